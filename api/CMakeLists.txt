@@ -1,0 +1,1 @@
+tidings_layer(api USES consumer sink PACKAGES libmicrohttpd)

@@ -1,0 +1,1 @@
+tidings_layer(app USES api)

@@ -1,0 +1,17 @@
+/* The one GError domain. A code decides the exit status and the HTTP status. */
+#pragma once
+
+#include <glib.h>
+
+#define TIDINGS_ERROR g_quark_from_static_string("tidings")
+
+typedef enum {
+    ERROR_FAILED,      /* the system or a service failed */
+    ERROR_USAGE,       /* a wrong option or query, or one past a limit */
+    ERROR_NOT_FOUND,   /* no such watch, file or directory */
+    ERROR_RECORD,      /* a record cannot be understood */
+    ERROR_DAMAGED,     /* a stored file is damaged; the message names it */
+    ERROR_DISK_FULL,   /* no space is left */
+    ERROR_FENCED,      /* another writer has taken the data directory */
+    ERROR_UNAVAILABLE, /* not now: starting, stopping, overloaded or out of time */
+} ErrorCode;

@@ -1,0 +1,63 @@
+/* A story as the index takes it in. Every slice is valid UTF-8, borrowed for one call. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t high;
+    uint64_t low;
+} Identity;
+
+static inline int identity_compare(Identity a, Identity b)
+{
+    if (a.high != b.high)
+        return a.high < b.high ? -1 : 1;
+    return (a.low > b.low) - (a.low < b.low);
+}
+
+typedef enum {
+    RECORD_WITHDRAWN = 1 << 0,  /* a tombstone: only its time and RecordVersion are kept */
+    RECORD_STREAMED = 1 << 1,   /* it came live, not from an archive */
+    RECORD_FLOATING = 1 << 2,   /* its identity omits the time, so versions may lie in any month */
+    RECORD_KEEP_FIRST = 1 << 3, /* it does not replace an earlier arrival */
+} RecordFlags;
+
+/* What decides between two records. */
+typedef struct {
+    Identity identity;
+    uint64_t content; /* equal for a record that arrives twice */
+    int64_t updated;  /* milliseconds since 1970; 0 if the feed does not say, never negative */
+    uint8_t flags;    /* RecordFlags */
+} RecordVersion;
+
+/* A filterable field that matches by whole value: the source or a tag. A name may repeat. */
+typedef struct {
+    Slice name; /* lower case, without control characters */
+    Slice value;
+} Label;
+
+#define LABEL_SOURCE "source"
+
+/* A frame is the record's JSON, in which the contents of any string that equals the title, body,
+ * URL or (first) source may be replaced by one of these bytes, so that the text is kept once.
+ * Valid JSON never holds them raw. */
+enum {
+    FRAME_TITLE = 1,
+    FRAME_BODY = 2,
+    FRAME_URL = 3,
+    FRAME_SOURCE = 4,
+};
+
+typedef struct {
+    int64_t time; /* milliseconds since 1970, UTC */
+    RecordVersion version;
+    Slice title; /* title and body as they came, markup included */
+    Slice body;
+    Slice url;
+    Slice frame; /* on one line */
+    const Label *labels;
+    size_t label_count;
+    uint32_t weight; /* occurrences, for a row of n-gram counts; 0 for a story */
+} Record;

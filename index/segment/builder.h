@@ -1,0 +1,46 @@
+/* Makes segments, from records or from other segments. */
+#pragma once
+
+#include "index/record.h"
+#include "index/segment/segment.h"
+#include "index/tone/tone.h"
+
+/* Analyses records as they are added. One thread uses it at a time. Keep it between seals: it
+ * remembers spellings and reuses its memory. */
+typedef struct SegmentBuilder SegmentBuilder;
+
+/* `tone` outlives the builder. With NULL every sentence is TONE_UNKNOWN. */
+SegmentBuilder *segment_builder_new(const ToneModel *tone);
+void segment_builder_free(SegmentBuilder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentBuilder, segment_builder_free)
+
+/* `arrival` is the caller's number for the record. It orders stories of equal time and comes back
+ * with the segment. The record is within limits.h, and the builder is not full. */
+void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival);
+
+size_t segment_builder_count(const SegmentBuilder *builder);
+
+/* Bytes that the records added since the last seal take up. Sealing needs as much again. */
+size_t segment_builder_memory(const SegmentBuilder *builder);
+
+/* Whether it must be sealed before the next record, lest that overrun a segment's bounds. */
+bool segment_builder_is_full(const SegmentBuilder *builder);
+
+typedef struct {
+    Segment *segment;
+    uint64_t *arrivals; /* by story */
+} SealedSegment;
+
+/* Empties the builder into a new array of SealedSegment, one for each month, oldest first. The
+ * array owns what they point to. */
+GArray *segment_builder_seal(SegmentBuilder *builder);
+
+typedef struct {
+    Segment *segment;
+    const uint64_t *dropped; /* a bitmap of the stories to leave out, or NULL */
+} MergeInput;
+
+/* Joins segments of one month, whose forms add up to at most LIMIT_SEGMENT_FORMS, without analysing
+ * again. The array, as above, has one segment, or none if every story was dropped; a story's
+ * arrival is its input's index times 2^32 plus its number there. NULL if an input is damaged. */
+GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error);

@@ -1,0 +1,43 @@
+/* A segment ranks its forms by frequency and writes each piece as a code of one to three bytes.
+ * The `stoppers` highest byte values end a code and the others continue one, so a code can be
+ * recognised from any position, forwards or backwards. Each segment picks the number of stoppers
+ * that makes it smallest. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <stdint.h>
+
+enum {
+    CODE_BYTES_MAX = 3,
+    CODE_BYTE_VALUES = 256,
+    CODES_PADDING = 64, /* this many bytes before and after a segment's codes are readable */
+};
+
+typedef struct {
+    uint8_t bytes[CODE_BYTES_MAX];
+    uint8_t length;
+} Code;
+
+static inline bool code_ends_at(uint32_t stoppers, const char *byte)
+{
+    return (uint8_t)*byte >= CODE_BYTE_VALUES - stoppers;
+}
+
+Code code_of(uint32_t stoppers, uint32_t form);
+
+/* The form of the code in [start, end). Damaged bytes may give one that the segment lacks. */
+static inline uint32_t code_form(uint32_t stoppers, const char *start, const char *end)
+{
+    uint32_t continuers = CODE_BYTE_VALUES - stoppers;
+    uint32_t middle = ((uint8_t)end[-2] + 1U) & -(uint32_t)(end - start > 1);
+    uint32_t first = ((uint8_t)end[-3] + 1U) & -(uint32_t)(end - start > 2);
+    return (first * continuers + middle) * stoppers + (uint8_t)end[-1] - continuers;
+}
+
+/* Writes the form of each code, at most codes.length of them and each below `form_count`, and
+ * returns how many. */
+size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes, uint32_t *forms);
+
+/* The best number of stoppers for forms with these frequencies, which fall. */
+uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count);

@@ -1,0 +1,93 @@
+/* A segment's stories: their text as codes, the tone of their sentences, their other fields.
+ * Slices live as long as the segment unless said otherwise. */
+#pragma once
+
+#include "index/segment/codes.h"
+#include "index/segment/column.h"
+#include "index/segment/dictionary.h"
+#include "index/text/form.h"
+
+/* The three lie end to end, in this order. */
+typedef struct {
+    Slice labels;
+    Slice title;
+    Slice body;
+} StoryCodes;
+
+StoryCodes story_codes(const Segment *segment, uint32_t story);
+
+/* Tokens in title and body. */
+uint32_t story_words(const Segment *segment, uint32_t story);
+
+/* Record.weight. */
+uint32_t story_weight(const Segment *segment, uint32_t story);
+
+/* A score (tone.h) for each sentence (form.h), the title's first. */
+typedef struct {
+    const int8_t *scores;
+    size_t count;
+} StoryTone;
+
+StoryTone story_tone(const Segment *segment, uint32_t story);
+
+/* False only if the two terms, given as pair_term_hash of their text, are never consecutive
+ * tokens of the story. Short stories have no filter and always say true. */
+uint32_t pair_term_hash(Slice term);
+bool story_may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second);
+
+/* What each form stands for. A form past `count` reads as form 0. Sixteen bytes past the end of a
+ * spelling are readable. */
+typedef struct {
+    uint32_t count;
+    Column entries; /* the spelling's offset in `text`, above eight bits of FormFlags */
+    Column terms;   /* one more than the term; 0 for a gap */
+    uint32_t term_count;
+    Slice text;
+} FormTable;
+
+FormTable segment_forms(const Segment *segment);
+
+static inline uint8_t form_flags(const FormTable *table, uint32_t form)
+{
+    return (uint8_t)column_get(table->entries, form < table->count ? form : 0);
+}
+
+/* TERM_NONE for a gap. */
+static inline uint32_t form_term(const FormTable *table, uint32_t form)
+{
+    uint32_t term = (uint32_t)column_get(table->terms, form < table->count ? form : 0) - 1;
+    return term < table->term_count ? term : TERM_NONE;
+}
+
+static inline Slice form_spelling(const FormTable *table, uint32_t form)
+{
+    size_t index = form < table->count ? form : 0;
+    uint64_t end = MIN(column_get(table->entries, index + 1) >> CHAR_BIT, table->text.length);
+    uint64_t begin = MIN(column_get(table->entries, index) >> CHAR_BIT, end);
+    return (Slice){table->text.data + begin, end - begin};
+}
+
+/* The first value of a source or tag, as it was spelled; empty if the story has none. */
+Slice story_label(const Segment *segment, uint32_t story, Slice name);
+
+/* Turns stories back into text. It caches decompressed blocks, so one thread uses it at a time;
+ * it serves any number of segments and holds on to none. */
+typedef struct StoryReader StoryReader;
+
+StoryReader *story_reader_new(void);
+void story_reader_free(StoryReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoryReader, story_reader_free)
+
+/* Appends the exact text of whole codes, such as a title or a part of a body. */
+void story_reader_text(StoryReader *reader, const Segment *segment, Slice codes, Buffer *out);
+
+/* Record.url and Record.frame, valid until the reader is next used. */
+typedef struct {
+    Slice url;
+    Slice frame;
+} StoryFrame;
+
+StoryFrame story_reader_frame(StoryReader *reader, const Segment *segment, uint32_t story);
+
+/* Appends the record's JSON, on one line, with every field as it came in. */
+void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t story, Buffer *out);

@@ -1,0 +1,23 @@
+/* All stories at one moment, in memory and on disk. Immutable and counted: any thread may hold one
+ * for as long as it likes. This is all that a query sees of the store. */
+#pragma once
+
+#include "index/segment/segment.h"
+
+typedef struct {
+    Segment *segment;
+    const uint64_t *hidden; /* a bitmap of replaced stories and tombstones; NULL if none is */
+    uint32_t live;          /* stories that are not hidden */
+} SnapshotPart;
+
+typedef struct {
+    const SnapshotPart *parts; /* in no particular order; their times may overlap */
+    size_t part_count;
+} Snapshot;
+
+/* Wraps `parts`, which stay valid until `release(owner)` is called with the last reference. */
+Snapshot *snapshot_new(const SnapshotPart *parts, size_t count, void *owner,
+                       GDestroyNotify release);
+Snapshot *snapshot_ref(Snapshot *snapshot);
+void snapshot_unref(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)

@@ -1,0 +1,30 @@
+/* The one analyser, for stories and queries. form.h has the vocabulary. Any thread may call these;
+ * all text is valid UTF-8. Bulk text goes through vocabulary.h, which remembers the answers. */
+#pragma once
+
+#include "index/record.h"
+#include "index/text/form.h"
+
+#include <glib.h>
+
+enum { ANALYSER_VERSION = 1 };
+
+/* The pieces of `text` in order, as a new array of Slice that points into it. */
+GArray *analyser_split(Slice text);
+
+/* The FormFlags of one piece. */
+uint8_t analyser_flags(Slice piece);
+
+/* Appends `text` with entities decoded, tags dropped, and case, width, Latin accents, optional
+ * vowel marks and invisible characters folded away. For a token that gives its term; for a gap,
+ * the symbols that it holds. */
+void analyser_fold(Slice text, GString *out);
+
+/* Appends `text` as it is spelled: the same, but case, width and accents stay (composed). */
+void analyser_spell(Slice text, GString *out);
+
+/* A label's form is LABEL_MARK name LABEL_MARK value. Its term is the same with the value trimmed
+ * and folded, so labels sort before all words. */
+#define LABEL_MARK '\x01'
+void analyser_label_term(Label label, GString *out);
+Label analyser_label_of(Slice form_or_term);

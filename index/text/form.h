@@ -1,0 +1,40 @@
+/* Text is cut into pieces that join up to give it back exactly:
+ *
+ *     text     Tesla’s  plant,  上海
+ *     pieces   Tesla ’ s plant ,␣ 上 海
+ *
+ * A piece is a token or the gap between two. A lone space between two spaced words is implied and
+ * is no piece. A form is a distinct spelling of a piece. A term is a token's folded form: `Tesla`
+ * and `TESLA` are two forms of the term `tesla`. HTML tags, `[+123 chars]` and a title's trailing
+ * source name are part of a gap; an entity counts as the character it stands for. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    FORM_WORD = 1 << 0,         /* letters and digits of a script that is written with spaces */
+    FORM_CHARACTER = 1 << 1,    /* one character of Chinese, Japanese, Korean, Thai and the like */
+    FORM_EMOJI = 1 << 2,        /* one pictograph or flag */
+    FORM_LABEL = 1 << 3,        /* no part of the text: a source or tag (see analyser.h) */
+    FORM_STOP = 1 << 4,         /* a gap that ends a sentence */
+    FORM_PERIOD = 1 << 5,       /* such a gap, unless it follows an abbreviation */
+    FORM_ABBREVIATION = 1 << 6, /* a word such as `Mr`, `Inc` or an initial */
+    FORM_ESCAPED = 1 << 7,      /* JSON must escape one of its bytes */
+} FormFlags;
+
+enum { FORM_TOKEN = FORM_WORD | FORM_CHARACTER | FORM_EMOJI };
+
+/* Whether the piece with `flags` is the last of its sentence. `previous` is 0 for a field's first
+ * piece. A field's last piece always ends a sentence too, and an empty field has none. */
+static inline bool form_ends_sentence(uint8_t previous, uint8_t flags)
+{
+    bool abbreviated = ((previous & FORM_ABBREVIATION) != 0) & ((flags & FORM_PERIOD) != 0);
+    return ((flags & FORM_STOP) != 0) & !abbreviated;
+}
+
+/* Whether a space stands between two neighbouring pieces. */
+static inline bool form_implies_space(uint8_t previous, uint8_t flags)
+{
+    return (previous & flags & FORM_WORD) != 0;
+}

@@ -1,0 +1,33 @@
+/* Scores the tone of each sentence of a story, once, at ingest. */
+#pragma once
+
+#include "index/text/vocabulary.h"
+
+enum {
+    TONE_SCALE = 127,     /* a stored score is -TONE_SCALE to TONE_SCALE */
+    TONE_UNKNOWN = -128,  /* the language cannot be judged, or the sentence has no words */
+    TONE_NEUTRAL_MAX = 31 /* a score further from zero than this is negative or positive */
+};
+
+/* The built-in weights and any added lexicons. Immutable, so threads may share it. */
+typedef struct ToneModel ToneModel;
+
+/* `lexicon_paths` is NULL or a NULL-terminated list of files that add words or a language. */
+ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error);
+void tone_model_free(ToneModel *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneModel, tone_model_free)
+
+/* Recorded in each segment. */
+uint32_t tone_model_version(const ToneModel *model);
+
+/* One thread's scorer. It looks each form of `vocabulary` up once; both arguments outlive it. */
+typedef struct ToneScorer ToneScorer;
+
+ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary);
+void tone_scorer_free(ToneScorer *scorer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
+
+/* Scores one story, title first. Sentence i is forms[ends[i - 1]] up to forms[ends[i]], gaps
+ * included; the first starts at forms[0]. */
+void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, const uint32_t *ends,
+                       size_t sentence_count, int8_t *scores);

@@ -1,0 +1,1 @@
+tidings_layer(sink USES window PACKAGES hiredis libcurl)

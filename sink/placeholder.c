@@ -1,0 +1,1 @@
+typedef int sink_placeholder;
