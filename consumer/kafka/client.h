@@ -1,0 +1,12 @@
+/* How to reach Kafka: what the consumer and the producer share. */
+#pragma once
+
+#include <glib.h>
+
+/* Borrowed for the call that takes it. A property's value may be `${env:NAME}` or `${file:PATH}`,
+ * which keeps a secret off the command line. No message ever quotes a secret. */
+typedef struct {
+    const char *brokers;           /* --brokers; NULL if a property names them */
+    const char *property_file;     /* -F: name=value lines, as kcat reads them; may be NULL */
+    const char *const *properties; /* -X: name=value, NULL-terminated; may be NULL; these win */
+} KafkaSettings;
