@@ -1,0 +1,18 @@
+/* How a query was understood. */
+#pragma once
+
+#include "index/query/tally.h"
+
+/* One part of the query. Parts come parents first, like the lines of an outline. */
+typedef struct {
+    unsigned depth;
+    const char *kind;   /* static: "and", "phrase", "word", "wildcard", "tag" and so on */
+    char *text;         /* the part in the query language, folded and fully bracketed */
+    int64_t word_count; /* the stored words that a single term stands for; -1 for other parts */
+    GStrv words;        /* the commonest of them; never NULL */
+} ExplainedPart;
+
+/* A new array of ExplainedPart, which owns their strings; the first is the whole query. Each lists
+ * up to `listed` words. `snapshot` may be NULL, and then word_count is -1 throughout. */
+GArray *query_explain(Evaluator *evaluator, const Snapshot *snapshot, const Query *query,
+                      size_t listed, GError **error);

@@ -1,0 +1,27 @@
+/* Counts stories' n-grams the way GDELT's Television News Ngrams do: lower-case words, cut at
+ * spaces; punctuation at a word's edge is dropped and ends the n-gram, inner punctuation stays. */
+#pragma once
+
+#include "index/query/tally.h"
+
+enum {
+    NGRAM_WORDS_MAX = 5
+};
+#define NGRAM_SLOT_MS (10 * MINUTE_MS)
+
+/* Valid during the callback. No text holds a tab or a line break. */
+typedef struct {
+    int64_t time;  /* the start of a ten-minute slot */
+    Slice station; /* the source; may be empty */
+    Slice show;    /* the industry; may be empty */
+    Slice ngram;
+    uint32_t count;
+} NgramRow;
+
+/* Returns false to end early, which is no failure. It must not use the evaluator. */
+typedef bool (*NgramVisitor)(const NgramRow *row, void *context);
+
+/* Visits each n-gram of exactly `words` words in the selected stories, oldest slot first, once for
+ * each slot, station and show. Over a directory of n-grams it gives the rows of that length. */
+bool ngrams_count(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                  unsigned words, NgramVisitor visit, void *context, GError **error);

@@ -1,0 +1,40 @@
+/* A parsed query (docs/queries.md). It is immutable and counted, so threads may share it, and it
+ * belongs to no segment. evaluator.h runs it. */
+#pragma once
+
+#include "index/time/calendar.h"
+
+/* What a data directory holds. In one of n-grams each row is a story whose title is the n-gram;
+ * hits are occurrences, and the total is the words spoken. */
+typedef enum {
+    CORPUS_STORIES,
+    CORPUS_NGRAMS,
+} Corpus;
+
+/* The tag of an n-gram row that holds its number of words, "1" to "5". */
+#define LABEL_NGRAM_WORDS "words"
+
+typedef struct Query Query;
+
+/* Fails with ERROR_USAGE and a message of one line that starts "column N: " and says how to mend
+ * the query. `column` may be NULL; it gets that N, which counts characters from 1. */
+Query *query_parse(const char *text, Corpus corpus, size_t *column, GError **error);
+
+/* The same for a --where. Over n-grams it may only name the source and tags. */
+Query *query_parse_where(const char *text, Corpus corpus, size_t *column, GError **error);
+
+Query *query_ref(Query *query);
+void query_unref(Query *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_unref)
+
+/* As it was typed. */
+const char *query_text(const Query *query);
+Corpus query_corpus(const Query *query);
+
+/* What is asked about. The total counts the stories in `range` that match `where`; hits are those
+ * of them that match `query` too. */
+typedef struct {
+    const Query *query; /* never NULL: parse `*` for everything */
+    const Query *where; /* or NULL */
+    TimeRange range;    /* TIME_RANGE_ALL for all data */
+} Selection;

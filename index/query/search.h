@@ -1,0 +1,49 @@
+/* The stories that match, one at a time. */
+#pragma once
+
+#include "index/query/tally.h"
+
+typedef enum {
+    SEARCH_NEWEST,
+    SEARCH_OLDEST,
+    SEARCH_RELEVANCE, /* BM25, with the statistics of the whole snapshot */
+} SearchOrder;
+
+typedef struct {
+    SearchOrder order;
+    uint64_t offset; /* hits to pass over first */
+    uint64_t limit;  /* 0 for all */
+    bool snippets;
+    bool tone;
+} SearchOptions;
+
+/* Bytes of a snippet. */
+typedef struct {
+    uint32_t begin;
+    uint32_t end;
+} Highlight;
+
+/* Valid during the callback. segment/story.h reads the story's fields. */
+typedef struct {
+    const Segment *segment;
+    uint32_t story;
+    int64_t time;
+    double score;  /* 0 unless by relevance */
+    int tone;      /* see tally.h; TONE_UNKNOWN unless asked for */
+    Slice snippet; /* plain text on one line, without markup; empty unless asked for */
+    const Highlight *highlights; /* in order, and apart */
+    size_t highlight_count;
+} SearchHit;
+
+/* Returns false to end the search early, which is no failure. It must not use the evaluator. If it
+ * reads the story, it should ask segment_sound before passing on what it read. */
+typedef bool (*SearchVisitor)(const SearchHit *hit, void *context);
+
+/* In time order, a segment is only read once its stories are due. */
+bool search_run(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                const SearchOptions *options, SearchVisitor visit, void *context, GError **error);
+
+/* Fails with ERROR_USAGE if the selection names a tag that no story of a snapshot with stories
+ * has, which is nearly always a slip, as in `titel:oil`. The message lists the known fields. Call
+ * it for ad hoc queries; a watch may well wait for its tag. */
+bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error);

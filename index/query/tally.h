@@ -1,0 +1,70 @@
+/* Counts of what a query matches: in a snapshot, or in one segment for those who keep their own
+ * sums. All of them are whole numbers, so they add up and subtract exactly. */
+#pragma once
+
+#include "index/buffer.h"
+#include "index/query/evaluator.h"
+#include "index/query/query.h"
+#include "index/store/snapshot.h"
+#include "index/tone/tone.h"
+
+/* A query's tone in a story is the rounded mean score of the sentences that hold its matches, or
+ * of all sentences if it matched no words there; TONE_UNKNOWN if none of them can be judged. */
+typedef struct {
+    int64_t sum;    /* of the judged stories' tones, each -TONE_SCALE to TONE_SCALE */
+    int64_t judged; /* the mean is sum / judged / TONE_SCALE, or null if this is 0 */
+    int64_t negative;
+    int64_t positive;
+} ToneSum;
+
+static inline void tone_sum_add(ToneSum *sum, int tone)
+{
+    if (tone == TONE_UNKNOWN)
+        return;
+    sum->sum += tone;
+    sum->judged++;
+    sum->negative += tone < -TONE_NEUTRAL_MAX;
+    sum->positive += tone > TONE_NEUTRAL_MAX;
+}
+
+/* Adds `other` if `sign` is 1, subtracts it if -1. */
+static inline void tone_sum_merge(ToneSum *sum, const ToneSum *other, int sign)
+{
+    sum->sum += sign * other->sum;
+    sum->judged += sign * other->judged;
+    sum->negative += sign * other->negative;
+    sum->positive += sign * other->positive;
+}
+
+typedef struct {
+    int64_t hits;
+    int64_t total;
+    ToneSum tone; /* zero unless asked for, and always for n-grams */
+} Tally;
+
+/* Fails with ERROR_USAGE if `tone` is asked of n-grams. */
+bool tally_snapshot(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                    bool tone, Tally *tally, GError **error);
+
+/* In the two below, `among` is a bitmap of the stories to consider, or NULL for all of them; the
+ * caller leaves tombstones and replaced stories out of it. */
+
+typedef struct {
+    int64_t start;
+    Tally tally;
+} HourTally;
+
+/* Appends an HourTally, with tone, for each UTC hour that has hits or a total, oldest first. */
+bool tally_hours(Evaluator *evaluator, const Segment *segment, const uint64_t *among,
+                 const Selection *selection, Buffer *hours, GError **error);
+
+typedef struct {
+    uint32_t story;
+    uint32_t hits; /* 1, or the count of an n-gram row */
+    int tone;
+} StoryMatch;
+
+/* Appends a StoryMatch for each hit, oldest first. It spares the work of totals: a query whose
+ * words the segment lacks costs little more than looking one of them up. */
+bool tally_stories(Evaluator *evaluator, const Segment *segment, const uint64_t *among,
+                   const Selection *selection, Buffer *matches, GError **error);

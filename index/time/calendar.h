@@ -1,0 +1,86 @@
+/* Time zones, ranges and buckets. Times are milliseconds since 1970, UTC. Any thread may call
+ * these. A NULL zone is UTC. Every failure is ERROR_USAGE. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+#define WEEK_MS (7 * DAY_MS)
+
+/* Half-open. */
+typedef struct {
+    int64_t from;
+    int64_t to;
+} TimeRange;
+
+#define TIME_NO_START INT64_MIN
+#define TIME_NO_END INT64_MAX
+#define TIME_RANGE_ALL ((TimeRange){TIME_NO_START, TIME_NO_END})
+
+/* The greatest multiple of `step` that is not after `time`. */
+static inline int64_t calendar_floor(int64_t time, int64_t step)
+{
+    int64_t rest = time % step;
+    return time - (rest < 0 ? rest + step : rest);
+}
+
+/* An IANA name, `UTC`, or an offset such as `+05:30`. Release it with g_time_zone_unref. */
+GTimeZone *calendar_zone(const char *name, GError **error);
+
+/* A length such as `30s`, `10m`, `24h`, `7d` or `2w`. */
+bool calendar_parse_duration(const char *text, int64_t *milliseconds, GError **error);
+
+/* A value of --from or --to: `2023`, `2023-10`, a date, a full time, epoch seconds or
+ * milliseconds, `now`, or `7d` for that long before `now`. Times without an offset are in `zone`.
+ */
+bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
+                          GError **error);
+
+/* Both bounds; one that is NULL or empty is open. Fails if the range ends before it starts. */
+bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t now,
+                          TimeRange *range, GError **error);
+
+enum {
+    CALENDAR_TEXT_SIZE = 40
+};
+
+/* Writes RFC 3339 with the zone's offset (`Z` for none) and with milliseconds if there are any.
+ * Returns the length, without the NUL that ends it. */
+size_t calendar_format(int64_t time, GTimeZone *zone, char text[CALENDAR_TEXT_SIZE]);
+
+/* One of the two is zero. Whole days begin at local midnight, and whole weeks on Monday. */
+typedef struct {
+    int64_t milliseconds;
+    int32_t months;
+} BucketSize;
+
+/* A duration, or `1mo`, `3mo`, `1y`. */
+bool calendar_parse_size(const char *text, BucketSize *size, GError **error);
+
+/* Consecutive buckets that follow a zone's clock. Read them with buckets_start. */
+typedef struct {
+    size_t count;
+    int64_t first;
+    int64_t step;   /* the length of each, if they are all alike */
+    int64_t *edges; /* otherwise count + 1 starts; NULL if they are alike */
+} Buckets;
+
+/* The buckets that overlap `range`, which has both bounds. Fails past LIMIT_BUCKETS. */
+bool buckets_init(Buckets *buckets, TimeRange range, BucketSize size, GTimeZone *zone,
+                  GError **error);
+void buckets_clear(Buckets *buckets);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buckets, buckets_clear)
+
+/* `index` may be buckets->count, for the end of the last. */
+static inline int64_t buckets_start(const Buckets *buckets, size_t index)
+{
+    return buckets->edges ? buckets->edges[index] : buckets->first + (int64_t)index * buckets->step;
+}
+
+/* The bucket that holds `time`: 0 before the first, buckets->count after the last. */
+size_t buckets_find(const Buckets *buckets, int64_t time);
