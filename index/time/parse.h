@@ -1,0 +1,46 @@
+/* Reads times as feeds and people write them. Results are milliseconds since 1970, UTC.
+ *
+ * Understood: ISO 8601 in its basic and extended forms, RFC 822, `2023.10.01`, `2023/10/01`,
+ * `2018年5月11日`, English month names in any position, twelve-hour clocks, and epochs in seconds,
+ * milliseconds, microseconds or nanoseconds. Any thread may call these functions. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+/* How to read `6/9/2017`. */
+typedef enum {
+    DATE_ORDER_UNKNOWN, /* a date that could be read in two ways is refused */
+    DATE_ORDER_DMY,
+    DATE_ORDER_MDY,
+    DATE_ORDER_YMD,
+} DateOrder;
+
+/* Zeroed rules mean UTC and no guessing. */
+typedef struct {
+    GTimeZone *zone; /* of times that name none; NULL for UTC */
+    DateOrder order;
+    const char *format; /* a strptime pattern (%f: a fraction) that is tried first, or NULL */
+} TimeRules;
+
+typedef enum {
+    TIME_PARSED,
+    TIME_UNREADABLE,
+    TIME_IMPOSSIBLE,   /* well formed, but there is no such day or hour */
+    TIME_AMBIGUOUS,    /* TimeRules.order would settle it */
+    TIME_UNKNOWN_ZONE, /* an abbreviation that stands for several offsets, or for none */
+} TimeStatus;
+
+/* Allocates nothing. A local time that occurs twice is the first; one that is skipped is read
+ * with the offset in force before the change. */
+TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time);
+
+/* Why `text` was refused, naming the value and the option that would help. Free it with g_free. */
+char *time_parse_explain(Slice text, TimeStatus status);
+
+/* A bound such as --from: all of the above, a month (`2023-10`), a year, `now`, or a span before
+ * `now` (`90s`, `10m`, `24h`, `7d`, `2w`, `3mo`, `1y`). `zone` may be NULL. ERROR_USAGE. */
+bool time_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
+                      GError **error);
