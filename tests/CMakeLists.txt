@@ -1,11 +1,14 @@
-# tests/LAYER/**/NAME_test.c is a cmocka program linked with that layer and with tests/support/.
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC tidings_window PkgConfig::cmocka)
 
-file(GLOB_RECURSE tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.c)
+# tests/LAYER/**/NAME_test.c is a cmocka program linked with that layer and with tests/support/.
+add_custom_target(unit_tests)
+add_custom_target(threaded_tests)
+list(TRANSFORM TIDINGS_LAYERS APPEND /*_test.c OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)
   string(REGEX MATCH "^[a-z]+" layer ${source})
@@ -13,5 +16,14 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE test_support tidings_${layer})
   target_compile_definitions(${name} PRIVATE TESTS_DIRECTORY="${CMAKE_CURRENT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS ${layer})
+  add_dependencies(unit_tests ${name})
+  set_property(TEST ${name} PROPERTY LABELS unit)
+  if(NOT source MATCHES "^index/(text|segment|time|tone)/")
+    add_dependencies(threaded_tests ${name})
+    set_property(TEST ${name} APPEND PROPERTY LABELS threaded)
+  endif()
 endforeach()
+
+if(TIDINGS_FUZZ)
+  add_subdirectory(fuzz)
+endif()

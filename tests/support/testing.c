@@ -3,7 +3,9 @@
 #include <ftw.h>
 #include <stdio.h>
 
-enum { OPEN_DIRECTORIES = 16 };
+enum {
+    OPEN_DIRECTORIES = 16
+};
 
 char *scratch_new(void)
 {
