@@ -1,0 +1,44 @@
+/* A spike in the mentions of a query (docs/alerts.md). Immutable once shared, and counted. */
+#pragma once
+
+#include "index/query/tally.h"
+#include "window/watch/limits.h"
+
+#include <jansson.h>
+
+typedef struct {
+    int64_t time;
+    char *title; /* plain text; the start of the body if the story has no title */
+    char *source;
+    char *url;
+} AlertStory;
+
+typedef struct {
+    int64_t id;   /* when it was raised, made to rise strictly; 0 for a spike found in the past */
+    int64_t time; /* the start of the hour in which it fired */
+    char *watch;  /* NULL for a spike found in the past */
+    char *query;
+    char *where; /* or NULL */
+    int hours;   /* the window, which ends with that hour: 1, 6 or 24 */
+    Tally tally; /* of the window */
+    double expected;
+    double surprise; /* -log10 of the binomial p */
+    int sources;
+    AlertStory stories[LIMIT_ALERT_STORIES];
+    size_t story_count;
+} Alert;
+
+/* All zero. The alert owns the strings put into it. */
+Alert *alert_new(void);
+Alert *alert_ref(Alert *alert);
+void alert_unref(Alert *alert);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Alert, alert_unref)
+
+/* A new empty array that owns a reference to each Alert put into it. */
+GPtrArray *alert_array_new(void);
+
+/* The one public form of an alert, for Redis, the webhook and the API: id, time, watch, query,
+ * where, hours, hits, total, expected, surprise, tone, sources, and stories (time, title, source,
+ * url). Times are in `zone`, which may be NULL for UTC. Dump it with ALERT_JSON_FLAGS. */
+json_t *alert_to_json(const Alert *alert, GTimeZone *zone);
+#define ALERT_JSON_FLAGS (JSON_COMPACT | JSON_REAL_PRECISION(6))
