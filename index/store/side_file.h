@@ -1,0 +1,27 @@
+/* Small files that others keep in a data directory, such as the watch list: DATA/state/NAME. They
+ * are checksummed, replaced atomically, checked, and included in backups. They need no open store,
+ * and any thread may use them. A name is made of letters, digits, `-` and `.`. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <glib.h>
+
+#define SIDE_FOLDER "state"
+
+/* Fails with ERROR_NOT_FOUND or ERROR_DAMAGED. */
+GBytes *side_file_read(const char *directory, const char *name, GError **error);
+
+/* Durable when it returns. Creates the directory if need be. */
+bool side_file_write(const char *directory, const char *name, Slice contents, GError **error);
+
+/* Keeps out other holders, in any thread or process, from a read to the write that depends on it.
+ * Waits for its turn. */
+typedef struct SideLock SideLock;
+
+SideLock *side_lock_take(const char *directory, GError **error);
+void side_lock_release(SideLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SideLock, side_lock_release)
+
+/* The names of all side files, in a new array. */
+GPtrArray *side_file_list(const char *directory, GError **error);

@@ -1,0 +1,102 @@
+/* The one writer of a data directory: its stories in memory and on disk, and the positions in
+ * their sources that they cover. docs/format-store.md has the files.
+ *
+ * Any thread may call any function. The store starts no threads; window.h drives it.
+ * See also reader.h (no writer runs), changes.h, maintenance.h, check.h and side_file.h. */
+#pragma once
+
+#include "index/store/rejected.h"
+#include "index/store/snapshot.h"
+
+#include <jansson.h>
+
+typedef struct Store Store;
+
+typedef enum {
+    STORE_UNDECIDED, /* nothing has claimed it yet; read it as stories */
+    STORE_STORIES,
+    STORE_NGRAMS,
+} StoreKind;
+
+typedef struct {
+    const char *directory; /* created if missing */
+    size_t memory;         /* bounds merges and change feeds; 0 for no bound but a segment's */
+    /* Take no lock, and let the manifests alone decide who writes: the newest to open does, and
+     * any earlier one, perhaps frozen, fails with ERROR_FENCED at its next commit. */
+    bool shared;
+} StoreConfig;
+
+/* Commits a manifest of its own, then sweeps. Fails with ERROR_UNAVAILABLE if another process
+ * holds the lock, ERROR_DAMAGED, or ERROR_FAILED for a newer format. */
+Store *store_open(const StoreConfig *config, GError **error);
+
+/* Commits nothing. Snapshots stay valid. Free every ChangeFeed first. */
+void store_free(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
+
+const char *store_directory(const Store *store);
+StoreKind store_kind(Store *store);
+
+/* Every source calls this before its first batch. ERROR_USAGE if the directory is of the other
+ * kind. */
+bool store_claim_kind(Store *store, StoreKind kind, GError **error);
+
+/* A new reference. Never waits for ingest or the disk. */
+Snapshot *store_snapshot(Store *store);
+
+/* Keys that start with this say how much of an archive has been read. Pruning and repair forget
+ * them, so that the next replay reads the archive again. */
+#define POSITION_ARCHIVE_PREFIX "archive:"
+
+/* A new object of all positions by key: those that the current snapshot covers, from which a source
+ * resumes; or those that the newest manifest covers, which it may acknowledge. */
+json_t *store_visible_positions(Store *store);
+json_t *store_committed_positions(Store *store);
+
+/* A new object of how many records the directory has ever rejected, by Reject.kind. */
+json_t *store_reject_counts(Store *store);
+
+typedef struct {
+    size_t segments;
+    size_t window_segments; /* those of them that are only in memory */
+    size_t window_bytes;    /* those, and rejects that are not yet written */
+    uint64_t window_stories;
+    uint64_t stories; /* that a query can find */
+    uint64_t disk_bytes;
+    uint64_t manifest; /* the newest one's number */
+    uint64_t epoch;
+    bool dirty;       /* a commit has something to do */
+    uint64_t flushes; /* this and the rest: since the store was opened */
+    double flush_seconds;
+    double last_flush_seconds;
+    int64_t last_flush_time; /* milliseconds since 1970; 0 before the first */
+    uint64_t merges;
+    double merge_seconds;
+} StoreStatistics;
+
+StoreStatistics store_statistics(Store *store);
+
+typedef enum {
+    OUTCOME_ADDED,
+    OUTCOME_REPLACED,
+    OUTCOME_UNCHANGED,
+    OUTCOME_DELETED,
+    OUTCOME_COUNT,
+} Outcome;
+
+/* What becomes visible in one step. All of it is borrowed. */
+typedef struct {
+    GArray *segments;       /* of SealedSegment, whose arrivals are distinct; may be NULL */
+    json_t *positions;      /* to set, or with a null value to remove; may be NULL */
+    const Rejects *rejects; /* may be NULL */
+    /* Told what became of each story, in no particular order. May be NULL. */
+    void (*count)(void *context, uint64_t arrival, Outcome outcome);
+    void *context;
+} StoreRound;
+
+/* Resolves the round's identities and publishes a snapshot. On damage nothing changes. */
+bool store_apply(Store *store, const StoreRound *round, GError **error);
+
+/* Makes durable all that was applied before the call. After ERROR_DISK_FULL it may be tried again;
+ * after any other error every commit fails alike. */
+bool store_commit(Store *store, GError **error);

@@ -1,0 +1,16 @@
+/* How much a snapshot holds, by UTC month and day. */
+#pragma once
+
+#include "index/store/snapshot.h"
+
+typedef struct {
+    int64_t start;    /* milliseconds since 1970 */
+    uint64_t stories; /* that a query can find */
+    uint64_t hidden;  /* this and the rest are 0 for a day: replaced stories and tombstones */
+    uint64_t segments;
+    uint64_t bytes;
+} Volume;
+
+/* New arrays of Volume, oldest first, without periods that hold nothing. */
+GArray *volume_by_month(const Snapshot *snapshot);
+GArray *volume_by_day(const Snapshot *snapshot, GError **error);
