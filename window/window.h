@@ -1,13 +1,13 @@
 /* The ingest pipeline of one data directory.
  *
  *     sources --batches--> queue --> workers --rounds--> sequencer --> Store --> flusher, merger
- *                                    (decode, seal)     (identities)   (snapshots, changes)
+ *                                    (decode, seal)     (identities)   (snapshots)
  *
  * Batches take effect whole and in the order of their submission, each together with its
  * positions: what is visible, and what is durable, is always a prefix of them.
  *
  * Any thread may call any function, until window_close or window_abandon begins. Snapshots,
- * positions, the change feed and maintenance are those of window_store (index/store/store.h).
+ * positions and maintenance are those of window_store (index/store/store.h).
  *
  * A failed fsync, damage, or another writer taking the directory is fatal: every later call fails
  * with that error. A full disk only pauses intake. Timeouts are in milliseconds. */

@@ -1,8 +1,8 @@
 /* Records that could not be understood, kept whole in DATA/rejected/ as JSON Lines:
  *
- *     {"rejected":"time","reason":"…","origin":"news[3]@17","at":"…","record":"…"}
+ *     {"rejected":"the reason","kind":"time","origin":"news/3@17","at":"…","raw":"…"}
  *
- * Bytes that are not UTF-8 go in "record_base64" instead. The oldest files go when the folder
+ * Bytes that are not UTF-8 go in "raw_base64" instead. The oldest files go when the folder
  * passes LIMIT_REJECTED_BYTES. */
 #pragma once
 

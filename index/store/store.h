@@ -2,7 +2,7 @@
  * their sources that they cover. docs/format-store.md has the files.
  *
  * Any thread may call any function. The store starts no threads; window.h drives it.
- * See also reader.h (no writer runs), changes.h, maintenance.h, check.h and side_file.h. */
+ * See also reader.h (no writer runs), maintenance.h, check.h and side_file.h. */
 #pragma once
 
 #include "index/store/rejected.h"
@@ -20,7 +20,7 @@ typedef enum {
 
 typedef struct {
     const char *directory; /* created if missing */
-    size_t memory;         /* bounds merges and change feeds; 0 for no bound but a segment's */
+    size_t memory;         /* bounds merges; 0 for no bound but a segment's */
     /* Take no lock, and let the manifests alone decide who writes: the newest to open does, and
      * any earlier one, perhaps frozen, fails with ERROR_FENCED at its next commit. */
     bool shared;
@@ -30,7 +30,7 @@ typedef struct {
  * holds the lock, ERROR_DAMAGED, or ERROR_FAILED for a newer format. */
 Store *store_open(const StoreConfig *config, GError **error);
 
-/* Commits nothing. Snapshots stay valid. Free every ChangeFeed first. */
+/* Commits nothing. Snapshots stay valid. */
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
@@ -43,6 +43,13 @@ bool store_claim_kind(Store *store, StoreKind kind, GError **error);
 
 /* A new reference. Never waits for ingest or the disk. */
 Snapshot *store_snapshot(Store *store);
+
+/* Has `follow` called with the current snapshot, and then with each new one, in order, on the
+ * thread that made it. It borrows the snapshot, must be quick, and must not call the store. A flush
+ * replaces a Segment by its mapped copy, which has the same fingerprint. There is one follower at a
+ * time; once NULL has replaced it, it is not being called. */
+typedef void (*StoreFollower)(void *context, Snapshot *snapshot);
+void store_follow(Store *store, StoreFollower follow, void *context);
 
 /* Keys that start with this say how much of an archive has been read. Pruning and repair forget
  * them, so that the next replay reads the archive again. */
