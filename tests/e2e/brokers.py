@@ -1,0 +1,152 @@
+"""Kafka for the end-to-end tests: a real broker, and librdkafka's mock cluster."""
+
+import ctypes
+import json
+import os
+import subprocess
+import uuid
+
+import confluent_kafka
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from harness import PATIENCE, ROOT, wait_for
+
+
+class Broker:
+    """What both kinds can do. `address` is for --brokers."""
+
+    address: str
+
+    def __init__(self):
+        self.shared_producer = None
+
+    def settings(self, **extra):
+        properties = {name.replace("_", "."): value for name, value in extra.items()}
+        quick = {"reconnect.backoff.max.ms": 200, "topic.metadata.refresh.fast.interval.ms": 20}
+        return {"bootstrap.servers": self.address, "log_level": 0, **quick, **properties}
+
+    def new_topic(self, partitions=1):
+        """Creates a topic that no other test uses, and returns its name."""
+        name = f"news-{uuid.uuid4().hex[:12]}"
+        self.create_topic(name, partitions)
+        return name
+
+    def create_topic(self, name, partitions=1):
+        raise NotImplementedError
+
+    def produce(self, topic, messages, partition=None):
+        """Sends records, strings, bytes or None, and waits for their acknowledgement.
+
+        Without `partition` they are dealt to all partitions in turn.
+        """
+        if self.shared_producer is None:
+            self.shared_producer = confluent_kafka.Producer(self.settings(linger_ms=1))
+        producer = self.shared_producer
+        count = len(producer.list_topics(topic, PATIENCE).topics[topic].partitions)
+        failures = []
+        for index, message in enumerate(messages):
+            value = json.dumps(message) if isinstance(message, (dict, list)) else message
+            target = index % count if partition is None else partition
+            producer.produce(topic, value, partition=target, on_delivery=lambda e, _: failures.append(e))
+            if index % 10_000 == 9_999:
+                producer.flush(PATIENCE)
+        assert producer.flush(PATIENCE) == 0
+        assert not any(failures), next(each for each in failures if each)
+
+    def committed(self, group, topic, partition=0):
+        """The offset that a group has committed; negative if there is none."""
+        consumer = confluent_kafka.Consumer(self.settings(group_id=group))
+        try:
+            asked = [confluent_kafka.TopicPartition(topic, partition)]
+            return consumer.committed(asked, PATIENCE)[0].offset
+        finally:
+            consumer.close()
+
+    def reading(self, *topics):
+        """The options that make `tidings run` read these topics."""
+        return ["--brokers", self.address, *(word for each in topics for word in ("--topic", each))]
+
+
+class RealBroker(Broker):
+    """Apache Kafka, run by tests/kafka, which describes its listeners and secrets."""
+
+    UNAVAILABLE = 69
+
+    def __init__(self, directory):
+        super().__init__()
+        self.directory = directory
+        self.certificate = directory / "certificate.pem"
+        self.password_file = directory / "password"
+        self.listeners = {}
+
+    def script(self, *arguments, check=True):
+        environment = {**os.environ, "KAFKA_DIRECTORY": str(self.directory)}
+        command = [ROOT / "tests/kafka", *arguments]
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=check)
+
+    def can_be_fetched(self):
+        return self.script("fetch", check=False).returncode != self.UNAVAILABLE
+
+    def start(self):
+        self.address = self.script("start").stdout.split()[-1]
+        lines = (self.directory / "listeners").read_text().split()
+        self.listeners = dict(line.split("=") for line in lines)
+
+    def halt(self):
+        """Kills the broker. `start` brings it back with its data and ports."""
+        self.shared_producer = None
+        self.script("halt")
+
+    def stop(self):
+        self.shared_producer = None
+        self.script("stop")
+
+    def administer(self, request, topic, partitions):
+        """Makes a request, then waits until `topic` has so many partitions with a leader."""
+        admin = AdminClient(self.settings())
+        request(admin)[topic].result(PATIENCE)
+
+        def led():
+            found = admin.list_topics(timeout=PATIENCE).topics.get(topic)
+            return sum(each.leader >= 0 for each in found.partitions.values()) if found else 0
+
+        wait_for(led, partitions)
+
+    def create_topic(self, name, partitions=1, config=None):
+        topic = NewTopic(name, partitions, 1, config=config or {})
+        self.administer(lambda admin: admin.create_topics([topic]), name, partitions)
+
+    def delete_topic(self, name):
+        self.shared_producer = None
+        self.administer(lambda admin: admin.delete_topics([name]), name, 0)
+
+    def grow_topic(self, name, partitions):
+        more = NewPartitions(name, partitions)
+        self.administer(lambda admin: admin.create_partitions([more]), name, partitions)
+
+
+class MockBroker(Broker):
+    """librdkafka's mock cluster, in this process. It keeps only 5 MiB a partition."""
+
+    def __init__(self):
+        super().__init__()
+        self.library = ctypes.CDLL("librdkafka.so.1")
+        for name in ("rd_kafka_new", "rd_kafka_conf_new", "rd_kafka_mock_cluster_new"):
+            getattr(self.library, name).restype = ctypes.c_void_p
+        self.library.rd_kafka_mock_cluster_bootstraps.restype = ctypes.c_char_p
+        settings = ctypes.c_void_p(self.library.rd_kafka_conf_new())
+        self.library.rd_kafka_conf_set(settings, b"log_level", b"0", None, 0)
+        self.client = ctypes.c_void_p(self.library.rd_kafka_new(0, settings, None, 0))
+        self.cluster = ctypes.c_void_p(self.library.rd_kafka_mock_cluster_new(self.client, 1))
+        self.address = self.call("cluster_bootstraps").decode()
+
+    def call(self, name, *arguments):
+        """Calls rd_kafka_mock_NAME on the cluster."""
+        return getattr(self.library, f"rd_kafka_mock_{name}")(self.cluster, *arguments)
+
+    def create_topic(self, name, partitions=1):
+        assert self.call("topic_create", name.encode(), partitions, 1) == 0
+
+    def stop(self):
+        self.shared_producer = None
+        self.call("cluster_destroy")
+        self.library.rd_kafka_destroy(self.client)
