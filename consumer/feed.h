@@ -24,6 +24,9 @@ typedef struct Feed Feed;
 
 /* Copies what it needs. ERROR_USAGE names the option that is wrong. */
 Feed *feed_new(const FeedOptions *options, GError **error);
+
+/* The feed lives until feed_free has been called for each reference. */
+Feed *feed_ref(Feed *feed);
 void feed_free(Feed *feed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
 

@@ -10,6 +10,9 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* A TimeRules.format for days since 30 December 1899, as spreadsheets count them. */
+#define TIME_FORMAT_SERIAL "serial"
+
 /* How to read `6/9/2017`. */
 typedef enum {
     DATE_ORDER_UNKNOWN, /* a date that could be read in two ways is refused */
@@ -30,6 +33,7 @@ typedef enum {
     TIME_UNREADABLE,
     TIME_IMPOSSIBLE,   /* well formed, but there is no such day or hour */
     TIME_AMBIGUOUS,    /* TimeRules.order would settle it */
+    TIME_SMALL_NUMBER, /* a year, a spreadsheet's day or an epoch before March 1973 */
     TIME_UNKNOWN_ZONE, /* an abbreviation that stands for several offsets, or for none */
 } TimeStatus;
 
@@ -39,8 +43,3 @@ TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time);
 
 /* Why `text` was refused, naming the value and the option that would help. Free it with g_free. */
 char *time_parse_explain(Slice text, TimeStatus status);
-
-/* A bound such as --from: all of the above, a month (`2023-10`), a year, `now`, or a span before
- * `now` (`90s`, `10m`, `24h`, `7d`, `2w`, `3mo`, `1y`). `zone` may be NULL. ERROR_USAGE. */
-bool time_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
-                      GError **error);
