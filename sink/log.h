@@ -15,3 +15,7 @@ void log_show_times(void);
 /* Shows `line` at the foot of the terminal in place of the one before; empty erases it. Does
  * nothing if standard error is no terminal. Messages scroll above it. */
 void log_progress(const char *line);
+
+/* Writes "tidings: TEXT" whatever the rate limit says, keeping its line ends: for a command's own
+ * notes and its last word. */
+void log_say(const char *text);

@@ -52,6 +52,12 @@ typedef struct {
     void *context;
 } Output;
 
+#define MEDIA_TEXT "text/plain; charset=utf-8"
+#define MEDIA_JSON "application/json"
+#define MEDIA_JSON_LINES "application/x-ndjson"
+#define MEDIA_CSV "text/csv; charset=utf-8"
+#define MEDIA_TSV "text/tab-separated-values; charset=utf-8"
+
 typedef struct Rows Rows;
 
 Rows *rows_new(RowStyle style, Output output);
@@ -59,6 +65,12 @@ void rows_free(Rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 
 RowStyle rows_style(const Rows *rows);
+bool rows_are_json(const Rows *rows);
+
+/* The format's, unless a handler that uses rows_write has named another, which must be a literal.
+ */
+const char *rows_media_type(const Rows *rows);
+void rows_set_media_type(Rows *rows, const char *media_type);
 
 /* Adds a column, or all of an array that ends with {0}, before the first cell. Names are copied. */
 void rows_add_column(Rows *rows, RowColumn column);
@@ -75,6 +87,9 @@ void rows_json(Rows *rows, Slice json); /* one valid JSON value on one line */
 /* Ends a row. Fails with ERROR_UNAVAILABLE once the reader has left. */
 bool rows_end_row(Rows *rows, GError **error);
 
+/* In the JSON formats, gives a whole row as one valid JSON object on one line. Fails likewise. */
+bool rows_object(Rows *rows, Slice json, GError **error);
+
 /* Writes bytes that are laid out already, in place of rows. Fails likewise. */
 bool rows_write(Rows *rows, Slice bytes, GError **error);
 
@@ -88,3 +103,6 @@ void rows_note(Rows *rows, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Any thread may call it. False once the reader has left. */
 bool rows_progress(Rows *rows, const char *line);
+
+/* A share as a table shows it, such as "7.50%". One that is not zero never reads as zero. */
+void rows_format_share(double share, char *text, size_t size);

@@ -1,0 +1,12 @@
+/* Text cells of CSV and TSV. A cell that a spreadsheet would run as a formula gains a leading
+ * apostrophe. `text` has been through visible_append. */
+#pragma once
+
+#include "index/buffer.h"
+#include "index/slice.h"
+
+/* Quotes as RFC 4180 says. */
+void delimited_csv_cell(Slice text, Buffer *out);
+
+/* Writes tab, line feed, carriage return and backslash as \t, \n, \r and \\. */
+void delimited_tsv_cell(Slice text, Buffer *out);

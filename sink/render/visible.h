@@ -1,0 +1,20 @@
+/* Makes other people's text safe and measurable on a terminal. */
+#pragma once
+
+#include "index/buffer.h"
+#include "index/slice.h"
+
+typedef enum {
+    SPACING_FLATTEN, /* tabs and line ends become spaces */
+    SPACING_KEEP,    /* tabs, LF and CR LF stay */
+} Spacing;
+
+/* Appends `text`, which is valid UTF-8, with a printable sign in place of each control character
+ * and of each character that overrides the direction of the text after it. */
+void visible_append(Slice text, Spacing spacing, Buffer *out);
+
+/* Appends JSON text with the same characters written as \u escapes. */
+void visible_append_json(Slice json, Buffer *out);
+
+/* The terminal cells that valid UTF-8 takes. */
+size_t visible_width(Slice text);
