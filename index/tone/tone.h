@@ -31,3 +31,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
  * included; the first starts at forms[0]. */
 void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, const uint32_t *ends,
                        size_t sentence_count, int8_t *scores);
+
+/* The mean of the known `scores`, from -1 to 1. NAN if none is known. */
+double tone_mean(const int8_t *scores, size_t count);
+
+/* The tone of a plain text (valid UTF-8), as tone_mean gives it. This is for text outside any
+ * story: it makes a vocabulary and a scorer of its own, so any thread may call it. */
+double tone_of_text(const ToneModel *model, Slice text);
+
+/* "neg", "neu" or "pos" for a tone from -1 to 1. NULL for NAN. */
+const char *tone_label(double tone);
