@@ -1,0 +1,91 @@
+/* What commands work on: a data directory, its window, its watches and their sinks, wired together.
+ *
+ * A running monitor (monitor_start) has all of its parts at once, and any thread may use it. One
+ * that serves a single command (monitor_new) belongs to one thread, and opens a part only when
+ * asked. */
+#pragma once
+
+#include "api/arguments.h"
+#include "consumer/kafka/consumer.h"
+#include "sink/webhook.h"
+#include "window/window.h"
+
+typedef struct Monitor Monitor;
+
+/* --data, --threads, --memory, --lexicon, --redis and its kin: what any writer takes. */
+extern const Parameter monitor_parameters[];
+
+/* --watch and --where. */
+extern const Parameter monitor_watch_parameters[];
+
+/* --flush-every, --retain, --sensitivity, --webhook: what only a running monitor takes. */
+extern const Parameter monitor_running_parameters[];
+
+typedef struct {
+    const char *directory; /* NULL for that of --data */
+    const char *redis;     /* NULL for that of --redis */
+    bool ngrams;           /* the feed is of n-grams, so claim the directory for them */
+    bool consumes;         /* a consumer will be attached; until then it has not caught up */
+    void (*on_failure)(const GError *error, void *context); /* as in WindowConfig; may be NULL */
+    void *context;
+} MonitorOptions;
+
+/* Checks the options of the three groups above, opens the window, adds each --watch, and starts the
+ * watches and their sinks. `arguments` outlives the monitor. */
+Monitor *monitor_start(const Arguments *arguments, const MonitorOptions *options, GError **error);
+
+/* Lag and readiness come from `consumer`. Attach NULL before freeing it; its last status stays. */
+void monitor_attach(Monitor *monitor, KafkaConsumer *consumer);
+
+/* Touches nothing yet. `arguments` outlives the monitor. */
+Monitor *monitor_new(const Arguments *arguments, GError **error);
+
+/* Makes everything durable, brings Redis up to date, and frees the monitor, also if that fails.
+ * Stop the server and the consumer first. A Redis that is away is a failure only if `need_redis`.
+ */
+bool monitor_close(Monitor *monitor, bool need_redis, GError **error);
+
+const char *monitor_directory(const Monitor *monitor);
+bool monitor_is_running(const Monitor *monitor);
+
+/* A new reference to all stories now. `corpus` may be NULL. */
+Snapshot *monitor_snapshot(Monitor *monitor, Corpus *corpus, GError **error);
+
+/* What the directory holds; stories if it holds nothing yet. */
+Corpus monitor_corpus(Monitor *monitor);
+
+/* A new object, as store_reject_counts gives, after monitor_snapshot has succeeded. */
+json_t *monitor_reject_counts(Monitor *monitor);
+
+/* Both borrowed. They cannot fail on a running monitor. */
+Window *monitor_window(Monitor *monitor, GError **error);
+WatchEngine *monitor_engine(Monitor *monitor, GError **error);
+
+/* Fails with ERROR_USAGE if the directory or its watches are for the other corpus. */
+bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error);
+
+/* Adds each --watch of `arguments`, narrowed by its --where. */
+bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, Corpus corpus,
+                         GError **error);
+
+/* Call it after changing stories or watches. A running monitor waits for its watches and for Redis,
+ * and fails with the reason if they could not follow; otherwise monitor_close does that. */
+bool monitor_publish(Monitor *monitor, GError **error);
+
+/* Of a running monitor. */
+typedef struct {
+    double uptime_seconds;
+    WindowStatistics window;
+    StoreStatistics store;
+    WatchStats watches;
+    bool consumes;
+    KafkaStatus kafka;
+    bool publishes;
+    RedisStats redis;
+    WebhookStats webhook;
+    char *failure; /* the window's fatal error, or NULL */
+} MonitorStatus;
+
+void monitor_status(Monitor *monitor, MonitorStatus *status);
+void monitor_status_clear(MonitorStatus *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MonitorStatus, monitor_status_clear)
