@@ -5,7 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BITMAP_WORD_BITS = 64 };
+enum {
+    BITMAP_WORD_BITS = 64
+};
 
 static inline size_t bitmap_words(size_t bits)
 {

@@ -5,7 +5,9 @@
 #include <glib.h>
 #include <string.h>
 
-enum { BUFFER_SLACK = 128 };
+enum {
+    BUFFER_SLACK = 128
+};
 
 typedef struct {
     char *data;

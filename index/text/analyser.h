@@ -7,7 +7,9 @@
 
 #include <glib.h>
 
-enum { ANALYSER_VERSION = 1 };
+enum {
+    ANALYSER_VERSION = 1
+};
 
 /* The pieces of `text` in order, as a new array of Slice that points into it. */
 GArray *analyser_split(Slice text);

@@ -23,7 +23,9 @@ typedef enum {
     FORM_ESCAPED = 1 << 7,      /* JSON must escape one of its bytes */
 } FormFlags;
 
-enum { FORM_TOKEN = FORM_WORD | FORM_CHARACTER | FORM_EMOJI };
+enum {
+    FORM_TOKEN = FORM_WORD | FORM_CHARACTER | FORM_EMOJI
+};
 
 /* Whether the piece with `flags` is the last of its sentence. `previous` is 0 for a field's first
  * piece. A field's last piece always ends a sentence too, and an empty field has none. */

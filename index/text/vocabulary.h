@@ -27,7 +27,9 @@ uint32_t vocabulary_term_count(const Vocabulary *vocabulary);
 size_t vocabulary_memory(const Vocabulary *vocabulary);
 
 /* The term of every gap. Its text is empty. */
-enum { VOCABULARY_NO_TERM = 0 };
+enum {
+    VOCABULARY_NO_TERM = 0
+};
 
 /* What these return is valid until the vocabulary next grows. The arrays are indexed by form. */
 const uint8_t *vocabulary_flags(const Vocabulary *vocabulary);

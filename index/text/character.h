@@ -1,0 +1,31 @@
+/* The part that each Unicode character plays in cutting text into pieces. */
+#pragma once
+
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+typedef enum {
+    CHARACTER_UNSEEN,
+    CHARACTER_GAP,
+    CHARACTER_LETTER,   /* runs of them make a word */
+    CHARACTER_UNSPACED, /* a token by itself */
+    CHARACTER_EMOJI,    /* likewise */
+    CHARACTER_FLAG,     /* two make an emoji */
+    CHARACTER_JOINED,   /* marks and invisible characters: part of whatever precedes them */
+} CharacterClass;
+
+enum {
+    CHARACTER_COUNT = 0x110000
+};
+
+/* Asks ICU, and remembers. */
+CharacterClass character_classify(gunichar character);
+extern _Atomic uint8_t character_classes[CHARACTER_COUNT];
+
+static inline CharacterClass character_class(gunichar character)
+{
+    CharacterClass known =
+        atomic_load_explicit(&character_classes[character], memory_order_relaxed);
+    return G_LIKELY(known != CHARACTER_UNSEEN) ? known : character_classify(character);
+}

@@ -1,0 +1,158 @@
+#include "index/text/fold.h"
+
+#include <stdbool.h>
+#include <unicode/uchar.h>
+#include <unicode/unorm2.h>
+#include <unicode/uscript.h>
+#include <unicode/ustring.h>
+
+enum {
+    ASCII_END = 0x80,
+    COMBINING_ACUTE = 0x0301,
+    ARABIC_TATWEEL = 0x0640,
+    ARABIC_MADDA = 0x0653, /* with the two hamzas after it: parts of a letter, not vowel marks */
+    ARABIC_HAMZA_BELOW = 0x0655,
+    UTF8_BYTES_A_UNIT = 3,
+};
+
+typedef const UNormalizer2 *(*NormalizerSource)(UErrorCode *status);
+
+/* Replaces `units`, an array of UChar. ICU fails here only without its data or without memory. */
+static void normalize(GArray **units, NormalizerSource source)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    const UNormalizer2 *normalizer = source(&status);
+    g_autoptr(GArray) given = *units;
+    *units = g_array_new(FALSE, FALSE, sizeof(UChar));
+    int32_t length = 2 * (int32_t)given->len + 1;
+    do {
+        status = status == U_BUFFER_OVERFLOW_ERROR ? U_ZERO_ERROR : status;
+        g_array_set_size(*units, (guint)length);
+        length = unorm2_normalize(normalizer, (UChar *)(void *)given->data, (int32_t)given->len,
+                                  (UChar *)(void *)(*units)->data, length, &status);
+    } while (status == U_BUFFER_OVERFLOW_ERROR);
+    if (U_FAILURE(status))
+        g_error("cannot normalise Unicode text: %s", u_errorName(status));
+    g_array_set_size(*units, (guint)length);
+}
+
+static bool is_invisible(UChar32 character, G_GNUC_UNUSED UScriptCode script)
+{
+    return u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
+}
+
+/* `script` is that of the letter before. */
+static bool is_optional(UChar32 character, UScriptCode script)
+{
+    if (character == ARABIC_TATWEEL || u_hasBinaryProperty(character, UCHAR_EMOJI_MODIFIER))
+        return true;
+    if (!(U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_ME_MASK)))
+        return false;
+    switch (script) {
+    case USCRIPT_COMMON:
+    case USCRIPT_LATIN:
+    case USCRIPT_GREEK:
+    case USCRIPT_HEBREW:
+    case USCRIPT_SYRIAC:
+        return true;
+    case USCRIPT_ARABIC:
+        return character < ARABIC_MADDA || character > ARABIC_HAMZA_BELOW;
+    case USCRIPT_CYRILLIC:
+        return character == COMBINING_ACUTE; /* stress */
+    default:
+        return false;
+    }
+}
+
+static void drop_characters(GArray *units, bool (*unwanted)(UChar32, UScriptCode))
+{
+    UChar *text = (UChar *)(void *)units->data;
+    UScriptCode script = USCRIPT_UNKNOWN;
+    guint kept = 0;
+    for (guint at = 0; at < units->len;) {
+        UChar32 character;
+        U16_NEXT(text, at, units->len, character);
+        UErrorCode status = U_ZERO_ERROR;
+        if (!(U_GET_GC_MASK(character) & U_GC_M_MASK) && character != ARABIC_TATWEEL)
+            script = uscript_getScript(character, &status);
+        if (!unwanted(character, script))
+            U16_APPEND_UNSAFE(text, kept, character);
+    }
+    g_array_set_size(units, kept);
+}
+
+/* Latin letters that readers take for accented ones, though Unicode does not decompose them. */
+static void replace_stroked_letters(GArray *units)
+{
+    static const struct {
+        UChar letter;
+        UChar plain[3];
+    } letters[] = {{u'ø', u"o"}, {u'ł', u"l"}, {u'đ', u"d"},  {u'ð', u"d"}, {u'ħ', u"h"},
+                   {u'ı', u"i"}, {u'ŧ', u"t"}, {u'æ', u"ae"}, {u'œ', u"oe"}};
+    g_autoptr(GArray) given = g_array_copy(units);
+    g_array_set_size(units, 0);
+    for (guint at = 0; at < given->len; at++) {
+        UChar unit = g_array_index(given, UChar, at);
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(letters) && letters[i].letter != unit)
+            i++;
+        if (i < G_N_ELEMENTS(letters))
+            g_array_append_vals(units, letters[i].plain, (guint)u_strlen(letters[i].plain));
+        else
+            g_array_append_val(units, unit);
+    }
+}
+
+static GArray *units_from(const GString *text, size_t from)
+{
+    int32_t length = (int32_t)(text->len - from);
+    GArray *units = g_array_set_size(g_array_new(FALSE, FALSE, sizeof(UChar)), (guint)length);
+    UErrorCode status = U_ZERO_ERROR;
+    u_strFromUTF8WithSub((UChar *)(void *)units->data, length, &length, text->str + from, length,
+                         u'\ufffd', NULL, &status);
+    return g_array_set_size(units, (guint)length);
+}
+
+static void replace_with_composed(GString *text, size_t from, GArray **units)
+{
+    normalize(units, unorm2_getNFCInstance);
+    int32_t length = UTF8_BYTES_A_UNIT * (int32_t)(*units)->len;
+    g_string_set_size(text, from + (size_t)length);
+    UErrorCode status = U_ZERO_ERROR;
+    u_strToUTF8(text->str + from, length, &length, (UChar *)(void *)(*units)->data,
+                (int32_t)(*units)->len, &status);
+    g_string_truncate(text, from + (size_t)length);
+}
+
+static bool is_ascii(const GString *text, size_t from)
+{
+    while (from < text->len && (unsigned char)text->str[from] < ASCII_END)
+        from++;
+    return from == text->len;
+}
+
+void fold_for_matching(GString *text, size_t from)
+{
+    if (is_ascii(text, from)) {
+        for (size_t i = from; i < text->len; i++)
+            text->str[i] = g_ascii_tolower(text->str[i]);
+        return;
+    }
+    g_autoptr(GArray) units = units_from(text, from);
+    /* Decomposing first keeps Greek's iota subscript from folding differently when composed. */
+    normalize(&units, unorm2_getNFDInstance);
+    normalize(&units, unorm2_getNFKCCasefoldInstance);
+    normalize(&units, unorm2_getNFDInstance);
+    drop_characters(units, is_optional);
+    replace_stroked_letters(units);
+    replace_with_composed(text, from, &units);
+}
+
+void fold_for_spelling(GString *text, size_t from)
+{
+    if (is_ascii(text, from))
+        return;
+    g_autoptr(GArray) units = units_from(text, from);
+    drop_characters(units, is_invisible);
+    replace_with_composed(text, from, &units);
+}

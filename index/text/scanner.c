@@ -1,0 +1,196 @@
+#include "index/text/scanner.h"
+
+#include "index/text/character.h"
+#include "index/text/markup.h"
+#include "index/vector.h"
+
+#include <simde/x86/sse2.h>
+#include <unicode/utf8.h>
+
+enum {
+    BLOCK_BYTES = 64,
+    LANES = sizeof(simde__m128i),
+    CASE_BIT = 0x20,
+    LAST_CONTINUATION = (int8_t)0xbf,
+    STARTS_AT_ONCE = 8,
+};
+
+/* A bit for each of 64 bytes. */
+typedef struct {
+    uint64_t letters;
+    uint64_t spaces;
+    uint64_t special; /* may start a non-ASCII character, an entity or hidden markup */
+    uint64_t cuts;    /* a piece starts here, whatever the letters say */
+} Block;
+
+void scanner_clear(Scanner *scanner)
+{
+    buffer_clear(&scanner->text);
+    buffer_clear(&scanner->blocks);
+    buffer_clear(&scanner->starts);
+}
+
+ALWAYS_INLINE simde__m128i lanes_equal(simde__m128i bytes, char value)
+{
+    return simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8(value));
+}
+
+ALWAYS_INLINE simde__m128i lanes_between(simde__m128i bytes, int8_t below, int8_t above)
+{
+    return simde_mm_and_si128(simde_mm_cmpgt_epi8(bytes, simde_mm_set1_epi8(below)),
+                              simde_mm_cmpgt_epi8(simde_mm_set1_epi8(above), bytes));
+}
+
+ALWAYS_INLINE uint64_t lanes_mask(simde__m128i lanes, unsigned shift)
+{
+    return (uint64_t)(uint32_t)simde_mm_movemask_epi8(lanes) << shift;
+}
+
+ALWAYS_INLINE Block mark_block(const char *text)
+{
+    Block block = {0};
+    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
+        simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)(text + at));
+        simde__m128i lower = simde_mm_or_si128(bytes, simde_mm_set1_epi8(CASE_BIT));
+        simde__m128i letters = simde_mm_or_si128(lanes_between(lower, 'a' - 1, 'z' + 1),
+                                                 lanes_between(bytes, '0' - 1, '9' + 1));
+        simde__m128i special = simde_mm_or_si128(
+            simde_mm_or_si128(lanes_between(bytes, LAST_CONTINUATION, 0), lanes_equal(bytes, '&')),
+            simde_mm_or_si128(lanes_equal(bytes, '<'), lanes_equal(bytes, '[')));
+        block.letters |= lanes_mask(letters, at);
+        block.spaces |= lanes_mask(lanes_equal(bytes, ' '), at);
+        block.special |= lanes_mask(special, at);
+    }
+    return block;
+}
+
+ALWAYS_INLINE uint64_t bit_of(size_t offset)
+{
+    return UINT64_C(1) << (offset % BLOCK_BYTES);
+}
+
+ALWAYS_INLINE void set_letters(Block *blocks, size_t begin, size_t end, bool letters)
+{
+    while (begin < end) {
+        size_t count = MIN(end - begin, BLOCK_BYTES - begin % BLOCK_BYTES);
+        uint64_t bits = UINT64_MAX >> (BLOCK_BYTES - count) << (begin % BLOCK_BYTES);
+        Block *block = &blocks[begin / BLOCK_BYTES];
+        block->letters = letters ? block->letters | bits : block->letters & ~bits;
+        begin += count;
+    }
+}
+
+/* Where the last one-character token, and the last half of a flag, ended. */
+typedef struct {
+    size_t single_end;
+    size_t half_flag_end;
+} Singles;
+
+ALWAYS_INLINE void mark_character(Block *blocks, Singles *singles, size_t begin, size_t end,
+                                  CharacterClass class)
+{
+    if (class == CHARACTER_FLAG && singles->half_flag_end == begin)
+        class = CHARACTER_JOINED;
+    else if (class == CHARACTER_FLAG)
+        singles->half_flag_end = end;
+
+    if (class == CHARACTER_LETTER) {
+        set_letters(blocks, begin, end, true);
+    } else if (class == CHARACTER_JOINED && singles->single_end != begin) {
+        if (begin && (blocks[(begin - 1) / BLOCK_BYTES].letters & bit_of(begin - 1)))
+            set_letters(blocks, begin, end, true);
+    } else if (class != CHARACTER_GAP) {
+        uint64_t *cuts = &blocks[begin / BLOCK_BYTES].cuts;
+        *cuts = class == CHARACTER_JOINED ? *cuts & ~bit_of(begin) : *cuts | bit_of(begin);
+        blocks[end / BLOCK_BYTES].cuts |= bit_of(end);
+        singles->single_end = end;
+    }
+}
+
+/* Marks whatever starts with the special byte at `begin`, and returns its end. */
+ALWAYS_INLINE size_t mark_special(Block *blocks, Singles *singles, Slice text, size_t begin)
+{
+    size_t end = begin;
+    gunichar character = 0;
+    if (U8_IS_SINGLE(text.data[begin])) {
+        Slice rest = {text.data + begin, text.length - begin};
+        gunichar entity = 0;
+        end += *rest.data == '&' ? markup_entity(rest, &entity) : markup_hidden_length(rest);
+        set_letters(blocks, begin, end, false);
+        character = entity;
+    } else {
+        U8_NEXT_UNSAFE((const uint8_t *)text.data, end, character);
+    }
+    if (character && character < CHARACTER_COUNT)
+        mark_character(blocks, singles, begin, end, character_class(character));
+    return end;
+}
+
+ALWAYS_INLINE void mark_specials(Block *blocks, size_t count, Slice text)
+{
+    Singles singles = {SIZE_MAX, SIZE_MAX};
+    size_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (uint64_t bits = blocks[i].special; bits; bits &= bits - 1) {
+            size_t begin = i * BLOCK_BYTES + (size_t)__builtin_ctzll(bits);
+            if (begin >= done && begin < text.length)
+                done = mark_special(blocks, &singles, text, begin);
+        }
+    }
+}
+
+/* Writes several starts whether or not there are that many, to spare the branch predictor. */
+ALWAYS_INLINE uint32_t *list_starts(uint32_t *out, uint32_t base, uint64_t starts, uint64_t spaced)
+{
+    uint32_t *end = out + __builtin_popcountll(starts);
+    for (; out < end; out += STARTS_AT_ONCE) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < STARTS_AT_ONCE; i++) {
+            unsigned at = (unsigned)__builtin_ctzll(starts | bit_of(BLOCK_BYTES - 1));
+            out[i] = (base + at) * 2 + ((spaced >> at) & 1);
+            starts &= starts - 1;
+        }
+    }
+    return end;
+}
+
+ALWAYS_INLINE size_t find_starts(const Block *blocks, size_t length, uint32_t *starts)
+{
+    const unsigned last_bit = BLOCK_BYTES - 1;
+    uint32_t *out = starts;
+    uint64_t letter_carry = 0;
+    uint64_t space_carry = 0;
+    for (size_t base = 0; base < length; base += BLOCK_BYTES, blocks++) {
+        uint64_t after_letter = blocks->letters << 1 | letter_carry;
+        uint64_t before_letter = blocks->letters >> 1 | blocks[1].letters << last_bit;
+        uint64_t implied = blocks->spaces & after_letter & before_letter;
+        uint64_t bits = ((blocks->letters ^ after_letter) | blocks->cuts | (base == 0)) & ~implied;
+        if (length - base < BLOCK_BYTES)
+            bits &= bit_of(length) - 1;
+        out = list_starts(out, (uint32_t)base, bits, implied << 1 | space_carry);
+        letter_carry = blocks->letters >> last_bit;
+        space_carry = implied >> last_bit;
+    }
+    *out = (uint32_t)length * 2;
+    return (size_t)(out - starts);
+}
+
+VECTOR_CLONES size_t scanner_split(Scanner *scanner, Slice text, size_t visible)
+{
+    if (!text.length)
+        return 0;
+    size_t count = (text.length + BLOCK_BYTES - 1) / BLOCK_BYTES;
+    char *copy = buffer_reserve(&scanner->text, text.length);
+    memcpy(copy, text.data, text.length);
+    memset(copy + text.length, 0, BLOCK_BYTES);
+
+    Block *blocks = buffer_reserve(&scanner->blocks, (count + 1) * sizeof *blocks);
+    for (size_t i = 0; i < count; i++)
+        blocks[i] = mark_block(copy + i * BLOCK_BYTES);
+    blocks[count] = (Block){0};
+    set_letters(blocks, visible, text.length, false);
+    mark_specials(blocks, count, (Slice){copy, visible});
+
+    uint32_t *starts = buffer_reserve(&scanner->starts, text.length * sizeof *starts);
+    return find_starts(blocks, text.length, starts);
+}

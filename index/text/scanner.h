@@ -1,0 +1,30 @@
+/* Cuts text into pieces (form.h), 64 bytes at a time. Vector code marks the ASCII letters and the
+ * bytes that need a closer look; pieces start wherever the marks change. */
+#pragma once
+
+#include "index/buffer.h"
+#include "index/slice.h"
+
+#include <stdint.h>
+
+/* Zero it to begin, and keep it to reuse its memory. */
+typedef struct {
+    Buffer text;   /* a copy, padded with zeros */
+    Buffer blocks; /* the marks */
+    Buffer
+        starts; /* a uint32_t a piece and one for the end: offset * 2 + (follows implied space) */
+} Scanner;
+
+void scanner_clear(Scanner *scanner);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_clear)
+
+/* Returns the number of pieces. Bytes from `visible` on are a gap. */
+size_t scanner_split(Scanner *scanner, Slice text, size_t visible);
+
+/* A piece, given `starts` and the text or its copy. */
+static inline Slice scanner_piece(const char *text, const uint32_t *starts, size_t index)
+{
+    uint32_t begin = starts[index] >> 1;
+    uint32_t end = (starts[index + 1] >> 1) - (starts[index + 1] & 1);
+    return (Slice){text + begin, end - begin};
+}
