@@ -24,6 +24,9 @@ static inline bool code_ends_at(uint32_t stoppers, const char *byte)
     return (uint8_t)*byte >= CODE_BYTE_VALUES - stoppers;
 }
 
+/* How many forms the codes can name. */
+uint32_t codes_capacity(uint32_t stoppers);
+
 Code code_of(uint32_t stoppers, uint32_t form);
 
 /* The form of the code in [start, end). Damaged bytes may give one that the segment lacks. */

@@ -6,7 +6,9 @@
 #include <limits.h>
 #include <stdint.h>
 
-enum { COLUMN_WIDTH_MAX = 57 };
+enum {
+    COLUMN_WIDTH_MAX = 57
+};
 
 /* Eight bytes past the end of `bits` are readable. */
 typedef struct {

@@ -1,0 +1,142 @@
+#include "index/segment/builder.h"
+
+#include "index/limits.h"
+#include "index/segment/writer.h"
+#include "index/text/analyser.h"
+#include "index/text/markup.h"
+#include "index/text/sentences.h"
+
+enum {
+    /* A record of LIMIT_RECORD_BYTES holds fewer distinct spellings than this. */
+    RECORD_FORMS_MAX = LIMIT_RECORD_BYTES / 3,
+    FULL_FORMS = LIMIT_SEGMENT_FORMS - RECORD_FORMS_MAX,
+    /* A vocabulary is kept for the next segment only if it leaves that much room to grow. */
+    KEPT_FORMS_MAX = FULL_FORMS / 2,
+    KEPT_VOCABULARY_BYTES_MAX = 64 << 20,
+    FULL_BYTES = 2 * LIMIT_SEGMENT_BYTES,
+};
+
+struct SegmentBuilder {
+    Draft draft;
+    SegmentWriter writer;
+    const ToneModel *tone;
+    ToneScorer *scorer;
+    Buffer sentence_ends;
+    size_t kept_vocabulary_memory;
+};
+
+static void renew_vocabulary(SegmentBuilder *builder)
+{
+    g_clear_pointer(&builder->scorer, tone_scorer_free);
+    g_clear_pointer(&builder->draft.vocabulary, vocabulary_free);
+    builder->draft.vocabulary = vocabulary_new();
+    if (builder->tone)
+        builder->scorer = tone_scorer_new(builder->tone, builder->draft.vocabulary);
+}
+
+SegmentBuilder *segment_builder_new(const ToneModel *tone)
+{
+    SegmentBuilder *builder = g_new0(SegmentBuilder, 1);
+    builder->tone = tone;
+    builder->draft.analyser_version = ANALYSER_VERSION;
+    builder->draft.tone_version = tone ? tone_model_version(tone) : 0;
+    renew_vocabulary(builder);
+    builder->kept_vocabulary_memory = vocabulary_memory(builder->draft.vocabulary);
+    return builder;
+}
+
+void segment_builder_free(SegmentBuilder *builder)
+{
+    g_clear_pointer(&builder->scorer, tone_scorer_free);
+    draft_clear(&builder->draft);
+    segment_writer_clear(&builder->writer);
+    buffer_clear(&builder->sentence_ends);
+    g_free(builder);
+}
+
+static uint32_t read_field(Draft *draft, Slice text, size_t visible)
+{
+    uint32_t before = draft_form_count(draft);
+    vocabulary_read(draft->vocabulary, text, visible, &draft->forms);
+    return draft_form_count(draft) - before;
+}
+
+static void read_text(Draft *draft, const Record *record, DraftStory *story)
+{
+    Slice source = {0};
+    for (size_t i = 0; i < record->label_count; i++) {
+        Label label = record->labels[i];
+        BUFFER_PUSH(&draft->forms, uint32_t, vocabulary_label(draft->vocabulary, label));
+        if (!source.length && slice_equal(label.name, slice_of(LABEL_SOURCE)))
+            source = label.value;
+    }
+    story->label_count = (uint32_t)record->label_count;
+    story->title_count =
+        read_field(draft, record->title, markup_title_length(record->title, source));
+    story->body_count = read_field(draft, record->body, record->body.length);
+}
+
+static void score_tone(SegmentBuilder *builder, DraftStory *story)
+{
+    Draft *draft = &builder->draft;
+    const uint8_t *flags = vocabulary_flags(draft->vocabulary);
+    const uint32_t *forms = draft_forms(draft, story) + story->label_count;
+    Buffer *ends = &builder->sentence_ends;
+    ends->length = 0;
+    sentences_find(flags, forms, 0, story->title_count, ends);
+    sentences_find(flags, forms, story->title_count, story->title_count + story->body_count, ends);
+    story->tone_count = (uint32_t)BUFFER_COUNT(ends, uint32_t);
+
+    int8_t *scores = buffer_extend(&draft->tones, story->tone_count);
+    if (builder->scorer && story->tone_count)
+        tone_scorer_score(builder->scorer, forms, BUFFER_ITEMS(ends, uint32_t), story->tone_count,
+                          scores);
+    else
+        memset(scores, TONE_UNKNOWN, story->tone_count);
+}
+
+void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival)
+{
+    bool withdrawn = record->version.flags & RECORD_WITHDRAWN;
+    StoryFrame frame = withdrawn ? (StoryFrame){0} : (StoryFrame){record->url, record->frame};
+    DraftStory *story = draft_add(&builder->draft, frame);
+    story->time = record->time;
+    story->arrival = arrival;
+    story->version = record->version;
+    if (withdrawn)
+        return;
+    story->weight = record->weight;
+    read_text(&builder->draft, record, story);
+    score_tone(builder, story);
+}
+
+size_t segment_builder_count(const SegmentBuilder *builder)
+{
+    return BUFFER_COUNT(&builder->draft.stories, DraftStory);
+}
+
+size_t segment_builder_memory(const SegmentBuilder *builder)
+{
+    const Draft *draft = &builder->draft;
+    return draft->stories.length + draft->forms.length + draft->tones.length +
+           draft->frames.length + vocabulary_memory(draft->vocabulary) -
+           builder->kept_vocabulary_memory;
+}
+
+bool segment_builder_is_full(const SegmentBuilder *builder)
+{
+    return vocabulary_form_count(builder->draft.vocabulary) >= FULL_FORMS ||
+           segment_builder_memory(builder) >= FULL_BYTES;
+}
+
+GArray *segment_builder_seal(SegmentBuilder *builder)
+{
+    Draft *draft = &builder->draft;
+    GArray *segments = segment_writer_write(&builder->writer, draft);
+    draft_empty(draft);
+    if (vocabulary_form_count(draft->vocabulary) > KEPT_FORMS_MAX ||
+        vocabulary_memory(draft->vocabulary) > KEPT_VOCABULARY_BYTES_MAX)
+        renew_vocabulary(builder);
+    builder->kept_vocabulary_memory = vocabulary_memory(draft->vocabulary);
+    return segments;
+}

@@ -1,0 +1,175 @@
+#include "index/segment/codebook.h"
+
+#include "index/sort.h"
+
+void codebook_clear(Codebook *book)
+{
+    buffer_clear(&book->codes);
+    buffer_clear(&book->uses);
+    buffer_clear(&book->ranked);
+    buffer_clear(&book->sorted);
+    buffer_clear(&book->frequencies);
+    buffer_clear(&book->numbers);
+    buffer_clear(&book->spare);
+}
+
+static void extend_with_zeros(Buffer *buffer, size_t length)
+{
+    buffer_append_zeros(buffer, length > buffer->length ? length - buffer->length : 0);
+}
+
+static void reset(Codebook *book, const Vocabulary *vocabulary)
+{
+    const SortEntry *sorted = BUFFER_ITEMS(&book->sorted, SortEntry);
+    for (size_t i = 0; i < BUFFER_COUNT(&book->sorted, SortEntry); i++)
+        BUFFER_ITEMS(&book->uses, TermUse)[sorted[i].item].number = 0;
+    book->ranked.length = book->sorted.length = 0;
+    extend_with_zeros(&book->codes, vocabulary_form_count(vocabulary) * sizeof(FormCode));
+    extend_with_zeros(&book->frequencies, vocabulary_form_count(vocabulary) * sizeof(uint32_t));
+    extend_with_zeros(&book->uses, vocabulary_term_count(vocabulary) * sizeof(TermUse));
+}
+
+static void rank_forms(Codebook *book, DraftMonth month)
+{
+    uint32_t *frequencies = BUFFER_ITEMS(&book->frequencies, uint32_t);
+    for (uint32_t i = 0; i < month.count; i++) {
+        const uint32_t *forms = draft_forms(month.draft, month.stories[i]);
+        size_t length = draft_story_length(month.stories[i]);
+        for (size_t at = 0; at < length; at++)
+            if (G_UNLIKELY(!frequencies[forms[at]]++))
+                BUFFER_PUSH(&book->ranked, SortEntry, (SortEntry){0, forms[at]});
+    }
+    SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    for (size_t i = 0; i < BUFFER_COUNT(&book->ranked, SortEntry); i++) {
+        ranked[i].key = UINT32_MAX - frequencies[ranked[i].item];
+        frequencies[ranked[i].item] = 0;
+    }
+    sort_entries(&book->ranked, &book->spare);
+}
+
+static void assign_codes(Codebook *book, const Vocabulary *vocabulary, SegmentInfo *info)
+{
+    const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    info->forms = (uint32_t)BUFFER_COUNT(&book->ranked, SortEntry);
+    book->numbers.length = 0;
+    uint32_t *frequencies = buffer_extend(&book->numbers, info->forms * sizeof *frequencies);
+    for (uint32_t rank = 0; rank < info->forms; rank++)
+        frequencies[rank] = UINT32_MAX - (uint32_t)ranked[rank].key;
+    info->stoppers = codes_choose_stoppers(frequencies, info->forms);
+
+    const uint32_t *terms = vocabulary_terms(vocabulary);
+    FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
+    for (uint32_t rank = 0; rank < info->forms; rank++)
+        codes[ranked[rank].item] =
+            (FormCode){code_of(info->stoppers, rank), terms[ranked[rank].item]};
+}
+
+static uint64_t leading_bytes(Slice text)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, text.data, MIN(text.length, sizeof bytes));
+    return GUINT64_FROM_BE(bytes);
+}
+
+static int compare_terms(const void *a, const void *b, void *vocabulary)
+{
+    return slice_compare(vocabulary_term_text(vocabulary, ((const SortEntry *)a)->item),
+                         vocabulary_term_text(vocabulary, ((const SortEntry *)b)->item));
+}
+
+static void number_terms(Codebook *book, Vocabulary *vocabulary, SegmentInfo *info)
+{
+    const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    const uint32_t *terms = vocabulary_terms(vocabulary);
+    TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
+    for (uint32_t rank = 0; rank < info->forms; rank++) {
+        uint32_t term = terms[ranked[rank].item];
+        if (term == VOCABULARY_NO_TERM || uses[term].number)
+            continue;
+        Slice text = vocabulary_term_text(vocabulary, term);
+        uses[term] = (TermUse){pair_term_hash(text), UINT32_MAX, 0, 1};
+        BUFFER_PUSH(&book->sorted, SortEntry, (SortEntry){leading_bytes(text), term});
+    }
+    sort_entries(&book->sorted, &book->spare);
+    sort_ties(&book->sorted, compare_terms, vocabulary);
+    info->terms = (uint32_t)BUFFER_COUNT(&book->sorted, SortEntry);
+    for (uint32_t number = 0; number < info->terms; number++)
+        uses[BUFFER_ITEMS(&book->sorted, SortEntry)[number].item].number = number + 1;
+}
+
+/* Room for `count` numbers of a column, all 0. */
+static uint64_t *new_column(Buffer *buffer, size_t count)
+{
+    buffer->length = 0;
+    return buffer_append_zeros(buffer, count * sizeof(uint64_t));
+}
+
+static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
+{
+    uint32_t count = file->header.info.terms;
+    uint64_t *offsets = new_column(&book->numbers, count + 1);
+    file_writer_begin(file, SECTION_TERM_TEXT);
+    for (uint32_t i = 0; i < count; i++) {
+        Slice text =
+            vocabulary_term_text(vocabulary, BUFFER_ITEMS(&book->sorted, SortEntry)[i].item);
+        buffer_append(&file->out, text.data, text.length);
+        offsets[i + 1] = file_writer_position(file);
+    }
+    file_writer_end(file);
+    file_writer_column(file, SECTION_TERM_OFFSETS, &book->numbers);
+}
+
+static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
+{
+    uint32_t count = file->header.info.forms;
+    const uint8_t *flags = vocabulary_flags(vocabulary);
+    uint64_t *entries = new_column(&book->numbers, count + 1);
+    file_writer_begin(file, SECTION_FORM_TEXT);
+    for (uint32_t rank = 0; rank < count; rank++) {
+        uint32_t form = BUFFER_ITEMS(&book->ranked, SortEntry)[rank].item;
+        Slice spelling = vocabulary_spelling(vocabulary, form);
+        entries[rank] = file_writer_position(file) << CHAR_BIT | flags[form];
+        buffer_append(&file->out, spelling.data, spelling.length);
+    }
+    entries[count] = file_writer_position(file) << CHAR_BIT;
+    file_writer_end(file);
+    file_writer_column(file, SECTION_FORM_ENTRIES, &book->numbers);
+}
+
+/* Writes each form's term, and the reverse. */
+static void write_links(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
+{
+    const SegmentInfo *info = &file->header.info;
+    const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
+    const uint32_t *terms = vocabulary_terms(vocabulary);
+    uint64_t *numbers = new_column(&book->numbers, info->forms);
+    uint64_t *offsets = new_column(&book->spare, info->terms + 1);
+    for (uint32_t rank = 0; rank < info->forms; rank++) {
+        numbers[rank] = uses[terms[ranked[rank].item]].number;
+        offsets[numbers[rank]] += numbers[rank] != 0;
+    }
+    for (uint32_t term = 0; term < info->terms; term++)
+        offsets[term + 1] += offsets[term];
+    file_writer_column(file, SECTION_FORM_TERMS, &book->numbers);
+    file_writer_column(file, SECTION_TERM_FORM_OFFSETS, &book->spare);
+
+    g_auto(Buffer) grouped = {0};
+    uint64_t *forms = new_column(&grouped, offsets[info->terms]);
+    for (uint32_t rank = 0; rank < info->forms; rank++)
+        if (numbers[rank])
+            forms[offsets[numbers[rank] - 1]++] = rank;
+    file_writer_column(file, SECTION_TERM_FORMS, &grouped);
+}
+
+void codebook_write(Codebook *book, DraftMonth month, FileWriter *file)
+{
+    Vocabulary *vocabulary = month.draft->vocabulary;
+    reset(book, vocabulary);
+    rank_forms(book, month);
+    assign_codes(book, vocabulary, &file->header.info);
+    number_terms(book, vocabulary, &file->header.info);
+    write_term_text(book, vocabulary, file);
+    write_links(book, vocabulary, file);
+    write_spellings(book, vocabulary, file);
+}

@@ -1,0 +1,86 @@
+#include "index/segment/codes.h"
+
+#include "index/vector.h"
+
+#include <glib.h>
+#include <simde/x86/sse2.h>
+
+enum {
+    LANES = sizeof(simde__m128i),
+    BLOCK_BYTES = 64,
+    STOPPERS_MIN = 128
+};
+
+uint32_t codes_capacity(uint32_t stoppers)
+{
+    uint32_t continuers = CODE_BYTE_VALUES - stoppers;
+    return stoppers * (1 + continuers + continuers * continuers);
+}
+
+Code code_of(uint32_t stoppers, uint32_t form)
+{
+    uint32_t continuers = CODE_BYTE_VALUES - stoppers;
+    uint8_t last = (uint8_t)(continuers + form % stoppers);
+    uint32_t rest = form / stoppers;
+    if (!rest--)
+        return (Code){{last}, 1};
+    if (rest < continuers)
+        return (Code){{(uint8_t)rest, last}, 2};
+    return (Code){{(uint8_t)(rest / continuers - 1), (uint8_t)(rest % continuers), last}, 3};
+}
+
+/* A bit for each of 64 bytes that ends a code. */
+ALWAYS_INLINE uint64_t code_ends(uint32_t stoppers, const char *block)
+{
+    simde__m128i lowest = simde_mm_set1_epi8((int8_t)(CODE_BYTE_VALUES - stoppers));
+    uint64_t ends = 0;
+    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
+        simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)(block + at));
+        simde__m128i stops = simde_mm_cmpeq_epi8(simde_mm_max_epu8(bytes, lowest), bytes);
+        ends |= (uint64_t)(uint32_t)simde_mm_movemask_epi8(stops) << at;
+    }
+    return ends;
+}
+
+VECTOR_CLONES size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes,
+                                  uint32_t *forms)
+{
+    if (!form_count)
+        return 0;
+    size_t count = 0;
+    const char *start = codes.data;
+    for (size_t base = 0; base < codes.length; base += BLOCK_BYTES) {
+        uint64_t ends = code_ends(stoppers, codes.data + base);
+        if (codes.length - base < BLOCK_BYTES)
+            ends &= (UINT64_C(1) << (codes.length - base)) - 1;
+        for (; ends; ends &= ends - 1) {
+            const char *end = codes.data + base + __builtin_ctzll(ends) + 1;
+            uint32_t form = code_form(stoppers, start, end);
+            forms[count++] = MIN(form, form_count - 1);
+            start = end;
+        }
+    }
+    return count;
+}
+
+uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count)
+{
+    /* beyond[rank] is how often the forms from that rank on occur. */
+    g_autofree uint64_t *beyond = g_new(uint64_t, form_count + 1);
+    beyond[form_count] = 0;
+    for (uint32_t rank = form_count; rank > 0; rank--)
+        beyond[rank - 1] = beyond[rank] + frequencies[rank - 1];
+
+    uint32_t best = STOPPERS_MIN;
+    uint64_t best_cost = UINT64_MAX;
+    for (uint32_t stoppers = STOPPERS_MIN;
+         stoppers < CODE_BYTE_VALUES && codes_capacity(stoppers) >= form_count; stoppers++) {
+        uint32_t short_codes = stoppers * (1 + CODE_BYTE_VALUES - stoppers);
+        uint64_t cost = beyond[MIN(stoppers, form_count)] + beyond[MIN(short_codes, form_count)];
+        if (cost < best_cost) {
+            best = stoppers;
+            best_cost = cost;
+        }
+    }
+    return best;
+}

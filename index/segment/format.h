@@ -1,0 +1,136 @@
+/* The layout of a segment, for its writer and readers only. docs/format.md explains it. */
+#pragma once
+
+#include "index/segment/segment.h"
+
+#include <assert.h>
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "segments are read in place");
+
+#define SEGMENT_MAGIC "TIDINGS\x1a"
+
+enum {
+    SEGMENT_FORMAT_VERSION = 1,
+    SEGMENT_PAGE_BYTES = 4096,
+    SEGMENT_HOUR_MS = 3600 * 1000,
+    SEGMENT_HOURS_MAX = 31 * 24,
+    SECTION_ALIGNMENT = 8,
+};
+
+typedef enum {
+    SECTION_HOURS,
+    SECTION_TERM_OFFSETS,
+    SECTION_TERM_TEXT,
+    SECTION_POSTING_OFFSETS,
+    SECTION_TERM_FORM_OFFSETS,
+    SECTION_TERM_FORMS,
+    SECTION_FORM_ENTRIES,
+    SECTION_FORM_TERMS,
+    SECTION_FORM_TEXT,
+    SECTION_CODES,
+    SECTION_CODE_OFFSETS,
+    SECTION_LABEL_LENGTHS,
+    SECTION_TITLE_LENGTHS,
+    SECTION_SENTENCE_COUNTS,
+    SECTION_WORD_COUNTS,
+    SECTION_PAIR_OFFSETS,
+    SECTION_PAIRS,
+    SECTION_POSTINGS,
+    SECTION_FRAMES,
+    SECTION_FRAME_OFFSETS,
+    SECTION_FRAME_STORIES,
+    SECTION_TIMES,
+    SECTION_WEIGHTS,
+    SECTION_FLAGS,
+    SECTION_UPDATED,
+    SECTION_CONTENTS,
+    SECTION_IDENTITIES,
+    SECTION_IDENTITY_STORIES,
+    SECTION_IDENTITY_FILTER,
+    SECTION_COUNT,
+} SectionName;
+
+typedef struct {
+    uint32_t offset;
+    uint32_t length;
+    uint32_t width; /* of a column's numbers */
+} Section;
+
+/* The same in every version, so that a newer file can be told from a damaged one. */
+typedef struct {
+    char magic[sizeof SEGMENT_MAGIC - 1];
+    uint64_t checksum; /* of the rest of the header */
+    uint32_t version;
+    uint32_t header_length;
+} SegmentPreamble;
+
+typedef struct {
+    SegmentPreamble preamble;
+    SegmentInfo info;
+    uint64_t pages_checksum; /* of the page checksums */
+    uint32_t pages_offset;   /* where the sections and their padding end, and those begin */
+    uint32_t frame_blocks;
+    uint32_t reserved; /* 0 */
+    Section sections[SECTION_COUNT];
+} SegmentHeader;
+
+static_assert(sizeof(SegmentHeader) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
+                                           sizeof(uint64_t) + 3 * sizeof(uint32_t) +
+                                           SECTION_COUNT * sizeof(Section),
+              "the header has no padding");
+
+static inline size_t format_page_count(size_t pages_offset)
+{
+    return (pages_offset + SEGMENT_PAGE_BYTES - 1) / SEGMENT_PAGE_BYTES;
+}
+
+uint32_t format_page_checksum(const char *file, size_t pages_offset, size_t page);
+uint64_t format_header_checksum(const char *file, size_t header_length);
+
+/* Fills in the header's checksums and the page checksums, for which the file has room. */
+void format_sign(char *file);
+
+/* The first instant of the UTC month that holds `time`, and of the next. */
+typedef struct {
+    int64_t start;
+    int64_t end;
+} Month;
+
+Month format_month_of(int64_t time);
+
+/* The hours that a segment spans, without their stories. */
+static inline SegmentHours format_hours_of(const SegmentInfo *info)
+{
+    int64_t start = info->first_time - (info->first_time - info->month_start) % SEGMENT_HOUR_MS;
+    return (SegmentHours){start, (uint32_t)((info->last_time - start) / SEGMENT_HOUR_MS) + 1, NULL};
+}
+
+/* Seven bits a byte, lowest first; the high bit says that more follow. */
+enum {
+    VARINT_BYTES_MAX = 5,
+    VARINT_BITS = 7,
+    VARINT_MORE = 0x80
+};
+
+static inline size_t varint_write(uint32_t value, char *out)
+{
+    size_t length = 0;
+    for (; value >= VARINT_MORE; value >>= VARINT_BITS)
+        out[length++] = (char)(value | VARINT_MORE);
+    out[length++] = (char)value;
+    return length;
+}
+
+/* Takes the number off the front of `bytes`. */
+static inline uint32_t varint_read(Slice *bytes)
+{
+    uint32_t value = 0;
+    for (unsigned i = 0; i < VARINT_BYTES_MAX && bytes->length; i++) {
+        uint8_t byte = (uint8_t)*bytes->data++;
+        bytes->length--;
+        value |= (uint32_t)(byte & (VARINT_MORE - 1)) << (i * VARINT_BITS);
+        if (byte < VARINT_MORE)
+            break;
+    }
+    return value;
+}

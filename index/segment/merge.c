@@ -1,0 +1,89 @@
+/* Reads segments back into a draft. Their codes are renumbered, and nothing is analysed again. */
+#include "index/bitmap.h"
+#include "index/segment/builder.h"
+#include "index/segment/identities.h"
+#include "index/segment/writer.h"
+
+enum {
+    ARRIVAL_INPUT_SHIFT = 32
+};
+
+typedef struct {
+    const Segment *segment;
+    uint32_t *forms; /* the draft's number for each of the segment's forms */
+    uint32_t *ranks; /* of each story's identity */
+} Source;
+
+static void source_clear(Source *source)
+{
+    g_free(source->forms);
+    g_free(source->ranks);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+
+static Source source_open(const Segment *segment, Vocabulary *vocabulary)
+{
+    const SegmentInfo *info = segment_info(segment);
+    Source source = {segment, g_new(uint32_t, info->forms), g_new0(uint32_t, info->stories)};
+    FormTable table = segment_forms(segment);
+    for (uint32_t form = 0; form < info->forms; form++) {
+        uint32_t term = form_term(&table, form);
+        Slice text = term == TERM_NONE ? slice_of("") : dictionary_text(segment, term);
+        source.forms[form] = vocabulary_adopt(vocabulary, form_spelling(&table, form),
+                                              form_flags(&table, form), text);
+    }
+    for (uint32_t rank = 0; rank < info->stories; rank++)
+        source.ranks[identities_story(segment, rank)] = rank;
+    return source;
+}
+
+static uint32_t copy_codes(Draft *draft, const Source *source, Slice codes)
+{
+    const SegmentInfo *info = segment_info(source->segment);
+    uint32_t *forms = buffer_reserve(&draft->forms, codes.length * sizeof *forms);
+    size_t count = codes_decode(info->stoppers, info->forms, codes, forms);
+    for (size_t i = 0; i < count; i++)
+        forms[i] = source->forms[forms[i]];
+    draft->forms.length += count * sizeof *forms;
+    return (uint32_t)count;
+}
+
+static DraftStory *copy_story(Draft *draft, const Source *source, StoryReader *reader,
+                              uint32_t number)
+{
+    const Segment *segment = source->segment;
+    DraftStory *story = draft_add(draft, story_reader_frame(reader, segment, number));
+    story->time = segment_time(segment, number);
+    story->version = identities_version(segment, source->ranks[number]);
+    story->weight = story_weight(segment, number);
+
+    StoryCodes codes = story_codes(segment, number);
+    story->label_count = copy_codes(draft, source, codes.labels);
+    story->title_count = copy_codes(draft, source, codes.title);
+    story->body_count = copy_codes(draft, source, codes.body);
+    StoryTone tone = story_tone(segment, number);
+    buffer_append(&draft->tones, tone.scores, tone.count);
+    story->tone_count = (uint32_t)tone.count;
+    return story;
+}
+
+GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
+{
+    g_auto(Draft) draft = {
+        .vocabulary = vocabulary_new(), .analyser_version = UINT32_MAX, .tone_version = UINT32_MAX};
+    g_autoptr(StoryReader) reader = story_reader_new();
+    for (size_t i = 0; i < count; i++) {
+        const SegmentInfo *info = segment_info(inputs[i].segment);
+        draft.analyser_version = MIN(draft.analyser_version, info->analyser_version);
+        draft.tone_version = MIN(draft.tone_version, info->tone_version);
+        g_auto(Source) source = source_open(inputs[i].segment, draft.vocabulary);
+        for (uint32_t story = 0; story < info->stories; story++)
+            if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))
+                copy_story(&draft, &source, reader, story)->arrival =
+                    (uint64_t)i << ARRIVAL_INPUT_SHIFT | story;
+        if (!segment_sound(inputs[i].segment, error))
+            return NULL;
+    }
+    g_auto(SegmentWriter) writer = {0};
+    return segment_writer_write(&writer, &draft);
+}

@@ -1,0 +1,44 @@
+/* How the stories of a term are stored: their count, then a bitmap if the term is dense, else an
+ * Elias-Fano list. There, the low bits of each story are packed, and for the story at `index` the
+ * bit (story >> low_bits) + index is set in a bitmap that follows:
+ *
+ *     stories 3 5 14 of 16, 2 low bits:    11 01 10 | 1 0 1 0 0 1 0
+ *
+ * A list's size follows from its count, so every term's list can be filled in one pass over the
+ * stories, with nothing gathered or sorted. */
+#pragma once
+
+#include "index/bitmap.h"
+#include "index/buffer.h"
+#include "index/segment/dictionary.h"
+
+#include <limits.h>
+
+/* Where the next story of a term goes, in bits from the start of the section. */
+typedef struct {
+    uint32_t low_position;
+    uint32_t high_position;
+    uint16_t low_bits;
+    uint16_t high_step; /* 1 for a list, 0 for a bitmap */
+} PostingsCursor;
+
+/* Appends an empty list for `count` of `stories`, to a section that begins at `base` in `out`. */
+PostingsCursor postings_reserve(Buffer *out, size_t base, uint32_t count, uint32_t stories);
+
+/* Stories come in rising order. */
+static inline void postings_put(PostingsCursor *cursor, uint8_t *section, uint32_t story)
+{
+    PostingsCursor at = *cursor;
+    cursor->low_position += at.low_bits;
+    cursor->high_position += at.high_step;
+
+    uint32_t low;
+    memcpy(&low, section + at.low_position / CHAR_BIT, sizeof low);
+    low |= (story & ((1U << at.low_bits) - 1)) << (at.low_position % CHAR_BIT);
+    memcpy(section + at.low_position / CHAR_BIT, &low, sizeof low);
+    uint32_t high = at.high_position + (story >> at.low_bits);
+    section[high / CHAR_BIT] |= (uint8_t)(1U << (high % CHAR_BIT));
+}
+
+/* Returns false if `bytes` cannot be a term's postings. */
+bool postings_open(Slice bytes, uint32_t stories, Postings *postings);

@@ -1,0 +1,79 @@
+/* The one way in which readers get at a segment's bytes: within bounds, and verified. */
+#pragma once
+
+#include "index/segment/column.h"
+#include "index/segment/format.h"
+
+#include <stdatomic.h>
+
+struct Segment {
+    SegmentHeader header;
+    const char *file;
+    GBytes *bytes;
+    char *name;
+    atomic_int references;
+    _Atomic(const char *) damage;       /* what was found wrong, if anything */
+    _Atomic uint64_t verified_sections; /* a bit for each that has been verified whole */
+    atomic_bool hours_checked;
+    atomic_bool verified_pages[];
+};
+
+/* What damaged ranges read as, with padding on either side. */
+extern const char *const section_nothing;
+
+void segment_mark_damaged(const Segment *segment, const char *damage);
+bool segment_verify_pages(const Segment *segment, size_t first, size_t last);
+
+/* Bytes [begin, end) of a section; empty if they lie outside it or fail their checksum. */
+static inline Slice section_range(const Segment *segment, SectionName name, uint64_t begin,
+                                  uint64_t end)
+{
+    const Section *section = &segment->header.sections[name];
+    if (G_UNLIKELY(begin > end || end > section->length)) {
+        segment_mark_damaged(segment, "an offset lies outside its section");
+        return (Slice){section_nothing, 0};
+    }
+    size_t first = (section->offset + begin) / SEGMENT_PAGE_BYTES;
+    size_t last = (section->offset + end) / SEGMENT_PAGE_BYTES;
+    bool known = atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed) &
+                 atomic_load_explicit(&segment->verified_pages[last], memory_order_relaxed) &
+                 (last - first <= 1);
+    if (G_UNLIKELY(!known) && !segment_verify_pages(segment, first, last))
+        return (Slice){section_nothing, 0};
+    return (Slice){segment->file + section->offset + begin, end - begin};
+}
+
+Slice section_whole(const Segment *segment, SectionName name);
+
+/* A column that is verified and has at least `count` numbers; they are all 0 if it is damaged. */
+Column section_column(const Segment *segment, SectionName name, size_t count);
+
+/* One number of a column. */
+static inline uint64_t section_value(const Segment *segment, SectionName name, size_t index)
+{
+    uint32_t width = segment->header.sections[name].width;
+    uint64_t bit = (uint64_t)index * width;
+    Slice bytes =
+        section_range(segment, name, bit / CHAR_BIT, (bit + width + CHAR_BIT - 1) / CHAR_BIT);
+    return bits_read((const uint8_t *)bytes.data, bit % CHAR_BIT, width);
+}
+
+/* Item `index` of `name`, whose bounds are neighbours in the column `offsets`. */
+static inline Slice section_item(const Segment *segment, SectionName name, SectionName offsets,
+                                 size_t index)
+{
+    return section_range(segment, name, section_value(segment, offsets, index),
+                         section_value(segment, offsets, index + 1));
+}
+
+/* Copies item `index` of an array of items of `size` bytes, at most 64; zeros if it is damaged. */
+static inline void section_copy(const Segment *segment, SectionName name, size_t index, void *item,
+                                size_t size)
+{
+    memcpy(item, section_range(segment, name, index * size, (index + 1) * size).data, size);
+}
+
+/* In a rising column, the first index of [begin, end) whose number is at least `value`, or `end`.
+ */
+uint32_t section_search(const Segment *segment, SectionName name, uint32_t begin, uint32_t end,
+                        uint64_t value);

@@ -1,0 +1,198 @@
+#include "index/segment/segment.h"
+
+#include "index/error.h"
+#include "index/limits.h"
+#include "index/record.h"
+#include "index/segment/codes.h"
+#include "index/segment/sections.h"
+
+/* About 30,000 years: arithmetic on the times of a file that is past it might overflow. */
+#define TIME_MAGNITUDE_MAX INT64_C(1000000000000000)
+
+static const char *preamble_fault(const char *file, size_t size)
+{
+    const SegmentPreamble *preamble = (const SegmentPreamble *)(const void *)file;
+    if (size < sizeof *preamble)
+        return "it is cut short";
+    if (memcmp(preamble->magic, SEGMENT_MAGIC, sizeof preamble->magic) != 0)
+        return "it does not begin as a segment does";
+    if (preamble->header_length < sizeof *preamble || preamble->header_length > size ||
+        preamble->checksum != format_header_checksum(file, preamble->header_length))
+        return "its header fails its checksum";
+    return NULL;
+}
+
+static bool times_are_possible(const SegmentInfo *info)
+{
+    if (info->month_start < -TIME_MAGNITUDE_MAX || info->month_start > TIME_MAGNITUDE_MAX)
+        return false;
+    return info->month_start % SEGMENT_HOUR_MS == 0 && info->month_start <= info->first_time &&
+           info->first_time <= info->last_time &&
+           info->last_time < info->month_start + (int64_t)SEGMENT_HOURS_MAX * SEGMENT_HOUR_MS;
+}
+
+/* Callers size their memory by these counts, so the file's own size must bear them out. */
+static bool counts_are_possible(const SegmentHeader *header)
+{
+    const SegmentInfo *info = &header->info;
+    return info->stories > 0 &&
+           header->sections[SECTION_IDENTITIES].length == info->stories * sizeof(Identity) &&
+           info->withdrawn <= info->stories && info->floating <= info->stories &&
+           info->forms <= LIMIT_SEGMENT_FORMS && info->terms <= info->forms &&
+           info->forms <= header->sections[SECTION_FORM_TEXT].length && info->stoppers > 0 &&
+           info->stoppers < CODE_BYTE_VALUES && info->forms <= codes_capacity(info->stoppers);
+}
+
+static const char *header_fault(const SegmentHeader *header, size_t size)
+{
+    if (header->preamble.version != SEGMENT_FORMAT_VERSION ||
+        header->preamble.header_length != sizeof *header)
+        return "its header is of no known version";
+    if (size != header->pages_offset + format_page_count(header->pages_offset) * sizeof(uint32_t))
+        return "its length is not the one that was written";
+    for (size_t i = 0; i < SECTION_COUNT; i++) {
+        const Section *section = &header->sections[i];
+        if (section->offset < sizeof *header || section->width > COLUMN_WIDTH_MAX ||
+            (section->offset | header->pages_offset) % SECTION_ALIGNMENT ||
+            (uint64_t)section->offset + section->length + CODES_PADDING > header->pages_offset)
+            return "a section lies outside the file";
+    }
+    if (!times_are_possible(&header->info) || !counts_are_possible(header))
+        return "its header contradicts itself";
+    return NULL;
+}
+
+static bool report_damage(const char *name, const char *damage, GError **error)
+{
+    if (damage)
+        g_set_error(error, TIDINGS_ERROR, ERROR_DAMAGED, "%s is damaged: %s", name, damage);
+    return !damage;
+}
+
+Segment *segment_open(GBytes *bytes, const char *name, GError **error)
+{
+    size_t size = 0;
+    const char *file = g_bytes_get_data(bytes, &size);
+    if (!report_damage(name, preamble_fault(file, size), error))
+        return NULL;
+    uint32_t version = ((const SegmentPreamble *)(const void *)file)->version;
+    if (version > SEGMENT_FORMAT_VERSION) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
+                    "%s has format version %u, and this Tidings reads up to %d: upgrade it", name,
+                    version, SEGMENT_FORMAT_VERSION);
+        return NULL;
+    }
+    SegmentHeader header = {0};
+    memcpy(&header, file, MIN(size, sizeof header));
+    if (!report_damage(name, header_fault(&header, size), error))
+        return NULL;
+
+    Segment *segment = g_malloc0(sizeof *segment + format_page_count(header.pages_offset));
+    segment->header = header;
+    segment->file = file;
+    segment->bytes = g_bytes_ref(bytes);
+    segment->name = g_strdup(name);
+    segment->references = 1;
+    return segment;
+}
+
+Segment *segment_ref(Segment *segment)
+{
+    atomic_fetch_add(&segment->references, 1);
+    return segment;
+}
+
+void segment_unref(Segment *segment)
+{
+    if (atomic_fetch_sub(&segment->references, 1) > 1)
+        return;
+    g_bytes_unref(segment->bytes);
+    g_free(segment->name);
+    g_free(segment);
+}
+
+const SegmentInfo *segment_info(const Segment *segment)
+{
+    return &segment->header.info;
+}
+
+const char *segment_name(const Segment *segment)
+{
+    return segment->name;
+}
+
+GBytes *segment_bytes(const Segment *segment)
+{
+    return segment->bytes;
+}
+
+uint64_t segment_fingerprint(const Segment *segment)
+{
+    return segment->header.preamble.checksum;
+}
+
+bool segment_sound(const Segment *segment, GError **error)
+{
+    return report_damage(segment->name, atomic_load(&segment->damage), error);
+}
+
+bool segment_verify(const Segment *segment, GError **error)
+{
+    /* Pages that were sound when first read may have rotted since. */
+    size_t count = format_page_count(segment->header.pages_offset);
+    for (size_t page = 0; page < count; page++)
+        atomic_store_explicit(&((Segment *)segment)->verified_pages[page], false,
+                              memory_order_relaxed);
+    segment_verify_pages(segment, 0, count - 1);
+    if (preamble_fault(segment->file, g_bytes_get_size(segment->bytes)))
+        segment_mark_damaged(segment, "its header fails its checksum");
+    return segment_sound(segment, error);
+}
+
+int64_t segment_time(const Segment *segment, uint32_t story)
+{
+    const SegmentInfo *info = segment_info(segment);
+    int64_t time = info->first_time + (int64_t)section_value(segment, SECTION_TIMES, story);
+    return MIN(time, info->last_time);
+}
+
+uint32_t segment_first_at(const Segment *segment, int64_t time)
+{
+    const SegmentInfo *info = segment_info(segment);
+    if (time <= info->first_time)
+        return 0;
+    if (time > info->last_time)
+        return info->stories;
+    SegmentHours hours = segment_hours(segment);
+    int64_t hour = MIN((time - hours.start) / SEGMENT_HOUR_MS, hours.count - 1);
+    if (time == hours.start + hour * SEGMENT_HOUR_MS)
+        return hours.first[hour];
+    return section_search(segment, SECTION_TIMES, hours.first[hour], hours.first[hour + 1],
+                          (uint64_t)(time - info->first_time));
+}
+
+static bool hours_rise(SegmentHours hours, uint32_t stories)
+{
+    bool rise = hours.first[0] == 0 && hours.first[hours.count] == stories;
+    for (uint32_t i = 0; i < hours.count; i++)
+        rise &= hours.first[i] <= hours.first[i + 1];
+    return rise;
+}
+
+SegmentHours segment_hours(const Segment *segment)
+{
+    static const uint32_t no_stories[SEGMENT_HOURS_MAX + 1];
+    const SegmentInfo *info = segment_info(segment);
+    Slice table = section_whole(segment, SECTION_HOURS);
+    SegmentHours hours = format_hours_of(info);
+    hours.first = (const uint32_t *)(const void *)table.data;
+    if (atomic_load_explicit(&segment->hours_checked, memory_order_relaxed))
+        return hours;
+    if (table.length == (hours.count + 1) * sizeof(uint32_t) && hours_rise(hours, info->stories)) {
+        atomic_store(&((Segment *)segment)->hours_checked, true);
+    } else {
+        segment_mark_damaged(segment, "its table of hours is out of order");
+        hours.first = no_stories;
+    }
+    return hours;
+}

@@ -1,0 +1,29 @@
+/* Writes what comes from a segment's text: codes, tones, pair filters and postings. */
+#pragma once
+
+#include "index/segment/codebook.h"
+
+/* The columns that have a number for each story. */
+enum {
+    TEXT_CODE_OFFSETS,
+    TEXT_LABEL_LENGTHS,
+    TEXT_TITLE_LENGTHS,
+    TEXT_SENTENCE_COUNTS,
+    TEXT_WORD_COUNTS,
+    TEXT_PAIR_OFFSETS,
+    TEXT_COLUMN_COUNT,
+};
+
+/* Zero it to begin, and keep it to reuse its memory. */
+typedef struct {
+    Codebook book;
+    Buffer tokens;        /* uint32_t: the terms of one story, in order */
+    Buffer distinct;      /* uint32_t: each story's terms, once each */
+    Buffer distinct_ends; /* size_t, by story */
+    Buffer pairs;
+    Buffer cursors; /* PostingsCursor, by the vocabulary's term */
+    Buffer columns[TEXT_COLUMN_COUNT];
+} TextWriter;
+
+void text_writer_clear(TextWriter *writer);
+void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file);

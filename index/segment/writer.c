@@ -1,0 +1,186 @@
+#include "index/segment/writer.h"
+
+#include "index/segment/builder.h"
+#include "index/segment/filter.h"
+#include "index/sort.h"
+
+enum {
+    EXPECTED_BYTES_A_PIECE = 3,
+    EXPECTED_BYTES_A_STORY = 160
+};
+
+void segment_writer_clear(SegmentWriter *writer)
+{
+    text_writer_clear(&writer->text);
+    frame_writer_clear(&writer->frames);
+    buffer_clear(&writer->stories);
+    buffer_clear(&writer->entries);
+    buffer_clear(&writer->spare);
+    buffer_clear(&writer->values);
+}
+
+static void order_stories(SegmentWriter *writer, const Draft *draft)
+{
+    const DraftStory *stories = BUFFER_ITEMS(&draft->stories, DraftStory);
+    uint32_t count = (uint32_t)BUFFER_COUNT(&draft->stories, DraftStory);
+    writer->entries.length = writer->stories.length = 0;
+    for (uint32_t i = 0; i < count; i++)
+        BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){stories[i].arrival, i});
+    sort_entries(&writer->entries, &writer->spare);
+
+    SortEntry *entries = BUFFER_ITEMS(&writer->entries, SortEntry);
+    for (uint32_t i = 0; i < count; i++)
+        entries[i].key = (uint64_t)stories[entries[i].item].time - (uint64_t)INT64_MIN;
+    sort_entries(&writer->entries, &writer->spare);
+
+    entries = BUFFER_ITEMS(&writer->entries, SortEntry);
+    for (uint32_t i = 0; i < count; i++)
+        BUFFER_PUSH(&writer->stories, const DraftStory *, &stories[entries[i].item]);
+}
+
+static SegmentInfo describe(DraftMonth month)
+{
+    SegmentInfo info = {
+        .month_start = format_month_of(month.stories[0]->time).start,
+        .first_time = month.stories[0]->time,
+        .last_time = month.stories[month.count - 1]->time,
+        .stories = month.count,
+        .analyser_version = month.draft->analyser_version,
+        .tone_version = month.draft->tone_version,
+    };
+    for (uint32_t i = 0; i < month.count; i++) {
+        info.withdrawn += (month.stories[i]->version.flags & RECORD_WITHDRAWN) != 0;
+        info.floating += (month.stories[i]->version.flags & RECORD_FLOATING) != 0;
+    }
+    return info;
+}
+
+static void write_hours(DraftMonth month, FileWriter *file)
+{
+    SegmentHours hours = format_hours_of(&file->header.info);
+    file_writer_begin(file, SECTION_HOURS);
+    uint32_t story = 0;
+    for (int64_t hour = 0; hour <= hours.count; hour++) {
+        while (story < month.count &&
+               month.stories[story]->time < hours.start + hour * SEGMENT_HOUR_MS)
+            story++;
+        BUFFER_PUSH(&file->out, uint32_t, story);
+    }
+    file_writer_end(file);
+}
+
+static uint64_t story_number(const DraftStory *story, SectionName column, const SegmentInfo *info)
+{
+    switch (column) {
+    case SECTION_TIMES:
+        return (uint64_t)(story->time - info->first_time);
+    case SECTION_WEIGHTS:
+        return story->weight;
+    case SECTION_FLAGS:
+        return story->version.flags;
+    default:
+        return (uint64_t)story->version.updated;
+    }
+}
+
+static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWriter *file)
+{
+    static const SectionName columns[] = {SECTION_TIMES, SECTION_WEIGHTS, SECTION_FLAGS,
+                                          SECTION_UPDATED};
+    writer->values.length = 0;
+    uint64_t *values = buffer_extend(&writer->values, month.count * sizeof *values);
+    for (size_t column = 0; column < G_N_ELEMENTS(columns); column++) {
+        for (uint32_t i = 0; i < month.count; i++)
+            values[i] = story_number(month.stories[i], columns[column], &file->header.info);
+        file_writer_column(file, columns[column], &writer->values);
+    }
+    for (uint32_t i = 0; i < month.count; i++)
+        values[i] = month.stories[i]->version.content;
+    file_writer_bytes(file, SECTION_CONTENTS, &writer->values);
+}
+
+static int compare_identities(const void *a, const void *b, void *month)
+{
+    const DraftStory *const *stories = ((const DraftMonth *)month)->stories;
+    uint32_t first = ((const SortEntry *)a)->item;
+    uint32_t second = ((const SortEntry *)b)->item;
+    int order =
+        identity_compare(stories[first]->version.identity, stories[second]->version.identity);
+    return order ? order : (first > second) - (first < second);
+}
+
+static void write_identities(SegmentWriter *writer, DraftMonth month, FileWriter *file)
+{
+    /* Identities are hashes, so their first 32 bits leave few ties. */
+    writer->entries.length = writer->values.length = 0;
+    for (uint32_t i = 0; i < month.count; i++) {
+        uint64_t leading = month.stories[i]->version.identity.high & ~(uint64_t)UINT32_MAX;
+        BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){leading, i});
+    }
+    sort_entries(&writer->entries, &writer->spare);
+    sort_ties(&writer->entries, compare_identities, &month);
+
+    uint32_t words = identity_filter_words(month.count);
+    writer->spare.length = 0;
+    uint32_t *filter = buffer_append_zeros(&writer->spare, words * sizeof *filter);
+    file_writer_begin(file, SECTION_IDENTITIES);
+    for (uint32_t rank = 0; rank < month.count; rank++) {
+        uint32_t story = BUFFER_ITEMS(&writer->entries, SortEntry)[rank].item;
+        Identity identity = month.stories[story]->version.identity;
+        FilterProbe probe = identity_probe(identity.high, words);
+        filter[probe.word] |= probe.bits;
+        BUFFER_PUSH(&file->out, Identity, identity);
+        BUFFER_PUSH(&writer->values, uint64_t, story);
+    }
+    file_writer_end(file);
+    file_writer_column(file, SECTION_IDENTITY_STORIES, &writer->values);
+    file_writer_bytes(file, SECTION_IDENTITY_FILTER, &writer->spare);
+}
+
+static SealedSegment write_month(SegmentWriter *writer, DraftMonth month)
+{
+    uint64_t *arrivals = g_new(uint64_t, month.count);
+    size_t expected_size = 0;
+    for (uint32_t i = 0; i < month.count; i++) {
+        arrivals[i] = month.stories[i]->arrival;
+        expected_size +=
+            draft_story_length(month.stories[i]) * EXPECTED_BYTES_A_PIECE + EXPECTED_BYTES_A_STORY;
+    }
+    FileWriter file;
+    file_writer_init(&file, expected_size);
+    file.header.info = describe(month);
+    write_hours(month, &file);
+    text_writer_write(&writer->text, month, &file);
+    frame_writer_begin(&writer->frames, &file);
+    for (uint32_t i = 0; i < month.count; i++)
+        frame_writer_add(&writer->frames, &file, draft_frame(month.draft, month.stories[i]));
+    frame_writer_end(&writer->frames, &file);
+    write_story_columns(writer, month, &file);
+    write_identities(writer, month, &file);
+    return (SealedSegment){file_writer_finish(&file), arrivals};
+}
+
+static void clear_sealed(void *element)
+{
+    SealedSegment *sealed = element;
+    g_clear_pointer(&sealed->segment, segment_unref);
+    g_free(sealed->arrivals);
+}
+
+GArray *segment_writer_write(SegmentWriter *writer, const Draft *draft)
+{
+    GArray *segments = g_array_new(FALSE, FALSE, sizeof(SealedSegment));
+    g_array_set_clear_func(segments, clear_sealed);
+    order_stories(writer, draft);
+    const DraftStory *const *stories = BUFFER_ITEMS(&writer->stories, const DraftStory *);
+    size_t count = BUFFER_COUNT(&draft->stories, DraftStory);
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        int64_t month_end = format_month_of(stories[begin]->time).end;
+        while (end < count && stories[end]->time < month_end)
+            end++;
+        SealedSegment sealed =
+            write_month(writer, (DraftMonth){draft, stories + begin, (uint32_t)(end - begin)});
+        g_array_append_val(segments, sealed);
+    }
+    return segments;
+}
