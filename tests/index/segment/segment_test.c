@@ -1,0 +1,294 @@
+#include "index/bitmap.h"
+#include "index/error.h"
+#include "index/limits.h"
+#include "index/segment/builder.h"
+#include "index/segment/format.h"
+#include "index/segment/identities.h"
+#include "index/segment/story.h"
+#include "index/text/analyser.h"
+#include "tests/support/random_text.h"
+#include "tests/support/testing.h"
+
+#include <jansson.h>
+
+#define OCTOBER INT64_C(1696118400000)
+#define MONTH_MS (INT64_C(31) * 24 * SEGMENT_HOUR_MS)
+
+static const char frame[] = "{\"t\":\"\1\",\"b\":\"\2\",\"u\":\"\3\",\"s\":\"\4\",\"n\":1.10}";
+static const Label source = {{LABEL_SOURCE, 6}, {"The \"Post\"", 10}};
+
+static void clear_record(void *element)
+{
+    Record *record = element;
+    g_free((char *)record->title.data);
+    g_free((char *)record->body.data);
+    g_free((char *)record->url.data);
+}
+
+static Record record_of(guint number, int64_t time, char *title, char *body)
+{
+    return (Record){
+        .time = time,
+        .version = {{number * UINT64_C(0x9e3779b97f4a7c15), number},
+                    number + 7,
+                    number % 3,
+                    number % 3 * 2},
+        .title = slice_of(title),
+        .body = slice_of(body),
+        .url = slice_of(g_strdup_printf("http://example.com/\"%u", number)),
+        .frame = slice_of(frame),
+        .labels = &source,
+        .label_count = 1,
+        .weight = number % 5,
+    };
+}
+
+static GArray *new_records(void)
+{
+    GArray *records = g_array_new(FALSE, FALSE, sizeof(Record));
+    g_array_set_clear_func(records, clear_record);
+    return records;
+}
+
+static GArray *random_records(guint32 seed, guint count, int fragments)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    GArray *records = new_records();
+    for (guint i = 0; i < count; i++) {
+        int64_t time = OCTOBER + g_rand_int_range(random, 0, 2000) * (MONTH_MS / 2000);
+        char *title = random_text(random, 12);
+        Record record = record_of(i, time, title, random_text(random, fragments));
+        g_array_append_val(records, record);
+    }
+    return records;
+}
+
+static GArray *seal(SegmentBuilder *builder, GArray *records, guint begin, guint end)
+{
+    for (guint i = begin; i < end; i++)
+        segment_builder_add(builder, &g_array_index(records, Record, i), i);
+    return segment_builder_seal(builder);
+}
+
+static GArray *seal_all(GArray *records)
+{
+    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    return seal(builder, records, 0, records->len);
+}
+
+static SealedSegment only(GArray *sealed)
+{
+    assert_int_equal(sealed->len, 1);
+    return g_array_index(sealed, SealedSegment, 0);
+}
+
+static void assert_holds(const Segment *segment, uint32_t story, const Record *record,
+                         StoryReader *reader)
+{
+    g_auto(Buffer) text = {0};
+    story_reader_json(reader, segment, story, &text);
+    json_auto_t *json = json_loadb(text.data, text.length, 0, NULL);
+    assert_non_null(json);
+    assert_string_equal(json_string_value(json_object_get(json, "t")), record->title.data);
+    assert_string_equal(json_string_value(json_object_get(json, "b")), record->body.data);
+    assert_string_equal(json_string_value(json_object_get(json, "u")), record->url.data);
+    assert_string_equal(json_string_value(json_object_get(json, "s")), source.value.data);
+    assert_memory_equal(text.data + text.length - 5, "1.10}", 5);
+    assert_int_equal(segment_time(segment, story), record->time);
+    assert_int_equal(story_weight(segment, story), record->weight);
+
+    uint32_t rank = identities_find(segment, record->version.identity);
+    assert_int_equal(identities_story(segment, rank), story);
+    RecordVersion version = identities_version(segment, rank);
+    assert_int_equal(version.content, record->version.content);
+    assert_int_equal(version.updated, record->version.updated);
+    assert_int_equal(version.flags, record->version.flags);
+}
+
+static void any_record_comes_back_exactly_in_time_order(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(1, 1500, 400);
+    g_autoptr(GArray) sealed = seal_all(records);
+    SealedSegment month = only(sealed);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    for (uint32_t story = 0; story < records->len; story++) {
+        const Record *record = &g_array_index(records, Record, month.arrivals[story]);
+        assert_holds(month.segment, story, record, reader);
+        assert_true(segment_first_at(month.segment, record->time) <= story);
+        assert_true(segment_first_at(month.segment, record->time + 1) > story);
+        if (story && segment_time(month.segment, story - 1) == record->time)
+            assert_true(month.arrivals[story - 1] < month.arrivals[story]);
+        else
+            assert_int_equal(segment_first_at(month.segment, record->time), story);
+    }
+    assert_int_equal(identities_find(month.segment, (Identity){1, 2}), RANK_NONE);
+    assert_true(segment_verify(month.segment, NULL));
+}
+
+/* Adds `story` to the list of each of the field's terms, and checks the pair filter. */
+static void note_terms(GHashTable *lists, const Segment *segment, uint32_t story, Slice field)
+{
+    g_autoptr(GArray) pieces = analyser_split(field);
+    g_autoptr(GString) term = g_string_new(NULL);
+    for (guint i = 0; i < pieces->len; i++) {
+        Slice piece = g_array_index(pieces, Slice, i);
+        if (!(analyser_flags(piece) & FORM_TOKEN))
+            continue;
+        bool first = !term->len;
+        uint32_t previous = pair_term_hash(slice_of(term->str));
+        analyser_fold(piece, g_string_truncate(term, 0));
+        assert_true(first || story_may_hold_pair(segment, story, previous,
+                                                 pair_term_hash(slice_of(term->str))));
+        if (!g_hash_table_contains(lists, term->str))
+            g_hash_table_insert(lists, g_strdup(term->str),
+                                g_array_new(FALSE, FALSE, sizeof story));
+        GArray *list = g_hash_table_lookup(lists, term->str);
+        if (!list->len || g_array_index(list, uint32_t, list->len - 1) != story)
+            g_array_append_val(list, story);
+    }
+}
+
+static void assert_postings(const Segment *segment, const char *text, GArray *expected)
+{
+    uint32_t term = dictionary_find(segment, slice_of(text));
+    assert_int_equal(dictionary_term_at(segment, dictionary_text(segment, term).data), term);
+    FormTable forms = segment_forms(segment);
+    for (uint32_t i = 0; i < dictionary_form_count(segment, term); i++)
+        assert_int_equal(form_term(&forms, dictionary_form(segment, term, i)), term);
+
+    Postings postings = dictionary_postings(segment, term);
+    assert_int_equal(postings.count, expected->len);
+    g_autofree uint32_t *list = g_new(uint32_t, postings.count);
+    postings_list(&postings, list);
+    assert_memory_equal(list, expected->data, postings.count * sizeof *list);
+
+    uint32_t stories = segment_info(segment)->stories;
+    g_autofree uint64_t *bitmap = g_new0(uint64_t, bitmap_words(stories));
+    postings_add_to(&postings, bitmap);
+    size_t at = 0;
+    for (uint32_t i = 0; i < postings.count; i++, at++)
+        assert_int_equal(at = bitmap_next(bitmap, at, stories), list[i]);
+    assert_int_equal(bitmap_next(bitmap, at, stories), stories);
+}
+
+static void postings_and_pair_filters_match_a_plain_scan(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(2, 700, 300);
+    g_autoptr(GArray) sealed = seal_all(records);
+    SealedSegment month = only(sealed);
+    g_autoptr(GHashTable) lists =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    guint refused = 0;
+    for (uint32_t story = 0; story < records->len; story++) {
+        const Record *record = &g_array_index(records, Record, month.arrivals[story]);
+        note_terms(lists, month.segment, story, record->title);
+        note_terms(lists, month.segment, story, record->body);
+        refused += !story_may_hold_pair(month.segment, story, story, 12345);
+    }
+    assert_true(refused > records->len / 8);
+    assert_int_equal(segment_info(month.segment)->terms, g_hash_table_size(lists) + 1);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, lists);
+    for (void *term, *list; g_hash_table_iter_next(&iterator, &term, &list);)
+        assert_postings(month.segment, term, list);
+}
+
+static void a_merge_keeps_all_but_the_dropped_stories(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(3, 600, 100);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(GArray) first = seal(builder, records, 0, 200);
+    g_autoptr(GArray) second = seal(builder, records, 200, 600);
+    SealedSegment parts[] = {only(first), only(second)};
+    const uint64_t dropped[] = {0xff, 0, 1, 0};
+    MergeInput inputs[] = {{parts[0].segment, dropped}, {parts[1].segment, NULL}};
+    g_autoptr(GArray) merged = segment_merge(inputs, 2, NULL);
+
+    SealedSegment month = only(merged);
+    assert_int_equal(segment_info(month.segment)->stories, 600 - 9);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    for (uint32_t story = 0; story < 600 - 9; story++) {
+        uint64_t origin = month.arrivals[story];
+        assert_false(origin >> 32 == 0 && bitmap_get(dropped, origin));
+        uint64_t number = parts[origin >> 32].arrivals[(uint32_t)origin];
+        assert_holds(month.segment, story, &g_array_index(records, Record, number), reader);
+    }
+}
+
+static void each_month_gets_its_own_segment_also_before_1970(NO_STATE)
+{
+    const int64_t times[] = {OCTOBER + MONTH_MS, -1, OCTOBER + MONTH_MS - 1, OCTOBER};
+    g_autoptr(GArray) records = new_records();
+    for (guint i = 0; i < G_N_ELEMENTS(times); i++) {
+        Record record = record_of(i, times[i], g_strdup(""), g_strdup(""));
+        g_array_append_val(records, record);
+    }
+    g_autoptr(GArray) sealed = seal_all(records);
+    assert_int_equal(sealed->len, 3);
+    const Segment *december = g_array_index(sealed, SealedSegment, 0).segment;
+    assert_int_equal(segment_info(december)->month_start, -MONTH_MS);
+    assert_int_equal(segment_hours(december).start, -SEGMENT_HOUR_MS);
+    assert_int_equal(segment_hours(g_array_index(sealed, SealedSegment, 1).segment).count, 744);
+}
+
+static void the_largest_record_of_distinct_words_fits_the_codes(NO_STATE)
+{
+    static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    GString *body = g_string_new(NULL);
+    for (size_t word = 1; body->len < LIMIT_RECORD_BYTES - 100; word++) {
+        for (size_t rest = word; rest; rest /= strlen(digits))
+            g_string_append_c(body, digits[rest % strlen(digits)]);
+        g_string_append_c(body, ' ');
+    }
+    g_autoptr(GArray) records = new_records();
+    Record record = record_of(0, OCTOBER, g_strdup("Words"), g_string_free(body, FALSE));
+    g_array_append_val(records, record);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    segment_builder_add(builder, &record, 0);
+    assert_true(segment_builder_is_full(builder));
+    g_autoptr(GArray) sealed = segment_builder_seal(builder);
+    assert_false(segment_builder_is_full(builder));
+    g_autoptr(StoryReader) reader = story_reader_new();
+    assert_holds(only(sealed).segment, 0, &record, reader);
+}
+
+static void assert_refused(const char *file, size_t size, int code, const char *words)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(file, size);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Segment) segment = segment_open(bytes, "a.seg", &error);
+    assert_false(segment && segment_verify(segment, &error));
+    assert_int_equal(error->code, code);
+    assert_non_null(strstr(error->message, words));
+}
+
+static void every_cut_and_flipped_byte_is_found(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(4, 20, 100);
+    g_autoptr(GArray) sealed = seal_all(records);
+    size_t size = 0;
+    g_autofree char *file =
+        g_bytes_unref_to_data(g_bytes_ref(segment_bytes(only(sealed).segment)), &size);
+    for (size_t at = 0; at < size; at++) {
+        assert_refused(file, at, ERROR_DAMAGED, "a.seg is damaged");
+        file[at] ^= 0x10;
+        assert_refused(file, size, ERROR_DAMAGED, "a.seg is damaged");
+        file[at] ^= 0x10;
+    }
+    ((SegmentPreamble *)(void *)file)->version++;
+    format_sign(file);
+    assert_refused(file, size, ERROR_FAILED, "a.seg has format version 2");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_record_comes_back_exactly_in_time_order),
+        cmocka_unit_test(postings_and_pair_filters_match_a_plain_scan),
+        cmocka_unit_test(a_merge_keeps_all_but_the_dropped_stories),
+        cmocka_unit_test(each_month_gets_its_own_segment_also_before_1970),
+        cmocka_unit_test(the_largest_record_of_distinct_words_fits_the_codes),
+        cmocka_unit_test(every_cut_and_flipped_byte_is_found),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
