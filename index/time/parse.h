@@ -21,11 +21,19 @@ typedef enum {
     DATE_ORDER_YMD,
 } DateOrder;
 
+/* The offset of the last local day on which the zone's clock did not change. Zero it to begin. */
+typedef struct {
+    bool known;
+    int64_t day;
+    int64_t offset;
+} ZoneMemo;
+
 /* Zeroed rules mean UTC and no guessing. */
 typedef struct {
     GTimeZone *zone; /* of times that name none; NULL for UTC */
     DateOrder order;
     const char *format; /* a strptime pattern (%f: a fraction) that is tried first, or NULL */
+    ZoneMemo *memo;     /* NULL, or one thread's, which spares searching this zone's history */
 } TimeRules;
 
 typedef enum {
