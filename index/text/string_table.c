@@ -1,5 +1,6 @@
 #include "index/text/string_table.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
@@ -11,7 +12,7 @@ enum {
 
 #define LOW_BYTES(count) ((UINT64_C(1) << (CHAR_BIT * (count))) - 1)
 
-const StringSlot string_masks[STRING_INLINE_MAX + 1] = {
+const StringSlot string_masks[STRING_INLINE_MAX + 2] = {
     {0, 0},
     {LOW_BYTES(1), 0},
     {LOW_BYTES(2), 0},
@@ -25,23 +26,22 @@ const StringSlot string_masks[STRING_INLINE_MAX + 1] = {
     {UINT64_MAX, LOW_BYTES(2)},
     {UINT64_MAX, LOW_BYTES(3)},
     {UINT64_MAX, LOW_BYTES(4)},
+    {0, 0},
 };
 
 static uint64_t random_word(void)
 {
     uint32_t halves[] = {g_random_int(), g_random_int()};
-    return XXH3_64bits(halves, sizeof halves);
+    return XXH3_64bits(halves, sizeof halves) | 1;
 }
 
+/* Sixteen bytes can be read from the start of `string`. */
 static StringSlot key_of(const StringTable *table, Slice string)
 {
     if (string.length > STRING_INLINE_MAX)
         return (StringSlot){XXH3_64bits_withSeed(string.data, string.length, table->seed.head),
                             (uint64_t)LONG_STRING << STRING_LENGTH_SHIFT};
-    char padded[sizeof(StringSlot)] = {0};
-    if (string.length)
-        memcpy(padded, string.data, string.length);
-    return string_inline_key((Slice){padded, string.length});
+    return string_inline_key(string);
 }
 
 static void place(StringTable *table, StringSlot key, uint32_t number)
@@ -59,10 +59,9 @@ static void resize(StringTable *table, size_t slot_count)
     buffer_clear(&table->slots);
     buffer_append_zeros(&table->slots, slot_count * sizeof(StringSlot));
     table->mask = slot_count - 1;
+    table->shift = (unsigned)__builtin_clzll(table->mask);
     for (uint32_t number = 0; number < table->count; number++) {
-        Slice string = string_table_get(table, number);
-        bool short_one = string.length <= STRING_INLINE_MAX;
-        place(table, short_one ? string_inline_key(string) : key_of(table, string), number);
+        place(table, key_of(table, string_table_get(table, number)), number);
     }
 }
 
@@ -85,14 +84,15 @@ size_t string_table_memory(const StringTable *table)
     return table->slots.length + table->text.length + table->offsets.length;
 }
 
-uint32_t string_table_add(StringTable *table, Slice string)
+uint32_t string_table_add_padded(StringTable *table, Slice string)
 {
     const StringSlot *slots = BUFFER_ITEMS(&table->slots, StringSlot);
     StringSlot key = key_of(table, string);
     for (size_t at = string_home(table, key); slots[at].tail; at = (at + 1) & table->mask) {
         uint32_t number = (uint32_t)(slots[at].tail >> STRING_NUMBER_SHIFT);
         if (string_slot_holds(slots[at], key) &&
-            slice_equal(string_table_get(table, number), string))
+            (string.length <= STRING_INLINE_MAX ||
+             slice_equal(string_table_get(table, number), string)))
             return number;
     }
     buffer_append(&table->text, string.data, string.length);
@@ -101,4 +101,14 @@ uint32_t string_table_add(StringTable *table, Slice string)
     if ((size_t)table->count * SLOTS_A_STRING > table->mask)
         resize(table, (table->mask + 1) * GROWTH);
     return table->count - 1;
+}
+
+uint32_t string_table_add(StringTable *table, Slice string)
+{
+    if (string.length > STRING_INLINE_MAX)
+        return string_table_add_padded(table, string);
+    char padded[sizeof(StringSlot)] = {0};
+    if (string.length)
+        memcpy(padded, string.data, string.length);
+    return string_table_add_padded(table, (Slice){padded, string.length});
 }

@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
     Buffer slots;
     size_t mask;
-    StringSlot seed; /* random, so that no feed can be made of colliding words */
+    unsigned shift;  /* turns a 64-bit hash into a slot */
+    StringSlot seed; /* random and odd, so that no feed can be made of colliding words */
     Buffer text;
     Buffer offsets; /* a size_t for each string, and one for the end */
     uint32_t count;
@@ -38,29 +39,33 @@ size_t string_table_memory(const StringTable *table);
 /* The string's number, which is new if it equals the count before the call. */
 uint32_t string_table_add(StringTable *table, Slice string);
 
+/* The same, faster, if sixteen bytes can be read from the start of `string`. */
+uint32_t string_table_add_padded(StringTable *table, Slice string);
+
 static inline Slice string_table_get(const StringTable *table, uint32_t number)
 {
     const size_t *offsets = BUFFER_ITEMS(&table->offsets, size_t) + number;
     return (Slice){table->text.data + offsets[0], offsets[1] - offsets[0]};
 }
 
-extern const StringSlot string_masks[STRING_INLINE_MAX + 1];
+/* By length: the bytes of a slot that hold text. */
+extern const StringSlot string_masks[STRING_INLINE_MAX + 2];
 
 ALWAYS_INLINE StringSlot string_inline_key(Slice padded)
 {
+    size_t length = MIN(padded.length, STRING_INLINE_MAX + 1);
     StringSlot key;
     memcpy(&key, padded.data, sizeof key);
-    key.head &= string_masks[padded.length].head;
-    key.tail &= string_masks[padded.length].tail;
-    key.tail |= (uint64_t)(padded.length + 1) << STRING_LENGTH_SHIFT;
+    key.head &= string_masks[length].head;
+    key.tail &= string_masks[length].tail;
+    key.tail |= (uint64_t)(length + 1) << STRING_LENGTH_SHIFT;
     return key;
 }
 
 ALWAYS_INLINE size_t string_home(const StringTable *table, StringSlot key)
 {
-    __uint128_t product =
-        (__uint128_t)(key.head ^ table->seed.head) * (key.tail ^ table->seed.tail);
-    return (size_t)(product ^ product >> (sizeof(uint64_t) * CHAR_BIT)) & table->mask;
+    uint64_t mixed = key.head * table->seed.head + key.tail * table->seed.tail;
+    return (size_t)((mixed ^ mixed >> STRING_LENGTH_SHIFT) * table->seed.head >> table->shift);
 }
 
 ALWAYS_INLINE bool string_slot_holds(StringSlot slot, StringSlot key)
@@ -69,18 +74,24 @@ ALWAYS_INLINE bool string_slot_holds(StringSlot slot, StringSlot key)
     return ((slot.head ^ key.head) | ((slot.tail ^ key.tail) & key_bits)) == 0;
 }
 
-/* string_table_add, for a string from whose start 16 bytes can be read. */
-ALWAYS_INLINE uint32_t string_table_add_padded(StringTable *table, Slice padded)
+/* A look-up in two steps, so that the cache misses of many can overlap. */
+typedef struct {
+    StringSlot key;
+    const StringSlot *home;
+} StringProbe;
+
+/* Sixteen bytes can be read from the start of `padded`. The probe of a long string never hits. */
+ALWAYS_INLINE StringProbe string_probe_start(const StringTable *table, Slice padded)
 {
-    if (G_LIKELY(padded.length <= STRING_INLINE_MAX)) {
-        const StringSlot *slots = BUFFER_ITEMS(&table->slots, StringSlot);
-        StringSlot key = string_inline_key(padded);
-        size_t at = string_home(table, key);
-        do {
-            if (G_LIKELY(string_slot_holds(slots[at], key)))
-                return (uint32_t)(slots[at].tail >> STRING_NUMBER_SHIFT);
-            at = (at + 1) & table->mask;
-        } while (slots[at].tail);
-    }
-    return string_table_add(table, padded);
+    StringSlot key = string_inline_key(padded);
+    const StringSlot *home = BUFFER_ITEMS(&table->slots, StringSlot) + string_home(table, key);
+    __builtin_prefetch(home);
+    return (StringProbe){key, home};
+}
+
+/* Whether the string is in its home slot. The table has not grown since the probe started. */
+ALWAYS_INLINE bool string_probe_finish(StringProbe probe, uint32_t *number)
+{
+    *number = (uint32_t)(probe.home->tail >> STRING_NUMBER_SHIFT);
+    return string_slot_holds(*probe.home, probe.key);
 }

@@ -4,6 +4,10 @@
 #include "index/text/scanner.h"
 #include "index/text/string_table.h"
 
+enum {
+    PIECES_AT_ONCE = 256
+};
+
 struct Vocabulary {
     StringTable spellings;
     StringTable terms;
@@ -56,15 +60,33 @@ static void analyse_new_forms(Vocabulary *vocabulary)
     }
 }
 
+/* Most pieces are found in their home slots, without a branch. The others are looked up after. */
+ALWAYS_INLINE void number_pieces(StringTable *spellings, const char *text, const uint32_t *starts,
+                                 size_t count, uint32_t *forms)
+{
+    StringProbe probes[PIECES_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        probes[i] = string_probe_start(spellings, scanner_piece(text, starts, i));
+    uint32_t missed[PIECES_AT_ONCE];
+    size_t missed_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        missed[missed_count] = i;
+        missed_count += !string_probe_finish(probes[i], &forms[i]);
+    }
+    for (size_t i = 0; i < missed_count; i++)
+        forms[missed[i]] =
+            string_table_add_padded(spellings, scanner_piece(text, starts, missed[i]));
+}
+
 VECTOR_CLONES void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible,
                                    Buffer *forms)
 {
     size_t count = scanner_split(&vocabulary->scanner, text, visible);
-    const char *padded = vocabulary->scanner.text.data;
     const uint32_t *starts = BUFFER_ITEMS(&vocabulary->scanner.starts, uint32_t);
     uint32_t *out = buffer_extend(forms, count * sizeof *out);
-    for (size_t i = 0; i < count; i++)
-        out[i] = string_table_add_padded(&vocabulary->spellings, scanner_piece(padded, starts, i));
+    for (size_t done = 0; done < count; done += PIECES_AT_ONCE)
+        number_pieces(&vocabulary->spellings, vocabulary->scanner.text.data, starts + done,
+                      MIN(count - done, PIECES_AT_ONCE), out + done);
     analyse_new_forms(vocabulary);
 }
 
@@ -78,7 +100,7 @@ uint32_t vocabulary_label(Vocabulary *vocabulary, Label label)
     buffer_append(spelling, label.value.data, label.value.length);
 
     uint32_t form =
-        string_table_add(&vocabulary->spellings, (Slice){spelling->data, spelling->length});
+        string_table_add_padded(&vocabulary->spellings, (Slice){spelling->data, spelling->length});
     if (form == vocabulary_form_count(vocabulary)) {
         GString *term = g_string_truncate(vocabulary->folded, 0);
         analyser_label_term(label, term);
