@@ -8,5 +8,5 @@
 typedef struct {
     const char *brokers;           /* --brokers; NULL if a property names them */
     const char *property_file;     /* -F: name=value lines, as kcat reads them; may be NULL */
-    const char *const *properties; /* -X: name=value, NULL-terminated; may be NULL; these win */
+    const char *const *properties; /* -X: name=value, NULL-terminated; may be NULL */
 } KafkaSettings;

@@ -25,5 +25,8 @@ typedef struct {
     char *problem;     /* why reading is held up now, such as a missing topic; else NULL */
 } KafkaStatus;
 
+/* Overwrites `copy`, which the caller clears. */
+void kafka_status_copy(KafkaStatus *copy, const KafkaStatus *status);
+
 void kafka_status_clear(KafkaStatus *status);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KafkaStatus, kafka_status_clear)

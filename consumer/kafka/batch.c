@@ -1,0 +1,96 @@
+#include "consumer/kafka/batch.h"
+
+#include "consumer/intake.h"
+#include "consumer/kafka/limits.h"
+#include "index/buffer.h"
+
+typedef struct {
+    Feed *feed;
+    const char *topic;
+    int64_t offset;
+    size_t length;
+    int32_t partition;
+    bool tombstone;
+} Entry;
+
+struct KafkaBatch {
+    Buffer entries;
+    Buffer values; /* end to end */
+};
+
+KafkaBatch *kafka_batch_new(void)
+{
+    return g_new0(KafkaBatch, 1);
+}
+
+void kafka_batch_free(KafkaBatch *batch)
+{
+    buffer_clear(&batch->entries);
+    buffer_clear(&batch->values);
+    g_free(batch);
+}
+
+void kafka_batch_add(KafkaBatch *batch, Feed *feed, const char *topic,
+                     const rd_kafka_message_t *message)
+{
+    BUFFER_PUSH(&batch->entries, Entry,
+                (Entry){feed, topic, message->offset, message->len, message->partition,
+                        .tombstone = !message->payload});
+    buffer_append(&batch->values, message->payload, message->len);
+}
+
+bool kafka_batch_is_full(const KafkaBatch *batch)
+{
+    return batch->entries.length + batch->values.length >= KAFKA_BATCH_BYTES;
+}
+
+static bool same_partition(const Entry *a, const Entry *b)
+{
+    return a->topic == b->topic && a->partition == b->partition;
+}
+
+/* Decodes the messages from `*value` on that share the partition of `first`, and returns the entry
+ * after them. */
+static const Entry *decode_run(const Entry *first, const Entry *end, const char **value,
+                               WindowOutput *output)
+{
+    g_autoptr(Decoder) decoder = decoder_take(first->feed);
+    g_autofree char *origin = g_strdup_printf("%s[%d]@", first->topic, first->partition);
+    Intake intake = {.output = output, .origin = origin};
+    RecordSink sink = intake_sink(&intake);
+    const Entry *entry = first;
+    for (; entry < end && same_partition(entry, first); entry++) {
+        Slice message = {*value, entry->length};
+        *value += entry->length;
+        intake.number = (uint64_t)entry->offset;
+        if (entry->tombstone)
+            sink.reject(sink.context, message, "tombstone",
+                        "the message is a tombstone, with an empty value; to withdraw a story, "
+                        "send it again with delFlag 1");
+        else
+            ingest_message(decoder, message, RECORD_STREAMED, &sink);
+    }
+    return entry;
+}
+
+static void decode(void *data, WindowOutput *output)
+{
+    const KafkaBatch *batch = data;
+    if (!batch->entries.length)
+        return;
+    const Entry *entry = BUFFER_ITEMS(&batch->entries, Entry);
+    const Entry *end = entry + BUFFER_COUNT(&batch->entries, Entry);
+    const char *value = batch->values.data;
+    while (entry < end)
+        entry = decode_run(entry, end, &value, output);
+}
+
+WindowBatch kafka_batch_for_window(KafkaBatch *batch)
+{
+    return (WindowBatch){
+        .data = batch,
+        .bytes = batch->entries.capacity + batch->values.capacity,
+        .decode = decode,
+        .release = (GDestroyNotify)kafka_batch_free,
+    };
+}
