@@ -1,8 +1,10 @@
-/* The standing queries of a data directory, kept in DATA/watches.json. Any thread or process may
+/* The standing queries of a data directory, kept in DATA/state/watches. Any thread or process may
  * call these at any time: an edit is locked, atomic and durable when it returns. */
 #pragma once
 
 #include "index/query/query.h"
+
+#include <jansson.h>
 
 typedef struct {
     char *name;
@@ -14,6 +16,12 @@ typedef struct {
 Watch *watch_new(const char *name, const char *query, const char *where);
 void watch_free(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
+
+/* Whether query and `where` are equal. */
+bool watch_means_the_same(const Watch *a, const Watch *b);
+
+/* From an object with `name`, `query` and perhaps `where`; NULL for anything else. */
+Watch *watch_from_json(const json_t *object);
 
 /* A new empty array that owns the Watch pointers put into it. */
 GPtrArray *watch_array_new(void);

@@ -1,0 +1,202 @@
+/* Keeps the sums equal to a snapshot: by differences for watches that are whole, and from the
+ * beginning for those that are not. */
+#include "window/watch/rule.h"
+#include "window/watch/state.h"
+
+enum {
+    /* The spike rule looks back over its baseline, its longest window and a quiet day. */
+    RULE_HOURS = RULE_BASELINE_HOURS + DAY_HOURS + RULE_QUIET_HOURS + 1,
+    LOAD_BATCH_MAX = 1024,
+};
+
+Hour engine_newest_hour(const WatchEngine *engine)
+{
+    const HourSeries *calendar = &engine->calendar.sums;
+    Hour now = hour_of(engine_now(engine));
+    for (uint32_t i = calendar->count; i-- > 0;)
+        if (calendar->cells[i].count)
+            return MIN(calendar->cells[i].hour, now);
+    return now;
+}
+
+static Hour first_retained_hour(const WatchEngine *engine)
+{
+    if (engine->config.retain)
+        return hour_of(hour_start(engine_newest_hour(engine) + 1) - engine->config.retain);
+    const HourSeries *calendar = &engine->calendar.sums;
+    uint32_t room = LIMIT_RETAINED_ROWS / MAX(engine->tracked->len, 1);
+    for (uint32_t i = calendar->count > room ? calendar->count : 0; i-- > 0;)
+        if (calendar->cells[i].count && room-- == 0)
+            return calendar->cells[i].hour + 1;
+    return HOUR_NO_START;
+}
+
+/* Call it under the gate. Returns the earliest hour that changed. */
+static Hour commit_counter(Counter *counter, uint64_t generation)
+{
+    if (!counter->failure)
+        return hours_add(&counter->sums, &counter->pending, generation);
+    char *message = g_strdup(counter->failure->message);
+    counter_clear(counter);
+    counter->error = message;
+    return HOUR_NO_END;
+}
+
+static void count_states(WatchEngine *engine)
+{
+    WatchStats *stats = &engine->stats;
+    size_t failed_before = stats->failed;
+    const Tracked *failed = NULL;
+    stats->loading = stats->failed = 0;
+    stats->cells = engine->calendar.sums.count;
+    for (guint i = 0; i < engine->counters->len; i++)
+        stats->cells += ((const Counter *)engine->counters->pdata[i])->sums.count;
+    for (guint i = 0; i < engine->tracked->len; i++) {
+        const Tracked *tracked = engine->tracked->pdata[i];
+        if (tracked_error(engine, tracked)) {
+            stats->failed++;
+            failed = tracked;
+        } else {
+            stats->loading += !tracked_epoch(engine, tracked);
+        }
+    }
+    if (failed && stats->failed > failed_before && !atomic_load(&engine->stopping))
+        g_warning("watch '%s' cannot be counted: %s", failed->watch->name,
+                  tracked_error(engine, failed));
+}
+
+/* Call it under the gate. No sums outlast the calendar, as nothing moves them on without it. */
+static void forget_sums(WatchEngine *engine)
+{
+    for (guint i = 0; i < engine->counters->len; i++)
+        counter_clear(engine->counters->pdata[i]);
+}
+
+/* `delta` is NULL if the calendar is not whole. */
+static void advance_calendar(WatchEngine *engine, const GArray *delta, const Snapshot *next)
+{
+    Counter *calendar = &engine->calendar;
+    if (calendar->error)
+        return;
+    g_autoptr(GArray) history = delta ? NULL : delta_between(NULL, next, NULL);
+    counting_run(&engine->counting, delta ? delta : history, HOUR_NO_START, HOUR_NO_END, &calendar,
+                 1);
+    GATE_HOLD(&engine->gate);
+    commit_counter(calendar, 0);
+    hours_clear(&calendar->pending);
+    calendar->loaded = !calendar->error;
+    if (calendar->error)
+        forget_sums(engine);
+}
+
+static GPtrArray *whole_counters(const WatchEngine *engine)
+{
+    GPtrArray *whole = g_ptr_array_sized_new(engine->counters->len);
+    for (guint i = 0; i < engine->counters->len; i++)
+        if (((const Counter *)engine->counters->pdata[i])->loaded)
+            g_ptr_array_add(whole, engine->counters->pdata[i]);
+    return whole;
+}
+
+static void advance_counters(WatchEngine *engine, const GArray *delta, Snapshot *next)
+{
+    Hour retained_from = first_retained_hour(engine);
+    Hour kept_from = MIN(retained_from, engine_newest_hour(engine) - RULE_HOURS);
+    g_autoptr(GPtrArray) whole = whole_counters(engine);
+    Counter *const *counters = (Counter *const *)whole->pdata;
+    if (delta) {
+        counting_run(&engine->counting, delta, MAX(kept_from, engine->kept_from), HOUR_NO_END,
+                     counters, whole->len);
+        raise_prepare(engine, delta);
+    }
+    if (kept_from < engine->kept_from && whole->len) {
+        g_autoptr(GArray) history = delta_between(NULL, next, NULL);
+        counting_run(&engine->counting, history, kept_from, engine->kept_from, counters,
+                     whole->len);
+    }
+
+    gate_lock(&engine->gate);
+    Hour earliest = HOUR_NO_END;
+    for (guint i = 0; i < whole->len; i++) {
+        Hour changed = commit_counter(counters[i], engine->stats.generation + 1);
+        earliest = MIN(earliest, changed);
+        if (kept_from > engine->kept_from)
+            hours_drop_before(&counters[i]->sums, kept_from);
+    }
+    size_t failed_before = engine->stats.failed;
+    count_states(engine);
+    if (earliest != HOUR_NO_END || retained_from != engine->retained_from ||
+        engine->stats.failed != failed_before)
+        engine_end_generation(engine, earliest);
+    engine->retained_from = retained_from;
+    gate_unlock(&engine->gate);
+    engine->kept_from = kept_from;
+}
+
+void advance_to(WatchEngine *engine, Snapshot *next)
+{
+    g_autoptr(Snapshot) previous = engine->snapshot;
+    g_autoptr(GArray) delta = NULL;
+    if (engine->tracked->len && engine->calendar.loaded)
+        delta = delta_between(previous, next, NULL);
+    /* Without a difference there is only the whole, which names any damage that matters. */
+    if (!delta && engine->calendar.loaded) {
+        GATE_HOLD(&engine->gate);
+        counter_clear(&engine->calendar);
+        forget_sums(engine);
+    }
+    if (engine->tracked->len)
+        advance_calendar(engine, delta, next);
+    advance_counters(engine, delta, next);
+    engine->snapshot = next;
+    raise_alerts(engine);
+    for (guint i = 0; i < engine->counters->len; i++)
+        hours_clear(&((Counter *)engine->counters->pdata[i])->pending);
+}
+
+static void load_batch(WatchEngine *engine, const GArray *history, Counter *const *counters,
+                       size_t count)
+{
+    counting_run(&engine->counting, history, engine->kept_from, HOUR_NO_END, counters, count);
+    GATE_HOLD(&engine->gate);
+    engine_end_generation(engine, HOUR_NO_END);
+    for (size_t i = 0; i < count; i++) {
+        Counter *counter = counters[i];
+        commit_counter(counter, 0);
+        hours_clear(&counter->pending);
+        counter->loaded = counter->error ? 0 : engine->stats.generation;
+    }
+}
+
+/* Batches double while time remains: large ones share the cache, and small ones keep a long
+ * history from delaying the watches that are already live. */
+bool advance_load(WatchEngine *engine, int64_t deadline)
+{
+    if (engine->stats.loading == 0)
+        return false;
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    for (guint i = 0; i < engine->counters->len; i++) {
+        Counter *counter = engine->counters->pdata[i];
+        if (!counter->loaded && !counter->error)
+            g_ptr_array_add(waiting, counter);
+    }
+    g_autoptr(GArray) history = delta_between(NULL, engine->snapshot, NULL);
+    size_t batch = 1;
+    for (size_t done = 0; done < waiting->len && (!done || g_get_monotonic_time() < deadline);) {
+        size_t count = MIN(batch, waiting->len - done);
+        load_batch(engine, history, (Counter *const *)waiting->pdata + done, count);
+        done += count;
+        batch = MIN(batch * 2, LOAD_BATCH_MAX);
+    }
+    GATE_HOLD(&engine->gate);
+    count_states(engine);
+    return engine->stats.loading > 0;
+}
+
+void advance_retry(WatchEngine *engine)
+{
+    GATE_HOLD(&engine->gate);
+    g_clear_pointer(&engine->calendar.error, g_free);
+    for (guint i = 0; i < engine->counters->len; i++)
+        g_clear_pointer(&((Counter *)engine->counters->pdata[i])->error, g_free);
+}

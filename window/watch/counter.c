@@ -1,0 +1,104 @@
+#include "window/watch/counter.h"
+
+#include "index/bitmap.h"
+#include "index/query/series.h"
+
+void counter_clear(Counter *counter)
+{
+    hours_clear(&counter->sums);
+    hours_clear(&counter->pending);
+    g_clear_error(&counter->failure);
+    g_clear_pointer(&counter->error, g_free);
+    counter->loaded = 0;
+}
+
+void counting_init(Counting *counting, Evaluator *evaluator, Corpus corpus)
+{
+    *counting =
+        (Counting){.evaluator = evaluator, .everything = query_parse("*", corpus, NULL, NULL)};
+}
+
+void counting_clear(Counting *counting)
+{
+    g_clear_pointer(&counting->everything, query_unref);
+    buffer_clear(&counting->matches);
+    hours_clear(&counting->run);
+}
+
+static bool count_hits(Counting *counting, const DeltaPart *part, const Selection *selection,
+                       GError **error)
+{
+    counting->matches.length = 0;
+    bool whole = part->count == segment_info(part->segment)->stories;
+    if (!tally_stories(counting->evaluator, part->segment, whole ? NULL : part->among, selection,
+                       &counting->matches, error))
+        return false;
+    size_t count = BUFFER_COUNT(&counting->matches, StoryMatch);
+    if (count == 0)
+        return true;
+    SegmentHours hours = segment_hours(part->segment);
+    Hour first = hour_of(hours.start);
+    uint32_t at = 0;
+    for (size_t i = 0; i < count; i++) {
+        const StoryMatch *match = &BUFFER_ITEMS(&counting->matches, StoryMatch)[i];
+        while (at + 1 < hours.count && hours.first[at + 1] <= match->story)
+            at++;
+        HourCell *cell = hours_last(&counting->run, first + (Hour)at);
+        cell->count += part->sign * (int64_t)match->hits;
+        if (match->tone != TONE_UNKNOWN) {
+            cell->judged += part->sign;
+            cell->tone_sum += (int64_t)part->sign * match->tone;
+        }
+    }
+    return segment_sound(part->segment, error);
+}
+
+/* A series, unlike a tally by hours, can leave tone out, and then a total is a subtraction. */
+static bool count_totals(Counting *counting, const DeltaPart *part, const Selection *selection,
+                         GError **error)
+{
+    uint32_t stories = segment_info(part->segment)->stories;
+    g_autofree uint64_t *others = NULL;
+    if (part->count < stories) {
+        others = g_new(uint64_t, bitmap_words(stories));
+        for (size_t word = 0; word < bitmap_words(stories); word++)
+            others[word] = ~part->among[word];
+        for (size_t past = stories; past % BITMAP_WORD_BITS; past++)
+            bitmap_clear(others, past);
+    }
+    const SnapshotPart only = {part->segment, others, part->count};
+    const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
+    g_autoptr(Series) series =
+        series_count(counting->evaluator, &(Snapshot){&only, 1}, selection, &hourly, error);
+    for (size_t i = 0; series && i < series->buckets.count; i++)
+        if (series->total[i])
+            hours_last(&counting->run, hour_of(buckets_start(&series->buckets, i)))->count =
+                part->sign * series->total[i];
+    return series != NULL;
+}
+
+static void count_part(Counting *counting, const DeltaPart *part, TimeRange range, Counter *counter)
+{
+    Selection selection = {counter->query ? counter->query : counting->everything, counter->where,
+                           range};
+    counting->run.count = 0;
+    bool counted = counter->query ? count_hits(counting, part, &selection, &counter->failure)
+                                  : count_totals(counting, part, &selection, &counter->failure);
+    if (counted && counting->run.count)
+        hours_add(&counter->pending, &counting->run, 0);
+}
+
+/* Segment by segment, so that each dictionary is fetched into the cache once. */
+void counting_run(Counting *counting, const GArray *delta, Hour from, Hour to,
+                  Counter *const *counters, size_t count)
+{
+    for (guint i = 0; i < delta->len; i++) {
+        const DeltaPart *part = &g_array_index(delta, DeltaPart, i);
+        const SegmentInfo *info = segment_info(part->segment);
+        TimeRange range = {MAX(hour_start(from), info->first_time),
+                           MIN(hour_start(to), info->last_time + 1)};
+        for (size_t j = 0; j < count && range.from < range.to; j++)
+            if (!counters[j]->failure)
+                count_part(counting, part, range, counters[j]);
+    }
+}

@@ -1,0 +1,265 @@
+#include "index/error.h"
+#include "window/watch/alert_log.h"
+#include "window/watch/state.h"
+
+/* How often the thread looks at the feed's progress and at the list, when nothing else happens. */
+#define IDLE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+
+/* History is counted in slices this long, between which live watches move on. */
+#define LOAD_SLICE (50 * G_TIME_SPAN_MILLISECOND)
+
+#define RETRY_INTERVAL (10 * G_TIME_SPAN_SECOND)
+
+/* After a pass the thread rests for a multiple of the time that it took, up to a bound. That is
+ * nothing with a hundred watches; with ten thousand it lets small segments merge before they are
+ * searched, and leaves the processor to ingest. */
+enum {
+    REST_FACTOR = 3
+};
+#define REST_MAX (400 * G_TIME_SPAN_MILLISECOND)
+
+typedef struct {
+    WatchWake wake;
+    void *context;
+} Subscriber;
+
+/* What the thread carries from one pass to the next. */
+typedef struct {
+    uint64_t asked;
+    uint64_t announced; /* the generation that subscribers have heard of */
+    int64_t rest_until;
+    int64_t retry_at;
+    bool loading;
+} Pace;
+
+static void wait_for_work(WatchEngine *engine, const Pace *pace)
+{
+    int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, pace->rest_until);
+    GATE_HOLD(&engine->gate);
+    while (!pace->loading && engine->asked == pace->asked && !atomic_load(&engine->stopping)) {
+        int64_t until = engine->offered ? pace->rest_until : idle_until;
+        if (g_get_monotonic_time() >= until)
+            return;
+        gate_wait_until(&engine->gate, until);
+    }
+}
+
+/* Returns whether it read the list. */
+static bool follow_list(WatchEngine *engine, bool forced)
+{
+    uint64_t stamp = watch_list_stamp(engine->directory);
+    if (!forced && stamp == engine->list_stamp)
+        return false;
+    engine->list_stamp = stamp;
+    GError *failure = NULL;
+    GPtrArray *watches = watch_list_read(engine->directory, &failure);
+    if (watches)
+        roster_set(engine, watches);
+    else
+        g_warning("the watches stay as they were: %s", failure->message);
+    GATE_HOLD(&engine->gate);
+    g_clear_error(&engine->list_failure);
+    engine->list_failure = failure;
+    return true;
+}
+
+static void wake_subscribers(WatchEngine *engine)
+{
+    GATE_HOLD(&engine->subscribers_gate);
+    for (guint i = 0; i < engine->subscribers->len; i++) {
+        const Subscriber *subscriber = &g_array_index(engine->subscribers, Subscriber, i);
+        subscriber->wake(subscriber->context);
+    }
+}
+
+static void finish_pass(WatchEngine *engine, Pace *pace, FeedProgress progress, int64_t started)
+{
+    WatchStats *stats = &engine->stats;
+    int64_t now = g_get_monotonic_time();
+    pace->rest_until = now + MIN((now - started) * REST_FACTOR, REST_MAX);
+    gate_lock(&engine->gate);
+    bool changed = stats->generation != pace->announced || stats->progress.lag != progress.lag ||
+                   stats->progress.caught_up != progress.caught_up;
+    pace->announced = stats->generation;
+    stats->progress = progress;
+    stats->pass_seconds += (double)(now - started) / G_TIME_SPAN_SECOND;
+    engine->working_since = 0;
+    if (!pace->loading)
+        engine->answered = pace->asked;
+    gate_unlock_and_wake(&engine->gate);
+    if (changed)
+        wake_subscribers(engine);
+}
+
+static void run_pass(WatchEngine *engine, Pace *pace)
+{
+    /* Asked before the snapshot is taken, so that it never claims more than the rows hold. */
+    FeedProgress progress = engine->config.progress
+                                ? engine->config.progress(engine->config.context)
+                                : (FeedProgress){.caught_up = true};
+    int64_t started = g_get_monotonic_time();
+    gate_lock(&engine->gate);
+    Snapshot *next = g_steal_pointer(&engine->offered);
+    engine->working_since = next ? engine->offered_at : 0;
+    engine->stats.passes += next != NULL;
+    bool asked = engine->asked != pace->asked;
+    pace->asked = engine->asked;
+    gate_unlock(&engine->gate);
+
+    bool relisted = follow_list(engine, asked);
+    bool retrying = engine->stats.failed && (asked || started >= pace->retry_at);
+    if (retrying) {
+        advance_retry(engine);
+        pace->retry_at = started + RETRY_INTERVAL;
+    }
+    if (next || relisted || retrying)
+        advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
+    /* Loading gets at least as much time as the live watches, or a busy feed would starve it. */
+    int64_t now = g_get_monotonic_time();
+    pace->loading = advance_load(engine, now + MAX(LOAD_SLICE, now - started));
+    engine->live |= progress.caught_up;
+    finish_pass(engine, pace, progress, started);
+}
+
+static void *run(void *argument)
+{
+    WatchEngine *engine = argument;
+    pthread_setname_np(pthread_self(), "watches");
+    Pace pace = {0};
+    while (!atomic_load(&engine->stopping)) {
+        run_pass(engine, &pace);
+        wait_for_work(engine, &pace);
+    }
+    return NULL;
+}
+
+WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snapshot, GError **error)
+{
+    uint64_t stamp = watch_list_stamp(config->directory);
+    GPtrArray *watches = watch_list_read(config->directory, error);
+    if (!watches)
+        return NULL;
+    WatchEngine *engine = g_new0(WatchEngine, 1);
+    engine->config = *config;
+    engine->config.directory = engine->directory = g_strdup(config->directory);
+    engine->list_stamp = stamp;
+    engine->evaluator = evaluator_new();
+    evaluator_set_deadline(engine->evaluator, 0, &engine->stopping);
+    counting_init(&engine->counting, engine->evaluator, config->corpus);
+    gate_init(&engine->gate);
+    gate_init(&engine->subscribers_gate);
+    engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
+    engine->snapshot = snapshot_ref(snapshot);
+    engine->kept_from = engine->retained_from = HOUR_NO_START;
+    engine->tracked = g_ptr_array_new();
+    engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    engine->alerts = alert_log_read(config->directory);
+    for (guint i = 0; i < engine->alerts->len; i++)
+        engine->stats.last_alert = ((const Alert *)engine->alerts->pdata[i])->id;
+    roster_set(engine, watches);
+    watch_engine_offer(engine, snapshot);
+    pthread_create(&engine->thread, NULL, run, engine);
+    return engine;
+}
+
+void watch_engine_stop(WatchEngine *engine)
+{
+    if (!engine)
+        return;
+    gate_lock(&engine->gate);
+    atomic_store(&engine->stopping, true);
+    gate_unlock_and_wake(&engine->gate);
+    pthread_join(engine->thread, NULL);
+
+    roster_set(engine, watch_array_new());
+    g_ptr_array_unref(engine->tracked);
+    g_ptr_array_unref(engine->counters);
+    g_hash_table_unref(engine->by_name);
+    g_hash_table_unref(engine->scopes);
+    g_ptr_array_unref(engine->alerts);
+    g_array_unref(engine->subscribers);
+    counter_clear(&engine->calendar);
+    counting_clear(&engine->counting);
+    evaluator_free(engine->evaluator);
+    snapshot_unref(engine->snapshot);
+    g_clear_pointer(&engine->offered, snapshot_unref);
+    g_clear_error(&engine->list_failure);
+    gate_clear(&engine->gate);
+    gate_clear(&engine->subscribers_gate);
+    g_free(engine->directory);
+    g_free(engine);
+}
+
+void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot)
+{
+    gate_lock(&engine->gate);
+    G_GNUC_UNUSED g_autoptr(Snapshot) skipped = engine->offered;
+    if (!engine->offered)
+        engine->offered_at = g_get_monotonic_time();
+    engine->offered = snapshot_ref(snapshot);
+    gate_unlock_and_wake(&engine->gate);
+}
+
+static uint64_t ask(WatchEngine *engine)
+{
+    gate_lock(&engine->gate);
+    uint64_t ticket = ++engine->asked;
+    gate_unlock_and_wake(&engine->gate);
+    return ticket;
+}
+
+void watch_engine_reload(WatchEngine *engine)
+{
+    ask(engine);
+}
+
+bool watch_engine_settle(WatchEngine *engine, GError **error)
+{
+    uint64_t ticket = ask(engine);
+    GATE_HOLD(&engine->gate);
+    while (engine->answered < ticket)
+        gate_wait_until(&engine->gate, g_get_monotonic_time() + IDLE_INTERVAL);
+    if (engine->list_failure) {
+        g_propagate_error(error, g_error_copy(engine->list_failure));
+        return false;
+    }
+    for (guint i = 0; i < engine->tracked->len; i++) {
+        const Tracked *tracked = engine->tracked->pdata[i];
+        const char *cause = tracked_error(engine, tracked);
+        if (cause) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "watch '%s' cannot be counted: %s",
+                        tracked->watch->name, cause);
+            return false;
+        }
+    }
+    return true;
+}
+
+void watch_engine_subscribe(WatchEngine *engine, WatchWake wake, void *context)
+{
+    const Subscriber subscriber = {wake, context};
+    GATE_HOLD(&engine->subscribers_gate);
+    g_array_append_val(engine->subscribers, subscriber);
+}
+
+void watch_engine_unsubscribe(WatchEngine *engine, WatchWake wake, void *context)
+{
+    GATE_HOLD(&engine->subscribers_gate);
+    for (guint i = engine->subscribers->len; i-- > 0;) {
+        const Subscriber *subscriber = &g_array_index(engine->subscribers, Subscriber, i);
+        if (subscriber->wake == wake && subscriber->context == context)
+            g_array_remove_index(engine->subscribers, i);
+    }
+}
+
+WatchStats watch_engine_stats(WatchEngine *engine)
+{
+    GATE_HOLD(&engine->gate);
+    WatchStats stats = engine->stats;
+    int64_t since = engine->working_since ? engine->working_since
+                    : engine->offered     ? engine->offered_at
+                                          : 0;
+    stats.behind_seconds =
+        since ? (double)(g_get_monotonic_time() - since) / G_TIME_SPAN_SECOND : 0;
+    return stats;
+}

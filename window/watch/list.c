@@ -1,0 +1,228 @@
+#include "window/watch/list.h"
+
+#include "index/error.h"
+#include "index/limits.h"
+#include "index/store/side_file.h"
+#include "window/watch/limits.h"
+#include "window/watch/saved_array.h"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#define LIST_FILE "watches"
+
+Watch *watch_new(const char *name, const char *query, const char *where)
+{
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){g_strdup(name), g_strdup(query), where && *where ? g_strdup(where) : NULL};
+    return watch;
+}
+
+void watch_free(Watch *watch)
+{
+    if (!watch)
+        return;
+    g_free(watch->name);
+    g_free(watch->query);
+    g_free(watch->where);
+    g_free(watch);
+}
+
+bool watch_means_the_same(const Watch *a, const Watch *b)
+{
+    return g_str_equal(a->query, b->query) && g_strcmp0(a->where, b->where) == 0;
+}
+
+GPtrArray *watch_array_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)watch_free);
+}
+
+Watch *watch_from_json(const json_t *object)
+{
+    const char *name = json_string_value(json_object_get(object, "name"));
+    const char *query = json_string_value(json_object_get(object, "query"));
+    const json_t *where = json_object_get(object, "where");
+    if (!name || !query || (where && !json_is_string(where) && !json_is_null(where)))
+        return NULL;
+    return watch_new(name, query, json_string_value(where));
+}
+
+static const char *name_fault(const char *name)
+{
+    size_t length = strlen(name);
+    if (length == 0)
+        return "is empty";
+    if (length > LIMIT_WATCH_NAME_BYTES)
+        return "is longer than " G_STRINGIFY(LIMIT_WATCH_NAME_BYTES) " bytes";
+    if (!g_utf8_validate(name, -1, NULL))
+        return "is not UTF-8";
+    if (name[0] == ' ' || name[length - 1] == ' ')
+        return "begins or ends with a space";
+    for (const char *at = name; *at; at = g_utf8_next_char(at))
+        if (*at == '=' || g_unichar_iscntrl(g_utf8_get_char(at)))
+            return "holds `=` or a control character";
+    return NULL;
+}
+
+static bool check_watch(const Watch *watch, Corpus corpus, GError **error)
+{
+    const char *fault = name_fault(watch->name);
+    if (fault) {
+        g_autofree char *shown = g_utf8_make_valid(
+            watch->name, (gssize)MIN(strlen(watch->name), LIMIT_WATCH_NAME_BYTES));
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the watch name '%s' %s", shown, fault);
+        return false;
+    }
+    g_autoptr(Query) query = query_parse(watch->query, corpus, NULL, error);
+    if (!query) {
+        g_prefix_error(error, "watch '%s': ", watch->name);
+        return false;
+    }
+    if (!watch->where)
+        return true;
+    g_autoptr(Query) where = query_parse_where(watch->where, corpus, NULL, error);
+    if (!where)
+        g_prefix_error(error, "watch '%s', in its --where: ", watch->name);
+    return where != NULL;
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    return strcmp(a, b);
+}
+
+/* Watches by name. */
+static GTree *tree_new(void)
+{
+    return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)watch_free);
+}
+
+static void tree_put_copy(GTree *tree, const Watch *watch)
+{
+    Watch *copy = watch_new(watch->name, watch->query, watch->where);
+    g_tree_replace(tree, copy->name, copy);
+}
+
+static GTree *read_tree(const char *directory, GError **error)
+{
+    json_auto_t *list = saved_array_read(directory, LIST_FILE, error);
+    if (!list)
+        return NULL;
+    g_autoptr(GTree) tree = tree_new();
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        Watch *watch = watch_from_json(json_array_get(list, i));
+        if (!watch) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_DAMAGED,
+                        "%s/" SIDE_FOLDER "/" LIST_FILE ": entry %zu is not a watch", directory,
+                        i + 1);
+            return NULL;
+        }
+        g_tree_replace(tree, watch->name, watch);
+    }
+    return g_steal_pointer(&tree);
+}
+
+static bool write_tree(const char *directory, GTree *tree, GError **error)
+{
+    json_auto_t *list = json_array();
+    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
+        const Watch *watch = g_tree_node_value(node);
+        json_t *entry = json_pack("{ss ss ss*}", "name", watch->name, "query", watch->query,
+                                  "where", watch->where);
+        if (json_array_append_new(list, entry) != 0) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "watch '%s' is not UTF-8", watch->name);
+            return false;
+        }
+    }
+    return saved_array_write(directory, LIST_FILE, list, error);
+}
+
+typedef bool (*Edit)(GTree *tree, const void *argument, GError **error);
+
+static bool edit_list(const char *directory, Edit edit, const void *argument, GError **error)
+{
+    g_autoptr(SideLock) lock = side_lock_take(directory, error);
+    g_autoptr(GTree) tree = lock ? read_tree(directory, error) : NULL;
+    return tree && edit(tree, argument, error) && write_tree(directory, tree, error);
+}
+
+GPtrArray *watch_list_read(const char *directory, GError **error)
+{
+    g_autoptr(GTree) tree = read_tree(directory, error);
+    if (!tree)
+        return NULL;
+    GPtrArray *watches = watch_array_new();
+    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
+        const Watch *watch = g_tree_node_value(node);
+        g_ptr_array_add(watches, watch_new(watch->name, watch->query, watch->where));
+    }
+    return watches;
+}
+
+static bool check_count(size_t count, GError **error)
+{
+    if (count > LIMIT_WATCHES)
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "that makes %zu watches, and the limit is %d", count, LIMIT_WATCHES);
+    return count <= LIMIT_WATCHES;
+}
+
+static bool put_watches(GTree *tree, const void *argument, GError **error)
+{
+    const GPtrArray *watches = argument;
+    for (size_t i = 0; i < watches->len; i++)
+        tree_put_copy(tree, watches->pdata[i]);
+    return check_count((size_t)g_tree_nnodes(tree), error);
+}
+
+bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error)
+{
+    if (!check_count(watches->len, error))
+        return false;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < watches->len; i++) {
+        Watch *watch = watches->pdata[i];
+        if (!check_watch(watch, corpus, error))
+            return false;
+        const Watch *earlier = g_hash_table_lookup(seen, watch->name);
+        if (earlier && !watch_means_the_same(earlier, watch)) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                        "watch '%s' is given twice, with different queries", watch->name);
+            return false;
+        }
+        g_hash_table_insert(seen, watch->name, watch);
+    }
+    return watches->len == 0 || edit_list(directory, put_watches, watches, error);
+}
+
+static bool drop_watches(GTree *tree, const void *argument, GError **error)
+{
+    const char *const *names = argument;
+    for (size_t i = 0; names[i]; i++) {
+        if (!g_tree_lookup(tree, names[i])) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_NOT_FOUND, "there is no watch named '%s'",
+                        names[i]);
+            return false;
+        }
+    }
+    for (size_t i = 0; names[i]; i++)
+        g_tree_remove(tree, names[i]);
+    return true;
+}
+
+bool watch_list_remove(const char *directory, const char *const *names, GError **error)
+{
+    return edit_list(directory, drop_watches, names, error);
+}
+
+uint64_t watch_list_stamp(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, SIDE_FOLDER, LIST_FILE, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec};
+    return XXH3_64bits(facts, sizeof facts);
+}

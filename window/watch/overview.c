@@ -1,0 +1,100 @@
+/* Ranks the watches by how unusual they are. */
+#include "window/watch/rule.h"
+#include "window/watch/state.h"
+
+static void clear_overview(void *pointer)
+{
+    WatchOverview *overview = pointer;
+    g_free(overview->watch.name);
+    g_free(overview->watch.query);
+    g_free(overview->watch.where);
+    g_free(overview->error);
+    g_free(overview->rows);
+}
+
+static WatchRow sum_rows(const Tracked *tracked, Hour from, Hour to)
+{
+    HourCell hits = hours_sum(&tracked->hits.sums, from, to);
+    HourCell total = hours_sum(&tracked->scope->totals.sums, from, to);
+    return (WatchRow){hour_start(from), hits.count, total.count, hits.tone_sum, hits.judged};
+}
+
+static WatchOverview survey(const WatchEngine *engine, const Tracked *tracked, Hour hour)
+{
+    const Watch *watch = tracked->watch;
+    WatchOverview overview = {
+        .watch = {g_strdup(watch->name), g_strdup(watch->query), g_strdup(watch->where)},
+        .error = g_strdup(tracked_error(engine, tracked)),
+    };
+    overview.loading = !overview.error && !tracked_epoch(engine, tracked);
+    if (overview.error || overview.loading)
+        return overview;
+    overview.time = hour_start(hour);
+    overview.day = sum_rows(tracked, hour + 1 - DAY_HOURS, hour + 1);
+    RuleWindow windows[RULE_WINDOWS];
+    if (!rule_weigh(&tracked->hits.sums, &tracked->scope->totals.sums, hour, windows))
+        return overview;
+    for (size_t i = 0; i < RULE_WINDOWS; i++) {
+        if (windows[i].surprise < overview.surprise)
+            continue;
+        overview.hours = windows[i].hours;
+        overview.hits = windows[i].hits.count;
+        overview.expected = windows[i].expected;
+        overview.surprise = windows[i].surprise;
+    }
+    return overview;
+}
+
+static int compare_overviews(const void *a, const void *b)
+{
+    const WatchOverview *first = a;
+    const WatchOverview *second = b;
+    if (first->surprise != second->surprise)
+        return first->surprise > second->surprise ? -1 : 1;
+    if (first->day.hits != second->day.hits)
+        return first->day.hits > second->day.hits ? -1 : 1;
+    return strcmp(first->watch.name, second->watch.name);
+}
+
+static WatchRow *recent_rows(const Tracked *tracked, Hour last)
+{
+    WatchRow *rows = g_new(WatchRow, OVERVIEW_HOURS);
+    for (Hour i = 0; i < OVERVIEW_HOURS; i++) {
+        Hour hour = last + 1 - OVERVIEW_HOURS + i;
+        rows[i] = sum_rows(tracked, hour, hour + 1);
+    }
+    return rows;
+}
+
+/* The gate is taken for one watch at a time, since offering a snapshot needs it too. */
+GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
+{
+    GArray *overviews = g_array_new(FALSE, FALSE, sizeof(WatchOverview));
+    g_array_set_clear_func(overviews, clear_overview);
+    gate_lock(&engine->gate);
+    Hour hour = engine_newest_hour(engine);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < engine->tracked->len; i++)
+        g_ptr_array_add(names, g_strdup(((const Tracked *)engine->tracked->pdata[i])->watch->name));
+    gate_unlock(&engine->gate);
+
+    for (guint i = 0; i < names->len; i++) {
+        GATE_HOLD(&engine->gate);
+        const Tracked *tracked = g_hash_table_lookup(engine->by_name, names->pdata[i]);
+        if (!tracked)
+            continue;
+        WatchOverview overview = survey(engine, tracked, hour);
+        g_array_append_val(overviews, overview);
+    }
+    g_array_sort(overviews, compare_overviews);
+    if (limit && limit < overviews->len)
+        g_array_set_size(overviews, (guint)limit);
+    for (guint i = 0; with_rows && i < overviews->len; i++) {
+        WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
+        GATE_HOLD(&engine->gate);
+        const Tracked *tracked = g_hash_table_lookup(engine->by_name, overview->watch.name);
+        if (tracked && tracked_epoch(engine, tracked) && !overview->loading && !overview->error)
+            overview->rows = recent_rows(tracked, hour);
+    }
+    return overviews;
+}
