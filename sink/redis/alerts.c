@@ -1,0 +1,88 @@
+#include "sink/redis/alerts.h"
+
+/* About 10 MB, and more than a reader who was away would want. */
+#define STREAM_LENGTH "10000"
+
+enum {
+    DECIMAL = 10
+};
+
+/* Strings as they are, other values as JSON, and no field for null. */
+static void add_entry(AlertStream *stream, Writer *writer, const Alert *alert)
+{
+    stream->last_entry = MAX(alert->id, stream->last_entry + 1);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(words, g_strdup("XADD"));
+    g_ptr_array_add(words, writer_key(writer, "alerts", NULL));
+    g_ptr_array_add(words, g_strdup("MAXLEN"));
+    g_ptr_array_add(words, g_strdup(STREAM_LENGTH));
+    g_ptr_array_add(words, g_strdup_printf("%" G_GINT64_FORMAT "-0", stream->last_entry));
+    json_auto_t *object = alert_to_json(alert, NULL);
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const json_t *value = json_object_iter_value(at);
+        if (json_is_null(value))
+            continue;
+        g_ptr_array_add(words, g_strdup(json_object_iter_key(at)));
+        g_ptr_array_add(words, json_is_string(value)
+                                   ? g_strdup(json_string_value(value))
+                                   : json_dumps(value, ALERT_JSON_FLAGS | JSON_ENCODE_ANY));
+    }
+    link_queue(writer_transaction(writer), (const char *const *)words->pdata, words->len);
+}
+
+static int64_t time_of_entry(const redisReply *entry)
+{
+    return g_ascii_strtoll(reply_text(reply_element(entry, 0)), NULL, DECIMAL);
+}
+
+static bool has_field(const redisReply *entry, const char *name, const char *value)
+{
+    const redisReply *fields = reply_element(entry, 1);
+    for (size_t i = 0; i + 1 < reply_count(fields); i += 2)
+        if (g_str_equal(reply_text(fields->element[i]), name))
+            return g_str_equal(reply_text(fields->element[i + 1]), value);
+    return false;
+}
+
+/* A standby has raised the same alerts as the publisher that it replaces, under other ids. */
+static bool was_published(const redisReply *newest_first, const Alert *alert)
+{
+    for (size_t i = 0; i < reply_count(newest_first); i++) {
+        const redisReply *entry = newest_first->element[i];
+        if (alert->id - time_of_entry(entry) >= DAY_MS)
+            break;
+        if (has_field(entry, "watch", alert->watch) && has_field(entry, "query", alert->query))
+            return true;
+    }
+    return false;
+}
+
+bool alert_stream_reconcile(AlertStream *stream, Writer *writer, WatchEngine *engine,
+                            GError **error)
+{
+    g_autofree char *key = writer_key(writer, "alerts", NULL);
+    LINK_QUEUE(writer->link, "XREVRANGE", key, "+", "-", "COUNT", G_STRINGIFY(LIMIT_ALERTS_KEPT));
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
+    if (!replies)
+        return false;
+    int64_t top = time_of_entry(reply_element(replies->pdata[0], 0));
+    *stream = (AlertStream){.last_entry = top};
+    g_autoptr(GPtrArray) alerts = watch_engine_alerts(engine, 0);
+    for (guint i = 0; i < alerts->len; i++) {
+        const Alert *alert = alerts->pdata[i];
+        if (alert->id > top && !was_published(replies->pdata[0], alert))
+            add_entry(stream, writer, alert);
+        stream->last_alert = alert->id;
+    }
+    return true;
+}
+
+void alert_stream_update(AlertStream *stream, Writer *writer, WatchEngine *engine)
+{
+    g_autoptr(GPtrArray) alerts = watch_engine_alerts(engine, stream->last_alert);
+    for (guint i = 0; i < alerts->len; i++) {
+        const Alert *alert = alerts->pdata[i];
+        add_entry(stream, writer, alert);
+        stream->last_alert = alert->id;
+    }
+}

@@ -1,0 +1,188 @@
+#include "sink/redis/writer.h"
+
+#include "index/error.h"
+#include "index/time/calendar.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    /* Redis takes about five milliseconds for this many words. */
+    LARGE_WORDS = 20000,
+    HUGE_WORDS = 4 * LARGE_WORDS,
+    OWNER_DIGITS = 12,
+    NUMBER_SIZE = 24,
+    /* The replies to a look, counted from the end. */
+    LOOK_LEASE = 2,
+    LOOK_PUBLISHER = 1,
+    LOOK_REPLIES = 3,
+};
+
+void writer_init(Writer *writer, const char *prefix, const char *directory)
+{
+    *writer = (Writer){.prefix = g_strdup(prefix)};
+    writer->lease_key = writer_key(writer, "lease", NULL);
+    writer->status_key = writer_key(writer, "status", NULL);
+    writer->updates_channel = writer_key(writer, "updates", NULL);
+    g_autofree char *resolved = realpath(directory, NULL);
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, resolved ? resolved : directory, -1);
+    writer->owner = g_strdup_printf("%s/%.*s", g_get_host_name(), OWNER_DIGITS, digest);
+    g_autofree char *process = g_uuid_string_random();
+    writer->token = g_strconcat(writer->owner, " ", process, NULL);
+}
+
+void writer_clear(Writer *writer)
+{
+    writer_disconnect(writer);
+    g_free(writer->prefix);
+    g_free(writer->lease_key);
+    g_free(writer->status_key);
+    g_free(writer->updates_channel);
+    g_free(writer->owner);
+    g_free(writer->token);
+}
+
+char *writer_key(const Writer *writer, const char *kind, const char *name)
+{
+    return g_strjoin(":", writer->prefix, kind, name, NULL);
+}
+
+void writer_disconnect(Writer *writer)
+{
+    g_clear_pointer(&writer->link, link_close);
+    writer->in_transaction = false;
+}
+
+static void queue_look(Writer *writer)
+{
+    LINK_QUEUE(writer->link, "WATCH", writer->lease_key, writer->status_key);
+    LINK_QUEUE(writer->link, "GET", writer->lease_key);
+    LINK_QUEUE(writer->link, "HGET", writer->status_key, "publisher");
+}
+
+static const char *looked_at(const GPtrArray *replies, guint from_end)
+{
+    return reply_text(replies->pdata[replies->len - from_end]);
+}
+
+/* One process writes a data directory, so a lease in its name that this process has never held is
+ * that of a predecessor who died. One that has held it never takes it back from a successor. */
+static bool may_take(Writer *writer, const char *lease, const char *publisher, bool caught_up)
+{
+    if (g_str_equal(lease, writer->token))
+        return true;
+    size_t length = strlen(writer->owner);
+    if (*lease)
+        return !writer->has_held && strncmp(lease, writer->token, length + 1) == 0;
+    return caught_up || g_str_equal(publisher, writer->owner) ||
+           (!*publisher && !writer->has_deferred);
+}
+
+/* From Redis 7 on, XSETID takes options, and its arity is negative to say so. */
+static bool probe_rewinding(Writer *writer, GError **error)
+{
+    LINK_QUEUE(writer->link, "COMMAND", "INFO", "xsetid");
+    g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
+    const redisReply *arity =
+        replies ? reply_element(reply_element(replies->pdata[0], 0), 1) : NULL;
+    writer->can_rewind = arity && arity->type == REDIS_REPLY_INTEGER && arity->integer < 0;
+    return replies != NULL;
+}
+
+bool writer_claim(Writer *writer, bool caught_up, char **holder, GError **error)
+{
+    /* A key that is watched already would keep the verdict of an earlier look. */
+    LINK_QUEUE(writer->link, "UNWATCH");
+    queue_look(writer);
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
+    if (!replies)
+        return false;
+    const char *lease = looked_at(replies, LOOK_LEASE);
+    const char *publisher = looked_at(replies, LOOK_PUBLISHER);
+    if (!may_take(writer, lease, publisher, caught_up)) {
+        writer->has_deferred = true;
+        const char *name = *lease ? lease : publisher;
+        *holder = g_strndup(name, strcspn(name, " "));
+        return true;
+    }
+    writer->has_held = true;
+    writer->has_deferred = false;
+    writer->status.caught_up = false;
+    return probe_rewinding(writer, error) && writer_commit(writer, error);
+}
+
+Link *writer_transaction(Writer *writer)
+{
+    if (!writer->in_transaction)
+        LINK_QUEUE(writer->link, "MULTI");
+    writer->in_transaction = true;
+    return writer->link;
+}
+
+static void queue_status(Writer *writer, int64_t now)
+{
+    const PublishedStatus *status = &writer->status;
+    char time[CALENDAR_TEXT_SIZE];
+    char lag[NUMBER_SIZE];
+    char watches[NUMBER_SIZE];
+    char failed[NUMBER_SIZE];
+    calendar_format(now, NULL, time);
+    g_snprintf(lag, sizeof lag, "%" PRId64, status->lag);
+    g_snprintf(watches, sizeof watches, "%zu", status->watches);
+    g_snprintf(failed, sizeof failed, "%zu", status->failed);
+    LINK_QUEUE(writer_transaction(writer), "HSET", writer->status_key, "last_publish", time, "lag",
+               lag, "caught_up", status->caught_up ? "1" : "0", "watches", watches,
+               "failed_watches", failed, "publisher", writer->owner);
+}
+
+bool writer_commit(Writer *writer, GError **error)
+{
+    int64_t started = g_get_monotonic_time();
+    int64_t now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    g_autofree char *duration = g_strdup_printf("%d", LEASE_MS);
+    queue_status(writer, now);
+    LINK_QUEUE(writer->link, "SET", writer->lease_key, writer->token, "PX", duration);
+    LINK_QUEUE(writer->link, "EXEC");
+    writer->in_transaction = false;
+    queue_look(writer);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, &cause);
+    writer->commit_time += g_get_monotonic_time() - started;
+    if (!replies) {
+        writer->distrusts_streams |= strstr(cause->message, "XADD is equal or smaller") != NULL;
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    const redisReply *outcome = replies->pdata[replies->len - LOOK_REPLIES - 1];
+    writer->outdated = outcome->type != REDIS_REPLY_ARRAY ||
+                       !g_str_equal(looked_at(replies, LOOK_LEASE), writer->token) ||
+                       !g_str_equal(looked_at(replies, LOOK_PUBLISHER), writer->owner);
+    if (writer->outdated) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE,
+                    "it was emptied, or the lease was lost");
+        return false;
+    }
+    writer->commits++;
+    writer->last_commit = now;
+    return true;
+}
+
+bool writer_commit_if_huge(Writer *writer, GError **error)
+{
+    return link_queued_words(writer->link) < HUGE_WORDS || writer_commit(writer, error);
+}
+
+bool writer_commit_if_large(Writer *writer, GError **error)
+{
+    return link_queued_words(writer->link) < LARGE_WORDS || writer_commit(writer, error);
+}
+
+void writer_release(Writer *writer)
+{
+    LINK_QUEUE(writer_transaction(writer), "DEL", writer->lease_key);
+    LINK_QUEUE(writer->link, "EXEC");
+    writer->in_transaction = false;
+    /* If this fails, the lease runs out by itself. */
+    G_GNUC_UNUSED g_autoptr(GPtrArray) replies = link_exchange(writer->link, NULL);
+}

@@ -1,0 +1,231 @@
+#include "sink/webhook.h"
+
+#include "index/error.h"
+#include "sink/alert_message.h"
+#include "sink/secret.h"
+#include "window/watch/gate.h"
+
+#include <curl/curl.h>
+
+#define REQUEST_TIMEOUT_MS 10000L
+#define RETRY_MIN (500 * G_TIME_SPAN_MILLISECOND)
+#define RETRY_MAX G_TIME_SPAN_MINUTE
+#define RETRY_AFTER_MAX_SECONDS 600
+
+/* After this long an alert is no longer news, and it has held up the others enough. */
+#define GIVE_UP_AFTER (6 * G_TIME_SPAN_HOUR)
+
+#define STOP_GRACE (3 * G_TIME_SPAN_SECOND)
+
+enum {
+    HTTP_SUCCESS = 200,
+    HTTP_REDIRECTION = 300,
+    HTTP_TIMEOUT = 408,
+    HTTP_TOO_MANY_REQUESTS = 429,
+    HTTP_SERVER_ERROR = 500,
+};
+
+struct Webhook {
+    WatchEngine *engine;
+    RedisPublisher *publisher;
+    pthread_t thread;
+
+    /* The thread's own. */
+    CURL *curl;
+    struct curl_slist *headers;
+    char *host; /* all of the URL that may be shown */
+    int64_t last_alert;
+
+    Gate gate;
+    bool woken;
+    int64_t stop_by; /* monotonic; 0 until it is stopped */
+    WebhookStats stats;
+};
+
+typedef enum {
+    POST_DELIVERED,
+    POST_REFUSED,
+    POST_AGAIN,
+} PostOutcome;
+
+static size_t discard_reply(G_GNUC_UNUSED char *data, size_t size, size_t count,
+                            G_GNUC_UNUSED void *context)
+{
+    return size * count;
+}
+
+static bool is_out_of_time(Webhook *webhook)
+{
+    GATE_HOLD(&webhook->gate);
+    return webhook->stop_by && g_get_monotonic_time() >= webhook->stop_by;
+}
+
+static int check_progress(void *webhook, G_GNUC_UNUSED curl_off_t to_receive,
+                          G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+                          G_GNUC_UNUSED curl_off_t sent)
+{
+    return is_out_of_time(webhook);
+}
+
+/* Raises `*pause` to what the receiver asks for. */
+static PostOutcome post(Webhook *webhook, const char *message, int64_t *pause)
+{
+    curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, message);
+    CURLcode result = curl_easy_perform(webhook->curl);
+    long status = 0;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(webhook->curl, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(webhook->curl, CURLINFO_RETRY_AFTER, &seconds);
+    if (status >= HTTP_SUCCESS && status < HTTP_REDIRECTION)
+        return POST_DELIVERED;
+    if (result != CURLE_OK) {
+        g_warning("the webhook at %s failed: %s", webhook->host, curl_easy_strerror(result));
+        return POST_AGAIN;
+    }
+    g_warning("the webhook at %s answered with HTTP status %ld", webhook->host, status);
+    *pause = MAX(*pause, MIN(seconds, RETRY_AFTER_MAX_SECONDS) * G_TIME_SPAN_SECOND);
+    bool passing =
+        status >= HTTP_SERVER_ERROR || status == HTTP_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS;
+    return passing ? POST_AGAIN : POST_REFUSED;
+}
+
+/* Returns false if there is to be no further try. Being stopped cuts the pause short, once. */
+static bool pause_before_retry(Webhook *webhook, int64_t pause)
+{
+    int64_t until = g_get_monotonic_time() + pause;
+    GATE_HOLD(&webhook->gate);
+    if (webhook->stop_by)
+        return false;
+    while (!webhook->stop_by && g_get_monotonic_time() < until)
+        gate_wait_until(&webhook->gate, until);
+    webhook->stats.retries++;
+    return true;
+}
+
+static void deliver(Webhook *webhook, const Alert *alert, int64_t give_up_at)
+{
+    g_autofree char *message = alert_message(alert);
+    PostOutcome outcome = POST_AGAIN;
+    for (int64_t pause = RETRY_MIN; !is_out_of_time(webhook); pause = MIN(2 * pause, RETRY_MAX)) {
+        outcome = post(webhook, message, &pause);
+        if (outcome != POST_AGAIN || g_get_monotonic_time() >= give_up_at ||
+            !pause_before_retry(webhook, pause))
+            break;
+    }
+    if (outcome != POST_DELIVERED)
+        g_warning("the alert for watch '%s' was not delivered to the webhook", alert->watch);
+    GATE_HOLD(&webhook->gate);
+    webhook->stats.delivered += outcome == POST_DELIVERED;
+    webhook->stats.dropped += outcome != POST_DELIVERED;
+}
+
+static void deliver_new_alerts(Webhook *webhook)
+{
+    g_autoptr(GPtrArray) alerts = watch_engine_alerts(webhook->engine, webhook->last_alert);
+    int64_t give_up_at = g_get_monotonic_time() + GIVE_UP_AFTER;
+    for (guint i = 0; i < alerts->len; i++) {
+        const Alert *alert = alerts->pdata[i];
+        if (!webhook->publisher || !redis_publisher_stats(webhook->publisher).standby)
+            deliver(webhook, alert, give_up_at);
+        webhook->last_alert = alert->id;
+    }
+}
+
+static void *run(void *argument)
+{
+    Webhook *webhook = argument;
+    pthread_setname_np(pthread_self(), "webhook");
+    for (bool stopping = false; !stopping;) {
+        gate_lock(&webhook->gate);
+        while (!webhook->woken && !webhook->stop_by)
+            gate_wait_until(&webhook->gate, g_get_monotonic_time() + RETRY_MAX);
+        webhook->woken = false;
+        stopping = webhook->stop_by != 0;
+        gate_unlock(&webhook->gate);
+        deliver_new_alerts(webhook);
+    }
+    return NULL;
+}
+
+static void wake(void *context)
+{
+    Webhook *webhook = context;
+    gate_lock(&webhook->gate);
+    webhook->woken = true;
+    gate_unlock_and_wake(&webhook->gate);
+}
+
+/* The host of an http or https URL, to g_free; else NULL. */
+static char *host_of(const char *url)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);
+    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri))
+        return NULL;
+    const char *scheme = g_uri_get_scheme(uri);
+    bool is_web = g_str_equal(scheme, "http") || g_str_equal(scheme, "https");
+    return is_web ? g_strdup(g_uri_get_host(uri)) : NULL;
+}
+
+/* Redirections are not followed: they would turn the POST into a GET, or send it elsewhere. */
+static void prepare_requests(Webhook *webhook, const char *url)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    CURL *curl = webhook->curl = curl_easy_init();
+    webhook->headers = curl_slist_append(NULL, "Content-Type: application/json");
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, webhook->headers);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "tidings/" TIDINGS_VERSION);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, REQUEST_TIMEOUT_MS);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, discard_reply);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, check_progress);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, webhook);
+}
+
+Webhook *webhook_start(const WebhookConfig *config, WatchEngine *engine, GError **error)
+{
+    g_autofree char *url = config->url_file ? secret_read(config->url_file, "--webhook-file", error)
+                                            : g_strdup(config->url);
+    if (!url)
+        return NULL;
+    char *host = host_of(g_strstrip(url));
+    if (!host) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "--webhook needs a URL that begins with https:// or http://");
+        return NULL;
+    }
+    Webhook *webhook = g_new(Webhook, 1);
+    *webhook = (Webhook){.engine = engine,
+                         .publisher = config->publisher,
+                         .host = host,
+                         .last_alert = watch_engine_stats(engine).last_alert};
+    gate_init(&webhook->gate);
+    prepare_requests(webhook, url);
+    watch_engine_subscribe(engine, wake, webhook);
+    pthread_create(&webhook->thread, NULL, run, webhook);
+    return webhook;
+}
+
+void webhook_stop(Webhook *webhook)
+{
+    if (!webhook)
+        return;
+    watch_engine_unsubscribe(webhook->engine, wake, webhook);
+    gate_lock(&webhook->gate);
+    webhook->stop_by = g_get_monotonic_time() + STOP_GRACE;
+    gate_unlock_and_wake(&webhook->gate);
+    pthread_join(webhook->thread, NULL);
+    curl_easy_cleanup(webhook->curl);
+    curl_slist_free_all(webhook->headers);
+    curl_global_cleanup();
+    gate_clear(&webhook->gate);
+    g_free(webhook->host);
+    g_free(webhook);
+}
+
+WebhookStats webhook_stats(Webhook *webhook)
+{
+    GATE_HOLD(&webhook->gate);
+    return webhook->stats;
+}
