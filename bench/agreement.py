@@ -1,0 +1,79 @@
+"""Checks that the engines give the same answers, or differ only as their tokenisation says."""
+
+import json
+from collections import Counter
+from functools import cache
+
+import model
+from corpora import Corpus, is_chinese
+from engines import Answer
+from queries import Query
+from report import Report
+
+# The model is slow, so of the hours in which one answer differs it checks those that hold about
+# this much text. Every hour of every answer is compared.
+CHECKED_BYTES = 1 << 20
+CLICKHOUSE_CAUSE = "ClickHouse takes all that is not ASCII for letters"
+
+
+class Explainer:
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus = corpus
+        self.split = model.split_ascii_cjk if is_chinese(corpus.path) else model.split_by_non_alpha
+        self.views = cache(self.read_hour)
+
+    def read_hour(self, hour: int) -> list[list[str]]:
+        """Each story as ClickHouse sees it, as the other peers do, and on to as Tidings does."""
+        stories = map(json.loads, self.corpus.lines_of_hour(hour))
+        return [[model.tokens(story, self.split), *model.tidings_views(story)] for story in stories]
+
+    def causes(self, query: Query, hour: int, peer: str, ours: int, theirs: int) -> list[str]:
+        """Empty if either count is not what the model expects."""
+        first = 0 if peer == "ClickHouse" else 1
+        verdicts = [[query.matches(view) for view in views[first:]] for views in self.views(hour)]
+        if (sum(v[0] for v in verdicts), sum(v[-1] for v in verdicts)) != (theirs, ours):
+            return []
+        names = [CLICKHOUSE_CAUSE, *model.RULES][first:]
+        return [names[story.index(story[-1]) - 1] for story in verdicts if story[0] != story[-1]]
+
+
+def check_records(report: Report, queries: list[Query], name: str, answers: list[Answer]) -> None:
+    """An engine must return as many records as its own series for that query has hits."""
+    counts = {(q.job, q.text): answer.counts for q, answer in zip(queries, answers, strict=True)}
+    for job, text in counts:
+        if job == "records" and counts[job, text][0] != sum(counts["series", text]):
+            report.fault(
+                f"{name} returns {counts[job, text][0]} records for `{text}`, not its hits"
+            )
+
+
+def check(
+    report: Report, corpus: Corpus, queries: list[Query], answers: dict[str, list[Answer]]
+) -> None:
+    explainer = Explainer(corpus)
+    rows = []
+    for name in answers:
+        check_records(report, queries, name, answers[name])
+    for peer in [name for name in answers if name != "Tidings"]:
+        tally: Counter[str] = Counter()
+        causes: Counter[str] = Counter()
+        for query, ours, theirs in zip(queries, answers["Tidings"], answers[peer], strict=True):
+            if query.job != "series":
+                continue
+            pairs = list(zip(ours.counts, theirs.counts, strict=True))
+            differing = [hour for hour, pair in enumerate(pairs) if pair[0] != pair[1]]
+            checked = differing[: 1 + CHECKED_BYTES * len(pairs) // corpus.size]
+            verdict = "explained" if differing else "identical"
+            for hour in checked:
+                found = explainer.causes(query, hour, peer, *pairs[hour])
+                causes.update(found)
+                if not found:
+                    verdict = "unexplained"
+                    place = f"`{query.text}` in hour {hour} of {corpus.name}"
+                    report.fault(f"{place}: Tidings and {peer} count {pairs[hour]}, unexplained")
+                    break
+            tally[verdict] += 1
+        counts = [str(tally[verdict]) for verdict in ("identical", "explained", "unexplained")]
+        rows.append([peer, *counts, "; ".join(f"{c} ({n})" for c, n in causes.most_common())])
+    header = ["Peer", "Identical", "Explained", "Unexplained", "Causes (stories checked)"]
+    report.table(f"{corpus.name}: agreement of hourly series", header, rows)

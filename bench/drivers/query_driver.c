@@ -1,0 +1,143 @@
+/* Usage: query_driver query DIRECTORY QUERIES START HOURS SECONDS
+ * Tidings as a benchmark engine, over a data directory just as `replay` left it.
+ * bench/engines.py describes the arguments and the output. */
+#include "index/query/search.h"
+#include "index/query/series.h"
+#include "index/segment/story.h"
+#include "index/store/reader.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+enum {
+    DECIMAL = 10,
+    LEAST_RUNS = 2,
+};
+
+#define NANOSECOND 1e-9
+
+typedef struct {
+    const Snapshot *snapshot;
+    Evaluator *evaluator;
+    StoryReader *reader;
+    Selection selection;
+    Series *series; /* the last answer: this, or the three below */
+    Buffer record;
+    size_t records;
+    size_t record_bytes;
+} Driver;
+
+typedef bool (*Job)(Driver *driver, GError **error);
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * NANOSECOND;
+}
+
+static bool count_series(Driver *driver, GError **error)
+{
+    static const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
+    g_clear_pointer(&driver->series, series_free);
+    driver->series =
+        series_count(driver->evaluator, driver->snapshot, &driver->selection, &hourly, error);
+    return driver->series != NULL;
+}
+
+static bool read_record(const SearchHit *hit, void *context)
+{
+    Driver *driver = context;
+    driver->record.length = 0;
+    story_reader_json(driver->reader, hit->segment, hit->story, &driver->record);
+    driver->records++;
+    driver->record_bytes += driver->record.length;
+    return true;
+}
+
+static bool read_records(Driver *driver, GError **error)
+{
+    static const SearchOptions all = {.order = SEARCH_NEWEST};
+    driver->records = driver->record_bytes = 0;
+    return search_run(driver->evaluator, driver->snapshot, &driver->selection, &all, read_record,
+                      driver, error);
+}
+
+static bool print_best_time(Driver *driver, Job job, double seconds, GError **error)
+{
+    double best = INFINITY;
+    double deadline = seconds_now() + seconds;
+    for (int runs = 0; runs < LEAST_RUNS || seconds_now() < deadline; runs++) {
+        /* A new reader, so that no run finds the blocks that the one before it decompressed. */
+        g_autoptr(StoryReader) reader = job == read_records ? story_reader_new() : NULL;
+        driver->reader = reader;
+        double started = seconds_now();
+        if (!job(driver, error))
+            return false;
+        best = fmin(best, seconds_now() - started);
+    }
+    printf("%.9f", best);
+    return true;
+}
+
+static bool answer(Driver *driver, const char *line, double seconds, GError **error)
+{
+    enum {
+        JOB,
+        KIND,
+        TEXT
+    };
+    g_auto(GStrv) cells = g_strsplit(line, "\t", 0);
+    g_autoptr(Query) query = query_parse(cells[TEXT], CORPUS_STORIES, NULL, error);
+    driver->selection.query = query;
+    bool series = g_str_equal(cells[JOB], "series");
+    if (!query || !print_best_time(driver, series ? count_series : read_records, seconds, error))
+        return false;
+    for (size_t hour = 0; series && hour < driver->series->buckets.count; hour++)
+        printf(" %" G_GINT64_FORMAT, driver->series->hits[hour]);
+    if (!series)
+        printf(" %zu %zu", driver->records, driver->record_bytes);
+    putchar('\n');
+    return true;
+}
+
+static bool answer_all(char **arguments, GError **error)
+{
+    enum {
+        DIRECTORY,
+        QUERIES,
+        START,
+        HOURS,
+        SECONDS
+    };
+    g_autofree char *listing = NULL;
+    g_autoptr(StoreView) view = store_read(arguments[DIRECTORY], INT64_MIN, INT64_MAX, error);
+    if (!view || !g_file_get_contents(arguments[QUERIES], &listing, NULL, error))
+        return false;
+    int64_t from = strtoll(arguments[START], NULL, DECIMAL) * SECOND_MS;
+    int64_t to = from + strtoll(arguments[HOURS], NULL, DECIMAL) * HOUR_MS;
+    g_autoptr(Evaluator) evaluator = evaluator_new();
+    Driver driver = {
+        .snapshot = view->snapshot, .evaluator = evaluator, .selection.range = {from, to}};
+
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(listing), "\n", 0);
+    bool answered = true;
+    for (char **line = lines; answered && *line; line++)
+        answered = answer(&driver, *line, strtod(arguments[SECONDS], NULL), error);
+    g_clear_pointer(&driver.series, series_free);
+    buffer_clear(&driver.record);
+    return answered;
+}
+
+int main(int count, char **arguments)
+{
+    enum {
+        ARGUMENT_COUNT = 7
+    };
+    g_autoptr(GError) error = NULL;
+    if (count == ARGUMENT_COUNT && answer_all(arguments + 2, &error))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "query_driver: %s\n", error ? error->message : "see bench/engines.py");
+    return EXIT_FAILURE;
+}

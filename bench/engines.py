@@ -1,0 +1,127 @@
+"""The engines that are compared, and how each is installed.
+
+An engine is a program with two commands:
+
+    ingest DIRECTORY CORPUS THREADS
+        Indexes the corpus durably and prints the seconds taken, start-up and warm-up left out.
+        Tidings alone is timed as a whole process, by `tidings replay`.
+    query DIRECTORY QUERIES START HOURS SECONDS
+        Repeats each query for SECONDS, at least twice, and prints a line for it: the best time,
+        then the hits of each of the HOURS from START, or the number of records and of their bytes.
+        A line of QUERIES is, tab-separated: series|records, the kind, Tidings' text, the words.
+"""
+
+import re
+import shutil
+import sys
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corpora import MONTH_HOURS, MONTH_START, Corpus
+from queries import Query
+from workspace import (
+    CACHE,
+    DRIVERS,
+    ROOT,
+    TIDINGS,
+    BenchError,
+    Measured,
+    Word,
+    best_of,
+    emptied,
+    measure,
+    replay,
+)
+
+BENCH = ROOT / "bench"
+SECONDS_A_QUERY = 0.02
+OLDEST_JAVA = 21
+
+
+@dataclass
+class Answer:
+    seconds: float
+    counts: list[int]
+
+
+@dataclass
+class Engine:
+    name: str
+    version: str
+    command: list[Word]
+
+    def ingest(self, directory: Path, corpus: Corpus, cores: int) -> Measured:
+        if self.name == "Tidings":
+            return replay(directory, corpus.path, "--threads", cores, cores=cores)
+
+        def once() -> Measured:
+            arguments = (emptied(directory), corpus.path, cores)
+            run = measure(*self.command, "ingest", *arguments, cores=cores)
+            return replace(run, seconds=float(run.output))
+
+        return best_of(once)
+
+    def answer(self, directory: Path, queries: list[Query]) -> list[Answer]:
+        listing = directory.with_suffix(".tsv")
+        rows = ([query.job, query.kind, query.text, *query.words] for query in queries)
+        listing.write_text("".join("\t".join(row) + "\n" for row in rows))
+        arguments = (directory, listing, MONTH_START, MONTH_HOURS, SECONDS_A_QUERY)
+        lines = measure(*self.command, "query", *arguments).output.splitlines()
+        return [Answer(float(best), list(map(int, rest))) for best, *rest in map(str.split, lines)]
+
+
+def tidings() -> Engine:
+    version = measure(TIDINGS, "--version").output.split()[1]
+    return Engine("Tidings", version, [DRIVERS / "query_driver"])
+
+
+def tantivy() -> Engine:
+    project = BENCH / "tantivy" / "Cargo.toml"
+    manifest = tomllib.loads(project.read_text())
+    if not shutil.which("cargo"):
+        raise BenchError("Tantivy needs a current Rust, which rustup installs")
+    target = ["--manifest-path", project, "--target-dir", CACHE / "tantivy"]
+    measure("cargo", "build", "--quiet", "--release", *map(str, target))
+    version = manifest["dependencies"]["tantivy"]["version"].lstrip("=")
+    return Engine("Tantivy", version, [CACHE / "tantivy" / "release" / "tantivy-peer"])
+
+
+def newest_java() -> tuple[int, Path]:
+    compilers = list(Path("/usr/lib/jvm").glob("*/bin/javac"))
+    compilers += [Path(found).resolve() for found in [shutil.which("javac")] if found]
+    versions = [(0, Path())]
+    for compiler in compilers:
+        release = (compiler.parent.parent / "release").read_text()
+        versions += [(int(v), compiler.parent) for v in re.findall(r'JAVA_VERSION="(\d+)', release)]
+    if max(versions)[0] < OLDEST_JAVA:
+        raise BenchError(f"Lucene needs a JDK {OLDEST_JAVA} or later on the PATH")
+    return max(versions)
+
+
+def lucene() -> Engine:
+    java_version, java = newest_java()
+    project = BENCH / "lucene" / "pom.xml"
+    home = CACHE / "lucene"
+    home.mkdir(parents=True, exist_ok=True)
+    listing = home / "classpath"
+    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
+    measure("mvn", "--batch-mode", "--quiet", "-f", project, goal, f"-Dmdep.outputFile={listing}")
+    classes = f"{home}:{listing.read_text()}"
+    measure(java / "javac", "-cp", classes, "-d", home, *project.parent.rglob("*.java"))
+    version = re.findall(r"lucene-core-([\d.]+)\.jar", classes)[0]
+    options = ["-Xms1g", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC"]
+    options += ["-XX:+UseTransparentHugePages", "--add-modules=jdk.incubator.vector"]
+    options += ["--enable-native-access=ALL-UNNAMED", "-cp", classes]
+    return Engine("Lucene", f"{version} on Java {java_version}", [java / "java", *options, "Peer"])
+
+
+def clickhouse() -> Engine:
+    version = measure(sys.executable, "-c", "import chdb; print(chdb.engine_version)").output
+    return Engine("ClickHouse", version.strip(), [sys.executable, BENCH / "clickhouse_peer.py"])
+
+
+INSTALLERS: dict[str, Callable[[], Engine]] = {
+    install.__name__: install for install in (tidings, tantivy, lucene, clickhouse)
+}

@@ -1,0 +1,101 @@
+"""A naive matcher that explains why two engines count an hour differently.
+
+Each engine is modelled by how it turns a story into tokens. A difference is explained only if
+both engines' counts equal their models' counts; its cause is the rule that changed the verdict.
+"""
+
+import html
+import re
+import string
+import unicodedata
+from collections.abc import Callable
+
+from corpora import BODY, IDEOGRAPHS, SOURCE, TITLE, Story
+
+# Stands where no phrase and no NEAR may cross.
+BARRIER = " |" * 8 + " "
+PLAIN_TOKEN = re.compile(rf"[{IDEOGRAPHS}]|[^\W_{IDEOGRAPHS}]+")
+EMOJI = "\u00a9\u00ae\u2600-\u27bf\U0001f300-\U0001faff"
+ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+MARKUP = re.compile(
+    r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]", re.DOTALL
+)
+
+
+def tokens(story: Story, split: Callable[[str], list[str]]) -> str:
+    """The tokens of title and body, with a space on either side of each."""
+    return f" {BARRIER.join(' '.join(split(story[field])) for field in (TITLE, BODY))} "
+
+
+def split_plainly(text: str) -> list[str]:
+    """As the Tantivy and Lucene peers do."""
+    return PLAIN_TOKEN.findall(text.lower())
+
+
+def split_by_non_alpha(text: str) -> list[str]:
+    """As ClickHouse does: whatever is not ASCII is a letter, curly quotes included."""
+    return re.findall("[0-9a-z\x80-\U0010ffff]+", text.translate(ASCII_LOWER))
+
+
+def split_ascii_cjk(text: str) -> list[str]:
+    """As ClickHouse does for Chinese: whatever is not ASCII is a token."""
+    return re.findall("[0-9a-z]+|[^\x00-\x7f]", text.translate(ASCII_LOWER))
+
+
+def in_both_fields(change: Callable[[str], str]) -> Callable[[Story], Story]:
+    return lambda story: story | {field: change(story[field]) for field in (TITLE, BODY)}
+
+
+def outlet(name: str) -> str:
+    """What `The Hindu`, `hindu.com` and `Hindu News` have in common."""
+    name = re.sub(r"(?<=.)(\.[a-z]{2,4})+$", "", re.sub(r"(?i)^(the )?(www\.)?", "", name.strip()))
+    return re.sub(r"(?<=.)news$", "", re.sub("[^0-9a-z\x80-\U0010ffff]", "", name.lower()))
+
+
+def hide_source(story: Story) -> Story:
+    title = story[TITLE]
+    for separator in reversed(list(re.finditer(" [-|–—] ", title))):
+        if story[SOURCE] and outlet(title[separator.end() :]) == outlet(story[SOURCE]):
+            title = title[: separator.start()]
+    return story | {TITLE: title}
+
+
+def hide_markup(text: str) -> str:
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), MARKUP.sub(" ", text))
+
+
+def fold(text: str) -> str:
+    def fold_word(word: re.Match[str]) -> str:
+        folded = unicodedata.normalize("NFKD", word[0]).casefold()
+        return re.sub("(?<=[a-z])[\u0300-\u036f]+", "", folded)
+
+    visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]", "", text)
+    return re.sub(r"[\w\u0300-\u036f]+", fold_word, visible) if not text.isascii() else text
+
+
+def count_emoji(text: str) -> str:
+    return re.sub(f"[{EMOJI}]", " 0 ", text)
+
+
+def break_at_punctuation(text: str) -> str:
+    return re.sub(rf"(?<=[{IDEOGRAPHS}])[\W_]+(?=[{IDEOGRAPHS}])", " 0 ", text)
+
+
+# What Tidings does beyond splitting plainly, in order.
+RULES: dict[str, Callable[[Story], Story]] = {
+    "Tidings hides a title's trailing source name": hide_source,
+    "Tidings hides HTML and `[+N chars]`": in_both_fields(hide_markup),
+    "Tidings folds accents, width and invisible characters": in_both_fields(fold),
+    "Tidings counts an emoji as a word": in_both_fields(count_emoji),
+    "Tidings ends a Chinese string at a gap": in_both_fields(break_at_punctuation),
+}
+
+
+def tidings_views(story: Story) -> list[str]:
+    """The story's tokens under none of the rules, then under one more each time."""
+    views = [tokens(story, split_plainly)]
+    for rule in RULES.values():
+        changed = rule(story)
+        views.append(views[-1] if changed == story else tokens(changed, split_plainly))
+        story = changed
+    return views
