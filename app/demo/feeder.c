@@ -1,0 +1,144 @@
+#include "app/demo/feeder.h"
+
+#include "app/demo/newsroom.h"
+#include "app/stop.h"
+#include "consumer/kafka/embedded.h"
+#include "consumer/kafka/producer.h"
+#include "index/error.h"
+#include "index/limits.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#define NAP (10 * G_TIME_SPAN_MILLISECOND)
+
+/* More than Kafka adds to a message's key and value. */
+#define MESSAGE_OVERHEAD 128
+
+struct Feeder {
+    FeederConfig config;
+    pthread_t thread;
+    atomic_bool stopping;
+    atomic_int phase;
+    KafkaProducer *producer;
+    uint64_t sent; /* this and the next: bytes, with overhead */
+    uint64_t consumed;
+    GError *failure;
+};
+
+static bool goes_on(Feeder *feeder, GError **error)
+{
+    if (!atomic_load(&feeder->stopping))
+        return true;
+    g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE, "the demo is stopping");
+    return false;
+}
+
+static bool has_room(const Feeder *feeder, size_t size)
+{
+    uint64_t unread = feeder->sent - feeder->consumed;
+    return unread == 0 || unread + size <= KAFKA_EMBEDDED_BACKLOG;
+}
+
+static bool send_paced(void *context, Slice key, Slice value, GError **error)
+{
+    Feeder *feeder = context;
+    size_t size = value.length + MESSAGE_OVERHEAD;
+    while (!has_room(feeder, size) && !atomic_load(&feeder->stopping)) {
+        if (!kafka_producer_flush(feeder->producer, error))
+            return false;
+        g_usleep(NAP);
+        g_auto(KafkaStatus) status = {0};
+        kafka_consumer_status(feeder->config.consumer, &status);
+        feeder->consumed = status.bytes + status.messages * MESSAGE_OVERHEAD;
+    }
+    feeder->sent += size;
+    return goes_on(feeder, error) && kafka_producer_send(feeder->producer, key, value, error);
+}
+
+static int64_t now(void)
+{
+    return g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+static bool feed_generated(Feeder *feeder, GError **error)
+{
+    int64_t start = now();
+    g_autoptr(Newsroom) newsroom = newsroom_new(start, g_random_int());
+    for (;;) {
+        int64_t time;
+        Slice record = newsroom_next(newsroom, &time);
+        if (time >= start)
+            atomic_store(&feeder->phase, FEEDER_LIVE);
+        while (time > start && time > now() && !atomic_load(&feeder->stopping))
+            g_usleep(NAP);
+        if (!send_paced(feeder, (Slice){0}, record, error))
+            return false;
+    }
+}
+
+static bool on_progress(void *context, G_GNUC_UNUSED const ReplayProgress *progress)
+{
+    return goes_on(context, NULL);
+}
+
+static void on_note(G_GNUC_UNUSED void *context, const char *text)
+{
+    g_message("%s", text);
+}
+
+static bool feed_files(Feeder *feeder, GError **error)
+{
+    ReplayTarget target = {.send = send_paced, .context = feeder, .speed = feeder->config.speed};
+    ReplaySource source = replay_files_source(feeder->config.files);
+    ReplayObserver observer = {.progress = on_progress, .note = on_note, .context = feeder};
+    ReplaySummary summary;
+    return replay_to_target(&target, feeder->config.feed, &source, &observer, &summary, error) &&
+           kafka_producer_flush(feeder->producer, error);
+}
+
+static void *feed(void *context)
+{
+    Feeder *feeder = context;
+    g_autofree char *largest =
+        g_strdup_printf("message.max.bytes=%d", LIMIT_RECORD_BYTES + 2 * MESSAGE_OVERHEAD);
+    const char *properties[] = {largest, "compression.type=none", "enable.idempotence=false",
+                                "max.in.flight=1", NULL};
+    KafkaSettings settings = {.brokers = feeder->config.brokers, .properties = properties};
+    g_autoptr(GError) failure = NULL;
+    feeder->producer = kafka_producer_new(&settings, feeder->config.topic, &failure);
+    bool fed = feeder->producer && (feeder->config.files ? feed_files(feeder, &failure)
+                                                         : feed_generated(feeder, &failure));
+    g_clear_pointer(&feeder->producer, kafka_producer_free);
+    atomic_store(&feeder->phase, FEEDER_DONE);
+    if (!fed && !atomic_load(&feeder->stopping)) {
+        feeder->failure = g_steal_pointer(&failure);
+        stop_request();
+    }
+    return NULL;
+}
+
+Feeder *feeder_start(const FeederConfig *config)
+{
+    Feeder *feeder = g_new0(Feeder, 1);
+    feeder->config = *config;
+    if (pthread_create(&feeder->thread, NULL, feed, feeder))
+        g_error("cannot start a thread to feed the demo");
+    return feeder;
+}
+
+FeederPhase feeder_phase(Feeder *feeder)
+{
+    return (FeederPhase)atomic_load(&feeder->phase);
+}
+
+bool feeder_stop(Feeder *feeder, GError **error)
+{
+    atomic_store(&feeder->stopping, true);
+    pthread_join(feeder->thread, NULL);
+    bool sound = !feeder->failure;
+    if (!sound)
+        g_propagate_error(error, feeder->failure);
+    g_free(feeder);
+    return sound;
+}

@@ -1,0 +1,31 @@
+/* Writes the demo's stories to its embedded Kafka, on a thread of its own, never further ahead of
+ * the consumer than that broker can hold. It calls stop_request if it fails. */
+#pragma once
+
+#include "consumer/kafka/consumer.h"
+#include "consumer/replay.h"
+
+typedef struct Feeder Feeder;
+
+/* What it points to outlives the feeder. */
+typedef struct {
+    const char *brokers;
+    const char *topic;
+    KafkaConsumer *consumer;
+    ReplayFiles *files; /* NULL for the generated feed, which needs neither of the next two */
+    Feed *feed;
+    double speed; /* as in ReplayTarget */
+} FeederConfig;
+
+Feeder *feeder_start(const FeederConfig *config);
+
+typedef enum {
+    FEEDER_LOADING, /* history or files */
+    FEEDER_LIVE,
+    FEEDER_DONE,
+} FeederPhase;
+
+FeederPhase feeder_phase(Feeder *feeder);
+
+/* Frees it, and fails if feeding did. */
+bool feeder_stop(Feeder *feeder, GError **error);

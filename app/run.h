@@ -1,0 +1,6 @@
+/* `tidings run`: the monitor. */
+#pragma once
+
+#include "api/command.h"
+
+extern const Command run_command;

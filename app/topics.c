@@ -1,0 +1,136 @@
+#include "app/topics.h"
+
+#include "api/command.h"
+#include "api/commands/feed.h"
+#include "app/forward.h"
+#include "index/error.h"
+
+#include <string.h>
+
+#define TOPIC_NAME_PATTERN "^[A-Za-z0-9._-]{1,249}$"
+
+const Parameter topic_parameters[] = {
+    {.name = "topic",
+     .flags = PARAMETER_REPEATED,
+     .letter = 't',
+     .placeholder = "TOPIC",
+     .help = "Read every partition of this topic"},
+    {.name = "topic-option",
+     .flags = PARAMETER_REPEATED,
+     .placeholder = "TOPIC:NAME=VALUE",
+     .help = "Set --field, --tag, --input-tz or one of their kin for one topic only"},
+    {0},
+};
+
+/* Holds one topic's values, so that they are checked as any others are. */
+static const Command feed_holder = {.name = "run", .groups = PARAMETER_GROUPS(feed_parameters)};
+
+static bool is_feed_parameter(const char *name)
+{
+    for (const Parameter *parameter = feed_parameters; parameter->name; parameter++) {
+        if (g_str_equal(parameter->name, name))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_option_name(const char *option, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const Parameter *parameter = feed_parameters; parameter->name; parameter++)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", parameter->name);
+    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                "--topic-option %s: expected TOPIC:NAME=VALUE, where NAME is one of %s", option,
+                names->str);
+    return false;
+}
+
+/* Checks any option, and adds it to `own` if it is for `topic`. */
+static bool apply_option(const char *option, const char *topic, const char *const *names,
+                         Arguments *own, GError **error)
+{
+    g_auto(GStrv) scoped = g_strsplit(option, ":", 2);
+    g_auto(GStrv) setting = g_strsplit(scoped[0] && scoped[1] ? scoped[1] : "", "=", 2);
+    if (g_strv_length(setting) != 2 || !is_feed_parameter(setting[0]))
+        return refuse_option_name(option, error);
+    if (!g_strv_contains(names, scoped[0])) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--topic-option %s: there is no --topic %s",
+                    option, scoped[0]);
+        return false;
+    }
+    return !g_str_equal(scoped[0], topic) || arguments_add(own, setting[0], setting[1], error);
+}
+
+static Feed *topic_feed(const Arguments *arguments, const char *topic, const char *const *names,
+                        GError **error)
+{
+    g_autoptr(Arguments) own = arguments_new(&feed_holder);
+    if (!forward_group(arguments, feed_parameters, own, error))
+        return NULL;
+    for (const char *const *option = arguments_list(arguments, "topic-option"); *option; option++) {
+        if (!apply_option(*option, topic, names, own, error))
+            return NULL;
+    }
+    FeedOptions options = feed_options_from(own);
+    Feed *feed = feed_new(&options, error);
+    if (!feed)
+        g_prefix_error(error, "topic %s: ", topic);
+    return feed;
+}
+
+/* Kafka's names hold no commas, so those may separate them. */
+static GStrv topic_names(const Arguments *arguments, GError **error)
+{
+    g_autofree char *joined = g_strjoinv(",", (GStrv)arguments_list(arguments, "topic"));
+    g_auto(GStrv) listed = g_strsplit(joined, ",", 0);
+    g_auto(GStrv) names = g_new0(char *, g_strv_length(listed) + 1);
+    for (size_t i = 0, count = 0; listed[i]; i++) {
+        const char *name = g_strstrip(listed[i]);
+        if (!g_regex_match_simple(TOPIC_NAME_PATTERN, name, G_REGEX_RAW, 0)) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                        "--topic '%s': a topic's name has 1 to 249 letters, digits, dots, "
+                        "underscores and hyphens",
+                        name);
+            return NULL;
+        }
+        if (!g_strv_contains((const char *const *)names, name))
+            names[count++] = g_strdup(name);
+    }
+    return g_steal_pointer(&names);
+}
+
+static void topic_clear(void *data)
+{
+    KafkaTopic *topic = data;
+    g_free((char *)topic->name);
+    feed_free(topic->feed);
+}
+
+GArray *topics_from(const Arguments *arguments, GError **error)
+{
+    g_auto(GStrv) names = topic_names(arguments, error);
+    if (!names)
+        return NULL;
+    g_autoptr(GArray) topics = g_array_new(false, false, sizeof(KafkaTopic));
+    g_array_set_clear_func(topics, topic_clear);
+    for (size_t i = 0; names[i]; i++) {
+        Feed *feed = topic_feed(arguments, names[i], (const char *const *)names, error);
+        if (!feed)
+            return NULL;
+        KafkaTopic topic = {g_strdup(names[i]), feed};
+        g_array_append_val(topics, topic);
+        if (feed_is_ngrams(feed) != topics_are_ngrams(topics)) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                        "stories and n-grams need a data directory each: read %s and %s in "
+                        "separate runs",
+                        names[0], names[i]);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&topics);
+}
+
+bool topics_are_ngrams(const GArray *topics)
+{
+    return topics->len && feed_is_ngrams(g_array_index(topics, KafkaTopic, 0).feed);
+}
