@@ -1,7 +1,6 @@
 #include "app/demo/display.h"
 
 #include "index/time/calendar.h"
-#include "sink/render/rows.h"
 
 #include <inttypes.h>
 #include <math.h>

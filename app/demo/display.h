@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/monitor.h"
+#include "sink/render/rows.h"
 
 typedef struct Display Display;
 

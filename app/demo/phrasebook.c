@@ -1,5 +1,6 @@
 #include "app/demo/phrasebook.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define COMMON_GROUP "common"
