@@ -7,6 +7,6 @@ function(bench_driver name library)
   add_dependencies(bench ${name})
 endfunction()
 
-bench_driver(bare_consumer PkgConfig::consumer_packages)
-bench_driver(jansson_parse PkgConfig::index_packages)
+bench_driver(bare_consumer tidings_consumer)
+bench_driver(jansson_parse tidings_index)
 bench_driver(query_driver tidings_index)
