@@ -17,6 +17,8 @@ typedef struct {
 /* A sink that emits to `intake->output`. It borrows `intake`. */
 RecordSink intake_sink(Intake *intake);
 
+ReplaySummary intake_summary(WindowTally *tally);
+
 /* Takes in one live message of any size, such as the body of a request, and returns once a manifest
  * covers it. `origin` names it in rejects. */
 bool intake_message(Window *window, Feed *feed, Slice message, const char *origin,

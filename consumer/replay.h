@@ -67,7 +67,8 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
 
 /* Where --to-kafka sends records. */
 typedef struct {
-    /* `key` is the identity in hexadecimal. False stops the replay. */
+    /* `key` is the identity in hexadecimal. ERROR_RECORD rejects this record; any other error
+     * stops the replay. */
     bool (*send)(void *context, Slice key, Slice value, GError **error);
     void *context;
     double speed; /* 60 sends an hour of stories a minute; 0 does not wait */
@@ -82,7 +83,7 @@ bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource
                       const ReplayObserver *observer, ReplaySummary *summary, GError **error);
 
 /* --dry-run: shows `row` the first `limit` records of each input as understood. A row is a JSON
- * object, borrowed for the call, with the keys file, time, source, url, title, body, tags (an
+ * object, borrowed for the call, with the keys file, line, time, source, url, title, body, tags (an
  * object), fields (an object: role to field name) and rejected (the reason, or null). */
 typedef struct json_t json_t;
 typedef void (*ReplayPreviewRow)(void *context, json_t *row);

@@ -1,0 +1,33 @@
+/* A run of whole records from one file, which any thread can decode on its own. */
+#pragma once
+
+#include "consumer/record/decoder.h"
+
+typedef enum {
+    CHUNK_LINES,  /* JSON Lines, rejects or n-gram rows */
+    CHUNK_VALUES, /* JSON values in any layout, at `spans` */
+    CHUNK_ROWS,   /* of a table, under `header` */
+    CHUNK_CUT,    /* the start of one record that is too long to keep */
+} ChunkKind;
+
+typedef struct {
+    size_t start;
+    size_t length;
+} ChunkSpan;
+
+typedef struct {
+    ChunkKind kind;
+    char *name; /* of the file */
+    uint64_t first_line;
+    bool live; /* it came slowly through a pipe */
+    Buffer text;
+    Buffer spans; /* of ChunkSpan */
+    Buffer header;
+    char separator;
+} Chunk;
+
+void chunk_free(Chunk *chunk);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, chunk_free)
+
+/* During each call of the sink, `line` is the line on which that record starts. */
+void chunk_decode(const Chunk *chunk, Decoder *decoder, const RecordSink *sink, uint64_t *line);

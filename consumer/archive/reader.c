@@ -1,0 +1,218 @@
+#include "consumer/archive/reader.h"
+
+#include "consumer/archive/layout.h"
+#include "consumer/json/split.h"
+#include "consumer/limits.h"
+#include "consumer/scan.h"
+#include "index/error.h"
+#include "index/store/rejected.h"
+
+enum {
+    CHUNK_BYTES = 512 << 10,
+    PIPE_DELAY_MS = 100, /* the longest that a record waits for its chunk to fill */
+};
+
+typedef struct {
+    const ReaderConfig *config;
+    Stream *stream;
+    const char *name;
+    ChunkKind kind;
+    Buffer header;
+    char separator;
+    Splitter splitter;
+    bool ends_whole; /* the last value found had all its brackets */
+
+    Buffer pending; /* read, and not yet in a chunk */
+    Buffer spans;
+    uint64_t line; /* of the first pending byte */
+    bool skipping_line;
+    bool ended;
+    bool slow;
+} Reader;
+
+static Slice pending_text(const Reader *reader)
+{
+    return (Slice){reader->pending.data, reader->pending.length};
+}
+
+/* Reads a chunk's worth more; or as much again as is pending, so that a long record is looked at
+ * only a few times. */
+static bool fill(Reader *reader, GError **error)
+{
+    Buffer *pending = &reader->pending;
+    size_t before = pending->length;
+    size_t wanted = before < CHUNK_BYTES / 2 ? CHUNK_BYTES : 2 * before;
+    wanted = MIN(wanted, MAX(LIMIT_KEPT_BYTES, before + CHUNK_BYTES));
+    int64_t deadline = g_get_monotonic_time() + PIPE_DELAY_MS * G_TIME_SPAN_MILLISECOND;
+    buffer_reserve(pending, wanted - before);
+    reader->slow = false;
+    while (pending->length < wanted && !reader->ended && !reader->slow) {
+        StreamStatus status = stream_read(reader->stream, pending, wanted - pending->length, error);
+        if (status == STREAM_FAILED)
+            return false;
+        reader->ended = status == STREAM_END;
+        reader->slow = reader->config->from_pipe && pending->length > before &&
+                       (status == STREAM_IDLE || g_get_monotonic_time() > deadline);
+    }
+    return true;
+}
+
+static void discard(Reader *reader, size_t count)
+{
+    reader->line += scan_count_lines((Slice){reader->pending.data, count});
+    reader->pending.length -= count;
+    memmove(reader->pending.data, reader->pending.data + count, reader->pending.length);
+}
+
+/* Makes a chunk of the first `count` pending bytes, which keep their memory. */
+static bool hand_over(Reader *reader, ChunkKind kind, size_t count, GError **error)
+{
+    Chunk *chunk = g_new(Chunk, 1);
+    *chunk = (Chunk){
+        .kind = kind,
+        .name = g_strdup(reader->name),
+        .first_line = reader->line,
+        .live = reader->slow,
+        .spans = reader->spans,
+        .separator = reader->separator,
+    };
+    buffer_append(&chunk->header, reader->header.data, reader->header.length);
+    reader->spans = (Buffer){0};
+    if (count < CHUNK_BYTES / 2) {
+        buffer_append(&chunk->text, reader->pending.data, count);
+        discard(reader, count);
+    } else {
+        chunk->text = reader->pending;
+        reader->pending = (Buffer){0};
+        buffer_reserve(&reader->pending, CHUNK_BYTES);
+        buffer_append(&reader->pending, chunk->text.data + count, chunk->text.length - count);
+        chunk->text.length = count;
+        reader->line += scan_count_lines((Slice){chunk->text.data, count});
+    }
+    return reader->config->take(reader->config->context, chunk, error);
+}
+
+/* Passes on `count` bytes of whole lines or rows, or else the start of one that has no end. */
+static bool hand_over_lines(Reader *reader, size_t count, GError **error)
+{
+    if (count > 0)
+        return hand_over(reader, reader->kind, count, error);
+    if (reader->pending.length < LIMIT_KEPT_BYTES)
+        return true;
+    reader->skipping_line = true;
+    return hand_over(reader, CHUNK_CUT, reader->pending.length, error);
+}
+
+static void skip_rest_of_line(Reader *reader)
+{
+    Slice text = pending_text(reader);
+    const char *end = scan_for(text.data, slice_end(text), '\n', '\r', '\r');
+    reader->skipping_line = end == slice_end(text);
+    discard(reader, (size_t)(end - text.data));
+}
+
+static bool cut_lines(Reader *reader, GError **error)
+{
+    Slice text = pending_text(reader);
+    const char *end = memrchr(text.data, '\n', text.length);
+    size_t whole = end ? (size_t)(end + 1 - text.data) : 0;
+    return hand_over_lines(reader, reader->ended ? text.length : whole, error);
+}
+
+static bool cut_rows(Reader *reader, GError **error)
+{
+    Slice rest = pending_text(reader);
+    Row row;
+    while (!reader->ended && row_next(&rest, reader->separator, false, &row, NULL))
+        continue;
+    size_t whole = reader->pending.length - rest.length;
+    return hand_over_lines(reader, reader->ended ? reader->pending.length : whole, error);
+}
+
+static bool cut_values(Reader *reader, GError **error)
+{
+    Slice rest = pending_text(reader);
+    SplitItem item = {0};
+    while (splitter_next(&reader->splitter, &rest, reader->ended, &item) && !item.cut) {
+        reader->ends_whole = item.whole;
+        BUFFER_PUSH(&reader->spans, ChunkSpan,
+                    (ChunkSpan){(size_t)(item.text.data - reader->pending.data), item.text.length});
+    }
+    size_t count = (size_t)((item.cut ? item.text.data : rest.data) - reader->pending.data);
+    if (reader->spans.length == 0)
+        discard(reader, count);
+    else if (!hand_over(reader, CHUNK_VALUES, count, error))
+        return false;
+    return !item.cut || hand_over(reader, CHUNK_CUT, item.text.length, error);
+}
+
+static bool cut(Reader *reader, GError **error)
+{
+    if (reader->skipping_line)
+        skip_rest_of_line(reader);
+    if (reader->kind == CHUNK_VALUES)
+        return cut_values(reader, error);
+    return reader->kind == CHUNK_ROWS ? cut_rows(reader, error) : cut_lines(reader, error);
+}
+
+static bool begin(Reader *reader, GError **error)
+{
+    const Rules *rules = reader->config->rules;
+    Slice head;
+    do {
+        if (!fill(reader, error))
+            return false;
+        head = scan_past_mark(pending_text(reader));
+    } while (!reader->ended && head.length <= LIMIT_RECORD_BYTES && !layout_can_judge(head, rules));
+    Layout layout;
+    if (!layout_judge(head, rules, &layout, error))
+        return false;
+    reader->kind = layout.kind;
+    if (layout.kind == CHUNK_ROWS) {
+        reader->separator = layout.header.separator;
+        buffer_append(&reader->header, layout.header.row.data, layout.header.row.length);
+        /* The header stays, to be skipped as a repeat, so that its line is counted as any row's. */
+        discard(reader, (size_t)(layout.header.row.data - reader->pending.data));
+    }
+    return true;
+}
+
+/* A record that was cut short has been rejected; a cut between records would pass unseen. */
+static bool check_end(const Reader *reader, GError **error)
+{
+    if (!reader->splitter.skipping && !(reader->splitter.depth > 0 && reader->ends_whole))
+        return true;
+    g_set_error(error, TIDINGS_ERROR, ERROR_RECORD,
+                "it ends at line %" G_GUINT64_FORMAT
+                " with a bracket still open, so it is cut short "
+                "or broken; the records before that were read",
+                reader->line);
+    return false;
+}
+
+static bool read_text(const ReaderConfig *config, Stream *stream, const char *name, GError **error)
+{
+    Reader reader = {
+        .config = config, .stream = stream, .name = name, .line = 1, .ends_whole = true};
+    bool sound = begin(&reader, error) && cut(&reader, error);
+    while (sound && !reader.ended)
+        sound = fill(&reader, error) && cut(&reader, error);
+    buffer_clear(&reader.pending);
+    buffer_clear(&reader.spans);
+    buffer_clear(&reader.header);
+    return sound && check_end(&reader, error);
+}
+
+bool reader_read(const ReaderConfig *config, Stream *stream, const char *name, GError **error)
+{
+    Slice head;
+    if (!stream_peek(stream, strlen(REJECTED_LINE_START), &head, error))
+        return false;
+    if (!config->rules->encoding || slice_starts_with(head, slice_of(REJECTED_LINE_START)))
+        return read_text(config, stream, name, error);
+    TextStream text;
+    text_stream_init(&text, stream, config->rules->encoding);
+    bool done = read_text(config, &text.stream, name, error);
+    text_stream_clear(&text);
+    return done;
+}

@@ -1,0 +1,133 @@
+#include "consumer/archive/stream.h"
+
+#include "index/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE_MS = 50, /* a pipe that is silent so long counts as idle */
+    TEXT_BLOCK_BYTES = 64 << 10,
+    UTF8_GROWTH = 4,
+    PIPE_BYTES = 1 << 20,
+};
+
+void stream_clear(Stream *stream)
+{
+    buffer_clear(&stream->peeked);
+}
+
+StreamStatus stream_read(Stream *stream, Buffer *out, size_t size, GError **error)
+{
+    Buffer *peeked = &stream->peeked;
+    if (peeked->length == 0)
+        return stream->pull(stream, out, size, error);
+    size = MIN(size, peeked->length);
+    buffer_append(out, peeked->data, size);
+    peeked->length -= size;
+    memmove(peeked->data, peeked->data + size, peeked->length);
+    return STREAM_READ;
+}
+
+bool stream_peek(Stream *stream, size_t size, Slice *head, GError **error)
+{
+    Buffer *peeked = &stream->peeked;
+    StreamStatus status = STREAM_READ;
+    buffer_reserve(peeked, size);
+    while (peeked->length < size &&
+           (status == STREAM_READ || (status == STREAM_IDLE && peeked->length == 0)))
+        status = stream->pull(stream, peeked, size - peeked->length, error);
+    *head = (Slice){peeked->data, peeked->length};
+    return status != STREAM_FAILED;
+}
+
+static StreamStatus file_pull(Stream *stream, Buffer *out, size_t size, GError **error)
+{
+    FileStream *file = (FileStream *)stream;
+    if (!file->heartbeat(file->context, error))
+        return STREAM_FAILED;
+    struct pollfd waiting = {.fd = file->descriptor, .events = POLLIN};
+    if (file_stream_is_pipe(file) && poll(&waiting, 1, PATIENCE_MS) <= 0)
+        return STREAM_IDLE;
+    size = MIN(size, file->remaining);
+    ssize_t count = size ? read(file->descriptor, buffer_reserve(out, size), size) : 0;
+    if (count < 0 && (errno == EINTR || errno == EAGAIN))
+        return STREAM_IDLE;
+    if (count < 0) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot read: %s", g_strerror(errno));
+        return STREAM_FAILED;
+    }
+    out->length += (size_t)count;
+    file->consumed += (uint64_t)count;
+    /* A terminal would wait for a second end. */
+    file->remaining = count ? file->remaining - (uint64_t)count : 0;
+    return count ? STREAM_READ : STREAM_END;
+}
+
+void file_stream_init(FileStream *file, int descriptor)
+{
+    *file =
+        (FileStream){.stream.pull = file_pull, .descriptor = descriptor, .remaining = UINT64_MAX};
+    struct stat status;
+    off_t position = lseek(descriptor, 0, SEEK_CUR);
+    if (position >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        file->remaining = (uint64_t)MAX(status.st_size - position, 0);
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    } else {
+        /* Fewer wakings for a fast pipe; it does not matter if this is refused. */
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+    }
+}
+
+/* Converts all of the input but a character that is not yet complete. */
+static bool convert(TextStream *text, Buffer *out)
+{
+    char *from = text->input.data;
+    gsize from_left = text->input.length;
+    gsize room = from_left * UTF8_GROWTH;
+    char *to = buffer_reserve(out, room);
+    gsize result = g_iconv(text->converter, &from, &from_left, &to, &room);
+    bool valid = result != (gsize)-1 || errno != EILSEQ;
+    out->length = (size_t)(to - out->data);
+    text->converted += text->input.length - from_left;
+    memmove(text->input.data, from, from_left);
+    text->input.length = from_left;
+    return valid;
+}
+
+static StreamStatus text_pull(Stream *stream, Buffer *out, size_t size, GError **error)
+{
+    TextStream *text = (TextStream *)stream;
+    while (stream->peeked.length == 0) {
+        StreamStatus status = stream_read(text->from, &text->input, TEXT_BLOCK_BYTES, error);
+        if (status != STREAM_READ && (status != STREAM_END || text->input.length == 0))
+            return status;
+        if (status == STREAM_END || !convert(text, &stream->peeked)) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                        "byte %" G_GUINT64_FORMAT " is not %s; check --encoding",
+                        text->converted + 1, text->encoding);
+            return STREAM_FAILED;
+        }
+    }
+    return stream_read(stream, out, size, error);
+}
+
+void text_stream_init(TextStream *text, Stream *from, const char *encoding)
+{
+    *text = (TextStream){
+        .stream.pull = text_pull,
+        .from = from,
+        .encoding = encoding,
+        .converter = g_iconv_open("UTF-8", encoding),
+    };
+}
+
+void text_stream_clear(TextStream *text)
+{
+    g_iconv_close(text->converter);
+    buffer_clear(&text->input);
+    stream_clear(&text->stream);
+}

@@ -1,0 +1,138 @@
+/* A text is first parsed whole, which nearly always succeeds. One that is too large or is not one
+ * valid value is taken apart, so that each good record in it still counts. */
+#include "consumer/ingest.h"
+
+#include "consumer/json/split.h"
+#include "consumer/limits.h"
+#include "consumer/record/envelope.h"
+#include "consumer/record/ngram.h"
+#include "consumer/scan.h"
+
+static bool is_too_large(Slice text)
+{
+    return text.length > LIMIT_RECORD_BYTES;
+}
+
+static DomStatus parse_and_open(Decoder *decoder, Slice text)
+{
+    const Node *root = NULL;
+    if (is_too_large(text))
+        return DOM_MALFORMED;
+    decoder->longest = MAX(decoder->longest, text.length);
+    DomStatus status = document_parse(&decoder->document, text, &root);
+    if (status == DOM_PARSED)
+        envelope_open(decoder, root);
+    return status;
+}
+
+/* `text` is the last that was parsed. */
+static void reject_unparsed(Decoder *decoder, Slice text, DomStatus status)
+{
+    if (is_too_large(text)) {
+        decoder_refuse(decoder, REJECT_SIZE, "a record of %zu bytes; the limit is %d (%d MiB)",
+                       text.length, LIMIT_RECORD_BYTES, LIMIT_RECORD_BYTES >> 20);
+    } else if (status == DOM_TOO_DEEP) {
+        decoder_refuse(decoder, REJECT_SIZE, "nested more than %d deep", LIMIT_RECORD_DEPTH);
+    } else if (!scan_is_utf8(text)) {
+        decoder_refuse(decoder, REJECT_ENCODING, REASON_NOT_UTF8);
+    } else {
+        g_autofree char *reason = document_explain(&decoder->document);
+        decoder_refuse(decoder, REJECT_JSON, "%s", reason);
+    }
+    decoder_reject(decoder, text);
+}
+
+/* Whether `text` is records, rather than one record that is broken and would fall to pieces. */
+static bool comes_apart(Slice text, bool eager)
+{
+    Splitter splitter = {.eager = eager};
+    Slice rest = text;
+    SplitItem item;
+    bool some = false;
+    while (splitter_next(&splitter, &rest, true, &item)) {
+        if (item.text.length == text.length || (!item.whole && splitter.depth == 0))
+            return false;
+        some |= item.whole;
+    }
+    return some;
+}
+
+/* Each level of taking apart may find a broken wrapper; a bound keeps the time linear. */
+static void ingest_value(Decoder *decoder, Slice text, unsigned levels_left)
+{
+    DomStatus status = parse_and_open(decoder, text);
+    if (status == DOM_PARSED)
+        return;
+    Splitter splitter = {.eager = !comes_apart(text, false)};
+    if (levels_left == 0 || (splitter.eager && !comes_apart(text, true))) {
+        reject_unparsed(decoder, text, status);
+        return;
+    }
+    SplitItem item;
+    while (splitter_next(&splitter, &text, true, &item))
+        ingest_value(decoder, item.text, levels_left - 1);
+}
+
+enum {
+    SPLIT_LEVELS = 2
+};
+
+void ingest_line(Decoder *decoder, Slice line)
+{
+    line = scan_past_mark(line);
+    Slice trimmed = slice_trim(line);
+    if (trimmed.length == 0 || scan_is_fence(trimmed) || slice_starts_with(trimmed, slice_of("//")))
+        return;
+    if (decoder->rules->ngrams)
+        ngram_read(decoder, line);
+    else
+        ingest_value(decoder, trimmed, SPLIT_LEVELS);
+}
+
+void ingest_text(Decoder *decoder, Slice text)
+{
+    Slice trimmed = slice_trim(scan_past_mark(text));
+    if (trimmed.length == 0) {
+        decoder_refuse(decoder, REJECT_SHAPE, "an empty message");
+        decoder_reject(decoder, text);
+        return;
+    }
+    if (!decoder->rules->ngrams) {
+        if (parse_and_open(decoder, trimmed) == DOM_PARSED)
+            return;
+        if (!split_by_lines(trimmed)) {
+            ingest_value(decoder, trimmed, SPLIT_LEVELS);
+            return;
+        }
+    }
+    while (text.length)
+        ingest_line(decoder, scan_line(&text));
+}
+
+void ingest_message(Decoder *decoder, Slice message, uint8_t flags, const RecordSink *sink)
+{
+    decoder->sink = sink;
+    decoder->flags = flags;
+    const char *encoding = decoder->rules->encoding;
+    g_autofree char *converted = NULL;
+    if (encoding && message.length) {
+        gsize length = 0;
+        converted =
+            g_convert(message.data, (gssize)message.length, "UTF-8", encoding, NULL, &length, NULL);
+        if (!converted) {
+            decoder_refuse(decoder, REJECT_ENCODING, "not %s, which --encoding names", encoding);
+            decoder_reject(decoder, message);
+            return;
+        }
+        message = (Slice){converted, length};
+    }
+    ingest_unpadded(decoder, message);
+}
+
+void ingest_unpadded(Decoder *decoder, Slice text)
+{
+    decoder->longest = MAX(decoder->longest, text.length);
+    decoder->message.length = 0;
+    buffer_append(&decoder->message, text.data, text.length);
+    ingest_text(decoder, (Slice){decoder->message.data, text.length});
+}

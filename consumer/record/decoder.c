@@ -1,0 +1,71 @@
+#include "consumer/record/decoder.h"
+
+#include "consumer/limits.h"
+#include "index/time/calendar.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+Decoder *decoder_new(Feed *feed)
+{
+    Decoder *decoder = g_new0(Decoder, 1);
+    decoder->feed = feed;
+    decoder->rules = feed_rules(feed);
+    decoder->time_rules = decoder->rules->time;
+    decoder->time_rules.memo = &decoder->zone_memo;
+    decoder->reason = g_string_new(NULL);
+    return decoder;
+}
+
+void decoder_free(Decoder *decoder)
+{
+    Buffer *buffers[] = {&decoder->message, &decoder->title, &decoder->body,     &decoder->clock,
+                         &decoder->labels,  &decoder->found, &decoder->identity, &decoder->frame};
+    for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
+        buffer_clear(buffers[i]);
+    document_clear(&decoder->document);
+    g_string_free(decoder->reason, TRUE);
+    g_free(decoder);
+}
+
+bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    decoder->kind = kind;
+    g_string_vprintf(decoder->reason, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+void decoder_reject(Decoder *decoder, Slice raw)
+{
+    decoder->sink->reject(decoder->sink->context, raw, decoder->kind, decoder->reason->str);
+}
+
+bool decoder_check_time(Decoder *decoder, int64_t time, Slice written)
+{
+    if (time < LIMIT_EARLIEST_TIME)
+        return decoder_refuse(decoder, REJECT_TIME, "the time \"%.*s\" is before 1800",
+                              (int)written.length, written.data);
+    if (time > decoder->latest_time)
+        decoder->latest_time =
+            g_get_real_time() / G_TIME_SPAN_MILLISECOND + LIMIT_DAYS_AHEAD * DAY_MS;
+    return time <= decoder->latest_time ||
+           decoder_refuse(decoder, REJECT_TIME, "the time \"%.*s\" is more than %d days ahead",
+                          (int)written.length, written.data, LIMIT_DAYS_AHEAD);
+}
+
+void decoder_identity_add(Decoder *decoder, Slice part)
+{
+    uint32_t length = GUINT32_TO_LE((uint32_t)part.length);
+    buffer_append(&decoder->identity, &length, sizeof length);
+    buffer_append(&decoder->identity, part.data, part.length);
+}
+
+Identity decoder_identity_finish(Decoder *decoder)
+{
+    XXH128_hash_t hash = XXH3_128bits(decoder->identity.data, decoder->identity.length);
+    decoder->identity.length = 0;
+    return (Identity){hash.high64, hash.low64};
+}

@@ -1,0 +1,159 @@
+#include "consumer/record/envelope.h"
+
+#include "consumer/record/story.h"
+
+static void open_value(Decoder *decoder, const Node *value, Slice raw);
+
+static bool is_object(const Node *node)
+{
+    return node && node->kind == NODE_OBJECT;
+}
+
+static const Fields *find_fields(Decoder *decoder, const Node *object)
+{
+    fields_find(&decoder->fields, object, decoder->rules, &decoder->names);
+    return &decoder->fields;
+}
+
+static bool is_story(const Fields *fields)
+{
+    return fields->nodes[ROLE_TIME] && (fields->present & ROLES_OF_TEXT);
+}
+
+/* The decoder's fields are those of `object`. */
+static bool emit(Decoder *decoder, const Node *object, uint8_t flags, Slice raw, Record *record)
+{
+    bool accepted = story_read(decoder, object, flags, record);
+    if (accepted)
+        decoder->sink->accept(decoder->sink->context, record, raw);
+    else
+        decoder_reject(decoder, raw);
+    return accepted;
+}
+
+/* A Debezium event. An update that changes a row's identity also withdraws the old one. */
+static bool open_change(Decoder *decoder, const Node *event, Slice raw)
+{
+    const Node *before = field_named(event, "before");
+    const Node *after = field_named(event, "after");
+    if (!field_named(event, "op") || !(is_object(before) || is_object(after)))
+        return false;
+    Record record;
+    if (!is_object(after)) {
+        find_fields(decoder, before);
+        emit(decoder, before, RECORD_WITHDRAWN, raw, &record);
+        return true;
+    }
+    find_fields(decoder, after);
+    if (emit(decoder, after, 0, raw, &record) && is_object(before)) {
+        Identity current = record.version.identity;
+        find_fields(decoder, before);
+        if (story_read(decoder, before, RECORD_WITHDRAWN, &record) &&
+            identity_compare(record.version.identity, current) != 0)
+            decoder->sink->accept(decoder->sink->context, &record, raw);
+    }
+    return true;
+}
+
+/* What an Elasticsearch hit or a Kafka Connect message holds, or NULL. */
+static const Node *find_payload(const Node *object)
+{
+    const Node *source = field_named(object, "_source");
+    const Node *payload = field_named(object, "payload");
+    if (is_object(source))
+        return source;
+    bool connect =
+        is_object(payload) && (field_named(object, "schema") || field_named(payload, "op"));
+    return connect ? payload : NULL;
+}
+
+/* Where a list is `expected`, any objects will do, or none; elsewhere they must look like stories.
+ */
+static bool holds_stories(Decoder *decoder, const Node *array, bool expected)
+{
+    const Node *first = array + 1;
+    if (array->size == 1 || !is_object(first))
+        return array->size == 1 && expected;
+    return expected || is_story(find_fields(decoder, first));
+}
+
+/* Opens the lists of a reply. False if it has none. One that has a title or text of its own may be
+ * a story that lacks its time. */
+static bool open_lists(Decoder *decoder, const Node *reply, bool textless)
+{
+    bool found = false;
+    FOR_EACH_CHILD (field, reply) {
+        bool listed = name_memo_get(&decoder->names, field).traits & NAME_LIST;
+        if (listed && field->kind == NODE_OBJECT) {
+            found |= open_lists(decoder, field, textless);
+        } else if (field->kind == NODE_ARRAY && (listed || textless) &&
+                   holds_stories(decoder, field, listed && textless)) {
+            FOR_EACH_CHILD (item, field)
+                open_value(decoder, item, item->raw);
+            found = true;
+        }
+    }
+    return found;
+}
+
+/* Whether an object without both a time and text can be nothing but a story. */
+static bool is_partial_story(const Decoder *decoder, const Fields *fields)
+{
+    return (fields->nodes[ROLE_BODY] && fields->nodes[ROLE_TITLE] &&
+            !fields->nodes[ROLE_SUMMARY]) ||
+           (decoder->rules->has_default_time && fields->nodes[ROLE_BODY]) ||
+           fields->nodes[ROLE_DELETED];
+}
+
+static void open_object(Decoder *decoder, const Node *object, Slice raw)
+{
+    Record record;
+    /* Fields that the user named may lead through an envelope. */
+    const Node *payload = find_payload(object);
+    const Fields *fields = find_fields(decoder, object);
+    if (payload && !(fields->present & decoder->rules->named_roles)) {
+        open_value(decoder, payload, raw);
+        return;
+    }
+    if (!is_story(fields)) {
+        bool partial = is_partial_story(decoder, fields);
+        bool textless = !(fields->present & ROLES_OF_TEXT);
+        if (open_change(decoder, object, raw) ||
+            (!partial && open_lists(decoder, object, textless)))
+            return;
+        find_fields(decoder, object);
+    }
+    emit(decoder, object, 0, raw, &record);
+}
+
+/* `raw` is what to set aside or send on: the value, or the envelope that it came in. */
+static void open_value(Decoder *decoder, const Node *value, Slice raw)
+{
+    static const char *const kinds[] = {
+        [NODE_ARRAY] = "an array without objects",
+        [NODE_STRING] = "a string",
+        [NODE_NUMBER] = "a number",
+        [NODE_BOOLEAN] = "a boolean",
+        [NODE_NULL] = "null",
+    };
+    if (value->kind == NODE_OBJECT) {
+        open_object(decoder, value, raw);
+        return;
+    }
+    bool holds_objects = false;
+    for (const Node *node = value; node < value + value->size && !holds_objects; node++)
+        holds_objects = node->kind == NODE_OBJECT;
+    if (!holds_objects) {
+        decoder_refuse(decoder, REJECT_SHAPE, "%s, where a record should be a JSON object",
+                       kinds[value->kind]);
+        decoder_reject(decoder, raw);
+        return;
+    }
+    FOR_EACH_CHILD (item, value)
+        open_value(decoder, item, item->raw);
+}
+
+void envelope_open(Decoder *decoder, const Node *value)
+{
+    open_value(decoder, value, value->raw);
+}

@@ -1,0 +1,8 @@
+/* Finds the stories in a parsed value: within arrays, replies that wrap a list, and the envelopes
+ * of Elasticsearch, Kafka Connect and Debezium. */
+#pragma once
+
+#include "consumer/record/decoder.h"
+
+/* Passes each to the decoder's sink, accepted or rejected. */
+void envelope_open(Decoder *decoder, const Node *value);

@@ -1,0 +1,210 @@
+#include "consumer/record/fields.h"
+
+#include "consumer/scan.h"
+
+enum {
+    DEEPEST_GROUP = 2,
+    GROUP_PENALTY = 64, /* more than any rank: a record's own field beats one in a group */
+    LISTED_BYTES = 600,
+    LISTED_NAME_BYTES = 60,
+    DECIMAL = 10,
+};
+
+NameMeaning name_memo_get(NameMemo *memo, const Node *field)
+{
+    uint64_t hash = field->key_hash | 1;
+    size_t slot = (hash >> 1) % NAME_MEMO_SLOTS;
+    for (; memo->slots[slot].hash; slot = (slot + 1) % NAME_MEMO_SLOTS)
+        if (memo->slots[slot].hash == hash)
+            return memo->slots[slot].meaning;
+    if (++memo->count > NAME_MEMO_SLOTS / 2) {
+        memset(memo, 0, sizeof *memo);
+        return name_meaning(field->key);
+    }
+    memo->slots[slot].hash = hash;
+    return memo->slots[slot].meaning = name_meaning(field->key);
+}
+
+static const Node *inner_value(const Node *node, NameMemo *memo)
+{
+    const Node *best = NULL;
+    FOR_EACH_CHILD (child, node) {
+        /* xml2js keeps an element's text under an underscore. */
+        bool stands_for = node->kind == NODE_ARRAY || slice_equal(child->key, slice_of("_")) ||
+                          (name_memo_get(memo, child).traits & NAME_VALUE);
+        const Node *value = stands_for ? field_value(child, memo) : NULL;
+        if (value && (node->kind == NODE_ARRAY || slice_equal(child->key, slice_of("name"))))
+            return value;
+        best = best ? best : value;
+    }
+    return best;
+}
+
+const Node *field_value(const Node *node, NameMemo *memo)
+{
+    if (!node)
+        return NULL;
+    if (node->size > 1)
+        return inner_value(node, memo);
+    return slice_trim(node->text).length ? node : NULL;
+}
+
+const Node *field_named(const Node *object, const char *name)
+{
+    const Node *found = NULL;
+    Slice wanted = slice_of(name);
+    FOR_EACH_CHILD (child, object)
+        if (slice_equal(child->key, wanted))
+            found = child;
+    return found;
+}
+
+static const Node *follow(const Node *node, Slice path, Buffer *all);
+
+/* Goes on from a field whose name took up the first `used` bytes of the path. */
+static const Node *follow_rest(const Node *field, Slice path, size_t used, Buffer *all)
+{
+    if (used < path.length)
+        return follow(field, slice_after(path, used + 1), all);
+    if (all)
+        BUFFER_PUSH(all, const Node *, field);
+    return field;
+}
+
+static const Node *follow_items(const Node *array, Slice path, Buffer *all)
+{
+    char *end = NULL;
+    uint64_t index = g_ascii_strtoull(path.data, &end, DECIMAL);
+    bool indexed = end > path.data && (*end == '.' || *end == '\0');
+    const Node *first = NULL;
+    FOR_EACH_CHILD (item, array) {
+        if (indexed && index-- == 0)
+            return follow_rest(item, path, (size_t)(end - path.data), all);
+        const Node *found = indexed ? NULL : follow(item, path, all);
+        first = first ? first : found;
+    }
+    return first;
+}
+
+/* A name may itself hold dots, as the columns of a flattened table do. */
+static const Node *follow(const Node *node, Slice path, Buffer *all)
+{
+    if (node->kind == NODE_ARRAY)
+        return follow_items(node, path, all);
+    const Node *best = NULL;
+    size_t best_score = 0;
+    FOR_EACH_CHILD (child, node) {
+        size_t length = child->key.length;
+        if (length > path.length || (length < path.length && path.data[length] != '.'))
+            continue;
+        bool exact = slice_starts_with(path, child->key);
+        size_t score = 2 * length + exact;
+        if (score >= best_score &&
+            (exact || g_ascii_strncasecmp(child->key.data, path.data, length) == 0)) {
+            best = child;
+            best_score = score;
+        }
+    }
+    return best ? follow_rest(best, path, best->key.length, all) : NULL;
+}
+
+const Node *field_at(const Node *record, const char *path, Buffer *all)
+{
+    return follow(record, slice_of(path), all);
+}
+
+typedef struct {
+    Fields *fields;
+    NameMemo *memo;
+    unsigned wanted;
+    uint8_t ranks[ROLE_COUNT];
+} Search;
+
+static void offer(Search *search, const Node *field, unsigned roles, const uint8_t *ranks,
+                  unsigned depth)
+{
+    Fields *fields = search->fields;
+    bool has_value = field_value(field, search->memo) != NULL;
+    if (has_value || field->size == 1)
+        fields->present |= roles;
+    for (; has_value && roles; roles &= roles - 1) {
+        Role role = (Role)__builtin_ctz(roles);
+        unsigned rank = ranks[role] + depth * GROUP_PENALTY;
+        /* Of a name that is repeated, the last counts. */
+        if (!fields->nodes[role] || rank <= search->ranks[role]) {
+            fields->nodes[role] = field;
+            search->ranks[role] = (uint8_t)rank;
+        }
+    }
+}
+
+static void search_object(Search *search, const Node *object, unsigned depth)
+{
+    FOR_EACH_CHILD (field, object) {
+        NameMeaning meaning = name_memo_get(search->memo, field);
+        unsigned roles = meaning.roles & search->wanted;
+        /* A group, such as a thread of posts, has an id and a state of its own. */
+        if (depth > 0 && slice_equal(object->key, slice_of("thread")))
+            roles &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_DELETED));
+        if ((meaning.traits & NAME_GROUP) && field->kind == NODE_OBJECT) {
+            if (depth < DEEPEST_GROUP)
+                search_object(search, field, depth + 1);
+        } else if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
+            continue;
+        } else if (roles) {
+            offer(search, field, roles, meaning.ranks, depth);
+        } else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1)) {
+            search->fields->has_other_text = true;
+        }
+    }
+}
+
+static void find_named(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo)
+{
+    for (unsigned roles = rules->named_roles; roles; roles &= roles - 1) {
+        Role role = (Role)__builtin_ctz(roles);
+        const Node *field = field_at(record, rules->paths[role], NULL);
+        fields->present |= field ? ROLE_BIT(role) : 0;
+        fields->nodes[role] = field_value(field, memo) ? field : NULL;
+    }
+    /* A field that the user made the title is not also the body, nor the reverse. */
+    if (fields->nodes[ROLE_TITLE] == fields->nodes[ROLE_BODY])
+        fields->nodes[rules->paths[ROLE_BODY] ? ROLE_TITLE : ROLE_BODY] = NULL;
+    if (rules->paths[ROLE_BODY])
+        fields->nodes[ROLE_SUMMARY] = NULL;
+}
+
+void fields_find(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo)
+{
+    *fields = (Fields){0};
+    Search search = {.fields = fields, .memo = memo, .wanted = ~rules->named_roles};
+    search_object(&search, record, 0);
+    if (rules->named_roles)
+        find_named(fields, record, rules, memo);
+}
+
+static void list_name(GString *list, Slice name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name.data, MIN(name.length, LISTED_NAME_BYTES));
+    g_string_append(list, valid);
+}
+
+char *fields_list(const Node *record)
+{
+    GString *list = g_string_new(NULL);
+    FOR_EACH_CHILD (field, record) {
+        bool nested = field->kind == NODE_OBJECT && field->size > 1;
+        const Node *end = field + (nested ? field->size : 1);
+        for (const Node *leaf = field + nested; leaf < end; leaf += leaf->size) {
+            if (list->len > LISTED_BYTES)
+                return g_string_free(g_string_append(list, ", …"), FALSE);
+            g_string_append(list, list->len ? ", " : "");
+            if (nested) {
+                list_name(list, field->key);
+                g_string_append_c(list, '.');
+            }
+            list_name(list, leaf->key);
+        }
+    }
+    return g_string_free(list->len ? list : g_string_append(list, "none"), FALSE);
+}

@@ -1,0 +1,107 @@
+#include "consumer/record/names.h"
+
+#include <glib.h>
+
+enum {
+    LONGEST_NAME = 48
+};
+
+/* Names are in lower case without punctuation, the best first, with a space on either side. The
+ * times at which a story was crawled, pushed or changed are left out on purpose: taking one for a
+ * missing time would put the story in a wrong hour unnoticed. */
+static const struct {
+    const char *name;
+    const char *fields;
+} roles[ROLE_COUNT] = {
+    [ROLE_TIME] = {"time", " createtime publishedat datepublish datepublished published pubdate "
+                           "publishdate publisheddate publicationdate publishtime publishedtime "
+                           "pubtime publishedon publishedutc timepublished webpublicationdate "
+                           "firstpublished datetimepub seendate isodate datetime time date dates "
+                           "timestamp createdat createdutc created createddate postedat postdate "
+                           "articledate newsdate releasedate ts 发布时间 时间 发布日期 日期 "},
+    [ROLE_SOURCE] = {"source", " mediasource sourcename source publisher publication outlet "
+                               "newsoutlet sourcedomain site sitename domain sourceid 来源 媒体 "
+                               "文章来源 "},
+    [ROLE_URL] = {"url", " newsurl url link weburl articleurl articlelink permalink canonicalurl "
+                         "链接 网址 新闻链接 "},
+    [ROLE_TITLE] = {"title", " title headline webtitle titledisp headlinetext headlines "
+                             "articletitle newstitle news 标题 新闻标题 "},
+    [ROLE_BODY] = {"body",
+                   " contenttxtdisp contenttxt maintext fulltext fullcontent articlebody "
+                   "bodytext body text contentencoded content contenttext contenthtml "
+                   "article articletext selftext description summary abstract "
+                   "shortdescription leadparagraph snippet contentsnippet excerpt 正文 内容 "
+                   "新闻内容 摘要 "},
+    [ROLE_INDUSTRY] = {"industry", " industryname industry category categories sectionname section "
+                                   "topic 行业 分类 "},
+    [ROLE_HOST] = {"host", " host hostname domain sourcedomain site "},
+    [ROLE_LANG] = {"lang", " lang language languagecode 语言 "},
+    [ROLE_ID] = {"id", " guid uuid "},
+    [ROLE_UPDATED] = {"updated", " updatetime updatedat updated datemodify datemodified modifiedat "
+                                 "lastmodified 更新时间 "},
+    [ROLE_DELETED] = {"deleted", " delflag deleted isdeleted "},
+    [ROLE_DAY] = {NULL, " date dates day 发布日期 日期 "},
+    [ROLE_SUMMARY] = {NULL, " description "},
+};
+
+static const struct {
+    NameTraits trait;
+    const char *names;
+} traits[] = {
+    {NAME_GROUP, " properties fields attributes thread meta metadata data article item record doc "
+                 "document news story post payload "},
+    {NAME_LIST, " articles posts items results result hits docs documents data records entries "
+                "stories news feed response rows list value messages "},
+    {NAME_VALUE, " name title main rendered text value stringvalue timestampvalue integervalue "
+                 "booleanvalue date numberlong oid string long int s n term href "},
+};
+
+const char *role_name(Role role)
+{
+    return roles[role].name;
+}
+
+Role role_named(const char *name)
+{
+    for (Role role = 0; role < ROLE_NAMED_COUNT; role++)
+        if (g_ascii_strcasecmp(name, roles[role].name) == 0)
+            return role;
+    return ROLE_COUNT;
+}
+
+/* Writes `name` as the lists have it. False if it cannot be in one. */
+static bool as_listed(Slice name, char listed[LONGEST_NAME])
+{
+    static const char no_break_space[] = "\u00a0";
+    size_t length = 0;
+    listed[length++] = ' ';
+    for (size_t i = 0; i < name.length; i++) {
+        if (length + sizeof " " >= LONGEST_NAME)
+            return false;
+        if (slice_starts_with((Slice){name.data + i, name.length - i}, slice_of(no_break_space)))
+            i++;
+        else if (g_ascii_isalnum(name.data[i]) || (name.data[i] & ~G_MAXINT8))
+            listed[length++] = g_ascii_tolower(name.data[i]);
+    }
+    memcpy(listed + length, " ", sizeof " ");
+    return length > 1;
+}
+
+NameMeaning name_meaning(Slice name)
+{
+    NameMeaning meaning = {0};
+    char listed[LONGEST_NAME];
+    if (!as_listed(name, listed))
+        return meaning;
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        const char *found = strstr(roles[role].fields, listed);
+        if (found)
+            meaning.roles |= ROLE_BIT(role);
+        for (const char *at = roles[role].fields; found && at < found; at++)
+            meaning.ranks[role] += *at == ' ';
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
+        if (strstr(traits[i].names, listed))
+            meaning.traits |= traits[i].trait;
+    return meaning;
+}

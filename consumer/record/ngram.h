@@ -1,0 +1,8 @@
+/* Rows of GDELT's Television News Ngrams: DATE STATION HOUR NGRAM COUNT and, from version 2, SHOW,
+ * with tabs between them. */
+#pragma once
+
+#include "consumer/record/decoder.h"
+
+/* Passes the row to the decoder's sink, accepted or rejected. A header yields nothing. */
+void ngram_read(Decoder *decoder, Slice row);

@@ -1,0 +1,325 @@
+#include "consumer/record/story.h"
+
+#include "consumer/limits.h"
+#include "consumer/record/frame.h"
+#include "consumer/scan.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef struct {
+    Decoder *decoder;
+    const Node *object;
+    Record *record;
+    Slice written_time; /* empty if the record has none */
+} Reading;
+
+static Slice text_of(Decoder *decoder, const Node *field)
+{
+    const Node *value = field_value(field, &decoder->names);
+    return value ? slice_trim(value->text) : slice_of("");
+}
+
+static Slice role_text(Decoder *decoder, Role role)
+{
+    const Node *field = decoder->fields.nodes[role];
+    if (!field)
+        return slice_of("");
+    return field->size == 1 ? slice_trim(field->text) : text_of(decoder, field);
+}
+
+static bool is_set(Slice flag)
+{
+    static const char *const words[] = {"1", "1.0", "true", "t", "yes", "y"};
+    for (size_t i = 0; flag.length && i < G_N_ELEMENTS(words); i++)
+        if (flag.length == strlen(words[i]) &&
+            g_ascii_strncasecmp(flag.data, words[i], flag.length) == 0)
+            return true;
+    return false;
+}
+
+static void join(Buffer *joined, const char *separator, Slice part)
+{
+    if (joined->length && part.length)
+        buffer_append(joined, separator, strlen(separator));
+    buffer_append(joined, part.data, part.length);
+}
+
+/* A title or body as it came. An array is its paragraphs. */
+static Slice read_prose(Decoder *decoder, Role role, Buffer *joined)
+{
+    const Node *field = decoder->fields.nodes[role];
+    if (!field)
+        return slice_of("");
+    if (field->kind != NODE_ARRAY)
+        return field->size == 1 ? field->text : field_value(field, &decoder->names)->text;
+    joined->length = 0;
+    FOR_EACH_CHILD (paragraph, field)
+        join(joined, "\n\n", text_of(decoder, paragraph));
+    return (Slice){joined->data, joined->length};
+}
+
+/* NewsAPI cuts a body off after 200 characters; its description often says more. */
+static Slice read_body(Decoder *decoder)
+{
+    Slice body = read_prose(decoder, ROLE_BODY, &decoder->body);
+    const Node *const *nodes = decoder->fields.nodes;
+    Slice mark = slice_of(" chars]");
+    if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
+        body.length < mark.length ||
+        !slice_equal(slice_after(body, body.length - mark.length), mark))
+        return body;
+    Slice summary = role_text(decoder, ROLE_SUMMARY);
+    if (memmem(body.data, body.length, summary.data, summary.length))
+        return body;
+    decoder->body.length = 0;
+    join(&decoder->body, "", summary);
+    join(&decoder->body, "\n\n", body);
+    return (Slice){decoder->body.data, decoder->body.length};
+}
+
+static void add_labels(Decoder *decoder, Slice name, const Node *field)
+{
+    if (field->kind == NODE_ARRAY) {
+        FOR_EACH_CHILD (item, field)
+            add_labels(decoder, name, item);
+        return;
+    }
+    Slice value = text_of(decoder, field);
+    if (value.length)
+        BUFFER_PUSH(&decoder->labels, Label, (Label){name, value});
+}
+
+static void add_labels_at(Reading *reading, const char *name, const char *path)
+{
+    Decoder *decoder = reading->decoder;
+    decoder->found.length = 0;
+    field_at(reading->object, path, &decoder->found);
+    for (size_t i = 0; i < BUFFER_COUNT(&decoder->found, const Node *); i++)
+        add_labels(decoder, slice_of(name), BUFFER_ITEMS(&decoder->found, const Node *)[i]);
+}
+
+static bool read_labels(Reading *reading)
+{
+    static const Role roles[] = {ROLE_SOURCE, ROLE_INDUSTRY, ROLE_HOST, ROLE_LANG};
+    Decoder *decoder = reading->decoder;
+    const Rules *rules = decoder->rules;
+    decoder->labels.length = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        Role role = roles[i];
+        if (rules->paths[role])
+            add_labels_at(reading, role_name(role), rules->paths[role]);
+        else if (decoder->fields.nodes[role])
+            add_labels(decoder, slice_of(role_name(role)), decoder->fields.nodes[role]);
+    }
+    for (guint i = 0; i < rules->tags->len; i++) {
+        const TagRule *tag = &g_array_index(rules->tags, TagRule, i);
+        add_labels_at(reading, tag->name, tag->path);
+    }
+    size_t count = BUFFER_COUNT(&decoder->labels, Label);
+    reading->record->labels = BUFFER_ITEMS(&decoder->labels, Label);
+    reading->record->label_count = count;
+    return count <= LIMIT_RECORD_LABELS ||
+           decoder_refuse(decoder, REJECT_SIZE, "%zu values of source and tags; the limit is %d",
+                          count, LIMIT_RECORD_LABELS);
+}
+
+static bool refuse_for_lack_of(Reading *reading, const char *what, Role role, const char *or_else)
+{
+    Decoder *decoder = reading->decoder;
+    g_autofree char *names = fields_list(reading->object);
+    const char *path = decoder->rules->paths[role];
+    return decoder_refuse(decoder, role == ROLE_TIME ? REJECT_TIME : REJECT_FIELDS,
+                          "no %s%s%s; the fields are: %s. Name one with --field %s=FIELD%s", what,
+                          path ? " in " : "", path ? path : "", names, role_name(role), or_else);
+}
+
+static bool refuse_time(Decoder *decoder, const char *prefix, Slice written, TimeStatus status)
+{
+    g_autofree char *reason = time_parse_explain(written, status);
+    return decoder_refuse(decoder, status == TIME_AMBIGUOUS ? REJECT_DATE_ORDER : REJECT_TIME,
+                          "%s%s", prefix, reason);
+}
+
+/* Tables often have the date in one column and the clock in another. */
+static TimeStatus parse_with_day(Reading *reading)
+{
+    Decoder *decoder = reading->decoder;
+    decoder->clock.length = 0;
+    join(&decoder->clock, "", role_text(decoder, ROLE_DAY));
+    join(&decoder->clock, " ", reading->written_time);
+    reading->written_time = (Slice){decoder->clock.data, decoder->clock.length};
+    return time_parse(reading->written_time, &decoder->time_rules, &reading->record->time);
+}
+
+static bool read_time(Reading *reading)
+{
+    Decoder *decoder = reading->decoder;
+    const Node *const *nodes = decoder->fields.nodes;
+    int64_t *time = &reading->record->time;
+    reading->written_time = role_text(decoder, ROLE_TIME);
+    if (!nodes[ROLE_TIME]) {
+        const Rules *rules = decoder->rules;
+        bool fixed = rules->has_default_time && !rules->default_is_now;
+        *time = fixed ? rules->default_time : g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+        return decoder_check_time(decoder, *time, slice_of("--default-time"));
+    }
+    TimeStatus status = time_parse(reading->written_time, &decoder->time_rules, time);
+    if (status == TIME_UNREADABLE && nodes[ROLE_DAY] && nodes[ROLE_DAY] != nodes[ROLE_TIME])
+        status = parse_with_day(reading);
+    if (status != TIME_PARSED)
+        return refuse_time(decoder, "", reading->written_time, status);
+    return decoder_check_time(decoder, *time, reading->written_time);
+}
+
+/* A small number is a revision. A placeholder, such as MySQL's zero date, says nothing. */
+static bool read_updated(Reading *reading)
+{
+    const unsigned decimal = 10;
+    Decoder *decoder = reading->decoder;
+    Slice written = role_text(decoder, ROLE_UPDATED);
+    int64_t updated = 0;
+    TimeStatus status =
+        written.length ? time_parse(written, &decoder->time_rules, &updated) : TIME_PARSED;
+    if (status == TIME_AMBIGUOUS)
+        return refuse_time(decoder, "in the time of the update, ", written, status);
+    if (status == TIME_SMALL_NUMBER) {
+        g_autofree char *digits = g_strndup(written.data, written.length);
+        updated = g_ascii_strtoll(digits, NULL, decimal);
+    }
+    reading->record->version.updated = MAX(updated, 0);
+    return true;
+}
+
+/* A default time is not the record's own, so a second replay would not find it by that. */
+static void identify_by_time(Reading *reading)
+{
+    int64_t time = GINT64_TO_LE(reading->record->time);
+    if (reading->written_time.length) {
+        decoder_identity_add(reading->decoder, (Slice){(const char *)&time, sizeof time});
+        reading->record->version.flags &= ~RECORD_FLOATING;
+    }
+}
+
+static void identify_as_usual(Reading *reading)
+{
+    Decoder *decoder = reading->decoder;
+    const Record *record = reading->record;
+    decoder_identity_add(decoder, role_text(decoder, ROLE_SOURCE));
+    if (decoder->fields.nodes[ROLE_ID]) {
+        decoder_identity_add(decoder, role_text(decoder, ROLE_ID));
+        return;
+    }
+    identify_by_time(reading);
+    decoder_identity_add(decoder, record->url);
+    if (!record->url.length) {
+        decoder_identity_add(decoder, record->title);
+        decoder_identity_add(decoder, record->body);
+    }
+}
+
+/* Records that lack their key would all replace one another. Source and time tell no stories
+ * apart, so one of the other parts must be there. */
+static bool identify_by_key(Reading *reading)
+{
+    Decoder *decoder = reading->decoder;
+    const GArray *key = decoder->rules->key;
+    const KeyPart *missing = NULL;
+    bool found = false;
+    for (guint i = 0; i < key->len; i++) {
+        const KeyPart *part = &g_array_index(key, KeyPart, i);
+        if (part->role == ROLE_TIME) {
+            identify_by_time(reading);
+            continue;
+        }
+        Slice value =
+            text_of(decoder, part->path ? field_at(reading->object, part->path, NULL) : NULL);
+        if (!value.length && part->role != ROLE_COUNT)
+            value = role_text(decoder, part->role);
+        decoder_identity_add(decoder, value);
+        if (part->role != ROLE_SOURCE) {
+            found |= value.length > 0;
+            missing = part;
+        }
+    }
+    if (found || !missing)
+        return true;
+    g_autofree char *names = fields_list(reading->object);
+    return decoder_refuse(decoder, REJECT_FIELDS, "no %s, which --key needs; the fields are: %s",
+                          missing->path ? missing->path : role_name(missing->role), names);
+}
+
+static bool read_identity(Reading *reading)
+{
+    Decoder *decoder = reading->decoder;
+    RecordVersion *version = &reading->record->version;
+    version->flags |= RECORD_FLOATING;
+    decoder->identity.length = 0;
+    if (decoder->rules->key->len == 0)
+        identify_as_usual(reading);
+    else if (!identify_by_key(reading))
+        return false;
+    version->identity = decoder_identity_finish(decoder);
+    return true;
+}
+
+/* Whether the identity needs no time, so that a withdrawal may come without one. */
+static bool has_timeless_identity(const Decoder *decoder)
+{
+    const GArray *key = decoder->rules->key;
+    for (guint i = 0; i < key->len; i++)
+        if (g_array_index(key, KeyPart, i).role == ROLE_TIME)
+            return false;
+    return key->len > 0 || decoder->fields.nodes[ROLE_ID];
+}
+
+static bool check_presence(Reading *reading)
+{
+    const Decoder *decoder = reading->decoder;
+    const Fields *fields = &decoder->fields;
+    bool withdrawn = reading->record->version.flags & RECORD_WITHDRAWN;
+    if (!fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
+        !(withdrawn && has_timeless_identity(decoder)))
+        return refuse_for_lack_of(reading, "time", ROLE_TIME, ", or give --default-time");
+    bool bare = fields->nodes[ROLE_TIME] && fields->nodes[ROLE_URL] && !fields->has_other_text;
+    if (!(fields->present & ROLES_OF_TEXT) && !withdrawn && !bare)
+        return refuse_for_lack_of(reading, "title or body", ROLE_BODY, " or --field title=FIELD");
+    return true;
+}
+
+/* How the record was understood is part of its content: replayed with other options, it replaces
+ * what they had made of it. */
+static uint64_t hash_content(const Reading *reading)
+{
+    const Record *record = reading->record;
+    const Node *const *nodes = reading->decoder->fields.nodes;
+    uint64_t hash = frame_hash(reading->object);
+    hash = frame_mix(hash, reading->written_time.length ? (uint64_t)record->time : 0);
+    for (Role role = ROLE_URL; role <= ROLE_BODY; role++)
+        hash = frame_mix(hash, nodes[role] ? nodes[role]->key_hash + nodes[role]->text.length : 0);
+    for (size_t i = 0; i < record->label_count; i++) {
+        const Label *label = &record->labels[i];
+        hash += XXH3_64bits_withSeed(label->value.data, label->value.length,
+                                     XXH3_64bits(label->name.data, label->name.length));
+    }
+    return hash;
+}
+
+bool story_read(Decoder *decoder, const Node *object, uint8_t flags, Record *record)
+{
+    Reading reading = {.decoder = decoder, .object = object, .record = record};
+    *record = (Record){
+        .version.flags = flags | decoder->flags | decoder->rules->flags,
+        .title = read_prose(decoder, ROLE_TITLE, &decoder->title),
+        .body = read_body(decoder),
+        .url = role_text(decoder, ROLE_URL),
+    };
+    if (is_set(role_text(decoder, ROLE_DELETED)))
+        record->version.flags |= RECORD_WITHDRAWN;
+    if (!check_presence(&reading) || !read_time(&reading) || !read_updated(&reading) ||
+        !read_labels(&reading) || !read_identity(&reading))
+        return false;
+    record->version.content = hash_content(&reading);
+    record->frame = frame_build(object, record, &decoder->frame);
+    return true;
+}

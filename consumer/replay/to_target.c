@@ -1,0 +1,118 @@
+/* Replay to somewhere else, such as a topic, one record at a time and perhaps at the stories' pace.
+ */
+#include "consumer/replay/first_rejects.h"
+#include "index/error.h"
+
+#include <math.h>
+
+enum {
+    LONGEST_SLEEP_MS = 100
+};
+
+typedef struct {
+    Run run;
+    const ReplayTarget *target;
+    ReplaySummary *summary;
+    FirstRejects *rejects;
+    const Chunk *chunk;
+    uint64_t line;
+    GError *failure;
+    int64_t first_time; /* of the first record */
+    int64_t first_sent; /* on the monotonic clock; 0 before it */
+} TargetReplay;
+
+bool replay_parse_speed(const char *text, double *speed, GError **error)
+{
+    char *end = NULL;
+    *speed = g_ascii_strtod(text, &end);
+    if (isfinite(*speed) && *speed > 0 && (!*end || g_ascii_strcasecmp(end, "x") == 0))
+        return true;
+    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                "--speed takes a factor above zero, such as 60x, not \"%s\"", text);
+    return false;
+}
+
+/* A story that is earlier than the one before goes at once. */
+static bool wait_until_due(TargetReplay *replay, int64_t time)
+{
+    if (!replay->first_sent) {
+        replay->first_sent = g_get_monotonic_time();
+        replay->first_time = time;
+    }
+    double due =
+        (double)(time - replay->first_time) * G_TIME_SPAN_MILLISECOND / replay->target->speed;
+    for (;;) {
+        double left = due - (double)(g_get_monotonic_time() - replay->first_sent);
+        if (left <= 0)
+            return true;
+        g_usleep((gulong)MIN(left, LONGEST_SLEEP_MS * G_TIME_SPAN_MILLISECOND));
+        if (!run_tick(&replay->run, &replay->failure))
+            return false;
+    }
+}
+
+static void count_reject(void *context, G_GNUC_UNUSED Slice raw, const char *kind,
+                         const char *reason)
+{
+    TargetReplay *replay = context;
+    if (replay->failure)
+        return;
+    replay->summary->read++;
+    replay->summary->rejected++;
+    first_rejects_add(replay->rejects, kind, replay->chunk, replay->line, reason);
+    first_rejects_report(replay->rejects, &replay->run);
+}
+
+static void send_record(void *context, const Record *record, Slice raw)
+{
+    TargetReplay *replay = context;
+    const ReplayTarget *target = replay->target;
+    if (replay->failure || (target->speed > 0 && !wait_until_due(replay, record->time)))
+        return;
+    char key[2 * sizeof(Identity) + 1];
+    g_snprintf(key, sizeof key, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
+               record->version.identity.high, record->version.identity.low);
+    if (target->send(target->context, slice_of(key), raw, &replay->failure)) {
+        replay->summary->read++;
+        replay->summary->added++;
+    } else if (g_error_matches(replay->failure, TIDINGS_ERROR, ERROR_RECORD)) {
+        g_autoptr(GError) refusal = g_steal_pointer(&replay->failure);
+        count_reject(replay, raw, REJECT_SIZE, refusal->message);
+    }
+}
+
+static bool take_chunk(Run *run, Chunk *chunk, GError **error)
+{
+    TargetReplay *replay = (TargetReplay *)run;
+    g_autoptr(Decoder) decoder = decoder_take(run->feed);
+    replay->chunk = chunk;
+    chunk_decode(chunk, decoder, &(RecordSink){send_record, count_reject, replay}, &replay->line);
+    chunk_free(chunk);
+    if (!replay->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&replay->failure));
+    return false;
+}
+
+static uint64_t count_records(Run *run)
+{
+    return ((TargetReplay *)run)->summary->read;
+}
+
+bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource *source,
+                      const ReplayObserver *observer, ReplaySummary *summary, GError **error)
+{
+    *summary = (ReplaySummary){0};
+    g_autoptr(FirstRejects) rejects = first_rejects_new();
+    TargetReplay replay = {
+        .run = {.feed = feed,
+                .source = source,
+                .observer = observer,
+                .take = take_chunk,
+                .count = count_records},
+        .target = target,
+        .summary = summary,
+        .rejects = rejects,
+    };
+    return run_all(&replay.run, error);
+}
