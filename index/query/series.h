@@ -7,8 +7,8 @@ typedef struct {
     BucketSize by;
     GTimeZone *zone; /* or NULL for UTC */
     bool tone;
-    /* If not 0, each bucket also counts the earlier ones that start within this many milliseconds
-     * of its end, even those before the range. It may not be shorter than a bucket. */
+    /* If not 0, each row is the sum of the buckets in this many milliseconds that end with its own,
+     * even those before the range. It is a whole number of buckets; of months, the nearest. */
     int64_t rolling;
 } SeriesOptions;
 

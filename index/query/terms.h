@@ -9,8 +9,8 @@ typedef struct {
 } TermsOptions;
 
 typedef struct {
-    char *term;          /* folded; a pair has a space between spaced words. It works as a query */
-    int64_t hits;        /* stories; over n-grams, occurrences */
+    char *term;   /* folded; a pair has a space between spaced words. Quoted, it is a query */
+    int64_t hits; /* stories; over n-grams, occurrences */
     int64_t occurrences; /* top only */
     double expected;     /* trending only: the hits that the time before foretold */
     double score;        /* trending only */

@@ -22,6 +22,8 @@ typedef struct {
 #define TIME_NO_END INT64_MAX
 #define TIME_RANGE_ALL ((TimeRange){TIME_NO_START, TIME_NO_END})
 
+#define MONTHS_A_YEAR 12
+
 /* The greatest multiple of `step` that is not after `time`. */
 static inline int64_t calendar_floor(int64_t time, int64_t step)
 {
@@ -31,6 +33,9 @@ static inline int64_t calendar_floor(int64_t time, int64_t step)
 
 /* An IANA name, `UTC`, or an offset such as `+05:30`. Release it with g_time_zone_unref. */
 GTimeZone *calendar_zone(const char *name, GError **error);
+
+/* What the zone's clock is ahead of UTC at `time`. */
+int64_t calendar_offset(GTimeZone *zone, int64_t time);
 
 /* A length such as `30s`, `10m`, `24h`, `7d` or `2w`. */
 bool calendar_parse_duration(const char *text, int64_t *milliseconds, GError **error);

@@ -1,0 +1,54 @@
+/* Memory that is handed out in order and taken back all at once, or back to a mark. It keeps its
+ * blocks for reuse until it is cleared. Zero it to begin. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <glib.h>
+
+typedef struct ArenaBlock ArenaBlock;
+
+typedef struct {
+    ArenaBlock *block;
+    char *next;
+    size_t room;
+} ArenaMark;
+
+typedef struct {
+    ArenaBlock *first;
+    ArenaMark top; /* assign an earlier value to take back what came after it */
+} Arena;
+
+enum {
+    ARENA_ALIGNMENT = 32
+};
+
+void arena_advance(Arena *arena, size_t size);
+void arena_clear(Arena *arena);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
+
+static inline void arena_reset(Arena *arena)
+{
+    arena->top = (ArenaMark){0};
+}
+
+/* Never NULL. The bytes are not set. */
+static inline void *arena_take(Arena *arena, size_t size)
+{
+    size = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
+    if (G_UNLIKELY(size >= arena->top.room))
+        arena_advance(arena, size);
+    void *taken = arena->top.next;
+    arena->top.next += size;
+    arena->top.room -= size;
+    return taken;
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size);
+
+/* A copy that also ends in a NUL. */
+Slice arena_text(Arena *arena, Slice text);
+
+#define ARENA_ARRAY(arena, Type, count) ((Type *)arena_take(arena, sizeof(Type) * (count)))
+#define ARENA_ZEROS(arena, Type, count)                                                            \
+    ((Type *)memset(ARENA_ARRAY(arena, Type, count), 0, sizeof(Type) * (count)))

@@ -1,0 +1,17 @@
+/* Finds the words of scripts that are written without spaces, with ICU's dictionaries. One thread
+ * uses a breaker at a time. */
+#pragma once
+
+#include "index/slice.h"
+
+typedef struct Breaker Breaker;
+
+/* NULL if ICU lacks its data. */
+Breaker *breaker_new(void);
+void breaker_free(Breaker *breaker);
+
+/* Starts on a text, which must stay as it is while it is asked about. */
+void breaker_start(Breaker *breaker, Slice text);
+
+/* The offset at which the next word ends; the text's length once there is none. */
+size_t breaker_next(Breaker *breaker);

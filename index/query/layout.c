@@ -1,0 +1,114 @@
+#include "index/query/layout.h"
+
+/* For saying how many months a length of time is. */
+#define AVERAGE_MONTH_MS (DAY_MS * 365 / 12)
+
+static TimeRange live_range(const SnapshotPart *part)
+{
+    const SegmentInfo *info = segment_info(part->segment);
+    if (!part->hidden)
+        return (TimeRange){info->first_time, info->last_time + 1};
+    uint32_t first = 0;
+    uint32_t last = info->stories - 1;
+    while (first < last && bitmap_get(part->hidden, first))
+        first++;
+    while (last > first && bitmap_get(part->hidden, last))
+        last--;
+    return (TimeRange){segment_time(part->segment, first), segment_time(part->segment, last) + 1};
+}
+
+TimeRange series_range(const Snapshot *snapshot, TimeRange range)
+{
+    if (range.from != TIME_NO_START && range.to != TIME_NO_END)
+        return range;
+    TimeRange data = {TIME_NO_END, TIME_NO_START};
+    for (size_t i = 0; i < snapshot->part_count; i++) {
+        if (snapshot->parts[i].live == 0)
+            continue;
+        TimeRange live = live_range(&snapshot->parts[i]);
+        data = (TimeRange){MIN(data.from, live.from), MAX(data.to, live.to)};
+    }
+    range.from = range.from == TIME_NO_START ? data.from : range.from;
+    range.to = range.to == TIME_NO_END ? data.to : range.to;
+    return range.from < range.to ? range : (TimeRange){0, 0};
+}
+
+/* Moves the start back by the window, less the bucket that it ends with. */
+static void reach_back(Layout *layout, Evaluator *evaluator, const SeriesOptions *options,
+                       TimeRange shown)
+{
+    int64_t length = options->by.milliseconds + options->by.months * AVERAGE_MONTH_MS;
+    layout->window = (size_t)((options->rolling + length / 2) / length);
+    if (layout->window == 0 || (options->by.months == 0 && options->rolling % length != 0)) {
+        evaluator_fail(evaluator, ERROR_USAGE,
+                       "--rolling must be a whole number of buckets, as in --by 1h --rolling 24h");
+        return;
+    }
+    size_t rows = layout->buckets.count;
+    if (rows == 0)
+        return;
+    shown.from = layout->buckets.first - (int64_t)layout->window * length;
+    buckets_clear(&layout->buckets);
+    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, &evaluator->failure))
+        return;
+    layout->lead = layout->buckets.count - rows;
+    layout->selection.range.from = layout->buckets.first;
+}
+
+bool layout_init(Layout *layout, Evaluator *evaluator, const Snapshot *snapshot,
+                 const Selection *selection, const SeriesOptions *options)
+{
+    *layout = (Layout){.selection = *selection, .window = 1, .tone = options->tone};
+    TimeRange shown = series_range(snapshot, selection->range);
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        if (snapshot->parts[i].hidden)
+            evaluator_vouch(evaluator, snapshot->parts[i].segment);
+    selection_check_tone(evaluator, selection, options->tone);
+    if (!evaluator->failure &&
+        buckets_init(&layout->buckets, shown, options->by, options->zone, &evaluator->failure) &&
+        options->rolling != 0)
+        reach_back(layout, evaluator, options, shown);
+    return evaluator_spend(evaluator, 0) && !evaluator->failure;
+}
+
+void layout_clear(Layout *layout)
+{
+    buckets_clear(&layout->buckets);
+}
+
+Series *layout_new_series(const Layout *layout)
+{
+    size_t count = layout->buckets.count;
+    size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
+    Series *series = g_malloc0(sizeof(Series) + count * row_bytes);
+    series->hits = (int64_t *)(series + 1);
+    series->total = series->hits + count;
+    series->tone = layout->tone ? (ToneSum *)(series->total + count) : NULL;
+    return series;
+}
+
+static void add_bucket(Series *series, size_t to, size_t from, int sign)
+{
+    series->hits[to] += sign * series->hits[from];
+    series->total[to] += sign * series->total[from];
+    if (series->tone)
+        tone_sum_merge(&series->tone[to], &series->tone[from], sign);
+}
+
+void layout_finish_series(const Layout *layout, Series *series)
+{
+    const Buckets *all = &layout->buckets;
+    if (layout->window > 1) {
+        for (size_t i = 1; i < all->count; i++)
+            add_bucket(series, i, i - 1, 1);
+        for (size_t i = all->count; i-- > layout->window;)
+            add_bucket(series, i, i - layout->window, -1);
+    }
+    size_t rows = all->count - layout->lead;
+    series->hits += layout->lead;
+    series->total += layout->lead;
+    series->tone = series->tone ? series->tone + layout->lead : NULL;
+    series->buckets = (Buckets){rows, buckets_start(all, layout->lead), all->step, NULL};
+    if (all->edges)
+        series->buckets.edges = g_memdup2(all->edges + layout->lead, (rows + 1) * sizeof(int64_t));
+}

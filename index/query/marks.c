@@ -1,0 +1,267 @@
+/* A whole query against one story: whether it matches, which words it marks, and in what tone. */
+#include "index/query/spans.h"
+#include "index/tone/tone.h"
+
+#include <stdlib.h>
+
+/* Marks go on evaluator->marks, above `base`. */
+typedef struct {
+    Matcher *matcher;
+    size_t base;
+    bool words_only;
+} Marker;
+
+static bool mark(Marker *marker, const Node *node, bool known);
+
+static Buffer *marks_of(const Marker *marker)
+{
+    return &marker->matcher->evaluator->marks;
+}
+
+static Marker marker_start(Matcher *matcher, bool words_only)
+{
+    return (Marker){matcher, BUFFER_COUNT(&matcher->evaluator->marks, Span), words_only};
+}
+
+static size_t marker_count(const Marker *marker)
+{
+    return BUFFER_COUNT(marks_of(marker), Span) - marker->base;
+}
+
+static Span *marker_spans(const Marker *marker)
+{
+    return marker_count(marker) ? BUFFER_ITEMS(marks_of(marker), Span) + marker->base : NULL;
+}
+
+static void marker_keep(const Marker *marker, size_t count)
+{
+    marks_of(marker)->length = (marker->base + count) * sizeof(Span);
+}
+
+static bool overlap(Span a, Span b)
+{
+    return a.begin < b.end && b.begin < a.end;
+}
+
+/* A NEAR may match in very many ways around one word; they take up one mark. */
+static bool add_mark(Span match, void *context)
+{
+    Marker *marker = context;
+    size_t count = marker_count(marker);
+    Span *last = count ? &marker_spans(marker)[count - 1] : NULL;
+    if (!last || !overlap(*last, match))
+        return spans_append(match, marks_of(marker));
+    *last = (Span){MIN(last->begin, match.begin), MAX(last->end, match.end)};
+    return true;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const char *left = ((const Span *)a)->begin;
+    const char *right = ((const Span *)b)->begin;
+    return (left > right) - (left < right);
+}
+
+static void marker_tidy(Marker *marker)
+{
+    size_t count = marker_count(marker);
+    if (count < 2)
+        return;
+    Span *spans = marker_spans(marker);
+    qsort(spans, count, sizeof(Span), compare_starts);
+    size_t last = 0;
+    for (size_t i = 1; i < count; i++) {
+        if (overlap(spans[last], spans[i]))
+            spans[last].end = MAX(spans[last].end, spans[i].end);
+        else
+            spans[++last] = spans[i];
+    }
+    marker_keep(marker, last + 1);
+}
+
+typedef struct {
+    int64_t sum;
+    int64_t count;
+} Mean;
+
+static void mean_add(Mean *mean, StoryTone tone, size_t sentence)
+{
+    if (sentence < tone.count && tone.scores[sentence] != TONE_UNKNOWN) {
+        mean->sum += tone.scores[sentence];
+        mean->count++;
+    }
+}
+
+/* Adds the sentences that marks touch. */
+static void add_marked(const Matcher *matcher, const Span *next, const Span *end, StoryTone tone,
+                       Mean *mean)
+{
+    Span text = matcher_text(matcher);
+    size_t sentence = 0;
+    uint8_t previous = 0;
+    bool touched = false;
+    for (Span piece = {text.begin, text.begin}; piece.end < text.end && next < end;) {
+        Span field = matcher_field(matcher, piece.end);
+        piece = piece_after(matcher, field, piece.end);
+        if (piece.end > next->begin) {
+            if (!touched)
+                mean_add(mean, tone, sentence);
+            touched = true;
+            next += piece.end >= next->end;
+        }
+        uint8_t flags = piece_flags(matcher, piece);
+        bool last = piece.end == field.end;
+        bool ends = last | form_ends_sentence(previous, flags);
+        sentence += ends;
+        touched &= !ends;
+        previous = last ? 0 : flags;
+    }
+}
+
+/* The tone of the marks, which it drops. */
+static int marker_finish_tone(Marker *marker)
+{
+    Matcher *matcher = marker->matcher;
+    StoryTone tone = story_tone(matcher->segment, matcher->story);
+    Mean mean = {0};
+    marker_tidy(marker);
+    const Span *spans = marker_spans(marker);
+    if (spans)
+        add_marked(matcher, spans, spans + marker_count(marker), tone, &mean);
+    for (size_t sentence = 0; !spans && sentence < tone.count; sentence++)
+        mean_add(&mean, tone, sentence);
+    marker_keep(marker, 0);
+    evaluator_spend(matcher->evaluator, WORK_STEP + matcher->codes.body.length);
+    if (mean.count == 0)
+        return TONE_UNKNOWN;
+    int64_t half = mean.sum < 0 ? -mean.count : mean.count;
+    return (int)((2 * mean.sum + half) / (2 * mean.count));
+}
+
+static bool tone_matches(Matcher *matcher, const Node *node)
+{
+    Marker marker = marker_start(matcher, false);
+    for (size_t i = 0; node->subject && i < node->subject->child_count; i++) {
+        const Node *child = node->subject->children[i];
+        if (child->has_words && !child->has_tone)
+            mark(&marker, child, false);
+    }
+    int tone = marker_finish_tone(&marker);
+    return tone != TONE_UNKNOWN &&
+           (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX) == node->tone_sign;
+}
+
+static bool label_matches(Matcher *matcher, const Node *node)
+{
+    Span labels = span_of(matcher->codes.labels);
+    for (Span piece = {labels.begin, labels.begin}; piece.end < labels.end;) {
+        piece = piece_after(matcher, labels, piece.end);
+        if (matcher_accepts(matcher, &node->atoms[0], piece_form(matcher, piece)))
+            return true;
+    }
+    return false;
+}
+
+static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *context)
+{
+    return false;
+}
+
+static bool any_child_matches(Matcher *matcher, const Node *node)
+{
+    if (!spans_visit_phrases(matcher, node, matcher_text(matcher), stop_at_first, NULL))
+        return true;
+    for (size_t i = 0; i < node->child_count; i++)
+        if (node->children[i]->kind != NODE_PHRASE && story_matches(matcher, node->children[i]))
+            return true;
+    return false;
+}
+
+bool story_matches(Matcher *matcher, const Node *node)
+{
+    switch (node->kind) {
+    case NODE_EVERYTHING:
+        return true;
+    case NODE_LABEL:
+        return label_matches(matcher, node);
+    case NODE_TONE:
+        return tone_matches(matcher, node);
+    case NODE_NOT:
+        return !story_matches(matcher, node->children[0]);
+    case NODE_OR:
+        return any_child_matches(matcher, node);
+    case NODE_AND:
+        for (size_t i = 0; i < node->child_count; i++)
+            if (!story_matches(matcher, node->children[i]))
+                return false;
+        return true;
+    default:
+        return !spans_visit(matcher, node, matcher_text(matcher), stop_at_first, NULL);
+    }
+}
+
+/* Replaces the marks of a NEAR with those of its operands within them. */
+static void narrow_to_operands(Marker *whole, const Node *near)
+{
+    marker_tidy(whole);
+    size_t count = marker_count(whole);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t operand = 0; operand < near->child_count; operand++) {
+            Marker words = marker_start(whole->matcher, true);
+            spans_visit(whole->matcher, near->children[operand], marker_spans(whole)[i], add_mark,
+                        &words);
+        }
+    }
+    size_t kept = marker_count(whole) - count;
+    if (kept > 0)
+        memmove(marker_spans(whole), marker_spans(whole) + count, kept * sizeof(Span));
+    marker_keep(whole, kept);
+}
+
+/* Adds the marks of a node if it matches, which `known` may promise, and says whether it does. */
+static bool mark(Marker *marker, const Node *node, bool known)
+{
+    Matcher *matcher = marker->matcher;
+    if (!node->has_words)
+        return known || story_matches(matcher, node);
+    Marker own = marker_start(matcher, marker->words_only);
+    if (node->kind == NODE_AND) {
+        for (size_t i = 0; i < node->child_count; i++) {
+            if (!mark(&own, node->children[i], known)) {
+                marker_keep(&own, 0);
+                return false;
+            }
+        }
+        return true;
+    }
+    if (node->kind == NODE_NEAR) {
+        near_visit(matcher, node, matcher_text(matcher), add_mark, &own);
+        if (own.words_only)
+            narrow_to_operands(&own, node);
+        return marker_count(&own) > 0;
+    }
+    spans_visit_phrases(matcher, node, matcher_text(matcher), add_mark, &own);
+    bool matches = marker_count(&own) > 0;
+    for (size_t i = 0; i < node->child_count; i++)
+        if (node->children[i]->kind != NODE_PHRASE)
+            matches |= mark(&own, node->children[i], false);
+    return matches;
+}
+
+const Span *story_marks(Matcher *matcher, bool words_only, size_t *count)
+{
+    Marker marker = marker_start(matcher, words_only);
+    mark(&marker, matcher->query->root, true);
+    marker_tidy(&marker);
+    const Span *spans = marker_spans(&marker);
+    *count = marker_count(&marker);
+    marker_keep(&marker, 0);
+    return spans;
+}
+
+int story_query_tone(Matcher *matcher)
+{
+    Marker marker = marker_start(matcher, false);
+    mark(&marker, matcher->query->root, true);
+    return marker_finish_tone(&marker);
+}

@@ -1,0 +1,116 @@
+#include "index/query/selected.h"
+
+#include "index/query/spans.h"
+#include "index/text/analyser.h"
+
+static bool segment_overlaps(const Segment *segment, TimeRange range)
+{
+    const SegmentInfo *info = segment_info(segment);
+    return info->first_time < range.to && info->last_time >= range.from;
+}
+
+static StorySet single_words(Matcher *matcher, const uint64_t *among)
+{
+    GString *text = g_string_truncate(matcher->evaluator->text, 0);
+    analyser_label_term((Label){slice_of(LABEL_NGRAM_WORDS), slice_of("1")}, text);
+    uint32_t term = dictionary_find(matcher->segment, (Slice){text->str, text->len});
+    return stories_holding(matcher, (Numbers){&term, term != TERM_NONE}, among);
+}
+
+static StorySet narrow(const Selected *selected, const Query *where, StorySet set)
+{
+    if (!where || set.bound == 0)
+        return set;
+    const Matcher *own = &selected->matcher;
+    Matcher matcher;
+    matcher_init(&matcher, own->evaluator, own->arena, where, own->segment);
+    StorySet narrowed =
+        stories_matching(&matcher, where->root, set.bits, selected->range, own->arena);
+    narrowed.bound = MIN(narrowed.bound, set.bound);
+    return narrowed;
+}
+
+static void select_stories(Selected *selected, Scope scope, const Selection *selection)
+{
+    Matcher *matcher = &selected->matcher;
+    const Node *root = selection->query->root;
+    StorySet eligible = {scope.hidden ? stories_without(matcher, scope.hidden) : scope.among,
+                         matcher->stories};
+    if (scope.totals)
+        eligible = narrow(selected, selection->where, eligible);
+    if (eligible.bound == 0)
+        return;
+    selected->hits =
+        stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);
+    if (scope.totals)
+        selected->total = eligible;
+    else
+        selected->hits = narrow(selected, selection->where, selected->hits);
+}
+
+/* Each word spoken is in one row of every length. Only a phrase says which length it means. */
+static void keep_single_words(Selected *selected)
+{
+    Matcher *matcher = &selected->matcher;
+    if (selected->total.bound > 0)
+        selected->total = single_words(matcher, selected->total.bits);
+    if (selected->hits.bound > 0 && !matcher->query->root->has_words)
+        selected->hits = single_words(matcher, selected->hits.bits);
+}
+
+bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope scope,
+                   const Selection *selection)
+{
+    if (!segment_overlaps(scope.segment, selection->range) ||
+        !evaluator_spend(evaluator, WORK_STEP))
+        return false;
+    arena_reset(arena);
+    matcher_init(&selected->matcher, evaluator, arena, selection->query, scope.segment);
+    selected->range = (StoryRange){segment_first_at(scope.segment, selection->range.from),
+                                   segment_first_at(scope.segment, selection->range.to)};
+    selected->hits = selected->total = (StorySet){NULL, 0};
+    if (selected->range.begin >= selected->range.end) {
+        evaluator_vouch(evaluator, scope.segment);
+        return false;
+    }
+    select_stories(selected, scope, selection);
+    if (selected_is_ngrams(selected) && !scope.listing)
+        keep_single_words(selected);
+    return evaluator_vouch(evaluator, scope.segment);
+}
+
+bool selected_each(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                   bool totals, SelectedVisitor visit, void *context)
+{
+    for (size_t i = 0; i < snapshot->part_count && !evaluator->failure; i++) {
+        const SnapshotPart *part = &snapshot->parts[i];
+        Scope scope = {.segment = part->segment, .hidden = part->hidden, .totals = totals};
+        Selected selected;
+        if (part->live > 0 &&
+            selected_open(&selected, evaluator, &evaluator->segment, scope, selection)) {
+            visit(&selected, context);
+            evaluator_vouch(evaluator, part->segment);
+        }
+    }
+    return !evaluator->failure;
+}
+
+Matcher *selected_read(Selected *selected, uint32_t story)
+{
+    matcher_prepare(&selected->matcher);
+    matcher_open_story(&selected->matcher, story);
+    return &selected->matcher;
+}
+
+int selected_tone(Selected *selected, uint32_t story)
+{
+    return selected_is_ngrams(selected) ? TONE_UNKNOWN
+                                        : story_query_tone(selected_read(selected, story));
+}
+
+void selection_check_tone(Evaluator *evaluator, const Selection *selection, bool tone)
+{
+    if (tone && selection->query->corpus == CORPUS_NGRAMS)
+        evaluator_fail(evaluator, ERROR_USAGE,
+                       "n-grams cannot answer this: they have no sentences to take a tone from");
+}

@@ -1,0 +1,7 @@
+/* Reads the text of candidate stories, as few of them and as early as it can. */
+#pragma once
+
+#include "index/query/stories.h"
+
+/* Takes out of `stories` those within `range` that do not match `node`. */
+void stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories);
