@@ -31,6 +31,8 @@ typedef struct {
     size_t memory;         /* bytes for the queue, builders, unwritten segments and merges */
     int64_t flush_every;   /* milliseconds */
     int64_t retain;        /* months that ended this many milliseconds ago are pruned */
+    size_t segment_cap;    /* above this many segments, intake waits for merges */
+    int64_t quiet_after;   /* milliseconds without a story, after which a month is merged whole */
     bool shared;           /* a cluster's shard: see StoreConfig */
     bool one_shot;         /* a command, not a monitor: it merges only when it must, and a full
                               disk is fatal */
@@ -42,8 +44,8 @@ typedef struct {
 /* Fails as store_open does. */
 Window *window_open(const WindowConfig *config, GError **error);
 
-/* Makes all that was submitted durable and frees the window, also if that fails. It does not wait
- * for a merge. */
+/* Makes all that was submitted durable and frees the window, also if that fails. It waits for a
+ * merge only if the segments are past their cap. */
 bool window_close(Window *window, GError **error);
 
 /* Frees the window and commits nothing more, as a crash would. */

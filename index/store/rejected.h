@@ -10,6 +10,7 @@
 #include "index/slice.h"
 
 #include <jansson.h>
+#include <stdint.h>
 
 #define REJECTED_FOLDER "rejected"
 
@@ -36,3 +37,10 @@ void rejects_add(Rejects *rejects, const Reject *reject);
 void rejects_append(Rejects *rejects, const Rejects *more);
 void rejects_clear(Rejects *rejects);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rejects, rejects_clear)
+
+/* Adds their counts to an object of counts by kind. */
+void rejects_count_into(const Rejects *rejects, json_t *totals);
+
+/* Writes them durably as one new file, after deleting the oldest files to make room. */
+bool rejects_write(const Rejects *rejects, const char *directory, uint64_t epoch, uint64_t serial,
+                   GError **error);

@@ -1,0 +1,154 @@
+/* A commit writes one whole catalog: its unwritten segments, the rejects that came with them, and
+ * then the manifest. Ingest and merges go on meanwhile, and are left for the next. */
+#include "index/error.h"
+#include "index/store/reader.h"
+#include "index/store/state.h"
+
+bool store_may_commit(const Store *store, GError **error)
+{
+    if (store->failure)
+        g_propagate_error(error, g_error_copy(store->failure));
+    return !store->failure;
+}
+
+bool store_conclude_commit(Store *store, GError *failure, GError **error)
+{
+    if (failure) {
+        if (failure->code != ERROR_DISK_FULL)
+            store->failure = g_error_copy(failure);
+        g_propagate_error(error, failure);
+        return false;
+    }
+    const Manifest *manifest = ledger_manifest(store->ledger);
+    GUARD(&store->lock);
+    json_decref(store->committed_positions);
+    store->committed_positions = json_deep_copy(manifest->positions);
+    store->statistics.manifest = manifest->number;
+    return true;
+}
+
+/* Writes a part, and makes it stand for the mapped file. */
+static bool write_part(Store *store, DiskBatch *batch, Part *part, GError **error)
+{
+    part->file.epoch = ledger_manifest(store->ledger)->epoch;
+    part->file.serial = ++store->last_serial;
+    g_autofree char *path = layout_segment_path(store->directory, part->file);
+    if (!disk_batch_write(batch, path, slice_of_bytes(segment_bytes(part->segment)), error))
+        return false;
+    Segment *mapped = store_map_segment(path, error);
+    if (!mapped)
+        return false;
+    segment_unref(part->segment);
+    part->segment = mapped;
+    return true;
+}
+
+static bool write_rejects(Store *store, GError **error)
+{
+    if (store->unwritten_rejects.lines.length == 0)
+        return true;
+    if (!rejects_write(&store->unwritten_rejects, store->directory,
+                       ledger_manifest(store->ledger)->epoch, ++store->last_serial, error))
+        return false;
+    rejects_clear(&store->unwritten_rejects);
+    return true;
+}
+
+/* Takes `manifest`. Afterwards every one of `parts` is written. */
+static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifest *taken,
+                          GError **error)
+{
+    g_autoptr(Manifest) manifest = taken;
+    for (size_t i = 0; i < parts->len; i++) {
+        Part *part = parts_at(parts, i);
+        if (!part_is_written(part) && !write_part(store, batch, part, error))
+            return false;
+        ManifestEntry entry = part_entry(part);
+        g_array_append_val(manifest->entries, entry);
+    }
+    return disk_batch_sync(batch, error) && write_rejects(store, error) &&
+           ledger_commit(store->ledger, g_steal_pointer(&manifest), error);
+}
+
+/* Swaps segments in memory for their files, unless a merge has replaced them since. */
+static void adopt_files(Store *store, GArray *written)
+{
+    GUARD(&store->editing);
+    GArray *parts = parts_copy(store->catalog->parts);
+    for (size_t i = 0; i < parts->len; i++) {
+        Part *part = parts_at(parts, i);
+        guint index;
+        if (part_is_written(part) || !parts_find(written, part, &index))
+            continue;
+        segment_unref(part->segment);
+        part->segment = segment_ref(parts_at(written, index)->segment);
+        part->file = parts_at(written, index)->file;
+    }
+    store_publish(store, parts, NULL);
+}
+
+static void count_flush(Store *store, uint64_t changes, int64_t started)
+{
+    double seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
+    GUARD(&store->lock);
+    store->committed_changes = changes;
+    store->statistics.flushes++;
+    store->statistics.flush_seconds += seconds;
+    store->statistics.last_flush_seconds = seconds;
+    store->statistics.last_flush_time = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+}
+
+bool store_commit(Store *store, GError **error)
+{
+    GUARD(&store->committing);
+    if (!store_may_commit(store, error))
+        return false;
+    if (!store_statistics(store).dirty)
+        return true;
+    int64_t started = g_get_monotonic_time();
+
+    pthread_mutex_lock(&store->lock);
+    Catalog *catalog = catalog_ref(store->catalog);
+    Manifest *manifest = store_describe(store);
+    uint64_t changes = store->changes;
+    g_auto(Rejects) rejects = store->rejects;
+    store->rejects = (Rejects){0};
+    pthread_mutex_unlock(&store->lock);
+
+    rejects_append(&store->unwritten_rejects, &rejects);
+    g_autoptr(GArray) parts = parts_copy(catalog->parts);
+    catalog_unref(catalog);
+    g_autoptr(DiskBatch) batch = disk_batch_new(store->directory);
+    GError *failure = NULL;
+    /* After any other failure the manifest may exist, and need its files. */
+    if (!write_catalog(store, batch, parts, manifest, &failure) && failure->code == ERROR_DISK_FULL)
+        disk_batch_discard(batch);
+    if (!store_conclude_commit(store, failure, error))
+        return false;
+    adopt_files(store, parts);
+    count_flush(store, changes, started);
+    return true;
+}
+
+bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GArray *removed,
+                  GError **error)
+{
+    GUARD(&store->committing);
+    if (!store_may_commit(store, error))
+        return false;
+    GError *failure = NULL;
+    ledger_remove(store->ledger, unwanted, context, &failure);
+    if (!store_conclude_commit(store, failure, error))
+        return false;
+
+    GUARD(&store->editing);
+    GArray *kept = parts_new();
+    for (size_t i = 0; i < store->catalog->parts->len; i++) {
+        const Part *part = parts_at(store->catalog->parts, i);
+        parts_add_copy(unwanted(&part->file, context) ? removed : kept, part);
+    }
+    store_publish(store, kept, NULL);
+    GUARD(&store->lock);
+    positions_forget_archives(store->positions);
+    return true;
+}

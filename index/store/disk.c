@@ -1,0 +1,338 @@
+#include "index/store/disk.h"
+
+#include "index/error.h"
+#include "index/store/limits.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    WRITE_CHUNK = 2 << 20 /* the disk starts on one while the next is copied */
+};
+
+static _Atomic(DiskHook) the_hook;
+
+void disk_set_hook(DiskHook hook)
+{
+    atomic_store(&the_hook, hook);
+}
+
+/* False, with errno set, if the hook fails the call. */
+static bool allowed(DiskCall call, const char *path)
+{
+    DiskHook hook = atomic_load(&the_hook);
+    int injected = hook ? hook(call, path) : 0;
+    if (injected)
+        errno = injected;
+    return !injected;
+}
+
+static bool fail_as(ErrorCode code, const char *verb, const char *path, GError **error)
+{
+    const char *cause = g_strerror(errno);
+    g_set_error(error, TIDINGS_ERROR, code, "cannot %s %s: %s", verb, path, cause);
+    return false;
+}
+
+static bool fail(const char *verb, const char *path, GError **error)
+{
+    if (errno == ENOSPC || errno == EDQUOT)
+        return fail_as(ERROR_DISK_FULL, verb, path, error);
+    return fail_as(errno == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILED, verb, path, error);
+}
+
+static bool sync_and_close(int descriptor, const char *path, GError **error)
+{
+    bool synced = (allowed(DISK_SYNC, path) && fsync(descriptor) == 0) ||
+                  fail_as(ERROR_FAILED, "sync", path, error);
+    close(descriptor);
+    return synced;
+}
+
+bool disk_sync_folder(const char *path, GError **error)
+{
+    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_as(ERROR_FAILED, "open", path, error);
+    return sync_and_close(descriptor, path, error);
+}
+
+static bool make_one_folder(const char *path, GError **error)
+{
+    return (allowed(DISK_MAKE_FOLDER, path) && mkdir(path, ACCESSPERMS) == 0) || errno == EEXIST ||
+           fail("create", path, error);
+}
+
+bool disk_make_folder(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(whole);
+    if (!disk_make_folder(parent, error) || !make_one_folder(path, error))
+        return false;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        errno = ENOTDIR;
+        return fail("use", path, error);
+    }
+    return disk_sync_folder(parent, error);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *disk_list(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    DIR *folder = allowed(DISK_READ, path) ? opendir(path) : NULL;
+    if (!folder) {
+        bool empty = errno == ENOENT || fail("list", path, error);
+        return empty ? g_steal_pointer(&names) : NULL;
+    }
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(folder);
+        if (!entry)
+            break;
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    }
+    bool listed = errno == 0 || fail("list", path, error);
+    closedir(folder);
+    g_ptr_array_sort(names, compare_names);
+    return listed ? g_steal_pointer(&names) : NULL;
+}
+
+size_t disk_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
+}
+
+static void unmap(void *data)
+{
+    Slice *map = data;
+    munmap((void *)map->data, map->length);
+    g_free(map);
+}
+
+static GBytes *map_descriptor(int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return NULL;
+    if (status.st_size == 0)
+        return g_bytes_new_static("", 0);
+    Slice map = {mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, descriptor, 0), status.st_size};
+    if (map.data == MAP_FAILED)
+        return NULL;
+    return g_bytes_new_with_free_func(map.data, map.length, unmap, g_memdup2(&map, sizeof map));
+}
+
+GBytes *disk_map(const char *path, GError **error)
+{
+    int descriptor = allowed(DISK_READ, path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    GBytes *bytes = descriptor < 0 ? NULL : map_descriptor(descriptor);
+    if (!bytes)
+        fail("read", path, error);
+    if (descriptor >= 0)
+        close(descriptor);
+    return bytes;
+}
+
+static bool write_all(int descriptor, const char *path, Slice contents, GError **error)
+{
+    for (size_t done = 0; done < contents.length;) {
+        size_t size = MIN(contents.length - done, WRITE_CHUNK);
+        ssize_t written =
+            allowed(DISK_WRITE, path) ? write(descriptor, contents.data + done, size) : -1;
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return fail("write", path, error);
+        /* Only a hint: it leaves any error for fsync to report. */
+        sync_file_range(descriptor, (off_t)done, written, SYNC_FILE_RANGE_WRITE);
+        done += (size_t)written;
+    }
+    return true;
+}
+
+/* Returns the descriptor of a new file that is not yet synced, or -1 and leaves nothing. */
+static int create_file(const char *path, Slice contents, GError **error)
+{
+    int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+    int descriptor = allowed(DISK_CREATE, path) ? open(path, flags, DEFFILEMODE) : -1;
+    if (descriptor < 0) {
+        fail("create", path, error);
+        return -1;
+    }
+    if (!write_all(descriptor, path, contents, error)) {
+        close(descriptor);
+        disk_remove(path);
+        return -1;
+    }
+    return descriptor;
+}
+
+char *disk_draft(const char *folder, Slice contents, GError **error)
+{
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *path = g_strconcat(folder, "/" DISK_DRAFT_PREFIX, unique, NULL);
+    int descriptor = create_file(path, contents, error);
+    if (descriptor < 0)
+        return NULL;
+    if (!sync_and_close(descriptor, path, error)) {
+        disk_remove(path);
+        return NULL;
+    }
+    return g_steal_pointer(&path);
+}
+
+bool disk_link(const char *from, const char *to, GError **error)
+{
+    if (allowed(DISK_LINK, to) && link(from, to) == 0)
+        return true;
+    return errno == EEXIST ? fail_as(ERROR_FENCED, "create", to, error) : fail("create", to, error);
+}
+
+bool disk_rename(const char *from, const char *to, GError **error)
+{
+    return (allowed(DISK_RENAME, to) && rename(from, to) == 0) || fail("create", to, error);
+}
+
+bool disk_replace(const char *folder, const char *name, Slice contents, GError **error)
+{
+    if (!disk_make_folder(folder, error))
+        return false;
+    g_autofree char *draft = disk_draft(folder, contents, error);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (!draft)
+        return false;
+    if (!disk_rename(draft, path, error)) {
+        disk_remove(draft);
+        return false;
+    }
+    return disk_sync_folder(folder, error);
+}
+
+void disk_remove(const char *path)
+{
+    if (allowed(DISK_REMOVE, path))
+        remove(path);
+}
+
+void disk_reserve(const char *path, size_t size)
+{
+    if (disk_size(path) >= size || !allowed(DISK_CREATE, path))
+        return;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0)
+        return;
+    if (allowed(DISK_WRITE, path))
+        posix_fallocate(descriptor, 0, (off_t)size);
+    close(descriptor);
+}
+
+int disk_lock(const char *path, bool wait, GError **error)
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0) {
+        fail("open", path, error);
+        return -1;
+    }
+    if (TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX | (wait ? 0 : LOCK_NB))) != 0) {
+        fail_as(errno == EWOULDBLOCK ? ERROR_UNAVAILABLE : ERROR_FAILED, "lock", path, error);
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+void disk_unlock(int descriptor)
+{
+    /* A child between fork and exec shares the descriptor, so closing it would not be enough. */
+    flock(descriptor, LOCK_UN);
+    close(descriptor);
+}
+
+struct DiskBatch {
+    char *root;
+    GPtrArray *paths;
+    GHashTable *folders;
+    size_t synced;                         /* the paths from here on are open */
+    int descriptors[LIMIT_UNSYNCED_FILES]; /* a ring, by index of path */
+};
+
+DiskBatch *disk_batch_new(const char *root)
+{
+    DiskBatch *batch = g_new0(DiskBatch, 1);
+    batch->root = g_strdup(root);
+    batch->paths = g_ptr_array_new_with_free_func(g_free);
+    batch->folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return batch;
+}
+
+void disk_batch_free(DiskBatch *batch)
+{
+    for (size_t i = batch->synced; i < batch->paths->len; i++)
+        close(batch->descriptors[i % LIMIT_UNSYNCED_FILES]);
+    g_hash_table_unref(batch->folders);
+    g_ptr_array_unref(batch->paths);
+    g_free(batch->root);
+    g_free(batch);
+}
+
+/* All at once, so that a journalling file system commits once for the lot. */
+static bool sync_open_files(DiskBatch *batch, GError **error)
+{
+    while (batch->synced < batch->paths->len) {
+        size_t index = batch->synced++;
+        if (!sync_and_close(batch->descriptors[index % LIMIT_UNSYNCED_FILES],
+                            batch->paths->pdata[index], error))
+            return false;
+    }
+    return true;
+}
+
+bool disk_batch_write(DiskBatch *batch, const char *path, Slice contents, GError **error)
+{
+    if (batch->paths->len - batch->synced == LIMIT_UNSYNCED_FILES && !sync_open_files(batch, error))
+        return false;
+    char *folder = g_path_get_dirname(path);
+    if (g_hash_table_add(batch->folders, folder) && !make_one_folder(folder, error))
+        return false;
+    int descriptor = create_file(path, contents, error);
+    if (descriptor < 0)
+        return false;
+    batch->descriptors[batch->paths->len % LIMIT_UNSYNCED_FILES] = descriptor;
+    g_ptr_array_add(batch->paths, g_strdup(path));
+    return true;
+}
+
+bool disk_batch_sync(DiskBatch *batch, GError **error)
+{
+    if (!sync_open_files(batch, error))
+        return false;
+    GHashTableIter folders;
+    g_hash_table_iter_init(&folders, batch->folders);
+    for (void *folder; g_hash_table_iter_next(&folders, &folder, NULL);) {
+        if (!disk_sync_folder(folder, error))
+            return false;
+    }
+    return batch->paths->len == 0 || disk_sync_folder(batch->root, error);
+}
+
+void disk_batch_discard(DiskBatch *batch)
+{
+    for (size_t i = 0; i < batch->paths->len; i++)
+        disk_remove(batch->paths->pdata[i]);
+}

@@ -1,0 +1,82 @@
+/* Every system call of the store, so that tests can watch them and make them fail.
+ *
+ * Errors name the path. They are ERROR_DISK_FULL, ERROR_NOT_FOUND or ERROR_FAILED. A failed sync is
+ * always ERROR_FAILED and must not be tried again: the kernel may have dropped the pages. */
+#pragma once
+
+#include "index/slice.h"
+
+#include <glib.h>
+
+typedef enum {
+    DISK_MAKE_FOLDER,
+    DISK_CREATE,
+    DISK_WRITE,
+    DISK_SYNC, /* of a file or a folder */
+    DISK_LINK, /* this and the next are given the new name */
+    DISK_RENAME,
+    DISK_REMOVE,
+    DISK_READ,
+} DiskCall;
+
+/* Runs before each call, on the caller's thread. Returns 0, or the errno to fail it with. */
+typedef int (*DiskHook)(DiskCall call, const char *path);
+
+/* For the whole process. NULL removes it. */
+void disk_set_hook(DiskHook hook);
+
+/* Creates it and any missing parents, durably. */
+bool disk_make_folder(const char *path, GError **error);
+bool disk_sync_folder(const char *path, GError **error);
+
+/* A new array of the names in a folder, sorted. A missing folder is empty. */
+GPtrArray *disk_list(const char *path, GError **error);
+
+/* 0 if it is missing. */
+size_t disk_size(const char *path);
+
+/* The whole file, mapped. No descriptor stays open. */
+GBytes *disk_map(const char *path, GError **error);
+
+/* Writes and syncs a new file in `folder`, and returns its path. Its name starts with
+ * DISK_DRAFT_PREFIX, and is for disk_link or disk_rename to make known. */
+#define DISK_DRAFT_PREFIX ".draft-"
+char *disk_draft(const char *folder, Slice contents, GError **error);
+
+/* Gives a file a second name. ERROR_FENCED if that exists. */
+bool disk_link(const char *from, const char *to, GError **error);
+bool disk_rename(const char *from, const char *to, GError **error);
+
+/* Creates or replaces a file, atomically and durably. */
+bool disk_replace(const char *folder, const char *name, Slice contents, GError **error);
+
+/* Removes a file or an empty folder, if it can. What stays is only garbage. */
+void disk_remove(const char *path);
+
+/* Makes the file take up at least `size` bytes, if it can. */
+void disk_reserve(const char *path, size_t size);
+
+/* Returns a descriptor that holds the lock until disk_unlock, or -1. Unless it may `wait`, it fails
+ * with ERROR_UNAVAILABLE when another holds it. */
+int disk_lock(const char *path, bool wait, GError **error);
+void disk_unlock(int descriptor);
+
+/* New files in subfolders of one root, which go to the disk while the next are written. */
+typedef struct DiskBatch DiskBatch;
+
+DiskBatch *disk_batch_new(const char *root);
+void disk_batch_free(DiskBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiskBatch, disk_batch_free)
+
+bool disk_batch_write(DiskBatch *batch, const char *path, Slice contents, GError **error);
+
+/* Makes the files and their names durable. */
+bool disk_batch_sync(DiskBatch *batch, GError **error);
+
+/* Removes the files again. */
+void disk_batch_discard(DiskBatch *batch);
+
+static inline Slice slice_of_bytes(GBytes *bytes)
+{
+    return (Slice){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}

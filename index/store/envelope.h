@@ -1,0 +1,23 @@
+/* The first line of a manifest or side file, which names its kind and vouches for the rest:
+ *
+ *     tidings manifest 1 9f86d081884c7d65
+ */
+#pragma once
+
+#include "index/slice.h"
+
+#include <glib.h>
+
+/* Of the data directory as a whole: it rises when any file's format changes, a segment's too. */
+enum {
+    STORE_FORMAT_VERSION = 1
+};
+
+GBytes *envelope_seal(const char *kind, unsigned version, Slice contents);
+
+/* The contents of a file. Fails with ERROR_NOT_FOUND, ERROR_DAMAGED, or ERROR_FAILED for a newer
+ * version. */
+GBytes *envelope_read(const char *path, const char *kind, GError **error);
+
+/* Sets ERROR_DAMAGED, with advice, and returns false. */
+bool report_damage(const char *path, const char *problem, GError **error);

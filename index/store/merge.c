@@ -1,0 +1,149 @@
+#include "index/store/merge.h"
+
+#include "index/segment/builder.h"
+#include "index/store/state.h"
+
+enum {
+    ORIGIN_INPUT_SHIFT = 32 /* see segment_merge */
+};
+
+struct Merge {
+    GArray *inputs; /* of Part, as they were at the plan */
+    GArray *output; /* of SealedSegment */
+    bool overdue;
+    double seconds;
+};
+
+void merge_free(Merge *merge)
+{
+    if (!merge)
+        return;
+    g_array_unref(merge->inputs);
+    g_clear_pointer(&merge->output, g_array_unref);
+    g_free(merge);
+}
+
+int64_t merge_month(const Merge *merge)
+{
+    return parts_at(merge->inputs, 0)->file.month;
+}
+
+bool merge_is_overdue(const Merge *merge)
+{
+    return merge->overdue;
+}
+
+static Merge *plan_month(const Part *parts, size_t count, MergeSearch search, size_t bytes)
+{
+    g_autofree MergeCandidate *candidates = g_new(MergeCandidate, count);
+    size_t usable = 0;
+    for (const Part *part = parts; part < parts + count; part++) {
+        if (search.arrived_until && part->arrived > search.arrived_until)
+            return NULL;
+        if (segment_sound(part->segment, NULL))
+            candidates[usable++] = (MergeCandidate){
+                .part = part,
+                .bytes = part_bytes(part),
+                .forms = segment_info(part->segment)->forms,
+                .stories = part_stories(part),
+                .dropped = part_dropped(part),
+                .written = part_is_written(part),
+            };
+    }
+    MergeChoice choice = merge_policy_choose(search.mode, candidates, usable, bytes);
+    if (choice.count == 0)
+        return NULL;
+    Merge *merge = g_new(Merge, 1);
+    *merge = (Merge){.inputs = parts_new(), .overdue = choice.overdue};
+    for (size_t i = 0; i < choice.count; i++)
+        parts_add_copy(merge->inputs, candidates[choice.first + i].part);
+    return merge;
+}
+
+Merge *merge_plan(Store *store, MergeSearch search)
+{
+    g_autoptr(Catalog) catalog = store_catalog(store);
+    const GArray *parts = catalog->parts;
+    Merge *merge = NULL;
+    for (size_t first = 0, end = 0; !merge && first < parts->len; first = end) {
+        int64_t month = parts_at(parts, first)->file.month;
+        while (end < parts->len && parts_at(parts, end)->file.month == month)
+            end++;
+        if (month >= search.from)
+            merge = plan_month(parts_at(parts, first), end - first, search, store->merge_bytes);
+    }
+    return merge;
+}
+
+bool merge_run(Merge *merge, GError **error)
+{
+    int64_t started = g_get_monotonic_time();
+    g_autofree MergeInput *inputs = g_new(MergeInput, merge->inputs->len);
+    for (size_t i = 0; i < merge->inputs->len; i++) {
+        const Part *part = parts_at(merge->inputs, i);
+        inputs[i] = (MergeInput){part->segment, part->deletions ? part->deletions->dropped : NULL};
+    }
+    merge->output = segment_merge(inputs, merge->inputs->len, error);
+    merge->seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
+    return merge->output != NULL;
+}
+
+/* `inputs` are the merge's, as they are now. */
+static Part merged_part(const SealedSegment *sealed, const GArray *inputs)
+{
+    Part part = part_of_segment(sealed->segment);
+    part.arrived = 0;
+    for (size_t i = 0; i < inputs->len; i++)
+        part.arrived = MAX(part.arrived, parts_at(inputs, i)->arrived);
+    uint32_t stories = part_stories(&part);
+    for (uint32_t story = 0; story < stories; story++) {
+        uint64_t origin = sealed->arrivals[story];
+        const Deletions *deletions = parts_at(inputs, origin >> ORIGIN_INPUT_SHIFT)->deletions;
+        if (deletions_dropped(deletions, (uint32_t)origin))
+            deletions_drop(&part.deletions, stories, story);
+        else if (deletions_hidden(deletions, (uint32_t)origin))
+            deletions_hide(&part.deletions, stories, story);
+    }
+    return part;
+}
+
+void merge_finish(Merge *merge, Store *store)
+{
+    GUARD(&store->editing);
+    GArray *current = store->catalog->parts;
+    g_autoptr(GArray) inputs = parts_new();
+    g_autofree bool *merged = g_new0(bool, current->len);
+    for (size_t i = 0; i < merge->inputs->len; i++) {
+        guint index;
+        if (!parts_find(current, parts_at(merge->inputs, i), &index))
+            return;
+        parts_add_copy(inputs, parts_at(current, index));
+        merged[index] = true;
+    }
+    GArray *parts = parts_new();
+    for (size_t i = 0; i < current->len; i++) {
+        if (!merged[i])
+            parts_add_copy(parts, parts_at(current, i));
+    }
+    if (merge->output->len) {
+        Part part = merged_part(&g_array_index(merge->output, SealedSegment, 0), inputs);
+        g_array_append_val(parts, part);
+    }
+    store_publish(store, parts, &(StoreRound){0});
+    GUARD(&store->lock);
+    store->statistics.merges++;
+    store->statistics.merge_seconds += merge->seconds;
+}
+
+bool merge_each_month(Store *store, MergeMode mode, GError **error)
+{
+    for (MergeSearch search = {.mode = mode, .from = INT64_MIN};;) {
+        g_autoptr(Merge) merge = merge_plan(store, search);
+        if (!merge)
+            return true;
+        if (!merge_run(merge, error))
+            return false;
+        merge_finish(merge, store);
+        search.from = merge_month(merge) + 1;
+    }
+}

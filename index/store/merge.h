@@ -1,0 +1,33 @@
+/* A merge replaces segments of one month by one in memory, which the next commit writes. It runs
+ * apart from the store and reserves nothing: if an input has gone by the time it finishes, its work
+ * is thrown away. */
+#pragma once
+
+#include "index/store/merge_policy.h"
+
+typedef struct Merge Merge;
+
+typedef struct {
+    MergeMode mode;
+    int64_t from;          /* the earliest month to consider */
+    int64_t arrived_until; /* skips months that got a story after this monotonic time, unless 0 */
+} MergeSearch;
+
+/* A merge for the first month that needs one, or NULL. It leaves out segments known to be damaged.
+ */
+Merge *merge_plan(Store *store, MergeSearch search);
+void merge_free(Merge *merge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
+
+int64_t merge_month(const Merge *merge);
+bool merge_is_overdue(const Merge *merge);
+
+/* The long part. The store may be freed meanwhile. Fails if an input is damaged. */
+bool merge_run(Merge *merge, GError **error);
+
+/* Puts the result in place of the inputs, with the deletions that they have gained since the plan.
+ */
+void merge_finish(Merge *merge, Store *store);
+
+/* All three steps, once for each month. */
+bool merge_each_month(Store *store, MergeMode mode, GError **error);

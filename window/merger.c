@@ -1,0 +1,127 @@
+#include "window/merger.h"
+
+#include "index/store/guard.h"
+#include "index/store/merge.h"
+#include "window/limits.h"
+
+struct Merger {
+    MergerConfig config;
+    pthread_t thread;
+    atomic_bool holds_intake;
+    _Atomic int64_t bulk_until;
+
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool overdue; /* the store has too many segments, and this merge must not be lost */
+    bool stopping;
+    bool abandoned; /* the thread frees the merger */
+    bool running;   /* within merge_run, which needs nothing of the store */
+};
+
+bool merger_holds_intake(const Merger *merger)
+{
+    return merger->holds_intake;
+}
+
+bool merger_sees_bulk(const Merger *merger)
+{
+    return merger->config.only_needed || g_get_monotonic_time() < merger->bulk_until;
+}
+
+/* The most pressing merge, or NULL. Decides whether intake waits for it. */
+static Merge *plan(Merger *merger)
+{
+    Store *store = merger->config.store;
+    bool bulk = merger_sees_bulk(merger);
+    StoreStatistics statistics = store_statistics(store);
+    if (statistics.window_bytes >= merger->config.unwritten_cap) {
+        merger->holds_intake = false;
+        return NULL;
+    }
+    bool crowded = statistics.segments > merger->config.segment_cap;
+    Merge *merge = merge_plan(store, (MergeSearch){bulk ? MERGE_BULK : MERGE_TIERS, INT64_MIN, 0});
+    if (!merge && crowded)
+        merge = merge_plan(store, (MergeSearch){MERGE_CROWDED, INT64_MIN, 0});
+    int64_t quiet_since = g_get_monotonic_time() - merger->config.quiet_after;
+    if (!merge && !bulk)
+        merge = merge_plan(store, (MergeSearch){MERGE_QUIET, INT64_MIN, quiet_since});
+    merger->overdue = merge && (crowded || merge_is_overdue(merge));
+    merger->holds_intake = merger->overdue || (merge && merger->config.exclusive);
+    return merge;
+}
+
+/* Lets go of the lock for the long part. */
+static void carry_out(Merger *merger, Merge *merge)
+{
+    g_autoptr(GError) error = NULL;
+    merger->running = true;
+    pthread_mutex_unlock(&merger->lock);
+    bool merged = merge_run(merge, &error);
+    pthread_mutex_lock(&merger->lock);
+    merger->running = false;
+    if (merger->abandoned)
+        return;
+    if (merged)
+        merge_finish(merge, merger->config.store);
+    else
+        g_warning("cannot merge: %s", error->message);
+}
+
+static void *merge_until_stopped(void *data)
+{
+    Merger *merger = data;
+    pthread_mutex_lock(&merger->lock);
+    for (bool merged = false; !merger->stopping;) {
+        g_autoptr(Merge) merge = plan(merger);
+        /* Only now is it known whether intake may go on. */
+        if (merged)
+            merger->config.merged(merger->config.context);
+        merged = merge != NULL;
+        if (merge)
+            carry_out(merger, merge);
+        else
+            condition_wait_until(&merger->wake, &merger->lock,
+                                 g_get_monotonic_time() + HOUSEKEEPING_INTERVAL);
+    }
+    bool abandoned = merger->abandoned;
+    pthread_mutex_unlock(&merger->lock);
+    if (abandoned)
+        g_free(merger);
+    return NULL;
+}
+
+Merger *merger_start(const MergerConfig *config)
+{
+    Merger *merger = g_new(Merger, 1);
+    *merger = (Merger){
+        .config = *config,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wake = PTHREAD_COND_INITIALIZER,
+    };
+    merger->thread = thread_start("merger", merge_until_stopped, merger);
+    return merger;
+}
+
+void merger_stop(Merger *merger)
+{
+    pthread_t thread = merger->thread;
+    pthread_mutex_lock(&merger->lock);
+    merger->stopping = true;
+    bool abandoned = merger->abandoned = merger->running && !merger->overdue;
+    pthread_cond_signal(&merger->wake);
+    pthread_mutex_unlock(&merger->lock);
+    if (abandoned) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_join(thread, NULL);
+    g_free(merger);
+}
+
+void merger_wake(Merger *merger, bool bulk)
+{
+    if (bulk)
+        merger->bulk_until = g_get_monotonic_time() + MERGE_AFTER_BULK;
+    GUARD(&merger->lock);
+    pthread_cond_signal(&merger->wake);
+}

@@ -1,0 +1,81 @@
+/* The one thread that applies rounds to the store, in order. */
+#include "index/segment/builder.h"
+#include "window/pipeline.h"
+
+static void count_outcome(void *context, uint64_t arrival, Outcome outcome)
+{
+    const Round *round = context;
+    Job *job = round->jobs->pdata[arrival >> ARRIVAL_JOB_SHIFT];
+    job->outcomes[outcome]++;
+}
+
+static bool apply_round(Store *store, Round *round, GError **error)
+{
+    g_autoptr(GArray) segments = g_array_new(false, false, sizeof(SealedSegment));
+    for (size_t i = 0; i < round->sealed->len; i++) {
+        const GArray *sealed = round->sealed->pdata[i];
+        g_array_append_vals(segments, sealed->data, sealed->len);
+    }
+    json_auto_t *positions = json_object();
+    g_auto(Rejects) rejects = {0};
+    for (size_t i = 0; i < round->jobs->len; i++) {
+        Job *job = round->jobs->pdata[i];
+        if (job->batch.positions)
+            json_object_update(positions, job->batch.positions);
+        rejects_append(&rejects, &job->rejects);
+        rejects_clear(&job->rejects);
+    }
+    StoreRound whole = {segments, positions, &rejects, count_outcome, round};
+    return store_apply(store, &whole, error);
+}
+
+/* With the lock. */
+static void announce(Window *window, const Round *round)
+{
+    for (size_t i = 0; i < round->jobs->len; i++) {
+        const Job *job = round->jobs->pdata[i];
+        counts_add_job(&window->statistics.counts, job);
+        if (job->batch.tally)
+            tally_add_job(job->batch.tally, job);
+        if (job->rejected && !window->config.one_shot)
+            window->rejects_due = MIN(window->rejects_due, round->last_taken + FLUSH_REJECTS_AFTER);
+        window->statistics.visible = job->ticket;
+    }
+    window->statistics.rounds++;
+    window->statistics.building_bytes -= round->memory;
+    pipeline_wake_all(window);
+}
+
+/* Called with the lock, and lets go of it for its work. */
+static void finish_oldest(Window *window)
+{
+    Round *round = g_queue_peek_head(&window->closed);
+    pthread_mutex_unlock(&window->lock);
+    GError *failure = NULL;
+    bool applied = apply_round(window->store, round, &failure);
+    g_ptr_array_set_size(round->sealed, 0);
+    if (applied)
+        merger_wake(window->merger, round->bulk);
+    else
+        pipeline_fail(window, failure);
+    pthread_mutex_lock(&window->lock);
+    g_queue_pop_head(&window->closed);
+    if (applied)
+        announce(window, round);
+    round_free(round);
+}
+
+void *sequencer_run(void *data)
+{
+    Window *window = data;
+    GUARD(&window->lock);
+    while (!window->stopping) {
+        int64_t deadline = pipeline_close_round_if_due(window);
+        const Round *oldest = g_queue_peek_head(&window->closed);
+        if (oldest && oldest->members == 0)
+            finish_oldest(window);
+        else
+            condition_wait_until(&window->for_sequencer, &window->lock, deadline);
+    }
+    return NULL;
+}

@@ -1,0 +1,170 @@
+/* Workers decode batches into their own builders, and seal those when the round ends. */
+#include "index/segment/builder.h"
+#include "window/pipeline.h"
+
+typedef struct {
+    void *(*create)(void);
+    GDestroyNotify destroy;
+    void *object;
+} Scratch;
+
+/* One worker. */
+struct WindowOutput {
+    Window *window;
+    SegmentBuilder *builder; /* NULL until it is needed */
+    Buffer scratch;          /* of Scratch */
+    Round *round;            /* that it is a member of, or NULL */
+    GPtrArray *sealed;       /* for that round so far */
+    size_t sealed_bytes;
+    size_t reported_bytes; /* what the round knows of this worker's memory */
+    Job *job;
+    uint64_t arrival;
+};
+
+static void seal(WindowOutput *worker)
+{
+    if (!worker->builder || segment_builder_count(worker->builder) == 0)
+        return;
+    worker->sealed_bytes += segment_builder_memory(worker->builder);
+    g_ptr_array_add(worker->sealed, segment_builder_seal(worker->builder));
+}
+
+void window_emit(WindowOutput *output, const Record *record)
+{
+    if (!output->builder)
+        output->builder = segment_builder_new(output->window->config.tone);
+    if (segment_builder_is_full(output->builder))
+        seal(output);
+    segment_builder_add(output->builder, record, output->arrival++);
+}
+
+void window_reject(WindowOutput *output, const Reject *reject)
+{
+    rejects_add(&output->job->rejects, reject);
+    output->job->rejected++;
+}
+
+void *window_scratch(WindowOutput *output, void *(*create)(void), GDestroyNotify destroy)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&output->scratch, Scratch); i++) {
+        const Scratch *scratch = &BUFFER_ITEMS(&output->scratch, Scratch)[i];
+        if (scratch->create == create)
+            return scratch->object;
+    }
+    void *object = create();
+    BUFFER_PUSH(&output->scratch, Scratch, (Scratch){create, destroy, object});
+    return object;
+}
+
+bool pipeline_is_throttled(Window *window)
+{
+    return merger_holds_intake(window->merger) ||
+           store_statistics(window->store).window_bytes >= window->config.memory / SHARE_UNWRITTEN;
+}
+
+static bool may_take_job(const WindowOutput *worker)
+{
+    Window *window = worker->window;
+    /* A light load stays with one worker, and so makes one segment a round. */
+    bool left_to_member = !worker->round && window->open->members > window->open->decoding;
+    return window->queue.length && !left_to_member && window->closed.length < LIMIT_CLOSED_ROUNDS &&
+           !pipeline_is_throttled(window);
+}
+
+static void take_job(WindowOutput *worker)
+{
+    Window *window = worker->window;
+    Round *round = window->open;
+    Job *job = g_queue_pop_head(&window->queue);
+    window->statistics.queued_bytes -= job->batch.bytes;
+    round->members += !worker->round;
+    round->decoding++;
+    round->last_taken = g_get_monotonic_time();
+    if (round->jobs->len == 0)
+        round->first_taken = round->last_taken;
+    round->live |= job->batch.live;
+    round->bulk |= !job->batch.live && job->batch.decode;
+    worker->round = round;
+    worker->job = job;
+    worker->arrival = (uint64_t)round->jobs->len << ARRIVAL_JOB_SHIFT;
+    g_ptr_array_add(round->jobs, job);
+    pthread_cond_broadcast(&window->for_sources);
+    if (window->queue.length)
+        pthread_cond_broadcast(&window->for_workers);
+}
+
+/* Returns by how many bytes the round has grown. */
+static size_t decode_job(WindowOutput *worker)
+{
+    Job *job = worker->job;
+    if (job->batch.decode)
+        job->batch.decode(job->batch.data, worker);
+    job_release_data(job);
+    size_t held = worker->builder ? segment_builder_memory(worker->builder) : 0;
+    size_t before = worker->reported_bytes;
+    worker->reported_bytes = MAX(before, worker->sealed_bytes + held);
+    return worker->reported_bytes - before + job->rejects.lines.length + sizeof *job;
+}
+
+/* This and the next are called with the lock, and let go of it for their work. */
+static void do_job(WindowOutput *worker)
+{
+    Window *window = worker->window;
+    take_job(worker);
+    pthread_mutex_unlock(&window->lock);
+    size_t growth = decode_job(worker);
+    pthread_mutex_lock(&window->lock);
+    worker->round->decoding--;
+    worker->round->memory += growth;
+    window->statistics.building_bytes += growth;
+    pipeline_close_round_if_due(window);
+    /* With work in hand the workers watch the clock themselves. */
+    if (!may_take_job(worker))
+        pthread_cond_signal(&window->for_sequencer);
+}
+
+static void leave_round(WindowOutput *worker)
+{
+    Window *window = worker->window;
+    pthread_mutex_unlock(&window->lock);
+    seal(worker);
+    pthread_mutex_lock(&window->lock);
+    while (worker->sealed->len)
+        g_ptr_array_add(worker->round->sealed, g_ptr_array_steal_index(worker->sealed, 0));
+    worker->round->members--;
+    worker->round = NULL;
+    worker->sealed_bytes = worker->reported_bytes = 0;
+    pthread_cond_signal(&window->for_sequencer);
+}
+
+static void worker_clear(WindowOutput *worker)
+{
+    for (size_t i = 0; i < BUFFER_COUNT(&worker->scratch, Scratch); i++) {
+        const Scratch *scratch = &BUFFER_ITEMS(&worker->scratch, Scratch)[i];
+        scratch->destroy(scratch->object);
+    }
+    buffer_clear(&worker->scratch);
+    g_ptr_array_unref(worker->sealed);
+    g_clear_pointer(&worker->builder, segment_builder_free);
+}
+
+void *worker_run(void *data)
+{
+    Window *window = data;
+    WindowOutput worker = {
+        .window = window,
+        .sealed = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+    };
+    pthread_mutex_lock(&window->lock);
+    while (!window->stopping) {
+        if (worker.round && worker.round != window->open)
+            leave_round(&worker);
+        else if (may_take_job(&worker))
+            do_job(&worker);
+        else
+            pthread_cond_wait(&window->for_workers, &window->lock);
+    }
+    pthread_mutex_unlock(&window->lock);
+    worker_clear(&worker);
+    return NULL;
+}
