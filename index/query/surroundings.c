@@ -3,6 +3,7 @@
 #include "index/query/spans.h"
 #include "index/query/words.h"
 #include "index/text/analyser.h"
+#include "index/text/markup.h"
 
 enum {
     /* Characters on each side that the dictionary is shown. Words are far shorter, and a text
@@ -10,6 +11,17 @@ enum {
     WORD_CONTEXT = 48,
     WORK_CHARACTER = 100,
 };
+
+/* Whether a gap is only tags such as <b>, which a reader does not see. `folded` has a new line for
+ * each tag that starts a block. */
+static bool is_inline_markup(Slice spelling, const char *folded)
+{
+    for (size_t length = 1; spelling.length > 0 && *spelling.data == '<' && length > 0;) {
+        length = markup_hidden_length(spelling);
+        spelling = (Slice){spelling.data + length, spelling.length - length};
+    }
+    return spelling.length == 0 && !strchr(folded, '\n');
+}
 
 /* The folded gap on one side of a token; empty if there is none. Valid until the next call. */
 static const char *gap_beside(Matcher *matcher, Span field, Span token, bool after)
@@ -24,7 +36,7 @@ static const char *gap_beside(Matcher *matcher, Span field, Span token, bool aft
     GString *gap = g_string_truncate(matcher->evaluator->text, 0);
     if (evaluator_spend(matcher->evaluator, spelling.length * WORK_STEP))
         analyser_fold(spelling, gap);
-    return gap->str;
+    return is_inline_markup(spelling, gap->str) ? "" : gap->str;
 }
 
 static bool holds_symbols(const char *gap, const char *wanted)

@@ -1,0 +1,279 @@
+/* What each part of the query language matches, and what it refuses. */
+#include "index/error.h"
+#include "index/query/explain.h"
+#include "index/query/limits.h"
+#include "index/query/sieve.h"
+#include "tests/support/queries.h"
+#include "tests/support/testing.h"
+
+/* Stories whose URLs are 1, 2, 3 and so on. */
+static Snapshot *numbered(const char *const *titles)
+{
+    static const char *const URLS[] = {"1", "2", "3", "4", "5", "6", "7", "8"};
+    Story stories[G_N_ELEMENTS(URLS)];
+    size_t count = 0;
+    for (; titles[count]; count++)
+        stories[count] = (Story){.title = titles[count], .url = URLS[count]};
+    return stories_snapshot(stories, count, 0, NULL);
+}
+
+#define TITLES(...) numbered((const char *const[]){__VA_ARGS__, NULL})
+
+static void symbols_must_be_there(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("AT&T lifts outlook", "Stop at T junction", "AT&amp;T falls");
+    assert_finds(news, "AT&T", "1 3");
+    assert_finds(news, "\"at t\"", "1 2 3");
+    g_autoptr(Snapshot) jobs = TITLES("C++ jobs grow", "Vitamin C sales", "C# turns 25", "C + D");
+    assert_finds(jobs, "C++", "1");
+    assert_finds(jobs, "C#", "3");
+    assert_finds(jobs, "\"C++ jobs\"", "1");
+    g_autoptr(Snapshot) cats = TITLES("$CAT up 3%", "my cat sleeps 3 hours", "#cat by @tom", "tom");
+    assert_finds(cats, "$CAT", "1");
+    assert_finds(cats, "cat", "1 2 3");
+    assert_finds(cats, "#cat", "3");
+    assert_finds(cats, "@tom", "3");
+    assert_finds(cats, "3%", "1");
+}
+
+static void punctuation_makes_a_phrase(NO_STATE)
+{
+    g_autoptr(Snapshot) us =
+        TITLES("U.S. adds jobs", "US adds jobs", "Tell us more", "Made in the U.S.");
+    assert_finds(us, "=US OR U.S.", "1 2 4");
+    g_autoptr(Snapshot) covid = TITLES("COVID-19 cases", "covid 19 wave", "covid rules");
+    assert_finds(covid, "covid-19", "1 2");
+    assert_finds(covid, "covid", "1 2 3");
+    assert_finds(covid, "covid-1*", "1 2");
+    assert_finds(covid, "covid -19", "3");
+    g_autoptr(Snapshot) names = TITLES("Tesla's plant", "Tesla’s plant", "O'Neil spoke at 10:30");
+    assert_finds(names, "tesla", "1 2");
+    assert_finds(names, "O’Neil", "3");
+    assert_finds(names, "10:30", "3");
+}
+
+static void phrases_stay_within_a_field(NO_STATE)
+{
+    g_autoptr(Snapshot) cuts = TITLES("rate cut ahead", "cut the rate", "a rate, cut");
+    assert_finds(cuts, "“rate cut”", "1 3");
+    assert_finds(cuts, "\"cut * rate\"", "2");
+    g_autoptr(Snapshot) paint =
+        SNAPSHOT_OF({.title = "Painted white", .body = "House prices rose", .url = "1"});
+    assert_finds(paint, "\"white house\"", "");
+    assert_finds(paint, "white NEAR/5 house", "");
+    assert_finds(paint, "title:white body:house", "1");
+    assert_finds(paint, "title:house OR body:(white OR painted)", "");
+}
+
+static void unspaced_scripts_match_as_strings(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("特斯拉发布Model3新车", "三日，本市降雨",
+                                      "삼성전자가 발표했다", "นายกรัฐมนตรีกล่าว", "特<b>斯</b>拉");
+    assert_finds(news, "特斯拉", "1 5");
+    assert_finds(news, "*特斯*", "1 5");
+    assert_finds(news, "车", "1");
+    assert_finds(news, "model3", "1");
+    assert_finds(news, "发布model3新", "1");
+    assert_finds(news, "拉斯特 OR 日本 OR \"日本\"", "");
+    assert_finds(news, "\"三日 本市\" 三日，本市", "2");
+    assert_finds(news, "本，市", "");
+    assert_finds(news, "삼성전자", "3");
+    assert_finds(news, "รัฐมนตรี", "4");
+    g_autoptr(Snapshot) chips = TITLES("高通发布新芯片", "美国面临高通胀压力");
+    assert_finds(chips, "高通", "1 2");
+    assert_finds(chips, "word:高通", "1");
+}
+
+static void wildcards_give_a_shape(NO_STATE)
+{
+    g_autoptr(Snapshot) art = TITLES("fine articles", "modern art", "a smart move");
+    assert_finds(art, "art", "2");
+    assert_finds(art, "art*", "1 2");
+    assert_finds(art, "*art*", "1 2 3");
+    assert_finds(art, "*art", "2 3");
+    assert_finds(art, "m*n", "2");
+    assert_finds(art, "m?ve", "3");
+    assert_finds(art, "art?", "2");
+    assert_finds(art, "\"*ern ar*\"", "2");
+}
+
+static void distance_counts_the_other_words(NO_STATE)
+{
+    g_autoptr(Snapshot) fed = TITLES("Fed again cuts its key rates", "rates: Fed cuts",
+                                     "ECB hints at a rate cut", "rate cut, says Fed", "fed fed");
+    assert_finds(fed, "\"fed cuts rates\"~3", "1");
+    assert_finds(fed, "\"fed cuts rates\"~2", "");
+    assert_finds(fed, "fed NEAR/3 cuts near/3 rates", "1 2");
+    assert_finds(fed, "fed NEAR/2 cuts NEAR/2 rates", "2");
+    assert_finds(fed, "(fed NEAR/1 cuts) NEAR/2 rates", "1 2");
+    assert_finds(fed, "(fed OR ecb) NEAR/3 \"rate cut\"", "3 4");
+    assert_finds(fed, "(fed OR ecb) NEAR/2 \"rate cut\"", "4");
+    assert_finds(fed, "fed NEAR/9 fed", "5");
+}
+
+static void spelling_can_be_loose_or_exact(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("Zelenskyy rises", "Zelenski, rising", "Erdoğan in İstanbul",
+                                      "Apple Inc dying", "apple inc ＡＢＣ Straße 🚀");
+    assert_finds(news, "zelensky~1", "1 2");
+    assert_finds(news, "zelensky~0", "");
+    assert_finds(news, "stem:rise", "1 2");
+    assert_finds(news, "stem:dies", "4");
+    assert_finds(news, "\"zelenskyi~1 stem:rise\"", "1 2");
+    assert_finds(news, "erdogan istanbul", "3");
+    assert_finds(news, "=Erdogan", "");
+    assert_finds(news, "=Erdog\u0306an", "3");
+    assert_finds(news, "=\"Apple Inc\"", "4");
+    assert_finds(news, "\"=apple INC\"", "5");
+    assert_finds(news, "=App*", "4");
+    assert_finds(news, "abc strasse 🚀", "5");
+}
+
+static void operators_come_in_any_case(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("oil", "gas", "oil and gas", "near miss");
+    assert_finds(news, "oil or gas", "1 2 3");
+    assert_finds(news, "oil And gas", "3");
+    assert_finds(news, "oil not gas", "1");
+    assert_finds(news, "-(oil OR gas)", "4");
+    assert_finds(news, "miss OR oil gas", "3 4");
+    assert_finds(news, "\"and\"", "3");
+    assert_finds(news, "near miss", "4");
+    assert_finds(news, "*", "1 2 3 4");
+}
+
+static void labels_match_whole_values(NO_STATE)
+{
+    g_autoptr(Snapshot) news = SNAPSHOT_OF(
+        {.title = "oil", .source = "A", .url = "1", .industry = "Real Estate"},
+        {.title = "oil", .source = "B", .url = "2"}, {.title = "gas", .source = "A", .url = "3"});
+    Tally tally = tally_of(news, "oil or gas", "source:A", CORPUS_STORIES);
+    assert_true(tally.hits == 2 && tally.total == 2);
+    assert_finds(news, "industry:\"real estate\"", "1");
+    assert_finds(news, "industry:real OR estate OR *tate", "");
+    assert_finds(news, "industry:real*", "1");
+    assert_finds(news, "Source:(a OR b) -industry:*", "2 3");
+
+    g_autoptr(Query) slip = query_of("titel:oil", CORPUS_STORIES);
+    g_autoptr(GError) error = NULL;
+    assert_false(selection_check_fields(&(Selection){.query = slip}, news, &error));
+    assert_non_null(strstr(error->message, "\"titel\"; there are source, industry"));
+}
+
+static void markup_is_no_mention(NO_STATE)
+{
+    g_autoptr(Snapshot) news =
+        SNAPSHOT_OF({.title = "Rain due - Times of India",
+                     .source = "Times of India",
+                     .body = "<a href=\"bank\">Rain</a>&nbsp;soon… [+4459 chars]",
+                     .url = "1"});
+    assert_finds(news, "india OR href OR bank OR nbsp OR chars", "");
+    assert_finds(news, "\"rain soon\"", "1");
+}
+
+static void assert_refused(const char *text, size_t column, const char *advice)
+{
+    g_autoptr(GError) error = NULL;
+    size_t found = 0;
+    assert_null(query_parse(text, CORPUS_STORIES, &found, &error));
+    if (found != column || !strstr(error->message, advice))
+        fail_msg("%.60s: %s", text, error->message);
+    assert_int_equal(error->code, ERROR_USAGE);
+}
+
+static void mistakes_name_their_column(NO_STATE)
+{
+    assert_refused("", 1, "missing");
+    assert_refused("oil AND", 8, "missing");
+    assert_refused("or gas", 1, "quote it: \"or\"");
+    assert_refused("特斯拉 (a OR b", 5, "add a )");
+    assert_refused("a) b", 2, "closes nothing");
+    assert_refused("a \"b c", 3, "never closed");
+    assert_refused("a NEAR b", 3, "NEAR/5");
+    assert_refused("a NEAR/x b", 3, "whole number");
+    assert_refused("a NEAR/99999999999999999999 b", 3, "at most 1000");
+    assert_refused("(a b) NEAR/3 c", 4, "quote them");
+    assert_refused("a NEAR/3 -b", 10, "absent");
+    assert_refused("a NEAR/3 source:b", 17, "only words");
+    assert_refused("oil~9", 4, "at most 3");
+    assert_refused("covid-19~1", 9, "one plain word");
+    assert_refused("title: oil", 1, "no space");
+    assert_refused("tone:sad", 6, "tone:neg");
+    assert_refused("Johnson & Johnson", 9, "quote a whole name");
+    assert_refused("a || b", 3, "write OR");
+    assert_refused("!oil", 1, "write NOT");
+    assert_refused("+oil", 1, "leave out the +");
+    assert_refused("\"interest rat\"*", 15, "inside the quotes");
+    assert_refused("caf\xe9", 4, "UTF-8");
+}
+
+static void sizes_past_the_limits_are_refused(NO_STATE)
+{
+    g_autofree char *deep = g_strnfill(LIMIT_QUERY_BYTES, '(');
+    assert_refused(deep, LIMIT_QUERY_DEPTH + 1, "nests more than 64");
+    g_autofree char *negated = g_strnfill(LIMIT_QUERY_BYTES, '-');
+    assert_refused(negated, LIMIT_QUERY_DEPTH + 2, "nests more than 64");
+    g_autofree char *long_word = g_strnfill(LIMIT_QUERY_BYTES + 1, 'a');
+    assert_refused(long_word, 1, "longer than");
+
+    g_autoptr(GString) names = g_string_new("oil");
+    for (int i = 0; i < 10000; i++)
+        g_string_append_printf(names, " OR \"brand %d\"", i);
+    g_autoptr(Snapshot) news = TITLES("brand 9999", "brand 10000");
+    assert_finds(news, names->str, "1");
+}
+
+static void explain_shows_the_parts_and_their_words(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("Rates rise", "rates and ratings", "pirates");
+    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(Query) query = query_of("Rat* -AT&T or title:“U.S. fed”~2", CORPUS_STORIES);
+    g_autoptr(GArray) parts = query_explain(evaluator, news, query, 1, NULL);
+    const ExplainedPart *part = (const ExplainedPart *)parts->data;
+    assert_string_equal(part[0].text, "(rat* AND NOT at&t) OR title:\"u-s fed\"~2");
+    assert_string_equal(part[2].kind, "wildcard");
+    assert_int_equal(part[2].depth, 2);
+    assert_int_equal(part[2].word_count, 2);
+    assert_string_equal(part[2].words[0], "rates");
+    assert_null(part[2].words[1]);
+}
+
+static void the_vector_sieve_agrees_with_the_plain_one(NO_STATE)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    char bytes[2048];
+    for (int round = 0; round < 200; round++) {
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (char)g_rand_int(random);
+        Sieve sieve = {0};
+        for (int forms = g_rand_int_range(random, 1, 20); forms > 0; forms--)
+            sieve_add(&sieve, 200, (uint32_t)g_rand_int_range(random, 0, 1 << (forms % 16 + 4)));
+        const char *end = bytes + g_rand_int_range(random, 1, sizeof bytes - SIEVE_BLOCK);
+        for (const char *from = bytes + 1; from < end; from += 7) {
+            SieveHits wide = sieve_next(&sieve, from, end);
+            SieveHits plain = sieve_next_plain(&sieve, from, end);
+            assert_true(wide.block == plain.block && wide.places == plain.places);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(symbols_must_be_there),
+        cmocka_unit_test(punctuation_makes_a_phrase),
+        cmocka_unit_test(phrases_stay_within_a_field),
+        cmocka_unit_test(unspaced_scripts_match_as_strings),
+        cmocka_unit_test(wildcards_give_a_shape),
+        cmocka_unit_test(distance_counts_the_other_words),
+        cmocka_unit_test(spelling_can_be_loose_or_exact),
+        cmocka_unit_test(operators_come_in_any_case),
+        cmocka_unit_test(labels_match_whole_values),
+        cmocka_unit_test(markup_is_no_mention),
+        cmocka_unit_test(mistakes_name_their_column),
+        cmocka_unit_test(sizes_past_the_limits_are_refused),
+        cmocka_unit_test(explain_shows_the_parts_and_their_words),
+        cmocka_unit_test(the_vector_sieve_agrees_with_the_plain_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
