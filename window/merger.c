@@ -72,10 +72,10 @@ static void *merge_until_stopped(void *data)
     Merger *merger = data;
     pthread_mutex_lock(&merger->lock);
     for (bool merged = false; !merger->stopping;) {
+        bool held = merger->holds_intake;
         g_autoptr(Merge) merge = plan(merger);
-        /* Only now is it known whether intake may go on. */
-        if (merged)
-            merger->config.merged(merger->config.context);
+        if (merged || held)
+            merger->config.progressed(merger->config.context);
         merged = merge != NULL;
         if (merge)
             carry_out(merger, merge);
@@ -123,5 +123,8 @@ void merger_wake(Merger *merger, bool bulk)
     if (bulk)
         merger->bulk_until = g_get_monotonic_time() + MERGE_AFTER_BULK;
     GUARD(&merger->lock);
+    /* From this moment, not only once the thread has woken or has finished its merge. */
+    if (store_statistics(merger->config.store).segments > merger->config.segment_cap)
+        merger->holds_intake = true;
     pthread_cond_signal(&merger->wake);
 }

@@ -12,8 +12,9 @@ typedef struct {
     int64_t quiet_after;  /* microseconds */
     bool only_needed;     /* merge as during a backfill, always */
     bool exclusive;       /* every merge holds up intake, so that only one core is busy */
-    /* Called on the merger's thread after each merge. It must not call merger_wake. */
-    void (*merged)(void *context);
+    /* Called on the merger's thread after a merge, and when intake may go on. It must not call
+     * merger_wake. */
+    void (*progressed)(void *context);
     void *context;
 } MergerConfig;
 

@@ -48,7 +48,7 @@ void pipeline_wake_all(Window *window)
     pthread_cond_broadcast(&window->for_sources);
 }
 
-static void on_merged(void *data)
+static void on_merger_progress(void *data)
 {
     Window *window = data;
     GUARD(&window->lock);
@@ -70,7 +70,7 @@ static void start_threads(Window *window)
         .quiet_after = window->config.quiet_after * G_TIME_SPAN_MILLISECOND,
         .only_needed = window->config.one_shot,
         .exclusive = window->config.one_shot && window->config.threads == 1,
-        .merged = on_merged,
+        .progressed = on_merger_progress,
         .context = window,
     });
     for (unsigned i = 0; i < window->config.threads; i++)
