@@ -114,13 +114,15 @@ static void sweep_segments(const Ledger *ledger, const GArray *files)
     }
 }
 
-static void sweep_drafts(const char *folder, const GPtrArray *names)
+static bool find_drafts(const char *directory, const char *name, GPtrArray *paths, GError **error)
 {
-    for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+    g_autofree char *folder = g_build_filename(directory, name, NULL);
+    g_autoptr(GPtrArray) names = disk_list(folder, error);
+    for (size_t i = 0; names && i < names->len; i++) {
         if (g_str_has_prefix(names->pdata[i], DISK_DRAFT_PREFIX))
-            disk_remove(path);
+            g_ptr_array_add(paths, g_build_filename(folder, names->pdata[i], NULL));
     }
+    return names != NULL;
 }
 
 static bool commit(Ledger *ledger, Manifest *taken, bool urgent, GError **error)
@@ -224,13 +226,16 @@ Ledger *ledger_open(const LedgerConfig *config, GError **error)
     if (!disk_make_folder(ledger->folder, error) || (!config->shared && !take_lock(ledger, error)))
         return NULL;
     /* Listed before the commit, so that none of them can be a successor's. */
-    g_autoptr(GPtrArray) drafts = disk_list(ledger->folder, error);
-    if (!drafts || !begin_epoch(ledger, config, error))
+    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(g_free);
+    if (!find_drafts(ledger->directory, MANIFEST_FOLDER, drafts, error) ||
+        !find_drafts(ledger->directory, REJECTED_FOLDER, drafts, error) ||
+        !begin_epoch(ledger, config, error))
         return NULL;
     g_autoptr(GArray) files = layout_list_segments(ledger->directory, error);
     if (!files)
         return NULL;
     sweep_segments(ledger, files);
-    sweep_drafts(ledger->folder, drafts);
+    for (size_t i = 0; i < drafts->len; i++)
+        disk_remove(drafts->pdata[i]);
     return g_steal_pointer(&ledger);
 }

@@ -38,10 +38,21 @@ static bool merge_all(Store *store, GError **error)
     }
 }
 
+/* Merges pass over segments that are known to be damaged; whoever asks for one should hear. */
+static bool all_sound(Store *store, GError **error)
+{
+    g_autoptr(Catalog) catalog = store_catalog(store);
+    for (size_t i = 0; i < catalog->parts->len; i++) {
+        if (!segment_sound(parts_at(catalog->parts, i)->segment, error))
+            return false;
+    }
+    return true;
+}
+
 bool store_compact(Store *store, CompactReport *report, GError **error)
 {
     StoreStatistics before = store_statistics(store);
-    if (!merge_all(store, error) || !store_commit(store, error))
+    if (!merge_all(store, error) || !store_commit(store, error) || !all_sound(store, error))
         return false;
     StoreStatistics after = store_statistics(store);
     *report = (CompactReport){

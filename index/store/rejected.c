@@ -90,7 +90,7 @@ void rejects_clear(Rejects *rejects)
     *rejects = (Rejects){0};
 }
 
-/* Also deletes drafts that a crash has left. Other files there are the user's. */
+/* A file with any other kind of name is the user's, and stays. */
 static bool make_room(const char *folder, size_t needed, GError **error)
 {
     g_autoptr(GPtrArray) names = disk_list(folder, error);
@@ -101,8 +101,6 @@ static bool make_room(const char *folder, size_t needed, GError **error)
     for (size_t i = names->len; i-- > 0;) {
         const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_str_has_prefix(name, DISK_DRAFT_PREFIX))
-            disk_remove(path);
         if (!g_pattern_match_simple("?????????*-?????????*" FILE_SUFFIX, name) ||
             !g_str_equal(name + strspn(name, "0123456789-"), FILE_SUFFIX))
             continue;

@@ -60,7 +60,7 @@ static int live(const char *directory)
         if (commit_step(store, step, &error))
             continue;
         assert_non_null(strstr(error->message, directory));
-        bool retried = commit_step(store, step, NULL);
+        bool retried = commit_step(store, step, NULL) && store_commit(store, NULL);
         assert_int_equal(retried, error->code == ERROR_DISK_FULL);
         if (!retried)
             return step - 1;
@@ -82,7 +82,7 @@ static void assert_holds_a_step(const char *directory, int acknowledged)
     assert_int_equal(position_in(store_reject_counts(store), "json"),
                      step < STEP_WITH_REJECT ? -1 : 1);
     assert_int_equal(count_files(directory, SEGMENT_FILES), store_statistics(store).segments);
-    assert_int_equal(count_files(directory, "manifests/.draft*"), 0);
+    assert_int_equal(count_files(directory, "*/.draft*"), 0);
 }
 
 static void assert_recovers(const char *root, int acknowledged)
