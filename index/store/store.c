@@ -183,7 +183,7 @@ void store_publish(Store *store, GArray *parts, const StoreRound *round)
 {
     number_parts(store, parts);
     Catalog *catalog = catalog_new(parts);
-    g_autoptr(Catalog) previous = store->catalog;
+    Catalog *previous = store->catalog;
     pthread_mutex_lock(&store->lock);
     store->catalog = catalog;
     if (round)
@@ -191,6 +191,7 @@ void store_publish(Store *store, GArray *parts, const StoreRound *round)
     pthread_mutex_unlock(&store->lock);
     if (store->follower)
         store->follower(store->follower_context, catalog->snapshot);
+    catalog_unref(previous);
 }
 
 bool store_apply(Store *store, const StoreRound *round, GError **error)
