@@ -34,7 +34,7 @@ static void reject_unparsed(Decoder *decoder, Slice text, DomStatus status)
     } else if (status == DOM_TOO_DEEP) {
         decoder_refuse(decoder, REJECT_SIZE, "nested more than %d deep", LIMIT_RECORD_DEPTH);
     } else if (!scan_is_utf8(text)) {
-        decoder_refuse(decoder, REJECT_ENCODING, REASON_NOT_UTF8);
+        decoder_refuse_encoding(decoder);
     } else {
         g_autofree char *reason = document_explain(&decoder->document);
         decoder_refuse(decoder, REJECT_JSON, "%s", reason);
@@ -120,7 +120,7 @@ void ingest_message(Decoder *decoder, Slice message, uint8_t flags, const Record
         converted =
             g_convert(message.data, (gssize)message.length, "UTF-8", encoding, NULL, &length, NULL);
         if (!converted) {
-            decoder_refuse(decoder, REJECT_ENCODING, "not %s, which --encoding names", encoding);
+            decoder_refuse_encoding(decoder);
             decoder_reject(decoder, message);
             return;
         }

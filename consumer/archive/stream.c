@@ -11,7 +11,8 @@
 enum {
     PATIENCE_MS = 50, /* a pipe that is silent so long counts as idle */
     TEXT_BLOCK_BYTES = 64 << 10,
-    UTF8_GROWTH = 4,
+    UTF8_GROWTH = 12, /* the most bytes that one byte of any encoding becomes */
+    NEVER_IN_UTF8 = 0xff,
     PIPE_BYTES = 1 << 20,
 };
 
@@ -82,20 +83,28 @@ void file_stream_init(FileStream *file, int descriptor)
     }
 }
 
-/* Converts all of the input but a character that is not yet complete. */
-static bool convert(TextStream *text, Buffer *out)
+/* Converts the input, up to a character that is not yet complete unless this is the `last`. */
+static void convert(TextStream *text, bool last, Buffer *out)
 {
     char *from = text->input.data;
     gsize from_left = text->input.length;
-    gsize room = from_left * UTF8_GROWTH;
-    char *to = buffer_reserve(out, room);
-    gsize result = g_iconv(text->converter, &from, &from_left, &to, &room);
-    bool valid = result != (gsize)-1 || errno != EILSEQ;
-    out->length = (size_t)(to - out->data);
-    text->converted += text->input.length - from_left;
+    while (from_left) {
+        gsize room = from_left * UTF8_GROWTH;
+        char *to = buffer_reserve(out, room);
+        int problem =
+            g_iconv(text->converter, &from, &from_left, &to, &room) == (gsize)-1 ? errno : 0;
+        out->length = (size_t)(to - out->data);
+        if (problem != EILSEQ && !(problem == EINVAL && last))
+            break;
+        size_t skipped = MIN(text->unit, from_left);
+        BUFFER_PUSH(out, unsigned char, NEVER_IN_UTF8);
+        if (text->unit == 1)
+            BUFFER_PUSH(out, char, *from);
+        from += skipped;
+        from_left -= skipped;
+    }
     memmove(text->input.data, from, from_left);
     text->input.length = from_left;
-    return valid;
 }
 
 static StreamStatus text_pull(Stream *stream, Buffer *out, size_t size, GError **error)
@@ -105,23 +114,26 @@ static StreamStatus text_pull(Stream *stream, Buffer *out, size_t size, GError *
         StreamStatus status = stream_read(text->from, &text->input, TEXT_BLOCK_BYTES, error);
         if (status != STREAM_READ && (status != STREAM_END || text->input.length == 0))
             return status;
-        if (status == STREAM_END || !convert(text, &stream->peeked)) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                        "byte %" G_GUINT64_FORMAT " is not %s; check --encoding",
-                        text->converted + 1, text->encoding);
-            return STREAM_FAILED;
-        }
+        convert(text, status == STREAM_END, &stream->peeked);
     }
     return stream_read(stream, out, size, error);
 }
 
+static size_t encoded_length(const char *text, const char *encoding)
+{
+    gsize length = 0;
+    g_free(g_convert(text, -1, encoding, "UTF-8", NULL, &length, NULL));
+    return length;
+}
+
 void text_stream_init(TextStream *text, Stream *from, const char *encoding)
 {
+    size_t unit = encoded_length("aa", encoding) - encoded_length("a", encoding);
     *text = (TextStream){
         .stream.pull = text_pull,
         .from = from,
-        .encoding = encoding,
         .converter = g_iconv_open("UTF-8", encoding),
+        .unit = MAX(unit, 1),
     };
 }
 

@@ -47,16 +47,16 @@ static inline bool file_stream_is_pipe(const FileStream *file)
     return file->remaining > INT64_MAX;
 }
 
-/* Turns the text of another stream into UTF-8. It cannot be peeked at. */
+/* Turns the text of another stream into UTF-8. What is not in the encoding becomes bytes that are
+ * not UTF-8, so that only its own record is rejected. It cannot be peeked at. */
 typedef struct {
     Stream stream;
     Stream *from;
-    const char *encoding;
     GIConv converter;
     Buffer input;
-    uint64_t converted;
+    size_t unit; /* the bytes of a letter */
 } TextStream;
 
-/* It borrows its arguments. iconv knows the encoding. */
+/* It borrows `from`. iconv knows the encoding. */
 void text_stream_init(TextStream *text, Stream *from, const char *encoding);
 void text_stream_clear(TextStream *text);

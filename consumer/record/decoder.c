@@ -38,6 +38,13 @@ bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...)
     return false;
 }
 
+bool decoder_refuse_encoding(Decoder *decoder)
+{
+    const char *named = decoder->rules->encoding;
+    return named ? decoder_refuse(decoder, REJECT_ENCODING, "not %s, which --encoding names", named)
+                 : decoder_refuse(decoder, REJECT_ENCODING, REASON_NOT_UTF8);
+}
+
 void decoder_reject(Decoder *decoder, Slice raw)
 {
     decoder->sink->reject(decoder->sink->context, raw, decoder->kind, decoder->reason->str);

@@ -55,6 +55,8 @@ void decoder_free(Decoder *decoder);
 G_GNUC_PRINTF(3, 4)
 bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...);
 
+bool decoder_refuse_encoding(Decoder *decoder);
+
 /* Rejects `raw` for the reason last noted. */
 void decoder_reject(Decoder *decoder, Slice raw);
 

@@ -145,7 +145,7 @@ static bool read_row(Decoder *decoder, Slice row, Label labels[MOST_LABELS], Rec
         return decoder_refuse(decoder, REJECT_SIZE, "a row of %zu bytes; the limit is %d",
                               row.length, LIMIT_RECORD_BYTES);
     if (!scan_is_utf8(row))
-        return decoder_refuse(decoder, REJECT_ENCODING, REASON_NOT_UTF8);
+        return decoder_refuse_encoding(decoder);
     size_t count = split_columns(row, columns);
     if (count != COLUMNS && count != COLUMN_SHOW)
         return decoder_refuse(decoder, REJECT_SHAPE,
