@@ -24,6 +24,12 @@ static inline Slice slice_after(Slice text, size_t count)
     return (Slice){text.data + count, text.length - count};
 }
 
+static inline bool slice_ends_with(Slice text, Slice suffix)
+{
+    return text.length >= suffix.length &&
+           slice_equal(slice_after(text, text.length - suffix.length), suffix);
+}
+
 static inline Slice slice_trim(Slice text)
 {
     while (text.length && g_ascii_isspace(text.data[0]))

@@ -107,8 +107,12 @@ bool layout_judge(Slice head, const Rules *rules, Layout *layout, GError **error
         layout->kind = CHUNK_VALUES;
         return true;
     }
-    layout->kind = CHUNK_ROWS;
     layout->header = table_find_header(head, rules);
+    /* JSON Lines after some lines of rubbish, such as a program's log. */
+    if (!is_usable(&layout->header, rules) &&
+        memmem(head.data, head.length, "\n{\"", strlen("\n{\"")))
+        return true;
+    layout->kind = CHUNK_ROWS;
     if (layout->header.columns > LIMIT_TABLE_COLUMNS)
         return refuse(error, ERROR_RECORD,
                       "the table has more than " G_STRINGIFY(LIMIT_TABLE_COLUMNS) " columns");

@@ -233,7 +233,7 @@ bool split_by_lines(Slice head)
         char first = line.data[0];
         char final = line.data[line.length - 1];
         /* These open a value that goes on over the next lines, or that is too long for one. */
-        bool opens = first == '[' ? final != ']' : final == '{' || final == '[';
+        bool opens = first == '[' ? final != ']' : final == '{' || final == '[' || final == ',';
         if (lines == 0 && (opens || line.length > LIMIT_RECORD_BYTES))
             return false;
         if (lines == 0 && first == '{' && final == '}')

@@ -124,6 +124,9 @@ static void offer(Search *search, const Node *field, unsigned roles, const uint8
                   unsigned depth)
 {
     Fields *fields = search->fields;
+    /* "published": true is not a time. */
+    if (field->kind == NODE_BOOLEAN)
+        roles &= ROLE_BIT(ROLE_DELETED);
     bool has_value = field_value(field, search->memo) != NULL;
     if (has_value || field->size == 1)
         fields->present |= roles;

@@ -64,10 +64,8 @@ static Slice read_body(Decoder *decoder)
 {
     Slice body = read_prose(decoder, ROLE_BODY, &decoder->body);
     const Node *const *nodes = decoder->fields.nodes;
-    Slice mark = slice_of(" chars]");
     if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
-        body.length < mark.length ||
-        !slice_equal(slice_after(body, body.length - mark.length), mark))
+        !slice_ends_with(body, slice_of(" chars]")))
         return body;
     Slice summary = role_text(decoder, ROLE_SUMMARY);
     if (memmem(body.data, body.length, summary.data, summary.length))
@@ -145,9 +143,15 @@ static bool refuse_time(Decoder *decoder, const char *prefix, Slice written, Tim
 static TimeStatus parse_with_day(Reading *reading)
 {
     Decoder *decoder = reading->decoder;
+    Slice day = role_text(decoder, ROLE_DAY);
     decoder->clock.length = 0;
-    join(&decoder->clock, "", role_text(decoder, ROLE_DAY));
-    join(&decoder->clock, " ", reading->written_time);
+    join(&decoder->clock, "", day);
+    /* A spreadsheet writes a bare date as midnight. A date with another clock needs no second. */
+    Slice midnight = slice_of(" 00:00:00");
+    if (slice_ends_with(day, midnight))
+        decoder->clock.length -= midnight.length;
+    if (!memchr(decoder->clock.data, ':', decoder->clock.length))
+        join(&decoder->clock, " ", reading->written_time);
     reading->written_time = (Slice){decoder->clock.data, decoder->clock.length};
     return time_parse(reading->written_time, &decoder->time_rules, &reading->record->time);
 }

@@ -151,6 +151,8 @@ static void common_feeds_need_no_options(NO_STATE)
           "\",\"HEADLINE\":7,\"text\":[\"a\",\"b\"],\"category\":[\"x\",\" y \"]}",
           AT "|7|a\n\nb||industry=x|industry=y");
     check("{\"date\":\"2023-10-01\",\"time\":\"09:10:53\",\"title\":\"T\"}", AT "|T||");
+    check("{\"date\":\"2023-10-01 00:00:00\",\"time\":\"09:10:53\",\"title\":\"T\"}", AT "|T||");
+    check("{\"date\":\"" AT "\",\"time\":\"09:10\",\"published\":true,\"title\":\"T\"}", AT "|T||");
     check("{" TIME ",\"title\":\"first\",\"title\":\"last\"}", AT "|last||");
 }
 

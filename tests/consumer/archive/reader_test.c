@@ -103,6 +103,7 @@ static void json_is_read_in_any_layout(NO_STATE)
           "3:a 7:b");
     check("{\n\"date\":\"2023-10-01\",\"title\":\"a\"\n}\n{\n\"posts\":[" STORY("b") "]\n}",
           "1:a 4:b");
+    check("{\"posts\":[" STORY("a") ",\n" STORY("b") "]}\n", "1:a 1:b");
     check("[]", "");
     check("[]\n", "");
     check(" \n", "");
@@ -113,7 +114,7 @@ static void broken_json_is_placed_and_passed(NO_STATE)
     check(STORY("a") "\n{\"title\":\"x\\u12\n[]\nwords\n" STORY("b"),
           "1:a 2:!json 3:!shape 4:!json 5:b");
     check("{\"title\":\"cut\n" STORY("a") "\n" STORY("b"), "1:!json 2:a 3:b");
-    check("words\n" STORY("a") "\n", "1:!json 2:a");
+    check("some\nmore\nodd\nwords\n" STORY("a") "\n", "1:!json * 4:!json 5:a");
     check("[\n" STORY("a") ",\n{\"title\":\"cut", "2:a 3:!json");
     check("[\n" STORY("a") ",\n", "2:a *bracket still open*");
     check("{\n\"articles\":[\n" STORY("a") ",\n{\"tit", "3:a 4:!json");
