@@ -22,7 +22,7 @@ typedef struct {
 } Job;
 
 void job_release_data(Job *job);
-void job_free(void *job);
+void job_free(void *data);
 
 /* A record's arrival is its job's index in the round, then its own index in the job. */
 enum {
@@ -42,7 +42,7 @@ typedef struct {
 } Round;
 
 Round *round_new(void);
-void round_free(void *round);
+void round_free(void *data);
 
 struct Window {
     WindowConfig config; /* with the defaults filled in, and no directory */
