@@ -1,1 +1,1 @@
-tidings_layer(consumer USES window PACKAGES rdkafka simdjson libarchive)
+tidings_layer(consumer USES window PACKAGES rdkafka simdjson libarchive zlib)

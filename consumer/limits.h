@@ -8,7 +8,7 @@
 #define LIMIT_KEPT_BYTES (16 << 20)
 
 /* A .tar.gz of .zip files of .gz files fits. An archive can contain itself. */
-#define LIMIT_ARCHIVE_DEPTH 4
+#define LIMIT_ARCHIVE_DEPTH 6
 
 /* Titles and export details above a table's header run to a few lines. */
 #define LIMIT_ROWS_ABOVE_HEADER 50

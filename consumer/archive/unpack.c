@@ -1,5 +1,6 @@
 #include "consumer/archive/unpack.h"
 
+#include "consumer/archive/gzip.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
 #include "index/error.h"
@@ -131,7 +132,6 @@ static bool unpack_members(Unpacker *unpacker, const char *name, unsigned depth,
                            const Visitor *visitor, GError **error)
 {
     struct archive *archive = unpacker->archive;
-    archive_read_support_filter_gzip(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_bzip2(archive);
@@ -154,6 +154,27 @@ static bool unpack_members(Unpacker *unpacker, const char *name, unsigned depth,
     return name_error(name, error);
 }
 
+/* A tar file ends before its packing does, and so before the checksum. */
+static bool drain(Stream *stream, const char *name, GError **error)
+{
+    g_auto(Buffer) rest = {0};
+    StreamStatus status = STREAM_READ;
+    for (; status == STREAM_READ || status == STREAM_IDLE; rest.length = 0)
+        status = stream_read(stream, &rest, BLOCK_BYTES, error);
+    return status == STREAM_END || name_error(name, error);
+}
+
+static bool unpack_gzip(Stream *stream, const char *name, unsigned depth, const Visitor *visitor,
+                        GError **error)
+{
+    GzipStream gzip;
+    gzip_stream_init(&gzip, stream);
+    bool done = unpack_within(&gzip.stream, name, depth + 1, visitor, error) &&
+                drain(&gzip.stream, name, error);
+    gzip_stream_clear(&gzip);
+    return done;
+}
+
 static bool unpack_within(Stream *stream, const char *name, unsigned depth, const Visitor *visitor,
                           GError **error)
 {
@@ -162,11 +183,13 @@ static bool unpack_within(Stream *stream, const char *name, unsigned depth, cons
         return name_error(name, error);
     if (is_plain_text(head))
         return visit_file(stream, name, visitor, error);
-    if (depth > LIMIT_ARCHIVE_DEPTH) {
+    if (depth >= LIMIT_ARCHIVE_DEPTH) {
         g_set_error(error, TIDINGS_ERROR, ERROR_RECORD, "%s: archives are nested more than %d deep",
                     name, LIMIT_ARCHIVE_DEPTH);
         return false;
     }
+    if (slice_starts_with(head, slice_of(GZIP_MAGIC)))
+        return unpack_gzip(stream, name, depth, visitor, error);
     Unpacker unpacker = {.stream.pull = member_pull, .archive = archive_read_new(), .from = stream};
     bool done = unpack_members(&unpacker, name, depth, visitor, error);
     archive_read_free(unpacker.archive);

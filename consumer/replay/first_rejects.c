@@ -1,6 +1,7 @@
 #include "consumer/replay/first_rejects.h"
 
-#include <pthread.h>
+#include "index/store/guard.h"
+
 #include <stdatomic.h>
 
 struct FirstRejects {
@@ -38,11 +39,10 @@ void first_rejects_unref(FirstRejects *rejects)
 void first_rejects_add(FirstRejects *rejects, const char *kind, const Chunk *chunk, uint64_t line,
                        const char *reason)
 {
-    pthread_mutex_lock(&rejects->lock);
+    GUARD(&rejects->lock);
     if (g_hash_table_add(rejects->kinds, (char *)kind))
         g_queue_push_tail(&rejects->notes, g_strdup_printf("%s:%" G_GUINT64_FORMAT ": rejected: %s",
                                                            chunk->name, line, reason));
-    pthread_mutex_unlock(&rejects->lock);
 }
 
 void first_rejects_report(FirstRejects *rejects, const Run *run)

@@ -99,6 +99,20 @@ def test_every_shape_and_packing_gives_the_same_records(tidings):
     assert tidings.count("cafe gas") == 30
 
 
+def test_damaged_packing_is_an_error_and_never_other_words(tidings):
+    stored = gzip.compress(LINES, 0)
+    assert "damaged" in replay(tidings, "a.gz", stored.replace(b"oil", b"ore", 1), status=1)[1]
+    assert tidings.count("ore") == 0
+    assert "cut short" in replay(tidings, "a.gz", stored[:-20], status=1)[1]
+    assert "a.xz" in replay(tidings, "a.xz", lzma.compress(LINES)[:-40], status=1)[1]
+    assert "as CSV" in replay(tidings, "a.xlsx", zipped({"xl/workbook.xml": "<a/>"}), status=1)[1]
+    nested = LINES
+    for _ in range(6):
+        nested = gzip.compress(nested)
+    assert replay(tidings, "six", nested)[0] == summary(added=30)
+    assert "6 deep" in replay(tidings, "seven", gzip.compress(nested), status=1)[1]
+
+
 def test_a_folder_is_read_in_name_order(tidings):
     folder = tidings.directory / "news"
     (folder / "2023").mkdir(parents=True)
