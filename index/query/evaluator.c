@@ -19,6 +19,7 @@ void evaluator_free(Evaluator *evaluator)
     arena_clear(&evaluator->segment);
     arena_clear(&evaluator->scratch);
     buffer_clear(&evaluator->numbers);
+    buffer_clear(&evaluator->anchors);
     buffer_clear(&evaluator->spans);
     buffer_clear(&evaluator->marks);
     g_string_free(evaluator->text, true);

@@ -6,7 +6,7 @@
 enum {
     /* Placing one story by binary search costs about as much as counting this many intervals. */
     SEARCH_COST = 6,
-    SKIPPED_WORDS = 8,
+    FEW_AT_ONCE = 256,
 };
 
 VECTOR_CLONES static void add_lengths(const uint32_t *cuts, size_t count, int64_t *restrict sums)
@@ -44,30 +44,14 @@ VECTOR_CLONES static void add_many(const uint64_t *bits, const uint32_t *cuts, s
     }
 }
 
-ALWAYS_INLINE void add_word(uint64_t bits, size_t word, Numbers cuts, int64_t *sums)
+static void add_few(const uint64_t *bits, Numbers cuts, int64_t *sums)
 {
-    for (; bits; bits &= bits - 1) {
-        uint32_t story = (uint32_t)(word * BITMAP_WORD_BITS) + (uint32_t)__builtin_ctzll(bits);
-        if (story >= cuts.items[0] && story < cuts.items[cuts.count])
-            sums[numbers_floor(cuts, story)]++;
+    uint32_t stories[FEW_AT_ONCE + MEMBERS_SURPLUS];
+    for (StoryRange rest = {cuts.items[0], cuts.items[cuts.count]}; rest.begin < rest.end;) {
+        size_t count = members_take(bits, &rest, FEW_AT_ONCE, stories);
+        for (size_t i = 0; i < count; i++)
+            sums[numbers_floor(cuts, stories[i])]++;
     }
-}
-
-VECTOR_CLONES static void add_few(const uint64_t *bits, const uint32_t *cuts, size_t count,
-                                  int64_t *sums)
-{
-    Numbers starts = {cuts, (uint32_t)count};
-    size_t end = bitmap_words(cuts[count]);
-    size_t word = cuts[0] / BITMAP_WORD_BITS;
-    for (; word + SKIPPED_WORDS <= end; word += SKIPPED_WORDS) {
-        uint64_t any = 0;
-        for (size_t i = 0; i < SKIPPED_WORDS; i++)
-            any |= bits[word + i];
-        for (size_t i = 0; G_UNLIKELY(any) && i < SKIPPED_WORDS; i++)
-            add_word(bits[word + i], word + i, starts, sums);
-    }
-    for (; word < end; word++)
-        add_word(bits[word], word, starts, sums);
 }
 
 /* Goes story by story, for sums that counting bits cannot give. */
@@ -93,7 +77,7 @@ static void add_set(Selected *selected, StorySet set, Numbers cuts, int64_t *sum
     } else if (!set.bits) {
         add_lengths(cuts.items, cuts.count, sums);
     } else if (set.bound * SEARCH_COST < cuts.count) {
-        add_few(set.bits, cuts.items, cuts.count, sums);
+        add_few(set.bits, cuts, sums);
     } else {
         Arena *scratch = &selected->matcher.evaluator->scratch;
         ArenaMark mark = scratch->top;

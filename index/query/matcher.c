@@ -66,6 +66,8 @@ Numbers matcher_terms(Matcher *matcher, const Atom *atom)
     if (atom->kind == ATOM_TERM) {
         binding->only_term = dictionary_find(matcher->segment, atom->term);
         binding->terms = (Numbers){&binding->only_term, binding->only_term != TERM_NONE};
+        if (binding->terms.count > 0)
+            binding->postings = dictionary_postings(matcher->segment, binding->only_term);
     } else {
         binding->terms = expand(matcher, atom);
     }
@@ -113,7 +115,7 @@ Numbers matcher_find_forms(Matcher *matcher, const Atom *atom)
                 BUFFER_PUSH(forms, uint32_t, form);
         }
     }
-    if (BUFFER_COUNT(forms, uint32_t) > 1)
+    if (terms.count > 1 && forms->length > 0)
         qsort(forms->data, BUFFER_COUNT(forms, uint32_t), sizeof(uint32_t), compare_numbers);
     binding->forms = keep_numbers(matcher, forms);
     return binding->forms;
@@ -153,17 +155,18 @@ static void plan_phrase(Matcher *matcher, const Node *phrase, Plan *plan, Buffer
 
 static void plan_alternatives(Matcher *matcher, const Node *const *nodes, size_t count, Plan *plan)
 {
-    g_auto(Buffer) anchors = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (nodes[i]->kind == NODE_PHRASE)
-            plan_phrase(matcher, nodes[i], plan, &anchors);
-        else if (nodes[i]->has_words)
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]->kind != NODE_PHRASE && nodes[i]->has_words)
             plan->frequency += matcher_plan(matcher, nodes[i])->frequency;
-    }
-    plan->anchor_count = BUFFER_COUNT(&anchors, Anchor);
+    Buffer *anchors = &matcher->evaluator->anchors;
+    anchors->length = 0;
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]->kind == NODE_PHRASE)
+            plan_phrase(matcher, nodes[i], plan, anchors);
+    plan->anchor_count = BUFFER_COUNT(anchors, Anchor);
     if (count > 1 && plan->anchor_count > 1)
-        qsort(anchors.data, plan->anchor_count, sizeof(Anchor), compare_numbers);
-    plan->anchors = arena_copy(matcher->arena, anchors.data, anchors.length);
+        qsort(anchors->data, plan->anchor_count, sizeof(Anchor), compare_numbers);
+    plan->anchors = arena_copy(matcher->arena, anchors->data, anchors->length);
 }
 
 static void plan_conjunction(Matcher *matcher, const Node *node, Plan *plan)

@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
     Numbers terms; /* `items` is NULL until they are looked up */
     Numbers forms; /* likewise */
-    uint32_t only_term;
+    uint32_t only_term; /* these two are for ATOM_TERM */
+    Postings postings;
 } AtomBinding;
 
 /* A phrase, and a form of the atom by which it is sought. */
@@ -68,6 +69,14 @@ void matcher_init(Matcher *matcher, Evaluator *evaluator, Arena *arena, const Qu
 
 /* The terms that an atom stands for, whatever their spelling. Not for ATOM_ANY. */
 Numbers matcher_terms(Matcher *matcher, const Atom *atom);
+
+/* Those of an ATOM_TERM; their count is 0 if the segment lacks it. */
+static inline const Postings *matcher_postings(Matcher *matcher, const Atom *atom)
+{
+    if (!matcher->bindings[atom->index].terms.items)
+        matcher_terms(matcher, atom);
+    return &matcher->bindings[atom->index].postings;
+}
 
 /* Makes the matcher ready to read stories. What follows needs it. */
 void matcher_prepare(Matcher *matcher);
@@ -125,22 +134,21 @@ static inline Span matcher_field(const Matcher *matcher, const char *byte)
     return span_of(byte < matcher->codes.body.data ? matcher->codes.title : matcher->codes.body);
 }
 
-/* The piece that starts at `begin`, which is before the field's end. */
+/* The piece that starts at `begin`, which is before the field's end. Lengths are
+ * unpredictable, so neither this nor the next has a branch. */
 static inline Span piece_after(const Matcher *matcher, Span field, const char *begin)
 {
-    const char *end = begin + 1;
-    while (!code_ends_at(matcher->stoppers, end - 1) && end < field.end)
-        end++;
-    return (Span){begin, end};
+    ptrdiff_t second = !code_ends_at(matcher->stoppers, begin);
+    ptrdiff_t third = second & !code_ends_at(matcher->stoppers, begin + 1);
+    return (Span){begin, begin + MIN(1 + second + third, field.end - begin)};
 }
 
 /* The piece that ends at `end`, which is after the field's start. */
 static inline Span piece_before(const Matcher *matcher, Span field, const char *end)
 {
-    const char *begin = end - 1;
-    while (!code_ends_at(matcher->stoppers, begin - 1) && begin > field.begin)
-        begin--;
-    return (Span){begin, end};
+    ptrdiff_t second = !code_ends_at(matcher->stoppers, end - 2);
+    ptrdiff_t third = second & !code_ends_at(matcher->stoppers, end - CODE_BYTES_MAX);
+    return (Span){end - MIN(1 + second + third, end - field.begin), end};
 }
 
 static inline uint32_t piece_form(const Matcher *matcher, Span piece)

@@ -9,12 +9,11 @@ static bool segment_overlaps(const Segment *segment, TimeRange range)
     return info->first_time < range.to && info->last_time >= range.from;
 }
 
-static StorySet single_words(Matcher *matcher, const uint64_t *among)
+static StorySet single_words(Matcher *matcher, StorySet among)
 {
     GString *text = g_string_truncate(matcher->evaluator->text, 0);
     analyser_label_term((Label){slice_of(LABEL_NGRAM_WORDS), slice_of("1")}, text);
-    uint32_t term = dictionary_find(matcher->segment, (Slice){text->str, text->len});
-    return stories_holding(matcher, (Numbers){&term, term != TERM_NONE}, among);
+    return stories_holding(matcher, (Slice){text->str, text->len}, among);
 }
 
 static StorySet narrow(const Selected *selected, const Query *where, StorySet set)
@@ -52,10 +51,9 @@ static void select_stories(Selected *selected, Scope scope, const Selection *sel
 static void keep_single_words(Selected *selected)
 {
     Matcher *matcher = &selected->matcher;
-    if (selected->total.bound > 0)
-        selected->total = single_words(matcher, selected->total.bits);
-    if (selected->hits.bound > 0 && !matcher->query->root->has_words)
-        selected->hits = single_words(matcher, selected->hits.bits);
+    selected->total = single_words(matcher, selected->total);
+    if (!matcher->query->root->has_words)
+        selected->hits = single_words(matcher, selected->hits);
 }
 
 bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope scope,

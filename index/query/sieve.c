@@ -1,5 +1,6 @@
 #include "index/query/sieve.h"
 
+#include <glib.h>
 #include <limits.h>
 
 #ifdef __x86_64__
@@ -46,24 +47,22 @@ void sieve_add(Sieve *sieve, uint32_t stoppers, uint32_t form)
     }
 }
 
-static inline SieveHits hits_before(const char *block, uint32_t places, const char *end)
+static inline SieveHits hits_before(const char *block, uint64_t places, const char *end)
 {
-    if (end - block < SIEVE_BLOCK)
-        places &= (UINT32_C(1) << (end - block)) - 1;
-    return (SieveHits){block, places};
+    return (SieveHits){block, places & UINT64_MAX >> MAX(SIEVE_BLOCK - (end - block), 0)};
 }
 
 SieveHits sieve_next_plain(const Sieve *sieve, const char *from, const char *end)
 {
     for (; from < end; from += SIEVE_BLOCK) {
-        uint32_t places = 0;
+        uint64_t places = 0;
         for (int i = 0; i < SIEVE_BLOCK; i++) {
             uint8_t last = (uint8_t)from[i];
             uint8_t before = (uint8_t)from[i - 1];
             uint8_t lanes =
                 sieve->last_low[last & NIBBLE_MASK] & sieve->last_high[last >> NIBBLE_BITS] &
                 sieve->before_low[before & NIBBLE_MASK] & sieve->before_high[before >> NIBBLE_BITS];
-            places |= (uint32_t)(lanes != 0) << i;
+            places |= (uint64_t)(lanes != 0) << i;
         }
         if (places)
             return hits_before(from, places, end);
@@ -82,13 +81,18 @@ WIDE static inline __m256i lanes_of(const char *block, const uint8_t *low, const
         _mm256_shuffle_epi8(highs, _mm256_and_si256(_mm256_srli_epi16(bytes, NIBBLE_BITS), mask)));
 }
 
+WIDE static inline uint64_t places_in_half(const Sieve *sieve, const char *half)
+{
+    __m256i lanes = _mm256_and_si256(lanes_of(half, sieve->last_low, sieve->last_high),
+                                     lanes_of(half - 1, sieve->before_low, sieve->before_high));
+    return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(lanes, _mm256_setzero_si256()));
+}
+
 WIDE static SieveHits sieve_next_wide(const Sieve *sieve, const char *from, const char *end)
 {
     for (; from < end; from += SIEVE_BLOCK) {
-        __m256i lanes = _mm256_and_si256(lanes_of(from, sieve->last_low, sieve->last_high),
-                                         lanes_of(from - 1, sieve->before_low, sieve->before_high));
-        uint32_t places =
-            ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(lanes, _mm256_setzero_si256()));
+        uint64_t places = places_in_half(sieve, from) |
+                          places_in_half(sieve, from + sizeof(__m256i)) << sizeof(__m256i);
         if (places)
             return hits_before(from, places, end);
     }

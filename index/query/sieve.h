@@ -1,4 +1,4 @@
-/* Finds where any of a set of codes may end, 32 bytes at a time, at a cost that does not depend on
+/* Finds where any of a set of codes may end, 64 bytes at a time, at a cost that does not depend on
  * the size of the set. Each code is dealt to one of eight lanes, the bits of a byte. Four tables
  * say which lanes allow each half of a code's last byte and of the byte before it; a place passes
  * if all four agree on a lane. No code of the set is missed, and few others pass. */
@@ -7,7 +7,7 @@
 #include "index/segment/codes.h"
 
 enum {
-    SIEVE_BLOCK = 32,
+    SIEVE_BLOCK = 64,
     SIEVE_NIBBLE_VALUES = 16
 };
 
@@ -24,7 +24,7 @@ void sieve_add(Sieve *sieve, uint32_t stoppers, uint32_t form);
 
 typedef struct {
     const char *block;
-    uint32_t places; /* bit i is set if a code may have its last byte at block[i] */
+    uint64_t places; /* bit i is set if a code may have its last byte at block[i] */
 } SieveHits;
 
 /* The first block from `from` on with places before `end`; none has if `places` is 0. It reads one

@@ -4,11 +4,12 @@
 #include "index/query/spans.h"
 
 enum {
-    BATCH = 32,     /* stories whose memory is waited for together */
+    BATCH = 256,
+    READ_AHEAD = 4,
     PAIRS_MAX = 8,  /* more would rule out hardly any further story */
     PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
     CACHE_LINE = 64,
-    PREFETCHED_BYTES = 8 * CACHE_LINE,
+    PREFETCHED_BYTES = 32 * CACHE_LINE,
 };
 
 /* Two neighbouring atoms, as the hashes of their terms. */
@@ -65,59 +66,58 @@ static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *b
     return kept;
 }
 
-static void read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
-                       uint64_t *stories)
+static void prefetch(Slice title, size_t length)
 {
-    StoryCodes codes[BATCH];
-    for (size_t i = 0; i < count; i++) {
-        codes[i] = story_codes(matcher->segment, batch[i]);
-        size_t length = MIN(codes[i].title.length + codes[i].body.length, PREFETCHED_BYTES);
-        for (size_t offset = 0; offset < length; offset += CACHE_LINE)
-            __builtin_prefetch(codes[i].title.data + offset);
-    }
-    for (size_t i = 0; i < count; i++) {
-        matcher->story = batch[i];
-        matcher->codes = codes[i];
-        if (story_matches(matcher, node))
-            bitmap_set(stories, batch[i]);
-    }
+    for (size_t offset = 0; offset < MIN(length, PREFETCHED_BYTES); offset += CACHE_LINE)
+        __builtin_prefetch(title.data + offset);
 }
 
-/* Moves the first stories of `range` from the bitmap to the batch, and returns how many. */
-static size_t take_batch(uint64_t *stories, StoryRange *range, uint32_t *batch)
+/* Sets the bits of those that match, and returns how many. While one is read, a later one is on its
+ * way from memory. */
+static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
+                         uint64_t *stories)
 {
-    size_t count = 0;
-    while (count < BATCH && range->begin < range->end) {
-        size_t word = range->begin / BITMAP_WORD_BITS;
-        size_t base = word * BITMAP_WORD_BITS;
-        uint32_t end = (uint32_t)MIN(base + BITMAP_WORD_BITS, range->end);
-        uint64_t wanted = stories[word] & UINT64_MAX << (range->begin - base) &
-                          UINT64_MAX >> (base + BITMAP_WORD_BITS - end);
-        uint64_t left = wanted;
-        for (; left && count < BATCH; left &= left - 1)
-            batch[count++] = (uint32_t)base + (uint32_t)__builtin_ctzll(left);
-        stories[word] ^= wanted ^ left;
-        range->begin = left ? batch[count - 1] + 1 : end;
+    StoryCodes codes[READ_AHEAD];
+    size_t matches = 0;
+    for (size_t i = 0; i < count + READ_AHEAD; i++) {
+        StoryCodes *slot = &codes[i % READ_AHEAD];
+        if (i >= READ_AHEAD) {
+            matcher->story = batch[i - READ_AHEAD];
+            matcher->codes = *slot;
+        }
+        if (i < count) {
+            *slot = story_codes(matcher->segment, batch[i]);
+            prefetch(slot->title, slot->title.length + slot->body.length);
+        }
+        if (i >= READ_AHEAD) {
+            uint64_t found = story_matches(matcher, node);
+            stories[matcher->story / BITMAP_WORD_BITS] |= found << matcher->story % BITMAP_WORD_BITS;
+            matches += found;
+        }
     }
-    return count;
+    return matches;
 }
 
-void stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+size_t stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
 {
-    uint32_t batch[BATCH];
-    size_t count = take_batch(stories, &range, batch);
+    uint32_t batch[BATCH + MEMBERS_SURPLUS];
+    size_t count = members_take(stories, &range, BATCH, batch);
     if (count == 0)
-        return;
+        return 0;
     Pairs pairs;
     pairs.count = 0;
     find_pairs(matcher, node, &pairs);
+    size_t matches = 0;
     for (; count > 0 && evaluator_spend(matcher->evaluator, count * WORK_STEP);
-         count = take_batch(stories, &range, batch)) {
+         count = members_take(stories, &range, BATCH, batch)) {
+        for (size_t i = 0; i < count; i++)
+            bitmap_clear(stories, batch[i]);
         for (size_t i = 0; i < pairs.count; i++)
             count = keep_holders(matcher->segment, &pairs.pairs[i], batch, count);
         if (count > 0) {
             matcher_prepare(matcher);
-            read_batch(matcher, node, batch, count, stories);
+            matches += read_batch(matcher, node, batch, count, stories);
         }
     }
+    return matches;
 }

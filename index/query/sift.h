@@ -3,5 +3,6 @@
 
 #include "index/query/stories.h"
 
-/* Takes out of `stories` those within `range` that do not match `node`. */
-void stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories);
+/* Takes out of `stories` those within `range` that do not match `node`, and returns how many are
+ * left there. */
+size_t stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories);

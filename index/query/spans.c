@@ -70,7 +70,7 @@ ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *p
     return true;
 }
 
-bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
+VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
                          void *context)
 {
     const Plan *plan = matcher_plan(matcher, node);
@@ -86,9 +86,10 @@ bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region, SpanVi
     if (region.begin == matcher->codes.labels.data &&
         !visit_place(matcher, plan, region.begin++, visit, context))
         return false;
-    for (SieveHits hits; (hits = sieve_next(&plan->sieve, region.begin, region.end)).places;) {
-        for (uint32_t places = hits.places; places; places &= places - 1)
-            if (!visit_place(matcher, plan, hits.block + __builtin_ctz(places), visit, context))
+    while (region.begin < region.end) {
+        SieveHits hits = sieve_next(&plan->sieve, region.begin, region.end);
+        for (uint64_t places = hits.places; places; places &= places - 1)
+            if (!visit_place(matcher, plan, hits.block + __builtin_ctzll(places), visit, context))
                 return false;
         region.begin = hits.block + SIEVE_BLOCK;
     }

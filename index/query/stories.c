@@ -6,6 +6,10 @@
 
 /* The functions here take `room`, a bitmap that they may write and return. */
 
+/* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and to
+ * read one story. */
+enum { POSTINGS_A_PROBE = 16, POSTINGS_A_READING = 128 };
+
 static const StorySet NO_STORIES = {NULL, 0};
 
 static StorySet candidates_of(Matcher *matcher, const Node *node, uint64_t *room);
@@ -26,6 +30,11 @@ VECTOR_CLONES static void bits_or(uint64_t *out, const uint64_t *other, size_t w
 #pragma GCC unroll 4
     for (size_t i = 0; i < words; i++)
         out[i] |= other[i];
+}
+
+static size_t least_of(size_t a, size_t b)
+{
+    return MIN(a, b);
 }
 
 static size_t words_of(const Matcher *matcher)
@@ -62,10 +71,10 @@ static StorySet intersect(const Matcher *matcher, StorySet a, StorySet b, uint64
     return (StorySet){room, MIN(a.bound, b.bound)};
 }
 
-static StorySet restrict_to(const Matcher *matcher, StorySet set, const uint64_t *among,
-                            uint64_t *room)
+/* `among` has no bits if it is all stories. */
+static StorySet restrict_to(const Matcher *matcher, StorySet set, StorySet among, uint64_t *room)
 {
-    return among ? intersect(matcher, set, (StorySet){among, matcher->stories}, room) : set;
+    return among.bits ? intersect(matcher, set, among, room) : set;
 }
 
 /* A union that grows in `room`. A lone dense term is used where it lies. */
@@ -84,24 +93,34 @@ static uint64_t *union_open(const Matcher *matcher, Union *all)
     return all->room;
 }
 
-static void union_add_terms(Matcher *matcher, Union *all, Numbers terms)
+static void union_add(Matcher *matcher, Union *all, const Postings *postings)
 {
+    if (postings->count == 0 || !evaluator_spend(matcher->evaluator, WORK_STEP + postings->count))
+        return;
+    if (all->set.bound == 0 && postings->bitmap)
+        all->set.bits = postings->bitmap;
+    else
+        postings_add_to(postings, union_open(matcher, all));
+    all->set.bound += postings->count;
+}
+
+static void union_add_atom(Matcher *matcher, Union *all, const Atom *atom)
+{
+    if (atom->kind == ATOM_TERM) {
+        union_add(matcher, all, matcher_postings(matcher, atom));
+        return;
+    }
+    Numbers terms = matcher_terms(matcher, atom);
     for (size_t i = 0; i < terms.count; i++) {
         Postings postings = dictionary_postings(matcher->segment, terms.items[i]);
-        if (!evaluator_spend(matcher->evaluator, WORK_STEP + postings.count))
-            break;
-        if (all->set.bound == 0 && postings.bitmap)
-            all->set.bits = postings.bitmap;
-        else
-            postings_add_to(&postings, union_open(matcher, all));
-        all->set.bound += postings.count;
+        union_add(matcher, all, &postings);
     }
 }
 
-static StorySet holders(Matcher *matcher, Numbers terms, uint64_t *room)
+static StorySet holders_of_atom(Matcher *matcher, const Atom *atom, uint64_t *room)
 {
     Union all = {.room = room};
-    union_add_terms(matcher, &all, terms);
+    union_add_atom(matcher, &all, atom);
     return all.set;
 }
 
@@ -112,7 +131,7 @@ static StorySet candidates_of_any(Matcher *matcher, const Node *node, uint64_t *
     for (size_t i = 0; i < node->child_count; i++) {
         const Node *child = node->children[i];
         if (child->atom_count == 1) {
-            union_add_terms(matcher, &all, matcher_terms(matcher, &child->atoms[0]));
+            union_add_atom(matcher, &all, child->atoms);
             continue;
         }
         StorySet set = candidates_of(matcher, child, other);
@@ -134,25 +153,57 @@ static StorySet candidates_of_all(Matcher *matcher, const Node *node, uint64_t *
     return set;
 }
 
-static StorySet candidates_of_phrase(Matcher *matcher, const Node *node, uint64_t *room)
+/* The stories that hold an atom's term, or all of them if it has several. */
+static uint32_t stories_at_most(Matcher *matcher, const Atom *atom)
 {
-    const Atom *end = node->atoms + node->atom_count;
-    for (const Atom *atom = node->atoms; atom < end; atom++)
-        if (atom->kind == ATOM_TERM && matcher_terms(matcher, atom).count == 0)
-            return NO_STORIES;
-    StorySet set = NO_STORIES;
-    for (const Atom *atom = node->atoms; atom < end; atom++) {
-        if (atom->kind == ATOM_ANY)
+    return atom->kind == ATOM_TERM ? matcher_postings(matcher, atom)->count : matcher->stories;
+}
+
+/* The most stories that can hold a phrase, or all the phrases of a NEAR. */
+static size_t rarest_count(Matcher *matcher, const Node *node)
+{
+    size_t least = matcher->stories;
+    for (size_t i = 0; i < node->atom_count && least > 0; i++)
+        least = least_of(least, stories_at_most(matcher, &node->atoms[i]));
+    for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count && least > 0; i++)
+        least = least_of(least, rarest_count(matcher, node->children[i]));
+    return least;
+}
+
+/* Narrows `set`, whose `bits` are NULL at first, to the candidates of a phrase or a NEAR. As their
+ * text will be read anyway, a list longer than `longest` is not worth decoding. */
+static StorySet narrow_by_parts(Matcher *matcher, const Node *node, size_t longest, StorySet set,
+                                uint64_t *room)
+{
+    ArenaMark mark = matcher->evaluator->scratch.top;
+    uint64_t *other = take_room(matcher, &matcher->evaluator->scratch);
+    for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
+        const Atom *atom = &node->atoms[i];
+        const Postings *postings = atom->kind == ATOM_TERM ? matcher_postings(matcher, atom) : NULL;
+        if (atom->kind == ATOM_ANY || (postings && !postings->bitmap && postings->count > longest))
             continue;
-        ArenaMark mark = matcher->evaluator->scratch.top;
-        uint64_t *other = set.bound ? take_room(matcher, &matcher->evaluator->scratch) : room;
-        StorySet next = holders(matcher, matcher_terms(matcher, atom), other);
-        set = set.bound ? intersect(matcher, set, next, room) : next;
-        matcher->evaluator->scratch.top = mark;
-        if (set.bound == 0)
-            break;
+        StorySet next = holders_of_atom(matcher, atom, set.bits ? other : room);
+        set = restrict_to(matcher, next, set, room);
     }
+    for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
+        const Node *child = node->children[i];
+        if (child->kind == NODE_PHRASE || child->kind == NODE_NEAR)
+            set = narrow_by_parts(matcher, child, longest, set, room);
+        else
+            set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : room), set,
+                              room);
+    }
+    matcher->evaluator->scratch.top = mark;
     return set;
+}
+
+static StorySet candidates_of_text(Matcher *matcher, const Node *node, uint64_t *room)
+{
+    size_t rarest = rarest_count(matcher, node);
+    if (rarest == 0)
+        return NO_STORIES;
+    size_t longest = rarest * (node->kind == NODE_NEAR ? POSTINGS_A_READING : POSTINGS_A_PROBE);
+    return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, room);
 }
 
 /* Every story that may match, by postings alone: exactly those that do, if the node is plain. */
@@ -162,11 +213,13 @@ static StorySet candidates_of(Matcher *matcher, const Node *node, uint64_t *room
         return NO_STORIES;
     ArenaMark mark = matcher->evaluator->scratch.top;
     StorySet set;
-    if (node->atom_count > 0)
-        set = candidates_of_phrase(matcher, node, room);
+    if (node->atom_count == 1)
+        set = holders_of_atom(matcher, node->atoms, room);
+    else if (node->kind == NODE_PHRASE || node->kind == NODE_NEAR)
+        set = candidates_of_text(matcher, node, room);
     else if (node->kind == NODE_OR)
         set = candidates_of_any(matcher, node, room);
-    else if (node->kind == NODE_AND || node->kind == NODE_NEAR)
+    else if (node->kind == NODE_AND)
         set = candidates_of_all(matcher, node, room);
     else if (node->kind == NODE_NOT && node->plain)
         set = complement(matcher, candidates_of(matcher, node->children[0], room), room);
@@ -201,35 +254,41 @@ static void confirm_any(Matcher *matcher, const Node *node, StoryRange range, ui
     matcher->evaluator->scratch.top = mark;
 }
 
-/* Leaves of `stories`, which are candidates of the node, those that match it. */
-static void confirm(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+/* Leaves of `stories`, which are candidates of the node, those that match it. Returns a bound on
+ * how many those are within the range. */
+static size_t confirm(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
 {
+    size_t bound = matcher->stories;
     if (node->plain)
-        return;
+        return bound;
     if (node->kind == NODE_AND) {
         /* Tone is the dearest to work out. */
-        for (int tone = false; tone <= true; tone++)
-            for (size_t i = 0; i < node->child_count; i++)
+        for (int tone = false; tone <= true; tone++) {
+            for (size_t i = 0; i < node->child_count && bound > 0; i++) {
                 if (node->children[i]->has_tone == tone)
-                    confirm(matcher, node->children[i], range, stories);
+                    bound = least_of(bound, confirm(matcher, node->children[i], range, stories));
+            }
+        }
     } else if (node->kind == NODE_OR) {
         confirm_any(matcher, node, range, stories);
     } else if (node->kind == NODE_NOT) {
         remove_matches(matcher, node->children[0], range, stories);
     } else {
-        stories_sift(matcher, node, range, stories);
+        bound = stories_sift(matcher, node, range, stories);
     }
+    return bound;
 }
 
 static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
                       uint64_t *room)
 {
-    StorySet set = restrict_to(matcher, candidates_of(matcher, node, room), among, room);
+    StorySet set = restrict_to(matcher, candidates_of(matcher, node, room),
+(StorySet){among, matcher->stories}, room);
     if (set.bound == 0 || node->plain)
         return set;
     Union own = {set, room};
-    confirm(matcher, node, range, union_open(matcher, &own));
-    return own.set;
+    size_t left = confirm(matcher, node, range, union_open(matcher, &own));
+    return (StorySet){room, MIN(set.bound, left)};
 }
 
 StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *among,
@@ -238,10 +297,15 @@ StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *am
     return match(matcher, node, among, range, take_room(matcher, arena));
 }
 
-StorySet stories_holding(Matcher *matcher, Numbers terms, const uint64_t *among)
+StorySet stories_holding(Matcher *matcher, Slice text, StorySet among)
 {
-    uint64_t *room = take_room(matcher, matcher->arena);
-    return restrict_to(matcher, holders(matcher, terms, room), among, room);
+    uint32_t term = dictionary_find(matcher->segment, text);
+    if (term == TERM_NONE || among.bound == 0)
+        return NO_STORIES;
+    Union all = {.room = take_room(matcher, matcher->arena)};
+    Postings postings = dictionary_postings(matcher->segment, term);
+    union_add(matcher, &all, &postings);
+    return restrict_to(matcher, all.set, among, all.room);
 }
 
 const uint64_t *stories_without(Matcher *matcher, const uint64_t *bits)

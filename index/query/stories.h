@@ -3,24 +3,20 @@
 #pragma once
 
 #include "index/query/matcher.h"
+#include "index/query/members.h"
 
 typedef struct {
     const uint64_t *bits; /* not to be read if `bound` is 0 */
-    size_t bound;         /* it has at most this many members */
+    size_t bound;         /* it has at most this many members within the range */
 } StorySet;
-
-typedef struct {
-    uint32_t begin;
-    uint32_t end;
-} StoryRange;
 
 /* The stories of `among` (NULL: all) that match `node`. Outside `range` the bits mean nothing.
  * The set lives in `arena`, or in the segment. */
 StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *among,
                           StoryRange range, Arena *arena);
 
-/* Those that hold any of `terms`. This and the next live in the matcher's arena. */
-StorySet stories_holding(Matcher *matcher, Numbers terms, const uint64_t *among);
+/* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in the matcher's arena. */
+StorySet stories_holding(Matcher *matcher, Slice text, StorySet among);
 
 /* The bitmap of the stories that are not in `bits`. */
 const uint64_t *stories_without(Matcher *matcher, const uint64_t *bits);

@@ -21,6 +21,7 @@ struct Evaluator {
     Arena segment; /* what lasts while one segment is read */
     Arena scratch; /* a stack: what a function takes, it gives back */
     Buffer numbers;
+    Buffer anchors;
     Buffer spans; /* a stack of Span, likewise */
     Buffer marks; /* another */
     GString *text;

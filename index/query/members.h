@@ -1,0 +1,17 @@
+/* Lists the members of a bitmap that is mostly empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint32_t begin;
+    uint32_t end;
+} StoryRange;
+
+/* One call may list this many more than it is asked for. */
+enum { MEMBERS_SURPLUS = 512 };
+
+/* Writes the first members within `range`, at least `wanted` if there are that many, and returns
+ * how many. Moves the start of the range past all that it has looked at. */
+size_t members_take(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
