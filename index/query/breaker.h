@@ -1,4 +1,4 @@
-/* Finds the words of scripts that are written without spaces, with ICU's dictionaries. One thread
+/* Finds the words of scripts that are written without spaces, by dictionary. One thread
  * uses a breaker at a time. */
 #pragma once
 
@@ -10,7 +10,7 @@ typedef struct Breaker Breaker;
 Breaker *breaker_new(void);
 void breaker_free(Breaker *breaker);
 
-/* Starts on a text, which must stay as it is while it is asked about. */
+/* Starts on a text. */
 void breaker_start(Breaker *breaker, Slice text);
 
 /* The offset at which the next word ends; the text's length once there is none. */

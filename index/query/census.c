@@ -155,7 +155,7 @@ void census_take(Census *census, const Snapshot *snapshot, const Selection *sele
 {
     census->visit = visit;
     census->context = context;
-    selected_each(census->evaluator, snapshot, selection, false, read_segment, census);
+    selected_each(census->evaluator, snapshot, selection, NEED_HITS, read_segment, census);
 }
 
 static void clear_count(gpointer count)

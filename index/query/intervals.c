@@ -4,9 +4,8 @@
 #include "index/vector.h"
 
 enum {
-    /* Placing one story by binary search costs about as much as counting this many intervals. */
-    SEARCH_COST = 6,
-    FEW_AT_ONCE = 256,
+    FEW_MAX = 128,     /* members that are listed sooner than their bitmap is counted */
+    SEARCH_STEPS = 24, /* intervals that are stepped over in the time of a binary search */
 };
 
 VECTOR_CLONES static void add_lengths(const uint32_t *cuts, size_t count, int64_t *restrict sums)
@@ -44,14 +43,28 @@ VECTOR_CLONES static void add_many(const uint64_t *bits, const uint32_t *cuts, s
     }
 }
 
+/* `stories` rise. Those outside the cuts are left out. */
+static void add_listed(const uint32_t *stories, size_t count, Numbers cuts, int64_t *sums)
+{
+    const uint32_t *end = stories + count;
+    while (stories < end && *stories < cuts.items[0])
+        stories++;
+    bool apart = count * SEARCH_STEPS < cuts.count;
+    size_t interval = 0;
+    for (; stories < end && *stories < cuts.items[cuts.count]; stories++) {
+        if (apart)
+            interval = numbers_floor(cuts, *stories);
+        while (*stories >= cuts.items[interval + 1])
+            interval++;
+        sums[interval]++;
+    }
+}
+
 static void add_few(const uint64_t *bits, Numbers cuts, int64_t *sums)
 {
-    uint32_t stories[FEW_AT_ONCE + MEMBERS_SURPLUS];
-    for (StoryRange rest = {cuts.items[0], cuts.items[cuts.count]}; rest.begin < rest.end;) {
-        size_t count = members_take(bits, &rest, FEW_AT_ONCE, stories);
-        for (size_t i = 0; i < count; i++)
-            sums[numbers_floor(cuts, stories[i])]++;
-    }
+    uint32_t stories[FEW_MAX + MEMBERS_SURPLUS];
+    for (StoryRange rest = {cuts.items[0], cuts.items[cuts.count]}; rest.begin < rest.end;)
+        add_listed(stories, members_take(bits, &rest, FEW_MAX, stories), cuts, sums);
 }
 
 /* Goes story by story, for sums that counting bits cannot give. */
@@ -76,7 +89,7 @@ static void add_set(Selected *selected, StorySet set, Numbers cuts, int64_t *sum
         add_each(selected, set, cuts, sums, tone);
     } else if (!set.bits) {
         add_lengths(cuts.items, cuts.count, sums);
-    } else if (set.bound * SEARCH_COST < cuts.count) {
+    } else if (set.bound <= FEW_MAX) {
         add_few(set.bits, cuts, sums);
     } else {
         Arena *scratch = &selected->matcher.evaluator->scratch;
@@ -92,6 +105,11 @@ void selected_add_up(Selected *selected, const uint32_t *cuts, size_t count, Sum
     if (cuts[0] == cuts[count])
         return;
     Numbers starts = {cuts, (uint32_t)count};
+    if (selected->listed) {
+        uint32_t stories[LISTED_MAX];
+        postings_list(selected->listed, stories);
+        add_listed(stories, selected->listed->count, starts, sums.hits);
+    }
     add_set(selected, selected->hits, starts, sums.hits, sums.tone);
     add_set(selected, selected->total, starts, sums.total, NULL);
 }

@@ -14,8 +14,8 @@ typedef struct {
 } Numbers;
 
 typedef struct {
-    Numbers terms; /* `items` is NULL until they are looked up */
-    Numbers forms; /* likewise */
+    Numbers terms;      /* `items` is NULL until they are looked up */
+    Numbers forms;      /* likewise */
     uint32_t only_term; /* these two are for ATOM_TERM */
     Postings postings;
 } AtomBinding;

@@ -46,7 +46,8 @@ VECTOR_CLONES size_t members_take(const uint64_t *bits, StoryRange *range, size_
     }
     range->begin = (uint32_t)(word * BITMAP_WORD_BITS);
     if ((size_t)(next - members) < wanted) {
-        next = list_word(bits[last] & mask & UINT64_MAX >> -range->end % BITMAP_WORD_BITS, last, next);
+        next =
+            list_word(bits[last] & mask & UINT64_MAX >> -range->end % BITMAP_WORD_BITS, last, next);
         range->begin = range->end;
     }
     return (size_t)(next - members);

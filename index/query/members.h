@@ -10,7 +10,9 @@ typedef struct {
 } StoryRange;
 
 /* One call may list this many more than it is asked for. */
-enum { MEMBERS_SURPLUS = 512 };
+enum {
+    MEMBERS_SURPLUS = 512
+};
 
 /* Writes the first members within `range`, at least `wanted` if there are that many, and returns
  * how many. Moves the start of the range past all that it has looked at. */

@@ -142,7 +142,7 @@ GArray *relevance_rank(Evaluator *evaluator, const Snapshot *snapshot, const Sel
     for (uint32_t i = 0; i < snapshot->part_count; i++) {
         Selected selected;
         const SnapshotPart *part = &snapshot->parts[i];
-        Scope scope = {.segment = part->segment, .hidden = part->hidden, .listing = true};
+        Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = NEED_LISTING};
         if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection) &&
             selected.hits.bound > 0)
             rank_part(&statistics, &selected, i, wanted, ranked);

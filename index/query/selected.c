@@ -29,21 +29,28 @@ static StorySet narrow(const Selected *selected, const Query *where, StorySet se
     return narrowed;
 }
 
+static bool is_rare_word(Matcher *matcher, const Node *node)
+{
+    return node->kind == NODE_PHRASE && node->plain && node->atoms->kind == ATOM_TERM &&
+           matcher_postings(matcher, node->atoms)->count <= LISTED_MAX;
+}
+
 static void select_stories(Selected *selected, Scope scope, const Selection *selection)
 {
     Matcher *matcher = &selected->matcher;
     const Node *root = selection->query->root;
     StorySet eligible = {scope.hidden ? stories_without(matcher, scope.hidden) : scope.among,
                          matcher->stories};
-    if (scope.totals)
-        eligible = narrow(selected, selection->where, eligible);
+    if (scope.need >= NEED_TOTALS)
+        selected->total = eligible = narrow(selected, selection->where, eligible);
     if (eligible.bound == 0)
         return;
-    selected->hits =
-        stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);
-    if (scope.totals)
-        selected->total = eligible;
+    if (scope.need == NEED_COUNTS && !eligible.bits && is_rare_word(matcher, root))
+        selected->listed = matcher_postings(matcher, root->atoms);
     else
+        selected->hits =
+            stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);
+    if (scope.need < NEED_TOTALS)
         selected->hits = narrow(selected, selection->where, selected->hits);
 }
 
@@ -67,22 +74,23 @@ bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope
     selected->range = (StoryRange){segment_first_at(scope.segment, selection->range.from),
                                    segment_first_at(scope.segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
+    selected->listed = NULL;
     if (selected->range.begin >= selected->range.end) {
         evaluator_vouch(evaluator, scope.segment);
         return false;
     }
     select_stories(selected, scope, selection);
-    if (selected_is_ngrams(selected) && !scope.listing)
+    if (selected_is_ngrams(selected) && scope.need != NEED_LISTING)
         keep_single_words(selected);
     return evaluator_vouch(evaluator, scope.segment);
 }
 
 bool selected_each(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                   bool totals, SelectedVisitor visit, void *context)
+                   Need need, SelectedVisitor visit, void *context)
 {
     for (size_t i = 0; i < snapshot->part_count && !evaluator->failure; i++) {
         const SnapshotPart *part = &snapshot->parts[i];
-        Scope scope = {.segment = part->segment, .hidden = part->hidden, .totals = totals};
+        Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = need};
         Selected selected;
         if (part->live > 0 &&
             selected_open(&selected, evaluator, &evaluator->segment, scope, selection)) {

@@ -5,20 +5,33 @@
 #include "index/query/stories.h"
 #include "index/query/tally.h"
 
+/* Up to this many stories are counted sooner from their list than from a bitmap. */
+enum {
+    LISTED_MAX = 512
+};
+
 typedef struct {
     Matcher matcher; /* of the query */
     StoryRange range;
     StorySet hits;
-    StorySet total; /* `bits` is NULL for all in the range; empty unless asked for */
+    StorySet total;         /* `bits` is NULL for all in the range; empty unless asked for */
+    const Postings *listed; /* for NEED_COUNTS, a rare word's list may stand in for `hits` */
 } Selected;
+
+typedef enum {
+    NEED_LISTING, /* the hits; rows of n-grams are not added up, so those of every length are hits
+                   */
+    NEED_HITS,
+    NEED_TOTALS, /* both sets */
+    NEED_COUNTS, /* both, but only for selected_add_up without tone */
+} Need;
 
 /* Which of a segment's stories count, and what is wanted of them. */
 typedef struct {
     const Segment *segment;
     const uint64_t *hidden; /* at most one of these two is set */
     const uint64_t *among;
-    bool totals;
-    bool listing; /* rows of n-grams are listed, not added up, so those of every length are hits */
+    Need need;
 } Scope;
 
 /* Resets `arena` and fills `selected` from it; that must not move afterwards. False if the segment
@@ -32,7 +45,7 @@ typedef void (*SelectedVisitor)(Selected *selected, void *context);
 /* Opens each part that the range touches, in no particular order, and vouches for it after its
  * visit. False if the evaluation has failed. */
 bool selected_each(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                   bool totals, SelectedVisitor visit, void *context);
+                   Need need, SelectedVisitor visit, void *context);
 
 /* The first member of one of the two sets from `story` on. The range's end if there is none, or if
  * the evaluation has failed. */

@@ -19,7 +19,8 @@ Series *series_count(Evaluator *evaluator, const Snapshot *snapshot, const Selec
     if (layout_init(&layout, evaluator, snapshot, selection, options)) {
         series = layout_new_series(&layout);
         Counting counting = {&layout.buckets, {series->hits, series->total, series->tone}};
-        selected_each(evaluator, snapshot, &layout.selection, true, add_segment, &counting);
+        selected_each(evaluator, snapshot, &layout.selection,
+                      layout.tone ? NEED_TOTALS : NEED_COUNTS, add_segment, &counting);
         layout_finish_series(&layout, series);
     }
     return evaluator_finish(evaluator, error) ? g_steal_pointer(&series) : NULL;

@@ -91,7 +91,8 @@ static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *bat
         }
         if (i >= READ_AHEAD) {
             uint64_t found = story_matches(matcher, node);
-            stories[matcher->story / BITMAP_WORD_BITS] |= found << matcher->story % BITMAP_WORD_BITS;
+            stories[matcher->story / BITMAP_WORD_BITS] |= found
+                                                          << matcher->story % BITMAP_WORD_BITS;
             matches += found;
         }
     }

@@ -70,8 +70,8 @@ ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *p
     return true;
 }
 
-VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
-                         void *context)
+VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region,
+                                       SpanVisitor visit, void *context)
 {
     const Plan *plan = matcher_plan(matcher, node);
     if (!(plan->fields & FIELD_TITLE))

@@ -142,7 +142,7 @@ static void count_leaders(Split *split, Evaluator *evaluator, const Snapshot *sn
         value->series->value = g_steal_pointer(&value->spelling);
         g_ptr_array_add(all, value->series);
     }
-    selected_each(evaluator, snapshot, &layout->selection, true, add_segment, split);
+    selected_each(evaluator, snapshot, &layout->selection, NEED_TOTALS, add_segment, split);
     for (guint i = 0; i < all->len; i++)
         layout_finish_series(layout, all->pdata[i]);
 }
@@ -161,7 +161,7 @@ GPtrArray *series_split(Evaluator *evaluator, const Snapshot *snapshot, const Se
 
     field_check(evaluator, snapshot, split.field);
     if (layout_init(&layout, evaluator, snapshot, selection, options) &&
-        selected_each(evaluator, snapshot, selection, true, add_segment, &split)) {
+        selected_each(evaluator, snapshot, selection, NEED_TOTALS, add_segment, &split)) {
         size_t count = rank_values(&split);
         if (values)
             *values = count;

@@ -6,9 +6,12 @@
 
 /* The functions here take `room`, a bitmap that they may write and return. */
 
-/* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and to
- * read one story. */
-enum { POSTINGS_A_PROBE = 16, POSTINGS_A_READING = 128 };
+/* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and
+ * to read one story. */
+enum {
+    POSTINGS_A_PROBE = 16,
+    POSTINGS_A_READING = 128
+};
 
 static const StorySet NO_STORIES = {NULL, 0};
 
@@ -283,7 +286,7 @@ static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among,
                       uint64_t *room)
 {
     StorySet set = restrict_to(matcher, candidates_of(matcher, node, room),
-(StorySet){among, matcher->stories}, room);
+                               (StorySet){among, matcher->stories}, room);
     if (set.bound == 0 || node->plain)
         return set;
     Union own = {set, room};

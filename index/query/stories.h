@@ -15,7 +15,8 @@ typedef struct {
 StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *among,
                           StoryRange range, Arena *arena);
 
-/* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in the matcher's arena. */
+/* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in
+ * the matcher's arena. */
 StorySet stories_holding(Matcher *matcher, Slice text, StorySet among);
 
 /* The bitmap of the stories that are not in `bits`. */

@@ -12,7 +12,8 @@ bool tally_snapshot(Evaluator *evaluator, const Snapshot *snapshot, const Select
     *tally = (Tally){0};
     Sums sums = {&tally->hits, &tally->total, tone ? &tally->tone : NULL};
     selection_check_tone(evaluator, selection, tone);
-    selected_each(evaluator, snapshot, selection, true, add_whole, &sums);
+    selected_each(evaluator, snapshot, selection, tone ? NEED_TOTALS : NEED_COUNTS, add_whole,
+                  &sums);
     return evaluator_finish(evaluator, error);
 }
 
@@ -35,7 +36,7 @@ bool tally_hours(Evaluator *evaluator, const Segment *segment, const uint64_t *a
                  const Selection *selection, Buffer *hours, GError **error)
 {
     Selected selected;
-    Scope scope = {.segment = segment, .among = among, .totals = true};
+    Scope scope = {.segment = segment, .among = among, .need = NEED_TOTALS};
     if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection)) {
         append_hours(&selected, hours);
         evaluator_vouch(evaluator, segment);
@@ -47,7 +48,7 @@ bool tally_stories(Evaluator *evaluator, const Segment *segment, const uint64_t 
                    const Selection *selection, Buffer *matches, GError **error)
 {
     Selected selected;
-    Scope scope = {.segment = segment, .among = among};
+    Scope scope = {.segment = segment, .among = among, .need = NEED_HITS};
     if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection) &&
         selected.hits.bound > 0) {
         SELECTED_FOR_EACH (&selected, selected.hits, story) {

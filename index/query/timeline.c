@@ -56,7 +56,7 @@ static bool advance(const Timeline *timeline, Cursor *cursor)
     bool first = !cursor->open;
     cursor->open = true;
     Scope scope = {
-        .segment = cursor->part->segment, .hidden = cursor->part->hidden, .listing = true};
+        .segment = cursor->part->segment, .hidden = cursor->part->hidden, .need = NEED_LISTING};
     if (first && (!selected_open(selected, timeline->evaluator, &cursor->arena, scope,
                                  timeline->selection) ||
                   selected->hits.bound == 0))
