@@ -24,6 +24,13 @@ enum {
     SHARE_UNWRITTEN = 4, /* and at which the workers wait for it */
 };
 
+/* A batch that spans this many months is scattered: see spool.h. Fewer make segments large enough.
+ */
+#define SPOOL_SCATTERED_MONTHS 24
+
+/* A spool's temporary file, as a multiple of the memory: 10 MB for each of 200 months. */
+#define SPOOL_MEMORY_MULTIPLE 4
+
 /* Rounds that may wait for the sequencer while the workers fill the next. */
 #define LIMIT_CLOSED_ROUNDS 2
 

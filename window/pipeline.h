@@ -74,6 +74,11 @@ void *worker_run(void *data);
 void *sequencer_run(void *data);
 void *flusher_run(void *data);
 
+/* Until it is set to NULL, shows `intercept` each record that a decode callback emits. One for
+ * which it returns true goes no further. */
+typedef bool (*RecordInterceptor)(void *context, const Record *record);
+void output_intercept(WindowOutput *output, RecordInterceptor intercept, void *context);
+
 /* With the lock: closes the open round if it is due. Returns when to ask again. */
 int64_t pipeline_close_round_if_due(Window *window);
 

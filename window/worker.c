@@ -19,6 +19,8 @@ struct WindowOutput {
     size_t reported_bytes; /* what the round knows of this worker's memory */
     Job *job;
     uint64_t arrival;
+    RecordInterceptor intercept;
+    void *intercept_context;
 };
 
 static void seal(WindowOutput *worker)
@@ -29,8 +31,16 @@ static void seal(WindowOutput *worker)
     g_ptr_array_add(worker->sealed, segment_builder_seal(worker->builder));
 }
 
+void output_intercept(WindowOutput *output, RecordInterceptor intercept, void *context)
+{
+    output->intercept = intercept;
+    output->intercept_context = context;
+}
+
 void window_emit(WindowOutput *output, const Record *record)
 {
+    if (output->intercept && output->intercept(output->intercept_context, record))
+        return;
     if (!output->builder)
         output->builder = segment_builder_new(output->window->config.tone);
     if (segment_builder_is_full(output->builder))

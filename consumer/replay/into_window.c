@@ -7,6 +7,7 @@
 #include "consumer/intake.h"
 #include "consumer/replay/first_rejects.h"
 #include "index/error.h"
+#include "window/spool.h"
 
 #include <unistd.h>
 #include <xxhash.h>
@@ -25,10 +26,10 @@ typedef struct {
 
 typedef struct {
     Run run;
-    Window *window;
+    Spool *spool;
     WindowTally *tally;
     FirstRejects *rejects;
-    WindowTicket ticket;
+    bool piped;       /* an input could not be read again */
     json_t *saved;    /* positions, as they were at the start */
     json_t *finished; /* null for each position to remove at the end */
 
@@ -83,15 +84,12 @@ static void job_free(void *data)
 static bool submit(WindowReplay *replay, const WindowBatch *batch, GError **error)
 {
     WindowAnswer answer = WINDOW_BUSY;
-    WindowTicket ticket = 0;
     do {
-        answer = window_submit(replay->window, batch, SUBMIT_WAIT_MS, &ticket, error);
+        answer = spool_submit(replay->spool, batch, SUBMIT_WAIT_MS, error);
         first_rejects_report(replay->rejects, &replay->run);
     } while (answer == WINDOW_BUSY && run_tick(&replay->run, error));
-    if (answer == WINDOW_ACCEPTED) {
-        replay->ticket = ticket;
+    if (answer == WINDOW_ACCEPTED)
         return true;
-    }
     if (batch->release)
         batch->release(batch->data);
     json_decref(batch->positions);
@@ -194,8 +192,10 @@ static bool read_input(Run *run, const ReplayInput *input, GError **error)
     WindowReplay *replay = (WindowReplay *)run;
     off_t start = lseek(input->descriptor, 0, SEEK_CUR);
     g_clear_pointer(&replay->key, g_free);
-    if (start < 0 || isatty(input->descriptor))
+    if (start < 0 || isatty(input->descriptor)) {
+        replay->piped = true;
         return read_from(replay, input, (Position){0}, error);
+    }
     g_autofree char *name = g_utf8_make_valid(input->name, -1);
     replay->key = g_strconcat(POSITION_ARCHIVE_PREFIX, name, NULL);
     if (!read_stored(replay, input, start, error))
@@ -220,6 +220,20 @@ static bool forget_positions(WindowReplay *replay, GError **error)
            submit(replay, &(WindowBatch){.positions = json_deep_copy(replay->finished)}, error);
 }
 
+/* A replay of files that is told to stop need not wait for this: the next one resumes before what
+ * the spool held. */
+static bool drain(WindowReplay *replay, GError **error)
+{
+    WindowAnswer answer = WINDOW_BUSY;
+    while (answer == WINDOW_BUSY) {
+        answer = spool_drain(replay->spool, SUBMIT_WAIT_MS, error);
+        if (answer == WINDOW_BUSY && !run_tick(&replay->run, replay->piped ? NULL : error) &&
+            !replay->piped)
+            return false;
+    }
+    return answer == WINDOW_ACCEPTED;
+}
+
 bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
                         const ReplayObserver *observer, ReplaySummary *summary, GError **error)
 {
@@ -228,6 +242,7 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
         return false;
     g_autoptr(WindowTally) tally = window_tally_new();
     g_autoptr(FirstRejects) rejects = first_rejects_new();
+    g_autoptr(Spool) spool = spool_new(window);
     WindowReplay replay = {
         .run = {.feed = feed,
                 .source = source,
@@ -235,7 +250,7 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
                 .read_input = read_input,
                 .take = take_chunk,
                 .count = count_records},
-        .window = window,
+        .spool = spool,
         .tally = tally,
         .rejects = rejects,
         .saved = store_visible_positions(window_store(window)),
@@ -243,8 +258,10 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
     };
     bool read = run_all(&replay.run, error) && forget_positions(&replay, error);
     /* What was read before a failure is kept too. */
-    bool durable = replay.ticket == 0 ||
-                   window_wait_durable(window, replay.ticket, WINDOW_FOREVER, read ? error : NULL);
+    read &= drain(&replay, read ? error : NULL);
+    bool durable =
+        spool_ticket(spool) == 0 ||
+        window_wait_durable(window, spool_ticket(spool), WINDOW_FOREVER, read ? error : NULL);
     first_rejects_report(rejects, &replay.run);
     *summary = intake_summary(tally);
     json_decref(replay.saved);

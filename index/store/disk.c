@@ -264,6 +264,48 @@ void disk_unlock(int descriptor)
     close(descriptor);
 }
 
+struct DiskScratch {
+    int descriptor;
+    char *path; /* that it had */
+};
+
+DiskScratch *disk_scratch_new(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, DISK_DRAFT_PREFIX "XXXXXX", NULL);
+    int descriptor = allowed(DISK_CREATE, path) ? mkostemp(path, O_CLOEXEC) : -1;
+    if (descriptor < 0) {
+        fail("create", path, error);
+        return NULL;
+    }
+    disk_remove(path);
+    return g_memdup2(&(DiskScratch){descriptor, g_steal_pointer(&path)}, sizeof(DiskScratch));
+}
+
+void disk_scratch_free(DiskScratch *scratch)
+{
+    close(scratch->descriptor);
+    g_free(scratch->path);
+    g_free(scratch);
+}
+
+bool disk_scratch_write(DiskScratch *scratch, uint64_t offset, Slice bytes, GError **error)
+{
+    errno = ENOSPC; /* what a short write means */
+    return (allowed(DISK_WRITE, scratch->path) &&
+            pwrite(scratch->descriptor, bytes.data, bytes.length, (off_t)offset) ==
+                (ssize_t)bytes.length) ||
+           fail("write", scratch->path, error);
+}
+
+bool disk_scratch_read(DiskScratch *scratch, uint64_t offset, void *bytes, size_t length,
+                       GError **error)
+{
+    errno = EIO; /* what a short read means */
+    return (allowed(DISK_READ, scratch->path) &&
+            pread(scratch->descriptor, bytes, length, (off_t)offset) == (ssize_t)length) ||
+           fail("read", scratch->path, error);
+}
+
 struct DiskBatch {
     char *root;
     GPtrArray *paths;

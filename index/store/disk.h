@@ -7,6 +7,7 @@
 #include "index/slice.h"
 
 #include <glib.h>
+#include <stdint.h>
 
 typedef enum {
     DISK_MAKE_FOLDER,
@@ -60,6 +61,15 @@ void disk_reserve(const char *path, size_t size);
  * with ERROR_UNAVAILABLE when another holds it. */
 int disk_lock(const char *path, bool wait, GError **error);
 void disk_unlock(int descriptor);
+
+/* A temporary file without a name, so that a crash leaves nothing. Threads may share it. */
+typedef struct DiskScratch DiskScratch;
+
+DiskScratch *disk_scratch_new(const char *folder, GError **error);
+void disk_scratch_free(DiskScratch *scratch);
+bool disk_scratch_write(DiskScratch *scratch, uint64_t offset, Slice bytes, GError **error);
+bool disk_scratch_read(DiskScratch *scratch, uint64_t offset, void *bytes, size_t length,
+                       GError **error);
 
 /* New files in subfolders of one root, which go to the disk while the next are written. */
 typedef struct DiskBatch DiskBatch;

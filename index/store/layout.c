@@ -1,5 +1,6 @@
 #include "index/store/layout.h"
 
+#include "index/segment/format.h"
 #include "index/store/disk.h"
 #include "index/time/calendar.h"
 
@@ -23,28 +24,15 @@ int segment_file_compare(const void *a, const void *b)
     return (first->serial > second->serial) - (first->serial < second->serial);
 }
 
-static struct tm date_of(int64_t time)
-{
-    time_t seconds = calendar_floor(CLAMP(time, YEAR_1, YEAR_10000 - 1), SECOND_MS) / SECOND_MS;
-    struct tm date;
-    gmtime_r(&seconds, &date);
-    return date;
-}
-
-static int64_t month_start(int tm_year, int tm_mon)
-{
-    return timegm(&(struct tm){.tm_year = tm_year, .tm_mon = tm_mon, .tm_mday = 1}) * SECOND_MS;
-}
-
 int64_t layout_month_of(int64_t time)
 {
-    struct tm date = date_of(time);
-    return month_start(date.tm_year, date.tm_mon);
+    return format_month_of(CLAMP(time, YEAR_1, YEAR_10000 - 1)).start;
 }
 
 char *layout_segment_path(const char *directory, SegmentFile file)
 {
-    struct tm date = date_of(file.month);
+    struct tm date;
+    gmtime_r(&(time_t){file.month / SECOND_MS}, &date);
     return g_strdup_printf("%s/%04d-%02d/%06" PRIu64 "-%06" PRIu64 ".segment", directory,
                            date.tm_year + TM_FIRST_YEAR, date.tm_mon + 1, file.epoch, file.serial);
 }
@@ -68,9 +56,11 @@ static bool list_month(const char *directory, const char *month_name, GArray *fi
     if (strlen(month_name) != strlen("YYYY-MM") || !parse_pair(month_name, &year, &month) ||
         !g_file_test(folder, G_FILE_TEST_IS_DIR))
         return true;
+    struct tm start = {
+        .tm_year = (int)year - TM_FIRST_YEAR, .tm_mon = (int)month - 1, .tm_mday = 1};
     g_autoptr(GPtrArray) names = disk_list(folder, error);
     for (size_t i = 0; names && i < names->len; i++) {
-        SegmentFile file = {.month = month_start((int)year - TM_FIRST_YEAR, (int)month - 1)};
+        SegmentFile file = {.month = timegm(&start) * SECOND_MS};
         if (!parse_pair(names->pdata[i], &file.epoch, &file.serial))
             continue;
         /* Only a name that we would have given is ours. */

@@ -1,6 +1,7 @@
 #include "index/store/manifest.h"
 
 #include "index/error.h"
+#include "index/segment/format.h"
 #include "index/store/disk.h"
 #include "index/store/envelope.h"
 #include "index/store/limits.h"
@@ -117,10 +118,10 @@ static bool take_object(Slice *rest, json_t **object)
 static bool summary_is_sane(const SegmentSummary *summary)
 {
     int64_t month = summary->file.month;
-    int64_t longest_month = 31 * G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND;
     return summary->file.epoch > 0 && summary->live <= summary->stories &&
            month == layout_month_of(month) && month <= summary->first_time &&
-           summary->first_time <= summary->last_time && summary->last_time < month + longest_month;
+           summary->first_time <= summary->last_time &&
+           summary->last_time < format_month_of(month).end;
 }
 
 static bool take_entry(Slice *rest, GArray *entries)

@@ -2,6 +2,7 @@
  * the commit that sweeps it. */
 #include "index/error.h"
 #include "index/segment/builder.h"
+#include "index/segment/format.h"
 #include "index/segment/story.h"
 #include "index/store/reader.h"
 #include "index/store/report.h"
@@ -87,9 +88,8 @@ static bool salvage(const Repair *repair, SegmentFile file, GArray *parts, GErro
     if (segment && segment_verify(segment, &failure))
         return resolve_again(parts, segment, file, error);
     /* Only its folder still tells when its stories were. */
-    int64_t into_next_month = 45 * G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND;
     SegmentSummary month = {.first_time = file.month,
-                            .last_time = layout_month_of(file.month + into_next_month) - 1};
+                            .last_time = format_month_of(file.month).end - 1};
     return check_report_add(repair->report, path, &month, failure, error) &&
            keep_evidence(repair->directory, path, error);
 }

@@ -5,6 +5,7 @@
 #include "index/store/reader.h"
 #include "index/time/calendar.h"
 #include "tests/support/stores.h"
+#include "window/spool.h"
 
 #include <errno.h>
 #include <semaphore.h>
@@ -53,13 +54,19 @@ static void decode_run(void *data, WindowOutput *output)
 }
 
 /* The position "next" is where the run ends. */
-static WindowAnswer offer(Window *window, Run run, WindowBatch batch, int64_t timeout,
-                          GError **error)
+static WindowBatch batch_of(Run run, WindowBatch batch)
 {
     batch.data = g_memdup2(&run, sizeof run);
     batch.decode = decode_run;
     batch.release = g_free;
     batch.positions = json_pack("{s:i}", "next", run.first + run.count);
+    return batch;
+}
+
+static WindowAnswer offer(Window *window, Run run, WindowBatch options, int64_t timeout,
+                          GError **error)
+{
+    WindowBatch batch = batch_of(run, options);
     WindowAnswer answer = window_submit(window, &batch, timeout, NULL, error);
     if (answer != WINDOW_ACCEPTED) {
         g_free(batch.data);
@@ -264,6 +271,56 @@ static void intake_waits_for_merges_above_the_cap(void **state)
     assert_true(window_close(window, NULL));
 }
 
+enum {
+    SHUFFLED_MONTHS = 30,
+    SHUFFLED_BATCHES = 40,
+    SHUFFLED_STORIES = 60
+};
+
+/* Each batch also revises the stories of the one before. Returns how many segments it took. */
+static size_t spool_shuffled(const char *directory, bool full_disk)
+{
+    Window *window =
+        open_window(directory, (WindowConfig){.one_shot = true, .memory = 16 * SMALL_MEMORY});
+    g_autoptr(Spool) spool = spool_new(window);
+    g_autoptr(WindowTally) tally = window_tally_new();
+    if (full_disk)
+        faulty_disk_before(DISK_WRITE, DISK_DRAFT_PREFIX, fail_this_call, NULL);
+    for (int i = 0; i < SHUFFLED_BATCHES; i++) {
+        Run run = {i * SHUFFLED_STORIES, 2 * SHUFFLED_STORIES, SHUFFLED_MONTHS,
+                   .title = i % 2 ? "odd" : "even"};
+        WindowBatch batch = batch_of(run, (WindowBatch){.bytes = 4 * SMALL_MEMORY, .tally = tally});
+        while (spool_submit(spool, &batch, 0, NULL) == WINDOW_BUSY)
+            g_usleep(POLL_MICROSECONDS);
+        assert_true(window_wait_visible(window, spool_ticket(spool), WINDOW_FOREVER, NULL));
+        json_int_t covered = position_in(store_visible_positions(window_store(window)), "next");
+        assert_int_equal(stored(window).stories, covered);
+    }
+    assert_int_equal(spool_drain(spool, WINDOW_FOREVER, NULL), WINDOW_ACCEPTED);
+    make_durable(window);
+    WindowCounts counts = window_tally_read(tally);
+    assert_int_equal(counts.added, (SHUFFLED_BATCHES + 1) * SHUFFLED_STORIES);
+    assert_int_equal(counts.replaced, (SHUFFLED_BATCHES - 1) * SHUFFLED_STORIES);
+    assert_int_equal(position_in(store_committed_positions(window_store(window)), "next"),
+                     counts.added);
+    stories_submit(window, STORIES({.url = "story/600", .title = "even"}));
+    assert_int_equal(window_statistics(window).counts.unchanged, 1);
+    size_t segments = stored(window).segments;
+    assert_true(window_close(window, NULL));
+    return segments;
+}
+
+static void a_shuffled_archive_is_sorted_by_month_on_its_way(void **state)
+{
+    assert_in_range(spool_shuffled(*state, false), SHUFFLED_MONTHS, 2 * SHUFFLED_MONTHS);
+}
+
+static void it_is_taken_in_unsorted_if_there_is_no_room_to_sort(void **state)
+{
+    spool_shuffled(*state, true);
+    assert_true(faulty_disk_has_struck());
+}
+
 static void a_quiet_month_goes_to_one_file(void **state)
 {
     Window *window = open_window(*state, (WindowConfig){0});
@@ -352,6 +409,8 @@ int main(void)
         DIRECTORY_TEST(a_failed_sync_is_fatal_even_for_want_of_space),
         DIRECTORY_TEST(a_replay_is_sealed_once_and_never_merged),
         DIRECTORY_TEST(intake_waits_for_merges_above_the_cap),
+        DIRECTORY_TEST(a_shuffled_archive_is_sorted_by_month_on_its_way),
+        DIRECTORY_TEST(it_is_taken_in_unsorted_if_there_is_no_room_to_sort),
         DIRECTORY_TEST(a_quiet_month_goes_to_one_file),
         DIRECTORY_TEST(retention_drops_months_that_have_ended_long_enough_ago),
     };

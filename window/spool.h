@@ -1,0 +1,29 @@
+/* Sorts a shuffled archive by month on its way into a window.
+ *
+ * A round that is spread over 200 months makes 200 small segments, each with its own dictionary,
+ * and merging those later costs more than indexing did. So once a source proves to be scattered,
+ * its decoded records go to a temporary file, and from there to the builders a month at a time.
+ * Versions of one identity keep their order, and positions wait for the records that they cover.
+ * Any other source passes straight through.
+ *
+ * One thread uses a spool, for one source whose batches all have the same tally. */
+#pragma once
+
+#include "window/window.h"
+
+typedef struct Spool Spool;
+
+Spool *spool_new(Window *window);
+
+/* Forgets what has not been drained, with its positions. */
+void spool_free(Spool *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
+
+/* As window_submit. */
+WindowAnswer spool_submit(Spool *spool, const WindowBatch *batch, int64_t timeout, GError **error);
+
+/* Hands the window all that is held back. After WINDOW_BUSY, call it again. */
+WindowAnswer spool_drain(Spool *spool, int64_t timeout, GError **error);
+
+/* The newest batch that the window was given; 0 if none. */
+WindowTicket spool_ticket(const Spool *spool);
