@@ -144,17 +144,29 @@ DomStatus document_parse(Document *document, Slice text, const Node **root)
                      document->spelled.data, root);
 }
 
+/* `position` is just past the token that jansson did not expect. */
+static bool has_trailing_comma(const Buffer *text, size_t position)
+{
+    if (position == 0 || position > text->length)
+        return false;
+    char token = text->data[position - 1];
+    return (token == '}' || token == ']') &&
+           slice_ends_with(slice_trim((Slice){text->data, position - 1}), slice_of(","));
+}
+
 char *document_explain(const Document *document)
 {
     json_error_t error;
-    g_autofree char *cause = NULL;
     json_t *value = json_loadb(document->masked.length ? document->masked.data : "",
                                document->masked.length, JSON_DECODE_ANY | JSON_ALLOW_NUL, &error);
     if (value) {
         json_decref(value);
         return g_strdup("not valid JSON");
     }
-    cause = g_utf8_make_valid(error.text, -1);
+    bool comma = json_error_code(&error) == json_error_invalid_syntax &&
+                 has_trailing_comma(&document->masked, (size_t)error.position);
+    g_autofree char *cause =
+        g_utf8_make_valid(comma ? "a comma after the last item" : error.text, -1);
     if (error.line > 1)
         return g_strdup_printf("not valid JSON: %s, at column %d of the record's line %d", cause,
                                error.column, error.line);

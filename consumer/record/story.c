@@ -279,11 +279,16 @@ static bool has_timeless_identity(const Decoder *decoder)
 
 static bool check_presence(Reading *reading)
 {
-    const Decoder *decoder = reading->decoder;
+    Decoder *decoder = reading->decoder;
     const Fields *fields = &decoder->fields;
     bool withdrawn = reading->record->version.flags & RECORD_WITHDRAWN;
-    if (!fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
-        !(withdrawn && has_timeless_identity(decoder)))
+    bool lacks_time = !fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
+                      !(withdrawn && has_timeless_identity(decoder));
+    if (lacks_time && (fields->present & ROLE_BIT(ROLE_TIME)))
+        return decoder_refuse(decoder, REJECT_TIME,
+                              "no time: its field is empty. Give --default-time, or name another "
+                              "with --field time=FIELD");
+    if (lacks_time)
         return refuse_for_lack_of(reading, "time", ROLE_TIME, ", or give --default-time");
     bool bare = fields->nodes[ROLE_TIME] && fields->nodes[ROLE_URL] && !fields->has_other_text;
     if (!(fields->present & ROLES_OF_TEXT) && !withdrawn && !bare)

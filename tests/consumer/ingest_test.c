@@ -202,6 +202,8 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("", "!shape 0: an empty message");
     check("[]", "!shape 2: an array without objects*");
     check("[1,2]", "!shape 5: *");
+    check("{\"a\":[1, ]}", "!json *a comma after the last item, at column 10");
+    check("{\"date\":null,\"title\":\"T\"}", "!time *its field is empty*");
     check("null", "!shape 4: null*");
     check("]", "!json 1: *");
     check("// remark", "!json 9: *");
