@@ -6,8 +6,8 @@
 #include "consumer/kafka/producer.h"
 #include "index/error.h"
 #include "index/limits.h"
+#include "index/store/guard.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #define NAP (10 * G_TIME_SPAN_MILLISECOND)
@@ -122,8 +122,7 @@ Feeder *feeder_start(const FeederConfig *config)
 {
     Feeder *feeder = g_new0(Feeder, 1);
     feeder->config = *config;
-    if (pthread_create(&feeder->thread, NULL, feed, feeder))
-        g_error("cannot start a thread to feed the demo");
+    feeder->thread = thread_start("demo-feeder", feed, feeder);
     return feeder;
 }
 

@@ -1,8 +1,8 @@
 #include "consumer/kafka/connection.h"
 
 #include "index/error.h"
+#include "index/store/guard.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <syslog.h>
 
@@ -46,10 +46,9 @@ static void on_log(G_GNUC_UNUSED const rd_kafka_t *handle, int level, const char
 
 static void replace_cause(KafkaConnection *connection, char *cause)
 {
-    pthread_mutex_lock(&connection->lock);
+    GUARD(&connection->lock);
     g_free(connection->cause);
     connection->cause = cause;
-    pthread_mutex_unlock(&connection->lock);
 }
 
 static void on_error(G_GNUC_UNUSED rd_kafka_t *handle, int code, const char *reason, void *opaque)
@@ -128,11 +127,10 @@ void *kafka_connection_context(void *opaque)
 
 static void explain_silence(KafkaConnection *connection, GError **error)
 {
-    pthread_mutex_lock(&connection->lock);
+    GUARD(&connection->lock);
     g_set_error(error, TIDINGS_ERROR, connection->cause ? ERROR_FAILED : ERROR_UNAVAILABLE,
                 "cannot reach Kafka at %s: %s", connection->brokers,
                 connection->cause ? connection->cause : "no answer");
-    pthread_mutex_unlock(&connection->lock);
 }
 
 const rd_kafka_metadata_t *kafka_connection_describe(KafkaConnection *connection, const char *topic,

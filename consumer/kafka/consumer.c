@@ -6,8 +6,8 @@
 #include "consumer/kafka/outage.h"
 #include "consumer/kafka/scout.h"
 #include "index/error.h"
+#include "index/store/guard.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct KafkaConsumer {
@@ -80,9 +80,8 @@ void kafka_consumer_free(KafkaConsumer *consumer)
 
 void kafka_consumer_status(KafkaConsumer *consumer, KafkaStatus *status)
 {
-    pthread_mutex_lock(&consumer->lock);
+    GUARD(&consumer->lock);
     kafka_status_copy(status, &consumer->status);
-    pthread_mutex_unlock(&consumer->lock);
 }
 
 /* Takes messages until the batch is full or has lingered. Waits `idle` for the first. */
@@ -180,10 +179,9 @@ static void publish_status(KafkaConsumer *consumer)
     };
     kafka_assignment_measure(&consumer->assignment, &status);
     consumer->live = status.lag < KAFKA_LIVE_LAG;
-    pthread_mutex_lock(&consumer->lock);
+    GUARD(&consumer->lock);
     kafka_status_clear(&consumer->status);
     consumer->status = status;
-    pthread_mutex_unlock(&consumer->lock);
 }
 
 /* The end of a backlog should not wait for the long round that it was put in. */
@@ -256,8 +254,7 @@ void kafka_consumer_start(KafkaConsumer *consumer, Window *window)
     consumer->window = window;
     consumer->assignment.inlet = kafka_inlet_new(window);
     consumer->committed = UINT64_MAX; /* The last run may have died before it told the group. */
-    if (pthread_create(&consumer->thread, NULL, consume, consumer))
-        g_error("cannot start a thread to read Kafka");
+    consumer->thread = thread_start("kafka-consumer", consume, consumer);
 }
 
 bool kafka_consumer_stop(KafkaConsumer *consumer, WindowCounts *counts, GError **error)

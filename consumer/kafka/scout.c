@@ -2,8 +2,8 @@
 
 #include "consumer/kafka/limits.h"
 #include "index/error.h"
+#include "index/store/guard.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 struct KafkaScout {
@@ -80,8 +80,7 @@ void kafka_scout_ask(KafkaScout *scout, KafkaQuestion question)
     scout->hurried = scout->ended && scout->began - scout->ended < KAFKA_RETRY_EVERY;
     scout->out = true;
     atomic_store(&scout->back, false);
-    if (pthread_create(&scout->thread, NULL, take_survey, scout))
-        g_error("cannot start a thread to survey Kafka");
+    scout->thread = thread_start("kafka-survey", take_survey, scout);
 }
 
 KafkaSurvey *kafka_scout_collect(KafkaScout *scout)

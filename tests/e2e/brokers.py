@@ -8,6 +8,7 @@ import uuid
 
 import confluent_kafka
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+
 from harness import PATIENCE, ROOT, wait_for
 
 
@@ -46,7 +47,9 @@ class Broker:
         for index, message in enumerate(messages):
             value = json.dumps(message) if isinstance(message, (dict, list)) else message
             target = index % count if partition is None else partition
-            producer.produce(topic, value, partition=target, on_delivery=lambda e, _: failures.append(e))
+            producer.produce(
+                topic, value, partition=target, on_delivery=lambda e, _: failures.append(e)
+            )
             if index % 10_000 == 9_999:
                 producer.flush(PATIENCE)
         assert producer.flush(PATIENCE) == 0
@@ -58,6 +61,14 @@ class Broker:
         try:
             asked = [confluent_kafka.TopicPartition(topic, partition)]
             return consumer.committed(asked, PATIENCE)[0].offset
+        finally:
+            consumer.close()
+
+    def commit(self, group, topic, offset):
+        consumer = confluent_kafka.Consumer(self.settings(group_id=group))
+        try:
+            offsets = [confluent_kafka.TopicPartition(topic, 0, offset)]
+            consumer.commit(offsets=offsets, asynchronous=False)
         finally:
             consumer.close()
 
@@ -81,7 +92,9 @@ class RealBroker(Broker):
     def script(self, *arguments, check=True):
         environment = {**os.environ, "KAFKA_DIRECTORY": str(self.directory)}
         command = [ROOT / "tests/kafka", *arguments]
-        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=check)
+        return subprocess.run(
+            command, env=environment, stdout=subprocess.PIPE, text=True, check=check
+        )
 
     def can_be_fetched(self):
         return self.script("fetch", check=False).returncode != self.UNAVAILABLE
@@ -119,7 +132,16 @@ class RealBroker(Broker):
         self.shared_producer = None
         self.administer(lambda admin: admin.delete_topics([name]), name, 0)
 
+    def delete_records(self, topic, before):
+        """Deletes the start of partition 0, as retention would."""
+        request = self.directory / "deletion.json"
+        partitions = [{"topic": topic, "partition": 0, "offset": before}]
+        request.write_text(json.dumps({"version": 1, "partitions": partitions}))
+        tool = "org.apache.kafka.tools.DeleteRecordsCommand"
+        self.script("tool", tool, "--bootstrap-server", self.address, "--offset-json-file", request)
+
     def grow_topic(self, name, partitions):
+        self.shared_producer = None
         more = NewPartitions(name, partitions)
         self.administer(lambda admin: admin.create_partitions([more]), name, partitions)
 

@@ -64,7 +64,12 @@ class Monitor:
         self.url = None
         with open(log_path, "wb") as log:
             self.process = subprocess.Popen(
-                command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options
+                command,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                **options,
             )
 
     @property
@@ -155,6 +160,11 @@ class Tidings:
     def replay(self, records, *arguments, status=0):
         """Backfills records through standard input, and returns the summary."""
         return self.rows("replay", "-", *arguments, input=json_lines(records), status=status)[0]
+
+    def rejects(self):
+        """The lines of DATA/rejected/, parsed."""
+        files = sorted((self.data / "rejected").glob("*.jsonl"))
+        return [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
 
     def spawn(self, *arguments, env=None, **options):
         """Starts any command in the background. `options` go to subprocess.Popen."""
