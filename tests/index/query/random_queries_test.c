@@ -1,357 +1,29 @@
-/* Random queries of the whole grammar against a naive matcher, which knows each story as the list
- * of words that it was made from and tries every stretch of them. */
+/* Random queries against the naive matcher, over segments of two months with hidden stories. */
 #include "index/bitmap.h"
 #include "index/query/series.h"
 #include "index/segment/builder.h"
-#include "index/segment/story.h"
+#include "tests/support/naive_queries.h"
 #include "tests/support/queries.h"
 #include "tests/support/testing.h"
 
-#include <math.h>
-
 enum {
     STORY_COUNT = 240,
-    PER_SEGMENT = 100,
-    TOKENS_MAX = 24,
-    CHILDREN_MAX = 4,
     QUERY_COUNT = 1200,
-    HOURS = 48,
+    HOURS = 48
 };
 
-static const struct {
-    const char *spelling, *term, *stem;
-} WORDS[] = {
-    {"oil", "oil", "oil"},         {"Oil", "oil", "oil"},        {"gas", "gas", "gas"},
-    {"rise", "rise", "rise"},      {"rising", "rising", "rise"}, {"Rísing", "rising", "rise"},
-    {"loss", "loss", "loss"},      {"losses", "losses", "loss"}, {"soared", "soared", "soar"},
-    {"crisis", "crisis", "crisi"}, {"上", "上", "上"},           {"海", "海", "海"},
-};
-enum {
-    FIRST_CHARACTER = G_N_ELEMENTS(WORDS) - 2
-};
+#define FIRST_HOUR "2023-09-30T12:00:00Z"
 
-static const char *const GAPS[] = {" ", " ", " ", " ", ", ", "&", "! ", " $"};
-static const char *const SOURCES[] = {"Wire", "Post", "Daily Post"};
-
+/* Hidden ballast makes the few words of the real stories rare: with it their postings are lists,
+ * not bitmaps, and their codes have two or three bytes, not one. */
 typedef struct {
-    int word;
-    const char *gap; /* before it */
-    int sentence;
-} Token;
+    size_t stories;
+    size_t ballast;
+    int ballast_words;
+    int repeats; /* how many ballast stories hold each of those */
+} Batch;
 
-typedef struct {
-    Token tokens[2][TOKENS_MAX]; /* title, body */
-    int counts[2];
-    int source;
-    int hour;
-    bool hidden;
-    StoryTone tone;
-} Model;
-
-typedef enum {
-    PLAIN,
-    EXACT,
-    PREFIX,
-    INFIX,
-    FUZZY,
-    STEM,
-    DOLLAR,
-    ANY,
-    SHAPES
-} Shape;
-typedef enum {
-    PHRASE,
-    LOOSE,
-    NEAR,
-    OR,
-    AND,
-    NOT,
-    SOURCE,
-    TONE,
-    EVERYTHING,
-    KINDS
-} Kind;
-
-typedef struct Part Part;
-struct Part {
-    Kind kind;
-    int count;
-    Part *children[CHILDREN_MAX];
-    int words[CHILDREN_MAX];
-    Shape shapes[CHILDREN_MAX];
-    const char *joins[CHILDREN_MAX]; /* before each word: " ", "&", or "" between characters */
-    int field;                       /* 0 title, 1 body, 2 either */
-    int number;                      /* slack, source or sign */
-};
-
-/* For each field and first token, a bit for each token past the last of a match. */
-typedef struct {
-    uint32_t ends[2][TOKENS_MAX];
-} Matches;
-
-static GRand *randomness;
-static GPtrArray *owned;
-
-static int pick(int count)
-{
-    return g_rand_int_range(randomness, 0, count);
-}
-
-static void *own(void *memory)
-{
-    g_ptr_array_add(owned, memory);
-    return memory;
-}
-
-static const char *make_field(Model *model, int field, int *sentence)
-{
-    GString *text = g_string_new(NULL);
-    model->counts[field] = field == 0 ? 1 + pick(5) : pick(TOKENS_MAX);
-    for (int i = 0; i < model->counts[field]; i++) {
-        Token *token = &model->tokens[field][i];
-        token->word = pick(G_N_ELEMENTS(WORDS));
-        bool may_touch = i > 0 && MAX(token->word, token[-1].word) >= FIRST_CHARACTER;
-        token->gap = i == 0 || (may_touch && pick(2)) ? "" : GAPS[pick(G_N_ELEMENTS(GAPS))];
-        *sentence += i == 0 || *token->gap == '!';
-        token->sentence = *sentence;
-        g_string_append_printf(text, "%s%s", token->gap, WORDS[token->word].spelling);
-    }
-    return own(g_string_free(text, false));
-}
-
-static Part *make_phrase(int count, int field)
-{
-    Part *part = own(g_new0(Part, 1));
-    *part = (Part){.kind = PHRASE, .count = count, .field = field};
-    for (int i = 0; i < count; i++) {
-        part->words[i] = pick(G_N_ELEMENTS(WORDS));
-        bool character = part->words[i] >= FIRST_CHARACTER;
-        part->shapes[i] = character || pick(2) ? PLAIN : (Shape)pick(i > 0 ? SHAPES : ANY);
-        part->joins[i] = " ";
-        if (i > 0 && part->shapes[i] == PLAIN && part->shapes[i - 1] == PLAIN && pick(2))
-            part->joins[i] = character ? "" : "&";
-    }
-    return part;
-}
-
-/* With `placed`, only what may stand in NEAR. */
-static Part *make_part(int depth, bool placed)
-{
-    int field = pick(4) ? 2 : pick(2);
-    Kind kind = depth == 0 ? PHRASE : (Kind)pick(placed ? NOT : KINDS);
-    if (kind == PHRASE)
-        return make_phrase(pick(2) ? 1 : 1 + pick(3), field);
-    Part *part = own(g_new0(Part, 1));
-    *part =
-        (Part){.kind = kind, .field = field, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
-    part->count = kind < NOT ? 2 + (pick(3) ? 0 : pick(3)) : kind == NOT;
-    for (int i = 0; i < part->count; i++) {
-        part->children[i] =
-            kind == LOOSE ? make_phrase(1, field) : make_part(pick(depth), placed || kind == NEAR);
-        if (kind == AND && placed && i > 0)
-            *part->children[i] = (Part){.kind = SOURCE, .number = pick(3)};
-    }
-    return part;
-}
-
-static void write_words(const Part *part, GString *out)
-{
-    static const char *const FORMATS[SHAPES] = {"%s",   "=%s",     "%.3s*", "*%.2s*",
-                                                "%s~2", "stem:%s", "$%s",   "*"};
-    for (int i = 0; i < part->count; i++) {
-        Shape shape = part->shapes[i];
-        const char *word = shape == PREFIX || shape == INFIX ? WORDS[part->words[i]].term
-                                                             : WORDS[part->words[i]].spelling;
-        g_string_append(out, i > 0 ? part->joins[i] : "");
-        g_string_append_printf(out, FORMATS[shape], word + (shape == INFIX));
-    }
-}
-
-static void write_part(const Part *part, GString *out)
-{
-    static const char *const FIELDS[] = {"title:\"", "body:\"", "\""};
-    static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
-    if (part->kind == PHRASE || part->kind == LOOSE) {
-        g_string_append(out, FIELDS[part->field]);
-        for (int i = 0; i < (part->kind == LOOSE ? part->count : 1); i++) {
-            write_words(part->kind == LOOSE ? part->children[i] : part, out);
-            g_string_append_c(out, ' ');
-        }
-        g_string_append_printf(out, "\"~%d", part->number);
-    } else if (part->kind == SOURCE) {
-        g_string_append_printf(out, "source:\"%s\"", SOURCES[part->number]);
-    } else if (part->kind > SOURCE) {
-        g_string_append(out, part->kind == TONE ? TONES[part->number] : "*");
-    } else {
-        g_string_append(out, part->kind == NOT ? "(NOT " : "(");
-        for (int i = 0; i < part->count; i++) {
-            if (i > 0 && part->kind == NEAR)
-                g_string_append_printf(out, " NEAR/%d ", part->number);
-            else if (i > 0)
-                g_string_append(out, part->kind == OR ? " OR " : " ");
-            write_part(part->children[i], out);
-        }
-        g_string_append_c(out, ')');
-    }
-}
-
-static bool within_edits(const char *a, const char *b, int edits)
-{
-    if (edits < 0 || !*a || !*b)
-        return g_utf8_strlen(a, -1) + g_utf8_strlen(b, -1) <= edits;
-    const char *next_a = g_utf8_next_char(a);
-    const char *next_b = g_utf8_next_char(b);
-    if (g_utf8_get_char(a) == g_utf8_get_char(b))
-        return within_edits(next_a, next_b, edits);
-    return within_edits(next_a, next_b, edits - 1) || within_edits(next_a, b, edits - 1) ||
-           within_edits(a, next_b, edits - 1);
-}
-
-static bool token_fits(const Part *part, int index, Token token)
-{
-    const char *wanted = WORDS[part->words[index]].term;
-    const char *term = WORDS[token.word].term;
-    const char *join = part->joins[index];
-    if (*join != ' ' && !g_str_equal(join, token.gap))
-        return false;
-    switch (part->shapes[index]) {
-    case EXACT:
-        return token.word == part->words[index];
-    case PREFIX:
-        return strncmp(term, wanted, 3) == 0;
-    case INFIX:
-        return memmem(term, strlen(term), wanted + 1, 2) != NULL;
-    case FUZZY:
-        return within_edits(term, wanted, 2);
-    case STEM:
-        return g_str_equal(WORDS[token.word].stem, WORDS[part->words[index]].stem);
-    case ANY:
-        return true;
-    default:
-        return g_str_equal(term, wanted) &&
-               (part->shapes[index] == PLAIN || strchr(token.gap, '$'));
-    }
-}
-
-/* The ends of the ways to lay the operands that are not yet `used` from token `at` on. */
-static uint32_t lay(const Part *part, const Matches *operands, int field, int at, int used,
-                    int slack)
-{
-    if (used == (1 << part->count) - 1)
-        return 1U << at;
-    uint32_t ends = 0;
-    for (int i = 0; i < part->count; i++) {
-        if (part->kind == LOOSE ? used != (1 << i) - 1 : used >> i & 1)
-            continue;
-        for (int skip = 0; skip <= (used ? slack : 0) && at + skip < TOKENS_MAX; skip++)
-            for (uint32_t next = operands[i].ends[field][at + skip]; next; next &= next - 1)
-                ends |=
-                    lay(part, operands, field, __builtin_ctz(next), used | 1 << i, slack - skip);
-    }
-    return ends;
-}
-
-static uint32_t ends_from(const Part *part, const Model *model, const Matches *operands, int field,
-                          int at)
-{
-    if (part->kind == PHRASE) {
-        bool fits = part->field != 1 - field && at + part->count <= model->counts[field];
-        for (int i = 0; fits && i < part->count; i++)
-            fits = token_fits(part, i, model->tokens[field][at + i]);
-        return (uint32_t)fits << (at + part->count);
-    }
-    if (part->kind < OR)
-        return lay(part, operands, field, at, 0, part->number);
-    uint32_t ends = operands[0].ends[field][at];
-    for (int i = 1; i < part->count; i++) {
-        if (part->kind == OR)
-            ends |= operands[i].ends[field][at];
-        else if (part->children[i]->number != model->source)
-            return 0;
-    }
-    return ends;
-}
-
-static Matches find_matches(const Part *part, const Model *model)
-{
-    Matches operands[CHILDREN_MAX] = {0};
-    for (int i = 0; part->kind != PHRASE && i < (part->kind == AND ? 1 : part->count); i++)
-        operands[i] = find_matches(part->children[i], model);
-    Matches matches = {0};
-    for (int field = 0; field < 2; field++)
-        for (int at = 0; at < model->counts[field]; at++)
-            matches.ends[field][at] = ends_from(part, model, operands, field, at);
-    return matches;
-}
-
-static int tone_of(const Model *model, uint64_t sentences)
-{
-    double sum = 0;
-    int count = 0;
-    for (size_t i = 0; i < model->tone.count; i++) {
-        if ((!sentences || sentences >> i & 1) && model->tone.scores[i] != TONE_UNKNOWN) {
-            sum += model->tone.scores[i];
-            count++;
-        }
-    }
-    return count ? (int)lround(sum / count) : TONE_UNKNOWN;
-}
-
-static bool contains(const Part *part, Kind kind)
-{
-    bool found = part->kind == kind;
-    for (int i = 0; part->kind != PHRASE && i < part->count; i++)
-        found |= (part->kind != NOT || kind == TONE) && contains(part->children[i], kind);
-    return found;
-}
-
-static bool is_subject(const Part *part)
-{
-    return contains(part, PHRASE) && !contains(part, TONE);
-}
-
-static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences);
-
-static bool tone_holds(const Part *part, const Part *subject, const Model *model)
-{
-    uint64_t marked = 0;
-    for (int i = 0; subject && i < subject->count; i++)
-        if (is_subject(subject->children[i]))
-            holds(subject->children[i], NULL, model, &marked);
-    int tone = tone_of(model, marked);
-    return tone != TONE_UNKNOWN &&
-           part->number == 1 + (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX);
-}
-
-static uint64_t sentences_touched(const Part *part, const Model *model)
-{
-    Matches matches = find_matches(part, model);
-    uint64_t sentences = 0;
-    for (int field = 0; field < 2; field++)
-        for (int at = 0; at < TOKENS_MAX; at++)
-            for (int i = at; matches.ends[field][at] >> (i + 1); i++)
-                sentences |= UINT64_C(1) << model->tokens[field][i].sentence;
-    return sentences;
-}
-
-/* If it holds, adds the sentences of its matches. */
-static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences)
-{
-    if (part->kind >= SOURCE)
-        return part->kind == TONE ? tone_holds(part, subject, model)
-                                  : part->kind == EVERYTHING || part->number == model->source;
-    uint64_t marked = part->kind < OR ? sentences_touched(part, model) : 0;
-    int matching = 0;
-    for (int i = 0; part->kind == AND && i < part->count; i++)
-        subject = is_subject(part->children[i]) ? part : subject;
-    for (int i = 0; part->kind >= OR && i < part->count; i++)
-        matching += holds(part->children[i], subject, model, &marked);
-    if (part->kind == NOT)
-        return matching == 0;
-    bool found = part->kind == AND ? matching == part->count : matching > 0 || marked != 0;
-    *sentences |= found ? marked : 0;
-    return found;
-}
+static const Batch BATCHES[] = {{100, 0, 0, 0}, {120, 1000, 300, 115}, {20, 40, 18000, 20}};
 
 typedef struct {
     Model models[STORY_COUNT];
@@ -359,52 +31,64 @@ typedef struct {
     Snapshot snapshot;
 } World;
 
-static void add_segments(World *world, const Story *stories, size_t first, const ToneModel *tone)
+static Story make_ballast(Batch batch, size_t index)
 {
-    g_autoptr(GArray) sealed =
-        stories_seal(stories + first, MIN(PER_SEGMENT, STORY_COUNT - first), tone);
-    for (guint i = 0; i < sealed->len; i++) {
-        const SealedSegment *one = &g_array_index(sealed, SealedSegment, i);
-        uint32_t count = segment_info(one->segment)->stories;
-        uint64_t *hidden = own(g_new0(uint64_t, bitmap_words(count)));
-        SnapshotPart *part = &world->parts[world->snapshot.part_count++];
-        *part = (SnapshotPart){segment_ref(one->segment), first > 0 ? hidden : NULL, count};
-        for (uint32_t story = 0; story < count; story++) {
-            Model *model = &world->models[first + one->arrivals[story]];
-            model->tone = story_tone(one->segment, story);
-            model->hidden = part->hidden && pick(5) == 0;
-            part->live -= model->hidden;
-            if (model->hidden)
-                bitmap_set(hidden, story);
+    GString *body = g_string_new(NULL);
+    for (int word = 0; (int)index < batch.repeats && word < batch.ballast_words; word++)
+        g_string_append_printf(body, "%d ", word);
+    return (Story){.time = FIRST_HOUR,
+                   .after = HOURS / 2 * HOUR_MS + pick(HOURS / 2 * HOUR_MS),
+                   .body = own(g_string_free(body, false))};
+}
+
+static void add_part(World *world, const SealedSegment *sealed, Model *models, Batch batch)
+{
+    uint32_t count = segment_info(sealed->segment)->stories;
+    uint64_t *hidden = batch.ballast ? own(g_new0(uint64_t, bitmap_words(count))) : NULL;
+    SnapshotPart *part = &world->parts[world->snapshot.part_count++];
+    *part = (SnapshotPart){segment_ref(sealed->segment), hidden, count};
+    for (uint32_t story = 0; story < count; story++) {
+        bool real = sealed->arrivals[story] < batch.stories;
+        bool hide = hidden && (!real || pick(8) == 0);
+        part->live -= hide;
+        if (hide)
+            bitmap_set(hidden, story);
+        if (real) {
+            models[sealed->arrivals[story]].tone = story_tone(sealed->segment, story);
+            models[sealed->arrivals[story]].hidden = hide;
         }
     }
 }
 
-#define FIRST_HOUR "2023-09-30T12:00:00Z"
+static void add_batch(World *world, Model *models, Batch batch, const ToneModel *tone)
+{
+    Story *stories = own(g_new(Story, batch.stories + batch.ballast));
+    for (size_t i = 0; i < batch.stories; i++) {
+        stories[i] = naive_story(&models[i]);
+        models[i].hour = pick(HOURS);
+        stories[i].time = FIRST_HOUR;
+        stories[i].after = models[i].hour * HOUR_MS + pick(HOUR_MS);
+    }
+    for (size_t i = 0; i < batch.ballast; i++)
+        stories[batch.stories + i] = make_ballast(batch, i);
+    g_autoptr(GArray) sealed = stories_seal(stories, batch.stories + batch.ballast, tone);
+    for (guint i = 0; i < sealed->len; i++)
+        add_part(world, &g_array_index(sealed, SealedSegment, i), models, batch);
+}
 
 static void make_world(World *world)
 {
-    Story stories[STORY_COUNT];
-    for (size_t i = 0; i < STORY_COUNT; i++) {
-        Model *model = &world->models[i];
-        int sentence = -1;
-        model->source = pick(3);
-        model->hour = pick(HOURS);
-        stories[i] = (Story){.time = FIRST_HOUR, .source = SOURCES[model->source]};
-        stories[i].after = model->hour * HOUR_MS + pick(HOUR_MS);
-        stories[i].title = make_field(model, 0, &sentence);
-        stories[i].body = make_field(model, 1, &sentence);
-    }
     g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
     world->snapshot.parts = world->parts;
-    for (size_t first = 0; first < STORY_COUNT; first += PER_SEGMENT)
-        add_segments(world, stories, first, tone);
+    Model *models = world->models;
+    for (size_t i = 0; i < G_N_ELEMENTS(BATCHES); models += BATCHES[i++].stories)
+        add_batch(world, models, BATCHES[i], tone);
 }
 
 static Query *parse_part(const Part *part)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    write_part(part, text);
+    naive_write(part, text);
     return query_of(text->str, CORPUS_STORIES);
 }
 
@@ -419,18 +103,18 @@ static bool count_hit(const SearchHit *hit, void *context)
 /* Returns the number of hits. */
 static int64_t check_query(const World *world, Evaluator *evaluator)
 {
-    const Part *part = make_part(1 + pick(3), false);
-    const Part *filter = pick(4) ? NULL : make_part(1, false);
+    const Part *part = naive_query(1 + pick(3));
+    const Part *filter = pick(4) ? NULL : naive_query(1);
     int from = pick(2) ? 0 : pick(HOURS / 2);
     int to = pick(2) ? HOURS : HOURS - pick(HOURS / 2);
     Tally expected[HOURS] = {0};
     for (const Model *model = world->models; model < world->models + STORY_COUNT; model++) {
-        uint64_t sentences = 0;
-        if (model->hidden || (filter && !holds(filter, NULL, model, &(uint64_t){0})))
+        int tone = 0;
+        if (model->hidden || (filter && !naive_matches(filter, model, &tone)))
             continue;
         expected[model->hour].total++;
-        if (holds(part, NULL, model, &sentences))
-            count_hit(&(SearchHit){.tone = tone_of(model, sentences)}, &expected[model->hour]);
+        if (naive_matches(part, model, &tone))
+            count_hit(&(SearchHit){.tone = tone}, &expected[model->hour]);
     }
 
     g_autoptr(Query) query = parse_part(part);
@@ -460,8 +144,7 @@ static int64_t check_query(const World *world, Evaluator *evaluator)
 static void random_queries_agree_with_the_naive_matcher(NO_STATE)
 {
     const char *seed = g_getenv("TEST_SEED");
-    randomness = g_rand_new_with_seed(seed ? g_str_hash(seed) : 1);
-    owned = g_ptr_array_new_with_free_func(g_free);
+    naive_start(seed ? g_str_hash(seed) : 1);
     World *world = own(g_new0(World, 1));
     make_world(world);
     g_autoptr(Evaluator) evaluator = evaluator_new();
@@ -471,8 +154,7 @@ static void random_queries_agree_with_the_naive_matcher(NO_STATE)
     assert_true(matched > QUERY_COUNT / 2);
     for (size_t i = 0; i < world->snapshot.part_count; i++)
         segment_unref(world->parts[i].segment);
-    g_ptr_array_unref(owned);
-    g_rand_free(randomness);
+    naive_finish();
 }
 
 int main(void)

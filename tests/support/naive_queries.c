@@ -1,0 +1,360 @@
+#include "tests/support/naive_queries.h"
+
+#include <math.h>
+
+enum {
+    CHILDREN_MAX = 4
+};
+
+static const struct {
+    const char *spelling, *term, *stem;
+} WORDS[] = {
+    {"oil", "oil", "oil"},         {"Oil", "oil", "oil"},        {"gas", "gas", "gas"},
+    {"rise", "rise", "rise"},      {"rising", "rising", "rise"}, {"Rísing", "rising", "rise"},
+    {"loss", "loss", "loss"},      {"losses", "losses", "loss"}, {"soared", "soared", "soar"},
+    {"crisis", "crisis", "crisi"}, {"上", "上", "上"},           {"海", "海", "海"},
+};
+enum {
+    FIRST_CHARACTER = G_N_ELEMENTS(WORDS) - 2
+};
+
+static const char *const GAPS[] = {" ", " ", " ", " ", ", ", "&", "! ", " $"};
+static const char *const SOURCES[] = {"Wire", "Post", "Daily Post"};
+
+typedef enum {
+    PLAIN,
+    EXACT,
+    PREFIX,
+    INFIX,
+    FUZZY,
+    STEM,
+    DOLLAR,
+    ANY,
+    SHAPES
+} Shape;
+typedef enum {
+    PHRASE,
+    LOOSE,
+    NEAR,
+    OR,
+    AND,
+    NOT,
+    SOURCE,
+    TONE,
+    EVERYTHING,
+    KINDS
+} Kind;
+
+struct Part {
+    Kind kind;
+    int count;
+    Part *children[CHILDREN_MAX];
+    int words[CHILDREN_MAX];
+    Shape shapes[CHILDREN_MAX];
+    const char *joins[CHILDREN_MAX]; /* before each word: " ", "&", or "" between characters */
+    int field;                       /* 0 title, 1 body, 2 either */
+    int number;                      /* slack, source or sign */
+};
+
+/* For each field and first token, a bit for each token past the last of a match. */
+typedef struct {
+    uint32_t ends[2][TOKENS_MAX];
+} Matches;
+
+static GRand *randomness;
+static GPtrArray *owned;
+
+void naive_start(uint32_t seed)
+{
+    randomness = g_rand_new_with_seed(seed);
+    owned = g_ptr_array_new_with_free_func(g_free);
+}
+
+void naive_finish(void)
+{
+    g_ptr_array_unref(owned);
+    g_rand_free(randomness);
+}
+
+int pick(int count)
+{
+    return g_rand_int_range(randomness, 0, count);
+}
+
+void *own(void *memory)
+{
+    g_ptr_array_add(owned, memory);
+    return memory;
+}
+
+static const char *make_field(Model *model, int field, int *sentence)
+{
+    GString *text = g_string_new(NULL);
+    model->counts[field] = field == 0 ? 1 + pick(5) : pick(TOKENS_MAX);
+    for (int i = 0; i < model->counts[field]; i++) {
+        Token *token = &model->tokens[field][i];
+        token->word = pick(G_N_ELEMENTS(WORDS));
+        bool may_touch = i > 0 && MAX(token->word, token[-1].word) >= FIRST_CHARACTER;
+        token->gap = i == 0 || (may_touch && pick(2)) ? "" : GAPS[pick(G_N_ELEMENTS(GAPS))];
+        *sentence += i == 0 || *token->gap == '!';
+        token->sentence = *sentence;
+        g_string_append_printf(text, "%s%s", token->gap, WORDS[token->word].spelling);
+    }
+    return own(g_string_free(text, false));
+}
+
+Story naive_story(Model *model)
+{
+    int sentence = -1;
+    model->source = pick(G_N_ELEMENTS(SOURCES));
+    const char *title = make_field(model, 0, &sentence);
+    return (Story){
+        .source = SOURCES[model->source], .title = title, .body = make_field(model, 1, &sentence)};
+}
+
+static Part *make_phrase(int count, int field)
+{
+    Part *part = own(g_new0(Part, 1));
+    *part = (Part){.kind = PHRASE, .count = count, .field = field};
+    for (int i = 0; i < count; i++) {
+        part->words[i] = pick(G_N_ELEMENTS(WORDS));
+        bool character = part->words[i] >= FIRST_CHARACTER;
+        part->shapes[i] = character || pick(2) ? PLAIN : (Shape)pick(i > 0 ? SHAPES : ANY);
+        part->joins[i] = " ";
+        if (i > 0 && part->shapes[i] == PLAIN && part->shapes[i - 1] == PLAIN && pick(2))
+            part->joins[i] = character ? "" : "&";
+    }
+    return part;
+}
+
+/* With `placed`, only what may stand in NEAR. */
+static Part *make_part(int depth, bool placed)
+{
+    int field = pick(4) ? 2 : pick(2);
+    Kind kind = depth == 0 ? PHRASE : (Kind)pick(placed ? NOT : KINDS);
+    if (kind == PHRASE)
+        return make_phrase(pick(2) ? 1 : 1 + pick(3), field);
+    Part *part = own(g_new0(Part, 1));
+    *part =
+        (Part){.kind = kind, .field = field, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
+    part->count = kind < NOT ? 2 + (pick(3) ? 0 : pick(3)) : kind == NOT;
+    for (int i = 0; i < part->count; i++) {
+        part->children[i] =
+            kind == LOOSE ? make_phrase(1, field) : make_part(pick(depth), placed || kind == NEAR);
+        if (kind == AND && placed && i > 0)
+            *part->children[i] = (Part){.kind = SOURCE, .number = pick(3)};
+    }
+    return part;
+}
+
+const Part *naive_query(int depth)
+{
+    return make_part(depth, false);
+}
+
+static void write_words(const Part *part, GString *out)
+{
+    static const char *const FORMATS[SHAPES] = {"%s",   "=%s",     "%.3s*", "*%.2s*",
+                                                "%s~2", "stem:%s", "$%s",   "*"};
+    for (int i = 0; i < part->count; i++) {
+        Shape shape = part->shapes[i];
+        const char *word = shape == PREFIX || shape == INFIX ? WORDS[part->words[i]].term
+                                                             : WORDS[part->words[i]].spelling;
+        g_string_append(out, i > 0 ? part->joins[i] : "");
+        g_string_append_printf(out, FORMATS[shape], word + (shape == INFIX));
+    }
+}
+
+void naive_write(const Part *part, GString *out)
+{
+    static const char *const FIELDS[] = {"title:\"", "body:\"", "\""};
+    static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
+    if (part->kind == PHRASE || part->kind == LOOSE) {
+        g_string_append(out, FIELDS[part->field]);
+        for (int i = 0; i < (part->kind == LOOSE ? part->count : 1); i++) {
+            write_words(part->kind == LOOSE ? part->children[i] : part, out);
+            g_string_append_c(out, ' ');
+        }
+        g_string_append_printf(out, "\"~%d", part->number);
+    } else if (part->kind == SOURCE) {
+        g_string_append_printf(out, "source:\"%s\"", SOURCES[part->number]);
+    } else if (part->kind > SOURCE) {
+        g_string_append(out, part->kind == TONE ? TONES[part->number] : "*");
+    } else {
+        g_string_append(out, part->kind == NOT ? "(NOT " : "(");
+        for (int i = 0; i < part->count; i++) {
+            if (i > 0 && part->kind == NEAR)
+                g_string_append_printf(out, " NEAR/%d ", part->number);
+            else if (i > 0)
+                g_string_append(out, part->kind == OR ? " OR " : " ");
+            naive_write(part->children[i], out);
+        }
+        g_string_append_c(out, ')');
+    }
+}
+
+static bool within_edits(const char *a, const char *b, int edits)
+{
+    if (edits < 0 || !*a || !*b)
+        return g_utf8_strlen(a, -1) + g_utf8_strlen(b, -1) <= edits;
+    const char *next_a = g_utf8_next_char(a);
+    const char *next_b = g_utf8_next_char(b);
+    if (g_utf8_get_char(a) == g_utf8_get_char(b))
+        return within_edits(next_a, next_b, edits);
+    return within_edits(next_a, next_b, edits - 1) || within_edits(next_a, b, edits - 1) ||
+           within_edits(a, next_b, edits - 1);
+}
+
+static bool token_fits(const Part *part, int index, Token token)
+{
+    const char *wanted = WORDS[part->words[index]].term;
+    const char *term = WORDS[token.word].term;
+    const char *join = part->joins[index];
+    if (*join != ' ' && !g_str_equal(join, token.gap))
+        return false;
+    switch (part->shapes[index]) {
+    case EXACT:
+        return token.word == part->words[index];
+    case PREFIX:
+        return strncmp(term, wanted, 3) == 0;
+    case INFIX:
+        return memmem(term, strlen(term), wanted + 1, 2) != NULL;
+    case FUZZY:
+        return within_edits(term, wanted, 2);
+    case STEM:
+        return g_str_equal(WORDS[token.word].stem, WORDS[part->words[index]].stem);
+    case ANY:
+        return true;
+    default:
+        return g_str_equal(term, wanted) &&
+               (part->shapes[index] == PLAIN || strchr(token.gap, '$'));
+    }
+}
+
+/* The ends of the ways to lay the operands that are not yet `used` from token `at` on. */
+static uint32_t lay(const Part *part, const Matches *operands, int field, int at, int used,
+                    int slack)
+{
+    if (used == (1 << part->count) - 1)
+        return 1U << at;
+    uint32_t ends = 0;
+    for (int i = 0; i < part->count; i++) {
+        if (part->kind == LOOSE ? used != (1 << i) - 1 : used >> i & 1)
+            continue;
+        for (int skip = 0; skip <= (used ? slack : 0) && at + skip < TOKENS_MAX; skip++)
+            for (uint32_t next = operands[i].ends[field][at + skip]; next; next &= next - 1)
+                ends |=
+                    lay(part, operands, field, __builtin_ctz(next), used | 1 << i, slack - skip);
+    }
+    return ends;
+}
+
+static uint32_t ends_from(const Part *part, const Model *model, const Matches *operands, int field,
+                          int at)
+{
+    if (part->kind == PHRASE) {
+        bool fits = part->field != 1 - field && at + part->count <= model->counts[field];
+        for (int i = 0; fits && i < part->count; i++)
+            fits = token_fits(part, i, model->tokens[field][at + i]);
+        return (uint32_t)fits << (at + part->count);
+    }
+    if (part->kind < OR)
+        return lay(part, operands, field, at, 0, part->number);
+    uint32_t ends = operands[0].ends[field][at];
+    for (int i = 1; i < part->count; i++) {
+        if (part->kind == OR)
+            ends |= operands[i].ends[field][at];
+        else if (part->children[i]->number != model->source)
+            return 0;
+    }
+    return ends;
+}
+
+static Matches find_matches(const Part *part, const Model *model)
+{
+    Matches operands[CHILDREN_MAX] = {0};
+    for (int i = 0; part->kind != PHRASE && i < (part->kind == AND ? 1 : part->count); i++)
+        operands[i] = find_matches(part->children[i], model);
+    Matches matches = {0};
+    for (int field = 0; field < 2; field++)
+        for (int at = 0; at < model->counts[field]; at++)
+            matches.ends[field][at] = ends_from(part, model, operands, field, at);
+    return matches;
+}
+
+static int tone_of(const Model *model, uint64_t sentences)
+{
+    double sum = 0;
+    int count = 0;
+    for (size_t i = 0; i < model->tone.count; i++) {
+        if ((!sentences || sentences >> i & 1) && model->tone.scores[i] != TONE_UNKNOWN) {
+            sum += model->tone.scores[i];
+            count++;
+        }
+    }
+    return count ? (int)lround(sum / count) : TONE_UNKNOWN;
+}
+
+static bool contains(const Part *part, Kind kind)
+{
+    bool found = part->kind == kind;
+    for (int i = 0; part->kind != PHRASE && i < part->count; i++)
+        found |= (part->kind != NOT || kind == TONE) && contains(part->children[i], kind);
+    return found;
+}
+
+static bool is_subject(const Part *part)
+{
+    return contains(part, PHRASE) && !contains(part, TONE);
+}
+
+static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences);
+
+static bool tone_holds(const Part *part, const Part *subject, const Model *model)
+{
+    uint64_t marked = 0;
+    for (int i = 0; subject && i < subject->count; i++)
+        if (is_subject(subject->children[i]))
+            holds(subject->children[i], NULL, model, &marked);
+    int tone = tone_of(model, marked);
+    return tone != TONE_UNKNOWN &&
+           part->number == 1 + (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX);
+}
+
+static uint64_t sentences_touched(const Part *part, const Model *model)
+{
+    Matches matches = find_matches(part, model);
+    uint64_t sentences = 0;
+    for (int field = 0; field < 2; field++)
+        for (int at = 0; at < TOKENS_MAX; at++)
+            for (int i = at; matches.ends[field][at] >> (i + 1); i++)
+                sentences |= UINT64_C(1) << model->tokens[field][i].sentence;
+    return sentences;
+}
+
+/* If it holds, adds the sentences of its matches. */
+static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences)
+{
+    if (part->kind >= SOURCE)
+        return part->kind == TONE ? tone_holds(part, subject, model)
+                                  : part->kind == EVERYTHING || part->number == model->source;
+    uint64_t marked = part->kind < OR ? sentences_touched(part, model) : 0;
+    int matching = 0;
+    for (int i = 0; part->kind == AND && i < part->count; i++)
+        subject = is_subject(part->children[i]) ? part : subject;
+    for (int i = 0; part->kind >= OR && i < part->count; i++)
+        matching += holds(part->children[i], subject, model, &marked);
+    if (part->kind == NOT)
+        return matching == 0;
+    bool found = part->kind == AND ? matching == part->count : matching > 0 || marked != 0;
+    *sentences |= found ? marked : 0;
+    return found;
+}
+
+bool naive_matches(const Part *part, const Model *model, int *tone)
+{
+    uint64_t sentences = 0;
+    bool matches = holds(part, NULL, model, &sentences);
+    *tone = tone_of(model, sentences);
+    return matches;
+}

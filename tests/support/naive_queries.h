@@ -1,0 +1,46 @@
+/* Random stories, random queries of the whole grammar, and a naive matcher for them. It knows each
+ * story as the list of words that it was made from, and tries every stretch of them. */
+#pragma once
+
+#include "index/segment/story.h"
+#include "tests/support/stories.h"
+
+enum {
+    TOKENS_MAX = 24
+};
+
+typedef struct {
+    int word;
+    const char *gap; /* before it */
+    int sentence;
+} Token;
+
+typedef struct {
+    Token tokens[2][TOKENS_MAX]; /* title, body */
+    int counts[2];
+    int source;
+    int hour;
+    bool hidden;
+    StoryTone tone;
+} Model;
+
+typedef struct Part Part;
+
+/* What is made between these two calls lasts until the second. */
+void naive_start(uint32_t seed);
+void naive_finish(void);
+
+/* A number below `count`. */
+int pick(int count);
+
+/* Frees `memory` at the finish, and returns it. */
+void *own(void *memory);
+
+/* Makes up the text and source of a model, and returns them. */
+Story naive_story(Model *model);
+
+const Part *naive_query(int depth);
+void naive_write(const Part *part, GString *out);
+
+/* If the story matches, also gives the query's tone in it. */
+bool naive_matches(const Part *part, const Model *model, int *tone);
