@@ -1,6 +1,7 @@
 #include "index/segment/builder.h"
 
 #include "index/limits.h"
+#include "index/segment/slug.h"
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
 #include "index/text/markup.h"
@@ -22,6 +23,7 @@ struct SegmentBuilder {
     const ToneModel *tone;
     ToneScorer *scorer;
     Buffer sentence_ends;
+    Buffer url;
     size_t kept_vocabulary_memory;
 };
 
@@ -51,6 +53,7 @@ void segment_builder_free(SegmentBuilder *builder)
     draft_clear(&builder->draft);
     segment_writer_clear(&builder->writer);
     buffer_clear(&builder->sentence_ends);
+    buffer_clear(&builder->url);
     g_free(builder);
 }
 
@@ -98,7 +101,12 @@ static void score_tone(SegmentBuilder *builder, DraftStory *story)
 void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival)
 {
     bool withdrawn = record->version.flags & RECORD_WITHDRAWN;
-    StoryFrame frame = withdrawn ? (StoryFrame){0} : (StoryFrame){record->url, record->frame};
+    StoryFrame frame = {0};
+    if (!withdrawn) {
+        builder->url.length = 0;
+        slug_pack(record->url, record->title, &builder->url);
+        frame = (StoryFrame){{builder->url.data, builder->url.length}, record->frame};
+    }
     DraftStory *story = draft_add(&builder->draft, frame);
     story->time = record->time;
     story->arrival = arrival;

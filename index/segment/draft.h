@@ -18,7 +18,7 @@ typedef struct {
     uint32_t tone_count;
     uint32_t url_length;
     uint32_t frame_length;
-    size_t url_offset; /* in Draft.frames, where the frame follows it */
+    size_t url_offset; /* in Draft.frames, packed (slug.h); the frame follows it */
 } DraftStory;
 
 typedef struct {

@@ -36,6 +36,7 @@ typedef enum {
     SECTION_PAIR_OFFSETS,
     SECTION_PAIRS,
     SECTION_POSTINGS,
+    SECTION_FRAME_DICTIONARY,
     SECTION_FRAMES,
     SECTION_FRAME_OFFSETS,
     SECTION_FRAME_STORIES,
@@ -70,12 +71,11 @@ typedef struct {
     uint64_t pages_checksum; /* of the page checksums */
     uint32_t pages_offset;   /* where the sections and their padding end, and those begin */
     uint32_t frame_blocks;
-    uint32_t reserved; /* 0 */
     Section sections[SECTION_COUNT];
 } SegmentHeader;
 
 static_assert(sizeof(SegmentHeader) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
-                                           sizeof(uint64_t) + 3 * sizeof(uint32_t) +
+                                           sizeof(uint64_t) + 2 * sizeof(uint32_t) +
                                            SECTION_COUNT * sizeof(Section),
               "the header has no padding");
 

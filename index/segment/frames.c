@@ -3,10 +3,16 @@
 #include "index/limits.h"
 #include "index/segment/sections.h"
 
+#include <zdict.h>
+
 enum {
-    BLOCK_BYTES = 8 << 10, /* larger blocks are smaller and faster to write, but slower to read */
-    BLOCK_BYTES_MAX = BLOCK_BYTES + 16 * LIMIT_RECORD_BYTES, /* a CSV row grows as JSON */
+    PLAIN_BLOCK_BYTES = 8 << 10,
+    DICTIONARY_BLOCK_BYTES = 1 << 10,
+    BLOCK_BYTES_MAX = PLAIN_BLOCK_BYTES + 16 * LIMIT_RECORD_BYTES, /* a CSV row grows as JSON */
     COMPRESSION_LEVEL = 1,
+    DICTIONARY_BYTES = 32 << 10,
+    DICTIONARY_WORTH_BYTES = 16 * DICTIONARY_BYTES,
+    SAMPLE_BLOCKS = 96, /* the first half are the dictionary's text; the rest set its code tables */
 };
 
 void frame_writer_clear(FrameWriter *writer)
@@ -17,54 +23,97 @@ void frame_writer_clear(FrameWriter *writer)
     buffer_clear(&writer->firsts);
 }
 
-static void start_block(FrameWriter *writer, const FileWriter *file)
-{
-    writer->block.length = 0;
-    BUFFER_PUSH(&writer->offsets, uint64_t, file_writer_position(file));
-    BUFFER_PUSH(&writer->firsts, uint64_t, writer->stories);
-}
-
-static void finish_block(FrameWriter *writer, FileWriter *file)
-{
-    size_t room = ZSTD_compressBound(writer->block.length);
-    size_t length = ZSTD_compressCCtx(writer->context, buffer_reserve(&file->out, room), room,
-                                      writer->block.data, writer->block.length, COMPRESSION_LEVEL);
-    if (ZSTD_isError(length))
-        g_error("cannot compress: %s", ZSTD_getErrorName(length));
-    file->out.length += length;
-    start_block(writer, file);
-}
-
-void frame_writer_begin(FrameWriter *writer, FileWriter *file)
-{
-    if (!writer->context)
-        writer->context = ZSTD_createCCtx();
-    writer->offsets.length = writer->firsts.length = writer->stories = 0;
-    file_writer_begin(file, SECTION_FRAMES);
-    start_block(writer, file);
-}
-
 static void append_counted(Buffer *block, Slice text)
 {
     block->length += varint_write((uint32_t)text.length, buffer_reserve(block, VARINT_BYTES_MAX));
     buffer_append(block, text.data, text.length);
 }
 
-void frame_writer_add(FrameWriter *writer, FileWriter *file, StoryFrame frame)
+/* Appends stories from `story` on until `size` bytes are added, and returns the next story. A
+ * frame that repeats the one before it is written as empty. */
+static uint32_t append_block(Buffer *block, DraftMonth month, uint32_t story, size_t size)
 {
-    append_counted(&writer->block, frame.url);
-    append_counted(&writer->block, frame.frame);
-    writer->stories++;
-    if (writer->block.length >= BLOCK_BYTES)
-        finish_block(writer, file);
+    Slice previous = {0};
+    for (size_t end = block->length + size; story < month.count && block->length < end; story++) {
+        StoryFrame frame = draft_frame(month.draft, month.stories[story]);
+        append_counted(block, frame.url);
+        append_counted(block, slice_equal(frame.frame, previous) ? (Slice){0} : frame.frame);
+        previous = frame.frame.length ? frame.frame : previous;
+    }
+    return story;
 }
 
-void frame_writer_end(FrameWriter *writer, FileWriter *file)
+static bool deserves_dictionary(DraftMonth month)
 {
-    if (writer->block.length)
-        finish_block(writer, file);
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < month.count && bytes < DICTIONARY_WORTH_BYTES; i++)
+        bytes += month.stories[i]->url_length + month.stories[i]->frame_length;
+    return bytes >= DICTIONARY_WORTH_BYTES;
+}
+
+/* Appends a dictionary, unless the stories are too few or too alike for zstd to make one. */
+static void append_dictionary(Buffer *samples, DraftMonth month, Buffer *out)
+{
+    if (!deserves_dictionary(month))
+        return;
+    enum {
+        HALF = SAMPLE_BLOCKS / 2
+    };
+    size_t sizes[SAMPLE_BLOCKS];
+    size_t text_length = 0;
+    samples->length = 0;
+    for (size_t i = 0; i < SAMPLE_BLOCKS; i++) {
+        size_t before = samples->length;
+        size_t place = i % HALF * 2 + i / HALF;
+        append_block(samples, month, (uint32_t)(place * month.count / SAMPLE_BLOCKS),
+                     DICTIONARY_BLOCK_BYTES / 2);
+        sizes[i] = MIN(samples->length - before, PLAIN_BLOCK_BYTES);
+        samples->length = before + sizes[i];
+        text_length += i < HALF ? sizes[i] : 0;
+    }
+    size_t length = ZDICT_finalizeDictionary(
+        buffer_reserve(out, DICTIONARY_BYTES), DICTIONARY_BYTES, samples->data, text_length,
+        samples->data + text_length, sizes + HALF, HALF,
+        (ZDICT_params_t){.compressionLevel = COMPRESSION_LEVEL});
+    out->length += ZDICT_isError(length) ? 0 : length;
+}
+
+static void compress_block(FrameWriter *writer, Buffer *out)
+{
+    size_t room = ZSTD_compressBound(writer->block.length);
+    size_t length = ZSTD_compress2(writer->context, buffer_reserve(out, room), room,
+                                   writer->block.data, writer->block.length);
+    if (ZSTD_isError(length))
+        g_error("cannot compress: %s", ZSTD_getErrorName(length));
+    out->length += length;
+}
+
+void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file)
+{
+    if (!writer->context) {
+        writer->context = ZSTD_createCCtx();
+        ZSTD_CCtx_setParameter(writer->context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(writer->context, ZSTD_c_dictIDFlag, false);
+    }
+    file_writer_begin(file, SECTION_FRAME_DICTIONARY);
+    append_dictionary(&writer->block, month, &file->out);
+    size_t length = file_writer_position(file);
+    ZSTD_CCtx_loadDictionary(writer->context, file->out.data + file->out.length - length, length);
     file_writer_end(file);
-    file->header.frame_blocks = (uint32_t)BUFFER_COUNT(&writer->firsts, uint64_t) - 1;
+
+    writer->offsets.length = writer->firsts.length = 0;
+    file_writer_begin(file, SECTION_FRAMES);
+    for (uint32_t story = 0;; file->header.frame_blocks++) {
+        BUFFER_PUSH(&writer->offsets, uint64_t, file_writer_position(file));
+        BUFFER_PUSH(&writer->firsts, uint64_t, story);
+        if (story == month.count)
+            break;
+        writer->block.length = 0;
+        story = append_block(&writer->block, month, story,
+                             length ? DICTIONARY_BLOCK_BYTES : PLAIN_BLOCK_BYTES);
+        compress_block(writer, &file->out);
+    }
+    file_writer_end(file);
     file_writer_column(file, SECTION_FRAME_OFFSETS, &writer->offsets);
     file_writer_column(file, SECTION_FRAME_STORIES, &writer->firsts);
 }
@@ -84,6 +133,21 @@ static Slice take_counted(Slice *block)
     return text;
 }
 
+/* The segment's dictionary, digested by whichever thread first needs it; NULL if it has none. */
+static const ZSTD_DDict *frame_dictionary(const Segment *segment)
+{
+    _Atomic(ZSTD_DDict *) *shared = &((Segment *)segment)->frame_dictionary;
+    ZSTD_DDict *known = atomic_load(shared);
+    Slice bytes = section_whole(segment, SECTION_FRAME_DICTIONARY);
+    if (known || !bytes.length)
+        return known;
+    ZSTD_DDict *made = ZSTD_createDDict(bytes.data, bytes.length);
+    if (atomic_compare_exchange_strong(shared, &known, made))
+        return made;
+    ZSTD_freeDDict(made);
+    return known;
+}
+
 static void load_block(FrameReader *reader, const Segment *segment, uint32_t story)
 {
     uint32_t blocks = segment->header.frame_blocks;
@@ -100,11 +164,15 @@ static void load_block(FrameReader *reader, const Segment *segment, uint32_t sto
     if (!reader->context)
         reader->context = ZSTD_createDCtx();
     char *plain = buffer_reserve(&reader->block, size);
-    if (ZSTD_decompressDCtx(reader->context, plain, size, packed.data, packed.length) != size)
+    if (ZSTD_decompress_usingDDict(reader->context, plain, size, packed.data, packed.length,
+                                   frame_dictionary(segment)) != size)
         return;
+    StoryFrame current = {.frame = slice_of("")};
     for (Slice rest = {plain, size}; rest.length;) {
-        Slice url = take_counted(&rest);
-        BUFFER_PUSH(&reader->frames, StoryFrame, (StoryFrame){url, take_counted(&rest)});
+        current.url = take_counted(&rest);
+        Slice frame = take_counted(&rest);
+        current.frame = frame.length ? frame : current.frame;
+        BUFFER_PUSH(&reader->frames, StoryFrame, current);
     }
 }
 

@@ -48,11 +48,11 @@ static uint32_t copy_codes(Draft *draft, const Source *source, Slice codes)
     return (uint32_t)count;
 }
 
-static DraftStory *copy_story(Draft *draft, const Source *source, StoryReader *reader,
+static DraftStory *copy_story(Draft *draft, const Source *source, FrameReader *reader,
                               uint32_t number)
 {
     const Segment *segment = source->segment;
-    DraftStory *story = draft_add(draft, story_reader_frame(reader, segment, number));
+    DraftStory *story = draft_add(draft, frame_reader_get(reader, segment, number));
     story->time = segment_time(segment, number);
     story->version = identities_version(segment, source->ranks[number]);
     story->weight = story_weight(segment, number);
@@ -71,7 +71,7 @@ GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
 {
     g_auto(Draft) draft = {
         .vocabulary = vocabulary_new(), .analyser_version = UINT32_MAX, .tone_version = UINT32_MAX};
-    g_autoptr(StoryReader) reader = story_reader_new();
+    g_auto(FrameReader) reader = {0};
     for (size_t i = 0; i < count; i++) {
         const SegmentInfo *info = segment_info(inputs[i].segment);
         draft.analyser_version = MIN(draft.analyser_version, info->analyser_version);
@@ -79,7 +79,7 @@ GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
         g_auto(Source) source = source_open(inputs[i].segment, draft.vocabulary);
         for (uint32_t story = 0; story < info->stories; story++)
             if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))
-                copy_story(&draft, &source, reader, story)->arrival =
+                copy_story(&draft, &source, &reader, story)->arrival =
                     (uint64_t)i << ARRIVAL_INPUT_SHIFT | story;
         if (!segment_sound(inputs[i].segment, error))
             return NULL;

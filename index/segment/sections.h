@@ -5,6 +5,7 @@
 #include "index/segment/format.h"
 
 #include <stdatomic.h>
+#include <zstd.h>
 
 struct Segment {
     SegmentHeader header;
@@ -14,6 +15,7 @@ struct Segment {
     atomic_int references;
     _Atomic(const char *) damage;       /* what was found wrong, if anything */
     _Atomic uint64_t verified_sections; /* a bit for each that has been verified whole */
+    _Atomic(ZSTD_DDict *) frame_dictionary;
     atomic_bool hours_checked;
     atomic_bool verified_pages[];
 };

@@ -106,6 +106,7 @@ void segment_unref(Segment *segment)
 {
     if (atomic_fetch_sub(&segment->references, 1) > 1)
         return;
+    ZSTD_freeDDict(segment->frame_dictionary);
     g_bytes_unref(segment->bytes);
     g_free(segment->name);
     g_free(segment);

@@ -2,6 +2,7 @@
 #include "index/json_string.h"
 #include "index/record.h"
 #include "index/segment/frames.h"
+#include "index/segment/slug.h"
 #include "index/segment/story.h"
 #include "index/vector.h"
 
@@ -12,6 +13,8 @@ enum {
 struct StoryReader {
     FrameReader frames;
     Buffer forms;
+    Buffer title;
+    Buffer url;
 };
 
 StoryReader *story_reader_new(void)
@@ -23,6 +26,8 @@ void story_reader_free(StoryReader *reader)
 {
     frame_reader_clear(&reader->frames);
     buffer_clear(&reader->forms);
+    buffer_clear(&reader->title);
+    buffer_clear(&reader->url);
     g_free(reader);
 }
 
@@ -69,13 +74,16 @@ void story_reader_text(StoryReader *reader, const Segment *segment, Slice codes,
 
 StoryFrame story_reader_frame(StoryReader *reader, const Segment *segment, uint32_t story)
 {
-    return frame_reader_get(&reader->frames, segment, story);
+    StoryFrame stored = frame_reader_get(&reader->frames, segment, story);
+    reader->title.length = reader->url.length = 0;
+    story_reader_text(reader, segment, story_codes(segment, story).title, &reader->title);
+    slug_unpack(stored.url, (Slice){reader->title.data, reader->title.length}, &reader->url);
+    return (StoryFrame){{reader->url.data, reader->url.length}, stored.frame};
 }
 
 void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t story, Buffer *out)
 {
     StoryFrame stored = story_reader_frame(reader, segment, story);
-    StoryCodes codes = story_codes(segment, story);
     const char *end = stored.frame.data + stored.frame.length;
     for (const char *at = stored.frame.data; at < end; at++) {
         const char *plain = at;
@@ -88,8 +96,9 @@ void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t sto
             json_string_escape(stored.url, out);
         else if (*at == FRAME_SOURCE)
             json_string_escape(story_label(segment, story, slice_of(LABEL_SOURCE)), out);
+        else if (*at == FRAME_TITLE)
+            json_string_escape((Slice){reader->title.data, reader->title.length}, out);
         else
-            spell_codes(reader, segment, *at == FRAME_TITLE ? codes.title : codes.body,
-                        FORM_ESCAPED, out);
+            spell_codes(reader, segment, story_codes(segment, story).body, FORM_ESCAPED, out);
     }
 }

@@ -151,10 +151,7 @@ static SealedSegment write_month(SegmentWriter *writer, DraftMonth month)
     file.header.info = describe(month);
     write_hours(month, &file);
     text_writer_write(&writer->text, month, &file);
-    frame_writer_begin(&writer->frames, &file);
-    for (uint32_t i = 0; i < month.count; i++)
-        frame_writer_add(&writer->frames, &file, draft_frame(month.draft, month.stories[i]));
-    frame_writer_end(&writer->frames, &file);
+    frame_writer_write(&writer->frames, month, &file);
     write_story_columns(writer, month, &file);
     write_identities(writer, month, &file);
     return (SealedSegment){file_writer_finish(&file), arrivals};

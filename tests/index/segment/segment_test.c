@@ -25,6 +25,13 @@ static void clear_record(void *element)
     g_free((char *)record->url.data);
 }
 
+/* A URL that repeats some of the title, as news URLs do. */
+static char *url_of(guint number, const char *title)
+{
+    g_autofree char *slug = g_strdelimit(g_ascii_strdown(title, -1), " .,", '-');
+    return g_strdup_printf("http://example.com/%s-\"%u/%s", slug, number, number % 2 ? slug : "");
+}
+
 static Record record_of(guint number, int64_t time, char *title, char *body)
 {
     return (Record){
@@ -35,7 +42,7 @@ static Record record_of(guint number, int64_t time, char *title, char *body)
                     number % 3 * 2},
         .title = slice_of(title),
         .body = slice_of(body),
-        .url = slice_of(g_strdup_printf("http://example.com/\"%u", number)),
+        .url = slice_of(url_of(number, title)),
         .frame = slice_of(frame),
         .labels = &source,
         .label_count = 1,
@@ -107,7 +114,7 @@ static void assert_holds(const Segment *segment, uint32_t story, const Record *r
 
 static void any_record_comes_back_exactly_in_time_order(NO_STATE)
 {
-    g_autoptr(GArray) records = random_records(1, 1500, 400);
+    g_autoptr(GArray) records = random_records(1, 6000, 100);
     g_autoptr(GArray) sealed = seal_all(records);
     SealedSegment month = only(sealed);
     g_autoptr(StoryReader) reader = story_reader_new();
@@ -123,6 +130,8 @@ static void any_record_comes_back_exactly_in_time_order(NO_STATE)
     }
     assert_int_equal(identities_find(month.segment, (Identity){1, 2}), RANK_NONE);
     assert_true(segment_verify(month.segment, NULL));
+    const SegmentHeader *header = g_bytes_get_data(segment_bytes(month.segment), NULL);
+    assert_true(header->sections[SECTION_FRAME_DICTIONARY].length > 0);
 }
 
 /* Adds `story` to the list of each of the field's terms, and checks the pair filter. */
