@@ -1,9 +1,9 @@
 #include "index/json_string.h"
 
-#include <simde/x86/sse2.h>
+#include "index/lanes.h"
 
 enum {
-    LANES = sizeof(simde__m128i),
+
     LAST_CONTROL = 0x1f,
     HEX_DIGIT_BITS = 4,
     HEX_DIGIT = 0xf
@@ -14,23 +14,20 @@ static bool needs_escape(unsigned char byte)
     return byte <= LAST_CONTROL || byte == '"' || byte == '\\';
 }
 
-static unsigned escape_mask(const char *bytes)
+static uint64_t escape_mask(const char *text)
 {
-    simde__m128i text = simde_mm_loadu_si128((const simde__m128i *)bytes);
-    simde__m128i lowered = simde_mm_min_epu8(text, simde_mm_set1_epi8(LAST_CONTROL));
-    simde__m128i quotes = simde_mm_or_si128(simde_mm_cmpeq_epi8(text, simde_mm_set1_epi8('"')),
-                                            simde_mm_cmpeq_epi8(text, simde_mm_set1_epi8('\\')));
-    return (unsigned)simde_mm_movemask_epi8(
-        simde_mm_or_si128(simde_mm_cmpeq_epi8(lowered, text), quotes));
+    Lanes bytes = lanes_load(text);
+    Lanes quotes = lanes_or(lanes_equal(bytes, '"'), lanes_equal(bytes, '\\'));
+    return lanes_mask(lanes_or(quotes, lanes_within(bytes, 0, LAST_CONTROL)));
 }
 
 /* The first byte at or after `at` that needs an escape, or the length. */
 static size_t next_escape(Slice text, size_t at)
 {
     for (; at + LANES <= text.length; at += LANES) {
-        unsigned mask = escape_mask(text.data + at);
+        uint64_t mask = escape_mask(text.data + at);
         if (mask)
-            return at + (size_t)__builtin_ctz(mask);
+            return at + (size_t)__builtin_ctzll(mask);
     }
     while (at < text.length && !needs_escape((unsigned char)text.data[at]))
         at++;

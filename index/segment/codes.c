@@ -1,12 +1,11 @@
 #include "index/segment/codes.h"
 
-#include "index/vector.h"
+#include "index/lanes.h"
 
 #include <glib.h>
-#include <simde/x86/sse2.h>
 
 enum {
-    LANES = sizeof(simde__m128i),
+
     BLOCK_BYTES = 64,
     STOPPERS_MIN = 128
 };
@@ -32,13 +31,11 @@ Code code_of(uint32_t stoppers, uint32_t form)
 /* A bit for each of 64 bytes that ends a code. */
 ALWAYS_INLINE uint64_t code_ends(uint32_t stoppers, const char *block)
 {
-    simde__m128i lowest = simde_mm_set1_epi8((int8_t)(CODE_BYTE_VALUES - stoppers));
     uint64_t ends = 0;
-    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
-        simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)(block + at));
-        simde__m128i stops = simde_mm_cmpeq_epi8(simde_mm_max_epu8(bytes, lowest), bytes);
-        ends |= (uint64_t)(uint32_t)simde_mm_movemask_epi8(stops) << at;
-    }
+    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES)
+        ends |= lanes_mask(lanes_within(lanes_load(block + at), (int)(CODE_BYTE_VALUES - stoppers),
+                                        UINT8_MAX))
+                << at;
     return ends;
 }
 

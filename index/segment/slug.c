@@ -1,46 +1,41 @@
 #include "index/segment/slug.h"
 
-#include <simde/x86/sse2.h>
+#include "index/lanes.h"
 
 enum {
-    LANES = sizeof(simde__m128i),
     SLUG_BYTES = 240,
     REFERENCE = 0xff, /* never in UTF-8; an offset and a length follow */
     REFERENCE_BYTES = 3,
     MATCH_MIN = 5,
     START_SLOTS = 1 << CHAR_BIT,
-    CASE_BIT = 0x20,
 };
 
 /* The start of a title, byte for byte: ASCII letters and digits in lower case, all else `-`. */
 typedef struct {
-    char bytes[SLUG_BYTES + LANES];
+    char bytes[SLUG_BYTES + 2 * LANES];
     size_t length;
 } Slug;
 
 static void slug_of(Slice title, Slug *slug)
 {
     slug->length = MIN(title.length, SLUG_BYTES);
-    memset(slug->bytes, 0, sizeof slug->bytes);
+    memset(slug->bytes + slug->length, 0, 2 * LANES);
     if (slug->length)
         memcpy(slug->bytes, title.data, slug->length);
     for (size_t lane = 0; lane < slug->length; lane += LANES) {
-        for (size_t i = lane; i < lane + LANES; i++) {
-            uint8_t lower = (uint8_t)slug->bytes[i] | CASE_BIT;
-            bool kept = ((uint8_t)(lower - 'a') <= 'z' - 'a') |
-                        ((uint8_t)(slug->bytes[i] - '0') <= '9' - '0');
-            slug->bytes[i] = (char)(kept ? lower : '-');
-        }
+        Lanes bytes = lanes_load(slug->bytes + lane);
+        Lanes kept = lanes_alphanumeric(bytes);
+        Lanes letters = simde_mm_and_si128(kept, lanes_or(bytes, lanes_of(ASCII_CASE_BIT)));
+        Lanes result = lanes_or(letters, simde_mm_andnot_si128(kept, lanes_of('-')));
+        memcpy(slug->bytes + lane, &result, sizeof result);
     }
 }
 
 /* A bit for each of 16 bytes that is `-` or `/`. */
 static unsigned separators(const char *text)
 {
-    simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)text);
-    return (unsigned)simde_mm_movemask_epi8(
-        simde_mm_or_si128(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('-')),
-                          simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8('/'))));
+    Lanes bytes = lanes_load(text);
+    return (unsigned)lanes_mask(lanes_or(lanes_equal(bytes, '-'), lanes_equal(bytes, '/')));
 }
 
 static uint8_t start_slot(const char *word)
@@ -67,10 +62,8 @@ static size_t shared_length(const char *a, const char *b, size_t limit)
 {
     size_t length = 0;
     for (size_t run = LANES; run == LANES && length < limit; length += run) {
-        simde__m128i equal =
-            simde_mm_cmpeq_epi8(simde_mm_loadu_si128((const simde__m128i *)(a + length)),
-                                simde_mm_loadu_si128((const simde__m128i *)(b + length)));
-        run = (size_t)__builtin_ctz(~(unsigned)simde_mm_movemask_epi8(equal));
+        Lanes equal = simde_mm_cmpeq_epi8(lanes_load(a + length), lanes_load(b + length));
+        run = (size_t)__builtin_ctzll(~lanes_mask(equal));
     }
     return MIN(length, limit);
 }

@@ -1,17 +1,14 @@
 #include "index/text/scanner.h"
 
+#include "index/lanes.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"
-#include "index/vector.h"
 
-#include <simde/x86/sse2.h>
 #include <unicode/utf8.h>
 
 enum {
     BLOCK_BYTES = 64,
-    LANES = sizeof(simde__m128i),
-    CASE_BIT = 0x20,
-    LAST_CONTINUATION = (int8_t)0xbf,
+    FIRST_LEAD_BYTE = 0xc0,
     STARTS_AT_ONCE = 8,
 };
 
@@ -30,36 +27,17 @@ void scanner_clear(Scanner *scanner)
     buffer_clear(&scanner->starts);
 }
 
-ALWAYS_INLINE simde__m128i lanes_equal(simde__m128i bytes, char value)
-{
-    return simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8(value));
-}
-
-ALWAYS_INLINE simde__m128i lanes_between(simde__m128i bytes, int8_t below, int8_t above)
-{
-    return simde_mm_and_si128(simde_mm_cmpgt_epi8(bytes, simde_mm_set1_epi8(below)),
-                              simde_mm_cmpgt_epi8(simde_mm_set1_epi8(above), bytes));
-}
-
-ALWAYS_INLINE uint64_t lanes_mask(simde__m128i lanes, unsigned shift)
-{
-    return (uint64_t)(uint32_t)simde_mm_movemask_epi8(lanes) << shift;
-}
-
 ALWAYS_INLINE Block mark_block(const char *text)
 {
     Block block = {0};
     for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
-        simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)(text + at));
-        simde__m128i lower = simde_mm_or_si128(bytes, simde_mm_set1_epi8(CASE_BIT));
-        simde__m128i letters = simde_mm_or_si128(lanes_between(lower, 'a' - 1, 'z' + 1),
-                                                 lanes_between(bytes, '0' - 1, '9' + 1));
-        simde__m128i special = simde_mm_or_si128(
-            simde_mm_or_si128(lanes_between(bytes, LAST_CONTINUATION, 0), lanes_equal(bytes, '&')),
-            simde_mm_or_si128(lanes_equal(bytes, '<'), lanes_equal(bytes, '[')));
-        block.letters |= lanes_mask(letters, at);
-        block.spaces |= lanes_mask(lanes_equal(bytes, ' '), at);
-        block.special |= lanes_mask(special, at);
+        Lanes bytes = lanes_load(text + at);
+        Lanes markup = lanes_or(lanes_equal(bytes, '&'),
+                                lanes_or(lanes_equal(bytes, '<'), lanes_equal(bytes, '[')));
+        block.letters |= lanes_mask(lanes_alphanumeric(bytes)) << at;
+        block.spaces |= lanes_mask(lanes_equal(bytes, ' ')) << at;
+        block.special |=
+            lanes_mask(lanes_or(markup, lanes_within(bytes, FIRST_LEAD_BYTE, UINT8_MAX))) << at;
     }
     return block;
 }
