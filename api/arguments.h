@@ -22,8 +22,8 @@ const Parameter *arguments_parameter(const Arguments *arguments, const char *nam
 /* Appends to a repeated parameter, and replaces the value of any other. Fails with ERROR_USAGE. */
 bool arguments_add(Arguments *arguments, const char *name, const char *value, GError **error);
 
-/* Fails with ERROR_USAGE if a required parameter has no value. */
-bool arguments_check_required(const Arguments *arguments, GError **error);
+/* Fails with ERROR_USAGE if a required parameter has no value. A request needs no local ones. */
+bool arguments_check_required(const Arguments *arguments, bool requested, GError **error);
 
 /* Whether the user gave a value, by any means. */
 bool arguments_given(const Arguments *arguments, const char *name);
@@ -43,3 +43,10 @@ double arguments_number(const Arguments *arguments, const char *name);
 
 /* The position of the value among a choice's words; -1 if there is no value or default. */
 int arguments_choice(const Arguments *arguments, const char *name);
+
+/* Visits each value given for a parameter that belongs in a request to a monitor. */
+typedef void (*ArgumentVisitor)(const Parameter *parameter, const char *value, void *context);
+void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context);
+
+/* arguments_add for a value that came in a request, which may not name a local parameter. */
+bool arguments_add_requested(Arguments *arguments, const char *name, const char *value, GError **error);

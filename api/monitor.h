@@ -7,13 +7,20 @@
 
 #include "api/arguments.h"
 #include "consumer/kafka/consumer.h"
+#include "sink/render/rows.h"
 #include "sink/webhook.h"
 #include "window/window.h"
 
 typedef struct Monitor Monitor;
 
+#define MONITOR_MEMORY_PARAMETER {PARAMETER("memory", SIZE, "SIZE", "Memory for what is not yet written, such as 512M"), .flags = PARAMETER_LOCAL, .minimum = 1 << 20}
+#define MONITOR_LEXICON_PARAMETER {PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"), .flags = PARAMETER_LOCAL | PARAMETER_REPEATED}
+
 /* --data, --threads, --memory, --lexicon, --redis and its kin: what any writer takes. */
 extern const Parameter monitor_parameters[];
+
+/* --redis and its kin alone. */
+extern const Parameter monitor_redis_parameters[];
 
 /* --watch and --where. */
 extern const Parameter monitor_watch_parameters[];
@@ -48,8 +55,17 @@ bool monitor_close(Monitor *monitor, bool need_redis, GError **error);
 const char *monitor_directory(const Monitor *monitor);
 bool monitor_is_running(const Monitor *monitor);
 
-/* A new reference to all stories now. `corpus` may be NULL. */
-Snapshot *monitor_snapshot(Monitor *monitor, Corpus *corpus, GError **error);
+/* Whether it was started with that option. */
+bool monitor_has_option(const Monitor *monitor, const char *name);
+
+/* Whether monitor_window has failed because another process is writing the directory. */
+bool monitor_was_locked(const Monitor *monitor);
+
+/* Fails with ERROR_NOT_FOUND if the directory does not exist. */
+bool monitor_check_directory(const Monitor *monitor, GError **error);
+
+/* A new reference to all stories now. */
+Snapshot *monitor_snapshot(Monitor *monitor, GError **error);
 
 /* What the directory holds; stories if it holds nothing yet. */
 Corpus monitor_corpus(Monitor *monitor);
@@ -65,12 +81,14 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error);
 
 /* Adds each --watch of `arguments`, narrowed by its --where. */
-bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, Corpus corpus,
-                         GError **error);
+bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, GError **error);
+
+/* Every --where as one new query; NULL if there is none. */
+char *monitor_where_from(const Arguments *arguments);
 
 /* Call it after changing stories or watches. A running monitor waits for its watches and for Redis,
- * and fails with the reason if they could not follow; otherwise monitor_close does that. */
-bool monitor_publish(Monitor *monitor, GError **error);
+ * and notes in `rows` if they could not follow. Otherwise monitor_close publishes. */
+void monitor_publish(Monitor *monitor, Rows *rows);
 
 /* Of a running monitor. */
 typedef struct {
@@ -79,10 +97,12 @@ typedef struct {
     StoreStatistics store;
     WatchStats watches;
     bool consumes;
+    bool caught_up; /* queries see all that waited in Kafka at the start */
     KafkaStatus kafka;
     bool publishes;
     RedisStats redis;
     WebhookStats webhook;
+    bool alerts_webhook;
     char *failure; /* the window's fatal error, or NULL */
 } MonitorStatus;
 

@@ -1,2 +1,6 @@
 tidings_layer(app USES api)
 tidings_embed(tidings_app demo_phrasebook demo/phrasebook.ini)
+
+add_executable(tidings main.c)
+target_link_libraries(tidings PRIVATE tidings_app)
+set_target_properties(tidings PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

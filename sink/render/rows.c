@@ -261,7 +261,8 @@ void rows_boolean(Rows *rows, bool value)
 
 void rows_json(Rows *rows, Slice json)
 {
-    if (rows_are_json(rows)) {
+    bool is_number = json.length && (*json.data == '-' || g_ascii_isdigit(*json.data));
+    if (rows_are_json(rows) || is_number) {
         put_literal(rows, json);
         return;
     }

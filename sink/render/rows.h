@@ -101,7 +101,7 @@ bool rows_finish(Rows *rows, GError **error);
 
 void rows_note(Rows *rows, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Any thread may call it. False once the reader has left. */
+/* False once the reader has left. */
 bool rows_progress(Rows *rows, const char *line);
 
 /* A share as a table shows it, such as "7.50%". One that is not zero never reads as zero. */

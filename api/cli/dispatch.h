@@ -1,0 +1,9 @@
+/* Takes a command to where it must run: a remote monitor, the one that runs on the data directory,
+ * or this process. */
+#pragma once
+
+#include "api/cli/terminal.h"
+#include "api/frame.h"
+
+/* Fills `ending`, whatever happens. */
+void dispatch(const Arguments *arguments, Terminal *terminal, Ending *ending);

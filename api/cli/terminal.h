@@ -1,0 +1,19 @@
+/* Standard output and standard error as a command's Output. */
+#pragma once
+
+#include "api/command.h"
+
+/* Zero it to begin. */
+typedef struct {
+    int failure; /* the errno with which standard output failed, or 0 */
+    bool interruptible;
+} Terminal;
+
+Output terminal_output(Terminal *terminal);
+
+/* Decides --color auto and a missing --width by what standard output is. */
+void terminal_describe(Arguments *arguments);
+
+/* From the first report of progress on, SIGINT and SIGTERM make such reports fail, so that a replay
+ * stops and keeps what it has read. A second signal ends the process. */
+void terminal_allow_interrupts(Terminal *terminal);

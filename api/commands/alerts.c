@@ -1,0 +1,119 @@
+/* `alerts`, which were raised, and `spikes`, which would have been. */
+#include "api/commands/catalog.h"
+#include "api/commands/question.h"
+#include "api/monitor.h"
+#include "api/values.h"
+
+static const RowColumn columns[] = {
+    {"id", CELL_INTEGER, "It rises with each alert"},
+    {"watch", CELL_TEXT, "The watch's name"},
+    {"time", CELL_TIME, "The hour in which it fired"},
+    {"query", CELL_TEXT, "What spiked"},
+    {"where", CELL_TEXT, "What it was narrowed to, or null"},
+    {"hours", CELL_INTEGER, "The window, which ends with that hour: 1, 6 or 24"},
+    {"hits", CELL_INTEGER, "Stories that match in the window"},
+    {"total", CELL_INTEGER, "All stories in the window"},
+    {"expected", CELL_NUMBER, "The hits that the 28 days before foretold"},
+    {"surprise", CELL_NUMBER, "-log10 of the chance of so many"},
+    {"tone", CELL_NUMBER, "The hits' mean tone, -1 to 1"},
+    {"sources", CELL_INTEGER, "How many sources they came from"},
+    {"stories", CELL_ARRAY, "The leading ones: time, title, source, url"},
+    {0},
+};
+
+/* A spike that is found afterwards has no id and no watch. */
+#define SPIKE_COLUMNS (columns + 2)
+
+/* What fits a line. */
+static const RowColumn table_columns[] = {
+    {"time", CELL_TIME, NULL},    {"query", CELL_TEXT, NULL},      {"hours", CELL_INTEGER, NULL},
+    {"hits", CELL_INTEGER, NULL}, {"expected", CELL_NUMBER, NULL}, {"tone", CELL_NUMBER, NULL},
+    {"story", CELL_TEXT, NULL},   {0},
+};
+
+static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *zone, GError **error)
+{
+    bool table = rows_style(call->rows).format == FORMAT_TABLE;
+    const RowColumn *shown = table ? table_columns : arguments_command(call->arguments)->columns;
+    rows_add_columns(call->rows, shown);
+    for (guint i = 0; i < alerts->len; i++) {
+        const Alert *alert = alerts->pdata[i];
+        json_auto_t *row = alert_to_json(alert, zone);
+        json_object_set_new(row, "story", value_text(alert->story_count ? alert->stories[0].title : NULL));
+        if (!rows_from_object(call->rows, shown, row, error))
+            return false;
+    }
+    return true;
+}
+
+static gint compare_times(gconstpointer a, gconstpointer b)
+{
+    int64_t first = (*(const Alert *const *)a)->time;
+    int64_t second = (*(const Alert *const *)b)->time;
+    return (first > second) - (first < second);
+}
+
+static bool spikes(Call *call, GError **error)
+{
+    g_auto(Question) question = {0};
+    Sensitivity sensitivity;
+    if (!sensitivity_parse(arguments_text(call->arguments, "sensitivity"), &sensitivity, error) ||
+        !question_open(call, &question, error))
+        return false;
+    g_autoptr(GPtrArray) all = alert_array_new();
+    for (size_t query = 0; query < question.queries->len; query++) {
+        Selection selection = question_selection(&question, query);
+        g_autoptr(GPtrArray) found = spikes_find(question.evaluator, question.snapshot, &selection, sensitivity, error);
+        if (!found)
+            return false;
+        for (guint i = 0; i < found->len; i++)
+            g_ptr_array_add(all, alert_ref(found->pdata[i]));
+    }
+    g_ptr_array_sort(all, compare_times);
+    return write_alerts(call, all, question.zone, error);
+}
+
+static const Parameter spikes_parameters[] = {
+    {PARAMETER("sensitivity", TEXT, "LEVEL", "How readily they are found: low, normal, high or a number"), .fallback = "normal"},
+    {0},
+};
+
+const Command spikes_command = {
+    .name = "spikes",
+    .summary = "The alerts that queries would have raised",
+    .groups = PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, question_parameters),
+    .columns = SPIKE_COLUMNS,
+    .examples = EXAMPLES({"spikes tesla netflix --from 2022", "Try two watches on the past"}),
+    .access = ACCESS_READ,
+    .handler = spikes,
+};
+
+static bool alerts(Call *call, GError **error)
+{
+    g_autoptr(GTimeZone) zone = NULL;
+    WatchEngine *engine = zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
+    if (!engine)
+        return false;
+    g_autoptr(GPtrArray) kept = watch_engine_alerts(engine, arguments_integer(call->arguments, "after"));
+    int64_t limit = arguments_integer(call->arguments, "limit");
+    g_autoptr(GPtrArray) newest = g_ptr_array_new();
+    for (guint left = kept->len; left && (limit == 0 || newest->len < limit); left--)
+        g_ptr_array_add(newest, kept->pdata[left - 1]);
+    return write_alerts(call, newest, zone, error);
+}
+
+static const Parameter alerts_parameters[] = {
+    {PARAMETER("after", INTEGER, "ID", "Only those raised after this one")},
+    {PARAMETER("limit", INTEGER, "N", "How many to show; 0 for all that are kept"), .fallback = "100"},
+    {0},
+};
+
+const Command alerts_command = {
+    .name = "alerts",
+    .summary = "The alerts that the watches have raised, newest first",
+    .groups = PARAMETER_GROUPS(alerts_parameters, zone_parameters),
+    .columns = columns,
+    .examples = EXAMPLES({"alerts --limit 10", "The last ten"}),
+    .access = ACCESS_READ,
+    .handler = alerts,
+};

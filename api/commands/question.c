@@ -1,0 +1,139 @@
+#include "api/commands/question.h"
+
+#include "api/failure.h"
+#include "api/monitor.h"
+#include "index/query/search.h"
+
+#define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
+#define ZONE_PARAMETER {PARAMETER("tz", TEXT, "ZONE", "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")}
+
+const Parameter one_query_parameters[] = {
+    {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
+    {0},
+};
+
+const Parameter optional_query_parameters[] = {
+    {PARAMETER("q", TEXT, "QUERY", "Take only the stories that match this"), .flags = PARAMETER_POSITIONAL},
+    {0},
+};
+
+const Parameter several_queries_parameters[] = {
+    {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
+    {0},
+};
+
+const Parameter question_parameters[] = {
+    {PARAMETER("from", TEXT, "TIME", "The start: 2023-10, a date, a full time, epoch milliseconds, or 7d for seven days ago")},
+    {PARAMETER("to", TEXT, "TIME", "The end, which is left out")},
+    ZONE_PARAMETER,
+    {PARAMETER("where", TEXT, "QUERY", "Narrow the hits and the total alike"), .flags = PARAMETER_REPEATED},
+    TIMEOUT_PARAMETER,
+    {0},
+};
+
+const Parameter zone_parameters[] = {ZONE_PARAMETER, {0}};
+
+bool blame_option(const char *name, GError **error)
+{
+    g_autofree char *flag = g_strconcat("--", name, NULL);
+    if (error && *error && !strstr((*error)->message, flag))
+        g_prefix_error(error, "%s: ", flag);
+    return false;
+}
+
+bool zone_from(const Arguments *arguments, GTimeZone **zone, GError **error)
+{
+    const char *name = arguments_text(arguments, "tz");
+    *zone = name ? calendar_zone(name, error) : NULL;
+    return !name || *zone || blame_option("tz", error);
+}
+
+static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *queries, GError **error)
+{
+    bool is_where = strcmp(name, "where") == 0;
+    for (const char *const *text = arguments_list(call->arguments, name); *text; text++) {
+        size_t column = 0;
+        Query *query = (is_where ? query_parse_where : query_parse)(*text, corpus, &column, error);
+        if (!query) {
+            call->fault = (QueryFault){column ? name : NULL, *text, column};
+            return false;
+        }
+        g_ptr_array_add(queries, query);
+    }
+    return true;
+}
+
+/* Each --where is parsed alone first, so that a fault's column is one that the user typed. */
+static bool read_where(Call *call, Corpus corpus, Question *question, GError **error)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
+    if (!parse_each(call, "where", corpus, parts, error))
+        return false;
+    if (parts->len == 0)
+        return true;
+    g_autofree char *text = monitor_where_from(call->arguments);
+    question->where = parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
+    return question->where != NULL;
+}
+
+static gint64 deadline_of(const Call *call)
+{
+    int64_t timeout = arguments_integer(call->arguments, "timeout");
+    if (timeout == 0)
+        return call->deadline;
+    gint64 own = g_get_monotonic_time() + timeout * G_TIME_SPAN_MILLISECOND;
+    return call->deadline ? MIN(own, call->deadline) : own;
+}
+
+bool question_read(Call *call, Question *question, GError **error)
+{
+    const Arguments *arguments = call->arguments;
+    Corpus corpus = monitor_corpus(call->monitor);
+    question->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    question->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
+    question->evaluator = evaluator_new();
+    evaluator_set_deadline(question->evaluator, deadline_of(call), call->cancelled);
+    if (!parse_each(call, "q", corpus, question->queries, error))
+        return false;
+    if (question->queries->len == 0)
+        g_ptr_array_add(question->queries, query_parse("*", corpus, NULL, NULL));
+    return read_where(call, corpus, question, error) && zone_from(arguments, &question->zone, error) &&
+           calendar_parse_range(arguments_text(arguments, "from"), arguments_text(arguments, "to"),
+                                question->zone, question->now, &question->range, error);
+}
+
+bool question_open(Call *call, Question *question, GError **error)
+{
+    if (!question_read(call, question, error))
+        return false;
+    question->snapshot = monitor_snapshot(call->monitor, error);
+    if (!question->snapshot)
+        return false;
+    for (size_t i = 0; i < question->queries->len; i++) {
+        Selection selection = question_selection(question, i);
+        if (!selection_check_fields(&selection, question->snapshot, error))
+            return false;
+    }
+    return true;
+}
+
+void question_clear(Question *question)
+{
+    g_clear_pointer(&question->queries, g_ptr_array_unref);
+    g_clear_pointer(&question->where, query_unref);
+    g_clear_pointer(&question->zone, g_time_zone_unref);
+    g_clear_pointer(&question->snapshot, snapshot_unref);
+    g_clear_pointer(&question->evaluator, evaluator_free);
+}
+
+Selection question_selection(const Question *question, size_t query)
+{
+    return (Selection){question->queries->pdata[query], question->where, question->range};
+}
+
+bool visit_succeeded(bool walked, GError *failure, GError **error)
+{
+    if (failure)
+        g_propagate_error(walked ? error : NULL, failure);
+    return walked && !failure;
+}

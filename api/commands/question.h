@@ -1,0 +1,51 @@
+/* What every command that queries the index begins with: its queries, range and zone, a snapshot,
+ * and an evaluator that keeps to the call's deadline. */
+#pragma once
+
+#include "api/command.h"
+#include "index/query/tally.h"
+
+/* The positional parameter `q`: one query, one that stands for everything if it is left out, or
+ * several. */
+extern const Parameter one_query_parameters[];
+extern const Parameter optional_query_parameters[];
+extern const Parameter several_queries_parameters[];
+
+/* --from, --to, --tz, --where and --timeout. */
+extern const Parameter question_parameters[];
+
+#define TIMEOUT_PARAMETER {PARAMETER("timeout", DURATION, "DURATION", "Give up after this long"), .minimum = 1, .maximum = WEEK_MS}
+
+/* --tz alone. */
+extern const Parameter zone_parameters[];
+
+/* Zero it to begin. */
+typedef struct {
+    GPtrArray *queries; /* of Query; at least one */
+    Query *where;       /* or NULL */
+    TimeRange range;
+    GTimeZone *zone; /* NULL for UTC */
+    int64_t now;
+    Snapshot *snapshot;
+    Evaluator *evaluator;
+} Question;
+
+/* Reads the arguments, and leaves `snapshot` NULL. */
+bool question_read(Call *call, Question *question, GError **error);
+
+/* The same, then takes a snapshot and checks that it has the fields that the queries name. */
+bool question_open(Call *call, Question *question, GError **error);
+
+void question_clear(Question *question);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
+
+Selection question_selection(const Question *question, size_t query);
+
+/* Sets `zone` to that of --tz, which the caller releases, or to NULL for UTC. */
+bool zone_from(const Arguments *arguments, GTimeZone **zone, GError **error);
+
+/* Says which option an error is about. Returns false. */
+bool blame_option(const char *name, GError **error);
+
+/* The outcome of a walk that returned `walked`, whose visitor kept `failure`, which this takes. */
+bool visit_succeeded(bool walked, GError *failure, GError **error);

@@ -1,0 +1,212 @@
+/* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
+#include "api/commands/catalog.h"
+#include "api/commands/feed.h"
+#include "api/commands/progress.h"
+#include "api/commands/question.h"
+#include "api/failure.h"
+#include "api/input.h"
+#include "api/monitor.h"
+#include "api/values.h"
+#include "consumer/intake.h"
+#include "consumer/kafka/producer.h"
+#include "sink/render/paint.h"
+
+static const RowColumn summary_columns[] = {
+    {"read", CELL_INTEGER, "Records in all"},
+    {"added", CELL_INTEGER, "New stories"},
+    {"replaced", CELL_INTEGER, "New versions of stories"},
+    {"unchanged", CELL_INTEGER, "Duplicates and older versions"},
+    {"deleted", CELL_INTEGER, "Stories withdrawn"},
+    {"rejected", CELL_INTEGER, "Records that could not be understood; they are in DATA/rejected/"},
+    {0},
+};
+
+static const RowColumn preview_columns[] = {
+    {"file", CELL_TEXT, NULL},   {"fields", CELL_OBJECT, NULL}, {"time", CELL_TIME, NULL},
+    {"source", CELL_TEXT, NULL}, {"url", CELL_TEXT, NULL},      {"title", CELL_TEXT, NULL},
+    {"body", CELL_TEXT, NULL},   {"tags", CELL_OBJECT, NULL},   {"rejected", CELL_TEXT, NULL},
+    {0},
+};
+
+/* A replay that fails part-way keeps what it has read, and says how much that is. */
+static bool report(Call *call, bool done, const ReplaySummary *summary, GError **error)
+{
+    const uint64_t counts[] = {summary->read, summary->added, summary->replaced, summary->unchanged, summary->deleted, summary->rejected};
+    rows_progress(call->rows, "");
+    if (!done) {
+        if (summary->read)
+            rows_note(call->rows, "%" G_GUINT64_FORMAT " records were read before this failure", summary->read);
+        return false;
+    }
+    call->rejected = summary->rejected > 0;
+    rows_add_columns(call->rows, summary_columns);
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        rows_integer(call->rows, (int64_t)counts[i]);
+    return rows_end_row(call->rows, error);
+}
+
+static Feed *open_feed(const Call *call, GError **error)
+{
+    FeedOptions options = feed_options_from(call->arguments);
+    return feed_new(&options, error);
+}
+
+static Window *open_window(const Call *call, const Feed *feed, GError **error)
+{
+    bool claimed = monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES, error);
+    return claimed ? monitor_window(call->monitor, error) : NULL;
+}
+
+static bool replay_into_monitor(Call *call, Feed *feed, GError **error)
+{
+    Window *window = open_window(call, feed, error);
+    if (!window || !monitor_add_watches(call->monitor, call->arguments, error))
+        return false;
+    ReplayObserver observer = progress_observer(call);
+    ReplaySummary summary;
+    bool done = replay_into_window(window, feed, call->inputs, &observer, &summary, error);
+    if (done || summary.read)
+        monitor_publish(call->monitor, call->rows);
+    return report(call, done, &summary, error);
+}
+
+static bool send_to_kafka(void *producer, Slice key, Slice value, GError **error)
+{
+    return kafka_producer_send(producer, key, value, error);
+}
+
+static bool replay_to_kafka(Call *call, Feed *feed, GError **error)
+{
+    const char *speed = arguments_text(call->arguments, "speed");
+    ReplayTarget target = {.send = send_to_kafka};
+    if (speed && !replay_parse_speed(speed, &target.speed, error))
+        return blame_option("speed", error);
+    KafkaSettings settings = broker_settings_from(call->arguments);
+    g_autoptr(KafkaProducer) producer = kafka_producer_new(&settings, arguments_text(call->arguments, "topic"), error);
+    if (!producer)
+        return false;
+    target.context = producer;
+    ReplayObserver observer = progress_observer(call);
+    ReplaySummary summary;
+    bool sent = replay_to_target(&target, feed, call->inputs, &observer, &summary, error);
+    bool flushed = kafka_producer_flush(producer, sent ? error : NULL);
+    return report(call, sent && flushed, &summary, error);
+}
+
+/* A reader who has left is noticed when the rows end. */
+static void show_preview(void *context, json_t *record)
+{
+    enum {
+        SHOWN_CHARACTERS = 200
+    };
+    Call *call = context;
+    call->rejected |= json_is_string(json_object_get(record, "rejected"));
+    if (rows_style(call->rows).format != FORMAT_TABLE) {
+        rows_from_object(call->rows, preview_columns, record, NULL);
+        return;
+    }
+    json_t *shortened = json_copy(record);
+    const char *body = json_string_value(json_object_get(record, "body"));
+    if (body && g_utf8_strlen(body, -1) > SHOWN_CHARACTERS)
+        json_object_set_new(shortened, "body", json_sprintf("%.*s…", (int)(g_utf8_offset_to_pointer(body, SHOWN_CHARACTERS) - body), body));
+    rows_summary(call->rows, preview_columns, shortened, NULL);
+    rows_write(call->rows, slice_of("\n"), NULL);
+}
+
+static bool preview(Call *call, Feed *feed, GError **error)
+{
+    ReplayObserver observer = progress_observer(call);
+    observer.progress = NULL;
+    if (rows_style(call->rows).format != FORMAT_TABLE)
+        rows_add_columns(call->rows, preview_columns);
+    size_t limit = (size_t)arguments_integer(call->arguments, "limit");
+    bool done = replay_preview(feed, call->inputs, &observer, limit, show_preview, call, error);
+    return rows_flush(call->rows, done ? error : NULL) && done;
+}
+
+static bool needs_no_monitor(const Arguments *arguments)
+{
+    return arguments_flag(arguments, "dry-run") || arguments_flag(arguments, "to-kafka");
+}
+
+static bool replay(Call *call, GError **error)
+{
+    g_autoptr(Feed) feed = open_feed(call, error);
+    if (!feed)
+        return false;
+    if (arguments_flag(call->arguments, "dry-run"))
+        return preview(call, feed, error);
+    if (arguments_flag(call->arguments, "to-kafka"))
+        return arguments_given(call->arguments, "topic") ? replay_to_kafka(call, feed, error)
+                                                         : FAIL(error, ERROR_USAGE, "--to-kafka needs --brokers and --topic");
+    if (arguments_given(call->arguments, "speed"))
+        return FAIL(error, ERROR_USAGE, "--speed paces only --to-kafka");
+    if (arguments_given(call->arguments, "limit"))
+        return FAIL(error, ERROR_USAGE, "--limit is only for --dry-run");
+    return replay_into_monitor(call, feed, error);
+}
+
+#define ACTION (PARAMETER_LOCAL | PARAMETER_EXPLICIT)
+
+static const Parameter replay_parameters[] = {
+    {PARAMETER("file", PATH, "FILE", "Files, folders of them, or - for standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED | PARAMETER_LOCAL},
+    {PARAMETER("dry-run", FLAG, NULL, "Show how the first records are understood, and store nothing"), .flags = ACTION},
+    {PARAMETER("limit", INTEGER, "N", "With --dry-run: how many records of each file"), .flags = PARAMETER_EXPLICIT, .fallback = "3", .minimum = 1},
+    {PARAMETER("to-kafka", FLAG, NULL, "Send the records to --topic instead, keyed by identity"), .flags = ACTION},
+    {PARAMETER("topic", TEXT, "TOPIC", "With --to-kafka: the topic"), .flags = PARAMETER_LOCAL, .letter = 't'},
+    {PARAMETER("speed", TEXT, "FACTOR", "With --to-kafka: keep to the stories' own times; 60x is an hour a minute"), .flags = PARAMETER_EXPLICIT},
+    {0},
+};
+
+const Command replay_command = {
+    .name = "replay",
+    .summary = "Backfill from archives, into a stopped or a running monitor",
+    .description = "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
+                   "interruption resumes, and no story counts twice. A running monitor uses its own "
+                   "--threads, --memory, --lexicon and --redis.",
+    .groups = PARAMETER_GROUPS(replay_parameters, feed_parameters, monitor_watch_parameters, monitor_parameters, broker_parameters),
+    .columns = summary_columns,
+    .examples = EXAMPLES({"replay archive/ extra.jsonl.gz", "A folder and a file"},
+                         {"replay news.csv --field time=published --input-tz Europe/Berlin --dry-run", "See how a table would be read"},
+                         {"replay day.jsonl --to-kafka -b localhost:9092 -t news --speed 60x", "Feed a topic, an hour a minute"}),
+    .access = ACCESS_CREATE,
+    .flags = COMMAND_PRIVATE | COMMAND_INPUT,
+    .is_local = needs_no_monitor,
+    .handler = replay,
+};
+
+static bool ingest(Call *call, GError **error)
+{
+    g_autoptr(Feed) feed = open_feed(call, error);
+    Window *window = feed ? open_window(call, feed, error) : NULL;
+    g_auto(Buffer) body = {0};
+    g_autofree char *name = NULL;
+    if (!window || !input_read(call->inputs, call->cancelled, &body, &name, error))
+        return false;
+    if (body.length == 0)
+        return FAIL(error, ERROR_USAGE, "there is nothing to ingest: send a JSON object, an array or JSON Lines");
+    ReplaySummary summary = {0};
+    bool done = intake_message(window, feed, text_of(&body), name, &summary, error);
+    /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
+    if (!monitor_is_running(call->monitor))
+        monitor_publish(call->monitor, call->rows);
+    return report(call, done, &summary, error);
+}
+
+static const Parameter ingest_parameters[] = {
+    {PARAMETER("file", PATH, "FILE", "By default, standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
+    {0},
+};
+
+const Command ingest_command = {
+    .name = "ingest",
+    .summary = "Take in live stories without Kafka",
+    .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer comes once the "
+                   "stories are on disk. Unlike those of a replay, they can raise alerts.",
+    .groups = PARAMETER_GROUPS(ingest_parameters, feed_parameters, monitor_parameters),
+    .columns = summary_columns,
+    .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420", "Send what a crawler has just found"}),
+    .access = ACCESS_CREATE,
+    .flags = COMMAND_INPUT,
+    .handler = ingest,
+};

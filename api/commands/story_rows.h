@@ -1,0 +1,25 @@
+/* Writes stories as rows, for `search` and `export`. A record's JSON passes through as bytes. */
+#pragma once
+
+#include "index/query/search.h"
+#include "index/segment/story.h"
+#include "sink/render/rows.h"
+
+/* The fields that every story has, ending with {0}. */
+extern const RowColumn story_columns[];
+
+typedef struct StoryRows StoryRows;
+
+/* Adds a column for each of the comma-separated `fields`. One that is not in story_columns is a path
+ * into the record, such as a.b.c, or else a tag. `rows` and `zone` are borrowed. */
+StoryRows *story_rows_new(Rows *rows, const char *fields, GTimeZone *zone, GError **error);
+void story_rows_free(StoryRows *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoryRows, story_rows_free)
+
+/* Has the search work out what the fields need. */
+void story_rows_prepare(const StoryRows *writer, SearchOptions *options);
+
+bool story_rows_write(StoryRows *writer, const SearchHit *hit, GError **error);
+
+/* Notes each field that none of the stories written had, which is likely a slip. */
+void story_rows_note_missing(const StoryRows *writer);

@@ -1,0 +1,159 @@
+/* `watch add`, `rm`, `ls` and `import`. */
+#include "api/commands/catalog.h"
+#include "api/commands/question.h"
+#include "api/failure.h"
+#include "api/input.h"
+#include "api/monitor.h"
+#include "api/values.h"
+#include "sink/render/paint.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static const RowColumn columns[] = {
+    {"name", CELL_TEXT, "Its name, in Redis too"},
+    {"query", CELL_TEXT, "What it counts"},
+    {"where", CELL_TEXT, "What narrows its hits and its total, or null"},
+    {0},
+};
+
+static bool write_watches(Rows *rows, const GPtrArray *watches, GError **error)
+{
+    rows_add_columns(rows, columns);
+    for (guint i = 0; i < watches->len; i++) {
+        const Watch *watch = watches->pdata[i];
+        rows_string(rows, watch->name);
+        rows_string(rows, watch->query);
+        rows_string(rows, watch->where);
+        if (!rows_end_row(rows, error))
+            return false;
+    }
+    return true;
+}
+
+static bool save(const Call *call, const GPtrArray *watches, GError **error)
+{
+    const char *directory = monitor_directory(call->monitor);
+    if (g_mkdir_with_parents(directory, ACCESSPERMS) != 0)
+        return FAIL(error, ERROR_FAILED, "cannot create %s: %s", directory, g_strerror(errno));
+    if (!watch_list_add(directory, monitor_corpus(call->monitor), watches, error))
+        return false;
+    monitor_publish(call->monitor, call->rows);
+    return true;
+}
+
+static bool add(Call *call, GError **error)
+{
+    /* Reading it as a question places any fault in the query. */
+    g_auto(Question) question = {0};
+    if (!question_read(call, &question, error))
+        return false;
+    g_autofree char *where = monitor_where_from(call->arguments);
+    g_autoptr(GPtrArray) watches = watch_array_new();
+    g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"), arguments_text(call->arguments, "q"), where));
+    return save(call, watches, error) && write_watches(call->rows, watches, error);
+}
+
+static const Parameter name_parameters[] = {
+    {PARAMETER("name", TEXT, "NAME", "The watch's name"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
+    {0},
+};
+
+static const Parameter where_parameters[] = {
+    {PARAMETER("where", TEXT, "QUERY", "Narrow its hits and its total alike"), .flags = PARAMETER_REPEATED},
+    {0},
+};
+
+const Command watch_add_command = {
+    .name = "watch add",
+    .summary = "Add a standing query, or change one",
+    .description = "It is kept in the data directory, and Redis gets its whole history at once.",
+    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, monitor_redis_parameters),
+    .columns = columns,
+    .examples = EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
+                         {"watch add oil-wire oil --where source:Reuters", "A share within one source"}),
+    .access = ACCESS_CREATE,
+    .handler = add,
+};
+
+static bool remove_watches(Call *call, GError **error)
+{
+    const char *const *names = arguments_list(call->arguments, "name");
+    if (!watch_list_remove(monitor_directory(call->monitor), names, error))
+        return false;
+    monitor_publish(call->monitor, call->rows);
+    if (rows_style(call->rows).format == FORMAT_TABLE)
+        return true;
+    rows_add_columns(call->rows, watch_rm_command.columns);
+    for (; *names; names++) {
+        rows_string(call->rows, *names);
+        if (!rows_end_row(call->rows, error))
+            return false;
+    }
+    return true;
+}
+
+static const Parameter names_parameters[] = {
+    {PARAMETER("name", TEXT, "NAME", "The watches to remove"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
+    {0},
+};
+
+const Command watch_rm_command = {
+    .name = "watch rm",
+    .summary = "Remove watches, and their keys in Redis",
+    .groups = PARAMETER_GROUPS(names_parameters, monitor_redis_parameters),
+    .columns = (const RowColumn[]){{"name", CELL_TEXT, "A watch that was removed"}, {0}},
+    .examples = EXAMPLES({"watch rm rates oil-wire", "Remove two"}),
+    .access = ACCESS_WRITE,
+    .handler = remove_watches,
+};
+
+static bool list(Call *call, GError **error)
+{
+    if (!monitor_check_directory(call->monitor, error))
+        return false;
+    g_autoptr(GPtrArray) watches = watch_list_read(monitor_directory(call->monitor), error);
+    return watches && write_watches(call->rows, watches, error);
+}
+
+const Command watch_ls_command = {
+    .name = "watch ls",
+    .summary = "List the watches",
+    .columns = columns,
+    .examples = EXAMPLES({"watch ls --format json > watches.jsonl", "Save them in a form that watch import reads"}),
+    .access = ACCESS_READ,
+    .handler = list,
+};
+
+static bool import(Call *call, GError **error)
+{
+    g_auto(Buffer) text = {0};
+    g_autofree char *name = NULL;
+    if (!input_read(call->inputs, call->cancelled, &text, &name, error))
+        return false;
+    g_autoptr(GPtrArray) watches = watch_import(text_of(&text).data, text.length, error);
+    if (!watches) {
+        g_prefix_error(error, "%s: ", strcmp(name, "-") == 0 ? "standard input" : name);
+        return false;
+    }
+    return save(call, watches, error) &&
+           rows_summary(call->rows, watch_import_command.columns, json_pack("{si}", "imported", (int)watches->len), error);
+}
+
+static const Parameter import_parameters[] = {
+    {PARAMETER("file", PATH, "FILE", "By default, standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
+    {0},
+};
+
+const Command watch_import_command = {
+    .name = "watch import",
+    .summary = "Add many watches from a file",
+    .description = "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE between tabs; or a JSON object "
+                   "with name, query and where. If one is wrong, none is added.",
+    .groups = PARAMETER_GROUPS(import_parameters, monitor_redis_parameters),
+    .columns = (const RowColumn[]){{"imported", CELL_INTEGER, "Watches added or changed"}, {0}},
+    .examples = EXAMPLES({"watch import brands.txt", "Add a list of brands"}),
+    .access = ACCESS_CREATE,
+    .flags = COMMAND_INPUT,
+    .handler = import,
+};

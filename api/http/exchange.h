@@ -1,0 +1,10 @@
+/* Runs a command for an HTTP request. A handler pushes its output and libmicrohttpd pulls, so the
+ * handler has a thread of its own, which waits whenever a block is yet to be sent. */
+#pragma once
+
+#include "api/http/site.h"
+
+/* Takes `arguments`. `body` is the command's input, or -1; it stays open until the request ends.
+ * A short result gets a status and a length; a long one is streamed. */
+enum MHD_Result exchange_answer(Site *site, struct MHD_Connection *connection, Lease *lease,
+                                Arguments *arguments, int body);

@@ -1,0 +1,232 @@
+/* One request, from its headers through its body to the choice of who answers it. */
+#include "api/commands/catalog.h"
+#include "api/health.h"
+#include "api/http/exchange.h"
+#include "api/http/form.h"
+#include "api/http/openapi.h"
+#include "api/http/reply.h"
+#include "api/limits.h"
+#include "api/suggest.h"
+#include "api/web/assets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define API_PREFIX "/api/"
+#define MEDIA_METRICS "text/plain; version=0.0.4; charset=utf-8"
+
+enum {
+    TOO_LARGE = 413, /* libmicrohttpd's name for it differs between versions */
+    MEBIBYTE = 1 << 20,
+};
+
+typedef struct {
+    Site *site;
+    struct MHD_Connection *connection;
+    Lease *lease;
+    const Command *command; /* NULL for a page */
+    unsigned refusal;       /* an HTTP status, or 0 */
+    char *reason;
+    int body; /* a file in memory, or -1 */
+    size_t body_bytes;
+} Request;
+
+static const char *header(const Request *request, const char *name)
+{
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+static void drop_body(Request *request)
+{
+    if (request->body >= 0)
+        close(request->body);
+    atomic_fetch_sub(&request->site->held_bytes, request->body_bytes);
+    request->body = -1;
+    request->body_bytes = 0;
+}
+
+/* The refusal waits for the end of the body, since a client that is still sending would not hear. */
+G_GNUC_PRINTF(3, 4) static void refuse(Request *request, unsigned status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    request->refusal = status;
+    request->reason = g_strdup_vprintf(format, values);
+    va_end(values);
+    drop_body(request);
+}
+
+static void refuse_unknown(Request *request, const char *name)
+{
+    Suggestion suggestion = {.typed = name};
+    for (const Command *const *command = catalog_commands; *command; command++)
+        if (catalog_offers_over_http(*command))
+            suggestion_consider(&suggestion, (*command)->name);
+    g_autofree char *hint = suggestion_phrase(&suggestion, "");
+    refuse(request, MHD_HTTP_NOT_FOUND, "there is no command '%s' over HTTP%s", name, hint);
+}
+
+static void choose_command(Request *request, const char *path, bool posted)
+{
+    g_autofree char *name = g_strdelimit(g_strdup(path + strlen(API_PREFIX)), "/", ' ');
+    const Command *command = command_find(catalog_commands, name);
+    const char *encoding = header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    if (!command || !catalog_offers_over_http(command))
+        refuse_unknown(request, name);
+    else if (command->access != ACCESS_READ && !posted)
+        refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s changes the monitor, so it takes only POST", name);
+    else if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
+        refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "send the body without a Content-Encoding");
+    else
+        request->command = command;
+}
+
+static void examine(Request *request, const char *path, const char *method)
+{
+    bool in_api = g_str_has_prefix(path, API_PREFIX);
+    bool is_command = in_api && strcmp(path, OPENAPI_PATH) != 0;
+    bool posted = strcmp(method, MHD_HTTP_METHOD_POST) == 0;
+    bool read = strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
+    Credentials credentials = {
+        .host = header(request, MHD_HTTP_HEADER_HOST),
+        .origin = header(request, "Origin"),
+        .fetch_site = header(request, "Sec-Fetch-Site"),
+        .authorization = header(request, MHD_HTTP_HEADER_AUTHORIZATION),
+    };
+    Audience audience = in_api || strcmp(path, "/metrics") == 0 ? AUDIENCE_USERS : AUDIENCE_PUBLIC;
+    const char *reason = NULL;
+    unsigned status = guard_check(&request->site->guard, &credentials, audience, &reason);
+    if (status)
+        refuse(request, status, "%s", reason);
+    else if (!read && !(posted && is_command))
+        refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "this path does not take that method");
+    else if (is_command)
+        choose_command(request, path, posted);
+}
+
+static bool takes_input(const Request *request)
+{
+    return request->command && (request->command->flags & COMMAND_INPUT);
+}
+
+static void keep_body(Request *request, Slice part)
+{
+    size_t limit = takes_input(request) ? LIMIT_HTTP_INPUT_BYTES : LIMIT_PARAMETER_BYTES;
+    size_t held = atomic_fetch_add(&request->site->held_bytes, part.length) + part.length;
+    request->body_bytes += part.length;
+    if (request->body < 0)
+        request->body = memfd_create("request", MFD_CLOEXEC);
+    if (request->body_bytes > limit)
+        refuse(request, TOO_LARGE, "the body is larger than %zu MiB; send it in parts", limit / MEBIBYTE);
+    else if (held > LIMIT_HTTP_HELD_BYTES || request->body < 0 ||
+             write(request->body, part.data, part.length) != (ssize_t)part.length)
+        refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the monitor is taking in too many bodies at once; try again");
+}
+
+static bool read_parameters(const Request *request, Arguments *arguments, GError **error)
+{
+    if (!form_read_url(request->connection, arguments, error))
+        return false;
+    if (request->body >= 0 && !takes_input(request)) {
+        g_autoptr(GMappedFile) body = g_mapped_file_new_from_fd(request->body, FALSE, error);
+        if (!body || !form_read_body((Slice){g_mapped_file_get_contents(body), request->body_bytes}, arguments, error))
+            return false;
+    }
+    /* A browser that reconnects to an event stream says where it left off. */
+    const char *last_event = header(request, "Last-Event-ID");
+    if (last_event && (request->command->flags & COMMAND_ENDLESS) && !arguments_add(arguments, "after", last_event, error))
+        return false;
+    return arguments_check_required(arguments, true, error);
+}
+
+static enum MHD_Result answer_command(Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Arguments) arguments = arguments_new(request->command);
+    if (!read_parameters(request, arguments, &error))
+        return reply_error(request->connection, reply_status(error), error->message, NULL);
+    return exchange_answer(request->site, request->connection, request->lease,
+                           g_steal_pointer(&arguments), request->body);
+}
+
+static enum MHD_Result answer_probe(const Request *request, bool readiness)
+{
+    g_auto(MonitorStatus) status = {0};
+    monitor_status(request->site->monitor, &status);
+    const char *obstacle = health_obstacle(&status, readiness);
+    g_autofree char *line = g_strconcat(obstacle ? obstacle : "ok", "\n", NULL);
+    return reply_bytes(request->connection, obstacle ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
+                       MEDIA_TEXT, slice_of(line));
+}
+
+static enum MHD_Result answer_page(const Request *request, const char *path)
+{
+    if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0)
+        return answer_probe(request, strcmp(path, "/readyz") == 0);
+    if (strcmp(path, "/metrics") == 0) {
+        g_autofree char *text = health_metrics(request->site->monitor);
+        return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_METRICS, slice_of(text));
+    }
+    if (strcmp(path, OPENAPI_PATH) == 0) {
+        g_autofree char *text = openapi_describe();
+        return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_JSON, slice_of(text));
+    }
+    WebAsset asset;
+    if (web_asset_find(path, &asset))
+        return reply_bytes(request->connection, MHD_HTTP_OK, asset.media_type, asset.bytes);
+    return reply_error(request->connection, MHD_HTTP_NOT_FOUND, "there is no such page; " OPENAPI_PATH " lists what there is", NULL);
+}
+
+static enum MHD_Result answer(Request *request, const char *path)
+{
+    lease_renew(request->lease, g_get_monotonic_time() + request->site->idle_time);
+    if (request->refusal)
+        return reply_error(request->connection, request->refusal, request->reason, NULL);
+    return request->command ? answer_command(request) : answer_page(request, path);
+}
+
+enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, const char *path,
+                                const char *method, G_GNUC_UNUSED const char *version,
+                                const char *data, size_t *size, void **state)
+{
+    Request *request = *state;
+    if (!request) {
+        *state = request = g_new(Request, 1);
+        *request = (Request){.site = site, .connection = connection, .body = -1};
+        request->lease = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        lease_renew(request->lease, g_get_monotonic_time() + request->site->request_time);
+        examine(request, path, method);
+        bool asks_first = header(request, MHD_HTTP_HEADER_EXPECT) != NULL;
+        return request->refusal && asks_first ? answer(request, path) : MHD_YES;
+    }
+    if (*size == 0)
+        return answer(request, path);
+    if (!request->refusal)
+        keep_body(request, (Slice){data, *size});
+    *size = 0;
+    return MHD_YES;
+}
+
+void site_on_request_end(G_GNUC_UNUSED void *site, G_GNUC_UNUSED struct MHD_Connection *connection,
+                         void **state, G_GNUC_UNUSED enum MHD_RequestTerminationCode cause)
+{
+    Request *request = g_steal_pointer(state);
+    if (!request)
+        return;
+    lease_renew(request->lease, g_get_monotonic_time() + request->site->idle_time);
+    drop_body(request);
+    g_free(request->reason);
+    g_free(request);
+}
+
+void site_on_connection(void *context, struct MHD_Connection *connection, void **lease,
+                        enum MHD_ConnectionNotificationCode event)
+{
+    Site *site = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        *lease = lease_begin(site->reaper, socket, g_get_monotonic_time() + site->idle_time);
+    } else if (*lease) {
+        lease_end(site->reaper, g_steal_pointer(lease));
+    }
+}

@@ -1,0 +1,76 @@
+#include "api/socket/client.h"
+
+#include "api/failure.h"
+#include "api/socket/wire.h"
+#include "sink/render/paint.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool socket_connect(const char *directory, int *connection, GError **error)
+{
+    *connection = wire_connect(directory);
+    int cause = errno;
+    if (*connection >= 0 || cause == ENOENT || cause == ENOTDIR || cause == ECONNREFUSED)
+        return true;
+    return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s/" SOCKET_NAME ": %s%s", directory,
+                g_strerror(cause), cause == EACCES ? "; run this as its user, or give --server" : "");
+}
+
+static void append_word(Buffer *request, const char *word)
+{
+    buffer_append(request, word, strlen(word) + 1);
+}
+
+static void append_argument(const Parameter *parameter, const char *value, void *request)
+{
+    /* The monitor has another working directory. */
+    g_autofree char *absolute =
+        parameter->type == PARAMETER_PATH ? g_canonicalize_filename(value, NULL) : NULL;
+    append_word(request, parameter->name);
+    append_word(request, absolute ? absolute : value);
+}
+
+static bool sets(const Arguments *arguments, const char *name)
+{
+    return arguments_given(arguments, name) && !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
+}
+
+static bool send_call(int connection, const Arguments *arguments, const ReplaySource *inputs)
+{
+    g_auto(Buffer) request = {0};
+    g_autofree char *bytes = g_strdup_printf("%" G_GUINT64_FORMAT, inputs ? inputs->total_bytes : 0);
+    append_word(&request, arguments_command(arguments)->name);
+    append_word(&request, bytes);
+    append_word(&request, sets(arguments, "redis") ? "redis" : "");
+    append_word(&request, sets(arguments, "lexicon") ? "lexicon" : "");
+    arguments_visit_request(arguments, append_argument, &request);
+    return wire_send(connection, FRAME_CALL, text_of(&request), -1);
+}
+
+static bool send_input(int connection, const ReplaySource *inputs)
+{
+    ReplayInput input = {.descriptor = -1};
+    g_autoptr(GError) cause = NULL;
+    if (!inputs || !inputs->next(inputs->context, &input, &cause))
+        return wire_send(connection, FRAME_NO_INPUT, slice_of(cause ? cause->message : ""), -1);
+    bool sent = wire_send(connection, FRAME_INPUT, slice_of(input.name), input.descriptor);
+    replay_input_clear(&input);
+    return sent;
+}
+
+bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
+                 Output output, Ending *ending, GError **error)
+{
+    g_auto(Buffer) payload = {0};
+    FrameKind kind = FRAME_END;
+    bool connected = send_call(connection, arguments, inputs);
+    while (connected && !ending->known && wire_receive(connection, &kind, &payload, NULL)) {
+        if (kind == FRAME_WANT_INPUT)
+            connected = send_input(connection, inputs);
+        else if (!frame_deliver(kind, text_of(&payload), output, ending))
+            return FAIL(error, ERROR_UNAVAILABLE, "the reader of the result has left");
+    }
+    return ending->known ||
+           FAIL(error, ERROR_UNAVAILABLE, "the monitor hung up before the command was done, so its result is incomplete");
+}

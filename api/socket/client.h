@@ -1,0 +1,12 @@
+/* Has the monitor that runs on a data directory carry out a command. */
+#pragma once
+
+#include "api/frame.h"
+
+/* Sets `connection`, which the caller closes, or to -1 if no monitor runs there. Fails if one runs
+ * that cannot be reached, since the files alone would lack its newest stories. */
+bool socket_connect(const char *directory, int *connection, GError **error);
+
+/* `inputs` may be NULL. Fails if the reply breaks off or the reader leaves. */
+bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
+                 Output output, Ending *ending, GError **error);

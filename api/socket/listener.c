@@ -1,0 +1,163 @@
+#include "api/socket/listener.h"
+
+#include "api/failure.h"
+#include "api/limits.h"
+#include "api/monitor.h"
+#include "api/socket/session.h"
+#include "api/socket/wire.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum {
+    WATCHED_WAKE,
+    WATCHED_SOCKET,
+    WATCHED_CALLERS,
+    PAUSE_AFTER_FAILURE_MICROSECONDS = 100000,
+};
+
+/* The listener's thread opens and closes `connection`; the caller's thread only uses it. */
+typedef struct {
+    Listener *listener;
+    int connection; /* -1 if the place is free */
+    pthread_t thread;
+    atomic_bool cancelled;
+    atomic_bool done;
+} Caller;
+
+struct Listener {
+    Monitor *monitor;
+    int socket;
+    int wake;
+    pthread_t thread;
+    atomic_bool stopping;
+    Caller callers[LIMIT_SOCKET_CALLS];
+};
+
+static void *serve_caller(void *context)
+{
+    Caller *caller = context;
+    session_serve(caller->listener->monitor, caller->connection, &caller->cancelled);
+    atomic_store(&caller->done, true);
+    eventfd_write(caller->listener->wake, 1);
+    return NULL;
+}
+
+static void admit(Listener *listener, Caller *caller)
+{
+    int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
+    if (connection < 0) {
+        if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED) {
+            g_warning("cannot accept a command: %s", g_strerror(errno));
+            g_usleep(PAUSE_AFTER_FAILURE_MICROSECONDS);
+        }
+        return;
+    }
+    struct timeval patience = {.tv_sec = LIMIT_SOCKET_IDLE_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    caller->listener = listener;
+    caller->connection = connection;
+    atomic_store(&caller->cancelled, false);
+    atomic_store(&caller->done, false);
+    int failure = pthread_create(&caller->thread, NULL, serve_caller, caller);
+    if (failure) {
+        g_warning("cannot start a thread for a command: %s", g_strerror(failure));
+        close(connection);
+        caller->connection = -1;
+    }
+}
+
+static void dismiss(Caller *caller)
+{
+    if (caller->connection < 0)
+        return;
+    pthread_join(caller->thread, NULL);
+    close(caller->connection);
+    caller->connection = -1;
+}
+
+/* Waits for one of: a new caller, one that is done, one that has hung up. */
+static void attend(Listener *listener)
+{
+    struct pollfd watched[WATCHED_CALLERS + LIMIT_SOCKET_CALLS];
+    Caller *vacant = NULL;
+    for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++) {
+        Caller *caller = &listener->callers[i];
+        if (atomic_load(&caller->done))
+            dismiss(caller);
+        if (caller->connection < 0)
+            vacant = caller;
+        int connection = atomic_load(&caller->cancelled) ? -1 : caller->connection;
+        watched[WATCHED_CALLERS + i] = (struct pollfd){.fd = connection, .events = POLLRDHUP};
+    }
+    watched[WATCHED_WAKE] = (struct pollfd){.fd = listener->wake, .events = POLLIN};
+    watched[WATCHED_SOCKET] = (struct pollfd){.fd = vacant ? listener->socket : -1, .events = POLLIN};
+    if (poll(watched, G_N_ELEMENTS(watched), -1) < 0)
+        return;
+    eventfd_t wakes = 0;
+    if (watched[WATCHED_WAKE].revents)
+        eventfd_read(listener->wake, &wakes);
+    for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
+        if (watched[WATCHED_CALLERS + i].revents)
+            atomic_store(&listener->callers[i].cancelled, true);
+    if (vacant && watched[WATCHED_SOCKET].revents)
+        admit(listener, vacant);
+}
+
+static void *listen_until_stopped(void *context)
+{
+    Listener *listener = context;
+    while (!atomic_load(&listener->stopping))
+        attend(listener);
+    for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++) {
+        atomic_store(&listener->callers[i].cancelled, true);
+        if (listener->callers[i].connection >= 0)
+            shutdown(listener->callers[i].connection, SHUT_RDWR);
+    }
+    for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
+        dismiss(&listener->callers[i]);
+    return NULL;
+}
+
+static void listener_free(Listener *listener)
+{
+    if (listener->socket >= 0)
+        close(listener->socket);
+    if (listener->wake >= 0)
+        close(listener->wake);
+    g_free(listener);
+}
+
+Listener *listener_start(Monitor *monitor, GError **error)
+{
+    Listener *listener = g_new0(Listener, 1);
+    listener->monitor = monitor;
+    for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
+        listener->callers[i].connection = -1;
+    listener->wake = eventfd(0, EFD_CLOEXEC);
+    listener->socket = listener->wake < 0 ? -1 : wire_listen(monitor_directory(monitor));
+    int failure = listener->socket < 0
+                      ? errno
+                      : pthread_create(&listener->thread, NULL, listen_until_stopped, listener);
+    if (!failure)
+        return listener;
+    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot listen on %s/" SOCKET_NAME ": %s",
+                monitor_directory(monitor), g_strerror(failure));
+    listener_free(listener);
+    return NULL;
+}
+
+void listener_stop(Listener *listener)
+{
+    g_autofree char *path = g_build_filename(monitor_directory(listener->monitor), SOCKET_NAME, NULL);
+    unlink(path);
+    atomic_store(&listener->stopping, true);
+    eventfd_write(listener->wake, 1);
+    pthread_join(listener->thread, NULL);
+    listener_free(listener);
+}

@@ -1,0 +1,13 @@
+/* Accepts commands on the Unix socket in a running monitor's data directory, each on its own thread.
+ */
+#pragma once
+
+#include "api/command.h"
+
+typedef struct Listener Listener;
+
+/* `monitor` outlives the listener. */
+Listener *listener_start(Monitor *monitor, GError **error);
+
+/* Removes the socket, cuts off the calls in progress and waits for their handlers. */
+void listener_stop(Listener *listener);

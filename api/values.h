@@ -1,0 +1,30 @@
+/* Results that are small or nested are built as jansson values, and then become rows. */
+#pragma once
+
+#include "index/query/tally.h"
+#include "sink/render/rows.h"
+
+#include <jansson.h>
+
+/* hits / total, or NaN if there is no total. */
+double share_of(int64_t hits, int64_t total);
+
+/* The mean of `judged` stored tones, from -1 to 1 in six decimals; NaN if there are none. */
+double tone_of(int64_t sum, int64_t judged);
+
+/* Each returns a new value, which is null for NULL or NaN. */
+json_t *value_text(const char *text); /* any bytes */
+json_t *value_time(int64_t time, GTimeZone *zone);
+json_t *value_number(double number);
+json_t *value_count(uint64_t count);
+
+/* New JSON text on one line. */
+char *value_dump(const json_t *value);
+
+void rows_time(Rows *rows, int64_t time, GTimeZone *zone);
+
+/* Writes one row of the object's members that `columns` name; those it lacks are null. */
+bool rows_from_object(Rows *rows, const RowColumn *columns, const json_t *object, GError **error);
+
+/* A whole result of one row, which it releases. A table shows it as a line for each member. */
+bool rows_summary(Rows *rows, const RowColumn *columns, json_t *object, GError **error);
