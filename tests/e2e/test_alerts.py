@@ -1,0 +1,98 @@
+"""Live alerts, from Kafka to Redis, the API and a webhook."""
+
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from harness import story, wait_for
+
+SOURCES = ["Wire", "Post", "Times", "Herald"]
+DAY = 24 * 3600
+
+
+@pytest.fixture
+def receiver():
+    """A webhook that answers with `statuses`, and then with 200."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = server.statuses.pop(0) if server.statuses else 200
+            server.posts.append((status, body))
+            self.send_response(status)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *arguments):
+            pass
+
+    server = HTTPServer(("127.0.0.1", 0), Handler)
+    server.statuses, server.posts = [], []
+    server.url = f"http://127.0.0.1:{server.server_port}/services/s3cret"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+def history():
+    now = int(time.time())
+    times = range(now - 10 * DAY, now, 600)
+    return [story(f"Rain {at}", at, mediaSource=SOURCES[i % 4]) for i, at in enumerate(times)]
+
+
+def burst(name, label="falls"):
+    now = int(time.time())
+    return [story(f"{name} {label} {each}", now, mediaSource=each) for each in SOURCES]
+
+
+def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, receiver):
+    client = redis_server.client
+    topic = mock_kafka.new_topic()
+    watches = [f"--watch={name}={name}" for name in ("acme", "globex", "initech", "hooli")]
+    options = [*mock_kafka.reading(topic), "--redis", redis_server.url, *watches]
+    (tidings.directory / "hook").write_text(receiver.url + "\n")
+
+    def start():
+        client.hdel("tidings:status", "caught_up")
+        monitor = tidings.start(*options, "--webhook-file", "hook", env={"no_proxy": "*"})
+        wait_for(lambda: client.hget("tidings:status", "caught_up"), "1")
+        return monitor
+
+    def alerted():
+        return [fields["watch"] for _, fields in client.xrange("tidings:alerts")]
+
+    mock_kafka.produce(topic, [*history(), *burst("Globex")])
+    monitor = start()
+    tidings.replay(burst("Initech"))
+    receiver.statuses = [503]
+    mock_kafka.produce(topic, burst("Acme"))
+    wait_for(lambda: [status for status, _ in receiver.posts], [503, 200])
+    wait_for(alerted, ["acme"])
+    message = receiver.posts[1][1]
+    assert message["text"].startswith("Spike in *acme*") and "Acme falls" in message["text"]
+    fields = client.xrange("tidings:alerts")[0][1]
+    assert int(fields["hits"]) >= 3 and float(fields["expected"]) < 1 and "tone" in fields
+    assert json.loads(fields["stories"]) == message["alert"]["stories"]
+    assert [alert["id"] for alert in monitor.get("/api/alerts")] == [int(fields["id"])]
+    assert "503" in monitor.log and "s3cret" not in monitor.log
+
+    monitor.kill()
+    start()
+    receiver.statuses = [404]
+    again = [*burst("Acme", "sinks"), *burst("Globex", "sinks"), *burst("Initech", "sinks")]
+    mock_kafka.produce(topic, [*again, *burst("Hooli")])
+    wait_for(alerted, ["acme", "hooli"])
+    wait_for(lambda: [body["alert"]["watch"] for _, body in receiver.posts[2:]], ["hooli"])
+    wait_for(lambda: "was not delivered" in tidings.monitors[-1].log)
+    found = tidings.rows("spikes", "acme", "globex", "rain")
+    assert sorted(row["query"] for row in found) == ["acme", "globex"]
+
+
+def test_wrong_settings_are_refused(tidings):
+    for option, value in [("--webhook", "file:///s3cret"), ("--sensitivity", "extreme")]:
+        done = tidings.run("run", "--listen", "127.0.0.1:0", option, value, status=2)
+        assert option in done.stderr and "s3cret" not in done.stderr

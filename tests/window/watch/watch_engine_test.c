@@ -1,0 +1,157 @@
+#include "window/watch/rows.h"
+
+#include "tests/support/testing.h"
+#include "tests/support/watch_rig.h"
+
+enum {
+    SEEDS = 4,
+    STEPS = 120
+};
+
+static void assert_rows(WatchRig *rig, const Watch *watch, const char *expected)
+{
+    g_auto(Buffer) rows = {0};
+    assert_true(watch_engine_rows(rig->engine, watch, TIME_NO_START, &rows, &(RowsCursor){0}));
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < BUFFER_COUNT(&rows, WatchRow); i++) {
+        const WatchRow *row = &BUFFER_ITEMS(&rows, WatchRow)[i];
+        rig_describe(text, row->time, row->hits, row->total);
+    }
+    assert_string_equal(text->str, expected);
+}
+
+static void assert_model(WatchRig *rig, const Watch *watch)
+{
+    g_autofree char *expected =
+        rig_expected(rig, g_str_equal(watch->query, "oil"), watch->where != NULL);
+    assert_rows(rig, watch, expected);
+}
+
+static void rows_equal_a_naive_count_whatever_happens(NO_STATE)
+{
+    for (guint32 seed = 0; seed < SEEDS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(WatchRig) rig = rig_new();
+        rig->retain = seed % 2 ? 20 * HOUR_MS : 0;
+        Watch steady = {"steady", "oil", NULL};
+        Watch fickle = {"fickle", "gas", "source:One"};
+        rig_watch(rig, steady.name, steady.query, NULL);
+        rig_watch(rig, fickle.name, fickle.query, fickle.where);
+        rig_restart(rig);
+        for (int step = 0; step < STEPS; step++) {
+            rig_random_step(rig, random);
+            if (g_rand_int_range(random, 0, 20) == 0) {
+                fickle.query = g_rand_boolean(random) ? "oil" : "gas";
+                fickle.where = g_rand_boolean(random) ? "source:One" : NULL;
+                rig_watch(rig, fickle.name, fickle.query, fickle.where);
+            }
+            /* Otherwise the engine meets several steps at once. */
+            if (g_rand_boolean(random))
+                continue;
+            rig_settle(rig);
+            assert_model(rig, &steady);
+            assert_model(rig, &fickle);
+        }
+    }
+}
+
+static bool note_change(const char *watch, const WatchRow *row, void *text)
+{
+    g_string_append_printf(text, "%s:", watch);
+    rig_describe(text, row->time, row->hits, row->total);
+    return true;
+}
+
+static void assert_changes(WatchRig *rig, uint64_t *generation, const char *expected)
+{
+    rig_settle(rig);
+    g_autoptr(GString) text = g_string_new(NULL);
+    assert_true(watch_engine_changes(rig->engine, generation, note_change, text));
+    assert_string_equal(text->str, expected);
+}
+
+static void readers_hear_only_of_rows_that_changed(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    uint64_t generation = 0;
+    stories_apply(rig->store, STORIES({.time = MODEL_START, .title = "oil", .url = "1"}));
+    rig_watch(rig, "a", "oil", NULL);
+    rig_watch(rig, "b", "oil", "source:B");
+    rig_watch(rig, "c", "tin", NULL);
+    assert_changes(rig, &generation, "");
+    stories_apply(rig->store, STORIES({.time = MODEL_START, .after = HOUR_MS, .title = "oil"}));
+    assert_changes(rig, &generation, "a:1=1/1 c:1=0/1 ");
+    stories_apply(rig->store, STORIES({.time = MODEL_START, .title = "gas", .url = "1"}));
+    assert_changes(rig, &generation, "a:0=0/1 ");
+    stories_apply(rig->store,
+                  STORIES({.time = MODEL_START, .url = "1", .flags = RECORD_WITHDRAWN}));
+    assert_changes(rig, &generation, "a:0=0/0 c:0=0/0 ");
+    assert_changes(rig, &generation, "");
+}
+
+enum {
+    MANY_WATCHES = 10000,
+    SPARSE_DAYS = 260
+};
+
+static void many_watches_keep_fewer_hours_and_get_them_back(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    Story stories[SPARSE_DAYS];
+    g_autoptr(GString) all = g_string_new(NULL);
+    g_autoptr(GString) newest = g_string_new(NULL);
+    for (int day = 0; day < SPARSE_DAYS; day++) {
+        stories[day] = (Story){.time = MODEL_START, .after = day * DAY_MS, .title = "oil"};
+        rig_describe(all, time_of(MODEL_START) + day * DAY_MS, 1, 1);
+        if (SPARSE_DAYS - day <= LIMIT_RETAINED_ROWS / MANY_WATCHES)
+            rig_describe(newest, time_of(MODEL_START) + day * DAY_MS, 1, 1);
+    }
+    stories_apply(rig->store, stories, SPARSE_DAYS);
+    const Watch oil = {"oil", "oil", NULL};
+    rig_watch(rig, oil.name, oil.query, NULL);
+    g_autoptr(GPtrArray) others = watch_array_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (int i = 1; i < MANY_WATCHES; i++) {
+        g_autofree char *word = g_strdup_printf("w%d", i);
+        Watch *watch = watch_new(word, word, NULL);
+        g_ptr_array_add(others, watch);
+        g_ptr_array_add(names, watch->name);
+    }
+    g_ptr_array_add(names, NULL);
+    assert_true(watch_list_add(rig->directory, CORPUS_STORIES, others, NULL));
+    rig_settle(rig);
+    assert_rows(rig, &oil, newest->str);
+    assert_true(watch_engine_stats(rig->engine).cells < 3 * SPARSE_DAYS);
+
+    assert_true(watch_list_remove(rig->directory, (const char *const *)names->pdata, NULL));
+    rig_settle(rig);
+    assert_rows(rig, &oil, all->str);
+}
+
+static void a_watch_that_cannot_be_counted_does_not_stop_the_others(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    const Watch good = {"good", "oil", NULL};
+    rig_watch(rig, good.name, good.query, NULL);
+    rig_watch(rig, "bad", "oil AND gas", NULL);
+    g_autoptr(Snapshot) empty = store_snapshot(rig->store);
+    const WatchEngineConfig config = {.directory = rig->directory, .corpus = CORPUS_NGRAMS};
+    g_autoptr(WatchEngine) engine = watch_engine_start(&config, empty, NULL);
+    g_autoptr(GError) error = NULL;
+    assert_false(watch_engine_settle(engine, &error));
+    assert_non_null(strstr(error->message, "watch 'bad'"));
+    assert_int_equal(watch_engine_stats(engine).failed, 1);
+    g_auto(Buffer) rows = {0};
+    assert_true(watch_engine_rows(engine, &good, TIME_NO_START, &rows, &(RowsCursor){0}));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_equal_a_naive_count_whatever_happens),
+        cmocka_unit_test(readers_hear_only_of_rows_that_changed),
+        cmocka_unit_test(many_watches_keep_fewer_hours_and_get_them_back),
+        cmocka_unit_test(a_watch_that_cannot_be_counted_does_not_stop_the_others),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
