@@ -1,0 +1,121 @@
+/* The built-in weights, and the changes that users' lexicons make to them. */
+#include "index/tone/model.h"
+
+#include "index/tone/lexicon.h"
+
+#include <math.h>
+#include <xxhash.h>
+
+extern const char tone_weights[];
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "weights.bin is little-endian");
+
+static uint32_t find_slot(const ToneEntry *slots, uint32_t slot_count, uint32_t hash)
+{
+    uint32_t slot = (uint32_t)(((uint64_t)hash * slot_count) >> 32);
+    while (slots[slot].hash != 0 && slots[slot].hash != hash)
+        slot = slot + 1 == slot_count ? 0 : slot + 1;
+    return slot;
+}
+
+const ToneEntry *tone_model_find(const ToneModel *model, uint32_t hash)
+{
+    const ToneEntry *entry = &model->slots[find_slot(model->slots, model->slot_count, hash)];
+    return entry->hash != 0 ? entry : NULL;
+}
+
+/* Replaces the table and filter by writable copies with room for `added` more entries. */
+static void make_room(ToneModel *model, size_t added)
+{
+    uint32_t slot_count = model->slot_count + 2 * (uint32_t)added;
+    ToneEntry *slots = g_new0(ToneEntry, slot_count);
+    for (uint32_t i = 0; i < model->slot_count; i++) {
+        if (model->slots[i].hash != 0)
+            slots[find_slot(slots, slot_count, model->slots[i].hash)] = model->slots[i];
+    }
+    g_free(model->own_slots);
+    model->slots = model->own_slots = slots;
+    model->slot_count = slot_count;
+    if (!model->own_filter) {
+        model->own_filter = g_memdup2(model->phrase_filter, TONE_FILTER_BITS / 8);
+        model->phrase_filter = model->own_filter;
+    }
+}
+
+static ToneEntry *claim_entry(ToneModel *model, uint32_t hash)
+{
+    ToneEntry *entry = &model->own_slots[find_slot(model->slots, model->slot_count, hash)];
+    entry->hash = hash;
+    return entry;
+}
+
+/* It has no keys and no role, so that nothing learned about its neighbours can outvote it. */
+static ToneCue cue_of(const LexiconEntry *added)
+{
+    int16_t lean = (int16_t)lround(added->score * TONE_WORD_WEIGHT_MAX);
+    int16_t strength = (int16_t)(ABS(lean) / 2);
+    return (ToneCue){.weights = {lean, strength, lean, strength},
+                     .negates = added->negates ? TONE_NEGATION_REACH : 0,
+                     .keeps_negation = UINT8_MAX,
+                     .is_entry = true};
+}
+
+static void add_entry(ToneModel *model, const LexiconEntry *added)
+{
+    uint32_t hash = added->pieces[0];
+    for (size_t i = 1; i < added->piece_count; i++) {
+        claim_entry(model, hash)->traits[TRAIT_PREFIX] = 1;
+        hash = tone_hash_extend(hash, added->pieces[i]);
+        if (i == 1)
+            model->own_filter[hash % TONE_FILTER_BITS / 8] |= (uint8_t)(1U << (hash % 8));
+    }
+    ToneEntry *entry = claim_entry(model, hash);
+    entry->cue = cue_of(added);
+    entry->traits[TRAIT_LANGUAGE] = INT8_MAX;
+    entry->traits[TRAIT_WORD] = 1;
+    model->version = XXH32(entry, sizeof *entry, model->version);
+}
+
+static bool add_lexicon(ToneModel *model, const char *path, GError **error)
+{
+    g_autoptr(GArray) entries = lexicon_read(path, error);
+    if (!entries)
+        return false;
+    size_t pieces = 0;
+    for (guint i = 0; i < entries->len; i++)
+        pieces += g_array_index(entries, LexiconEntry, i).piece_count;
+    make_room(model, pieces);
+    for (guint i = 0; i < entries->len; i++)
+        add_entry(model, &g_array_index(entries, LexiconEntry, i));
+    return true;
+}
+
+ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
+{
+    const ToneWeights *weights = (const void *)tone_weights;
+    g_autoptr(ToneModel) model = g_new(ToneModel, 1);
+    *model = (ToneModel){.weights = weights,
+                         .version = weights->version,
+                         .slots = (const void *)(weights + 1),
+                         .slot_count = weights->slot_count,
+                         .phrase_filter = weights->phrase_filter};
+    for (size_t i = 0; lexicon_paths && lexicon_paths[i]; i++) {
+        if (!add_lexicon(model, lexicon_paths[i], error))
+            return NULL;
+    }
+    return g_steal_pointer(&model);
+}
+
+void tone_model_free(ToneModel *model)
+{
+    if (!model)
+        return;
+    g_free(model->own_slots);
+    g_free(model->own_filter);
+    g_free(model);
+}
+
+uint32_t tone_model_version(const ToneModel *model)
+{
+    return model->version;
+}

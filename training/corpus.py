@@ -1,0 +1,106 @@
+"""Labelled sets, unlabelled news and word lists, cut into terms by the product's own analyser."""
+
+import io
+import json
+import subprocess
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import zstandard
+
+LABELS = ("neg", "neu", "pos")
+FINANCE_SETS = ("sentfin", "financial-tweets", "finentity")
+NEWS_SETS = (*FINANCE_SETS, "newsmtsc", "nyt-editorials")
+TRAINING_SETS = (*NEWS_SETS, "tweets")
+CAPITAL_MARK = "^"
+HELD_OUT_SHARE = 5  # one text in this many
+ARTICLE_STEP = 4  # of the long articles, every fourth is enough to count words
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A distinct text of one set, with the label that each of its targets was given."""
+
+    source: str
+    text: str
+    labels: tuple[str, ...]
+
+    @property
+    def is_unanimous(self) -> bool:
+        return len(set(self.labels)) == 1
+
+    @property
+    def is_held_out(self) -> bool:
+        return zlib.crc32(self.text.encode()) % HELD_OUT_SHARE == 0
+
+
+def read_set(data: Path, name: str, split: str) -> list[Labelled]:
+    header, *lines = (data / "tone" / f"{name}.tsv").read_text("utf-8").rstrip("\n").split("\n")
+    labels: dict[str, list[str]] = defaultdict(list)
+    for line in lines:
+        row = dict(zip(header.split("\t"), line.split("\t"), strict=True))
+        if row["split"] == split:
+            labels[row["text"]].append(row["label"])
+    return [Labelled(name, text, tuple(given)) for text, given in labels.items()]
+
+
+def read_news(data: Path) -> list[str]:
+    """Unlabelled English text, which tells words from names."""
+    texts = []
+    for name, step in (("headlines", 1), ("articles", ARTICLE_STEP)):
+        with (data / "news" / f"{name}.jsonl.zst").open("rb") as file:
+            lines = io.TextIOWrapper(zstandard.ZstdDecompressor().stream_reader(file), "utf-8")
+            for line in islice(lines, 0, None, step):
+                story = json.loads(line)
+                texts += [story.get("title") or "", story.get("contentTxt_disp") or ""]
+    return texts
+
+
+def read_classes(name: str) -> dict[str, list[str]]:
+    """The words under each [heading] of a file in lexicons/."""
+    classes: dict[str, list[str]] = {}
+    words: list[str] = []
+    for line in (Path(__file__).parent / "lexicons" / name).read_text("utf-8").splitlines():
+        if line.startswith("["):
+            words = classes.setdefault(line.strip("[]"), [])
+        elif not line.startswith("#"):
+            words += line.split()
+    return classes
+
+
+@dataclass(frozen=True)
+class Analyser:
+    """Runs the tone_terms program."""
+
+    program: Path
+
+    def lines(self, texts: Iterable[str]) -> list[str]:
+        joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
+        output = subprocess.check_output([self.program], input=joined.encode(errors="replace"))
+        return output.decode().split("\n")[:-1]
+
+    def sentences(self, texts: Iterable[str]) -> list[list[list[str]]]:
+        """For each text, the terms of each sentence."""
+        return [
+            [sentence.split(" ") for sentence in line.replace(CAPITAL_MARK, "").split("\t")]
+            for line in self.lines(texts)
+        ]
+
+    def count_spellings(self, texts: Iterable[str]) -> Counter[str]:
+        """How often each term occurs; those with a capital are counted apart, under their mark."""
+        counts: Counter[str] = Counter()
+        for line in self.lines(texts):
+            counts.update(line.split())
+        return counts
+
+
+def macro_f1(truths: list[str], answers: list[str | None]) -> float:
+    scores = []
+    for label in LABELS:
+        right = sum(t == a == label for t, a in zip(truths, answers, strict=True))
+        scores.append(2 * right / (truths.count(label) + answers.count(label)))
+    return sum(scores) / len(scores)
