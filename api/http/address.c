@@ -79,7 +79,7 @@ int address_listen(const ListenAddress *address, char **url, GError **error)
 {
     ListenAddress bound = *address;
     struct sockaddr *place = (struct sockaddr *)&bound.storage;
-    int listener = socket(place->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int listener = socket(address->storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool listening = listener >= 0 &&
                      setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                      bind(listener, place, bound.length) == 0 && listen(listener, SOMAXCONN) == 0 &&
