@@ -1,1 +1,2 @@
 tidings_layer(api USES consumer sink PACKAGES libmicrohttpd)
+include(web/embed.cmake)

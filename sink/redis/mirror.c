@@ -33,7 +33,7 @@ static Copy *copy_new(const Writer *writer, const Watch *watch)
     Copy *copy = g_new0(Copy, 1);
     copy->watch = watch_new(watch->name, watch->query, watch->where);
     hourly_init(&copy->hash, writer, watch->name);
-    stream_init(&copy->stream, writer, watch->name);
+    hour_stream_init(&copy->stream, writer, watch->name);
     return copy;
 }
 
@@ -44,7 +44,7 @@ static void copy_free(void *pointer)
         return;
     watch_free(copy->watch);
     hourly_clear(&copy->hash);
-    stream_clear(&copy->stream);
+    hour_stream_clear(&copy->stream);
     g_free(copy);
 }
 
@@ -137,7 +137,7 @@ static bool update_copy(Mirror *mirror, Copy *copy, GError **error)
                          BUFFER_COUNT(&changes->expired, int64_t), error) &&
            hourly_write(&copy->hash, writer, BUFFER_ITEMS(&changes->rows, WatchRow),
                         BUFFER_COUNT(&changes->rows, WatchRow), error) &&
-           stream_update(&copy->stream, writer, changes, copy->cursor.from, error) &&
+           hour_stream_update(&copy->stream, writer, changes, copy->cursor.from, error) &&
            writer_commit_if_large(writer, error);
 }
 
@@ -215,7 +215,7 @@ static GPtrArray *read_copies(Writer *writer, const GArray *repairs, GError **er
         const Copy *copy = g_array_index(repairs, Repair, i).copy;
         if (!copy->known)
             hourly_ask(&copy->hash, writer);
-        stream_ask(&copy->stream, writer);
+        hour_stream_ask(&copy->stream, writer);
     }
     g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
     for (guint i = 0; replies && i < replies->len; i++) {
@@ -242,7 +242,7 @@ bool mirror_repair_some(Mirror *mirror, GError **error)
         const Repair *repair = &g_array_index(repairs, Repair, i);
         if (!repair->copy->known && !repair_hash(mirror, repair, *reply++, error))
             return false;
-        if (!stream_repair(&repair->copy->stream, mirror->writer, reply, &repair->rows, error) ||
+        if (!hour_stream_repair(&repair->copy->stream, mirror->writer, reply, &repair->rows, error) ||
             !writer_commit_if_large(mirror->writer, error))
             return false;
         reply += STREAM_REPLIES;

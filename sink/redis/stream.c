@@ -34,12 +34,12 @@ static Rows rows_of(const Buffer *buffer)
     return rows;
 }
 
-void stream_init(HourStream *stream, const Writer *writer, const char *name)
+void hour_stream_init(HourStream *stream, const Writer *writer, const char *name)
 {
     *stream = (HourStream){.key = writer_key(writer, "stream", name), .stale_from = TIME_NO_START};
 }
 
-void stream_clear(HourStream *stream)
+void hour_stream_clear(HourStream *stream)
 {
     g_free(stream->key);
 }
@@ -103,7 +103,7 @@ static bool is_bloated(const HourStream *stream)
     return stream->dead > MAX(DEAD_ENTRIES_ALLOWED, stream->length);
 }
 
-bool stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
+bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
                    GError **error)
 {
     Rows rows = rows_of(&changes->rows);
@@ -129,7 +129,7 @@ bool stream_update(HourStream *stream, Writer *writer, const RowChanges *changes
     return true;
 }
 
-void stream_ask(const HourStream *stream, Writer *writer)
+void hour_stream_ask(const HourStream *stream, Writer *writer)
 {
     char before[ROW_NUMBER_SIZE] = "0-0";
     char from[ROW_NUMBER_SIZE] = "-";
@@ -193,7 +193,7 @@ static size_t count_dead(const redisReply *held)
     return dead;
 }
 
-bool stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
+bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
                    const Buffer *wanted, GError **error)
 {
     const redisReply *held = replies[1];

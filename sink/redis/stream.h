@@ -19,19 +19,19 @@ typedef struct {
 } HourStream;
 
 /* It begins wholly stale. */
-void stream_init(HourStream *stream, const Writer *writer, const char *name);
-void stream_clear(HourStream *stream);
+void hour_stream_init(HourStream *stream, const Writer *writer, const char *name);
+void hour_stream_clear(HourStream *stream);
 
 /* Applies what can be done at the stream's ends, or marks it stale. Retention begins at `from`. */
-bool stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
+bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
                    GError **error);
 
-/* Queues the reads whose STREAM_REPLIES replies stream_repair needs. */
+/* Queues the reads whose STREAM_REPLIES replies hour_stream_repair needs. */
 enum {
     STREAM_REPLIES = 2
 };
-void stream_ask(const HourStream *stream, Writer *writer);
+void hour_stream_ask(const HourStream *stream, Writer *writer);
 
 /* `wanted` has the rows from `stale_from` on. If they do not suffice, it becomes wholly stale. */
-bool stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
+bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
                    const Buffer *wanted, GError **error);
