@@ -107,7 +107,8 @@ bool arguments_check_required(const Arguments *arguments, bool requested, GError
     for (guint i = 0; i < arguments->parameters->len; i++) {
         const Parameter *parameter = arguments->parameters->pdata[i];
         const char *command = arguments->command->name;
-        if (!(parameter->flags & PARAMETER_REQUIRED) || arguments_given(arguments, parameter->name) ||
+        if (!(parameter->flags & PARAMETER_REQUIRED) ||
+            arguments_given(arguments, parameter->name) ||
             (requested && (parameter->flags & PARAMETER_LOCAL)))
             continue;
         if (requested)

@@ -49,4 +49,5 @@ typedef void (*ArgumentVisitor)(const Parameter *parameter, const char *value, v
 void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context);
 
 /* arguments_add for a value that came in a request, which may not name a local parameter. */
-bool arguments_add_requested(Arguments *arguments, const char *name, const char *value, GError **error);
+bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
+                             GError **error);

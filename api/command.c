@@ -18,22 +18,29 @@ static const Parameter result_parameters[] = {
 };
 
 static const Parameter monitor_address_parameters[] = {
-    {PARAMETER("data", PATH, "DIR", "The data directory"), .flags = PARAMETER_LOCAL, .fallback = DEFAULT_DATA_DIRECTORY},
+    {PARAMETER("data", PATH, "DIR", "The data directory"), .flags = PARAMETER_LOCAL,
+     .fallback = DEFAULT_DATA_DIRECTORY},
     {0},
 };
 
 static const Parameter remote_parameters[] = {
-    {PARAMETER("server", TEXT, "URL", "Ask the monitor at this address instead"), .flags = PARAMETER_LOCAL},
-    {PARAMETER("token", TEXT, "TOKEN", "The token of that monitor"), .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
-    {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"), .flags = PARAMETER_LOCAL},
+    {PARAMETER("server", TEXT, "URL", "Ask the monitor at this address instead"),
+     .flags = PARAMETER_LOCAL},
+    {PARAMETER("token", TEXT, "TOKEN", "The token of that monitor"),
+     .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
+    {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"),
+     .flags = PARAMETER_LOCAL},
     {0},
 };
 
 static const Parameter universal_parameters[] = {
     {PARAMETER("config", PATH, "FILE", "Read options from this file"), .flags = PARAMETER_LOCAL},
-    {PARAMETER("color", CHOICE, "auto|always|never", "When to use colour"), .flags = PARAMETER_DISPLAY, .fallback = "auto"},
-    {PARAMETER("width", INTEGER, "COLUMNS", "Lay out for a terminal this wide"), .flags = PARAMETER_DISPLAY, .minimum = 1, .maximum = WIDEST_TERMINAL},
-    {PARAMETER("verbose", FLAG, NULL, "Log more, and without a rate limit"), .flags = PARAMETER_LOCAL},
+    {PARAMETER("color", CHOICE, "auto|always|never", "When to use colour"),
+     .flags = PARAMETER_DISPLAY, .fallback = "auto"},
+    {PARAMETER("width", INTEGER, "COLUMNS", "Lay out for a terminal this wide"),
+     .flags = PARAMETER_DISPLAY, .minimum = 1, .maximum = WIDEST_TERMINAL},
+    {PARAMETER("verbose", FLAG, NULL, "Log more, and without a rate limit"),
+     .flags = PARAMETER_LOCAL},
     {0},
 };
 

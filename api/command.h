@@ -29,13 +29,13 @@ typedef struct {
 /* One use of a command. The handler borrows all of it. */
 typedef struct {
     const Arguments *arguments;
-    Monitor *monitor; /* NULL if it runs without one */
-    Rows *rows;       /* the result, and notes beside it */
+    Monitor *monitor;           /* NULL if it runs without one */
+    Rows *rows;                 /* the result, and notes beside it */
     const ReplaySource *inputs; /* with COMMAND_INPUT: the user's files, or the request's body */
-    gint64 deadline;  /* monotonic microseconds by which a query must end; 0 for never */
+    gint64 deadline;            /* monotonic microseconds by which a query must end; 0 for never */
     const atomic_bool *cancelled; /* raised when nobody waits for the result; or NULL */
-    bool rejected;    /* the handler sets it to ask for EXIT_REJECTED */
-    QueryFault fault; /* the handler may set it when it fails */
+    bool rejected;                /* the handler sets it to ask for EXIT_REJECTED */
+    QueryFault fault;             /* the handler may set it when it fails */
 } Call;
 
 typedef enum {
@@ -48,10 +48,10 @@ typedef enum {
 typedef enum {
     COMMAND_PRIVATE = 1 << 0,   /* it touches the file system, so it is not offered over TCP */
     COMMAND_HTTP_ONLY = 1 << 1, /* it is no command of the command line */
-    COMMAND_INPUT = 1 << 2, /* it reads the files of its parameter `file`, or standard input */
+    COMMAND_INPUT = 1 << 2,     /* it reads the files of its parameter `file`, or standard input */
     COMMAND_MORE_COLUMNS = 1 << 3, /* its rows may have keys that the user or the records name */
-    COMMAND_BULK = 1 << 4, /* its reply may take far longer than a query's */
-    COMMAND_ENDLESS = 1 << 5, /* its reply lasts as long as the reader does */
+    COMMAND_BULK = 1 << 4,         /* its reply may take far longer than a query's */
+    COMMAND_ENDLESS = 1 << 5,      /* its reply lasts as long as the reader does */
 } CommandFlags;
 
 typedef struct {

@@ -31,7 +31,8 @@ static json_t *list_problems(const MonitorStatus *status)
     if (*status->redis.error && !status->redis.standby)
         add_problem(problems, "Redis: ", status->redis.error);
     if (status->watches.failed)
-        add_problem(problems, "Watches: ", "some could not be counted; 'tidings watch overview' says why");
+        add_problem(problems,
+                    "Watches: ", "some could not be counted; 'tidings watch overview' says why");
     return problems;
 }
 
@@ -45,8 +46,10 @@ static json_t *list_partitions(const KafkaStatus *kafka)
     json_t *partitions = json_array();
     for (size_t i = 0; i < kafka->partition_count; i++) {
         const KafkaPartitionStatus *each = &kafka->partitions[i];
-        json_array_append_new(partitions, json_pack("{so si so so sI}", "topic", value_text(each->topic), "partition", each->partition,
-                                                    "next", offset_value(each->next), "end", offset_value(each->end), "lag", (json_int_t)each->lag));
+        json_array_append_new(
+            partitions, json_pack("{so si so so sI}", "topic", value_text(each->topic), "partition",
+                                  each->partition, "next", offset_value(each->next), "end",
+                                  offset_value(each->end), "lag", (json_int_t)each->lag));
     }
     return partitions;
 }
@@ -75,8 +78,10 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "stories", value_count(status->store.stories));
     json_object_set_new(row, "read", value_count(status->window.counts.read));
     json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
-    json_object_set_new(row, "lag", status->consumes ? json_integer(status->kafka.lag) : json_null());
-    json_object_set_new(row, "caught_up", status->consumes ? json_boolean(status->caught_up) : json_null());
+    json_object_set_new(row, "lag",
+                        status->consumes ? json_integer(status->kafka.lag) : json_null());
+    json_object_set_new(row, "caught_up",
+                        status->consumes ? json_boolean(status->caught_up) : json_null());
     json_object_set_new(row, "partitions", list_partitions(&status->kafka));
     json_object_set_new(row, "window_bytes", value_count(status->store.window_bytes));
     json_object_set_new(row, "last_flush", last_time(status->store.last_flush_time, zone));

@@ -68,15 +68,18 @@ static bool monitor_free(Monitor *monitor, GError **error)
     return closed;
 }
 
-static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions *options, GError **error)
+static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions *options,
+                               GError **error)
 {
     const Parameter *redis = arguments_parameter(arguments, "redis");
-    const char *url = redis && !(redis->flags & PARAMETER_IDLE) ? arguments_text(arguments, "redis") : NULL;
+    const char *url =
+        redis && !(redis->flags & PARAMETER_IDLE) ? arguments_text(arguments, "redis") : NULL;
     Monitor *monitor = g_new0(Monitor, 1);
     pthread_mutex_init(&monitor->lock, NULL);
     monitor->arguments = arguments;
     monitor->options = *options;
-    monitor->directory = g_strdup(options->directory ? options->directory : arguments_text(arguments, "data"));
+    monitor->directory =
+        g_strdup(options->directory ? options->directory : arguments_text(arguments, "data"));
     monitor->redis_url = g_strdup(options->redis ? options->redis : url);
     RedisConfig config = redis_config(monitor);
     bool must_exist = arguments_command(arguments)->access == ACCESS_WRITE;
@@ -105,7 +108,8 @@ bool monitor_is_running(const Monitor *monitor)
 
 bool monitor_has_option(const Monitor *monitor, const char *name)
 {
-    return strcmp(name, "redis") == 0 ? monitor->redis_url != NULL : arguments_given(monitor->arguments, name);
+    return strcmp(name, "redis") == 0 ? monitor->redis_url != NULL
+                                      : arguments_given(monitor->arguments, name);
 }
 
 bool monitor_was_locked(const Monitor *monitor)
@@ -118,7 +122,8 @@ bool monitor_check_directory(const Monitor *monitor, GError **error)
     return g_file_test(monitor->directory, G_FILE_TEST_IS_DIR) ||
            FAIL(error, ERROR_NOT_FOUND,
                 "there is no data directory %s; name one with --data, or make one with "
-                "'tidings replay' or 'tidings run'", monitor->directory);
+                "'tidings replay' or 'tidings run'",
+                monitor->directory);
 }
 
 Window *monitor_window(Monitor *monitor, GError **error)
@@ -127,7 +132,8 @@ Window *monitor_window(Monitor *monitor, GError **error)
     if (monitor->window)
         return monitor->window;
     g_clear_pointer(&monitor->view, store_view_free);
-    if (!monitor->tone && !(monitor->tone = tone_model_new(arguments_list(arguments, "lexicon"), error)))
+    if (!monitor->tone &&
+        !(monitor->tone = tone_model_new(arguments_list(arguments, "lexicon"), error)))
         return NULL;
     WindowConfig config = {
         .directory = monitor->directory,
@@ -157,9 +163,9 @@ static bool read_view(Monitor *monitor, GError **error)
 
 Corpus monitor_corpus(Monitor *monitor)
 {
-    StoreKind kind = monitor->window              ? store_kind(window_store(monitor->window))
+    StoreKind kind = monitor->window            ? store_kind(window_store(monitor->window))
                      : read_view(monitor, NULL) ? monitor->view->kind
-                                                  : STORE_UNDECIDED;
+                                                : STORE_UNDECIDED;
     return kind == STORE_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
 }
 
@@ -183,7 +189,8 @@ bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error)
         return false;
     Store *store = window_store(window);
     if (monitor->engine && corpus != monitor->engine_corpus && store_kind(store) == STORE_UNDECIDED)
-        return FAIL(error, ERROR_USAGE, "the running monitor expects stories; start it with --input ngrams");
+        return FAIL(error, ERROR_USAGE,
+                    "the running monitor expects stories; start it with --input ngrams");
     return store_claim_kind(store, corpus == CORPUS_NGRAMS ? STORE_NGRAMS : STORE_STORIES, error);
 }
 
@@ -194,12 +201,14 @@ static bool consumer_status(Monitor *monitor, KafkaStatus *status)
     if (monitor->consumer)
         kafka_consumer_status(monitor->consumer, status);
     else
-        *status = (KafkaStatus){.lag = monitor->last_status.lag, .caught_up = monitor->last_status.caught_up};
+        *status = (KafkaStatus){.lag = monitor->last_status.lag,
+                                .caught_up = monitor->last_status.caught_up};
     if (status->caught_up && !monitor->read_to_end) {
         monitor->read_to_end = true;
         monitor->backlog = window_submitted(monitor->window);
     }
-    bool caught_up = monitor->read_to_end && window_statistics(monitor->window).visible >= monitor->backlog;
+    bool caught_up =
+        monitor->read_to_end && window_statistics(monitor->window).visible >= monitor->backlog;
     pthread_mutex_unlock(&monitor->lock);
     return caught_up;
 }
@@ -227,7 +236,8 @@ static Snapshot *snapshot_for_watches(Monitor *monitor, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     Snapshot *snapshot = monitor_snapshot(monitor, &cause);
-    if (g_error_matches(cause, TIDINGS_ERROR, ERROR_NOT_FOUND) && monitor_check_directory(monitor, NULL))
+    if (g_error_matches(cause, TIDINGS_ERROR, ERROR_NOT_FOUND) &&
+        monitor_check_directory(monitor, NULL))
         return snapshot_new(NULL, 0, NULL, g_free);
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -297,7 +307,9 @@ bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, GError **
         g_ptr_array_add(watches, watch);
     }
     if (watches->len == 0)
-        return !where || FAIL(error, ERROR_USAGE, "here --where narrows each --watch, and there is none; it does not filter what is indexed");
+        return !where || FAIL(error, ERROR_USAGE,
+                              "here --where narrows each --watch, and there is none; it does not "
+                              "filter what is indexed");
     return watch_list_add(monitor->directory, monitor_corpus(monitor), watches, error);
 }
 

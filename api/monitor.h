@@ -13,8 +13,16 @@
 
 typedef struct Monitor Monitor;
 
-#define MONITOR_MEMORY_PARAMETER {PARAMETER("memory", SIZE, "SIZE", "Memory for what is not yet written, such as 512M"), .flags = PARAMETER_LOCAL, .minimum = 1 << 20}
-#define MONITOR_LEXICON_PARAMETER {PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"), .flags = PARAMETER_LOCAL | PARAMETER_REPEATED}
+#define MONITOR_MEMORY_PARAMETER                                                                   \
+    {                                                                                              \
+        PARAMETER("memory", SIZE, "SIZE", "Memory for what is not yet written, such as 512M"),     \
+            .flags = PARAMETER_LOCAL, .minimum = 1 << 20                                           \
+    }
+#define MONITOR_LEXICON_PARAMETER                                                                  \
+    {                                                                                              \
+        PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"),         \
+            .flags = PARAMETER_LOCAL | PARAMETER_REPEATED                                          \
+    }
 
 /* --data, --threads, --memory, --lexicon, --redis and its kin: what any writer takes. */
 extern const Parameter monitor_parameters[];

@@ -64,7 +64,8 @@ static bool parse_number(const char *text, GError **error)
     return FAIL(error, ERROR_USAGE, "expected a number, not '%s'", text);
 }
 
-static bool check_bounds(const Parameter *parameter, const char *text, int64_t value, GError **error)
+static bool check_bounds(const Parameter *parameter, const char *text, int64_t value,
+                         GError **error)
 {
     bool low = value < parameter->minimum;
     if (!low && (parameter->maximum == 0 || value <= parameter->maximum))

@@ -24,8 +24,8 @@ typedef enum {
     PARAMETER_SECRET = 1 << 3,     /* never echoed */
     PARAMETER_LOCAL = 1 << 4,      /* it sets up this process, so it is no part of a request */
     PARAMETER_EXPLICIT = 1 << 5,   /* too drastic to be read from a variable or a file */
-    PARAMETER_DISPLAY = 1 << 6, /* about a terminal, so the HTTP API does not document it */
-    PARAMETER_IDLE = 1 << 7, /* shared by all commands, but of no effect on this one */
+    PARAMETER_DISPLAY = 1 << 6,    /* about a terminal, so the HTTP API does not document it */
+    PARAMETER_IDLE = 1 << 7,       /* shared by all commands, but of no effect on this one */
 } ParameterFlags;
 
 /* A group of parameters is an array that ends with {0}. */
@@ -46,4 +46,5 @@ typedef struct {
 bool parameter_parse(const Parameter *parameter, const char *text, int64_t *value, GError **error);
 
 /* The members that every parameter has, for a declaration that names the others after them. */
-#define PARAMETER(name_, type_, placeholder_, help_) .name = (name_), .type = PARAMETER_##type_, .placeholder = (placeholder_), .help = (help_)
+#define PARAMETER(name_, type_, placeholder_, help_)                                               \
+    .name = (name_), .type = PARAMETER_##type_, .placeholder = (placeholder_), .help = (help_)

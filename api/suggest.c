@@ -38,7 +38,8 @@ void suggestion_consider(Suggestion *suggestion, const char *candidate)
         return;
     size_t distance = edit_distance(suggestion->typed, typed_length, candidate, length);
     size_t shared = MIN(typed_length, length);
-    bool is_prefix = shared >= SHORTEST_PREFIX && strncmp(suggestion->typed, candidate, shared) == 0;
+    bool is_prefix =
+        shared >= SHORTEST_PREFIX && strncmp(suggestion->typed, candidate, shared) == 0;
     bool is_near = distance < shared && distance <= (typed_length <= SHORT_NAME ? 1 : MOST_EDITS);
     if ((is_near || is_prefix) && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;

@@ -7,8 +7,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from corpus import NEWS_SETS, macro_f1, read_set
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from corpus import NEWS_SETS, macro_f1, read_set
 
 VADER_NEUTRAL = 0.05  # the cut that VADER's authors give
 

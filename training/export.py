@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import opencc
 import xxhash
+
 from corpus import read_classes
 from fit import CLAUSE_ROLES, Gate, Weights
 from layout import (

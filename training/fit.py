@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize, sparse, special
+
 from corpus import FINANCE_SETS, LABELS, Labelled
 from layout import (
     LANES,
@@ -16,7 +18,6 @@ from layout import (
     ROLE_COUNT,
     Floats,
 )
-from scipy import optimize, sparse, special
 from words import ROLES, Words
 
 CLAUSE_ROLES = (ROLES.index("clause"), ROLES.index("contrast"))
@@ -122,7 +123,9 @@ def minimise(
 
     options = {"maxiter": ITERATIONS, "maxcor": 6}
     start = np.zeros(ends[-1])
-    return unpack(optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    return unpack(
+        optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
+    )
 
 
 def fit_gate(features: Features, rows: list[Labelled], importance: Floats, words: Words) -> Gate:
@@ -226,5 +229,7 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
         "roles": ROLE_COUNT**2,
         "biases": 1,
     }
-    shapes: dict[str, tuple[int, ...]] = {name: (size, len(SHARING)) for name, size in sizes.items()}
+    shapes: dict[str, tuple[int, ...]] = {
+        name: (size, len(SHARING)) for name, size in sizes.items()
+    }
     return weights_of(minimise(loss, shapes, SPREADS)), gate

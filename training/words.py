@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import onnxruntime
 import xxhash
-from corpus import CAPITAL_MARK, read_classes
 from huggingface_hub import hf_hub_download
-from layout import Floats, Integers
 from tokenizers import Tokenizer
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+from corpus import CAPITAL_MARK, read_classes
+from layout import Floats, Integers
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
 ENCODER_BATCH = 256

@@ -53,7 +53,8 @@ static void run_words(GPtrArray *words, Terminal *terminal, Ending *ending)
         if (wants_help)
             print(terminal, help);
         else
-            *ending = (Ending){true, EXIT_USAGE, g_strconcat("give a command\n\n", g_strchomp(help), NULL)};
+            *ending = (Ending){true, EXIT_USAGE,
+                               g_strconcat("give a command\n\n", g_strchomp(help), NULL)};
     } else {
         g_autoptr(Arguments) arguments = arguments_new(command);
         if (!words_parse(words, arguments, &error) || !settings_apply(arguments, offered, &error) ||
@@ -90,7 +91,8 @@ int cli_main(int argc, char **argv, const Command *const *own_commands)
     if (terminal.failure) {
         ending_clear(&ending);
         ending.status = EXIT_FAILED;
-        ending.message = g_strdup_printf("cannot write the result: %s", g_strerror(terminal.failure));
+        ending.message =
+            g_strdup_printf("cannot write the result: %s", g_strerror(terminal.failure));
     }
     if (ending.message)
         log_say(ending.message);

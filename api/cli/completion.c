@@ -29,44 +29,52 @@ static void append_bash_command(GString *script, const Command *command)
         g_string_append_printf(script, "        %s%s) words='%s' ;;\n", option ? "--" : "",
                                option ? parameter->name : command->name, choices);
     }
-    g_string_append_printf(script, "        *) [[ $current == -* ]] && words='%s' ;;\n        esac ;;\n", options->str);
+    g_string_append_printf(script,
+                           "        *) [[ $current == -* ]] && words='%s' ;;\n        esac ;;\n",
+                           options->str);
 }
 
 static void append_bash(GString *script)
 {
-    g_string_append(script, "_tidings() {\n"
-                            "    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
-                            "    local typed=\"${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} \" words=\n"
-                            "    case $typed in\n");
+    g_string_append(
+        script,
+        "_tidings() {\n"
+        "    local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+        "    local typed=\"${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} \" words=\n"
+        "    case $typed in\n");
     g_autoptr(GString) names = g_string_new(NULL);
     for (const Command *const *command = cli_commands(); *command; command++) {
         append_bash_command(script, *command);
         g_string_append_printf(names, " '%s'", (*command)->name);
     }
-    g_string_append_printf(script,
-                           "    *)\n"
-                           "        local name\n"
-                           "        typed=${typed# }\n"
-                           "        for name in%s; do\n"
-                           "            [[ $name == \"$typed\"* ]] || continue\n"
-                           "            name=${name#\"$typed\"}\n"
-                           "            words+=\" ${name%%%% *}\"\n"
-                           "        done ;;\n"
-                           "    esac\n"
-                           "    # shellcheck disable=SC2207 # no word holds a space, and zsh has no mapfile\n"
-                           "    COMPREPLY=($(compgen -W \"$words\" -- \"$current\"))\n"
-                           "}\n"
-                           "complete -o default -F _tidings tidings\n",
-                           names->str);
+    g_string_append_printf(
+        script,
+        "    *)\n"
+        "        local name\n"
+        "        typed=${typed# }\n"
+        "        for name in%s; do\n"
+        "            [[ $name == \"$typed\"* ]] || continue\n"
+        "            name=${name#\"$typed\"}\n"
+        "            words+=\" ${name%%%% *}\"\n"
+        "        done ;;\n"
+        "    esac\n"
+        "    # shellcheck disable=SC2207 # no word holds a space, and zsh has no mapfile\n"
+        "    COMPREPLY=($(compgen -W \"$words\" -- \"$current\"))\n"
+        "}\n"
+        "complete -o default -F _tidings tidings\n",
+        names->str);
 }
 
 static void append_fish_command(GString *script, const Command *command)
 {
     g_auto(GStrv) words = g_strsplit(command->name, " ", 2);
     g_autofree char *summary = g_shell_quote(command->summary);
-    g_string_append_printf(script, "complete -c tidings -f -n __fish_use_subcommand -a %s", words[0]);
+    g_string_append_printf(script, "complete -c tidings -f -n __fish_use_subcommand -a %s",
+                           words[0]);
     if (words[1])
-        g_string_append_printf(script, "\ncomplete -c tidings -f -n '__fish_seen_subcommand_from %s' -a %s", words[0], words[1]);
+        g_string_append_printf(script,
+                               "\ncomplete -c tidings -f -n '__fish_seen_subcommand_from %s' -a %s",
+                               words[0], words[1]);
     g_string_append_printf(script, " -d %s\n", summary);
 
     g_autoptr(GPtrArray) parameters = command_parameters(command);
@@ -75,8 +83,9 @@ static void append_fish_command(GString *script, const Command *command)
         if (!help_is_option(parameter))
             continue;
         g_autofree char *help = g_shell_quote(parameter->help);
-        g_string_append_printf(script, "complete -c tidings -n '__fish_seen_subcommand_from %s' -l %s -d %s",
-                               words[1] ? words[1] : words[0], parameter->name, help);
+        g_string_append_printf(
+            script, "complete -c tidings -n '__fish_seen_subcommand_from %s' -l %s -d %s",
+            words[1] ? words[1] : words[0], parameter->name, help);
         if (parameter->type != PARAMETER_FLAG)
             g_string_append(script, parameter->type == PARAMETER_PATH ? " -r" : " -x");
         if (parameter->type == PARAMETER_CHOICE) {
@@ -102,7 +111,8 @@ static bool print_completion(Call *call, GError **error)
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("shell", CHOICE, "bash|zsh|fish", "The shell"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
+    {PARAMETER("shell", CHOICE, "bash|zsh|fish", "The shell"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
     {0},
 };
 
@@ -110,6 +120,7 @@ const Command completion_command = {
     .name = "completion",
     .summary = "Print a shell's completion script",
     .groups = PARAMETER_GROUPS(parameters),
-    .examples = EXAMPLES({"completion bash > ~/.local/share/bash-completion/completions/tidings", "Install it for yourself"}),
+    .examples = EXAMPLES({"completion bash > ~/.local/share/bash-completion/completions/tidings",
+                          "Install it for yourself"}),
     .handler = print_completion,
 };

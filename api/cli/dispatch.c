@@ -71,7 +71,9 @@ static bool route(Call *call, Terminal *terminal, Ending *ending, GError **error
     if (!arguments_given(call->arguments, "server"))
         return run_on_directory(call, terminal, ending, error);
     if (command->flags & COMMAND_PRIVATE)
-        return FAIL(error, ERROR_USAGE, "%s is not offered over HTTP: run it on the monitor's machine, with --data%s", command->name,
+        return FAIL(error, ERROR_USAGE,
+                    "%s is not offered over HTTP: run it on the monitor's machine, with --data%s",
+                    command->name,
                     command->flags & COMMAND_INPUT ? ", or use 'tidings ingest'" : "");
     return http_call(call->arguments, call->inputs, terminal_output(terminal), ending, error);
 }

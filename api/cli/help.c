@@ -31,22 +31,26 @@ static void append_entry(GString *page, const char *name, const char *text, size
 {
     size_t used = strlen("  ") + strlen(name);
     bool fits = used + strlen("  ") <= indent;
-    g_string_append_printf(page, "  %s%s%*s", name, fits ? "" : "\n", (int)(fits ? indent - used : indent), "");
+    g_string_append_printf(page, "  %s%s%*s", name, fits ? "" : "\n",
+                           (int)(fits ? indent - used : indent), "");
     append_wrapped(page, text, indent);
 }
 
 char *help_overview(const Command *const *commands)
 {
-    GString *page = g_string_new("Tidings: " HELP_TAGLINE ".\n\nUsage: tidings COMMAND [OPTIONS]\n\nCommands:\n");
+    GString *page = g_string_new("Tidings: " HELP_TAGLINE
+                                 ".\n\nUsage: tidings COMMAND [OPTIONS]\n\nCommands:\n");
     for (; *commands; commands++)
         append_entry(page, (*commands)->name, (*commands)->summary, COMMAND_INDENT);
-    g_string_append(page, "\nTo begin:\n"
-                          "  tidings demo\n"
-                          "  tidings replay archive.jsonl.gz\n"
-                          "  tidings ratio '\"rate cut\"' inflation --by 1d --plot\n"
-                          "\n'tidings COMMAND --help' has the options and examples of each. An option can\n"
-                          "also be a variable (--input-tz is TIDINGS_INPUT_TZ) or a line of a --config file.\n"
-                          "Exit status: 0 done; 1 failed; 2 wrong usage or query; 3 done, with records\nrejected.\n");
+    g_string_append(
+        page,
+        "\nTo begin:\n"
+        "  tidings demo\n"
+        "  tidings replay archive.jsonl.gz\n"
+        "  tidings ratio '\"rate cut\"' inflation --by 1d --plot\n"
+        "\n'tidings COMMAND --help' has the options and examples of each. An option can\n"
+        "also be a variable (--input-tz is TIDINGS_INPUT_TZ) or a line of a --config file.\n"
+        "Exit status: 0 done; 1 failed; 2 wrong usage or query; 3 done, with records\nrejected.\n");
     return g_string_free(page, FALSE);
 }
 
@@ -121,7 +125,8 @@ static void append_parameters(GString *page, const GPtrArray *parameters, const 
 char *help_for_command(const Command *command)
 {
     g_autofree char *synopsis = help_synopsis(command);
-    g_autofree char *about = g_strjoin(". ", command->summary, command->description ? command->description : "", NULL);
+    g_autofree char *about =
+        g_strjoin(". ", command->summary, command->description ? command->description : "", NULL);
     g_autoptr(GPtrArray) parameters = command_parameters(command);
     GString *page = g_string_new(NULL);
     g_string_append_printf(page, "Usage: tidings %s\n\n", synopsis);

@@ -74,11 +74,13 @@ static bool print_manual(Call *call, GError **error)
     for (guint i = 0; i < shared->len; i++)
         append_option(page, shared->pdata[i]);
     g_string_append(
-        page, ".SH ENVIRONMENT\nAn option that is not on the command line is read from its variable:\n"
-              ".B \\-\\-input\\-tz\nfrom\n.BR TIDINGS_INPUT_TZ .\n.B NO_COLOR\nturns colour off.\n"
-              ".SH FILES\nThe file of\n.B \\-\\-config\nhas lines of the form\n.IR \"name = value\" ,\n"
-              "which apply to every command that has the option, and\n.I [command]\nsections.\n"
-              ".SH EXIT STATUS\n0 done; 1 failed; 2 wrong usage or query; 3 done, with records rejected.\n");
+        page,
+        ".SH ENVIRONMENT\nAn option that is not on the command line is read from its variable:\n"
+        ".B \\-\\-input\\-tz\nfrom\n.BR TIDINGS_INPUT_TZ .\n.B NO_COLOR\nturns colour off.\n"
+        ".SH FILES\nThe file of\n.B \\-\\-config\nhas lines of the form\n.IR \"name = value\" ,\n"
+        "which apply to every command that has the option, and\n.I [command]\nsections.\n"
+        ".SH EXIT STATUS\n0 done; 1 failed; 2 wrong usage or query; 3 done, with records "
+        "rejected.\n");
     return rows_write(call->rows, (Slice){page->str, page->len}, error);
 }
 

@@ -52,21 +52,24 @@ static bool check_key(const Setting *setting, const Command *const *commands, GE
         }
     }
     g_autofree char *hint = suggestion_phrase(&suggestion, "");
-    return FAIL(error, ERROR_USAGE, "%s is not an option that can be set here%s", setting->key, hint);
+    return FAIL(error, ERROR_USAGE, "%s is not an option that can be set here%s", setting->key,
+                hint);
 }
 
-static bool read_section(char *line, const Command *const *commands, Setting *setting, GError **error)
+static bool read_section(char *line, const Command *const *commands, Setting *setting,
+                         GError **error)
 {
     line[strlen(line) - 1] = '\0';
     const char *name = g_strstrip(line + 1);
     setting->section = command_find(commands, name);
     return setting->section || strcmp(name, "tidings") == 0 ||
-           FAIL(error, ERROR_USAGE, "a section is named after a command, and there is no command '%s'", name);
+           FAIL(error, ERROR_USAGE,
+                "a section is named after a command, and there is no command '%s'", name);
 }
 
 /* No message quotes a value, which may be a secret. */
-static bool read_line(char *line, const Command *const *commands, Setting *setting, GArray *settings,
-                      GError **error)
+static bool read_line(char *line, const Command *const *commands, Setting *setting,
+                      GArray *settings, GError **error)
 {
     if (!*g_strstrip(line) || *line == '#' || *line == ';')
         return true;
@@ -123,9 +126,11 @@ static GStrv read_lines(const char *path, GError **error)
     if (!g_file_get_contents(path, &text, &length, &cause))
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--config: %s", cause->message);
     else if (!g_utf8_validate_len(text, length, NULL))
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--config: %s is not UTF-8; save it as UTF-8", path);
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "--config: %s is not UTF-8; save it as UTF-8", path);
     else
-        return g_strsplit(g_utf8_get_char(text) == BYTE_ORDER_MARK ? g_utf8_next_char(text) : text, "\n", 0);
+        return g_strsplit(g_utf8_get_char(text) == BYTE_ORDER_MARK ? g_utf8_next_char(text) : text,
+                          "\n", 0);
     return NULL;
 }
 

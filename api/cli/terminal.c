@@ -74,7 +74,8 @@ void terminal_describe(Arguments *arguments)
         return;
     if (!arguments_given(arguments, "width")) {
         int64_t widest = arguments_parameter(arguments, "width")->maximum;
-        g_autofree char *width = g_strdup_printf("%d", size.ws_col ? (int)MIN(size.ws_col, widest) : USUAL_WIDTH);
+        g_autofree char *width =
+            g_strdup_printf("%d", size.ws_col ? (int)MIN(size.ws_col, widest) : USUAL_WIDTH);
         arguments_add(arguments, "width", width, NULL);
     }
     const char *no_color = g_getenv("NO_COLOR");

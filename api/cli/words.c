@@ -29,7 +29,8 @@ static GString *list_family(const Command *const *commands, const char *first)
     size_t length = strlen(first);
     for (; *commands; commands++)
         if (g_str_has_prefix((*commands)->name, first) && (*commands)->name[length] == ' ')
-            g_string_append_printf(list, "%s%s", list->len ? ", " : "", (*commands)->name + length + 1);
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "",
+                                   (*commands)->name + length + 1);
     return list;
 }
 
@@ -39,7 +40,8 @@ static void refuse_command(const Command *const *commands, const char *name, GEr
     g_autoptr(GStringChunk) first_words = g_string_chunk_new(1);
     for (; *commands; commands++) {
         const char *known = (*commands)->name;
-        suggestion_consider(&suggestion, g_string_chunk_insert_len(first_words, known, (gssize)strcspn(known, " ")));
+        suggestion_consider(&suggestion, g_string_chunk_insert_len(first_words, known,
+                                                                   (gssize)strcspn(known, " ")));
     }
     g_autofree char *hint = suggestion_phrase(&suggestion, "");
     g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "there is no command '%s'%s", name, hint);
@@ -64,7 +66,8 @@ const Command *words_take_command(GPtrArray *words, const Command *const *comman
     g_autofree char *name = g_strjoin(" ", first, second, NULL);
     command = command_find(commands, name);
     if (!command && second)
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "there is no command '%s'; %s takes one of %s", name, first, family->str);
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "there is no command '%s'; %s takes one of %s", name, first, family->str);
     else if (!command && !words_have_flag(words, "help", 'h'))
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "%s needs one of %s", first, family->str);
     return command;
@@ -92,7 +95,8 @@ static bool refuse_option(const Arguments *arguments, const char *name, GError *
             suggestion_consider(&suggestion, parameter->name);
     }
     g_autofree char *hint = suggestion_phrase(&suggestion, "--");
-    return FAIL(error, ERROR_USAGE, "%s has no option %s%s", arguments_command(arguments)->name, name, hint);
+    return FAIL(error, ERROR_USAGE, "%s has no option %s%s", arguments_command(arguments)->name,
+                name, hint);
 }
 
 /* Finds the option that `word` names, and the value that is joined to it, if one is. */
@@ -106,7 +110,8 @@ static const Parameter *find_option(const Arguments *arguments, const char *word
     const GPtrArray *parameters = arguments_parameters(arguments);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        bool named = is_long ? strcmp(parameter->name, name + 2) == 0 : parameter->letter == name[1];
+        bool named =
+            is_long ? strcmp(parameter->name, name + 2) == 0 : parameter->letter == name[1];
         if (named && !(parameter->flags & PARAMETER_POSITIONAL))
             return parameter;
     }
@@ -127,7 +132,8 @@ static bool parse_option(const GPtrArray *words, guint *at, Arguments *arguments
     else if (!value && *at + 1 < words->len && !g_str_has_prefix(words->pdata[*at + 1], "--"))
         value = words->pdata[++*at];
     if (!value)
-        return FAIL(error, ERROR_USAGE, "--%s needs a value: %s", parameter->name, parameter->placeholder);
+        return FAIL(error, ERROR_USAGE, "--%s needs a value: %s", parameter->name,
+                    parameter->placeholder);
     if (arguments_add(arguments, parameter->name, value, error))
         return true;
     g_prefix_error(error, "--%s: ", parameter->name);
@@ -139,13 +145,16 @@ static bool parse_positional(const char *word, Arguments *arguments, GError **er
     const GPtrArray *parameters = arguments_parameters(arguments);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        bool open = (parameter->flags & PARAMETER_REPEATED) || !arguments_given(arguments, parameter->name);
+        bool open =
+            (parameter->flags & PARAMETER_REPEATED) || !arguments_given(arguments, parameter->name);
         if ((parameter->flags & PARAMETER_POSITIONAL) && open)
             return arguments_add(arguments, parameter->name, word, error);
     }
     const char *command = arguments_command(arguments)->name;
     if (arguments_parameter(arguments, "q"))
-        return FAIL(error, ERROR_USAGE, "%s takes one query, and '%s' is a second; put quotes around the whole query", command, word);
+        return FAIL(error, ERROR_USAGE,
+                    "%s takes one query, and '%s' is a second; put quotes around the whole query",
+                    command, word);
     return FAIL(error, ERROR_USAGE, "%s did not expect the argument '%s'", command, word);
 }
 

@@ -26,9 +26,10 @@ static const RowColumn columns[] = {
 
 /* What fits a line. */
 static const RowColumn table_columns[] = {
-    {"time", CELL_TIME, NULL},    {"query", CELL_TEXT, NULL},      {"hours", CELL_INTEGER, NULL},
-    {"hits", CELL_INTEGER, NULL}, {"expected", CELL_NUMBER, NULL}, {"tone", CELL_NUMBER, NULL},
-    {"story", CELL_TEXT, NULL},   {0},
+    {"time", CELL_TIME, NULL},       {"query", CELL_TEXT, NULL},
+    {"hours", CELL_INTEGER, NULL},   {"hits", CELL_INTEGER, NULL},
+    {"expected", CELL_NUMBER, NULL}, {"tone", CELL_NUMBER, NULL},
+    {"story", CELL_TEXT, NULL},      {0},
 };
 
 static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *zone, GError **error)
@@ -39,7 +40,8 @@ static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *z
     for (guint i = 0; i < alerts->len; i++) {
         const Alert *alert = alerts->pdata[i];
         json_auto_t *row = alert_to_json(alert, zone);
-        json_object_set_new(row, "story", value_text(alert->story_count ? alert->stories[0].title : NULL));
+        json_object_set_new(row, "story",
+                            value_text(alert->story_count ? alert->stories[0].title : NULL));
         if (!rows_from_object(call->rows, shown, row, error))
             return false;
     }
@@ -63,7 +65,8 @@ static bool spikes(Call *call, GError **error)
     g_autoptr(GPtrArray) all = alert_array_new();
     for (size_t query = 0; query < question.queries->len; query++) {
         Selection selection = question_selection(&question, query);
-        g_autoptr(GPtrArray) found = spikes_find(question.evaluator, question.snapshot, &selection, sensitivity, error);
+        g_autoptr(GPtrArray) found =
+            spikes_find(question.evaluator, question.snapshot, &selection, sensitivity, error);
         if (!found)
             return false;
         for (guint i = 0; i < found->len; i++)
@@ -74,7 +77,9 @@ static bool spikes(Call *call, GError **error)
 }
 
 static const Parameter spikes_parameters[] = {
-    {PARAMETER("sensitivity", TEXT, "LEVEL", "How readily they are found: low, normal, high or a number"), .fallback = "normal"},
+    {PARAMETER("sensitivity", TEXT, "LEVEL",
+               "How readily they are found: low, normal, high or a number"),
+     .fallback = "normal"},
     {0},
 };
 
@@ -91,10 +96,12 @@ const Command spikes_command = {
 static bool alerts(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
-    WatchEngine *engine = zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
+    WatchEngine *engine =
+        zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
     if (!engine)
         return false;
-    g_autoptr(GPtrArray) kept = watch_engine_alerts(engine, arguments_integer(call->arguments, "after"));
+    g_autoptr(GPtrArray) kept =
+        watch_engine_alerts(engine, arguments_integer(call->arguments, "after"));
     int64_t limit = arguments_integer(call->arguments, "limit");
     g_autoptr(GPtrArray) newest = g_ptr_array_new();
     for (guint left = kept->len; left && (limit == 0 || newest->len < limit); left--)
@@ -104,7 +111,8 @@ static bool alerts(Call *call, GError **error)
 
 static const Parameter alerts_parameters[] = {
     {PARAMETER("after", INTEGER, "ID", "Only those raised after this one")},
-    {PARAMETER("limit", INTEGER, "N", "How many to show; 0 for all that are kept"), .fallback = "100"},
+    {PARAMETER("limit", INTEGER, "N", "How many to show; 0 for all that are kept"),
+     .fallback = "100"},
     {0},
 };
 

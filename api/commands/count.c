@@ -24,8 +24,10 @@ const Command count_command = {
     .summary = "Hits, total and ratio over a range",
     .groups = PARAMETER_GROUPS(one_query_parameters, parameters, question_parameters),
     .columns = (const RowColumn[]){SHARE_COLUMNS, TONE_COLUMNS, {0}},
-    .examples = EXAMPLES({"count '\"rate cut\"' --from 2023-10 --to 2023-11", "October's stories with a phrase"},
-                         {"count 'oil -olive' --where source:Reuters --tone", "The share within one source, and its tone"}),
+    .examples = EXAMPLES(
+        {"count '\"rate cut\"' --from 2023-10 --to 2023-11", "October's stories with a phrase"},
+        {"count 'oil -olive' --where source:Reuters --tone",
+         "The share within one source, and its tone"}),
     .access = ACCESS_READ,
     .handler = count,
 };

@@ -1,5 +1,5 @@
-/* Server-sent events. Each stream pulls from the watch engine what has changed since it last looked,
- * so nothing piles up for one that is slow. */
+/* Server-sent events. Each stream pulls from the watch engine what has changed since it last
+ * looked, so nothing piles up for one that is slow. */
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/health.h"
@@ -30,7 +30,8 @@ typedef struct {
 } Stream;
 
 /* Releases `data`. `id` is 0 for none. */
-static bool send_event(const Stream *stream, const char *name, int64_t id, json_t *data, GError **error)
+static bool send_event(const Stream *stream, const char *name, int64_t id, json_t *data,
+                       GError **error)
 {
     json_auto_t *owned = data;
     g_autofree char *text = value_dump(owned);
@@ -51,8 +52,9 @@ static bool gather_row(const char *watch, const WatchRow *row, void *context)
     Stream *stream = context;
     if (is_wanted(stream, watch))
         json_array_append_new(stream->changed,
-                              json_pack("{so so sI sI so so}", "watch", value_text(watch), "time", value_time(row->time, stream->zone),
-                                        "hits", (json_int_t)row->hits, "total", (json_int_t)row->total,
+                              json_pack("{so so sI sI so so}", "watch", value_text(watch), "time",
+                                        value_time(row->time, stream->zone), "hits",
+                                        (json_int_t)row->hits, "total", (json_int_t)row->total,
                                         "ratio", value_number(share_of(row->hits, row->total)),
                                         "tone", value_number(tone_of(row->tone_sum, row->judged))));
     return json_array_size(stream->changed) <= LIMIT_EVENT_ROWS;
@@ -63,7 +65,8 @@ static bool send_rows(Stream *stream, GError **error)
     json_auto_t *changed = json_array();
     stream->changed = changed;
     if (watch_engine_changes(stream->engine, &stream->generation, gather_row, stream))
-        return json_array_size(changed) == 0 || send_event(stream, "rows", 0, json_incref(changed), error);
+        return json_array_size(changed) == 0 ||
+               send_event(stream, "rows", 0, json_incref(changed), error);
     stream->generation = watch_engine_stats(stream->engine).generation;
     return send_event(stream, "refresh", 0, json_object(), error);
 }
@@ -74,7 +77,8 @@ static bool send_alerts(Stream *stream, GError **error)
     for (guint i = 0; i < alerts->len; i++) {
         const Alert *alert = alerts->pdata[i];
         stream->last_alert = alert->id;
-        if (is_wanted(stream, alert->watch) && !send_event(stream, "alert", alert->id, alert_to_json(alert, stream->zone), error))
+        if (is_wanted(stream, alert->watch) &&
+            !send_event(stream, "alert", alert->id, alert_to_json(alert, stream->zone), error))
             return false;
     }
     return true;
@@ -101,8 +105,10 @@ static bool send_news(Stream *stream, GError **error)
     uint64_t list_generation = watch_engine_stats(stream->engine).list_generation;
     bool same_watches = list_generation == stream->list_generation;
     stream->list_generation = list_generation;
-    return send_health(stream, error) && (same_watches || send_event(stream, "watches", 0, json_object(), error)) &&
-           send_rows(stream, error) && send_alerts(stream, error) && rows_flush(stream->call->rows, error);
+    return send_health(stream, error) &&
+           (same_watches || send_event(stream, "watches", 0, json_object(), error)) &&
+           send_rows(stream, error) && send_alerts(stream, error) &&
+           rows_flush(stream->call->rows, error);
 }
 
 static void wake(void *context)
@@ -128,7 +134,8 @@ static void wait_for_news(Stream *stream)
 static bool events(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
-    WatchEngine *engine = zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
+    WatchEngine *engine =
+        zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
     if (!engine)
         return false;
     WatchStats start = watch_engine_stats(engine);
@@ -139,7 +146,9 @@ static bool events(Call *call, GError **error)
         .names = arguments_list(call->arguments, "watch"),
         .generation = start.generation,
         .list_generation = start.list_generation,
-        .last_alert = arguments_given(call->arguments, "after") ? arguments_integer(call->arguments, "after") : start.last_alert,
+        .last_alert = arguments_given(call->arguments, "after")
+                          ? arguments_integer(call->arguments, "after")
+                          : start.last_alert,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .woken = PTHREAD_COND_INITIALIZER,
     };
@@ -153,7 +162,8 @@ static bool events(Call *call, GError **error)
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("watch", TEXT, "NAME", "Only the rows and alerts of this watch"), .flags = PARAMETER_REPEATED},
+    {PARAMETER("watch", TEXT, "NAME", "Only the rows and alerts of this watch"),
+     .flags = PARAMETER_REPEATED},
     {PARAMETER("after", INTEGER, "ID", "Begin with the alerts raised after this one")},
     {0},
 };

@@ -24,8 +24,10 @@ static bool write_row(Rows *rows, const ExplainedPart *part, GError **error)
     json_t *words = json_array();
     for (char **word = part->words; *word; word++)
         json_array_append_new(words, value_text(*word));
-    json_auto_t *row = json_pack("{si ss so so? so}", "depth", (int)part->depth, "kind", part->kind, "text", value_text(part->text),
-                                 "count", part->word_count < 0 ? NULL : json_integer(part->word_count), "words", words);
+    json_auto_t *row =
+        json_pack("{si ss so so? so}", "depth", (int)part->depth, "kind", part->kind, "text",
+                  value_text(part->text), "count",
+                  part->word_count < 0 ? NULL : json_integer(part->word_count), "words", words);
     return rows_from_object(rows, columns, row, error);
 }
 
@@ -37,7 +39,8 @@ static char *describe_words(const ExplainedPart *part)
         return g_strdup("");
     if (part->word_count == 0)
         return g_strdup("  (in no story)");
-    return unlisted ? g_strdup_printf("  → %s and %" PRId64 " more", words, unlisted) : g_strconcat("  → ", words, NULL);
+    return unlisted ? g_strdup_printf("  → %s and %" PRId64 " more", words, unlisted)
+                    : g_strconcat("  → ", words, NULL);
 }
 
 static bool write_outline(Rows *rows, const ExplainedPart *part, GError **error)
@@ -68,23 +71,27 @@ static bool explain(Call *call, GError **error)
     if (cause && !g_error_matches(cause, TIDINGS_ERROR, ERROR_NOT_FOUND))
         return FAIL(error, cause->code, "%s", cause->message);
     if (cause && arguments_given(call->arguments, "data"))
-        rows_note(call->rows, "%s holds no stories, so no term is expanded", monitor_directory(call->monitor));
+        rows_note(call->rows, "%s holds no stories, so no term is expanded",
+                  monitor_directory(call->monitor));
 
     size_t listed = (size_t)arguments_integer(call->arguments, "limit");
-    g_autoptr(GArray) parts = query_explain(question.evaluator, question.snapshot, question.queries->pdata[0], listed, error);
+    g_autoptr(GArray) parts = query_explain(question.evaluator, question.snapshot,
+                                            question.queries->pdata[0], listed, error);
     if (!parts)
         return false;
     bool outline = rows_style(call->rows).format == FORMAT_TABLE;
     if (!outline)
         rows_add_columns(call->rows, columns);
     for (guint i = 0; i < parts->len; i++)
-        if (!(outline ? write_outline : write_row)(call->rows, &g_array_index(parts, ExplainedPart, i), error))
+        if (!(outline ? write_outline : write_row)(call->rows,
+                                                   &g_array_index(parts, ExplainedPart, i), error))
             return false;
     return true;
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("limit", INTEGER, "N", "How many words to list for each term"), .fallback = "20", .minimum = 1},
+    {PARAMETER("limit", INTEGER, "N", "How many words to list for each term"), .fallback = "20",
+     .minimum = 1},
     TIMEOUT_PARAMETER,
     {0},
 };
@@ -92,10 +99,12 @@ static const Parameter parameters[] = {
 const Command explain_command = {
     .name = "explain",
     .summary = "How a query is understood",
-    .description = "With a data directory, it also shows the words that each wildcard, stem and fuzzy term stands for.",
+    .description = "With a data directory, it also shows the words that each wildcard, stem and "
+                   "fuzzy term stands for.",
     .groups = PARAMETER_GROUPS(one_query_parameters, parameters),
     .columns = columns,
-    .examples = EXAMPLES({"explain 'covid-19 OR vaccin* -title:flu'", "See how it is grouped and expanded"}),
+    .examples = EXAMPLES(
+        {"explain 'covid-19 OR vaccin* -title:flu'", "See how it is grouped and expanded"}),
     .access = ACCESS_READ,
     .handler = explain,
 };

@@ -28,7 +28,8 @@ static bool write_record(const SearchHit *hit, void *context)
     Export *export = context;
     export->text.length = 0;
     story_reader_json(export->reader, hit->segment, hit->story, &export->text);
-    return segment_sound(hit->segment, &export->error) && rows_object(export->rows, text_of(&export->text), &export->error);
+    return segment_sound(hit->segment, &export->error) &&
+           rows_object(export->rows, text_of(&export->text), &export->error);
 }
 
 static bool write_fields(const SearchHit *hit, void *context)
@@ -42,7 +43,8 @@ static bool export_stories(const Call *call, const Question *question, GError **
     const char *fields = arguments_text(call->arguments, "fields");
     if (!fields && !rows_are_json(call->rows))
         fields = "time,source,url,title,body,record";
-    g_autoptr(StoryRows) writer = fields ? story_rows_new(call->rows, fields, question->zone, error) : NULL;
+    g_autoptr(StoryRows) writer =
+        fields ? story_rows_new(call->rows, fields, question->zone, error) : NULL;
     if (fields && !writer)
         return false;
     SearchOptions options = {.order = SEARCH_OLDEST};
@@ -51,7 +53,8 @@ static bool export_stories(const Call *call, const Question *question, GError **
     g_autoptr(StoryReader) reader = story_reader_new();
     Export export = {.rows = call->rows, .writer = writer, .reader = reader};
     Selection selection = question_selection(question, 0);
-    bool walked = search_run(question->evaluator, question->snapshot, &selection, &options, writer ? write_fields : write_record, &export, error);
+    bool walked = search_run(question->evaluator, question->snapshot, &selection, &options,
+                             writer ? write_fields : write_record, &export, error);
     buffer_clear(&export.text);
     if (writer)
         story_rows_note_missing(writer);
@@ -75,7 +78,8 @@ static bool write_ngram(const NgramRow *row, void *context)
     gmtime_r(&(time_t){row->time / SECOND_MS}, &slot);
     char numbers[LONGEST_NUMBERS];
     line->length = 0;
-    g_snprintf(numbers, sizeof numbers, "%04d%02d%02d\t", slot.tm_year + FIRST_YEAR, slot.tm_mon + 1, slot.tm_mday);
+    g_snprintf(numbers, sizeof numbers, "%04d%02d%02d\t", slot.tm_year + FIRST_YEAR,
+               slot.tm_mon + 1, slot.tm_mday);
     text_append(line, numbers);
     append_column(export, row->station, line);
     g_snprintf(numbers, sizeof numbers, "\t%04d\t", slot.tm_hour * HOUR_PLACE + slot.tm_min);
@@ -95,7 +99,8 @@ static bool export_ngrams(const Call *call, const Question *question, GError **e
     unsigned words = (unsigned)arguments_integer(call->arguments, "ngrams");
     rows_set_media_type(call->rows, MEDIA_TSV);
     bool walked = rows_write(call->rows, slice_of(""), error) &&
-                  ngrams_count(question->evaluator, question->snapshot, &selection, words, write_ngram, &export, error);
+                  ngrams_count(question->evaluator, question->snapshot, &selection, words,
+                               write_ngram, &export, error);
     buffer_clear(&export.text);
     return visit_succeeded(walked, export.error, error);
 }
@@ -103,18 +108,24 @@ static bool export_ngrams(const Call *call, const Question *question, GError **e
 /* An n-gram may hold a quotation mark, so quoting is turned off. */
 static bool print_schema(const Call *call, GError **error)
 {
-    static const char *const fields[][2] = {{"DATE", "INTEGER"}, {"STATION", "STRING"}, {"HOUR", "INTEGER"},
-                                            {"NGRAM", "STRING"}, {"COUNT", "INTEGER"},  {"SHOW", "STRING"}};
+    static const char *const fields[][2] = {{"DATE", "INTEGER"},  {"STATION", "STRING"},
+                                            {"HOUR", "INTEGER"},  {"NGRAM", "STRING"},
+                                            {"COUNT", "INTEGER"}, {"SHOW", "STRING"}};
     json_t *described = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        json_array_append_new(described, json_pack("{ss ss}", "name", fields[i][0], "type", fields[i][1]));
-    json_auto_t *definition = json_pack("{ss s{ss ss} s{so} s[s]}", "sourceFormat", "CSV", "csvOptions", "fieldDelimiter", "\t", "quote", "",
-                                        "schema", "fields", described, "sourceUris", arguments_text(call->arguments, "source-uri"));
+        json_array_append_new(described,
+                              json_pack("{ss ss}", "name", fields[i][0], "type", fields[i][1]));
+    json_auto_t *definition =
+        json_pack("{ss s{ss ss} s{so} s[s]}", "sourceFormat", "CSV", "csvOptions", "fieldDelimiter",
+                  "\t", "quote", "", "schema", "fields", described, "sourceUris",
+                  arguments_text(call->arguments, "source-uri"));
     if (!definition)
         return FAIL(error, ERROR_USAGE, "--source-uri is not UTF-8");
-    g_autofree char *text = json_dumps(definition, rows_style(call->rows).width ? JSON_INDENT(2) : JSON_COMPACT);
+    g_autofree char *text =
+        json_dumps(definition, rows_style(call->rows).width ? JSON_INDENT(2) : JSON_COMPACT);
     rows_set_media_type(call->rows, MEDIA_JSON);
-    return rows_write(call->rows, slice_of(text), error) && rows_write(call->rows, slice_of("\n"), error);
+    return rows_write(call->rows, slice_of(text), error) &&
+           rows_write(call->rows, slice_of("\n"), error);
 }
 
 static bool wants_schema(const Arguments *arguments)
@@ -135,22 +146,30 @@ static bool export(Call *call, GError **error)
 
 static const Parameter parameters[] = {
     {PARAMETER("fields", TEXT, "NAMES", "Only these fields, as for search")},
-    {PARAMETER("ngrams", INTEGER, "N", "Write the counts of N-word n-grams, as GDELT's six columns between tabs"), .flags = PARAMETER_EXPLICIT, .minimum = 1, .maximum = NGRAM_WORDS_MAX},
-    {PARAMETER("bigquery-schema", FLAG, NULL, "Print the BigQuery table definition that loads those counts"), .flags = PARAMETER_EXPLICIT},
-    {PARAMETER("source-uri", TEXT, "URI", "Where that definition looks for the files"), .fallback = "gs://BUCKET/*.tsv"},
+    {PARAMETER("ngrams", INTEGER, "N",
+               "Write the counts of N-word n-grams, as GDELT's six columns between tabs"),
+     .flags = PARAMETER_EXPLICIT, .minimum = 1, .maximum = NGRAM_WORDS_MAX},
+    {PARAMETER("bigquery-schema", FLAG, NULL,
+               "Print the BigQuery table definition that loads those counts"),
+     .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("source-uri", TEXT, "URI", "Where that definition looks for the files"),
+     .fallback = "gs://BUCKET/*.tsv"},
     {0},
 };
 
 const Command export_command = {
     .name = "export",
     .summary = "Write the records out again, or their n-grams",
-    .description = "Records come oldest first, as JSON Lines, with every field as it came in. As CSV "
-                   "or TSV they have the columns time, source, url, title, body and record.",
+    .description =
+        "Records come oldest first, as JSON Lines, with every field as it came in. As CSV "
+        "or TSV they have the columns time, source, url, title, body and record.",
     .groups = PARAMETER_GROUPS(optional_query_parameters, parameters, question_parameters),
     .columns = (const RowColumn[]){{0}},
-    .examples = EXAMPLES({"export --from 2023-10 --to 2023-11 > october.jsonl", "One month's records"},
-                         {"export --ngrams 2 > pairs.tsv", "Word pairs by source and ten minutes"},
-                         {"export --bigquery-schema --source-uri 'gs://news/*.tsv'", "The table definition for them"}),
+    .examples =
+        EXAMPLES({"export --from 2023-10 --to 2023-11 > october.jsonl", "One month's records"},
+                 {"export --ngrams 2 > pairs.tsv", "Word pairs by source and ten minutes"},
+                 {"export --bigquery-schema --source-uri 'gs://news/*.tsv'",
+                  "The table definition for them"}),
     .access = ACCESS_READ,
     .flags = COMMAND_BULK | COMMAND_MORE_COLUMNS,
     .format = FORMAT_JSON,

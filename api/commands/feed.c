@@ -1,9 +1,13 @@
 #include "api/commands/feed.h"
 
 const Parameter feed_parameters[] = {
-    {PARAMETER("input", TEXT, "KIND", "What the records are: stories, or GDELT's television ngrams")},
-    {PARAMETER("field", TEXT, "ROLE=PATH", "Where a record has its time, source, url, title or body, such as body=a.b.c"), .flags = PARAMETER_REPEATED},
-    {PARAMETER("tag", TEXT, "NAME=PATH", "Add a field that queries can filter by"), .flags = PARAMETER_REPEATED},
+    {PARAMETER("input", TEXT, "KIND",
+               "What the records are: stories, or GDELT's television ngrams")},
+    {PARAMETER("field", TEXT, "ROLE=PATH",
+               "Where a record has its time, source, url, title or body, such as body=a.b.c"),
+     .flags = PARAMETER_REPEATED},
+    {PARAMETER("tag", TEXT, "NAME=PATH", "Add a field that queries can filter by"),
+     .flags = PARAMETER_REPEATED},
     {PARAMETER("key", TEXT, "ROLES", "What makes two records the same story, between commas")},
     {PARAMETER("keep", TEXT, "WHICH", "Which of two such records stays: last or first")},
     {PARAMETER("input-tz", TEXT, "ZONE", "The zone of times that name none; by default UTC")},
@@ -15,9 +19,13 @@ const Parameter feed_parameters[] = {
 };
 
 const Parameter broker_parameters[] = {
-    {PARAMETER("brokers", TEXT, "HOSTS", "Kafka's brokers, as HOST:PORT between commas"), .flags = PARAMETER_LOCAL, .letter = 'b'},
-    {PARAMETER("property", TEXT, "NAME=VALUE", "A librdkafka property; the value may be ${env:NAME} or ${file:PATH}"), .flags = PARAMETER_LOCAL | PARAMETER_REPEATED | PARAMETER_SECRET, .letter = 'X'},
-    {PARAMETER("property-file", PATH, "FILE", "A file of such properties"), .flags = PARAMETER_LOCAL, .letter = 'F'},
+    {PARAMETER("brokers", TEXT, "HOSTS", "Kafka's brokers, as HOST:PORT between commas"),
+     .flags = PARAMETER_LOCAL, .letter = 'b'},
+    {PARAMETER("property", TEXT, "NAME=VALUE",
+               "A librdkafka property; the value may be ${env:NAME} or ${file:PATH}"),
+     .flags = PARAMETER_LOCAL | PARAMETER_REPEATED | PARAMETER_SECRET, .letter = 'X'},
+    {PARAMETER("property-file", PATH, "FILE", "A file of such properties"),
+     .flags = PARAMETER_LOCAL, .letter = 'F'},
     {0},
 };
 

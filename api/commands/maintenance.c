@@ -29,7 +29,8 @@ static bool list_damage(Rows *rows, const GArray *damage, GTimeZone *zone, GErro
     rows_add_columns(rows, check_command.columns);
     for (guint i = 0; i < damage->len; i++) {
         const Damage *each = &g_array_index(damage, Damage, i);
-        json_auto_t *row = json_pack("{so so}", "file", value_text(each->path), "problem", value_text(each->problem));
+        json_auto_t *row = json_pack("{so so}", "file", value_text(each->path), "problem",
+                                     value_text(each->problem));
         if (each->from < each->to) {
             json_object_set_new(row, "from", value_time(each->from, zone));
             json_object_set_new(row, "to", value_time(each->to, zone));
@@ -48,14 +49,18 @@ static bool check(Call *call, GError **error)
         return false;
     bool repair = arguments_flag(call->arguments, "repair");
     const char *directory = monitor_directory(call->monitor);
-    Store *running = monitor_is_running(call->monitor) ? window_store(monitor_window(call->monitor, NULL)) : NULL;
-    g_autoptr(CheckReport) report = repair ? store_repair(directory, running, error) : store_check(directory, error);
+    Store *running = monitor_is_running(call->monitor)
+                         ? window_store(monitor_window(call->monitor, NULL))
+                         : NULL;
+    g_autoptr(CheckReport) report =
+        repair ? store_repair(directory, running, error) : store_check(directory, error);
     if (!report)
         return false;
     guint damaged = report->damage->len;
     if (damaged == 0) {
         g_autofree char *size = g_format_size(report->bytes);
-        g_autofree char *line = g_strdup_printf("No damage in %zu files (%s).\n", report->files, size);
+        g_autofree char *line =
+            g_strdup_printf("No damage in %zu files (%s).\n", report->files, size);
         if (rows_style(call->rows).format == FORMAT_TABLE)
             return rows_write(call->rows, slice_of(line), error);
     }
@@ -64,14 +69,20 @@ static bool check(Call *call, GError **error)
     if (damaged == 0)
         return true;
     if (!repair)
-        return FAIL(error, ERROR_DAMAGED, "%u of %zu files are damaged; 'tidings check --repair' sets them aside", damaged, report->files);
+        return FAIL(error, ERROR_DAMAGED,
+                    "%u of %zu files are damaged; 'tidings check --repair' sets them aside",
+                    damaged, report->files);
     monitor_publish(call->monitor, call->rows);
-    rows_note(call->rows, "what was damaged is now in %s/" DAMAGED_FOLDER "; replay the hours listed to fill them again", directory);
+    rows_note(call->rows,
+              "what was damaged is now in %s/" DAMAGED_FOLDER
+              "; replay the hours listed to fill them again",
+              directory);
     return true;
 }
 
 static const Parameter check_parameters[] = {
-    {PARAMETER("repair", FLAG, NULL, "Set damaged files aside, so that the rest can be used"), .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("repair", FLAG, NULL, "Set damaged files aside, so that the rest can be used"),
+     .flags = PARAMETER_EXPLICIT},
     {0},
 };
 
@@ -87,10 +98,12 @@ static const RowColumn check_columns[] = {
 const Command check_command = {
     .name = "check",
     .summary = "Verify every byte of the data directory",
-    .description = "It lists the damaged files, and fails if there are any, unless it repairs them.",
+    .description =
+        "It lists the damaged files, and fails if there are any, unless it repairs them.",
     .groups = PARAMETER_GROUPS(check_parameters, zone_parameters, monitor_redis_parameters),
     .columns = check_columns,
-    .examples = EXAMPLES({"check", "Look for damage"}, {"check --repair", "Set it aside, and see which hours to replay"}),
+    .examples = EXAMPLES({"check", "Look for damage"},
+                         {"check --repair", "Set it aside, and see which hours to replay"}),
     .access = ACCESS_WRITE,
     .flags = COMMAND_PRIVATE,
     .handler = check,
@@ -101,8 +114,13 @@ static bool compact(Call *call, GError **error)
     Store *store = open_store(call, error);
     CompactReport report;
     return store && store_compact(store, &report, error) &&
-           summarise(call, json_pack("{so so so so}", "segments_before", value_count(report.segments_before), "segments_after", value_count(report.segments_after),
-                                     "bytes_before", value_count(report.bytes_before), "bytes_after", value_count(report.bytes_after)), error);
+           summarise(call,
+                     json_pack("{so so so so}", "segments_before",
+                               value_count(report.segments_before), "segments_after",
+                               value_count(report.segments_after), "bytes_before",
+                               value_count(report.bytes_before), "bytes_after",
+                               value_count(report.bytes_after)),
+                     error);
 }
 
 static const Parameter compact_parameters[] = {MONITOR_MEMORY_PARAMETER, {0}};
@@ -141,12 +159,18 @@ static bool prune(Call *call, GError **error)
     if (!store || !store_prune(store, before, &report, error))
         return false;
     monitor_publish(call->monitor, call->rows);
-    return summarise(call, json_pack("{so so so so so}", "before", value_time(report.before, zone), "months", value_count(report.months),
-                                     "segments", value_count(report.segments), "stories", value_count(report.stories), "bytes", value_count(report.bytes)), error);
+    return summarise(call,
+                     json_pack("{so so so so so}", "before", value_time(report.before, zone),
+                               "months", value_count(report.months), "segments",
+                               value_count(report.segments), "stories", value_count(report.stories),
+                               "bytes", value_count(report.bytes)),
+                     error);
 }
 
 static const Parameter prune_parameters[] = {
-    {PARAMETER("before", TEXT, "TIME", "Drop the UTC months that have ended by then, such as 2023-01 or 365d"), .flags = PARAMETER_REQUIRED | PARAMETER_EXPLICIT},
+    {PARAMETER("before", TEXT, "TIME",
+               "Drop the UTC months that have ended by then, such as 2023-01 or 365d"),
+     .flags = PARAMETER_REQUIRED | PARAMETER_EXPLICIT},
     {0},
 };
 
@@ -173,16 +197,21 @@ const Command prune_command = {
 
 static bool snapshot(Call *call, GError **error)
 {
-    g_autofree char *target = g_canonicalize_filename(arguments_text(call->arguments, "target"), NULL);
+    g_autofree char *target =
+        g_canonicalize_filename(arguments_text(call->arguments, "target"), NULL);
     Store *store = open_store(call, error);
     BackupReport report;
     return store && store_backup(store, target, &report, error) &&
-           summarise(call, json_pack("{so so so so}", "directory", value_text(target), "segments", value_count(report.segments),
-                                     "stories", value_count(report.stories), "bytes", value_count(report.bytes)), error);
+           summarise(call,
+                     json_pack("{so so so so}", "directory", value_text(target), "segments",
+                               value_count(report.segments), "stories", value_count(report.stories),
+                               "bytes", value_count(report.bytes)),
+                     error);
 }
 
 static const Parameter snapshot_parameters[] = {
-    {PARAMETER("target", PATH, "DIR", "A directory that is missing or empty"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
+    {PARAMETER("target", PATH, "DIR", "A directory that is missing or empty"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
     {0},
 };
 
@@ -197,7 +226,8 @@ static const RowColumn snapshot_columns[] = {
 const Command snapshot_command = {
     .name = "snapshot",
     .summary = "Make a consistent backup, also of a running monitor",
-    .description = "The backup is a data directory, with the watches and the Kafka offsets: to restore it, give it as --data.",
+    .description = "The backup is a data directory, with the watches and the Kafka offsets: to "
+                   "restore it, give it as --data.",
     .groups = PARAMETER_GROUPS(snapshot_parameters),
     .columns = snapshot_columns,
     .examples = EXAMPLES({"snapshot backups/monday", "Back up"}),

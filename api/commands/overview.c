@@ -24,16 +24,18 @@ static const RowColumn columns[] = {
 
 /* What fits a line. */
 static const RowColumn table_columns[] = {
-    {"name", CELL_TEXT, NULL},      {"hits", CELL_INTEGER, NULL},    {"total", CELL_INTEGER, NULL},
-    {"ratio", CELL_SHARE, NULL},    {"tone", CELL_NUMBER, NULL},     {"surprise", CELL_NUMBER, NULL},
-    {"error", CELL_TEXT, NULL},     {0},
+    {"name", CELL_TEXT, NULL},     {"hits", CELL_INTEGER, NULL},
+    {"total", CELL_INTEGER, NULL}, {"ratio", CELL_SHARE, NULL},
+    {"tone", CELL_NUMBER, NULL},   {"surprise", CELL_NUMBER, NULL},
+    {"error", CELL_TEXT, NULL},    {0},
 };
 
 static json_t *describe_sparkline(const WatchRow *rows)
 {
     json_t *hours = rows ? json_array() : json_null();
     for (size_t i = 0; rows && i < OVERVIEW_HOURS; i++)
-        json_array_append_new(hours, json_pack("[II]", (json_int_t)rows[i].hits, (json_int_t)rows[i].total));
+        json_array_append_new(
+            hours, json_pack("[II]", (json_int_t)rows[i].hits, (json_int_t)rows[i].total));
     return hours;
 }
 
@@ -62,15 +64,18 @@ static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
 static bool overview(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
-    WatchEngine *engine = zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
+    WatchEngine *engine =
+        zone_from(call->arguments, &zone, error) ? monitor_engine(call->monitor, error) : NULL;
     if (!engine)
         return false;
     /* A watch that cannot be counted says so in its own row. */
     if (!monitor_is_running(call->monitor))
         watch_engine_settle(engine, NULL);
     size_t limit = (size_t)arguments_integer(call->arguments, "limit");
-    g_autoptr(GArray) watches = watch_engine_overview(engine, limit, arguments_flag(call->arguments, "sparkline"));
-    const RowColumn *shown = rows_style(call->rows).format == FORMAT_TABLE ? table_columns : columns;
+    g_autoptr(GArray) watches =
+        watch_engine_overview(engine, limit, arguments_flag(call->arguments, "sparkline"));
+    const RowColumn *shown =
+        rows_style(call->rows).format == FORMAT_TABLE ? table_columns : columns;
     rows_add_columns(call->rows, shown);
     for (guint i = 0; i < watches->len; i++) {
         json_auto_t *row = describe(&g_array_index(watches, WatchOverview, i), zone);

@@ -22,12 +22,15 @@ static bool show_progress(void *context, const ReplayProgress *progress)
     g_autofree char *rate = g_format_size((guint64)progress->bytes_per_second);
     if (progress->total_bytes)
         append_bar(line, progress);
-    g_string_append_printf(line, "%s  %s/s  %" G_GUINT64_FORMAT " records", amount, rate, progress->records);
+    g_string_append_printf(line, "%s  %s/s  %" G_GUINT64_FORMAT " records", amount, rate,
+                           progress->records);
     if (progress->seconds_left >= 0 && progress->seconds_left < G_MAXINT) {
         int seconds = (int)progress->seconds_left;
-        g_string_append_printf(line, "  %d:%02d left", seconds / SECONDS_A_MINUTE, seconds % SECONDS_A_MINUTE);
+        g_string_append_printf(line, "  %d:%02d left", seconds / SECONDS_A_MINUTE,
+                               seconds % SECONDS_A_MINUTE);
     }
-    return rows_progress(call->rows, line->str) && !(call->cancelled && atomic_load(call->cancelled));
+    return rows_progress(call->rows, line->str) &&
+           !(call->cancelled && atomic_load(call->cancelled));
 }
 
 static void show_note(void *context, const char *text)

@@ -5,7 +5,11 @@
 #include "index/query/search.h"
 
 #define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
-#define ZONE_PARAMETER {PARAMETER("tz", TEXT, "ZONE", "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")}
+#define ZONE_PARAMETER                                                                             \
+    {                                                                                              \
+        PARAMETER("tz", TEXT, "ZONE",                                                              \
+                  "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")     \
+    }
 
 const Parameter one_query_parameters[] = {
     {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
@@ -13,20 +17,25 @@ const Parameter one_query_parameters[] = {
 };
 
 const Parameter optional_query_parameters[] = {
-    {PARAMETER("q", TEXT, "QUERY", "Take only the stories that match this"), .flags = PARAMETER_POSITIONAL},
+    {PARAMETER("q", TEXT, "QUERY", "Take only the stories that match this"),
+     .flags = PARAMETER_POSITIONAL},
     {0},
 };
 
 const Parameter several_queries_parameters[] = {
-    {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
+    {PARAMETER("q", TEXT, "QUERY", QUERY_HELP),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
     {0},
 };
 
 const Parameter question_parameters[] = {
-    {PARAMETER("from", TEXT, "TIME", "The start: 2023-10, a date, a full time, epoch milliseconds, or 7d for seven days ago")},
+    {PARAMETER(
+        "from", TEXT, "TIME",
+        "The start: 2023-10, a date, a full time, epoch milliseconds, or 7d for seven days ago")},
     {PARAMETER("to", TEXT, "TIME", "The end, which is left out")},
     ZONE_PARAMETER,
-    {PARAMETER("where", TEXT, "QUERY", "Narrow the hits and the total alike"), .flags = PARAMETER_REPEATED},
+    {PARAMETER("where", TEXT, "QUERY", "Narrow the hits and the total alike"),
+     .flags = PARAMETER_REPEATED},
     TIMEOUT_PARAMETER,
     {0},
 };
@@ -48,7 +57,8 @@ bool zone_from(const Arguments *arguments, GTimeZone **zone, GError **error)
     return !name || *zone || blame_option("tz", error);
 }
 
-static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *queries, GError **error)
+static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *queries,
+                       GError **error)
 {
     bool is_where = strcmp(name, "where") == 0;
     for (const char *const *text = arguments_list(call->arguments, name); *text; text++) {
@@ -72,7 +82,8 @@ static bool read_where(Call *call, Corpus corpus, Question *question, GError **e
     if (parts->len == 0)
         return true;
     g_autofree char *text = monitor_where_from(call->arguments);
-    question->where = parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
+    question->where =
+        parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
     return question->where != NULL;
 }
 
@@ -97,7 +108,8 @@ bool question_read(Call *call, Question *question, GError **error)
         return false;
     if (question->queries->len == 0)
         g_ptr_array_add(question->queries, query_parse("*", corpus, NULL, NULL));
-    return read_where(call, corpus, question, error) && zone_from(arguments, &question->zone, error) &&
+    return read_where(call, corpus, question, error) &&
+           zone_from(arguments, &question->zone, error) &&
            calendar_parse_range(arguments_text(arguments, "from"), arguments_text(arguments, "to"),
                                 question->zone, question->now, &question->range, error);
 }

@@ -14,7 +14,11 @@ extern const Parameter several_queries_parameters[];
 /* --from, --to, --tz, --where and --timeout. */
 extern const Parameter question_parameters[];
 
-#define TIMEOUT_PARAMETER {PARAMETER("timeout", DURATION, "DURATION", "Give up after this long"), .minimum = 1, .maximum = WEEK_MS}
+#define TIMEOUT_PARAMETER                                                                          \
+    {                                                                                              \
+        PARAMETER("timeout", DURATION, "DURATION", "Give up after this long"), .minimum = 1,       \
+                                                                               .maximum = WEEK_MS  \
+    }
 
 /* --tz alone. */
 extern const Parameter zone_parameters[];

@@ -14,11 +14,21 @@ enum {
     HEADING_CHARACTERS = 24,
 };
 
-#define TIME_COLUMN {"time", CELL_TIME, "The start of the bucket"}
-#define QUERY_COLUMN {"query", CELL_TEXT, "As it was typed"}
-#define PARTIAL_COLUMN {"partial", CELL_BOOLEAN, "The bucket has not ended yet"}
+#define TIME_COLUMN                                                                                \
+    {                                                                                              \
+        "time", CELL_TIME, "The start of the bucket"                                               \
+    }
+#define QUERY_COLUMN                                                                               \
+    {                                                                                              \
+        "query", CELL_TEXT, "As it was typed"                                                      \
+    }
+#define PARTIAL_COLUMN                                                                             \
+    {                                                                                              \
+        "partial", CELL_BOOLEAN, "The bucket has not ended yet"                                    \
+    }
 
-static const RowColumn columns[] = {TIME_COLUMN, QUERY_COLUMN, SHARE_COLUMNS, TONE_COLUMNS, PARTIAL_COLUMN, {0}};
+static const RowColumn columns[] = {TIME_COLUMN,  QUERY_COLUMN,   SHARE_COLUMNS,
+                                    TONE_COLUMNS, PARTIAL_COLUMN, {0}};
 
 typedef struct {
     const char *query;
@@ -65,17 +75,20 @@ static bool count_query(Chart *chart, size_t query, size_t limit, GError **error
     Selection selection = question_selection(question, query);
     Line line = {.query = query_text(selection.query)};
     if (!chart->split) {
-        line.series = series_count(question->evaluator, question->snapshot, &selection, &chart->options, error);
+        line.series = series_count(question->evaluator, question->snapshot, &selection,
+                                   &chart->options, error);
         if (line.series)
             g_array_append_val(chart->lines, line);
         return line.series != NULL;
     }
     size_t values = 0;
-    g_autoptr(GPtrArray) split = series_split(question->evaluator, question->snapshot, &selection, &chart->options, chart->split, limit, &values, error);
+    g_autoptr(GPtrArray) split = series_split(question->evaluator, question->snapshot, &selection,
+                                              &chart->options, chart->split, limit, &values, error);
     if (!split)
         return false;
     if (split->len < values)
-        rows_note(chart->rows, "these are the %u of %zu values of %s with the most hits", split->len, values, chart->split);
+        rows_note(chart->rows, "these are the %u of %zu values of %s with the most hits",
+                  split->len, values, chart->split);
     for (guint i = 0; i < split->len; i++) {
         line.series = split->pdata[i];
         g_array_append_val(chart->lines, line);
@@ -90,7 +103,10 @@ static bool count_all(Chart *chart, size_t limit, GError **error)
         if (!count_query(chart, query, limit, error))
             return false;
         if (chart->lines->len * bucket_count(chart) > LIMIT_RATIO_ROWS)
-            return FAIL(error, ERROR_USAGE, "that makes more than %d rows; use a larger --by, a shorter range or fewer queries", LIMIT_RATIO_ROWS);
+            return FAIL(
+                error, ERROR_USAGE,
+                "that makes more than %d rows; use a larger --by, a shorter range or fewer queries",
+                LIMIT_RATIO_ROWS);
     }
     return true;
 }
@@ -123,7 +139,8 @@ static bool write_long(const Chart *chart, GError **error)
 
     for (size_t bucket = 0; bucket < buckets; bucket++) {
         char time[CALENDAR_TEXT_SIZE];
-        size_t time_length = calendar_format(bucket_start(chart, bucket), chart->question->zone, time);
+        size_t time_length =
+            calendar_format(bucket_start(chart, bucket), chart->question->zone, time);
         for (size_t i = 0; i < chart->lines->len; i++) {
             const Series *series = line_at(chart, i)->series;
             rows_text(rows, (Slice){time, time_length});
@@ -131,7 +148,8 @@ static bool write_long(const Chart *chart, GError **error)
                 rows_text(rows, slice_of(line_at(chart, i)->query));
             if (chart->split)
                 rows_text(rows, slice_of(series->value));
-            tally_write_cells(rows, series->hits[bucket], series->total[bucket], chart->options.tone ? &series->tone[bucket] : NULL);
+            tally_write_cells(rows, series->hits[bucket], series->total[bucket],
+                              chart->options.tone ? &series->tone[bucket] : NULL);
             if (with_partial)
                 rows_boolean(rows, is_partial(chart, bucket));
             if (!rows_end_row(rows, error))
@@ -187,22 +205,26 @@ static void draw(const Chart *chart, bool tone, Buffer *out)
 {
     size_t buckets = bucket_count(chart);
     g_autofree PlotLine *lines = g_new(PlotLine, chart->lines->len);
-    g_autofree double *values = g_new(double, chart->lines->len * buckets);
+    g_autofree double *values = g_new(double, chart->lines->len *buckets);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < chart->lines->len; i++) {
         const Series *series = line_at(chart, i)->series;
         for (size_t bucket = 0; bucket < buckets; bucket++)
-            values[i * buckets + bucket] = tone ? tone_of(series->tone[bucket].sum, series->tone[bucket].judged)
-                                                : share_of(series->hits[bucket], series->total[bucket]);
-        g_ptr_array_add(names, g_strconcat(tone ? "tone of " : "", line_at(chart, i)->query, chart->split ? " in " : NULL, series->value, NULL));
+            values[i * buckets + bucket] =
+                tone ? tone_of(series->tone[bucket].sum, series->tone[bucket].judged)
+                     : share_of(series->hits[bucket], series->total[bucket]);
+        g_ptr_array_add(names, g_strconcat(tone ? "tone of " : "", line_at(chart, i)->query,
+                                           chart->split ? " in " : NULL, series->value, NULL));
         lines[i] = (PlotLine){names->pdata[i], values + i * buckets};
     }
     char first[CALENDAR_TEXT_SIZE];
     char last[CALENDAR_TEXT_SIZE];
     calendar_format(bucket_start(chart, 0), chart->question->zone, first);
     calendar_format(bucket_start(chart, buckets - 1), chart->question->zone, last);
-    g_autofree char *last_label = g_strconcat(last, is_partial(chart, buckets - 1) ? " (partial)" : "", NULL);
-    Plot plot = {lines, chart->lines->len, buckets, tone ? CELL_NUMBER : CELL_SHARE, first, last_label};
+    g_autofree char *last_label =
+        g_strconcat(last, is_partial(chart, buckets - 1) ? " (partial)" : "", NULL);
+    Plot plot = {lines, chart->lines->len, buckets, tone ? CELL_NUMBER : CELL_SHARE,
+                 first, last_label};
     plot_draw(&plot, rows_style(chart->rows), out);
 }
 
@@ -230,7 +252,8 @@ static bool ratio(Call *call, GError **error)
     g_array_set_clear_func(lines, line_clear);
     Chart chart = {
         .question = &question,
-        .options = {.tone = arguments_flag(arguments, "tone"), .rolling = arguments_integer(arguments, "rolling")},
+        .options = {.tone = arguments_flag(arguments, "tone"),
+                    .rolling = arguments_integer(arguments, "rolling")},
         .split = arguments_text(arguments, "split"),
         .lines = lines,
         .rows = call->rows,
@@ -242,22 +265,30 @@ static bool ratio(Call *call, GError **error)
     chart.options.zone = question.zone;
 
     bool plot = arguments_flag(arguments, "plot");
-    size_t limit = plot && !arguments_given(arguments, "limit") ? PLOTTED_VALUES : (size_t)arguments_integer(arguments, "limit");
+    size_t limit = plot && !arguments_given(arguments, "limit")
+                       ? PLOTTED_VALUES
+                       : (size_t)arguments_integer(arguments, "limit");
     if (!count_all(&chart, limit, error))
         return false;
     if (plot)
         return write_plot(&chart, error);
-    bool abreast = rows_style(call->rows).format == FORMAT_TABLE && !chart.split && lines->len > 1 && lines->len <= SIDE_BY_SIDE;
+    bool abreast = rows_style(call->rows).format == FORMAT_TABLE && !chart.split &&
+                   lines->len > 1 && lines->len <= SIDE_BY_SIDE;
     return abreast ? write_side_by_side(&chart, error) : write_long(&chart, error);
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("by", TEXT, "SIZE", "The size of a bucket, such as 10m, 1h, 1d, 1w or 1mo"), .fallback = "1h"},
+    {PARAMETER("by", TEXT, "SIZE", "The size of a bucket, such as 10m, 1h, 1d, 1w or 1mo"),
+     .fallback = "1h"},
     TONE_PARAMETER,
-    {PARAMETER("rolling", DURATION, "DURATION", "Count in each bucket all of this long before its end, such as 24h"), .minimum = 1},
-    {PARAMETER("split", TEXT, "FIELD", "A series for each value of source, or of a tag, in a column of that name")},
+    {PARAMETER("rolling", DURATION, "DURATION",
+               "Count in each bucket all of this long before its end, such as 24h"),
+     .minimum = 1},
+    {PARAMETER("split", TEXT, "FIELD",
+               "A series for each value of source, or of a tag, in a column of that name")},
     {PARAMETER("limit", INTEGER, "N", "With --split: only the values with the most hits")},
-    {PARAMETER("plot", FLAG, NULL, "Draw the series in place of printing rows"), .flags = PARAMETER_DISPLAY | PARAMETER_EXPLICIT},
+    {PARAMETER("plot", FLAG, NULL, "Draw the series in place of printing rows"),
+     .flags = PARAMETER_DISPLAY | PARAMETER_EXPLICIT},
     {0},
 };
 
@@ -268,8 +299,10 @@ const Command ratio_command = {
     .groups = PARAMETER_GROUPS(several_queries_parameters, parameters, question_parameters),
     .columns = columns,
     .examples = EXAMPLES({"ratio tesla byd --by 1d --plot", "Compare two queries, day by day"},
-                         {"ratio '\"rate cut\"' --from 7d --rolling 24h --tone", "The last week, smoothed, with tone"},
-                         {"ratio oil --by 1w --split source --limit 5 --format csv", "The five sources that say it most"}),
+                         {"ratio '\"rate cut\"' --from 7d --rolling 24h --tone",
+                          "The last week, smoothed, with tone"},
+                         {"ratio oil --by 1w --split source --limit 5 --format csv",
+                          "The five sources that say it most"}),
     .access = ACCESS_READ,
     .flags = COMMAND_MORE_COLUMNS,
     .handler = ratio,

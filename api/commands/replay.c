@@ -22,20 +22,23 @@ static const RowColumn summary_columns[] = {
 };
 
 static const RowColumn preview_columns[] = {
-    {"file", CELL_TEXT, NULL},   {"fields", CELL_OBJECT, NULL}, {"time", CELL_TIME, NULL},
-    {"source", CELL_TEXT, NULL}, {"url", CELL_TEXT, NULL},      {"title", CELL_TEXT, NULL},
-    {"body", CELL_TEXT, NULL},   {"tags", CELL_OBJECT, NULL},   {"rejected", CELL_TEXT, NULL},
-    {0},
+    {"file", CELL_TEXT, NULL},     {"fields", CELL_OBJECT, NULL},
+    {"time", CELL_TIME, NULL},     {"source", CELL_TEXT, NULL},
+    {"url", CELL_TEXT, NULL},      {"title", CELL_TEXT, NULL},
+    {"body", CELL_TEXT, NULL},     {"tags", CELL_OBJECT, NULL},
+    {"rejected", CELL_TEXT, NULL}, {0},
 };
 
 /* A replay that fails part-way keeps what it has read, and says how much that is. */
 static bool report(Call *call, bool done, const ReplaySummary *summary, GError **error)
 {
-    const uint64_t counts[] = {summary->read, summary->added, summary->replaced, summary->unchanged, summary->deleted, summary->rejected};
+    const uint64_t counts[] = {summary->read,      summary->added,   summary->replaced,
+                               summary->unchanged, summary->deleted, summary->rejected};
     rows_progress(call->rows, "");
     if (!done) {
         if (summary->read)
-            rows_note(call->rows, "%" G_GUINT64_FORMAT " records were read before this failure", summary->read);
+            rows_note(call->rows, "%" G_GUINT64_FORMAT " records were read before this failure",
+                      summary->read);
         return false;
     }
     call->rejected = summary->rejected > 0;
@@ -53,7 +56,8 @@ static Feed *open_feed(const Call *call, GError **error)
 
 static Window *open_window(const Call *call, const Feed *feed, GError **error)
 {
-    bool claimed = monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES, error);
+    bool claimed =
+        monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES, error);
     return claimed ? monitor_window(call->monitor, error) : NULL;
 }
 
@@ -82,7 +86,8 @@ static bool replay_to_kafka(Call *call, Feed *feed, GError **error)
     if (speed && !replay_parse_speed(speed, &target.speed, error))
         return blame_option("speed", error);
     KafkaSettings settings = broker_settings_from(call->arguments);
-    g_autoptr(KafkaProducer) producer = kafka_producer_new(&settings, arguments_text(call->arguments, "topic"), error);
+    g_autoptr(KafkaProducer) producer =
+        kafka_producer_new(&settings, arguments_text(call->arguments, "topic"), error);
     if (!producer)
         return false;
     target.context = producer;
@@ -108,7 +113,10 @@ static void show_preview(void *context, json_t *record)
     json_t *shortened = json_copy(record);
     const char *body = json_string_value(json_object_get(record, "body"));
     if (body && g_utf8_strlen(body, -1) > SHOWN_CHARACTERS)
-        json_object_set_new(shortened, "body", json_sprintf("%.*s…", (int)(g_utf8_offset_to_pointer(body, SHOWN_CHARACTERS) - body), body));
+        json_object_set_new(
+            shortened, "body",
+            json_sprintf("%.*s…", (int)(g_utf8_offset_to_pointer(body, SHOWN_CHARACTERS) - body),
+                         body));
     rows_summary(call->rows, preview_columns, shortened, NULL);
     rows_write(call->rows, slice_of("\n"), NULL);
 }
@@ -137,8 +145,9 @@ static bool replay(Call *call, GError **error)
     if (arguments_flag(call->arguments, "dry-run"))
         return preview(call, feed, error);
     if (arguments_flag(call->arguments, "to-kafka"))
-        return arguments_given(call->arguments, "topic") ? replay_to_kafka(call, feed, error)
-                                                         : FAIL(error, ERROR_USAGE, "--to-kafka needs --brokers and --topic");
+        return arguments_given(call->arguments, "topic")
+                   ? replay_to_kafka(call, feed, error)
+                   : FAIL(error, ERROR_USAGE, "--to-kafka needs --brokers and --topic");
     if (arguments_given(call->arguments, "speed"))
         return FAIL(error, ERROR_USAGE, "--speed paces only --to-kafka");
     if (arguments_given(call->arguments, "limit"))
@@ -149,26 +158,39 @@ static bool replay(Call *call, GError **error)
 #define ACTION (PARAMETER_LOCAL | PARAMETER_EXPLICIT)
 
 static const Parameter replay_parameters[] = {
-    {PARAMETER("file", PATH, "FILE", "Files, folders of them, or - for standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED | PARAMETER_LOCAL},
-    {PARAMETER("dry-run", FLAG, NULL, "Show how the first records are understood, and store nothing"), .flags = ACTION},
-    {PARAMETER("limit", INTEGER, "N", "With --dry-run: how many records of each file"), .flags = PARAMETER_EXPLICIT, .fallback = "3", .minimum = 1},
-    {PARAMETER("to-kafka", FLAG, NULL, "Send the records to --topic instead, keyed by identity"), .flags = ACTION},
-    {PARAMETER("topic", TEXT, "TOPIC", "With --to-kafka: the topic"), .flags = PARAMETER_LOCAL, .letter = 't'},
-    {PARAMETER("speed", TEXT, "FACTOR", "With --to-kafka: keep to the stories' own times; 60x is an hour a minute"), .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("file", PATH, "FILE", "Files, folders of them, or - for standard input"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED | PARAMETER_LOCAL},
+    {PARAMETER("dry-run", FLAG, NULL,
+               "Show how the first records are understood, and store nothing"),
+     .flags = ACTION},
+    {PARAMETER("limit", INTEGER, "N", "With --dry-run: how many records of each file"),
+     .flags = PARAMETER_EXPLICIT, .fallback = "3", .minimum = 1},
+    {PARAMETER("to-kafka", FLAG, NULL, "Send the records to --topic instead, keyed by identity"),
+     .flags = ACTION},
+    {PARAMETER("topic", TEXT, "TOPIC", "With --to-kafka: the topic"), .flags = PARAMETER_LOCAL,
+     .letter = 't'},
+    {PARAMETER("speed", TEXT, "FACTOR",
+               "With --to-kafka: keep to the stories' own times; 60x is an hour a minute"),
+     .flags = PARAMETER_EXPLICIT},
     {0},
 };
 
 const Command replay_command = {
     .name = "replay",
     .summary = "Backfill from archives, into a stopped or a running monitor",
-    .description = "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
-                   "interruption resumes, and no story counts twice. A running monitor uses its own "
-                   "--threads, --memory, --lexicon and --redis.",
-    .groups = PARAMETER_GROUPS(replay_parameters, feed_parameters, monitor_watch_parameters, monitor_parameters, broker_parameters),
+    .description =
+        "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
+        "interruption resumes, and no story counts twice. A running monitor uses its own "
+        "--threads, --memory, --lexicon and --redis.",
+    .groups = PARAMETER_GROUPS(replay_parameters, feed_parameters, monitor_watch_parameters,
+                               monitor_parameters, broker_parameters),
     .columns = summary_columns,
-    .examples = EXAMPLES({"replay archive/ extra.jsonl.gz", "A folder and a file"},
-                         {"replay news.csv --field time=published --input-tz Europe/Berlin --dry-run", "See how a table would be read"},
-                         {"replay day.jsonl --to-kafka -b localhost:9092 -t news --speed 60x", "Feed a topic, an hour a minute"}),
+    .examples =
+        EXAMPLES({"replay archive/ extra.jsonl.gz", "A folder and a file"},
+                 {"replay news.csv --field time=published --input-tz Europe/Berlin --dry-run",
+                  "See how a table would be read"},
+                 {"replay day.jsonl --to-kafka -b localhost:9092 -t news --speed 60x",
+                  "Feed a topic, an hour a minute"}),
     .access = ACCESS_CREATE,
     .flags = COMMAND_PRIVATE | COMMAND_INPUT,
     .is_local = needs_no_monitor,
@@ -184,7 +206,8 @@ static bool ingest(Call *call, GError **error)
     if (!window || !input_read(call->inputs, call->cancelled, &body, &name, error))
         return false;
     if (body.length == 0)
-        return FAIL(error, ERROR_USAGE, "there is nothing to ingest: send a JSON object, an array or JSON Lines");
+        return FAIL(error, ERROR_USAGE,
+                    "there is nothing to ingest: send a JSON object, an array or JSON Lines");
     ReplaySummary summary = {0};
     bool done = intake_message(window, feed, text_of(&body), name, &summary, error);
     /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
@@ -194,18 +217,21 @@ static bool ingest(Call *call, GError **error)
 }
 
 static const Parameter ingest_parameters[] = {
-    {PARAMETER("file", PATH, "FILE", "By default, standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
+    {PARAMETER("file", PATH, "FILE", "By default, standard input"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
     {0},
 };
 
 const Command ingest_command = {
     .name = "ingest",
     .summary = "Take in live stories without Kafka",
-    .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer comes once the "
+    .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
+                   "comes once the "
                    "stories are on disk. Unlike those of a replay, they can raise alerts.",
     .groups = PARAMETER_GROUPS(ingest_parameters, feed_parameters, monitor_parameters),
     .columns = summary_columns,
-    .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420", "Send what a crawler has just found"}),
+    .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420",
+                          "Send what a crawler has just found"}),
     .access = ACCESS_CREATE,
     .flags = COMMAND_INPUT,
     .handler = ingest,

@@ -22,7 +22,8 @@ static bool show_card(Page *page, const SearchHit *hit)
     g_auto(Buffer) card = {0};
     text_append(&card, page->shown ? "\n" : "");
     story_card_append(page->reader, hit, page->zone, rows_style(page->rows).colour, &card);
-    return segment_sound(hit->segment, &page->error) && rows_write(page->rows, text_of(&card), &page->error);
+    return segment_sound(hit->segment, &page->error) &&
+           rows_write(page->rows, text_of(&card), &page->error);
 }
 
 static bool show_hit(const SearchHit *hit, void *context)
@@ -31,7 +32,8 @@ static bool show_hit(const SearchHit *hit, void *context)
     page->has_more = page->wanted && page->shown == page->wanted;
     if (page->has_more)
         return false;
-    bool written = page->writer ? story_rows_write(page->writer, hit, &page->error) : show_card(page, hit);
+    bool written =
+        page->writer ? story_rows_write(page->writer, hit, &page->error) : show_card(page, hit);
     page->shown++;
     return written;
 }
@@ -42,9 +44,11 @@ static const char *choose_fields(const Call *call, SearchOrder order)
     if (arguments_given(call->arguments, "fields"))
         return arguments_text(call->arguments, "fields");
     if (rows_are_json(call->rows))
-        return order == SEARCH_RELEVANCE ? "time,source,url,title,snippet,highlights,tone,score,record"
-                                         : "time,source,url,title,snippet,highlights,tone,record";
-    return rows_style(call->rows).format == FORMAT_TABLE ? NULL : "time,source,url,title,snippet,tone";
+        return order == SEARCH_RELEVANCE
+                   ? "time,source,url,title,snippet,highlights,tone,score,record"
+                   : "time,source,url,title,snippet,highlights,tone,record";
+    return rows_style(call->rows).format == FORMAT_TABLE ? NULL
+                                                         : "time,source,url,title,snippet,tone";
 }
 
 /* Whoever names a limit, and reads rows by program, knows that there may be more. */
@@ -54,7 +58,9 @@ static bool add_notes(const Call *call, const Page *page, uint64_t offset, GErro
     if (rows_style(call->rows).format != FORMAT_JSON_ARRAY && !rows_flush(call->rows, error))
         return false;
     if (page->has_more && unaware)
-        rows_note(call->rows, "more stories match: --offset %" PRIu64 " shows the next, and --limit 0 all", offset + page->shown);
+        rows_note(call->rows,
+                  "more stories match: --offset %" PRIu64 " shows the next, and --limit 0 all",
+                  offset + page->shown);
     if (page->writer)
         story_rows_note_missing(page->writer);
     else if (page->shown == 0)
@@ -74,7 +80,8 @@ static bool search(Call *call, GError **error)
         .limit = limit ? limit + 1 : 0,
     };
     const char *fields = choose_fields(call, options.order);
-    g_autoptr(StoryRows) writer = fields ? story_rows_new(call->rows, fields, question.zone, error) : NULL;
+    g_autoptr(StoryRows) writer =
+        fields ? story_rows_new(call->rows, fields, question.zone, error) : NULL;
     g_autoptr(StoryReader) reader = fields ? NULL : story_reader_new();
     if (fields && !writer)
         return false;
@@ -83,15 +90,22 @@ static bool search(Call *call, GError **error)
     else
         options.snippets = options.tone = true;
 
-    Page page = {.rows = call->rows, .zone = question.zone, .writer = writer, .reader = reader, .wanted = limit};
+    Page page = {.rows = call->rows,
+                 .zone = question.zone,
+                 .writer = writer,
+                 .reader = reader,
+                 .wanted = limit};
     Selection selection = question_selection(&question, 0);
-    bool searched = search_run(question.evaluator, question.snapshot, &selection, &options, show_hit, &page, error);
-    return visit_succeeded(searched, page.error, error) && add_notes(call, &page, options.offset, error);
+    bool searched = search_run(question.evaluator, question.snapshot, &selection, &options,
+                               show_hit, &page, error);
+    return visit_succeeded(searched, page.error, error) &&
+           add_notes(call, &page, options.offset, error);
 }
 
 static const Parameter parameters[] = {
     /* In the order of SearchOrder. */
-    {PARAMETER("sort", CHOICE, "newest|oldest|relevance", "Which stories come first"), .fallback = "newest"},
+    {PARAMETER("sort", CHOICE, "newest|oldest|relevance", "Which stories come first"),
+     .fallback = "newest"},
     {PARAMETER("limit", INTEGER, "N", "How many to show; 0 for all"), .fallback = "20"},
     {PARAMETER("offset", INTEGER, "N", "How many to pass over first")},
     {PARAMETER("fields", TEXT, "NAMES", "Columns, tags or paths into the record, between commas")},
@@ -101,12 +115,14 @@ static const Parameter parameters[] = {
 const Command search_command = {
     .name = "search",
     .summary = "The stories that match",
-    .description = "To page through a live index, fix --to, so that new stories do not shift the pages.",
+    .description =
+        "To page through a live index, fix --to, so that new stories do not shift the pages.",
     .groups = PARAMETER_GROUPS(one_query_parameters, parameters, question_parameters),
     .columns = story_columns,
     .examples = EXAMPLES({"search '(fed OR ecb) NEAR/3 \"rate cut\"'", "The newest twenty"},
                          {"search 'battery recycling' --sort relevance --limit 5", "The best five"},
-                         {"search tesla --limit 0 --fields time,source,title,url --format csv", "All of them, for a spreadsheet"}),
+                         {"search tesla --limit 0 --fields time,source,title,url --format csv",
+                          "All of them, for a spreadsheet"}),
     .access = ACCESS_READ,
     .flags = COMMAND_MORE_COLUMNS,
     .handler = search,

@@ -38,10 +38,13 @@ static bool write_periods(const Call *call, const Question *question, GError **e
     if (!calendar_parse_size(size, &options.by, error))
         return blame_option("by", error);
     Selection selection = question_selection(question, 0);
-    g_autoptr(Series) series = series_count(question->evaluator, question->snapshot, &selection, &options, error);
+    g_autoptr(Series) series =
+        series_count(question->evaluator, question->snapshot, &selection, &options, error);
     if (!series)
         return false;
-    rows_add_columns(call->rows, (const RowColumn[]){{"time", CELL_TIME, NULL}, {"stories", CELL_INTEGER, NULL}, {0}});
+    rows_add_columns(
+        call->rows,
+        (const RowColumn[]){{"time", CELL_TIME, NULL}, {"stories", CELL_INTEGER, NULL}, {0}});
     for (size_t i = 0; i < series->buckets.count; i++) {
         rows_time(call->rows, buckets_start(&series->buckets, i), question->zone);
         rows_integer(call->rows, series->total[i]);
@@ -53,7 +56,8 @@ static bool write_periods(const Call *call, const Question *question, GError **e
 
 static json_t *describe_volume(const Volume *volume)
 {
-    return json_pack("{so so}", "time", value_time(volume->start, NULL), "stories", value_count(volume->stories));
+    return json_pack("{so so}", "time", value_time(volume->start, NULL), "stories",
+                     value_count(volume->stories));
 }
 
 static void add_months(json_t *summary, const Snapshot *snapshot)
@@ -103,11 +107,13 @@ static void add_intake(json_t *summary, Monitor *monitor)
 static bool write_summary(const Call *call, const Question *question, GError **error)
 {
     g_autoptr(GArray) days = volume_by_day(question->snapshot, error);
-    g_autoptr(GPtrArray) watches = days ? watch_list_read(monitor_directory(call->monitor), error) : NULL;
+    g_autoptr(GPtrArray) watches =
+        days ? watch_list_read(monitor_directory(call->monitor), error) : NULL;
     if (!watches)
         return false;
     bool ngrams = monitor_corpus(call->monitor) == CORPUS_NGRAMS;
-    json_t *summary = json_pack("{ss si}", "kind", ngrams ? "ngrams" : "stories", "watches", (int)watches->len);
+    json_t *summary =
+        json_pack("{ss si}", "kind", ngrams ? "ngrams" : "stories", "watches", (int)watches->len);
     TimeRange range = series_range(question->snapshot, TIME_RANGE_ALL);
     if (range.from < range.to) {
         json_object_set_new(summary, "first", value_time(range.from, question->zone));
@@ -124,13 +130,17 @@ static bool stats(Call *call, GError **error)
     g_auto(Question) question = {0};
     if (!question_open(call, &question, error))
         return false;
-    bool narrowed = question.where || question.range.from != TIME_NO_START || question.range.to != TIME_NO_END;
-    return narrowed || arguments_given(call->arguments, "by") ? write_periods(call, &question, error)
-                                                              : write_summary(call, &question, error);
+    bool narrowed =
+        question.where || question.range.from != TIME_NO_START || question.range.to != TIME_NO_END;
+    return narrowed || arguments_given(call->arguments, "by")
+               ? write_periods(call, &question, error)
+               : write_summary(call, &question, error);
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("by", TEXT, "SIZE", "Give the stories of each day or month, or of any size of bucket"), .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("by", TEXT, "SIZE",
+               "Give the stories of each day or month, or of any size of bucket"),
+     .flags = PARAMETER_EXPLICIT},
     {0},
 };
 
@@ -140,7 +150,9 @@ const Command stats_command = {
     .description = "With --from, --to or --where it gives the stories of each day.",
     .groups = PARAMETER_GROUPS(parameters, question_parameters),
     .columns = columns,
-    .examples = EXAMPLES({"stats", "What the data directory holds"}, {"stats --by day --from 30d --where source:Reuters", "Look for days on which a source is missing"}),
+    .examples = EXAMPLES({"stats", "What the data directory holds"},
+                         {"stats --by day --from 30d --where source:Reuters",
+                          "Look for days on which a source is missing"}),
     .access = ACCESS_READ,
     .handler = stats,
 };
@@ -149,7 +161,8 @@ static bool health(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
     if (!monitor_is_running(call->monitor))
-        return FAIL(error, ERROR_NOT_FOUND, "no monitor is running on %s", monitor_directory(call->monitor));
+        return FAIL(error, ERROR_NOT_FOUND, "no monitor is running on %s",
+                    monitor_directory(call->monitor));
     if (!zone_from(call->arguments, &zone, error))
         return false;
     g_auto(MonitorStatus) status = {0};

@@ -32,7 +32,9 @@ static void append_heading(const SearchHit *hit, GTimeZone *zone, bool colour, B
     append_painted(out, colour, PAINT_CYAN, source);
     if (hit->tone != TONE_UNKNOWN) {
         g_autofree char *tone = g_strdup_printf(INDENT "tone %+.2f", tone_of(hit->tone, 1));
-        const char *paint = hit->tone < -TONE_NEUTRAL_MAX ? PAINT_RED : hit->tone > TONE_NEUTRAL_MAX ? PAINT_GREEN : PAINT_DIM;
+        const char *paint = hit->tone < -TONE_NEUTRAL_MAX  ? PAINT_RED
+                            : hit->tone > TONE_NEUTRAL_MAX ? PAINT_GREEN
+                                                           : PAINT_DIM;
         append_painted(out, colour, paint, slice_of(tone));
     }
     text_append(out, "\n");
@@ -57,7 +59,8 @@ static void append_snippet(const SearchHit *hit, bool colour, Buffer *out)
     text_append(out, "\n");
 }
 
-void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zone, bool colour, Buffer *out)
+void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zone, bool colour,
+                       Buffer *out)
 {
     g_auto(Buffer) title = {0};
     story_reader_text(reader, hit->segment, story_codes(hit->segment, hit->story).title, &title);

@@ -5,4 +5,5 @@
 #include "index/segment/story.h"
 
 /* Matches are in colour, or without it between square brackets. */
-void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zone, bool colour, Buffer *out);
+void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zone, bool colour,
+                       Buffer *out);

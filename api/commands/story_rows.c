@@ -32,7 +32,8 @@ const RowColumn story_columns[] = {
     [FIELD_TITLE] = {"title", CELL_TEXT, "As it came in"},
     [FIELD_BODY] = {"body", CELL_TEXT, "As it came in; only through --fields"},
     [FIELD_SNIPPET] = {"snippet", CELL_TEXT, "Plain text around the matches"},
-    [FIELD_HIGHLIGHTS] = {"highlights", CELL_ARRAY, "The matches, as [begin, end] in code points of the snippet"},
+    [FIELD_HIGHLIGHTS] = {"highlights", CELL_ARRAY,
+                          "The matches, as [begin, end] in code points of the snippet"},
     [FIELD_TONE] = {"tone", CELL_NUMBER, "Of the sentences that hold the matches, -1 to 1"},
     [FIELD_SCORE] = {"score", CELL_NUMBER, "BM25, when sorted by relevance"},
     [FIELD_RECORD] = {"record", CELL_OBJECT, "Every field, as it came in"},
@@ -70,7 +71,8 @@ static bool add_field(StoryRows *writer, const char *name, GError **error)
     while (kind < FIELD_OTHER && strcmp(story_columns[kind].name, name) != 0)
         kind++;
     writer->fields[writer->field_count++] = (Field){kind, name, kind != FIELD_OTHER};
-    rows_add_column(writer->rows, kind == FIELD_OTHER ? (RowColumn){name, CELL_ANY, NULL} : story_columns[kind]);
+    rows_add_column(writer->rows,
+                    kind == FIELD_OTHER ? (RowColumn){name, CELL_ANY, NULL} : story_columns[kind]);
     return true;
 }
 
@@ -138,7 +140,8 @@ static Slice list_highlights(StoryRows *writer, const SearchHit *hit)
         end = begin + g_utf8_pointer_to_offset(first, last);
         counted = last;
         char *room = buffer_reserve(list, LONGEST_PAIR);
-        list->length += (size_t)g_snprintf(room, LONGEST_PAIR, "%s[%ld,%ld]", i ? "," : "", begin, end);
+        list->length +=
+            (size_t)g_snprintf(room, LONGEST_PAIR, "%s[%ld,%ld]", i ? "," : "", begin, end);
     }
     text_append(list, "]");
     return text_of(list);
@@ -149,14 +152,14 @@ static const Node *find_path(const Node *object, Slice path)
 {
     if (object->kind != NODE_OBJECT)
         return NULL;
-    FOR_EACH_CHILD(child, object)
-    {
+    FOR_EACH_CHILD (child, object) {
         size_t length = child->key.length;
         if (slice_equal(path, child->key))
             return child;
         if (!slice_starts_with(path, child->key) || path.data[length] != '.')
             continue;
-        const Node *found = find_path(child, (Slice){path.data + length + 1, path.length - length - 1});
+        const Node *found =
+            find_path(child, (Slice){path.data + length + 1, path.length - length - 1});
         if (found)
             return found;
     }
@@ -166,7 +169,8 @@ static const Node *find_path(const Node *object, Slice path)
 static void write_other(StoryRows *writer, const SearchHit *hit, Field *field)
 {
     G_STATIC_ASSERT((int)BUFFER_SLACK >= (int)DOM_PADDING);
-    if (!writer->root && document_parse(&writer->document, read_record(writer, hit), &writer->root) != DOM_PARSED)
+    if (!writer->root &&
+        document_parse(&writer->document, read_record(writer, hit), &writer->root) != DOM_PARSED)
         writer->root = NULL;
     const Node *node = writer->root ? find_path(writer->root, slice_of(field->name)) : NULL;
     Slice tag = node ? (Slice){0} : story_label(hit->segment, hit->story, slice_of(field->name));
@@ -235,5 +239,6 @@ void story_rows_note_missing(const StoryRows *writer)
 {
     for (size_t i = 0; writer->has_written && i < writer->field_count; i++)
         if (!writer->fields[i].found)
-            rows_note(writer->rows, "none of these stories has a field '%s'", writer->fields[i].name);
+            rows_note(writer->rows, "none of these stories has a field '%s'",
+                      writer->fields[i].name);
 }

@@ -10,8 +10,8 @@ extern const RowColumn story_columns[];
 
 typedef struct StoryRows StoryRows;
 
-/* Adds a column for each of the comma-separated `fields`. One that is not in story_columns is a path
- * into the record, such as a.b.c, or else a tag. `rows` and `zone` are borrowed. */
+/* Adds a column for each of the comma-separated `fields`. One that is not in story_columns is a
+ * path into the record, such as a.b.c, or else a tag. `rows` and `zone` are borrowed. */
 StoryRows *story_rows_new(Rows *rows, const char *fields, GTimeZone *zone, GError **error);
 void story_rows_free(StoryRows *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoryRows, story_rows_free)

@@ -4,11 +4,16 @@
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 
-#define TERM_COLUMNS \
-    {"term", CELL_TEXT, "In folded form; it works as a query"}, \
-    {"hits", CELL_INTEGER, "Stories that hold it; over n-grams, occurrences"}
+#define TERM_COLUMNS                                                                               \
+    {"term", CELL_TEXT, "In folded form; it works as a query"},                                    \
+    {                                                                                              \
+        "hits", CELL_INTEGER, "Stories that hold it; over n-grams, occurrences"                    \
+    }
 
-#define LIMIT_PARAMETER {PARAMETER("limit", INTEGER, "N", "How many terms to show; 0 for all"), .fallback = "20"}
+#define LIMIT_PARAMETER                                                                            \
+    {                                                                                              \
+        PARAMETER("limit", INTEGER, "N", "How many terms to show; 0 for all"), .fallback = "20"    \
+    }
 
 static bool list_terms(Call *call, bool trending, GError **error)
 {
@@ -20,7 +25,8 @@ static bool list_terms(Call *call, bool trending, GError **error)
         .function_words = arguments_flag(call->arguments, "function-words"),
     };
     Selection selection = question_selection(&question, 0);
-    g_autoptr(GArray) terms = (trending ? terms_trending : terms_top)(question.evaluator, question.snapshot, &selection, &options, error);
+    g_autoptr(GArray) terms = (trending ? terms_trending : terms_top)(
+        question.evaluator, question.snapshot, &selection, &options, error);
     if (!terms)
         return false;
     rows_add_columns(call->rows, arguments_command(call->arguments)->columns);
@@ -52,7 +58,8 @@ static bool trending(Call *call, GError **error)
 
 static const Parameter top_parameters[] = {
     LIMIT_PARAMETER,
-    {PARAMETER("function-words", FLAG, NULL, "Keep words such as 'the' and 'of', and bare numbers")},
+    {PARAMETER("function-words", FLAG, NULL,
+               "Keep words such as 'the' and 'of', and bare numbers")},
     {0},
 };
 
@@ -60,8 +67,11 @@ const Command top_command = {
     .name = "top",
     .summary = "The commonest words",
     .groups = PARAMETER_GROUPS(optional_query_parameters, top_parameters, question_parameters),
-    .columns = (const RowColumn[]){TERM_COLUMNS, {"occurrences", CELL_INTEGER, "Times that it occurs in them"}, {0}},
-    .examples = EXAMPLES({"top --from 7d", "The words of the last week"}, {"top tesla --limit 50", "What stories about Tesla speak of"}),
+    .columns = (const RowColumn[]){TERM_COLUMNS,
+                                   {"occurrences", CELL_INTEGER, "Times that it occurs in them"},
+                                   {0}},
+    .examples = EXAMPLES({"top --from 7d", "The words of the last week"},
+                         {"top tesla --limit 50", "What stories about Tesla speak of"}),
     .access = ACCESS_READ,
     .handler = top,
 };
@@ -71,10 +81,17 @@ static const Parameter trending_parameters[] = {LIMIT_PARAMETER, {0}};
 const Command trending_command = {
     .name = "trending",
     .summary = "The words and pairs that are unusually common",
-    .description = "The range is compared with the time before it. Without --from it is the last 24 hours of the data.",
+    .description = "The range is compared with the time before it. Without --from it is the last "
+                   "24 hours of the data.",
     .groups = PARAMETER_GROUPS(optional_query_parameters, trending_parameters, question_parameters),
-    .columns = (const RowColumn[]){TERM_COLUMNS, {"expected", CELL_NUMBER, "The hits that the time before foretold"}, {"score", CELL_NUMBER, "How unusual it is"}, {0}},
-    .examples = EXAMPLES({"trending", "What is new"}, {"trending oil --from 2022-02-24 --to 2022-02-25", "What was new about oil on one day"}),
+    .columns =
+        (const RowColumn[]){TERM_COLUMNS,
+                            {"expected", CELL_NUMBER, "The hits that the time before foretold"},
+                            {"score", CELL_NUMBER, "How unusual it is"},
+                            {0}},
+    .examples =
+        EXAMPLES({"trending", "What is new"}, {"trending oil --from 2022-02-24 --to 2022-02-25",
+                                               "What was new about oil on one day"}),
     .access = ACCESS_READ,
     .handler = trending,
 };

@@ -35,9 +35,9 @@ static bool score_line(Scoring *scoring, GError **error)
     scoring->line.length = 0;
     scoring->number++;
     text.length -= text.length && text.data[text.length - 1] == '\r';
-    const char *fault = text.length > LIMIT_RECORD_BYTES                       ? "is longer than a record may be"
+    const char *fault = text.length > LIMIT_RECORD_BYTES ? "is longer than a record may be"
                         : !g_utf8_validate_len(text.data, text.length, NULL) ? "is not UTF-8 text"
-                                                                               : NULL;
+                                                                             : NULL;
     if (fault) {
         g_warning("%s:%zu %s, so it has no score", scoring->input->name, scoring->number, fault);
         scoring->call->rejected = true;
@@ -74,7 +74,8 @@ static bool score_input(Scoring *scoring, GError **error)
         if (size == 0)
             return scoring->line.length == 0 || score_line(scoring, error);
         if (size < 0 && errno != EINTR)
-            return FAIL(error, ERROR_FAILED, "cannot read %s: %s", scoring->input->name, g_strerror(errno));
+            return FAIL(error, ERROR_FAILED, "cannot read %s: %s", scoring->input->name,
+                        g_strerror(errno));
         if (size > 0 && !score_block(scoring, (Slice){block, (size_t)size}, error))
             return false;
     }
@@ -100,7 +101,8 @@ static bool tone(Call *call, GError **error)
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("file", PATH, "FILE", "By default, standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED | PARAMETER_LOCAL},
+    {PARAMETER("file", PATH, "FILE", "By default, standard input"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED | PARAMETER_LOCAL},
     MONITOR_LEXICON_PARAMETER,
     {0},
 };

@@ -50,17 +50,20 @@ static bool add(Call *call, GError **error)
         return false;
     g_autofree char *where = monitor_where_from(call->arguments);
     g_autoptr(GPtrArray) watches = watch_array_new();
-    g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"), arguments_text(call->arguments, "q"), where));
+    g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"),
+                                       arguments_text(call->arguments, "q"), where));
     return save(call, watches, error) && write_watches(call->rows, watches, error);
 }
 
 static const Parameter name_parameters[] = {
-    {PARAMETER("name", TEXT, "NAME", "The watch's name"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
+    {PARAMETER("name", TEXT, "NAME", "The watch's name"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
     {0},
 };
 
 static const Parameter where_parameters[] = {
-    {PARAMETER("where", TEXT, "QUERY", "Narrow its hits and its total alike"), .flags = PARAMETER_REPEATED},
+    {PARAMETER("where", TEXT, "QUERY", "Narrow its hits and its total alike"),
+     .flags = PARAMETER_REPEATED},
     {0},
 };
 
@@ -68,10 +71,12 @@ const Command watch_add_command = {
     .name = "watch add",
     .summary = "Add a standing query, or change one",
     .description = "It is kept in the data directory, and Redis gets its whole history at once.",
-    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, monitor_redis_parameters),
+    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters,
+                               monitor_redis_parameters),
     .columns = columns,
-    .examples = EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
-                         {"watch add oil-wire oil --where source:Reuters", "A share within one source"}),
+    .examples =
+        EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
+                 {"watch add oil-wire oil --where source:Reuters", "A share within one source"}),
     .access = ACCESS_CREATE,
     .handler = add,
 };
@@ -94,7 +99,8 @@ static bool remove_watches(Call *call, GError **error)
 }
 
 static const Parameter names_parameters[] = {
-    {PARAMETER("name", TEXT, "NAME", "The watches to remove"), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
+    {PARAMETER("name", TEXT, "NAME", "The watches to remove"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED},
     {0},
 };
 
@@ -120,7 +126,8 @@ const Command watch_ls_command = {
     .name = "watch ls",
     .summary = "List the watches",
     .columns = columns,
-    .examples = EXAMPLES({"watch ls --format json > watches.jsonl", "Save them in a form that watch import reads"}),
+    .examples = EXAMPLES(
+        {"watch ls --format json > watches.jsonl", "Save them in a form that watch import reads"}),
     .access = ACCESS_READ,
     .handler = list,
 };
@@ -137,19 +144,22 @@ static bool import(Call *call, GError **error)
         return false;
     }
     return save(call, watches, error) &&
-           rows_summary(call->rows, watch_import_command.columns, json_pack("{si}", "imported", (int)watches->len), error);
+           rows_summary(call->rows, watch_import_command.columns,
+                        json_pack("{si}", "imported", (int)watches->len), error);
 }
 
 static const Parameter import_parameters[] = {
-    {PARAMETER("file", PATH, "FILE", "By default, standard input"), .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
+    {PARAMETER("file", PATH, "FILE", "By default, standard input"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
     {0},
 };
 
 const Command watch_import_command = {
     .name = "watch import",
     .summary = "Add many watches from a file",
-    .description = "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE between tabs; or a JSON object "
-                   "with name, query and where. If one is wrong, none is added.",
+    .description =
+        "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE between tabs; or a JSON object "
+        "with name, query and where. If one is wrong, none is added.",
     .groups = PARAMETER_GROUPS(import_parameters, monitor_redis_parameters),
     .columns = (const RowColumn[]){{"imported", CELL_INTEGER, "Watches added or changed"}, {0}},
     .examples = EXAMPLES({"watch import brands.txt", "Add a list of brands"}),

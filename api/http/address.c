@@ -38,15 +38,17 @@ typedef struct {
 static Digits digits_of(const ListenAddress *address)
 {
     Digits digits = {"", ""};
-    getnameinfo((const struct sockaddr *)&address->storage, address->length, digits.host, sizeof digits.host,
-                digits.port, sizeof digits.port, NI_NUMERICHOST | NI_NUMERICSERV);
+    getnameinfo((const struct sockaddr *)&address->storage, address->length, digits.host,
+                sizeof digits.host, digits.port, sizeof digits.port,
+                NI_NUMERICHOST | NI_NUMERICSERV);
     return digits;
 }
 
 static char *describe(const ListenAddress *address)
 {
     Digits digits = digits_of(address);
-    return g_strdup_printf(strchr(digits.host, ':') ? "[%s]:%s" : "%s:%s", digits.host, digits.port);
+    return g_strdup_printf(strchr(digits.host, ':') ? "[%s]:%s" : "%s:%s", digits.host,
+                           digits.port);
 }
 
 bool address_resolve(const char *text, ListenAddress *address, GError **error)
@@ -55,13 +57,16 @@ bool address_resolve(const char *text, ListenAddress *address, GError **error)
     const char *port = colon ? colon + 1 : text;
     bool ambiguous = colon && *text != '[' && strchr(text, ':') != colon;
     if (ambiguous || !g_ascii_string_to_unsigned(port, DECIMAL, 0, G_MAXUINT16, NULL, NULL))
-        return FAIL(error, ERROR_USAGE, "--listen: expected HOST:PORT, such as 127.0.0.1:8420 or [::1]:8420, not '%s'", text);
+        return FAIL(error, ERROR_USAGE,
+                    "--listen: expected HOST:PORT, such as 127.0.0.1:8420 or [::1]:8420, not '%s'",
+                    text);
     g_autofree char *host = address_host(colon ? text : "127.0.0.1");
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *found = NULL;
     int failure = getaddrinfo(*host ? host : "0.0.0.0", port, &hints, &found);
     if (failure)
-        return FAIL(error, ERROR_USAGE, "--listen: cannot find the host '%s': %s", host, gai_strerror(failure));
+        return FAIL(error, ERROR_USAGE, "--listen: cannot find the host '%s': %s", host,
+                    gai_strerror(failure));
     /* Of a name's addresses, every client can reach the IPv4 one. */
     const struct addrinfo *chosen = found;
     for (const struct addrinfo *each = found; each; each = each->ai_next)
@@ -79,7 +84,8 @@ int address_listen(const ListenAddress *address, char **url, GError **error)
 {
     ListenAddress bound = *address;
     struct sockaddr *place = (struct sockaddr *)&bound.storage;
-    int listener = socket(address->storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int listener =
+        socket(address->storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     bool listening = listener >= 0 &&
                      setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                      bind(listener, place, bound.length) == 0 && listen(listener, SOMAXCONN) == 0 &&
@@ -90,7 +96,9 @@ int address_listen(const ListenAddress *address, char **url, GError **error)
         *url = g_strconcat("http://", name, NULL);
         return listener;
     }
-    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot listen on %s: %s; choose another address with --listen", name, g_strerror(cause));
+    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
+                "cannot listen on %s: %s; choose another address with --listen", name,
+                g_strerror(cause));
     if (listener >= 0)
         close(listener);
     return -1;

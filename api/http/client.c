@@ -41,7 +41,8 @@ static bool deliver_whole_frames(Transfer *transfer)
         size_t whole = FRAME_HEADER_BYTES + length;
         if (rest.length < whole)
             break;
-        if (!frame_deliver(kind, (Slice){rest.data + FRAME_HEADER_BYTES, length}, transfer->output, transfer->ending))
+        if (!frame_deliver(kind, (Slice){rest.data + FRAME_HEADER_BYTES, length}, transfer->output,
+                           transfer->ending))
             return false;
         rest = (Slice){rest.data + whole, rest.length - whole};
     }
@@ -67,22 +68,27 @@ static void append_field(const Parameter *parameter, const char *value, void *co
     g_string_append_printf(form, "%s%s=%s", form->len ? "&" : "", parameter->name, escaped);
 }
 
-static bool explain_failure(const Transfer *transfer, CURLcode outcome, const char *server, GError **error)
+static bool explain_failure(const Transfer *transfer, CURLcode outcome, const char *server,
+                            GError **error)
 {
     long status = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (status == 0)
-        return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s: %s", server, curl_easy_strerror(outcome));
+        return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s: %s", server,
+                    curl_easy_strerror(outcome));
     if (is_framed(transfer))
-        return FAIL(error, ERROR_FAILED, "the reply of %s broke off, so the result is incomplete: %s", server, curl_easy_strerror(outcome));
+        return FAIL(error, ERROR_FAILED,
+                    "the reply of %s broke off, so the result is incomplete: %s", server,
+                    curl_easy_strerror(outcome));
     Slice body = text_of(&transfer->received);
     json_auto_t *reply = json_loadb(body.data, body.length, 0, NULL);
     const char *message = json_string_value(json_object_get(reply, "error"));
-    return FAIL(error, status == BAD_REQUEST ? ERROR_USAGE : ERROR_FAILED, "%s answered %ld: %s", server, status,
-                message ? message : "it does not seem to be a Tidings monitor");
+    return FAIL(error, status == BAD_REQUEST ? ERROR_USAGE : ERROR_FAILED, "%s answered %ld: %s",
+                server, status, message ? message : "it does not seem to be a Tidings monitor");
 }
 
-static bool post(GUri *server, const char *url, Slice body, const char *token, Transfer *transfer, GError **error)
+static bool post(GUri *server, const char *url, Slice body, const char *token, Transfer *transfer,
+                 GError **error)
 {
     CURL *curl = transfer->curl = curl_easy_init();
     if (!curl)
@@ -103,7 +109,8 @@ static bool post(GUri *server, const char *url, Slice body, const char *token, T
     if (address_is_loopback(g_uri_get_host(server)))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     CURLcode outcome = curl_easy_perform(curl);
-    g_autofree char *shown = g_uri_to_string_partial(server, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
+    g_autofree char *shown = g_uri_to_string_partial(
+        server, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
     bool answered = transfer->ending->known || explain_failure(transfer, outcome, shown, error);
     curl_easy_cleanup(curl);
     curl_slist_free_all(headers);
@@ -118,7 +125,8 @@ static GUri *parse_server(const char *text, GError **error)
     const char *scheme = uri ? g_uri_get_scheme(uri) : "";
     if ((strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0) && g_uri_get_host(uri))
         return g_steal_pointer(&uri);
-    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--server: expected a URL such as http://127.0.0.1:8420");
+    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                "--server: expected a URL such as http://127.0.0.1:8420");
     return NULL;
 }
 
@@ -135,7 +143,9 @@ bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output ou
     arguments_visit_request(arguments, append_field, form);
     g_autofree char *base = g_uri_to_string_partial(server, G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
     g_autofree char *path = catalog_path(arguments_command(arguments));
-    g_autofree char *url = g_strconcat(base, path + g_str_has_suffix(base, "/"), inputs ? "?" : NULL, form->str, NULL);
+    g_autofree char *url =
+        g_strconcat(base, path + g_str_has_suffix(base, "/"), inputs ? "?" : NULL, form->str, NULL);
     Transfer transfer = {.output = output, .ending = ending};
-    return post(server, url, inputs ? text_of(&input) : slice_of(form->str), token, &transfer, error);
+    return post(server, url, inputs ? text_of(&input) : slice_of(form->str), token, &transfer,
+                error);
 }

@@ -3,6 +3,7 @@
 
 #include "api/frame.h"
 
-/* `inputs` may be NULL. Fails if the monitor cannot be reached, refuses, or breaks off its reply. */
+/* `inputs` may be NULL. Fails if the monitor cannot be reached, refuses, or breaks off its reply.
+ */
 bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output output,
                Ending *ending, GError **error);

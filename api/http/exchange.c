@@ -51,7 +51,8 @@ static void give_up_turn(Exchange *exchange)
 
 static bool take_turn(Exchange *exchange, GError **error)
 {
-    if (exchange->command->access != ACCESS_READ || !arguments_parameter(exchange->arguments, "timeout"))
+    if (exchange->command->access != ACCESS_READ ||
+        !arguments_parameter(exchange->arguments, "timeout"))
         return true;
     while (!atomic_load(&exchange->cancelled) && g_get_monotonic_time() < exchange->call.deadline) {
         struct timespec until = monotonic_timespec(g_get_monotonic_time() + LOOK_INTERVAL);
@@ -69,7 +70,8 @@ static bool enqueue(Exchange *exchange, FrameKind kind, Slice bytes)
         pthread_cond_wait(&exchange->changed, &exchange->lock);
     bool wanted = !atomic_load(&exchange->cancelled);
     if (wanted && exchange->framed)
-        frame_write_header(kind, bytes.length, buffer_extend(&exchange->waiting, FRAME_HEADER_BYTES));
+        frame_write_header(kind, bytes.length,
+                           buffer_extend(&exchange->waiting, FRAME_HEADER_BYTES));
     if (wanted)
         buffer_append(&exchange->waiting, bytes.data, bytes.length);
     if (!exchange->framed)
@@ -192,7 +194,8 @@ static ssize_t supply(void *context, G_GNUC_UNUSED uint64_t position, char *bloc
     expect_reading(exchange);
     size_t size = MIN(room, exchange->sending.length - exchange->sent);
     if (size == 0)
-        return exchange->error ? MHD_CONTENT_READER_END_WITH_ERROR : MHD_CONTENT_READER_END_OF_STREAM;
+        return exchange->error ? MHD_CONTENT_READER_END_WITH_ERROR
+                               : MHD_CONTENT_READER_END_OF_STREAM;
     memcpy(block, exchange->sending.data + exchange->sent, size);
     exchange->sent += size;
     return (ssize_t)size;
@@ -237,12 +240,14 @@ static Exchange *exchange_new(Site *site, Lease *lease, Arguments *arguments, co
 enum MHD_Result exchange_answer(Site *site, struct MHD_Connection *connection, Lease *lease,
                                 Arguments *arguments, int body)
 {
-    const char *accept = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);
+    const char *accept =
+        MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);
     Exchange *exchange = exchange_new(site, lease, arguments, accept ? accept : "");
     exchange->body = body;
     if (pthread_create(&exchange->thread, NULL, run_handler, exchange) != 0) {
         exchange_free(exchange);
-        return reply_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "the monitor cannot start another thread", NULL);
+        return reply_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
+                           "the monitor cannot start another thread", NULL);
     }
     bool finished = collect(exchange, exchange->command->flags & COMMAND_ENDLESS ? 1 : BLOCK_BYTES);
     expect_reading(exchange);
@@ -250,7 +255,8 @@ enum MHD_Result exchange_answer(Site *site, struct MHD_Connection *connection, L
     const char *media_type = exchange->media_type;
     pthread_mutex_unlock(&exchange->lock);
     if (!finished) {
-        struct MHD_Response *stream = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, supply, exchange, exchange_end);
+        struct MHD_Response *stream = MHD_create_response_from_callback(
+            MHD_SIZE_UNKNOWN, BLOCK_BYTES, supply, exchange, exchange_end);
         if (!stream)
             exchange_end(exchange);
         return reply_with(connection, MHD_HTTP_OK, media_type, stream);

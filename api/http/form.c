@@ -28,7 +28,8 @@ static enum MHD_Result add_from_url(void *context, G_GNUC_UNUSED enum MHD_ValueK
                                     size_t value_size)
 {
     UrlReading *reading = context;
-    bool text = g_utf8_validate_len(name, name_size, NULL) && (!value || g_utf8_validate_len(value, value_size, NULL));
+    bool text = g_utf8_validate_len(name, name_size, NULL) &&
+                (!value || g_utf8_validate_len(value, value_size, NULL));
     bool added = text ? add(reading->arguments, name, value, &reading->error)
                       : FAIL(&reading->error, ERROR_USAGE, "parameters must be UTF-8 without NULs");
     return added ? MHD_YES : MHD_NO;
@@ -58,7 +59,8 @@ static bool read_json(Slice body, Arguments *arguments, GError **error)
     json_error_t fault;
     json_auto_t *object = json_loadb(body.data, body.length, JSON_REJECT_DUPLICATES, &fault);
     if (!object)
-        return FAIL(error, ERROR_USAGE, "the body is not valid JSON: line %d: %s", fault.line, fault.text);
+        return FAIL(error, ERROR_USAGE, "the body is not valid JSON: line %d: %s", fault.line,
+                    fault.text);
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach(object, name, value)
@@ -86,7 +88,9 @@ bool form_read_body(Slice body, Arguments *arguments, GError **error)
         g_autofree char *value = NULL;
         g_autoptr(GError) cause = NULL;
         if (!g_uri_params_iter_next(&fields, &name, &value, &cause))
-            return !cause || FAIL(error, ERROR_USAGE, "the body is neither a form nor a JSON object: %s", cause->message);
+            return !cause ||
+                   FAIL(error, ERROR_USAGE, "the body is neither a form nor a JSON object: %s",
+                        cause->message);
         if (!add(arguments, name, value, error))
             return false;
     }

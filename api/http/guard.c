@@ -14,7 +14,8 @@ static bool is_allowed(const Guard *guard, const char *authority)
     return g_strv_contains((const char *const *)guard->allowed_hosts, host);
 }
 
-/* A page that has rebound its name to this machine still sends that name. It cannot know a token. */
+/* A page that has rebound its name to this machine still sends that name. It cannot know a token.
+ */
 static bool host_is_ours(const Guard *guard, const char *authority)
 {
     if (guard->token || !authority)
@@ -55,8 +56,9 @@ unsigned guard_check(const Guard *guard, const Credentials *credentials, Audienc
     *reason = "a page on another origin may not use this monitor";
     if (!origin_is_ours(guard, credentials))
         return MHD_HTTP_FORBIDDEN;
-    *reason = credentials->authorization
-                  ? "the token is wrong"
-                  : "this monitor needs a token: give --token, or send 'Authorization: Bearer TOKEN'";
+    *reason =
+        credentials->authorization
+            ? "the token is wrong"
+            : "this monitor needs a token: give --token, or send 'Authorization: Bearer TOKEN'";
     return token_is_right(guard, credentials->authorization) ? 0 : MHD_HTTP_UNAUTHORIZED;
 }

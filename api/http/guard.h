@@ -4,7 +4,7 @@
 #include <glib.h>
 
 typedef struct {
-    char *token;        /* or NULL */
+    char *token;         /* or NULL */
     GStrv allowed_hosts; /* as address_host gives them */
 } Guard;
 
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef enum {
     AUDIENCE_PUBLIC, /* probes, and the dashboard's files, which a link on any page may lead to */
-    AUDIENCE_USERS,    /* all that shows or changes data */
+    AUDIENCE_USERS,  /* all that shows or changes data */
 } Audience;
 
 /* 0 if the request may go on. Otherwise an HTTP status, and `reason` is set to a static string. */

@@ -47,7 +47,8 @@ Reaper *reaper_start(GError **error)
     int failure = pthread_create(&reaper->thread, NULL, reap, reaper);
     if (!failure)
         return reaper;
-    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot start a thread: %s", g_strerror(failure));
+    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot start a thread: %s",
+                g_strerror(failure));
     g_free(reaper);
     return NULL;
 }

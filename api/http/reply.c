@@ -35,8 +35,9 @@ enum MHD_Result reply_with(struct MHD_Connection *connection, unsigned status,
 enum MHD_Result reply_bytes(struct MHD_Connection *connection, unsigned status,
                             const char *media_type, Slice bytes)
 {
-    return reply_with(connection, status, media_type,
-                      MHD_create_response_from_buffer(bytes.length, (void *)bytes.data, MHD_RESPMEM_MUST_COPY));
+    return reply_with(
+        connection, status, media_type,
+        MHD_create_response_from_buffer(bytes.length, (void *)bytes.data, MHD_RESPMEM_MUST_COPY));
 }
 
 enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status, const char *message,
@@ -44,7 +45,8 @@ enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status, 
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     json_auto_t *body = fault && fault->parameter
-                            ? json_pack("{ss ss sI}", "error", valid, "parameter", fault->parameter, "column", (json_int_t)fault->column)
+                            ? json_pack("{ss ss sI}", "error", valid, "parameter", fault->parameter,
+                                        "column", (json_int_t)fault->column)
                             : json_pack("{ss}", "error", valid);
     g_autofree char *text = json_dumps(body, JSON_COMPACT);
     g_autofree char *line = g_strconcat(text, "\n", NULL);

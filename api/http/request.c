@@ -45,7 +45,8 @@ static void drop_body(Request *request)
     request->body_bytes = 0;
 }
 
-/* The refusal waits for the end of the body, since a client that is still sending would not hear. */
+/* The refusal waits for the end of the body, since a client that is still sending would not hear.
+ */
 G_GNUC_PRINTF(3, 4) static void refuse(Request *request, unsigned status, const char *format, ...)
 {
     va_list values;
@@ -74,9 +75,11 @@ static void choose_command(Request *request, const char *path, bool posted)
     if (!command || !catalog_offers_over_http(command))
         refuse_unknown(request, name);
     else if (command->access != ACCESS_READ && !posted)
-        refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED, "%s changes the monitor, so it takes only POST", name);
+        refuse(request, MHD_HTTP_METHOD_NOT_ALLOWED,
+               "%s changes the monitor, so it takes only POST", name);
     else if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
-        refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, "send the body without a Content-Encoding");
+        refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
+               "send the body without a Content-Encoding");
     else
         request->command = command;
 }
@@ -86,7 +89,8 @@ static void examine(Request *request, const char *path, const char *method)
     bool in_api = g_str_has_prefix(path, API_PREFIX);
     bool is_command = in_api && strcmp(path, OPENAPI_PATH) != 0;
     bool posted = strcmp(method, MHD_HTTP_METHOD_POST) == 0;
-    bool read = strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
+    bool read =
+        strcmp(method, MHD_HTTP_METHOD_GET) == 0 || strcmp(method, MHD_HTTP_METHOD_HEAD) == 0;
     Credentials credentials = {
         .host = header(request, MHD_HTTP_HEADER_HOST),
         .origin = header(request, "Origin"),
@@ -117,10 +121,12 @@ static void keep_body(Request *request, Slice part)
     if (request->body < 0)
         request->body = memfd_create("request", MFD_CLOEXEC);
     if (request->body_bytes > limit)
-        refuse(request, TOO_LARGE, "the body is larger than %zu MiB; send it in parts", limit / MEBIBYTE);
+        refuse(request, TOO_LARGE, "the body is larger than %zu MiB; send it in parts",
+               limit / MEBIBYTE);
     else if (held > LIMIT_HTTP_HELD_BYTES || request->body < 0 ||
              write(request->body, part.data, part.length) != (ssize_t)part.length)
-        refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "the monitor is taking in too many bodies at once; try again");
+        refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+               "the monitor is taking in too many bodies at once; try again");
 }
 
 static bool read_parameters(const Request *request, Arguments *arguments, GError **error)
@@ -129,12 +135,14 @@ static bool read_parameters(const Request *request, Arguments *arguments, GError
         return false;
     if (request->body >= 0 && !takes_input(request)) {
         g_autoptr(GMappedFile) body = g_mapped_file_new_from_fd(request->body, FALSE, error);
-        if (!body || !form_read_body((Slice){g_mapped_file_get_contents(body), request->body_bytes}, arguments, error))
+        if (!body || !form_read_body((Slice){g_mapped_file_get_contents(body), request->body_bytes},
+                                     arguments, error))
             return false;
     }
     /* A browser that reconnects to an event stream says where it left off. */
     const char *last_event = header(request, "Last-Event-ID");
-    if (last_event && (request->command->flags & COMMAND_ENDLESS) && !arguments_add(arguments, "after", last_event, error))
+    if (last_event && (request->command->flags & COMMAND_ENDLESS) &&
+        !arguments_add(arguments, "after", last_event, error))
         return false;
     return arguments_check_required(arguments, true, error);
 }
@@ -174,7 +182,8 @@ static enum MHD_Result answer_page(const Request *request, const char *path)
     WebAsset asset;
     if (web_asset_find(path, &asset))
         return reply_bytes(request->connection, MHD_HTTP_OK, asset.media_type, asset.bytes);
-    return reply_error(request->connection, MHD_HTTP_NOT_FOUND, "there is no such page; " OPENAPI_PATH " lists what there is", NULL);
+    return reply_error(request->connection, MHD_HTTP_NOT_FOUND,
+                       "there is no such page; " OPENAPI_PATH " lists what there is", NULL);
 }
 
 static enum MHD_Result answer(Request *request, const char *path)
@@ -193,7 +202,8 @@ enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, c
     if (!request) {
         *state = request = g_new(Request, 1);
         *request = (Request){.site = site, .connection = connection, .body = -1};
-        request->lease = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        request->lease =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         lease_renew(request->lease, g_get_monotonic_time() + request->site->request_time);
         examine(request, path, method);
         bool asks_first = header(request, MHD_HTTP_HEADER_EXPECT) != NULL;
@@ -224,7 +234,8 @@ void site_on_connection(void *context, struct MHD_Connection *connection, void *
 {
     Site *site = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        int socket =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         *lease = lease_begin(site->reaper, socket, g_get_monotonic_time() + site->idle_time);
     } else if (*lease) {
         lease_end(site->reaper, g_steal_pointer(lease));

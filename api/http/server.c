@@ -16,21 +16,33 @@ struct Server {
 };
 
 const Parameter server_parameters[] = {
-    {PARAMETER("listen", TEXT, "HOST:PORT", "Serve the dashboard and the API here; beyond loopback it needs a token"), .flags = PARAMETER_LOCAL, .fallback = "127.0.0.1:8420"},
-    {PARAMETER("token", TEXT, "TOKEN", "Ask HTTP clients for this secret; best given as TIDINGS_TOKEN"), .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
-    {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"), .flags = PARAMETER_LOCAL},
-    {PARAMETER("allow-host", TEXT, "HOST", "A name under which a proxy offers this monitor"), .flags = PARAMETER_LOCAL | PARAMETER_REPEATED},
-    {PARAMETER("request-timeout", DURATION, "DURATION", "The time for sending an HTTP request, and again for answering it"), .flags = PARAMETER_LOCAL, .fallback = "60s", .minimum = 1, .maximum = WEEK_MS},
+    {PARAMETER("listen", TEXT, "HOST:PORT",
+               "Serve the dashboard and the API here; beyond loopback it needs a token"),
+     .flags = PARAMETER_LOCAL, .fallback = "127.0.0.1:8420"},
+    {PARAMETER("token", TEXT, "TOKEN",
+               "Ask HTTP clients for this secret; best given as TIDINGS_TOKEN"),
+     .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
+    {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"),
+     .flags = PARAMETER_LOCAL},
+    {PARAMETER("allow-host", TEXT, "HOST", "A name under which a proxy offers this monitor"),
+     .flags = PARAMETER_LOCAL | PARAMETER_REPEATED},
+    {PARAMETER("request-timeout", DURATION, "DURATION",
+               "The time for sending an HTTP request, and again for answering it"),
+     .flags = PARAMETER_LOCAL, .fallback = "60s", .minimum = 1, .maximum = WEEK_MS},
     {0},
 };
 
-static bool read_arguments(const Arguments *arguments, ListenAddress *address, char **token, GError **error)
+static bool read_arguments(const Arguments *arguments, ListenAddress *address, char **token,
+                           GError **error)
 {
     const char *listen = arguments_text(arguments, "listen");
     if (!address_resolve(listen, address, error) || !token_from(arguments, token, error))
         return false;
     return address->loopback || *token ||
-           FAIL(error, ERROR_USAGE, "--listen %s can be reached from other machines, so it needs a token: set TIDINGS_TOKEN, or give --token-file", listen);
+           FAIL(error, ERROR_USAGE,
+                "--listen %s can be reached from other machines, so it needs a token: set "
+                "TIDINGS_TOKEN, or give --token-file",
+                listen);
 }
 
 bool server_check_arguments(const Arguments *arguments, GError **error)
@@ -67,7 +79,8 @@ static bool start_daemon(Server *server, const ListenAddress *address, GError **
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LIMIT_HTTP_HEAD_BYTES,
         MHD_OPTION_END);
     // clang-format on
-    return server->daemon || FAIL(error, ERROR_FAILED, "cannot start the HTTP server on %s", server->url);
+    return server->daemon ||
+           FAIL(error, ERROR_FAILED, "cannot start the HTTP server on %s", server->url);
 }
 
 Server *server_start(Monitor *monitor, const Arguments *arguments, GError **error)
@@ -84,7 +97,8 @@ Server *server_start(Monitor *monitor, const Arguments *arguments, GError **erro
         return NULL;
     site->reaper = reaper_start(error);
     server->listener = site->reaper ? listener_start(monitor, error) : NULL;
-    return server->listener && start_daemon(server, &address, error) ? g_steal_pointer(&server) : NULL;
+    return server->listener && start_daemon(server, &address, error) ? g_steal_pointer(&server)
+                                                                     : NULL;
 }
 
 const char *server_url(const Server *server)

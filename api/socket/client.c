@@ -13,8 +13,9 @@ bool socket_connect(const char *directory, int *connection, GError **error)
     int cause = errno;
     if (*connection >= 0 || cause == ENOENT || cause == ENOTDIR || cause == ECONNREFUSED)
         return true;
-    return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s/" SOCKET_NAME ": %s%s", directory,
-                g_strerror(cause), cause == EACCES ? "; run this as its user, or give --server" : "");
+    return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s/" SOCKET_NAME ": %s%s",
+                directory, g_strerror(cause),
+                cause == EACCES ? "; run this as its user, or give --server" : "");
 }
 
 static void append_word(Buffer *request, const char *word)
@@ -33,13 +34,15 @@ static void append_argument(const Parameter *parameter, const char *value, void 
 
 static bool sets(const Arguments *arguments, const char *name)
 {
-    return arguments_given(arguments, name) && !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
+    return arguments_given(arguments, name) &&
+           !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
 }
 
 static bool send_call(int connection, const Arguments *arguments, const ReplaySource *inputs)
 {
     g_auto(Buffer) request = {0};
-    g_autofree char *bytes = g_strdup_printf("%" G_GUINT64_FORMAT, inputs ? inputs->total_bytes : 0);
+    g_autofree char *bytes =
+        g_strdup_printf("%" G_GUINT64_FORMAT, inputs ? inputs->total_bytes : 0);
     append_word(&request, arguments_command(arguments)->name);
     append_word(&request, bytes);
     append_word(&request, sets(arguments, "redis") ? "redis" : "");
@@ -72,5 +75,6 @@ bool socket_call(int connection, const Arguments *arguments, const ReplaySource 
             return FAIL(error, ERROR_UNAVAILABLE, "the reader of the result has left");
     }
     return ending->known ||
-           FAIL(error, ERROR_UNAVAILABLE, "the monitor hung up before the command was done, so its result is incomplete");
+           FAIL(error, ERROR_UNAVAILABLE,
+                "the monitor hung up before the command was done, so its result is incomplete");
 }

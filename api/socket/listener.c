@@ -96,7 +96,8 @@ static void attend(Listener *listener)
         watched[WATCHED_CALLERS + i] = (struct pollfd){.fd = connection, .events = POLLRDHUP};
     }
     watched[WATCHED_WAKE] = (struct pollfd){.fd = listener->wake, .events = POLLIN};
-    watched[WATCHED_SOCKET] = (struct pollfd){.fd = vacant ? listener->socket : -1, .events = POLLIN};
+    watched[WATCHED_SOCKET] =
+        (struct pollfd){.fd = vacant ? listener->socket : -1, .events = POLLIN};
     if (poll(watched, G_N_ELEMENTS(watched), -1) < 0)
         return;
     eventfd_t wakes = 0;
@@ -154,7 +155,8 @@ Listener *listener_start(Monitor *monitor, GError **error)
 
 void listener_stop(Listener *listener)
 {
-    g_autofree char *path = g_build_filename(monitor_directory(listener->monitor), SOCKET_NAME, NULL);
+    g_autofree char *path =
+        g_build_filename(monitor_directory(listener->monitor), SOCKET_NAME, NULL);
     unlink(path);
     atomic_store(&listener->stopping, true);
     eventfd_write(listener->wake, 1);

@@ -1,4 +1,5 @@
-/* Accepts commands on the Unix socket in a running monitor's data directory, each on its own thread.
+/* Accepts commands on the Unix socket in a running monitor's data directory, each on its own
+ * thread.
  */
 #pragma once
 

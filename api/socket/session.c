@@ -48,7 +48,8 @@ static bool fetch_input(void *context, ReplayInput *input, GError **error)
         return true;
     }
     if (kind != FRAME_NO_INPUT)
-        return FAIL(error, ERROR_FAILED, "the monitor has too many files open to take %s", payload.data);
+        return FAIL(error, ERROR_FAILED, "the monitor has too many files open to take %s",
+                    payload.data);
     if (payload.length)
         g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, payload.data);
     return false;
@@ -68,7 +69,8 @@ static void note_if_unmet(Session *session, const char *option)
     if (!*option || monitor_has_option(session->monitor, option))
         return;
     g_autofree char *note = g_strdup_printf(
-        "--%s has no effect: the monitor that runs on this directory was started without it", option);
+        "--%s has no effect: the monitor that runs on this directory was started without it",
+        option);
     send_frame(session, FRAME_NOTE, slice_of(note));
 }
 
@@ -77,7 +79,8 @@ static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes
     const char *name = take_word(&words);
     const Command *command = command_find(catalog_commands, name);
     if (!command || command->access == ACCESS_NONE) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the running monitor has no command %s", name);
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the running monitor has no command %s",
+                    name);
         return NULL;
     }
     *input_bytes = g_ascii_strtoull(take_word(&words), NULL, DECIMAL);
@@ -99,11 +102,14 @@ void session_serve(Monitor *monitor, int connection, const atomic_bool *cancelle
     if (!wire_receive(connection, &kind, &request, NULL) || kind != FRAME_CALL)
         return;
 
-    Session session = {.monitor = monitor, .connection = connection, .sending = PTHREAD_MUTEX_INITIALIZER};
+    Session session = {
+        .monitor = monitor, .connection = connection, .sending = PTHREAD_MUTEX_INITIALIZER};
     ReplaySource inputs = {.next = fetch_input, .context = &session};
     g_autoptr(GError) error = NULL;
-    g_autoptr(Arguments) arguments = read_call(&session, text_of(&request), &inputs.total_bytes, &error);
-    Call call = {.arguments = arguments, .monitor = monitor, .inputs = &inputs, .cancelled = cancelled};
+    g_autoptr(Arguments) arguments =
+        read_call(&session, text_of(&request), &inputs.total_bytes, &error);
+    Call call = {
+        .arguments = arguments, .monitor = monitor, .inputs = &inputs, .cancelled = cancelled};
     if (arguments) {
         g_autoptr(Rows) rows = rows_new(command_style(arguments), (Output){send_output, &session});
         call.rows = rows;

@@ -28,7 +28,8 @@ static int open_socket(const char *directory, bool listening)
     int folder = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return -1;
-    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
+    int connection =
+        socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
     bool joined = connection >= 0 && join(connection, folder, listening);
     int cause = errno;
     close(folder);

@@ -14,6 +14,6 @@ int wire_connect(const char *directory);
 /* `descriptor` is -1 or travels with the frame. False if the peer has left or has stalled. */
 bool wire_send(int connection, FrameKind kind, Slice payload, int descriptor);
 
-/* Replaces `payload`, and ends it with a NUL that its length leaves out. `descriptor` may be NULL; it
- * gets one that the caller then owns, or -1. False likewise. */
+/* Replaces `payload`, and ends it with a NUL that its length leaves out. `descriptor` may be NULL;
+ * it gets one that the caller then owns, or -1. False likewise. */
 bool wire_receive(int connection, FrameKind *kind, Buffer *payload, int *descriptor);

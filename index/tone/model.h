@@ -11,7 +11,12 @@
 /* Four sums that advance together. */
 typedef int16_t ToneLanes __attribute__((vector_size(8), aligned(4)));
 
-enum { LANE_GENERAL_LEAN, LANE_GENERAL_STRENGTH, LANE_FINANCE_LEAN, LANE_FINANCE_STRENGTH };
+enum {
+    LANE_GENERAL_LEAN,
+    LANE_GENERAL_STRENGTH,
+    LANE_FINANCE_LEAN,
+    LANE_FINANCE_STRENGTH
+};
 
 enum {
     TONE_ROLES = 32,

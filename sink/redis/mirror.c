@@ -242,7 +242,8 @@ bool mirror_repair_some(Mirror *mirror, GError **error)
         const Repair *repair = &g_array_index(repairs, Repair, i);
         if (!repair->copy->known && !repair_hash(mirror, repair, *reply++, error))
             return false;
-        if (!hour_stream_repair(&repair->copy->stream, mirror->writer, reply, &repair->rows, error) ||
+        if (!hour_stream_repair(&repair->copy->stream, mirror->writer, reply, &repair->rows,
+                                error) ||
             !writer_commit_if_large(mirror->writer, error))
             return false;
         reply += STREAM_REPLIES;

@@ -104,7 +104,7 @@ static bool is_bloated(const HourStream *stream)
 }
 
 bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
-                   GError **error)
+                        GError **error)
 {
     Rows rows = rows_of(&changes->rows);
     if (rows.count) {
@@ -194,7 +194,7 @@ static size_t count_dead(const redisReply *held)
 }
 
 bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
-                   const Buffer *wanted, GError **error)
+                        const Buffer *wanted, GError **error)
 {
     const redisReply *held = replies[1];
     Rows rows = rows_of(wanted);

@@ -24,7 +24,7 @@ void hour_stream_clear(HourStream *stream);
 
 /* Applies what can be done at the stream's ends, or marks it stale. Retention begins at `from`. */
 bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
-                   GError **error);
+                        GError **error);
 
 /* Queues the reads whose STREAM_REPLIES replies hour_stream_repair needs. */
 enum {
@@ -34,4 +34,4 @@ void hour_stream_ask(const HourStream *stream, Writer *writer);
 
 /* `wanted` has the rows from `stale_from` on. If they do not suffice, it becomes wholly stale. */
 bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
-                   const Buffer *wanted, GError **error);
+                        const Buffer *wanted, GError **error);

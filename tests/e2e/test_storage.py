@@ -5,6 +5,7 @@ import resource
 import subprocess
 
 import pytest
+
 from harness import json_lines, story, wait_for
 
 SEPTEMBER = "2023-09-15 12:30:00"
@@ -71,7 +72,9 @@ def test_compact_changes_no_answer_and_prune_drops_months(tidings):
 def test_retention_and_prune_reach_redis(tidings, redis_server):
     days_since_2000 = (datetime.date.today() - datetime.date(2000, 1, 1)).days
     tidings.replay([story("oil", "1990-01-01 00:00:00"), *STORIES])
-    tidings.start("--retain", f"{days_since_2000}d", "--redis", redis_server.url, "--watch", "crude=oil")
+    tidings.start(
+        "--retain", f"{days_since_2000}d", "--redis", redis_server.url, "--watch", "crude=oil"
+    )
     october = {"2023-10-01T09:00:00Z": (1, 2)}
     wait_for(lambda: redis_server.hourly("crude"), {"2023-09-15T12:00:00Z": (1, 1), **october})
     tidings.run("prune", "--before", "2023-10")
