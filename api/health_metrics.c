@@ -42,7 +42,7 @@ static void write_store(Metrics *metrics, const StoreStatistics *store)
     COUNTER("flushes_total", store->flushes, "Flushes.");
     COUNTER("flush_seconds_total", store->flush_seconds, "Time spent on flushes.");
     GAUGE("last_flush_seconds", store->last_flush_seconds, "How long the last flush took.");
-    GAUGE("last_flush_timestamp_seconds", store->last_flush_time / SECOND_MS,
+    GAUGE("last_flush_timestamp_seconds", (double)store->last_flush_time / SECOND_MS,
           "When the last flush ended; 0 before the first.");
     COUNTER("merges_total", store->merges, "Merges.");
     COUNTER("merge_seconds_total", store->merge_seconds, "Time spent on merges.");
@@ -83,7 +83,7 @@ static void write_redis(Metrics *metrics, const RedisStats *redis)
     GAUGE("redis_up", redis->connected && (redis->standby || !*redis->error),
           "0 while Redis cannot be used.");
     GAUGE("redis_standby", redis->standby, "1 while another monitor publishes to the prefix.");
-    GAUGE("redis_last_publish_timestamp_seconds", redis->last_publish / SECOND_MS,
+    GAUGE("redis_last_publish_timestamp_seconds", (double)redis->last_publish / SECOND_MS,
           "When it last published; 0 before the first time.");
     COUNTER("redis_publishes_total", redis->publishes, "Transactions sent to Redis.");
     COUNTER("redis_publish_seconds_total", redis->publish_seconds, "Time spent on them.");

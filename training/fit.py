@@ -130,7 +130,7 @@ def minimise(
 
 def fit_gate(features: Features, rows: list[Labelled], importance: Floats, words: Words) -> Gate:
     counts = (features.plain + features.negated)[:, : len(words.terms)]
-    truth = (features.texts > 0).T @ np.float32([row.source in FINANCE_SETS for row in rows])
+    truth = (features.texts > 0).T @ np.array([row.source in FINANCE_SETS for row in rows], np.float32)
     weight = features.texts.T @ importance
     is_word = 1 - words.is_name
 
@@ -157,7 +157,7 @@ def blend_of(finance: Floats) -> Floats:
 def sentence_odds(features: Features, weights: Weights, blend: Floats) -> Floats:
     """The probability of each label for each sentence."""
     own = np.vstack([weights.words, weights.roles])
-    lanes = features.plain @ own + (features.negated @ own) * np.float32(NEGATED)
+    lanes = features.plain @ own + (features.negated @ own) * NEGATED
     lanes = (lanes + features.pairs @ weights.pairs + weights.biases) * blend
     lean, strength = (lanes[:, :2] + lanes[:, 2:]).T
     logits = np.stack([strength - lean, 0 * lean, strength + lean])
@@ -191,10 +191,10 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
     gate = fit_gate(features, rows, importance, words)
     blend = blend_of(gate.share(features))
     shares = [[row.labels.count(label) / len(row.labels) for label in LABELS] for row in rows]
-    targets = np.float32(shares) * importance[:, None]
+    targets = np.array(shares, np.float32) * importance[:, None]
     # Names weigh nothing, or a watch on one would measure what the training sets thought of it.
     is_word = 1 - words.is_name[:, None]
-    no_lean = np.float32([0, 1, 0, 1])
+    no_lean = np.array([0, 1, 0, 1], np.float32)
 
     def weights_of(groups: Groups) -> Weights:
         lanes = {name: group @ SHARING for name, group in groups.items()}
@@ -208,7 +208,7 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
         pull = (features.texts.T @ (-targets / text_odds)) * odds
         negative, _, positive = (pull - odds * pull.sum(axis=1, keepdims=True)).T
         error = np.stack([positive - negative, positive + negative] * 2, axis=1) * blend
-        own = features.plain.T @ error + features.negated.T @ (error * np.float32(NEGATED))
+        own = features.plain.T @ error + features.negated.T @ (error * NEGATED)
         by_word = own[: len(is_word)] * is_word
         slopes = {
             "words": by_word,

@@ -17,7 +17,7 @@ NEUTRAL_MAX = 38 / 127
 UNIT = 1 / 14
 FINANCE_UNIT = 1 / 12
 LENGTH_PADDING = 6
-NEGATED = (-0.6, 0.7, -0.6, 0.7)
+NEGATED = np.array([-0.6, 0.7, -0.6, 0.7], np.float32)
 
 CUE = [
     ("weights", "<i2", LANES),

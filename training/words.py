@@ -94,7 +94,7 @@ def encode(terms: list[str]) -> Floats:
 def pair_keys(terms: list[str], is_paired: list[bool], seed: int) -> Integers:
     """Odd 16-bit keys, whose products are spread evenly over the odd numbers; 0 if unpaired."""
     keys = [xxhash.xxh32_intdigest(term.encode(), seed) & 0xFFFF | 1 for term in terms]
-    return np.array(keys) * np.array(is_paired)
+    return np.where(is_paired, keys, 0)
 
 
 def describe_words(spellings: Counter[str]) -> Words:

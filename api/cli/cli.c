@@ -70,7 +70,9 @@ static void run_words(GPtrArray *words, Terminal *terminal, Ending *ending)
 
 int cli_main(int argc, char **argv, const Command *const *own_commands)
 {
+    /* A write that fails is reported by whoever made it. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     g_autoptr(GPtrArray) commands = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     offer(commands, own_commands);
     offer(commands, catalog_commands);

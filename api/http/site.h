@@ -19,11 +19,11 @@ typedef struct {
     sem_t turns;              /* to compute a query */
 } Site;
 
-/* The callbacks of libmicrohttpd (request.c). `site` is the Site. */
-void site_on_connection(void *site, struct MHD_Connection *connection, void **lease,
+/* The callbacks of libmicrohttpd (request.c). `site` and `context` are the Site. */
+void site_on_connection(void *context, struct MHD_Connection *connection, void **lease,
                         enum MHD_ConnectionNotificationCode event);
 enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, const char *path,
                                 const char *method, const char *version, const char *data,
-                                size_t *size, void **request);
-void site_on_request_end(void *site, struct MHD_Connection *connection, void **request,
+                                size_t *size, void **state);
+void site_on_request_end(void *site, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode cause);

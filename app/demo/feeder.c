@@ -93,8 +93,12 @@ static bool feed_files(Feeder *feeder, GError **error)
     ReplaySource source = replay_files_source(feeder->config.files);
     ReplayObserver observer = {.progress = on_progress, .note = on_note, .context = feeder};
     ReplaySummary summary;
-    return replay_to_target(&target, feeder->config.feed, &source, &observer, &summary, error) &&
-           kafka_producer_flush(feeder->producer, error);
+    if (!replay_to_target(&target, feeder->config.feed, &source, &observer, &summary, error))
+        return false;
+    if (summary.added)
+        return kafka_producer_flush(feeder->producer, error);
+    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the files hold no story that can be read");
+    return false;
 }
 
 static void *feed(void *context)

@@ -1,5 +1,7 @@
 #include "consumer/kafka/fetching.h"
 
+#include "consumer/kafka/limits.h"
+
 /* librdkafka stops fetching for a second when its queue is full. Where that pause can be shortened
  * a small queue will do; elsewhere the queue must hold a second of the fastest ingest. */
 #define QUEUE_PAUSE "fetch.queue.backoff.ms"
@@ -60,6 +62,8 @@ KafkaConnection *kafka_fetching_connect(const KafkaSettings *settings,
         {"group.id", "tidings"},
         {"auto.offset.reset", "earliest"},
         {"check.crcs", "true"},
+        /* Closing waits this long for a commit that finds no broker. */
+        {"session.timeout.ms", G_STRINGIFY(KAFKA_COMMIT_PATIENCE)},
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         {"queued.min.messages", "500000"},

@@ -54,11 +54,11 @@ static void learn_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
     uint32_t hash = tone_term_hash(term);
     const ToneEntry *entry = tone_model_find(scorer->model, hash);
     if (entry)
-        traits[TRAIT_PREFIX] = entry->traits[TRAIT_PREFIX];
+        traits[TRAIT_PREFIX] = (int16_t)entry->traits[TRAIT_PREFIX];
     bool is_listed = entry && entry->cue.is_entry;
     if (is_listed) {
         cue = entry->cue;
-        traits[TRAIT_FINANCE] = entry->traits[TRAIT_FINANCE];
+        traits[TRAIT_FINANCE] = (int16_t)entry->traits[TRAIT_FINANCE];
     }
     if ((flags & FORM_TOKEN) && !slice_equal(term, slice_of("0"))) {
         traits[TRAIT_WORD] = 1;

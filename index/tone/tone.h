@@ -6,7 +6,7 @@
 enum {
     TONE_SCALE = 127,     /* a stored score is -TONE_SCALE to TONE_SCALE */
     TONE_UNKNOWN = -128,  /* the language cannot be judged, or the sentence has no words */
-    TONE_NEUTRAL_MAX = 31 /* a score further from zero than this is negative or positive */
+    TONE_NEUTRAL_MAX = 38 /* a score further from zero than this is negative or positive */
 };
 
 /* The built-in weights and any added lexicons. Immutable, so threads may share it. */

@@ -230,7 +230,7 @@ def test_a_corrupt_batch_is_not_skipped(tidings, real_kafka):
     with open(log, "r+b", buffering=0) as file:
         file.write(sound.replace(b"fragile", b"fragilE"))
         monitor = tidings.start(*real_kafka.reading(topic))
-        monitor.wait_for_log(r"\[0\] at offset 1: .*CRC")
+        monitor.wait_for_log(r"/0 at offset 1: .*CRC")
         wait_for(tidings.count, 1)
         file.seek(0)
         file.write(sound)

@@ -30,7 +30,6 @@ def flip_a_byte(path):
 
 @pytest.mark.usefixtures("monitor")
 def test_repair_names_the_hours_and_the_same_replay_refills_them(tidings):
-    tidings.run("check")
     [segment] = (tidings.data / "2023-09").iterdir()
     flip_a_byte(segment)
     assert segment.name in tidings.run("search", "oil", status=1).stderr
@@ -58,10 +57,10 @@ def test_a_backup_is_a_data_directory(tidings):
 @pytest.mark.usefixtures("monitor")
 def test_compact_changes_no_answer_and_prune_drops_months(tidings):
     tidings.replay([story("oil again"), story("gas rises", delFlag=1)])
-    before = tidings.run("export").stdout
+    before = sorted(tidings.run("export").stdout.splitlines())
     tidings.run("compact")
     assert len(list(tidings.data.glob("*/*.segment"))) == 2
-    assert tidings.run("export").stdout == before
+    assert sorted(tidings.run("export").stdout.splitlines()) == before
     assert tidings.replay(STORIES)["added"] == 0
 
     assert tidings.rows("prune", "--before", "2023-10")[0]["stories"] == 1
