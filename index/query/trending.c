@@ -1,7 +1,8 @@
 /* A term trends if more stories of the range use it than its share of the time before foretells.
  * The score is the Poisson log-likelihood ratio, so a doubling counts for more the more stories it
- * rests on. Only original sentences count: one that another story of the same period has word for
- * word, as syndicated copies and boilerplate do, adds to a term's hits but not to its score. */
+ * rests on. Only original sentences count: one that another story of the same stretch has word for
+ * word, as syndicated copies and boilerplate do, adds to a term's hits but not to its score. The
+ * time before is read in stretches as long as the range, or daily boilerplate would seem new. */
 #include "index/query/census.h"
 #include "index/query/limits.h"
 #include "index/query/series.h"
@@ -33,6 +34,7 @@ typedef struct {
     int64_t originals[PERIOD_COUNT];
     uint64_t last_hit; /* the story that each was last counted for */
     uint64_t last_original;
+    bool covered; /* a word that is only ever used in one pair, which trends in its place */
 } Usage;
 
 typedef struct {
@@ -43,7 +45,7 @@ typedef struct {
     Buffer words;      /* a Usage for each word */
     GHashTable *pairs; /* two words' numbers, side by side in the key, to a Usage */
     Arena pair_usages;
-    GHashTable *sentences; /* hashes of those seen in this period */
+    GHashTable *sentences; /* hashes of those seen in this stretch */
 } Trending;
 
 /* GLib's own hash of a pointer drops the upper half. */
@@ -158,24 +160,36 @@ static char *pair_text(const Census *census, uint64_t key)
 
 static void collect(const Trending *trending, GArray *counts)
 {
+    Usage *words = BUFFER_ITEMS(&trending->words, Usage);
     TermCount count;
-    for (uint32_t word = 0; word < BUFFER_COUNT(&trending->words, Usage); word++) {
-        if (judge(trending, &BUFFER_ITEMS(&trending->words, Usage)[word], &count)) {
-            Slice text = census_text(trending->census, word);
-            count.term = g_strndup(text.data, text.length);
-            g_array_append_val(counts, count);
-        }
-    }
     GHashTableIter pairs;
     gpointer key = NULL;
     gpointer usage = NULL;
     g_hash_table_iter_init(&pairs, trending->pairs);
     while (g_hash_table_iter_next(&pairs, &key, &usage)) {
-        if (judge(trending, usage, &count)) {
-            count.term = pair_text(trending->census, GPOINTER_TO_SIZE(key));
+        if (!judge(trending, usage, &count))
+            continue;
+        uint64_t numbers = GPOINTER_TO_SIZE(key);
+        count.term = pair_text(trending->census, numbers);
+        g_array_append_val(counts, count);
+        words[numbers >> NUMBER_BITS].covered |= words[numbers >> NUMBER_BITS].hits == count.hits;
+        words[(uint32_t)numbers].covered |= words[(uint32_t)numbers].hits == count.hits;
+    }
+    for (uint32_t word = 0; word < BUFFER_COUNT(&trending->words, Usage); word++) {
+        if (!words[word].covered && judge(trending, &words[word], &count)) {
+            Slice text = census_text(trending->census, word);
+            count.term = g_strndup(text.data, text.length);
             g_array_append_val(counts, count);
         }
     }
+}
+
+static void count_stretch(Trending *trending, const Snapshot *snapshot, Selection selection,
+                          TimeRange stretch)
+{
+    selection.range = stretch;
+    census_take(trending->census, snapshot, &selection, count_story, trending);
+    g_hash_table_remove_all(trending->sentences);
 }
 
 GArray *terms_trending(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
@@ -184,18 +198,17 @@ GArray *terms_trending(Evaluator *evaluator, const Snapshot *snapshot, const Sel
     TimeRange now = series_range(snapshot, selection->range);
     if (selection->range.from == TIME_NO_START && now.from < now.to)
         now.from = now.to - DAY_MS;
-    int64_t baseline = MAX(BASELINE_LENGTHS * (now.to - now.from), WEEK_MS);
-    const TimeRange ranges[PERIOD_COUNT] = {now, {now.from - baseline, now.from}};
+    int64_t length = MAX(now.to - now.from, HOUR_MS);
+    int64_t earliest = now.from - MAX(BASELINE_LENGTHS * length, WEEK_MS);
 
     g_autoptr(Census) census = census_new(evaluator);
     g_autoptr(GHashTable) pairs = g_hash_table_new(hash_key, NULL);
     g_autoptr(GHashTable) sentences = g_hash_table_new(hash_key, NULL);
     Trending trending = {.census = census, .pairs = pairs, .sentences = sentences};
-    for (; trending.period < PERIOD_COUNT; trending.period++) {
-        Selection period = {selection->query, selection->where, ranges[trending.period]};
-        census_take(census, snapshot, &period, count_story, &trending);
-        g_hash_table_remove_all(sentences);
-    }
+    count_stretch(&trending, snapshot, *selection, now);
+    trending.period = PERIOD_BEFORE;
+    for (int64_t end = now.from; end > earliest; end -= length)
+        count_stretch(&trending, snapshot, *selection, (TimeRange){end - length, end});
     GArray *counts = term_counts_new();
     if (!evaluator->failure)
         collect(&trending, counts);

@@ -1,0 +1,78 @@
+/** Numbers and times as people read them. */
+
+export const MINUTE = 60_000;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+export const NOTHING = "–";
+
+/** A tone further from zero than this has a label: TONE_NEUTRAL_MAX in index/tone/tone.h. */
+const NEUTRAL_MAX = 38 / 127;
+
+const whole = new Intl.NumberFormat("en");
+const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 3 });
+const smallPercent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
+const signed = new Intl.NumberFormat("en", {
+  signDisplay: "exceptZero",
+  minimumFractionDigits: 2,
+  maximumFractionDigits: 2,
+});
+
+/** @param {number | null | undefined} value */
+export const count = (value) => (value == null ? NOTHING : whole.format(value));
+
+/** @param {number} value */
+export const about = (value) => rough.format(value);
+
+/** @param {number | null | undefined} value */
+export const share = (value) => (value == null ? NOTHING : (value < 0.01 ? smallPercent : percent).format(value));
+
+/** @param {number | null | undefined} value */
+export const tone = (value) => (value == null ? NOTHING : signed.format(value).replace("-", "−"));
+
+/** @param {number | null | undefined} value */
+export function toneClass(value) {
+  if (value == null || Math.abs(value) <= NEUTRAL_MAX) return "muted";
+  return value < 0 ? "muted bad" : "muted good";
+}
+
+/** @param {Spike} spike */
+export function spikeText({ hits, hours, expected }) {
+  return `${count(hits)} in ${hours} h, against ${about(expected)} expected`;
+}
+
+/** @param {string} timeZone @param {boolean} withClock */
+function dates(timeZone, withClock) {
+  return new Intl.DateTimeFormat("en-GB", {
+    timeZone,
+    dateStyle: "medium",
+    timeStyle: withClock ? "short" : undefined,
+  });
+}
+
+/** @param {string} time @param {string} zone */
+export function moment(time, zone) {
+  return dates(zone, true).format(new Date(time));
+}
+
+/** @param {string} time @param {string} timeZone */
+export function clock(time, timeZone) {
+  return new Date(time).toLocaleTimeString("en-GB", { timeZone });
+}
+
+/** Whole days are named without their clock times. @param {Span} span @param {string} zone */
+export function period({ from, to }, zone) {
+  const isShort = to - from < DAY - HOUR;
+  return dates(zone, isShort).formatRange(from, isShort ? to : to - 1);
+}
+
+/** @type {Record<Metric, {heading: string, of: (bucket: Bucket) => number | null, text: typeof count}>} */
+export const METRICS = {
+  share: { heading: "Share of stories", of: (bucket) => bucket.ratio, text: share },
+  count: {
+    heading: "Matching stories",
+    of: (bucket) => (bucket.total ? bucket.hits : null),
+    text: count,
+  },
+  tone: { heading: "Tone of the mentions", of: (bucket) => bucket.tone ?? null, text: tone },
+};
