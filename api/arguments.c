@@ -1,8 +1,8 @@
 #include "api/arguments.h"
 
 #include "api/command.h"
-#include "api/failure.h"
 #include "api/suggest.h"
+#include "index/error.h"
 
 struct Arguments {
     const Command *command;

@@ -1,6 +1,6 @@
 #include "api/command.h"
 
-#include "api/failure.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
 

@@ -10,6 +10,8 @@ const char *health_obstacle(const MonitorStatus *status, bool readiness)
         return NULL;
     if (status->window.disk_full)
         return "the disk is full, so intake is paused";
+    if (status->missing_shard)
+        return "a shard does not answer";
     return status->caught_up ? NULL : "catching up with Kafka";
 }
 
@@ -26,6 +28,8 @@ static json_t *list_problems(const MonitorStatus *status)
         add_problem(problems, "Storage: ", status->failure);
     if (status->window.disk_full)
         add_problem(problems, "Storage: ", "the disk is full, so intake is paused");
+    if (status->missing_shard)
+        add_problem(problems, "Cluster: ", status->missing_shard);
     if (status->kafka.problem)
         add_problem(problems, "Kafka: ", status->kafka.problem);
     if (*status->redis.error && !status->redis.standby)

@@ -1,7 +1,7 @@
 #include "api/input.h"
 
-#include "api/failure.h"
 #include "api/limits.h"
+#include "index/error.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,38 +1,10 @@
-#include "api/monitor.h"
-
+/* Wires a monitor's watches and sinks to its stories, and reports on the whole. */
 #include "api/command.h"
-#include "api/failure.h"
-#include "index/store/reader.h"
-
-#include <pthread.h>
+#include "api/monitor_state.h"
+#include "index/error.h"
 
 #define REDIS_PATIENCE_NEEDED (5 * SECOND_MS)
 #define REDIS_PATIENCE_WISHED SECOND_MS
-
-struct Monitor {
-    const Arguments *arguments;
-    MonitorOptions options;
-    char *directory;
-    char *redis_url;
-    Sensitivity sensitivity;
-    gint64 started; /* monotonic; 0 unless it is running */
-    bool locked;
-    bool unpublished;
-
-    StoreView *view; /* what is on disk, while there is no window */
-    ToneModel *tone;
-    Window *window;
-    WatchEngine *engine;
-    Corpus engine_corpus;
-    RedisPublisher *publisher;
-    Webhook *webhook;
-
-    pthread_mutex_t lock; /* guards the rest */
-    KafkaConsumer *consumer;
-    KafkaStatus last_status;
-    bool read_to_end;
-    WindowTicket backlog; /* covers all that had been read by then */
-};
 
 static RedisConfig redis_config(const Monitor *monitor)
 {
@@ -42,6 +14,7 @@ static RedisConfig redis_config(const Monitor *monitor)
         .password_file = arguments_text(monitor->arguments, "redis-password-file"),
         .prefix = arguments_text(monitor->arguments, "redis-prefix"),
         .directory = monitor->directory,
+        .is_shared = monitor->cluster != NULL,
     };
 }
 
@@ -50,14 +23,22 @@ static void follow(void *engine, Snapshot *snapshot)
     watch_engine_offer(engine, snapshot);
 }
 
+static void set_follower(Monitor *monitor, StoreFollower follower)
+{
+    if (monitor->cluster)
+        cluster_follow(monitor->cluster, follower, monitor->engine);
+    else if (monitor->window)
+        store_follow(window_store(monitor->window), follower, monitor->engine);
+}
+
 static bool monitor_free(Monitor *monitor, GError **error)
 {
     g_clear_pointer(&monitor->webhook, webhook_stop);
     g_clear_pointer(&monitor->publisher, redis_publisher_stop);
-    if (monitor->window)
-        store_follow(window_store(monitor->window), NULL, NULL);
+    set_follower(monitor, NULL);
     g_clear_pointer(&monitor->engine, watch_engine_stop);
-    bool closed = !monitor->window || window_close(monitor->window, error);
+    bool closed = monitor->cluster ? cluster_close(monitor->cluster, error)
+                                   : !monitor->window || window_close(monitor->window, error);
     g_clear_pointer(&monitor->tone, tone_model_free);
     g_clear_pointer(&monitor->view, store_view_free);
     kafka_status_clear(&monitor->last_status);
@@ -69,7 +50,7 @@ static bool monitor_free(Monitor *monitor, GError **error)
 }
 
 static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions *options,
-                               GError **error)
+                               gint64 started, GError **error)
 {
     const Parameter *redis = arguments_parameter(arguments, "redis");
     const char *url =
@@ -78,6 +59,7 @@ static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions 
     pthread_mutex_init(&monitor->lock, NULL);
     monitor->arguments = arguments;
     monitor->options = *options;
+    monitor->started = started;
     monitor->directory =
         g_strdup(options->directory ? options->directory : arguments_text(arguments, "data"));
     monitor->redis_url = g_strdup(options->redis ? options->redis : url);
@@ -85,7 +67,8 @@ static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions 
     bool must_exist = arguments_command(arguments)->access == ACCESS_WRITE;
     if ((!config.url || redis_config_check(&config, error)) &&
         sensitivity_parse(arguments_text(arguments, "sensitivity"), &monitor->sensitivity, error) &&
-        (!must_exist || monitor_check_directory(monitor, error)))
+        (!must_exist || monitor_check_directory(monitor, error)) &&
+        monitor_find_cluster(monitor, error))
         return monitor;
     monitor_free(monitor, NULL);
     return NULL;
@@ -93,7 +76,7 @@ static Monitor *monitor_create(const Arguments *arguments, const MonitorOptions 
 
 Monitor *monitor_new(const Arguments *arguments, GError **error)
 {
-    return monitor_create(arguments, &(MonitorOptions){0}, error);
+    return monitor_create(arguments, &(MonitorOptions){0}, 0, error);
 }
 
 const char *monitor_directory(const Monitor *monitor)
@@ -126,74 +109,6 @@ bool monitor_check_directory(const Monitor *monitor, GError **error)
                 monitor->directory);
 }
 
-Window *monitor_window(Monitor *monitor, GError **error)
-{
-    const Arguments *arguments = monitor->arguments;
-    if (monitor->window)
-        return monitor->window;
-    g_clear_pointer(&monitor->view, store_view_free);
-    if (!monitor->tone &&
-        !(monitor->tone = tone_model_new(arguments_list(arguments, "lexicon"), error)))
-        return NULL;
-    WindowConfig config = {
-        .directory = monitor->directory,
-        .tone = monitor->tone,
-        .threads = (unsigned)arguments_integer(arguments, "threads"),
-        .memory = (size_t)arguments_integer(arguments, "memory"),
-        .flush_every = arguments_integer(arguments, "flush-every"),
-        .retain = arguments_integer(arguments, "retain"),
-        .one_shot = !monitor_is_running(monitor),
-        .on_failure = monitor->options.on_failure,
-        .context = monitor->options.context,
-    };
-    g_autoptr(GError) cause = NULL;
-    monitor->window = window_open(&config, &cause);
-    monitor->locked = g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE);
-    if (cause)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    return monitor->window;
-}
-
-static bool read_view(Monitor *monitor, GError **error)
-{
-    if (!monitor->view && monitor_check_directory(monitor, error))
-        monitor->view = store_read(monitor->directory, INT64_MIN, INT64_MAX, error);
-    return monitor->view != NULL;
-}
-
-Corpus monitor_corpus(Monitor *monitor)
-{
-    StoreKind kind = monitor->window            ? store_kind(window_store(monitor->window))
-                     : read_view(monitor, NULL) ? monitor->view->kind
-                                                : STORE_UNDECIDED;
-    return kind == STORE_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
-}
-
-Snapshot *monitor_snapshot(Monitor *monitor, GError **error)
-{
-    if (monitor->window)
-        return store_snapshot(window_store(monitor->window));
-    return read_view(monitor, error) ? snapshot_ref(monitor->view->snapshot) : NULL;
-}
-
-json_t *monitor_reject_counts(Monitor *monitor)
-{
-    return monitor->window ? store_reject_counts(window_store(monitor->window))
-                           : json_deep_copy(monitor->view->reject_counts);
-}
-
-bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error)
-{
-    Window *window = monitor_window(monitor, error);
-    if (!window)
-        return false;
-    Store *store = window_store(window);
-    if (monitor->engine && corpus != monitor->engine_corpus && store_kind(store) == STORE_UNDECIDED)
-        return FAIL(error, ERROR_USAGE,
-                    "the running monitor expects stories; start it with --input ngrams");
-    return store_claim_kind(store, corpus == CORPUS_NGRAMS ? STORE_NGRAMS : STORE_STORIES, error);
-}
-
 /* Fills `status`, and says whether queries see all that waited in Kafka at the start. */
 static bool consumer_status(Monitor *monitor, KafkaStatus *status)
 {
@@ -211,6 +126,25 @@ static bool consumer_status(Monitor *monitor, KafkaStatus *status)
         monitor->read_to_end && window_statistics(monitor->window).visible >= monitor->backlog;
     pthread_mutex_unlock(&monitor->lock);
     return caught_up;
+}
+
+static FeedProgress cluster_progress(void *monitor)
+{
+    g_auto(ClusterSummary) summary = cluster_summary(monitor_cluster(monitor));
+    return (FeedProgress){summary.lag, summary.caught_up && !summary.problem};
+}
+
+static bool leads_cluster(void *monitor)
+{
+    return cluster_is_led_here(monitor_cluster(monitor));
+}
+
+static bool leaves_alerts_to_another(void *context)
+{
+    Monitor *monitor = context;
+    if (monitor->cluster)
+        return !leads_cluster(monitor);
+    return monitor->publisher && redis_publisher_stats(monitor->publisher).standby;
 }
 
 static FeedProgress feed_progress(void *monitor)
@@ -231,9 +165,11 @@ void monitor_attach(Monitor *monitor, KafkaConsumer *consumer)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-/* A directory may have watches before it has any stories. */
+/* A directory may have watches before it has any stories, and a node before all shards answer. */
 static Snapshot *snapshot_for_watches(Monitor *monitor, GError **error)
 {
+    if (monitor->options.node)
+        return snapshot_new(NULL, 0, NULL, g_free);
     g_autoptr(GError) cause = NULL;
     Snapshot *snapshot = monitor_snapshot(monitor, &cause);
     if (g_error_matches(cause, TIDINGS_ERROR, ERROR_NOT_FOUND) &&
@@ -260,9 +196,13 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error)
         .progress = monitor->options.consumes ? feed_progress : NULL,
         .context = monitor,
     };
+    if (monitor->options.node) {
+        config.progress = cluster_progress;
+        config.leads = leads_cluster;
+    }
     monitor->engine = watch_engine_start(&config, snapshot, error);
     if (monitor->engine && monitor_is_running(monitor))
-        store_follow(window_store(monitor->window), follow, monitor->engine);
+        set_follower(monitor, follow);
     return monitor->engine;
 }
 
@@ -279,7 +219,8 @@ static bool start_webhook(Monitor *monitor, GError **error)
     WebhookConfig config = {
         .url = arguments_text(monitor->arguments, "webhook"),
         .url_file = arguments_text(monitor->arguments, "webhook-file"),
-        .publisher = monitor->publisher,
+        .defers = leaves_alerts_to_another,
+        .context = monitor,
     };
     if (!config.url && !config.url_file)
         return true;
@@ -315,11 +256,10 @@ bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, GError **
 
 Monitor *monitor_start(const Arguments *arguments, const MonitorOptions *options, GError **error)
 {
-    Monitor *monitor = monitor_create(arguments, options, error);
+    Monitor *monitor = monitor_create(arguments, options, g_get_monotonic_time(), error);
     if (!monitor)
         return NULL;
-    monitor->started = g_get_monotonic_time();
-    if (monitor_window(monitor, error) &&
+    if ((monitor->cluster || monitor_window(monitor, error)) &&
         (!options->ngrams || monitor_claim(monitor, CORPUS_NGRAMS, error)) &&
         monitor_add_watches(monitor, arguments, error) && monitor_engine(monitor, error) &&
         start_publisher(monitor, error) && start_webhook(monitor, error))
@@ -335,13 +275,22 @@ static bool flush_if_possible(Monitor *monitor, GError **error)
     return redis.standby || redis_publisher_flush(monitor->publisher, REDIS_PATIENCE_WISHED, error);
 }
 
+/* A window tells the watches of each change by itself, but a cluster must be looked at. */
+static bool look_at_cluster(Monitor *monitor, GError **error)
+{
+    if (!monitor->cluster)
+        return true;
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(monitor->cluster, false, error);
+    return snapshot != NULL;
+}
+
 void monitor_publish(Monitor *monitor, Rows *rows)
 {
     g_autoptr(GError) cause = NULL;
     if (!monitor_is_running(monitor)) {
         monitor->unpublished = true;
         g_clear_pointer(&monitor->view, store_view_free);
-    } else if (!watch_engine_settle(monitor->engine, &cause)) {
+    } else if (!look_at_cluster(monitor, &cause) || !watch_engine_settle(monitor->engine, &cause)) {
         rows_note(rows, "%s", cause->message);
     } else if (monitor->publisher && !flush_if_possible(monitor, &cause)) {
         rows_note(rows, "Redis will be brought up to date later: %s", cause->message);
@@ -351,6 +300,10 @@ void monitor_publish(Monitor *monitor, Rows *rows)
 static bool publish_last(Monitor *monitor, bool need_redis, GError **error)
 {
     if (!monitor->redis_url || !(monitor->unpublished || monitor_is_running(monitor)))
+        return true;
+    /* While any node runs, Redis is its business. */
+    if (monitor->cluster &&
+        (!cluster_is_stopped(monitor->cluster) || !look_at_cluster(monitor, NULL)))
         return true;
     Window *window = monitor->window;
     if (window && !window_wait_durable(window, window_submitted(window), WINDOW_FOREVER, error))
@@ -374,29 +327,46 @@ bool monitor_close(Monitor *monitor, bool need_redis, GError **error)
     return monitor_free(monitor, published ? error : NULL) && published;
 }
 
+static void measure_node(Monitor *monitor, MonitorStatus *status)
+{
+    g_auto(ClusterSummary) summary = cluster_summary(monitor->cluster);
+    cluster_measure(monitor->cluster, &status->window, &status->store);
+    node_status(monitor->options.node, &status->kafka);
+    status->store.stories = summary.stories;
+    status->kafka.lag = MAX(status->kafka.lag, summary.lag);
+    status->caught_up = summary.caught_up;
+    status->missing_shard = g_steal_pointer(&summary.problem);
+}
+
+static void measure_window(Monitor *monitor, MonitorStatus *status)
+{
+    status->window = window_statistics(monitor->window);
+    status->store = store_statistics(window_store(monitor->window));
+    status->caught_up = !status->consumes || consumer_status(monitor, &status->kafka);
+    g_autoptr(GError) failure = NULL;
+    if (!window_sound(monitor->window, &failure))
+        status->failure = g_strdup(failure->message);
+}
+
 void monitor_status(Monitor *monitor, MonitorStatus *status)
 {
     *status = (MonitorStatus){
         .uptime_seconds = (double)(g_get_monotonic_time() - monitor->started) / G_TIME_SPAN_SECOND,
-        .window = window_statistics(monitor->window),
-        .store = store_statistics(window_store(monitor->window)),
         .watches = watch_engine_stats(monitor->engine),
         .consumes = monitor->options.consumes,
         .publishes = monitor->publisher != NULL,
         .alerts_webhook = monitor->webhook != NULL,
     };
-    status->caught_up = !status->consumes || consumer_status(monitor, &status->kafka);
+    (monitor->cluster ? measure_node : measure_window)(monitor, status);
     if (monitor->publisher)
         status->redis = redis_publisher_stats(monitor->publisher);
     if (monitor->webhook)
         status->webhook = webhook_stats(monitor->webhook);
-    g_autoptr(GError) failure = NULL;
-    if (!window_sound(monitor->window, &failure))
-        status->failure = g_strdup(failure->message);
 }
 
 void monitor_status_clear(MonitorStatus *status)
 {
     kafka_status_clear(&status->kafka);
     g_clear_pointer(&status->failure, g_free);
+    g_clear_pointer(&status->missing_shard, g_free);
 }

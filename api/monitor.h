@@ -6,7 +6,9 @@
 #pragma once
 
 #include "api/arguments.h"
+#include "cluster/node.h"
 #include "consumer/kafka/consumer.h"
+#include "sink/redis/publisher.h"
 #include "sink/render/rows.h"
 #include "sink/webhook.h"
 #include "window/window.h"
@@ -41,6 +43,7 @@ typedef struct {
     const char *redis;     /* NULL for that of --redis */
     bool ngrams;           /* the feed is of n-grams, so claim the directory for them */
     bool consumes;         /* a consumer will be attached; until then it has not caught up */
+    Node *node;            /* NULL, or this process as a node of the directory's cluster */
     void (*on_failure)(const GError *error, void *context); /* as in WindowConfig; may be NULL */
     void *context;
 } MonitorOptions;
@@ -81,12 +84,24 @@ Corpus monitor_corpus(Monitor *monitor);
 /* A new object, as store_reject_counts gives, after monitor_snapshot has succeeded. */
 json_t *monitor_reject_counts(Monitor *monitor);
 
-/* Both borrowed. They cannot fail on a running monitor. */
+/* All borrowed. They cannot fail on a running monitor. A cluster has no window of its own, and the
+ * first is NULL for any other directory. */
+Cluster *monitor_cluster(const Monitor *monitor);
 Window *monitor_window(Monitor *monitor, GError **error);
 WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 
 /* Fails with ERROR_USAGE if the directory or its watches are for the other corpus. */
 bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error);
+
+/* As replay_into_window and intake_message, once monitor_claim has succeeded. */
+bool monitor_replay(Monitor *monitor, Feed *feed, const ReplaySource *source,
+                    const ReplayObserver *observer, WindowCounts *summary, GError **error);
+bool monitor_ingest(Monitor *monitor, Feed *feed, Slice message, const char *origin,
+                    WindowCounts *summary, GError **error);
+
+/* As store_do_chore; and as store_check or store_repair. */
+json_t *monitor_do_chore(Monitor *monitor, const json_t *request, GError **error);
+CheckReport *monitor_check(Monitor *monitor, bool repair, GError **error);
 
 /* Adds each --watch of `arguments`, narrowed by its --where. */
 bool monitor_add_watches(Monitor *monitor, const Arguments *arguments, GError **error);
@@ -111,7 +126,8 @@ typedef struct {
     RedisStats redis;
     WebhookStats webhook;
     bool alerts_webhook;
-    char *failure; /* the window's fatal error, or NULL */
+    char *failure;       /* the window's fatal error, or NULL */
+    char *missing_shard; /* why a cluster cannot answer, or NULL */
 } MonitorStatus;
 
 void monitor_status(Monitor *monitor, MonitorStatus *status);

@@ -1,7 +1,7 @@
 #include "api/parameter.h"
 
-#include "api/failure.h"
 #include "api/suggest.h"
+#include "index/error.h"
 #include "index/time/calendar.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "api/token.h"
 
-#include "api/failure.h"
-#include "sink/secret.h"
+#include "index/error.h"
+#include "index/secret.h"
 
 #include <string.h>
 
@@ -21,12 +21,4 @@ bool token_from(const Arguments *arguments, char **token, GError **error)
             return FAIL(error, ERROR_USAGE, "a token must be printable ASCII without spaces");
     *token = g_steal_pointer(&text);
     return true;
-}
-
-bool token_matches(const char *token, const char *offered)
-{
-    /* How far two digests agree tells nothing about how far their texts do. */
-    g_autofree char *wanted = g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
-    g_autofree char *given = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offered, -1);
-    return strcmp(wanted, given) == 0;
 }

@@ -6,6 +6,3 @@
 /* Sets `token` to a new copy of --token or of what --token-file holds, or to NULL if neither is
  * given. Fails with ERROR_USAGE if it could not go in a header. */
 bool token_from(const Arguments *arguments, char **token, GError **error);
-
-/* Takes as long wherever the two differ. */
-bool token_matches(const char *token, const char *offered);

@@ -48,15 +48,18 @@ const Command run_command = {
     .description = "The first run reads each topic from its beginning; later ones resume exactly "
                    "where the data directory ends. Without brokers it only serves. SIGTERM and "
                    "Ctrl-C store what has been read, then exit.",
-    .groups = PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
-                               feed_parameters, monitor_parameters, monitor_watch_parameters,
-                               monitor_running_parameters, server_parameters),
+    .groups =
+        PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
+                         cluster_parameters, feed_parameters, monitor_parameters,
+                         monitor_watch_parameters, monitor_running_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",
          "Publish each hour's share of stories about oil"},
         {"run -b localhost:9092 -t news -t cn --topic-option cn:input-tz=Asia/Shanghai",
          "Read two feeds whose clocks differ"},
         {"run -b localhost:9092 -t news --until-end", "Take in what is there, then exit"},
+        {"run -b localhost:9092 -t news --cluster --shards 8 --data shared",
+         "Share the work with other nodes that run the same"},
         {"run", "Serve the dashboard and the API over what has been replayed"}),
     .access = ACCESS_NONE,
     .handler = run,

@@ -5,10 +5,14 @@
 #include "api/http/server.h"
 #include "api/monitor.h"
 
+/* --cluster and its kin. */
+extern const Parameter cluster_parameters[];
+
 /* Its members are for reading. */
 typedef struct {
     GArray *topics;
     KafkaConsumer *consumer; /* NULL if it only serves */
+    Node *node;              /* in its place, in a cluster */
     Monitor *monitor;
     Server *server;
     bool until_end;

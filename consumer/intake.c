@@ -9,7 +9,10 @@ bool intake_claim(Window *window, const Feed *feed, GError **error)
 static void accept_record(void *context, const Record *record, G_GNUC_UNUSED Slice raw)
 {
     const Intake *intake = context;
-    window_emit(intake->output, record);
+    if (intake->parcels)
+        parcels_add_record(intake->parcels, record);
+    else
+        window_emit(intake->output, record);
 }
 
 static void reject_record(void *context, Slice raw, const char *kind, const char *reason)
@@ -17,20 +20,16 @@ static void reject_record(void *context, Slice raw, const char *kind, const char
     const Intake *intake = context;
     g_autofree char *origin =
         g_strdup_printf("%s%" G_GUINT64_FORMAT, intake->origin, intake->number);
-    window_reject(intake->output,
-                  &(Reject){.kind = kind, .reason = reason, .origin = origin, .record = raw});
+    Reject reject = {.kind = kind, .reason = reason, .origin = origin, .record = raw};
+    if (intake->parcels)
+        parcels_add_reject(intake->parcels, &reject);
+    else
+        window_reject(intake->output, &reject);
 }
 
 RecordSink intake_sink(Intake *intake)
 {
     return (RecordSink){accept_record, reject_record, intake};
-}
-
-ReplaySummary intake_summary(WindowTally *tally)
-{
-    WindowCounts counts = window_tally_read(tally);
-    return (ReplaySummary){counts.read,      counts.added,   counts.replaced,
-                           counts.unchanged, counts.deleted, counts.rejected};
 }
 
 typedef struct {
@@ -53,13 +52,25 @@ static void reject_numbered(void *context, Slice raw, const char *kind, const ch
     reject_record(context, raw, kind, reason);
 }
 
+static void decode_numbered(Intake intake, Feed *feed, Slice message, const char *name)
+{
+    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autofree char *origin = g_strconcat(name, ", record ", NULL);
+    intake.origin = origin;
+    ingest_message(decoder, message, RECORD_STREAMED,
+                   &(RecordSink){accept_numbered, reject_numbered, &intake});
+}
+
+void intake_sort_message(Parcels *parcels, Feed *feed, Slice message, const char *origin)
+{
+    decode_numbered((Intake){.parcels = parcels}, feed, message, origin);
+}
+
 static void message_decode(void *data, WindowOutput *output)
 {
     const Message *message = data;
-    g_autoptr(Decoder) decoder = decoder_take(message->feed);
-    Intake intake = {.output = output, .origin = message->origin};
-    ingest_message(decoder, (Slice){message->bytes, message->length}, RECORD_STREAMED,
-                   &(RecordSink){accept_numbered, reject_numbered, &intake});
+    decode_numbered((Intake){.output = output}, message->feed,
+                    (Slice){message->bytes, message->length}, message->origin);
 }
 
 static void message_free(void *data)
@@ -71,13 +82,13 @@ static void message_free(void *data)
 }
 
 bool intake_message(Window *window, Feed *feed, Slice message, const char *origin,
-                    ReplaySummary *summary, GError **error)
+                    WindowCounts *summary, GError **error)
 {
-    *summary = (ReplaySummary){0};
+    *summary = (WindowCounts){0};
     if (!intake_claim(window, feed, error))
         return false;
     Message *copy = g_malloc(sizeof *copy + message.length);
-    *copy = (Message){feed_ref(feed), g_strconcat(origin, ", record ", NULL), message.length};
+    *copy = (Message){feed_ref(feed), g_strdup(origin), message.length};
     if (message.length)
         memcpy(copy->bytes, message.data, message.length);
     g_autoptr(WindowTally) tally = window_tally_new();
@@ -93,6 +104,6 @@ bool intake_message(Window *window, Feed *feed, Slice message, const char *origi
         return false;
     }
     bool durable = window_wait_durable(window, ticket, WINDOW_FOREVER, error);
-    *summary = intake_summary(tally);
+    *summary = window_tally_read(tally);
     return durable;
 }

@@ -1,4 +1,4 @@
-/* Joins a feed to a window. */
+/* Joins a feed to a window, or to the parcels for a cluster's shards. */
 #pragma once
 
 #include "consumer/replay.h"
@@ -7,19 +7,21 @@
 /* Call it before a feed's first batch. ERROR_USAGE if the directory holds the other kind. */
 bool intake_claim(Window *window, const Feed *feed, GError **error);
 
-/* The state of one WindowBatch.decode call. */
+/* The state of one run of decoding. */
 typedef struct {
-    WindowOutput *output;
+    WindowOutput *output; /* one of these two */
+    Parcels *parcels;
     const char *origin; /* a reject's origin is this followed by `number`: "news[3]@" and 17 */
     uint64_t number;    /* set it before each message */
 } Intake;
 
-/* A sink that emits to `intake->output`. It borrows `intake`. */
+/* It borrows `intake`. */
 RecordSink intake_sink(Intake *intake);
 
-ReplaySummary intake_summary(WindowTally *tally);
+/* Decodes one live message of any size, as intake_message does. */
+void intake_sort_message(Parcels *parcels, Feed *feed, Slice message, const char *origin);
 
 /* Takes in one live message of any size, such as the body of a request, and returns once a manifest
  * covers it. `origin` names it in rejects. */
 bool intake_message(Window *window, Feed *feed, Slice message, const char *origin,
-                    ReplaySummary *summary, GError **error);
+                    WindowCounts *summary, GError **error);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "consumer/ingest.h"
-
-typedef struct Window Window;
+#include "window/parcel.h"
 
 typedef struct {
     char *name;     /* as the user knows it, for messages and rejects; "-" is standard input */
@@ -50,20 +49,23 @@ typedef struct {
     void *context;
 } ReplayObserver;
 
-typedef struct {
-    uint64_t read;
-    uint64_t added;
-    uint64_t replaced;
-    uint64_t unchanged;
-    uint64_t deleted;
-    uint64_t rejected;
-} ReplaySummary;
-
 /* Returns once a manifest covers all that was read. Any thread may call it, several at a time.
  * `summary` is filled even on failure. A file that cannot work fails before any of it is taken in:
  * ERROR_USAGE if an option would mend it, else ERROR_RECORD. */
 bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
-                        const ReplayObserver *observer, ReplaySummary *summary, GError **error);
+                        const ReplayObserver *observer, WindowCounts *summary, GError **error);
+
+/* Takes records to the shards of a cluster. */
+typedef struct {
+    size_t shards;
+    /* Returns once manifests cover them, and adds to `summary`, also if only some do. */
+    bool (*deliver)(void *context, const Parcels *parcels, WindowCounts *summary, GError **error);
+    void *context;
+} ReplayCourier;
+
+/* As replay_into_window, but it decodes on one thread and does not resume. */
+bool replay_by_courier(const ReplayCourier *courier, Feed *feed, const ReplaySource *source,
+                       const ReplayObserver *observer, WindowCounts *summary, GError **error);
 
 /* Where --to-kafka sends records. */
 typedef struct {
@@ -80,7 +82,7 @@ bool replay_parse_speed(const char *text, double *speed, GError **error);
 /* Sends each record on its own, as it came. Those that would be rejected are counted and noted, not
  * sent; `added` counts the rest. The caller flushes its producer afterwards. */
 bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource *source,
-                      const ReplayObserver *observer, ReplaySummary *summary, GError **error);
+                      const ReplayObserver *observer, WindowCounts *summary, GError **error);
 
 /* --dry-run: shows `row` the first `limit` records of each input as understood. A row is a JSON
  * object, borrowed for the call, with the keys file, line, time, source, url, title, body, tags (an

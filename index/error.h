@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define TIDINGS_ERROR g_quark_from_static_string("tidings")
 
@@ -15,3 +16,6 @@ typedef enum {
     ERROR_FENCED,      /* another writer has taken the data directory */
     ERROR_UNAVAILABLE, /* not now: starting, stopping, overloaded or out of time */
 } ErrorCode;
+
+/* Sets an error and is false, in one step. */
+#define FAIL(error, code, ...) (g_set_error(error, TIDINGS_ERROR, code, __VA_ARGS__), false)

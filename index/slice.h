@@ -32,3 +32,21 @@ static inline bool slice_starts_with(Slice text, Slice prefix)
 {
     return text.length >= prefix.length && slice_equal((Slice){text.data, prefix.length}, prefix);
 }
+
+/* Takes `length` bytes off the front of `rest`. False, with nothing taken, if it has fewer. */
+static inline bool slice_take(Slice *rest, size_t length, Slice *taken)
+{
+    if (length > rest->length)
+        return false;
+    *taken = (Slice){rest->data, length};
+    if (length)
+        *rest = (Slice){rest->data + length, rest->length - length};
+    return true;
+}
+
+/* The same, into `copy`. */
+static inline bool slice_take_copy(Slice *rest, void *copy, size_t size)
+{
+    Slice taken;
+    return slice_take(rest, size, &taken) && memcpy(copy, taken.data, size);
+}

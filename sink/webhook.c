@@ -1,8 +1,8 @@
 #include "sink/webhook.h"
 
 #include "index/error.h"
+#include "index/secret.h"
 #include "sink/alert_message.h"
-#include "sink/secret.h"
 #include "window/watch/gate.h"
 
 #include <curl/curl.h>
@@ -27,7 +27,8 @@ enum {
 
 struct Webhook {
     WatchEngine *engine;
-    RedisPublisher *publisher;
+    bool (*defers)(void *context);
+    void *context;
     pthread_t thread;
 
     /* The thread's own. */
@@ -125,7 +126,7 @@ static void deliver_new_alerts(Webhook *webhook)
     int64_t give_up_at = g_get_monotonic_time() + GIVE_UP_AFTER;
     for (guint i = 0; i < alerts->len; i++) {
         const Alert *alert = alerts->pdata[i];
-        if (!webhook->publisher || !redis_publisher_stats(webhook->publisher).standby)
+        if (!webhook->defers || !webhook->defers(webhook->context))
             deliver(webhook, alert, give_up_at);
         webhook->last_alert = alert->id;
     }
@@ -197,7 +198,8 @@ Webhook *webhook_start(const WebhookConfig *config, WatchEngine *engine, GError 
     }
     Webhook *webhook = g_new(Webhook, 1);
     *webhook = (Webhook){.engine = engine,
-                         .publisher = config->publisher,
+                         .defers = config->defers,
+                         .context = config->context,
                          .host = host,
                          .last_alert = watch_engine_stats(engine).last_alert};
     gate_init(&webhook->gate);

@@ -2,16 +2,16 @@
  * thread of its own, and retries while the receiver is away. Any thread may call these. */
 #pragma once
 
-#include "sink/redis/publisher.h"
+#include "window/watch/engine.h"
 
 typedef struct Webhook Webhook;
 
 typedef struct {
     const char *url;      /* --webhook; its path is a secret, so never show it */
     const char *url_file; /* --webhook-file: a file that holds the URL instead */
-    /* NULL, or a publisher that outlives the webhook. While it is a standby, alerts are left to
-     * the monitor that publishes. */
-    RedisPublisher *publisher;
+    /* NULL, or whether alerts are left to another monitor just now. */
+    bool (*defers)(void *context);
+    void *context;
 } WebhookConfig;
 
 /* Fails with ERROR_USAGE unless the URL is http or https. `engine` outlives the webhook. */

@@ -4,6 +4,7 @@
 #include "index/sort.h"
 #include "index/store/disk.h"
 #include "index/store/guard.h"
+#include "window/parcel.h"
 
 #include <stdatomic.h>
 #include <xxhash.h>
@@ -28,14 +29,6 @@ struct Spill {
     bool sorted;
     GPtrArray *kept; /* blocks that the disk refused */
 };
-
-/* A record is its size, then the Record itself and its labels with stale pointers, then the bytes
- * of each of their slices, padded so that the next is aligned. */
-typedef struct {
-    size_t size;
-    Record record;
-    Label labels[];
-} Packed;
 
 Spill *spill_new(const char *directory)
 {
@@ -66,51 +59,11 @@ void spill_unref(Spill *spill)
     g_free(spill);
 }
 
-static void append_slice(Buffer *out, Slice slice)
-{
-    buffer_append(out, slice.data, slice.length);
-}
-
 void spill_block_add(SpillBlock *block, const Record *record, int64_t month)
 {
-    Buffer *out = &block->records;
-    size_t start = out->length;
-    SortEntry entry = {(uint64_t)month - (uint64_t)INT64_MIN, (uint32_t)start};
+    SortEntry entry = {(uint64_t)month - (uint64_t)INT64_MIN, (uint32_t)block->records.length};
     BUFFER_PUSH(&block->entries, SortEntry, entry);
-    ((Packed *)buffer_extend(out, sizeof(Packed)))->record = *record;
-    buffer_append(out, record->labels, record->label_count * sizeof(Label));
-    append_slice(out, record->title);
-    append_slice(out, record->body);
-    append_slice(out, record->url);
-    append_slice(out, record->frame);
-    for (size_t i = 0; i < record->label_count; i++) {
-        append_slice(out, record->labels[i].name);
-        append_slice(out, record->labels[i].value);
-    }
-    buffer_append_zeros(out, -out->length % _Alignof(Packed));
-    ((Packed *)(void *)(out->data + start))->size = out->length - start;
-}
-
-static void point_at(Slice *slice, const char **next)
-{
-    slice->data = *next;
-    *next += slice->length;
-}
-
-static const Record *unpack(Packed *packed)
-{
-    Record *record = &packed->record;
-    const char *next = (const char *)(packed->labels + record->label_count);
-    record->labels = packed->labels;
-    point_at(&record->title, &next);
-    point_at(&record->body, &next);
-    point_at(&record->url, &next);
-    point_at(&record->frame, &next);
-    for (size_t i = 0; i < record->label_count; i++) {
-        point_at(&packed->labels[i].name, &next);
-        point_at(&packed->labels[i].value, &next);
-    }
-    return record;
+    parcel_add_record(&block->records, record);
 }
 
 void spill_block_clear(SpillBlock *block)
@@ -128,13 +81,14 @@ static void group_by_month(SpillBlock *block, uint64_t order, Buffer *pieces)
     Piece *piece = NULL;
     for (size_t i = 0; i < BUFFER_COUNT(&block->entries, SortEntry); i++) {
         SortEntry entry = BUFFER_ITEMS(&block->entries, SortEntry)[i];
-        const Packed *packed = (const Packed *)(const void *)(block->records.data + entry.item);
+        Slice rest = {block->records.data + entry.item, block->records.length - entry.item};
+        Slice packed = parcel_start(rest, 0);
         if (!piece || piece->month != entry.key) {
             piece = buffer_extend(pieces, sizeof *piece);
             *piece = (Piece){.month = entry.key, .order = order, .offset = block->spare.length};
         }
-        piece->length += packed->size;
-        buffer_append(&block->spare, packed, packed->size);
+        piece->length += packed.length;
+        buffer_append(&block->spare, packed.data, packed.length);
     }
     block->records.length = block->entries.length = 0;
 }
@@ -227,11 +181,7 @@ bool spill_emit(Spill *spill, SpillRun run, WindowOutput *output, GError **error
                         spill->directory);
             return false;
         }
-        for (size_t offset = 0; offset < piece->length;) {
-            Packed *packed = (Packed *)(void *)(bytes + offset);
-            window_emit(output, unpack(packed));
-            offset += packed->size;
-        }
+        parcel_emit((Slice){bytes, piece->length}, output);
     }
     return true;
 }

@@ -34,6 +34,17 @@ WindowCounts window_tally_read(WindowTally *tally)
     return tally->counts;
 }
 
+void window_counts_add(WindowCounts *sum, const WindowCounts *more)
+{
+    sum->read += more->read;
+    sum->added += more->added;
+    sum->replaced += more->replaced;
+    sum->unchanged += more->unchanged;
+    sum->deleted += more->deleted;
+    sum->rejected += more->rejected;
+    sum->bytes += more->bytes;
+}
+
 void counts_add_job(WindowCounts *counts, const Job *job)
 {
     counts->added += job->outcomes[OUTCOME_ADDED];

@@ -70,6 +70,8 @@ typedef struct {
     uint64_t bytes; /* of the batches */
 } WindowCounts;
 
+void window_counts_add(WindowCounts *sum, const WindowCounts *more);
+
 WindowTally *window_tally_new(void);
 WindowTally *window_tally_ref(WindowTally *tally);
 void window_tally_unref(WindowTally *tally);

@@ -1,9 +1,9 @@
 #include "api/cli/dispatch.h"
 
-#include "api/failure.h"
 #include "api/http/client.h"
 #include "api/monitor.h"
 #include "api/socket/client.h"
+#include "index/error.h"
 #include "sink/log.h"
 
 #include <unistd.h>

@@ -2,9 +2,9 @@
 
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/failure.h"
 #include "api/monitor.h"
 #include "api/values.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
 

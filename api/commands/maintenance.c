@@ -1,27 +1,23 @@
 /* `check`, `compact`, `prune` and `snapshot`. */
-#include "index/store/maintenance.h"
-
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/failure.h"
 #include "api/monitor.h"
 #include "api/values.h"
+#include "index/error.h"
 #include "index/store/check.h"
 
-static Store *open_store(const Call *call, GError **error)
+/* Takes `request`, and returns the report. */
+static json_t *do_chore(const Call *call, json_t *request, GError **error)
 {
-    /* Opening a store would turn any folder into a data directory. */
-    g_autoptr(Snapshot) existing = monitor_snapshot(call->monitor, error);
-    if (!existing)
-        return NULL;
-    g_clear_pointer(&existing, snapshot_unref);
-    Window *window = monitor_window(call->monitor, error);
-    return window ? window_store(window) : NULL;
+    json_auto_t *owned = request;
+    return monitor_do_chore(call->monitor, owned, error);
 }
 
-static bool summarise(const Call *call, json_t *summary, GError **error)
+/* Takes `report`, which is NULL after a failure. */
+static bool summarise(const Call *call, json_t *report, GError **error)
 {
-    return rows_summary(call->rows, arguments_command(call->arguments)->columns, summary, error);
+    return report &&
+           rows_summary(call->rows, arguments_command(call->arguments)->columns, report, error);
 }
 
 static bool list_damage(Rows *rows, const GArray *damage, GTimeZone *zone, GError **error)
@@ -49,11 +45,7 @@ static bool check(Call *call, GError **error)
         return false;
     bool repair = arguments_flag(call->arguments, "repair");
     const char *directory = monitor_directory(call->monitor);
-    Store *running = monitor_is_running(call->monitor)
-                         ? window_store(monitor_window(call->monitor, NULL))
-                         : NULL;
-    g_autoptr(CheckReport) report =
-        repair ? store_repair(directory, running, error) : store_check(directory, error);
+    g_autoptr(CheckReport) report = monitor_check(call->monitor, repair, error);
     if (!report)
         return false;
     guint damaged = report->damage->len;
@@ -111,16 +103,7 @@ const Command check_command = {
 
 static bool compact(Call *call, GError **error)
 {
-    Store *store = open_store(call, error);
-    CompactReport report;
-    return store && store_compact(store, &report, error) &&
-           summarise(call,
-                     json_pack("{so so so so}", "segments_before",
-                               value_count(report.segments_before), "segments_after",
-                               value_count(report.segments_after), "bytes_before",
-                               value_count(report.bytes_before), "bytes_after",
-                               value_count(report.bytes_after)),
-                     error);
+    return summarise(call, do_chore(call, json_pack("{ss}", "chore", "compact"), error), error);
 }
 
 static const Parameter compact_parameters[] = {MONITOR_MEMORY_PARAMETER, {0}};
@@ -154,17 +137,14 @@ static bool prune(Call *call, GError **error)
         return false;
     if (!calendar_parse_bound(arguments_text(call->arguments, "before"), zone, now, &before, error))
         return blame_option("before", error);
-    Store *store = open_store(call, error);
-    PruneReport report;
-    if (!store || !store_prune(store, before, &report, error))
+    json_t *report =
+        do_chore(call, json_pack("{ss sI}", "chore", "prune", "before", (json_int_t)before), error);
+    if (!report)
         return false;
     monitor_publish(call->monitor, call->rows);
-    return summarise(call,
-                     json_pack("{so so so so so}", "before", value_time(report.before, zone),
-                               "months", value_count(report.months), "segments",
-                               value_count(report.segments), "stories", value_count(report.stories),
-                               "bytes", value_count(report.bytes)),
-                     error);
+    int64_t oldest = json_integer_value(json_object_get(report, "before"));
+    json_object_set_new(report, "before", value_time(oldest, zone));
+    return summarise(call, report, error);
 }
 
 static const Parameter prune_parameters[] = {
@@ -199,14 +179,10 @@ static bool snapshot(Call *call, GError **error)
 {
     g_autofree char *target =
         g_canonicalize_filename(arguments_text(call->arguments, "target"), NULL);
-    Store *store = open_store(call, error);
-    BackupReport report;
-    return store && store_backup(store, target, &report, error) &&
-           summarise(call,
-                     json_pack("{so so so so}", "directory", value_text(target), "segments",
-                               value_count(report.segments), "stories", value_count(report.stories),
-                               "bytes", value_count(report.bytes)),
-                     error);
+    json_t *report =
+        do_chore(call, json_pack("{ss ss}", "chore", "backup", "target", target), error);
+    json_object_set_new(report, "directory", value_text(target));
+    return summarise(call, report, error);
 }
 
 static const Parameter snapshot_parameters[] = {

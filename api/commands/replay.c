@@ -3,12 +3,11 @@
 #include "api/commands/feed.h"
 #include "api/commands/progress.h"
 #include "api/commands/question.h"
-#include "api/failure.h"
 #include "api/input.h"
 #include "api/monitor.h"
 #include "api/values.h"
-#include "consumer/intake.h"
 #include "consumer/kafka/producer.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 
 static const RowColumn summary_columns[] = {
@@ -30,7 +29,7 @@ static const RowColumn preview_columns[] = {
 };
 
 /* A replay that fails part-way keeps what it has read, and says how much that is. */
-static bool report(Call *call, bool done, const ReplaySummary *summary, GError **error)
+static bool report(Call *call, bool done, const WindowCounts *summary, GError **error)
 {
     const uint64_t counts[] = {summary->read,      summary->added,   summary->replaced,
                                summary->unchanged, summary->deleted, summary->rejected};
@@ -54,21 +53,20 @@ static Feed *open_feed(const Call *call, GError **error)
     return feed_new(&options, error);
 }
 
-static Window *open_window(const Call *call, const Feed *feed, GError **error)
+static bool claim_for(const Call *call, const Feed *feed, GError **error)
 {
-    bool claimed =
-        monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES, error);
-    return claimed ? monitor_window(call->monitor, error) : NULL;
+    return monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES,
+                         error);
 }
 
 static bool replay_into_monitor(Call *call, Feed *feed, GError **error)
 {
-    Window *window = open_window(call, feed, error);
-    if (!window || !monitor_add_watches(call->monitor, call->arguments, error))
+    if (!claim_for(call, feed, error) ||
+        !monitor_add_watches(call->monitor, call->arguments, error))
         return false;
     ReplayObserver observer = progress_observer(call);
-    ReplaySummary summary;
-    bool done = replay_into_window(window, feed, call->inputs, &observer, &summary, error);
+    WindowCounts summary;
+    bool done = monitor_replay(call->monitor, feed, call->inputs, &observer, &summary, error);
     if (done || summary.read)
         monitor_publish(call->monitor, call->rows);
     return report(call, done, &summary, error);
@@ -92,7 +90,7 @@ static bool replay_to_kafka(Call *call, Feed *feed, GError **error)
         return false;
     target.context = producer;
     ReplayObserver observer = progress_observer(call);
-    ReplaySummary summary;
+    WindowCounts summary;
     bool sent = replay_to_target(&target, feed, call->inputs, &observer, &summary, error);
     bool flushed = kafka_producer_flush(producer, sent ? error : NULL);
     return report(call, sent && flushed, &summary, error);
@@ -200,16 +198,16 @@ const Command replay_command = {
 static bool ingest(Call *call, GError **error)
 {
     g_autoptr(Feed) feed = open_feed(call, error);
-    Window *window = feed ? open_window(call, feed, error) : NULL;
     g_auto(Buffer) body = {0};
     g_autofree char *name = NULL;
-    if (!window || !input_read(call->inputs, call->cancelled, &body, &name, error))
+    if (!feed || !claim_for(call, feed, error) ||
+        !input_read(call->inputs, call->cancelled, &body, &name, error))
         return false;
     if (body.length == 0)
         return FAIL(error, ERROR_USAGE,
                     "there is nothing to ingest: send a JSON object, an array or JSON Lines");
-    ReplaySummary summary = {0};
-    bool done = intake_message(window, feed, text_of(&body), name, &summary, error);
+    WindowCounts summary = {0};
+    bool done = monitor_ingest(call->monitor, feed, text_of(&body), name, &summary, error);
     /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
     if (!monitor_is_running(call->monitor))
         monitor_publish(call->monitor, call->rows);

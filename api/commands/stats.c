@@ -1,9 +1,9 @@
 /* `stats`, about a data directory, and `health`, about the monitor that runs on it. */
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/failure.h"
 #include "api/health.h"
 #include "api/values.h"
+#include "index/error.h"
 #include "index/query/series.h"
 #include "index/store/volume.h"
 
@@ -160,6 +160,9 @@ const Command stats_command = {
 static bool health(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
+    if (!monitor_is_running(call->monitor) && monitor_cluster(call->monitor))
+        return FAIL(error, ERROR_USAGE,
+                    "each node of a cluster has its own; name one with --server");
     if (!monitor_is_running(call->monitor))
         return FAIL(error, ERROR_NOT_FOUND, "no monitor is running on %s",
                     monitor_directory(call->monitor));

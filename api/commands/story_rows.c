@@ -1,8 +1,8 @@
 #include "api/commands/story_rows.h"
 
-#include "api/failure.h"
 #include "api/values.h"
 #include "consumer/json/document.h"
+#include "index/error.h"
 #include "index/record.h"
 #include "sink/render/paint.h"
 

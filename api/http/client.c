@@ -1,11 +1,11 @@
 #include "api/http/client.h"
 
 #include "api/commands/catalog.h"
-#include "api/failure.h"
 #include "api/http/address.h"
 #include "api/input.h"
 #include "api/limits.h"
 #include "api/token.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 
 #include <curl/curl.h>

@@ -1,6 +1,6 @@
 #include "api/http/form.h"
 
-#include "api/failure.h"
+#include "index/error.h"
 
 #include <jansson.h>
 

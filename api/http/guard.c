@@ -1,7 +1,7 @@
 #include "api/http/guard.h"
 
 #include "api/http/address.h"
-#include "api/token.h"
+#include "index/secret.h"
 
 #include <microhttpd.h>
 #include <string.h>
@@ -42,7 +42,7 @@ static bool token_is_right(const Guard *guard, const char *authorization)
 {
     return !guard->token ||
            (authorization && g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0 &&
-            token_matches(guard->token, authorization + strlen(BEARER)));
+            secret_matches(guard->token, authorization + strlen(BEARER)));
 }
 
 unsigned guard_check(const Guard *guard, const Credentials *credentials, Audience audience,

@@ -8,11 +8,14 @@
 #include "api/limits.h"
 #include "api/suggest.h"
 #include "api/web/assets.h"
+#include "cluster/peer.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define API_PREFIX "/api/"
+#define MEDIA_BYTES "application/octet-stream"
+#define NO_SUCH_SHARD "this node has no such shard, or the secret is wrong"
 #define MEDIA_METRICS "text/plain; version=0.0.4; charset=utf-8"
 
 enum {
@@ -25,6 +28,7 @@ typedef struct {
     struct MHD_Connection *connection;
     Lease *lease;
     const Command *command; /* NULL for a page */
+    bool from_peer;         /* another node of the cluster, which has shown a shard's secret */
     unsigned refusal;       /* an HTTP status, or 0 */
     char *reason;
     int body; /* a file in memory, or -1 */
@@ -84,8 +88,21 @@ static void choose_command(Request *request, const char *path, bool posted)
         request->command = command;
 }
 
+static void examine_peer(Request *request, Cluster *cluster, const char *path)
+{
+    request->from_peer =
+        cluster_admits(cluster, path, header(request, MHD_HTTP_HEADER_AUTHORIZATION));
+    if (!request->from_peer)
+        refuse(request, MHD_HTTP_FORBIDDEN, NO_SUCH_SHARD);
+}
+
 static void examine(Request *request, const char *path, const char *method)
 {
+    Cluster *cluster = monitor_cluster(request->site->monitor);
+    if (cluster && g_str_has_prefix(path, PEER_PREFIX)) {
+        examine_peer(request, cluster, path);
+        return;
+    }
     bool in_api = g_str_has_prefix(path, API_PREFIX);
     bool is_command = in_api && strcmp(path, OPENAPI_PATH) != 0;
     bool posted = strcmp(method, MHD_HTTP_METHOD_POST) == 0;
@@ -110,7 +127,7 @@ static void examine(Request *request, const char *path, const char *method)
 
 static bool takes_input(const Request *request)
 {
-    return request->command && (request->command->flags & COMMAND_INPUT);
+    return request->from_peer || (request->command && (request->command->flags & COMMAND_INPUT));
 }
 
 static void keep_body(Request *request, Slice part)
@@ -157,6 +174,24 @@ static enum MHD_Result answer_command(Request *request)
                            g_steal_pointer(&arguments), request->body);
 }
 
+static enum MHD_Result answer_peer(Request *request, const char *path)
+{
+    g_autoptr(GMappedFile) body =
+        request->body < 0 ? NULL : g_mapped_file_new_from_fd(request->body, FALSE, NULL);
+    if (request->body >= 0 && !body)
+        return reply_error(request->connection, MHD_HTTP_SERVICE_UNAVAILABLE, "out of memory",
+                           NULL);
+    Slice bytes = {body ? g_mapped_file_get_contents(body) : "", request->body_bytes};
+    g_auto(Buffer) reply = {0};
+    lease_renew(request->lease, G_MAXINT64);
+    bool answered = cluster_answer(monitor_cluster(request->site->monitor), path,
+                                   header(request, MHD_HTTP_HEADER_AUTHORIZATION), bytes, &reply);
+    lease_renew(request->lease, g_get_monotonic_time() + request->site->request_time);
+    return answered ? reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_BYTES,
+                                  (Slice){reply.data, reply.length})
+                    : reply_error(request->connection, MHD_HTTP_FORBIDDEN, NO_SUCH_SHARD, NULL);
+}
+
 static enum MHD_Result answer_probe(const Request *request, bool readiness)
 {
     g_auto(MonitorStatus) status = {0};
@@ -191,6 +226,8 @@ static enum MHD_Result answer(Request *request, const char *path)
     lease_renew(request->lease, g_get_monotonic_time() + request->site->idle_time);
     if (request->refusal)
         return reply_error(request->connection, request->refusal, request->reason, NULL);
+    if (request->from_peer)
+        return answer_peer(request, path);
     return request->command ? answer_command(request) : answer_page(request, path);
 }
 

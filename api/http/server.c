@@ -1,11 +1,12 @@
 #include "api/http/server.h"
 
-#include "api/failure.h"
 #include "api/http/address.h"
 #include "api/http/site.h"
 #include "api/limits.h"
+#include "api/monitor.h"
 #include "api/socket/listener.h"
 #include "api/token.h"
+#include "index/error.h"
 #include "index/time/calendar.h"
 
 struct Server {
@@ -96,9 +97,12 @@ Server *server_start(Monitor *monitor, const Arguments *arguments, GError **erro
     if (!read_arguments(arguments, &address, &site->guard.token, error))
         return NULL;
     site->reaper = reaper_start(error);
-    server->listener = site->reaper ? listener_start(monitor, error) : NULL;
-    return server->listener && start_daemon(server, &address, error) ? g_steal_pointer(&server)
-                                                                     : NULL;
+    if (!site->reaper)
+        return NULL;
+    /* A cluster's directory is shared between machines, and a Unix socket is not. */
+    if (!monitor_cluster(monitor) && !(server->listener = listener_start(monitor, error)))
+        return NULL;
+    return start_daemon(server, &address, error) ? g_steal_pointer(&server) : NULL;
 }
 
 const char *server_url(const Server *server)

@@ -1,7 +1,7 @@
 #include "api/socket/client.h"
 
-#include "api/failure.h"
 #include "api/socket/wire.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>

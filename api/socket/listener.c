@@ -1,10 +1,10 @@
 #include "api/socket/listener.h"
 
-#include "api/failure.h"
 #include "api/limits.h"
 #include "api/monitor.h"
 #include "api/socket/session.h"
 #include "api/socket/wire.h"
+#include "index/error.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
 #include "api/socket/session.h"
 
 #include "api/commands/catalog.h"
-#include "api/failure.h"
 #include "api/monitor.h"
 #include "api/socket/wire.h"
+#include "index/error.h"
 #include "sink/render/paint.h"
 
 #include <pthread.h>

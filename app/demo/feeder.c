@@ -92,7 +92,7 @@ static bool feed_files(Feeder *feeder, GError **error)
     ReplayTarget target = {.send = send_paced, .context = feeder, .speed = feeder->config.speed};
     ReplaySource source = replay_files_source(feeder->config.files);
     ReplayObserver observer = {.progress = on_progress, .note = on_note, .context = feeder};
-    ReplaySummary summary;
+    WindowCounts summary;
     if (!replay_to_target(&target, feeder->config.feed, &source, &observer, &summary, error))
         return false;
     if (summary.added)

@@ -52,11 +52,11 @@ static bool same_partition(const Entry *a, const Entry *b)
 /* Decodes the messages from `*value` on that share the partition of `first`, and returns the entry
  * after them. */
 static const Entry *decode_run(const Entry *first, const Entry *end, const char **value,
-                               WindowOutput *output)
+                               Intake intake)
 {
     g_autoptr(Decoder) decoder = decoder_take(first->feed);
     g_autofree char *origin = g_strdup_printf("%s[%d]@", first->topic, first->partition);
-    Intake intake = {.output = output, .origin = origin};
+    intake.origin = origin;
     RecordSink sink = intake_sink(&intake);
     const Entry *entry = first;
     for (; entry < end && same_partition(entry, first); entry++) {
@@ -73,16 +73,25 @@ static const Entry *decode_run(const Entry *first, const Entry *end, const char 
     return entry;
 }
 
-static void decode(void *data, WindowOutput *output)
+static void decode_all(const KafkaBatch *batch, Intake intake)
 {
-    const KafkaBatch *batch = data;
     if (!batch->entries.length)
         return;
     const Entry *entry = BUFFER_ITEMS(&batch->entries, Entry);
     const Entry *end = entry + BUFFER_COUNT(&batch->entries, Entry);
     const char *value = batch->values.data;
     while (entry < end)
-        entry = decode_run(entry, end, &value, output);
+        entry = decode_run(entry, end, &value, intake);
+}
+
+static void decode(void *batch, WindowOutput *output)
+{
+    decode_all(batch, (Intake){.output = output});
+}
+
+void kafka_batch_sort(const KafkaBatch *batch, Parcels *parcels)
+{
+    decode_all(batch, (Intake){.parcels = parcels});
 }
 
 WindowBatch kafka_batch_for_window(KafkaBatch *batch)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "consumer/feed.h"
-#include "window/window.h"
+#include "window/parcel.h"
 
 #include <librdkafka/rdkafka.h>
 
@@ -16,6 +16,9 @@ void kafka_batch_add(KafkaBatch *batch, Feed *feed, const char *topic,
                      const rd_kafka_message_t *message);
 
 bool kafka_batch_is_full(const KafkaBatch *batch);
+
+/* Decodes it here and now, for a cluster's shards. */
+void kafka_batch_sort(const KafkaBatch *batch, Parcels *parcels);
 
 /* The batch as window_submit takes it, still without positions. Once accepted it is the window's.
  */

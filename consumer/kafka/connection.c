@@ -173,3 +173,15 @@ bool kafka_connection_check_topic(const KafkaConnection *connection,
                     rd_kafka_err2str(topic->err));
     return !topic->err;
 }
+
+bool kafka_connection_has_topic(KafkaConnection *connection, const char *topic, int timeout,
+                                GError **error)
+{
+    const rd_kafka_metadata_t *metadata =
+        kafka_connection_describe(connection, topic, timeout, error);
+    if (!metadata)
+        return false;
+    bool usable = kafka_connection_check_topic(connection, metadata, error);
+    rd_kafka_metadata_destroy(metadata);
+    return usable;
+}

@@ -46,6 +46,10 @@ const rd_kafka_metadata_t *kafka_connection_describe(KafkaConnection *connection
 bool kafka_connection_check_topic(const KafkaConnection *connection,
                                   const rd_kafka_metadata_t *metadata, GError **error);
 
+/* The two above in one. */
+bool kafka_connection_has_topic(KafkaConnection *connection, const char *topic, int timeout,
+                                GError **error);
+
 typedef rd_kafka_topic_partition_list_t KafkaPartitionList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaPartitionList, rd_kafka_topic_partition_list_destroy)
 

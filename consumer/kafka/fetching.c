@@ -46,7 +46,8 @@ static void adjust(rd_kafka_conf_t *conf, void *context)
     /* librdkafka reports any spelling of "latest" by this name. */
     g_autofree char *reset = kafka_properties_get(conf, "auto.offset.reset");
     *adjustment->skip_history = g_strcmp0(reset, "largest") == 0;
-    rd_kafka_conf_set(conf, "auto.offset.reset", "error", NULL, 0);
+    if (!fetching->joins)
+        rd_kafka_conf_set(conf, "auto.offset.reset", "error", NULL, 0);
     if (fetching->group)
         rd_kafka_conf_set(conf, "group.id", fetching->group, NULL, 0);
     rd_kafka_conf_set_offset_commit_cb(conf, report_commit);
@@ -62,8 +63,10 @@ KafkaConnection *kafka_fetching_connect(const KafkaSettings *settings,
         {"group.id", "tidings"},
         {"auto.offset.reset", "earliest"},
         {"check.crcs", "true"},
-        /* Closing waits this long for a commit that finds no broker. */
-        {"session.timeout.ms", G_STRINGIFY(KAFKA_COMMIT_PATIENCE)},
+        /* Closing also waits this long for a commit that finds no broker. */
+        {"session.timeout.ms",
+         fetching->joins ? G_STRINGIFY(KAFKA_SESSION) : G_STRINGIFY(KAFKA_COMMIT_PATIENCE)},
+        {"heartbeat.interval.ms", G_STRINGIFY(KAFKA_HEARTBEAT)},
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         {"queued.min.messages", "500000"},

@@ -1,11 +1,11 @@
-/* A connection that fetches partitions from offsets that its owner keeps. The group's offsets are
- * written, for lag monitors, but never read. */
+/* A connection that fetches partitions. It never commits an offset by itself. */
 #pragma once
 
 #include "consumer/kafka/connection.h"
 
 typedef struct {
     const char *group; /* NULL for the properties' or `tidings` */
+    bool joins;        /* the group, which then hands it partitions */
     /* Has the last word on the configuration, as in KafkaRole. May be NULL. */
     void (*adjust)(rd_kafka_conf_t *conf, void *context);
     void *context;

@@ -23,6 +23,9 @@
 #define KAFKA_FIRST_TIMEOUT 1000
 #define KAFKA_LAST_TIMEOUT 16000
 
+/* librdkafka may rest for a second before it fetches a partition that has just been started. */
+#define KAFKA_FETCH_PAUSE 1200
+
 /* How long work with an end bears with brokers that have refused it from the start, and with any
  * other trouble. The second outlasts a broker's restart. */
 #define KAFKA_REFUSAL_PATIENCE 3000
@@ -30,6 +33,12 @@
 
 /* The group's offsets only serve lag monitors, so they may not hold up a stop for long. */
 #define KAFKA_COMMIT_PATIENCE 2000
+
+/* A node of a cluster that is silent for this long loses its shards, and its open transaction. It
+ * is the least that brokers allow by default. Heartbeats also tell a node that it must rebalance.
+ */
+#define KAFKA_SESSION 6000
+#define KAFKA_HEARTBEAT 500
 
 /* How soon a survey that met trouble is repeated. */
 #define KAFKA_RETRY_EVERY 500

@@ -36,24 +36,13 @@ static void report_deliveries(rd_kafka_conf_t *conf, G_GNUC_UNUSED void *adjustm
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
 }
 
-static bool topic_is_ready(KafkaProducer *producer, int timeout, GError **error)
-{
-    const rd_kafka_metadata_t *metadata =
-        kafka_connection_describe(producer->connection, producer->topic, timeout, error);
-    if (!metadata)
-        return false;
-    bool ready = kafka_connection_check_topic(producer->connection, metadata, error);
-    rd_kafka_metadata_destroy(metadata);
-    return ready;
-}
-
 /* Asking creates the topic, where the brokers allow that, but only a later answer shows it. */
 static bool await_topic(KafkaProducer *producer, GError **error)
 {
     KafkaOutage outage = {0};
     for (int timeout = KAFKA_FIRST_TIMEOUT;;) {
         g_autoptr(GError) cause = NULL;
-        if (topic_is_ready(producer, timeout, &cause))
+        if (kafka_connection_has_topic(producer->connection, producer->topic, timeout, &cause))
             return true;
         if (!kafka_outage_note(&outage, cause, false, kafka_clock())) {
             g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, cause->message);

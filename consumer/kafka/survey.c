@@ -1,5 +1,6 @@
 #include "consumer/kafka/survey.h"
 
+#include "consumer/kafka/limits.h"
 #include "index/error.h"
 
 /* It fetches as little as Kafka will give: one batch of records for each anchor. */
@@ -152,7 +153,7 @@ static void check_anchors(KafkaSurvey *survey, rd_kafka_t *handle, int timeout)
     g_autofree rd_kafka_topic_t **topics = g_new(rd_kafka_topic_t *, count);
     for (size_t i = 0; i < count; i++)
         topics[i] = request_anchor(survey, finding_at(survey, i), handle);
-    int64_t deadline = kafka_clock() + timeout;
+    int64_t deadline = kafka_clock() + timeout + KAFKA_FETCH_PAUSE;
     for (size_t i = 0; i < count; i++) {
         if (!topics[i])
             continue;

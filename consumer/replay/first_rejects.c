@@ -56,3 +56,27 @@ void first_rejects_report(FirstRejects *rejects, const Run *run)
         run_note(run, "%s", note);
     }
 }
+
+typedef struct {
+    Intake intake; /* first, so that the intake's own sink can be given this */
+    FirstRejects *rejects;
+    const Chunk *chunk;
+} Decoding;
+
+static void reject_noting(void *context, Slice raw, const char *kind, const char *reason)
+{
+    Decoding *decoding = context;
+    first_rejects_add(decoding->rejects, kind, decoding->chunk, decoding->intake.number, reason);
+    intake_sink(&decoding->intake).reject(context, raw, kind, reason);
+}
+
+void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, Feed *feed, Intake intake)
+{
+    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autofree char *origin = g_strconcat(chunk->name, ":", NULL);
+    intake.origin = origin;
+    Decoding decoding = {intake, rejects, chunk};
+    RecordSink sink = intake_sink(&decoding.intake);
+    sink.reject = reject_noting;
+    chunk_decode(chunk, decoder, &sink, &decoding.intake.number);
+}

@@ -47,28 +47,10 @@ typedef struct {
     FirstRejects *rejects;
 } Job;
 
-typedef struct {
-    Intake intake; /* first, so that the intake's own sink can be given this */
-    const Job *job;
-} Decoding;
-
-static void reject_noting(void *context, Slice raw, const char *kind, const char *reason)
-{
-    Decoding *decoding = context;
-    const Job *job = decoding->job;
-    first_rejects_add(job->rejects, kind, job->chunk, decoding->intake.number, reason);
-    intake_sink(&decoding->intake).reject(context, raw, kind, reason);
-}
-
 static void job_decode(void *data, WindowOutput *output)
 {
     const Job *job = data;
-    g_autoptr(Decoder) decoder = decoder_take(job->feed);
-    g_autofree char *origin = g_strconcat(job->chunk->name, ":", NULL);
-    Decoding decoding = {{.output = output, .origin = origin}, job};
-    RecordSink sink = intake_sink(&decoding.intake);
-    sink.reject = reject_noting;
-    chunk_decode(job->chunk, decoder, &sink, &decoding.intake.number);
+    first_rejects_decode(job->rejects, job->chunk, job->feed, (Intake){.output = output});
 }
 
 static void job_free(void *data)
@@ -235,9 +217,9 @@ static bool drain(WindowReplay *replay, GError **error)
 }
 
 bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
-                        const ReplayObserver *observer, ReplaySummary *summary, GError **error)
+                        const ReplayObserver *observer, WindowCounts *summary, GError **error)
 {
-    *summary = (ReplaySummary){0};
+    *summary = (WindowCounts){0};
     if (!intake_claim(window, feed, error))
         return false;
     g_autoptr(WindowTally) tally = window_tally_new();
@@ -263,7 +245,7 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
         spool_ticket(spool) == 0 ||
         window_wait_durable(window, spool_ticket(spool), WINDOW_FOREVER, read ? error : NULL);
     first_rejects_report(rejects, &replay.run);
-    *summary = intake_summary(tally);
+    *summary = window_tally_read(tally);
     json_decref(replay.saved);
     json_decref(replay.finished);
     g_free(replay.key);

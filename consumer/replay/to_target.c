@@ -12,7 +12,7 @@ enum {
 typedef struct {
     Run run;
     const ReplayTarget *target;
-    ReplaySummary *summary;
+    WindowCounts *summary;
     FirstRejects *rejects;
     const Chunk *chunk;
     uint64_t line;
@@ -100,9 +100,9 @@ static uint64_t count_records(Run *run)
 }
 
 bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource *source,
-                      const ReplayObserver *observer, ReplaySummary *summary, GError **error)
+                      const ReplayObserver *observer, WindowCounts *summary, GError **error)
 {
-    *summary = (ReplaySummary){0};
+    *summary = (WindowCounts){0};
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     TargetReplay replay = {
         .run = {.feed = feed,

@@ -105,7 +105,7 @@ bool store_prune(Store *store, int64_t before, PruneReport *report, GError **err
     return false;
 }
 
-static bool make_empty_folder(const char *path, GError **error)
+bool backup_may_go_to(const char *path, GError **error)
 {
     g_autoptr(GPtrArray) names = disk_list(path, error);
     if (names && names->len) {
@@ -113,19 +113,13 @@ static bool make_empty_folder(const char *path, GError **error)
                     "%s is not empty; a backup needs a new or empty folder", path);
         return false;
     }
-    g_autofree char *manifests = g_build_filename(path, MANIFEST_FOLDER, NULL);
-    return names && disk_make_folder(manifests, error);
+    return names != NULL;
 }
 
-static bool copy_side_files(const char *directory, const char *target, GError **error)
+static bool make_empty_folder(const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) names = side_file_list(directory, error);
-    for (size_t i = 0; names && i < names->len; i++) {
-        g_autoptr(GBytes) contents = side_file_read(directory, names->pdata[i], error);
-        if (!contents || !side_file_write(target, names->pdata[i], slice_of_bytes(contents), error))
-            return false;
-    }
-    return names != NULL;
+    g_autofree char *manifests = g_build_filename(path, MANIFEST_FOLDER, NULL);
+    return backup_may_go_to(path, error) && disk_make_folder(manifests, error);
 }
 
 /* Copies from the maps, which stay readable when a merge has deleted the files. */
@@ -158,6 +152,6 @@ bool store_backup(Store *store, const char *target, BackupReport *report, GError
                              catalog->written_bytes + catalog->unwritten_bytes};
     /* The manifest comes last, so that a backup that was cut short does not open. */
     return make_empty_folder(target, error) && copy_segments(catalog, target, manifest, error) &&
-           copy_side_files(store->directory, target, error) &&
+           side_files_copy(store->directory, target, error) &&
            manifest_create(target, manifest, error);
 }

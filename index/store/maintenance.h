@@ -31,6 +31,9 @@ typedef struct {
     uint64_t bytes;
 } BackupReport;
 
+/* Fails with ERROR_USAGE unless the folder is missing or empty. */
+bool backup_may_go_to(const char *path, GError **error);
+
 /* Makes `target`, which is missing or empty, a data directory with the current snapshot, its
  * positions and the side files. What it copies is verified. */
 bool store_backup(Store *store, const char *target, BackupReport *report, GError **error);

@@ -3,6 +3,9 @@
 #include "index/store/disk.h"
 #include "index/store/envelope.h"
 
+#include <sys/stat.h>
+#include <xxhash.h>
+
 #define SIDE_KIND "state"
 #define LOCK_NAME ".lock"
 
@@ -28,6 +31,28 @@ GPtrArray *side_file_list(const char *directory, GError **error)
             g_ptr_array_remove_index(names, i);
     }
     return names;
+}
+
+uint64_t side_file_stamp(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, SIDE_FOLDER, name, NULL);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec};
+    return XXH3_64bits(facts, sizeof facts);
+}
+
+bool side_files_copy(const char *directory, const char *target, GError **error)
+{
+    g_autoptr(GPtrArray) names = side_file_list(directory, error);
+    for (size_t i = 0; names && i < names->len; i++) {
+        g_autoptr(GBytes) contents = side_file_read(directory, names->pdata[i], error);
+        if (!contents || !side_file_write(target, names->pdata[i], slice_of_bytes(contents), error))
+            return false;
+    }
+    return names != NULL;
 }
 
 struct SideLock {

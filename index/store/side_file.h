@@ -6,6 +6,7 @@
 #include "index/slice.h"
 
 #include <glib.h>
+#include <stdint.h>
 
 #define SIDE_FOLDER "state"
 
@@ -15,6 +16,9 @@ GBytes *side_file_read(const char *directory, const char *name, GError **error);
 /* Durable when it returns. Creates the directory if need be. */
 bool side_file_write(const char *directory, const char *name, Slice contents, GError **error);
 
+/* Changes whenever the file does; 0 if there is none. */
+uint64_t side_file_stamp(const char *directory, const char *name);
+
 /* Keeps out other holders, in any thread or process, from a read to the write that depends on it.
  * Waits for its turn. */
 typedef struct SideLock SideLock;
@@ -22,6 +26,8 @@ typedef struct SideLock SideLock;
 SideLock *side_lock_take(const char *directory, GError **error);
 void side_lock_release(SideLock *lock);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SideLock, side_lock_release)
+
+bool side_files_copy(const char *directory, const char *target, GError **error);
 
 /* The names of all side files, in a new array. */
 GPtrArray *side_file_list(const char *directory, GError **error);

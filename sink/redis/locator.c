@@ -1,8 +1,8 @@
 #include "sink/redis/locator.h"
 
 #include "index/error.h"
+#include "index/secret.h"
 #include "sink/redis/tls.h"
-#include "sink/secret.h"
 
 #define PASSWORD_FILE_OPTION "--redis-password-file"
 

@@ -314,7 +314,8 @@ RedisPublisher *redis_publisher_start(const RedisConfig *config, WatchEngine *en
     publisher->engine = engine;
     publisher->locator = locator;
     g_strlcpy(publisher->stats.address, locator_address(locator), sizeof publisher->stats.address);
-    writer_init(&publisher->writer, prefix_of(config), config->directory);
+    g_autofree char *own = config->is_shared ? g_uuid_string_random() : NULL;
+    writer_init(&publisher->writer, prefix_of(config), own ? own : config->directory);
     gate_init(&publisher->gate);
     watch_engine_subscribe(engine, wake, publisher);
     pthread_create(&publisher->thread, NULL, run, publisher);

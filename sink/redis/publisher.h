@@ -12,9 +12,10 @@ typedef struct {
     const char *password;      /* --redis-password: in place of the URL's; or NULL */
     const char *password_file; /* --redis-password-file: likewise, read at each connection */
     const char *prefix;        /* --redis-prefix; NULL for `tidings` */
-    /* The data directory, or in a cluster one of this node's own. It tells a restarted monitor,
-     * which takes its old lease back at once, from a standby. */
+    /* The data directory. It tells a restarted monitor, which takes its old lease back at once,
+     * from a standby; unless it is shared with the other nodes of a cluster. */
     const char *directory;
+    bool is_shared;
 } RedisConfig;
 
 /* Fails with ERROR_USAGE for a wrong URL, prefix or password file. It does not connect. */

@@ -1,5 +1,6 @@
 #include "window/watch/alert_log.h"
 
+#include "index/store/side_file.h"
 #include "index/time/parse.h"
 #include "window/watch/saved_array.h"
 
@@ -62,6 +63,11 @@ GPtrArray *alert_log_read(const char *directory)
             g_ptr_array_add(alerts, alert);
     }
     return alerts;
+}
+
+uint64_t alert_log_stamp(const char *directory)
+{
+    return side_file_stamp(directory, LOG_FILE);
 }
 
 void alert_log_write(const char *directory, const GPtrArray *alerts)

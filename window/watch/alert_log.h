@@ -8,5 +8,8 @@
  * only earns a warning. */
 GPtrArray *alert_log_read(const char *directory);
 
+/* Changes whenever the log does. */
+uint64_t alert_log_stamp(const char *directory);
+
 /* Likewise a failure to write: the alerts still go out. */
 void alert_log_write(const char *directory, const GPtrArray *alerts);

@@ -1,5 +1,4 @@
 #include "index/error.h"
-#include "window/watch/alert_log.h"
 #include "window/watch/state.h"
 
 /* How often the thread looks at the feed's progress and at the list, when nothing else happens. */
@@ -106,6 +105,8 @@ static void run_pass(WatchEngine *engine, Pace *pace)
     pace->asked = engine->asked;
     gate_unlock(&engine->gate);
 
+    if (engine->config.leads)
+        raise_follow_log(engine);
     bool relisted = follow_list(engine, asked);
     bool retrying = engine->stats.failed && (asked || started >= pace->retry_at);
     if (retrying) {
@@ -153,9 +154,8 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->kept_from = engine->retained_from = HOUR_NO_START;
     engine->tracked = g_ptr_array_new();
     engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    engine->alerts = alert_log_read(config->directory);
-    for (guint i = 0; i < engine->alerts->len; i++)
-        engine->stats.last_alert = ((const Alert *)engine->alerts->pdata[i])->id;
+    engine->alerts = alert_array_new();
+    raise_follow_log(engine);
     roster_set(engine, watches);
     watch_engine_offer(engine, snapshot);
     pthread_create(&engine->thread, NULL, run, engine);

@@ -25,6 +25,9 @@ typedef struct {
      * stream to catch up with. Only stories with RECORD_STREAMED that arrive after it first says
      * `caught_up` raise alerts. */
     FeedProgress (*progress)(void *context);
+    /* NULL, or where several engines share the directory, whether this one raises the alerts now.
+     * The others read them from the directory. */
+    bool (*leads)(void *context);
     int64_t (*clock)(void *context); /* milliseconds since 1970; NULL for the system's */
     void *context;
 } WatchEngineConfig;

@@ -6,9 +6,6 @@
 #include "window/watch/limits.h"
 #include "window/watch/saved_array.h"
 
-#include <sys/stat.h>
-#include <xxhash.h>
-
 #define LIST_FILE "watches"
 
 Watch *watch_new(const char *name, const char *query, const char *where)
@@ -218,11 +215,5 @@ bool watch_list_remove(const char *directory, const char *const *names, GError *
 
 uint64_t watch_list_stamp(const char *directory)
 {
-    g_autofree char *path = g_build_filename(directory, SIDE_FOLDER, LIST_FILE, NULL);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return 0;
-    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                             status.st_mtim.tv_nsec};
-    return XXH3_64bits(facts, sizeof facts);
+    return side_file_stamp(directory, LIST_FILE);
 }

@@ -74,6 +74,26 @@ static Alert *test_fresh_hours(WatchEngine *engine, Tracked *tracked, Hour now)
     return alert;
 }
 
+static void keep(WatchEngine *engine, GPtrArray *alerts, size_t raised)
+{
+    GATE_HOLD(&engine->gate);
+    g_ptr_array_unref(engine->alerts);
+    engine->alerts = alerts;
+    engine->stats.alerts += raised;
+    if (alerts->len)
+        engine->stats.last_alert = ((const Alert *)alerts->pdata[alerts->len - 1])->id;
+    engine_end_generation(engine, HOUR_NO_END);
+}
+
+void raise_follow_log(WatchEngine *engine)
+{
+    uint64_t stamp = alert_log_stamp(engine->directory);
+    if (stamp == engine->alerts_stamp)
+        return;
+    engine->alerts_stamp = stamp;
+    keep(engine, alert_log_read(engine->directory), 0);
+}
+
 static void record(WatchEngine *engine, const GPtrArray *raised)
 {
     GPtrArray *alerts = alert_array_new();
@@ -89,12 +109,7 @@ static void record(WatchEngine *engine, const GPtrArray *raised)
         g_ptr_array_add(alerts, alert_ref(alert));
     }
     alert_log_write(engine->directory, alerts);
-    GATE_HOLD(&engine->gate);
-    g_ptr_array_unref(engine->alerts);
-    engine->alerts = alerts;
-    engine->stats.alerts += raised->len;
-    engine->stats.last_alert = id;
-    engine_end_generation(engine, HOUR_NO_END);
+    keep(engine, alerts, raised->len);
 }
 
 void raise_alerts(WatchEngine *engine)
@@ -111,7 +126,7 @@ void raise_alerts(WatchEngine *engine)
             g_ptr_array_add(raised, alert);
         }
     }
-    if (raised->len)
+    if (raised->len && (!engine->config.leads || engine->config.leads(engine->config.context)))
         record(engine, raised);
 }
 

@@ -50,6 +50,7 @@ struct WatchEngine {
     Hour kept_from;      /* sums begin here: early enough for both Redis and the spike rule */
     bool live;           /* the feed has caught up at least once */
     uint64_t list_stamp;
+    uint64_t alerts_stamp;
 
     /* Shared. */
     Gate gate;
@@ -118,6 +119,9 @@ void advance_retry(WatchEngine *engine);
 /* The hour of the newest story, or the present one if that is earlier or there is no story. */
 Hour engine_newest_hour(const WatchEngine *engine);
 
-/* raise.c. The first comes before pending hits are added to the sums, the second after. */
+/* raise.c. Takes up the alerts in the directory, if they have changed. */
+void raise_follow_log(WatchEngine *engine);
+
+/* The first comes before pending hits are added to the sums, the second after. */
 void raise_prepare(WatchEngine *engine, const GArray *delta);
 void raise_alerts(WatchEngine *engine);

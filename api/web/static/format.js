@@ -25,7 +25,8 @@ export const count = (value) => (value == null ? NOTHING : whole.format(value));
 export const about = (value) => rough.format(value);
 
 /** @param {number | null | undefined} value */
-export const share = (value) => (value == null ? NOTHING : (value < 0.01 ? smallPercent : percent).format(value));
+export const share = (value) =>
+  value == null ? NOTHING : (value < 0.01 ? smallPercent : percent).format(value);
 
 /** @param {number | null | undefined} value */
 export const tone = (value) => (value == null ? NOTHING : signed.format(value).replace("-", "−"));

@@ -1,8 +1,12 @@
-/* Secrets that are kept in files, as Docker, Kubernetes and systemd hand them over. */
+/* Secrets: read from files, as Docker, Kubernetes and systemd hand them over, and compared. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The file's one line, without its line break, to g_free. Fails with ERROR_USAGE and a message that
  * names `option` and nothing of the contents. */
 char *secret_read(const char *path, const char *option, GError **error);
+
+/* Takes as long wherever the two differ. */
+bool secret_matches(const char *secret, const char *offered);

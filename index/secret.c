@@ -1,4 +1,4 @@
-#include "sink/secret.h"
+#include "index/secret.h"
 
 #include "index/error.h"
 
@@ -20,4 +20,12 @@ char *secret_read(const char *path, const char *option, GError **error)
     if (length == 0)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "%s: %s is empty", option, path);
     return length ? g_strndup(line, length) : NULL;
+}
+
+bool secret_matches(const char *secret, const char *offered)
+{
+    /* How far two digests agree tells nothing about how far their texts do. */
+    g_autofree char *wanted = g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
+    g_autofree char *given = g_compute_checksum_for_string(G_CHECKSUM_SHA256, offered, -1);
+    return strcmp(wanted, given) == 0;
 }

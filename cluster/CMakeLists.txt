@@ -1,0 +1,1 @@
+tidings_layer(cluster USES consumer PACKAGES libcurl)

@@ -1,0 +1,153 @@
+#include "cluster/state.h"
+
+#include "index/error.h"
+
+Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error)
+{
+    Charter charter = {0};
+    if (!charter_read(directory, &charter, error))
+        return NULL;
+    Cluster *cluster = g_new(Cluster, 1);
+    *cluster = (Cluster){
+        .directory = g_strdup(directory),
+        .charter = charter,
+        .windows = *windows,
+        .places = g_new0(Place, charter.shards),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .returned = PTHREAD_COND_INITIALIZER,
+        .summary = {.reject_counts = json_object()},
+        .gathering = PTHREAD_MUTEX_INITIALIZER,
+    };
+    for (unsigned i = 0; i < charter.shards; i++)
+        cluster->places[i].directory = charter_shard_path(directory, i);
+    return cluster;
+}
+
+bool cluster_close(Cluster *cluster, GError **error)
+{
+    bool closed = true;
+    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+        Place *place = &cluster->places[i];
+        if (place->held)
+            closed &= shard_close(place->held, closed ? error : NULL);
+        g_clear_pointer(&place->peer, peer_free);
+        listing_clear(&place->listing);
+        g_free(place->directory);
+    }
+    g_clear_pointer(&cluster->snapshot, snapshot_unref);
+    g_clear_error(&cluster->failure);
+    cluster_summary_clear(&cluster->summary);
+    charter_clear(&cluster->charter);
+    g_free(cluster->places);
+    g_free(cluster->directory);
+    g_free(cluster);
+    return closed;
+}
+
+const Charter *cluster_charter(const Cluster *cluster)
+{
+    return &cluster->charter;
+}
+
+bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **error)
+{
+    WindowConfig config = cluster->windows;
+    config.directory = cluster->places[number].directory;
+    config.shared = url != NULL;
+    config.on_failure = NULL;
+    /* Shards work side by side, so between them they need no more than twice the threads. */
+    unsigned threads = config.threads ? config.threads : g_get_num_processors();
+    config.threads = CLAMP(2 * threads / cluster->charter.shards, 1, threads);
+    Shard *shard = shard_open(&config, cluster->charter.kind, url, error);
+    GUARD(&cluster->lock);
+    cluster->places[number].held = shard;
+    return shard != NULL;
+}
+
+Shard *cluster_give_up(Cluster *cluster, unsigned number)
+{
+    GUARD(&cluster->lock);
+    Shard *shard = g_steal_pointer(&cluster->places[number].held);
+    while (shard && shard->borrowers)
+        pthread_cond_wait(&cluster->returned, &cluster->lock);
+    return shard;
+}
+
+Shard *cluster_borrow(Cluster *cluster, unsigned number, const Claim *claim)
+{
+    GUARD(&cluster->lock);
+    Shard *shard = number < cluster->charter.shards ? cluster->places[number].held : NULL;
+    if (!shard || (claim && claim->epoch != shard->claim.epoch))
+        return NULL;
+    shard->borrowers++;
+    return shard;
+}
+
+void cluster_return(Cluster *cluster, Shard *shard)
+{
+    GUARD(&cluster->lock);
+    shard->borrowers--;
+    pthread_cond_broadcast(&cluster->returned);
+}
+
+bool cluster_may_retry(const GError *error)
+{
+    return error->code == ERROR_UNAVAILABLE || error->code == ERROR_FENCED;
+}
+
+static bool has_node(Cluster *cluster, unsigned number)
+{
+    const char *directory = cluster->places[number].directory;
+    g_auto(Claim) claim = {0};
+    if (!claim_read(directory, &claim, NULL))
+        return true;
+    if (!claim.url)
+        return false;
+    g_autoptr(Peer) peer = peer_new(number, directory);
+    g_autoptr(GError) error = NULL;
+    Slice reply;
+    return peer_ask(peer, &claim, ERRAND_PING, (Slice){0}, &reply, &error) ||
+           error->code != ERROR_FENCED;
+}
+
+bool cluster_is_stopped(Cluster *cluster)
+{
+    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+        if (has_node(cluster, i))
+            return false;
+    }
+    return true;
+}
+
+static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char *authorization,
+                                 Errand *errand)
+{
+    unsigned number = 0;
+    Shard *shard =
+        peer_read_path(path, &number, errand) ? cluster_borrow(cluster, number, NULL) : NULL;
+    if (!shard || peer_is_admitted(shard, authorization))
+        return shard;
+    cluster_return(cluster, shard);
+    return NULL;
+}
+
+bool cluster_admits(Cluster *cluster, const char *path, const char *authorization)
+{
+    Errand errand = ERRAND_PING;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &errand);
+    if (shard)
+        cluster_return(cluster, shard);
+    return shard != NULL;
+}
+
+bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
+                    Buffer *reply)
+{
+    Errand errand = ERRAND_PING;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &errand);
+    if (!shard)
+        return false;
+    peer_answer(shard, errand, request, reply);
+    cluster_return(cluster, shard);
+    return true;
+}

@@ -1,0 +1,67 @@
+/* The shards under a shared directory, as one. Both a node and a single command use it; any thread
+ * may. docs/cluster.md describes the whole.
+ *
+ *     topics --router--> the shards' topic --keeper--> shard --listing--> one snapshot of all
+ *     replay, ingest ------------ deliver ------------^
+ *
+ * Errors name the shard. One that is changing hands is waited for, but not for ever. */
+#pragma once
+
+#include "cluster/charter.h"
+#include "consumer/replay.h"
+#include "index/store/check.h"
+
+typedef struct Cluster Cluster;
+
+/* Reads the charter. Shards that this process takes get a window like `windows`, whose tone model
+ * outlives the cluster. */
+Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error);
+
+/* Stop its node first. Closes any shards that a command has opened, and frees the cluster. */
+bool cluster_close(Cluster *cluster, GError **error);
+
+const Charter *cluster_charter(const Cluster *cluster);
+
+/* Whether no node has any shard. Only then does a command read and write them by itself. */
+bool cluster_is_stopped(Cluster *cluster);
+
+/* A new reference to all stories now, made of exactly one listing of each shard. `patient` waits
+ * for a shard that does not answer; without one it fails with ERROR_UNAVAILABLE. */
+Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error);
+
+/* As store_follow, for the snapshots that cluster_snapshot makes. */
+void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
+
+/* As of the last attempt at a snapshot. */
+typedef struct {
+    uint64_t stories;
+    int64_t lag;
+    bool caught_up; /* the snapshots have held all that waited in Kafka when the nodes started */
+    json_t *reject_counts;
+    char *problem; /* why it failed, or NULL */
+} ClusterSummary;
+
+ClusterSummary cluster_summary(Cluster *cluster);
+void cluster_summary_clear(ClusterSummary *summary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterSummary, cluster_summary_clear)
+
+/* The sums over the shards that this process holds. */
+void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics *store);
+
+/* Whether this process holds the first shard, and so raises the alerts. */
+bool cluster_is_led_here(Cluster *cluster);
+
+/* Takes records to their shards. */
+ReplayCourier cluster_courier(Cluster *cluster);
+
+/* As store_do_chore, on every shard. A backup's target must be the same folder on every node. */
+json_t *cluster_do_chore(Cluster *cluster, const json_t *request, GError **error);
+
+/* As store_check or store_repair, on every shard. Repair needs a stopped cluster. */
+CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error);
+
+/* For the HTTP server: whether a request under PEER_PREFIX is from a reader of the claim on a shard
+ * that this process has. The second also does the errand, and fills an empty `reply`. */
+bool cluster_admits(Cluster *cluster, const char *path, const char *authorization);
+bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
+                    Buffer *reply);

@@ -1,0 +1,197 @@
+/* No story is in two shards, so their segments together are a snapshot like any other, and every
+ * query, watch and alert runs on it unchanged. */
+#include "cluster/limits.h"
+#include "cluster/state.h"
+#include "index/error.h"
+#include "index/store/chores.h"
+#include "index/store/reader.h"
+
+typedef struct {
+    Buffer parts;
+    GPtrArray *shards; /* of Snapshot */
+} Union;
+
+static void union_free(void *data)
+{
+    Union *all = data;
+    buffer_clear(&all->parts);
+    g_ptr_array_unref(all->shards);
+    g_free(all);
+}
+
+static Snapshot *unite(const Cluster *cluster)
+{
+    Union *all = g_new0(Union, 1);
+    all->shards = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
+    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+        Snapshot *shard = cluster->places[i].listing.snapshot;
+        g_ptr_array_add(all->shards, snapshot_ref(shard));
+        buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
+    }
+    return snapshot_new(BUFFER_ITEMS(&all->parts, SnapshotPart),
+                        BUFFER_COUNT(&all->parts, SnapshotPart), all, union_free);
+}
+
+static bool list_files(Place *place, const Claim *claim, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(StoreView) view = store_read(place->directory, INT64_MIN, INT64_MAX, &cause);
+    if (!view && (claim->epoch || cause->code != ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    listing_clear(&place->listing);
+    place->listing.snapshot =
+        view ? snapshot_ref(view->snapshot) : snapshot_new(NULL, 0, NULL, g_free);
+    place->listing.reject_counts = view ? json_incref(view->reject_counts) : NULL;
+    return true;
+}
+
+static bool list_held(Place *place, Shard *shard, GError **error)
+{
+    Listing listing = {0};
+    if (!shard_list(shard, &listing, error))
+        return false;
+    listing_clear(&place->listing);
+    place->listing = listing;
+    return true;
+}
+
+static bool list_remote(Place *place, unsigned number, const Claim *claim, GError **error)
+{
+    if (!place->peer)
+        place->peer = peer_new(number, place->directory);
+    g_auto(Buffer) request = {0};
+    listing_ask(&place->listing, &request);
+    Slice reply;
+    return peer_ask(place->peer, claim, ERRAND_LIST, (Slice){request.data, request.length}, &reply,
+                    error) &&
+           listing_read(&place->listing, place->directory, reply, error);
+}
+
+/* The claim is read every time, so a node that has been replaced in its sleep asks its successor.
+ */
+static bool list_shard(Cluster *cluster, unsigned number, bool stopped, GError **error)
+{
+    Place *place = &cluster->places[number];
+    g_auto(Claim) claim = {0};
+    if (!claim_read(place->directory, &claim, error))
+        return false;
+    Shard *shard = cluster_borrow(cluster, number, &claim);
+    if (!shard)
+        return claim.url && !stopped ? list_remote(place, number, &claim, error)
+                                     : list_files(place, &claim, error);
+    bool listed = list_held(place, shard, error);
+    cluster_return(cluster, shard);
+    return listed;
+}
+
+static bool list_all(Cluster *cluster, bool stopped, GError **error)
+{
+    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+        Listing *listing = &cluster->places[i].listing;
+        g_autoptr(Snapshot) before = listing->snapshot ? snapshot_ref(listing->snapshot) : NULL;
+        if (!list_shard(cluster, i, stopped, error)) {
+            g_prefix_error(error, "shard %u: ", i);
+            return false;
+        }
+        cluster->outdated |= listing->snapshot != before;
+    }
+    return true;
+}
+
+static void summarise(Cluster *cluster)
+{
+    GUARD(&cluster->lock);
+    ClusterSummary *summary = &cluster->summary;
+    g_free(summary->problem);
+    summary->problem = cluster->failure ? g_strdup(cluster->failure->message) : NULL;
+    if (cluster->failure)
+        return;
+    bool current = true;
+    summary->lag = 0;
+    summary->stories = 0;
+    json_object_clear(summary->reject_counts);
+    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+        const Listing *listing = &cluster->places[i].listing;
+        current &= listing->current;
+        summary->lag += listing->lag;
+        chore_report_add(summary->reject_counts, listing->reject_counts);
+    }
+    for (size_t i = 0; i < cluster->snapshot->part_count; i++)
+        summary->stories += cluster->snapshot->parts[i].live;
+    summary->caught_up |= current;
+}
+
+static void attempt(Cluster *cluster)
+{
+    atomic_fetch_add(&cluster->attempts, 1);
+    g_clear_error(&cluster->failure);
+    if (!list_all(cluster, false, &cluster->failure) && cluster->failure->code == ERROR_FENCED &&
+        cluster->windows.one_shot && cluster_is_stopped(cluster)) {
+        g_clear_error(&cluster->failure);
+        list_all(cluster, true, &cluster->failure);
+    }
+    if (!cluster->failure && cluster->outdated) {
+        g_clear_pointer(&cluster->snapshot, snapshot_unref);
+        cluster->snapshot = unite(cluster);
+        cluster->outdated = false;
+        if (cluster->follow)
+            cluster->follow(cluster->follow_context, cluster->snapshot);
+    }
+    summarise(cluster);
+}
+
+/* Callers share an attempt that began after they came. */
+static Snapshot *look(Cluster *cluster, GError **error)
+{
+    uint64_t begun = atomic_load(&cluster->attempts);
+    GUARD(&cluster->gathering);
+    if (atomic_load(&cluster->attempts) == begun)
+        attempt(cluster);
+    if (!cluster->failure)
+        return snapshot_ref(cluster->snapshot);
+    int code = cluster_may_retry(cluster->failure) ? ERROR_UNAVAILABLE : cluster->failure->code;
+    g_set_error_literal(error, TIDINGS_ERROR, code, cluster->failure->message);
+    return NULL;
+}
+
+Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error)
+{
+    int64_t deadline = g_get_monotonic_time() + CLUSTER_QUERY_PATIENCE * G_TIME_SPAN_MILLISECOND;
+    for (;;) {
+        g_autoptr(GError) cause = NULL;
+        Snapshot *snapshot = look(cluster, &cause);
+        if (snapshot)
+            return snapshot;
+        if (!patient || !cluster_may_retry(cause) || g_get_monotonic_time() >= deadline) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);
+    }
+}
+
+void cluster_follow(Cluster *cluster, StoreFollower follow, void *context)
+{
+    GUARD(&cluster->gathering);
+    cluster->follow = follow;
+    cluster->follow_context = context;
+    if (follow && cluster->snapshot)
+        follow(context, cluster->snapshot);
+}
+
+void cluster_summary_clear(ClusterSummary *summary)
+{
+    json_decref(summary->reject_counts);
+    g_free(summary->problem);
+}
+
+ClusterSummary cluster_summary(Cluster *cluster)
+{
+    GUARD(&cluster->lock);
+    ClusterSummary summary = cluster->summary;
+    summary.reject_counts = json_deep_copy(summary.reject_counts);
+    summary.problem = g_strdup(summary.problem);
+    return summary;
+}

@@ -1,0 +1,207 @@
+#include "cluster/listing.h"
+
+#include "index/bitmap.h"
+#include "index/error.h"
+#include "index/store/disk.h"
+#include "index/store/reader.h"
+
+#include <xxhash.h>
+
+/* The reject counts follow as JSON, and then the parts. */
+typedef struct {
+    int64_t lag;
+    uint32_t current;
+    uint32_t counts_length;
+} Head;
+
+/* The three runs of bytes follow. The last two are empty if the reader has them. */
+typedef struct {
+    uint64_t fingerprint;
+    uint64_t hidden_key; /* 0 if nothing is hidden */
+    uint32_t live;
+    uint32_t name_length; /* of its file, within the shard; 0 if it has none */
+    uint32_t segment_length;
+    uint32_t hidden_length;
+} Item;
+
+struct Holdings {
+    Buffer parts;         /* of SnapshotPart */
+    GHashTable *segments; /* by key_of */
+    GHashTable *bitmaps;  /* GBytes, by hidden_key */
+};
+
+/* A segment that has been written is another one, so that its copy in memory is let go. */
+static gpointer key_of(const Item *item)
+{
+    return GSIZE_TO_POINTER(item->fingerprint ^ (item->name_length > 0));
+}
+
+static size_t bitmap_bytes(const Segment *segment)
+{
+    return bitmap_words(segment_info(segment)->stories) * sizeof(uint64_t);
+}
+
+void listing_clear(Listing *listing)
+{
+    g_clear_pointer(&listing->snapshot, snapshot_unref);
+    json_decref(listing->reject_counts);
+    *listing = (Listing){0};
+}
+
+static void append_key(gpointer key, G_GNUC_UNUSED gpointer value, gpointer request)
+{
+    BUFFER_PUSH(request, uint64_t, GPOINTER_TO_SIZE(key));
+}
+
+void listing_ask(const Listing *earlier, Buffer *request)
+{
+    if (!earlier->holdings)
+        return;
+    g_hash_table_foreach(earlier->holdings->segments, append_key, request);
+    g_hash_table_foreach(earlier->holdings->bitmaps, append_key, request);
+}
+
+static void write_part(const SnapshotPart *part, const char *directory, GHashTable *known,
+                       Buffer *reply)
+{
+    const char *path = segment_name(part->segment);
+    const char *name = g_str_has_prefix(path, directory) ? path + strlen(directory) : "";
+    Slice bytes = slice_of_bytes(segment_bytes(part->segment));
+    Item item = {
+        .fingerprint = segment_fingerprint(part->segment),
+        .hidden_key = part->hidden ? XXH3_64bits(part->hidden, bitmap_bytes(part->segment)) | 1 : 0,
+        .live = part->live,
+        .name_length = (uint32_t)strlen(name),
+    };
+    if (!*name && !g_hash_table_contains(known, key_of(&item)))
+        item.segment_length = (uint32_t)bytes.length;
+    if (part->hidden && !g_hash_table_contains(known, GSIZE_TO_POINTER(item.hidden_key)))
+        item.hidden_length = (uint32_t)bitmap_bytes(part->segment);
+    buffer_append(reply, &item, sizeof item);
+    buffer_append(reply, name, item.name_length);
+    buffer_append(reply, bytes.data, item.segment_length);
+    buffer_append(reply, part->hidden, item.hidden_length);
+}
+
+void listing_write(const Listing *listing, const char *directory, Slice request, Buffer *reply)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    for (uint64_t key; slice_take_copy(&request, &key, sizeof key);)
+        g_hash_table_add(known, GSIZE_TO_POINTER(key));
+    g_autofree char *counts = json_dumps(listing->reject_counts, JSON_COMPACT);
+    Head head = {listing->lag, listing->current, (uint32_t)strlen(counts)};
+    buffer_append(reply, &head, sizeof head);
+    buffer_append(reply, counts, head.counts_length);
+    for (size_t i = 0; i < listing->snapshot->part_count; i++)
+        write_part(&listing->snapshot->parts[i], directory, known, reply);
+}
+
+static Holdings *holdings_new(void)
+{
+    Holdings *holdings = g_new0(Holdings, 1);
+    holdings->segments = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)segment_unref);
+    holdings->bitmaps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    return holdings;
+}
+
+static void holdings_free(Holdings *holdings)
+{
+    buffer_clear(&holdings->parts);
+    g_hash_table_unref(holdings->segments);
+    g_hash_table_unref(holdings->bitmaps);
+    g_free(holdings);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Holdings, holdings_free)
+
+static bool refuse(GError **error)
+{
+    return FAIL(error, ERROR_FAILED, "its reply is malformed; do all nodes run one version?");
+}
+
+static Segment *open_segment(const char *directory, Slice name, Slice sent, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(sent.data, sent.length);
+    if (!name.length)
+        return segment_open(bytes, "a segment from another node", error);
+    g_autofree char *path = g_strdup_printf("%s%.*s", directory, (int)name.length, name.data);
+    Segment *segment = store_map_segment(path, error);
+    if (!segment && (*error)->code == ERROR_NOT_FOUND)
+        (*error)->code = ERROR_UNAVAILABLE;
+    return segment;
+}
+
+/* Returns it borrowed, or NULL if it is not of the right size. */
+static const uint64_t *hold_bitmap(Holdings *holdings, const Holdings *earlier, const Item *item,
+                                   Slice sent, size_t size)
+{
+    gpointer key = GSIZE_TO_POINTER(item->hidden_key);
+    GBytes *bitmap = g_hash_table_lookup(holdings->bitmaps, key);
+    if (!bitmap) {
+        bitmap = earlier ? g_hash_table_lookup(earlier->bitmaps, key) : NULL;
+        bitmap = bitmap ? g_bytes_ref(bitmap) : g_bytes_new(sent.data, sent.length);
+        g_hash_table_insert(holdings->bitmaps, key, bitmap);
+    }
+    return g_bytes_get_size(bitmap) == size ? g_bytes_get_data(bitmap, NULL) : NULL;
+}
+
+static bool read_part(Holdings *holdings, const Holdings *earlier, const char *directory,
+                      Slice *rest, GError **error)
+{
+    Item item;
+    Slice name;
+    Slice bytes;
+    Slice hidden;
+    if (!slice_take_copy(rest, &item, sizeof item) || !slice_take(rest, item.name_length, &name) ||
+        !slice_take(rest, item.segment_length, &bytes) ||
+        !slice_take(rest, item.hidden_length, &hidden))
+        return refuse(error);
+    Segment *segment = g_hash_table_lookup(holdings->segments, key_of(&item));
+    if (!segment) {
+        segment = earlier ? g_hash_table_lookup(earlier->segments, key_of(&item)) : NULL;
+        segment = segment ? segment_ref(segment) : open_segment(directory, name, bytes, error);
+        if (!segment)
+            return false;
+        g_hash_table_insert(holdings->segments, key_of(&item), segment);
+    }
+    if (segment_fingerprint(segment) != item.fingerprint)
+        return FAIL(error, ERROR_DAMAGED, "%s is not the segment that its owner has",
+                    segment_name(segment));
+    SnapshotPart *part = buffer_append_zeros(&holdings->parts, sizeof *part);
+    part->segment = segment;
+    part->live = item.live;
+    if (item.hidden_key)
+        part->hidden = hold_bitmap(holdings, earlier, &item, hidden, bitmap_bytes(segment));
+    return !item.hidden_key || part->hidden || refuse(error);
+}
+
+static bool have_same_parts(const Holdings *a, const Holdings *b)
+{
+    return slice_equal((Slice){a->parts.data, a->parts.length},
+                       (Slice){b->parts.data, b->parts.length});
+}
+
+bool listing_read(Listing *listing, const char *directory, Slice reply, GError **error)
+{
+    Head head;
+    Slice counts;
+    if (!slice_take_copy(&reply, &head, sizeof head) ||
+        !slice_take(&reply, head.counts_length, &counts))
+        return refuse(error);
+    g_autoptr(Holdings) holdings = holdings_new();
+    while (reply.length) {
+        if (!read_part(holdings, listing->holdings, directory, &reply, error))
+            return false;
+    }
+    if (!listing->holdings || !have_same_parts(listing->holdings, holdings)) {
+        listing_clear(listing);
+        listing->snapshot = snapshot_new(BUFFER_ITEMS(&holdings->parts, SnapshotPart),
+                                         BUFFER_COUNT(&holdings->parts, SnapshotPart), holdings,
+                                         (GDestroyNotify)holdings_free);
+        listing->holdings = g_steal_pointer(&holdings);
+    }
+    json_decref(listing->reject_counts);
+    listing->reject_counts = json_loadb(counts.data, counts.length, 0, NULL);
+    listing->lag = head.lag;
+    listing->current = head.current;
+    return true;
+}

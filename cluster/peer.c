@@ -1,0 +1,155 @@
+#include "cluster/peer.h"
+
+#include "cluster/limits.h"
+#include "index/error.h"
+#include "index/secret.h"
+
+#include <curl/curl.h>
+
+#define VERSIONED_PREFIX PEER_PREFIX "1/"
+#define BEARER "Bearer "
+
+enum {
+    DECIMAL = 10,
+    SERVICE_UNAVAILABLE = 503,
+    KEEP_ALIVE_SECONDS = 10,
+};
+
+static const char *const errand_names[ERRAND_COUNT] = {"ping", "list", "deliver", "chore"};
+
+struct Peer {
+    unsigned shard;
+    const char *directory;
+    CURL *curl;
+    Buffer received;
+};
+
+static size_t receive(const char *data, size_t size, size_t count, void *received)
+{
+    buffer_append(received, data, size * count);
+    return size * count;
+}
+
+/* A frozen owner keeps its connections, so a long errand ends when the shard has another. */
+typedef struct {
+    Peer *peer;
+    uint64_t epoch;
+    size_t heard_bytes;
+    int64_t heard_at;
+    bool is_quick;
+} Vigil;
+
+static int keep_vigil(void *context, G_GNUC_UNUSED curl_off_t expected,
+                      G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+                      G_GNUC_UNUSED curl_off_t sent)
+{
+    Vigil *vigil = context;
+    int64_t now = g_get_monotonic_time();
+    bool has_news = vigil->peer->received.length != vigil->heard_bytes;
+    if (!has_news && now - vigil->heard_at < CLUSTER_SILENCE_SECONDS * G_TIME_SPAN_SECOND)
+        return false;
+    vigil->heard_bytes = vigil->peer->received.length;
+    vigil->heard_at = now;
+    g_auto(Claim) newest = {0};
+    return !has_news && (vigil->is_quick || (claim_read(vigil->peer->directory, &newest, NULL) &&
+                                             newest.epoch != vigil->epoch));
+}
+
+Peer *peer_new(unsigned shard, const char *directory)
+{
+    Peer *peer = g_new0(Peer, 1);
+    peer->shard = shard;
+    peer->directory = directory;
+    CURL *curl = peer->curl = curl_easy_init();
+    if (!curl)
+        g_error("cannot start libcurl");
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CLUSTER_SILENCE_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, (long)KEEP_ALIVE_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &peer->received);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, keep_vigil);
+    return peer;
+}
+
+void peer_free(Peer *peer)
+{
+    curl_easy_cleanup(peer->curl);
+    buffer_clear(&peer->received);
+    g_free(peer);
+}
+
+static CURLcode post(Peer *peer, const Claim *claim, Errand errand, Slice request)
+{
+    g_autofree char *url = g_strdup_printf("%s" VERSIONED_PREFIX "%u/%s", claim->url, peer->shard,
+                                           errand_names[errand]);
+    g_autofree char *authorization = g_strconcat("Authorization: " BEARER, claim->question, NULL);
+    struct curl_slist *headers = curl_slist_append(NULL, authorization);
+    Vigil vigil = {peer, claim->epoch, 0, g_get_monotonic_time(), errand <= ERRAND_LIST};
+    curl_easy_setopt(peer->curl, CURLOPT_URL, url);
+    curl_easy_setopt(peer->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
+    curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDS, request.length ? request.data : "");
+    curl_easy_setopt(peer->curl, CURLOPT_XFERINFODATA, &vigil);
+    peer->received.length = 0;
+    CURLcode outcome = curl_easy_perform(peer->curl);
+    curl_slist_free_all(headers);
+    return outcome;
+}
+
+bool peer_ask(Peer *peer, const Claim *claim, Errand errand, Slice request, Slice *reply,
+              GError **error)
+{
+    CURLcode outcome = post(peer, claim, errand, request);
+    long status = 0;
+    curl_easy_getinfo(peer->curl, CURLINFO_RESPONSE_CODE, &status);
+    if (outcome == CURLE_COULDNT_CONNECT)
+        return FAIL(error, ERROR_FENCED, "its node, %s, is not running", claim->url);
+    if (outcome == CURLE_ABORTED_BY_CALLBACK || status == SERVICE_UNAVAILABLE)
+        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, does not answer", claim->url);
+    if (outcome != CURLE_OK)
+        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, cannot be reached: %s", claim->url,
+                    curl_easy_strerror(outcome));
+    *reply = (Slice){peer->received.data, peer->received.length};
+    char answer[CLAIM_SECRET_LENGTH + 1] = "";
+    uint8_t failure = 0;
+    if (!slice_take_copy(reply, answer, CLAIM_SECRET_LENGTH) ||
+        !secret_matches(claim->answer, answer) || !slice_take_copy(reply, &failure, 1))
+        return FAIL(error, ERROR_FENCED, "its node, %s, does not have it now", claim->url);
+    return !failure || FAIL(error, failure - 1, "%.*s", (int)reply->length, reply->data);
+}
+
+bool peer_read_path(const char *path, unsigned *shard, Errand *errand)
+{
+    if (!g_str_has_prefix(path, VERSIONED_PREFIX))
+        return false;
+    char *rest = NULL;
+    *shard = (unsigned)MIN(g_ascii_strtoull(path + strlen(VERSIONED_PREFIX), &rest, DECIMAL),
+                           LIMIT_SHARDS);
+    for (*errand = 0; *rest == '/' && *errand < ERRAND_COUNT; (*errand)++) {
+        if (g_str_equal(rest + 1, errand_names[*errand]))
+            return true;
+    }
+    return false;
+}
+
+bool peer_is_admitted(const Shard *shard, const char *authorization)
+{
+    return authorization && g_str_has_prefix(authorization, BEARER) &&
+           secret_matches(shard->claim.question, authorization + strlen(BEARER));
+}
+
+void peer_answer(Shard *shard, Errand errand, Slice request, Buffer *reply)
+{
+    buffer_append(reply, shard->claim.answer, CLAIM_SECRET_LENGTH);
+    BUFFER_PUSH(reply, uint8_t, 0);
+    g_autoptr(GError) error = NULL;
+    if (shard_serve(shard, errand, request, reply, &error))
+        return;
+    reply->length = CLAIM_SECRET_LENGTH;
+    BUFFER_PUSH(reply, uint8_t, (uint8_t)(error->code + 1));
+    buffer_append(reply, error->message, strlen(error->message));
+}
