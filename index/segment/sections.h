@@ -37,9 +37,9 @@ static inline Slice section_range(const Segment *segment, SectionName name, uint
     }
     size_t first = (section->offset + begin) / SEGMENT_PAGE_BYTES;
     size_t last = (section->offset + end) / SEGMENT_PAGE_BYTES;
-    bool known = atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed) &
-                 atomic_load_explicit(&segment->verified_pages[last], memory_order_relaxed) &
-                 (last - first <= 1);
+    bool first_known = atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed);
+    bool last_known = atomic_load_explicit(&segment->verified_pages[last], memory_order_relaxed);
+    bool known = first_known & last_known & (last - first <= 1);
     if (G_UNLIKELY(!known) && !segment_verify_pages(segment, first, last))
         return (Slice){section_nothing, 0};
     return (Slice){segment->file + section->offset + begin, end - begin};
