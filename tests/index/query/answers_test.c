@@ -223,7 +223,30 @@ static void trending_ignores_the_usual_the_calendar_and_copies(NO_STATE)
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     assert_terms(terms_trending(evaluator, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                                 &(TermsOptions){0}, NULL),
-                 "ash 10, ash cloud 10, cloud 10");
+                 "ash cloud 10");
+}
+
+/* Were copies dropped across the whole baseline, these sentences would seem rare in it. */
+static void daily_boilerplate_does_not_trend(NO_STATE)
+{
+    static const char *const FOOTERS[] = {"Sign up for our newsletter",
+                                          "Our newsletter is free to read",
+                                          "Find the newsletter in your inbox"};
+    g_autoptr(GArray) stories = g_array_new(false, false, sizeof(Story));
+    g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < 80; i++) {
+        g_ptr_array_add(titles,
+                        g_strdup_printf("Markets %d: %s", i, i >= 76 ? "eruption" : "all is calm"));
+        Story story = {.after = i / 10 * DAY_MS,
+                       .title = titles->pdata[i],
+                       .body = FOOTERS[i % G_N_ELEMENTS(FOOTERS)]};
+        g_array_append_val(stories, story);
+    }
+    g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50, NULL);
+    g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
+    assert_terms(terms_trending(evaluator, news, &(Selection){query, NULL, TIME_RANGE_ALL},
+                                &(TermsOptions){0}, NULL),
+                 "eruption 4");
 }
 
 /* Takes each exported row in again, as a replay of n-grams would. */
@@ -361,6 +384,7 @@ int main(void)
         cmocka_unit_test(snippets_show_the_matches_as_plain_text),
         cmocka_unit_test(top_counts_real_words),
         cmocka_unit_test(trending_ignores_the_usual_the_calendar_and_copies),
+        cmocka_unit_test(daily_boilerplate_does_not_trend),
         cmocka_unit_test(ngrams_count_occurrences_among_words_spoken),
         cmocka_unit_test(ngrams_refuse_what_they_cannot_answer),
         cmocka_unit_test(an_evaluation_can_be_stopped),
