@@ -19,6 +19,9 @@ void buffer_grow(Buffer *buffer, size_t room);
 void buffer_clear(Buffer *buffer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buffer, buffer_clear)
 
+/* Hands over the contents, and zeroes the buffer. */
+GBytes *buffer_to_bytes(Buffer *buffer);
+
 /* Makes room for `room` more bytes and returns where they go. The length stays. */
 static inline void *buffer_reserve(Buffer *buffer, size_t room)
 {

@@ -3,7 +3,6 @@
 #include "index/lanes.h"
 
 enum {
-
     LAST_CONTROL = 0x1f,
     HEX_DIGIT_BITS = 4,
     HEX_DIGIT = 0xf
@@ -34,18 +33,15 @@ static size_t next_escape(Slice text, size_t at)
     return at;
 }
 
-static void append_escape(unsigned char byte, Buffer *out)
+static char *write_escape(unsigned char byte, char *out)
 {
     static const char letters['\\' + 1] = {['"'] = '"',  ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f',
                                            ['\n'] = 'n', ['\r'] = 'r',  ['\t'] = 't'};
     static const char hex[] = "0123456789abcdef";
-    if (letters[byte]) {
-        char brief[] = {'\\', letters[byte]};
-        buffer_append(out, brief, sizeof brief);
-    } else {
-        char full[] = {'\\', 'u', '0', '0', hex[byte >> HEX_DIGIT_BITS], hex[byte & HEX_DIGIT]};
-        buffer_append(out, full, sizeof full);
-    }
+    if (letters[byte])
+        return mempcpy(out, (char[]){'\\', letters[byte]}, 2);
+    char full[] = {'\\', 'u', '0', '0', hex[byte >> HEX_DIGIT_BITS], hex[byte & HEX_DIGIT]};
+    return mempcpy(out, full, sizeof full);
 }
 
 bool json_string_needs_escapes(Slice text)
@@ -56,10 +52,17 @@ bool json_string_needs_escapes(Slice text)
 void json_string_escape(Slice text, Buffer *out)
 {
     for (size_t at = 0; at < text.length;) {
-        size_t plain_end = next_escape(text, at);
-        buffer_append(out, text.data + at, plain_end - at);
-        if (plain_end < text.length)
-            append_escape((unsigned char)text.data[plain_end], out);
-        at = plain_end + 1;
+        /* A few bytes, as of a gap with a quotation mark, are not worth a search and a call. */
+        size_t plain = text.length - at < LANES ? 0 : next_escape(text, at) - at;
+        buffer_append(out, text.data + at, plain);
+        at += plain;
+        char *next = buffer_reserve(out, LANES * sizeof "\\u0000");
+        for (size_t end = text.length - at < LANES ? text.length : at + 1; at < end; at++) {
+            if (needs_escape((unsigned char)text.data[at]))
+                next = write_escape((unsigned char)text.data[at], next);
+            else
+                *next++ = text.data[at];
+        }
+        out->length = (size_t)(next - out->data);
     }
 }

@@ -41,13 +41,23 @@ typedef struct {
 #define LABEL_SOURCE "source"
 
 /* A frame is the record's JSON, in which the contents of any string that equals the title, body,
- * URL or (first) source may be replaced by one of these bytes, so that the text is kept once.
- * Valid JSON never holds them raw. */
+ * URL or one of the first labels may be replaced by one of these bytes, so that the text is kept
+ * once; likewise the story's own time at the start of a string. Valid JSON never holds them raw. */
 enum {
     FRAME_TITLE = 1,
     FRAME_BODY = 2,
     FRAME_URL = 3,
-    FRAME_SOURCE = 4,
+    FRAME_DATE = 4,  /* 2023-10-01, in UTC */
+    FRAME_CLOCK = 5, /* 09:10:53 */
+    FRAME_LABEL = 6, /* the first label's value; the next two bytes stand for the next two */
+    FRAME_LAST = 8,
+};
+
+/* Where those two lie in what calendar_format writes. */
+enum {
+    FRAME_DATE_LENGTH = 10,
+    FRAME_CLOCK_OFFSET = 11,
+    FRAME_CLOCK_LENGTH = 8,
 };
 
 typedef struct {

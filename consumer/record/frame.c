@@ -1,6 +1,7 @@
 #include "consumer/record/frame.h"
 
 #include "consumer/scan.h"
+#include "index/time/calendar.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -11,7 +12,7 @@ static inline bool is_copy(Slice text, Slice of)
            (text.data == of.data || memcmp(text.data, of.data, text.length) == 0);
 }
 
-static char marker_for(Slice text, const Record *record, Slice source)
+static char marker_for(Slice text, const Record *record)
 {
     if (is_copy(text, record->title))
         return FRAME_TITLE;
@@ -19,7 +20,35 @@ static char marker_for(Slice text, const Record *record, Slice source)
         return FRAME_BODY;
     if (is_copy(text, record->url))
         return FRAME_URL;
-    return is_copy(text, source) ? FRAME_SOURCE : 0;
+    for (size_t i = 0; i < record->label_count && FRAME_LABEL + i <= FRAME_LAST; i++) {
+        if (is_copy(text, record->labels[i].value))
+            return (char)(FRAME_LABEL + i);
+    }
+    return 0;
+}
+
+/* Copies the JSON, with markers in place of some of its parts. */
+typedef struct {
+    char *to;
+    const char *from;
+} Copy;
+
+static inline void replace(Copy *copy, const char *begin, size_t length, char marker)
+{
+    copy->to = mempcpy(copy->to, copy->from, (size_t)(begin - copy->from));
+    *copy->to++ = marker;
+    copy->from = begin + length;
+}
+
+static void replace_time(Copy *copy, Slice spelled, const char *time)
+{
+    if (!slice_starts_with(spelled, (Slice){time, FRAME_DATE_LENGTH}))
+        return;
+    replace(copy, spelled.data, FRAME_DATE_LENGTH, FRAME_DATE);
+    const char *clock = spelled.data + FRAME_CLOCK_OFFSET;
+    if (spelled.length >= FRAME_CLOCK_OFFSET + FRAME_CLOCK_LENGTH &&
+        memcmp(clock, time + FRAME_CLOCK_OFFSET, FRAME_CLOCK_LENGTH) == 0)
+        replace(copy, clock, FRAME_CLOCK_LENGTH, FRAME_CLOCK);
 }
 
 /* A line end is never within a string, so it and the indentation after it can go. */
@@ -41,24 +70,22 @@ static void join_lines(Buffer *frame)
 
 Slice frame_build(const Node *object, const Record *record, Buffer *out)
 {
-    bool has_source =
-        record->label_count > 0 && slice_equal(record->labels[0].name, slice_of(LABEL_SOURCE));
-    Slice source = has_source ? record->labels[0].value : slice_of("");
+    char time[CALENDAR_TEXT_SIZE];
+    calendar_format(record->time, NULL, time);
     out->length = 0;
-    char *to = buffer_reserve(out, object->raw.length);
-    const char *from = object->raw.data;
+    Copy copy = {buffer_reserve(out, object->raw.length), object->raw.data};
     for (const Node *node = object; node < object + object->size; node++) {
         if (node->kind != NODE_STRING || node->lossy || node->text.length == 0)
             continue;
-        char marker = marker_for(node->text, record, source);
-        if (!marker)
-            continue;
-        to = mempcpy(to, from, (size_t)(node->raw.data + 1 - from));
-        *to++ = marker;
-        from = slice_end(node->raw) - 1;
+        Slice spelled = {node->raw.data + 1, node->raw.length - 2};
+        char marker = marker_for(node->text, record);
+        if (marker)
+            replace(&copy, spelled.data, spelled.length, marker);
+        else
+            replace_time(&copy, spelled, time);
     }
-    to = mempcpy(to, from, (size_t)(slice_end(object->raw) - from));
-    out->length = (size_t)(to - out->data);
+    copy.to = mempcpy(copy.to, copy.from, (size_t)(slice_end(object->raw) - copy.from));
+    out->length = (size_t)(copy.to - out->data);
     join_lines(out);
     return (Slice){out->data, out->length};
 }

@@ -98,7 +98,7 @@ static Slice build_frame(Buffer *frame, const Slice columns[COLUMNS], bool has_s
     buffer_append(frame, columns[COLUMN_DATE].data, columns[COLUMN_DATE].length);
     append(frame, ",\"STATION\":\"");
     if (columns[COLUMN_STATION].length)
-        BUFFER_PUSH(frame, char, FRAME_SOURCE);
+        BUFFER_PUSH(frame, char, FRAME_LABEL);
     append(frame, "\",\"HOUR\":");
     buffer_append(frame, columns[COLUMN_HOUR].data, columns[COLUMN_HOUR].length);
     append(frame, ",\"NGRAM\":\"");

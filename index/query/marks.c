@@ -1,6 +1,7 @@
 /* A whole query against one story: whether it matches, which words it marks, and in what tone. */
 #include "index/query/spans.h"
 #include "index/tone/tone.h"
+#include "index/vector.h"
 
 #include <stdlib.h>
 
@@ -92,29 +93,54 @@ static void mean_add(Mean *mean, StoryTone tone, size_t sentence)
     }
 }
 
+/* A place in one field, and the sentence of the piece that starts there. */
+typedef struct {
+    const char *at;
+    size_t sentence;
+    uint8_t previous;
+} Walk;
+
+VECTOR_CLONES static void walk_to(const Matcher *matcher, Walk *walk, const char *place)
+{
+    Slice codes = {walk->at, (size_t)(place - walk->at)};
+    Buffer *room = &matcher->evaluator->numbers;
+    room->length = 0;
+    uint32_t *forms = buffer_reserve(room, codes.length * sizeof *forms);
+    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, forms);
+    Walk moved = {place, walk->sentence, walk->previous};
+    for (size_t i = 0; i < count; i++) {
+        uint8_t flags = form_flags(&matcher->forms, forms[i]);
+        moved.sentence += form_ends_sentence(moved.previous, flags);
+        moved.previous = flags;
+    }
+    *walk = moved;
+}
+
 /* Adds the sentences that marks touch. */
 static void add_marked(const Matcher *matcher, const Span *next, const Span *end, StoryTone tone,
                        Mean *mean)
 {
-    Span text = matcher_text(matcher);
-    size_t sentence = 0;
-    uint8_t previous = 0;
-    bool touched = false;
-    for (Span piece = {text.begin, text.begin}; piece.end < text.end && next < end;) {
-        Span field = matcher_field(matcher, piece.end);
-        piece = piece_after(matcher, field, piece.end);
-        if (piece.end > next->begin) {
-            if (!touched)
-                mean_add(mean, tone, sentence);
-            touched = true;
-            next += piece.end >= next->end;
+    Span title = span_of(matcher->codes.title);
+    bool has_title = title.begin < title.end;
+    /* Most headlines have no more sentences than fields, and then the text need not be read. */
+    bool counts = tone.count > (size_t)has_title + (matcher->codes.body.length > 0);
+    Walk walk = {.at = title.begin};
+    size_t unused = 0; /* the first sentence that has not been added */
+    for (; next < end; next++) {
+        if (next->begin >= title.end && walk.at < title.end) {
+            if (counts)
+                walk_to(matcher, &walk, piece_before(matcher, title, title.end).begin);
+            walk = (Walk){.at = title.end, .sentence = walk.sentence + 1};
         }
-        uint8_t flags = piece_flags(matcher, piece);
-        bool last = piece.end == field.end;
-        bool ends = last | form_ends_sentence(previous, flags);
-        sentence += ends;
-        touched &= !ends;
-        previous = last ? 0 : flags;
+        if (counts)
+            walk_to(matcher, &walk, MAX(next->begin, walk.at));
+        size_t first = walk.sentence;
+        const char *last_piece = piece_before(matcher, *next, next->end).begin;
+        if (counts && last_piece > walk.at)
+            walk_to(matcher, &walk, last_piece);
+        for (size_t sentence = MAX(first, unused); sentence <= walk.sentence; sentence++)
+            mean_add(mean, tone, sentence);
+        unused = walk.sentence + 1;
     }
 }
 

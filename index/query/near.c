@@ -29,7 +29,6 @@ typedef struct {
     /* Around one match of the rarest operand. */
     Span window;
     size_t first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in evaluator->spans */
-    uint32_t *tokens_before;               /* by offset in the window, where a piece starts */
     GHashTable *tried;
 } Near;
 
@@ -57,6 +56,18 @@ static bool is_new(Near *near, const Arrangement *arrangement)
     return g_hash_table_add(near->tried, g_memdup2(arrangement, sizeof *arrangement));
 }
 
+static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
+{
+    uint64_t tokens = 0;
+    Span piece = {codes.begin, codes.begin};
+    while (piece.end < codes.end && tokens < at_most) {
+        piece = piece_after(matcher, codes, piece.end);
+        tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
+    }
+    evaluator_spend(matcher->evaluator, (size_t)(piece.end - codes.begin));
+    return tokens;
+}
+
 /* Puts a match of an operand on the left or the right of an arrangement, if it fits there. In
  * order, all those to the right are placed first. */
 static bool extend(const Near *near, Arrangement *arrangement, size_t operand, Span match)
@@ -68,7 +79,12 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     uint32_t gap_end = right ? begin : arrangement->begin;
     if (gap_end < gap_begin)
         return false;
-    uint32_t between = near->tokens_before[gap_end] - near->tokens_before[gap_begin];
+    Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
+    /* A token takes at least a byte, and after the last operand no slack is needed. */
+    bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
+    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slack
+                           ? 0
+                           : count_tokens(near->matcher, gap, arrangement->slack + 1);
     if (between > arrangement->slack)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;
@@ -145,30 +161,13 @@ static bool gather(Near *near, Span anchor)
     return true;
 }
 
-static void count_tokens(Near *near)
-{
-    Matcher *matcher = near->matcher;
-    Span window = near->window;
-    size_t length = (size_t)(window.end - window.begin);
-    evaluator_spend(matcher->evaluator, length);
-    near->tokens_before = ARENA_ZEROS(&matcher->evaluator->scratch, uint32_t, length + 1);
-    uint32_t tokens = 0;
-    for (Span piece = {window.begin, window.begin}; piece.end < window.end;) {
-        piece = piece_after(matcher, window, piece.end);
-        tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
-        near->tokens_before[piece.end - window.begin] = tokens;
-    }
-}
-
 static bool visit_around(Span anchor, void *context)
 {
     Near *near = context;
     Evaluator *evaluator = near->matcher->evaluator;
-    ArenaMark mark = evaluator->scratch.top;
     size_t base = evaluator->spans.length;
     bool more = true;
     if (gather(near, anchor)) {
-        count_tokens(near);
         Arrangement alone = {.placed = UINT64_C(1) << near->rarest,
                              .begin = (uint32_t)(anchor.begin - near->window.begin),
                              .end = (uint32_t)(anchor.end - near->window.begin),
@@ -177,7 +176,6 @@ static bool visit_around(Span anchor, void *context)
         g_clear_pointer(&near->tried, g_hash_table_unref);
     }
     evaluator->spans.length = base;
-    evaluator->scratch.top = mark;
     return more && !evaluator->failure;
 }
 

@@ -54,14 +54,14 @@ static void find_pairs(Matcher *matcher, const Node *node, Pairs *pairs)
 /* Keeps those of a batch that may hold the pair, and returns how many. */
 static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *batch, size_t count)
 {
+    bool may_hold[BATCH + MEMBERS_SURPLUS];
+    memset(may_hold, false, count);
+    for (size_t choice = 0; choice < pair->count; choice++)
+        stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice], may_hold);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t story = batch[i];
-        bool holds = false;
-        for (size_t choice = 0; choice < pair->count; choice++)
-            holds |= story_may_hold_pair(segment, story, pair->first[choice], pair->second[choice]);
-        batch[kept] = story;
-        kept += holds;
+        batch[kept] = batch[i];
+        kept += may_hold[i];
     }
     return kept;
 }
@@ -77,24 +77,17 @@ static void prefetch(Slice title, size_t length)
 static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
                          uint64_t *stories)
 {
-    StoryCodes codes[READ_AHEAD];
+    StoryCodes codes[BATCH + MEMBERS_SURPLUS];
+    stories_codes(matcher->segment, batch, count, codes);
     size_t matches = 0;
-    for (size_t i = 0; i < count + READ_AHEAD; i++) {
-        StoryCodes *slot = &codes[i % READ_AHEAD];
-        if (i >= READ_AHEAD) {
-            matcher->story = batch[i - READ_AHEAD];
-            matcher->codes = *slot;
-        }
-        if (i < count) {
-            *slot = story_codes(matcher->segment, batch[i]);
-            prefetch(slot->title, slot->title.length + slot->body.length);
-        }
-        if (i >= READ_AHEAD) {
-            uint64_t found = story_matches(matcher, node);
-            stories[matcher->story / BITMAP_WORD_BITS] |= found
-                                                          << matcher->story % BITMAP_WORD_BITS;
-            matches += found;
-        }
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+        for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
+            prefetch(codes[fetched].title, codes[fetched].title.length + codes[fetched].body.length);
+        matcher->story = batch[i];
+        matcher->codes = codes[i];
+        uint64_t found = story_matches(matcher, node);
+        stories[batch[i] / BITMAP_WORD_BITS] |= found << batch[i] % BITMAP_WORD_BITS;
+        matches += found;
     }
     return matches;
 }

@@ -22,7 +22,6 @@ struct SegmentBuilder {
     SegmentWriter writer;
     const ToneModel *tone;
     ToneScorer *scorer;
-    Buffer sentence_ends;
     Buffer url;
     size_t kept_vocabulary_memory;
 };
@@ -52,7 +51,6 @@ void segment_builder_free(SegmentBuilder *builder)
     g_clear_pointer(&builder->scorer, tone_scorer_free);
     draft_clear(&builder->draft);
     segment_writer_clear(&builder->writer);
-    buffer_clear(&builder->sentence_ends);
     buffer_clear(&builder->url);
     g_free(builder);
 }
@@ -82,20 +80,20 @@ static void read_text(Draft *draft, const Record *record, DraftStory *story)
 static void score_tone(SegmentBuilder *builder, DraftStory *story)
 {
     Draft *draft = &builder->draft;
-    const uint8_t *flags = vocabulary_flags(draft->vocabulary);
     const uint32_t *forms = draft_forms(draft, story) + story->label_count;
-    Buffer *ends = &builder->sentence_ends;
-    ends->length = 0;
-    sentences_find(flags, forms, 0, story->title_count, ends);
-    sentences_find(flags, forms, story->title_count, story->title_count + story->body_count, ends);
-    story->tone_count = (uint32_t)BUFFER_COUNT(ends, uint32_t);
-
-    int8_t *scores = buffer_extend(&draft->tones, story->tone_count);
-    if (builder->scorer && story->tone_count)
-        tone_scorer_score(builder->scorer, forms, BUFFER_ITEMS(ends, uint32_t), story->tone_count,
-                          scores);
-    else
-        memset(scores, TONE_UNKNOWN, story->tone_count);
+    story->first_tone = (uint32_t)draft->tones.length;
+    if (builder->scorer) {
+        tone_scorer_score(builder->scorer, forms, story->title_count, story->body_count,
+                          &draft->tones);
+    } else {
+        const uint8_t *flags = vocabulary_flags(draft->vocabulary);
+        g_auto(Buffer) ends = {0};
+        sentences_find(flags, forms, 0, story->title_count, &ends);
+        sentences_find(flags, forms + story->title_count, 0, story->body_count, &ends);
+        size_t count = BUFFER_COUNT(&ends, uint32_t);
+        memset(buffer_extend(&draft->tones, count), TONE_UNKNOWN, count);
+    }
+    story->tone_count = (uint32_t)draft->tones.length - story->first_tone;
 }
 
 void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival)
@@ -115,7 +113,6 @@ void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t
         return;
     story->weight = record->weight;
     read_text(&builder->draft, record, story);
-    score_tone(builder, story);
 }
 
 size_t segment_builder_count(const SegmentBuilder *builder)
@@ -140,6 +137,9 @@ bool segment_builder_is_full(const SegmentBuilder *builder)
 GArray *segment_builder_seal(SegmentBuilder *builder)
 {
     Draft *draft = &builder->draft;
+    /* A pass of its own, in which the tone model has the cache to itself. */
+    for (size_t i = 0; i < segment_builder_count(builder); i++)
+        score_tone(builder, &BUFFER_ITEMS(&draft->stories, DraftStory)[i]);
     GArray *segments = segment_writer_write(&builder->writer, draft);
     draft_empty(draft);
     if (vocabulary_form_count(draft->vocabulary) > KEPT_FORMS_MAX ||

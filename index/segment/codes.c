@@ -5,7 +5,6 @@
 #include <glib.h>
 
 enum {
-
     BLOCK_BYTES = 64,
     STOPPERS_MIN = 128
 };
@@ -39,25 +38,43 @@ ALWAYS_INLINE uint64_t code_ends(uint32_t stoppers, const char *block)
     return ends;
 }
 
+/* For each of some bytes, the form of the code that would end there. It becomes vector code. */
+ALWAYS_INLINE void forms_ending_at(uint32_t stoppers, uint32_t last_form, const uint8_t *bytes,
+                                   uint32_t *restrict forms)
+{
+    uint16_t continuers = (uint16_t)(CODE_BYTE_VALUES - stoppers);
+    for (int i = 0; i < BLOCK_BYTES; i++) {
+        uint16_t middle = bytes[i - 1] + 1;
+        uint16_t first = bytes[i - 2] + 1;
+        uint16_t upper = (uint16_t)(first * continuers) & -(uint16_t)(first <= continuers);
+        uint16_t rest = (uint16_t)(upper + middle) & -(uint16_t)(middle <= continuers);
+        uint32_t form = (uint32_t)rest * (uint16_t)stoppers + bytes[i] - continuers;
+        forms[i] = MIN(form, last_form);
+    }
+}
+
 VECTOR_CLONES size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes,
                                   uint32_t *forms)
 {
     if (!form_count)
         return 0;
-    size_t count = 0;
-    const char *start = codes.data;
+    uint32_t *next = forms;
     for (size_t base = 0; base < codes.length; base += BLOCK_BYTES) {
         uint64_t ends = code_ends(stoppers, codes.data + base);
         if (codes.length - base < BLOCK_BYTES)
             ends &= (UINT64_C(1) << (codes.length - base)) - 1;
-        for (; ends; ends &= ends - 1) {
-            const char *end = codes.data + base + __builtin_ctzll(ends) + 1;
-            uint32_t form = code_form(stoppers, start, end);
-            forms[count++] = MIN(form, form_count - 1);
-            start = end;
+        uint32_t ending[BLOCK_BYTES];
+        forms_ending_at(stoppers, form_count - 1, (const uint8_t *)codes.data + base, ending);
+        /* What stands before the first code need not be a code. */
+        if (base == 0 && ends) {
+            int last = __builtin_ctzll(ends);
+            uint32_t form = code_form(stoppers, codes.data, codes.data + last + 1);
+            ending[last] = MIN(form, form_count - 1);
         }
+        for (; ends; ends &= ends - 1)
+            *next++ = ending[__builtin_ctzll(ends)];
     }
-    return count;
+    return (size_t)(next - forms);
 }
 
 uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count)

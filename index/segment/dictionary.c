@@ -2,21 +2,38 @@
 
 #include "index/segment/postings.h"
 #include "index/segment/sections.h"
+#include "index/vector.h"
 
 Slice dictionary_text(const Segment *segment, uint32_t term)
 {
     return section_item(segment, SECTION_TERM_TEXT, SECTION_TERM_OFFSETS, term);
 }
 
+/* Up to eight leading bytes, as a number that sorts as they do. Eight can be read. */
+static inline uint64_t leading_bytes(Slice padded)
+{
+    uint64_t bytes;
+    memcpy(&bytes, padded.data, sizeof bytes);
+    uint64_t absent = padded.length < sizeof bytes ? UINT64_MAX >> CHAR_BIT * padded.length : 0;
+    return GUINT64_FROM_BE(bytes) & ~absent;
+}
+
 /* The first term from `begin` on that neither sorts before `text` nor, if `past_prefixed`, starts
  * with it. */
-static uint32_t search(const Segment *segment, uint32_t begin, Slice text, bool past_prefixed)
+VECTOR_CLONES static uint32_t search(const Segment *segment, uint32_t begin, Slice text,
+                                     bool past_prefixed)
 {
+    char padded[sizeof(uint64_t)] = {0};
+    if (text.length)
+        memcpy(padded, text.data, MIN(text.length, sizeof padded));
+    uint64_t wanted = leading_bytes((Slice){padded, text.length});
     uint32_t end = segment->header.info.terms;
     while (begin < end) {
         uint32_t middle = begin + (end - begin) / 2;
-        Slice found = dictionary_text(segment, middle);
-        if (slice_compare(found, text) < 0 || (past_prefixed && slice_starts_with(found, text)))
+        Slice found = section_item(segment, SECTION_TERM_TEXT, SECTION_TERM_OFFSETS, middle);
+        found.length = past_prefixed ? MIN(found.length, text.length) : found.length;
+        uint64_t leading = leading_bytes(found);
+        if (leading != wanted ? leading < wanted : slice_compare(found, text) < past_prefixed)
             begin = middle + 1;
         else
             end = middle;

@@ -45,7 +45,8 @@ static inline uint32_t draft_form_count(const Draft *draft)
     return (uint32_t)BUFFER_COUNT(&draft->forms, uint32_t);
 }
 
-static inline const uint32_t *draft_forms(const Draft *draft, const DraftStory *story)
+/* Writing a segment uses them up. */
+static inline uint32_t *draft_forms(const Draft *draft, const DraftStory *story)
 {
     return BUFFER_ITEMS(&draft->forms, uint32_t) + story->first_form;
 }

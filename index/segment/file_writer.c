@@ -51,8 +51,7 @@ Segment *file_writer_finish(FileWriter *file)
     memcpy(out->data, &file->header, sizeof file->header);
     format_sign(out->data);
 
-    g_autoptr(GBytes) bytes = g_bytes_new_take(g_realloc(out->data, out->length), out->length);
-    *out = (Buffer){0};
+    g_autoptr(GBytes) bytes = buffer_to_bytes(out);
     g_autoptr(GError) error = NULL;
     Segment *segment = segment_open(bytes, "a segment in memory", &error);
     if (!segment)

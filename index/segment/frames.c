@@ -120,7 +120,6 @@ void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file)
 
 void frame_reader_clear(FrameReader *reader)
 {
-    ZSTD_freeDCtx(reader->context);
     buffer_clear(&reader->block);
     buffer_clear(&reader->frames);
 }
@@ -148,6 +147,20 @@ static const ZSTD_DDict *frame_dictionary(const Segment *segment)
     return known;
 }
 
+static void free_context(void *context)
+{
+    ZSTD_freeDCtx(context);
+}
+
+/* Making one takes as long as reading several stories. */
+static ZSTD_DCtx *thread_context(void)
+{
+    static GPrivate context = G_PRIVATE_INIT(free_context);
+    if (!g_private_get(&context))
+        g_private_set(&context, ZSTD_createDCtx());
+    return g_private_get(&context);
+}
+
 static void load_block(FrameReader *reader, const Segment *segment, uint32_t story)
 {
     uint32_t blocks = segment->header.frame_blocks;
@@ -161,10 +174,8 @@ static void load_block(FrameReader *reader, const Segment *segment, uint32_t sto
     unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.length);
     if (size > BLOCK_BYTES_MAX)
         return;
-    if (!reader->context)
-        reader->context = ZSTD_createDCtx();
     char *plain = buffer_reserve(&reader->block, size);
-    if (ZSTD_decompress_usingDDict(reader->context, plain, size, packed.data, packed.length,
+    if (ZSTD_decompress_usingDDict(thread_context(), plain, size, packed.data, packed.length,
                                    frame_dictionary(segment)) != size)
         return;
     StoryFrame current = {.frame = slice_of("")};
@@ -189,5 +200,5 @@ StoryFrame frame_reader_get(FrameReader *reader, const Segment *segment, uint32_
     if (holds(reader, segment, story))
         return BUFFER_ITEMS(&reader->frames, StoryFrame)[story - reader->first];
     segment_mark_damaged(segment, "a story's fields cannot be unpacked");
-    return (StoryFrame){slice_of(""), slice_of("{}")};
+    return (StoryFrame){slice_of(""), {section_nothing, 0}};
 }

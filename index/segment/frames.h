@@ -21,7 +21,6 @@ void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file)
 
 /* Zero it to begin. It keeps the last block that it read. */
 typedef struct {
-    ZSTD_DCtx *context;
     uint64_t fingerprint;
     uint32_t first;
     Buffer block;

@@ -36,26 +36,12 @@ bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
     return true;
 }
 
-Slice section_whole(const Segment *segment, SectionName name)
+Slice section_verify_whole(const Segment *segment, SectionName name)
 {
-    const Section *section = &segment->header.sections[name];
-    _Atomic uint64_t *verified = &mutable_segment(segment)->verified_sections;
-    if (atomic_load_explicit(verified, memory_order_relaxed) >> name & 1)
-        return (Slice){segment->file + section->offset, section->length};
-    Slice whole = section_range(segment, name, 0, section->length);
+    Slice whole = section_range(segment, name, 0, segment->header.sections[name].length);
     if (whole.data != section_nothing)
-        atomic_fetch_or(verified, UINT64_C(1) << name);
+        atomic_fetch_or(&mutable_segment(segment)->verified_sections, UINT64_C(1) << name);
     return whole;
-}
-
-Column section_column(const Segment *segment, SectionName name, size_t count)
-{
-    Slice whole = section_whole(segment, name);
-    uint32_t width = segment->header.sections[name].width;
-    if ((uint64_t)count * width <= (uint64_t)whole.length * CHAR_BIT)
-        return (Column){(const uint8_t *)whole.data, width};
-    segment_mark_damaged(segment, "a column is too short");
-    return (Column){(const uint8_t *)section_nothing, 0};
 }
 
 uint32_t section_search(const Segment *segment, SectionName name, uint32_t begin, uint32_t end,

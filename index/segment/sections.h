@@ -45,10 +45,26 @@ static inline Slice section_range(const Segment *segment, SectionName name, uint
     return (Slice){segment->file + section->offset + begin, end - begin};
 }
 
-Slice section_whole(const Segment *segment, SectionName name);
+Slice section_verify_whole(const Segment *segment, SectionName name);
+
+static inline Slice section_whole(const Segment *segment, SectionName name)
+{
+    const Section *section = &segment->header.sections[name];
+    if (G_LIKELY(atomic_load_explicit(&segment->verified_sections, memory_order_relaxed) >> name & 1))
+        return (Slice){segment->file + section->offset, section->length};
+    return section_verify_whole(segment, name);
+}
 
 /* A column that is verified and has at least `count` numbers; they are all 0 if it is damaged. */
-Column section_column(const Segment *segment, SectionName name, size_t count);
+static inline Column section_column(const Segment *segment, SectionName name, size_t count)
+{
+    Slice whole = section_whole(segment, name);
+    uint32_t width = segment->header.sections[name].width;
+    if (G_LIKELY((uint64_t)count * width <= (uint64_t)whole.length * CHAR_BIT))
+        return (Column){(const uint8_t *)whole.data, width};
+    segment_mark_damaged(segment, "a column is too short");
+    return (Column){(const uint8_t *)section_nothing, 0};
+}
 
 /* One number of a column. */
 static inline uint64_t section_value(const Segment *segment, SectionName name, size_t index)
@@ -64,8 +80,12 @@ static inline uint64_t section_value(const Segment *segment, SectionName name, s
 static inline Slice section_item(const Segment *segment, SectionName name, SectionName offsets,
                                  size_t index)
 {
-    return section_range(segment, name, section_value(segment, offsets, index),
-                         section_value(segment, offsets, index + 1));
+    uint32_t width = segment->header.sections[offsets].width;
+    uint64_t bit = (uint64_t)index * width;
+    Slice both = section_range(segment, offsets, bit / CHAR_BIT, (bit + 2 * width + CHAR_BIT - 1) / CHAR_BIT);
+    const uint8_t *bits = (const uint8_t *)both.data;
+    return section_range(segment, name, bits_read(bits, bit % CHAR_BIT, width),
+                         bits_read(bits, bit % CHAR_BIT + width, width));
 }
 
 /* Copies item `index` of an array of items of `size` bytes, at most 64; zeros if it is damaged. */

@@ -4,6 +4,7 @@
 #include "index/segment/filter.h"
 #include "index/segment/sections.h"
 #include "index/text/analyser.h"
+#include "index/vector.h"
 
 #include <xxhash.h>
 
@@ -15,26 +16,44 @@ static Slice take(Slice *bytes, uint64_t length)
     return taken;
 }
 
-/* Returns the story's codes and leaves its tone, which follows them. */
-static Slice split_story(const Segment *segment, uint32_t story, Slice *tone)
+static Slice take_tone(Slice *story, uint64_t sentences)
 {
-    *tone = section_item(segment, SECTION_CODES, SECTION_CODE_OFFSETS, story);
-    return take(tone, tone->length - section_value(segment, SECTION_SENTENCE_COUNTS, story));
+    Slice tone = *story;
+    *story = take(&tone, tone.length - sentences);
+    return tone;
+}
+
+VECTOR_CLONES void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
+                                 StoryCodes *codes)
+{
+    size_t all = segment->header.info.stories;
+    Column offsets = section_column(segment, SECTION_CODE_OFFSETS, all + 1);
+    Column sentences = section_column(segment, SECTION_SENTENCE_COUNTS, all);
+    Column labels = section_column(segment, SECTION_LABEL_LENGTHS, all);
+    Column titles = section_column(segment, SECTION_TITLE_LENGTHS, all);
+    for (size_t i = 0; i < count; i++) {
+        size_t story = MIN(stories[i], all - 1);
+        Slice rest = section_range(segment, SECTION_CODES, column_get(offsets, story),
+                                   column_get(offsets, story + 1));
+        __builtin_prefetch(rest.data);
+        take_tone(&rest, column_get(sentences, story));
+        codes[i].labels = take(&rest, column_get(labels, story));
+        codes[i].title = take(&rest, column_get(titles, story));
+        codes[i].body = rest;
+    }
 }
 
 StoryCodes story_codes(const Segment *segment, uint32_t story)
 {
-    Slice tone;
-    StoryCodes codes = {.body = split_story(segment, story, &tone)};
-    codes.labels = take(&codes.body, section_value(segment, SECTION_LABEL_LENGTHS, story));
-    codes.title = take(&codes.body, section_value(segment, SECTION_TITLE_LENGTHS, story));
+    StoryCodes codes;
+    stories_codes(segment, &story, 1, &codes);
     return codes;
 }
 
 StoryTone story_tone(const Segment *segment, uint32_t story)
 {
-    Slice tone;
-    split_story(segment, story, &tone);
+    Slice whole = section_item(segment, SECTION_CODES, SECTION_CODE_OFFSETS, story);
+    Slice tone = take_tone(&whole, section_value(segment, SECTION_SENTENCE_COUNTS, story));
     return (StoryTone){(const int8_t *)tone.data, tone.length};
 }
 
@@ -53,16 +72,25 @@ uint32_t pair_term_hash(Slice term)
     return (uint32_t)XXH3_64bits(term.data, term.length);
 }
 
-bool story_may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second)
+VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
+                                     uint32_t first, uint32_t second, bool *may_hold)
 {
-    uint32_t begin = (uint32_t)section_value(segment, SECTION_PAIR_OFFSETS, story);
-    uint32_t end = (uint32_t)section_value(segment, SECTION_PAIR_OFFSETS, (size_t)story + 1);
-    if (begin == end)
-        return true;
-    FilterProbe probe = pair_probe(first, second, end - begin);
-    uint32_t word = 0;
-    section_copy(segment, SECTION_PAIRS, (size_t)begin + probe.word, &word, sizeof word);
-    return (word & probe.bits) == probe.bits;
+    if (!segment->header.sections[SECTION_PAIRS].length) {
+        memset(may_hold, true, count);
+        return;
+    }
+    size_t all = segment->header.info.stories;
+    Column offsets = section_column(segment, SECTION_PAIR_OFFSETS, all + 1);
+    for (size_t i = 0; i < count; i++) {
+        size_t story = MIN(stories[i], all - 1);
+        uint32_t begin = (uint32_t)column_get(offsets, story);
+        uint32_t words = (uint32_t)column_get(offsets, story + 1) - begin;
+        FilterProbe probe = pair_probe(first, second, words);
+        uint32_t word = UINT32_MAX;
+        if (words)
+            section_copy(segment, SECTION_PAIRS, (size_t)begin + probe.word, &word, sizeof word);
+        may_hold[i] |= (word & probe.bits) == probe.bits;
+    }
 }
 
 FormTable segment_forms(const Segment *segment)

@@ -15,6 +15,7 @@ typedef struct {
 } StoryCodes;
 
 StoryCodes story_codes(const Segment *segment, uint32_t story);
+void stories_codes(const Segment *segment, const uint32_t *stories, size_t count, StoryCodes *codes);
 
 /* Tokens in title and body. */
 uint32_t story_words(const Segment *segment, uint32_t story);
@@ -30,10 +31,11 @@ typedef struct {
 
 StoryTone story_tone(const Segment *segment, uint32_t story);
 
-/* False only if the two terms, given as pair_term_hash of their text, are never consecutive
- * tokens of the story. Short stories have no filter and always say true. */
+/* Sets `may_hold` for each of some stories, unless the two terms, given as pair_term_hash of their
+ * text, are never consecutive tokens of it. Short stories have no filter, and always may. */
 uint32_t pair_term_hash(Slice term);
-bool story_may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second);
+void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
+                       uint32_t first, uint32_t second, bool *may_hold);
 
 /* What each form stands for. A form past `count` reads as form 0. Sixteen bytes past the end of a
  * spelling are readable. */

@@ -12,8 +12,7 @@ void text_writer_clear(TextWriter *writer)
 {
     codebook_clear(&writer->book);
     buffer_clear(&writer->tokens);
-    buffer_clear(&writer->distinct);
-    buffer_clear(&writer->distinct_ends);
+    buffer_clear(&writer->distinct_counts);
     buffer_clear(&writer->pairs);
     buffer_clear(&writer->cursors);
     for (size_t i = 0; i < TEXT_COLUMN_COUNT; i++)
@@ -43,12 +42,12 @@ ALWAYS_INLINE size_t encode(TextWriter *writer, const uint32_t *forms, size_t co
     return length;
 }
 
-ALWAYS_INLINE void note_distinct_terms(TextWriter *writer, uint32_t story)
+/* They take the place of the story's forms, which have been encoded. */
+ALWAYS_INLINE void note_distinct_terms(TextWriter *writer, uint32_t story, uint32_t *distinct)
 {
     TermUse *uses = BUFFER_ITEMS(&writer->book.uses, TermUse);
     const uint32_t *tokens = BUFFER_ITEMS(&writer->tokens, uint32_t);
     size_t count = BUFFER_COUNT(&writer->tokens, uint32_t);
-    uint32_t *distinct = buffer_reserve(&writer->distinct, writer->tokens.length);
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t term = tokens[i];
@@ -58,8 +57,7 @@ ALWAYS_INLINE void note_distinct_terms(TextWriter *writer, uint32_t story)
     }
     for (size_t i = 0; i < found; i++)
         uses[distinct[i]].story_count++;
-    writer->distinct.length += found * sizeof *distinct;
-    BUFFER_PUSH(&writer->distinct_ends, size_t, BUFFER_COUNT(&writer->distinct, uint32_t));
+    BUFFER_PUSH(&writer->distinct_counts, uint32_t, (uint32_t)found);
 }
 
 ALWAYS_INLINE void note_pairs(TextWriter *writer, const uint32_t *tokens, uint32_t count)
@@ -82,7 +80,7 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
                                       FileWriter *file)
 {
     const DraftStory *story = month.stories[number];
-    const uint32_t *labels = draft_forms(month.draft, story);
+    uint32_t *labels = draft_forms(month.draft, story);
     const uint32_t *title = labels + story->label_count;
     uint64_t row[TEXT_COLUMN_COUNT];
 
@@ -94,7 +92,7 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
     buffer_append(&file->out, month.draft->tones.data + story->first_tone, story->tone_count);
 
     uint32_t words = (uint32_t)(BUFFER_COUNT(&writer->tokens, uint32_t) - label_terms);
-    note_distinct_terms(writer, number);
+    note_distinct_terms(writer, number, labels);
     note_pairs(writer, BUFFER_ITEMS(&writer->tokens, uint32_t) + label_terms, words);
     file->header.info.words += words;
 
@@ -106,18 +104,20 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
         BUFFER_PUSH(&writer->columns[i], uint64_t, row[i]);
 }
 
-VECTOR_CLONES static void fill_postings(const TextWriter *writer, uint32_t stories,
-                                        uint8_t *section)
+VECTOR_CLONES static void fill_postings(const TextWriter *writer, DraftMonth month, uint8_t *section)
 {
     PostingsCursor *cursors = BUFFER_ITEMS(&writer->cursors, PostingsCursor);
-    const uint32_t *distinct = BUFFER_ITEMS(&writer->distinct, uint32_t);
-    size_t at = 0;
-    for (uint32_t story = 0; story < stories; story++)
-        for (size_t end = BUFFER_ITEMS(&writer->distinct_ends, size_t)[story]; at < end; at++)
-            postings_put(&cursors[distinct[at]], section, story);
+    for (uint32_t story = 0; story < month.count; story++) {
+        const uint32_t *distinct = draft_forms(month.draft, month.stories[story]);
+        uint32_t count = BUFFER_ITEMS(&writer->distinct_counts, uint32_t)[story];
+        if (story + 1 < month.count)
+            __builtin_prefetch(draft_forms(month.draft, month.stories[story + 1]));
+        for (uint32_t i = 0; i < count; i++)
+            postings_put(&cursors[distinct[i]], section, story);
+    }
 }
 
-static void write_postings(TextWriter *writer, uint32_t stories, FileWriter *file)
+static void write_postings(TextWriter *writer, DraftMonth month, FileWriter *file)
 {
     Codebook *book = &writer->book;
     const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
@@ -131,10 +131,10 @@ static void write_postings(TextWriter *writer, uint32_t stories, FileWriter *fil
     size_t base = file->out.length;
     for (uint32_t i = 0; i < file->header.info.terms; i++) {
         uint32_t term = BUFFER_ITEMS(&book->sorted, SortEntry)[i].item;
-        cursors[term] = postings_reserve(&file->out, base, uses[term].story_count, stories);
+        cursors[term] = postings_reserve(&file->out, base, uses[term].story_count, month.count);
         BUFFER_PUSH(offsets, uint64_t, file_writer_position(file));
     }
-    fill_postings(writer, stories, (uint8_t *)file->out.data + base);
+    fill_postings(writer, month, (uint8_t *)file->out.data + base);
     file_writer_end(file);
     file_writer_column(file, SECTION_POSTING_OFFSETS, offsets);
 }
@@ -142,7 +142,7 @@ static void write_postings(TextWriter *writer, uint32_t stories, FileWriter *fil
 void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file)
 {
     codebook_write(&writer->book, month, file);
-    writer->distinct.length = writer->distinct_ends.length = writer->pairs.length = 0;
+    writer->distinct_counts.length = writer->pairs.length = 0;
     for (size_t i = 0; i < TEXT_COLUMN_COUNT; i++)
         writer->columns[i].length = 0;
     BUFFER_PUSH(&writer->columns[TEXT_CODE_OFFSETS], uint64_t, 0);
@@ -155,5 +155,5 @@ void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file)
     for (unsigned i = 0; i < TEXT_COLUMN_COUNT; i++)
         file_writer_column(file, SECTION_CODE_OFFSETS + i, &writer->columns[i]);
     file_writer_bytes(file, SECTION_PAIRS, &writer->pairs);
-    write_postings(writer, month.count, file);
+    write_postings(writer, month, file);
 }

@@ -18,8 +18,7 @@ enum {
 typedef struct {
     Codebook book;
     Buffer tokens;        /* uint32_t: the terms of one story, in order */
-    Buffer distinct;      /* uint32_t: each story's terms, once each */
-    Buffer distinct_ends; /* size_t, by story */
+    Buffer distinct_counts; /* uint32_t: how many terms each story has */
     Buffer pairs;
     Buffer cursors; /* PostingsCursor, by the vocabulary's term */
     Buffer columns[TEXT_COLUMN_COUNT];

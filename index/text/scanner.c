@@ -10,6 +10,11 @@ enum {
     BLOCK_BYTES = 64,
     FIRST_LEAD_BYTE = 0xc0,
     STARTS_AT_ONCE = 8,
+    /* U+4E00 to U+9FFF, nearly all of Chinese, are told by their first two bytes. */
+    HAN_FIRST_LEAD = 0xe4,
+    HAN_FIRST_SECOND = 0xb8,
+    HAN_LAST_LEAD = 0xe9,
+    HAN_BYTES = 3,
 };
 
 /* A bit for each of 64 bytes. */
@@ -42,6 +47,30 @@ ALWAYS_INLINE Block mark_block(const char *text)
     return block;
 }
 
+ALWAYS_INLINE Lanes lanes_han(const char *text)
+{
+    Lanes leads = lanes_load(text);
+    Lanes first = simde_mm_and_si128(lanes_equal(leads, HAN_FIRST_LEAD),
+                                     lanes_within(lanes_load(text + 1), HAN_FIRST_SECOND, UINT8_MAX));
+    return lanes_or(first, lanes_within(leads, HAN_FIRST_LEAD + 1, HAN_LAST_LEAD));
+}
+
+/* Cuts around each such character before `visible`, which then needs no closer look. */
+ALWAYS_INLINE void mark_han(Block *blocks, const char *text, size_t visible)
+{
+    for (size_t base = 0; base < visible; base += BLOCK_BYTES, blocks++) {
+        if (!blocks->special)
+            continue;
+        uint64_t han = 0;
+        for (unsigned at = 0; at < BLOCK_BYTES; at += LANES)
+            han |= lanes_mask(lanes_han(text + base + at)) << at;
+        han &= UINT64_MAX >> (BLOCK_BYTES - MIN(visible - base, BLOCK_BYTES));
+        blocks->special &= ~han;
+        blocks->cuts |= han | han << HAN_BYTES;
+        blocks[1].cuts |= han >> (BLOCK_BYTES - HAN_BYTES);
+    }
+}
+
 ALWAYS_INLINE uint64_t bit_of(size_t offset)
 {
     return UINT64_C(1) << (offset % BLOCK_BYTES);
@@ -58,35 +87,38 @@ ALWAYS_INLINE void set_letters(Block *blocks, size_t begin, size_t end, bool let
     }
 }
 
-/* Where the last one-character token, and the last half of a flag, ended. */
-typedef struct {
-    size_t single_end;
-    size_t half_flag_end;
-} Singles;
+/* Markup is one gap, whatever it holds. */
+ALWAYS_INLINE void hide(Block *blocks, size_t begin, size_t end)
+{
+    set_letters(blocks, begin, end, false);
+    for (size_t at = begin + 1; at < end; at++)
+        blocks[at / BLOCK_BYTES].cuts &= ~bit_of(at);
+}
 
-ALWAYS_INLINE void mark_character(Block *blocks, Singles *singles, size_t begin, size_t end,
+/* `half_flag_end` is where the last first half of a flag ended. */
+ALWAYS_INLINE void mark_character(Block *blocks, size_t *half_flag_end, size_t begin, size_t end,
                                   CharacterClass class)
 {
-    if (class == CHARACTER_FLAG && singles->half_flag_end == begin)
+    if (class == CHARACTER_FLAG && *half_flag_end == begin)
         class = CHARACTER_JOINED;
     else if (class == CHARACTER_FLAG)
-        singles->half_flag_end = end;
+        *half_flag_end = end;
 
+    bool follows_single = blocks[begin / BLOCK_BYTES].cuts & bit_of(begin);
     if (class == CHARACTER_LETTER) {
         set_letters(blocks, begin, end, true);
-    } else if (class == CHARACTER_JOINED && singles->single_end != begin) {
+    } else if (class == CHARACTER_JOINED && !follows_single) {
         if (begin && (blocks[(begin - 1) / BLOCK_BYTES].letters & bit_of(begin - 1)))
             set_letters(blocks, begin, end, true);
     } else if (class != CHARACTER_GAP) {
         uint64_t *cuts = &blocks[begin / BLOCK_BYTES].cuts;
         *cuts = class == CHARACTER_JOINED ? *cuts & ~bit_of(begin) : *cuts | bit_of(begin);
         blocks[end / BLOCK_BYTES].cuts |= bit_of(end);
-        singles->single_end = end;
     }
 }
 
 /* Marks whatever starts with the special byte at `begin`, and returns its end. */
-ALWAYS_INLINE size_t mark_special(Block *blocks, Singles *singles, Slice text, size_t begin)
+ALWAYS_INLINE size_t mark_special(Block *blocks, size_t *half_flag_end, Slice text, size_t begin)
 {
     size_t end = begin;
     gunichar character = 0;
@@ -94,25 +126,25 @@ ALWAYS_INLINE size_t mark_special(Block *blocks, Singles *singles, Slice text, s
         Slice rest = {text.data + begin, text.length - begin};
         gunichar entity = 0;
         end += *rest.data == '&' ? markup_entity(rest, &entity) : markup_hidden_length(rest);
-        set_letters(blocks, begin, end, false);
+        hide(blocks, begin, end);
         character = entity;
     } else {
         U8_NEXT_UNSAFE((const uint8_t *)text.data, end, character);
     }
     if (character && character < CHARACTER_COUNT)
-        mark_character(blocks, singles, begin, end, character_class(character));
+        mark_character(blocks, half_flag_end, begin, end, character_class(character));
     return end;
 }
 
 ALWAYS_INLINE void mark_specials(Block *blocks, size_t count, Slice text)
 {
-    Singles singles = {SIZE_MAX, SIZE_MAX};
+    size_t half_flag_end = SIZE_MAX;
     size_t done = 0;
     for (size_t i = 0; i < count; i++) {
         for (uint64_t bits = blocks[i].special; bits; bits &= bits - 1) {
             size_t begin = i * BLOCK_BYTES + (size_t)__builtin_ctzll(bits);
             if (begin >= done && begin < text.length)
-                done = mark_special(blocks, &singles, text, begin);
+                done = mark_special(blocks, &half_flag_end, text, begin);
         }
     }
 }
@@ -167,6 +199,7 @@ VECTOR_CLONES size_t scanner_split(Scanner *scanner, Slice text, size_t visible)
         blocks[i] = mark_block(copy + i * BLOCK_BYTES);
     blocks[count] = (Block){0};
     set_letters(blocks, visible, text.length, false);
+    mark_han(blocks, copy, visible);
     mark_specials(blocks, count, (Slice){copy, visible});
 
     uint32_t *starts = buffer_reserve(&scanner->starts, text.length * sizeof *starts);

@@ -178,23 +178,36 @@ static char *write_number(char *text, int64_t value, int digits, char separator)
     return text + digits + 1;
 }
 
+/* Neighbouring times mostly share their day, and the C library's calendar takes a lock. */
+static char *write_date(char *text, int64_t day)
+{
+    static _Thread_local int64_t last_day = INT64_MIN;
+    static _Thread_local char last[sizeof "2023-10-01"];
+    if (day != last_day) {
+        time_t seconds = day / SECOND_MS;
+        struct tm parts;
+        gmtime_r(&seconds, &parts);
+        char *at = write_number(last, parts.tm_year + TM_FIRST_YEAR, 4, '-');
+        write_number(write_number(at, parts.tm_mon + 1, 2, '-'), parts.tm_mday, 2, 'T');
+        last_day = day;
+    }
+    return mempcpy(text, last, sizeof last);
+}
+
 size_t calendar_format(int64_t time, GTimeZone *zone, char text[CALENDAR_TEXT_SIZE])
 {
     /* RFC 3339 has no seconds in an offset, as old local times had; the instant stays exact. */
     int64_t minutes = calendar_offset(zone, time) / MINUTE_MS;
     int64_t local = CLAMP(time, EARLIEST_MS - DAY_MS, LATEST_MS) + minutes * MINUTE_MS;
-    time_t seconds = calendar_floor(local, SECOND_MS) / SECOND_MS;
-    struct tm parts;
-    gmtime_r(&seconds, &parts);
+    int64_t day = calendar_floor(local, DAY_MS);
+    int64_t clock = local - day;
 
-    char *at = write_number(text, parts.tm_year + TM_FIRST_YEAR, 4, '-');
-    at = write_number(at, parts.tm_mon + 1, 2, '-');
-    at = write_number(at, parts.tm_mday, 2, 'T');
-    at = write_number(at, parts.tm_hour, 2, ':');
-    at = write_number(at, parts.tm_min, 2, ':');
-    at = write_number(at, parts.tm_sec, 2, '.');
-    if (local != seconds * SECOND_MS)
-        at = write_number(at, local - seconds * SECOND_MS, 3, '.');
+    char *at = write_date(text, day);
+    at = write_number(at, clock / HOUR_MS, 2, ':');
+    at = write_number(at, clock % HOUR_MS / MINUTE_MS, 2, ':');
+    at = write_number(at, clock % MINUTE_MS / SECOND_MS, 2, '.');
+    if (clock % SECOND_MS)
+        at = write_number(at, clock % SECOND_MS, 3, '.');
     if (minutes == 0) {
         at[-1] = 'Z';
         *at = '\0';

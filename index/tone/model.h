@@ -23,7 +23,6 @@ enum {
     TONE_PAIRS = 1 << 15,
     TONE_FILTER_BITS = 1 << 17,
     TONE_WORD_WEIGHT_MAX = 255, /* pairs and roles weigh at most half of this */
-    TONE_BLOCK = 64,            /* so this many pieces cannot overflow a lane */
     TONE_NEGATION_REACH = 0x0f, /* a bit for each piece that a negator governs */
 };
 

@@ -1,4 +1,5 @@
 /* Scores sentences from arrays indexed by form. model.h describes the sums. */
+#include "index/lanes.h"
 #include "index/text/form.h"
 #include "index/tone/language.h"
 #include "index/tone/model.h"
@@ -11,20 +12,46 @@ typedef float Sums __attribute__((vector_size(16)));
 /* Past this a lean or strength changes no score, and its exponential could overflow. */
 #define LOGIT_MAX 30.0F
 
+typedef int16_t PieceLanes __attribute__((vector_size(16), aligned(4)));
+typedef int32_t Totals __attribute__((vector_size(32), aligned(4)));
+
+enum {
+    TONE_LANES = sizeof(ToneLanes) / sizeof(int16_t)
+};
+
+/* All that the hot loop needs to know of a form or a phrase, so that it costs one cache miss. */
+typedef struct {
+    PieceLanes lanes; /* its weights, then its traits */
+    uint16_t left_key;
+    uint16_t right_key;
+    uint8_t role;
+    uint8_t negates;
+    uint8_t keeps_negation;
+    uint8_t flags; /* FormFlags */
+} Piece;
+
+/* Running totals from the start of a field to the end of a sentence. */
+typedef struct {
+    Totals all;     /* as Piece.lanes */
+    Totals negated; /* the share of the weights that a negator governs */
+    uint32_t pieces;
+} Mark;
+
 struct ToneScorer {
     const ToneModel *model;
     const Vocabulary *vocabulary;
     Buffer hashes;   /* uint32_t by form */
-    Buffer traits;   /* ToneLanes by form */
-    Buffer cues;     /* ToneCue by form, then those of the current sentence's phrases */
-    Buffer joined;   /* the current sentence as indexes of cues, each phrase being one */
-    Buffer evidence; /* float by sentence of the current story: TRAIT_LANGUAGE */
+    Buffer pieces;   /* Piece by form, then those of the current field's phrases */
+    Buffer starts;   /* uint32_t: where a phrase may start in the current field */
+    Buffer joined;   /* uint32_t: that field as indexes of pieces, each phrase being one */
+    Buffer marks;    /* Mark: one of zeros, then one for each of its sentences */
+    Buffer evidence; /* int32_t by sentence of the current story: TRAIT_LANGUAGE */
 };
 
 typedef struct {
     const uint32_t *forms;
     size_t length;
-} Sentence;
+} Run;
 
 ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary)
 {
@@ -39,11 +66,23 @@ void tone_scorer_free(ToneScorer *scorer)
     if (!scorer)
         return;
     buffer_clear(&scorer->hashes);
-    buffer_clear(&scorer->traits);
-    buffer_clear(&scorer->cues);
+    buffer_clear(&scorer->pieces);
+    buffer_clear(&scorer->starts);
+    buffer_clear(&scorer->marks);
     buffer_clear(&scorer->joined);
     buffer_clear(&scorer->evidence);
     g_free(scorer);
+}
+
+static Piece piece_of(const ToneCue *cue, ToneLanes traits, uint8_t flags)
+{
+    Piece piece = {{0},       cue->left_key, cue->right_key,      cue->role,
+                   cue->negates, cue->keeps_negation, flags};
+    for (size_t lane = 0; lane < TONE_LANES; lane++) {
+        piece.lanes[lane] = cue->weights[lane];
+        piece.lanes[TONE_LANES + lane] = traits[lane];
+    }
+    return piece;
 }
 
 static void learn_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
@@ -67,8 +106,7 @@ static void learn_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
                                        is_listed ? &entry->traits[TRAIT_LANGUAGE] : NULL);
     }
     BUFFER_PUSH(&scorer->hashes, uint32_t, hash);
-    BUFFER_PUSH(&scorer->traits, ToneLanes, traits);
-    BUFFER_PUSH(&scorer->cues, ToneCue, cue);
+    BUFFER_PUSH(&scorer->pieces, Piece, piece_of(&cue, traits, flags));
 }
 
 static void learn_new_forms(ToneScorer *scorer)
@@ -79,107 +117,131 @@ static void learn_new_forms(ToneScorer *scorer)
         learn_form(scorer, form, flags[form]);
 }
 
-static Sums widen(ToneLanes lanes)
+/* This first look also brings the pieces into the cache, many at a time. */
+ALWAYS_INLINE bool may_hold_phrase(const ToneScorer *scorer, Run field)
 {
-    return __builtin_convertvector(lanes, Sums);
+    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
+    int any = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < field.length; i++)
+        any |= pieces[field.forms[i]].lanes[TONE_LANES + TRAIT_PREFIX];
+    return any;
 }
 
-static Sums sum_traits(const ToneScorer *scorer, Sentence sentence)
-{
-    const ToneLanes *traits = BUFFER_ITEMS(&scorer->traits, ToneLanes);
-    Sums sums = {0};
-    for (size_t begin = 0; begin < sentence.length; begin += TONE_BLOCK) {
-        size_t end = MIN(begin + TONE_BLOCK, sentence.length);
-        ToneLanes block = {0};
-        for (size_t i = begin; i < end; i++)
-            block += traits[sentence.forms[i]];
-        sums += widen(block);
-    }
-    return sums;
-}
-
-/* The longest phrase at the start of `rest` and its length, or NULL. */
-static const ToneEntry *find_phrase(const ToneScorer *scorer, Sentence rest, size_t *length)
+/* Adds a piece for the longest phrase at the start of `rest`, and returns its length, or 0. A
+ * phrase holds no end of a sentence. */
+static size_t add_phrase(ToneScorer *scorer, Run rest)
 {
     const uint32_t *hashes = BUFFER_ITEMS(&scorer->hashes, uint32_t);
-    const ToneEntry *longest = NULL;
+    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
+    const Piece *piece = &pieces[rest.forms[0]];
+    PieceLanes sum = piece->lanes;
     uint32_t hash = hashes[rest.forms[0]];
-    for (size_t i = 1; i < rest.length; i++) {
+    Piece longest;
+    size_t length = 0;
+    for (size_t i = 1; i < rest.length && !(i == 1 && (piece->flags & FORM_STOP)); i++) {
+        uint8_t previous = piece->flags;
+        piece = &pieces[rest.forms[i]];
+        sum += piece->lanes;
         hash = tone_hash_extend(hash, hashes[rest.forms[i]]);
         const ToneEntry *entry = tone_model_find(scorer->model, hash);
-        if (entry && entry->cue.is_entry) {
-            longest = entry;
-            *length = i + 1;
+        if (!entry || form_ends_sentence(previous, piece->flags))
+            break;
+        if (entry->cue.is_entry) {
+            ToneLanes traits = __builtin_shufflevector(sum, sum, 4, 5, 6, 7);
+            traits[TRAIT_LANGUAGE] = (int16_t)(traits[TRAIT_LANGUAGE] + entry->traits[TRAIT_LANGUAGE]);
+            longest = piece_of(&entry->cue, traits, piece->flags & ~FORM_STOP);
+            length = i + 1;
         }
-        if (!entry || !entry->traits[TRAIT_PREFIX])
+        if (!entry->traits[TRAIT_PREFIX])
             break;
     }
-    return longest;
+    if (length)
+        BUFFER_PUSH(&scorer->pieces, Piece, longest);
+    return length;
 }
 
-/* Makes one piece of each phrase, which is what a Chinese word is, and adds their evidence. */
-static Sentence join_phrases(ToneScorer *scorer, Sentence sentence, Sums *traits)
+/* Lists where a phrase may start, without a branch, and returns how many such places there are. */
+ALWAYS_INLINE size_t find_starts(const ToneScorer *scorer, Run field, uint32_t *starts)
 {
     const uint32_t *hashes = BUFFER_ITEMS(&scorer->hashes, uint32_t);
-    const uint32_t *forms = sentence.forms;
-    uint32_t *joined = buffer_reserve(&scorer->joined, sentence.length * sizeof *joined);
+    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
     size_t count = 0;
-    size_t i = 0;
-    while (i + 1 < sentence.length) {
-        uint32_t start = tone_hash_extend(hashes[forms[i]], hashes[forms[i + 1]]);
-        size_t length = 1;
-        const ToneEntry *phrase = NULL;
-        if (G_UNLIKELY(tone_model_may_have_phrase(scorer->model, start)))
-            phrase = find_phrase(scorer, (Sentence){forms + i, sentence.length - i}, &length);
-        joined[count++] = phrase ? BUFFER_COUNT(&scorer->cues, ToneCue) : forms[i];
-        if (phrase) {
-            BUFFER_PUSH(&scorer->cues, ToneCue, phrase->cue);
-            (*traits)[TRAIT_LANGUAGE] += (float)phrase->traits[TRAIT_LANGUAGE];
-        }
-        i += length;
+    for (uint32_t i = 0; i + 1 < field.length; i++) {
+        uint32_t two = tone_hash_extend(hashes[field.forms[i]], hashes[field.forms[i + 1]]);
+        starts[count] = i;
+        count += tone_model_may_have_phrase(scorer->model, two) &
+                 pieces[field.forms[i]].lanes[TONE_LANES + TRAIT_PREFIX];
     }
-    if (i < sentence.length)
-        joined[count++] = forms[i];
-    return (Sentence){joined, count};
+    return count;
 }
 
-/* The hot loop. Negation and roles are carried by masks, since a branch on them mispredicts. */
-static Sums sum_cues(const ToneScorer *scorer, Sentence sentence)
+/* Makes one piece of each phrase, which is what a Chinese word is. */
+ALWAYS_INLINE Run join_phrases(ToneScorer *scorer, Run field)
 {
+    uint32_t *starts = buffer_reserve(&scorer->starts, field.length * sizeof *starts);
+    uint32_t *joined = buffer_reserve(&scorer->joined, field.length * sizeof *joined);
+    uint32_t *next = joined;
+    size_t copied = 0;
+    for (size_t i = 0, count = find_starts(scorer, field, starts); i < count; i++) {
+        size_t start = starts[i];
+        size_t length =
+            start < copied ? 0 : add_phrase(scorer, (Run){field.forms + start, field.length - start});
+        if (!length)
+            continue;
+        next = mempcpy(next, field.forms + copied, (start - copied) * sizeof *next);
+        *next++ = (uint32_t)BUFFER_COUNT(&scorer->pieces, Piece) - 1;
+        copied = start + length;
+    }
+    next = mempcpy(next, field.forms + copied, (field.length - copied) * sizeof *next);
+    return (Run){joined, (size_t)(next - joined)};
+}
+
+ALWAYS_INLINE PieceLanes with_no_traits(const ToneLanes *weights)
+{
+    return (PieceLanes)simde_mm_loadl_epi64((const Lanes *)(const void *)weights);
+}
+
+/* The hot loop. Negation, roles and the ends of sentences are carried by masks, since a branch on
+ * any of them mispredicts. Returns the mark after the last sentence's. */
+ALWAYS_INLINE Mark *add_up(const ToneScorer *scorer, Run field, Mark *mark)
+{
+    static const PieceLanes masks[2] = {{0}, {-1, -1, -1, -1}};
     const ToneWeights *weights = scorer->model->weights;
-    const ToneCue *cues = BUFFER_ITEMS(&scorer->cues, ToneCue);
-    Sums negated_factor;
-    memcpy(&negated_factor, weights->negated, sizeof negated_factor);
-    Sums sums = {0};
+    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
+    Totals all = {0};
+    Totals negated = {0};
     uint32_t negation = 0;
     uint32_t left_key = 0;
     uint32_t last_role = 0;
-    for (size_t begin = 0; begin < sentence.length; begin += TONE_BLOCK) {
-        static const ToneLanes masks[2] = {{0, 0, 0, 0}, {-1, -1, -1, -1}};
-        size_t end = MIN(begin + TONE_BLOCK, sentence.length);
-        ToneLanes all = {0};
-        ToneLanes negated = {0};
-        for (size_t i = begin; i < end; i++) {
-            const ToneCue *cue = &cues[sentence.forms[i]];
-            ToneLanes own = cue->weights + weights->roles[last_role][cue->role];
-            all += own + weights->pairs[(uint16_t)(left_key * cue->right_key) >> 1];
-            negated += own & masks[negation & 1];
-            negation = ((negation >> 1) & cue->keeps_negation) | cue->negates;
-            last_role = cue->role | (last_role & -(uint32_t)(cue->role == 0));
-            left_key = cue->left_key;
-        }
-        sums += widen(all - negated) + widen(negated) * negated_factor;
+    uint8_t previous = 0;
+    size_t ends = 0;
+    for (uint32_t i = 0; i < field.length; i++) {
+        const Piece *piece = &pieces[field.forms[i]];
+        PieceLanes own = piece->lanes + with_no_traits(&weights->roles[last_role][piece->role]);
+        const ToneLanes *pair = &weights->pairs[(uint16_t)(left_key * piece->right_key) >> 1];
+        all += __builtin_convertvector(own + with_no_traits(pair), Totals);
+        negated += __builtin_convertvector(own & masks[negation & 1], Totals);
+        mark += ends;
+        *mark = (Mark){all, negated, i + 1};
+
+        ends = form_ends_sentence(previous, piece->flags);
+        uint32_t goes_on = (uint32_t)ends - 1;
+        negation = (((negation >> 1) & piece->keeps_negation) | piece->negates) & goes_on;
+        last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & goes_on;
+        left_key = piece->left_key & goes_on;
+        previous = piece->flags;
     }
-    return sums;
+    return mark + 1;
 }
 
-static float bounded_exp(float logit)
+ALWAYS_INLINE float bounded_exp(float logit)
 {
     return expf(CLAMP(logit, -LOGIT_MAX, LOGIT_MAX));
 }
 
 /* P(positive) - P(negative), where the logits are strength ± lean and neutral's is 0. */
-static int8_t score_of(const ToneWeights *weights, Sums sums, float finance_sum, size_t length)
+ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finance_sum, size_t length)
 {
     float per_length = 1 / sqrtf((float)length + weights->length_padding);
     Sums biases;
@@ -197,35 +259,53 @@ static int8_t score_of(const ToneWeights *weights, Sums sums, float finance_sum,
     return (int8_t)(score + copysignf(0.5F, score));
 }
 
-static int8_t score_sentence(ToneScorer *scorer, Sentence sentence, float *evidence)
+ALWAYS_INLINE Sums weights_in(const Totals *totals)
 {
-    Sums traits = sum_traits(scorer, sentence);
-    size_t form_cues = scorer->cues.length;
-    if (traits[TRAIT_PREFIX] > 0)
-        sentence = join_phrases(scorer, sentence, &traits);
-    Sums sums = sum_cues(scorer, sentence);
-    scorer->cues.length = form_cues;
-    *evidence = traits[TRAIT_LANGUAGE];
-    if (traits[TRAIT_WORD] == 0)
-        return TONE_UNKNOWN;
-    return score_of(scorer->model->weights, sums, traits[TRAIT_FINANCE], sentence.length);
+    return (Sums){(float)(*totals)[0], (float)(*totals)[1], (float)(*totals)[2], (float)(*totals)[3]};
 }
 
-void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, const uint32_t *ends,
-                       size_t sentence_count, int8_t *scores)
+VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *scores)
+{
+    if (!field.length)
+        return;
+    size_t known = scorer->pieces.length;
+    if (may_hold_phrase(scorer, field))
+        field = join_phrases(scorer, field);
+    Mark *marks = buffer_reserve(&scorer->marks, (field.length + 1) * sizeof *marks);
+    *marks = (Mark){0};
+    const Mark *end = add_up(scorer, field, marks + 1);
+    scorer->pieces.length = known;
+
+    const ToneWeights *weights = scorer->model->weights;
+    Sums negated_factor;
+    memcpy(&negated_factor, weights->negated, sizeof negated_factor);
+    for (const Mark *mark = marks + 1; mark < end; mark++) {
+        Totals all = mark->all - mark[-1].all;
+        Totals negated = mark->negated - mark[-1].negated;
+        Totals plain = all - negated;
+        int8_t score = score_of(weights, weights_in(&plain) + weights_in(&negated) * negated_factor,
+                                (float)all[TONE_LANES + TRAIT_FINANCE], mark->pieces - mark[-1].pieces);
+        BUFFER_PUSH(scores, int8_t, all[TONE_LANES + TRAIT_WORD] ? score : TONE_UNKNOWN);
+        BUFFER_PUSH(&scorer->evidence, int32_t, all[TONE_LANES + TRAIT_LANGUAGE]);
+    }
+}
+
+void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
+                       size_t body_count, Buffer *scores)
 {
     learn_new_forms(scorer);
-    float *evidence = buffer_reserve(&scorer->evidence, sentence_count * sizeof *evidence);
+    size_t first = scores->length;
+    scorer->evidence.length = 0;
+    score_field(scorer, (Run){forms, title_count}, scores);
+    score_field(scorer, (Run){forms + title_count, body_count}, scores);
+
+    const int32_t *evidence = BUFFER_ITEMS(&scorer->evidence, int32_t);
+    size_t count = scores->length - first;
     int64_t story_evidence = 0;
-    uint32_t begin = 0;
-    for (size_t i = 0; i < sentence_count; i++) {
-        Sentence sentence = {forms + begin, ends[i] - begin};
-        scores[i] = score_sentence(scorer, sentence, &evidence[i]);
-        story_evidence += (int64_t)evidence[i];
-        begin = ends[i];
-    }
-    for (size_t i = 0; i < sentence_count; i++) {
-        if (!language_is_judged((int64_t)evidence[i], story_evidence))
-            scores[i] = TONE_UNKNOWN;
+    for (size_t i = 0; i < count; i++)
+        story_evidence += evidence[i];
+    for (size_t i = 0; i < count; i++) {
+        if (!language_is_judged(evidence[i], story_evidence))
+            BUFFER_ITEMS(scores, int8_t)[first + i] = TONE_UNKNOWN;
     }
 }

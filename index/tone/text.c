@@ -1,5 +1,4 @@
 /* The tone of more than one sentence, and its name. */
-#include "index/tone/terms.h"
 #include "index/tone/tone.h"
 
 #include <math.h>
@@ -20,14 +19,12 @@ double tone_of_text(const ToneModel *model, Slice text)
 {
     g_autoptr(Vocabulary) vocabulary = vocabulary_new();
     g_auto(Buffer) forms = {0};
-    g_auto(Buffer) ends = {0};
-    tone_read_text(vocabulary, text, &forms, &ends);
-    size_t count = BUFFER_COUNT(&ends, uint32_t);
-    g_autofree int8_t *scores = g_new(int8_t, count);
+    g_auto(Buffer) scores = {0};
+    vocabulary_read(vocabulary, text, text.length, &forms);
     g_autoptr(ToneScorer) scorer = tone_scorer_new(model, vocabulary);
-    tone_scorer_score(scorer, BUFFER_ITEMS(&forms, uint32_t), BUFFER_ITEMS(&ends, uint32_t), count,
-                      scores);
-    return tone_mean(scores, count);
+    tone_scorer_score(scorer, BUFFER_ITEMS(&forms, uint32_t), 0, BUFFER_COUNT(&forms, uint32_t),
+                      &scores);
+    return tone_mean(BUFFER_ITEMS(&scores, int8_t), scores.length);
 }
 
 const char *tone_label(double tone)

@@ -27,10 +27,10 @@ ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary
 void tone_scorer_free(ToneScorer *scorer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
 
-/* Scores one story, title first. Sentence i is forms[ends[i - 1]] up to forms[ends[i]], gaps
- * included; the first starts at forms[0]. */
-void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, const uint32_t *ends,
-                       size_t sentence_count, int8_t *scores);
+/* Appends an int8_t for each sentence (form.h) of a story whose `forms` are its title's and then
+ * its body's. */
+void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
+                       size_t body_count, Buffer *scores);
 
 /* The mean of the known `scores`, from -1 to 1. NAN if none is known. */
 double tone_mean(const int8_t *scores, size_t count);

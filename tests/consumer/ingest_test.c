@@ -1,6 +1,7 @@
 #include "consumer/ingest.h"
 
 #include "index/json_string.h"
+#include "index/time/calendar.h"
 #include "index/limits.h"
 #include "index/time/calendar.h"
 #include "tests/support/testing.h"
@@ -29,15 +30,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
 
 static void restore(const Record *record, GString *out)
 {
-    const Slice texts[] = {[FRAME_TITLE] = record->title,
-                           [FRAME_BODY] = record->body,
-                           [FRAME_URL] = record->url,
-                           [FRAME_SOURCE] =
-                               record->label_count ? record->labels[0].value : (Slice){0}};
+    char time[CALENDAR_TEXT_SIZE];
+    calendar_format(record->time, NULL, time);
+    Slice texts[FRAME_LAST + 1] = {[FRAME_TITLE] = record->title,
+                                   [FRAME_BODY] = record->body,
+                                   [FRAME_URL] = record->url,
+                                   [FRAME_DATE] = {time, FRAME_DATE_LENGTH},
+                                   [FRAME_CLOCK] = {time + FRAME_CLOCK_OFFSET, FRAME_CLOCK_LENGTH}};
+    for (size_t i = 0; i < record->label_count && FRAME_LABEL + i <= FRAME_LAST; i++)
+        texts[FRAME_LABEL + i] = record->labels[i].value;
     g_auto(Buffer) json = {0};
     for (size_t i = 0; i < record->frame.length; i++) {
         unsigned char byte = record->frame.data[i];
-        if (byte <= FRAME_SOURCE)
+        if (byte <= FRAME_LAST)
             json_string_escape(texts[byte], &json);
         else
             buffer_append(&json, &byte, 1);
@@ -123,9 +128,9 @@ static void the_reference_record_keeps_its_text_once(NO_STATE)
     g_auto(Result) result = ingest((FeedOptions){0}, message);
     assert_string_equal(result.text->str, AT "|T|a\n\"b\\|u|source=S|industry=I|host=h\n");
     assert_string_equal(result.frame->str,
-                        "{" TIME
-                        ", \"mediaSource\": \"\4\", \"newsUrl\": \"\3\", \"title\": \"\1\", "
-                        "\"contentTxt_disp\": \"\2\", \"industryName\": \"I\", \"host\": \"h\", "
+                        "{\"createTime\":\"\4 \5\""
+                        ", \"mediaSource\": \"\6\", \"newsUrl\": \"\3\", \"title\": \"\1\", "
+                        "\"contentTxt_disp\": \"\2\", \"industryName\": \"\7\", \"host\": \"\10\", "
                         "\"n\": 1.50, \"_ext\": {\"copy\": [\"\1\"]}, \"contentTxt\": \"\2\"}");
     assert_string_equal(result.restored->str, message);
 }
@@ -230,7 +235,7 @@ static void what_strict_parsers_refuse_comes_back_unchanged(NO_STATE)
     g_auto(Result) result = ingest((FeedOptions){0}, message);
     assert_string_equal(result.text->str, AT "|Intel \uFFFD|😀\\ud83d|\n");
     assert_string_equal(result.frame->str,
-                        "{" TIME ",\"title\":\"Intel \\ud83d\",\"text\":\"\2\","
+                        "{\"createTime\":\"\4 \5\",\"title\":\"Intel \\ud83d\",\"text\":\"\2\","
                         "\"id\":1234567890123456789012345,\"far\":[-1e999],\"nul\":\"\\u0000\"}");
     g_auto(Result) python = ingest(
         (FeedOptions){0}, "{\r\n  " TIME ",\n  \"title\": \"NaN\",\n  \"x\": [NaN, -Infinity]\n}");

@@ -17,7 +17,7 @@ static void check_record(G_GNUC_UNUSED void *context, const Record *record, Slic
     for (size_t i = 0; i < record->frame.length; i++) {
         unsigned char byte = record->frame.data[i];
         g_assert(byte != '\n' && byte != '\r');
-        BUFFER_PUSH(&json, char, byte <= FRAME_SOURCE ? 'x' : byte);
+        BUFFER_PUSH(&json, char, byte <= FRAME_LAST ? 'x' : byte);
     }
     g_auto(Document) document = {0};
     const Node *root = NULL;

@@ -50,7 +50,7 @@ static void read_stories(const Segment *segment)
     g_auto(Buffer) json = {0};
     for (uint32_t story = 0; story < info->stories; story++) {
         story_reader_json(reader, segment, story, &json);
-        story_may_hold_pair(segment, story, story, 1);
+        stories_note_pair(segment, &story, 1, story, 1, &(bool){false});
         identities_find(segment, identities_version(segment, story).identity);
         g_assert(segment_first_at(segment, segment_time(segment, story)) <= info->stories);
     }

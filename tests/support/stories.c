@@ -57,7 +57,7 @@ Record *story_record(const Story *story)
     g_snprintf(owned->frame, sizeof owned->frame,
                "{\"time\":%" PRId64 ",\"source\":\"%c\",\"url\":\"%c\",\"title\":\"%c\","
                "\"body\":\"%c\"}",
-               time, FRAME_SOURCE, FRAME_URL, FRAME_TITLE, FRAME_BODY);
+               time, FRAME_LABEL, FRAME_URL, FRAME_TITLE, FRAME_BODY);
     size_t labels = 0;
     if (story->source)
         owned->labels[labels++] = (Label){slice_of(LABEL_SOURCE), slice_of(story->source)};

@@ -14,7 +14,7 @@
 #define OCTOBER INT64_C(1696118400000)
 #define MONTH_MS (INT64_C(31) * 24 * SEGMENT_HOUR_MS)
 
-static const char frame[] = "{\"t\":\"\1\",\"b\":\"\2\",\"u\":\"\3\",\"s\":\"\4\",\"n\":1.10}";
+static const char frame[] = "{\"t\":\"\1\",\"b\":\"\2\",\"u\":\"\3\",\"s\":\"\6\",\"n\":1.10}";
 static const Label source = {{LABEL_SOURCE, 6}, {"The \"Post\"", 10}};
 
 static void clear_record(void *element)
@@ -134,6 +134,13 @@ static void any_record_comes_back_exactly_in_time_order(NO_STATE)
     assert_true(header->sections[SECTION_FRAME_DICTIONARY].length > 0);
 }
 
+static bool may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second)
+{
+    bool may_hold = false;
+    stories_note_pair(segment, &story, 1, first, second, &may_hold);
+    return may_hold;
+}
+
 /* Adds `story` to the list of each of the field's terms, and checks the pair filter. */
 static void note_terms(GHashTable *lists, const Segment *segment, uint32_t story, Slice field)
 {
@@ -146,7 +153,7 @@ static void note_terms(GHashTable *lists, const Segment *segment, uint32_t story
         bool first = !term->len;
         uint32_t previous = pair_term_hash(slice_of(term->str));
         analyser_fold(piece, g_string_truncate(term, 0));
-        assert_true(first || story_may_hold_pair(segment, story, previous,
+        assert_true(first || may_hold_pair(segment, story, previous,
                                                  pair_term_hash(slice_of(term->str))));
         if (!g_hash_table_contains(lists, term->str))
             g_hash_table_insert(lists, g_strdup(term->str),
@@ -192,7 +199,7 @@ static void postings_and_pair_filters_match_a_plain_scan(NO_STATE)
         const Record *record = &g_array_index(records, Record, month.arrivals[story]);
         note_terms(lists, month.segment, story, record->title);
         note_terms(lists, month.segment, story, record->body);
-        refused += !story_may_hold_pair(month.segment, story, story, 12345);
+        refused += !may_hold_pair(month.segment, story, story, 12345);
     }
     assert_true(refused > records->len / 8);
     assert_int_equal(segment_info(month.segment)->terms, g_hash_table_size(lists) + 1);
