@@ -25,9 +25,9 @@ static const Parameter monitor_address_parameters[] = {
 
 static const Parameter remote_parameters[] = {
     {PARAMETER("server", TEXT, "URL", "Ask the monitor at this address instead"),
-     .flags = PARAMETER_LOCAL},
+     .flags = PARAMETER_LOCAL, .yields_to = "data"},
     {PARAMETER("token", TEXT, "TOKEN", "The token of that monitor"),
-     .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
+     .flags = PARAMETER_LOCAL | PARAMETER_SECRET, .yields_to = "token-file"},
     {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"),
      .flags = PARAMETER_LOCAL},
     {0},

@@ -20,7 +20,7 @@ enum {
          .flags = PARAMETER_LOCAL, .minimum = 1},                                                  \
         {PARAMETER("redis-password", TEXT, "PASSWORD",                                             \
                    "In place of the URL's; best given as TIDINGS_REDIS_PASSWORD"),                 \
-         .flags = SECRET},                                                                         \
+         .flags = SECRET, .yields_to = "redis-password-file"},                                     \
     {                                                                                              \
         PARAMETER("redis-password-file", PATH, "FILE", "A file that holds the password"),          \
             .flags = PARAMETER_LOCAL                                                               \
@@ -56,7 +56,8 @@ const Parameter monitor_running_parameters[] = {
     {PARAMETER("sensitivity", TEXT, "LEVEL",
                "How readily alerts are raised: low, normal, high or a number"),
      .flags = PARAMETER_LOCAL, .fallback = "normal"},
-    {PARAMETER("webhook", TEXT, "URL", "Post alerts here, as Slack messages"), .flags = SECRET},
+    {PARAMETER("webhook", TEXT, "URL", "Post alerts here, as Slack messages"), .flags = SECRET,
+     .yields_to = "webhook-file"},
     {PARAMETER("webhook-file", PATH, "FILE", "A file that holds that URL"),
      .flags = PARAMETER_LOCAL},
     {0},

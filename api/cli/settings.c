@@ -11,6 +11,20 @@ static bool is_settable(const Parameter *parameter)
     return parameter && !(parameter->flags & (PARAMETER_POSITIONAL | PARAMETER_EXPLICIT));
 }
 
+/* A new set of the parameters that a variable or a file may still set. */
+static GHashTable *list_open(const Arguments *arguments)
+{
+    GHashTable *open = g_hash_table_new(NULL, NULL);
+    const GPtrArray *parameters = arguments_parameters(arguments);
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = parameters->pdata[i];
+        if (is_settable(parameter) && !arguments_given(arguments, parameter->name) &&
+            !(parameter->yields_to && arguments_given(arguments, parameter->yields_to)))
+            g_hash_table_add(open, (gpointer)parameter);
+    }
+    return open;
+}
+
 static bool apply_variable(Arguments *arguments, const Parameter *parameter, GError **error)
 {
     g_autofree char *upper = g_ascii_strup(parameter->name, -1);
@@ -97,14 +111,15 @@ static const char *unwrap(char *value, const Parameter *parameter)
     return value + 1;
 }
 
-static bool apply_section(Arguments *arguments, const GArray *settings, const Command *section,
-                          size_t *line, GError **error)
+static bool apply_section(Arguments *arguments, GHashTable *open, const GArray *settings,
+                          const Command *section, size_t *line, GError **error)
 {
     g_autoptr(GHashTable) set_here = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < settings->len; i++) {
         const Setting *setting = &g_array_index(settings, Setting, i);
         const Parameter *parameter = arguments_parameter(arguments, setting->key);
-        if (setting->section != section || !is_settable(parameter) || !*setting->value)
+        if (setting->section != section || !g_hash_table_contains(open, parameter) ||
+            !*setting->value)
             continue;
         if (arguments_given(arguments, setting->key) && !g_hash_table_contains(set_here, parameter))
             continue;
@@ -134,8 +149,8 @@ static GStrv read_lines(const char *path, GError **error)
     return NULL;
 }
 
-static bool apply_file(Arguments *arguments, const char *path, const Command *const *commands,
-                       GError **error)
+static bool apply_file(Arguments *arguments, GHashTable *open, const char *path,
+                       const Command *const *commands, GError **error)
 {
     g_auto(GStrv) lines = read_lines(path, error);
     if (!lines)
@@ -146,8 +161,9 @@ static bool apply_file(Arguments *arguments, const char *path, const Command *co
     while (sound && lines[setting.line])
         sound = read_line(lines[setting.line++], commands, &setting, settings, error);
     if (sound &&
-        apply_section(arguments, settings, arguments_command(arguments), &setting.line, error) &&
-        apply_section(arguments, settings, NULL, &setting.line, error))
+        apply_section(arguments, open, settings, arguments_command(arguments), &setting.line,
+                      error) &&
+        apply_section(arguments, open, settings, NULL, &setting.line, error))
         return true;
     g_prefix_error(error, "%s:%zu: ", path, setting.line);
     return false;
@@ -155,13 +171,13 @@ static bool apply_file(Arguments *arguments, const char *path, const Command *co
 
 bool settings_apply(Arguments *arguments, const Command *const *commands, GError **error)
 {
+    g_autoptr(GHashTable) open = list_open(arguments);
     const GPtrArray *parameters = arguments_parameters(arguments);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        if (is_settable(parameter) && !arguments_given(arguments, parameter->name) &&
-            !apply_variable(arguments, parameter, error))
+        if (g_hash_table_contains(open, parameter) && !apply_variable(arguments, parameter, error))
             return false;
     }
     g_autofree char *path = g_strdup(arguments_text(arguments, "config"));
-    return !path || apply_file(arguments, path, commands, error);
+    return !path || apply_file(arguments, open, path, commands, error);
 }

@@ -252,14 +252,16 @@ static bool ratio(Call *call, GError **error)
     g_array_set_clear_func(lines, line_clear);
     Chart chart = {
         .question = &question,
-        .options = {.tone = arguments_flag(arguments, "tone"),
-                    .rolling = arguments_integer(arguments, "rolling")},
+        .options = {.tone = arguments_flag(arguments, "tone")},
         .split = arguments_text(arguments, "split"),
         .lines = lines,
         .rows = call->rows,
     };
     if (!calendar_parse_size(arguments_text(arguments, "by"), &chart.options.by, error))
         return blame_option("by", error);
+    const char *rolling = arguments_text(arguments, "rolling");
+    if (rolling && !calendar_parse_size(rolling, &chart.options.rolling, error))
+        return blame_option("rolling", error);
     if (!question_open(call, &question, error))
         return false;
     chart.options.zone = question.zone;
@@ -272,6 +274,8 @@ static bool ratio(Call *call, GError **error)
         return false;
     if (plot)
         return write_plot(&chart, error);
+    if (bucket_count(&chart) == 0)
+        rows_note(call->rows, "there are no stories in the range");
     bool abreast = rows_style(call->rows).format == FORMAT_TABLE && !chart.split &&
                    lines->len > 1 && lines->len <= SIDE_BY_SIDE;
     return abreast ? write_side_by_side(&chart, error) : write_long(&chart, error);
@@ -281,9 +285,8 @@ static const Parameter parameters[] = {
     {PARAMETER("by", TEXT, "SIZE", "The size of a bucket, such as 10m, 1h, 1d, 1w or 1mo"),
      .fallback = "1h"},
     TONE_PARAMETER,
-    {PARAMETER("rolling", DURATION, "DURATION",
-               "Count in each bucket all of this long before its end, such as 24h"),
-     .minimum = 1},
+    {PARAMETER("rolling", TEXT, "SIZE",
+               "Count in each bucket all of this long before its end, such as 24h or 3mo")},
     {PARAMETER("split", TEXT, "FIELD",
                "A series for each value of source, or of a tag, in a column of that name")},
     {PARAMETER("limit", INTEGER, "N", "With --split: only the values with the most hits")},

@@ -65,7 +65,8 @@ void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zon
     g_auto(Buffer) title = {0};
     story_reader_text(reader, hit->segment, story_codes(hit->segment, hit->story).title, &title);
     append_heading(hit, zone, colour, out);
-    append_line(out, colour, PAINT_BOLD, text_of(&title));
+    if (!slice_equal(text_of(&title), hit->snippet))
+        append_line(out, colour, PAINT_BOLD, text_of(&title));
     append_snippet(hit, colour, out);
     append_line(out, colour, PAINT_DIM, story_reader_frame(reader, hit->segment, hit->story).url);
 }

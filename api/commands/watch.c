@@ -5,6 +5,7 @@
 #include "api/monitor.h"
 #include "api/values.h"
 #include "index/error.h"
+#include "index/query/search.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>
@@ -42,12 +43,23 @@ static bool save(const Call *call, const GPtrArray *watches, GError **error)
     return true;
 }
 
+/* A watch may come before the first story with its tag, so this is no error. */
+static void note_unknown_tags(const Call *call, const Question *question)
+{
+    g_autoptr(Snapshot) snapshot = monitor_snapshot(call->monitor, NULL);
+    g_autoptr(GError) cause = NULL;
+    Selection selection = question_selection(question, 0);
+    if (snapshot && !selection_check_fields(&selection, snapshot, &cause))
+        rows_note(call->rows, "so far %s", cause->message);
+}
+
 static bool add(Call *call, GError **error)
 {
     /* Reading it as a question places any fault in the query. */
     g_auto(Question) question = {0};
     if (!question_read(call, &question, error))
         return false;
+    note_unknown_tags(call, &question);
     g_autofree char *where = monitor_where_from(call->arguments);
     g_autoptr(GPtrArray) watches = watch_array_new();
     g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"),

@@ -22,7 +22,7 @@ const Parameter server_parameters[] = {
      .flags = PARAMETER_LOCAL, .fallback = "127.0.0.1:8420"},
     {PARAMETER("token", TEXT, "TOKEN",
                "Ask HTTP clients for this secret; best given as TIDINGS_TOKEN"),
-     .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
+     .flags = PARAMETER_LOCAL | PARAMETER_SECRET, .yields_to = "token-file"},
     {PARAMETER("token-file", PATH, "FILE", "A file that holds the token"),
      .flags = PARAMETER_LOCAL},
     {PARAMETER("allow-host", TEXT, "HOST", "A name under which a proxy offers this monitor"),

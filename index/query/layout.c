@@ -1,7 +1,6 @@
 #include "index/query/layout.h"
 
-/* For saying how many months a length of time is. */
-#define AVERAGE_MONTH_MS (DAY_MS * 365 / 12)
+#define LONGEST_MONTH_MS (31 * DAY_MS)
 
 static TimeRange live_range(const SnapshotPart *part)
 {
@@ -33,15 +32,24 @@ TimeRange series_range(const Snapshot *snapshot, TimeRange range)
     return range.from < range.to ? range : (TimeRange){0, 0};
 }
 
-/* Moves the start back by the window, less the bucket that it ends with. */
+/* 0 if `length` is no whole number of buckets. Months and days have no common measure. */
+static size_t buckets_in(BucketSize length, BucketSize bucket)
+{
+    int64_t whole = bucket.months ? length.months : length.milliseconds;
+    int64_t part = bucket.months ? bucket.months : bucket.milliseconds;
+    return whole % part == 0 ? (size_t)(whole / part) : 0;
+}
+
+/* Moves the start back by at least the window. */
 static void reach_back(Layout *layout, Evaluator *evaluator, const SeriesOptions *options,
                        TimeRange shown)
 {
-    int64_t length = options->by.milliseconds + options->by.months * AVERAGE_MONTH_MS;
-    layout->window = (size_t)((options->rolling + length / 2) / length);
-    if (layout->window == 0 || (options->by.months == 0 && options->rolling % length != 0)) {
+    int64_t length = options->by.milliseconds + options->by.months * LONGEST_MONTH_MS;
+    layout->window = buckets_in(options->rolling, options->by);
+    if (layout->window == 0) {
         evaluator_fail(evaluator, ERROR_USAGE,
-                       "--rolling must be a whole number of buckets, as in --by 1h --rolling 24h");
+                       "--rolling must be a whole number of buckets, as in --by 1h --rolling 24h "
+                       "or --by 1mo --rolling 3mo");
         return;
     }
     size_t rows = layout->buckets.count;
@@ -66,7 +74,7 @@ bool layout_init(Layout *layout, Evaluator *evaluator, const Snapshot *snapshot,
     selection_check_tone(evaluator, selection, options->tone);
     if (!evaluator->failure &&
         buckets_init(&layout->buckets, shown, options->by, options->zone, &evaluator->failure) &&
-        options->rolling != 0)
+        (options->rolling.milliseconds || options->rolling.months))
         reach_back(layout, evaluator, options, shown);
     return evaluator_spend(evaluator, 0) && !evaluator->failure;
 }

@@ -16,12 +16,16 @@ enum {
 };
 
 static const char QUOTES[] = "\"“”„‟＂«»";
+static const char OPENING_APOSTROPHES[] = "'‘`";
+static const char CLOSING_APOSTROPHES[] = "'’`";
+static const char FALSE_MINUS_SIGNS[] = "–—−－";
 static const char NEAR_PREFIX[] = "near/";
 
 typedef struct {
     Draft *draft;
     const char *at;
     unsigned depth;
+    const char *apostrophe; /* at the start of an earlier word, and not yet closed; or NULL */
 } Parser;
 
 static Node *parse_any(Parser *parser, Manner manner);
@@ -31,9 +35,14 @@ static gunichar peek(const Parser *parser)
     return g_utf8_get_char(parser->at);
 }
 
+static bool is_among(const char *characters, gunichar character)
+{
+    return character != 0 && g_utf8_strchr(characters, -1, character) != NULL;
+}
+
 static bool is_quote(gunichar character)
 {
-    return character != 0 && g_utf8_strchr(QUOTES, -1, character) != NULL;
+    return is_among(QUOTES, character);
 }
 
 static bool is_open(gunichar character)
@@ -179,6 +188,19 @@ static Node *parse_quoted(Parser *parser, Manner manner)
     return phrase_parse(parser->draft, text, manner, slack);
 }
 
+/* As in w/5, PRE/5, ONEAR/5 and NEAR5. */
+static bool is_foreign_distance(Slice word)
+{
+    static const char *const OPERATORS[] = {"w/", "pre/", "onear/", "near"};
+    for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
+        size_t length = strlen(OPERATORS[i]);
+        if (word.length > length && g_ascii_strncasecmp(word.data, OPERATORS[i], length) == 0 &&
+            strspn(word.data + length, G_CSET_DIGITS) == word.length - length)
+            return true;
+    }
+    return false;
+}
+
 /* Other engines' syntax would pass for punctuation here, and count the wrong stories. */
 static const char *foreign_syntax(Slice word)
 {
@@ -194,16 +216,52 @@ static const char *foreign_syntax(Slice word)
         return "terms cannot be boosted; leave out the ^ and its number";
     if (slice_equal(word, slice_of("NEAR")))
         return "NEAR needs a distance, as in NEAR/5; quote it to search for the word";
+    if (is_foreign_distance(word))
+        return "write a NEAR/5 b, or \"a b\"~5 to keep the order";
+    if (word.data[0] == '%' && !g_ascii_isdigit(word.data[1]))
+        return "the wildcard is *, as in *medic*";
+    if (word.data[0] == '/' && word.length > 1 && word.data[word.length - 1] == '/')
+        return "there are no regular expressions; use * and ?, or quote it";
     return NULL;
+}
+
+/* Word processors and input methods replace what was typed with something that looks like it. */
+static const char *false_operator(Slice word)
+{
+    if (word.data[0] == '-' && word.length > 1)
+        return "to leave stories out, put the - before the prefix, as in -title:oil";
+    if (is_among(FALSE_MINUS_SIGNS, g_utf8_get_char(word.data)))
+        return "to leave stories out, write NOT or a plain - instead of this dash";
+    if (slice_equal(word, slice_of("ＡＮＤ")) || slice_equal(word, slice_of("ＯＲ")) ||
+        slice_equal(word, slice_of("ＮＯＴ")))
+        return "write AND, OR and NOT in half-width letters";
+    return NULL;
+}
+
+/* One apostrophe may belong to its word, as in '90s. A pair around words was meant as a phrase. */
+static bool check_apostrophes(Parser *parser, Slice word)
+{
+    if (is_among(OPENING_APOSTROPHES, g_utf8_get_char(word.data)))
+        parser->apostrophe = word.data;
+    if (!is_among(CLOSING_APOSTROPHES, g_utf8_get_char(g_utf8_prev_char(word.data + word.length))))
+        return true;
+    const char *open = g_steal_pointer(&parser->apostrophe);
+    if (open && open != word.data)
+        draft_refuse(parser->draft, open, "a phrase takes double quotes, as in \"rate cut\"");
+    return !parser->draft->error;
 }
 
 static Node *parse_word(Parser *parser, Manner manner)
 {
     Slice word = peek_word(parser);
     parser->at += word.length;
+    if (!check_apostrophes(parser, word))
+        return NULL;
     if (manner.label.length > 0)
         return parse_value(parser, word, manner);
     const char *advice = foreign_syntax(word);
+    if (!advice)
+        advice = false_operator(word);
     if (advice)
         return draft_refuse(parser->draft, word.data, "%s", advice);
     if (manner.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))

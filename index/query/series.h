@@ -7,9 +7,9 @@ typedef struct {
     BucketSize by;
     GTimeZone *zone; /* or NULL for UTC */
     bool tone;
-    /* If not 0, each row is the sum of the buckets in this many milliseconds that end with its own,
-     * even those before the range. It is a whole number of buckets; of months, the nearest. */
-    int64_t rolling;
+    /* If not 0, each row is the sum of the buckets that end with its own and make up this length,
+     * even those before the range. It must be a whole number of buckets. */
+    BucketSize rolling;
 } SeriesOptions;
 
 /* An open bound of the range stands for the snapshot's first or last story, whatever the query, so

@@ -60,7 +60,7 @@ static void rolling_sums_reach_before_the_range(NO_STATE)
 {
     g_autoptr(Snapshot) news = three_hours();
     TimeRange range = {time_of("2023-10-01T10:00:00Z"), time_of("2023-10-01T14:00:00Z")};
-    assert_series(news, "gas", range, (SeriesOptions){.by = HOURLY, .rolling = 2 * HOUR_MS},
+    assert_series(news, "gas", range, (SeriesOptions){.by = HOURLY, .rolling = {2 * HOUR_MS, 0}},
                   "1/2 2/3 2/3 0/0");
 }
 

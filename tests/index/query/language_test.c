@@ -50,6 +50,7 @@ static void punctuation_makes_a_phrase(NO_STATE)
     assert_finds(names, "tesla", "1 2");
     assert_finds(names, "O’Neil", "3");
     assert_finds(names, "10:30", "3");
+    assert_finds(names, "'spoke' at'", "3");
 }
 
 static void phrases_stay_within_a_field(NO_STATE)
@@ -203,6 +204,15 @@ static void mistakes_name_their_column(NO_STATE)
     assert_refused("a || b", 3, "write OR");
     assert_refused("!oil", 1, "write NOT");
     assert_refused("+oil", 1, "leave out the +");
+    assert_refused("fed 'rate cut'", 5, "double quotes");
+    assert_refused("source:‘New York Times’", 8, "double quotes");
+    assert_refused("oil –olive", 5, "plain -");
+    assert_refused("title:-oil", 7, "before the prefix");
+    assert_refused("石油 ＯＲ 天然气", 4, "half-width");
+    assert_refused("oil w/3 gas", 5, "NEAR/5");
+    assert_refused("oil NEAR3 gas", 5, "NEAR/5");
+    assert_refused("%medic%", 1, "*medic*");
+    assert_refused("/oi.*/", 1, "regular expressions");
     assert_refused("\"interest rat\"*", 15, "inside the quotes");
     assert_refused("caf\xe9", 4, "UTF-8");
 }
