@@ -1,12 +1,15 @@
 /** The alerts, newest first. While the tab is hidden, its title counts the new ones. */
 import { rows } from "./api.js";
 import { byId, fill, make, span } from "./dom.js";
-import { HOUR, moment, spikeText } from "./format.js";
+import { DAY, HOUR, moment, spikeText } from "./format.js";
 import { Loader } from "./loader.js";
 import { model } from "./model.js";
+import { spanOf } from "./range.js";
 import { change, view } from "./view.js";
 
 const LIMIT = 30;
+/** How much is drawn on each side of an alert that is older than the range. */
+const CONTEXT = 3 * DAY;
 
 let newestSeen = 0;
 
@@ -14,12 +17,11 @@ let newestSeen = 0;
 function open({ watch, time, hours }) {
   if (!model.watches.has(watch)) return;
   const to = Date.parse(time) + HOUR;
-  change({
-    watches: [watch],
-    query: "",
-    zoom: null,
-    point: { from: to - hours * HOUR, to, key: watch },
-  });
+  const point = { from: to - hours * HOUR, to, key: watch };
+  const usual = spanOf({ ...view, query: "", zoom: null }, model.stats);
+  const isOlder = usual && point.from < usual.from;
+  const zoom = isOlder ? { from: to - CONTEXT, to: Math.min(to + CONTEXT, usual.to) } : null;
+  change({ watches: [watch], query: "", zoom, point });
 }
 
 /** @param {Alert} alert */

@@ -64,6 +64,8 @@ function drawUnderlay(canvas, _area, drawn) {
   }
   for (const series of picture.series) markSpikes(canvas, drawn, series);
   canvas.restore();
+  // The lines are drawn next on this canvas, and a mitred peak would overshoot its value.
+  canvas.lineJoin = "round";
 }
 
 /** Zooms to whole buckets. @param {number} from @param {number} to */

@@ -61,9 +61,11 @@ export function clock(time, timeZone) {
   return new Date(time).toLocaleTimeString("en-GB", { timeZone });
 }
 
-/** Whole days are named without their clock times. @param {Span} span @param {string} zone */
+/** Whole days and long spans are named without clock times. @param {Span} span @param {string} zone */
 export function period({ from, to }, zone) {
-  const isShort = to - from < DAY - HOUR;
+  const isMidnight = (/** @type {number} */ time) =>
+    clock(new Date(time).toISOString(), zone) === "00:00:00";
+  const isShort = to - from < 2 * DAY && !(isMidnight(from) && isMidnight(to));
   return dates(zone, isShort).formatRange(from, isShort ? to : to - 1);
 }
 

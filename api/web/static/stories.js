@@ -29,11 +29,22 @@ function linked(url, text) {
   return [make("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, ...text)];
 }
 
+/** A snippet that was cut from the title is shown in its place there, not twice. @param {Story} story */
+function titleAndSnippet(story) {
+  const parts = highlighted(story);
+  if (!story.title) return [parts, []];
+  const uncut = (story.snippet ?? "").replace(/^…|…$/g, "");
+  const start = story.title.indexOf(uncut);
+  if (start < 0) return [[story.title], parts];
+  parts[0] = String(parts[0]).replace(/^…/, "");
+  parts.push(String(parts.pop()).replace(/…$/, ""));
+  const end = start + uncut.length;
+  return [[story.title.slice(0, start), ...parts, story.title.slice(end)], []];
+}
+
 /** @param {Story} story */
 function item(story) {
-  const isTitleEnough = !story.title || story.title === story.snippet;
-  const title = isTitleEnough ? highlighted(story) : [story.title ?? ""];
-  const snippet = isTitleEnough ? [] : highlighted(story);
+  const [title, snippet] = titleAndSnippet(story);
   return make(
     "li",
     {},
@@ -75,7 +86,7 @@ async function load(signal) {
   const shown = view.point ?? spanOf(view, model.stats);
   byId("stories-heading").textContent = line.query === "*" ? "Stories" : `Stories: ${line.name}`;
   byId("stories-span").textContent = shown ? period(shown, view.zone) : "";
-  byId("unpoint").hidden = !view.point;
+  byId("zoom-point").hidden = byId("unpoint").hidden = !view.point;
   if (model.stats.kind === "ngrams")
     return showOnly("This directory holds counts of words, not stories.");
   if (!shown) return showOnly("None yet.");
@@ -117,6 +128,7 @@ export function refreshStories() {
 }
 
 onView(() => (limit = PAGE));
+byId("zoom-point").onclick = () => change({ zoom: view.point, by: "", point: null });
 byId("unpoint").onclick = () => change({ point: null });
 byId("more-stories").onclick = () => {
   limit += 2 * PAGE;

@@ -33,7 +33,7 @@ function show(trends, note) {
 /** @param {AbortSignal} signal */
 async function load(signal) {
   const chosen = view.point ?? view.zoom;
-  byId("trending-span").textContent = chosen ? period(chosen, view.zone) : "Last 24 hours";
+  byId("trending-span").textContent = chosen ? period(chosen, view.zone) : "The newest 24 hours";
   if (!model.stats.stories) return show([], "Nothing yet.");
   const range = chosen && {
     from: new Date(chosen.from).toISOString(),
