@@ -62,6 +62,8 @@ foreach(layer ${TIDINGS_LAYERS})
   add_subdirectory(${layer})
 endforeach()
 
+add_subdirectory(deploy)
+
 if(TIDINGS_BENCH)
   add_subdirectory(bench)
 endif()
