@@ -70,6 +70,10 @@ Shard *cluster_give_up(Cluster *cluster, unsigned number)
     Shard *shard = g_steal_pointer(&cluster->places[number].held);
     while (shard && shard->borrowers)
         pthread_cond_wait(&cluster->returned, &cluster->lock);
+    if (shard) {
+        WindowCounts counts = window_statistics(shard->window).counts;
+        window_counts_add(&cluster->departed, &counts);
+    }
     return shard;
 }
 

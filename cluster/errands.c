@@ -63,7 +63,8 @@ static bool persist(Task *task, Slice request)
     while (!try_wherever(task, request, &task->failure)) {
         if (task->failure->code == ERROR_FENCED && take_if_stopped(task))
             continue;
-        if (!cluster_may_retry(task->failure) || g_get_monotonic_time() >= deadline)
+        if (!cluster_may_retry(task->failure) || g_get_monotonic_time() >= deadline ||
+            atomic_load(&task->cluster->stopping))
             return false;
         g_clear_error(&task->failure);
         g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);

@@ -4,6 +4,7 @@
 #include "cluster/state.h"
 #include "index/error.h"
 #include "index/store/chores.h"
+#include "index/store/manifest.h"
 #include "index/store/reader.h"
 
 typedef struct {
@@ -34,6 +35,9 @@ static Snapshot *unite(const Cluster *cluster)
 
 static bool list_files(Place *place, const Claim *claim, GError **error)
 {
+    /* Shards have no node for as long as Kafka is away, and mapping every file again is slow. */
+    if (place->listing.manifest && !manifest_is_stale(place->directory, place->listing.manifest))
+        return true;
     g_autoptr(GError) cause = NULL;
     g_autoptr(StoreView) view = store_read(place->directory, INT64_MIN, INT64_MAX, &cause);
     if (!view && (claim->epoch || cause->code != ERROR_NOT_FOUND)) {
@@ -44,6 +48,7 @@ static bool list_files(Place *place, const Claim *claim, GError **error)
     place->listing.snapshot =
         view ? snapshot_ref(view->snapshot) : snapshot_new(NULL, 0, NULL, g_free);
     place->listing.reject_counts = view ? json_incref(view->reject_counts) : NULL;
+    place->listing.manifest = view ? view->manifest : 0;
     return true;
 }
 

@@ -112,6 +112,34 @@ bool keeper_free(Keeper *keeper, bool reachable, GError **error)
     return sound;
 }
 
+/* Offers a batch that takes a held shard to the offset `next`. Returns whether it was accepted. */
+static bool advance(Keeper *keeper, int32_t number, WindowBatch *batch, int64_t next,
+                    int64_t patience)
+{
+    Shard *shard = held(keeper, number);
+    batch->live = atomic_load(&shard->lag) < LIVE_LAG;
+    batch->positions = json_object();
+    KafkaCursor cursor = kafka_cursor_load(keeper->topics[0], number, NULL);
+    cursor.next = next;
+    kafka_cursor_save(&cursor, batch->positions);
+    if (window_submit(shard->window, batch, patience, NULL, NULL) != WINDOW_ACCEPTED) {
+        json_decref(batch->positions);
+        return false;
+    }
+    keeper->readings[number].submitted = next;
+    return true;
+}
+
+/* A transaction's marker follows the last message. Once retention had deleted it, a position that
+ * stayed before it would look like a gap. */
+static void pass_markers(Keeper *keeper, const MemberPartition *partition)
+{
+    const Reading *reading = &keeper->readings[partition->partition];
+    if (held(keeper, partition->partition) && !reading->misplaced && !keeper->failure &&
+        partition->next > reading->submitted)
+        advance(keeper, partition->partition, &(WindowBatch){0}, partition->next, 0);
+}
+
 static void submit(Keeper *keeper, const rd_kafka_message_t *message)
 {
     int32_t number = message->partition;
@@ -129,17 +157,9 @@ static void submit(Keeper *keeper, const rd_kafka_message_t *message)
         return;
     }
     WindowBatch batch = parcel_batch(parcel);
-    batch.live = atomic_load(&shard->lag) < LIVE_LAG;
-    batch.positions = json_object();
-    KafkaCursor cursor = kafka_cursor_load(keeper->topics[0], number, NULL);
-    cursor.next = message->offset + 1;
-    kafka_cursor_save(&cursor, batch.positions);
-    if (window_submit(shard->window, &batch, SUBMIT_PATIENCE, NULL, NULL) == WINDOW_ACCEPTED) {
-        reading->submitted = cursor.next;
+    if (advance(keeper, number, &batch, message->offset + 1, SUBMIT_PATIENCE))
         return;
-    }
     batch.release(batch.data);
-    json_decref(batch.positions);
     reading->misplaced = true;
 }
 
@@ -201,6 +221,7 @@ static void review(Keeper *keeper, KafkaStatus *status)
         MemberPartition *partition = &g_array_index(keeper->member->partitions, MemberPartition, i);
         if (thorough)
             regain_if_lost(keeper, partition->partition);
+        pass_markers(keeper, partition);
         tend(keeper, partition, status, i == 0 ? unrouted : 0);
     }
 }

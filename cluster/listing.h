@@ -16,6 +16,7 @@ typedef struct {
     int64_t lag;              /* messages that wait for it */
     bool current;             /* it holds all that waited in Kafka when its node started */
     const Holdings *holdings; /* what `snapshot` is made of, if it came from listing_read */
+    uint64_t manifest;        /* its number, if it came from the files of a shard with no node */
 } Listing;
 
 void listing_clear(Listing *listing);

@@ -35,6 +35,8 @@ void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics
         add_store(store, store_statistics(window_store(shard->window)));
         cluster_return(cluster, shard);
     }
+    GUARD(&cluster->lock);
+    window_counts_add(&window->counts, &cluster->departed);
 }
 
 bool cluster_is_led_here(Cluster *cluster)

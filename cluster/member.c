@@ -122,19 +122,23 @@ void member_leave(Member *member, bool reachable)
     g_free(member);
 }
 
-/* On the first word from a partition, librdkafka knows both ends of its log. */
-static void note_start(Member *member, MemberPartition *partition, int64_t offset)
+/* With any word from a partition, librdkafka knows both ends of its log. Offsets that are skipped
+ * within it are those of transactions' markers, or were compacted. */
+static void note_jump(Member *member, MemberPartition *partition, int64_t offset)
 {
     int64_t low = -1;
+    int64_t high = -1;
     rd_kafka_get_watermark_offsets(member->handle, partition->topic, partition->partition, &low,
-                                   &partition->goal);
-    partition->goal = MAX(partition->goal, offset);
-    if (partition->next < 0 || low <= partition->next)
+                                   &high);
+    if (partition->goal < 0)
+        partition->goal = MAX(high, offset);
+    int64_t missed = MIN(low, offset) - partition->next;
+    if (partition->next < 0 || missed <= 0)
         return;
     g_warning("Kafka partition %s/%d has a gap: %" PRId64 " messages, from offset %" PRId64
               ", were deleted before they were read",
-              partition->topic, partition->partition, low - partition->next, partition->next);
-    member->missed += (uint64_t)(low - partition->next);
+              partition->topic, partition->partition, missed, partition->next);
+    member->missed += (uint64_t)missed;
 }
 
 /* Errors of the whole connection pass by themselves, and whoever describes a topic names them. */
@@ -154,8 +158,9 @@ static bool take(Member *member, const rd_kafka_message_t *message, GError **err
     if (message->err && !at_end)
         return FAIL(error, ERROR_FAILED, "cannot read Kafka partition %s/%d: %s", partition->topic,
                     partition->partition, rd_kafka_message_errstr(message));
-    if (partition->goal < 0)
-        note_start(member, partition, message->offset);
+    if (partition->goal < 0 || message->offset > partition->next)
+        note_jump(member, partition, message->offset);
+    member->moves += partition->next != message->offset + !at_end;
     partition->next = message->offset + !at_end;
     partition->arrived |= at_end || partition->next >= partition->goal;
     return !at_end;

@@ -35,6 +35,7 @@ typedef struct {
     bool leaving;
     bool joined;         /* it has been handed its share, which may be nothing */
     uint64_t rebalances; /* that took partitions away */
+    uint64_t moves;      /* of any partition's `next`, which the end of a log can move too */
     uint64_t missed;     /* as in KafkaStatus */
 } Member;
 

@@ -17,7 +17,6 @@ struct Node {
     char *name; /* set before the router and the keeper start */
     pthread_t overseer;
     pthread_t follower;
-    atomic_bool stopping;
     atomic_bool reachable;
     GError *failure; /* the keeper's */
 
@@ -44,7 +43,7 @@ Node *node_new(const KafkaConsumerConfig *config, GError **error)
 /* Returns whether the node goes on. */
 static bool rest(Node *node, int64_t milliseconds)
 {
-    for (int64_t end = kafka_clock() + milliseconds; !atomic_load(&node->stopping);) {
+    for (int64_t end = kafka_clock() + milliseconds; !atomic_load(&node->cluster->stopping);) {
         int64_t left = end - kafka_clock();
         if (left <= 0)
             return true;
@@ -178,7 +177,7 @@ bool node_stop(Node *node, GError **error)
 {
     if (!node->cluster)
         return true;
-    atomic_store(&node->stopping, true);
+    atomic_store(&node->cluster->stopping, true);
     pthread_join(node->overseer, NULL);
     pthread_join(node->follower, NULL);
     if (node->failure)

@@ -2,6 +2,7 @@
 
 #include "cluster/limits.h"
 #include "cluster/member.h"
+#include "cluster/offsets.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
@@ -67,8 +68,9 @@ static bool succeeded(const Router *router, rd_kafka_error_t *refusal, GError **
 {
     if (!refusal)
         return true;
-    g_set_error(error, TIDINGS_ERROR,
-                rd_kafka_error_is_retriable(refusal) ? ERROR_UNAVAILABLE : ERROR_FAILED,
+    bool passes = rd_kafka_error_is_retriable(refusal) ||
+                  rd_kafka_error_code(refusal) == RD_KAFKA_RESP_ERR__TIMED_OUT;
+    g_set_error(error, TIDINGS_ERROR, passes ? ERROR_UNAVAILABLE : ERROR_FAILED,
                 "cannot write to the Kafka topic %s: %s", router->topic,
                 rd_kafka_error_string(refusal));
     rd_kafka_error_destroy(refusal);
@@ -112,8 +114,6 @@ static bool connect_both(Router *router, GError **error)
 
 static void take(Router *router, KafkaBatch *batch, const rd_kafka_message_t *message)
 {
-    if (!router->membership)
-        router->membership = rd_kafka_consumer_group_metadata(router->member->handle);
     const char *topic = rd_kafka_topic_name(message->rkt);
     for (size_t i = 0; i < router->config.topic_count; i++) {
         if (g_str_equal(router->sources[i], topic))
@@ -133,7 +133,11 @@ static bool read_batch(Router *router, int64_t deadline, GError **error)
 {
     KafkaBatch *batch = kafka_batch_new();
     for (int wait = 0; !kafka_batch_is_full(batch) && !is_interrupted(router, *error);) {
+        uint64_t moves = router->member->moves;
         rd_kafka_message_t *message = member_poll(router->member, wait, error);
+        /* A move with no message is committed too, or the next reader might start elsewhere. */
+        if (!router->membership && (message || router->member->moves != moves))
+            router->membership = rd_kafka_consumer_group_metadata(router->member->handle);
         wait = message ? 0 : (int)(deadline - kafka_clock());
         if (message)
             take(router, batch, message);
@@ -180,12 +184,11 @@ static bool produce(Router *router, rd_kafka_t *handle, GError **error)
 static bool commit(Router *router, GError **error)
 {
     rd_kafka_t *handle = kafka_connection_handle(router->producer);
-    g_autoptr(KafkaPartitionList) offsets = offsets_read(router->member);
     return succeeded(router, rd_kafka_begin_transaction(handle), error) &&
            produce(router, handle, error) &&
            succeeded(router,
-                     rd_kafka_send_offsets_to_transaction(handle, offsets, router->membership,
-                                                          CLUSTER_KAFKA_TIMEOUT),
+                     offsets_send(&router->producer, offsets_read(router->member),
+                                  g_steal_pointer(&router->membership)),
                      error) &&
            succeeded(router, rd_kafka_commit_transaction(handle, CLUSTER_KAFKA_TIMEOUT), error);
 }
@@ -209,7 +212,8 @@ static bool pass_on(Router *router, GError **error)
     bool passed = !*error && (!kept || !router->membership || commit(router, error));
     router->caught_up |= passed && kept && has_arrived(router->member);
     forget_gathered(router);
-    rd_kafka_poll(kafka_connection_handle(router->producer), 0);
+    if (passed)
+        rd_kafka_poll(kafka_connection_handle(router->producer), 0);
     return passed;
 }
 

@@ -24,10 +24,12 @@ struct Cluster {
     Charter charter;
     WindowConfig windows;
     Place *places;
+    atomic_bool stopping; /* its node is, so no errand waits for a shard any longer */
 
-    pthread_mutex_t lock; /* also guards `summary` */
+    pthread_mutex_t lock; /* also guards the next three */
     pthread_cond_t returned;
     ClusterSummary summary;
+    WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
 
     pthread_mutex_t gathering; /* guards the rest */
     atomic_uint_fast64_t attempts;

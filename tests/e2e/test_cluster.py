@@ -1,5 +1,6 @@
 """Three nodes on loopback with the real broker. Whatever happens to them, they equal one node."""
 
+import http.client
 import json
 import signal
 import time
@@ -8,7 +9,7 @@ import urllib.request
 
 import pytest
 
-from harness import free_port, json_lines, story, wait_for
+from harness import PATIENCE, free_port, json_lines, story, wait_for
 from model import WATCHES, Model
 
 SHARDS = 6
@@ -138,6 +139,18 @@ def test_joining_leaving_dying_and_freezing_change_no_answer(scene):
     scene.tidings.run("check")
 
 
+def test_with_the_broker_dead_in_mid_stream_a_node_stops_and_the_other_loses_nothing(scene):
+    first, second = scene.join(), scene.join()
+    scene.settle(first, second)
+    scene.produce(3000)
+    scene.kafka.halt()
+    try:
+        first.stop()
+    finally:
+        scene.kafka.start()
+    scene.check(second)
+
+
 def test_a_silent_shard_is_named_and_never_left_out(scene):
     patient = ["-X", "session.timeout.ms=45000"]
     first, second = scene.join(*patient), scene.join(*patient)
@@ -218,6 +231,41 @@ def test_only_a_reader_of_the_shared_directory_may_ask_a_node(scene):
     assert ask(0, secrets["question"]).startswith(secrets["answer"].encode())
     assert (ask(0, "guess"), ask(1, secrets["question"])) == (403, 403)
     assert secrets["question"] not in node.log
+
+
+def test_only_messages_deleted_unread_are_a_gap(tidings, real_kafka):
+    topic = real_kafka.new_topic()
+    options = [*real_kafka.reading(topic), "--cluster", "--shards", "1"]
+    node = tidings.start(*options, "-X", "session.timeout.ms=45000")
+    real_kafka.produce(topic, [story("first")])
+    wait_for(tidings.count, 1)
+    node.process.send_signal(signal.SIGSTOP)
+    # A fetch that is under way can still bring the first of these, but not the second.
+    for title in ("second", "third", "fourth"):
+        real_kafka.produce(topic, [story(title)])
+        time.sleep(0.2)
+    real_kafka.delete_records(topic, 3)
+    node.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: tidings.count("fourth"))
+    assert int(node.wait_for_log(r"has a gap: (\d+) messages")[1]) == 4 - tidings.count()
+
+    wait_for(lambda: node.get("/api/health")[0]["lag"], 0)
+    [shard] = [each for each in node.get("/api/health")[0]["partitions"] if each["topic"] != topic]
+    node.stop()
+    real_kafka.delete_records(shard["topic"], shard["end"])
+    node = tidings.start(*options)
+    real_kafka.produce(topic, [story("fifth")])
+    wait_for(lambda: tidings.count("fifth"))
+    assert "gap" not in node.log
+
+
+def test_stopping_ends_the_wait_of_an_ingest_for_a_shard(tidings):
+    node = tidings.start("-b", f"127.0.0.1:{free_port()}", "-t", "news", "--cluster")
+    connection = http.client.HTTPConnection(node.url.removeprefix("http://"))
+    connection.request("POST", "/api/ingest", json_lines([story("oil")]))
+    node.wait_for_log("cannot reach Kafka")
+    node.process.terminate()
+    assert node.process.wait(PATIENCE / 2) == 0
 
 
 def test_options_that_do_not_fit_the_directory_are_refused(tidings):
