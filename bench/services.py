@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -112,6 +113,13 @@ def kafka_broker(scratch: Path) -> Iterator[Kafka]:
 class Monitor:
     url: str
     data: Path
+    process: subprocess.Popen[bytes]
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        self.process.send_signal(signal.SIGSTOP)
+        yield
+        self.process.send_signal(signal.SIGCONT)
 
     def get(self, command: str, parameters: dict[str, str]) -> bytes:
         address = f"{self.url}/api/{command}?{urllib.parse.urlencode(parameters)}"
@@ -121,8 +129,9 @@ class Monitor:
 
 
 @contextmanager
-def monitor(data: Path, *options: Word) -> Iterator[Monitor]:
-    log = data.with_suffix(".log")
+def monitor(data: Path, *options: Word, core: int | None = None) -> Iterator[Monitor]:
+    log = data.with_suffix(f".{time.monotonic_ns()}.log")
+    pinning: list[Word] = [] if core is None else ["taskset", "--cpu-list", core]
     command = (TIDINGS, "run", "--data", data, "--listen", "127.0.0.1:0", *options)
-    with background(log, *command) as process:
-        yield Monitor(wait_for_log(process, log, r"http://127\.0\.0\.1:\d+(?=\D)"), data)
+    with background(log, *pinning, *command) as process:
+        yield Monitor(wait_for_log(process, log, r"http://127\.0\.0\.1:\d+(?=\D)"), data, process)

@@ -1,0 +1,112 @@
+"""A cluster on one machine: a backlog with one node and with two, and a failover."""
+
+import json
+import os
+import time
+import urllib.error
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import corpora
+from corpora import Corpus
+from report import Report, duration, figure
+from services import Kafka, Monitor, kafka_broker, monitor, wait_until
+from workspace import BenchError, Word, emptied
+
+PARTITIONS = 4
+SHARDS = 8
+OUTLASTS_FREEZING = "session.timeout.ms=290000"
+# Asking more often would take time from the nodes.
+LOOK_SECONDS = 0.05
+
+
+def count(node: Monitor) -> int | None:
+    """None while a shard does not answer."""
+    try:
+        return int(json.loads(node.get("count", {"q": "*"}))[0]["total"])
+    except urllib.error.HTTPError:
+        return None
+
+
+def health(node: Monitor, field: str) -> object:
+    time.sleep(LOOK_SECONDS)
+    return json.loads(node.get("health", {}))[0][field]
+
+
+def share(node: Monitor) -> int:
+    """How many partitions it reads, of the source topic and of the shards."""
+    partitions = health(node, "partitions")
+    assert isinstance(partitions, list)
+    return len(partitions)
+
+
+@contextmanager
+def nodes(data: Path, number: int, *options: Word) -> Iterator[list[Monitor]]:
+    """Each on a core of its own while there are enough."""
+    cores = sorted(os.sched_getaffinity(0))
+    with ExitStack() as stack:
+        yield [
+            stack.enter_context(monitor(data, *options, core=cores[index % len(cores)]))
+            for index in range(number)
+        ]
+
+
+def backlog(kafka: Kafka, data: Path, corpus: Corpus, number: int, clustered: bool) -> float:
+    """The nodes are frozen while the topic fills, so that joining is not part of the time."""
+    topic = kafka.new_topic(PARTITIONS)
+    options: list[Word] = ["--brokers", kafka.address, "--topic", topic]
+    if clustered:
+        options += ["--cluster", "--shards", SHARDS, "-X", OUTLASTS_FREEZING]
+    with nodes(emptied(data), number, *options) as running:
+        settle(running, PARTITIONS + SHARDS * clustered)
+        with ExitStack() as frozen:
+            for node in running:
+                frozen.enter_context(node.frozen())
+            kafka.fill(topic, corpus.lines)
+        started = time.monotonic()
+        wait_until("the backlog", lambda: health(running[0], "stories") == len(corpus.lines))
+        return time.monotonic() - started
+
+
+def settle(running: list[Monitor], partitions: int) -> None:
+    even = partitions // len(running)
+    wait_until("even shares", lambda: all(share(node) == even for node in running))
+    wait_until("readiness", lambda: all(health(node, "ready") for node in running))
+
+
+def failover(kafka: Kafka, data: Path, corpus: Corpus) -> float:
+    """From a kill, with default settings and the corpus not yet flushed, to a whole answer."""
+    topic = kafka.new_topic(PARTITIONS)
+    options = ["--brokers", kafka.address, "--topic", topic, "--cluster"]
+    with nodes(emptied(data), 2, *options) as (survivor, victim):
+        settle([survivor, victim], PARTITIONS + SHARDS)
+        kafka.fill(topic, corpus.lines)
+        wait_until("every story", lambda: health(survivor, "stories") == len(corpus.lines))
+        victim.process.kill()
+        victim.process.wait()
+        started = time.monotonic()
+        wait_until("an answer", lambda: count(survivor) is not None)
+        seconds = time.monotonic() - started
+        if count(survivor) != len(corpus.lines):
+            raise BenchError("the count changed in a failover")
+        return seconds
+
+
+def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
+    large = corpora.tenfold(corpus)
+    data = scratch / "data"
+    with kafka_broker(scratch) as kafka:
+        times = {
+            "A plain monitor": backlog(kafka, data, large, 1, clustered=False),
+            "A cluster of one": backlog(kafka, data, large, 1, clustered=True),
+            "A cluster of two": backlog(kafka, data, large, 2, clustered=True),
+        }
+        recovery = failover(kafka, data, corpus)
+    rows = (
+        [name, duration(seconds), figure(len(large.lines) / seconds)]
+        for name, seconds in times.items()
+    )
+    title = f"A backlog of {large.name}, each node pinned to a core, beside the broker"
+    report.table(title, ["Reader", "Time", "Stories/s"], rows)
+    report.say(f"After one of two nodes was killed, the other answered in {duration(recovery)}.")
