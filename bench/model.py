@@ -18,7 +18,9 @@ PLAIN_TOKEN = re.compile(rf"[{IDEOGRAPHS}]|[^\W_{IDEOGRAPHS}]+")
 EMOJI = "\u00a9\u00ae\u2600-\u27bf\U0001f300-\U0001faff"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MARKUP = re.compile(
-    r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]", re.DOTALL
+    r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]"
+    r"|<[a-zA-Z][^<>]*=\"[^<>]*$",  # a tag that the feed has cut off
+    re.DOTALL,
 )
 
 

@@ -14,6 +14,7 @@ from report import Report, duration, figure
 from services import (
     POLL_SECONDS,
     Kafka,
+    Monitor,
     Redis,
     background,
     kafka_broker,
@@ -38,6 +39,7 @@ from workspace import (
 FEW_WATCHES = 100
 MANY_WATCHES = 10_000
 BACKLOG_PARTITIONS = 4
+HEALTH_SECONDS = 0.02
 LIVE_RATE = 10_000
 LIVE_SECONDS = 6
 
@@ -194,27 +196,43 @@ def kafka_to_redis(report: Report, scratch: Path, corpus: Corpus, seed: int) -> 
     report.at_most(name, corpus.name, extra, LATENCY_TARGET_MILLISECONDS, " ms")
 
 
+def indexing(scratch: Path, running: Monitor, corpus: Corpus) -> Measured:
+    """The time until queries see all of a replay. The replay itself then waits for Redis."""
+
+    def is_whole() -> bool:
+        time.sleep(HEALTH_SECONDS)
+        return bool(json.loads(running.get("health"))[0]["stories"] == len(corpus.lines))
+
+    started = time.monotonic()
+    command: list[Word] = [TIDINGS, "replay", corpus.path, "--data", running.data]
+    with background(scratch / "replay.log", *command) as process:
+        wait_until("the replay's stories", is_whole)
+        seconds = time.monotonic() - started
+        process.wait()
+    return Measured(seconds, 0, 0, "")
+
+
 def many_watches(report: Report, scratch: Path, corpus: Corpus, seed: int) -> None:
     watches = Watches(scratch, Sampler(corpus, seed).watches(MANY_WATCHES))
     large = corpora.tenfold(corpus)
     label = f"{watches.count:,} watches"
     with redis_server(scratch) as redis:
         with monitor(scratch / "none", "--redis", redis.url) as running:
-            alone = measure(TIDINGS, "replay", large.path, "--data", running.data)
+            alone = indexing(scratch, running, large)
         data = watches.new_directory(scratch / "many", redis)
-        with monitor(data, "--redis", redis.url):
-            watched = measure(TIDINGS, "replay", large.path, "--data", data)
-            ended = time.monotonic()
+        with monitor(data, "--redis", redis.url) as running:
+            started = time.monotonic()
+            watched = indexing(scratch, running, large)
             wait_until("the backlog's rows", lambda: watches.cover(redis, large))
-            behind = time.monotonic() - ended
+            behind = time.monotonic() - started - watched.seconds
         report_rates(report, large, {"A monitor with no watches": alone, f"With {label}": watched})
-        report.say(f"The last hour's rows were in Redis {duration(behind)} after that.")
+        report.say(f"The month's rows were all in Redis {duration(behind)} after that.")
         share = alone.seconds / watched.seconds
         report.at_least(
             f"{label}: ingest, against none", large.name, share, WATCHED_RATE_TARGET, "×"
         )
         target = WATCHED_LAG_TARGET_SECONDS
-        report.at_most(f"{label}: rows behind, after a backlog", large.name, behind, target, " s")
+        report.at_most(f"{label}: rows behind, after a backfill", large.name, behind, target, " s")
 
         with kafka_broker(scratch) as kafka:
             delays = redis_delays(scratch, LiveFeed(kafka, corpus), redis, watches)

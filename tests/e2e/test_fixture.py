@@ -1,0 +1,87 @@
+"""Data directories that released versions wrote. Every later build opens them, whole.
+
+Never write one again. For a new format version, run this file as a script to add one more.
+"""
+
+import hashlib
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, Tidings, story
+
+FIXTURES = ROOT / "tests/fixtures"
+QUESTIONS = [
+    ["stats", "--by", "1mo"],
+    ["watch", "ls"],
+    ["ratio", "harbour", '"ferry timetable"', "特斯拉", "--by", "1mo", "--tone"],
+    ["count", "good NEAR/3 ferry", "--tone"],
+    ["count", "=US OR U.S. OR erdogan OR AT&T OR 🚢"],
+    ["count", "tide*", "--where", 'source:"Quay Gazette" industry:shipping'],
+    ["search", "withdrawn OR draft OR final OR profits", "--sort", "oldest"],
+    ["top", "--limit", "5"],
+]
+
+
+def records():
+    """Enough for a zstd dictionary, pair filters, dense and sparse terms, and deletions."""
+    words = ["harbour", "ferry", "timetable", "tide", "tides", "lighthouse", "keeper", "rope"]
+    for number in range(1500):
+        title = " ".join(words[number * step % 11 % len(words)] for step in (1, 2, 5))
+        yield story(
+            f"{title} {number % 97}",
+            1_696_118_400 + 1700 * number,
+            mediaSource=["Quay Gazette", "Pier Post"][number % 2],
+            industryName=["shipping", "weather", "leisure"][number % 3],
+            contentTxt_disp=f"The {title} was good. " * (30 if number % 100 == 0 else 1),
+            padding="a field that is kept as it came " * 12,
+        )
+    yield story("Erdoğan visits the U.S. and AT&T 🚢 - Wire", contentTxt_disp="<b>Profits</b> fell.")
+    yield story("特斯拉发布新车", "2023-11-05 08:00:00", contentTxt_disp="利润大幅增长。")
+    yield story("a withdrawn story", "2023-11-06 08:00:00")
+    yield story("a draft", "2023-11-07 08:00:00", guid="floating")
+
+
+LATER = [
+    story("a withdrawn story", "2023-11-06 08:00:00", delFlag=1),
+    story("the final text", "2023-12-01 08:00:00", guid="floating"),
+    {"title": "a reject, with no time"},
+]
+
+
+def answers(tidings):
+    exported = "".join(sorted(tidings.run("export").stdout.splitlines(keepends=True)))
+    rows = {" ".join(question): tidings.rows(*question) for question in QUESTIONS}
+    return rows | {"export": hashlib.sha256(exported.encode()).hexdigest()}
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("format-*")), ids=lambda path: path.name)
+def test_it_gives_the_same_answers_and_can_be_written_to(tidings, fixture):
+    shutil.copytree(fixture / "data", tidings.data)
+    expected = json.loads((fixture / "answers.json").read_text())
+    tidings.run("check")
+    assert answers(tidings) == expected
+
+    summary = tidings.replay(list(records())[:-1])
+    assert summary["unchanged"] == summary["read"]
+    tidings.run("compact")
+    assert answers(tidings) == expected
+
+
+def write(fixture):
+    with tempfile.TemporaryDirectory() as scratch:
+        tidings = Tidings(ROOT / "build/tidings", Path(scratch))
+        tidings.run("watch", "add", "ferries", "ferry", "--where", "industry:shipping")
+        tidings.replay(records(), "--threads", "1")
+        tidings.replay(LATER, status=3)
+        shutil.copytree(tidings.data, fixture / "data", ignore=shutil.ignore_patterns("*lock", "reserve"))
+        text = json.dumps(answers(tidings), indent=1, ensure_ascii=False)
+        (fixture / "answers.json").write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    write(FIXTURES / f"format-{sys.argv[1]}")
