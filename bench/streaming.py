@@ -201,7 +201,7 @@ def indexing(scratch: Path, running: Monitor, corpus: Corpus) -> Measured:
 
     def is_whole() -> bool:
         time.sleep(HEALTH_SECONDS)
-        return bool(json.loads(running.get("health"))[0]["stories"] == len(corpus.lines))
+        return bool(json.loads(running.get("health", {}))[0]["stories"] == len(corpus.lines))
 
     started = time.monotonic()
     command: list[Word] = [TIDINGS, "replay", corpus.path, "--data", running.data]

@@ -123,17 +123,21 @@ static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWr
 {
     uint32_t count = file->header.info.forms;
     const uint8_t *flags = vocabulary_flags(vocabulary);
-    uint64_t *entries = new_column(&book->numbers, count + 1);
+    const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    file_writer_begin(file, SECTION_FORM_FLAGS);
+    for (uint32_t rank = 0; rank < count; rank++)
+        BUFFER_PUSH(&file->out, uint8_t, flags[ranked[rank].item]);
+    file_writer_end(file);
+
+    uint64_t *offsets = new_column(&book->numbers, count + 1);
     file_writer_begin(file, SECTION_FORM_TEXT);
     for (uint32_t rank = 0; rank < count; rank++) {
-        uint32_t form = BUFFER_ITEMS(&book->ranked, SortEntry)[rank].item;
-        Slice spelling = vocabulary_spelling(vocabulary, form);
-        entries[rank] = file_writer_position(file) << CHAR_BIT | flags[form];
+        Slice spelling = vocabulary_spelling(vocabulary, ranked[rank].item);
         buffer_append(&file->out, spelling.data, spelling.length);
+        offsets[rank + 1] = file_writer_position(file);
     }
-    entries[count] = file_writer_position(file) << CHAR_BIT;
     file_writer_end(file);
-    file_writer_column(file, SECTION_FORM_ENTRIES, &book->numbers);
+    file_writer_column(file, SECTION_FORM_OFFSETS, &book->numbers);
 }
 
 /* Writes each form's term, and the reverse. */

@@ -24,7 +24,8 @@ typedef enum {
     SECTION_POSTING_OFFSETS,
     SECTION_TERM_FORM_OFFSETS,
     SECTION_TERM_FORMS,
-    SECTION_FORM_ENTRIES,
+    SECTION_FORM_FLAGS,
+    SECTION_FORM_OFFSETS,
     SECTION_FORM_TERMS,
     SECTION_FORM_TEXT,
     SECTION_CODES,
@@ -69,13 +70,13 @@ typedef struct {
     SegmentPreamble preamble;
     SegmentInfo info;
     uint64_t pages_checksum; /* of the page checksums */
-    uint32_t pages_offset;   /* where the sections and their padding end, and those begin */
-    uint32_t frame_blocks;
+    uint64_t frame_blocks;
+    uint32_t pages_offset; /* where the sections and their padding end, and the checksums begin */
     Section sections[SECTION_COUNT];
 } SegmentHeader;
 
 static_assert(sizeof(SegmentHeader) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
-                                           sizeof(uint64_t) + 2 * sizeof(uint32_t) +
+                                           2 * sizeof(uint64_t) + sizeof(uint32_t) +
                                            SECTION_COUNT * sizeof(Section),
               "the header has no padding");
 

@@ -163,7 +163,7 @@ static ZSTD_DCtx *thread_context(void)
 
 static void load_block(FrameReader *reader, const Segment *segment, uint32_t story)
 {
-    uint32_t blocks = segment->header.frame_blocks;
+    uint32_t blocks = (uint32_t)segment->header.frame_blocks;
     uint32_t block =
         section_search(segment, SECTION_FRAME_STORIES, 1, blocks, (uint64_t)story + 1) - 1;
     reader->fingerprint = segment_fingerprint(segment);

@@ -39,7 +39,7 @@ static bool counts_are_possible(const SegmentHeader *header)
            header->sections[SECTION_IDENTITIES].length == info->stories * sizeof(Identity) &&
            info->withdrawn <= info->stories && info->floating <= info->stories &&
            info->forms <= LIMIT_SEGMENT_FORMS && info->terms <= info->forms &&
-           info->forms <= header->sections[SECTION_FORM_TEXT].length && info->stoppers > 0 &&
+           info->forms == header->sections[SECTION_FORM_FLAGS].length && info->stoppers > 0 &&
            info->stoppers < CODE_BYTE_VALUES && info->forms <= codes_capacity(info->stoppers);
 }
 

@@ -96,9 +96,11 @@ VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *sto
 FormTable segment_forms(const Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
+    Slice flags = section_whole(segment, SECTION_FORM_FLAGS);
     return (FormTable){
-        .count = info->forms,
-        .entries = section_column(segment, SECTION_FORM_ENTRIES, (size_t)info->forms + 1),
+        .count = (uint32_t)MIN(info->forms, flags.length),
+        .flags = (const uint8_t *)flags.data,
+        .offsets = section_column(segment, SECTION_FORM_OFFSETS, (size_t)info->forms + 1),
         .terms = section_column(segment, SECTION_FORM_TERMS, info->forms),
         .term_count = info->terms,
         .text = section_whole(segment, SECTION_FORM_TEXT),

@@ -41,7 +41,8 @@ void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t c
  * spelling are readable. */
 typedef struct {
     uint32_t count;
-    Column entries; /* the spelling's offset in `text`, above eight bits of FormFlags */
+    const uint8_t *flags; /* FormFlags */
+    Column offsets; /* in `text` */
     Column terms;   /* one more than the term; 0 for a gap */
     uint32_t term_count;
     Slice text;
@@ -51,7 +52,7 @@ FormTable segment_forms(const Segment *segment);
 
 static inline uint8_t form_flags(const FormTable *table, uint32_t form)
 {
-    return (uint8_t)column_get(table->entries, form < table->count ? form : 0);
+    return table->flags[form < table->count ? form : 0];
 }
 
 /* TERM_NONE for a gap. */
@@ -64,8 +65,8 @@ static inline uint32_t form_term(const FormTable *table, uint32_t form)
 static inline Slice form_spelling(const FormTable *table, uint32_t form)
 {
     size_t index = form < table->count ? form : 0;
-    uint64_t end = MIN(column_get(table->entries, index + 1) >> CHAR_BIT, table->text.length);
-    uint64_t begin = MIN(column_get(table->entries, index) >> CHAR_BIT, end);
+    uint64_t end = MIN(column_get(table->offsets, index + 1), table->text.length);
+    uint64_t begin = MIN(column_get(table->offsets, index), end);
     return (Slice){table->text.data + begin, end - begin};
 }
 

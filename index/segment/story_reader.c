@@ -36,51 +36,60 @@ void story_reader_free(StoryReader *reader)
     g_free(reader);
 }
 
-/* Where a form's text is, and its FormFlags. */
-typedef struct {
-    uint32_t offset;
-    uint32_t length;
-    uint8_t flags;
-} Spelling;
-
-/* A short loop of its own lets many cache misses overlap. */
-ALWAYS_INLINE void look_up(FormTable table, const uint32_t *forms, size_t count, Spelling *found)
+/* A form's offset and the next one's, or as much of that as one read gives. A short loop of its own
+ * lets many cache misses overlap. */
+ALWAYS_INLINE void look_up(FormTable table, const uint32_t *forms, size_t count, uint64_t *offsets)
 {
+    uint64_t mask = (UINT64_C(1) << table.offsets.width) - 1;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
-        uint64_t entry = column_get(table.entries, forms[i]);
-        uint64_t end = MIN(column_get(table.entries, forms[i] + 1) >> CHAR_BIT, table.text.length);
-        uint64_t begin = MIN(entry >> CHAR_BIT, end);
-        __builtin_prefetch(table.text.data + begin);
-        found[i] = (Spelling){(uint32_t)begin, (uint32_t)(end - begin), (uint8_t)entry};
+        offsets[i] = bits_read(table.offsets.bits, (uint64_t)forms[i] * table.offsets.width,
+                               COLUMN_WIDTH_MAX);
+        __builtin_prefetch(table.text.data + MIN(offsets[i] & mask, table.text.length));
     }
 }
 
-/* `escaped` is FORM_ESCAPED for JSON, else 0. */
-VECTOR_CLONES static void spell_forms(FormTable table, const uint32_t *forms, size_t count,
+__attribute__((noinline)) static void spell_slowly(const FormTable *table, uint32_t form,
+                                                   uint8_t escaped, Buffer *out)
+{
+    Slice text = form_spelling(table, form);
+    if (form_flags(table, form) & escaped)
+        json_string_escape(text, out);
+    else
+        buffer_append(out, text.data, text.length);
+}
+
+/* `escaped` is FORM_ESCAPED for JSON, else 0. The forms are below the table's count. */
+VECTOR_CLONES static void spell_forms(const FormTable *known, const uint32_t *forms, size_t count,
                                       uint8_t escaped, Buffer *out)
 {
+    const FormTable table = *known;
+    const uint32_t width = table.offsets.width;
+    const uint64_t mask = (UINT64_C(1) << width) - 1;
+    /* Beyond this the fast way is not safe, or its one read does not hold both offsets. */
+    const uint64_t fast_end = 2 * width <= COLUMN_WIDTH_MAX ? table.text.length : 0;
+    const size_t room = FORMS_AT_ONCE * (SHORT_SPELLING + 1);
     uint8_t previous = 0;
-    for (size_t done = 0; done < count; done += FORMS_AT_ONCE) {
-        size_t length = MIN(count - done, FORMS_AT_ONCE);
-        Spelling found[FORMS_AT_ONCE];
-        look_up(table, forms + done, length, found);
-        char *next = buffer_reserve(out, length * (SHORT_SPELLING + 1));
-        for (const Spelling *each = found; each < found + length; each++) {
-            Slice text = {table.text.data + each->offset, each->length};
+    for (size_t length = 0; count; forms += length, count -= length) {
+        length = MIN(count, FORMS_AT_ONCE);
+        uint64_t offsets[FORMS_AT_ONCE];
+        look_up(table, forms, length, offsets);
+        char *next = buffer_reserve(out, room);
+        for (size_t i = 0; i < length; i++) {
+            uint8_t flags = table.flags[forms[i]];
+            uint64_t begin = offsets[i] & mask;
+            uint64_t size = (offsets[i] >> width & mask) - begin;
             *next = ' ';
-            next += form_implies_space(previous, each->flags);
-            previous = each->flags;
-            if (G_LIKELY(text.length <= SHORT_SPELLING && !(previous & escaped))) {
-                memcpy(next, text.data, SHORT_SPELLING);
-                next += text.length;
+            next += form_implies_space(previous, flags);
+            previous = flags;
+            if (G_LIKELY(size <= SHORT_SPELLING && begin < fast_end && !(flags & escaped))) {
+                memcpy(next, table.text.data + begin, SHORT_SPELLING);
+                next += size;
                 continue;
             }
             out->length = (size_t)(next - out->data);
-            if (previous & escaped)
-                json_string_escape(text, out);
-            else
-                buffer_append(out, text.data, text.length);
-            next = buffer_reserve(out, length * (SHORT_SPELLING + 1));
+            spell_slowly(known, forms[i], escaped, out);
+            next = buffer_reserve(out, room);
         }
         out->length = (size_t)(next - out->data);
     }
@@ -89,10 +98,10 @@ VECTOR_CLONES static void spell_forms(FormTable table, const uint32_t *forms, si
 static void spell_codes(StoryReader *reader, const Segment *segment, Slice codes, uint8_t escaped,
                         Buffer *out)
 {
-    const SegmentInfo *info = segment_info(segment);
+    FormTable table = segment_forms(segment);
     uint32_t *forms = buffer_reserve(&reader->forms, codes.length * sizeof *forms);
-    size_t count = codes_decode(info->stoppers, info->forms, codes, forms);
-    spell_forms(segment_forms(segment), forms, count, escaped, out);
+    size_t count = codes_decode(segment_info(segment)->stoppers, table.count, codes, forms);
+    spell_forms(&table, forms, count, escaped, out);
 }
 
 void story_reader_text(StoryReader *reader, const Segment *segment, Slice codes, Buffer *out)
