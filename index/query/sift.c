@@ -57,7 +57,8 @@ static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *b
     bool may_hold[BATCH + MEMBERS_SURPLUS];
     memset(may_hold, false, count);
     for (size_t choice = 0; choice < pair->count; choice++)
-        stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice], may_hold);
+        stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice],
+                          may_hold);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         batch[kept] = batch[i];
@@ -82,7 +83,8 @@ static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *bat
     size_t matches = 0;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
-            prefetch(codes[fetched].title, codes[fetched].title.length + codes[fetched].body.length);
+            prefetch(codes[fetched].title,
+                     codes[fetched].title.length + codes[fetched].body.length);
         matcher->story = batch[i];
         matcher->codes = codes[i];
         uint64_t found = story_matches(matcher, node);

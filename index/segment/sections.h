@@ -50,7 +50,8 @@ Slice section_verify_whole(const Segment *segment, SectionName name);
 static inline Slice section_whole(const Segment *segment, SectionName name)
 {
     const Section *section = &segment->header.sections[name];
-    if (G_LIKELY(atomic_load_explicit(&segment->verified_sections, memory_order_relaxed) >> name & 1))
+    if (G_LIKELY(atomic_load_explicit(&segment->verified_sections, memory_order_relaxed) >> name &
+                 1))
         return (Slice){segment->file + section->offset, section->length};
     return section_verify_whole(segment, name);
 }
@@ -82,7 +83,8 @@ static inline Slice section_item(const Segment *segment, SectionName name, Secti
 {
     uint32_t width = segment->header.sections[offsets].width;
     uint64_t bit = (uint64_t)index * width;
-    Slice both = section_range(segment, offsets, bit / CHAR_BIT, (bit + 2 * width + CHAR_BIT - 1) / CHAR_BIT);
+    Slice both = section_range(segment, offsets, bit / CHAR_BIT,
+                               (bit + 2 * width + CHAR_BIT - 1) / CHAR_BIT);
     const uint8_t *bits = (const uint8_t *)both.data;
     return section_range(segment, name, bits_read(bits, bit % CHAR_BIT, width),
                          bits_read(bits, bit % CHAR_BIT + width, width));

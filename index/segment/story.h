@@ -15,7 +15,8 @@ typedef struct {
 } StoryCodes;
 
 StoryCodes story_codes(const Segment *segment, uint32_t story);
-void stories_codes(const Segment *segment, const uint32_t *stories, size_t count, StoryCodes *codes);
+void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
+                   StoryCodes *codes);
 
 /* Tokens in title and body. */
 uint32_t story_words(const Segment *segment, uint32_t story);
@@ -42,8 +43,8 @@ void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t c
 typedef struct {
     uint32_t count;
     const uint8_t *flags; /* FormFlags */
-    Column offsets; /* in `text` */
-    Column terms;   /* one more than the term; 0 for a gap */
+    Column offsets;       /* in `text` */
+    Column terms;         /* one more than the term; 0 for a gap */
     uint32_t term_count;
     Slice text;
 } FormTable;

@@ -136,7 +136,8 @@ static Slice label_value(StoryReader *reader, const Segment *segment, size_t ind
     Slice codes = reader->codes.labels;
     uint32_t *forms = buffer_reserve(&reader->forms, codes.length * sizeof *forms);
     size_t count = codes_decode(segment_info(segment)->stoppers, table.count, codes, forms);
-    return index < count ? analyser_label_of(form_spelling(&table, forms[index])).value : slice_of("");
+    return index < count ? analyser_label_of(form_spelling(&table, forms[index])).value
+                         : slice_of("");
 }
 
 void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t story, Buffer *out)

@@ -104,7 +104,8 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
         BUFFER_PUSH(&writer->columns[i], uint64_t, row[i]);
 }
 
-VECTOR_CLONES static void fill_postings(const TextWriter *writer, DraftMonth month, uint8_t *section)
+VECTOR_CLONES static void fill_postings(const TextWriter *writer, DraftMonth month,
+                                        uint8_t *section)
 {
     PostingsCursor *cursors = BUFFER_ITEMS(&writer->cursors, PostingsCursor);
     for (uint32_t story = 0; story < month.count; story++) {

@@ -50,8 +50,9 @@ ALWAYS_INLINE Block mark_block(const char *text)
 ALWAYS_INLINE Lanes lanes_han(const char *text)
 {
     Lanes leads = lanes_load(text);
-    Lanes first = simde_mm_and_si128(lanes_equal(leads, HAN_FIRST_LEAD),
-                                     lanes_within(lanes_load(text + 1), HAN_FIRST_SECOND, UINT8_MAX));
+    Lanes first =
+        simde_mm_and_si128(lanes_equal(leads, HAN_FIRST_LEAD),
+                           lanes_within(lanes_load(text + 1), HAN_FIRST_SECOND, UINT8_MAX));
     return lanes_or(first, lanes_within(leads, HAN_FIRST_LEAD + 1, HAN_LAST_LEAD));
 }
 

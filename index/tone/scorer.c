@@ -76,7 +76,7 @@ void tone_scorer_free(ToneScorer *scorer)
 
 static Piece piece_of(const ToneCue *cue, ToneLanes traits, uint8_t flags)
 {
-    Piece piece = {{0},       cue->left_key, cue->right_key,      cue->role,
+    Piece piece = {{0},          cue->left_key,       cue->right_key, cue->role,
                    cue->negates, cue->keeps_negation, flags};
     for (size_t lane = 0; lane < TONE_LANES; lane++) {
         piece.lanes[lane] = cue->weights[lane];
@@ -149,7 +149,8 @@ static size_t add_phrase(ToneScorer *scorer, Run rest)
             break;
         if (entry->cue.is_entry) {
             ToneLanes traits = __builtin_shufflevector(sum, sum, 4, 5, 6, 7);
-            traits[TRAIT_LANGUAGE] = (int16_t)(traits[TRAIT_LANGUAGE] + entry->traits[TRAIT_LANGUAGE]);
+            traits[TRAIT_LANGUAGE] =
+                (int16_t)(traits[TRAIT_LANGUAGE] + entry->traits[TRAIT_LANGUAGE]);
             longest = piece_of(&entry->cue, traits, piece->flags & ~FORM_STOP);
             length = i + 1;
         }
@@ -185,8 +186,9 @@ ALWAYS_INLINE Run join_phrases(ToneScorer *scorer, Run field)
     size_t copied = 0;
     for (size_t i = 0, count = find_starts(scorer, field, starts); i < count; i++) {
         size_t start = starts[i];
-        size_t length =
-            start < copied ? 0 : add_phrase(scorer, (Run){field.forms + start, field.length - start});
+        size_t length = start < copied
+                            ? 0
+                            : add_phrase(scorer, (Run){field.forms + start, field.length - start});
         if (!length)
             continue;
         next = mempcpy(next, field.forms + copied, (start - copied) * sizeof *next);
@@ -241,7 +243,8 @@ ALWAYS_INLINE float bounded_exp(float logit)
 }
 
 /* P(positive) - P(negative), where the logits are strength ± lean and neutral's is 0. */
-ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finance_sum, size_t length)
+ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finance_sum,
+                              size_t length)
 {
     float per_length = 1 / sqrtf((float)length + weights->length_padding);
     Sums biases;
@@ -261,7 +264,8 @@ ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finan
 
 ALWAYS_INLINE Sums weights_in(const Totals *totals)
 {
-    return (Sums){(float)(*totals)[0], (float)(*totals)[1], (float)(*totals)[2], (float)(*totals)[3]};
+    return (Sums){(float)(*totals)[0], (float)(*totals)[1], (float)(*totals)[2],
+                  (float)(*totals)[3]};
 }
 
 VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *scores)
@@ -283,8 +287,9 @@ VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *sco
         Totals all = mark->all - mark[-1].all;
         Totals negated = mark->negated - mark[-1].negated;
         Totals plain = all - negated;
-        int8_t score = score_of(weights, weights_in(&plain) + weights_in(&negated) * negated_factor,
-                                (float)all[TONE_LANES + TRAIT_FINANCE], mark->pieces - mark[-1].pieces);
+        int8_t score =
+            score_of(weights, weights_in(&plain) + weights_in(&negated) * negated_factor,
+                     (float)all[TONE_LANES + TRAIT_FINANCE], mark->pieces - mark[-1].pieces);
         BUFFER_PUSH(scores, int8_t, all[TONE_LANES + TRAIT_WORD] ? score : TONE_UNKNOWN);
         BUFFER_PUSH(&scorer->evidence, int32_t, all[TONE_LANES + TRAIT_LANGUAGE]);
     }

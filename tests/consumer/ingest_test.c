@@ -1,7 +1,6 @@
 #include "consumer/ingest.h"
 
 #include "index/json_string.h"
-#include "index/time/calendar.h"
 #include "index/limits.h"
 #include "index/time/calendar.h"
 #include "tests/support/testing.h"

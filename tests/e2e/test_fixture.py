@@ -40,7 +40,9 @@ def records():
             contentTxt_disp=f"The {title} was good. " * (30 if number % 100 == 0 else 1),
             padding="a field that is kept as it came " * 12,
         )
-    yield story("Erdoğan visits the U.S. and AT&T 🚢 - Wire", contentTxt_disp="<b>Profits</b> fell.")
+    yield story(
+        "Erdoğan visits the U.S. and AT&T 🚢 - Wire", contentTxt_disp="<b>Profits</b> fell."
+    )
     yield story("特斯拉发布新车", "2023-11-05 08:00:00", contentTxt_disp="利润大幅增长。")
     yield story("a withdrawn story", "2023-11-06 08:00:00")
     yield story("a draft", "2023-11-07 08:00:00", guid="floating")
@@ -78,7 +80,9 @@ def write(fixture):
         tidings.run("watch", "add", "ferries", "ferry", "--where", "industry:shipping")
         tidings.replay(records(), "--threads", "1")
         tidings.replay(LATER, status=3)
-        shutil.copytree(tidings.data, fixture / "data", ignore=shutil.ignore_patterns("*lock", "reserve"))
+        shutil.copytree(
+            tidings.data, fixture / "data", ignore=shutil.ignore_patterns("*lock", "reserve")
+        )
         text = json.dumps(answers(tidings), indent=1, ensure_ascii=False)
         (fixture / "answers.json").write_text(text + "\n")
 

@@ -153,8 +153,8 @@ static void note_terms(GHashTable *lists, const Segment *segment, uint32_t story
         bool first = !term->len;
         uint32_t previous = pair_term_hash(slice_of(term->str));
         analyser_fold(piece, g_string_truncate(term, 0));
-        assert_true(first || may_hold_pair(segment, story, previous,
-                                                 pair_term_hash(slice_of(term->str))));
+        assert_true(first ||
+                    may_hold_pair(segment, story, previous, pair_term_hash(slice_of(term->str))));
         if (!g_hash_table_contains(lists, term->str))
             g_hash_table_insert(lists, g_strdup(term->str),
                                 g_array_new(FALSE, FALSE, sizeof story));
