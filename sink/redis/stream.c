@@ -216,7 +216,8 @@ bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *r
         set_last(stream, id_of(last_right));
         if (wrong)
             rewind_stream(stream, writer, held, same);
-        return add_entries(stream, writer, stream->key, (Rows){rows.rows + same, rows.count - same},
+        return same == rows.count ||
+               add_entries(stream, writer, stream->key, (Rows){rows.rows + same, rows.count - same},
                            error);
     }
     if (!whole)

@@ -22,9 +22,10 @@ def monitor(request, tidings):
 
 def flip_a_byte(path):
     with open(path, "r+b") as file:
-        middle = file.seek(path.stat().st_size // 2)
+        # Past the header, of which a running monitor has a sound copy.
+        place = file.seek(path.stat().st_size * 3 // 4)
         byte = file.read(1)[0]
-        file.seek(middle)
+        file.seek(place)
         file.write(bytes([byte ^ 1]))
 
 
