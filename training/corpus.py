@@ -16,9 +16,9 @@ LABELS = ("neg", "neu", "pos")
 FINANCE_SETS = ("sentfin", "financial-tweets", "finentity")
 NEWS_SETS = (*FINANCE_SETS, "newsmtsc", "nyt-editorials")
 TRAINING_SETS = (*NEWS_SETS, "tweets")
+COMPOSED_SET = "composed"
 CAPITAL_MARK = "^"
 HELD_OUT_SHARE = 5  # one text in this many
-ARTICLE_STEP = 4  # of the long articles, every fourth is enough to count words
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,12 @@ def read_set(data: Path, name: str, split: str) -> list[Labelled]:
     return [Labelled(name, text, tuple(given)) for text, given in labels.items()]
 
 
-def read_news(data: Path) -> list[str]:
-    """Unlabelled English text, which tells words from names."""
-    texts = []
-    for name, step in (("headlines", 1), ("articles", ARTICLE_STEP)):
-        with (data / "news" / f"{name}.jsonl.zst").open("rb") as file:
-            lines = io.TextIOWrapper(zstandard.ZstdDecompressor().stream_reader(file), "utf-8")
-            for line in islice(lines, 0, None, step):
-                story = json.loads(line)
-                texts += [story.get("title") or "", story.get("contentTxt_disp") or ""]
-    return texts
+def read_news(data: Path, name: str, step: int = 1) -> list[tuple[str, str]]:
+    """The title and body of every `step`th unlabelled story."""
+    with (data / "news" / f"{name}.jsonl.zst").open("rb") as file:
+        lines = io.TextIOWrapper(zstandard.ZstdDecompressor().stream_reader(file), "utf-8")
+        stories = map(json.loads, islice(lines, 0, None, step))
+        return [(each.get("title") or "", each.get("contentTxt_disp") or "") for each in stories]
 
 
 def read_classes(name: str) -> dict[str, list[str]]:

@@ -49,10 +49,12 @@ CHINESE_LEANS = {
 }
 CHINESE_ROLES = {name: len(ROLES) + place for place, name in enumerate(CHINESE_LEANS)}
 # What two classes add when they meet in a clause, in either order: 亏损收窄 is good news.
+# These may weigh more than the English roles, as a Chinese word is light and is in no pair.
 CHINESE_MEETINGS = (
     (("bad quantity", "bad thing"), ("up", "far up"), -127),
-    (("bad quantity",), ("down", "far down"), 127),
-    (("bad thing",), ("down", "far down", "stop"), 127),
+    (("bad quantity",), ("down", "far down"), 180),
+    (("bad thing",), ("stop",), 127),
+    (("bad thing",), ("down", "far down"), 250),
 )
 
 Fields = dict[str, object]

@@ -1,13 +1,13 @@
 """Fits the sums that index/tone/scorer.c adds up."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, sparse, special
 
-from corpus import FINANCE_SETS, LABELS, Labelled
+from corpus import COMPOSED_SET, FINANCE_SETS, LABELS, Labelled
 from layout import (
     LANES,
     LENGTH_PADDING,
@@ -21,7 +21,8 @@ from layout import (
 from words import ROLES, Words
 
 CLAUSE_ROLES = (ROLES.index("clause"), ROLES.index("contrast"))
-ITERATIONS = 120
+ITERATIONS = 60
+LOGISTIC_CURVATURE = 0.1  # a typical p(1 - p) once the fit is close
 
 # Each feature has a lean and a strength that both kinds of news share, and a smaller correction
 # for each kind. This maps those six numbers to the four lanes.
@@ -29,9 +30,9 @@ CORRECTION = 0.7
 SHARING = np.vstack([np.tile(np.eye(2), 2), CORRECTION * np.eye(LANES)]).astype(np.float32)
 
 # The standard deviation of each group's prior, chosen on held-out training rows.
-SPREADS = {"words": 1.0, "listed": 2.0, "meanings": 2.0, "pairs": 0.7, "roles": 1.0, "biases": 3.0}
+SPREADS = {"listed": 2.0, "meanings": 1.4, "pairs": 0.85, "roles": 1.0, "biases": 3.0}
 FINANCE_SPREADS = {"words": 0.7, "meanings": 2.0, "biases": 3.0}
-SET_WEIGHTS = {"tweets": 0.4}
+SET_WEIGHTS = {"tweets": 0.4, COMPOSED_SET: 0.5}
 DIVIDED_WEIGHT = 0.5  # for a text whose targets disagree
 
 Groups = dict[str, Floats]
@@ -106,31 +107,57 @@ def extract(texts: list[list[list[str]]], words: Words) -> Features:
 
 def minimise(
     loss: Callable[[Groups], tuple[float, Groups]],
-    shapes: dict[str, tuple[int, ...]],
-    spreads: dict[str, float],
+    curvature: Groups,
+    spreads: Mapping[str, float | Floats],
 ) -> Groups:
-    """The most probable groups of parameters under normal priors. `loss` gives its gradient too."""
-    ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
+    """The most probable groups of parameters under normal priors. `loss` gives its gradient too.
+
+    Each parameter is searched in units of its own uncertainty. Those of rare and of common features
+    differ a hundredfold, and the search would crawl.
+    """
+    ends = np.cumsum([group.size for group in curvature.values()])
+    prior = np.concatenate(
+        [np.full(group.shape, spreads[name] ** -2).ravel() for name, group in curvature.items()]
+    )
+    unit = (prior + np.concatenate([group.ravel() for group in curvature.values()])) ** -0.5
 
     def unpack(flat: Floats) -> Groups:
-        parts = zip(shapes.items(), np.split(flat.astype(np.float32), ends[:-1]), strict=True)
-        return {name: part.reshape(shape) * spreads[name] for (name, shape), part in parts}
+        parts = zip(curvature.items(), np.split(flat.astype(np.float32), ends[:-1]), strict=True)
+        return {name: part.reshape(group.shape) for (name, group), part in parts}
 
-    def objective(flat: Floats) -> tuple[float, Floats]:
+    def objective(scaled: Floats) -> tuple[float, Floats]:
+        flat = scaled * unit
         value, slopes = loss(unpack(flat))
-        slope = np.concatenate([slopes[name].ravel() * spreads[name] for name in shapes])
-        return value + float(flat @ flat) / 2, slope + flat
+        slope = np.concatenate([slopes[name].ravel() for name in curvature])
+        return value + float(flat @ (prior * flat)) / 2, (slope + prior * flat) * unit
 
     options = {"maxiter": ITERATIONS, "maxcor": 6}
     start = np.zeros(ends[-1])
-    return unpack(
-        optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x
-    )
+    found = optimize.minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+    return unpack(found.x * unit)
+
+
+def curvatures(features: Features, importance: Floats, words: Words) -> Groups:
+    """Roughly, the loss's second derivative in each parameter of each group."""
+    both = features.plain + features.negated
+    counts = both[:, : len(words.terms)] @ sparse.diags_array(1 - words.is_name)
+    columns = {
+        "words": counts,
+        "listed": counts @ words.listed,
+        "meanings": counts @ words.meanings,
+        "pairs": features.pairs,
+        "roles": both[:, len(words.terms) :],
+        "biases": np.ones((both.shape[0], 1), np.float32),
+    }
+    weight = LOGISTIC_CURVATURE * (features.texts.T @ importance)
+    return {name: (matrix**2).T @ weight for name, matrix in columns.items()}
 
 
 def fit_gate(features: Features, rows: list[Labelled], importance: Floats, words: Words) -> Gate:
     counts = (features.plain + features.negated)[:, : len(words.terms)]
-    truth = (features.texts > 0).T @ np.array([row.source in FINANCE_SETS for row in rows], np.float32)
+    truth = (features.texts > 0).T @ np.array(
+        [row.source in FINANCE_SETS for row in rows], np.float32
+    )
     weight = features.texts.T @ importance
     is_word = 1 - words.is_name
 
@@ -146,8 +173,9 @@ def fit_gate(features: Features, rows: list[Labelled], importance: Floats, words
         slopes = {"words": slope, "meanings": slope @ words.meanings, "biases": error.sum()}
         return float(weight @ (np.logaddexp(0, logits) - truth * logits)), slopes
 
-    shapes = {"words": is_word.shape, "meanings": words.meanings.shape[1:], "biases": (1,)}
-    return gate_of(minimise(loss, shapes, FINANCE_SPREADS))
+    curvature = curvatures(features, importance, words)
+    curvature = {name: curvature[name] for name in FINANCE_SPREADS}
+    return gate_of(minimise(loss, curvature, FINANCE_SPREADS))
 
 
 def blend_of(finance: Floats) -> Floats:
@@ -188,7 +216,8 @@ def importance_of(rows: list[Labelled]) -> Floats:
 def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights, Gate]:
     """Maximises the likelihood of each text's labels under the mean of its sentences' odds."""
     importance = importance_of(rows)
-    gate = fit_gate(features, rows, importance, words)
+    is_real = np.array([row.source != COMPOSED_SET for row in rows])
+    gate = fit_gate(features, rows, importance * is_real, words)
     blend = blend_of(gate.share(features))
     shares = [[row.labels.count(label) / len(row.labels) for label in LABELS] for row in rows]
     targets = np.array(shares, np.float32) * importance[:, None]
@@ -221,15 +250,9 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
         value = -float((targets * np.log(text_odds)).sum(dtype=np.float64))
         return value, {name: slope @ SHARING.T for name, slope in slopes.items()}
 
-    sizes = {
-        "words": len(is_word),
-        "listed": words.listed.shape[1],
-        "meanings": words.meanings.shape[1],
-        "pairs": PAIR_COUNT,
-        "roles": ROLE_COUNT**2,
-        "biases": 1,
+    curvature = {
+        name: np.outer(group, (SHARING**2).mean(axis=1) * 2)
+        for name, group in curvatures(features, importance, words).items()
     }
-    shapes: dict[str, tuple[int, ...]] = {
-        name: (size, len(SHARING)) for name, size in sizes.items()
-    }
-    return weights_of(minimise(loss, shapes, SPREADS)), gate
+    spreads: dict[str, float | Floats] = {**SPREADS, "words": words.freedom[:, None]}
+    return weights_of(minimise(loss, curvature, spreads)), gate

@@ -2,14 +2,25 @@
 
 import argparse
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
+from composed import compose
 from corpus import NEWS_SETS, TRAINING_SETS, Analyser, Labelled, macro_f1, read_news, read_set
 from export import serialise
 from fit import extract, fit, predict
 from words import Words, describe_words
 
 ROOT = Path(__file__).resolve().parent.parent
+ARTICLE_STEP = 4  # of the long articles, every fourth is enough to count words
+
+
+def learn_words(data: Path, texts: list[str], analyser: Analyser) -> Words:
+    headlines = read_news(data, "headlines")
+    news = headlines + read_news(data, "articles", ARTICLE_STEP)
+    spellings = analyser.count_spellings([*texts, *chain.from_iterable(news)])
+    distinct = analyser.sentences(f"{title} . {body}" for title, body in dict(headlines).items())
+    return describe_words(spellings, [set(chain.from_iterable(story)) for story in distinct])
 
 
 def try_out(
@@ -47,8 +58,9 @@ def main() -> None:
 
     analyser = Analyser(options.terms)
     rows = [row for name in TRAINING_SETS for row in read_set(options.data, name, "train")]
+    words = learn_words(options.data, [row.text for row in rows], analyser)
+    rows += compose(words)
     texts = [row.text for row in rows]
-    words = describe_words(analyser.count_spellings(texts + read_news(options.data)))
     if options.validate:
         validate(rows, analyser, words)
     else:

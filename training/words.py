@@ -4,21 +4,29 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import onnxruntime
 import xxhash
-from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from scipy import sparse
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from corpus import CAPITAL_MARK, read_classes
 from layout import Floats, Integers
+from meanings import company, encode, guess, token_vectors
 
-ENCODER = "Xenova/all-MiniLM-L6-v2"
-ENCODER_BATCH = 256
 VOCABULARY_SIZE = 38_000
 NAME_SMALL_SHARE = 0.1  # a term that is spelled small less often than this is a name
-PAIRED_WORDS = 3_000  # only the commonest words take part in pairs
 VADER_SCALE = 4
+CLASS_LEANS = {"very positive": 1.5, "positive": 1, "negative": -1, "very negative": -1.5}
+CLEAR_LEAN = 0.8  # of VADER's score and twice the guess; beyond it an unlisted word gets a role
+
+# Only the commonest words take part in pairs as themselves. Others with a role do so as that role,
+# so that "shares crater" learns from "shares tumble".
+PAIRED_WORDS = 1_500
+PAIRED_WORDS_WITH_ROLES = 500
+
+# The standard deviation of a word's own weight: any word's, and what a listed one has more. The
+# strength guessed for it is added too.
+PLAIN_FREEDOM = 0.65
+LISTED_FREEDOM = 0.5
 
 # A word in several classes takes the first as its role.
 ROLES = (
@@ -38,7 +46,8 @@ class Words:
     negates: Integers
     left_keys: Integers
     right_keys: Integers
-    listed: Floats  # a column for each class of the lexicon, then VADER's score and its size
+    listed: Floats  # a column for each class of the lexicon, then estimates of lean and strength
+    freedom: Floats
     meanings: Floats  # from a pretrained encoder, so that a word learns from words like it
 
 
@@ -70,57 +79,77 @@ def choose_terms(spellings: Counter[str], wanted: set[str]) -> list[str]:
     return ["", *(term for term in ranked if term in kept)]
 
 
-def encode(terms: list[str]) -> Floats:
-    """Each term's embedding, centred, of about unit length."""
-    tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
-    tokenizer.no_padding()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(hf_hub_download(ENCODER, "onnx/model.onnx"), options)
-    encoded = [tokenizer.encode(term).ids for term in terms]
-    vectors: dict[int, Floats] = {}
-    for length in set(map(len, encoded)):
-        rows = [row for row, ids in enumerate(encoded) if len(ids) == length]
-        for start in range(0, len(rows), ENCODER_BATCH):
-            batch = rows[start : start + ENCODER_BATCH]
-            ids = np.array([encoded[row] for row in batch])
-            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            vectors.update(zip(batch, session.run(None, inputs)[0].mean(axis=1), strict=True))
-    matrix = np.array([vectors[row] for row in range(len(terms))])
-    matrix /= np.linalg.norm(matrix, axis=1, keepdims=True)
-    return np.asarray(matrix - matrix.mean(axis=0))
+def pair_names(terms: list[str], roles: Integers, is_word: Floats) -> list[str]:
+    """What each term goes by in pairs; nothing if it takes no part."""
+    names = []
+    for rank, (term, role) in enumerate(zip(terms, roles, strict=True)):
+        has_class = role and ROLES[role] not in UNINFLECTED
+        is_common = rank < (PAIRED_WORDS_WITH_ROLES if has_class else PAIRED_WORDS)
+        name = term if is_common else f"<{role}>" if role else ""
+        names.append(name if is_word[rank] else "")
+    return names
 
 
-def pair_keys(terms: list[str], is_paired: list[bool], seed: int) -> Integers:
+def pair_keys(names: list[str], seed: int) -> Integers:
     """Odd 16-bit keys, whose products are spread evenly over the odd numbers; 0 if unpaired."""
-    keys = [xxhash.xxh32_intdigest(term.encode(), seed) & 0xFFFF | 1 for term in terms]
-    return np.where(is_paired, keys, 0)
+    return np.array(
+        [xxhash.xxh32_intdigest(name.encode(), seed) & 0xFFFF | 1 if name else 0 for name in names]
+    )
 
 
-def describe_words(spellings: Counter[str]) -> Words:
+def occurrences(terms: list[str], stories: list[set[str]]) -> sparse.csr_array:
+    """A row for each story, with 1 for each term in it."""
+    numbers = {term: number for number, term in enumerate(terms)}
+    rows = [sorted({numbers.get(term, 0) for term in story}) for story in stories]
+    ends = np.cumsum([0, *map(len, rows)])
+    cells = (np.ones(ends[-1], np.float32), np.concatenate(rows), ends)
+    return sparse.csr_array(cells, (len(rows), len(terms)))
+
+
+def choose_roles(members: dict[str, Floats], lean: Floats) -> Integers:
+    """By the lexicon, or else by a clear lean."""
+    conditions = [members[name] > 0 for name in ROLES[1:]] + [lean > CLEAR_LEAN, lean < -CLEAR_LEAN]
+    roles = [*range(1, len(ROLES)), ROLES.index("positive"), ROLES.index("negative")]
+    return np.select(conditions, roles)
+
+
+def describe_words(spellings: Counter[str], stories: list[set[str]]) -> Words:
     classes = english_classes()
     vader = SentimentIntensityAnalyzer().lexicon
     in_lexicon = set().union(*classes.values())
     terms = choose_terms(spellings, in_lexicon | set(vader))
-    is_name = [
-        term not in in_lexicon
-        and spellings[term] <= NAME_SMALL_SHARE * spellings[CAPITAL_MARK + term]
-        for term in terms
-    ]
-    is_paired = [rank < PAIRED_WORDS and not name for rank, name in enumerate(is_name)]
-    valence = np.array([vader.get(term, 0) / VADER_SCALE for term in terms])
-    members = [[term in words for term in terms] for words in classes.values()]
-    roles = [
-        next((role for role, name in enumerate(ROLES) if term in classes.get(name, ())), 0)
-        for term in terms
-    ]
+    is_word = np.array(
+        [
+            term in in_lexicon
+            or spellings[term] > NAME_SMALL_SHARE * spellings[CAPITAL_MARK + term]
+            for term in terms
+        ],
+        np.float32,
+    )
+    members = {
+        name: np.array([term in words for term in terms], np.float32)
+        for name, words in classes.items()
+    }
+    valence = np.array([2 * vader.get(term, 0) / VADER_SCALE for term in terms], np.float32)
+    lean = valence
+    for name, value in CLASS_LEANS.items():
+        lean = np.where(members[name], value, lean)
+    known = np.stack([lean, abs(lean)], axis=1)
+
+    meanings = encode(terms)
+    guessed = guess(known, np.hstack([meanings, token_vectors(terms)]), is_word)
+    around = company(known, occurrences(terms, stories), is_word)
+    roles = choose_roles(members, (valence + 2 * guessed[:, 0]) * is_word)
+    names = pair_names(terms, roles, is_word)
+    is_listed = np.max([members[name] for name in classes if name not in UNINFLECTED], axis=0)
     return Words(
         terms=terms,
-        is_name=np.array(is_name, np.float32),
-        roles=np.array(roles),
-        negates=np.array([term in classes["negator"] for term in terms], int),
-        left_keys=pair_keys(terms, is_paired, seed=1),
-        right_keys=pair_keys(terms, is_paired, seed=2),
-        listed=np.array([*members, 2 * valence, 2 * abs(valence)], np.float32).T,
-        meanings=encode(terms),
+        is_name=1 - is_word,
+        roles=roles,
+        negates=members["negator"].astype(int),
+        left_keys=pair_keys(names, seed=1),
+        right_keys=pair_keys(names, seed=2),
+        listed=np.column_stack([*members.values(), valence, abs(valence), guessed, around]),
+        freedom=PLAIN_FREEDOM + LISTED_FREEDOM * is_listed + guessed[:, 1].clip(0),
+        meanings=meanings,
     )

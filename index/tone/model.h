@@ -22,7 +22,7 @@ enum {
     TONE_ROLES = 32,
     TONE_PAIRS = 1 << 15,
     TONE_FILTER_BITS = 1 << 17,
-    TONE_WORD_WEIGHT_MAX = 255, /* pairs and roles weigh at most half of this */
+    TONE_WORD_WEIGHT_MAX = 255, /* with its pair and roles, a piece weighs at most twice this */
     TONE_NEGATION_REACH = 0x0f, /* a bit for each piece that a negator governs */
 };
 
