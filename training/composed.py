@@ -1,6 +1,6 @@
 """Phrases such as "unemployment rises", composed from the lexicon.
 
-The labelled sets are mostly about prices and profits, so alone they teach that whatever rises is good.
+The labelled sets are mostly about prices and profits, so alone they teach that any rise is good.
 """
 
 import random
