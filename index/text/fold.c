@@ -13,9 +13,25 @@ enum {
     ARABIC_MADDA = 0x0653, /* with the two hamzas after it: parts of a letter, not vowel marks */
     ARABIC_HAMZA_BELOW = 0x0655,
     UTF8_BYTES_A_UNIT = 3,
+    MOST_MARKS = 30, /* on one letter, as in Unicode's stream-safe text */
 };
 
 typedef const UNormalizer2 *(*NormalizerSource)(UErrorCode *status);
+
+/* ICU sorts a letter's marks in quadratic time: one record of nothing else would take hours. */
+static void drop_excess_marks(GArray *units, const UNormalizer2 *normalizer)
+{
+    UChar *text = (UChar *)(void *)units->data;
+    guint kept = 0;
+    for (guint at = 0, marks = 0; at < units->len;) {
+        UChar32 character;
+        U16_NEXT(text, at, units->len, character);
+        marks = unorm2_hasBoundaryBefore(normalizer, character) ? 0 : marks + 1;
+        if (marks <= MOST_MARKS)
+            U16_APPEND_UNSAFE(text, kept, character);
+    }
+    g_array_set_size(units, kept);
+}
 
 /* Replaces `units`, an array of UChar. ICU fails here only without its data or without memory. */
 static void normalize(GArray **units, NormalizerSource source)
@@ -23,6 +39,8 @@ static void normalize(GArray **units, NormalizerSource source)
     UErrorCode status = U_ZERO_ERROR;
     const UNormalizer2 *normalizer = source(&status);
     g_autoptr(GArray) given = *units;
+    if (given->len > MOST_MARKS)
+        drop_excess_marks(given, normalizer);
     *units = g_array_new(FALSE, FALSE, sizeof(UChar));
     int32_t length = 2 * (int32_t)given->len + 1;
     do {

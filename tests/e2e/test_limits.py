@@ -1,0 +1,57 @@
+"""Each stated limit at its edge, and the costliest records within it, in bounded memory."""
+
+import json
+import resource
+
+import pytest
+
+from harness import json_lines, story
+
+RECORD_BYTES = 4 << 20
+MEMORY_CAP = 1 << 30
+
+
+def replay_capped(tidings, text, status):
+    """Replays `text` and a sound record after it, and returns the log."""
+    (tidings.directory / "a").write_text(f"{text}\n{json_lines([story('after')])}")
+    replay = tidings.spawn(
+        *["replay", "a", "--threads", "2"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
+    )
+    replay.wait(status)
+    assert (tidings.count("after"), tidings.count("edge")) == (1, int(status == 0))
+    return replay.log
+
+
+def filled(unit, size=RECORD_BYTES):
+    """A record of exactly `size` bytes."""
+    room = size - len(json.dumps(story("edge", body="")))
+    count, rest = divmod(room, len(unit.encode()))
+    return json.dumps(story("edge", body=unit * count + " " * rest), ensure_ascii=False)
+
+
+def nested(depth):
+    return json.dumps(story("edge", x="here")).replace('"here"', "[" * depth + "]" * depth)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["a", "\u0301\u0316", "\u0301\uff9e", "<a ", "&#"],
+    ids=["one word", "marks", "letters that fold to marks", "open tags", "open entities"],
+)
+def test_the_largest_record_is_indexed_whatever_it_holds(tidings, unit):
+    replay_capped(tidings, filled(unit), 0)
+
+
+@pytest.mark.parametrize("size", [RECORD_BYTES + 1, 10 * RECORD_BYTES])
+def test_a_larger_record_costs_only_itself(tidings, size):
+    assert f"the limit is {RECORD_BYTES}" in replay_capped(tidings, filled("a ", size), 3)
+
+
+def test_the_deepest_record_is_indexed(tidings):
+    replay_capped(tidings, nested(127), 0)
+
+
+@pytest.mark.parametrize("depth", [128, 1_000_000])
+def test_a_deeper_record_costs_only_itself(tidings, depth):
+    assert "128 deep" in replay_capped(tidings, nested(depth), 3)
