@@ -102,7 +102,8 @@ static void describe_item(json_t *item, Buffer *out)
     json_t *value = NULL;
     json_object_foreach(item, name, value)
     {
-        bool is_time = strcmp(name, "time") == 0;
+        const char *text = json_string_value(value);
+        bool is_time = strcmp(name, "time") == 0 && (!text || g_ascii_isdigit(*text));
         text_append(out, separator);
         visible_append(slice_of(is_time ? "" : name), SPACING_FLATTEN, out);
         text_append(out, is_time ? "" : " ");

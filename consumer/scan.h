@@ -39,6 +39,15 @@ static inline Slice slice_trim(Slice text)
     return text;
 }
 
+/* Ignores the case of ASCII letters. `words` ends with NULL. */
+static inline bool scan_is_any_of(Slice text, const char *const *words)
+{
+    for (; text.length && *words; words++)
+        if (text.length == strlen(*words) && !g_ascii_strncasecmp(text.data, *words, text.length))
+            return true;
+    return false;
+}
+
 /* Files that were joined with cat have a mark at the start of each. */
 static inline Slice scan_past_mark(Slice text)
 {

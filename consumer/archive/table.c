@@ -134,12 +134,34 @@ static bool check_row(Decoder *decoder, const Row *row, const Buffer *cells, siz
                           row->cells, columns);
 }
 
+/* Most tab-separated files do not quote, so a title that opens a quotation and a later one that
+ * ends in a quotation mark would join all the rows between. Each line then has every column. */
+static bool is_joined_lines(const Row *row, size_t columns, char separator)
+{
+    if (separator != '\t' || scan_count_lines(row->text) == 0)
+        return false;
+    for (Slice rest = row->text; rest.length;) {
+        Slice line = scan_line(&rest);
+        size_t cells = 1;
+        for (size_t i = 0; i < line.length; i++)
+            cells += line.data[i] == separator;
+        if (cells != columns)
+            return false;
+    }
+    return true;
+}
+
 void table_decode(Decoder *decoder, Slice rows, Slice header, char separator, uint64_t *line)
 {
     g_auto(Buffer) cells = {0};
     g_autoptr(GArray) columns = read_columns(header, separator, &cells);
     Row row;
     while (row_next(&rows, separator, true, &row, &cells)) {
+        if (is_joined_lines(&row, columns->len, separator)) {
+            for (Slice rest = row.text; rest.length;)
+                table_decode(decoder, scan_line(&rest), header, separator, line);
+            continue;
+        }
         /* Tables that were joined with cat repeat their header. */
         if (!row.blank && !slice_equal(scan_past_mark(row.text), header) &&
             !scan_is_fence(row.text)) {

@@ -31,6 +31,11 @@ typedef struct {
 static bool unpack_within(Stream *stream, const char *name, unsigned depth, const Visitor *visitor,
                           GError **error);
 
+bool unpack_is_hidden(const char *name)
+{
+    return name[0] == '.' || strcmp(name, "__MACOSX") == 0;
+}
+
 bool unpack_is_clutter(const char *path)
 {
     static const char *const names[] = {"readme",   "license", "licence",    "copying",
@@ -42,7 +47,7 @@ bool unpack_is_clutter(const char *path)
     const char *slash = strrchr(path, '/');
     g_autofree char *name = g_ascii_strdown(slash ? slash + 1 : path, -1);
     char *dot = strrchr(name, '.');
-    if (name[0] == '.' || strstr(path, "__MACOSX") || (dot && g_strv_contains(endings, dot + 1)))
+    if (unpack_is_hidden(name) || (dot && g_strv_contains(endings, dot + 1)))
         return true;
     bool data = dot && (strstr(dot, "json") || g_str_has_suffix(dot, "sv"));
     if (dot)

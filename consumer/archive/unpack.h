@@ -13,3 +13,7 @@ bool unpack(Stream *stream, const char *name, UnpackVisit visit, void *context, 
 /* Whether a file in a folder or an archive is there for something else than its records: hidden,
  * a README, a picture, a checksum. */
 bool unpack_is_clutter(const char *path);
+
+/* Whether a whole folder is passed over. Other names tell nothing: crawlers name folders after
+ * sites, such as abc.com.py. */
+bool unpack_is_hidden(const char *name);

@@ -105,6 +105,13 @@ static bool is_partial_story(const Decoder *decoder, const Fields *fields)
            fields->nodes[ROLE_DELETED];
 }
 
+/* A feed has a date and a description of its own. A story that lists related ones has a body. */
+static bool may_be_feed(const Fields *fields)
+{
+    const Node *description = fields->nodes[ROLE_SUMMARY];
+    return fields->has_list && description && description == fields->nodes[ROLE_BODY];
+}
+
 static void open_object(Decoder *decoder, const Node *object, Slice raw)
 {
     Record record;
@@ -115,7 +122,7 @@ static void open_object(Decoder *decoder, const Node *object, Slice raw)
         open_value(decoder, payload, raw);
         return;
     }
-    if (!is_story(fields)) {
+    if (!is_story(fields) || may_be_feed(fields)) {
         bool partial = is_partial_story(decoder, fields);
         bool textless = !(fields->present & ROLES_OF_TEXT);
         if (open_change(decoder, object, raw) ||

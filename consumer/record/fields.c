@@ -153,7 +153,7 @@ static void search_object(Search *search, const Node *object, unsigned depth)
             if (depth < DEEPEST_GROUP)
                 search_object(search, field, depth + 1);
         } else if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
-            continue;
+            search->fields->has_list = true;
         } else if (roles) {
             offer(search, field, roles, meaning.ranks, depth);
         } else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1)) {
@@ -177,6 +177,20 @@ static void find_named(Fields *fields, const Node *record, const Rules *rules, N
         fields->nodes[ROLE_SUMMARY] = NULL;
 }
 
+/* What databases and spreadsheets write for no value. */
+static bool is_placeholder(const Node *value)
+{
+    static const char *const words[] = {"null", "\\N",  "none", "nan", "na", "n/a",
+                                        "#n/a", "<na>", "-",    "#",   NULL};
+    return value && value->text.length <= strlen("null") && scan_is_any_of(value->text, words);
+}
+
+static void drop_placeholder(Fields *fields, Role role, NameMemo *memo)
+{
+    if (is_placeholder(field_value(fields->nodes[role], memo)))
+        fields->nodes[role] = NULL;
+}
+
 void fields_find(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo)
 {
     *fields = (Fields){0};
@@ -184,6 +198,9 @@ void fields_find(Fields *fields, const Node *record, const Rules *rules, NameMem
     search_object(&search, record, 0);
     if (rules->named_roles)
         find_named(fields, record, rules, memo);
+    /* Stories that shared a placeholder would replace one another. */
+    drop_placeholder(fields, ROLE_URL, memo);
+    drop_placeholder(fields, ROLE_ID, memo);
 }
 
 static void list_name(GString *list, Slice name)

@@ -25,6 +25,7 @@ typedef struct {
     const Node *nodes[ROLE_COUNT]; /* the best field that has a value, or NULL */
     unsigned present;              /* ROLE_BIT of each role that has a field, even an empty one */
     bool has_other_text;           /* some string has no role */
+    bool has_list;                 /* some array is named as a reply's records are */
 } Fields;
 
 void fields_find(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo);

@@ -30,12 +30,8 @@ static Slice role_text(Decoder *decoder, Role role)
 
 static bool is_set(Slice flag)
 {
-    static const char *const words[] = {"1", "1.0", "true", "t", "yes", "y"};
-    for (size_t i = 0; flag.length && i < G_N_ELEMENTS(words); i++)
-        if (flag.length == strlen(words[i]) &&
-            g_ascii_strncasecmp(flag.data, words[i], flag.length) == 0)
-            return true;
-    return false;
+    static const char *const words[] = {"1", "1.0", "true", "t", "yes", "y", NULL};
+    return scan_is_any_of(flag, words);
 }
 
 static void join(Buffer *joined, const char *separator, Slice part)
@@ -277,10 +273,22 @@ static bool has_timeless_identity(const Decoder *decoder)
     return key->len > 0 || decoder->fields.nodes[ROLE_ID];
 }
 
+/* A table that was saved as an array for each column would pass for one long story. */
+static bool holds_columns(const Fields *fields)
+{
+    const Node *times = fields->nodes[ROLE_TIME];
+    const Node *texts = fields->nodes[fields->nodes[ROLE_TITLE] ? ROLE_TITLE : ROLE_BODY];
+    return times && texts && times->kind == NODE_ARRAY && times->size > 2 &&
+           texts->size == times->size;
+}
+
 static bool check_presence(Reading *reading)
 {
     Decoder *decoder = reading->decoder;
     const Fields *fields = &decoder->fields;
+    if (holds_columns(fields))
+        return decoder_refuse(decoder, REJECT_SHAPE,
+                              "its fields are whole columns; save an object for each story");
     bool withdrawn = reading->record->version.flags & RECORD_WITHDRAWN;
     bool lacks_time = !fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
                       !(withdrawn && has_timeless_identity(decoder));

@@ -56,7 +56,7 @@ static bool add_folder(ReplayFiles *files, const char *path, GError **error)
     for (FTSENT *entry = NULL; sound && (entry = fts_read(walk));) {
         int kind = entry->fts_info;
         if (entry->fts_level > FTS_ROOTLEVEL && kind != FTS_DP &&
-            unpack_is_clutter(entry->fts_name))
+            (kind == FTS_D ? unpack_is_hidden : unpack_is_clutter)(entry->fts_name))
             fts_set(walk, entry, FTS_SKIP);
         else if (kind == FTS_F)
             add_file(files, entry->fts_path, entry->fts_statp);

@@ -77,6 +77,7 @@ static bool read_file(void *context, Stream *stream, const char *name, GError **
         .context = run,
     };
     run->tried = false;
+    run->found_file = true;
     if (!reader_read(&config, stream, name, error))
         return false;
     if (!run->tried)
@@ -90,7 +91,10 @@ bool run_read(Run *run, const ReplayInput *input, GError **error)
     run->file.heartbeat = heartbeat;
     run->file.context = run;
     const char *name = strcmp(input->name, "-") == 0 ? "standard input" : input->name;
+    run->found_file = false;
     bool done = unpack(&run->file.stream, name, read_file, run, error);
+    if (done && !run->found_file)
+        run_note(run, "%s has no files to replay", name);
     stream_clear(&run->file.stream);
     return done;
 }

@@ -24,6 +24,7 @@ struct Run {
     uint64_t finished_bytes; /* of the inputs before it */
     uint64_t resumed_bytes;  /* that were passed over, and say nothing about the rate */
     bool tried;
+    bool found_file; /* within the input in hand, which may be an archive */
     int64_t started;
     int64_t reported;
 };

@@ -208,6 +208,7 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("[1,2]", "!shape 5: *");
     check("{\"a\":[1, ]}", "!json *a comma after the last item, at column 10");
     check("{\"date\":null,\"title\":\"T\"}", "!time *its field is empty*");
+    check("{\"date\":[\"" AT "\",\"" AT "\"],\"title\":[\"a\",\"b\"]}", "!shape *whole columns*");
     check("null", "!shape 4: null*");
     check("]", "!json 1: *");
     check("// remark", "!json 9: *");
@@ -250,6 +251,9 @@ static void every_shape_of_message_is_opened(NO_STATE)
         "[" GOOD("a") "," GOOD("b") ",]",
         "{\"status\":\"ok\",\"articles\":[" GOOD("a") "," GOOD("b") "]}",
         "{\"title\":\"A feed\",\"items\":[" GOOD("a") "," GOOD("b") "]}",
+        "{" TIME
+        ",\"title\":\"A feed\",\"description\":\"D\",\"items\":[" GOOD("a") "," GOOD("b") "]}",
+        "{\"rss\":{\"channel\":{\"title\":\"A feed\",\"item\":[" GOOD("a") "," GOOD("b") "]}}}",
         "{\"timestamp\":1696151453,\"whatever\":[" GOOD("a") "," GOOD("b") "]}",
         "{\"hits\":{\"total\":2,\"hits\":[{\"_source\":" GOOD("a") "},{\"_source\":" GOOD(
             "b") "}]}}",
@@ -260,6 +264,7 @@ static void every_shape_of_message_is_opened(NO_STATE)
         check(shapes[i], AT "|a||\n" AT "|b||");
     check("{\"status\":\"ok\",\"articles\":[]}", "");
     check("{" TIME ",\"title\":\"a\",\"items\":[" GOOD("related") "]}", AT "|a||");
+    check("{" TIME ",\"description\":\"a\",\"items\":[{\"price\":1}],\"docs\":[]}", AT "||a|");
 }
 
 static void a_broken_record_costs_only_itself(NO_STATE)
@@ -294,6 +299,9 @@ static void identity_follows_the_feed(NO_STATE)
                                "{" TIME ",\"url\":\"u\",\"source\":\"B\"}"));
     assert_true(same_identity(usual, "{" TIME ",\"guid\":\"g\",\"title\":\"a\"}",
                               "{\"date\":\"2020-01-01\",\"guid\":\"g\",\"title\":\"b\"}"));
+    assert_false(same_identity(usual,
+                               "{" TIME ",\"url\":\"N/A\",\"guid\":\"NULL\",\"title\":\"a\"}",
+                               "{" TIME ",\"url\":\"N/A\",\"guid\":\"NULL\",\"title\":\"b\"}"));
     assert_false(same_identity(by_id, "{" TIME ",\"title\":\"a\",\"id\":9007199254740992}",
                                "{" TIME ",\"title\":\"a\",\"id\":9007199254740993}"));
     assert_true(same_identity(by_id, "{" TIME ",\"title\":\"a\",\"id\":5}",

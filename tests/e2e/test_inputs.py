@@ -115,14 +115,15 @@ def test_damaged_packing_is_an_error_and_never_other_words(tidings):
 
 def test_a_folder_is_read_in_name_order(tidings):
     folder = tidings.directory / "news"
-    (folder / "2023").mkdir(parents=True)
+    (folder / "abc.com.py").mkdir(parents=True)
     (folder / "README.txt").write_text("These are stories.")
     for part in (9, 10):
         record = story("Same", contentTxt_disp=f"part{part}")
-        (folder / "2023" / f"part-{part}.json").write_text(json.dumps(record))
+        (folder / "abc.com.py" / f"part-{part}.json").write_text(json.dumps(record))
     assert tidings.rows("replay", "news")[0]["read"] == 2
     assert (tidings.count("part9"), tidings.count("part10")) == (0, 1)
     assert "nowhere" in tidings.run("replay", "nowhere", status=1).stderr
+    assert "no files" in replay(tidings, "a.zip", zipped({"a.html": "<p>"}))[1]
 
 
 def test_awkward_values_come_back_as_they_came(tidings):
@@ -178,6 +179,7 @@ def test_a_dry_run_shows_the_mapping_and_stores_nothing(tidings):
     (row,) = tidings.rows("replay", "a.csv", "--dry-run", "--input-tz", "Asia/Shanghai")
     assert (row["time"], row["title"]) == ("2023-10-01T00:00:00Z", "Gold rises")
     assert row["fields"] == {"time": "Dates", "title": "News"}
+    assert "time Dates, title News" in tidings.run("replay", "a.csv", "--dry-run").stdout
     assert not tidings.data.exists()
 
 
@@ -221,3 +223,17 @@ def test_ngram_rows_count_once_however_often_they_come(tidings):
     (row,) = tidings.rows("count", '"oil price"', "--where", "source:CNN")
     assert (row["hits"], row["total"]) == (2, 8)
     replay(tidings, "b", LINES, status=2)
+
+
+def test_exported_ngrams_import_to_the_same_counts(tidings):
+    text = "Oil prices rose; oil prices fell. AT&T and covid-19 <b>news</b>, 特斯拉"
+    tidings.replay([story("Oil prices", contentTxt_disp=text, industryName="Energy"), *STORIES])
+    tables = {words: tidings.run("export", "--ngrams", words).stdout for words in (1, 2, 5)}
+    assert "20231001\tWire\t0910\toil prices\t3\tEnergy\n" in tables[2]
+    tidings.run("replay", "-", "--input", "ngrams", "--data", "tv", input="".join(tables.values()))
+    for words, rows in tables.items():
+        again = tidings.run("export", "--ngrams", words, "--data", "tv").stdout
+        assert sorted(again.splitlines()) == sorted(rows.splitlines())
+    counts = [tidings.count(query, "--data", "tv") for query in ('"oil prices"', "AT&T", "特斯拉")]
+    assert counts == [3, 1, 1]
+    assert "AND" in tidings.run("count", "oil gas", "--data", "tv", status=2).stderr

@@ -129,6 +129,8 @@ static void tables_are_read_as_people_save_them(NO_STATE)
           "5:a 7:b");
     check("date\ttitle\ttext\n2023-10-01\t\"a\" said b\tx, y\n2023-10-01\t\"open\n",
           "2:\"a\" said b 3:\"open");
+    check("date\ttitle\n2023-10-01\t\"a\r\n2023-10-01\tb\n2023-10-01\t5\"\n2023-10-01\t\"c\nd\"\n",
+          "2:\"a 3:b 4:5\" 5:c\nd");
     check(",title,title,date\n0,a,b,2023-10-01\n", "2:a");
     check("date,title\n2023-10-01,a,b\nTotal,2\n2023-10-01,c\n2023-10-01,\"cut",
           "2:!shape 3:!time 4:c 5:!shape");
