@@ -31,8 +31,9 @@ enum {
  * piece. A field's last piece always ends a sentence too, and an empty field has none. */
 static inline bool form_ends_sentence(uint8_t previous, uint8_t flags)
 {
-    bool abbreviated = ((previous & FORM_ABBREVIATION) != 0) & ((flags & FORM_PERIOD) != 0);
-    return ((flags & FORM_STOP) != 0) & !abbreviated;
+    /* FORM_ABBREVIATION is the bit above FORM_PERIOD, which is the bit above FORM_STOP. */
+    unsigned abbreviated = (unsigned)previous >> 2 & (unsigned)flags >> 1;
+    return flags & ~abbreviated & FORM_STOP;
 }
 
 /* Whether a space stands between two neighbouring pieces. */

@@ -13,10 +13,11 @@ typedef float Sums __attribute__((vector_size(16)));
 #define LOGIT_MAX 30.0F
 
 typedef int16_t PieceLanes __attribute__((vector_size(16), aligned(4)));
-typedef int32_t Totals __attribute__((vector_size(32), aligned(4)));
+typedef uint16_t Totals __attribute__((vector_size(16)));
 
 enum {
-    TONE_LANES = sizeof(ToneLanes) / sizeof(int16_t)
+    TONE_LANES = sizeof(ToneLanes) / sizeof(int16_t),
+    BLOCK_PIECES = 64, /* so many cannot overflow a lane: see TONE_WORD_WEIGHT_MAX */
 };
 
 /* All that the hot loop needs to know of a form or a phrase, so that it costs one cache miss. */
@@ -30,11 +31,13 @@ typedef struct {
     uint8_t flags; /* FormFlags */
 } Piece;
 
-/* Running totals from the start of a field to the end of a sentence. */
+/* Running totals from the start of a field to the end of a sentence, or of a block within one. They
+ * wrap around, but the difference of two neighbours is exact. */
 typedef struct {
-    Totals all;     /* as Piece.lanes */
-    Totals negated; /* the share of the weights that a negator governs */
+    Totals all;        /* as Piece.lanes */
+    ToneLanes negated; /* the share of the weights that a negator governs */
     uint32_t pieces;
+    uint32_t ends; /* a sentence */
 } Mark;
 
 struct ToneScorer {
@@ -199,16 +202,16 @@ ALWAYS_INLINE Run join_phrases(ToneScorer *scorer, Run field)
     return (Run){joined, (size_t)(next - joined)};
 }
 
-ALWAYS_INLINE PieceLanes with_no_traits(const ToneLanes *weights)
+ALWAYS_INLINE Totals widened(const ToneLanes *weights)
 {
-    return (PieceLanes)simde_mm_loadl_epi64((const Lanes *)(const void *)weights);
+    return (Totals)simde_mm_loadl_epi64((const Lanes *)(const void *)weights);
 }
 
 /* The hot loop. Negation, roles and the ends of sentences are carried by masks, since a branch on
  * any of them mispredicts. Returns the mark after the last sentence's. */
 ALWAYS_INLINE Mark *add_up(const ToneScorer *scorer, Run field, Mark *mark)
 {
-    static const PieceLanes masks[2] = {{0}, {-1, -1, -1, -1}};
+    static const Totals masks[2] = {{0}, {UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX}};
     const ToneWeights *weights = scorer->model->weights;
     const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
     Totals all = {0};
@@ -217,24 +220,29 @@ ALWAYS_INLINE Mark *add_up(const ToneScorer *scorer, Run field, Mark *mark)
     uint32_t left_key = 0;
     uint32_t last_role = 0;
     uint8_t previous = 0;
-    size_t ends = 0;
-    for (uint32_t i = 0; i < field.length; i++) {
-        const Piece *piece = &pieces[field.forms[i]];
-        PieceLanes own = piece->lanes + with_no_traits(&weights->roles[last_role][piece->role]);
-        const ToneLanes *pair = &weights->pairs[(uint16_t)(left_key * piece->right_key) >> 1];
-        all += __builtin_convertvector(own + with_no_traits(pair), Totals);
-        negated += __builtin_convertvector(own & masks[negation & 1], Totals);
-        mark += ends;
-        *mark = (Mark){all, negated, i + 1};
+    for (uint32_t i = 0; i < field.length; mark++) {
+        uint32_t ends = 0;
+        for (size_t block_end = MIN(i + BLOCK_PIECES, field.length); i < block_end; i++) {
+            const Piece *piece = &pieces[field.forms[i]];
+            Totals own = (Totals)piece->lanes + widened(&weights->roles[last_role][piece->role]);
+            all += own + widened(&weights->pairs[(uint16_t)(left_key * piece->right_key) >> 1]);
+            negated += own & masks[negation & 1];
+            mark += ends;
+            ends = form_ends_sentence(previous, piece->flags);
+            mark->all = all;
+            memcpy(&mark->negated, &negated, sizeof mark->negated);
+            mark->pieces = i + 1;
+            mark->ends = ends;
 
-        ends = form_ends_sentence(previous, piece->flags);
-        uint32_t goes_on = (uint32_t)ends - 1;
-        negation = (((negation >> 1) & piece->keeps_negation) | piece->negates) & goes_on;
-        last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & goes_on;
-        left_key = piece->left_key & goes_on;
-        previous = piece->flags;
+            uint32_t goes_on = ends - 1;
+            negation = (((negation >> 1) & piece->keeps_negation) | piece->negates) & goes_on;
+            last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & goes_on;
+            left_key = piece->left_key & goes_on;
+            previous = piece->flags;
+        }
     }
-    return mark + 1;
+    mark[-1].ends = true;
+    return mark;
 }
 
 ALWAYS_INLINE float bounded_exp(float logit)
@@ -262,10 +270,29 @@ ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finan
     return (int8_t)(score + copysignf(0.5F, score));
 }
 
-ALWAYS_INLINE Sums weights_in(const Totals *totals)
+/* One sentence's sums. */
+typedef struct {
+    Sums plain;
+    Sums negated;
+    Sums traits;
+    uint32_t length;
+} Sentence;
+
+/* Four lanes from `first` on, as signed numbers. */
+ALWAYS_INLINE Sums sums_in(Totals totals, int first)
 {
-    return (Sums){(float)(*totals)[0], (float)(*totals)[1], (float)(*totals)[2],
-                  (float)(*totals)[3]};
+    PieceLanes lanes = (PieceLanes)totals;
+    return (Sums){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]};
+}
+
+ALWAYS_INLINE void add_stretch(Sentence *sentence, const Mark *mark)
+{
+    Totals all = mark->all - mark[-1].all;
+    Totals negated = widened(&mark->negated) - widened(&mark[-1].negated);
+    sentence->plain += sums_in(all - negated, 0);
+    sentence->negated += sums_in(negated, 0);
+    sentence->traits += sums_in(all, TONE_LANES);
+    sentence->length += mark->pieces - mark[-1].pieces;
 }
 
 VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *scores)
@@ -283,15 +310,15 @@ VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *sco
     const ToneWeights *weights = scorer->model->weights;
     Sums negated_factor;
     memcpy(&negated_factor, weights->negated, sizeof negated_factor);
-    for (const Mark *mark = marks + 1; mark < end; mark++) {
-        Totals all = mark->all - mark[-1].all;
-        Totals negated = mark->negated - mark[-1].negated;
-        Totals plain = all - negated;
-        int8_t score =
-            score_of(weights, weights_in(&plain) + weights_in(&negated) * negated_factor,
-                     (float)all[TONE_LANES + TRAIT_FINANCE], mark->pieces - mark[-1].pieces);
-        BUFFER_PUSH(scores, int8_t, all[TONE_LANES + TRAIT_WORD] ? score : TONE_UNKNOWN);
-        BUFFER_PUSH(&scorer->evidence, int32_t, all[TONE_LANES + TRAIT_LANGUAGE]);
+    for (const Mark *mark = marks + 1; mark < end;) {
+        Sentence sentence = {0};
+        do
+            add_stretch(&sentence, mark);
+        while (!mark++->ends);
+        int8_t score = score_of(weights, sentence.plain + sentence.negated * negated_factor,
+                                sentence.traits[TRAIT_FINANCE], sentence.length);
+        BUFFER_PUSH(scores, int8_t, sentence.traits[TRAIT_WORD] > 0 ? score : TONE_UNKNOWN);
+        BUFFER_PUSH(&scorer->evidence, int32_t, (int32_t)sentence.traits[TRAIT_LANGUAGE]);
     }
 }
 
