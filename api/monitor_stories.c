@@ -45,6 +45,12 @@ Window *monitor_window(Monitor *monitor, GError **error)
 {
     if (monitor->window)
         return monitor->window;
+    if (charter_covers(monitor->directory)) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "%s is one shard of a cluster; give the folder above it as --data",
+                    monitor->directory);
+        return NULL;
+    }
     g_clear_pointer(&monitor->view, store_view_free);
     WindowConfig config;
     if (!configure_windows(monitor, &config, error))

@@ -6,6 +6,7 @@
 #include "index/store/side_file.h"
 
 #define CHARTER_FILE "cluster"
+#define SHARD_PREFIX "shard-"
 #define DEFAULT_GROUP "tidings"
 
 void charter_clear(Charter *charter)
@@ -96,5 +97,13 @@ bool charter_settle(const char *directory, const Charter *wanted, GError **error
 
 char *charter_shard_path(const char *directory, unsigned shard)
 {
-    return g_strdup_printf("%s/shard-%03u", directory, shard);
+    return g_strdup_printf("%s/" SHARD_PREFIX "%03u", directory, shard);
+}
+
+bool charter_covers(const char *directory)
+{
+    g_autofree char *path = g_canonicalize_filename(directory, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    return g_str_has_prefix(name, SHARD_PREFIX) && charter_exists(parent);
 }

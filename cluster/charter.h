@@ -28,5 +28,8 @@ bool charter_write(const char *directory, const Charter *charter, GError **error
  * Shards of 0 and a NULL group fit any. */
 bool charter_settle(const char *directory, const Charter *wanted, GError **error);
 
+/* Whether the directory is one of a cluster's shards, which only that cluster may write. */
+bool charter_covers(const char *directory);
+
 /* A new path. */
 char *charter_shard_path(const char *directory, unsigned shard);

@@ -32,3 +32,6 @@
 
 /* The longest that one request to Kafka may hold up a stop. */
 #define CLUSTER_KAFKA_TIMEOUT 5000
+
+/* Leaving a group politely only spares the others its session's timeout. */
+#define CLUSTER_GOODBYE_PATIENCE 3000

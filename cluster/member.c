@@ -1,5 +1,6 @@
 #include "cluster/member.h"
 
+#include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "consumer/kafka/fetching.h"
 #include "consumer/kafka/limits.h"
@@ -51,7 +52,7 @@ static void lose(Member *member, const KafkaPartitionList *list)
             member_find(member, list->elems[i].topic, list->elems[i].partition);
         if (!partition)
             continue;
-        if (config->lost)
+        if (config->lost && !member->leaving)
             config->lost(config->context, partition->partition);
         g_array_remove_index(
             member->partitions,
@@ -112,14 +113,24 @@ Member *member_join(const MemberConfig *config, GError **error)
     return member;
 }
 
-void member_leave(Member *member, bool reachable)
+static void release(void *data)
 {
-    member->leaving = true;
-    if (reachable)
-        rd_kafka_consumer_close(member->handle);
+    Member *member = data;
     kafka_connection_free(member->connection);
     g_array_unref(member->partitions);
     g_free(member);
+}
+
+static void say_goodbye_and_release(void *data)
+{
+    rd_kafka_consumer_close(((Member *)data)->handle);
+    release(data);
+}
+
+void member_leave(Member *member, bool reachable)
+{
+    member->leaving = true;
+    bounded_release(reachable ? say_goodbye_and_release : release, member);
 }
 
 /* With any word from a partition, librdkafka knows both ends of its log. Offsets that are skipped

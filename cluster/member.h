@@ -1,5 +1,5 @@
 /* A member of a Kafka consumer group, and how far it has read what it was handed. One thread uses
- * it, and the callbacks run within member_poll and member_leave. */
+ * it, and the callbacks run within member_poll. */
 #pragma once
 
 #include "consumer/kafka/connection.h"
@@ -42,7 +42,7 @@ typedef struct {
 /* Fails with ERROR_USAGE. */
 Member *member_join(const MemberConfig *config, GError **error);
 
-/* Frees it. Unless Kafka is `reachable` it does not wait to say goodbye, or call `lost`. */
+/* Frees it, without calling `lost`. Unless Kafka is `reachable` it says no goodbye. */
 void member_leave(Member *member, bool reachable);
 
 /* The next message, which the caller destroys, or NULL after any other event. `error` is set if a

@@ -1,5 +1,6 @@
 #include "cluster/node.h"
 
+#include "cluster/bounded.h"
 #include "cluster/keeper.h"
 #include "cluster/limits.h"
 #include "cluster/router.h"
@@ -187,7 +188,7 @@ bool node_stop(Node *node, GError **error)
 
 void node_free(Node *node)
 {
-    kafka_connection_free(node->probe);
+    bounded_release((GDestroyNotify)kafka_connection_free, node->probe);
     kafka_status_clear(&node->routing);
     kafka_status_clear(&node->status);
     g_clear_error(&node->routing_trouble);

@@ -1,8 +1,8 @@
 #include "cluster/router.h"
 
+#include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "cluster/member.h"
-#include "cluster/offsets.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
@@ -41,6 +41,13 @@ static void forget_gathered(Router *router)
     g_clear_pointer(&router->membership, rd_kafka_consumer_group_metadata_destroy);
 }
 
+static void release_producer(void *producer)
+{
+    rd_kafka_purge(kafka_connection_handle(producer),
+                   RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+    kafka_connection_free(producer);
+}
+
 static void disconnect(Router *router, bool reachable)
 {
     forget_gathered(router);
@@ -49,9 +56,7 @@ static void disconnect(Router *router, bool reachable)
         member_leave(g_steal_pointer(&router->member), reachable);
     }
     if (router->producer)
-        rd_kafka_purge(kafka_connection_handle(router->producer),
-                       RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-    g_clear_pointer(&router->producer, kafka_connection_free);
+        bounded_release(release_producer, g_steal_pointer(&router->producer));
 }
 
 void router_free(Router *router, bool reachable)
@@ -187,8 +192,8 @@ static bool commit(Router *router, GError **error)
     return succeeded(router, rd_kafka_begin_transaction(handle), error) &&
            produce(router, handle, error) &&
            succeeded(router,
-                     offsets_send(&router->producer, offsets_read(router->member),
-                                  g_steal_pointer(&router->membership)),
+                     bounded_send_offsets(&router->producer, offsets_read(router->member),
+                                          g_steal_pointer(&router->membership)),
                      error) &&
            succeeded(router, rd_kafka_commit_transaction(handle, CLUSTER_KAFKA_TIMEOUT), error);
 }

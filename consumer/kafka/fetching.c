@@ -73,6 +73,9 @@ KafkaConnection *kafka_fetching_connect(const KafkaSettings *settings,
         {"queued.max.messages.kbytes",
          queue_pause_is_settable() ? SMALL_QUEUE_KILOBYTES : LARGE_QUEUE_KILOBYTES},
         {QUEUE_PAUSE, "10"},
+        /* A group has no survey, and hears of new topics and partitions only so. Keep it last. */
+        {fetching->joins ? "topic.metadata.refresh.interval.ms" : NULL,
+         G_STRINGIFY(KAFKA_SURVEY_EVERY)},
         {0},
     };
     Adjustment adjustment = {fetching, skip_history};

@@ -138,7 +138,10 @@ static gunichar numbered_character(const char *digits)
 
 static gunichar named_character(const char *name)
 {
+    /* Recent versions of libxml2 deprecate it. */
+    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
     const htmlEntityDesc *entity = htmlEntityLookup((const xmlChar *)name);
+    G_GNUC_END_IGNORE_DEPRECATIONS
     return entity ? entity->value : 0;
 }
 

@@ -259,6 +259,20 @@ def test_only_messages_deleted_unread_are_a_gap(tidings, real_kafka):
     assert "gap" not in node.log
 
 
+def test_topics_may_come_and_go_under_a_node(tidings, real_kafka):
+    node = tidings.start(*real_kafka.reading("fleeting"), "--cluster", "--shards", "1")
+    node.wait_for_log("'fleeting' does not exist")
+    for word, count in ("first", 10), ("second", 30):
+        real_kafka.create_topic("fleeting")
+        real_kafka.produce("fleeting", [story(f"{word} {n}") for n in range(count)])
+        wait_for(lambda word=word: tidings.count(word), count)
+        real_kafka.delete_topic("fleeting")
+        wait_for(lambda: len(node.get("/api/health")[0]["partitions"]), 1)
+    real_kafka.delete_topic(node.get("/api/health")[0]["partitions"][0]["topic"])
+    node.wait_for_log("-shards' does not exist")
+    node.stop()
+
+
 def test_stopping_ends_the_wait_of_an_ingest_for_a_shard(tidings):
     node = tidings.start("-b", f"127.0.0.1:{free_port()}", "-t", "news", "--cluster")
     connection = http.client.HTTPConnection(node.url.removeprefix("http://"))
@@ -276,6 +290,7 @@ def test_options_that_do_not_fit_the_directory_are_refused(tidings):
         "has --shards 2": ["--cluster", "--shards", "3"],
         "has --group tidings": ["--cluster", "--group", "other"],
         "add --cluster": [],
+        "one shard of a cluster": ["--data", "data/shard-001"],
         "only for --cluster": ["--shards", "2"],
         "a single monitor's": ["--cluster", "--data", "single"],
     }

@@ -312,7 +312,8 @@ static size_t spool_shuffled(const char *directory, bool full_disk)
 
 static void a_shuffled_archive_is_sorted_by_month_on_its_way(void **state)
 {
-    assert_in_range(spool_shuffled(*state, false), SHUFFLED_MONTHS, 2 * SHUFFLED_MONTHS);
+    size_t segments = spool_shuffled(*state, false);
+    assert_true(segments >= SHUFFLED_MONTHS && segments <= (size_t)2 * SHUFFLED_MONTHS);
 }
 
 static void it_is_taken_in_unsorted_if_there_is_no_room_to_sort(void **state)

@@ -76,7 +76,7 @@ static void assert_holds_a_step(const char *directory, int acknowledged)
     step = MAX(step, 0);
     if (step == STEP_COMPACT && store_statistics(store).stories == 3)
         step = STEP_PRUNE;
-    assert_in_range(step, acknowledged, acknowledged + 1);
+    assert_true(step == acknowledged || step == acknowledged + 1);
     assert_visible(store, AFTER_STEP[step]);
     assert_true(step < STEP_WITH_REJECT || count_files(directory, "rejected/*.jsonl") > 0);
     assert_int_equal(position_in(store_reject_counts(store), "json"),
