@@ -12,6 +12,7 @@ import subprocess
 import tarfile
 import zipfile
 
+import confluent_kafka
 import pytest
 
 from harness import PATIENCE, json_lines, story, wait_for
@@ -237,3 +238,36 @@ def test_exported_ngrams_import_to_the_same_counts(tidings):
     counts = [tidings.count(query, "--data", "tv") for query in ('"oil prices"', "AT&T", "特斯拉")]
     assert counts == [3, 1, 1]
     assert "AND" in tidings.run("count", "oil gas", "--data", "tv", status=2).stderr
+
+
+def messages_in(kafka, topic, count):
+    consumer = confluent_kafka.Consumer(kafka.settings(group_id="reader"))
+    try:
+        consumer.assign([confluent_kafka.TopicPartition(topic, 0, 0)])
+        return consumer.consume(count, PATIENCE)
+    finally:
+        consumer.close()
+
+
+def test_a_table_sent_to_kafka_is_keyed_by_identity_and_indexes_alike(tidings, mock_kafka):
+    topic = mock_kafka.new_topic()
+    revised = {**STORIES[0], "contentTxt_disp": "revised"}
+    rows = table([*STORIES, revised, {**revised, "createTime": "soon"}]).encode()
+    sending = ["--to-kafka", *mock_kafka.reading(topic), "--speed", "60x"]
+    assert replay(tidings, "a.csv", rows, *sending, status=3)[0] == summary(added=31, rejected=1)
+    assert not tidings.data.exists()
+    keys = [message.key() for message in messages_in(mock_kafka, topic, 31)]
+    assert (len(set(keys)), keys[-1]) == (30, keys[0])
+
+    tidings.run("run", "--until-end", "--listen", "127.0.0.1:0", *mock_kafka.reading(topic))
+    assert (tidings.count(), tidings.count("revised")) == (30, 1)
+
+
+def test_speed_holds_a_story_back_until_its_time(tidings, mock_kafka):
+    topic = mock_kafka.new_topic()
+    years_apart = [story("first", "2001-01-01"), story("second", "2023-01-01")]
+    (tidings.directory / "a").write_text(json_lines(years_apart))
+    sender = tidings.spawn("replay", "a", "--to-kafka", *mock_kafka.reading(topic), "--speed", "2x")
+    monitor = tidings.start(*mock_kafka.reading(topic))
+    wait_for(lambda: monitor.get("/api/count", q="first")[0]["hits"], 1)
+    assert (tidings.count("second"), sender.process.poll()) == (0, None)
