@@ -1,11 +1,12 @@
-"""Each stated limit at its edge, and the costliest records within it, in bounded memory."""
+"""Each stated limit at its edge, the costliest records within it, and a client that is slow."""
 
 import json
 import resource
+import urllib.request
 
 import pytest
 
-from harness import json_lines, story
+from harness import PATIENCE, json_lines, story
 
 RECORD_BYTES = 4 << 20
 MEMORY_CAP = 1 << 30
@@ -55,3 +56,15 @@ def test_the_deepest_record_is_indexed(tidings):
 @pytest.mark.parametrize("depth", [128, 1_000_000])
 def test_a_deeper_record_costs_only_itself(tidings, depth):
     assert "128 deep" in replay_capped(tidings, nested(depth), 3)
+
+
+def test_a_client_that_stops_reading_holds_up_no_writer(tidings, monitor):
+    stories = [story(f"oil {number}", body="gas " * 2500) for number in range(1500)]
+    tidings.replay(stories)
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(monitor.url + "/api/export?format=csv&fields=body", timeout=PATIENCE) as reply:
+        start = reply.read(100)
+        assert tidings.replay([story("later", "2023-11-01")])["added"] == 1
+        tidings.run("prune", "--before", "2023-11")
+        assert tidings.count() == 1
+        assert (start + reply.read()).count(b"gas") == 2500 * len(stories)

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
 import redis
@@ -245,3 +246,31 @@ def test_cluster_is_followed_from_any_node_even_after_that_one_dies(tidings, ser
     owner.client.client_kill_filter(_type="normal")
     ingest(tidings, [LATE])
     wait_for(lambda: cluster_rows(owner), OIL_AND_LATE)
+
+
+def test_tls_checks_the_authority_and_the_name_or_is_refused(tidings, servers, tmp_path):
+    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=redis"]
+        + ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
+        capture_output=True,
+        check=True,
+    )
+    server = servers(
+        *["--tls-port", port, "--tls-auth-clients", "no"],
+        *["--tls-cert-file", certificate, "--tls-key-file", key],
+    )
+    tidings.replay(STORIES)
+
+    def publish(url, status):
+        return tidings.run("watch", "add", "oil", "oil", "--redis", url, status=status)
+
+    untrusted = publish(f"rediss://127.0.0.1:{port}", None)
+    if untrusted.returncode == 2:
+        assert "needs hiredis 1.0" in untrusted.stderr
+        return
+    assert "TLS failed" in untrusted.stderr
+    assert "mismatch" in publish(f"rediss://localhost:{port}?cacert={certificate}", 1).stderr
+    assert not server.hourly("oil")
+    publish(f"rediss://127.0.0.1:{port}?cacert={certificate}", 0)
+    assert server.hourly("oil") == OIL
