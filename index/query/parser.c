@@ -218,6 +218,9 @@ static const char *foreign_syntax(Slice word)
         return "NEAR needs a distance, as in NEAR/5; quote it to search for the word";
     if (is_foreign_distance(word))
         return "write a NEAR/5 b, or \"a b\"~5 to keep the order";
+    if ((word.data[0] == '[' || word.data[0] == '{') &&
+        g_str_has_prefix(word.data + word.length, " TO "))
+        return "there are no ranges; for times, give --from and --to";
     if (word.data[0] == '%' && !g_ascii_isdigit(word.data[1]))
         return "the wildcard is *, as in *medic*";
     if (word.data[0] == '/' && word.length > 1 && word.data[word.length - 1] == '/')

@@ -212,6 +212,7 @@ static void mistakes_name_their_column(NO_STATE)
     assert_refused("oil w/3 gas", 5, "NEAR/5");
     assert_refused("oil NEAR3 gas", 5, "NEAR/5");
     assert_refused("%medic%", 1, "*medic*");
+    assert_refused("[2020 TO 2021]", 1, "--from");
     assert_refused("/oi.*/", 1, "regular expressions");
     assert_refused("\"interest rat\"*", 15, "inside the quotes");
     assert_refused("caf\xe9", 4, "UTF-8");
