@@ -269,7 +269,7 @@ def test_topics_may_come_and_go_under_a_node(tidings, real_kafka):
         real_kafka.delete_topic("fleeting")
         wait_for(lambda: len(node.get("/api/health")[0]["partitions"]), 1)
     real_kafka.delete_topic(node.get("/api/health")[0]["partitions"][0]["topic"])
-    node.wait_for_log("-shards' does not exist")
+    wait_for(lambda: "-shards' does not exist" in str(node.get("/api/health")[0]["problems"]))
     node.stop()
 
 
