@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNNABLE = re.compile(r"(echo .*\| )?(tidings|curl|redis-cli) ")
 SERVES = re.compile(r"tidings (run|demo)\b")
 NEEDS_MONITOR = re.compile(r"^curl |--server ")
-ADDRESS = re.compile(r"\w+://[^\s/'\"]+|\b[a-z\d.]+:\d{4}\b")
+ADDRESS = re.compile(r"\b(https?|redis\S*)://[^\s/'\"]+|\b[a-z\d.]+:\d{4}\b")
 
 TITLES = ["Fed hints at a rate cut", "Oil and crude fall", "Tesla profits soar", "比亚迪销量上涨"]
 NEWS = json_lines(story(title, "2023-10-23 14:05:00") for title in TITLES)
