@@ -41,7 +41,7 @@ static void outlet_key(Slice name, OutletKey *key)
     static const Slice news = {"news", sizeof "news" - 1};
     while (name.length && name.data[name.length - 1] == ' ')
         name.length--;
-    name = without_domain(without_prefix(without_prefix(name, slice_of("the ")), slice_of("www.")));
+    name = without_domain(without_prefix(without_prefix(name, slice_of("www.")), slice_of("the")));
     size_t length = 0;
     for (size_t i = 0; i < name.length && length < OUTLET_BYTES_MAX; i++) {
         char byte = name.data[i];

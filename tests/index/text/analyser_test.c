@@ -73,6 +73,7 @@ static void only_the_outlets_own_name_leaves_a_title(NO_STATE)
     assert_title("Rain due - Times of India", "Times of India", "Rain due");
     assert_title("Rain due - Times of India", "The Times of India", "Rain due");
     assert_title("Rain due | Gizmodo - Gizmodo.com", "Gizmodo.com", "Rain due");
+    assert_title("Rain due - The Hans India", "Thehansindia.com", "Rain due");
     assert_title("Rain due – NDTV", "NDTV News", "Rain due");
     assert_title("Rain - due - A - Blog", "A - Blog", "Rain - due");
     assert_title("Rain due - India", "Times of India", "Rain due - India");
