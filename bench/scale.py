@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import shutil
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -102,8 +103,10 @@ def months(report: Report, scratch: Path, corpus: Corpus, seed: int) -> None:
     word = Sampler(corpus, seed).draw("series", "word", "medium", 1)[0].text
     start_up = whole_process("--version")
     rows = [["`--version`", duration(start_up)]]
-    spans = {"month": "one month", "sorted": f"{MONTHS} months"}
-    for directory, span in (spans | {"shuffled": f"{MONTHS} months, shuffled"}).items():
+    shutil.copytree(scratch / "shuffled", scratch / "compacted")
+    measure(TIDINGS, "compact", "--data", scratch / "compacted")
+    spans = {name: f"{MONTHS} months, {name}" for name in ("sorted", "shuffled", "compacted")}
+    for directory, span in ({"month": "one month"} | spans).items():
         seconds = whole_process("count", word, "--data", scratch / directory)
         rows.append([f"`count {word}`, {span}", duration(seconds)])
         extra = (seconds - start_up) * 1000

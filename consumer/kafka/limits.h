@@ -23,9 +23,6 @@
 #define KAFKA_FIRST_TIMEOUT 1000
 #define KAFKA_LAST_TIMEOUT 16000
 
-/* librdkafka may rest for a second before it fetches a partition that has just been started. */
-#define KAFKA_FETCH_PAUSE 1200
-
 /* How long work with an end bears with brokers that have refused it from the start, and with any
  * other trouble. The second outlasts a broker's restart. */
 #define KAFKA_REFUSAL_PATIENCE 3000

@@ -1,9 +1,9 @@
 #include "consumer/kafka/survey.h"
 
-#include "consumer/kafka/limits.h"
 #include "index/error.h"
 
-/* It fetches as little as Kafka will give: one batch of records for each anchor. */
+/* It fetches as little at a time as Kafka will give: one batch of records. Its queues are not made
+ * small too, since librdkafka sleeps for a second whenever one is full. */
 static const KafkaProperty fixed[] = {
     {"group.id", NULL},
     {"enable.auto.commit", "false"},
@@ -12,7 +12,8 @@ static const KafkaProperty fixed[] = {
     {"auto.offset.reset", "error"},
     {"enable.partition.eof", "true"},
     {"check.crcs", "true"},
-    {"queued.min.messages", "1"},
+    {"queued.min.messages", "100000"},
+    {"queued.max.messages.kbytes", "65536"},
     {"max.partition.fetch.bytes", "1024"},
     {"fetch.min.bytes", "1"},
     {"fetch.wait.max.ms", "10"},
@@ -153,7 +154,7 @@ static void check_anchors(KafkaSurvey *survey, rd_kafka_t *handle, int timeout)
     g_autofree rd_kafka_topic_t **topics = g_new(rd_kafka_topic_t *, count);
     for (size_t i = 0; i < count; i++)
         topics[i] = request_anchor(survey, finding_at(survey, i), handle);
-    int64_t deadline = kafka_clock() + timeout + KAFKA_FETCH_PAUSE;
+    int64_t deadline = kafka_clock() + timeout;
     for (size_t i = 0; i < count; i++) {
         if (!topics[i])
             continue;

@@ -352,3 +352,11 @@ def test_scram_works_or_the_old_library_is_named(tidings, real_kafka):
     scram = login("SCRAM-SHA-256", f"${{file:{real_kafka.password_file}}}")
     monitor = tidings.start(*secured(real_kafka, topic, "SASL_SSL", *scram))
     wait_for(lambda: tidings.count() == 2 or "needs librdkafka 2.6.1" in monitor.log)
+
+
+def test_checking_many_partitions_raises_no_false_alarm(tidings, real_kafka):
+    topic = real_kafka.new_topic(12)
+    real_kafka.produce(topic, stories("oil", 240))
+    bounded = ["run", "--until-end", "--listen", "127.0.0.1:0", *real_kafka.reading(topic)]
+    assert "warning" not in tidings.run(*bounded).stderr
+    assert tidings.count() == 240
