@@ -19,7 +19,7 @@ EMOJI = "\u00a9\u00ae\u2600-\u27bf\U0001f300-\U0001faff"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MARKUP = re.compile(
     r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]"
-    r"|<[a-zA-Z][^<>]*=\"[^<>]*$",  # a tag that the feed has cut off
+    r"|<[a-zA-Z][^<>]*\w=[\"'][^<>]*$",  # a tag that the feed has cut off
     re.DOTALL,
 )
 
@@ -50,7 +50,8 @@ def in_both_fields(change: Callable[[str], str]) -> Callable[[Story], Story]:
 
 def outlet(name: str) -> str:
     """What `The Hindu`, `hindu.com` and `Hindu News` have in common."""
-    name = re.sub(r"(?<=.)(\.[a-z]{2,4})+$", "", re.sub(r"(?i)^(the )?(www\.)?", "", name.strip()))
+    name = re.sub(r"(?i)^(www\.(?=.))?(the(?=.))?", "", name.rstrip(" "))
+    name = re.sub(r"(?<=.)(\.[a-z]{2,4})+$", "", name)
     return re.sub(r"(?<=.)news$", "", re.sub("[^0-9a-z\x80-\U0010ffff]", "", name.lower()))
 
 
@@ -71,6 +72,7 @@ def fold(text: str) -> str:
         folded = unicodedata.normalize("NFKD", word[0]).casefold()
         return re.sub("(?<=[a-z])[\u0300-\u036f]+", "", folded)
 
+    text = text.replace("\u02bc", "'")
     visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]", "", text)
     return re.sub(r"[\w\u0300-\u036f]+", fold_word, visible) if not text.isascii() else text
 
