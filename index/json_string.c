@@ -28,6 +28,10 @@ static size_t next_escape(Slice text, size_t at)
         if (mask)
             return at + (size_t)__builtin_ctzll(mask);
     }
+    if (text.length >= LANES) {
+        size_t last = text.length - LANES;
+        return at + (size_t)__builtin_ctzll((escape_mask(text.data + last) | 1U << LANES) >> (at - last));
+    }
     while (at < text.length && !needs_escape((unsigned char)text.data[at]))
         at++;
     return at;
@@ -51,18 +55,12 @@ bool json_string_needs_escapes(Slice text)
 
 void json_string_escape(Slice text, Buffer *out)
 {
-    for (size_t at = 0; at < text.length;) {
-        /* A few bytes, as of a gap with a quotation mark, are not worth a search and a call. */
-        size_t plain = text.length - at < LANES ? 0 : next_escape(text, at) - at;
-        buffer_append(out, text.data + at, plain);
+    for (size_t at = 0; at < text.length; at++) {
+        size_t plain = next_escape(text, at) - at;
+        char *next = mempcpy(buffer_reserve(out, plain + sizeof "\\u0000"), text.data + at, plain);
         at += plain;
-        char *next = buffer_reserve(out, LANES * sizeof "\\u0000");
-        for (size_t end = text.length - at < LANES ? text.length : at + 1; at < end; at++) {
-            if (needs_escape((unsigned char)text.data[at]))
-                next = write_escape((unsigned char)text.data[at], next);
-            else
-                *next++ = text.data[at];
-        }
+        if (at < text.length)
+            next = write_escape((unsigned char)text.data[at], next);
         out->length = (size_t)(next - out->data);
     }
 }

@@ -105,8 +105,8 @@ VECTOR_CLONES static void walk_to(const Matcher *matcher, Walk *walk, const char
     Slice codes = {walk->at, (size_t)(place - walk->at)};
     Buffer *room = &matcher->evaluator->numbers;
     room->length = 0;
-    uint32_t *forms = buffer_reserve(room, codes.length * sizeof *forms);
-    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, forms);
+    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, room);
+    const uint32_t *forms = BUFFER_ITEMS(room, uint32_t);
     Walk moved = {place, walk->sentence, walk->previous};
     for (size_t i = 0; i < count; i++) {
         uint8_t flags = form_flags(&matcher->forms, forms[i]);

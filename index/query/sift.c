@@ -8,8 +8,6 @@ enum {
     READ_AHEAD = 4,
     PAIRS_MAX = 8,  /* more would rule out hardly any further story */
     PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
-    CACHE_LINE = 64,
-    PREFETCHED_BYTES = 32 * CACHE_LINE,
 };
 
 /* Two neighbouring atoms, as the hashes of their terms. */
@@ -67,12 +65,6 @@ static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *b
     return kept;
 }
 
-static void prefetch(Slice title, size_t length)
-{
-    for (size_t offset = 0; offset < MIN(length, PREFETCHED_BYTES); offset += CACHE_LINE)
-        __builtin_prefetch(title.data + offset);
-}
-
 /* Sets the bits of those that match, and returns how many. While one is read, a later one is on its
  * way from memory. */
 static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
@@ -83,8 +75,7 @@ static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *bat
     size_t matches = 0;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
-            prefetch(codes[fetched].title,
-                     codes[fetched].title.length + codes[fetched].body.length);
+            story_prefetch(&codes[fetched]);
         matcher->story = batch[i];
         matcher->codes = codes[i];
         uint64_t found = story_matches(matcher, node);

@@ -46,9 +46,8 @@ static void split_run(Words *words, Matcher *matcher, Word run)
 void words_read(Words *words, Matcher *matcher, Slice codes)
 {
     words->forms.length = words->words.length = 0;
-    uint32_t *forms = buffer_reserve(&words->forms, codes.length * sizeof(uint32_t));
-    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, forms);
-    words->forms.length = count * sizeof(uint32_t);
+    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, &words->forms);
+    const uint32_t *forms = BUFFER_ITEMS(&words->forms, uint32_t);
     evaluator_spend(matcher->evaluator, count * WORK_PIECE);
 
     bool starts_sentence = true;

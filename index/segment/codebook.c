@@ -1,5 +1,6 @@
 #include "index/segment/codebook.h"
 
+#include "index/json_string.h"
 #include "index/sort.h"
 
 void codebook_clear(Codebook *book)
@@ -119,6 +120,22 @@ static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWr
     file_writer_column(file, SECTION_TERM_OFFSETS, &book->numbers);
 }
 
+/* Returns the form's place (story.h). */
+static uint64_t write_spelling(Slice spelling, uint8_t flags, FileWriter *file)
+{
+    uint64_t place = (uint64_t)file_writer_position(file) << PLACE_OFFSET_SHIFT;
+    size_t length = spelling.length;
+    if ((flags & FORM_ESCAPED) && length <= PLACE_LENGTH) {
+        size_t before = file->out.length;
+        json_string_escape(spelling, &file->out);
+        length = file->out.length - before;
+        file->out.length -= length <= PLACE_LENGTH ? 0 : length;
+    }
+    buffer_append(&file->out, spelling.data, spelling.length);
+    return place | (length <= PLACE_LENGTH ? length : 0) | (flags & FORM_WORD ? PLACE_WORD : 0) |
+           (flags & FORM_ESCAPED ? PLACE_ESCAPED : 0);
+}
+
 static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
 {
     uint32_t count = file->header.info.forms;
@@ -129,15 +146,15 @@ static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWr
         BUFFER_PUSH(&file->out, uint8_t, flags[ranked[rank].item]);
     file_writer_end(file);
 
-    uint64_t *offsets = new_column(&book->numbers, count + 1);
+    uint64_t *places = new_column(&book->numbers, count + 1);
     file_writer_begin(file, SECTION_FORM_TEXT);
     for (uint32_t rank = 0; rank < count; rank++) {
-        Slice spelling = vocabulary_spelling(vocabulary, ranked[rank].item);
-        buffer_append(&file->out, spelling.data, spelling.length);
-        offsets[rank + 1] = file_writer_position(file);
+        uint32_t form = ranked[rank].item;
+        places[rank] = write_spelling(vocabulary_spelling(vocabulary, form), flags[form], file);
     }
+    places[count] = (uint64_t)file_writer_position(file) << PLACE_OFFSET_SHIFT;
     file_writer_end(file);
-    file_writer_column(file, SECTION_FORM_OFFSETS, &book->numbers);
+    file_writer_column(file, SECTION_FORM_PLACES, &book->numbers);
 }
 
 /* Writes each form's term, and the reverse. */

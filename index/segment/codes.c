@@ -1,6 +1,7 @@
 #include "index/segment/codes.h"
 
 #include "index/lanes.h"
+#include "index/lanes_512.h"
 
 #include <glib.h>
 
@@ -53,11 +54,9 @@ ALWAYS_INLINE void forms_ending_at(uint32_t stoppers, uint32_t last_form, const 
     }
 }
 
-VECTOR_CLONES size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes,
-                                  uint32_t *forms)
+VECTOR_CLONES static size_t decode(uint32_t stoppers, uint32_t form_count, Slice codes,
+                                   uint32_t *forms)
 {
-    if (!form_count)
-        return 0;
     uint32_t *next = forms;
     for (size_t base = 0; base < codes.length; base += BLOCK_BYTES) {
         uint64_t ends = code_ends(stoppers, codes.data + base);
@@ -75,6 +74,65 @@ VECTOR_CLONES size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice 
             *next++ = ending[__builtin_ctzll(ends)];
     }
     return (size_t)(next - forms);
+}
+
+#ifdef VECTOR_512
+/* The three digits of the codes that end in a block, each packed to the front of its array. */
+typedef struct {
+    uint8_t first[BLOCK_BYTES];
+    uint8_t middle[BLOCK_BYTES];
+    uint8_t last[BLOCK_BYTES];
+} Digits;
+
+/* `continued` has a bit for each byte of `block` that follows another of the same code. */
+VECTOR_512 ALWAYS_INLINE void pack_digits(const char *block, uint64_t ends, uint64_t continued,
+                                          uint64_t continued_twice, Digits *digits)
+{
+    __m512i one = _mm512_set1_epi8(1);
+    __m512i first = _mm512_maskz_add_epi8(continued_twice, _mm512_loadu_si512(block - 2), one);
+    __m512i middle = _mm512_maskz_add_epi8(continued, _mm512_loadu_si512(block - 1), one);
+    _mm512_storeu_si512(digits->first, _mm512_maskz_compress_epi8(ends, first));
+    _mm512_storeu_si512(digits->middle, _mm512_maskz_compress_epi8(ends, middle));
+    _mm512_storeu_si512(digits->last, _mm512_maskz_compress_epi8(ends, _mm512_loadu_si512(block)));
+}
+
+VECTOR_512 static size_t decode_512(uint32_t stoppers, uint32_t form_count, Slice codes,
+                                    uint32_t *forms)
+{
+    uint32_t continuers = CODE_BYTE_VALUES - stoppers;
+    uint32_t *next = forms;
+    uint64_t before = 0; /* the last block's continuing bytes */
+    for (size_t base = 0; base < codes.length; base += BLOCK_BYTES) {
+        uint64_t within = _mm512_cmplt_epu8_mask(_mm512_loadu_si512(codes.data + base),
+                                                 _mm512_set1_epi8((char)continuers));
+        uint64_t ends = ~within & wide_first(codes.length - base);
+        uint64_t once = within << 1 | before >> (BLOCK_BYTES - 1);
+        Digits digits;
+        pack_digits(codes.data + base, ends, once,
+                    once & (within << 2 | before >> (BLOCK_BYTES - 2)), &digits);
+        before = within;
+        size_t count = (size_t)__builtin_popcountll(ends);
+        for (size_t i = 0; i < MIN(codes.length - base, BLOCK_BYTES); i += WIDE_NUMBERS) {
+            __m512i rest = _mm512_add_epi32(
+                _mm512_mullo_epi16(wide_from_bytes(digits.first + i), wide_of(continuers)),
+                wide_from_bytes(digits.middle + i));
+            __m512i form = _mm512_add_epi32(
+                _mm512_madd_epi16(rest, wide_of(stoppers)),
+                _mm512_sub_epi32(wide_from_bytes(digits.last + i), wide_of(continuers)));
+            _mm512_storeu_si512(next + i, _mm512_min_epu32(form, wide_of(form_count - 1)));
+        }
+        next += count;
+    }
+    return (size_t)(next - forms);
+}
+#endif
+
+size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes, Buffer *forms)
+{
+    uint32_t *room = buffer_reserve(forms, (codes.length + BLOCK_BYTES) * sizeof *room);
+    size_t count = form_count ? VECTOR_BEST(decode)(stoppers, form_count, codes, room) : 0;
+    forms->length += count * sizeof *room;
+    return count;
 }
 
 uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count)

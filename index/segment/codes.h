@@ -4,6 +4,7 @@
  * that makes it smallest. */
 #pragma once
 
+#include "index/buffer.h"
 #include "index/slice.h"
 
 #include <stdint.h>
@@ -38,9 +39,21 @@ static inline uint32_t code_form(uint32_t stoppers, const char *start, const cha
     return (first * continuers + middle) * stoppers + (uint8_t)end[-1] - continuers;
 }
 
-/* Writes the form of each code, at most codes.length of them and each below `form_count`, and
- * returns how many. */
-size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes, uint32_t *forms);
+/* Takes the first code off `codes`. False if there is none. */
+static inline bool code_take(uint32_t stoppers, Slice *codes, uint32_t *form)
+{
+    size_t length = 1;
+    while (length <= codes->length && !code_ends_at(stoppers, codes->data + length - 1))
+        length++;
+    Slice code;
+    if (!slice_take(codes, length, &code))
+        return false;
+    *form = code_form(stoppers, code.data, code.data + length);
+    return true;
+}
+
+/* Appends the form of each code, a uint32_t below `form_count`, and returns how many. */
+size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes, Buffer *forms);
 
 /* The best number of stoppers for forms with these frequencies, which fall. */
 uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count);

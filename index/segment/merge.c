@@ -40,11 +40,10 @@ static Source source_open(const Segment *segment, Vocabulary *vocabulary)
 static uint32_t copy_codes(Draft *draft, const Source *source, Slice codes)
 {
     const SegmentInfo *info = segment_info(source->segment);
-    uint32_t *forms = buffer_reserve(&draft->forms, codes.length * sizeof *forms);
-    size_t count = codes_decode(info->stoppers, info->forms, codes, forms);
+    size_t count = codes_decode(info->stoppers, info->forms, codes, &draft->forms);
+    uint32_t *forms = BUFFER_ITEMS(&draft->forms, uint32_t) + draft_form_count(draft) - count;
     for (size_t i = 0; i < count; i++)
         forms[i] = source->forms[forms[i]];
-    draft->forms.length += count * sizeof *forms;
     return (uint32_t)count;
 }
 

@@ -100,7 +100,7 @@ FormTable segment_forms(const Segment *segment)
     return (FormTable){
         .count = (uint32_t)MIN(info->forms, flags.length),
         .flags = (const uint8_t *)flags.data,
-        .offsets = section_column(segment, SECTION_FORM_OFFSETS, (size_t)info->forms + 1),
+        .places = section_column(segment, SECTION_FORM_PLACES, (size_t)info->forms + 1),
         .terms = section_column(segment, SECTION_FORM_TERMS, info->forms),
         .term_count = info->terms,
         .text = section_whole(segment, SECTION_FORM_TEXT),
@@ -112,15 +112,10 @@ Slice story_label(const Segment *segment, uint32_t story, Slice name)
     FormTable forms = segment_forms(segment);
     uint32_t stoppers = segment->header.info.stoppers;
     Slice codes = story_codes(segment, story).labels;
-    const char *start = codes.data;
-    for (const char *last = start; last < codes.data + codes.length; last++) {
-        if (!code_ends_at(stoppers, last))
-            continue;
-        Label label =
-            analyser_label_of(form_spelling(&forms, code_form(stoppers, start, last + 1)));
+    for (uint32_t form = 0; code_take(stoppers, &codes, &form);) {
+        Label label = analyser_label_of(form_spelling(&forms, form));
         if (slice_equal(label.name, name))
             return label.value;
-        start = last + 1;
     }
     return slice_of("");
 }

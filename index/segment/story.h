@@ -18,6 +18,15 @@ StoryCodes story_codes(const Segment *segment, uint32_t story);
 void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
                    StoryCodes *codes);
 
+/* Asks for the start of the text, so that it is in the cache when it is read. */
+static inline void story_prefetch(const StoryCodes *codes)
+{
+    enum { CACHE_LINE = 64, PREFETCHED_BYTES = 32 * CACHE_LINE };
+    size_t length = MIN(codes->title.length + codes->body.length, PREFETCHED_BYTES);
+    for (size_t offset = 0; offset < length + CACHE_LINE; offset += CACHE_LINE)
+        __builtin_prefetch(codes->title.data + offset);
+}
+
 /* Tokens in title and body. */
 uint32_t story_words(const Segment *segment, uint32_t story);
 
@@ -43,7 +52,7 @@ void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t c
 typedef struct {
     uint32_t count;
     const uint8_t *flags; /* FormFlags */
-    Column offsets;       /* in `text` */
+    Column places;        /* see below */
     Column terms;         /* one more than the term; 0 for a gap */
     uint32_t term_count;
     Slice text;
@@ -63,11 +72,23 @@ static inline uint32_t form_term(const FormTable *table, uint32_t form)
     return term < table->term_count ? term : TERM_NONE;
 }
 
+/* A form's place is its offset in the text and, below that, all that it takes to write it into JSON
+ * with one copy. The text of a short form that needs escapes is the escaped one, then the plain. */
+enum {
+    PLACE_LENGTH = 0x0f, /* within JSON; 0 if that is longer */
+    PLACE_WORD = 0x10,
+    PLACE_ESCAPED = 0x20,
+    PLACE_OFFSET_SHIFT = 6,
+};
+
 static inline Slice form_spelling(const FormTable *table, uint32_t form)
 {
     size_t index = form < table->count ? form : 0;
-    uint64_t end = MIN(column_get(table->offsets, index + 1), table->text.length);
-    uint64_t begin = MIN(column_get(table->offsets, index), end);
+    uint64_t place = column_get(table->places, index);
+    uint64_t escaped_length = place & PLACE_ESCAPED ? place & PLACE_LENGTH : 0;
+    uint64_t end =
+        MIN(column_get(table->places, index + 1) >> PLACE_OFFSET_SHIFT, table->text.length);
+    uint64_t begin = MIN((place >> PLACE_OFFSET_SHIFT) + escaped_length, end);
     return (Slice){table->text.data + begin, end - begin};
 }
 

@@ -10,7 +10,7 @@
 #include "index/vector.h"
 
 enum {
-    SHORT_SPELLING = 16,
+    PLANNED_TOGETHER = 32,
     FORMS_AT_ONCE = 512,
 };
 
@@ -19,6 +19,8 @@ struct StoryReader {
     Buffer forms;
     Buffer title;
     Buffer url;
+    FormTable table; /* these two are of the segment that is being read */
+    uint32_t stoppers;
     StoryCodes codes; /* of the story whose title and URL those are */
 };
 
@@ -36,133 +38,159 @@ void story_reader_free(StoryReader *reader)
     g_free(reader);
 }
 
-/* A form's offset and the next one's, or as much of that as one read gives. A short loop of its own
- * lets many cache misses overlap. */
-ALWAYS_INLINE void look_up(FormTable table, const uint32_t *forms, size_t count, uint64_t *offsets)
-{
-    uint64_t mask = (UINT64_C(1) << table.offsets.width) - 1;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        offsets[i] = bits_read(table.offsets.bits, (uint64_t)forms[i] * table.offsets.width,
-                               COLUMN_WIDTH_MAX);
-        __builtin_prefetch(table.text.data + MIN(offsets[i] & mask, table.text.length));
-    }
-}
-
-__attribute__((noinline)) static void spell_slowly(const FormTable *table, uint32_t form,
-                                                   uint8_t escaped, Buffer *out)
+__attribute__((noinline)) static void spell_slowly(const FormTable *table, uint32_t form, bool json,
+                                                   Buffer *out)
 {
     Slice text = form_spelling(table, form);
-    if (form_flags(table, form) & escaped)
+    if (json)
         json_string_escape(text, out);
     else
         buffer_append(out, text.data, text.length);
 }
 
-/* `escaped` is FORM_ESCAPED for JSON, else 0. The forms are below the table's count. */
-VECTOR_CLONES static void spell_forms(const FormTable *known, const uint32_t *forms, size_t count,
-                                      uint8_t escaped, Buffer *out)
+/* For each of some forms, where its text is and how it is copied. */
+typedef struct {
+    uint32_t offsets[FORMS_AT_ONCE];
+    uint8_t lows[1 + FORMS_AT_ONCE]; /* of the places; the first is the previous form's */
+    uint8_t spaces[FORMS_AT_ONCE];
+    uint8_t lengths[FORMS_AT_ONCE]; /* 0 if one copy will not do */
+} Copies;
+
+/* Short loops let many cache misses overlap, and the second becomes vector code. */
+ALWAYS_INLINE void plan_copies(const FormTable *table, const uint32_t *forms, size_t count,
+                               bool json, Copies *restrict copies)
 {
-    const FormTable table = *known;
-    const uint32_t width = table.offsets.width;
-    const uint64_t mask = (UINT64_C(1) << width) - 1;
-    /* Beyond this the fast way is not safe, or its one read does not hold both offsets. */
-    const uint64_t fast_end = 2 * width <= COLUMN_WIDTH_MAX ? table.text.length : 0;
-    const size_t room = FORMS_AT_ONCE * (SHORT_SPELLING + 1);
-    uint8_t previous = 0;
+    const Column places = table->places;
+    const uint64_t last_offset = table->text.length;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = column_get(places, forms[i]);
+        copies->offsets[i] = (uint32_t)MIN(place >> PLACE_OFFSET_SHIFT, last_offset);
+        copies->lows[i + 1] = (uint8_t)place;
+        __builtin_prefetch(table->text.data + copies->offsets[i]);
+    }
+    const uint8_t unfit = json ? 0 : PLACE_ESCAPED;
+    for (size_t base = 0; base < count; base += PLANNED_TOGETHER) {
+        for (size_t i = base; i < base + PLANNED_TOGETHER; i++) {
+            uint8_t low = copies->lows[i + 1];
+            copies->spaces[i] = (copies->lows[i] & low & PLACE_WORD) != 0;
+            copies->lengths[i] = low & unfit ? 0 : low & PLACE_LENGTH;
+        }
+    }
+}
+
+/* The forms are below the table's count. */
+VECTOR_CLONES static void spell_forms(const FormTable *table, const uint32_t *forms, size_t count,
+                                      bool json, Buffer *out)
+{
+    const size_t room = FORMS_AT_ONCE * (PLACE_LENGTH + 1);
+    const char *text = table->text.data;
+    Copies copies;
+    copies.lows[0] = 0;
     for (size_t length = 0; count; forms += length, count -= length) {
         length = MIN(count, FORMS_AT_ONCE);
-        uint64_t offsets[FORMS_AT_ONCE];
-        look_up(table, forms, length, offsets);
+        plan_copies(table, forms, length, json, &copies);
+        copies.lows[0] = copies.lows[length];
         char *next = buffer_reserve(out, room);
+#pragma GCC unroll 4
         for (size_t i = 0; i < length; i++) {
-            uint8_t flags = table.flags[forms[i]];
-            uint64_t begin = offsets[i] & mask;
-            uint64_t size = (offsets[i] >> width & mask) - begin;
+            size_t size = copies.lengths[i];
+            const char *from = text + copies.offsets[i];
+            size_t space = copies.spaces[i];
             *next = ' ';
-            next += form_implies_space(previous, flags);
-            previous = flags;
-            if (G_LIKELY(size <= SHORT_SPELLING && begin < fast_end && !(flags & escaped))) {
-                memcpy(next, table.text.data + begin, SHORT_SPELLING);
-                next += size;
-                continue;
+            memcpy(next + space, from, PLACE_LENGTH + 1);
+            next += space + size;
+            if (G_UNLIKELY(!size)) {
+                out->length = (size_t)(next - out->data);
+                spell_slowly(table, forms[i], json, out);
+                next = buffer_reserve(out, room);
             }
-            out->length = (size_t)(next - out->data);
-            spell_slowly(known, forms[i], escaped, out);
-            next = buffer_reserve(out, room);
         }
         out->length = (size_t)(next - out->data);
     }
 }
 
-static void spell_codes(StoryReader *reader, const Segment *segment, Slice codes, uint8_t escaped,
-                        Buffer *out)
+static void spell_codes(StoryReader *reader, Slice codes, bool json, Buffer *out)
 {
-    FormTable table = segment_forms(segment);
-    uint32_t *forms = buffer_reserve(&reader->forms, codes.length * sizeof *forms);
-    size_t count = codes_decode(segment_info(segment)->stoppers, table.count, codes, forms);
-    spell_forms(&table, forms, count, escaped, out);
+    const FormTable *table = &reader->table;
+    reader->forms.length = 0;
+    size_t count = codes_decode(reader->stoppers, table->count, codes, &reader->forms);
+    spell_forms(table, BUFFER_ITEMS(&reader->forms, uint32_t), count, json, out);
+}
+
+static void turn_to(StoryReader *reader, const Segment *segment)
+{
+    reader->table = segment_forms(segment);
+    reader->stoppers = segment_info(segment)->stoppers;
 }
 
 void story_reader_text(StoryReader *reader, const Segment *segment, Slice codes, Buffer *out)
 {
-    spell_codes(reader, segment, codes, 0, out);
+    turn_to(reader, segment);
+    spell_codes(reader, codes, false, out);
 }
 
 StoryFrame story_reader_frame(StoryReader *reader, const Segment *segment, uint32_t story)
 {
+    /* The codes arrive from memory while the frame is decompressed. */
+    reader->codes = story_codes(segment, story);
+    story_prefetch(&reader->codes);
     StoryFrame stored = frame_reader_get(&reader->frames, segment, story);
     reader->title.length = reader->url.length = 0;
-    reader->codes = story_codes(segment, story);
     story_reader_text(reader, segment, reader->codes.title, &reader->title);
     slug_unpack(stored.url, (Slice){reader->title.data, reader->title.length}, &reader->url);
     return (StoryFrame){{reader->url.data, reader->url.length}, stored.frame};
 }
 
-/* Frames lie in a Buffer, so a vector may be read past their end. */
-static const char *next_marker(const char *at, const char *end)
+/* Copies up to the next marker, and returns where that is. Frames lie in a Buffer, so a vector may
+ * be read past their end. */
+static const char *copy_to_marker(const char *at, const char *end, Buffer *out)
 {
-    for (; at < end; at += LANES) {
-        uint64_t markers = lanes_mask(lanes_within(lanes_load(at), 0, FRAME_LAST));
-        if (markers)
-            return MIN(at + __builtin_ctzll(markers), end);
+    char *to = buffer_reserve(out, (size_t)(end - at));
+    size_t length = 0;
+    for (size_t run = LANES; run == LANES && at + length < end; length += run) {
+        Lanes bytes = lanes_load(at + length);
+        memcpy(to + length, &bytes, sizeof bytes);
+        run = (size_t)__builtin_ctzll(lanes_mask(lanes_within(bytes, 0, FRAME_LAST)) | 1U << LANES);
     }
-    return end;
+    length = MIN(length, (size_t)(end - at));
+    out->length += length;
+    return at + length;
 }
 
-static Slice label_value(StoryReader *reader, const Segment *segment, size_t index)
+static void spell_label(const StoryReader *reader, size_t index, Buffer *out)
 {
-    FormTable table = segment_forms(segment);
     Slice codes = reader->codes.labels;
-    uint32_t *forms = buffer_reserve(&reader->forms, codes.length * sizeof *forms);
-    size_t count = codes_decode(segment_info(segment)->stoppers, table.count, codes, forms);
-    return index < count ? analyser_label_of(form_spelling(&table, forms[index])).value
-                         : slice_of("");
+    uint32_t form = 0;
+    for (size_t i = 0; i <= index; i++)
+        if (!code_take(reader->stoppers, &codes, &form))
+            return;
+    Slice value = analyser_label_of(form_spelling(&reader->table, form)).value;
+    if (form_flags(&reader->table, form) & FORM_ESCAPED)
+        json_string_escape(value, out);
+    else
+        buffer_append(out, value.data, value.length);
 }
 
 void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t story, Buffer *out)
 {
+    int64_t instant = segment_time(segment, story);
     StoryFrame stored = story_reader_frame(reader, segment, story);
     const char *end = stored.frame.data + stored.frame.length;
     char time[CALENDAR_TEXT_SIZE];
-    calendar_format(segment_time(segment, story), NULL, time);
-    for (const char *at = stored.frame.data; at < end; at++) {
-        const char *plain = at;
-        at = next_marker(at, end);
-        buffer_append(out, plain, (size_t)(at - plain));
-        if (at == end)
-            break;
+    calendar_format(instant, NULL, time);
+    for (const char *at = stored.frame.data; (at = copy_to_marker(at, end, out)) < end; at++) {
         if (*at == FRAME_URL)
             json_string_escape(stored.url, out);
         else if (*at == FRAME_TITLE)
             json_string_escape((Slice){reader->title.data, reader->title.length}, out);
         else if (*at == FRAME_BODY)
-            spell_codes(reader, segment, reader->codes.body, FORM_ESCAPED, out);
+            spell_codes(reader, reader->codes.body, true, out);
         else if (*at == FRAME_DATE)
             buffer_append(out, time, FRAME_DATE_LENGTH);
         else if (*at == FRAME_CLOCK)
             buffer_append(out, time + FRAME_CLOCK_OFFSET, FRAME_CLOCK_LENGTH);
         else
-            json_string_escape(label_value(reader, segment, (size_t)(*at - FRAME_LABEL)), out);
+            spell_label(reader, (size_t)(*at - FRAME_LABEL), out);
     }
 }

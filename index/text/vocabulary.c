@@ -1,5 +1,6 @@
 #include "index/text/vocabulary.h"
 
+#include "index/json_string.h"
 #include "index/text/analyser.h"
 #include "index/text/scanner.h"
 #include "index/text/string_table.h"
@@ -104,7 +105,8 @@ uint32_t vocabulary_label(Vocabulary *vocabulary, Label label)
     if (form == vocabulary_form_count(vocabulary)) {
         GString *term = g_string_truncate(vocabulary->folded, 0);
         analyser_label_term(label, term);
-        describe(vocabulary, FORM_LABEL, (Slice){term->str, term->len});
+        uint8_t escaped = json_string_needs_escapes(label.value) ? FORM_ESCAPED : 0;
+        describe(vocabulary, FORM_LABEL | escaped, (Slice){term->str, term->len});
     }
     return form;
 }
