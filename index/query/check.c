@@ -18,10 +18,14 @@ static void derive(Node *node, Corpus corpus)
     node->has_words = is_phrase;
     node->plain = is_phrase ? phrase_is_plain(node, corpus) : !is_near && !node->has_tone;
     node->longest = is_phrase ? node->atom_count : node->slack;
+    node->all_terms = node->atom_count > 0 || is_near || node->kind == NODE_AND;
+    for (size_t i = 0; i < node->atom_count; i++)
+        node->all_terms &= node->atoms[i].kind == ATOM_TERM;
     for (size_t i = 0; i < node->child_count; i++) {
         Node *child = node->children[i];
         derive(child, corpus);
         node->plain &= child->plain;
+        node->all_terms &= child->all_terms;
         node->has_tone |= child->has_tone;
         node->has_words |= child->has_words && node->kind != NODE_NOT;
         node->longest =

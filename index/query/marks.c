@@ -188,14 +188,9 @@ static bool label_matches(Matcher *matcher, const Node *node)
     return false;
 }
 
-static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *context)
-{
-    return false;
-}
-
 static bool any_child_matches(Matcher *matcher, const Node *node)
 {
-    if (!spans_visit_phrases(matcher, node, matcher_text(matcher), stop_at_first, NULL))
+    if (spans_exist_of_phrases(matcher, node, matcher_text(matcher)))
         return true;
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i]->kind != NODE_PHRASE && story_matches(matcher, node->children[i]))
@@ -222,7 +217,7 @@ bool story_matches(Matcher *matcher, const Node *node)
                 return false;
         return true;
     default:
-        return !spans_visit(matcher, node, matcher_text(matcher), stop_at_first, NULL);
+        return spans_exist(matcher, node, matcher_text(matcher));
     }
 }
 

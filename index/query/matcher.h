@@ -39,6 +39,9 @@ typedef struct {
     size_t rarest;    /* NEAR: that child */
 } Plan;
 
+/* The codes of a token and of the gap beside it. */
+enum { TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX };
+
 /* A run of whole codes. */
 typedef struct {
     const char *begin;

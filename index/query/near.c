@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 enum {
-    TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX, /* with the gap beside it */
     FEW_OPERANDS = 3,                     /* these cannot reach one arrangement in many ways */
 };
 

@@ -53,7 +53,7 @@ static void measure_part(Statistics *statistics, Evaluator *evaluator, const Sna
         const uint32_t cuts[] = {0, info->stories};
         all.hits =
             stories_matching(&all.matcher, term->phrase, live, all.range, &evaluator->scratch);
-        selected_add_up(&all, cuts, 1, (Sums){.hits = &term->stories});
+        selected_add_up(&all, (Cuts){cuts, 1, NULL}, (Sums){.hits = &term->stories});
         evaluator->scratch.top = mark;
     }
     evaluator_vouch(evaluator, part->segment);

@@ -1,5 +1,6 @@
 #include "index/query/selected.h"
 
+#include "index/query/shortlist.h"
 #include "index/query/spans.h"
 #include "index/text/analyser.h"
 
@@ -29,12 +30,6 @@ static StorySet narrow(const Selected *selected, const Query *where, StorySet se
     return narrowed;
 }
 
-static bool is_rare_word(Matcher *matcher, const Node *node)
-{
-    return node->kind == NODE_PHRASE && node->plain && node->atoms->kind == ATOM_TERM &&
-           matcher_postings(matcher, node->atoms)->count <= LISTED_MAX;
-}
-
 static void select_stories(Selected *selected, Scope scope, const Selection *selection)
 {
     Matcher *matcher = &selected->matcher;
@@ -45,8 +40,8 @@ static void select_stories(Selected *selected, Scope scope, const Selection *sel
         selected->total = eligible = narrow(selected, selection->where, eligible);
     if (eligible.bound == 0)
         return;
-    if (scope.need == NEED_COUNTS && !eligible.bits && is_rare_word(matcher, root))
-        selected->listed = matcher_postings(matcher, root->atoms);
+    if (scope.need == NEED_COUNTS && !selected_is_ngrams(selected) && shortlist_suits(matcher, root))
+        selected->listed = shortlist_of(matcher, root, eligible.bits, selected->range, matcher->arena);
     else
         selected->hits =
             stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);
@@ -74,7 +69,7 @@ bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope
     selected->range = (StoryRange){segment_first_at(scope.segment, selection->range.from),
                                    segment_first_at(scope.segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
-    selected->listed = NULL;
+    selected->listed = (Numbers){NULL, 0};
     if (selected->range.begin >= selected->range.end) {
         evaluator_vouch(evaluator, scope.segment);
         return false;

@@ -2,20 +2,16 @@
 #pragma once
 
 #include "index/bitmap.h"
+#include "index/query/histogram.h"
 #include "index/query/stories.h"
 #include "index/query/tally.h"
-
-/* Up to this many stories are counted sooner from their list than from a bitmap. */
-enum {
-    LISTED_MAX = 512
-};
 
 typedef struct {
     Matcher matcher; /* of the query */
     StoryRange range;
     StorySet hits;
     StorySet total;         /* `bits` is NULL for all in the range; empty unless asked for */
-    const Postings *listed; /* for NEED_COUNTS, a rare word's list may stand in for `hits` */
+    Numbers listed; /* for NEED_COUNTS, this may stand in for `hits` */
 } Selected;
 
 typedef enum {
@@ -84,9 +80,9 @@ typedef struct {
     ToneSum *tone;
 } Sums;
 
-/* intervals.c: adds the stories from cuts[i] up to cuts[i + 1] to element i of the sums, for each i
- * below `count`. The cuts never fall, and lie within the range. */
-void selected_add_up(Selected *selected, const uint32_t *cuts, size_t count, Sums sums);
+/* intervals.c: adds the stories of each interval to its element of the sums. Together the intervals
+ * are the range. */
+void selected_add_up(Selected *selected, Cuts cuts, Sums sums);
 
 /* intervals.c: the same for the buckets that the segment overlaps. The sums are by bucket. */
 void selected_add_buckets(Selected *selected, const Buckets *buckets, Sums sums);

@@ -1,11 +1,14 @@
 #include "index/query/sift.h"
 
 #include "index/bitmap.h"
+#include "index/query/screen.h"
 #include "index/query/spans.h"
 
 enum {
     BATCH = 256,
+    LISTED_AT_ONCE = 4 * BATCH,
     READ_AHEAD = 4,
+    SCREENED_MIN = 2, /* one story is read as soon as a screen is set up */
     PAIRS_MAX = 8,  /* more would rule out hardly any further story */
     PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
 };
@@ -52,7 +55,7 @@ static void find_pairs(Matcher *matcher, const Node *node, Pairs *pairs)
 /* Keeps those of a batch that may hold the pair, and returns how many. */
 static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *batch, size_t count)
 {
-    bool may_hold[BATCH + MEMBERS_SURPLUS];
+    bool may_hold[BATCH];
     memset(may_hold, false, count);
     for (size_t choice = 0; choice < pair->count; choice++)
         stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice],
@@ -65,46 +68,57 @@ static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *b
     return kept;
 }
 
-/* Sets the bits of those that match, and returns how many. While one is read, a later one is on its
- * way from memory. */
+/* Writes those that match to `matches`, which is not after `batch`, and returns how many. While one
+ * is read, a later one is on its way from memory. */
 static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
-                         uint64_t *stories)
+                         uint32_t *matches)
 {
-    StoryCodes codes[BATCH + MEMBERS_SURPLUS];
+    StoryCodes codes[BATCH];
+    matcher_prepare(matcher);
     stories_codes(matcher->segment, batch, count, codes);
-    size_t matches = 0;
+    Screen screen;
+    bool screened = count >= SCREENED_MIN && screen_init(&screen, matcher, node);
+    size_t kept = 0;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
             story_prefetch(&codes[fetched]);
-        matcher->story = batch[i];
+        matches[kept] = matcher->story = batch[i];
         matcher->codes = codes[i];
-        uint64_t found = story_matches(matcher, node);
-        stories[batch[i] / BITMAP_WORD_BITS] |= found << batch[i] % BITMAP_WORD_BITS;
-        matches += found;
+        kept += screened ? screen_matches(&screen, matcher, node) : story_matches(matcher, node);
     }
-    return matches;
+    return kept;
+}
+
+size_t stories_sift_list(Matcher *matcher, const Node *node, uint32_t *stories, size_t count)
+{
+    Pairs pairs;
+    pairs.count = 0;
+    if (count > 0 && segment_has_pairs(matcher->segment))
+        find_pairs(matcher, node, &pairs);
+    size_t kept = 0;
+    for (size_t done = 0; done < count; done += BATCH) {
+        size_t left = MIN(count - done, BATCH);
+        if (!evaluator_spend(matcher->evaluator, left * WORK_STEP))
+            break;
+        for (size_t i = 0; i < pairs.count; i++)
+            left = keep_holders(matcher->segment, &pairs.pairs[i], stories + done, left);
+        if (left > 0)
+            kept += read_batch(matcher, node, stories + done, left, stories + kept);
+    }
+    return kept;
 }
 
 size_t stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
 {
-    uint32_t batch[BATCH + MEMBERS_SURPLUS];
-    size_t count = members_take(stories, &range, BATCH, batch);
-    if (count == 0)
-        return 0;
-    Pairs pairs;
-    pairs.count = 0;
-    find_pairs(matcher, node, &pairs);
+    uint32_t listed[LISTED_AT_ONCE + MEMBERS_SURPLUS];
     size_t matches = 0;
-    for (; count > 0 && evaluator_spend(matcher->evaluator, count * WORK_STEP);
-         count = members_take(stories, &range, BATCH, batch)) {
+    while (range.begin < range.end && !matcher->evaluator->failure) {
+        size_t count = members_take(stories, &range, LISTED_AT_ONCE, listed);
         for (size_t i = 0; i < count; i++)
-            bitmap_clear(stories, batch[i]);
-        for (size_t i = 0; i < pairs.count; i++)
-            count = keep_holders(matcher->segment, &pairs.pairs[i], batch, count);
-        if (count > 0) {
-            matcher_prepare(matcher);
-            matches += read_batch(matcher, node, batch, count, stories);
-        }
+            bitmap_clear(stories, listed[i]);
+        count = stories_sift_list(matcher, node, listed, count);
+        bitmap_set_all(stories, listed, count);
+        matches += count;
     }
     return matches;
 }

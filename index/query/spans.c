@@ -133,6 +133,21 @@ bool spans_visit(Matcher *matcher, const Node *node, Span region, SpanVisitor vi
     }
 }
 
+static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *context)
+{
+    return false;
+}
+
+bool spans_exist(Matcher *matcher, const Node *node, Span region)
+{
+    return !spans_visit(matcher, node, region, stop_at_first, NULL);
+}
+
+bool spans_exist_of_phrases(Matcher *matcher, const Node *node, Span region)
+{
+    return !spans_visit_phrases(matcher, node, region, stop_at_first, NULL);
+}
+
 bool spans_append(Span match, void *buffer)
 {
     BUFFER_PUSH((Buffer *)buffer, Span, match);

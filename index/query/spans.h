@@ -15,6 +15,12 @@ bool spans_visit(Matcher *matcher, const Node *node, Span region, SpanVisitor vi
 bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
                          void *context);
 
+/* Whether spans_visit finds any. */
+bool spans_exist(Matcher *matcher, const Node *node, Span region);
+
+/* The same for spans_visit_phrases. */
+bool spans_exist_of_phrases(Matcher *matcher, const Node *node, Span region);
+
 /* A visitor that appends to the Buffer that is its context. */
 bool spans_append(Span match, void *buffer);
 

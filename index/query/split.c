@@ -79,7 +79,7 @@ static void add_segment(Selected *selected, void *context)
     const Segment *segment = matcher->segment;
     matcher_prepare(matcher);
     uint64_t *labelled = ARENA_ZEROS(matcher->arena, uint64_t, bitmap_words(matcher->stories));
-    uint32_t *stories = ARENA_ARRAY(matcher->arena, uint32_t, matcher->stories);
+    uint32_t *stories = ARENA_ARRAY(matcher->arena, uint32_t, matcher->stories + POSTINGS_SURPLUS);
     TermRange terms = field_values(segment, split->field);
     for (uint32_t term = terms.begin; term < terms.end; term++) {
         Postings postings = dictionary_postings(segment, term);
@@ -88,8 +88,7 @@ static void add_segment(Selected *selected, void *context)
         Slice form = form_spelling(&matcher->forms, dictionary_form(segment, term, 0));
         Value *value = find_value(split, analyser_label_of(dictionary_text(segment, term)).value,
                                   analyser_label_of(form).value);
-        postings_list(&postings, stories);
-        for (size_t i = 0; i < postings.count; i++) {
+        for (size_t i = 0, count = postings_list(&postings, stories); i < count; i++) {
             bitmap_set(labelled, stories[i]);
             add_story(split, selected, value, stories[i]);
         }

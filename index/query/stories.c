@@ -1,6 +1,7 @@
 #include "index/query/stories.h"
 
 #include "index/bitmap.h"
+#include "index/query/shortlist.h"
 #include "index/query/sift.h"
 #include "index/vector.h"
 
@@ -282,9 +283,23 @@ static size_t confirm(Matcher *matcher, const Node *node, StoryRange range, uint
     return bound;
 }
 
+static StorySet match_by_list(Matcher *matcher, const Node *node, const uint64_t *among,
+                              StoryRange range, uint64_t *room)
+{
+    Arena *scratch = &matcher->evaluator->scratch;
+    ArenaMark mark = scratch->top;
+    Numbers stories = shortlist_of(matcher, node, among, range, scratch);
+    if (stories.count > 0)
+        bitmap_set_all(cleared(matcher, room), stories.items, stories.count);
+    scratch->top = mark;
+    return (StorySet){room, stories.count};
+}
+
 static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
                       uint64_t *room)
 {
+    if (shortlist_suits(matcher, node))
+        return match_by_list(matcher, node, among, range, room);
     StorySet set = restrict_to(matcher, candidates_of(matcher, node, room),
                                (StorySet){among, matcher->stories}, room);
     if (set.bound == 0 || node->plain)

@@ -3,7 +3,7 @@
 static void add_whole(Selected *selected, void *sums)
 {
     const uint32_t cuts[] = {selected->range.begin, selected->range.end};
-    selected_add_up(selected, cuts, 1, *(const Sums *)sums);
+    selected_add_up(selected, (Cuts){cuts, 1, NULL}, *(const Sums *)sums);
 }
 
 bool tally_snapshot(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,

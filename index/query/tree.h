@@ -84,6 +84,7 @@ struct Node {
     bool plain;     /* postings alone decide it */
     bool has_words; /* a match may mark words of the text */
     bool has_tone;
+    bool all_terms; /* its candidates are the stories that hold each of some terms */
     size_t longest; /* tokens that a match can cover */
 };
 

@@ -1,6 +1,7 @@
 #include "index/segment/codebook.h"
 
 #include "index/json_string.h"
+#include "index/segment/term_key.h"
 #include "index/sort.h"
 
 void codebook_clear(Codebook *book)
@@ -65,13 +66,6 @@ static void assign_codes(Codebook *book, const Vocabulary *vocabulary, SegmentIn
             (FormCode){code_of(info->stoppers, rank), terms[ranked[rank].item]};
 }
 
-static uint64_t leading_bytes(Slice text)
-{
-    uint64_t bytes = 0;
-    memcpy(&bytes, text.data, MIN(text.length, sizeof bytes));
-    return GUINT64_FROM_BE(bytes);
-}
-
 static int compare_terms(const void *a, const void *b, void *vocabulary)
 {
     return slice_compare(vocabulary_term_text(vocabulary, ((const SortEntry *)a)->item),
@@ -89,7 +83,7 @@ static void number_terms(Codebook *book, Vocabulary *vocabulary, SegmentInfo *in
             continue;
         Slice text = vocabulary_term_text(vocabulary, term);
         uses[term] = (TermUse){pair_term_hash(text), UINT32_MAX, 0, 1};
-        BUFFER_PUSH(&book->sorted, SortEntry, (SortEntry){leading_bytes(text), term});
+        BUFFER_PUSH(&book->sorted, SortEntry, (SortEntry){term_key_padded(text), term});
     }
     sort_entries(&book->sorted, &book->spare);
     sort_ties(&book->sorted, compare_terms, vocabulary);
@@ -108,6 +102,11 @@ static uint64_t *new_column(Buffer *buffer, size_t count)
 static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
 {
     uint32_t count = file->header.info.terms;
+    file_writer_begin(file, SECTION_TERM_KEYS);
+    for (uint32_t i = TERMS_A_KEY - 1; i < count; i += TERMS_A_KEY)
+        BUFFER_PUSH(&file->out, uint64_t, BUFFER_ITEMS(&book->sorted, SortEntry)[i].key);
+    file_writer_end(file);
+
     uint64_t *offsets = new_column(&book->numbers, count + 1);
     file_writer_begin(file, SECTION_TERM_TEXT);
     for (uint32_t i = 0; i < count; i++) {

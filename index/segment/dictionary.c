@@ -2,6 +2,7 @@
 
 #include "index/segment/postings.h"
 #include "index/segment/sections.h"
+#include "index/segment/term_key.h"
 #include "index/vector.h"
 
 Slice dictionary_text(const Segment *segment, uint32_t term)
@@ -9,50 +10,63 @@ Slice dictionary_text(const Segment *segment, uint32_t term)
     return section_item(segment, SECTION_TERM_TEXT, SECTION_TERM_OFFSETS, term);
 }
 
-/* Up to eight leading bytes, as a number that sorts as they do. Eight can be read. */
-static inline uint64_t leading_bytes(Slice padded)
+/* How many of `count` keys are below `wanted`. */
+ALWAYS_INLINE uint32_t keys_below(const uint64_t *keys, uint32_t count, uint64_t wanted)
 {
-    uint64_t bytes;
-    memcpy(&bytes, padded.data, sizeof bytes);
-    uint64_t absent = padded.length < sizeof bytes ? UINT64_MAX >> CHAR_BIT * padded.length : 0;
-    return GUINT64_FROM_BE(bytes) & ~absent;
+    const uint64_t *found = keys;
+    for (uint32_t left = count; left > 1; left -= left / 2)
+        found = found[left / 2] < wanted ? found + left / 2 : found;
+    return count ? (uint32_t)(found - keys) + (*found < wanted) : 0;
 }
 
-/* The first term from `begin` on that neither sorts before `text` nor, if `past_prefixed`, starts
- * with it. */
-VECTOR_CLONES static uint32_t search(const Segment *segment, uint32_t begin, Slice text,
-                                     bool past_prefixed)
+/* The terms whose keys may lie from `least` to `most`. This reads a few pages that lie together,
+ * where a search of all terms would read one for nearly every step. */
+ALWAYS_INLINE TermRange terms_between(const Segment *segment, uint64_t least, uint64_t most)
 {
-    char padded[sizeof(uint64_t)] = {0};
-    if (text.length)
-        memcpy(padded, text.data, MIN(text.length, sizeof padded));
-    uint64_t wanted = leading_bytes((Slice){padded, text.length});
-    uint32_t end = segment->header.info.terms;
-    while (begin < end) {
-        uint32_t middle = begin + (end - begin) / 2;
+    Slice section = section_whole(segment, SECTION_TERM_KEYS);
+    const uint64_t *keys = (const uint64_t *)(const void *)section.data;
+    uint32_t terms = segment->header.info.terms;
+    uint32_t count = (uint32_t)MIN(section.length / sizeof *keys, terms / TERMS_A_KEY);
+    uint32_t first = keys_below(keys, count, least);
+    uint32_t last = first;
+    if (last < count && keys[last] <= most)
+        last = most == UINT64_MAX ? count : keys_below(keys, count, most + 1);
+    return (TermRange){first * TERMS_A_KEY, last < count ? (last + 1) * TERMS_A_KEY : terms};
+}
+
+/* The first of `range` that neither sorts before `text` nor, if `past_prefixed`, starts with it. */
+ALWAYS_INLINE uint32_t search(const Segment *segment, TermRange range, Slice text, uint64_t wanted,
+                              bool past_prefixed)
+{
+    while (range.begin < range.end) {
+        uint32_t middle = range.begin + (range.end - range.begin) / 2;
         Slice found = section_item(segment, SECTION_TERM_TEXT, SECTION_TERM_OFFSETS, middle);
         found.length = past_prefixed ? MIN(found.length, text.length) : found.length;
-        uint64_t leading = leading_bytes(found);
-        if (leading != wanted ? leading < wanted : slice_compare(found, text) < past_prefixed)
-            begin = middle + 1;
+        uint64_t key = term_key_padded(found);
+        if (key != wanted ? key < wanted : slice_compare(found, text) < past_prefixed)
+            range.begin = middle + 1;
         else
-            end = middle;
+            range.end = middle;
     }
-    return begin;
+    return range.begin;
 }
 
-uint32_t dictionary_find(const Segment *segment, Slice text)
+VECTOR_CLONES uint32_t dictionary_find(const Segment *segment, Slice text)
 {
-    uint32_t term = search(segment, 0, text, false);
+    uint64_t key = term_key(text);
+    uint32_t term = search(segment, terms_between(segment, key, key), text, key, false);
     bool found =
         term < segment->header.info.terms && slice_equal(dictionary_text(segment, term), text);
     return found ? term : TERM_NONE;
 }
 
-TermRange dictionary_prefixed(const Segment *segment, Slice prefix)
+VECTOR_CLONES TermRange dictionary_prefixed(const Segment *segment, Slice prefix)
 {
-    uint32_t begin = search(segment, 0, prefix, false);
-    return (TermRange){begin, search(segment, begin, prefix, true)};
+    uint64_t key = term_key(prefix);
+    TermRange range = terms_between(segment, key, key | term_key_absent(prefix.length));
+    range.begin = search(segment, range, prefix, key, false);
+    range.end = search(segment, range, prefix, key, true);
+    return range;
 }
 
 Slice dictionary_texts(const Segment *segment, TermRange terms)

@@ -33,6 +33,7 @@ typedef struct {
     const uint64_t *bitmap; /* for a dense term, else NULL */
     const uint8_t *packed;  /* the rest is private */
     uint32_t stories;
+    uint32_t low_bits;
 } Postings;
 
 Postings dictionary_postings(const Segment *segment, uint32_t term);
@@ -40,5 +41,10 @@ Postings dictionary_postings(const Segment *segment, uint32_t term);
 /* Adds them to a bitmap with a bit for each of the segment's stories. */
 void postings_add_to(const Postings *postings, uint64_t *bitmap);
 
-/* Writes `postings->count` numbers in rising order, each below the number of stories. */
-void postings_list(const Postings *postings, uint32_t *stories);
+/* Writes them in rising order and returns how many. `stories` has room for this many more. */
+enum { POSTINGS_SURPLUS = 64 };
+size_t postings_list(const Postings *postings, uint32_t *stories);
+
+/* Moves those of `stories`, which rise, that are among them to the front, and returns how many.
+ * There is at least one posting. `room` is a bitmap to work in. */
+size_t postings_keep(const Postings *postings, uint32_t *stories, size_t count, uint64_t *room);

@@ -67,6 +67,11 @@ uint32_t story_weight(const Segment *segment, uint32_t story)
     return (uint32_t)section_value(segment, SECTION_WEIGHTS, story);
 }
 
+bool segment_has_pairs(const Segment *segment)
+{
+    return segment->header.sections[SECTION_PAIRS].length > 0;
+}
+
 uint32_t pair_term_hash(Slice term)
 {
     return (uint32_t)XXH3_64bits(term.data, term.length);
@@ -75,10 +80,6 @@ uint32_t pair_term_hash(Slice term)
 VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
                                      uint32_t first, uint32_t second, bool *may_hold)
 {
-    if (!segment->header.sections[SECTION_PAIRS].length) {
-        memset(may_hold, true, count);
-        return;
-    }
     size_t all = segment->header.info.stories;
     Column offsets = section_column(segment, SECTION_PAIR_OFFSETS, all + 1);
     for (size_t i = 0; i < count; i++) {

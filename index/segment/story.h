@@ -18,11 +18,13 @@ StoryCodes story_codes(const Segment *segment, uint32_t story);
 void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
                    StoryCodes *codes);
 
+enum { STORY_PREFETCHED_BYTES = 1024 };
+
 /* Asks for the start of the text, so that it is in the cache when it is read. */
 static inline void story_prefetch(const StoryCodes *codes)
 {
-    enum { CACHE_LINE = 64, PREFETCHED_BYTES = 32 * CACHE_LINE };
-    size_t length = MIN(codes->title.length + codes->body.length, PREFETCHED_BYTES);
+    enum { CACHE_LINE = 64 };
+    size_t length = MIN(codes->title.length + codes->body.length, STORY_PREFETCHED_BYTES);
     for (size_t offset = 0; offset < length + CACHE_LINE; offset += CACHE_LINE)
         __builtin_prefetch(codes->title.data + offset);
 }
@@ -44,6 +46,7 @@ StoryTone story_tone(const Segment *segment, uint32_t story);
 /* Sets `may_hold` for each of some stories, unless the two terms, given as pair_term_hash of their
  * text, are never consecutive tokens of it. Short stories have no filter, and always may. */
 uint32_t pair_term_hash(Slice term);
+bool segment_has_pairs(const Segment *segment);
 void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
                        uint32_t first, uint32_t second, bool *may_hold);
 

@@ -67,6 +67,12 @@ static void write_hours(DraftMonth month, FileWriter *file)
         BUFFER_PUSH(&file->out, uint32_t, story);
     }
     file_writer_end(file);
+
+    file_writer_begin(file, SECTION_HOUR_GUIDE);
+    for (story = 0; story < month.count; story += HOUR_GUIDE_STORIES)
+        BUFFER_PUSH(&file->out, uint16_t,
+                    (uint16_t)((month.stories[story]->time - hours.start) / SEGMENT_HOUR_MS));
+    file_writer_end(file);
 }
 
 static uint64_t story_number(const DraftStory *story, SectionName column, const SegmentInfo *info)

@@ -31,7 +31,8 @@ enum {
     VOCABULARY_NO_TERM = 0
 };
 
-/* What these return is valid until the vocabulary next grows. The arrays are indexed by form. */
+/* What these return is valid until the vocabulary next grows. The arrays are indexed by form,
+ * and BUFFER_SLACK bytes past a text can be read. */
 const uint8_t *vocabulary_flags(const Vocabulary *vocabulary);
 const uint32_t *vocabulary_terms(const Vocabulary *vocabulary);
 Slice vocabulary_spelling(const Vocabulary *vocabulary, uint32_t form);

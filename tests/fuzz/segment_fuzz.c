@@ -29,12 +29,14 @@ static void read_terms(const Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
     g_autofree uint64_t *bitmap = g_new0(uint64_t, bitmap_words(info->stories));
-    g_autofree uint32_t *list = g_new(uint32_t, info->stories);
+    g_autofree uint32_t *list = g_new(uint32_t, info->stories + POSTINGS_SURPLUS);
     for (uint32_t term = 0; term < info->terms; term++) {
         Postings postings = dictionary_postings(segment, term);
         postings_add_to(&postings, bitmap);
-        postings_list(&postings, list);
-        for (uint32_t i = 0; i < postings.count; i++)
+        size_t count = postings_list(&postings, list);
+        if (count)
+            count = postings_keep(&postings, list, term % 2 ? count : 1, bitmap);
+        for (size_t i = 0; i < count; i++)
             g_assert(list[i] < info->stories);
         if (dictionary_form_count(segment, term))
             g_assert(dictionary_form(segment, term, 0) < info->forms);
