@@ -202,7 +202,6 @@ VECTOR_512 static bool search_512(const Screen *screen, const Matcher *matcher, 
     const char *first = NULL;
     uint64_t led = ~UINT64_C(1);
     for (const char *block = text.begin; block < text.end; block += WIDE_BYTES, led = UINT64_MAX) {
-        __builtin_prefetch(block + STORY_PREFETCHED_BYTES);
         uint64_t places = _mm512_test_epi8_mask(
             _mm512_and_si512(look_up(screen->last, _mm512_loadu_si512(block)), anchor_lanes),
             look_up(screen->middle, leading_bytes(screen, block - 1, led)));

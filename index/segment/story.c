@@ -35,7 +35,6 @@ VECTOR_CLONES void stories_codes(const Segment *segment, const uint32_t *stories
         size_t story = MIN(stories[i], all - 1);
         Slice rest = section_range(segment, SECTION_CODES, column_get(offsets, story),
                                    column_get(offsets, story + 1));
-        __builtin_prefetch(rest.data);
         take_tone(&rest, column_get(sentences, story));
         codes[i].labels = take(&rest, column_get(labels, story));
         codes[i].title = take(&rest, column_get(titles, story));

@@ -18,13 +18,11 @@ StoryCodes story_codes(const Segment *segment, uint32_t story);
 void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
                    StoryCodes *codes);
 
-enum { STORY_PREFETCHED_BYTES = 1024 };
-
-/* Asks for the start of the text, so that it is in the cache when it is read. */
+/* Asks for the start of the text ahead of time. The processor fetches the rest as it is read. */
 static inline void story_prefetch(const StoryCodes *codes)
 {
-    enum { CACHE_LINE = 64 };
-    size_t length = MIN(codes->title.length + codes->body.length, STORY_PREFETCHED_BYTES);
+    enum { CACHE_LINE = 64, PREFETCHED_BYTES = 4 * CACHE_LINE };
+    size_t length = MIN(codes->title.length + codes->body.length, PREFETCHED_BYTES);
     for (size_t offset = 0; offset < length + CACHE_LINE; offset += CACHE_LINE)
         __builtin_prefetch(codes->title.data + offset);
 }

@@ -174,8 +174,8 @@ static void assert_postings(const Segment *segment, const char *text, GArray *ex
 
     Postings postings = dictionary_postings(segment, term);
     assert_int_equal(postings.count, expected->len);
-    g_autofree uint32_t *list = g_new(uint32_t, postings.count);
-    postings_list(&postings, list);
+    g_autofree uint32_t *list = g_new(uint32_t, postings.count + POSTINGS_SURPLUS);
+    assert_int_equal(postings_list(&postings, list), postings.count);
     assert_memory_equal(list, expected->data, postings.count * sizeof *list);
 
     uint32_t stories = segment_info(segment)->stories;
