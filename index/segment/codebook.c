@@ -61,9 +61,11 @@ static void assign_codes(Codebook *book, const Vocabulary *vocabulary, SegmentIn
 
     const uint32_t *terms = vocabulary_terms(vocabulary);
     FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
-    for (uint32_t rank = 0; rank < info->forms; rank++)
-        codes[ranked[rank].item] =
-            (FormCode){code_of(info->stoppers, rank), terms[ranked[rank].item]};
+    for (uint32_t rank = 0; rank < info->forms; rank++) {
+        uint32_t term = terms[ranked[rank].item];
+        codes[ranked[rank].item] = (FormCode){code_of(info->stoppers, rank), term,
+                                              pair_term_hash(vocabulary_term_text(vocabulary, term))};
+    }
 }
 
 static int compare_terms(const void *a, const void *b, void *vocabulary)
@@ -82,7 +84,7 @@ static void number_terms(Codebook *book, Vocabulary *vocabulary, SegmentInfo *in
         if (term == VOCABULARY_NO_TERM || uses[term].number)
             continue;
         Slice text = vocabulary_term_text(vocabulary, term);
-        uses[term] = (TermUse){pair_term_hash(text), UINT32_MAX, 0, 1};
+        uses[term] = (TermUse){UINT32_MAX, 0, 1};
         BUFFER_PUSH(&book->sorted, SortEntry, (SortEntry){term_key_padded(text), term});
     }
     sort_entries(&book->sorted, &book->spare);

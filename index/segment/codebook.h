@@ -11,10 +11,10 @@
 typedef struct {
     Code code;
     uint32_t term; /* the vocabulary's */
+    uint32_t pair_hash;
 } FormCode;
 
 typedef struct {
-    uint32_t pair_hash;
     uint32_t last_story; /* these two are for the caller, and start as UINT32_MAX and 0 */
     uint32_t story_count;
     uint32_t number; /* in the segment, plus one; 0 if it is not used there */

@@ -85,11 +85,11 @@ VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *sto
         size_t story = MIN(stories[i], all - 1);
         uint32_t begin = (uint32_t)column_get(offsets, story);
         uint32_t words = (uint32_t)column_get(offsets, story + 1) - begin;
-        FilterProbe probe = pair_probe(first, second, words);
+        uint32_t bit = pair_bit(first, second, words);
         uint32_t word = UINT32_MAX;
         if (words)
-            section_copy(segment, SECTION_PAIRS, (size_t)begin + probe.word, &word, sizeof word);
-        may_hold[i] |= (word & probe.bits) == probe.bits;
+            section_copy(segment, SECTION_PAIRS, (size_t)begin + bit / FILTER_WORD_BITS, &word, sizeof word);
+        may_hold[i] |= word >> bit % FILTER_WORD_BITS & 1;
     }
 }
 

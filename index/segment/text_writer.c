@@ -11,7 +11,7 @@ static_assert(SECTION_CODE_OFFSETS + TEXT_PAIR_OFFSETS == SECTION_PAIR_OFFSETS,
 void text_writer_clear(TextWriter *writer)
 {
     codebook_clear(&writer->book);
-    buffer_clear(&writer->tokens);
+    buffer_clear(&writer->hashes);
     buffer_clear(&writer->distinct_counts);
     buffer_clear(&writer->pairs);
     buffer_clear(&writer->cursors);
@@ -19,83 +19,75 @@ void text_writer_clear(TextWriter *writer)
         buffer_clear(&writer->columns[i]);
 }
 
-/* Appends the codes of `forms` to `out` and their terms to the tokens. Returns the bytes of code.
- */
-ALWAYS_INLINE size_t encode(TextWriter *writer, const uint32_t *forms, size_t count, Buffer *out)
+/* One story on its way into codes. Its distinct terms take the place of its forms. */
+typedef struct {
+    uint32_t story;
+    const uint32_t *forms;
+    char *codes;
+    uint32_t *hashes; /* of its tokens' terms, for the filter of pairs */
+    uint32_t *distinct;
+} Encoder;
+
+/* Takes `count` forms, and returns their bytes of code. Nothing here has a branch to mispredict. */
+ALWAYS_INLINE size_t encode(const Codebook *book, Encoder *encoder, size_t count)
 {
-    const FormCode *codes = BUFFER_ITEMS(&writer->book.codes, FormCode);
-    char *bytes = buffer_reserve(out, count * CODE_BYTES_MAX);
-    uint32_t *tokens = buffer_reserve(&writer->tokens, count * sizeof *tokens);
-    size_t length = 0;
-    size_t token_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const FormCode *form = &codes[forms[i]];
-        uint32_t term = form->term;
-        size_t code_length = form->code.length;
-        memcpy(bytes + length, &form->code, sizeof form->code);
-        length += code_length;
-        tokens[token_count] = term;
-        token_count += term != VOCABULARY_NO_TERM;
+    const FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
+    TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
+    Encoder at = *encoder;
+#pragma GCC unroll 2
+    for (const uint32_t *end = at.forms + count; at.forms < end; at.forms++) {
+        FormCode form = codes[*at.forms];
+        memcpy(at.codes, &codes[*at.forms].code, sizeof form.code);
+        at.codes += form.code.length;
+        *at.hashes = form.pair_hash;
+        at.hashes += form.term != VOCABULARY_NO_TERM;
+        TermUse use = uses[form.term];
+        uint32_t is_new = use.last_story != at.story;
+        uses[form.term].last_story = at.story;
+        uses[form.term].story_count = use.story_count + is_new;
+        *at.distinct = form.term;
+        at.distinct += is_new;
     }
-    out->length += length;
-    writer->tokens.length += token_count * sizeof *tokens;
+    size_t length = (size_t)(at.codes - encoder->codes);
+    *encoder = at;
     return length;
 }
 
-/* They take the place of the story's forms, which have been encoded. */
-ALWAYS_INLINE void note_distinct_terms(TextWriter *writer, uint32_t story, uint32_t *distinct)
-{
-    TermUse *uses = BUFFER_ITEMS(&writer->book.uses, TermUse);
-    const uint32_t *tokens = BUFFER_ITEMS(&writer->tokens, uint32_t);
-    size_t count = BUFFER_COUNT(&writer->tokens, uint32_t);
-    size_t found = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t term = tokens[i];
-        distinct[found] = term;
-        found += uses[term].last_story != story;
-        uses[term].last_story = story;
-    }
-    for (size_t i = 0; i < found; i++)
-        uses[distinct[i]].story_count++;
-    BUFFER_PUSH(&writer->distinct_counts, uint32_t, (uint32_t)found);
-}
-
-ALWAYS_INLINE void note_pairs(TextWriter *writer, const uint32_t *tokens, uint32_t count)
+/* Overwrites the hashes. */
+ALWAYS_INLINE void note_pairs(TextWriter *writer, uint32_t *hashes, uint32_t count)
 {
     uint32_t words = pair_filter_words(count);
     if (!words)
         return;
-    const TermUse *uses = BUFFER_ITEMS(&writer->book.uses, TermUse);
     uint32_t *filter = buffer_append_zeros(&writer->pairs, words * sizeof *filter);
-    uint32_t previous = uses[tokens[0]].pair_hash;
-    for (uint32_t i = 1; i < count; i++) {
-        uint32_t current = uses[tokens[i]].pair_hash;
-        FilterProbe probe = pair_probe(previous, current, words);
-        filter[probe.word] |= probe.bits;
-        previous = current;
-    }
+    for (size_t i = 0; i + 1 < count; i++)
+        hashes[i] = pair_bit(hashes[i], hashes[i + 1], words);
+#pragma GCC unroll 4
+    for (size_t i = 0; i + 1 < count; i++)
+        filter[hashes[i] / FILTER_WORD_BITS] |= 1U << hashes[i] % FILTER_WORD_BITS;
 }
 
 VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint32_t number,
                                       FileWriter *file)
 {
     const DraftStory *story = month.stories[number];
-    uint32_t *labels = draft_forms(month.draft, story);
-    const uint32_t *title = labels + story->label_count;
+    size_t length = draft_story_length(story);
+    uint32_t *forms = draft_forms(month.draft, story);
+    Encoder encoder = {number, forms, buffer_reserve(&file->out, length * CODE_BYTES_MAX),
+                       buffer_reserve(&writer->hashes, length * sizeof(uint32_t)), forms};
+    BUFFER_ITEMS(&writer->book.uses, TermUse)[VOCABULARY_NO_TERM].last_story = number;
     uint64_t row[TEXT_COLUMN_COUNT];
-
-    writer->tokens.length = 0;
-    row[TEXT_LABEL_LENGTHS] = encode(writer, labels, story->label_count, &file->out);
-    size_t label_terms = BUFFER_COUNT(&writer->tokens, uint32_t);
-    row[TEXT_TITLE_LENGTHS] = encode(writer, title, story->title_count, &file->out);
-    encode(writer, title + story->title_count, story->body_count, &file->out);
+    row[TEXT_LABEL_LENGTHS] = encode(&writer->book, &encoder, story->label_count);
+    uint32_t *hashes = encoder.hashes;
+    row[TEXT_TITLE_LENGTHS] = encode(&writer->book, &encoder, story->title_count);
+    encode(&writer->book, &encoder, story->body_count);
+    file->out.length = (size_t)(encoder.codes - file->out.data);
     buffer_append(&file->out, month.draft->tones.data + story->first_tone, story->tone_count);
+    BUFFER_PUSH(&writer->distinct_counts, uint32_t, (uint32_t)(encoder.distinct - forms));
 
-    uint32_t words = (uint32_t)(BUFFER_COUNT(&writer->tokens, uint32_t) - label_terms);
-    note_distinct_terms(writer, number, labels);
-    note_pairs(writer, BUFFER_ITEMS(&writer->tokens, uint32_t) + label_terms, words);
+    uint32_t words = (uint32_t)(encoder.hashes - hashes);
+    note_pairs(writer, hashes, words);
     file->header.info.words += words;
-
     row[TEXT_CODE_OFFSETS] = file_writer_position(file);
     row[TEXT_SENTENCE_COUNTS] = story->tone_count;
     row[TEXT_WORD_COUNTS] = words;

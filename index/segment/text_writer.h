@@ -17,7 +17,7 @@ enum {
 /* Zero it to begin, and keep it to reuse its memory. */
 typedef struct {
     Codebook book;
-    Buffer tokens;          /* uint32_t: the terms of one story, in order */
+    Buffer hashes;          /* uint32_t: those of one story's terms, in order */
     Buffer distinct_counts; /* uint32_t: how many terms each story has */
     Buffer pairs;
     Buffer cursors; /* PostingsCursor, by the vocabulary's term */

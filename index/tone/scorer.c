@@ -8,6 +8,7 @@
 #include <math.h>
 
 typedef float Sums __attribute__((vector_size(16)));
+typedef int32_t Whole __attribute__((vector_size(16)));
 
 /* Past this a lean or strength changes no score, and its exponential could overflow. */
 #define LOGIT_MAX 30.0F
@@ -20,25 +21,23 @@ enum {
     BLOCK_PIECES = 64, /* so many cannot overflow a lane: see TONE_WORD_WEIGHT_MAX */
 };
 
-/* All that the hot loop needs to know of a form or a phrase, so that it costs one cache miss. */
+/* All that scoring needs to know of a form or a phrase, so that it costs one cache miss. */
 typedef struct {
     PieceLanes lanes; /* its weights, then its traits */
     uint16_t left_key;
     uint16_t right_key;
+    uint8_t is_event; /* it has a role, negates, or may end a sentence */
     uint8_t role;
-    uint8_t negates;
-    uint8_t keeps_negation;
     uint8_t flags; /* FormFlags */
+    bool negates : 1;
+    bool keeps_negation : 1;
 } Piece;
 
-/* Running totals from the start of a field to the end of a sentence, or of a block within one. They
- * wrap around, but the difference of two neighbours is exact. */
+/* A sentence of the current field. */
 typedef struct {
-    Totals all;        /* as Piece.lanes */
-    ToneLanes negated; /* the share of the weights that a negator governs */
-    uint32_t pieces;
-    uint32_t ends; /* a sentence */
-} Mark;
+    Sums adjustment; /* what roles and negation add to its pieces' weights */
+    uint32_t end;
+} Sentence;
 
 struct ToneScorer {
     const ToneModel *model;
@@ -47,7 +46,10 @@ struct ToneScorer {
     Buffer pieces;   /* Piece by form, then those of the current field's phrases */
     Buffer starts;   /* uint32_t: where a phrase may start in the current field */
     Buffer joined;   /* uint32_t: that field as indexes of pieces, each phrase being one */
-    Buffer marks;    /* Mark: one of zeros, then one for each of its sentences */
+    Buffer totals;   /* Totals of the pieces before each place; they wrap around */
+    Buffer events;   /* uint32_t: where those pieces are that are events */
+    Buffer sentences;
+    bool had_phrases; /* the last field */
     Buffer evidence; /* int32_t by sentence of the current story: TRAIT_LANGUAGE */
 };
 
@@ -71,7 +73,9 @@ void tone_scorer_free(ToneScorer *scorer)
     buffer_clear(&scorer->hashes);
     buffer_clear(&scorer->pieces);
     buffer_clear(&scorer->starts);
-    buffer_clear(&scorer->marks);
+    buffer_clear(&scorer->totals);
+    buffer_clear(&scorer->events);
+    buffer_clear(&scorer->sentences);
     buffer_clear(&scorer->joined);
     buffer_clear(&scorer->evidence);
     g_free(scorer);
@@ -79,8 +83,13 @@ void tone_scorer_free(ToneScorer *scorer)
 
 static Piece piece_of(const ToneCue *cue, ToneLanes traits, uint8_t flags)
 {
-    Piece piece = {{0},          cue->left_key,       cue->right_key, cue->role,
-                   cue->negates, cue->keeps_negation, flags};
+    Piece piece = {.left_key = cue->left_key,
+                   .right_key = cue->right_key,
+                   .is_event = cue->role || cue->negates || (flags & FORM_STOP),
+                   .role = cue->role,
+                   .flags = flags,
+                   .negates = cue->negates != 0,
+                   .keeps_negation = cue->keeps_negation != 0};
     for (size_t lane = 0; lane < TONE_LANES; lane++) {
         piece.lanes[lane] = cue->weights[lane];
         piece.lanes[TONE_LANES + lane] = traits[lane];
@@ -118,17 +127,6 @@ static void learn_new_forms(ToneScorer *scorer)
     uint32_t count = vocabulary_form_count(scorer->vocabulary);
     for (uint32_t form = BUFFER_COUNT(&scorer->hashes, uint32_t); form < count; form++)
         learn_form(scorer, form, flags[form]);
-}
-
-/* This first look also brings the pieces into the cache, many at a time. */
-ALWAYS_INLINE bool may_hold_phrase(const ToneScorer *scorer, Run field)
-{
-    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
-    int any = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < field.length; i++)
-        any |= pieces[field.forms[i]].lanes[TONE_LANES + TRAIT_PREFIX];
-    return any;
 }
 
 /* Adds a piece for the longest phrase at the start of `rest`, and returns its length, or 0. A
@@ -169,13 +167,15 @@ static size_t add_phrase(ToneScorer *scorer, Run rest)
 ALWAYS_INLINE size_t find_starts(const ToneScorer *scorer, Run field, uint32_t *starts)
 {
     const uint32_t *hashes = BUFFER_ITEMS(&scorer->hashes, uint32_t);
-    const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
+    const ToneModel model = *scorer->model;
     size_t count = 0;
-    for (uint32_t i = 0; i + 1 < field.length; i++) {
-        uint32_t two = tone_hash_extend(hashes[field.forms[i]], hashes[field.forms[i + 1]]);
-        starts[count] = i;
-        count += tone_model_may_have_phrase(scorer->model, two) &
-                 pieces[field.forms[i]].lanes[TONE_LANES + TRAIT_PREFIX];
+    uint32_t previous = hashes[field.forms[0]];
+#pragma GCC unroll 2
+    for (size_t i = 1; i < field.length; i++) {
+        uint32_t hash = hashes[field.forms[i]];
+        starts[count] = (uint32_t)i - 1;
+        count += tone_model_may_have_phrase(&model, tone_hash_extend(previous, hash));
+        previous = hash;
     }
     return count;
 }
@@ -207,42 +207,106 @@ ALWAYS_INLINE Totals widened(const ToneLanes *weights)
     return (Totals)simde_mm_loadl_epi64((const Lanes *)(const void *)weights);
 }
 
-/* The hot loop. Negation, roles and the ends of sentences are carried by masks, since a branch on
- * any of them mispredicts. Returns the mark after the last sentence's. */
-ALWAYS_INLINE Mark *add_up(const ToneScorer *scorer, Run field, Mark *mark)
+/* Four lanes from `first` on, as signed numbers. */
+ALWAYS_INLINE Sums sums_in(Totals totals, int first)
 {
-    static const Totals masks[2] = {{0}, {UINT16_MAX, UINT16_MAX, UINT16_MAX, UINT16_MAX}};
+    PieceLanes lanes = (PieceLanes)totals;
+    return __builtin_convertvector(((Whole){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]}), Sums);
+}
+
+ALWAYS_INLINE Totals pair_weights(const ToneWeights *weights, uint32_t left_key, const Piece *right)
+{
+    return widened(&weights->pairs[(uint16_t)(left_key * right->right_key) >> 1]);
+}
+
+/* The hot loop: sums every piece and pair, and lists the few that need more than that. Returns
+ * whether any piece may start a phrase. */
+ALWAYS_INLINE bool add_up(ToneScorer *scorer, Run field)
+{
     const ToneWeights *weights = scorer->model->weights;
     const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
-    Totals all = {0};
-    Totals negated = {0};
-    uint32_t negation = 0;
+    scorer->events.length = 0;
+    Totals *totals = buffer_reserve(&scorer->totals, (field.length + 1) * sizeof *totals);
+    uint32_t *events = buffer_reserve(&scorer->events, field.length * sizeof *events);
+    Totals total = totals[0] = (Totals){0};
+    Totals any = {0};
+    size_t count = 0;
     uint32_t left_key = 0;
-    uint32_t last_role = 0;
-    uint8_t previous = 0;
-    for (uint32_t i = 0; i < field.length; mark++) {
-        uint32_t ends = 0;
-        for (size_t block_end = MIN(i + BLOCK_PIECES, field.length); i < block_end; i++) {
-            const Piece *piece = &pieces[field.forms[i]];
-            Totals own = (Totals)piece->lanes + widened(&weights->roles[last_role][piece->role]);
-            all += own + widened(&weights->pairs[(uint16_t)(left_key * piece->right_key) >> 1]);
-            negated += own & masks[negation & 1];
-            mark += ends;
-            ends = form_ends_sentence(previous, piece->flags);
-            mark->all = all;
-            memcpy(&mark->negated, &negated, sizeof mark->negated);
-            mark->pieces = i + 1;
-            mark->ends = ends;
-
-            uint32_t goes_on = ends - 1;
-            negation = (((negation >> 1) & piece->keeps_negation) | piece->negates) & goes_on;
-            last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & goes_on;
-            left_key = piece->left_key & goes_on;
-            previous = piece->flags;
-        }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < field.length; i++) {
+        const Piece *piece = &pieces[field.forms[i]];
+        any |= (Totals)piece->lanes;
+        total += (Totals)piece->lanes + pair_weights(weights, left_key, piece);
+        left_key = piece->left_key;
+        size_t is_event = piece->is_event;
+        totals[i + 1] = total;
+        events[count] = (uint32_t)i;
+        count += is_event;
     }
-    mark[-1].ends = true;
-    return mark;
+    scorer->events.length = count * sizeof *events;
+    return any[TONE_LANES + TRAIT_PREFIX];
+}
+
+ALWAYS_INLINE const Piece *piece_at(const ToneScorer *scorer, Run field, size_t place)
+{
+    return &BUFFER_ITEMS(&scorer->pieces, Piece)[field.forms[place]];
+}
+
+ALWAYS_INLINE bool ends_sentence(const ToneScorer *scorer, Run field, size_t place)
+{
+    /* The first piece is taken for its own neighbour: no stop is an abbreviation. */
+    return form_ends_sentence(piece_at(scorer, field, place - (place > 0))->flags,
+                              piece_at(scorer, field, place)->flags);
+}
+
+/* The weights of what a negator governs, less those before `*until`, which another has governed.
+ * Moves `*until` past them. */
+static Sums govern(const ToneScorer *scorer, Run field, size_t negator, size_t *until)
+{
+    Totals governed = {0};
+    size_t end = MIN(negator + 1 + __builtin_popcount(TONE_NEGATION_REACH), field.length);
+    for (size_t place = negator + 1; place < end; place++) {
+        const Piece *piece = piece_at(scorer, field, place);
+        if (place >= *until) {
+            governed += (Totals)piece->lanes;
+            *until = place + 1;
+        }
+        if (!piece->keeps_negation || ends_sentence(scorer, field, place))
+            break;
+    }
+    return sums_in(governed, 0);
+}
+
+/* Follows roles and negators through the events, and returns the number of sentences. Roles and
+ * ends are carried by masks, since a branch on them mispredicts. */
+ALWAYS_INLINE size_t follow_events(ToneScorer *scorer, Run field)
+{
+    const ToneWeights *weights = scorer->model->weights;
+    const uint32_t *events = BUFFER_ITEMS(&scorer->events, uint32_t);
+    size_t event_count = BUFFER_COUNT(&scorer->events, uint32_t);
+    Sentence *first = buffer_reserve(&scorer->sentences, (event_count + 1) * sizeof *first);
+    Sums factors[2] = {{1, 1, 1, 1}};
+    memcpy(&factors[true], weights->negated, sizeof *factors);
+    Sentence *sentence = first;
+    Sums adjustment = {0};
+    uint32_t last_role = 0;
+    size_t negated_until = 0;
+    for (size_t i = 0; i < event_count; i++) {
+        size_t place = events[i];
+        const Piece *piece = piece_at(scorer, field, place);
+        uint32_t ends = ends_sentence(scorer, field, place);
+        adjustment += sums_in(widened(&weights->roles[last_role][piece->role]), 0) *
+                      factors[place < negated_until];
+        if (G_UNLIKELY(piece->negates) && !ends)
+            adjustment += govern(scorer, field, place, &negated_until) * (factors[true] - 1);
+        *sentence = (Sentence){adjustment, (uint32_t)place + 1};
+        sentence += ends;
+        adjustment = (Sums)((Whole)adjustment & (int32_t)(ends - 1));
+        last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & (ends - 1);
+    }
+    bool is_closed = sentence > first && sentence[-1].end == field.length;
+    *sentence = (Sentence){adjustment, (uint32_t)field.length};
+    return (size_t)(sentence - first) + !is_closed;
 }
 
 ALWAYS_INLINE float bounded_exp(float logit)
@@ -270,29 +334,24 @@ ALWAYS_INLINE int8_t score_of(const ToneWeights *weights, Sums sums, float finan
     return (int8_t)(score + copysignf(0.5F, score));
 }
 
-/* One sentence's sums. */
-typedef struct {
-    Sums plain;
-    Sums negated;
-    Sums traits;
-    uint32_t length;
-} Sentence;
-
-/* Four lanes from `first` on, as signed numbers. */
-ALWAYS_INLINE Sums sums_in(Totals totals, int first)
+ALWAYS_INLINE void score_sentence(ToneScorer *scorer, Run field, size_t begin, Sentence sentence,
+                                  Buffer *scores)
 {
-    PieceLanes lanes = (PieceLanes)totals;
-    return (Sums){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]};
-}
-
-ALWAYS_INLINE void add_stretch(Sentence *sentence, const Mark *mark)
-{
-    Totals all = mark->all - mark[-1].all;
-    Totals negated = widened(&mark->negated) - widened(&mark[-1].negated);
-    sentence->plain += sums_in(all - negated, 0);
-    sentence->negated += sums_in(negated, 0);
-    sentence->traits += sums_in(all, TONE_LANES);
-    sentence->length += mark->pieces - mark[-1].pieces;
+    const ToneWeights *weights = scorer->model->weights;
+    const Totals *totals = BUFFER_ITEMS(&scorer->totals, Totals);
+    /* No pair spans two sentences. */
+    uint32_t left_key = begin ? piece_at(scorer, field, begin - 1)->left_key : 0;
+    Sums sums = sentence.adjustment -
+                sums_in(pair_weights(weights, left_key, piece_at(scorer, field, begin)), 0);
+    Sums traits = {0};
+    for (size_t at = begin; at < sentence.end; at += BLOCK_PIECES) {
+        Totals block = totals[MIN(at + BLOCK_PIECES, sentence.end)] - totals[at];
+        sums += sums_in(block, 0);
+        traits += sums_in(block, TONE_LANES);
+    }
+    int8_t score = score_of(weights, sums, traits[TRAIT_FINANCE], sentence.end - begin);
+    BUFFER_PUSH(scores, int8_t, traits[TRAIT_WORD] > 0 ? score : TONE_UNKNOWN);
+    BUFFER_PUSH(&scorer->evidence, int32_t, (int32_t)traits[TRAIT_LANGUAGE]);
 }
 
 VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *scores)
@@ -300,26 +359,16 @@ VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *sco
     if (!field.length)
         return;
     size_t known = scorer->pieces.length;
-    if (may_hold_phrase(scorer, field))
+    /* Most English has no phrases and most Chinese has; the last field says which to try first. */
+    if (scorer->had_phrases || add_up(scorer, field)) {
         field = join_phrases(scorer, field);
-    Mark *marks = buffer_reserve(&scorer->marks, (field.length + 1) * sizeof *marks);
-    *marks = (Mark){0};
-    const Mark *end = add_up(scorer, field, marks + 1);
-    scorer->pieces.length = known;
-
-    const ToneWeights *weights = scorer->model->weights;
-    Sums negated_factor;
-    memcpy(&negated_factor, weights->negated, sizeof negated_factor);
-    for (const Mark *mark = marks + 1; mark < end;) {
-        Sentence sentence = {0};
-        do
-            add_stretch(&sentence, mark);
-        while (!mark++->ends);
-        int8_t score = score_of(weights, sentence.plain + sentence.negated * negated_factor,
-                                sentence.traits[TRAIT_FINANCE], sentence.length);
-        BUFFER_PUSH(scores, int8_t, sentence.traits[TRAIT_WORD] > 0 ? score : TONE_UNKNOWN);
-        BUFFER_PUSH(&scorer->evidence, int32_t, (int32_t)sentence.traits[TRAIT_LANGUAGE]);
+        scorer->had_phrases = add_up(scorer, field);
     }
+    size_t count = follow_events(scorer, field);
+    const Sentence *sentences = BUFFER_ITEMS(&scorer->sentences, Sentence);
+    for (size_t i = 0; i < count; i++)
+        score_sentence(scorer, field, i ? sentences[i - 1].end : 0, sentences[i], scores);
+    scorer->pieces.length = known;
 }
 
 void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
