@@ -37,17 +37,22 @@ VECTOR_512 ALWAYS_INLINE __m512i wide_lanes(void)
     return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 }
 
-/* Writes `base` plus the place of each set bit, and returns the end of those. Up to WIDE_BYTES
- * numbers are written in all. */
-VECTOR_512 ALWAYS_INLINE uint32_t *wide_list_bits(uint64_t bits, uint32_t base, uint32_t *out)
+VECTOR_512 ALWAYS_INLINE __m512i wide_byte_lanes(void)
 {
     const uint32_t four_more = 0x04040404;
     const uint32_t first_four = 0x03020100;
-    __m512i places = _mm512_add_epi32(_mm512_mullo_epi32(wide_lanes(), wide_of(four_more)),
-                                      wide_of(first_four));
+    return _mm512_add_epi32(_mm512_mullo_epi32(wide_lanes(), wide_of(four_more)),
+                            wide_of(first_four));
+}
+
+/* Writes `base` plus each of the chosen `bytes`, and returns the end of those. Up to WIDE_BYTES
+ * numbers are written in all. */
+VECTOR_512 ALWAYS_INLINE uint32_t *wide_list(uint64_t chosen, __m512i bytes, uint32_t base,
+                                             uint32_t *out)
+{
     uint8_t packed[WIDE_BYTES];
-    _mm512_storeu_si512(packed, _mm512_maskz_compress_epi8(bits, places));
-    size_t count = (size_t)__builtin_popcountll(bits);
+    _mm512_storeu_si512(packed, _mm512_maskz_compress_epi8(chosen, bytes));
+    size_t count = (size_t)__builtin_popcountll(chosen);
     for (size_t i = 0; i < WIDE_BYTES; i += WIDE_NUMBERS) {
         if (i == 2 * WIDE_NUMBERS && count <= i)
             break;

@@ -10,7 +10,9 @@
 enum {
     /* A record of LIMIT_RECORD_BYTES holds fewer distinct spellings than this. */
     RECORD_FORMS_MAX = LIMIT_RECORD_BYTES / 3,
-    FULL_FORMS = LIMIT_SEGMENT_FORMS - RECORD_FORMS_MAX,
+    /* Enough short stories for their look-ups to overlap, and few enough to stay in the cache. */
+    QUEUED_BYTES = 32 << 10,
+    FULL_FORMS = LIMIT_SEGMENT_FORMS - RECORD_FORMS_MAX - QUEUED_BYTES,
     /* A vocabulary is kept for the next segment only if it leaves that much room to grow. */
     KEPT_FORMS_MAX = FULL_FORMS / 2,
     KEPT_VOCABULARY_BYTES_MAX = 64 << 20,
@@ -58,7 +60,7 @@ void segment_builder_free(SegmentBuilder *builder)
 static uint32_t read_field(Draft *draft, Slice text, size_t visible)
 {
     uint32_t before = draft_form_count(draft);
-    vocabulary_read(draft->vocabulary, text, visible, &draft->forms);
+    vocabulary_queue_text(draft->vocabulary, text, visible, &draft->forms);
     return draft_form_count(draft) - before;
 }
 
@@ -67,7 +69,7 @@ static void read_text(Draft *draft, const Record *record, DraftStory *story)
     Slice source = {0};
     for (size_t i = 0; i < record->label_count; i++) {
         Label label = record->labels[i];
-        BUFFER_PUSH(&draft->forms, uint32_t, vocabulary_label(draft->vocabulary, label));
+        vocabulary_queue_label(draft->vocabulary, label, &draft->forms);
         if (!source.length && slice_equal(label.name, slice_of(LABEL_SOURCE)))
             source = label.value;
     }
@@ -75,6 +77,8 @@ static void read_text(Draft *draft, const Record *record, DraftStory *story)
     story->title_count =
         read_field(draft, record->title, markup_title_length(record->title, source));
     story->body_count = read_field(draft, record->body, record->body.length);
+    if (vocabulary_queued_bytes(draft->vocabulary) >= QUEUED_BYTES)
+        vocabulary_settle(draft->vocabulary, &draft->forms);
 }
 
 static void score_tone(SegmentBuilder *builder, DraftStory *story)
@@ -137,6 +141,7 @@ bool segment_builder_is_full(const SegmentBuilder *builder)
 GArray *segment_builder_seal(SegmentBuilder *builder)
 {
     Draft *draft = &builder->draft;
+    vocabulary_settle(draft->vocabulary, &draft->forms);
     /* A pass of its own, in which the tone model has the cache to itself. */
     for (size_t i = 0; i < segment_builder_count(builder); i++)
         score_tone(builder, &BUFFER_ITEMS(&draft->stories, DraftStory)[i]);

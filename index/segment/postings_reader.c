@@ -105,7 +105,7 @@ VECTOR_512 static size_t list_read_512(ListReader *reader, size_t wanted, uint32
     uint32_t first = list.index;
     uint32_t *next = stories;
     for (uint64_t window = 0; list_take_window(&list, first + wanted, &window);)
-        next = wide_list_bits(window, (uint32_t)list.position - WINDOW_BITS, next);
+        next = wide_list(window, wide_byte_lanes(), (uint32_t)list.position - WINDOW_BITS, next);
     join_low_bits(list.postings, first, list.index - first, stories);
     *reader = list;
     return list.index - first;

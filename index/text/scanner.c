@@ -1,6 +1,7 @@
 #include "index/text/scanner.h"
 
 #include "index/lanes.h"
+#include "index/lanes_512.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"
 
@@ -165,44 +166,94 @@ ALWAYS_INLINE uint32_t *list_starts(uint32_t *out, uint32_t base, uint64_t start
     return end;
 }
 
-ALWAYS_INLINE size_t find_starts(const Block *blocks, size_t length, uint32_t *starts)
+/* Where pieces start in a block, and which of them follow an implied space. */
+typedef struct {
+    uint64_t starts;
+    uint64_t spaced;
+} Starts;
+
+/* Before the first block and after the last there is one of zeros. */
+ALWAYS_INLINE Starts starts_in(const Block *block, size_t base, size_t length)
 {
     const unsigned last_bit = BLOCK_BYTES - 1;
-    uint32_t *out = starts;
-    uint64_t letter_carry = 0;
-    uint64_t space_carry = 0;
+    uint64_t after_letter = block->letters << 1 | block[-1].letters >> last_bit;
+    uint64_t before_letter = block->letters >> 1 | block[1].letters << last_bit;
+    uint64_t implied = block->spaces & after_letter & before_letter;
+    uint64_t spaced_first = (block[-1].spaces & block[-1].letters << 1) >> last_bit & block->letters;
+    uint64_t bits = ((block->letters ^ after_letter) | block->cuts | (base == 0)) & ~implied;
+    return (Starts){bits & UINT64_MAX >> (BLOCK_BYTES - MIN(length - base, BLOCK_BYTES)),
+                    implied << 1 | spaced_first};
+}
+
+/* The text is `length` long, and begins `offset` into the scanner's. Returns the end of `out`. */
+VECTOR_CLONES static uint32_t *find_starts(const Block *blocks, size_t offset, size_t length,
+                                           uint32_t *out)
+{
     for (size_t base = 0; base < length; base += BLOCK_BYTES, blocks++) {
-        uint64_t after_letter = blocks->letters << 1 | letter_carry;
-        uint64_t before_letter = blocks->letters >> 1 | blocks[1].letters << last_bit;
-        uint64_t implied = blocks->spaces & after_letter & before_letter;
-        uint64_t bits = ((blocks->letters ^ after_letter) | blocks->cuts | (base == 0)) & ~implied;
-        if (length - base < BLOCK_BYTES)
-            bits &= bit_of(length) - 1;
-        out = list_starts(out, (uint32_t)base, bits, implied << 1 | space_carry);
-        letter_carry = blocks->letters >> last_bit;
-        space_carry = implied >> last_bit;
+        Starts found = starts_in(blocks, base, length);
+        out = list_starts(out, (uint32_t)(offset + base), found.starts, found.spaced);
     }
-    *out = (uint32_t)length * 2;
-    return (size_t)(out - starts);
+    return out;
+}
+
+#ifdef VECTOR_512
+VECTOR_512 static uint32_t *find_starts_512(const Block *blocks, size_t offset, size_t length,
+                                            uint32_t *out)
+{
+    __m512i doubled = _mm512_add_epi8(wide_byte_lanes(), wide_byte_lanes());
+    for (size_t base = 0; base < length; base += BLOCK_BYTES, blocks++) {
+        Starts found = starts_in(blocks, base, length);
+        __m512i entries = _mm512_mask_add_epi8(doubled, found.spaced, doubled, _mm512_set1_epi8(1));
+        out = wide_list(found.starts, entries, (uint32_t)(offset + base) * 2, out);
+    }
+    return out;
+}
+#endif
+
+/* Copies `text` in, and returns where its starts go. */
+static inline uint32_t *append_text(Scanner *scanner, Slice text)
+{
+    memset(mempcpy(buffer_extend(&scanner->text, text.length), text.data, text.length), 0, BLOCK_BYTES);
+    return buffer_reserve(&scanner->starts, (text.length + BLOCK_BYTES) * sizeof(uint32_t));
+}
+
+static inline size_t close_starts(Scanner *scanner, const uint32_t *first, uint32_t *end)
+{
+    *end = (uint32_t)scanner->text.length * 2;
+    scanner->starts.length += (size_t)(end - first) * sizeof *end;
+    return (size_t)(end - first);
 }
 
 VECTOR_CLONES size_t scanner_split(Scanner *scanner, Slice text, size_t visible)
 {
     if (!text.length)
         return 0;
+    size_t offset = scanner->text.length;
+    uint32_t *starts = append_text(scanner, text);
+    const char *copy = scanner->text.data + offset;
+
     size_t count = (text.length + BLOCK_BYTES - 1) / BLOCK_BYTES;
-    char *copy = buffer_reserve(&scanner->text, text.length);
-    memcpy(copy, text.data, text.length);
-    memset(copy + text.length, 0, BLOCK_BYTES);
-
-    Block *blocks = buffer_reserve(&scanner->blocks, (count + 1) * sizeof *blocks);
-    for (size_t i = 0; i < count; i++)
+    Block *blocks = (Block *)buffer_reserve(&scanner->blocks, (count + 2) * sizeof *blocks) + 1;
+    blocks[-1] = blocks[count] = (Block){0};
+    uint64_t special = 0;
+    for (size_t i = 0; i < count; i++) {
         blocks[i] = mark_block(copy + i * BLOCK_BYTES);
-    blocks[count] = (Block){0};
+        special |= blocks[i].special;
+    }
     set_letters(blocks, visible, text.length, false);
-    mark_han(blocks, copy, visible);
-    mark_specials(blocks, count, (Slice){copy, visible});
+    if (special) {
+        mark_han(blocks, copy, visible);
+        mark_specials(blocks, count, (Slice){copy, visible});
+    }
+    return close_starts(scanner, starts,
+                        VECTOR_BEST(find_starts)(blocks, offset, text.length, starts));
+}
 
-    uint32_t *starts = buffer_reserve(&scanner->starts, text.length * sizeof *starts);
-    return find_starts(blocks, text.length, starts);
+void scanner_add_piece(Scanner *scanner, const Slice *parts, size_t count)
+{
+    uint32_t *start = buffer_reserve(&scanner->starts, sizeof *start);
+    *start = (uint32_t)scanner->text.length * 2;
+    for (size_t i = 0; i < count; i++)
+        buffer_append(&scanner->text, parts[i].data, parts[i].length);
+    close_starts(scanner, start, start + 1);
 }

@@ -5,17 +5,13 @@
 #include "index/text/scanner.h"
 #include "index/text/string_table.h"
 
-enum {
-    PIECES_AT_ONCE = 256
-};
-
 struct Vocabulary {
     StringTable spellings;
     StringTable terms;
     Buffer form_flags; /* uint8_t */
     Buffer form_terms; /* uint32_t */
     Scanner scanner;
-    Buffer label;
+    Buffer labels; /* uint32_t: which of the scanner's pieces are labels */
     GString *folded;
 };
 
@@ -36,86 +32,89 @@ void vocabulary_free(Vocabulary *vocabulary)
     buffer_clear(&vocabulary->form_flags);
     buffer_clear(&vocabulary->form_terms);
     scanner_clear(&vocabulary->scanner);
-    buffer_clear(&vocabulary->label);
+    buffer_clear(&vocabulary->labels);
     g_string_free(vocabulary->folded, TRUE);
     g_free(vocabulary);
 }
 
-/* Describes the first form that has a spelling and nothing else yet. */
-static void describe(Vocabulary *vocabulary, uint8_t flags, Slice term)
+static void note_term(Vocabulary *vocabulary, Slice term)
 {
-    BUFFER_PUSH(&vocabulary->form_flags, uint8_t, flags);
     BUFFER_PUSH(&vocabulary->form_terms, uint32_t, string_table_add(&vocabulary->terms, term));
 }
 
-static void analyse_new_forms(Vocabulary *vocabulary)
+/* `forms` are those of the scanner's pieces. */
+static void analyse_new_forms(Vocabulary *vocabulary, const uint32_t *forms)
 {
-    GString *term = vocabulary->folded;
-    while (vocabulary_form_count(vocabulary) < vocabulary->spellings.count) {
-        Slice spelling = vocabulary_spelling(vocabulary, vocabulary_form_count(vocabulary));
-        uint8_t flags = analyser_flags(spelling);
-        g_string_truncate(term, 0);
-        if (flags & FORM_TOKEN)
-            analyser_fold(spelling, term);
-        describe(vocabulary, flags, (Slice){term->str, term->len});
+    uint32_t known = vocabulary_form_count(vocabulary);
+    uint32_t count = vocabulary->spellings.count;
+    buffer_append_zeros(&vocabulary->form_flags, count - known);
+    uint8_t *flags = BUFFER_ITEMS(&vocabulary->form_flags, uint8_t);
+    for (size_t i = 0; i < BUFFER_COUNT(&vocabulary->labels, uint32_t); i++) {
+        uint32_t form = forms[BUFFER_ITEMS(&vocabulary->labels, uint32_t)[i]];
+        if (form >= known)
+            flags[form] = FORM_LABEL;
     }
-}
-
-/* Most pieces are found in their home slots, without a branch. The others are looked up after. */
-ALWAYS_INLINE void number_pieces(StringTable *spellings, const char *text, const uint32_t *starts,
-                                 size_t count, uint32_t *forms)
-{
-    StringProbe probes[PIECES_AT_ONCE];
-    for (size_t i = 0; i < count; i++)
-        probes[i] = string_probe_start(spellings, scanner_piece(text, starts, i));
-    uint32_t missed[PIECES_AT_ONCE];
-    size_t missed_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        missed[missed_count] = i;
-        missed_count += !string_probe_finish(probes[i], &forms[i]);
-    }
-    for (size_t i = 0; i < missed_count; i++)
-        forms[missed[i]] =
-            string_table_add_padded(spellings, scanner_piece(text, starts, missed[i]));
-}
-
-VECTOR_CLONES void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible,
-                                   Buffer *forms)
-{
-    size_t count = scanner_split(&vocabulary->scanner, text, visible);
-    const uint32_t *starts = BUFFER_ITEMS(&vocabulary->scanner.starts, uint32_t);
-    uint32_t *out = buffer_extend(forms, count * sizeof *out);
-    for (size_t done = 0; done < count; done += PIECES_AT_ONCE)
-        number_pieces(&vocabulary->spellings, vocabulary->scanner.text.data, starts + done,
-                      MIN(count - done, PIECES_AT_ONCE), out + done);
-    analyse_new_forms(vocabulary);
-}
-
-uint32_t vocabulary_label(Vocabulary *vocabulary, Label label)
-{
-    Buffer *spelling = &vocabulary->label;
-    spelling->length = 0;
-    BUFFER_PUSH(spelling, char, LABEL_MARK);
-    buffer_append(spelling, label.name.data, label.name.length);
-    BUFFER_PUSH(spelling, char, LABEL_MARK);
-    buffer_append(spelling, label.value.data, label.value.length);
-
-    uint32_t form =
-        string_table_add_padded(&vocabulary->spellings, (Slice){spelling->data, spelling->length});
-    if (form == vocabulary_form_count(vocabulary)) {
+    for (uint32_t form = known; form < count; form++) {
+        Slice spelling = vocabulary_spelling(vocabulary, form);
         GString *term = g_string_truncate(vocabulary->folded, 0);
-        analyser_label_term(label, term);
-        uint8_t escaped = json_string_needs_escapes(label.value) ? FORM_ESCAPED : 0;
-        describe(vocabulary, FORM_LABEL | escaped, (Slice){term->str, term->len});
+        if (flags[form] & FORM_LABEL) {
+            Label label = analyser_label_of(spelling);
+            flags[form] |= json_string_needs_escapes(label.value) ? FORM_ESCAPED : 0;
+            analyser_label_term(label, term);
+        } else if ((flags[form] = analyser_flags(spelling)) & FORM_TOKEN) {
+            analyser_fold(spelling, term);
+        }
+        note_term(vocabulary, (Slice){term->str, term->len});
     }
-    return form;
+}
+
+void vocabulary_queue_text(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms)
+{
+    buffer_extend(forms, scanner_split(&vocabulary->scanner, text, visible) * sizeof(uint32_t));
+}
+
+void vocabulary_queue_label(Vocabulary *vocabulary, Label label, Buffer *forms)
+{
+    static const char mark = LABEL_MARK;
+    Scanner *scanner = &vocabulary->scanner;
+    BUFFER_PUSH(&vocabulary->labels, uint32_t, (uint32_t)BUFFER_COUNT(&scanner->starts, uint32_t));
+    const Slice parts[] = {{&mark, 1}, label.name, {&mark, 1}, label.value};
+    scanner_add_piece(scanner, parts, G_N_ELEMENTS(parts));
+    buffer_extend(forms, sizeof(uint32_t));
+}
+
+size_t vocabulary_queued_bytes(const Vocabulary *vocabulary)
+{
+    return vocabulary->scanner.text.length;
+}
+
+void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms)
+{
+    Scanner *scanner = &vocabulary->scanner;
+    size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
+    if (count == 0)
+        return;
+    uint32_t *queued = BUFFER_ITEMS(forms, uint32_t) + BUFFER_COUNT(forms, uint32_t) - count;
+    string_table_add_pieces(&vocabulary->spellings, scanner->text.data,
+                            BUFFER_ITEMS(&scanner->starts, uint32_t), count, queued);
+    analyse_new_forms(vocabulary, queued);
+    scanner_empty(scanner);
+    vocabulary->labels.length = 0;
+}
+
+void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms)
+{
+    vocabulary_queue_text(vocabulary, text, visible, forms);
+    vocabulary_settle(vocabulary, forms);
 }
 
 uint32_t vocabulary_adopt(Vocabulary *vocabulary, Slice spelling, uint8_t flags, Slice term)
 {
     uint32_t form = string_table_add(&vocabulary->spellings, spelling);
-    if (form == vocabulary_form_count(vocabulary))
-        describe(vocabulary, flags, term);
+    if (form == vocabulary_form_count(vocabulary)) {
+        BUFFER_PUSH(&vocabulary->form_flags, uint8_t, flags);
+        note_term(vocabulary, term);
+    }
     return form;
 }
 

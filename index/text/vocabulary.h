@@ -16,8 +16,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vocabulary, vocabulary_free)
 /* Appends the form (a uint32_t) of each piece of `text`. Bytes from `visible` on are a gap. */
 void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
 
-/* The form of a source or tag. */
-uint32_t vocabulary_label(Vocabulary *vocabulary, Label label);
+/* The same in two steps, which is quicker for many short texts. Queueing only makes room in
+ * `forms`; settling fills in all that was queued, which must still be the end of `forms`. */
+void vocabulary_queue_text(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
+void vocabulary_queue_label(Vocabulary *vocabulary, Label label, Buffer *forms);
+size_t vocabulary_queued_bytes(const Vocabulary *vocabulary);
+void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms);
 
 /* The form of a piece that has been analysed before. `term` is empty for a gap. */
 uint32_t vocabulary_adopt(Vocabulary *vocabulary, Slice spelling, uint8_t flags, Slice term);
