@@ -18,7 +18,8 @@
 /* What each stage may hold, as divisors of the memory. Sealing needs as much again as a round, and
  * a merge (see store.c) up to half of the memory. */
 enum {
-    SHARE_QUEUE = 32,    /* batches that wait for a worker */
+    SHARE_QUEUE = 128,   /* batches that wait for a worker */
+    SHARE_RETURN = 32,   /* one batch that comes back from a spool */
     SHARE_ROUND = 4,     /* all builders together */
     SHARE_FLUSH = 32,    /* unwritten segments at which a flush starts */
     SHARE_UNWRITTEN = 4, /* and at which the workers wait for it */

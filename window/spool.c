@@ -186,7 +186,7 @@ static WindowAnswer await_last_block(Spool *spool, int64_t timeout, GError **err
 /* A month is one batch, so one worker makes one segment of it. */
 static WindowAnswer return_records(Spool *spool, int64_t timeout, GError **error)
 {
-    size_t bytes = spool->window->config.memory / SHARE_QUEUE;
+    size_t bytes = spool->window->config.memory / SHARE_RETURN;
     int64_t deadline = g_get_monotonic_time() + timeout * G_TIME_SPAN_MILLISECOND;
     for (;;) {
         SpillRun run = spill_run_at(spool->spill, spool->drained, bytes);

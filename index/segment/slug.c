@@ -4,6 +4,7 @@
 
 enum {
     SLUG_BYTES = 240,
+    BLOCK_BYTES = 64,
     REFERENCE = 0xff, /* never in UTF-8; an offset and a length follow */
     REFERENCE_BYTES = 3,
     MATCH_MIN = 5,
@@ -12,14 +13,14 @@ enum {
 
 /* The start of a title, byte for byte: ASCII letters and digits in lower case, all else `-`. */
 typedef struct {
-    char bytes[SLUG_BYTES + 2 * LANES];
+    char bytes[SLUG_BYTES + BLOCK_BYTES];
     size_t length;
 } Slug;
 
-static void slug_of(Slice title, Slug *slug)
+ALWAYS_INLINE void slug_of(Slice title, Slug *slug)
 {
     slug->length = MIN(title.length, SLUG_BYTES);
-    memset(slug->bytes + slug->length, 0, 2 * LANES);
+    memset(slug->bytes + slug->length, 0, BLOCK_BYTES);
     if (slug->length)
         memcpy(slug->bytes, title.data, slug->length);
     for (size_t lane = 0; lane < slug->length; lane += LANES) {
@@ -31,11 +32,15 @@ static void slug_of(Slice title, Slug *slug)
     }
 }
 
-/* A bit for each of 16 bytes that is `-` or `/`. */
-static unsigned separators(const char *text)
+/* A bit for each of a block's bytes, up to `length`, that is `-` or `/`. */
+ALWAYS_INLINE uint64_t separators(const char *block, size_t length)
 {
-    Lanes bytes = lanes_load(text);
-    return (unsigned)lanes_mask(lanes_or(lanes_equal(bytes, '-'), lanes_equal(bytes, '/')));
+    uint64_t found = 0;
+    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
+        Lanes bytes = lanes_load(block + at);
+        found |= lanes_mask(lanes_or(lanes_equal(bytes, '-'), lanes_equal(bytes, '/'))) << at;
+    }
+    return found & UINT64_MAX >> (BLOCK_BYTES - MIN(length, BLOCK_BYTES));
 }
 
 static uint8_t start_slot(const char *word)
@@ -46,19 +51,33 @@ static uint8_t start_slot(const char *word)
     return (uint8_t)((leading * golden_ratio) >> (CHAR_BIT * (sizeof leading - 1)));
 }
 
-static void index_words(const Slug *slug, uint8_t starts[START_SLOTS])
+ALWAYS_INLINE void index_words(const Slug *slug, uint8_t starts[START_SLOTS])
 {
-    for (size_t lane = 0; lane < slug->length; lane += LANES) {
-        for (unsigned bits = separators(slug->bytes + lane); bits; bits &= bits - 1) {
-            size_t start = lane + (size_t)__builtin_ctz(bits) + 1;
+    for (size_t base = 0; base < slug->length; base += BLOCK_BYTES) {
+        for (uint64_t bits = separators(slug->bytes + base, slug->length - base); bits;
+             bits &= bits - 1) {
+            size_t start = base + (size_t)__builtin_ctzll(bits) + 1;
             starts[start_slot(slug->bytes + start)] = (uint8_t)start;
         }
     }
     starts[start_slot(slug->bytes)] = 0;
 }
 
+/* Those separators of a block of the URL that are followed by the start of a word of the slug. */
+ALWAYS_INLINE uint64_t find_shared(const Slug *slug, const uint8_t starts[START_SLOTS],
+                                   const char *block, size_t length)
+{
+    uint64_t shared = 0;
+    for (uint64_t bits = separators(block, length); bits; bits &= bits - 1) {
+        const char *word = block + __builtin_ctzll(bits) + 1;
+        bool same = memcmp(word, slug->bytes + starts[start_slot(word)], sizeof(uint32_t)) == 0;
+        shared |= bits & -bits & -(uint64_t)same;
+    }
+    return shared;
+}
+
 /* Both can be read 16 bytes past `limit`. */
-static size_t shared_length(const char *a, const char *b, size_t limit)
+ALWAYS_INLINE size_t shared_length(const char *a, const char *b, size_t limit)
 {
     size_t length = 0;
     for (size_t run = LANES; run == LANES && length < limit; length += run) {
@@ -68,7 +87,7 @@ static size_t shared_length(const char *a, const char *b, size_t limit)
     return MIN(length, limit);
 }
 
-void slug_pack(Slice url, Slice title, Buffer *out)
+VECTOR_CLONES void slug_pack(Slice url, Slice title, Buffer *out)
 {
     if (!url.length)
         return;
@@ -80,22 +99,23 @@ void slug_pack(Slice url, Slice title, Buffer *out)
     /* Works from a padded copy that lies beyond the room for the result. */
     char *packed = buffer_reserve(out, 2 * url.length);
     char *text = memcpy(packed + url.length, url.data, url.length);
-    memset(text + url.length, 0, LANES);
+    memset(text + url.length, 0, BLOCK_BYTES + LANES);
     size_t copied = 0;
-    for (size_t at = 0; at < url.length;) {
-        unsigned bits = separators(text + at);
-        at += bits ? (size_t)__builtin_ctz(bits) + 1 : LANES;
-        size_t start = starts[start_slot(text + at)];
-        if (at >= url.length || start >= slug.length)
-            continue;
-        size_t length =
-            shared_length(text + at, slug.bytes + start, MIN(url.length - at, slug.length - start));
-        if (length < MATCH_MIN)
-            continue;
-        packed = mempcpy(packed, text + copied, at - copied);
-        packed = mempcpy(packed, (uint8_t[]){REFERENCE, start, length}, REFERENCE_BYTES);
-        copied = at + length;
-        at = copied - 1;
+    for (size_t base = 0; base < url.length; base += BLOCK_BYTES) {
+        uint64_t shared = find_shared(&slug, starts, text + base, url.length - base);
+        while (shared) {
+            size_t at = base + (size_t)__builtin_ctzll(shared) + 1;
+            size_t start = starts[start_slot(text + at)];
+            size_t length = shared_length(text + at, slug.bytes + start,
+                                          MIN(url.length - at, slug.length - start));
+            shared &= shared - 1;
+            if (length < MATCH_MIN || at < copied)
+                continue;
+            packed = mempcpy(packed, text + copied, at - copied);
+            packed = mempcpy(packed, (uint8_t[]){REFERENCE, start, length}, REFERENCE_BYTES);
+            copied = at + length;
+            shared &= copied - base > BLOCK_BYTES ? 0 : UINT64_MAX << (copied - base - 1);
+        }
     }
     packed = mempcpy(packed, text + copied, url.length - copied);
     out->length = (size_t)(packed - out->data);

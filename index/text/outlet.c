@@ -1,5 +1,6 @@
 /* Recognises the outlet's name that aggregators append to a title. It is seldom spelled quite like
  * the source field: `Times of India` for `The Times of India`, `Gizmodo` for `Gizmodo.com`. */
+#include "index/lanes.h"
 #include "index/text/markup.h"
 
 enum {
@@ -69,27 +70,46 @@ static bool names_outlet(Slice suffix, Slice source)
 static size_t separator_length(Slice text)
 {
     static const char *const separators[] = {" - ", " | ", " – ", " — "};
-    if (*text.data != ' ' || text.length < 2 || g_ascii_isalnum(text.data[1]))
-        return 0;
     for (size_t i = 0; i < G_N_ELEMENTS(separators); i++)
         if (slice_starts_with(text, slice_of(separators[i])))
             return strlen(separators[i]);
     return 0;
 }
 
+/* A bit for each of 16 bytes that is a space before something other than a letter or digit. */
+static unsigned separator_starts(const char *text)
+{
+    return (unsigned)(lanes_mask(lanes_equal(lanes_load(text), ' ')) &
+                      ~lanes_mask(lanes_alphanumeric(lanes_load(text + 1))));
+}
+
+/* The last of those from `begin` up to `end`, which is within the title; else 0. */
+static size_t last_separator(Slice title, size_t begin, size_t end)
+{
+    for (; end > begin && end >= LANES; end -= LANES) {
+        unsigned starts = separator_starts(title.data + end - LANES);
+        if (starts) {
+            size_t found = end - LANES + g_bit_storage(starts) - 1;
+            return found >= begin ? found : 0;
+        }
+    }
+    while (end > begin)
+        if (title.data[--end] == ' ' && !g_ascii_isalnum(title.data[end + 1]))
+            return end;
+    return 0;
+}
+
 size_t markup_title_length(Slice title, Slice source)
 {
-    if (!source.length)
+    if (!source.length || !title.length)
         return title.length;
     /* Goes on after a match, because both the outlet and an aggregator may have added the name. */
-    for (size_t end = title.length; end > 1 && title.length - end < OUTLET_BYTES_MAX;) {
-        const char *space = memrchr(title.data + 1, ' ', end - 1);
-        if (!space)
-            break;
-        end = (size_t)(space - title.data);
-        size_t skip = separator_length((Slice){space, title.length - end});
-        if (skip && names_outlet((Slice){space + skip, title.length - end - skip}, source))
-            title.length = end;
+    for (size_t end = title.length - 1;
+         (end = last_separator(title, title.length - MIN(title.length, OUTLET_BYTES_MAX), end));) {
+        Slice rest = {title.data + end, title.length - end};
+        size_t skip = separator_length(rest);
+        if (skip && names_outlet((Slice){rest.data + skip, rest.length - skip}, source))
+            title.length = end--;
     }
     return title.length;
 }

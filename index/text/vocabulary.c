@@ -37,12 +37,16 @@ void vocabulary_free(Vocabulary *vocabulary)
     g_free(vocabulary);
 }
 
-static void note_term(Vocabulary *vocabulary, Slice term)
+/* Fills the end of `numbers`, and empties the scanner. */
+static void number_pieces(Scanner *scanner, StringTable *table, Buffer *numbers)
 {
-    BUFFER_PUSH(&vocabulary->form_terms, uint32_t, string_table_add(&vocabulary->terms, term));
+    size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
+    string_table_add_pieces(table, scanner->text.data, BUFFER_ITEMS(&scanner->starts, uint32_t), count,
+                            BUFFER_ITEMS(numbers, uint32_t) + BUFFER_COUNT(numbers, uint32_t) - count);
+    scanner_empty(scanner);
 }
 
-/* `forms` are those of the scanner's pieces. */
+/* `forms` are those that were queued. The scanner, now empty, lines up their terms. */
 static void analyse_new_forms(Vocabulary *vocabulary, const uint32_t *forms)
 {
     uint32_t known = vocabulary_form_count(vocabulary);
@@ -64,8 +68,10 @@ static void analyse_new_forms(Vocabulary *vocabulary, const uint32_t *forms)
         } else if ((flags[form] = analyser_flags(spelling)) & FORM_TOKEN) {
             analyser_fold(spelling, term);
         }
-        note_term(vocabulary, (Slice){term->str, term->len});
+        scanner_add_piece(&vocabulary->scanner, &(Slice){term->str, term->len}, 1);
     }
+    buffer_extend(&vocabulary->form_terms, (count - known) * sizeof(uint32_t));
+    number_pieces(&vocabulary->scanner, &vocabulary->terms, &vocabulary->form_terms);
 }
 
 void vocabulary_queue_text(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms)
@@ -94,11 +100,8 @@ void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms)
     size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
     if (count == 0)
         return;
-    uint32_t *queued = BUFFER_ITEMS(forms, uint32_t) + BUFFER_COUNT(forms, uint32_t) - count;
-    string_table_add_pieces(&vocabulary->spellings, scanner->text.data,
-                            BUFFER_ITEMS(&scanner->starts, uint32_t), count, queued);
-    analyse_new_forms(vocabulary, queued);
-    scanner_empty(scanner);
+    number_pieces(scanner, &vocabulary->spellings, forms);
+    analyse_new_forms(vocabulary, BUFFER_ITEMS(forms, uint32_t) + BUFFER_COUNT(forms, uint32_t) - count);
     vocabulary->labels.length = 0;
 }
 
@@ -113,7 +116,7 @@ uint32_t vocabulary_adopt(Vocabulary *vocabulary, Slice spelling, uint8_t flags,
     uint32_t form = string_table_add(&vocabulary->spellings, spelling);
     if (form == vocabulary_form_count(vocabulary)) {
         BUFFER_PUSH(&vocabulary->form_flags, uint8_t, flags);
-        note_term(vocabulary, term);
+        BUFFER_PUSH(&vocabulary->form_terms, uint32_t, string_table_add(&vocabulary->terms, term));
     }
     return form;
 }
