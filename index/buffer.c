@@ -7,7 +7,9 @@
 /* Faulting in small pages would take a fifth of a replay's time. So from this size on a buffer is a
  * mapping of its own, in whole huge pages, which grows without being copied. */
 enum {
-    HUGE_PAGE_BYTES = 2 << 20
+    HUGE_PAGE_BYTES = 2 << 20,
+    /* One that has grown this far is likely to go on, and skips the steps between. */
+    LEAP_BYTES = HUGE_PAGE_BYTES / 8,
 };
 
 static bool is_mapped(size_t capacity)
@@ -34,7 +36,7 @@ static char *map(const Buffer *old, size_t capacity)
 void buffer_grow(Buffer *buffer, size_t room)
 {
     size_t capacity = MAX(buffer->length + room + BUFFER_SLACK, 2 * buffer->capacity);
-    if (is_mapped(capacity))
+    if (is_mapped(capacity) || buffer->capacity >= LEAP_BYTES)
         capacity += -capacity % HUGE_PAGE_BYTES;
     buffer->data = is_mapped(capacity) ? map(buffer, capacity) : g_realloc(buffer->data, capacity);
     buffer->capacity = capacity;
@@ -61,9 +63,13 @@ GBytes *buffer_to_bytes(Buffer *buffer)
     *buffer = (Buffer){0};
     if (!is_mapped(taken.capacity))
         return g_bytes_new_take(g_realloc(taken.data, taken.length), taken.length);
-    size_t needed = MAX(taken.length, HUGE_PAGE_BYTES);
-    if (mremap(taken.data, taken.capacity, needed, 0) != MAP_FAILED)
-        taken.capacity = needed;
+    if (taken.length < HUGE_PAGE_BYTES) {
+        GBytes *copy = g_bytes_new(taken.data, taken.length);
+        buffer_clear(&taken);
+        return copy;
+    }
+    if (mremap(taken.data, taken.capacity, taken.length, 0) != MAP_FAILED)
+        taken.capacity = taken.length;
     return g_bytes_new_with_free_func(taken.data, taken.length, free_buffer,
                                       g_memdup2(&taken, sizeof taken));
 }

@@ -68,6 +68,7 @@ typedef struct {
     uint32_t old_parts;  /* the round's own follow them */
     bool *consulted;     /* by part; damage to any other must not stop ingest */
     Newcomer *newcomers; /* by segment, then rank */
+    Buffer memory;       /* that they lie in */
     uint32_t count;
     uint32_t *starts; /* each segment's first newcomer, then `count` */
     Buffer floating;  /* of uint32_t: the leaders whose versions may lie in any month */
@@ -125,7 +126,7 @@ static void enter_round(Resolver *resolver)
     size_t stories = 0;
     for (size_t i = 0; i < segments; i++)
         stories += segment_info(sealed_at(resolver, i)->segment)->stories;
-    resolver->newcomers = g_new(Newcomer, stories);
+    resolver->newcomers = buffer_reserve(&resolver->memory, stories * sizeof(Newcomer));
     resolver->starts = g_new0(uint32_t, segments + 1);
     resolver->slot_bits = g_bit_storage(stories) + 1;
     resolver->slots = g_new0(uint32_t, (size_t)1 << resolver->slot_bits);
@@ -285,7 +286,7 @@ bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
     buffer_clear(&resolver.contenders);
     g_free(resolver.slots);
     g_free(resolver.starts);
-    g_free(resolver.newcomers);
+    buffer_clear(&resolver.memory);
     bool sound = true;
     for (size_t i = 0; sound && i < parts->len; i++)
         sound = !resolver.consulted[i] || segment_sound(parts_at(parts, i)->segment, error);
