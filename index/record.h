@@ -24,6 +24,9 @@ typedef enum {
     RECORD_KEEP_FIRST = 1 << 3, /* it does not replace an earlier arrival */
 } RecordFlags;
 
+/* What a segment keeps of `content`: an edit passes for a repeat once in 2.8e14. */
+#define RECORD_CONTENT_BITS ((UINT64_C(1) << 48) - 1)
+
 /* What decides between two records. */
 typedef struct {
     Identity identity;

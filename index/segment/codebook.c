@@ -118,7 +118,7 @@ static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWr
         offsets[i + 1] = file_writer_position(file);
     }
     file_writer_end(file);
-    file_writer_column(file, SECTION_TERM_OFFSETS, &book->numbers);
+    file_writer_offsets(file, SECTION_TERM_OFFSETS, &book->numbers);
 }
 
 /* Returns the form's place (story.h). */
@@ -174,7 +174,7 @@ static void write_links(Codebook *book, const Vocabulary *vocabulary, FileWriter
     for (uint32_t term = 0; term < info->terms; term++)
         offsets[term + 1] += offsets[term];
     file_writer_column(file, SECTION_FORM_TERMS, &book->numbers);
-    file_writer_column(file, SECTION_TERM_FORM_OFFSETS, &book->spare);
+    file_writer_offsets(file, SECTION_TERM_FORM_OFFSETS, &book->spare);
 
     g_auto(Buffer) grouped = {0};
     uint64_t *forms = new_column(&grouped, offsets[info->terms]);

@@ -28,5 +28,11 @@ static inline uint64_t column_get(Column column, size_t index)
     return bits_read(column.bits, (uint64_t)index * column.width, column.width);
 }
 
-/* Appends `values` packed, and returns their width. */
+static inline uint32_t column_width(uint64_t largest)
+{
+    return largest ? g_bit_storage(largest) : 0;
+}
+
+/* Both append `values` packed. The second chooses the width, and returns it. */
+void column_pack(const uint64_t *values, size_t count, uint32_t width, Buffer *out);
 uint32_t column_write(const uint64_t *values, size_t count, Buffer *out);

@@ -71,17 +71,18 @@ VECTOR_CLONES TermRange dictionary_prefixed(const Segment *segment, Slice prefix
 
 Slice dictionary_texts(const Segment *segment, TermRange terms)
 {
+    if (terms.begin >= terms.end)
+        return (Slice){section_nothing, 0};
     return section_range(segment, SECTION_TERM_TEXT,
-                         section_value(segment, SECTION_TERM_OFFSETS, terms.begin),
-                         section_value(segment, SECTION_TERM_OFFSETS, terms.end));
+                         section_bounds(segment, SECTION_TERM_OFFSETS, terms.begin).begin,
+                         section_bounds(segment, SECTION_TERM_OFFSETS, terms.end - 1).end);
 }
 
 uint32_t dictionary_term_at(const Segment *segment, const char *byte)
 {
     const char *text = segment->file + segment->header.sections[SECTION_TERM_TEXT].offset;
-    return section_search(segment, SECTION_TERM_OFFSETS, 1, segment->header.info.terms,
-                          (uint64_t)(byte - text) + 1) -
-           1;
+    return section_search(segment, SECTION_TERM_OFFSETS, 0, segment->header.info.terms - 1,
+                          (uint64_t)(byte - text) + 1);
 }
 
 /* Returns `value` if it is below `bound`. */
@@ -95,14 +96,14 @@ static uint32_t checked(const Segment *segment, uint64_t value, uint64_t bound)
 
 uint32_t dictionary_form_count(const Segment *segment, uint32_t term)
 {
-    uint64_t count = section_value(segment, SECTION_TERM_FORM_OFFSETS, (size_t)term + 1) -
-                     section_value(segment, SECTION_TERM_FORM_OFFSETS, term);
+    Bounds forms = section_bounds(segment, SECTION_TERM_FORM_OFFSETS, term);
+    uint64_t count = forms.end - forms.begin;
     return checked(segment, count, (uint64_t)segment->header.info.forms + 1);
 }
 
 uint32_t dictionary_form(const Segment *segment, uint32_t term, uint32_t index)
 {
-    uint32_t first = (uint32_t)section_value(segment, SECTION_TERM_FORM_OFFSETS, term);
+    uint32_t first = (uint32_t)section_bounds(segment, SECTION_TERM_FORM_OFFSETS, term).begin;
     uint64_t form = section_value(segment, SECTION_TERM_FORMS, (size_t)first + index);
     return checked(segment, form, segment->header.info.forms);
 }

@@ -1,7 +1,7 @@
 #include "index/segment/file_writer.h"
 
 #include "index/segment/codes.h"
-#include "index/segment/column.h"
+#include "index/segment/offsets.h"
 
 void file_writer_init(FileWriter *file, size_t expected_size)
 {
@@ -38,6 +38,14 @@ void file_writer_column(FileWriter *file, SectionName name, const Buffer *values
     file_writer_begin(file, name);
     file->header.sections[name].width =
         column_write(BUFFER_ITEMS(values, uint64_t), BUFFER_COUNT(values, uint64_t), &file->out);
+    file_writer_end(file);
+}
+
+void file_writer_offsets(FileWriter *file, SectionName name, const Buffer *values)
+{
+    file_writer_begin(file, name);
+    file->header.sections[name].width = offsets_write(
+        BUFFER_ITEMS(values, uint64_t), BUFFER_COUNT(values, uint64_t) - 1, &file->out);
     file_writer_end(file);
 }
 

@@ -23,9 +23,10 @@ static inline size_t file_writer_position(const FileWriter *file)
     return file->out.length - file->header.sections[file->current].offset;
 }
 
-/* A whole section: these bytes, or these uint64_t as a column. */
+/* A whole section: these bytes, or these uint64_t as a column or as offsets. */
 void file_writer_bytes(FileWriter *file, SectionName name, const Buffer *bytes);
 void file_writer_column(FileWriter *file, SectionName name, const Buffer *values);
+void file_writer_offsets(FileWriter *file, SectionName name, const Buffer *values);
 
 /* Once every section and `header.info` are written. It takes over `out`. */
 Segment *file_writer_finish(FileWriter *file);

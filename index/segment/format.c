@@ -3,10 +3,6 @@
 #include <time.h>
 #include <xxhash.h>
 
-enum {
-    SECOND_MS = 1000
-};
-
 uint32_t format_page_checksum(const char *file, size_t pages_offset, size_t page)
 {
     size_t begin = MAX(page * SEGMENT_PAGE_BYTES, sizeof(SegmentHeader));
@@ -33,10 +29,10 @@ void format_sign(char *file)
 
 Month format_month_of(int64_t time)
 {
-    time_t seconds = time / SECOND_MS - (time % SECOND_MS < 0);
+    time_t seconds = time / SEGMENT_SECOND_MS - (time % SEGMENT_SECOND_MS < 0);
     struct tm date;
     gmtime_r(&seconds, &date);
     struct tm start = {.tm_year = date.tm_year, .tm_mon = date.tm_mon, .tm_mday = 1};
     struct tm end = {.tm_year = date.tm_year, .tm_mon = date.tm_mon + 1, .tm_mday = 1};
-    return (Month){(int64_t)timegm(&start) * SECOND_MS, (int64_t)timegm(&end) * SECOND_MS};
+    return (Month){(int64_t)timegm(&start) * SEGMENT_SECOND_MS, (int64_t)timegm(&end) * SEGMENT_SECOND_MS};
 }

@@ -12,7 +12,8 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "segments are read in p
 enum {
     SEGMENT_FORMAT_VERSION = 1,
     SEGMENT_PAGE_BYTES = 4096,
-    SEGMENT_HOUR_MS = 3600 * 1000,
+    SEGMENT_SECOND_MS = 1000,
+    SEGMENT_HOUR_MS = 3600 * SEGMENT_SECOND_MS,
     SEGMENT_HOURS_MAX = 31 * 24,
     SECTION_ALIGNMENT = 8,
 };
@@ -72,13 +73,14 @@ typedef struct {
     SegmentPreamble preamble;
     SegmentInfo info;
     uint64_t pages_checksum; /* of the page checksums */
-    uint64_t frame_blocks;
+    uint32_t frame_blocks;
+    uint32_t time_unit; /* of SECTION_TIMES, in milliseconds */
     uint32_t pages_offset; /* where the sections and their padding end, and the checksums begin */
     Section sections[SECTION_COUNT];
 } SegmentHeader;
 
 static_assert(sizeof(SegmentHeader) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
-                                           2 * sizeof(uint64_t) + sizeof(uint32_t) +
+                                           sizeof(uint64_t) + 3 * sizeof(uint32_t) +
                                            SECTION_COUNT * sizeof(Section),
               "the header has no padding");
 

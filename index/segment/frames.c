@@ -114,8 +114,8 @@ void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file)
         compress_block(writer, &file->out);
     }
     file_writer_end(file);
-    file_writer_column(file, SECTION_FRAME_OFFSETS, &writer->offsets);
-    file_writer_column(file, SECTION_FRAME_STORIES, &writer->firsts);
+    file_writer_offsets(file, SECTION_FRAME_OFFSETS, &writer->offsets);
+    file_writer_offsets(file, SECTION_FRAME_STORIES, &writer->firsts);
 }
 
 void frame_reader_clear(FrameReader *reader)
@@ -163,11 +163,10 @@ static ZSTD_DCtx *thread_context(void)
 
 static void load_block(FrameReader *reader, const Segment *segment, uint32_t story)
 {
-    uint32_t blocks = (uint32_t)segment->header.frame_blocks;
-    uint32_t block =
-        section_search(segment, SECTION_FRAME_STORIES, 1, blocks, (uint64_t)story + 1) - 1;
+    uint32_t block = section_search(segment, SECTION_FRAME_STORIES, 0,
+                                    segment->header.frame_blocks - 1, (uint64_t)story + 1);
     reader->fingerprint = segment_fingerprint(segment);
-    reader->first = (uint32_t)section_value(segment, SECTION_FRAME_STORIES, block);
+    reader->first = (uint32_t)section_bounds(segment, SECTION_FRAME_STORIES, block).begin;
     reader->frames.length = 0;
 
     Slice packed = section_item(segment, SECTION_FRAMES, SECTION_FRAME_OFFSETS, block);

@@ -27,13 +27,12 @@ uint32_t identities_story(const Segment *segment, uint32_t rank)
 RecordVersion identities_version(const Segment *segment, uint32_t rank)
 {
     uint32_t story = identities_story(segment, rank);
-    RecordVersion version = {
+    return (RecordVersion){
         .identity = identities_at(segment, rank),
+        .content = section_value(segment, SECTION_CONTENTS, story),
         .updated = (int64_t)section_value(segment, SECTION_UPDATED, story),
         .flags = story_flags(segment, story),
     };
-    section_copy(segment, SECTION_CONTENTS, story, &version.content, sizeof version.content);
-    return version;
 }
 
 uint32_t identities_find(const Segment *segment, Identity identity)

@@ -49,7 +49,7 @@ uint32_t section_search(const Segment *segment, SectionName name, uint32_t begin
 {
     while (begin < end) {
         uint32_t middle = begin + (end - begin) / 2;
-        if (section_value(segment, name, middle) < value)
+        if (section_bounds(segment, name, middle).end < value)
             begin = middle + 1;
         else
             end = middle;

@@ -1,8 +1,8 @@
 /* The one way in which readers get at a segment's bytes: within bounds, and verified. */
 #pragma once
 
-#include "index/segment/column.h"
 #include "index/segment/format.h"
+#include "index/segment/offsets.h"
 
 #include <stdatomic.h>
 #include <zstd.h>
@@ -77,17 +77,35 @@ static inline uint64_t section_value(const Segment *segment, SectionName name, s
     return bits_read((const uint8_t *)bytes.data, bit % CHAR_BIT, width);
 }
 
-/* Item `index` of `name`, whose bounds are neighbours in the column `offsets`. */
+/* Whole `offsets` for `count` items, verified; they are all 0 if it is damaged. */
+static inline Offsets section_offsets(const Segment *segment, SectionName name, size_t count)
+{
+    Slice whole = section_whole(segment, name);
+    uint32_t width = segment->header.sections[name].width;
+    Offsets offsets = {(const uint8_t *)whole.data, width, offsets_block_bytes(width)};
+    if (G_LIKELY((count + OFFSETS_A_BLOCK - 1) / OFFSETS_A_BLOCK * offsets.block_bytes <= whole.length))
+        return offsets;
+    segment_mark_damaged(segment, "a column is too short");
+    return (Offsets){(const uint8_t *)section_nothing, 0, 0};
+}
+
+/* One item's bounds in a section of offsets. */
+static inline Bounds section_bounds(const Segment *segment, SectionName name, size_t index)
+{
+    uint32_t width = segment->header.sections[name].width;
+    uint64_t size = offsets_block_bytes(width);
+    uint64_t start = index / OFFSETS_A_BLOCK * size;
+    Slice block = section_range(segment, name, start, start + size);
+    return offsets_in_block((const uint8_t *)block.data, block.length ? width : 0,
+                            index % OFFSETS_A_BLOCK);
+}
+
+/* Item `index` of `name`, whose bounds are in `offsets`. */
 static inline Slice section_item(const Segment *segment, SectionName name, SectionName offsets,
                                  size_t index)
 {
-    uint32_t width = segment->header.sections[offsets].width;
-    uint64_t bit = (uint64_t)index * width;
-    Slice both = section_range(segment, offsets, bit / CHAR_BIT,
-                               (bit + 2 * width + CHAR_BIT - 1) / CHAR_BIT);
-    const uint8_t *bits = (const uint8_t *)both.data;
-    return section_range(segment, name, bits_read(bits, bit % CHAR_BIT, width),
-                         bits_read(bits, bit % CHAR_BIT + width, width));
+    Bounds bounds = section_bounds(segment, offsets, index);
+    return section_range(segment, name, bounds.begin, bounds.end);
 }
 
 /* Copies item `index` of an array of items of `size` bytes, at most 64; zeros if it is damaged. */
@@ -97,7 +115,6 @@ static inline void section_copy(const Segment *segment, SectionName name, size_t
     memcpy(item, section_range(segment, name, index * size, (index + 1) * size).data, size);
 }
 
-/* In a rising column, the first index of [begin, end) whose number is at least `value`, or `end`.
- */
+/* In a section of offsets, the first item of [begin, end) that ends at or after `value`, or `end`. */
 uint32_t section_search(const Segment *segment, SectionName name, uint32_t begin, uint32_t end,
                         uint64_t value);

@@ -57,7 +57,8 @@ static const char *header_fault(const SegmentHeader *header, size_t size)
             (uint64_t)section->offset + section->length + CODES_PADDING > header->pages_offset)
             return "a section lies outside the file";
     }
-    if (!times_are_possible(&header->info) || !counts_are_possible(header))
+    bool has_unit = header->time_unit == 1 || header->time_unit == SEGMENT_SECOND_MS;
+    if (!has_unit || !times_are_possible(&header->info) || !counts_are_possible(header))
         return "its header contradicts itself";
     return NULL;
 }
@@ -153,7 +154,8 @@ bool segment_verify(const Segment *segment, GError **error)
 int64_t segment_time(const Segment *segment, uint32_t story)
 {
     const SegmentInfo *info = segment_info(segment);
-    int64_t time = info->first_time + (int64_t)section_value(segment, SECTION_TIMES, story);
+    uint32_t units = (uint32_t)section_bounds(segment, SECTION_TIMES, story).end;
+    int64_t time = info->first_time + (int64_t)units * segment->header.time_unit;
     return MIN(time, info->last_time);
 }
 
@@ -168,8 +170,9 @@ uint32_t segment_first_at(const Segment *segment, int64_t time)
     int64_t hour = MIN((time - hours.start) / SEGMENT_HOUR_MS, hours.count - 1);
     if (time == hours.start + hour * SEGMENT_HOUR_MS)
         return hours.first[hour];
+    uint32_t unit = segment->header.time_unit;
     return section_search(segment, SECTION_TIMES, hours.first[hour], hours.first[hour + 1],
-                          (uint64_t)(time - info->first_time));
+                          ((uint64_t)(time - info->first_time) + unit - 1) / unit);
 }
 
 static bool hours_rise(SegmentHours hours, uint32_t stories)

@@ -27,14 +27,14 @@ VECTOR_CLONES void stories_codes(const Segment *segment, const uint32_t *stories
                                  StoryCodes *codes)
 {
     size_t all = segment->header.info.stories;
-    Column offsets = section_column(segment, SECTION_CODE_OFFSETS, all + 1);
+    Offsets offsets = section_offsets(segment, SECTION_CODE_OFFSETS, all);
     Column sentences = section_column(segment, SECTION_SENTENCE_COUNTS, all);
     Column labels = section_column(segment, SECTION_LABEL_LENGTHS, all);
     Column titles = section_column(segment, SECTION_TITLE_LENGTHS, all);
     for (size_t i = 0; i < count; i++) {
         size_t story = MIN(stories[i], all - 1);
-        Slice rest = section_range(segment, SECTION_CODES, column_get(offsets, story),
-                                   column_get(offsets, story + 1));
+        Bounds bounds = offsets_get(offsets, story);
+        Slice rest = section_range(segment, SECTION_CODES, bounds.begin, bounds.end);
         take_tone(&rest, column_get(sentences, story));
         codes[i].labels = take(&rest, column_get(labels, story));
         codes[i].title = take(&rest, column_get(titles, story));
@@ -80,15 +80,15 @@ VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *sto
                                      uint32_t first, uint32_t second, bool *may_hold)
 {
     size_t all = segment->header.info.stories;
-    Column offsets = section_column(segment, SECTION_PAIR_OFFSETS, all + 1);
+    Offsets offsets = section_offsets(segment, SECTION_PAIR_OFFSETS, all);
     for (size_t i = 0; i < count; i++) {
         size_t story = MIN(stories[i], all - 1);
-        uint32_t begin = (uint32_t)column_get(offsets, story);
-        uint32_t words = (uint32_t)column_get(offsets, story + 1) - begin;
+        Bounds bounds = offsets_get(offsets, story);
+        uint32_t words = (uint32_t)(bounds.end - bounds.begin);
         uint32_t bit = pair_bit(first, second, words);
         uint32_t word = UINT32_MAX;
         if (words)
-            section_copy(segment, SECTION_PAIRS, (size_t)begin + bit / FILTER_WORD_BITS, &word, sizeof word);
+            section_copy(segment, SECTION_PAIRS, bounds.begin + bit / FILTER_WORD_BITS, &word, sizeof word);
         may_hold[i] |= word >> bit % FILTER_WORD_BITS & 1;
     }
 }

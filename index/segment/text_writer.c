@@ -129,7 +129,7 @@ static void write_postings(TextWriter *writer, DraftMonth month, FileWriter *fil
     }
     fill_postings(writer, month, (uint8_t *)file->out.data + base);
     file_writer_end(file);
-    file_writer_column(file, SECTION_POSTING_OFFSETS, offsets);
+    file_writer_offsets(file, SECTION_POSTING_OFFSETS, offsets);
 }
 
 void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file)
@@ -145,8 +145,10 @@ void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file)
     for (uint32_t story = 0; story < month.count; story++)
         write_story(writer, month, story, file);
     file_writer_end(file);
-    for (unsigned i = 0; i < TEXT_COLUMN_COUNT; i++)
+    file_writer_offsets(file, SECTION_CODE_OFFSETS, &writer->columns[TEXT_CODE_OFFSETS]);
+    for (unsigned i = TEXT_LABEL_LENGTHS; i <= TEXT_WORD_COUNTS; i++)
         file_writer_column(file, SECTION_CODE_OFFSETS + i, &writer->columns[i]);
+    file_writer_offsets(file, SECTION_PAIR_OFFSETS, &writer->columns[TEXT_PAIR_OFFSETS]);
     file_writer_bytes(file, SECTION_PAIRS, &writer->pairs);
     write_postings(writer, month, file);
 }

@@ -6,7 +6,8 @@
 
 enum {
     EXPECTED_BYTES_A_PIECE = 3,
-    EXPECTED_BYTES_A_STORY = 160
+    EXPECTED_BYTES_A_STORY = 160,
+    IDENTITIES_AHEAD = 16, /* are fetched early, as their order is not the stories' */
 };
 
 void segment_writer_clear(SegmentWriter *writer)
@@ -75,34 +76,38 @@ static void write_hours(DraftMonth month, FileWriter *file)
     file_writer_end(file);
 }
 
-static uint64_t story_number(const DraftStory *story, SectionName column, const SegmentInfo *info)
+/* Most feeds give whole seconds, which take ten bits less. */
+static void write_times(Buffer *values, DraftMonth month, FileWriter *file)
 {
-    switch (column) {
-    case SECTION_TIMES:
-        return (uint64_t)(story->time - info->first_time);
-    case SECTION_WEIGHTS:
-        return story->weight;
-    case SECTION_FLAGS:
-        return story->version.flags;
-    default:
-        return (uint64_t)story->version.updated;
+    values->length = 0;
+    uint64_t *times = (uint64_t *)buffer_append_zeros(values, (month.count + 1) * sizeof *times) + 1;
+    bool whole_seconds = true;
+    for (uint32_t i = 0; i < month.count; i++) {
+        times[i] = (uint64_t)(month.stories[i]->time - file->header.info.first_time);
+        whole_seconds &= times[i] % SEGMENT_SECOND_MS == 0;
     }
+    for (uint32_t i = 0; whole_seconds && i < month.count; i++)
+        times[i] /= SEGMENT_SECOND_MS;
+    file->header.time_unit = whole_seconds ? SEGMENT_SECOND_MS : 1;
+    file_writer_offsets(file, SECTION_TIMES, values);
 }
 
 static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWriter *file)
 {
-    static const SectionName columns[] = {SECTION_TIMES, SECTION_WEIGHTS, SECTION_FLAGS,
-                                          SECTION_UPDATED};
+    static const SectionName names[] = {SECTION_WEIGHTS, SECTION_FLAGS, SECTION_UPDATED,
+                                        SECTION_CONTENTS};
     writer->values.length = 0;
-    uint64_t *values = buffer_extend(&writer->values, month.count * sizeof *values);
-    for (size_t column = 0; column < G_N_ELEMENTS(columns); column++) {
-        for (uint32_t i = 0; i < month.count; i++)
-            values[i] = story_number(month.stories[i], columns[column], &file->header.info);
-        file_writer_column(file, columns[column], &writer->values);
+    size_t size = month.count * sizeof(uint64_t);
+    uint64_t *values = buffer_extend(&writer->values, G_N_ELEMENTS(names) * size);
+    for (uint32_t i = 0; i < month.count; i++) {
+        const DraftStory *story = month.stories[i];
+        const uint64_t row[] = {story->weight, story->version.flags, (uint64_t)story->version.updated,
+                                story->version.content & RECORD_CONTENT_BITS};
+        for (size_t column = 0; column < G_N_ELEMENTS(row); column++)
+            values[column * month.count + i] = row[column];
     }
-    for (uint32_t i = 0; i < month.count; i++)
-        values[i] = month.stories[i]->version.content;
-    file_writer_bytes(file, SECTION_CONTENTS, &writer->values);
+    for (size_t column = 0; column < G_N_ELEMENTS(names); column++)
+        file_writer_column(file, names[column], &(Buffer){writer->values.data + column * size, size, size});
 }
 
 static int compare_identities(const void *a, const void *b, void *month)
@@ -129,9 +134,12 @@ static void write_identities(SegmentWriter *writer, DraftMonth month, FileWriter
     uint32_t words = identity_filter_words(month.count);
     writer->spare.length = 0;
     uint32_t *filter = buffer_append_zeros(&writer->spare, words * sizeof *filter);
+    const SortEntry *sorted = BUFFER_ITEMS(&writer->entries, SortEntry);
     file_writer_begin(file, SECTION_IDENTITIES);
     for (uint32_t rank = 0; rank < month.count; rank++) {
-        uint32_t story = BUFFER_ITEMS(&writer->entries, SortEntry)[rank].item;
+        uint32_t story = sorted[rank].item;
+        uint32_t later = sorted[MIN(rank + IDENTITIES_AHEAD, month.count - 1)].item;
+        __builtin_prefetch(&month.stories[later]->version.identity);
         Identity identity = month.stories[story]->version.identity;
         FilterProbe probe = identity_probe(identity.high, words);
         filter[probe.word] |= probe.bits;
@@ -158,6 +166,7 @@ static SealedSegment write_month(SegmentWriter *writer, DraftMonth month)
     write_hours(month, &file);
     text_writer_write(&writer->text, month, &file);
     frame_writer_write(&writer->frames, month, &file);
+    write_times(&writer->values, month, &file);
     write_story_columns(writer, month, &file);
     write_identities(writer, month, &file);
     return (SealedSegment){file_writer_finish(&file), arrivals};
