@@ -52,3 +52,21 @@ VECTOR_CLONES size_t members_take(const uint64_t *bits, StoryRange *range, size_
     }
     return (size_t)(next - members);
 }
+
+bool members_last(const uint64_t *bits, StoryRange range, uint32_t *member)
+{
+    while (range.end > range.begin) {
+        uint32_t last = range.end - 1;
+        size_t word = last / BITMAP_WORD_BITS;
+        uint64_t rest = bits[word] << (~last % BITMAP_WORD_BITS);
+        if (rest) {
+            *member = last - (uint32_t)__builtin_clzll(rest);
+            return *member >= range.begin;
+        }
+        while (word >= range.begin / BITMAP_WORD_BITS + BLOCK_WORDS &&
+               block_is_empty(bits + word - BLOCK_WORDS))
+            word -= BLOCK_WORDS;
+        range.end = (uint32_t)(word * BITMAP_WORD_BITS);
+    }
+    return false;
+}

@@ -1,6 +1,7 @@
 /* Lists the members of a bitmap that is mostly empty. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,3 +18,6 @@ enum {
 /* Writes the first members within `range`, at least `wanted` if there are that many, and returns
  * how many. Moves the start of the range past all that it has looked at. */
 size_t members_take(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
+
+/* Finds the last member within `range`. False if there is none. */
+bool members_last(const uint64_t *bits, StoryRange range, uint32_t *member);

@@ -34,21 +34,6 @@ static int compare_latest_first(gconstpointer a, gconstpointer b, gpointer timel
     return comes_before(timeline, *(Cursor *const *)a, *(Cursor *const *)b) ? 1 : -1;
 }
 
-/* The last member before `end` and from `begin` on. */
-static bool find_previous(const uint64_t *bits, uint32_t begin, uint32_t end, uint32_t *story)
-{
-    while (end > begin) {
-        uint32_t last = end - 1;
-        uint64_t word = bits[last / BITMAP_WORD_BITS] << (~last % BITMAP_WORD_BITS);
-        if (word) {
-            *story = last - (uint32_t)__builtin_clzll(word);
-            return *story >= begin;
-        }
-        end = last - last % BITMAP_WORD_BITS;
-    }
-    return false;
-}
-
 /* Moves to the next hit, opening the segment if need be. False if there is none. */
 static bool advance(const Timeline *timeline, Cursor *cursor)
 {
@@ -63,7 +48,7 @@ static bool advance(const Timeline *timeline, Cursor *cursor)
         return false;
     StoryRange range = selected->range;
     if (timeline->newest_first) {
-        if (!find_previous(selected->hits.bits, range.begin, first ? range.end : cursor->story,
+        if (!members_last(selected->hits.bits, (StoryRange){range.begin, first ? range.end : cursor->story},
                            &cursor->story))
             return false;
     } else {

@@ -7,12 +7,16 @@
 
 enum {
     PLAIN_BLOCK_BYTES = 8 << 10,
-    DICTIONARY_BLOCK_BYTES = 1 << 10,
+    DICTIONARY_BLOCK_BYTES = 768,
     BLOCK_BYTES_MAX = PLAIN_BLOCK_BYTES + 16 * LIMIT_RECORD_BYTES, /* a CSV row grows as JSON */
     COMPRESSION_LEVEL = 1,
-    DICTIONARY_BYTES = 32 << 10,
-    DICTIONARY_WORTH_BYTES = 16 * DICTIONARY_BYTES,
-    SAMPLE_BLOCKS = 96, /* the first half are the dictionary's text; the rest set its code tables */
+    DICTIONARY_BYTES = 128 << 10,
+    DICTIONARY_WORTH_BYTES = 512 << 10,
+    /* So many samples are a dictionary's text, and SAMPLES_MIN more set its code tables. */
+    SAMPLES_MIN = 48,
+    SAMPLES_MAX = 192,
+    SAMPLE_BYTES = 512,
+    BYTES_A_SAMPLE = 64 << 10,
 };
 
 void frame_writer_clear(FrameWriter *writer)
@@ -43,37 +47,40 @@ static uint32_t append_block(Buffer *block, DraftMonth month, uint32_t story, si
     return story;
 }
 
-static bool deserves_dictionary(DraftMonth month)
+/* How many samples the stories deserve; 0 if they are too few for a dictionary. */
+static size_t count_samples(DraftMonth month)
 {
     size_t bytes = 0;
-    for (uint32_t i = 0; i < month.count && bytes < DICTIONARY_WORTH_BYTES; i++)
+    for (uint32_t i = 0; i < month.count && bytes < SAMPLES_MAX * BYTES_A_SAMPLE; i++)
         bytes += month.stories[i]->url_length + month.stories[i]->frame_length;
-    return bytes >= DICTIONARY_WORTH_BYTES;
+    return bytes < DICTIONARY_WORTH_BYTES ? 0 : CLAMP(bytes / BYTES_A_SAMPLE, SAMPLES_MIN, SAMPLES_MAX);
+}
+
+/* Appends `count` samples at even steps, from `phase` thirds of a step on. */
+static void append_samples(Buffer *samples, DraftMonth month, size_t count, size_t phase, size_t *sizes)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t before = samples->length;
+        append_block(samples, month, (uint32_t)((3 * i + phase) * month.count / (3 * count)), SAMPLE_BYTES);
+        sizes[i] = MIN(samples->length - before, PLAIN_BLOCK_BYTES);
+        samples->length = before + sizes[i];
+    }
 }
 
 /* Appends a dictionary, unless the stories are too few or too alike for zstd to make one. */
 static void append_dictionary(Buffer *samples, DraftMonth month, Buffer *out)
 {
-    if (!deserves_dictionary(month))
+    size_t count = count_samples(month);
+    if (count == 0)
         return;
-    enum {
-        HALF = SAMPLE_BLOCKS / 2
-    };
-    size_t sizes[SAMPLE_BLOCKS];
-    size_t text_length = 0;
+    size_t sizes[SAMPLES_MAX];
     samples->length = 0;
-    for (size_t i = 0; i < SAMPLE_BLOCKS; i++) {
-        size_t before = samples->length;
-        size_t place = i % HALF * 2 + i / HALF;
-        append_block(samples, month, (uint32_t)(place * month.count / SAMPLE_BLOCKS),
-                     DICTIONARY_BLOCK_BYTES / 2);
-        sizes[i] = MIN(samples->length - before, PLAIN_BLOCK_BYTES);
-        samples->length = before + sizes[i];
-        text_length += i < HALF ? sizes[i] : 0;
-    }
+    append_samples(samples, month, count, 0, sizes);
+    size_t text_length = samples->length;
+    append_samples(samples, month, SAMPLES_MIN, 1, sizes);
     size_t length = ZDICT_finalizeDictionary(
         buffer_reserve(out, DICTIONARY_BYTES), DICTIONARY_BYTES, samples->data, text_length,
-        samples->data + text_length, sizes + HALF, HALF,
+        samples->data + text_length, sizes, SAMPLES_MIN,
         (ZDICT_params_t){.compressionLevel = COMPRESSION_LEVEL});
     out->length += ZDICT_isError(length) ? 0 : length;
 }
