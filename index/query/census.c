@@ -76,12 +76,9 @@ static FormNote note_text(Census *census, Slice text)
     return (FormNote){number, BUFFER_ITEMS(&census->kinds, uint8_t)[number], true, false};
 }
 
-static FormNote note_form(Census *census, const Matcher *matcher, uint32_t piece)
+static FormNote learn_form(Census *census, const Matcher *matcher, uint32_t form)
 {
-    uint32_t form = BUFFER_ITEMS(&census->field.forms, uint32_t)[piece];
     FormNote *note = &census->notes[form];
-    if (G_LIKELY(note->known))
-        return *note;
     if (form_flags(&matcher->forms, form) & FORM_TOKEN)
         return *note = note_text(census, words_term(matcher, form));
     Slice gap = form_spelling(&matcher->forms, form);
@@ -90,10 +87,15 @@ static FormNote note_form(Census *census, const Matcher *matcher, uint32_t piece
     return *note = (FormNote){.known = true, .links = links};
 }
 
-static FormNote note_word(Census *census, const Matcher *matcher, Word word)
+ALWAYS_INLINE FormNote note_form(Census *census, const Matcher *matcher, uint32_t piece)
 {
-    if (word.end - word.begin == 1)
-        return note_form(census, matcher, word.begin);
+    uint32_t form = BUFFER_ITEMS(&census->field.forms, uint32_t)[piece];
+    FormNote note = census->notes[form];
+    return G_LIKELY(note.known) ? note : learn_form(census, matcher, form);
+}
+
+static FormNote note_run(Census *census, const Matcher *matcher, Word word)
+{
     GString *text = g_string_truncate(census->evaluator->text, 0);
     words_append_term(&census->field, matcher, word, text);
     return note_text(census, (Slice){text->str, text->len});
@@ -106,9 +108,12 @@ static void read_field(Census *census, Matcher *matcher, Slice codes)
     size_t count = BUFFER_COUNT(&census->field.words, Word);
     CensusWord *out = buffer_extend(&census->story, count * sizeof(CensusWord));
     for (size_t i = 0; i < count; i++) {
-        FormNote note = note_word(census, matcher, words[i]);
-        bool follows = i > 0 && (words[i - 1].end == words[i].begin ||
-                                 note_form(census, matcher, words[i - 1].end).links);
+        FormNote note = G_LIKELY(words[i].end - words[i].begin == 1)
+                            ? note_form(census, matcher, words[i].begin)
+                            : note_run(census, matcher, words[i]);
+        /* Both are worked out, as a branch between them mispredicts. */
+        bool touches = i > 0 && words[i - 1].end == words[i].begin;
+        bool follows = i > 0 && (touches | note_form(census, matcher, words[i - 1].end).links);
         out[i] = (CensusWord){note.number, note.kind, words[i].starts_sentence, follows};
     }
 }

@@ -20,7 +20,7 @@ static void count_story(CensusStory story, void *context)
     top->stories++;
     for (size_t i = 0; i < story.count; i++) {
         Usage *usage = &usages[story.words[i].number];
-        usage->hits += usage->last_story != top->stories ? story.weight : 0;
+        usage->hits += (usage->last_story != top->stories) * story.weight;
         usage->occurrences += story.weight;
         usage->last_story = top->stories;
         usage->kind = story.words[i].kind;

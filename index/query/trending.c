@@ -9,6 +9,7 @@
 #include "index/text/analyser.h"
 
 #include <math.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
@@ -45,6 +46,7 @@ typedef struct {
     Buffer words;      /* a Usage for each word */
     GHashTable *pairs; /* two words' numbers, side by side in the key, to a Usage */
     Arena pair_usages;
+    Buffer numbers; /* of one sentence's words */
     GHashTable *sentences; /* hashes of those seen in this stretch */
 } Trending;
 
@@ -58,9 +60,10 @@ static bool is_original(Trending *trending, const CensusWord *words, size_t coun
 {
     if (count < COPIED_WORDS_MIN)
         return true;
-    uint64_t hash = 0;
+    uint32_t *numbers = buffer_reserve(&trending->numbers, count * sizeof *numbers);
     for (size_t i = 0; i < count; i++)
-        hash = XXH3_64bits_withSeed(&words[i].number, sizeof words[i].number, hash);
+        numbers[i] = words[i].number;
+    uint64_t hash = XXH3_64bits(numbers, count * sizeof *numbers);
     /* Forgetting lets a sentence count once more, which is better than growing without bound. */
     if (g_hash_table_size(trending->sentences) >= LIMIT_COUNTED_TERMS)
         g_hash_table_remove_all(trending->sentences);
@@ -213,6 +216,7 @@ GArray *terms_trending(Evaluator *evaluator, const Snapshot *snapshot, const Sel
     if (!evaluator->failure)
         collect(&trending, counts);
     buffer_clear(&trending.words);
+    buffer_clear(&trending.numbers);
     arena_clear(&trending.pair_usages);
     return term_counts_finish(counts, options->limit, evaluator, error);
 }

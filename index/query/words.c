@@ -50,21 +50,26 @@ void words_read(Words *words, Matcher *matcher, Slice codes)
     const uint32_t *forms = BUFFER_ITEMS(&words->forms, uint32_t);
     evaluator_spend(matcher->evaluator, count * WORK_PIECE);
 
+    const uint8_t *flags = matcher->forms.flags;
     bool starts_sentence = true;
     uint8_t previous = 0;
+    Word *next = buffer_reserve(&words->words, count * sizeof *next);
     for (uint32_t piece = 0; piece < count;) {
-        Word word = {piece, piece + 1, form_flags(&matcher->forms, forms[piece]), starts_sentence};
-        if (word.flags & FORM_CHARACTER) {
-            while (word.end < count &&
-                   (form_flags(&matcher->forms, forms[word.end]) & FORM_CHARACTER))
+        Word word = {piece, piece + 1, flags[forms[piece]], starts_sentence};
+        if (G_UNLIKELY(word.flags & FORM_CHARACTER)) {
+            while (word.end < count && (flags[forms[word.end]] & FORM_CHARACTER))
                 word.end++;
+            words->words.length = (size_t)((char *)next - words->words.data);
             split_run(words, matcher, word);
-        } else if (word.flags & FORM_TOKEN) {
-            BUFFER_PUSH(&words->words, Word, word);
+            next = buffer_reserve(&words->words, (count - word.end) * sizeof *next);
+        } else {
+            *next = word;
+            next += (word.flags & FORM_TOKEN) != 0;
         }
         starts_sentence = form_ends_sentence(previous, word.flags) |
                           (starts_sentence & !(word.flags & FORM_TOKEN));
         previous = word.flags;
         piece = word.end;
     }
+    words->words.length = (size_t)((char *)next - words->words.data);
 }
