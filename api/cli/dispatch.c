@@ -4,6 +4,7 @@
 #include "api/monitor.h"
 #include "api/socket/client.h"
 #include "index/error.h"
+#include "index/store/disk.h"
 #include "sink/log.h"
 
 #include <unistd.h>
@@ -26,6 +27,9 @@ static bool run_directly(Call *call, GError **error)
     call->monitor = monitor_new(call->arguments, error);
     if (!call->monitor)
         return false;
+    /* A question maps each file once, and this process ends with its answer. */
+    if (arguments_command(call->arguments)->access == ACCESS_READ)
+        disk_stop_unmapping();
     bool done = call_run(call, error);
     if (!done && monitor_was_locked(call->monitor))
         g_clear_error(error);

@@ -13,6 +13,10 @@ typedef struct {
     bool tombstone;
 } Entry;
 
+enum {
+    FILLING_BYTES = KAFKA_BATCH_BYTES / 16
+};
+
 struct KafkaBatch {
     Buffer entries;
     Buffer values; /* end to end */
@@ -36,6 +40,9 @@ void kafka_batch_add(KafkaBatch *batch, Feed *feed, const char *topic,
     BUFFER_PUSH(&batch->entries, Entry,
                 (Entry){feed, topic, message->offset, message->len, message->partition,
                         .tombstone = !message->payload});
+    /* One that is filling up gets all its room at once, and some for the message that fills it. */
+    if (batch->values.length >= FILLING_BYTES && batch->values.capacity < KAFKA_BATCH_BYTES)
+        buffer_reserve(&batch->values, KAFKA_BATCH_BYTES + FILLING_BYTES - batch->values.length);
     buffer_append(&batch->values, message->payload, message->len);
 }
 

@@ -118,10 +118,18 @@ size_t disk_size(const char *path)
     return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
+static atomic_bool maps_stay;
+
+void disk_stop_unmapping(void)
+{
+    maps_stay = true;
+}
+
 static void unmap(void *data)
 {
     Slice *map = data;
-    munmap((void *)map->data, map->length);
+    if (!maps_stay)
+        munmap((void *)map->data, map->length);
     g_free(map);
 }
 

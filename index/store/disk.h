@@ -39,6 +39,10 @@ size_t disk_size(const char *path);
 /* The whole file, mapped. No descriptor stays open. */
 GBytes *disk_map(const char *path, GError **error);
 
+/* For a process that is about to end: the kernel drops all maps in less time than it takes to unmap
+ * each. */
+void disk_stop_unmapping(void);
+
 /* Writes and syncs a new file in `folder`, and returns its path. Its name starts with
  * DISK_DRAFT_PREFIX, and is for disk_link or disk_rename to make known. */
 #define DISK_DRAFT_PREFIX ".draft-"
