@@ -30,7 +30,8 @@ static size_t next_escape(Slice text, size_t at)
     }
     if (text.length >= LANES) {
         size_t last = text.length - LANES;
-        return at + (size_t)__builtin_ctzll((escape_mask(text.data + last) | 1U << LANES) >> (at - last));
+        return at + (size_t)__builtin_ctzll((escape_mask(text.data + last) | 1U << LANES) >>
+                                            (at - last));
     }
     while (at < text.length && !needs_escape((unsigned char)text.data[at]))
         at++;

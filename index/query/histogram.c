@@ -125,8 +125,10 @@ VECTOR_512 ALWAYS_INLINE __m512i pick(const uint32_t *numbers, __m512i indexes)
 VECTOR_512 ALWAYS_INLINE __m512i ranks_at(const uint32_t *halves, const uint32_t *before,
                                           uint32_t start, __m512i cuts)
 {
-    __m512i indexes = _mm512_sub_epi32(_mm512_srli_epi32(cuts, __builtin_ctz(HALF_BITS)), wide_of(start));
-    __m512i from_cut = _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(cuts, wide_of(HALF_BITS - 1)));
+    __m512i indexes =
+        _mm512_sub_epi32(_mm512_srli_epi32(cuts, __builtin_ctz(HALF_BITS)), wide_of(start));
+    __m512i from_cut =
+        _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(cuts, wide_of(HALF_BITS - 1)));
     __m512i below = _mm512_andnot_si512(from_cut, pick(halves + start, indexes));
     return _mm512_add_epi32(pick(before + start, indexes), _mm512_popcnt_epi32(below));
 }
@@ -139,8 +141,8 @@ VECTOR_512 ALWAYS_INLINE void add_eight(int64_t *sums, __m256i counts, __mmask8 
 
 /* The same by halves of words. The bitmap is copied after their counts, so that a window may reach
  * past its end. Where sixteen intervals hold too many stories for a window, it has no advantage. */
-VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t words,
-                                      uint32_t *room, int64_t *sums)
+VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t words, uint32_t *room,
+                                      int64_t *sums)
 {
     uint32_t end = cuts.starts[cuts.count];
     if (end - cuts.starts[0] > cuts.count * (WINDOW_HALVES * HALF_BITS / WIDE_NUMBERS)) {
@@ -150,21 +152,26 @@ VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t wo
     uint32_t *before = room;
     uint32_t *halves = room + histogram_room(words) / 2;
     __m512i running = _mm512_setzero_si512();
-    for (size_t word = cuts.starts[0] / BITMAP_WORD_BITS; word <= end / BITMAP_WORD_BITS; word += WIDE_WORDS) {
+    for (size_t word = cuts.starts[0] / BITMAP_WORD_BITS; word <= end / BITMAP_WORD_BITS;
+         word += WIDE_WORDS) {
         __m512i block = _mm512_maskz_loadu_epi64((__mmask8)wide_first(words - word), bits + word);
         __m512i counts = _mm512_popcnt_epi32(block);
         __m512i through = running_sums(counts);
         _mm512_storeu_si512(halves + 2 * word, block);
-        _mm512_storeu_si512(before + 2 * word, _mm512_add_epi32(running, _mm512_sub_epi32(through, counts)));
-        running = _mm512_add_epi32(running, _mm512_permutexvar_epi32(wide_of(WIDE_NUMBERS - 1), through));
+        _mm512_storeu_si512(before + 2 * word,
+                            _mm512_add_epi32(running, _mm512_sub_epi32(through, counts)));
+        running =
+            _mm512_add_epi32(running, _mm512_permutexvar_epi32(wide_of(WIDE_NUMBERS - 1), through));
     }
-    __m512i previous = ranks_at(halves, before, cuts.starts[0] / HALF_BITS, wide_of(cuts.starts[0]));
+    __m512i previous =
+        ranks_at(halves, before, cuts.starts[0] / HALF_BITS, wide_of(cuts.starts[0]));
     for (size_t i = 0, taken = 0; i < cuts.count; i += taken) {
         uint32_t start = cuts.starts[i + 1] / HALF_BITS;
         __mmask16 lanes = (__mmask16)wide_first(cuts.count - i);
         __m512i ends = _mm512_maskz_loadu_epi32(lanes, cuts.starts + i + 1);
         __m512i ranks = ranks_at(halves, before, start, ends);
-        __m512i counts = _mm512_sub_epi32(ranks, _mm512_alignr_epi32(ranks, previous, WIDE_NUMBERS - 1));
+        __m512i counts =
+            _mm512_sub_epi32(ranks, _mm512_alignr_epi32(ranks, previous, WIDE_NUMBERS - 1));
         uint32_t window_end = (start + WINDOW_HALVES) * HALF_BITS;
         taken = WIDE_NUMBERS;
         previous = ranks;
@@ -174,7 +181,8 @@ VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t wo
             previous = _mm512_permutexvar_epi32(wide_of((uint32_t)taken - 1), ranks);
         }
         add_eight(sums + i, _mm512_castsi512_si256(counts), (__mmask8)lanes);
-        add_eight(sums + i + WIDE_WORDS, _mm512_extracti64x4_epi64(counts, 1), (__mmask8)(lanes >> WIDE_WORDS));
+        add_eight(sums + i + WIDE_WORDS, _mm512_extracti64x4_epi64(counts, 1),
+                  (__mmask8)(lanes >> WIDE_WORDS));
     }
 }
 #endif

@@ -43,7 +43,8 @@ static void add_set(Selected *selected, StorySet set, Cuts cuts, int64_t *sums, 
         Arena *scratch = &selected->matcher.evaluator->scratch;
         ArenaMark mark = scratch->top;
         size_t words = bitmap_words(selected->matcher.stories);
-        histogram_add_bitmap(cuts, set.bits, words, ARENA_ARRAY(scratch, uint32_t, histogram_room(words)), sums);
+        histogram_add_bitmap(cuts, set.bits, words,
+                             ARENA_ARRAY(scratch, uint32_t, histogram_room(words)), sums);
         scratch->top = mark;
     }
 }
@@ -58,8 +59,7 @@ void selected_add_up(Selected *selected, Cuts cuts, Sums sums)
 }
 
 /* The first story of each of `count` buckets from `first` on, and then the range's end. */
-static Cuts find_cuts(Selected *selected, const Buckets *buckets, size_t first,
-                                 size_t count)
+static Cuts find_cuts(Selected *selected, const Buckets *buckets, size_t first, size_t count)
 {
     const Segment *segment = selected->matcher.segment;
     StoryRange range = selected->range;

@@ -40,7 +40,9 @@ typedef struct {
 } Plan;
 
 /* The codes of a token and of the gap beside it. */
-enum { TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX };
+enum {
+    TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX
+};
 
 /* A run of whole codes. */
 typedef struct {

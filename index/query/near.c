@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 enum {
-    FEW_OPERANDS = 3,                     /* these cannot reach one arrangement in many ways */
+    FEW_OPERANDS = 3, /* these cannot reach one arrangement in many ways */
 };
 
 /* Some of the operands, side by side. Offsets count from the start of Near.window. */

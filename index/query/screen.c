@@ -148,8 +148,9 @@ VECTOR_512 ALWAYS_INLINE Finds find_codes(const Screen *screen, const char *bloc
                                           uint64_t led, uint64_t led_twice)
 {
     __m512i bytes = _mm512_loadu_si512(block);
-    __m512i by_top = _mm512_mask_mov_epi8(bytes_of(screen->last_by_top[0]), _mm512_movepi8_mask(bytes),
-                                          bytes_of(screen->last_by_top[1]));
+    __m512i by_top =
+        _mm512_mask_mov_epi8(bytes_of(screen->last_by_top[0]), _mm512_movepi8_mask(bytes),
+                             bytes_of(screen->last_by_top[1]));
     __m512i lanes = _mm512_and_si512(
         _mm512_and_si512(look_up(screen->last, bytes), by_top),
         _mm512_and_si512(look_up(screen->middle, leading_bytes(screen, block - 1, led)),
@@ -181,7 +182,8 @@ VECTOR_512 ALWAYS_INLINE Verdict judge(const Screen *screen, Span field, const c
                             last_bytes(so_far - 2));
     Finds right = find_codes(screen, place + 1, wide_first((size_t)(field.end - place - 1)),
                              UINT64_MAX, UINT64_MAX);
-    /* By piece: the top bit of those before is the anchor's neighbour, as is bit 0 of those after. */
+    /* By piece: the top bit of those before is the anchor's neighbour, as is bit 0 of those after.
+     */
     unsigned unused = (WIDE_BYTES + 1 - (unsigned)__builtin_popcountll(left.ends)) & top;
     uint64_t earlier = left.ends & UINT64_MAX >> 1;
     uint64_t possible =

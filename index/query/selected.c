@@ -40,8 +40,10 @@ static void select_stories(Selected *selected, Scope scope, const Selection *sel
         selected->total = eligible = narrow(selected, selection->where, eligible);
     if (eligible.bound == 0)
         return;
-    if (scope.need == NEED_COUNTS && !selected_is_ngrams(selected) && shortlist_suits(matcher, root))
-        selected->listed = shortlist_of(matcher, root, eligible.bits, selected->range, matcher->arena);
+    if (scope.need == NEED_COUNTS && !selected_is_ngrams(selected) &&
+        shortlist_suits(matcher, root))
+        selected->listed =
+            shortlist_of(matcher, root, eligible.bits, selected->range, matcher->arena);
     else
         selected->hits =
             stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);

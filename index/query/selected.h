@@ -10,7 +10,7 @@ typedef struct {
     Matcher matcher; /* of the query */
     StoryRange range;
     StorySet hits;
-    StorySet total;         /* `bits` is NULL for all in the range; empty unless asked for */
+    StorySet total; /* `bits` is NULL for all in the range; empty unless asked for */
     Numbers listed; /* for NEED_COUNTS, this may stand in for `hits` */
 } Selected;
 

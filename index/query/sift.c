@@ -9,8 +9,8 @@ enum {
     LISTED_AT_ONCE = 4 * BATCH,
     READ_AHEAD = 8,
     SCREENED_MIN = 2, /* one story is read as soon as a screen is set up */
-    PAIRS_MAX = 8,  /* more would rule out hardly any further story */
-    PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
+    PAIRS_MAX = 8,    /* more would rule out hardly any further story */
+    PAIR_TERMS = 4,   /* a stem or a long prefix has about this many, and each costs a probe */
 };
 
 /* Two neighbouring atoms, as the hashes of their terms. */

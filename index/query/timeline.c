@@ -48,8 +48,9 @@ static bool advance(const Timeline *timeline, Cursor *cursor)
         return false;
     StoryRange range = selected->range;
     if (timeline->newest_first) {
-        if (!members_last(selected->hits.bits, (StoryRange){range.begin, first ? range.end : cursor->story},
-                           &cursor->story))
+        if (!members_last(selected->hits.bits,
+                          (StoryRange){range.begin, first ? range.end : cursor->story},
+                          &cursor->story))
             return false;
     } else {
         cursor->story =

@@ -46,7 +46,7 @@ typedef struct {
     Buffer words;      /* a Usage for each word */
     GHashTable *pairs; /* two words' numbers, side by side in the key, to a Usage */
     Arena pair_usages;
-    Buffer numbers; /* of one sentence's words */
+    Buffer numbers;        /* of one sentence's words */
     GHashTable *sentences; /* hashes of those seen in this stretch */
 } Trending;
 

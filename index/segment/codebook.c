@@ -63,8 +63,9 @@ static void assign_codes(Codebook *book, const Vocabulary *vocabulary, SegmentIn
     FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
     for (uint32_t rank = 0; rank < info->forms; rank++) {
         uint32_t term = terms[ranked[rank].item];
-        codes[ranked[rank].item] = (FormCode){code_of(info->stoppers, rank), term,
-                                              pair_term_hash(vocabulary_term_text(vocabulary, term))};
+        codes[ranked[rank].item] =
+            (FormCode){code_of(info->stoppers, rank), term,
+                       pair_term_hash(vocabulary_term_text(vocabulary, term))};
     }
 }
 

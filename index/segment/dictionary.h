@@ -42,7 +42,9 @@ Postings dictionary_postings(const Segment *segment, uint32_t term);
 void postings_add_to(const Postings *postings, uint64_t *bitmap);
 
 /* Writes them in rising order and returns how many. `stories` has room for this many more. */
-enum { POSTINGS_SURPLUS = 64 };
+enum {
+    POSTINGS_SURPLUS = 64
+};
 size_t postings_list(const Postings *postings, uint32_t *stories);
 
 /* Moves those of `stories`, which rise, that are among them to the front, and returns how many.

@@ -34,5 +34,6 @@ Month format_month_of(int64_t time)
     gmtime_r(&seconds, &date);
     struct tm start = {.tm_year = date.tm_year, .tm_mon = date.tm_mon, .tm_mday = 1};
     struct tm end = {.tm_year = date.tm_year, .tm_mon = date.tm_mon + 1, .tm_mday = 1};
-    return (Month){(int64_t)timegm(&start) * SEGMENT_SECOND_MS, (int64_t)timegm(&end) * SEGMENT_SECOND_MS};
+    return (Month){(int64_t)timegm(&start) * SEGMENT_SECOND_MS,
+                   (int64_t)timegm(&end) * SEGMENT_SECOND_MS};
 }

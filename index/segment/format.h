@@ -74,7 +74,7 @@ typedef struct {
     SegmentInfo info;
     uint64_t pages_checksum; /* of the page checksums */
     uint32_t frame_blocks;
-    uint32_t time_unit; /* of SECTION_TIMES, in milliseconds */
+    uint32_t time_unit;    /* of SECTION_TIMES, in milliseconds */
     uint32_t pages_offset; /* where the sections and their padding end, and the checksums begin */
     Section sections[SECTION_COUNT];
 } SegmentHeader;

@@ -53,15 +53,18 @@ static size_t count_samples(DraftMonth month)
     size_t bytes = 0;
     for (uint32_t i = 0; i < month.count && bytes < SAMPLES_MAX * BYTES_A_SAMPLE; i++)
         bytes += month.stories[i]->url_length + month.stories[i]->frame_length;
-    return bytes < DICTIONARY_WORTH_BYTES ? 0 : CLAMP(bytes / BYTES_A_SAMPLE, SAMPLES_MIN, SAMPLES_MAX);
+    return bytes < DICTIONARY_WORTH_BYTES ? 0
+                                          : CLAMP(bytes / BYTES_A_SAMPLE, SAMPLES_MIN, SAMPLES_MAX);
 }
 
 /* Appends `count` samples at even steps, from `phase` thirds of a step on. */
-static void append_samples(Buffer *samples, DraftMonth month, size_t count, size_t phase, size_t *sizes)
+static void append_samples(Buffer *samples, DraftMonth month, size_t count, size_t phase,
+                           size_t *sizes)
 {
     for (size_t i = 0; i < count; i++) {
         size_t before = samples->length;
-        append_block(samples, month, (uint32_t)((3 * i + phase) * month.count / (3 * count)), SAMPLE_BYTES);
+        append_block(samples, month, (uint32_t)((3 * i + phase) * month.count / (3 * count)),
+                     SAMPLE_BYTES);
         sizes[i] = MIN(samples->length - before, PLAIN_BLOCK_BYTES);
         samples->length = before + sizes[i];
     }

@@ -8,7 +8,8 @@
 enum {
     WINDOW_BITS = 56,    /* what one unaligned read gives */
     CHUNK_STORIES = 512, /* decoded at a time, for a bitmap */
-    /* What it costs to look one story up, in stories decoded; and what that does in words cleared. */
+    /* What it costs to look one story up, in stories decoded; and what that does in words cleared.
+     */
     DECODED_A_PROBE = 12,
     CLEARED_A_DECODED = 8,
 };
@@ -62,7 +63,8 @@ VECTOR_CLONES static size_t list_read(ListReader *reader, size_t wanted, uint32_
     uint32_t index = first;
     for (uint64_t window = 0; list_take_window(&list, first + wanted, &window);) {
         for (; window; window &= window - 1, index++) {
-            uint32_t bit = (uint32_t)list.position - WINDOW_BITS + (uint32_t)__builtin_ctzll(window);
+            uint32_t bit =
+                (uint32_t)list.position - WINDOW_BITS + (uint32_t)__builtin_ctzll(window);
             uint32_t story = (bit - index) << postings.low_bits | list_low(&postings, index);
             stories[index - first] = MIN(story, postings.stories - 1);
         }
@@ -81,7 +83,8 @@ VECTOR_512 ALWAYS_INLINE void join_low_bits(const Postings *postings, uint32_t f
     const uint32_t byte_places = 0x03020100;
     size_t start = (size_t)first * postings->low_bits;
     __m512i width = wide_of(postings->low_bits);
-    __m512i bits = _mm512_add_epi32(_mm512_mullo_epi16(wide_lanes(), width), wide_of(start % CHAR_BIT));
+    __m512i bits =
+        _mm512_add_epi32(_mm512_mullo_epi16(wide_lanes(), width), wide_of(start % CHAR_BIT));
     __m512i order = _mm512_add_epi32(
         _mm512_mullo_epi32(_mm512_srli_epi32(bits, 3), wide_of(each_byte)), wide_of(byte_places));
     __m512i shifts = _mm512_and_si512(bits, wide_of(CHAR_BIT - 1));
@@ -91,9 +94,11 @@ VECTOR_512 ALWAYS_INLINE void join_low_bits(const Postings *postings, uint32_t f
     const uint8_t *lows = postings->packed + start / CHAR_BIT;
     size_t step = postings->low_bits * WIDE_NUMBERS / CHAR_BIT;
     for (size_t i = 0; i < count; i += WIDE_NUMBERS, lows += step) {
-        __m512i low = _mm512_srlv_epi32(_mm512_permutexvar_epi8(order, _mm512_loadu_si512(lows)), shifts);
+        __m512i low =
+            _mm512_srlv_epi32(_mm512_permutexvar_epi8(order, _mm512_loadu_si512(lows)), shifts);
         __m512i high = _mm512_sub_epi32(_mm512_loadu_si512(stories + i), indexes);
-        __m512i story = _mm512_or_si512(_mm512_sllv_epi32(high, width), _mm512_and_si512(low, mask));
+        __m512i story =
+            _mm512_or_si512(_mm512_sllv_epi32(high, width), _mm512_and_si512(low, mask));
         _mm512_storeu_si512(stories + i, _mm512_min_epu32(story, last));
         indexes = _mm512_add_epi32(indexes, wide_of(WIDE_NUMBERS));
     }

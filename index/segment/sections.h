@@ -83,7 +83,8 @@ static inline Offsets section_offsets(const Segment *segment, SectionName name, 
     Slice whole = section_whole(segment, name);
     uint32_t width = segment->header.sections[name].width;
     Offsets offsets = {(const uint8_t *)whole.data, width, offsets_block_bytes(width)};
-    if (G_LIKELY((count + OFFSETS_A_BLOCK - 1) / OFFSETS_A_BLOCK * offsets.block_bytes <= whole.length))
+    if (G_LIKELY((count + OFFSETS_A_BLOCK - 1) / OFFSETS_A_BLOCK * offsets.block_bytes <=
+                 whole.length))
         return offsets;
     segment_mark_damaged(segment, "a column is too short");
     return (Offsets){(const uint8_t *)section_nothing, 0, 0};
@@ -115,6 +116,7 @@ static inline void section_copy(const Segment *segment, SectionName name, size_t
     memcpy(item, section_range(segment, name, index * size, (index + 1) * size).data, size);
 }
 
-/* In a section of offsets, the first item of [begin, end) that ends at or after `value`, or `end`. */
+/* In a section of offsets, the first item of [begin, end) that ends at or after `value`, or `end`.
+ */
 uint32_t section_search(const Segment *segment, SectionName name, uint32_t begin, uint32_t end,
                         uint64_t value);

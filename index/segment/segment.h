@@ -69,5 +69,7 @@ SegmentHours segment_hours(const Segment *segment);
 
 /* The hour of every HOUR_GUIDE_STORIES-th story; a damaged file may give any number. NULL if the
  * damage is known. */
-enum { HOUR_GUIDE_STORIES = 16 };
+enum {
+    HOUR_GUIDE_STORIES = 16
+};
 const uint16_t *segment_hour_guide(const Segment *segment);

@@ -88,7 +88,8 @@ VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *sto
         uint32_t bit = pair_bit(first, second, words);
         uint32_t word = UINT32_MAX;
         if (words)
-            section_copy(segment, SECTION_PAIRS, bounds.begin + bit / FILTER_WORD_BITS, &word, sizeof word);
+            section_copy(segment, SECTION_PAIRS, bounds.begin + bit / FILTER_WORD_BITS, &word,
+                         sizeof word);
         may_hold[i] |= word >> bit % FILTER_WORD_BITS & 1;
     }
 }

@@ -21,7 +21,10 @@ void stories_codes(const Segment *segment, const uint32_t *stories, size_t count
 /* Asks for the start of the text ahead of time. The processor fetches the rest as it is read. */
 static inline void story_prefetch(const StoryCodes *codes)
 {
-    enum { CACHE_LINE = 64, PREFETCHED_BYTES = 4 * CACHE_LINE };
+    enum {
+        CACHE_LINE = 64,
+        PREFETCHED_BYTES = 4 * CACHE_LINE
+    };
     size_t length = MIN(codes->title.length + codes->body.length, PREFETCHED_BYTES);
     for (size_t offset = 0; offset < length + CACHE_LINE; offset += CACHE_LINE)
         __builtin_prefetch(codes->title.data + offset);

@@ -80,7 +80,8 @@ static void write_hours(DraftMonth month, FileWriter *file)
 static void write_times(Buffer *values, DraftMonth month, FileWriter *file)
 {
     values->length = 0;
-    uint64_t *times = (uint64_t *)buffer_append_zeros(values, (month.count + 1) * sizeof *times) + 1;
+    uint64_t *times =
+        (uint64_t *)buffer_append_zeros(values, (month.count + 1) * sizeof *times) + 1;
     bool whole_seconds = true;
     for (uint32_t i = 0; i < month.count; i++) {
         times[i] = (uint64_t)(month.stories[i]->time - file->header.info.first_time);
@@ -101,13 +102,15 @@ static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWri
     uint64_t *values = buffer_extend(&writer->values, G_N_ELEMENTS(names) * size);
     for (uint32_t i = 0; i < month.count; i++) {
         const DraftStory *story = month.stories[i];
-        const uint64_t row[] = {story->weight, story->version.flags, (uint64_t)story->version.updated,
+        const uint64_t row[] = {story->weight, story->version.flags,
+                                (uint64_t)story->version.updated,
                                 story->version.content & RECORD_CONTENT_BITS};
         for (size_t column = 0; column < G_N_ELEMENTS(row); column++)
             values[column * month.count + i] = row[column];
     }
     for (size_t column = 0; column < G_N_ELEMENTS(names); column++)
-        file_writer_column(file, names[column], &(Buffer){writer->values.data + column * size, size, size});
+        file_writer_column(file, names[column],
+                           &(Buffer){writer->values.data + column * size, size, size});
 }
 
 static int compare_identities(const void *a, const void *b, void *month)

@@ -254,7 +254,8 @@ static void settle(Resolver *resolver, uint32_t leader)
         /* One that meets no rival and withdraws nothing wins, whatever else it holds. */
         const Segment *own = parts_at(resolver->parts, contender.place.part)->segment;
         bool is_plain = count == 1 && holder.part == NONE && !segment_info(own)->withdrawn;
-        RecordVersion version = is_plain ? (RecordVersion){0} : version_at(resolver, contender.place);
+        RecordVersion version =
+            is_plain ? (RecordVersion){0} : version_at(resolver, contender.place);
         Verdict verdict = resolve_versions(holder.part == NONE ? NULL : &standing, &version);
         if (resolver->round->count)
             resolver->round->count(resolver->round->context, contender.arrival, verdict.outcome);

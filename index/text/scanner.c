@@ -179,7 +179,8 @@ ALWAYS_INLINE Starts starts_in(const Block *block, size_t base, size_t length)
     uint64_t after_letter = block->letters << 1 | block[-1].letters >> last_bit;
     uint64_t before_letter = block->letters >> 1 | block[1].letters << last_bit;
     uint64_t implied = block->spaces & after_letter & before_letter;
-    uint64_t spaced_first = (block[-1].spaces & block[-1].letters << 1) >> last_bit & block->letters;
+    uint64_t spaced_first =
+        (block[-1].spaces & block[-1].letters << 1) >> last_bit & block->letters;
     uint64_t bits = ((block->letters ^ after_letter) | block->cuts | (base == 0)) & ~implied;
     return (Starts){bits & UINT64_MAX >> (BLOCK_BYTES - MIN(length - base, BLOCK_BYTES)),
                     implied << 1 | spaced_first};
@@ -213,7 +214,8 @@ VECTOR_512 static uint32_t *find_starts_512(const Block *blocks, size_t offset, 
 /* Copies `text` in, and returns where its starts go. */
 static inline uint32_t *append_text(Scanner *scanner, Slice text)
 {
-    memset(mempcpy(buffer_extend(&scanner->text, text.length), text.data, text.length), 0, BLOCK_BYTES);
+    memset(mempcpy(buffer_extend(&scanner->text, text.length), text.data, text.length), 0,
+           BLOCK_BYTES);
     return buffer_reserve(&scanner->starts, (text.length + BLOCK_BYTES) * sizeof(uint32_t));
 }
 

@@ -200,11 +200,13 @@ VECTOR_512 ALWAYS_INLINE __m512i words_of(uint64_t word)
 /* inline_key, from the sixteen bytes of each and its length. */
 VECTOR_512 ALWAYS_INLINE WideSlots inline_keys(WideSlots bytes, __m256i lengths)
 {
-    __m512i length = _mm512_min_epu64(_mm512_cvtepu32_epi64(lengths), words_of(STRING_INLINE_MAX + 1));
+    __m512i length =
+        _mm512_min_epu64(_mm512_cvtepu32_epi64(lengths), words_of(STRING_INLINE_MAX + 1));
     __m512i head_bits = _mm512_slli_epi64(length, __builtin_ctz(CHAR_BIT));
     __m512i tail_bits = _mm512_subs_epu16(head_bits, words_of(CHAR_BIT * sizeof(uint64_t)));
     __m512i ones = words_of(UINT64_MAX);
-    __m512i tail = _mm512_andnot_si512(_mm512_sllv_epi64(ones, tail_bits), _mm512_and_si512(bytes.tails, words_of(UINT32_MAX)));
+    __m512i tail = _mm512_andnot_si512(_mm512_sllv_epi64(ones, tail_bits),
+                                       _mm512_and_si512(bytes.tails, words_of(UINT32_MAX)));
     __m512i tag = _mm512_slli_epi64(_mm512_add_epi64(length, words_of(1)), STRING_LENGTH_SHIFT);
     return (WideSlots){_mm512_andnot_si512(_mm512_sllv_epi64(ones, head_bits), bytes.heads),
                        _mm512_or_si512(tail, tag)};
@@ -231,7 +233,8 @@ VECTOR_512 static size_t find_at_home_512(const StringTable *table, Pieces piece
         __mmask16 lanes = (__mmask16)wide_first(pieces.count - i);
         __m512i begins = _mm512_srli_epi32(_mm512_maskz_loadu_epi32(lanes, pieces.starts + i), 1);
         __m512i next = _mm512_maskz_loadu_epi32(lanes, pieces.starts + i + 1);
-        __m512i ends = _mm512_sub_epi32(_mm512_srli_epi32(next, 1), _mm512_and_si512(next, wide_of(1)));
+        __m512i ends =
+            _mm512_sub_epi32(_mm512_srli_epi32(next, 1), _mm512_and_si512(next, wide_of(1)));
         _mm512_storeu_si512(offsets + i, begins);
         _mm512_storeu_si512(lengths + i, _mm512_sub_epi32(ends, begins));
     }
@@ -246,11 +249,15 @@ VECTOR_512 static size_t find_at_home_512(const StringTable *table, Pieces piece
         __mmask8 lanes = (__mmask8)wide_first(pieces.count - i);
         WideSlots key = keys[i / WIDE_WORDS];
         WideSlots slots = load_eight(table->slots.data, offsets + i);
-        __m512i tails = _mm512_and_si512(_mm512_xor_si512(slots.tails, key.tails), words_of(KEY_BITS));
+        __m512i tails =
+            _mm512_and_si512(_mm512_xor_si512(slots.tails, key.tails), words_of(KEY_BITS));
         __m512i differing = _mm512_or_si512(_mm512_xor_si512(slots.heads, key.heads), tails);
         __mmask8 absent = _mm512_mask_test_epi64_mask(lanes, differing, differing);
-        _mm256_mask_storeu_epi32(numbers + i, lanes, _mm512_cvtepi64_epi32(_mm512_srli_epi64(slots.tails, STRING_NUMBER_SHIFT)));
-        __m256i indexes = _mm512_castsi512_si256(_mm512_add_epi32(wide_lanes(), wide_of((uint32_t)i)));
+        _mm256_mask_storeu_epi32(
+            numbers + i, lanes,
+            _mm512_cvtepi64_epi32(_mm512_srli_epi64(slots.tails, STRING_NUMBER_SHIFT)));
+        __m256i indexes =
+            _mm512_castsi512_si256(_mm512_add_epi32(wide_lanes(), wide_of((uint32_t)i)));
         _mm256_storeu_si256((void *)(missed + count), _mm256_maskz_compress_epi32(absent, indexes));
         count += (size_t)__builtin_popcount(absent);
     }
@@ -268,9 +275,11 @@ VECTOR_CLONES void string_table_add_pieces(StringTable *table, const char *text,
         StringSlot keys[PIECES_AT_ONCE];
         for (size_t i = 0; i < missed_count; i++) {
             keys[i] = key_of(table, scanner_piece(text, pieces.starts, missed[i]));
-            __builtin_prefetch(BUFFER_ITEMS(&table->slots, StringSlot) + string_home(table, keys[i]));
+            __builtin_prefetch(BUFFER_ITEMS(&table->slots, StringSlot) +
+                               string_home(table, keys[i]));
         }
         for (size_t i = 0; i < missed_count; i++)
-            numbers[done + missed[i]] = add(table, scanner_piece(text, pieces.starts, missed[i]), keys[i]);
+            numbers[done + missed[i]] =
+                add(table, scanner_piece(text, pieces.starts, missed[i]), keys[i]);
     }
 }

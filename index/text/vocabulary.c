@@ -41,8 +41,9 @@ void vocabulary_free(Vocabulary *vocabulary)
 static void number_pieces(Scanner *scanner, StringTable *table, Buffer *numbers)
 {
     size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
-    string_table_add_pieces(table, scanner->text.data, BUFFER_ITEMS(&scanner->starts, uint32_t), count,
-                            BUFFER_ITEMS(numbers, uint32_t) + BUFFER_COUNT(numbers, uint32_t) - count);
+    string_table_add_pieces(
+        table, scanner->text.data, BUFFER_ITEMS(&scanner->starts, uint32_t), count,
+        BUFFER_ITEMS(numbers, uint32_t) + BUFFER_COUNT(numbers, uint32_t) - count);
     scanner_empty(scanner);
 }
 
@@ -101,7 +102,8 @@ void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms)
     if (count == 0)
         return;
     number_pieces(scanner, &vocabulary->spellings, forms);
-    analyse_new_forms(vocabulary, BUFFER_ITEMS(forms, uint32_t) + BUFFER_COUNT(forms, uint32_t) - count);
+    analyse_new_forms(vocabulary,
+                      BUFFER_ITEMS(forms, uint32_t) + BUFFER_COUNT(forms, uint32_t) - count);
     vocabulary->labels.length = 0;
 }
 

@@ -42,15 +42,15 @@ typedef struct {
 struct ToneScorer {
     const ToneModel *model;
     const Vocabulary *vocabulary;
-    Buffer hashes;   /* uint32_t by form */
-    Buffer pieces;   /* Piece by form, then those of the current field's phrases */
-    Buffer starts;   /* uint32_t: where a phrase may start in the current field */
-    Buffer joined;   /* uint32_t: that field as indexes of pieces, each phrase being one */
-    Buffer totals;   /* Totals of the pieces before each place; they wrap around */
-    Buffer events;   /* uint32_t: where those pieces are that are events */
+    Buffer hashes; /* uint32_t by form */
+    Buffer pieces; /* Piece by form, then those of the current field's phrases */
+    Buffer starts; /* uint32_t: where a phrase may start in the current field */
+    Buffer joined; /* uint32_t: that field as indexes of pieces, each phrase being one */
+    Buffer totals; /* Totals of the pieces before each place; they wrap around */
+    Buffer events; /* uint32_t: where those pieces are that are events */
     Buffer sentences;
     bool had_phrases; /* the last field */
-    Buffer evidence; /* int32_t by sentence of the current story: TRAIT_LANGUAGE */
+    Buffer evidence;  /* int32_t by sentence of the current story: TRAIT_LANGUAGE */
 };
 
 typedef struct {
@@ -211,7 +211,8 @@ ALWAYS_INLINE Totals widened(const ToneLanes *weights)
 ALWAYS_INLINE Sums sums_in(Totals totals, int first)
 {
     PieceLanes lanes = (PieceLanes)totals;
-    return __builtin_convertvector(((Whole){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]}), Sums);
+    return __builtin_convertvector(
+        ((Whole){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]}), Sums);
 }
 
 ALWAYS_INLINE Totals pair_weights(const ToneWeights *weights, uint32_t left_key, const Piece *right)

@@ -20,6 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert(!(flags & FORM_TOKEN) ==
                  (vocabulary_terms(vocabulary)[form] == VOCABULARY_NO_TERM));
         g_assert(g_utf8_validate_len(spelling.data, spelling.length, NULL));
+        /* NEAR relies on it: only at the very end may one gap follow another. */
+        g_assert(i == 0 || ((previous | flags) & FORM_TOKEN) ||
+                 i + 1 == BUFFER_COUNT(&forms, uint32_t));
         g_string_append(joined, form_implies_space(previous, flags) ? " " : "");
         g_string_append_len(joined, spelling.data, (gssize)spelling.length);
         previous = flags;

@@ -392,5 +392,5 @@ int main(void)
     };
     g_autoptr(Evaluator) shared = evaluator_new();
     evaluator = shared;
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_and_without_512(tests);
 }

@@ -286,5 +286,5 @@ int main(void)
         cmocka_unit_test(explain_shows_the_parts_and_their_words),
         cmocka_unit_test(the_vector_sieve_agrees_with_the_plain_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_and_without_512(tests);
 }

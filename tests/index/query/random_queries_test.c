@@ -162,5 +162,5 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_queries_agree_with_the_naive_matcher),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_and_without_512(tests);
 }

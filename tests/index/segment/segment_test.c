@@ -37,7 +37,7 @@ static Record record_of(guint number, int64_t time, char *title, char *body)
     return (Record){
         .time = time,
         .version = {{number * UINT64_C(0x9e3779b97f4a7c15), number},
-                    number + 7,
+                    RECORD_CONTENT_BITS - number,
                     number % 3,
                     number % 3 * 2},
         .title = slice_of(title),
@@ -62,7 +62,8 @@ static GArray *random_records(guint32 seed, guint count, int fragments)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     GArray *records = new_records();
     for (guint i = 0; i < count; i++) {
-        int64_t time = OCTOBER + g_rand_int_range(random, 0, 2000) * (MONTH_MS / 2000);
+        int64_t step = MONTH_MS / 2000 / 1000 * 1000 - seed % 2; /* whole seconds for even seeds */
+        int64_t time = OCTOBER + g_rand_int_range(random, 0, 2000) * step;
         char *title = random_text(random, 12);
         Record record = record_of(i, time, title, random_text(random, fragments));
         g_array_append_val(records, record);
@@ -185,6 +186,20 @@ static void assert_postings(const Segment *segment, const char *text, GArray *ex
     for (uint32_t i = 0; i < postings.count; i++, at++)
         assert_int_equal(at = bitmap_next(bitmap, at, stories), list[i]);
     assert_int_equal(bitmap_next(bitmap, at, stories), stories);
+
+    g_autofree uint64_t *room = g_new(uint64_t, bitmap_words(stories));
+    g_autofree uint32_t *asked = g_new(uint32_t, stories);
+    for (uint32_t step = 1; step < stories; step *= 13) {
+        size_t count = 0;
+        size_t held = 0;
+        for (uint32_t story = list[0] % step; story < stories; story += step) {
+            asked[count++] = story;
+            held += bitmap_get(bitmap, story);
+        }
+        assert_int_equal(postings_keep(&postings, asked, count, room), held);
+        for (size_t i = 0; i < held; i++)
+            assert_true(bitmap_get(bitmap, asked[i]) && (asked[i] - list[0] % step) % step == 0);
+    }
 }
 
 static void postings_and_pair_filters_match_a_plain_scan(NO_STATE)
@@ -306,5 +321,5 @@ int main(void)
         cmocka_unit_test(the_largest_record_of_distinct_words_fits_the_codes),
         cmocka_unit_test(every_cut_and_flipped_byte_is_found),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_and_without_512(tests);
 }
