@@ -36,6 +36,7 @@ static char *draw_field(GRand *random, Field *field, int most)
     static const char *const stems[] = {"abc", "abc", "Abc", "ABC", "aBc", "abC", "ábc"};
     static const char *const gaps[] = {" ", " ", " ", " ", ", ", ". ", " <b>", "\" - \""};
     GString *text = g_string_new(g_rand_boolean(random) ? "" : "“");
+    int style = g_rand_int_range(random, 0, 3); /* capitals pass for names, and so have a tone */
     field->count = g_rand_int_range(random, 0, most + 1);
     for (int i = 0; i < field->count; i++) {
         field->words[i] = draw_word(random);
@@ -43,7 +44,7 @@ static char *draw_field(GRand *random, Field *field, int most)
                                stems[g_rand_int_range(random, 0, field->words[i] % 7 + 1)],
                                field->words[i]);
     }
-    return g_string_free(text, false);
+    return g_string_free(style ? text : g_string_ascii_up(text), false);
 }
 
 static Snapshot *draw_stories(GRand *random, Model *models)
