@@ -61,9 +61,16 @@ static size_t receive(const char *data, size_t size, size_t count, void *context
     return goes_on ? size * count : 0;
 }
 
+typedef struct {
+    GString *text;
+    const Parameter *blank; /* one whose value is empty, which the server would take for absent */
+} Form;
+
 static void append_field(const Parameter *parameter, const char *value, void *context)
 {
-    GString *form = context;
+    Form *fields = context;
+    GString *form = fields->text;
+    fields->blank = *value ? fields->blank : parameter;
     g_autofree char *escaped = g_uri_escape_string(value, NULL, FALSE);
     g_string_append_printf(form, "%s%s=%s", form->len ? "&" : "", parameter->name, escaped);
 }
@@ -140,7 +147,10 @@ bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output ou
         (inputs && !input_read(inputs, NULL, &input, NULL, error)))
         return false;
     g_autoptr(GString) form = g_string_new(NULL);
-    arguments_visit_request(arguments, append_field, form);
+    Form fields = {form, NULL};
+    arguments_visit_request(arguments, append_field, &fields);
+    if (fields.blank)
+        return FAIL(error, ERROR_USAGE, "the value of '%s' is empty", fields.blank->name);
     g_autofree char *base = g_uri_to_string_partial(server, G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
     g_autofree char *path = catalog_path(arguments_command(arguments));
     g_autofree char *url =

@@ -169,6 +169,10 @@ static bool read_time(Reading *reading)
         status = parse_with_day(reading);
     if (status != TIME_PARSED)
         return refuse_time(decoder, "", reading->written_time, status);
+    /* As a story, it would stretch every series back to 1970. */
+    if (*time == 0 && slice_equal(reading->record->title, slice_of("[Removed]")))
+        return decoder_refuse(decoder, REJECT_TIME,
+                              "NewsAPI's stand-in for a removed story, which has no time or text");
     return decoder_check_time(decoder, *time, reading->written_time);
 }
 

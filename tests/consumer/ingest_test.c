@@ -222,6 +222,8 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("{\"date\":\"9999-01-01\",\"title\":\"T\"}", "!time *9999-01-01*2 days ahead");
     check("{\"date\":\"0201-03-04\",\"title\":\"T\"}", "!time *0201-03-04*before 1800");
     check("{\"date\":\"1800-01-01\",\"title\":\"T\"}", "1800-01-01T00:00:00Z|T||");
+    check("{\"date\":\"1970-01-01\",\"title\":\"T\"}", "1970-01-01T00:00:00Z|T||");
+    check("{\"publishedAt\":\"1970-01-01T00:00:00Z\",\"title\":\"[Removed]\"}", "!time *removed*");
     check("{\"date\":\"6/9/2017\",\"title\":\"T\"}", "!date_order *6/9/2017*--date-order*");
     check_with((FeedOptions){.default_time = AT}, "{\"title\":\"T\"}", AT "|T||");
     check_with((FeedOptions){.default_time = AT}, "{\"title\":\"T\",\"date\":\"x\"}", "!time *");

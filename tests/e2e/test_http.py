@@ -244,6 +244,8 @@ def test_server_keeps_statuses_and_messages(tidings, monitor):
     mistake = ["count", "oil AND"]
     local = tidings.run(*mistake, status=2)
     assert tidings.run(*mistake, env=remote, status=2).stderr == local.stderr
+    blank = tidings.run("count", "oil", "--where", "", env=remote, status=2)
+    assert "'where' is empty" in blank.stderr
     refused = tidings.run("compact", "--server", monitor.url, status=2)
     assert "not offered over HTTP" in refused.stderr
     monitor.stop()
