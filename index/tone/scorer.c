@@ -136,11 +136,14 @@ static size_t add_phrase(ToneScorer *scorer, Run rest)
     const uint32_t *hashes = BUFFER_ITEMS(&scorer->hashes, uint32_t);
     const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
     const Piece *piece = &pieces[rest.forms[0]];
+    /* Without the trait, a pair that the model seems to have only shares a phrase's hash. */
+    if (!piece->lanes[TONE_LANES + TRAIT_PREFIX] || (piece->flags & FORM_STOP))
+        return 0;
     PieceLanes sum = piece->lanes;
     uint32_t hash = hashes[rest.forms[0]];
     Piece longest;
     size_t length = 0;
-    for (size_t i = 1; i < rest.length && !(i == 1 && (piece->flags & FORM_STOP)); i++) {
+    for (size_t i = 1; i < rest.length; i++) {
         uint8_t previous = piece->flags;
         piece = &pieces[rest.forms[i]];
         sum += piece->lanes;
