@@ -6,6 +6,17 @@
 
 #include <glib.h>
 
+/* So that AddressSanitizer sees an overrun, its builds leave a poisoned gap after each piece. */
+#ifdef TIDINGS_SANITIZED
+#include <sanitizer/asan_interface.h>
+#define ARENA_GAP 64
+#define ARENA_FENCE(piece, used, size)                                                             \
+    (ASAN_POISON_MEMORY_REGION(piece, size), ASAN_UNPOISON_MEMORY_REGION(piece, used))
+#else
+#define ARENA_GAP 0
+#define ARENA_FENCE(piece, used, size) ((void)0)
+#endif
+
 typedef struct ArenaBlock ArenaBlock;
 
 typedef struct {
@@ -33,14 +44,15 @@ static inline void arena_reset(Arena *arena)
 }
 
 /* Never NULL. The bytes are not set. */
-static inline void *arena_take(Arena *arena, size_t size)
+static inline void *arena_take(Arena *arena, size_t wanted)
 {
-    size = (size + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
+    size_t size = (wanted + ARENA_GAP + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     if (G_UNLIKELY(size >= arena->top.room))
         arena_advance(arena, size);
     void *taken = arena->top.next;
     arena->top.next += size;
     arena->top.room -= size;
+    ARENA_FENCE(taken, wanted, size);
     return taken;
 }
 

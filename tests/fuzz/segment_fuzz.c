@@ -1,11 +1,19 @@
 /* Bad contents under valid checksums: the input is a list of bytes to overwrite in a good segment,
- * which is then signed again. Every reader must stay within bounds. */
+ * which is then signed again. Every reader and every query must stay within bounds. */
 #include "index/bitmap.h"
+#include "index/query/search.h"
+#include "index/query/series.h"
+#include "index/query/terms.h"
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
 #include "index/segment/story.h"
 #include "tests/support/stories.h"
+
+/* Enough for lists beside bitmaps, and for codes of two bytes. */
+enum {
+    STORY_COUNT = 160
+};
 
 typedef struct {
     uint8_t offset[2];
@@ -15,13 +23,18 @@ typedef struct {
 static GBytes *good_segment(void)
 {
     g_autoptr(GString) long_body = g_string_new("特斯拉 said: \"no\". ");
-    for (int i = 0; i < 150; i++)
+    for (int i = 0; i < 300; i++)
         g_string_append_printf(long_body, "w%d ", i);
-    Story stories[12] = {{.title = "Oil", .body = long_body->str}, {.flags = RECORD_WITHDRAWN}};
-    for (int i = 2; i < 12; i++)
-        stories[i] =
-            (Story){.after = i * 999999, .title = "Oil rises, oil falls", .source = "Wire"};
-    g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories), NULL);
+    static const char *const titles[] = {"Oil rises, oil falls", "Oil falls", "OIL rises"};
+    Story stories[STORY_COUNT] = {{.title = "Oil", .body = long_body->str},
+                                  {.flags = RECORD_WITHDRAWN}};
+    for (int i = 2; i < STORY_COUNT; i++)
+        stories[i] = (Story){.after = i * i * 9999,
+                             .title = i % 9 ? titles[i % 3] : "Gas rises",
+                             .body = i % 27 ? NULL : "特斯拉 said: no w1 w299",
+                             .source = i % 4 ? "Wire" : NULL};
+    g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
+    g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories), tone);
     return g_bytes_ref(segment_bytes(g_array_index(sealed, SealedSegment, 0).segment));
 }
 
@@ -58,11 +71,70 @@ static void read_stories(const Segment *segment)
     }
 }
 
+static bool go_on(G_GNUC_UNUSED const SearchHit *hit, G_GNUC_UNUSED void *context)
+{
+    return true;
+}
+
+/* Any of these may fail, or give wrong numbers. */
+static void answer(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection)
+{
+    SeriesOptions hourly = {.by = {HOUR_MS, 0}};
+    SeriesOptions toned = {.by = {7 * HOUR_MS, 0}, .tone = true};
+    G_GNUC_UNUSED g_autoptr(Series) counts =
+        series_count(evaluator, snapshot, selection, &hourly, NULL);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) split =
+        series_split(evaluator, snapshot, selection, &toned, LABEL_SOURCE, 0, NULL, NULL);
+    tally_snapshot(evaluator, snapshot, selection, false, &(Tally){0}, NULL);
+    for (SearchOrder order = SEARCH_NEWEST; order <= SEARCH_RELEVANCE; order++) {
+        SearchOptions options = {.order = order, .limit = 2, .snippets = true, .tone = true};
+        search_run(evaluator, snapshot, selection, &options, go_on, NULL, NULL);
+    }
+}
+
+static void run_queries(Segment *segment)
+{
+    static const char *const texts[] = {
+        "*",
+        "oil",
+        "gas",
+        "gas said",
+        "gas w149 rises",
+        "said OR gas -falls",
+        "\"oil falls\"",
+        "\"w1 w2*\"",
+        "\"said w299\"~3",
+        "(gas OR oil) NEAR/2 rises",
+        "word:特斯拉",
+        "=OIL tone:pos source:wire",
+        "*ise* fall~1 stem:rising",
+    };
+    const SegmentInfo *info = segment_info(segment);
+    const TimeRange ranges[] = {TIME_RANGE_ALL, {info->first_time + 1, info->last_time}};
+    Snapshot snapshot = {&(SnapshotPart){segment, NULL, info->stories}, 1};
+    g_autoptr(Evaluator) evaluator = evaluator_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Query) query = query_parse(texts[i], CORPUS_STORIES, NULL, NULL);
+        for (size_t range = 0; range < G_N_ELEMENTS(ranges); range++)
+            answer(evaluator, &snapshot, &(Selection){query, NULL, ranges[range]});
+    }
+    g_autoptr(Query) query = query_parse("said", CORPUS_STORIES, NULL, NULL);
+    Selection said = {query, NULL, TIME_RANGE_ALL};
+    G_GNUC_UNUSED g_autoptr(GArray) top =
+        terms_top(evaluator, &snapshot, &said, &(TermsOptions){0}, NULL);
+    G_GNUC_UNUSED g_autoptr(GArray) trending =
+        terms_trending(evaluator, &snapshot, &said, &(TermsOptions){0}, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static GBytes *good;
-    if (!good)
+    static bool has_512;
+    if (!good) {
         good = good_segment();
+        has_512 = vector_uses_512;
+    }
+    vector_uses_512 = has_512 && size % 2;
     size_t length = g_bytes_get_size(good);
     const SegmentHeader *original = g_bytes_get_data(good, NULL);
     char *file = g_memdup2(original, length);
@@ -77,6 +149,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Segment) segment = segment_open(bytes, "fuzzed", NULL);
     if (!segment)
         return 0;
+    /* First, since they stop once the segment is known to be damaged. */
+    run_queries(segment);
     read_terms(segment);
     read_stories(segment);
     g_autoptr(GArray) merged = segment_merge(&(MergeInput){segment, NULL}, 1, NULL);
