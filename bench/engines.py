@@ -83,7 +83,9 @@ def tantivy() -> Engine:
     if not shutil.which("cargo"):
         raise BenchError("Tantivy needs a current Rust, which rustup installs")
     target = ["--manifest-path", project, "--target-dir", CACHE / "tantivy"]
-    measure("cargo", "build", "--quiet", "--release", *map(str, target))
+    # The other engines choose this processor's instructions as they run.
+    native = ["--config", "build.rustflags = ['-Ctarget-cpu=native']"]
+    measure("cargo", "build", "--quiet", "--release", *native, *map(str, target))
     version = manifest["dependencies"]["tantivy"]["version"].lstrip("=")
     return Engine("Tantivy", version, [CACHE / "tantivy" / "release" / "tantivy-peer"])
 
