@@ -39,7 +39,7 @@ class Comparison:
         return min(costs[peer] for peer in self.peers) / costs["Tidings"]
 
     def note_size(self, name: str) -> int:
-        """A peer may shrink when it is merged for querying; its least size counts."""
+        """Each engine's least size counts: on one core or two, and for a peer, after merging."""
         size = directory_bytes(self.directories[name])
         self.sizes[name] = min(size, self.sizes.get(name, size))
         return size

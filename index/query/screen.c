@@ -182,8 +182,7 @@ VECTOR_512 ALWAYS_INLINE Verdict judge(const Screen *screen, Span field, const c
                             last_bytes(so_far - 2));
     Finds right = find_codes(screen, place + 1, wide_first((size_t)(field.end - place - 1)),
                              UINT64_MAX, UINT64_MAX);
-    /* By piece: the top bit of those before is the anchor's neighbour, as is bit 0 of those after.
-     */
+    /* A bit a piece. The anchor's neighbours are the top bit on the left, bit 0 on the right. */
     unsigned unused = (WIDE_BYTES + 1 - (unsigned)__builtin_popcountll(left.ends)) & top;
     uint64_t earlier = left.ends & UINT64_MAX >> 1;
     uint64_t possible =

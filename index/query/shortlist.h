@@ -7,7 +7,6 @@
 /* Whether the node is such a query, in the matcher's segment. */
 bool shortlist_suits(Matcher *matcher, const Node *node);
 
-/* The stories of `among` (NULL: all) within `range` that match such a node. They live in `arena`.
- */
+/* The stories of `among` (NULL: all) within `range` that match such a node, in `arena`. */
 Numbers shortlist_of(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
                      Arena *arena);

@@ -8,7 +8,7 @@ enum {
     BATCH = 256,
     LISTED_AT_ONCE = 4 * BATCH,
     READ_AHEAD = 8,
-    SCREENED_MIN = 2, /* one story is read as soon as a screen is set up */
+    SCREENED_MIN = 2, /* setting a screen up takes as long as reading one story */
     PAIRS_MAX = 8,    /* more would rule out hardly any further story */
     PAIR_TERMS = 4,   /* a stem or a long prefix has about this many, and each costs a probe */
 };

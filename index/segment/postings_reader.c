@@ -6,12 +6,10 @@
 #include "index/segment/dictionary.h"
 
 enum {
-    WINDOW_BITS = 56,    /* what one unaligned read gives */
-    CHUNK_STORIES = 512, /* decoded at a time, for a bitmap */
-    /* What it costs to look one story up, in stories decoded; and what that does in words cleared.
-     */
-    DECODED_A_PROBE = 12,
-    CLEARED_A_DECODED = 8,
+    WINDOW_BITS = 56,      /* what one unaligned read gives */
+    CHUNK_STORIES = 512,   /* decoded at a time, for a bitmap */
+    DECODED_A_PROBE = 12,  /* stories that are decoded in the time of looking one up */
+    CLEARED_A_DECODED = 8, /* words of a bitmap that are cleared in the time of decoding one */
 };
 
 /* A place in a list. */
