@@ -16,6 +16,8 @@ from corpora import BODY, IDEOGRAPHS, SOURCE, TITLE, Story
 BARRIER = " |" * 8 + " "
 PLAIN_TOKEN = re.compile(rf"[{IDEOGRAPHS}]|[^\W_{IDEOGRAPHS}]+")
 EMOJI = "\u00a9\u00ae\u2600-\u27bf\U0001f300-\U0001faff"
+# Thai, Lao, Myanmar, Khmer, kana, Bopomofo, Yi and Hangul.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u318e\ua000-\ua48c\uac00-\ud7a3"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MARKUP = re.compile(
     r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]"
@@ -67,6 +69,11 @@ def hide_markup(text: str) -> str:
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), MARKUP.sub(" ", text))
 
 
+def split_unspaced(text: str) -> str:
+    """`정복be` holds the word `be`."""
+    return re.sub(f"[{UNSPACED}]", r" \g<0> ", text)
+
+
 def fold(text: str) -> str:
     def fold_word(word: re.Match[str]) -> str:
         folded = unicodedata.normalize("NFKD", word[0]).casefold()
@@ -89,6 +96,7 @@ def break_at_punctuation(text: str) -> str:
 RULES: dict[str, Callable[[Story], Story]] = {
     "Tidings hides a title's trailing source name": hide_source,
     "Tidings hides HTML and `[+N chars]`": in_both_fields(hide_markup),
+    "Tidings takes a Korean, Japanese or Thai character for a word": in_both_fields(split_unspaced),
     "Tidings folds accents, width and invisible characters": in_both_fields(fold),
     "Tidings counts an emoji as a word": in_both_fields(count_emoji),
     "Tidings ends a Chinese string at a gap": in_both_fields(break_at_punctuation),
