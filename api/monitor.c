@@ -1,7 +1,7 @@
 /* Wires a monitor's watches and sinks to its stories, and reports on the whole. */
-#include "api/command.h"
+#include "api/command/command.h"
 #include "api/monitor_state.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #define REDIS_PATIENCE_NEEDED (5 * SECOND_MS)
 #define REDIS_PATIENCE_WISHED SECOND_MS

@@ -5,7 +5,7 @@
  * asked. */
 #pragma once
 
-#include "api/arguments.h"
+#include "api/command/arguments.h"
 #include "cluster/node.h"
 #include "consumer/kafka/consumer.h"
 #include "sink/redis/publisher.h"

@@ -1,7 +1,7 @@
 /* The options that set up a monitor. monitor.c reads them. */
 #include "api/monitor.h"
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 enum {
     MOST_THREADS = 1024,

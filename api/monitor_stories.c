@@ -1,7 +1,7 @@
 /* Reads and writes a monitor's stories, whether they are in one directory or a cluster's shards. */
 #include "api/monitor_state.h"
 #include "consumer/intake.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/chores.h"
 
 static bool configure_windows(Monitor *monitor, WindowConfig *config, GError **error)

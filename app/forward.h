@@ -1,7 +1,7 @@
 /* Passes values from one command's arguments to another's. */
 #pragma once
 
-#include "api/arguments.h"
+#include "api/command/arguments.h"
 
 /* Adds to `to` each value that `from` was given for a parameter of `group`. */
 bool forward_group(const Arguments *from, const Parameter *group, Arguments *to, GError **error);

@@ -1,6 +1,6 @@
 /* `tidings run`: the monitor. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 extern const Command run_command;

@@ -1,10 +1,10 @@
 #include "app/service.h"
 
-#include "api/commands/feed.h"
+#include "api/commands/input_options.h"
 #include "app/stop.h"
 #include "app/topics.h"
 #include "cluster/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 
 const Parameter cluster_parameters[] = {
     {PARAMETER("cluster", FLAG, NULL, "Be one of several nodes that share --data and the topics")},

@@ -1,9 +1,9 @@
 #include "app/topics.h"
 
-#include "api/command.h"
-#include "api/commands/feed.h"
+#include "api/command/command.h"
+#include "api/commands/input_options.h"
 #include "app/forward.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The topics that `run` reads, each with its own way of reading records. */
 #pragma once
 
-#include "api/arguments.h"
+#include "api/command/arguments.h"
 #include "consumer/kafka/consumer.h"
 
 /* --topic and --topic-option. */

@@ -1,5 +1,5 @@
 #include "cluster/state.h"
-#include "index/error.h"
+#include "base/error.h"
 
 static void move_into(CheckReport *whole, CheckReport *part)
 {

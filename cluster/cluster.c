@@ -1,6 +1,6 @@
 #include "cluster/state.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error)
 {

@@ -7,7 +7,7 @@
  * Errors name the shard. One that is changing hands is waited for, but not for ever. */
 #pragma once
 
-#include "cluster/charter.h"
+#include "cluster/metadata.h"
 #include "consumer/replay.h"
 #include "index/store/check.h"
 

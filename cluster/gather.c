@@ -2,7 +2,7 @@
  * query, watch and alert runs on it unchanged. */
 #include "cluster/limits.h"
 #include "cluster/state.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/chores.h"
 #include "index/store/manifest.h"
 #include "index/store/reader.h"

@@ -1,7 +1,7 @@
 #include "cluster/listing.h"
 
-#include "index/bitmap.h"
-#include "index/error.h"
+#include "base/bitmap.h"
+#include "base/error.h"
 #include "index/store/disk.h"
 #include "index/store/reader.h"
 

@@ -4,7 +4,7 @@
 #include "cluster/limits.h"
 #include "consumer/kafka/fetching.h"
 #include "consumer/kafka/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 

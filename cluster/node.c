@@ -1,14 +1,14 @@
 #include "cluster/node.h"
 
 #include "cluster/bounded.h"
-#include "cluster/keeper.h"
+#include "cluster/shard_consumer.h"
 #include "cluster/limits.h"
 #include "cluster/router.h"
 #include "cluster/state.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
-#include "index/error.h"
+#include "base/error.h"
 
 struct Node {
     KafkaConsumerConfig config;

@@ -1,8 +1,8 @@
 #include "cluster/peer.h"
 
 #include "cluster/limits.h"
-#include "index/error.h"
-#include "index/secret.h"
+#include "base/error.h"
+#include "base/secret.h"
 
 #include <curl/curl.h>
 

@@ -6,7 +6,7 @@
 #include "cluster/topic.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 
 struct Router {
     RouterConfig config;

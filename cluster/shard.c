@@ -1,9 +1,9 @@
 #include "cluster/shard.h"
 
 #include "cluster/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/chores.h"
-#include "window/parcel.h"
+#include "window/record_batch.h"
 
 static void shard_free(Shard *shard)
 {

@@ -2,7 +2,7 @@
  * Any thread may use one that it has borrowed (cluster.h). */
 #pragma once
 
-#include "cluster/claim.h"
+#include "cluster/owner.h"
 #include "cluster/listing.h"
 #include "window/window.h"
 

@@ -10,7 +10,7 @@
 
 #include "cluster/cluster.h"
 #include "cluster/peer.h"
-#include "index/store/guard.h"
+#include "base/threads.h"
 
 typedef struct {
     char *directory;

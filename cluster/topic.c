@@ -3,7 +3,7 @@
 #include "cluster/limits.h"
 #include "cluster/state.h"
 #include "consumer/kafka/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/side_file.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The one way in: bytes become records. */
 #pragma once
 
-#include "consumer/feed.h"
+#include "consumer/record/input_format.h"
 #include "index/record.h"
 
 /* What a decoder finds, in order. Slices and records are borrowed for the call. */

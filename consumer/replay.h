@@ -2,7 +2,7 @@
 #pragma once
 
 #include "consumer/ingest.h"
-#include "window/parcel.h"
+#include "window/record_batch.h"
 
 typedef struct {
     char *name;     /* as the user knows it, for messages and rejects; "-" is standard input */

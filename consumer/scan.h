@@ -1,7 +1,7 @@
 /* Small steps over bytes that the readers of every format share. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <simde/x86/sse2.h>

@@ -1,7 +1,7 @@
 /* A story as the index takes it in. Every slice is valid UTF-8, borrowed for one call. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

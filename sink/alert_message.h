@@ -1,7 +1,7 @@
 /* An alert as a chat message. */
 #pragma once
 
-#include "window/watch/alert.h"
+#include "window/alert/alert.h"
 
 /* A JSON object, to g_free, with Slack's `text` and with the alert itself under `alert`. Stories'
  * text cannot mention anyone or disguise a link. */

@@ -1,7 +1,7 @@
 #include "sink/webhook.h"
 
-#include "index/error.h"
-#include "index/secret.h"
+#include "base/error.h"
+#include "base/secret.h"
 #include "sink/alert_message.h"
 #include "window/watch/gate.h"
 

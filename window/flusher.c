@@ -1,5 +1,5 @@
 /* The thread that commits: by time, by memory, and when someone waits. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/maintenance.h"
 #include "index/store/merge.h"
 #include "window/pipeline.h"

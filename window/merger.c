@@ -1,6 +1,6 @@
 #include "window/merger.h"
 
-#include "index/store/guard.h"
+#include "base/threads.h"
 #include "index/store/merge.h"
 #include "window/limits.h"
 

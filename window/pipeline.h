@@ -7,7 +7,7 @@
  * One lock guards it all. Times are monotonic microseconds. */
 #pragma once
 
-#include "index/store/guard.h"
+#include "base/threads.h"
 #include "window/limits.h"
 #include "window/merger.h"
 #include "window/window.h"

@@ -1,7 +1,7 @@
 /* Opening and closing a window, and what its sources call. pipeline.h has the design. */
 #include "window/window.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/limits.h"
 #include "window/pipeline.h"
 

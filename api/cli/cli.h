@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 /* Runs the command that `argv` names and returns the exit status. `own_commands` ends with NULL;
  * they are offered before those of api/commands/. SIGPIPE is ignored from here on. */

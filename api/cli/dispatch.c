@@ -3,7 +3,7 @@
 #include "api/http/client.h"
 #include "api/monitor.h"
 #include "api/socket/client.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/disk.h"
 #include "sink/log.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/cli/terminal.h"
-#include "api/frame.h"
+#include "api/command/frame.h"
 
 /* Fills `ending`, whatever happens. */
 void dispatch(const Arguments *arguments, Terminal *terminal, Ending *ending);

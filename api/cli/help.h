@@ -1,7 +1,7 @@
 /* Documentation that is written from the commands' declarations. All strings are new. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 #define HELP_TAGLINE "how much of the news mentions a query, and in what tone"
 

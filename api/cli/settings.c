@@ -1,7 +1,7 @@
 #include "api/cli/settings.h"
 
-#include "api/suggest.h"
-#include "index/error.h"
+#include "api/command/suggest.h"
+#include "base/error.h"
 
 #define BYTE_ORDER_MARK 0xFEFF
 #define KEY_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"

@@ -1,7 +1,7 @@
 /* Standard output and standard error as a command's Output. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 /* Zero it to begin. */
 typedef struct {

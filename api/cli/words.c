@@ -1,7 +1,7 @@
 #include "api/cli/words.h"
 
-#include "api/suggest.h"
-#include "index/error.h"
+#include "api/command/suggest.h"
+#include "base/error.h"
 
 static bool takes_value(const Command *const *commands, const char *word)
 {

@@ -2,7 +2,7 @@
  * failure is ERROR_USAGE. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 /* `words` is an array of strings. Takes the command's name out of it; options may stand before the
  * name. Returns NULL without an error if there is no name. */

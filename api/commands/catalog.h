@@ -1,7 +1,7 @@
 /* The commands that a monitor carries out. Each is declared in the file of its subject. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 /* In the order of --help, ending with NULL. */
 extern const Command *const catalog_commands[];

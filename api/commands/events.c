@@ -2,9 +2,9 @@
  * looked, so nothing piles up for one that is slow. */
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/health.h"
+#include "api/status/health.h"
 #include "api/limits.h"
-#include "api/values.h"
+#include "api/command/values.h"
 #include "api/waiting.h"
 
 #define SHORTEST_PAUSE (G_TIME_SPAN_SECOND / 10)

@@ -3,8 +3,8 @@
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/monitor.h"
-#include "api/values.h"
-#include "index/error.h"
+#include "api/command/values.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
 

@@ -1,7 +1,7 @@
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/commands/story_rows.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/query/ngrams.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"

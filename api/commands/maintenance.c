@@ -2,8 +2,8 @@
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/monitor.h"
-#include "api/values.h"
-#include "index/error.h"
+#include "api/command/values.h"
+#include "base/error.h"
 #include "index/store/check.h"
 
 /* Takes `request`, and returns the report. */

@@ -1,7 +1,7 @@
 #include "api/commands/question.h"
 
 #include "api/monitor.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/query/search.h"
 
 #define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"

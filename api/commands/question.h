@@ -2,7 +2,7 @@
  * and an evaluator that keeps to the call's deadline. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 #include "index/query/tally.h"
 
 /* The positional parameter `q`: one query, one that stands for everything if it is left out, or

@@ -1,13 +1,13 @@
 /* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
 #include "api/commands/catalog.h"
-#include "api/commands/feed.h"
+#include "api/commands/input_options.h"
 #include "api/commands/progress.h"
 #include "api/commands/question.h"
-#include "api/input.h"
+#include "api/command/input.h"
 #include "api/monitor.h"
-#include "api/values.h"
+#include "api/command/values.h"
 #include "consumer/kafka/producer.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 
 static const RowColumn summary_columns[] = {

@@ -1,9 +1,9 @@
 /* `stats`, about a data directory, and `health`, about the monitor that runs on it. */
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/health.h"
-#include "api/values.h"
-#include "index/error.h"
+#include "api/status/health.h"
+#include "api/command/values.h"
+#include "base/error.h"
 #include "index/query/series.h"
 #include "index/store/volume.h"
 

@@ -1,6 +1,6 @@
 #include "api/commands/story_card.h"
 
-#include "api/values.h"
+#include "api/command/values.h"
 #include "index/record.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"

@@ -1,8 +1,8 @@
 #include "api/commands/story_rows.h"
 
-#include "api/values.h"
+#include "api/command/values.h"
 #include "consumer/json/document.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/record.h"
 #include "sink/render/paint.h"
 

@@ -1,6 +1,6 @@
 #include "api/commands/tally_cells.h"
 
-#include "api/values.h"
+#include "api/command/values.h"
 
 void tally_add_columns(Rows *rows, bool tone)
 {

@@ -1,6 +1,6 @@
 #include "api/commands/catalog.h"
 #include "api/monitor.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "sink/render/paint.h"
 

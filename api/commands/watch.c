@@ -1,10 +1,10 @@
 /* `watch add`, `rm`, `ls` and `import`. */
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/input.h"
+#include "api/command/input.h"
 #include "api/monitor.h"
-#include "api/values.h"
-#include "index/error.h"
+#include "api/command/values.h"
+#include "base/error.h"
 #include "index/query/search.h"
 #include "sink/render/paint.h"
 

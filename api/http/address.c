@@ -1,6 +1,6 @@
 #include "api/http/address.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

@@ -2,10 +2,10 @@
 
 #include "api/commands/catalog.h"
 #include "api/http/address.h"
-#include "api/input.h"
+#include "api/command/input.h"
 #include "api/limits.h"
-#include "api/token.h"
-#include "index/error.h"
+#include "api/http/token.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 
 #include <curl/curl.h>

@@ -1,7 +1,7 @@
 /* Has the monitor at --server carry out a command. */
 #pragma once
 
-#include "api/frame.h"
+#include "api/command/frame.h"
 
 /* `inputs` may be NULL. Fails if the monitor cannot be reached, refuses, or breaks off its reply.
  */

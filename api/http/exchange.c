@@ -1,10 +1,10 @@
 #include "api/http/exchange.h"
 
-#include "api/frame.h"
+#include "api/command/frame.h"
 #include "api/http/reply.h"
 #include "api/limits.h"
 #include "api/waiting.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* A request's parameters: in its URL, and in a body that is a form or a JSON object. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 #include <microhttpd.h>
 

@@ -1,7 +1,7 @@
 #include "api/http/guard.h"
 
 #include "api/http/address.h"
-#include "index/secret.h"
+#include "base/secret.h"
 
 #include <microhttpd.h>
 #include <string.h>

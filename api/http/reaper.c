@@ -1,7 +1,7 @@
 #include "api/http/reaper.h"
 
 #include "api/waiting.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <poll.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "api/http/reply.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* Replies, each with the headers that keep a browser from misusing it. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 #include <microhttpd.h>
 

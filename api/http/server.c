@@ -5,8 +5,8 @@
 #include "api/limits.h"
 #include "api/monitor.h"
 #include "api/socket/listener.h"
-#include "api/token.h"
-#include "index/error.h"
+#include "api/http/token.h"
+#include "base/error.h"
 #include "index/time/calendar.h"
 
 struct Server {

@@ -2,7 +2,7 @@
  * socket in its data directory, and on a TCP address. docs/api.md describes what it answers. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 typedef struct Server Server;
 

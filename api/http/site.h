@@ -1,7 +1,7 @@
 /* What all requests to one HTTP server share. */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 #include "api/http/guard.h"
 #include "api/http/reaper.h"
 

@@ -1,7 +1,7 @@
 #include "api/socket/client.h"
 
 #include "api/socket/wire.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Has the monitor that runs on a data directory carry out a command. */
 #pragma once
 
-#include "api/frame.h"
+#include "api/command/frame.h"
 
 /* Sets `connection`, which the caller closes, or to -1 if no monitor runs there. Fails if one runs
  * that cannot be reached, since the files alone would lack its newest stories. */

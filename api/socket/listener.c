@@ -4,7 +4,7 @@
 #include "api/monitor.h"
 #include "api/socket/session.h"
 #include "api/socket/wire.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "api/command.h"
+#include "api/command/command.h"
 
 typedef struct Listener Listener;
 

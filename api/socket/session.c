@@ -3,7 +3,7 @@
 #include "api/commands/catalog.h"
 #include "api/monitor.h"
 #include "api/socket/wire.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "sink/render/paint.h"
 
 #include <pthread.h>

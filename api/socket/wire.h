@@ -2,7 +2,7 @@
  * write to the socket, which the monitor's umask decides, may give it any command. */
 #pragma once
 
-#include "api/frame.h"
+#include "api/command/frame.h"
 
 #define SOCKET_NAME "tidings.sock"
 

@@ -1,7 +1,7 @@
 /* The dashboard's files, which are linked into the binary. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 typedef struct {
     const char *media_type;

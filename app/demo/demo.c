@@ -1,6 +1,6 @@
 #include "app/demo/demo.h"
 
-#include "api/commands/feed.h"
+#include "api/commands/input_options.h"
 #include "app/demo/display.h"
 #include "app/demo/feeder.h"
 #include "app/demo/newsroom.h"
@@ -10,7 +10,7 @@
 #include "app/service.h"
 #include "app/stop.h"
 #include "consumer/kafka/embedded.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <stdio.h>
 

@@ -4,9 +4,9 @@
 #include "app/stop.h"
 #include "consumer/kafka/embedded.h"
 #include "consumer/kafka/producer.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
-#include "index/store/guard.h"
+#include "base/threads.h"
 
 #include <stdatomic.h>
 

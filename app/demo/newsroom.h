@@ -2,7 +2,7 @@
  * it is generated, and so does the name of its source. One thread uses it. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "app/demo/sandbox.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <glib/gstdio.h>
 #include <netinet/in.h>

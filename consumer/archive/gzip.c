@@ -1,6 +1,6 @@
 #include "consumer/archive/gzip.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 enum {
     BLOCK_BYTES = 128 << 10,

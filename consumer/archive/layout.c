@@ -3,7 +3,7 @@
 #include "consumer/json/split.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "index/error.h"
+#include "base/error.h"
 
 enum {
     JUDGED_BYTES = 4096,

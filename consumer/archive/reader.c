@@ -4,7 +4,7 @@
 #include "consumer/json/split.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/rejected.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "index/json_string.h"
+#include "base/json_string.h"
 
 static const char *skip_spaces(const char *at, const char *end)
 {

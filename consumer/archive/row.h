@@ -5,8 +5,8 @@
  * its quotes are its own, as in TSV that was written without quoting. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 typedef struct {
     Slice text;  /* without the quotes or the spaces around it */

@@ -1,6 +1,6 @@
 #include "consumer/archive/stream.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Bytes in order, from a descriptor or from a layer that unpacks or converts another stream. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 
 #include "consumer/archive/row.h"
 #include "consumer/scan.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/rejected.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include "consumer/archive/gzip.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <archive.h>
 #include <archive_entry.h>

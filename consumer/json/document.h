@@ -3,7 +3,7 @@
 #pragma once
 
 #include "consumer/json/dom.h"
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 /* Zero it to begin. One thread uses it at a time. */
 typedef struct {

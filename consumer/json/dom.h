@@ -2,7 +2,7 @@
  * each of which knows both its value and its spelling. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

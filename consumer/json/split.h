@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

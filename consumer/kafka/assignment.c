@@ -1,6 +1,6 @@
 #include "consumer/kafka/assignment.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "consumer/intake.h"
 #include "consumer/kafka/limits.h"
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 typedef struct {
     Feed *feed;

@@ -1,8 +1,8 @@
 /* Kafka messages on their way to a window, whose workers decode them. One thread uses a batch. */
 #pragma once
 
-#include "consumer/feed.h"
-#include "window/parcel.h"
+#include "consumer/record/input_format.h"
+#include "window/record_batch.h"
 
 #include <librdkafka/rdkafka.h>
 

@@ -1,7 +1,7 @@
 #include "consumer/kafka/connection.h"
 
-#include "index/error.h"
-#include "index/store/guard.h"
+#include "base/error.h"
+#include "base/threads.h"
 
 #include <string.h>
 #include <syslog.h>

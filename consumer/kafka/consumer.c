@@ -5,8 +5,8 @@
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
 #include "consumer/kafka/scout.h"
-#include "index/error.h"
-#include "index/store/guard.h"
+#include "base/error.h"
+#include "base/threads.h"
 
 #include <stdatomic.h>
 

@@ -3,7 +3,7 @@
  * logged and waited out. docs/kafka.md describes what users see. */
 #pragma once
 
-#include "consumer/feed.h"
+#include "consumer/record/input_format.h"
 #include "consumer/kafka/client.h"
 #include "consumer/kafka/status.h"
 #include "window/window.h"

@@ -3,7 +3,7 @@
  * serves any way of choosing and polling partitions. One thread uses it. */
 #pragma once
 
-#include "consumer/feed.h"
+#include "consumer/record/input_format.h"
 #include "consumer/kafka/cursor.h"
 #include "window/window.h"
 

@@ -3,7 +3,7 @@
 #include "consumer/kafka/connection.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
-#include "index/error.h"
+#include "base/error.h"
 
 struct KafkaProducer {
     KafkaConnection *connection;

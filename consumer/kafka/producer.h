@@ -2,7 +2,7 @@
 #pragma once
 
 #include "consumer/kafka/client.h"
-#include "index/slice.h"
+#include "base/slice.h"
 
 typedef struct KafkaProducer KafkaProducer;
 

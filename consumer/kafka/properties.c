@@ -1,6 +1,6 @@
 #include "consumer/kafka/properties.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

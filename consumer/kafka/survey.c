@@ -1,6 +1,6 @@
 #include "consumer/kafka/survey.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 /* It fetches as little at a time as Kafka will give: one batch of records. Its queues are not made
  * small too, since librdkafka sleeps for a second whenever one is full. */

@@ -3,7 +3,7 @@
 
 #include "consumer/json/dom.h"
 #include "consumer/record/rules.h"
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 enum {
     NAME_MEMO_SLOTS = 1024

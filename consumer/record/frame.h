@@ -2,7 +2,7 @@
 #pragma once
 
 #include "consumer/json/dom.h"
-#include "index/buffer.h"
+#include "base/buffer.h"
 #include "index/record.h"
 
 /* Record.frame for `object`, in `out`, given the rest of `record`. */

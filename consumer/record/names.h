@@ -1,7 +1,7 @@
 /* The roles of a record's fields, and the names that feeds give them. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

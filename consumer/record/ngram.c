@@ -2,7 +2,7 @@
 
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/query/query.h"
 #include "index/time/calendar.h"
 

@@ -1,7 +1,7 @@
 #include "consumer/record/rules.h"
 
 #include "consumer/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/record.h"
 #include "index/time/calendar.h"
 

@@ -1,7 +1,7 @@
 /* A feed's options, checked and in the form that decoding needs. They never change once made. */
 #pragma once
 
-#include "consumer/feed.h"
+#include "consumer/record/input_format.h"
 #include "consumer/record/names.h"
 #include "index/time/parse.h"
 

@@ -1,7 +1,7 @@
 /* The files that a replay's arguments stand for. */
 #include "consumer/archive/unpack.h"
 #include "consumer/replay.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "consumer/replay/first_rejects.h"
 
-#include "index/store/guard.h"
+#include "base/threads.h"
 
 #include <stdatomic.h>
 

@@ -6,8 +6,8 @@
  * go once the replay is done, so that a finished file is read in full the next time. */
 #include "consumer/intake.h"
 #include "consumer/replay/first_rejects.h"
-#include "index/error.h"
-#include "window/spool.h"
+#include "base/error.h"
+#include "window/month_sorter.h"
 
 #include <unistd.h>
 #include <xxhash.h>

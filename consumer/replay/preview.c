@@ -1,6 +1,6 @@
 /* --dry-run: the first records of each input, as they are understood. */
 #include "consumer/replay/run.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "index/time/calendar.h"
 
 #include <jansson.h>

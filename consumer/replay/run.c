@@ -3,7 +3,7 @@
 #include "consumer/archive/reader.h"
 #include "consumer/archive/trial.h"
 #include "consumer/archive/unpack.h"
-#include "index/error.h"
+#include "base/error.h"
 
 enum {
     REPORT_EVERY_MS = 200

@@ -1,7 +1,7 @@
 /* Replay to somewhere else, such as a topic, one record at a time and perhaps at the stories' pace.
  */
 #include "consumer/replay/first_rejects.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #include <math.h>
 

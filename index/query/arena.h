@@ -2,7 +2,7 @@
  * blocks for reuse until it is cleared. Zero it to begin. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 

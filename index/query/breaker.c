@@ -3,7 +3,7 @@
  * which settles most overlaps correctly: 高通胀 is 高 通胀, not 高通 胀. */
 #include "index/query/breaker.h"
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 #include <pthread.h>
 #include <unicode/ubrk.h>

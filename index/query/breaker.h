@@ -2,7 +2,7 @@
  * uses a breaker at a time. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 typedef struct Breaker Breaker;
 

@@ -1,7 +1,7 @@
 #include "index/query/histogram.h"
 
-#include "index/bitmap.h"
-#include "index/lanes_512.h"
+#include "base/bitmap.h"
+#include "base/lanes_512.h"
 #include "index/segment/segment.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A whole query against one story: whether it matches, which words it marks, and in what tone. */
 #include "index/query/spans.h"
 #include "index/tone/tone.h"
-#include "index/vector.h"
+#include "base/vector.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "index/query/members.h"
 
-#include "index/bitmap.h"
-#include "index/vector.h"
+#include "base/bitmap.h"
+#include "base/vector.h"
 
 #include <glib.h>
 #include <simde/x86/sse2.h>

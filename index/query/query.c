@@ -1,4 +1,4 @@
-#include "index/error.h"
+#include "base/error.h"
 #include "index/query/limits.h"
 #include "index/query/tree.h"
 

@@ -1,6 +1,6 @@
 #include "index/query/screen.h"
 
-#include "index/lanes_512.h"
+#include "base/lanes_512.h"
 #include "index/query/spans.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A Selection applied to one segment: what every kind of question starts from. */
 #pragma once
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/histogram.h"
 #include "index/query/stories.h"
 #include "index/query/tally.h"

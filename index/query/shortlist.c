@@ -1,6 +1,6 @@
 #include "index/query/shortlist.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/sift.h"
 
 /* The postings of the node's rarest term, or `rarest` if those are fewer. */

@@ -1,6 +1,6 @@
 #include "index/query/sift.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/screen.h"
 #include "index/query/spans.h"
 

@@ -1,6 +1,6 @@
 #include "index/query/spans.h"
 
-#include "index/vector.h"
+#include "base/vector.h"
 
 /* Moves from a token to the next or the previous one, if that is one of the atom's. */
 ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool forward, Span *token)

@@ -1,7 +1,7 @@
 /* Snowball's English stemmer. One thread uses it at a time. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <libstemmer.h>

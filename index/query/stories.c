@@ -1,9 +1,9 @@
 #include "index/query/stories.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/shortlist.h"
 #include "index/query/sift.h"
-#include "index/vector.h"
+#include "base/vector.h"
 
 /* The functions here take `room`, a bitmap that they may write and return. */
 

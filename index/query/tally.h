@@ -2,8 +2,8 @@
  * sums. All of them are whole numbers, so they add up and subtract exactly. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/query/evaluator.h"
+#include "base/buffer.h"
+#include "index/query/context.h"
 #include "index/query/query.h"
 #include "index/store/snapshot.h"
 #include "index/tone/tone.h"

@@ -1,7 +1,7 @@
 /* Words that say little about what the news is. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 typedef enum {
     WORD_CONTENT,

@@ -4,11 +4,11 @@
  * when evaluator_spend says so, and the public function hands it over with evaluator_finish. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 #include "index/query/arena.h"
 #include "index/query/breaker.h"
-#include "index/query/evaluator.h"
+#include "index/query/context.h"
 #include "index/query/stemmer.h"
 #include "index/segment/segment.h"
 

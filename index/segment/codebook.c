@@ -1,8 +1,8 @@
 #include "index/segment/codebook.h"
 
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/segment/term_key.h"
-#include "index/sort.h"
+#include "base/sort.h"
 
 void codebook_clear(Codebook *book)
 {

@@ -1,7 +1,7 @@
 #include "index/segment/codes.h"
 
-#include "index/lanes.h"
-#include "index/lanes_512.h"
+#include "base/lanes.h"
+#include "base/lanes_512.h"
 
 #include <glib.h>
 

@@ -4,8 +4,8 @@
  * that makes it smallest. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* An array of unsigned numbers, each as wide as the largest needs, packed without padding. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 #include <limits.h>
 #include <stdint.h>

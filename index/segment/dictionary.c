@@ -3,7 +3,7 @@
 #include "index/segment/postings.h"
 #include "index/segment/sections.h"
 #include "index/segment/term_key.h"
-#include "index/vector.h"
+#include "base/vector.h"
 
 Slice dictionary_text(const Segment *segment, uint32_t term)
 {

@@ -1,7 +1,7 @@
 /* Lays a segment's sections out one after another, and signs the whole. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 #include "index/segment/format.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Reads segments back into a draft. Their codes are renumbered, and nothing is analysed again. */
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/segment/builder.h"
 #include "index/segment/identities.h"
 #include "index/segment/writer.h"

@@ -8,8 +8,8 @@
  * stories, with nothing gathered or sorted. */
 #pragma once
 
-#include "index/bitmap.h"
-#include "index/buffer.h"
+#include "base/bitmap.h"
+#include "base/buffer.h"
 #include "index/segment/dictionary.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Reads what postings.h describes. A list that was forged with valid checksums may come out of
  * order, but never with a story that the segment lacks. */
-#include "index/bitmap.h"
-#include "index/lanes_512.h"
+#include "base/bitmap.h"
+#include "base/lanes_512.h"
 #include "index/segment/column.h"
 #include "index/segment/dictionary.h"
 

@@ -1,6 +1,6 @@
 #include "index/segment/segment.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "index/record.h"
 #include "index/segment/codes.h"

@@ -8,7 +8,7 @@
  * dictionary.h has the terms and postings, story.h the text, identities.h the versions. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "index/segment/slug.h"
 
-#include "index/lanes.h"
+#include "base/lanes.h"
 
 enum {
     SLUG_BYTES = 240,

@@ -2,8 +2,8 @@
  * bytes, so they are stored as references into the title, which is kept anyway. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 /* Each appends to `out`. `url` is valid UTF-8. */
 void slug_pack(Slice url, Slice title, Buffer *out);

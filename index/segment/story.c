@@ -4,7 +4,7 @@
 #include "index/segment/filter.h"
 #include "index/segment/sections.h"
 #include "index/text/analyser.h"
-#include "index/vector.h"
+#include "base/vector.h"
 
 #include <xxhash.h>
 

@@ -1,7 +1,7 @@
 /* A term's key is its first eight bytes, as a number that sorts as they do. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -2,8 +2,8 @@
 
 #include "index/segment/filter.h"
 #include "index/segment/postings.h"
-#include "index/sort.h"
-#include "index/vector.h"
+#include "base/sort.h"
+#include "base/vector.h"
 
 static_assert(SECTION_CODE_OFFSETS + TEXT_PAIR_OFFSETS == SECTION_PAIR_OFFSETS,
               "the text columns are in the order of their sections");

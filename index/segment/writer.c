@@ -2,7 +2,7 @@
 
 #include "index/segment/builder.h"
 #include "index/segment/filter.h"
-#include "index/sort.h"
+#include "base/sort.h"
 
 enum {
     EXPECTED_BYTES_A_PIECE = 3,

@@ -1,6 +1,6 @@
 #include "index/store/check.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/catalog.h"
 #include "index/store/limits.h"
 #include "index/store/report.h"

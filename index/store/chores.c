@@ -1,6 +1,6 @@
 #include "index/store/chores.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/maintenance.h"
 
 #define MEMBER(report, name) #name, (json_int_t)(report).name

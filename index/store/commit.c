@@ -1,6 +1,6 @@
 /* A commit writes one whole catalog: its unwritten segments, the rejects that came with them, and
  * then the manifest. Ingest and merges go on meanwhile, and are left for the next. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/reader.h"
 #include "index/store/state.h"
 

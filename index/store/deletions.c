@@ -1,6 +1,6 @@
 #include "index/store/deletions.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 
 #include <string.h>
 #include <zstd.h>

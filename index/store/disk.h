@@ -4,7 +4,7 @@
  * always ERROR_FAILED and must not be tried again: the kernel may have dropped the pages. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "index/store/envelope.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/disk.h"
 
 #include <inttypes.h>

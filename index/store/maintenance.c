@@ -1,6 +1,6 @@
 #include "index/store/maintenance.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/merge.h"
 #include "index/store/side_file.h"
 #include "index/store/state.h"

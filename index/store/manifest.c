@@ -1,6 +1,6 @@
 #include "index/store/manifest.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/segment/format.h"
 #include "index/store/disk.h"
 #include "index/store/envelope.h"

@@ -6,8 +6,8 @@
  * passes LIMIT_REJECTED_BYTES. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* store_repair of check.h. Nothing is destroyed: a damaged file gets a name in DATA/damaged/ before
  * the commit that sweeps it. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/story.h"

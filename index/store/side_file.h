@@ -3,7 +3,7 @@
  * and any thread may use them. A name is made of letters, digits, `-` and `.`. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

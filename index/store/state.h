@@ -6,7 +6,7 @@
 
 #include "index/store/catalog.h"
 #include "index/store/disk.h"
-#include "index/store/guard.h"
+#include "base/threads.h"
 #include "index/store/ledger.h"
 
 struct Store {

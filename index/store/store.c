@@ -1,6 +1,6 @@
 #include "index/store/store.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "index/store/resolve.h"
 #include "index/store/state.h"

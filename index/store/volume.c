@@ -1,6 +1,6 @@
 #include "index/store/volume.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/time/calendar.h"
 
 static int compare_volumes(const void *a, const void *b)

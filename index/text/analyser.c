@@ -1,6 +1,6 @@
 #include "index/text/analyser.h"
 
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/text/character.h"
 #include "index/text/fold.h"
 #include "index/text/markup.h"

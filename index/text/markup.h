@@ -1,7 +1,7 @@
 /* What feeds wrap around a story's words: HTML, truncation notes, the outlet's name. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 

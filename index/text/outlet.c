@@ -1,6 +1,6 @@
 /* Recognises the outlet's name that aggregators append to a title. It is seldom spelled quite like
  * the source field: `Times of India` for `The Times of India`, `Gizmodo` for `Gizmodo.com`. */
-#include "index/lanes.h"
+#include "base/lanes.h"
 #include "index/text/markup.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "index/text/scanner.h"
 
-#include "index/lanes.h"
-#include "index/lanes_512.h"
+#include "base/lanes.h"
+#include "base/lanes_512.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"
 

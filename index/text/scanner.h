@@ -2,8 +2,8 @@
  * bytes that need a closer look; pieces start wherever the marks change. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Where sentences end in a run of forms. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "index/text/string_table.h"
 
-#include "index/lanes_512.h"
+#include "base/lanes_512.h"
 #include "index/text/scanner.h"
 
 #define XXH_INLINE_ALL

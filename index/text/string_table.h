@@ -5,8 +5,8 @@
  *     tail: | number (24 bits) | length + 1, or 255 (8 bits) | bytes 8 to 11 |      0 if unused */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "index/text/vocabulary.h"
 
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/text/analyser.h"
 #include "index/text/scanner.h"
 #include "index/text/string_table.h"

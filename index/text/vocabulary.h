@@ -2,7 +2,7 @@
  * Numbers count up from 0 in order of first sight. One thread uses a vocabulary at a time. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 #include "index/record.h"
 
 #include <glib.h>

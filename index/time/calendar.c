@@ -1,6 +1,6 @@
 #include "index/time/calendar.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/time/parse.h"
 
 #include <time.h>

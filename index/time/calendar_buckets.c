@@ -1,7 +1,7 @@
 /* Buckets follow the clock on the wall. A zone is a series of stretches, each with a fixed offset;
  * within one, edges are plain arithmetic, and only the changes between them need care. A local time
  * here is what the wall clock shows, in milliseconds as if it were UTC. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "index/time/calendar.h"
 

@@ -5,7 +5,7 @@
  * milliseconds, microseconds or nanoseconds. Any thread may call these functions. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
  * against; names give none, so a headline full of them is still read as English. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "index/tone/lexicon.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/text/form.h"
 #include "index/tone/terms.h"
 

@@ -1,5 +1,5 @@
 /* Scores sentences from arrays indexed by form. model.h describes the sums. */
-#include "index/lanes.h"
+#include "base/lanes.h"
 #include "index/text/form.h"
 #include "index/tone/language.h"
 #include "index/tone/model.h"

@@ -1,7 +1,7 @@
 #include "sink/redis/link.h"
 
-#include "index/buffer.h"
-#include "index/error.h"
+#include "base/buffer.h"
+#include "base/error.h"
 #include "sink/redis/tls.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * replies at once, so no reply is ever left unread. After a failure, close the link. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 #include "sink/redis/url.h"
 
 #include <hiredis/hiredis.h>

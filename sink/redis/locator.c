@@ -1,7 +1,7 @@
 #include "sink/redis/locator.h"
 
-#include "index/error.h"
-#include "index/secret.h"
+#include "base/error.h"
+#include "base/secret.h"
 #include "sink/redis/tls.h"
 
 #define PASSWORD_FILE_OPTION "--redis-password-file"

@@ -1,6 +1,6 @@
 #include "sink/redis/publisher.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "sink/redis/alerts.h"
 #include "sink/redis/locator.h"
 #include "sink/redis/mirror.h"

@@ -1,6 +1,6 @@
 #include "sink/redis/tls.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #ifdef TIDINGS_REDIS_TLS
 

@@ -1,6 +1,6 @@
 #include "sink/redis/url.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #include <stddef.h>
 #include <string.h>

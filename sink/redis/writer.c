@@ -1,6 +1,6 @@
 #include "sink/redis/writer.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/time/calendar.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
  * apostrophe. `text` has been through visible_append. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 /* Quotes as RFC 4180 says. */
 void delimited_csv_cell(Slice text, Buffer *out);

@@ -1,8 +1,8 @@
 /* Terminal colours, and small ways to append to a Buffer of text. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 #define PAINT_RESET "\x1b[0m"
 #define PAINT_BOLD "\x1b[1m"

@@ -1,7 +1,7 @@
 /* Draws series as lines of Braille dots. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 #include "sink/render/rows.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "sink/render/rows.h"
 
-#include "index/error.h"
-#include "index/json_string.h"
+#include "base/error.h"
+#include "base/json_string.h"
 #include "sink/render/delimited.h"
 #include "sink/render/paint.h"
 #include "sink/render/table.h"

@@ -3,7 +3,7 @@
  * One thread uses it at a time. */
 #pragma once
 
-#include "index/slice.h"
+#include "base/slice.h"
 
 #include <glib.h>
 #include <stdint.h>

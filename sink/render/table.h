@@ -2,8 +2,8 @@
  * comes later widens its column from there on. The first row is the heading. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 typedef struct {
     Buffer columns; /* private, as are the rest */

@@ -1,8 +1,8 @@
 /* Makes other people's text safe and measurable on a terminal. */
 #pragma once
 
-#include "index/buffer.h"
-#include "index/slice.h"
+#include "base/buffer.h"
+#include "base/slice.h"
 
 typedef enum {
     SPACING_FLATTEN, /* tabs and line ends become spaces */

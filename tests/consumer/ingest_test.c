@@ -1,6 +1,6 @@
 #include "consumer/ingest.h"
 
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/limits.h"
 #include "index/time/calendar.h"
 #include "tests/support/testing.h"

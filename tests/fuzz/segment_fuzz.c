@@ -1,6 +1,6 @@
 /* Bad contents under valid checksums: the input is a list of bytes to overwrite in a good segment,
  * which is then signed again. Every reader and every query must stay within bounds. */
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/search.h"
 #include "index/query/series.h"
 #include "index/query/terms.h"

@@ -1,6 +1,6 @@
 #include "tests/support/faulty_disk.h"
 
-#include "index/store/guard.h"
+#include "base/threads.h"
 #include "index/store/manifest.h"
 #include "tests/support/testing.h"
 

@@ -1,7 +1,7 @@
 /* What the tests of the store and of the window share. */
 #pragma once
 
-#include "index/error.h"
+#include "base/error.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/stories.h"
 #include "tests/support/testing.h"

@@ -1,6 +1,6 @@
 #include "tests/support/stories.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/segment/builder.h"
 #include "index/segment/identities.h"
 #include "index/segment/story.h"

@@ -1,7 +1,7 @@
 /* What every unit test includes: cmocka with its prerequisites, and scratch directories. */
 #pragma once
 
-#include "index/vector.h"
+#include "base/vector.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

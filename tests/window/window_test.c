@@ -1,11 +1,11 @@
 /* The pipeline, with its real threads. */
 #include "index/store/check.h"
-#include "index/store/guard.h"
+#include "base/threads.h"
 #include "index/store/maintenance.h"
 #include "index/store/reader.h"
 #include "index/time/calendar.h"
 #include "tests/support/stores.h"
-#include "window/spool.h"
+#include "window/month_sorter.h"
 
 #include <errno.h>
 #include <semaphore.h>

@@ -1,6 +1,6 @@
 /* Keeps the sums equal to a snapshot: by differences for watches that are whole, and from the
  * beginning for those that are not. */
-#include "window/watch/rule.h"
+#include "window/alert/rule.h"
 #include "window/watch/state.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "window/watch/counter.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/series.h"
 
 void counter_clear(Counter *counter)

@@ -1,6 +1,6 @@
 #include "window/watch/delta.h"
 
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/segment/identities.h"
 
 static void clear_part(void *part)

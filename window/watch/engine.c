@@ -1,4 +1,4 @@
-#include "index/error.h"
+#include "base/error.h"
 #include "window/watch/state.h"
 
 /* How often the thread looks at the feed's progress and at the list, when nothing else happens. */

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "window/watch/list.h"
-#include "window/watch/spikes.h"
+#include "window/alert/spikes.h"
 
 typedef struct WatchEngine WatchEngine;
 

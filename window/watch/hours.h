@@ -1,7 +1,7 @@
 /* Sums by UTC hour, sparse and in order. Zero a series to begin. */
 #pragma once
 
-#include "index/buffer.h"
+#include "base/buffer.h"
 #include "index/time/calendar.h"
 
 /* Hours since 1970. The two extremes stand for open bounds, and leave room for arithmetic. */

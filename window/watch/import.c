@@ -1,7 +1,7 @@
 /* Watches as people write them down: in an option or in a file. */
 #include "window/watch/list.h"
 
-#include "index/error.h"
+#include "base/error.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NEEDS_KEYS "expected an object with the strings `name`, `query` and perhaps `where`"

@@ -1,5 +1,5 @@
 /* Ranks the watches by how unusual they are. */
-#include "window/watch/rule.h"
+#include "window/alert/rule.h"
 #include "window/watch/state.h"
 
 static void clear_overview(void *pointer)

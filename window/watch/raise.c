@@ -1,8 +1,8 @@
 /* Raises live alerts. Only stories that arrive by stream, once the feed has caught up, can set one
  * off. A spike that history already shows, after backfill, a restart or a new watch, is noted in
  * silence, and the watch fires again after a quiet day. */
-#include "window/watch/alert_log.h"
-#include "window/watch/rule.h"
+#include "window/alert/alert_log.h"
+#include "window/alert/rule.h"
 #include "window/watch/state.h"
 
 /* A story this many hours late is still tested in its own hour; a later one, in the present. */

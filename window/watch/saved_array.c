@@ -1,6 +1,6 @@
 #include "window/watch/saved_array.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/store/side_file.h"
 
 json_t *saved_array_read(const char *directory, const char *name, GError **error)

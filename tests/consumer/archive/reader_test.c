@@ -1,7 +1,7 @@
 #include "consumer/archive/reader.h"
 
 #include "consumer/limits.h"
-#include "index/error.h"
+#include "base/error.h"
 #include "tests/support/testing.h"
 
 #define STORY(title) "{\"date\":\"2023-10-01\",\"title\":\"" title "\"}"

@@ -7,7 +7,7 @@
 #include "consumer/kafka/outage.h"
 #include "consumer/kafka/producer.h"
 #include "consumer/kafka/survey.h"
-#include "index/error.h"
+#include "base/error.h"
 
 #define TOPIC "news"
 #define PATIENCE 30000

@@ -1,5 +1,5 @@
 /* Series, tone, search, top, trending and n-grams. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/query/ngrams.h"
 #include "index/query/series.h"
 #include "index/query/terms.h"

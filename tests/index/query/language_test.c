@@ -1,5 +1,5 @@
 /* What each part of the query language matches, and what it refuses. */
-#include "index/error.h"
+#include "base/error.h"
 #include "index/query/explain.h"
 #include "index/query/limits.h"
 #include "index/query/sieve.h"

@@ -1,5 +1,5 @@
 /* Random queries against the naive matcher, over segments of two months with hidden stories. */
-#include "index/bitmap.h"
+#include "base/bitmap.h"
 #include "index/query/series.h"
 #include "index/segment/builder.h"
 #include "tests/support/naive_queries.h"

@@ -1,5 +1,5 @@
-#include "index/bitmap.h"
-#include "index/error.h"
+#include "base/bitmap.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "index/segment/builder.h"
 #include "index/segment/format.h"

@@ -1,4 +1,4 @@
-#include "index/json_string.h"
+#include "base/json_string.h"
 #include "index/text/analyser.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"

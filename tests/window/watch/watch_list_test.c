@@ -1,6 +1,6 @@
 #include "window/watch/list.h"
 
-#include "index/error.h"
+#include "base/error.h"
 #include "index/limits.h"
 #include "tests/support/testing.h"
 #include "window/watch/limits.h"

@@ -1,0 +1,165 @@
+#include "api/command/arguments.h"
+
+#include "api/command/command.h"
+#include "api/command/suggest.h"
+#include "base/error.h"
+
+struct Arguments {
+    const Command *command;
+    GPtrArray *parameters;
+    GHashTable *values; /* by name, a NULL-terminated GPtrArray of strings */
+};
+
+Arguments *arguments_new(const Command *command)
+{
+    Arguments *arguments = g_new(Arguments, 1);
+    arguments->command = command;
+    arguments->parameters = command_parameters(command);
+    arguments->values =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    return arguments;
+}
+
+void arguments_free(Arguments *arguments)
+{
+    g_ptr_array_unref(arguments->parameters);
+    g_hash_table_unref(arguments->values);
+    g_free(arguments);
+}
+
+const Command *arguments_command(const Arguments *arguments)
+{
+    return arguments->command;
+}
+
+const GPtrArray *arguments_parameters(const Arguments *arguments)
+{
+    return arguments->parameters;
+}
+
+const Parameter *arguments_parameter(const Arguments *arguments, const char *name)
+{
+    for (guint i = 0; i < arguments->parameters->len; i++) {
+        const Parameter *parameter = arguments->parameters->pdata[i];
+        if (strcmp(parameter->name, name) == 0)
+            return parameter;
+    }
+    return NULL;
+}
+
+bool arguments_add(Arguments *arguments, const char *name, const char *value, GError **error)
+{
+    const Parameter *parameter = arguments_parameter(arguments, name);
+    int64_t parsed = 0;
+    if (!parameter)
+        return FAIL(error, ERROR_USAGE, "%s has no such option", arguments->command->name);
+    if (!parameter_parse(parameter, value, &parsed, error))
+        return false;
+    GPtrArray *values = g_hash_table_lookup(arguments->values, name);
+    if (!values || !(parameter->flags & PARAMETER_REPEATED)) {
+        values = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+        g_hash_table_insert(arguments->values, (char *)parameter->name, values);
+    }
+    g_ptr_array_add(values, g_strdup(value));
+    return true;
+}
+
+static bool refuse_unknown(const Arguments *arguments, const char *name, GError **error)
+{
+    Suggestion suggestion = {.typed = strcmp(name, "query") == 0 ? "q" : name};
+    for (guint i = 0; i < arguments->parameters->len; i++) {
+        const Parameter *parameter = arguments->parameters->pdata[i];
+        if (!(parameter->flags & PARAMETER_LOCAL))
+            suggestion_consider(&suggestion, parameter->name);
+    }
+    g_autofree char *hint = suggestion_phrase(&suggestion, "");
+    return FAIL(error, ERROR_USAGE, "%s has no parameter '%s'%s", arguments->command->name, name,
+                hint);
+}
+
+bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
+                             GError **error)
+{
+    const Parameter *parameter = arguments_parameter(arguments, name);
+    if (!parameter || (parameter->flags & PARAMETER_LOCAL))
+        return refuse_unknown(arguments, name, error);
+    if (!(parameter->flags & PARAMETER_REPEATED) && arguments_given(arguments, name))
+        return FAIL(error, ERROR_USAGE, "%s: it takes only one value", name);
+    if (arguments_add(arguments, name, value, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
+}
+
+void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context)
+{
+    for (guint i = 0; i < arguments->parameters->len; i++) {
+        const Parameter *parameter = arguments->parameters->pdata[i];
+        if (parameter->flags & PARAMETER_LOCAL)
+            continue;
+        for (const char *const *value = arguments_list(arguments, parameter->name); *value; value++)
+            visit(parameter, *value, context);
+    }
+}
+
+bool arguments_check_required(const Arguments *arguments, bool requested, GError **error)
+{
+    for (guint i = 0; i < arguments->parameters->len; i++) {
+        const Parameter *parameter = arguments->parameters->pdata[i];
+        const char *command = arguments->command->name;
+        if (!(parameter->flags & PARAMETER_REQUIRED) ||
+            arguments_given(arguments, parameter->name) ||
+            (requested && (parameter->flags & PARAMETER_LOCAL)))
+            continue;
+        if (requested)
+            return FAIL(error, ERROR_USAGE, "%s needs the parameter %s", command, parameter->name);
+        if (parameter->flags & PARAMETER_POSITIONAL)
+            return FAIL(error, ERROR_USAGE, "%s needs a %s", command, parameter->placeholder);
+        return FAIL(error, ERROR_USAGE, "%s needs --%s", command, parameter->name);
+    }
+    return true;
+}
+
+bool arguments_given(const Arguments *arguments, const char *name)
+{
+    return g_hash_table_contains(arguments->values, name);
+}
+
+const char *const *arguments_list(const Arguments *arguments, const char *name)
+{
+    static const char *const none[] = {NULL};
+    const GPtrArray *values = g_hash_table_lookup(arguments->values, name);
+    return values ? (const char *const *)values->pdata : none;
+}
+
+const char *arguments_text(const Arguments *arguments, const char *name)
+{
+    const char *given = arguments_list(arguments, name)[0];
+    const Parameter *parameter = given ? NULL : arguments_parameter(arguments, name);
+    return parameter ? parameter->fallback : given;
+}
+
+int64_t arguments_integer(const Arguments *arguments, const char *name)
+{
+    const char *text = arguments_text(arguments, name);
+    int64_t value = 0;
+    if (text && !parameter_parse(arguments_parameter(arguments, name), text, &value, NULL))
+        g_error("the default of --%s is not valid", name);
+    return value;
+}
+
+bool arguments_flag(const Arguments *arguments, const char *name)
+{
+    return arguments_integer(arguments, name) != 0;
+}
+
+double arguments_number(const Arguments *arguments, const char *name)
+{
+    const char *text = arguments_text(arguments, name);
+    return text ? g_ascii_strtod(text, NULL) : 0;
+}
+
+int arguments_choice(const Arguments *arguments, const char *name)
+{
+    return arguments_text(arguments, name) ? (int)arguments_integer(arguments, name) : -1;
+}

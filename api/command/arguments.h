@@ -1,0 +1,53 @@
+/* The values given for a command's parameters. Each is checked as it is added, so reading one
+ * cannot fail. Asking for a name that the command does not declare gives the empty answer. */
+#pragma once
+
+#include "api/command/parameter.h"
+
+typedef struct Arguments Arguments;
+struct Command;
+
+Arguments *arguments_new(const struct Command *command);
+void arguments_free(Arguments *arguments);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arguments, arguments_free)
+
+const struct Command *arguments_command(const Arguments *arguments);
+
+/* command_parameters, borrowed. */
+const GPtrArray *arguments_parameters(const Arguments *arguments);
+
+/* NULL if the command has no such parameter. */
+const Parameter *arguments_parameter(const Arguments *arguments, const char *name);
+
+/* Appends to a repeated parameter, and replaces the value of any other. Fails with ERROR_USAGE. */
+bool arguments_add(Arguments *arguments, const char *name, const char *value, GError **error);
+
+/* Fails with ERROR_USAGE if a required parameter has no value. A request needs no local ones. */
+bool arguments_check_required(const Arguments *arguments, bool requested, GError **error);
+
+/* Whether the user gave a value, by any means. */
+bool arguments_given(const Arguments *arguments, const char *name);
+
+/* The value, else the default, else NULL. */
+const char *arguments_text(const Arguments *arguments, const char *name);
+
+/* The values given, ending with NULL. Never NULL itself. */
+const char *const *arguments_list(const Arguments *arguments, const char *name);
+
+bool arguments_flag(const Arguments *arguments, const char *name);
+
+/* An integer, a duration in milliseconds or a size in bytes; 0 if there is no value or default. */
+int64_t arguments_integer(const Arguments *arguments, const char *name);
+
+double arguments_number(const Arguments *arguments, const char *name);
+
+/* The position of the value among a choice's words; -1 if there is no value or default. */
+int arguments_choice(const Arguments *arguments, const char *name);
+
+/* Visits each value given for a parameter that belongs in a request to a monitor. */
+typedef void (*ArgumentVisitor)(const Parameter *parameter, const char *value, void *context);
+void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context);
+
+/* arguments_add for a value that came in a request, which may not name a local parameter. */
+bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
+                             GError **error);

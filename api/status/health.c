@@ -1,0 +1,95 @@
+#include "api/status/health.h"
+
+#include "api/command/values.h"
+
+const char *health_obstacle(const MonitorStatus *status, bool readiness)
+{
+    if (status->failure)
+        return "storage has failed";
+    if (!readiness)
+        return NULL;
+    if (status->window.disk_full)
+        return "the disk is full, so intake is paused";
+    if (status->missing_shard)
+        return "a shard does not answer";
+    return status->caught_up ? NULL : "catching up with Kafka";
+}
+
+static void add_problem(json_t *problems, const char *subject, const char *cause)
+{
+    g_autofree char *sentence = g_strconcat(subject, cause, NULL);
+    json_array_append_new(problems, value_text(sentence));
+}
+
+static json_t *list_problems(const MonitorStatus *status)
+{
+    json_t *problems = json_array();
+    if (status->failure)
+        add_problem(problems, "Storage: ", status->failure);
+    if (status->window.disk_full)
+        add_problem(problems, "Storage: ", "the disk is full, so intake is paused");
+    if (status->missing_shard)
+        add_problem(problems, "Cluster: ", status->missing_shard);
+    if (status->kafka.problem)
+        add_problem(problems, "Kafka: ", status->kafka.problem);
+    if (*status->redis.error && !status->redis.standby)
+        add_problem(problems, "Redis: ", status->redis.error);
+    if (status->watches.failed)
+        add_problem(problems,
+                    "Watches: ", "some could not be counted; 'tidings watch overview' says why");
+    return problems;
+}
+
+static json_t *offset_value(int64_t offset)
+{
+    return offset < 0 ? json_null() : json_integer(offset);
+}
+
+static json_t *list_partitions(const KafkaStatus *kafka)
+{
+    json_t *partitions = json_array();
+    for (size_t i = 0; i < kafka->partition_count; i++) {
+        const KafkaPartitionStatus *each = &kafka->partitions[i];
+        json_array_append_new(
+            partitions, json_pack("{so si so so sI}", "topic", value_text(each->topic), "partition",
+                                  each->partition, "next", offset_value(each->next), "end",
+                                  offset_value(each->end), "lag", (json_int_t)each->lag));
+    }
+    return partitions;
+}
+
+static const char *redis_state(const MonitorStatus *status)
+{
+    if (!status->publishes)
+        return NULL;
+    if (status->redis.standby)
+        return "standby";
+    return status->redis.connected && !*status->redis.error ? "publishing" : "away";
+}
+
+static json_t *last_time(int64_t time, GTimeZone *zone)
+{
+    return time ? value_time(time, zone) : json_null();
+}
+
+json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
+{
+    json_t *row = json_object();
+    json_object_set_new(row, "ready", json_boolean(!health_obstacle(status, true)));
+    json_object_set_new(row, "problems", list_problems(status));
+    json_object_set_new(row, "version", json_string(TIDINGS_VERSION));
+    json_object_set_new(row, "uptime", value_number(status->uptime_seconds));
+    json_object_set_new(row, "stories", value_count(status->store.stories));
+    json_object_set_new(row, "read", value_count(status->window.counts.read));
+    json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
+    json_object_set_new(row, "lag",
+                        status->consumes ? json_integer(status->kafka.lag) : json_null());
+    json_object_set_new(row, "caught_up",
+                        status->consumes ? json_boolean(status->caught_up) : json_null());
+    json_object_set_new(row, "partitions", list_partitions(&status->kafka));
+    json_object_set_new(row, "window_bytes", value_count(status->store.window_bytes));
+    json_object_set_new(row, "last_flush", last_time(status->store.last_flush_time, zone));
+    json_object_set_new(row, "redis", value_text(redis_state(status)));
+    json_object_set_new(row, "last_publish", last_time(status->redis.last_publish, zone));
+    return row;
+}

@@ -1,0 +1,1 @@
+tidings_layer(base PACKAGES glib-2.0)

@@ -1,0 +1,63 @@
+/* What the AVX-512 twins (vector.h) share. */
+#pragma once
+
+#include "base/vector.h"
+
+#ifdef VECTOR_512
+#include <immintrin.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WIDE_BYTES = sizeof(__m512i),
+    WIDE_NUMBERS = sizeof(__m512i) / sizeof(uint32_t),
+    WIDE_WORDS = sizeof(__m512i) / sizeof(uint64_t),
+};
+
+/* A mask of the first `count` lanes, or of all. */
+VECTOR_512 ALWAYS_INLINE uint64_t wide_first(size_t count)
+{
+    return _bzhi_u64(UINT64_MAX, (unsigned)(count < WIDE_BYTES ? count : WIDE_BYTES));
+}
+
+/* Sixteen bytes, as as many numbers. */
+VECTOR_512 ALWAYS_INLINE __m512i wide_from_bytes(const uint8_t *bytes)
+{
+    return _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)bytes));
+}
+
+VECTOR_512 ALWAYS_INLINE __m512i wide_of(uint32_t number)
+{
+    return _mm512_set1_epi32((int)number);
+}
+
+/* Each lane's own number. */
+VECTOR_512 ALWAYS_INLINE __m512i wide_lanes(void)
+{
+    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+
+VECTOR_512 ALWAYS_INLINE __m512i wide_byte_lanes(void)
+{
+    const uint32_t four_more = 0x04040404;
+    const uint32_t first_four = 0x03020100;
+    return _mm512_add_epi32(_mm512_mullo_epi32(wide_lanes(), wide_of(four_more)),
+                            wide_of(first_four));
+}
+
+/* Writes `base` plus each of the chosen `bytes`, and returns the end of those. Up to WIDE_BYTES
+ * numbers are written in all. */
+VECTOR_512 ALWAYS_INLINE uint32_t *wide_list(uint64_t chosen, __m512i bytes, uint32_t base,
+                                             uint32_t *out)
+{
+    uint8_t packed[WIDE_BYTES];
+    _mm512_storeu_si512(packed, _mm512_maskz_compress_epi8(chosen, bytes));
+    size_t count = (size_t)__builtin_popcountll(chosen);
+    for (size_t i = 0; i < WIDE_BYTES; i += WIDE_NUMBERS) {
+        if (i == 2 * WIDE_NUMBERS && count <= i)
+            break;
+        _mm512_storeu_si512(out + i, _mm512_add_epi32(wide_from_bytes(packed + i), wide_of(base)));
+    }
+    return out + count;
+}
+#endif

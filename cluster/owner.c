@@ -1,0 +1,111 @@
+#include "cluster/owner.h"
+
+#include "base/error.h"
+#include "index/store/disk.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#define CLAIM_FOLDER "owners"
+#define CLAIM_MODE (S_IRUSR | S_IWUSR | S_IRGRP)
+
+enum {
+    DECIMAL = 10,
+    MOST_RACES = 5,
+};
+
+void claim_clear(Claim *claim)
+{
+    g_free(claim->url);
+    *claim = (Claim){0};
+}
+
+static void make_secret(char secret[CLAIM_SECRET_LENGTH + 1])
+{
+    uint64_t words[2];
+    if (getrandom(words, sizeof words, 0) != sizeof words)
+        g_error("cannot get random bytes: %s", g_strerror(errno));
+    g_snprintf(secret, CLAIM_SECRET_LENGTH + 1, "%016" PRIx64 "%016" PRIx64, words[0], words[1]);
+}
+
+Claim claim_new(uint64_t epoch, const char *url)
+{
+    Claim claim = {.epoch = epoch, .url = g_strdup(url)};
+    make_secret(claim.question);
+    make_secret(claim.answer);
+    return claim;
+}
+
+/* 0 for any other file. */
+static uint64_t epoch_named(const char *name)
+{
+    guint64 epoch = 0;
+    g_ascii_string_to_unsigned(name, DECIMAL, 1, UINT64_MAX, &epoch, NULL);
+    return epoch;
+}
+
+static char *path_of(const char *folder, uint64_t epoch)
+{
+    return g_strdup_printf("%s/%" PRIu64, folder, epoch);
+}
+
+static bool read_newest(const char *folder, Claim *claim, GError **error)
+{
+    g_autoptr(GPtrArray) names = disk_list(folder, error);
+    uint64_t epoch = 0;
+    for (guint i = 0; names && i < names->len; i++)
+        epoch = MAX(epoch, epoch_named(names->pdata[i]));
+    if (!epoch)
+        return names != NULL;
+    g_autofree char *path = path_of(folder, epoch);
+    json_error_t cause;
+    json_auto_t *saved = json_load_file(path, 0, &cause);
+    const char *url = NULL;
+    const char *question = NULL;
+    const char *answer = NULL;
+    if (!saved || json_unpack_ex(saved, &cause, 0, "{s?s ss ss}", "url", &url, "question",
+                                 &question, "answer", &answer) != 0)
+        return FAIL(error, ERROR_FAILED, "cannot read %s: %s", path, cause.text);
+    *claim = (Claim){.epoch = epoch, .url = g_strdup(url)};
+    g_strlcpy(claim->question, question, sizeof claim->question);
+    g_strlcpy(claim->answer, answer, sizeof claim->answer);
+    return true;
+}
+
+bool claim_read(const char *shard, Claim *claim, GError **error)
+{
+    g_autofree char *folder = g_build_filename(shard, CLAIM_FOLDER, NULL);
+    /* A new owner may remove the file between the listing and the reading. */
+    for (int races = 0; races < MOST_RACES; races++) {
+        if (read_newest(folder, claim, NULL))
+            return true;
+    }
+    return read_newest(folder, claim, error);
+}
+
+bool claim_write(const char *shard, const Claim *claim, GError **error)
+{
+    g_autofree char *folder = g_build_filename(shard, CLAIM_FOLDER, NULL);
+    g_autofree char *path = path_of(folder, claim->epoch);
+    json_auto_t *saved = json_pack("{ss* ss ss}", "url", claim->url, "question", claim->question,
+                                   "answer", claim->answer);
+    g_autofree char *text = json_dumps(saved, JSON_COMPACT);
+    g_autoptr(GError) cause = NULL;
+    if (!disk_make_folder(folder, error))
+        return false;
+    if (!g_file_set_contents_full(path, text, -1,
+                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
+                                  CLAIM_MODE, &cause))
+        return FAIL(error, ERROR_FAILED, "%s", cause->message);
+    g_autoptr(GPtrArray) names = disk_list(folder, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        uint64_t epoch = epoch_named(names->pdata[i]);
+        g_autofree char *older = path_of(folder, epoch);
+        if (epoch && epoch < claim->epoch)
+            disk_remove(older);
+    }
+    return true;
+}

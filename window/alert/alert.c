@@ -1,0 +1,68 @@
+#include "window/alert/alert.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    Alert alert;
+    atomic_uint references;
+} CountedAlert;
+
+Alert *alert_new(void)
+{
+    CountedAlert *counted = g_new0(CountedAlert, 1);
+    atomic_init(&counted->references, 1);
+    return &counted->alert;
+}
+
+Alert *alert_ref(Alert *alert)
+{
+    atomic_fetch_add(&((CountedAlert *)alert)->references, 1);
+    return alert;
+}
+
+void alert_unref(Alert *alert)
+{
+    if (atomic_fetch_sub(&((CountedAlert *)alert)->references, 1) > 1)
+        return;
+    for (size_t i = 0; i < alert->story_count; i++) {
+        g_free(alert->stories[i].title);
+        g_free(alert->stories[i].source);
+        g_free(alert->stories[i].url);
+    }
+    g_free(alert->watch);
+    g_free(alert->query);
+    g_free(alert->where);
+    g_free(alert);
+}
+
+GPtrArray *alert_array_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)alert_unref);
+}
+
+static json_t *time_to_json(int64_t time, GTimeZone *zone)
+{
+    char text[CALENDAR_TEXT_SIZE];
+    calendar_format(time, zone, text);
+    return json_string(text);
+}
+
+json_t *alert_to_json(const Alert *alert, GTimeZone *zone)
+{
+    json_t *stories = json_array();
+    for (size_t i = 0; i < alert->story_count; i++) {
+        const AlertStory *story = &alert->stories[i];
+        json_array_append_new(
+            stories, json_pack("{so ss ss ss}", "time", time_to_json(story->time, zone), "title",
+                               story->title, "source", story->source, "url", story->url));
+    }
+    const ToneSum *sum = &alert->tally.tone;
+    json_t *tone =
+        sum->judged ? json_real((double)sum->sum / (double)sum->judged / TONE_SCALE) : json_null();
+    return json_pack("{sI so ss? ss ss? si sI sI sf sf so si so}", "id", (json_int_t)alert->id,
+                     "time", time_to_json(alert->time, zone), "watch", alert->watch, "query",
+                     alert->query, "where", alert->where, "hours", alert->hours, "hits",
+                     (json_int_t)alert->tally.hits, "total", (json_int_t)alert->tally.total,
+                     "expected", alert->expected, "surprise", alert->surprise, "tone", tone,
+                     "sources", alert->sources, "stories", stories);
+}

@@ -1,0 +1,173 @@
+#include "window/alert/evidence.h"
+
+#include "index/query/search.h"
+#include "index/segment/story.h"
+#include "index/text/analyser.h"
+#include "index/text/markup.h"
+
+enum {
+    /* Hits among which to look for leading stories with different titles. */
+    LEADING_CANDIDATES = 30,
+    TITLE_CHARACTERS = 200,
+    URL_BYTES = 2000,
+};
+
+/* Counts distinct sources, as queries tell them apart, until it has `enough`. */
+typedef struct {
+    GHashTable *terms;
+    GString *term;
+    size_t stories;
+    size_t enough;
+    bool until_segment_is_known; /* also stop once the segment can have no further source */
+} Sources;
+
+static Sources sources_new(size_t enough)
+{
+    return (Sources){.terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                     .term = g_string_new(NULL),
+                     .enough = enough};
+}
+
+static void sources_clear(Sources *sources)
+{
+    g_hash_table_unref(sources->terms);
+    g_string_free(sources->term, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)
+
+static bool has_enough(const Sources *sources)
+{
+    return g_hash_table_size(sources->terms) >= sources->enough;
+}
+
+static void set_term(Sources *sources, Slice source)
+{
+    g_string_truncate(sources->term, 0);
+    analyser_label_term((Label){slice_of(LABEL_SOURCE), source}, sources->term);
+}
+
+static bool knows_all_of(Sources *sources, const Segment *segment)
+{
+    set_term(sources, slice_of(""));
+    TermRange terms = dictionary_prefixed(segment, (Slice){sources->term->str, sources->term->len});
+    for (uint32_t term = terms.begin; term < terms.end; term++) {
+        Slice text = dictionary_text(segment, term);
+        g_autofree char *copy = g_strndup(text.data, text.length);
+        if (!g_hash_table_contains(sources->terms, copy))
+            return false;
+    }
+    return true;
+}
+
+static bool note_source(const SearchHit *hit, void *context)
+{
+    Sources *sources = context;
+    sources->stories++;
+    Slice source = story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE));
+    set_term(sources, source);
+    if (source.length == 0 || g_hash_table_contains(sources->terms, sources->term->str))
+        return true;
+    g_hash_table_add(sources->terms, g_strdup(sources->term->str));
+    return !has_enough(sources) &&
+           !(sources->until_segment_is_known && knows_all_of(sources, hit->segment));
+}
+
+static bool count_sources(Evaluator *evaluator, const Snapshot *snapshot,
+                          const Selection *selection, Sources *sources, GError **error)
+{
+    const SearchOptions options = {.order = SEARCH_NEWEST};
+    return search_run(evaluator, snapshot, selection, &options, note_source, sources, error);
+}
+
+/* Dictionaries spare a feed of one source from having its whole week read. */
+static bool count_feed_sources(Evaluator *evaluator, const Snapshot *snapshot,
+                               const Selection *selection, Sources *sources, GError **error)
+{
+    g_autoptr(Query) everything = query_parse("*", query_corpus(selection->query), NULL, NULL);
+    const Selection week = {
+        everything, selection->where, {selection->range.to - WEEK_MS, selection->range.to}};
+    sources->until_segment_is_known = true;
+    for (size_t i = 0; i < snapshot->part_count && !has_enough(sources); i++) {
+        const SnapshotPart *part = &snapshot->parts[i];
+        const SegmentInfo *info = segment_info(part->segment);
+        if (info->last_time < week.range.from || info->first_time >= week.range.to ||
+            knows_all_of(sources, part->segment))
+            continue;
+        if (!count_sources(evaluator, &(Snapshot){part, 1}, &week, sources, error))
+            return false;
+    }
+    return true;
+}
+
+bool evidence_is_broad(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                       int needed, bool *broad, GError **error)
+{
+    g_auto(Sources) sources = sources_new((size_t)needed);
+    if (!count_sources(evaluator, snapshot, selection, &sources, error))
+        return false;
+    *broad = has_enough(&sources);
+    if (*broad || sources.stories < sources.enough)
+        return true;
+    if (!count_feed_sources(evaluator, snapshot, selection, &sources, error))
+        return false;
+    *broad = !has_enough(&sources);
+    return true;
+}
+
+static char *copy_text(Slice text)
+{
+    return g_utf8_make_valid(text.length ? text.data : "", (gssize)text.length);
+}
+
+static char *read_title(StoryReader *reader, const SearchHit *hit, Slice source)
+{
+    StoryCodes codes = story_codes(hit->segment, hit->story);
+    g_auto(Buffer) raw = {0};
+    buffer_reserve(&raw, 1);
+    story_reader_text(reader, hit->segment, codes.title.length ? codes.title : codes.body, &raw);
+    g_autofree char *valid = copy_text((Slice){raw.data, raw.length});
+    g_autoptr(GString) plain = g_string_new(NULL);
+    markup_strip((Slice){valid, markup_title_length(slice_of(valid), source)}, plain);
+    const char *title = g_strstrip(g_strdelimit(plain->str, "\t\r\n", ' '));
+    if (g_utf8_strlen(title, -1) <= TITLE_CHARACTERS)
+        return g_strdup(title);
+    g_autofree char *start = g_utf8_substring(title, 0, TITLE_CHARACTERS);
+    return g_strconcat(start, "…", NULL);
+}
+
+typedef struct {
+    Alert *alert;
+    StoryReader *reader;
+} Leaders;
+
+static bool note_leader(const SearchHit *hit, void *context)
+{
+    const Leaders *leaders = context;
+    Alert *alert = leaders->alert;
+    g_autofree char *source =
+        copy_text(story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE)));
+    g_autofree char *title = read_title(leaders->reader, hit, slice_of(source));
+    Slice url = story_reader_frame(leaders->reader, hit->segment, hit->story).url;
+    if (!segment_sound(hit->segment, NULL))
+        return false;
+    for (size_t i = 0; i < alert->story_count; i++)
+        if (g_ascii_strcasecmp(alert->stories[i].title, title) == 0)
+            return true;
+    alert->stories[alert->story_count++] =
+        (AlertStory){hit->time, g_steal_pointer(&title), g_steal_pointer(&source),
+                     url.length <= URL_BYTES ? copy_text(url) : g_strdup("")};
+    return alert->story_count < LIMIT_ALERT_STORIES;
+}
+
+bool evidence_gather(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                     Alert *alert, GError **error)
+{
+    g_auto(Sources) sources = sources_new(SIZE_MAX);
+    if (!count_sources(evaluator, snapshot, selection, &sources, error))
+        return false;
+    alert->sources = (int)g_hash_table_size(sources.terms);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    const SearchOptions options = {.order = SEARCH_RELEVANCE, .limit = LEADING_CANDIDATES};
+    return search_run(evaluator, snapshot, selection, &options, note_leader,
+                      &(Leaders){alert, reader}, error);
+}

@@ -1,0 +1,88 @@
+#include "window/alert/spikes.h"
+
+#include "base/error.h"
+#include "window/watch/counter.h"
+#include "window/alert/rule.h"
+
+#include <math.h>
+
+static const struct {
+    const char *name;
+    double level;
+} LEVELS[] = {{"low", 0.5}, {"normal", 1}, {"high", 2}};
+
+static const double LEVEL_MIN = 0.1;
+static const double LEVEL_MAX = 10;
+
+/* However sensitive, one story is never a spike. */
+enum {
+    SOURCES_MIN = 2
+};
+
+bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **error)
+{
+    const Sensitivity normal = SENSITIVITY_NORMAL;
+    char *end = NULL;
+    double level = text ? g_ascii_strtod(text, &end) : 1;
+    if (text && *end)
+        level = 0;
+    for (size_t i = 0; text && i < G_N_ELEMENTS(LEVELS); i++)
+        if (g_ascii_strcasecmp(text, LEVELS[i].name) == 0)
+            level = LEVELS[i].level;
+    if (!(level >= LEVEL_MIN && level <= LEVEL_MAX)) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "--sensitivity is low, normal, high or a number from %g to %g, not '%s'",
+                    LEVEL_MIN, LEVEL_MAX, text);
+        return false;
+    }
+    *sensitivity = (Sensitivity){
+        .surprise = normal.surprise / sqrt(level),
+        .factor = 1 + (normal.factor - 1) / level,
+        .sources = MAX(SOURCES_MIN, (int)lround(normal.sources / sqrt(level))),
+    };
+    return true;
+}
+
+static bool count_history(Evaluator *evaluator, const Snapshot *snapshot, Hour from, Hour to,
+                          Counter *hits, Counter *totals, GError **error)
+{
+    g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
+    g_auto(Counting) counting = {0};
+    counting_init(&counting, evaluator, query_corpus(hits->query));
+    Counter *const both[] = {hits, totals};
+    counting_run(&counting, stories, from, to, both, G_N_ELEMENTS(both));
+    const GError *failure = hits->failure ? hits->failure : totals->failure;
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    return !failure;
+}
+
+GPtrArray *spikes_find(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+                       Sensitivity sensitivity, GError **error)
+{
+    TimeRange range = selection->range;
+    /* A spike in the day before the range keeps one within it from firing. */
+    Hour first = hour_of(range.from) - RULE_QUIET_HOURS;
+    g_auto(Counter) hits = {.query = selection->query, .where = selection->where};
+    g_auto(Counter) totals = {.where = selection->where};
+    if (!count_history(evaluator, snapshot, first - DAY_HOURS - RULE_BASELINE_HOURS,
+                       hour_of(range.to) + 1, &hits, &totals, error))
+        return NULL;
+
+    const RuleSubject subject = {evaluator,     snapshot,        selection->query, selection->where,
+                                 &hits.pending, &totals.pending, sensitivity};
+    g_autoptr(GPtrArray) alerts = alert_array_new();
+    Hour last_spike = HOUR_NO_START;
+    for (uint32_t i = hours_find(subject.hits, first); i < subject.hits->count; i++) {
+        Hour hour = subject.hits->cells[i].hour;
+        if (hour_start(hour) >= range.to)
+            break;
+        Alert *alert = NULL;
+        if (!rule_test(&subject, hour, &last_spike, hour_start(hour) >= range.from ? &alert : NULL,
+                       error))
+            return NULL;
+        if (alert)
+            g_ptr_array_add(alerts, alert);
+    }
+    return g_steal_pointer(&alerts);
+}
