@@ -128,10 +128,10 @@ static bool consumer_status(Monitor *monitor, KafkaStatus *status)
     return caught_up;
 }
 
-static FeedProgress cluster_progress(void *monitor)
+static SourceProgress cluster_progress(void *monitor)
 {
     g_auto(ClusterSummary) summary = cluster_summary(monitor_cluster(monitor));
-    return (FeedProgress){summary.lag, summary.caught_up && !summary.problem};
+    return (SourceProgress){summary.lag, summary.caught_up && !summary.problem};
 }
 
 static bool leads_cluster(void *monitor)
@@ -147,11 +147,11 @@ static bool leaves_alerts_to_another(void *context)
     return monitor->publisher && redis_publisher_stats(monitor->publisher).standby;
 }
 
-static FeedProgress feed_progress(void *monitor)
+static SourceProgress feed_progress(void *monitor)
 {
     g_auto(KafkaStatus) status = {0};
     bool caught_up = consumer_status(monitor, &status);
-    return (FeedProgress){status.lag, caught_up};
+    return (SourceProgress){status.lag, caught_up};
 }
 
 void monitor_attach(Monitor *monitor, KafkaConsumer *consumer)
@@ -260,7 +260,7 @@ Monitor *monitor_start(const Arguments *arguments, const MonitorOptions *options
     if (!monitor)
         return NULL;
     if ((monitor->cluster || monitor_window(monitor, error)) &&
-        (!options->ngrams || monitor_claim(monitor, CORPUS_NGRAMS, error)) &&
+        (!options->ngrams || monitor_set_corpus(monitor, CORPUS_NGRAMS, error)) &&
         monitor_add_watches(monitor, arguments, error) && monitor_engine(monitor, error) &&
         start_publisher(monitor, error) && start_webhook(monitor, error))
         return monitor;
@@ -344,7 +344,7 @@ static void measure_window(Monitor *monitor, MonitorStatus *status)
     status->store = store_statistics(window_store(monitor->window));
     status->caught_up = !status->consumes || consumer_status(monitor, &status->kafka);
     g_autoptr(GError) failure = NULL;
-    if (!window_sound(monitor->window, &failure))
+    if (!window_is_healthy(monitor->window, &failure))
         status->failure = g_strdup(failure->message);
 }
 

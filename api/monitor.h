@@ -43,7 +43,7 @@ typedef struct {
     const char *redis;     /* NULL for that of --redis */
     bool ngrams;           /* the feed is of n-grams, so claim the directory for them */
     bool consumes;         /* a consumer will be attached; until then it has not caught up */
-    Node *node;            /* NULL, or this process as a node of the directory's cluster */
+    ClusterNode *node;     /* NULL, or this process as a node of the directory's cluster */
     void (*on_failure)(const GError *error, void *context); /* as in WindowConfig; may be NULL */
     void *context;
 } MonitorOptions;
@@ -91,12 +91,12 @@ Window *monitor_window(Monitor *monitor, GError **error);
 WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 
 /* Fails with ERROR_USAGE if the directory or its watches are for the other corpus. */
-bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error);
+bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error);
 
-/* As replay_into_window and intake_message, once monitor_claim has succeeded. */
-bool monitor_replay(Monitor *monitor, Feed *feed, const ReplaySource *source,
+/* As replay_into_window and intake_message, once monitor_set_corpus has succeeded. */
+bool monitor_replay(Monitor *monitor, InputFormat *input_format, const ReplaySource *source,
                     const ReplayObserver *observer, WindowCounts *summary, GError **error);
-bool monitor_ingest(Monitor *monitor, Feed *feed, Slice message, const char *origin,
+bool monitor_ingest(Monitor *monitor, InputFormat *input_format, Slice message, const char *origin,
                     WindowCounts *summary, GError **error);
 
 /* As store_do_chore; and as store_check or store_repair. */

@@ -1,7 +1,7 @@
 /* Reads and writes a monitor's stories, whether they are in one directory or a cluster's shards. */
 #include "api/monitor_state.h"
-#include "consumer/intake.h"
 #include "base/error.h"
+#include "consumer/intake.h"
 #include "index/store/chores.h"
 
 static bool configure_windows(Monitor *monitor, WindowConfig *config, GError **error)
@@ -25,7 +25,7 @@ static bool configure_windows(Monitor *monitor, WindowConfig *config, GError **e
 
 bool monitor_find_cluster(Monitor *monitor, GError **error)
 {
-    if (!charter_exists(monitor->directory))
+    if (!cluster_metadata_exists(monitor->directory))
         return true;
     if (monitor_is_running(monitor) && !monitor->options.node)
         return FAIL(error, ERROR_USAGE, "%s is a cluster's directory; add --cluster",
@@ -45,7 +45,7 @@ Window *monitor_window(Monitor *monitor, GError **error)
 {
     if (monitor->window)
         return monitor->window;
-    if (charter_covers(monitor->directory)) {
+    if (cluster_metadata_covers(monitor->directory)) {
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                     "%s is one shard of a cluster; give the folder above it as --data",
                     monitor->directory);
@@ -70,18 +70,18 @@ static bool read_view(Monitor *monitor, GError **error)
     return monitor->view != NULL;
 }
 
-static StoreKind kind_of(Monitor *monitor)
+static Corpus kind_of(Monitor *monitor)
 {
     if (monitor->cluster)
-        return cluster_charter(monitor->cluster)->kind;
+        return cluster_metadata(monitor->cluster)->corpus;
     if (monitor->window)
-        return store_kind(window_store(monitor->window));
-    return read_view(monitor, NULL) ? monitor->view->kind : STORE_UNDECIDED;
+        return store_corpus(window_store(monitor->window));
+    return read_view(monitor, NULL) ? monitor->view->corpus : CORPUS_UNDECIDED;
 }
 
 Corpus monitor_corpus(Monitor *monitor)
 {
-    return kind_of(monitor) == STORE_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
+    return kind_of(monitor) == CORPUS_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
 }
 
 Snapshot *monitor_snapshot(Monitor *monitor, GError **error)
@@ -103,39 +103,39 @@ json_t *monitor_reject_counts(Monitor *monitor)
                            : json_deep_copy(monitor->view->reject_counts);
 }
 
-bool monitor_claim(Monitor *monitor, Corpus corpus, GError **error)
+bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
 {
-    StoreKind kind = corpus == CORPUS_NGRAMS ? STORE_NGRAMS : STORE_STORIES;
     if (monitor->cluster)
-        return charter_settle(monitor->directory, &(Charter){.kind = kind}, error);
+        return cluster_metadata_settle(monitor->directory, &(ClusterMetadata){.corpus = corpus},
+                                       error);
     Window *window = monitor_window(monitor, error);
     if (!window)
         return false;
-    if (monitor->engine && corpus != monitor->engine_corpus && kind_of(monitor) == STORE_UNDECIDED)
+    if (monitor->engine && corpus != monitor->engine_corpus && kind_of(monitor) == CORPUS_UNDECIDED)
         return FAIL(error, ERROR_USAGE,
                     "the running monitor expects stories; start it with --input ngrams");
-    return store_claim_kind(window_store(window), kind, error);
+    return store_set_corpus(window_store(window), corpus, error);
 }
 
-bool monitor_replay(Monitor *monitor, Feed *feed, const ReplaySource *source,
+bool monitor_replay(Monitor *monitor, InputFormat *input_format, const ReplaySource *source,
                     const ReplayObserver *observer, WindowCounts *summary, GError **error)
 {
     if (!monitor->cluster)
-        return replay_into_window(monitor->window, feed, source, observer, summary, error);
+        return replay_into_window(monitor->window, input_format, source, observer, summary, error);
     ReplayCourier courier = cluster_courier(monitor->cluster);
-    return replay_by_courier(&courier, feed, source, observer, summary, error);
+    return replay_by_courier(&courier, input_format, source, observer, summary, error);
 }
 
-bool monitor_ingest(Monitor *monitor, Feed *feed, Slice message, const char *origin,
+bool monitor_ingest(Monitor *monitor, InputFormat *input_format, Slice message, const char *origin,
                     WindowCounts *summary, GError **error)
 {
     if (!monitor->cluster)
-        return intake_message(monitor->window, feed, message, origin, summary, error);
+        return intake_message(monitor->window, input_format, message, origin, summary, error);
     ReplayCourier courier = cluster_courier(monitor->cluster);
-    g_auto(Parcels) parcels = parcels_for(courier.shards);
-    intake_sort_message(&parcels, feed, message, origin);
+    g_auto(ShardBatches) shard_batches = shard_batches_new(courier.shards);
+    intake_sort_message(&shard_batches, input_format, message, origin);
     *summary = (WindowCounts){0};
-    return courier.deliver(courier.context, &parcels, summary, error);
+    return courier.deliver(courier.context, &shard_batches, summary, error);
 }
 
 json_t *monitor_do_chore(Monitor *monitor, const json_t *request, GError **error)

@@ -50,7 +50,7 @@ const Command run_command = {
                    "Ctrl-C store what has been read, then exit.",
     .groups =
         PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
-                         cluster_parameters, feed_parameters, monitor_parameters,
+                         cluster_parameters, input_parameters, monitor_parameters,
                          monitor_watch_parameters, monitor_running_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",

@@ -3,8 +3,8 @@
 #include "api/commands/input_options.h"
 #include "app/stop.h"
 #include "app/topics.h"
-#include "cluster/limits.h"
 #include "base/error.h"
+#include "cluster/limits.h"
 
 const Parameter cluster_parameters[] = {
     {PARAMETER("cluster", FLAG, NULL, "Be one of several nodes that share --data and the topics")},
@@ -56,13 +56,14 @@ static bool check_cluster_options(const Arguments *arguments, GError **error)
 static bool join_cluster(Service *service, const Arguments *arguments,
                          const KafkaConsumerConfig *config, GError **error)
 {
-    g_auto(Charter) wanted = {
+    g_auto(ClusterMetadata) wanted = {
         .shards = (unsigned)arguments_integer(arguments, "shards"),
-        .kind = topics_are_ngrams(service->topics) ? STORE_NGRAMS : STORE_STORIES,
+        .corpus = topics_corpus(service->topics),
         .group = g_strdup(config->group),
     };
     service->node = node_new(config, error);
-    return service->node && charter_settle(arguments_text(arguments, "data"), &wanted, error);
+    return service->node &&
+           cluster_metadata_settle(arguments_text(arguments, "data"), &wanted, error);
 }
 
 /* A server that listens on every interface is reached by its machine's name. */
@@ -103,7 +104,7 @@ static bool open_monitor(Service *service, const Arguments *arguments, GError **
 {
     bool consumes = service->topics->len > 0;
     MonitorOptions options = {
-        .ngrams = consumes ? topics_are_ngrams(service->topics)
+        .ngrams = consumes ? topics_corpus(service->topics) == CORPUS_NGRAMS
                            : g_strcmp0(arguments_text(arguments, "input"), "ngrams") == 0,
         .consumes = consumes,
         .node = service->node,
@@ -113,7 +114,7 @@ static bool open_monitor(Service *service, const Arguments *arguments, GError **
     if (!service->monitor)
         return false;
     Corpus corpus = options.ngrams ? CORPUS_NGRAMS : CORPUS_STORIES;
-    if (service->consumer && !monitor_claim(service->monitor, corpus, error))
+    if (service->consumer && !monitor_set_corpus(service->monitor, corpus, error))
         return false;
     service->server = server_start(service->monitor, arguments, error);
     return service->server != NULL;

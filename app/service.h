@@ -12,7 +12,7 @@ extern const Parameter cluster_parameters[];
 typedef struct {
     GArray *topics;
     KafkaConsumer *consumer; /* NULL if it only serves */
-    Node *node;              /* in its place, in a cluster */
+    ClusterNode *node;       /* in its place, in a cluster */
     Monitor *monitor;
     Server *server;
     bool until_end;

@@ -23,11 +23,11 @@ const Parameter topic_parameters[] = {
 };
 
 /* Holds one topic's values, so that they are checked as any others are. */
-static const Command feed_holder = {.name = "run", .groups = PARAMETER_GROUPS(feed_parameters)};
+static const Command feed_holder = {.name = "run", .groups = PARAMETER_GROUPS(input_parameters)};
 
-static bool is_feed_parameter(const char *name)
+static bool is_input_parameter(const char *name)
 {
-    for (const Parameter *parameter = feed_parameters; parameter->name; parameter++) {
+    for (const Parameter *parameter = input_parameters; parameter->name; parameter++) {
         if (g_str_equal(parameter->name, name))
             return true;
     }
@@ -37,7 +37,7 @@ static bool is_feed_parameter(const char *name)
 static bool refuse_option_name(const char *option, GError **error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const Parameter *parameter = feed_parameters; parameter->name; parameter++)
+    for (const Parameter *parameter = input_parameters; parameter->name; parameter++)
         g_string_append_printf(names, "%s%s", names->len ? ", " : "", parameter->name);
     g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                 "--topic-option %s: expected TOPIC:NAME=VALUE, where NAME is one of %s", option,
@@ -51,7 +51,7 @@ static bool apply_option(const char *option, const char *topic, const char *cons
 {
     g_auto(GStrv) scoped = g_strsplit(option, ":", 2);
     g_auto(GStrv) setting = g_strsplit(scoped[0] && scoped[1] ? scoped[1] : "", "=", 2);
-    if (g_strv_length(setting) != 2 || !is_feed_parameter(setting[0]))
+    if (g_strv_length(setting) != 2 || !is_input_parameter(setting[0]))
         return refuse_option_name(option, error);
     if (!g_strv_contains(names, scoped[0])) {
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--topic-option %s: there is no --topic %s",
@@ -61,21 +61,21 @@ static bool apply_option(const char *option, const char *topic, const char *cons
     return !g_str_equal(scoped[0], topic) || arguments_add(own, setting[0], setting[1], error);
 }
 
-static Feed *topic_feed(const Arguments *arguments, const char *topic, const char *const *names,
-                        GError **error)
+static InputFormat *topic_input_format(const Arguments *arguments, const char *topic,
+                                       const char *const *names, GError **error)
 {
     g_autoptr(Arguments) own = arguments_new(&feed_holder);
-    if (!forward_group(arguments, feed_parameters, own, error))
+    if (!forward_group(arguments, input_parameters, own, error))
         return NULL;
     for (const char *const *option = arguments_list(arguments, "topic-option"); *option; option++) {
         if (!apply_option(*option, topic, names, own, error))
             return NULL;
     }
-    FeedOptions options = feed_options_from(own);
-    Feed *feed = feed_new(&options, error);
-    if (!feed)
+    InputOptions options = input_options_from(own);
+    InputFormat *input_format = input_format_new(&options, error);
+    if (!input_format)
         g_prefix_error(error, "topic %s: ", topic);
-    return feed;
+    return input_format;
 }
 
 /* Kafka's names hold no commas, so those may separate them. */
@@ -103,7 +103,7 @@ static void topic_clear(void *data)
 {
     KafkaTopic *topic = data;
     g_free((char *)topic->name);
-    feed_free(topic->feed);
+    input_format_unref(topic->input_format);
 }
 
 GArray *topics_from(const Arguments *arguments, GError **error)
@@ -114,12 +114,13 @@ GArray *topics_from(const Arguments *arguments, GError **error)
     g_autoptr(GArray) topics = g_array_new(false, false, sizeof(KafkaTopic));
     g_array_set_clear_func(topics, topic_clear);
     for (size_t i = 0; names[i]; i++) {
-        Feed *feed = topic_feed(arguments, names[i], (const char *const *)names, error);
-        if (!feed)
+        InputFormat *input_format =
+            topic_input_format(arguments, names[i], (const char *const *)names, error);
+        if (!input_format)
             return NULL;
-        KafkaTopic topic = {g_strdup(names[i]), feed};
+        KafkaTopic topic = {g_strdup(names[i]), input_format};
         g_array_append_val(topics, topic);
-        if (feed_is_ngrams(feed) != topics_are_ngrams(topics)) {
+        if (input_format_corpus(input_format) != topics_corpus(topics)) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                         "stories and n-grams need a data directory each: read %s and %s in "
                         "separate runs",
@@ -130,7 +131,8 @@ GArray *topics_from(const Arguments *arguments, GError **error)
     return g_steal_pointer(&topics);
 }
 
-bool topics_are_ngrams(const GArray *topics)
+Corpus topics_corpus(const GArray *topics)
 {
-    return topics->len && feed_is_ngrams(g_array_index(topics, KafkaTopic, 0).feed);
+    return topics->len ? input_format_corpus(g_array_index(topics, KafkaTopic, 0).input_format)
+                       : CORPUS_STORIES;
 }

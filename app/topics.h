@@ -8,8 +8,8 @@
 extern const Parameter topic_parameters[];
 
 /* A new array of KafkaTopic, perhaps empty, which owns their names and feeds. Each feed has the
- * feed_parameters of `arguments`, and over those its topic's options. Fails with ERROR_USAGE. */
+ * input_parameters of `arguments`, and over those its topic's options. Fails with ERROR_USAGE. */
 GArray *topics_from(const Arguments *arguments, GError **error);
 
 /* Whether they hold n-grams, which all or none do. */
-bool topics_are_ngrams(const GArray *topics);
+Corpus topics_corpus(const GArray *topics);

@@ -1,43 +1,42 @@
-/* Threads, scoped locks and timed waits. Times are g_get_monotonic_time's microseconds. */
+/* Threads, scoped locks and timed waits. A deadline is a value of g_get_monotonic_time, in
+ * microseconds. Mutexes and conditions are plain pthread ones, with the default attributes. */
 #pragma once
 
 #include <glib.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-static inline void guard_release(pthread_mutex_t **mutex)
+#define NO_DEADLINE INT64_MAX
+
+static inline void lock_guard_release(pthread_mutex_t **mutex)
 {
     pthread_mutex_unlock(*mutex);
 }
 
 /* Holds `mutex` until the end of the block. */
-#define GUARD(mutex)                                                                               \
-    __attribute__((cleanup(guard_release), unused)) pthread_mutex_t *G_PASTE(guard_, __LINE__) =   \
-        (pthread_mutex_lock(mutex), (mutex))
+#define LOCK_GUARD(mutex)                                                                          \
+    __attribute__((cleanup(lock_guard_release), unused)) pthread_mutex_t *G_PASTE(                 \
+        guard_, __LINE__) = (pthread_mutex_lock(mutex), (mutex))
 
-#define NO_DEADLINE INT64_MAX
+/* Wakes every thread that waits on `condition`, and then unlocks `mutex`. */
+void broadcast_and_unlock(pthread_cond_t *condition, pthread_mutex_t *mutex);
 
-static inline void condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                        int64_t deadline)
-{
-    enum {
-        NANOSECONDS_PER_MICROSECOND = 1000
-    };
-    struct timespec until = {deadline / G_USEC_PER_SEC,
-                             deadline % G_USEC_PER_SEC * NANOSECONDS_PER_MICROSECOND};
-    if (deadline == NO_DEADLINE)
-        pthread_cond_wait(condition, mutex);
-    else
-        pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
-}
+/* The caller holds `mutex`. Returns false if the deadline came first. It may also return true
+ * without a signal, so the caller checks again what it is waiting for. */
+bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);
 
-/* Like a failed allocation, a thread that cannot start ends the process. */
-static inline pthread_t thread_start(const char *name, void *(*run)(void *data), void *data)
-{
-    pthread_t thread;
-    int failure = pthread_create(&thread, NULL, run, data);
-    if (failure)
-        g_error("cannot start the %s thread: %s", name, g_strerror(failure));
-    pthread_setname_np(thread, name);
-    return thread;
-}
+/* Takes one unit of the semaphore. Returns false if the deadline or a signal came first. */
+bool semaphore_wait_until(sem_t *semaphore, int64_t deadline);
+
+typedef void *(*ThreadFunction)(void *data);
+
+/* Starts a thread for work that can be refused, such as one request. `name` shows in `top` and in
+ * debuggers, and has at most 15 bytes. Fails with ERROR_UNAVAILABLE. */
+bool thread_try_start(pthread_t *thread, const char *name, ThreadFunction run, void *data,
+                      GError **error);
+
+/* Starts a thread that the program cannot do without. Like a failed allocation, a failure ends the
+ * process. */
+pthread_t thread_start(const char *name, ThreadFunction run, void *data);

@@ -1,7 +1,7 @@
 #include "cluster/bounded.h"
 
-#include "cluster/limits.h"
 #include "base/threads.h"
+#include "cluster/limits.h"
 #include "index/time/calendar.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
-#include "cluster/state.h"
 #include "base/error.h"
+#include "cluster/state.h"
 
 static void move_into(CheckReport *whole, CheckReport *part)
 {
@@ -17,7 +17,7 @@ CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error)
         return NULL;
     }
     g_autoptr(CheckReport) whole = NULL;
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         const char *directory = cluster->places[i].directory;
         g_autoptr(CheckReport) part =
             repair ? store_repair(directory, NULL, error) : store_check(directory, error);

@@ -4,29 +4,29 @@
 
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error)
 {
-    Charter charter = {0};
-    if (!charter_read(directory, &charter, error))
+    ClusterMetadata metadata = {0};
+    if (!cluster_metadata_read(directory, &metadata, error))
         return NULL;
     Cluster *cluster = g_new(Cluster, 1);
     *cluster = (Cluster){
         .directory = g_strdup(directory),
-        .charter = charter,
+        .metadata = metadata,
         .windows = *windows,
-        .places = g_new0(Place, charter.shards),
+        .places = g_new0(Place, metadata.shards),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .returned = PTHREAD_COND_INITIALIZER,
         .summary = {.reject_counts = json_object()},
         .gathering = PTHREAD_MUTEX_INITIALIZER,
     };
-    for (unsigned i = 0; i < charter.shards; i++)
-        cluster->places[i].directory = charter_shard_path(directory, i);
+    for (unsigned i = 0; i < metadata.shards; i++)
+        cluster->places[i].directory = cluster_metadata_shard_path(directory, i);
     return cluster;
 }
 
 bool cluster_close(Cluster *cluster, GError **error)
 {
     bool closed = true;
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         Place *place = &cluster->places[i];
         if (place->held)
             closed &= shard_close(place->held, closed ? error : NULL);
@@ -37,16 +37,16 @@ bool cluster_close(Cluster *cluster, GError **error)
     g_clear_pointer(&cluster->snapshot, snapshot_unref);
     g_clear_error(&cluster->failure);
     cluster_summary_clear(&cluster->summary);
-    charter_clear(&cluster->charter);
+    cluster_metadata_clear(&cluster->metadata);
     g_free(cluster->places);
     g_free(cluster->directory);
     g_free(cluster);
     return closed;
 }
 
-const Charter *cluster_charter(const Cluster *cluster)
+const ClusterMetadata *cluster_metadata(const Cluster *cluster)
 {
-    return &cluster->charter;
+    return &cluster->metadata;
 }
 
 bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **error)
@@ -57,16 +57,16 @@ bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **e
     config.on_failure = NULL;
     /* Shards work side by side, so between them they need no more than twice the threads. */
     unsigned threads = config.threads ? config.threads : g_get_num_processors();
-    config.threads = CLAMP(2 * threads / cluster->charter.shards, 1, threads);
-    Shard *shard = shard_open(&config, cluster->charter.kind, url, error);
-    GUARD(&cluster->lock);
+    config.threads = CLAMP(2 * threads / cluster->metadata.shards, 1, threads);
+    Shard *shard = shard_open(&config, cluster->metadata.corpus, url, error);
+    LOCK_GUARD(&cluster->lock);
     cluster->places[number].held = shard;
     return shard != NULL;
 }
 
 Shard *cluster_give_up(Cluster *cluster, unsigned number)
 {
-    GUARD(&cluster->lock);
+    LOCK_GUARD(&cluster->lock);
     Shard *shard = g_steal_pointer(&cluster->places[number].held);
     while (shard && shard->borrowers)
         pthread_cond_wait(&cluster->returned, &cluster->lock);
@@ -77,11 +77,11 @@ Shard *cluster_give_up(Cluster *cluster, unsigned number)
     return shard;
 }
 
-Shard *cluster_borrow(Cluster *cluster, unsigned number, const Claim *claim)
+Shard *cluster_borrow(Cluster *cluster, unsigned number, const ShardOwner *owner)
 {
-    GUARD(&cluster->lock);
-    Shard *shard = number < cluster->charter.shards ? cluster->places[number].held : NULL;
-    if (!shard || (claim && claim->epoch != shard->claim.epoch))
+    LOCK_GUARD(&cluster->lock);
+    Shard *shard = number < cluster->metadata.shards ? cluster->places[number].held : NULL;
+    if (!shard || (owner && owner->epoch != shard->owner.epoch))
         return NULL;
     shard->borrowers++;
     return shard;
@@ -89,7 +89,7 @@ Shard *cluster_borrow(Cluster *cluster, unsigned number, const Claim *claim)
 
 void cluster_return(Cluster *cluster, Shard *shard)
 {
-    GUARD(&cluster->lock);
+    LOCK_GUARD(&cluster->lock);
     shard->borrowers--;
     pthread_cond_broadcast(&cluster->returned);
 }
@@ -102,21 +102,21 @@ bool cluster_may_retry(const GError *error)
 static bool has_node(Cluster *cluster, unsigned number)
 {
     const char *directory = cluster->places[number].directory;
-    g_auto(Claim) claim = {0};
-    if (!claim_read(directory, &claim, NULL))
+    g_auto(ShardOwner) owner = {0};
+    if (!shard_owner_read(directory, &owner, NULL))
         return true;
-    if (!claim.url)
+    if (!owner.url)
         return false;
     g_autoptr(Peer) peer = peer_new(number, directory);
     g_autoptr(GError) error = NULL;
     Slice reply;
-    return peer_ask(peer, &claim, ERRAND_PING, (Slice){0}, &reply, &error) ||
+    return peer_ask(peer, &owner, SHARD_REQUEST_PING, (Slice){0}, &reply, &error) ||
            error->code != ERROR_FENCED;
 }
 
 bool cluster_is_stopped(Cluster *cluster)
 {
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         if (has_node(cluster, i))
             return false;
     }
@@ -124,11 +124,11 @@ bool cluster_is_stopped(Cluster *cluster)
 }
 
 static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char *authorization,
-                                 Errand *errand)
+                                 ShardRequestKind *kind)
 {
     unsigned number = 0;
     Shard *shard =
-        peer_read_path(path, &number, errand) ? cluster_borrow(cluster, number, NULL) : NULL;
+        peer_read_path(path, &number, kind) ? cluster_borrow(cluster, number, NULL) : NULL;
     if (!shard || peer_is_admitted(shard, authorization))
         return shard;
     cluster_return(cluster, shard);
@@ -137,8 +137,8 @@ static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char 
 
 bool cluster_admits(Cluster *cluster, const char *path, const char *authorization)
 {
-    Errand errand = ERRAND_PING;
-    Shard *shard = borrow_if_admitted(cluster, path, authorization, &errand);
+    ShardRequestKind kind = SHARD_REQUEST_PING;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &kind);
     if (shard)
         cluster_return(cluster, shard);
     return shard != NULL;
@@ -147,11 +147,11 @@ bool cluster_admits(Cluster *cluster, const char *path, const char *authorizatio
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
                     Buffer *reply)
 {
-    Errand errand = ERRAND_PING;
-    Shard *shard = borrow_if_admitted(cluster, path, authorization, &errand);
+    ShardRequestKind kind = SHARD_REQUEST_PING;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &kind);
     if (!shard)
         return false;
-    peer_answer(shard, errand, request, reply);
+    peer_answer(shard, kind, request, reply);
     cluster_return(cluster, shard);
     return true;
 }

@@ -1,8 +1,8 @@
 /* The shards under a shared directory, as one. Both a node and a single command use it; any thread
  * may. docs/cluster.md describes the whole.
  *
- *     topics --router--> the shards' topic --keeper--> shard --listing--> one snapshot of all
- *     replay, ingest ------------ deliver ------------^
+ *     topics --router--> the shards' topic --shard consumer--> shard --listing--> one snapshot of
+ * all replay, ingest ------------ deliver ------------^
  *
  * Errors name the shard. One that is changing hands is waited for, but not for ever. */
 #pragma once
@@ -13,14 +13,14 @@
 
 typedef struct Cluster Cluster;
 
-/* Reads the charter. Shards that this process takes get a window like `windows`, whose tone model
+/* Reads the metadata. Shards that this process takes get a window like `windows`, whose tone model
  * outlives the cluster. */
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error);
 
 /* Stop its node first. Closes any shards that a command has opened, and frees the cluster. */
 bool cluster_close(Cluster *cluster, GError **error);
 
-const Charter *cluster_charter(const Cluster *cluster);
+const ClusterMetadata *cluster_metadata(const Cluster *cluster);
 
 /* Whether no node has any shard. Only then does a command read and write them by itself. */
 bool cluster_is_stopped(Cluster *cluster);
@@ -60,8 +60,9 @@ json_t *cluster_do_chore(Cluster *cluster, const json_t *request, GError **error
 /* As store_check or store_repair, on every shard. Repair needs a stopped cluster. */
 CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error);
 
-/* For the HTTP server: whether a request under PEER_PREFIX is from a reader of the claim on a shard
- * that this process has. The second also does the errand, and fills an empty `reply`. */
+/* For the HTTP server: whether a request under PEER_PREFIX is from a reader of the owner file on a
+ * shard that this process has. The second also does the shard request, and fills an empty `reply`.
+ */
 bool cluster_admits(Cluster *cluster, const char *path, const char *authorization);
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
                     Buffer *reply);

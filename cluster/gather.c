@@ -1,8 +1,8 @@
 /* No story is in two shards, so their segments together are a snapshot like any other, and every
  * query, watch and alert runs on it unchanged. */
+#include "base/error.h"
 #include "cluster/limits.h"
 #include "cluster/state.h"
-#include "base/error.h"
 #include "index/store/chores.h"
 #include "index/store/manifest.h"
 #include "index/store/reader.h"
@@ -24,7 +24,7 @@ static Snapshot *unite(const Cluster *cluster)
 {
     Union *all = g_new0(Union, 1);
     all->shards = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         Snapshot *shard = cluster->places[i].listing.snapshot;
         g_ptr_array_add(all->shards, snapshot_ref(shard));
         buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
@@ -33,14 +33,14 @@ static Snapshot *unite(const Cluster *cluster)
                         BUFFER_COUNT(&all->parts, SnapshotPart), all, union_free);
 }
 
-static bool list_files(Place *place, const Claim *claim, GError **error)
+static bool list_files(Place *place, const ShardOwner *owner, GError **error)
 {
     /* Shards have no node for as long as Kafka is away, and mapping every file again is slow. */
     if (place->listing.manifest && !manifest_is_stale(place->directory, place->listing.manifest))
         return true;
     g_autoptr(GError) cause = NULL;
     g_autoptr(StoreView) view = store_read(place->directory, INT64_MIN, INT64_MAX, &cause);
-    if (!view && (claim->epoch || cause->code != ERROR_NOT_FOUND)) {
+    if (!view && (owner->epoch || cause->code != ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
@@ -62,30 +62,31 @@ static bool list_held(Place *place, Shard *shard, GError **error)
     return true;
 }
 
-static bool list_remote(Place *place, unsigned number, const Claim *claim, GError **error)
+static bool list_remote(Place *place, unsigned number, const ShardOwner *owner, GError **error)
 {
     if (!place->peer)
         place->peer = peer_new(number, place->directory);
     g_auto(Buffer) request = {0};
     listing_ask(&place->listing, &request);
     Slice reply;
-    return peer_ask(place->peer, claim, ERRAND_LIST, (Slice){request.data, request.length}, &reply,
-                    error) &&
+    return peer_ask(place->peer, owner, SHARD_REQUEST_LIST, (Slice){request.data, request.length},
+                    &reply, error) &&
            listing_read(&place->listing, place->directory, reply, error);
 }
 
-/* The claim is read every time, so a node that has been replaced in its sleep asks its successor.
+/* The owner file is read every time, so a node that has been replaced in its sleep asks its
+ * successor.
  */
 static bool list_shard(Cluster *cluster, unsigned number, bool stopped, GError **error)
 {
     Place *place = &cluster->places[number];
-    g_auto(Claim) claim = {0};
-    if (!claim_read(place->directory, &claim, error))
+    g_auto(ShardOwner) owner = {0};
+    if (!shard_owner_read(place->directory, &owner, error))
         return false;
-    Shard *shard = cluster_borrow(cluster, number, &claim);
+    Shard *shard = cluster_borrow(cluster, number, &owner);
     if (!shard)
-        return claim.url && !stopped ? list_remote(place, number, &claim, error)
-                                     : list_files(place, &claim, error);
+        return owner.url && !stopped ? list_remote(place, number, &owner, error)
+                                     : list_files(place, &owner, error);
     bool listed = list_held(place, shard, error);
     cluster_return(cluster, shard);
     return listed;
@@ -93,7 +94,7 @@ static bool list_shard(Cluster *cluster, unsigned number, bool stopped, GError *
 
 static bool list_all(Cluster *cluster, bool stopped, GError **error)
 {
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         Listing *listing = &cluster->places[i].listing;
         g_autoptr(Snapshot) before = listing->snapshot ? snapshot_ref(listing->snapshot) : NULL;
         if (!list_shard(cluster, i, stopped, error)) {
@@ -107,7 +108,7 @@ static bool list_all(Cluster *cluster, bool stopped, GError **error)
 
 static void summarise(Cluster *cluster)
 {
-    GUARD(&cluster->lock);
+    LOCK_GUARD(&cluster->lock);
     ClusterSummary *summary = &cluster->summary;
     g_free(summary->problem);
     summary->problem = cluster->failure ? g_strdup(cluster->failure->message) : NULL;
@@ -117,7 +118,7 @@ static void summarise(Cluster *cluster)
     summary->lag = 0;
     summary->stories = 0;
     json_object_clear(summary->reject_counts);
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         const Listing *listing = &cluster->places[i].listing;
         current &= listing->current;
         summary->lag += listing->lag;
@@ -151,7 +152,7 @@ static void attempt(Cluster *cluster)
 static Snapshot *look(Cluster *cluster, GError **error)
 {
     uint64_t begun = atomic_load(&cluster->attempts);
-    GUARD(&cluster->gathering);
+    LOCK_GUARD(&cluster->gathering);
     if (atomic_load(&cluster->attempts) == begun)
         attempt(cluster);
     if (!cluster->failure)
@@ -179,7 +180,7 @@ Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error)
 
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context)
 {
-    GUARD(&cluster->gathering);
+    LOCK_GUARD(&cluster->gathering);
     cluster->follow = follow;
     cluster->follow_context = context;
     if (follow && cluster->snapshot)
@@ -194,7 +195,7 @@ void cluster_summary_clear(ClusterSummary *summary)
 
 ClusterSummary cluster_summary(Cluster *cluster)
 {
-    GUARD(&cluster->lock);
+    LOCK_GUARD(&cluster->lock);
     ClusterSummary summary = cluster->summary;
     summary.reject_counts = json_deep_copy(summary.reject_counts);
     summary.problem = g_strdup(summary.problem);

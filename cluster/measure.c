@@ -27,7 +27,7 @@ static void add_store(StoreStatistics *sum, StoreStatistics store)
 
 void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics *store)
 {
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         Shard *shard = cluster_borrow(cluster, i, NULL);
         if (!shard)
             continue;
@@ -35,15 +35,15 @@ void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics
         add_store(store, store_statistics(window_store(shard->window)));
         cluster_return(cluster, shard);
     }
-    GUARD(&cluster->lock);
+    LOCK_GUARD(&cluster->lock);
     window_counts_add(&window->counts, &cluster->departed);
 }
 
 bool cluster_is_led_here(Cluster *cluster)
 {
-    g_auto(Claim) claim = {0};
-    bool known = claim_read(cluster->places[0].directory, &claim, NULL);
-    Shard *shard = known ? cluster_borrow(cluster, 0, &claim) : NULL;
+    g_auto(ShardOwner) owner = {0};
+    bool known = shard_owner_read(cluster->places[0].directory, &owner, NULL);
+    Shard *shard = known ? cluster_borrow(cluster, 0, &owner) : NULL;
     if (shard)
         cluster_return(cluster, shard);
     return shard != NULL;

@@ -1,10 +1,10 @@
 #include "cluster/member.h"
 
+#include "base/error.h"
 #include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "consumer/kafka/fetching.h"
 #include "consumer/kafka/limits.h"
-#include "base/error.h"
 
 #include <inttypes.h>
 

@@ -1,25 +1,25 @@
 #include "cluster/node.h"
 
+#include "base/error.h"
 #include "cluster/bounded.h"
-#include "cluster/shard_consumer.h"
 #include "cluster/limits.h"
 #include "cluster/router.h"
+#include "cluster/shard_consumer.h"
 #include "cluster/state.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
-#include "base/error.h"
 
-struct Node {
+struct ClusterNode {
     KafkaConsumerConfig config;
     KafkaConnection *probe;
     Cluster *cluster;
     char *url;
-    char *name; /* set before the router and the keeper start */
+    char *name; /* set before the router and the shard consumer start */
     pthread_t overseer;
     pthread_t follower;
     atomic_bool reachable;
-    GError *failure; /* the keeper's */
+    GError *failure; /* the shard consumer's */
 
     pthread_mutex_t lock; /* guards the rest */
     KafkaStatus routing;
@@ -28,7 +28,7 @@ struct Node {
     char *problem;
 };
 
-Node *node_new(const KafkaConsumerConfig *config, GError **error)
+ClusterNode *node_new(const KafkaConsumerConfig *config, GError **error)
 {
     static const KafkaProperty fixed[] = {
         {"group.id", NULL}, {"allow.auto.create.topics", "false"}, {0}};
@@ -36,13 +36,13 @@ Node *node_new(const KafkaConsumerConfig *config, GError **error)
     KafkaConnection *probe = kafka_connection_new(&config->settings, &role, error);
     if (!probe)
         return NULL;
-    Node *node = g_new(Node, 1);
-    *node = (Node){.config = *config, .probe = probe, .lock = PTHREAD_MUTEX_INITIALIZER};
+    ClusterNode *node = g_new(ClusterNode, 1);
+    *node = (ClusterNode){.config = *config, .probe = probe, .lock = PTHREAD_MUTEX_INITIALIZER};
     return node;
 }
 
 /* Returns whether the node goes on. */
-static bool rest(Node *node, int64_t milliseconds)
+static bool rest(ClusterNode *node, int64_t milliseconds)
 {
     for (int64_t end = kafka_clock() + milliseconds; !atomic_load(&node->cluster->stopping);) {
         int64_t left = end - kafka_clock();
@@ -55,18 +55,18 @@ static bool rest(Node *node, int64_t milliseconds)
 
 static void *route(void *context)
 {
-    Node *node = context;
+    ClusterNode *node = context;
     RouterConfig config = {&node->config.settings,
                            node->config.topics,
                            node->config.topic_count,
                            node->name,
                            node->url,
-                           node->cluster->charter.shards};
+                           node->cluster->metadata.shards};
     Router *router = router_new(&config);
     for (bool routed = true; rest(node, routed ? 0 : KAFKA_RETRY_EVERY);) {
         GError *trouble = NULL;
         routed = router_step(router, &trouble);
-        GUARD(&node->lock);
+        LOCK_GUARD(&node->lock);
         kafka_status_clear(&node->routing);
         router_measure(router, &node->routing);
         g_clear_error(&node->routing_trouble);
@@ -76,14 +76,14 @@ static void *route(void *context)
     return NULL;
 }
 
-static bool keep_once(Node *node, Keeper *keeper)
+static bool keep_once(ClusterNode *node, ShardConsumer *shard_consumer)
 {
     KafkaStatus status;
     pthread_mutex_lock(&node->lock);
     kafka_status_copy(&status, &node->routing);
     pthread_mutex_unlock(&node->lock);
-    bool kept = keeper_step(keeper, &status);
-    GUARD(&node->lock);
+    bool kept = shard_consumer_step(shard_consumer, &status);
+    LOCK_GUARD(&node->lock);
     kafka_status_clear(&node->status);
     node->status = status;
     return kept;
@@ -91,17 +91,18 @@ static bool keep_once(Node *node, Keeper *keeper)
 
 static void *keep(void *context)
 {
-    Node *node = context;
-    Keeper *keeper =
-        keeper_new(node->cluster, &node->config.settings, node->name, node->url, &node->failure);
-    while (keeper && rest(node, 0) && keep_once(node, keeper))
+    ClusterNode *node = context;
+    ShardConsumer *shard_consumer = shard_consumer_new(node->cluster, &node->config.settings,
+                                                       node->name, node->url, &node->failure);
+    while (shard_consumer && rest(node, 0) && keep_once(node, shard_consumer))
         continue;
-    if (!keeper || !keeper_free(keeper, atomic_load(&node->reachable), &node->failure))
+    if (!shard_consumer ||
+        !shard_consumer_free(shard_consumer, atomic_load(&node->reachable), &node->failure))
         node->config.on_end(node->config.context);
     return NULL;
 }
 
-static void check_kafka(Node *node, GError **error)
+static void check_kafka(ClusterNode *node, GError **error)
 {
     g_autofree char *shards = topic_of_shards(node->name);
     bool sound = kafka_connection_has_topic(node->probe, shards, KAFKA_FIRST_TIMEOUT, error);
@@ -109,23 +110,23 @@ static void check_kafka(Node *node, GError **error)
     for (size_t i = 0; sound && i < node->config.topic_count; i++)
         sound = kafka_connection_has_topic(node->probe, node->config.topics[i].name,
                                            KAFKA_FIRST_TIMEOUT, error);
-    GUARD(&node->lock);
+    LOCK_GUARD(&node->lock);
     if (sound && node->routing_trouble)
         *error = g_error_copy(node->routing_trouble);
 }
 
-static void note_trouble(Node *node, KafkaOutage *outage, const GError *trouble)
+static void note_trouble(ClusterNode *node, KafkaOutage *outage, const GError *trouble)
 {
     kafka_outage_note(outage, trouble, true, kafka_clock());
     kafka_outage_mention(outage, trouble, kafka_clock());
-    GUARD(&node->lock);
+    LOCK_GUARD(&node->lock);
     g_free(node->problem);
     node->problem = trouble ? g_strdup(trouble->message) : NULL;
 }
 
 static void *oversee(void *context)
 {
-    Node *node = context;
+    ClusterNode *node = context;
     KafkaOutage outage = {0};
     do {
         g_autoptr(GError) trouble = NULL;
@@ -135,21 +136,21 @@ static void *oversee(void *context)
     if (!node->name)
         return NULL;
     pthread_t router = thread_start("router", route, node);
-    pthread_t keeper = thread_start("keeper", keep, node);
+    pthread_t shard_consumer = thread_start("keeper", keep, node);
     do {
         g_autoptr(GError) trouble = NULL;
         check_kafka(node, &trouble);
         note_trouble(node, &outage, trouble);
     } while (rest(node, KAFKA_SURVEY_EVERY));
     pthread_join(router, NULL);
-    pthread_join(keeper, NULL);
+    pthread_join(shard_consumer, NULL);
     return NULL;
 }
 
 /* A shard that changes hands is silent for a moment, which is not worth a line in the log. */
 static void *follow(void *context)
 {
-    Node *node = context;
+    ClusterNode *node = context;
     int64_t whole_at = kafka_clock();
     bool mentioned = false;
     while (rest(node, CLUSTER_LOOK_EVERY)) {
@@ -166,7 +167,7 @@ static void *follow(void *context)
     return NULL;
 }
 
-void node_start(Node *node, Cluster *cluster, const char *url)
+void node_start(ClusterNode *node, Cluster *cluster, const char *url)
 {
     node->cluster = cluster;
     node->url = g_strdup(url);
@@ -174,7 +175,7 @@ void node_start(Node *node, Cluster *cluster, const char *url)
     node->follower = thread_start("follower", follow, node);
 }
 
-bool node_stop(Node *node, GError **error)
+bool node_stop(ClusterNode *node, GError **error)
 {
     if (!node->cluster)
         return true;
@@ -186,7 +187,7 @@ bool node_stop(Node *node, GError **error)
     return !node->failure;
 }
 
-void node_free(Node *node)
+void node_free(ClusterNode *node)
 {
     bounded_release((GDestroyNotify)kafka_connection_free, node->probe);
     kafka_status_clear(&node->routing);
@@ -199,9 +200,9 @@ void node_free(Node *node)
     g_free(node);
 }
 
-void node_status(Node *node, KafkaStatus *status)
+void node_status(ClusterNode *node, KafkaStatus *status)
 {
-    GUARD(&node->lock);
+    LOCK_GUARD(&node->lock);
     kafka_status_copy(status, &node->status);
     if (node->problem) {
         g_free(status->problem);

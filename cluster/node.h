@@ -5,18 +5,18 @@
 #include "cluster/cluster.h"
 #include "consumer/kafka/consumer.h"
 
-typedef struct Node Node;
+typedef struct ClusterNode ClusterNode;
 
 /* Of `config` it uses the settings, the topics and `on_end`, which outlive it. It does not connect.
  * Fails with ERROR_USAGE. */
-Node *node_new(const KafkaConsumerConfig *config, GError **error);
+ClusterNode *node_new(const KafkaConsumerConfig *config, GError **error);
 
 /* `url` is where other nodes reach this one's HTTP server. */
-void node_start(Node *node, Cluster *cluster, const char *url);
+void node_start(ClusterNode *node, Cluster *cluster, const char *url);
 
 /* Hands its shards back, written, if it was started. Fails if the node had given up. */
-bool node_stop(Node *node, GError **error);
-void node_free(Node *node);
+bool node_stop(ClusterNode *node, GError **error);
+void node_free(ClusterNode *node);
 
 /* Fills `status`, which the caller clears, with this node's partitions. */
-void node_status(Node *node, KafkaStatus *status);
+void node_status(ClusterNode *node, KafkaStatus *status);

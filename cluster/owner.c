@@ -9,34 +9,34 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#define CLAIM_FOLDER "owners"
-#define CLAIM_MODE (S_IRUSR | S_IWUSR | S_IRGRP)
+#define OWNERS_FOLDER "owners"
+#define OWNER_FILE_MODE (S_IRUSR | S_IWUSR | S_IRGRP)
 
 enum {
     DECIMAL = 10,
     MOST_RACES = 5,
 };
 
-void claim_clear(Claim *claim)
+void shard_owner_clear(ShardOwner *owner)
 {
-    g_free(claim->url);
-    *claim = (Claim){0};
+    g_free(owner->url);
+    *owner = (ShardOwner){0};
 }
 
-static void make_secret(char secret[CLAIM_SECRET_LENGTH + 1])
+static void make_secret(char secret[OWNER_SECRET_LENGTH + 1])
 {
     uint64_t words[2];
     if (getrandom(words, sizeof words, 0) != sizeof words)
         g_error("cannot get random bytes: %s", g_strerror(errno));
-    g_snprintf(secret, CLAIM_SECRET_LENGTH + 1, "%016" PRIx64 "%016" PRIx64, words[0], words[1]);
+    g_snprintf(secret, OWNER_SECRET_LENGTH + 1, "%016" PRIx64 "%016" PRIx64, words[0], words[1]);
 }
 
-Claim claim_new(uint64_t epoch, const char *url)
+ShardOwner shard_owner_new(uint64_t epoch, const char *url)
 {
-    Claim claim = {.epoch = epoch, .url = g_strdup(url)};
-    make_secret(claim.question);
-    make_secret(claim.answer);
-    return claim;
+    ShardOwner owner = {.epoch = epoch, .url = g_strdup(url)};
+    make_secret(owner.question);
+    make_secret(owner.answer);
+    return owner;
 }
 
 /* 0 for any other file. */
@@ -52,7 +52,7 @@ static char *path_of(const char *folder, uint64_t epoch)
     return g_strdup_printf("%s/%" PRIu64, folder, epoch);
 }
 
-static bool read_newest(const char *folder, Claim *claim, GError **error)
+static bool read_newest(const char *folder, ShardOwner *owner, GError **error)
 {
     g_autoptr(GPtrArray) names = disk_list(folder, error);
     uint64_t epoch = 0;
@@ -69,42 +69,42 @@ static bool read_newest(const char *folder, Claim *claim, GError **error)
     if (!saved || json_unpack_ex(saved, &cause, 0, "{s?s ss ss}", "url", &url, "question",
                                  &question, "answer", &answer) != 0)
         return FAIL(error, ERROR_FAILED, "cannot read %s: %s", path, cause.text);
-    *claim = (Claim){.epoch = epoch, .url = g_strdup(url)};
-    g_strlcpy(claim->question, question, sizeof claim->question);
-    g_strlcpy(claim->answer, answer, sizeof claim->answer);
+    *owner = (ShardOwner){.epoch = epoch, .url = g_strdup(url)};
+    g_strlcpy(owner->question, question, sizeof owner->question);
+    g_strlcpy(owner->answer, answer, sizeof owner->answer);
     return true;
 }
 
-bool claim_read(const char *shard, Claim *claim, GError **error)
+bool shard_owner_read(const char *shard, ShardOwner *owner, GError **error)
 {
-    g_autofree char *folder = g_build_filename(shard, CLAIM_FOLDER, NULL);
+    g_autofree char *folder = g_build_filename(shard, OWNERS_FOLDER, NULL);
     /* A new owner may remove the file between the listing and the reading. */
     for (int races = 0; races < MOST_RACES; races++) {
-        if (read_newest(folder, claim, NULL))
+        if (read_newest(folder, owner, NULL))
             return true;
     }
-    return read_newest(folder, claim, error);
+    return read_newest(folder, owner, error);
 }
 
-bool claim_write(const char *shard, const Claim *claim, GError **error)
+bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **error)
 {
-    g_autofree char *folder = g_build_filename(shard, CLAIM_FOLDER, NULL);
-    g_autofree char *path = path_of(folder, claim->epoch);
-    json_auto_t *saved = json_pack("{ss* ss ss}", "url", claim->url, "question", claim->question,
-                                   "answer", claim->answer);
+    g_autofree char *folder = g_build_filename(shard, OWNERS_FOLDER, NULL);
+    g_autofree char *path = path_of(folder, owner->epoch);
+    json_auto_t *saved = json_pack("{ss* ss ss}", "url", owner->url, "question", owner->question,
+                                   "answer", owner->answer);
     g_autofree char *text = json_dumps(saved, JSON_COMPACT);
     g_autoptr(GError) cause = NULL;
     if (!disk_make_folder(folder, error))
         return false;
     if (!g_file_set_contents_full(path, text, -1,
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                  CLAIM_MODE, &cause))
+                                  OWNER_FILE_MODE, &cause))
         return FAIL(error, ERROR_FAILED, "%s", cause->message);
     g_autoptr(GPtrArray) names = disk_list(folder, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         uint64_t epoch = epoch_named(names->pdata[i]);
         g_autofree char *older = path_of(folder, epoch);
-        if (epoch && epoch < claim->epoch)
+        if (epoch && epoch < owner->epoch)
             disk_remove(older);
     }
     return true;

@@ -8,26 +8,27 @@
 #include <stdint.h>
 
 enum {
-    CLAIM_SECRET_LENGTH = 32
+    OWNER_SECRET_LENGTH = 32
 };
 
-/* Whoever can read the claim knows both secrets: a request shows the first, and its reply the
- * second. They die with the claim, so whatever takes over a dead node's port learns nothing. */
+/* Whoever can read the owner file knows both secrets: a request shows the first, and its reply the
+ * second. They die with the owner file, so whatever takes over a dead node's port learns nothing.
+ */
 typedef struct {
     uint64_t epoch; /* 0 if the shard has never been claimed */
     char *url;      /* NULL if no node serves the shard, and its files are all there is */
-    char question[CLAIM_SECRET_LENGTH + 1];
-    char answer[CLAIM_SECRET_LENGTH + 1];
-} Claim;
+    char question[OWNER_SECRET_LENGTH + 1];
+    char answer[OWNER_SECRET_LENGTH + 1];
+} ShardOwner;
 
-void claim_clear(Claim *claim);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_clear)
+void shard_owner_clear(ShardOwner *owner);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShardOwner, shard_owner_clear)
 
 /* With new secrets. `url` may be NULL. */
-Claim claim_new(uint64_t epoch, const char *url);
+ShardOwner shard_owner_new(uint64_t epoch, const char *url);
 
-/* Fills a cleared claim with the newest. */
-bool claim_read(const char *shard, Claim *claim, GError **error);
+/* Fills a cleared owner file with the newest. */
+bool shard_owner_read(const char *shard, ShardOwner *owner, GError **error);
 
 /* Also removes the older ones. */
-bool claim_write(const char *shard, const Claim *claim, GError **error);
+bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **error);

@@ -1,8 +1,8 @@
 #include "cluster/peer.h"
 
-#include "cluster/limits.h"
 #include "base/error.h"
 #include "base/secret.h"
+#include "cluster/limits.h"
 
 #include <curl/curl.h>
 
@@ -15,7 +15,7 @@ enum {
     KEEP_ALIVE_SECONDS = 10,
 };
 
-static const char *const errand_names[ERRAND_COUNT] = {"ping", "list", "deliver", "chore"};
+static const char *const request_names[SHARD_REQUEST_COUNT] = {"ping", "list", "deliver", "chore"};
 
 struct Peer {
     unsigned shard;
@@ -30,7 +30,7 @@ static size_t receive(const char *data, size_t size, size_t count, void *receive
     return size * count;
 }
 
-/* A frozen owner keeps its connections, so a long errand ends when the shard has another. */
+/* A frozen owner keeps its connections, so a long shard request ends when the shard has another. */
 typedef struct {
     Peer *peer;
     uint64_t epoch;
@@ -50,9 +50,10 @@ static int keep_vigil(void *context, G_GNUC_UNUSED curl_off_t expected,
         return false;
     vigil->heard_bytes = vigil->peer->received.length;
     vigil->heard_at = now;
-    g_auto(Claim) newest = {0};
-    return !has_news && (vigil->is_quick || (claim_read(vigil->peer->directory, &newest, NULL) &&
-                                             newest.epoch != vigil->epoch));
+    g_auto(ShardOwner) newest = {0};
+    return !has_news &&
+           (vigil->is_quick || (shard_owner_read(vigil->peer->directory, &newest, NULL) &&
+                                newest.epoch != vigil->epoch));
 }
 
 Peer *peer_new(unsigned shard, const char *directory)
@@ -82,13 +83,13 @@ void peer_free(Peer *peer)
     g_free(peer);
 }
 
-static CURLcode post(Peer *peer, const Claim *claim, Errand errand, Slice request)
+static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request)
 {
-    g_autofree char *url = g_strdup_printf("%s" VERSIONED_PREFIX "%u/%s", claim->url, peer->shard,
-                                           errand_names[errand]);
-    g_autofree char *authorization = g_strconcat("Authorization: " BEARER, claim->question, NULL);
+    g_autofree char *url = g_strdup_printf("%s" VERSIONED_PREFIX "%u/%s", owner->url, peer->shard,
+                                           request_names[kind]);
+    g_autofree char *authorization = g_strconcat("Authorization: " BEARER, owner->question, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
-    Vigil vigil = {peer, claim->epoch, 0, g_get_monotonic_time(), errand <= ERRAND_LIST};
+    Vigil vigil = {peer, owner->epoch, 0, g_get_monotonic_time(), kind <= SHARD_REQUEST_LIST};
     curl_easy_setopt(peer->curl, CURLOPT_URL, url);
     curl_easy_setopt(peer->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
@@ -100,37 +101,37 @@ static CURLcode post(Peer *peer, const Claim *claim, Errand errand, Slice reques
     return outcome;
 }
 
-bool peer_ask(Peer *peer, const Claim *claim, Errand errand, Slice request, Slice *reply,
-              GError **error)
+bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
+              Slice *reply, GError **error)
 {
-    CURLcode outcome = post(peer, claim, errand, request);
+    CURLcode outcome = post(peer, owner, kind, request);
     long status = 0;
     curl_easy_getinfo(peer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (outcome == CURLE_COULDNT_CONNECT)
-        return FAIL(error, ERROR_FENCED, "its node, %s, is not running", claim->url);
+        return FAIL(error, ERROR_FENCED, "its node, %s, is not running", owner->url);
     if (outcome == CURLE_ABORTED_BY_CALLBACK || status == SERVICE_UNAVAILABLE)
-        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, does not answer", claim->url);
+        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, does not answer", owner->url);
     if (outcome != CURLE_OK)
-        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, cannot be reached: %s", claim->url,
+        return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, cannot be reached: %s", owner->url,
                     curl_easy_strerror(outcome));
     *reply = (Slice){peer->received.data, peer->received.length};
-    char answer[CLAIM_SECRET_LENGTH + 1] = "";
+    char answer[OWNER_SECRET_LENGTH + 1] = "";
     uint8_t failure = 0;
-    if (!slice_take_copy(reply, answer, CLAIM_SECRET_LENGTH) ||
-        !secret_matches(claim->answer, answer) || !slice_take_copy(reply, &failure, 1))
-        return FAIL(error, ERROR_FENCED, "its node, %s, does not have it now", claim->url);
+    if (!slice_take_copy(reply, answer, OWNER_SECRET_LENGTH) ||
+        !secret_matches(owner->answer, answer) || !slice_take_copy(reply, &failure, 1))
+        return FAIL(error, ERROR_FENCED, "its node, %s, does not have it now", owner->url);
     return !failure || FAIL(error, failure - 1, "%.*s", (int)reply->length, reply->data);
 }
 
-bool peer_read_path(const char *path, unsigned *shard, Errand *errand)
+bool peer_read_path(const char *path, unsigned *shard, ShardRequestKind *kind)
 {
     if (!g_str_has_prefix(path, VERSIONED_PREFIX))
         return false;
     char *rest = NULL;
     *shard = (unsigned)MIN(g_ascii_strtoull(path + strlen(VERSIONED_PREFIX), &rest, DECIMAL),
                            LIMIT_SHARDS);
-    for (*errand = 0; *rest == '/' && *errand < ERRAND_COUNT; (*errand)++) {
-        if (g_str_equal(rest + 1, errand_names[*errand]))
+    for (*kind = 0; *rest == '/' && *kind < SHARD_REQUEST_COUNT; (*kind)++) {
+        if (g_str_equal(rest + 1, request_names[*kind]))
             return true;
     }
     return false;
@@ -139,17 +140,17 @@ bool peer_read_path(const char *path, unsigned *shard, Errand *errand)
 bool peer_is_admitted(const Shard *shard, const char *authorization)
 {
     return authorization && g_str_has_prefix(authorization, BEARER) &&
-           secret_matches(shard->claim.question, authorization + strlen(BEARER));
+           secret_matches(shard->owner.question, authorization + strlen(BEARER));
 }
 
-void peer_answer(Shard *shard, Errand errand, Slice request, Buffer *reply)
+void peer_answer(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply)
 {
-    buffer_append(reply, shard->claim.answer, CLAIM_SECRET_LENGTH);
+    buffer_append(reply, shard->owner.answer, OWNER_SECRET_LENGTH);
     BUFFER_PUSH(reply, uint8_t, 0);
     g_autoptr(GError) error = NULL;
-    if (shard_serve(shard, errand, request, reply, &error))
+    if (shard_serve(shard, kind, request, reply, &error))
         return;
-    reply->length = CLAIM_SECRET_LENGTH;
+    reply->length = OWNER_SECRET_LENGTH;
     BUFFER_PUSH(reply, uint8_t, (uint8_t)(error->code + 1));
     buffer_append(reply, error->message, strlen(error->message));
 }

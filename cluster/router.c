@@ -1,12 +1,12 @@
 #include "cluster/router.h"
 
+#include "base/error.h"
 #include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "cluster/member.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
-#include "base/error.h"
 
 struct Router {
     RouterConfig config;
@@ -18,7 +18,7 @@ struct Router {
     KafkaStatus totals;
 
     /* What has been read since the last commit, and as which member of the group. */
-    Parcels parcels;
+    ShardBatches shard_batches;
     rd_kafka_consumer_group_metadata_t *membership;
     uint64_t rebalances;
 };
@@ -31,13 +31,13 @@ Router *router_new(const RouterConfig *config)
     for (size_t i = 0; i < config->topic_count; i++)
         router->sources[i] = g_intern_string(config->topics[i].name);
     router->topic = topic_of_shards(config->name);
-    router->parcels = parcels_for(config->shards);
+    router->shard_batches = shard_batches_new(config->shards);
     return router;
 }
 
 static void forget_gathered(Router *router)
 {
-    parcels_empty(&router->parcels);
+    shard_batches_empty(&router->shard_batches);
     g_clear_pointer(&router->membership, rd_kafka_consumer_group_metadata_destroy);
 }
 
@@ -62,7 +62,7 @@ static void disconnect(Router *router, bool reachable)
 void router_free(Router *router, bool reachable)
 {
     disconnect(router, reachable);
-    parcels_clear(&router->parcels);
+    shard_batches_clear(&router->shard_batches);
     g_free(router->sources);
     g_free(router->topic);
     g_free(router);
@@ -122,7 +122,8 @@ static void take(Router *router, KafkaBatch *batch, const rd_kafka_message_t *me
     const char *topic = rd_kafka_topic_name(message->rkt);
     for (size_t i = 0; i < router->config.topic_count; i++) {
         if (g_str_equal(router->sources[i], topic))
-            kafka_batch_add(batch, router->config.topics[i].feed, router->sources[i], message);
+            kafka_batch_add(batch, router->config.topics[i].input_format, router->sources[i],
+                            message);
     }
     router->totals.messages++;
     router->totals.bytes += message->len;
@@ -151,7 +152,7 @@ static bool read_batch(Router *router, int64_t deadline, GError **error)
         g_clear_pointer(&message, rd_kafka_message_destroy);
     }
     bool full = kafka_batch_is_full(batch);
-    kafka_batch_sort(batch, &router->parcels);
+    kafka_batch_sort(batch, &router->shard_batches);
     kafka_batch_free(batch);
     return full && !is_interrupted(router, *error);
 }
@@ -170,11 +171,11 @@ static KafkaPartitionList *offsets_read(const Member *member)
 
 static bool produce(Router *router, rd_kafka_t *handle, GError **error)
 {
-    for (size_t shard = 0; shard < router->parcels.count; shard++) {
-        const Buffer *parcel = &router->parcels.shards[shard];
+    for (size_t shard = 0; shard < router->shard_batches.count; shard++) {
+        const Buffer *record_batch = &router->shard_batches.shards[shard];
         Slice part = {0};
-        for (Slice rest = {parcel->data, parcel->length}; rest.length;) {
-            slice_take(&rest, parcel_start(rest, ROUTER_MESSAGE_BYTES).length, &part);
+        for (Slice rest = {record_batch->data, record_batch->length}; rest.length;) {
+            slice_take(&rest, record_batch_prefix(rest, ROUTER_MESSAGE_BYTES).length, &part);
             rd_kafka_resp_err_t code = rd_kafka_producev(
                 handle, RD_KAFKA_V_TOPIC(router->topic), RD_KAFKA_V_PARTITION((int32_t)shard),
                 RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
@@ -210,7 +211,8 @@ static bool pass_on(Router *router, GError **error)
 {
     router->rebalances = router->member->rebalances;
     int64_t deadline = kafka_clock() + ROUTER_LINGER;
-    while (read_batch(router, deadline, error) && router->parcels.bytes < ROUTER_TRANSACTION_BYTES)
+    while (read_batch(router, deadline, error) &&
+           router->shard_batches.bytes < ROUTER_TRANSACTION_BYTES)
         continue;
     /* After a rebalance, whoever has the partitions reads these messages again. */
     bool kept = router->member->rebalances == router->rebalances;

@@ -13,7 +13,7 @@ typedef struct {
     const KafkaSettings *settings;
     const KafkaTopic *topics;
     size_t topic_count;
-    const char *name; /* the charter's */
+    const char *name; /* the metadata's */
     const char *url;  /* the node's: a restart under it ends the transaction that a crash left */
     unsigned shards;
 } RouterConfig;

@@ -1,18 +1,18 @@
 #include "cluster/shard.h"
 
-#include "cluster/limits.h"
 #include "base/error.h"
+#include "cluster/limits.h"
 #include "index/store/chores.h"
 #include "window/record_batch.h"
 
 static void shard_free(Shard *shard)
 {
-    claim_clear(&shard->claim);
+    shard_owner_clear(&shard->owner);
     g_free(shard->directory);
     g_free(shard);
 }
 
-Shard *shard_open(const WindowConfig *config, StoreKind kind, const char *url, GError **error)
+Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GError **error)
 {
     Window *window = window_open(config, error);
     if (!window)
@@ -21,11 +21,12 @@ Shard *shard_open(const WindowConfig *config, StoreKind kind, const char *url, G
     Shard *shard = g_new0(Shard, 1);
     shard->directory = g_strdup(config->directory);
     shard->window = window;
-    shard->claim = claim_new(store_statistics(store).epoch, url);
-    g_auto(Claim) earlier = {0};
-    bool was_let_go = claim_read(shard->directory, &earlier, NULL) && !earlier.url;
+    shard->owner = shard_owner_new(store_statistics(store).epoch, url);
+    g_auto(ShardOwner) earlier = {0};
+    bool was_let_go = shard_owner_read(shard->directory, &earlier, NULL) && !earlier.url;
     shard->answers = was_let_go || !url;
-    if (store_claim_kind(store, kind, error) && claim_write(shard->directory, &shard->claim, error))
+    if (store_set_corpus(store, corpus, error) &&
+        shard_owner_write(shard->directory, &shard->owner, error))
         return shard;
     shard_abandon(shard);
     return NULL;
@@ -33,9 +34,9 @@ Shard *shard_open(const WindowConfig *config, StoreKind kind, const char *url, G
 
 bool shard_close(Shard *shard, GError **error)
 {
-    g_clear_pointer(&shard->claim.url, g_free);
-    bool closed =
-        window_close(shard->window, error) && claim_write(shard->directory, &shard->claim, error);
+    g_clear_pointer(&shard->owner.url, g_free);
+    bool closed = window_close(shard->window, error) &&
+                  shard_owner_write(shard->directory, &shard->owner, error);
     shard_free(shard);
     return closed;
 }
@@ -48,7 +49,7 @@ void shard_abandon(Shard *shard)
 
 static bool check_ready(Shard *shard, GError **error)
 {
-    return window_sound(shard->window, error) &&
+    return window_is_healthy(shard->window, error) &&
            (atomic_load(&shard->answers) ||
             FAIL(error, ERROR_UNAVAILABLE, "it has just changed hands, and is catching up"));
 }
@@ -57,7 +58,7 @@ bool shard_list(Shard *shard, Listing *listing, GError **error)
 {
     if (!check_ready(shard, error))
         return false;
-    /* Read first, so that they never claim more than the snapshot holds. */
+    /* Read first, so that they never owner file more than the snapshot holds. */
     listing->current = atomic_load(&shard->current);
     listing->lag = atomic_load(&shard->lag);
     listing->snapshot = store_snapshot(window_store(shard->window));
@@ -65,12 +66,12 @@ bool shard_list(Shard *shard, Listing *listing, GError **error)
     return true;
 }
 
-static bool take_delivery(Shard *shard, Slice parcel, Buffer *reply, GError **error)
+static bool take_delivery(Shard *shard, Slice record_batch, Buffer *reply, GError **error)
 {
-    if (!parcel_is_sound(parcel))
+    if (!record_batch_is_valid(record_batch))
         return FAIL(error, ERROR_FAILED, "the records are malformed; do all run one version?");
     g_autoptr(WindowTally) tally = window_tally_new();
-    WindowBatch batch = parcel_batch(parcel);
+    WindowBatch batch = record_batch_to_window_batch(record_batch);
     batch.tally = tally;
     WindowTicket ticket = 0;
     if (window_submit(shard->window, &batch, WINDOW_FOREVER, &ticket, error) != WINDOW_ACCEPTED) {
@@ -95,13 +96,14 @@ static bool do_chore(Shard *shard, Slice request, Buffer *reply, GError **error)
     return true;
 }
 
-bool shard_serve(Shard *shard, Errand errand, Slice request, Buffer *reply, GError **error)
+bool shard_serve(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply, GError **error)
 {
-    if (errand == ERRAND_PING)
+    if (kind == SHARD_REQUEST_PING)
         return true;
-    if (errand != ERRAND_LIST)
+    if (kind != SHARD_REQUEST_LIST)
         return check_ready(shard, error) &&
-               (errand == ERRAND_DELIVER ? take_delivery : do_chore)(shard, request, reply, error);
+               (kind == SHARD_REQUEST_DELIVER ? take_delivery : do_chore)(shard, request, reply,
+                                                                          error);
     g_auto(Listing) listing = {0};
     if (!shard_list(shard, &listing, error))
         return false;

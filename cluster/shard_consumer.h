@@ -6,15 +6,15 @@
 #include "consumer/kafka/client.h"
 #include "consumer/kafka/status.h"
 
-typedef struct Keeper Keeper;
+typedef struct ShardConsumer ShardConsumer;
 
-/* The arguments outlive it. `name` is the charter's. Fails with ERROR_USAGE. */
-Keeper *keeper_new(Cluster *cluster, const KafkaSettings *settings, const char *name,
-                   const char *url, GError **error);
+/* The arguments outlive it. `name` is the metadata's. Fails with ERROR_USAGE. */
+ShardConsumer *shard_consumer_new(Cluster *cluster, const KafkaSettings *settings, const char *name,
+                                  const char *url, GError **error);
 
 /* Closes the shards and leaves the group. Fails if a shard could not be written. */
-bool keeper_free(Keeper *keeper, bool reachable, GError **error);
+bool shard_consumer_free(ShardConsumer *shard_consumer, bool reachable, GError **error);
 
-/* Takes in what arrives within a moment. After a failure, keeper_free says why. `status` is a copy
- * of the router's, and gets the shards' partitions too. */
-bool keeper_step(Keeper *keeper, KafkaStatus *status);
+/* Takes in what arrives within a moment. After a failure, shard_consumer_free says why. `status` is
+ * a copy of the router's, and gets the shards' partitions too. */
+bool shard_consumer_step(ShardConsumer *shard_consumer, KafkaStatus *status);

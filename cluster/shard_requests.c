@@ -1,8 +1,8 @@
-/* Work for every shard, done side by side by whoever owns each. An errand whose answer was lost is
- * done again, which is harmless: a story that arrives twice counts once. */
+/* Work for every shard, done side by side by whoever owns each. A shard request whose answer was
+ * lost is done again, which is harmless: a story that arrives twice counts once. */
+#include "base/error.h"
 #include "cluster/limits.h"
 #include "cluster/state.h"
-#include "base/error.h"
 #include "index/store/chores.h"
 #include "index/store/maintenance.h"
 #include "index/store/side_file.h"
@@ -10,20 +10,20 @@
 typedef struct {
     Cluster *cluster;
     unsigned number;
-    Errand errand;
+    ShardRequestKind kind;
     Slice request;
     Buffer reply; /* of a delivery in several parts, the replies end to end */
     GError *failure;
     pthread_t thread;
 } Task;
 
-static bool ask_owner(Task *task, const Claim *claim, Slice request, GError **error)
+static bool ask_owner(Task *task, const ShardOwner *owner, Slice request, GError **error)
 {
-    if (!claim->url)
+    if (!owner->url)
         return FAIL(error, ERROR_FENCED, "no node has taken it yet");
     g_autoptr(Peer) peer = peer_new(task->number, task->cluster->places[task->number].directory);
     Slice reply;
-    if (!peer_ask(peer, claim, task->errand, request, &reply, error))
+    if (!peer_ask(peer, owner, task->kind, request, &reply, error))
         return false;
     buffer_append(&task->reply, reply.data, reply.length);
     return true;
@@ -32,13 +32,13 @@ static bool ask_owner(Task *task, const Claim *claim, Slice request, GError **er
 static bool try_wherever(Task *task, Slice request, GError **error)
 {
     Cluster *cluster = task->cluster;
-    g_auto(Claim) claim = {0};
-    if (!claim_read(cluster->places[task->number].directory, &claim, error))
+    g_auto(ShardOwner) owner = {0};
+    if (!shard_owner_read(cluster->places[task->number].directory, &owner, error))
         return false;
-    Shard *shard = cluster_borrow(cluster, task->number, &claim);
+    Shard *shard = cluster_borrow(cluster, task->number, &owner);
     if (!shard)
-        return ask_owner(task, &claim, request, error);
-    bool done = shard_serve(shard, task->errand, request, &task->reply, error);
+        return ask_owner(task, &owner, request, error);
+    bool done = shard_serve(shard, task->kind, request, &task->reply, error);
     cluster_return(cluster, shard);
     return done;
 }
@@ -77,8 +77,8 @@ static void *run_task(void *data)
     Task *task = data;
     Slice part = task->request;
     while (task->request.length) {
-        if (task->errand == ERRAND_DELIVER)
-            part = parcel_start(task->request, CLUSTER_DELIVERY_BYTES);
+        if (task->kind == SHARD_REQUEST_DELIVER)
+            part = record_batch_prefix(task->request, CLUSTER_DELIVERY_BYTES);
         if (!persist(task, part))
             break;
         slice_take(&task->request, part.length, &part);
@@ -93,12 +93,12 @@ static void task_clear(void *data)
     g_clear_error(&task->failure);
 }
 
-static GArray *tasks_new(Cluster *cluster, Errand errand)
+static GArray *tasks_new(Cluster *cluster, ShardRequestKind kind)
 {
     GArray *tasks = g_array_new(false, false, sizeof(Task));
     g_array_set_clear_func(tasks, task_clear);
-    for (unsigned i = 0; i < cluster->charter.shards; i++) {
-        Task task = {.cluster = cluster, .number = i, .errand = errand};
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
+        Task task = {.cluster = cluster, .number = i, .kind = kind};
         g_array_append_val(tasks, task);
     }
     return tasks;
@@ -127,12 +127,13 @@ static void add_counts(WindowCounts *summary, const Buffer *reply)
         window_counts_add(summary, &counts);
 }
 
-static bool deliver(void *cluster, const Parcels *parcels, WindowCounts *summary, GError **error)
+static bool deliver(void *cluster, const ShardBatches *shard_batches, WindowCounts *summary,
+                    GError **error)
 {
-    g_autoptr(GArray) tasks = tasks_new(cluster, ERRAND_DELIVER);
+    g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_DELIVER);
     for (guint i = 0; i < tasks->len; i++)
         g_array_index(tasks, Task, i).request =
-            (Slice){parcels->shards[i].data, parcels->shards[i].length};
+            (Slice){shard_batches->shards[i].data, shard_batches->shards[i].length};
     bool delivered = run_all(tasks, error);
     for (guint i = 0; i < tasks->len; i++)
         add_counts(summary, &g_array_index(tasks, Task, i).reply);
@@ -141,13 +142,13 @@ static bool deliver(void *cluster, const Parcels *parcels, WindowCounts *summary
 
 ReplayCourier cluster_courier(Cluster *cluster)
 {
-    return (ReplayCourier){cluster->charter.shards, deliver, cluster};
+    return (ReplayCourier){cluster->metadata.shards, deliver, cluster};
 }
 
 static char *chore_for_shard(const json_t *request, const char *target, unsigned number)
 {
     json_auto_t *own = json_deep_copy(request);
-    g_autofree char *path = target ? charter_shard_path(target, number) : NULL;
+    g_autofree char *path = target ? cluster_metadata_shard_path(target, number) : NULL;
     if (path)
         json_object_set_new(own, "target", json_string(path));
     return json_dumps(own, JSON_COMPACT);
@@ -158,13 +159,13 @@ json_t *cluster_do_chore(Cluster *cluster, const json_t *request, GError **error
     const char *target = json_string_value(json_object_get(request, "target"));
     if (target && !backup_may_go_to(target, error))
         return NULL;
-    g_autoptr(GArray) tasks = tasks_new(cluster, ERRAND_CHORE);
+    g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_CHORE);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < tasks->len; i++) {
         g_ptr_array_add(texts, chore_for_shard(request, target, i));
         g_array_index(tasks, Task, i).request = slice_of(texts->pdata[i]);
     }
-    /* The charter comes last, so that a backup that was cut short does not open. */
+    /* The metadata comes last, so that a backup that was cut short does not open. */
     if (!run_all(tasks, error) || (target && !side_files_copy(cluster->directory, target, error)))
         return NULL;
     json_t *sum = json_object();

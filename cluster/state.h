@@ -2,15 +2,15 @@
  *
  *     cluster.c   the shards that this process holds
  *     gather.c    one snapshot of all shards
- *     errands.c   deliveries and chores, wherever a shard is
+ *     shard requests.c   deliveries and chores, wherever a shard is
  *     check.c     looks for damage
  *     measure.c   what it holds, for health and metrics
- *     keeper.c    on a node, takes the shards that Kafka hands it */
+ *     shard consumer.c    on a node, takes the shards that Kafka hands it */
 #pragma once
 
+#include "base/threads.h"
 #include "cluster/cluster.h"
 #include "cluster/peer.h"
-#include "base/threads.h"
 
 typedef struct {
     char *directory;
@@ -21,10 +21,10 @@ typedef struct {
 
 struct Cluster {
     char *directory;
-    Charter charter;
+    ClusterMetadata metadata;
     WindowConfig windows;
     Place *places;
-    atomic_bool stopping; /* its node is, so no errand waits for a shard any longer */
+    atomic_bool stopping; /* its node is, so no shard request waits for a shard any longer */
 
     pthread_mutex_t lock; /* also guards the next three */
     pthread_cond_t returned;
@@ -46,8 +46,9 @@ bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **e
 /* Waits for its borrowers, and hands it over, to be closed or abandoned. NULL if it is not held. */
 Shard *cluster_give_up(Cluster *cluster, unsigned number);
 
-/* NULL if it is not held; or, unless `claim` is NULL, if that is not this process's claim. */
-Shard *cluster_borrow(Cluster *cluster, unsigned number, const Claim *claim);
+/* NULL if it is not held; or, unless `owner file` is NULL, if that is not this process's owner
+ * file. */
+Shard *cluster_borrow(Cluster *cluster, unsigned number, const ShardOwner *owner);
 void cluster_return(Cluster *cluster, Shard *shard);
 
 /* Whether a shard's failure may pass once it has changed hands. */

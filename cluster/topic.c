@@ -1,9 +1,9 @@
 #include "cluster/topic.h"
 
+#include "base/error.h"
 #include "cluster/limits.h"
 #include "cluster/state.h"
 #include "consumer/kafka/limits.h"
-#include "base/error.h"
 #include "index/store/side_file.h"
 
 enum {
@@ -36,12 +36,13 @@ static bool report_creation(rd_kafka_event_t *event, const char *topic, GError *
                       : rd_kafka_event_error_string(event));
 }
 
-static bool create_topic(KafkaConnection *connection, const Charter *charter, GError **error)
+static bool create_topic(KafkaConnection *connection, const ClusterMetadata *metadata,
+                         GError **error)
 {
     rd_kafka_t *handle = kafka_connection_handle(connection);
-    g_autofree char *topic = topic_of_shards(charter->name);
+    g_autofree char *topic = topic_of_shards(metadata->name);
     char reason[KAFKA_MESSAGE_SIZE];
-    rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, (int)charter->shards,
+    rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, (int)metadata->shards,
                                                         BROKERS_REPLICATION, reason, sizeof reason);
     rd_kafka_NewTopic_set_config(wanted, "max.message.bytes", G_STRINGIFY(ROUTER_LARGEST_MESSAGE));
     rd_kafka_NewTopic_set_config(wanted, "cleanup.policy", "delete");
@@ -71,51 +72,51 @@ static void await_topic(KafkaConnection *connection, const char *name)
 }
 
 /* Fails with ERROR_NOT_FOUND if a topic is needed. */
-static bool find_topic(Cluster *cluster, KafkaConnection *connection, Charter *charter,
+static bool find_topic(Cluster *cluster, KafkaConnection *connection, ClusterMetadata *metadata,
                        GError **error)
 {
-    charter_clear(charter);
-    if (!charter_read(cluster->directory, charter, error))
+    cluster_metadata_clear(metadata);
+    if (!cluster_metadata_read(cluster->directory, metadata, error))
         return false;
-    return check_topic(connection, charter->name ? charter->name : charter->group, error) &&
-           (charter->name || FAIL(error, ERROR_NOT_FOUND, "there is no topic yet"));
+    return check_topic(connection, metadata->name ? metadata->name : metadata->group, error) &&
+           (metadata->name || FAIL(error, ERROR_NOT_FOUND, "there is no topic yet"));
 }
 
-static bool make_topic(Cluster *cluster, KafkaConnection *connection, Charter *charter,
+static bool make_topic(Cluster *cluster, KafkaConnection *connection, ClusterMetadata *metadata,
                        GError **error)
 {
-    if (charter->name && !cluster_is_stopped(cluster))
+    if (metadata->name && !cluster_is_stopped(cluster))
         return FAIL(error, ERROR_FAILED,
                     "these brokers lack the topic of the other nodes, %s-shards; check --brokers, "
                     "or if it was deleted, stop all nodes and start them again",
-                    charter->name);
-    if (charter->name)
+                    metadata->name);
+    if (metadata->name)
         g_warning("Kafka no longer has %s-shards, so the topics are read again from their start",
-                  charter->name);
-    g_free(charter->name);
-    charter->name = g_strdup_printf("%s-%08x", charter->group, g_random_int());
-    if (!create_topic(connection, charter, error))
+                  metadata->name);
+    g_free(metadata->name);
+    metadata->name = g_strdup_printf("%s-%08x", metadata->group, g_random_int());
+    if (!create_topic(connection, metadata, error))
         return false;
-    await_topic(connection, charter->name);
-    return charter_write(cluster->directory, charter, error);
+    await_topic(connection, metadata->name);
+    return cluster_metadata_write(cluster->directory, metadata, error);
 }
 
 char *topic_prepare(Cluster *cluster, KafkaConnection *connection, GError **error)
 {
-    g_auto(Charter) charter = {0};
+    g_auto(ClusterMetadata) metadata = {0};
     g_autoptr(SideLock) lock = NULL;
     g_autoptr(GError) cause = NULL;
-    if (!find_topic(cluster, connection, &charter, &cause) && cause->code == ERROR_NOT_FOUND) {
+    if (!find_topic(cluster, connection, &metadata, &cause) && cause->code == ERROR_NOT_FOUND) {
         g_clear_error(&cause);
         lock = side_lock_take(cluster->directory, &cause);
     }
-    if (lock && !find_topic(cluster, connection, &charter, &cause) &&
+    if (lock && !find_topic(cluster, connection, &metadata, &cause) &&
         cause->code == ERROR_NOT_FOUND) {
         g_clear_error(&cause);
-        make_topic(cluster, connection, &charter, &cause);
+        make_topic(cluster, connection, &metadata, &cause);
     }
     if (!cause)
-        return g_strdup(charter.name);
+        return g_strdup(metadata.name);
     g_propagate_error(error, g_steal_pointer(&cause));
     return NULL;
 }

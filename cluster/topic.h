@@ -7,5 +7,5 @@
 /* A new string: that topic, and the group of its readers, in the cluster of this name. */
 char *topic_of_shards(const char *name);
 
-/* Returns the charter's name, new, after creating the topic if Kafka lacks it. */
+/* Returns the metadata's name, new, after creating the topic if Kafka lacks it. */
 char *topic_prepare(Cluster *cluster, KafkaConnection *connection, GError **error);

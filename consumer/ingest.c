@@ -15,7 +15,7 @@ static bool is_too_large(Slice text)
 
 static DomStatus parse_and_open(Decoder *decoder, Slice text)
 {
-    const Node *root = NULL;
+    const JsonNode *root = NULL;
     if (is_too_large(text))
         return DOM_MALFORMED;
     decoder->longest = MAX(decoder->longest, text.length);
@@ -83,7 +83,7 @@ void ingest_line(Decoder *decoder, Slice line)
     Slice trimmed = slice_trim(line);
     if (trimmed.length == 0 || scan_is_fence(trimmed) || slice_starts_with(trimmed, slice_of("//")))
         return;
-    if (decoder->rules->ngrams)
+    if (decoder->rules->corpus == CORPUS_NGRAMS)
         ngram_read(decoder, line);
     else
         ingest_value(decoder, trimmed, SPLIT_LEVELS);
@@ -97,7 +97,7 @@ void ingest_text(Decoder *decoder, Slice text)
         decoder_reject(decoder, text);
         return;
     }
-    if (!decoder->rules->ngrams) {
+    if (decoder->rules->corpus != CORPUS_NGRAMS) {
         if (parse_and_open(decoder, trimmed) == DOM_PARSED)
             return;
         if (!split_by_lines(trimmed)) {

@@ -16,7 +16,7 @@ typedef struct {
 /* Scratch space for one thread. The feed pools them, so take one for each batch of messages. */
 typedef struct Decoder Decoder;
 
-Decoder *decoder_take(Feed *feed);
+Decoder *decoder_take(InputFormat *input_format);
 void decoder_return(Decoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decoder, decoder_return)
 

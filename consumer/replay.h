@@ -52,20 +52,22 @@ typedef struct {
 /* Returns once a manifest covers all that was read. Any thread may call it, several at a time.
  * `summary` is filled even on failure. A file that cannot work fails before any of it is taken in:
  * ERROR_USAGE if an option would mend it, else ERROR_RECORD. */
-bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
+bool replay_into_window(Window *window, InputFormat *input_format, const ReplaySource *source,
                         const ReplayObserver *observer, WindowCounts *summary, GError **error);
 
 /* Takes records to the shards of a cluster. */
 typedef struct {
     size_t shards;
     /* Returns once manifests cover them, and adds to `summary`, also if only some do. */
-    bool (*deliver)(void *context, const Parcels *parcels, WindowCounts *summary, GError **error);
+    bool (*deliver)(void *context, const ShardBatches *shard_batches, WindowCounts *summary,
+                    GError **error);
     void *context;
 } ReplayCourier;
 
 /* As replay_into_window, but it decodes on one thread and does not resume. */
-bool replay_by_courier(const ReplayCourier *courier, Feed *feed, const ReplaySource *source,
-                       const ReplayObserver *observer, WindowCounts *summary, GError **error);
+bool replay_by_courier(const ReplayCourier *courier, InputFormat *input_format,
+                       const ReplaySource *source, const ReplayObserver *observer,
+                       WindowCounts *summary, GError **error);
 
 /* Where --to-kafka sends records. */
 typedef struct {
@@ -81,8 +83,9 @@ bool replay_parse_speed(const char *text, double *speed, GError **error);
 
 /* Sends each record on its own, as it came. Those that would be rejected are counted and noted, not
  * sent; `added` counts the rest. The caller flushes its producer afterwards. */
-bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource *source,
-                      const ReplayObserver *observer, WindowCounts *summary, GError **error);
+bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
+                      const ReplaySource *source, const ReplayObserver *observer,
+                      WindowCounts *summary, GError **error);
 
 /* --dry-run: shows `row` the first `limit` records of each input as understood. A row is a JSON
  * object, borrowed for the call, with the keys file, line, time, source, url, title, body, tags (an
@@ -90,5 +93,6 @@ bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource
 typedef struct json_t json_t;
 typedef void (*ReplayPreviewRow)(void *context, json_t *row);
 
-bool replay_preview(Feed *feed, const ReplaySource *source, const ReplayObserver *observer,
-                    size_t limit, ReplayPreviewRow row, void *context, GError **error);
+bool replay_preview(InputFormat *input_format, const ReplaySource *source,
+                    const ReplayObserver *observer, size_t limit, ReplayPreviewRow row,
+                    void *context, GError **error);

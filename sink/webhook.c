@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/secret.h"
+#include "base/threads.h"
 #include "sink/alert_message.h"
-#include "window/watch/gate.h"
 
 #include <curl/curl.h>
 
@@ -37,7 +37,8 @@ struct Webhook {
     char *host; /* all of the URL that may be shown */
     int64_t last_alert;
 
-    Gate gate;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
     bool woken;
     int64_t stop_by; /* monotonic; 0 until it is stopped */
     WebhookStats stats;
@@ -57,7 +58,7 @@ static size_t discard_reply(G_GNUC_UNUSED char *data, size_t size, size_t count,
 
 static bool is_out_of_time(Webhook *webhook)
 {
-    GATE_HOLD(&webhook->gate);
+    LOCK_GUARD(&webhook->lock);
     return webhook->stop_by && g_get_monotonic_time() >= webhook->stop_by;
 }
 
@@ -94,11 +95,11 @@ static PostOutcome post(Webhook *webhook, const char *message, int64_t *pause)
 static bool pause_before_retry(Webhook *webhook, int64_t pause)
 {
     int64_t until = g_get_monotonic_time() + pause;
-    GATE_HOLD(&webhook->gate);
+    LOCK_GUARD(&webhook->lock);
     if (webhook->stop_by)
         return false;
     while (!webhook->stop_by && g_get_monotonic_time() < until)
-        gate_wait_until(&webhook->gate, until);
+        condition_wait_until(&webhook->changed, &webhook->lock, until);
     webhook->stats.retries++;
     return true;
 }
@@ -115,7 +116,7 @@ static void deliver(Webhook *webhook, const Alert *alert, int64_t give_up_at)
     }
     if (outcome != POST_DELIVERED)
         g_warning("the alert for watch '%s' was not delivered to the webhook", alert->watch);
-    GATE_HOLD(&webhook->gate);
+    LOCK_GUARD(&webhook->lock);
     webhook->stats.delivered += outcome == POST_DELIVERED;
     webhook->stats.dropped += outcome != POST_DELIVERED;
 }
@@ -137,12 +138,13 @@ static void *run(void *argument)
     Webhook *webhook = argument;
     pthread_setname_np(pthread_self(), "webhook");
     for (bool stopping = false; !stopping;) {
-        gate_lock(&webhook->gate);
+        pthread_mutex_lock(&webhook->lock);
         while (!webhook->woken && !webhook->stop_by)
-            gate_wait_until(&webhook->gate, g_get_monotonic_time() + RETRY_MAX);
+            condition_wait_until(&webhook->changed, &webhook->lock,
+                                 g_get_monotonic_time() + RETRY_MAX);
         webhook->woken = false;
         stopping = webhook->stop_by != 0;
-        gate_unlock(&webhook->gate);
+        pthread_mutex_unlock(&webhook->lock);
         deliver_new_alerts(webhook);
     }
     return NULL;
@@ -151,9 +153,9 @@ static void *run(void *argument)
 static void wake(void *context)
 {
     Webhook *webhook = context;
-    gate_lock(&webhook->gate);
+    pthread_mutex_lock(&webhook->lock);
     webhook->woken = true;
-    gate_unlock_and_wake(&webhook->gate);
+    broadcast_and_unlock(&webhook->changed, &webhook->lock);
 }
 
 /* The host of an http or https URL, to g_free; else NULL. */
@@ -202,10 +204,11 @@ Webhook *webhook_start(const WebhookConfig *config, WatchEngine *engine, GError 
                          .context = config->context,
                          .host = host,
                          .last_alert = watch_engine_stats(engine).last_alert};
-    gate_init(&webhook->gate);
+    pthread_mutex_init(&webhook->lock, NULL);
+    pthread_cond_init(&webhook->changed, NULL);
     prepare_requests(webhook, url);
     watch_engine_subscribe(engine, wake, webhook);
-    pthread_create(&webhook->thread, NULL, run, webhook);
+    webhook->thread = thread_start("webhook", run, webhook);
     return webhook;
 }
 
@@ -214,20 +217,21 @@ void webhook_stop(Webhook *webhook)
     if (!webhook)
         return;
     watch_engine_unsubscribe(webhook->engine, wake, webhook);
-    gate_lock(&webhook->gate);
+    pthread_mutex_lock(&webhook->lock);
     webhook->stop_by = g_get_monotonic_time() + STOP_GRACE;
-    gate_unlock_and_wake(&webhook->gate);
+    broadcast_and_unlock(&webhook->changed, &webhook->lock);
     pthread_join(webhook->thread, NULL);
     curl_easy_cleanup(webhook->curl);
     curl_slist_free_all(webhook->headers);
     curl_global_cleanup();
-    gate_clear(&webhook->gate);
+    pthread_cond_destroy(&webhook->changed);
+    pthread_mutex_destroy(&webhook->lock);
     g_free(webhook->host);
     g_free(webhook);
 }
 
 WebhookStats webhook_stats(Webhook *webhook)
 {
-    GATE_HOLD(&webhook->gate);
+    LOCK_GUARD(&webhook->lock);
     return webhook->stats;
 }

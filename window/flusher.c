@@ -71,7 +71,7 @@ void *flusher_run(void *data)
 {
     Window *window = data;
     int64_t interval = window->config.flush_every * G_TIME_SPAN_MILLISECOND;
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     /* Retention applies from the start. */
     int64_t next = g_get_monotonic_time() + (window->config.retain ? 0 : interval);
     while (!window->stopping) {

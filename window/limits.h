@@ -19,18 +19,19 @@
  * a merge (see store.c) up to half of the memory. */
 enum {
     SHARE_QUEUE = 128,   /* batches that wait for a worker */
-    SHARE_RETURN = 32,   /* one batch that comes back from a spool */
+    SHARE_RETURN = 32,   /* one batch that comes back from a month sorter */
     SHARE_ROUND = 4,     /* all builders together */
     SHARE_FLUSH = 32,    /* unwritten segments at which a flush starts */
     SHARE_UNWRITTEN = 4, /* and at which the workers wait for it */
 };
 
-/* A batch that spans this many months is scattered: see spool.h. Fewer make segments large enough.
+/* A batch that spans this many months is scattered: see month sorter.h. Fewer make segments large
+ * enough.
  */
-#define SPOOL_SCATTERED_MONTHS 24
+#define MONTH_SORTER_SCATTERED_MONTHS 24
 
-/* A spool's temporary file, as a multiple of the memory: 10 MB for each of 200 months. */
-#define SPOOL_MEMORY_MULTIPLE 4
+/* A month sorter's temporary file, as a multiple of the memory: 10 MB for each of 200 months. */
+#define MONTH_SORTER_MEMORY_MULTIPLE 4
 
 /* Rounds that may wait for the sequencer while the workers fill the next. */
 #define LIMIT_CLOSED_ROUNDS 2

@@ -122,7 +122,7 @@ void merger_wake(Merger *merger, bool bulk)
 {
     if (bulk)
         merger->bulk_until = g_get_monotonic_time() + MERGE_AFTER_BULK;
-    GUARD(&merger->lock);
+    LOCK_GUARD(&merger->lock);
     /* From this moment, not only once the thread has woken or has finished its merge. */
     if (store_statistics(merger->config.store).segments > merger->config.segment_cap)
         merger->holds_intake = true;

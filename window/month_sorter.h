@@ -6,24 +6,25 @@
  * Versions of one identity keep their order, and positions wait for the records that they cover.
  * Any other source passes straight through.
  *
- * One thread uses a spool, for one source whose batches all have the same tally. */
+ * One thread uses a month sorter, for one source whose batches all have the same tally. */
 #pragma once
 
 #include "window/window.h"
 
-typedef struct Spool Spool;
+typedef struct MonthSorter MonthSorter;
 
-Spool *spool_new(Window *window);
+MonthSorter *month_sorter_new(Window *window);
 
 /* Forgets what has not been drained, with its positions. */
-void spool_free(Spool *spool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_free)
+void month_sorter_free(MonthSorter *sorter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(MonthSorter, month_sorter_free)
 
 /* As window_submit. */
-WindowAnswer spool_submit(Spool *spool, const WindowBatch *batch, int64_t timeout, GError **error);
+WindowAnswer month_sorter_submit(MonthSorter *sorter, const WindowBatch *batch, int64_t timeout,
+                                 GError **error);
 
 /* Hands the window all that is held back. After WINDOW_BUSY, call it again. */
-WindowAnswer spool_drain(Spool *spool, int64_t timeout, GError **error);
+WindowAnswer month_sorter_drain(MonthSorter *sorter, int64_t timeout, GError **error);
 
 /* The newest batch that the window was given; 0 if none. */
-WindowTicket spool_ticket(const Spool *spool);
+WindowTicket month_sorter_ticket(const MonthSorter *sorter);

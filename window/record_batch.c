@@ -25,12 +25,12 @@ typedef struct {
     uint64_t weight;
 } Entry;
 
-static void append_entry(Buffer *parcel, Entry entry, const Slice *texts)
+static void append_entry(Buffer *record_batch, Entry entry, const Slice *texts)
 {
     entry.size = sizeof entry;
     for (size_t i = 0; i < entry.texts; i++)
         entry.size += (uint32_t)(sizeof(uint32_t) + texts[i].length);
-    char *next = mempcpy(buffer_extend(parcel, entry.size), &entry, sizeof entry);
+    char *next = mempcpy(buffer_extend(record_batch, entry.size), &entry, sizeof entry);
     for (size_t i = 0; i < entry.texts; i++) {
         next = mempcpy(next, &(uint32_t){(uint32_t)texts[i].length}, sizeof(uint32_t));
         if (texts[i].length)
@@ -38,7 +38,7 @@ static void append_entry(Buffer *parcel, Entry entry, const Slice *texts)
     }
 }
 
-void parcel_add_record(Buffer *parcel, const Record *record)
+void record_batch_add_record(Buffer *record_batch, const Record *record)
 {
     Slice texts[MOST_TEXTS];
     uint16_t count = 0;
@@ -60,7 +60,7 @@ void parcel_add_record(Buffer *parcel, const Record *record)
         .content = record->version.content,
         .weight = record->weight,
     };
-    append_entry(parcel, entry, texts);
+    append_entry(record_batch, entry, texts);
 }
 
 static Slice with_terminator(const char *text)
@@ -68,11 +68,11 @@ static Slice with_terminator(const char *text)
     return (Slice){text, strlen(text) + 1};
 }
 
-void parcel_add_reject(Buffer *parcel, const Reject *reject)
+void record_batch_add_reject(Buffer *record_batch, const Reject *reject)
 {
     const Slice texts[] = {with_terminator(reject->kind), with_terminator(reject->reason),
                            with_terminator(reject->origin), reject->record};
-    append_entry(parcel, (Entry){.texts = FIXED_TEXTS, .kind = ENTRY_REJECT}, texts);
+    append_entry(record_batch, (Entry){.texts = FIXED_TEXTS, .kind = ENTRY_REJECT}, texts);
 }
 
 /* Takes the next entry off `rest`. False at the end, or if it is malformed. */
@@ -92,17 +92,17 @@ static bool take_entry(Slice *rest, Entry *entry, Slice texts[MOST_TEXTS])
     return true;
 }
 
-Slice parcel_start(Slice parcel, size_t bytes)
+Slice record_batch_prefix(Slice record_batch, size_t bytes)
 {
     size_t length = 0;
-    while (length < parcel.length) {
+    while (length < record_batch.length) {
         uint32_t size = 0;
-        memcpy(&size, parcel.data + length, sizeof size);
+        memcpy(&size, record_batch.data + length, sizeof size);
         if (length && length + size > bytes)
             break;
         length += size;
     }
-    return (Slice){parcel.data, length};
+    return (Slice){record_batch.data, length};
 }
 
 static bool is_terminated(Slice text)
@@ -110,12 +110,12 @@ static bool is_terminated(Slice text)
     return text.length && !text.data[text.length - 1];
 }
 
-bool parcel_is_sound(Slice parcel)
+bool record_batch_is_valid(Slice record_batch)
 {
     Entry entry;
     Slice texts[MOST_TEXTS];
-    while (parcel.length) {
-        if (!take_entry(&parcel, &entry, texts))
+    while (record_batch.length) {
+        if (!take_entry(&record_batch, &entry, texts))
             return false;
         bool is_reject = entry.kind == ENTRY_REJECT && is_terminated(texts[0]) &&
                          is_terminated(texts[1]) && is_terminated(texts[2]);
@@ -143,11 +143,11 @@ static void emit_record(const Entry *entry, const Slice *texts, WindowOutput *ou
     window_emit(output, &record);
 }
 
-void parcel_emit(Slice parcel, WindowOutput *output)
+void record_batch_emit(Slice record_batch, WindowOutput *output)
 {
     Entry entry;
     Slice texts[MOST_TEXTS];
-    while (take_entry(&parcel, &entry, texts)) {
+    while (take_entry(&record_batch, &entry, texts)) {
         if (entry.kind == ENTRY_RECORD)
             emit_record(&entry, texts, output);
         else
@@ -157,50 +157,51 @@ void parcel_emit(Slice parcel, WindowOutput *output)
 
 static void decode_copy(void *copy, WindowOutput *output)
 {
-    parcel_emit((Slice){g_bytes_get_data(copy, NULL), g_bytes_get_size(copy)}, output);
+    record_batch_emit((Slice){g_bytes_get_data(copy, NULL), g_bytes_get_size(copy)}, output);
 }
 
-WindowBatch parcel_batch(Slice parcel)
+WindowBatch record_batch_to_window_batch(Slice record_batch)
 {
     return (WindowBatch){
-        .data = g_bytes_new(parcel.data, parcel.length),
-        .bytes = parcel.length,
+        .data = g_bytes_new(record_batch.data, record_batch.length),
+        .bytes = record_batch.length,
         .decode = decode_copy,
         .release = (GDestroyNotify)g_bytes_unref,
     };
 }
 
-Parcels parcels_for(size_t shards)
+ShardBatches shard_batches_new(size_t shards)
 {
-    return (Parcels){.shards = g_new0(Buffer, shards), .count = shards};
+    return (ShardBatches){.shards = g_new0(Buffer, shards), .count = shards};
 }
 
-void parcels_empty(Parcels *parcels)
+void shard_batches_empty(ShardBatches *shard_batches)
 {
-    for (size_t i = 0; i < parcels->count; i++)
-        parcels->shards[i].length = 0;
-    parcels->bytes = 0;
+    for (size_t i = 0; i < shard_batches->count; i++)
+        shard_batches->shards[i].length = 0;
+    shard_batches->bytes = 0;
 }
 
-void parcels_clear(Parcels *parcels)
+void shard_batches_clear(ShardBatches *shard_batches)
 {
-    for (size_t i = 0; i < parcels->count; i++)
-        buffer_clear(&parcels->shards[i]);
-    g_free(parcels->shards);
+    for (size_t i = 0; i < shard_batches->count; i++)
+        buffer_clear(&shard_batches->shards[i]);
+    g_free(shard_batches->shards);
 }
 
-void parcels_add_record(Parcels *parcels, const Record *record)
+void shard_batches_add_record(ShardBatches *shard_batches, const Record *record)
 {
     /* The high word orders and filters identities within a shard, so it must stay evenly spread. */
-    Buffer *parcel = &parcels->shards[record->version.identity.low % parcels->count];
-    size_t before = parcel->length;
-    parcel_add_record(parcel, record);
-    parcels->bytes += parcel->length - before;
+    Buffer *record_batch =
+        &shard_batches->shards[record->version.identity.low % shard_batches->count];
+    size_t before = record_batch->length;
+    record_batch_add_record(record_batch, record);
+    shard_batches->bytes += record_batch->length - before;
 }
 
-void parcels_add_reject(Parcels *parcels, const Reject *reject)
+void shard_batches_add_reject(ShardBatches *shard_batches, const Reject *reject)
 {
-    size_t before = parcels->shards->length;
-    parcel_add_reject(parcels->shards, reject);
-    parcels->bytes += parcels->shards->length - before;
+    size_t before = shard_batches->shards->length;
+    record_batch_add_reject(shard_batches->shards, reject);
+    shard_batches->bytes += shard_batches->shards->length - before;
 }

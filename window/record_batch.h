@@ -5,33 +5,33 @@
 #include "window/window.h"
 
 /* Both append one entry. */
-void parcel_add_record(Buffer *parcel, const Record *record);
-void parcel_add_reject(Buffer *parcel, const Reject *reject);
+void record_batch_add_record(Buffer *record_batch, const Record *record);
+void record_batch_add_reject(Buffer *record_batch, const Reject *reject);
 
-/* The first entries of a sound parcel: at least one, and as many more as fit in `bytes`. */
-Slice parcel_start(Slice parcel, size_t bytes);
+/* The first entries of a sound record batch: at least one, and as many more as fit in `bytes`. */
+Slice record_batch_prefix(Slice record_batch, size_t bytes);
 
-/* Whether bytes from elsewhere are a parcel of this version. */
-bool parcel_is_sound(Slice parcel);
+/* Whether bytes from elsewhere are a record batch of this version. */
+bool record_batch_is_valid(Slice record_batch);
 
-/* Hands the entries of a sound parcel to a window. */
-void parcel_emit(Slice parcel, WindowOutput *output);
+/* Hands the entries of a sound record batch to a window. */
+void record_batch_emit(Slice record_batch, WindowOutput *output);
 
-/* A batch of a copy of a sound parcel. */
-WindowBatch parcel_batch(Slice parcel);
+/* A batch of a copy of a sound record batch. */
+WindowBatch record_batch_to_window_batch(Slice record_batch);
 
-/* A parcel for each shard of a cluster. */
+/* A record batch for each shard of a cluster. */
 typedef struct {
     Buffer *shards;
     size_t count;
     size_t bytes; /* of all */
-} Parcels;
+} ShardBatches;
 
-Parcels parcels_for(size_t shards);
-void parcels_empty(Parcels *parcels);
-void parcels_clear(Parcels *parcels);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parcels, parcels_clear)
+ShardBatches shard_batches_new(size_t shards);
+void shard_batches_empty(ShardBatches *shard_batches);
+void shard_batches_clear(ShardBatches *shard_batches);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShardBatches, shard_batches_clear)
 
 /* Every version of a story goes to the same shard. Rejects go to the first. */
-void parcels_add_record(Parcels *parcels, const Record *record);
-void parcels_add_reject(Parcels *parcels, const Reject *reject);
+void shard_batches_add_record(ShardBatches *shard_batches, const Record *record);
+void shard_batches_add_reject(ShardBatches *shard_batches, const Reject *reject);

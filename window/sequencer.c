@@ -68,7 +68,7 @@ static void finish_oldest(Window *window)
 void *sequencer_run(void *data)
 {
     Window *window = data;
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     while (!window->stopping) {
         int64_t deadline = pipeline_close_round_if_due(window);
         const Round *oldest = g_queue_peek_head(&window->closed);

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/sort.h"
-#include "index/store/disk.h"
 #include "base/threads.h"
+#include "index/store/disk.h"
 #include "window/record_batch.h"
 
 #include <stdatomic.h>
@@ -19,7 +19,7 @@ typedef struct {
     const char *kept; /* NULL if its block is in the file */
 } Piece;
 
-struct Spill {
+struct SortFile {
     atomic_size_t references;
     char *directory;
     pthread_mutex_t lock;
@@ -30,43 +30,43 @@ struct Spill {
     GPtrArray *kept; /* blocks that the disk refused */
 };
 
-Spill *spill_new(const char *directory)
+SortFile *sort_file_new(const char *directory)
 {
-    Spill *spill = g_new(Spill, 1);
-    *spill = (Spill){
+    SortFile *sort_file = g_new(SortFile, 1);
+    *sort_file = (SortFile){
         .references = 1,
         .directory = g_strdup(directory),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .kept = g_ptr_array_new_with_free_func(g_free),
     };
-    return spill;
+    return sort_file;
 }
 
-Spill *spill_ref(Spill *spill)
+SortFile *sort_file_ref(SortFile *sort_file)
 {
-    atomic_fetch_add(&spill->references, 1);
-    return spill;
+    atomic_fetch_add(&sort_file->references, 1);
+    return sort_file;
 }
 
-void spill_unref(Spill *spill)
+void sort_file_unref(SortFile *sort_file)
 {
-    if (atomic_fetch_sub(&spill->references, 1) > 1)
+    if (atomic_fetch_sub(&sort_file->references, 1) > 1)
         return;
-    g_clear_pointer(&spill->file, disk_scratch_free);
-    buffer_clear(&spill->pieces);
-    g_ptr_array_unref(spill->kept);
-    g_free(spill->directory);
-    g_free(spill);
+    g_clear_pointer(&sort_file->file, disk_scratch_free);
+    buffer_clear(&sort_file->pieces);
+    g_ptr_array_unref(sort_file->kept);
+    g_free(sort_file->directory);
+    g_free(sort_file);
 }
 
-void spill_block_add(SpillBlock *block, const Record *record, int64_t month)
+void sort_block_add(SortBlock *block, const Record *record, int64_t month)
 {
     SortEntry entry = {(uint64_t)month - (uint64_t)INT64_MIN, (uint32_t)block->records.length};
     BUFFER_PUSH(&block->entries, SortEntry, entry);
-    parcel_add_record(&block->records, record);
+    record_batch_add_record(&block->records, record);
 }
 
-void spill_block_clear(SpillBlock *block)
+void sort_block_clear(SortBlock *block)
 {
     buffer_clear(&block->records);
     buffer_clear(&block->entries);
@@ -74,7 +74,7 @@ void spill_block_clear(SpillBlock *block)
 }
 
 /* Copies the records to `spare` month by month, and appends a piece for each month. */
-static void group_by_month(SpillBlock *block, uint64_t order, Buffer *pieces)
+static void group_by_month(SortBlock *block, uint64_t order, Buffer *pieces)
 {
     sort_entries(&block->entries, &block->spare);
     block->spare.length = 0;
@@ -82,7 +82,7 @@ static void group_by_month(SpillBlock *block, uint64_t order, Buffer *pieces)
     for (size_t i = 0; i < BUFFER_COUNT(&block->entries, SortEntry); i++) {
         SortEntry entry = BUFFER_ITEMS(&block->entries, SortEntry)[i];
         Slice rest = {block->records.data + entry.item, block->records.length - entry.item};
-        Slice packed = parcel_start(rest, 0);
+        Slice packed = record_batch_prefix(rest, 0);
         if (!piece || piece->month != entry.key) {
             piece = buffer_extend(pieces, sizeof *piece);
             *piece = (Piece){.month = entry.key, .order = order, .offset = block->spare.length};
@@ -94,17 +94,17 @@ static void group_by_month(SpillBlock *block, uint64_t order, Buffer *pieces)
 }
 
 /* Returns the file, or NULL if there can be none. */
-static DiskScratch *reserve(Spill *spill, size_t length, uint64_t *offset)
+static DiskScratch *reserve(SortFile *sort_file, size_t length, uint64_t *offset)
 {
-    GUARD(&spill->lock);
-    if (!spill->file)
-        spill->file = disk_scratch_new(spill->directory, NULL);
-    *offset = spill->length;
-    spill->length += length;
-    return spill->file;
+    LOCK_GUARD(&sort_file->lock);
+    if (!sort_file->file)
+        sort_file->file = disk_scratch_new(sort_file->directory, NULL);
+    *offset = sort_file->length;
+    sort_file->length += length;
+    return sort_file->file;
 }
 
-void spill_add(Spill *spill, SpillBlock *block, uint64_t order)
+void sort_file_add(SortFile *sort_file, SortBlock *block, uint64_t order)
 {
     if (block->entries.length == 0)
         return;
@@ -112,7 +112,7 @@ void spill_add(Spill *spill, SpillBlock *block, uint64_t order)
     group_by_month(block, order, &pieces);
     Slice bytes = {block->spare.data, block->spare.length};
     uint64_t offset;
-    DiskScratch *file = reserve(spill, bytes.length, &offset);
+    DiskScratch *file = reserve(sort_file, bytes.length, &offset);
     bool written = file && disk_scratch_write(file, offset, bytes, NULL);
     char *kept = written ? NULL : g_memdup2(bytes.data, bytes.length);
     for (size_t i = 0; i < BUFFER_COUNT(&pieces, Piece); i++) {
@@ -121,26 +121,26 @@ void spill_add(Spill *spill, SpillBlock *block, uint64_t order)
         piece->kept = kept ? kept + piece->offset : NULL;
         piece->offset += offset;
     }
-    GUARD(&spill->lock);
-    buffer_append(&spill->pieces, pieces.data, pieces.length);
+    LOCK_GUARD(&sort_file->lock);
+    buffer_append(&sort_file->pieces, pieces.data, pieces.length);
     if (kept)
-        g_ptr_array_add(spill->kept, kept);
+        g_ptr_array_add(sort_file->kept, kept);
 }
 
-bool spill_has_reached(Spill *spill, uint64_t bytes)
+bool sort_file_has_reached(SortFile *sort_file, uint64_t bytes)
 {
-    GUARD(&spill->lock);
+    LOCK_GUARD(&sort_file->lock);
     /* The pieces of an archive that spans thousands of months would otherwise fill memory. */
     enum {
         FILE_BYTES_PER_PIECE_BYTE = 64
     };
-    return MAX(spill->length, spill->pieces.length * FILE_BYTES_PER_PIECE_BYTE) >= bytes;
+    return MAX(sort_file->length, sort_file->pieces.length * FILE_BYTES_PER_PIECE_BYTE) >= bytes;
 }
 
-bool spill_was_refused(Spill *spill)
+bool sort_file_was_refused(SortFile *sort_file)
 {
-    GUARD(&spill->lock);
-    return spill->kept->len > 0;
+    LOCK_GUARD(&sort_file->lock);
+    return sort_file->kept->len > 0;
 }
 
 static int compare_pieces(const void *a, const void *b)
@@ -152,36 +152,36 @@ static int compare_pieces(const void *a, const void *b)
     return (first->order > second->order) - (first->order < second->order);
 }
 
-SpillRun spill_run_at(Spill *spill, size_t begin, size_t bytes)
+SortRun sort_file_run_at(SortFile *sort_file, size_t begin, size_t bytes)
 {
-    Piece *pieces = BUFFER_ITEMS(&spill->pieces, Piece);
-    size_t count = BUFFER_COUNT(&spill->pieces, Piece);
-    if (!spill->sorted && count)
+    Piece *pieces = BUFFER_ITEMS(&sort_file->pieces, Piece);
+    size_t count = BUFFER_COUNT(&sort_file->pieces, Piece);
+    if (!sort_file->sorted && count)
         qsort(pieces, count, sizeof *pieces, compare_pieces);
-    spill->sorted = true;
-    SpillRun run = {begin, begin, 0};
+    sort_file->sorted = true;
+    SortRun run = {begin, begin, 0};
     while (run.end < count && pieces[run.end].month == pieces[begin].month && run.bytes < bytes)
         run.bytes += pieces[run.end++].length;
     return run;
 }
 
-bool spill_emit(Spill *spill, SpillRun run, WindowOutput *output, GError **error)
+bool sort_file_emit(SortFile *sort_file, SortRun run, WindowOutput *output, GError **error)
 {
     g_auto(Buffer) buffer = {0};
     for (size_t i = run.begin; i < run.end; i++) {
-        const Piece *piece = &BUFFER_ITEMS(&spill->pieces, Piece)[i];
+        const Piece *piece = &BUFFER_ITEMS(&sort_file->pieces, Piece)[i];
         char *bytes = buffer_reserve(&buffer, piece->length);
         if (piece->kept)
             memcpy(bytes, piece->kept, piece->length);
-        else if (!disk_scratch_read(spill->file, piece->offset, bytes, piece->length, error))
+        else if (!disk_scratch_read(sort_file->file, piece->offset, bytes, piece->length, error))
             return false;
         if (XXH3_64bits(bytes, piece->length) != piece->checksum) {
             g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
                         "a temporary file in %s does not hold what was written to it",
-                        spill->directory);
+                        sort_file->directory);
             return false;
         }
-        parcel_emit((Slice){bytes, piece->length}, output);
+        record_batch_emit((Slice){bytes, piece->length}, output);
     }
     return true;
 }

@@ -1,42 +1,42 @@
-/* The temporary file behind a spool: records, grouped by month within each batch. Counted. Workers
- * add to it at the same time, and later read it at the same time. */
+/* The temporary file behind a month sorter: records, grouped by month within each batch. Counted.
+ * Workers add to it at the same time, and later read it at the same time. */
 #pragma once
 
 #include "window/window.h"
 
-typedef struct Spill Spill;
+typedef struct SortFile SortFile;
 
 /* The file has no name, and is made in `directory` on first use. */
-Spill *spill_new(const char *directory);
-Spill *spill_ref(Spill *spill);
-void spill_unref(Spill *spill);
+SortFile *sort_file_new(const char *directory);
+SortFile *sort_file_ref(SortFile *sort_file);
+void sort_file_unref(SortFile *sort_file);
 
-/* One batch's records. Zero it to begin; spill_add empties it for use again. */
+/* One batch's records. Zero it to begin; sort_file_add empties it for use again. */
 typedef struct {
     Buffer records;
     Buffer entries; /* of SortEntry: each record's month and offset */
     Buffer spare;
-} SpillBlock;
+} SortBlock;
 
-void spill_block_add(SpillBlock *block, const Record *record, int64_t month);
-void spill_block_clear(SpillBlock *block);
+void sort_block_add(SortBlock *block, const Record *record, int64_t month);
+void sort_block_clear(SortBlock *block);
 
 /* `order` is the batch's place in its source. What the disk refuses stays in memory. */
-void spill_add(Spill *spill, SpillBlock *block, uint64_t order);
+void sort_file_add(SortFile *sort_file, SortBlock *block, uint64_t order);
 
 /* Whether it has reached `bytes`; and whether the disk has refused a block. */
-bool spill_has_reached(Spill *spill, uint64_t bytes);
-bool spill_was_refused(Spill *spill);
+bool sort_file_has_reached(SortFile *sort_file, uint64_t bytes);
+bool sort_file_was_refused(SortFile *sort_file);
 
 /* A range of its pieces, which are in order of month and then of arrival. */
 typedef struct {
     size_t begin;
     size_t end;
     size_t bytes;
-} SpillRun;
+} SortRun;
 
 /* Once all blocks are added: the run of one month, or of about `bytes` of it, that starts at piece
  * `begin`. It is empty at the end. The first call sorts the pieces. */
-SpillRun spill_run_at(Spill *spill, size_t begin, size_t bytes);
+SortRun sort_file_run_at(SortFile *sort_file, size_t begin, size_t bytes);
 
-bool spill_emit(Spill *spill, SpillRun run, WindowOutput *output, GError **error);
+bool sort_file_emit(SortFile *sort_file, SortRun run, WindowOutput *output, GError **error);

@@ -30,7 +30,7 @@ void window_tally_unref(WindowTally *tally)
 
 WindowCounts window_tally_read(WindowTally *tally)
 {
-    GUARD(&tally->lock);
+    LOCK_GUARD(&tally->lock);
     return tally->counts;
 }
 
@@ -59,6 +59,6 @@ void counts_add_job(WindowCounts *counts, const Job *job)
 
 void tally_add_job(WindowTally *tally, const Job *job)
 {
-    GUARD(&tally->lock);
+    LOCK_GUARD(&tally->lock);
     counts_add_job(&tally->counts, job);
 }

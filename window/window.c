@@ -51,7 +51,7 @@ void pipeline_wake_all(Window *window)
 static void on_merger_progress(void *data)
 {
     Window *window = data;
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     pipeline_wake_all(window);
 }
 
@@ -172,9 +172,9 @@ static bool is_absent(const GError *problem, GError **error)
     return !problem;
 }
 
-bool window_sound(Window *window, GError **error)
+bool window_is_healthy(Window *window, GError **error)
 {
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     return is_absent(window->failure, error);
 }
 
@@ -202,7 +202,7 @@ WindowAnswer window_submit(Window *window, const WindowBatch *batch, int64_t tim
                            WindowTicket *ticket, GError **error)
 {
     int64_t deadline = deadline_after(timeout);
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     for (uint64_t attempts = window->flush_attempts; !window->failure && !has_room(window);) {
         if (deadline == NO_DEADLINE && is_still_full(window, attempts, error))
             return WINDOW_FAILED;
@@ -225,7 +225,7 @@ WindowAnswer window_submit(Window *window, const WindowBatch *batch, int64_t tim
 
 WindowTicket window_submitted(Window *window)
 {
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     return window->statistics.submitted;
 }
 
@@ -243,7 +243,7 @@ static bool wait_for(Window *window, WindowTicket ticket, bool durable, int64_t 
                      GError **error)
 {
     int64_t deadline = deadline_after(timeout);
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     const WindowStatistics *reached = &window->statistics;
     uint64_t attempts = window->flush_attempts;
     while (is_absent(window->failure, error)) {
@@ -277,7 +277,7 @@ bool window_wait_durable(Window *window, WindowTicket ticket, int64_t timeout, G
 
 WindowStatistics window_statistics(Window *window)
 {
-    GUARD(&window->lock);
+    LOCK_GUARD(&window->lock);
     WindowStatistics statistics = window->statistics;
     statistics.disk_full = window->disk_full != NULL;
     statistics.throttled = pipeline_is_throttled(window);

@@ -55,7 +55,7 @@ void window_abandon(Window *window);
 Store *window_store(Window *window);
 
 /* False, with the fatal error, if there has been one. */
-bool window_sound(Window *window, GError **error);
+bool window_is_healthy(Window *window, GError **error);
 
 /* Counts what became of the records of any number of batches, as each becomes visible. */
 typedef struct WindowTally WindowTally;

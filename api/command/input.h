@@ -1,8 +1,8 @@
 /* Reads the one input of a command that needs it whole. */
 #pragma once
 
-#include "consumer/replay.h"
 #include "base/buffer.h"
+#include "consumer/replay.h"
 
 #include <stdatomic.h>
 

@@ -1,8 +1,8 @@
 /* `alerts`, which were raised, and `spikes`, which would have been. */
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/monitor.h"
-#include "api/command/values.h"
 
 static const RowColumn columns[] = {
     {"id", CELL_INTEGER, "It rises with each alert"},
@@ -66,7 +66,7 @@ static bool spikes(Call *call, GError **error)
     for (size_t query = 0; query < question.queries->len; query++) {
         Selection selection = question_selection(&question, query);
         g_autoptr(GPtrArray) found =
-            spikes_find(question.evaluator, question.snapshot, &selection, sensitivity, error);
+            spikes_find(question.query_context, question.snapshot, &selection, sensitivity, error);
         if (!found)
             return false;
         for (guint i = 0; i < found->len; i++)

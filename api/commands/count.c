@@ -10,7 +10,7 @@ static bool count(Call *call, GError **error)
     bool tone = arguments_flag(call->arguments, "tone");
     Selection selection = question_selection(&question, 0);
     Tally tally;
-    if (!tally_snapshot(question.evaluator, question.snapshot, &selection, tone, &tally, error))
+    if (!tally_snapshot(question.query_context, question.snapshot, &selection, tone, &tally, error))
         return false;
     tally_add_columns(call->rows, tone);
     tally_write_cells(call->rows, tally.hits, tally.total, tone ? &tally.tone : NULL);

@@ -1,11 +1,11 @@
 /* Server-sent events. Each stream pulls from the watch engine what has changed since it last
  * looked, so nothing piles up for one that is slow. */
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/status/health.h"
 #include "api/limits.h"
-#include "api/command/values.h"
-#include "api/waiting.h"
+#include "api/status/health.h"
+#include "base/threads.h"
 
 #define SHORTEST_PAUSE (G_TIME_SPAN_SECOND / 10)
 #define LONGEST_PAUSE (G_TIME_SPAN_SECOND / 4)
@@ -125,7 +125,7 @@ static void wait_for_news(Stream *stream)
     g_usleep(SHORTEST_PAUSE);
     gint64 deadline = g_get_monotonic_time() + LONGEST_PAUSE;
     pthread_mutex_lock(&stream->lock);
-    while (!stream->has_news && wait_until(&stream->woken, &stream->lock, deadline))
+    while (!stream->has_news && condition_wait_until(&stream->woken, &stream->lock, deadline))
         continue;
     stream->has_news = false;
     pthread_mutex_unlock(&stream->lock);

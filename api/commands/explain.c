@@ -1,9 +1,9 @@
 #include "index/query/explain.h"
 
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/monitor.h"
-#include "api/command/values.h"
 #include "base/error.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
@@ -75,7 +75,7 @@ static bool explain(Call *call, GError **error)
                   monitor_directory(call->monitor));
 
     size_t listed = (size_t)arguments_integer(call->arguments, "limit");
-    g_autoptr(GArray) parts = query_explain(question.evaluator, question.snapshot,
+    g_autoptr(GArray) parts = query_explain(question.query_context, question.snapshot,
                                             question.queries->pdata[0], listed, error);
     if (!parts)
         return false;

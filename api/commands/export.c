@@ -53,7 +53,7 @@ static bool export_stories(const Call *call, const Question *question, GError **
     g_autoptr(StoryReader) reader = story_reader_new();
     Export export = {.rows = call->rows, .writer = writer, .reader = reader};
     Selection selection = question_selection(question, 0);
-    bool walked = search_run(question->evaluator, question->snapshot, &selection, &options,
+    bool walked = search_run(question->query_context, question->snapshot, &selection, &options,
                              writer ? write_fields : write_record, &export, error);
     buffer_clear(&export.text);
     if (writer)
@@ -99,7 +99,7 @@ static bool export_ngrams(const Call *call, const Question *question, GError **e
     unsigned words = (unsigned)arguments_integer(call->arguments, "ngrams");
     rows_set_media_type(call->rows, MEDIA_TSV);
     bool walked = rows_write(call->rows, slice_of(""), error) &&
-                  ngrams_count(question->evaluator, question->snapshot, &selection, words,
+                  ngrams_count(question->query_context, question->snapshot, &selection, words,
                                write_ngram, &export, error);
     buffer_clear(&export.text);
     return visit_succeeded(walked, export.error, error);

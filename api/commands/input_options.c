@@ -1,6 +1,6 @@
 #include "api/commands/input_options.h"
 
-const Parameter feed_parameters[] = {
+const Parameter input_parameters[] = {
     {PARAMETER("input", TEXT, "KIND",
                "What the records are: stories, or GDELT's television ngrams")},
     {PARAMETER("field", TEXT, "ROLE=PATH",
@@ -29,9 +29,9 @@ const Parameter broker_parameters[] = {
     {0},
 };
 
-FeedOptions feed_options_from(const Arguments *arguments)
+InputOptions input_options_from(const Arguments *arguments)
 {
-    return (FeedOptions){
+    return (InputOptions){
         .input = arguments_text(arguments, "input"),
         .fields = arguments_list(arguments, "field"),
         .tags = arguments_list(arguments, "tag"),

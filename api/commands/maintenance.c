@@ -1,8 +1,8 @@
 /* `check`, `compact`, `prune` and `snapshot`. */
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/monitor.h"
-#include "api/command/values.h"
 #include "base/error.h"
 #include "index/store/check.h"
 

@@ -102,8 +102,8 @@ bool question_read(Call *call, Question *question, GError **error)
     Corpus corpus = monitor_corpus(call->monitor);
     question->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     question->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
-    question->evaluator = evaluator_new();
-    evaluator_set_deadline(question->evaluator, deadline_of(call), call->cancelled);
+    question->query_context = query_context_new();
+    query_context_set_deadline(question->query_context, deadline_of(call), call->cancelled);
     if (!parse_each(call, "q", corpus, question->queries, error))
         return false;
     if (question->queries->len == 0)
@@ -135,7 +135,7 @@ void question_clear(Question *question)
     g_clear_pointer(&question->where, query_unref);
     g_clear_pointer(&question->zone, g_time_zone_unref);
     g_clear_pointer(&question->snapshot, snapshot_unref);
-    g_clear_pointer(&question->evaluator, evaluator_free);
+    g_clear_pointer(&question->query_context, query_context_free);
 }
 
 Selection question_selection(const Question *question, size_t query)

@@ -1,5 +1,5 @@
 /* What every command that queries the index begins with: its queries, range and zone, a snapshot,
- * and an evaluator that keeps to the call's deadline. */
+ * and a query context that keeps to the call's deadline. */
 #pragma once
 
 #include "api/command/command.h"
@@ -31,7 +31,7 @@ typedef struct {
     GTimeZone *zone; /* NULL for UTC */
     int64_t now;
     Snapshot *snapshot;
-    Evaluator *evaluator;
+    QueryContext *query_context;
 } Question;
 
 /* Reads the arguments, and leaves `snapshot` NULL. */

@@ -1,8 +1,8 @@
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/commands/tally_cells.h"
 #include "api/limits.h"
-#include "api/command/values.h"
 #include "base/error.h"
 #include "index/query/series.h"
 #include "sink/render/paint.h"
@@ -75,15 +75,16 @@ static bool count_query(Chart *chart, size_t query, size_t limit, GError **error
     Selection selection = question_selection(question, query);
     Line line = {.query = query_text(selection.query)};
     if (!chart->split) {
-        line.series = series_count(question->evaluator, question->snapshot, &selection,
+        line.series = series_count(question->query_context, question->snapshot, &selection,
                                    &chart->options, error);
         if (line.series)
             g_array_append_val(chart->lines, line);
         return line.series != NULL;
     }
     size_t values = 0;
-    g_autoptr(GPtrArray) split = series_split(question->evaluator, question->snapshot, &selection,
-                                              &chart->options, chart->split, limit, &values, error);
+    g_autoptr(GPtrArray) split =
+        series_split(question->query_context, question->snapshot, &selection, &chart->options,
+                     chart->split, limit, &values, error);
     if (!split)
         return false;
     if (split->len < values)

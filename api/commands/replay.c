@@ -1,13 +1,13 @@
 /* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
+#include "api/command/input.h"
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/input_options.h"
 #include "api/commands/progress.h"
 #include "api/commands/question.h"
-#include "api/command/input.h"
 #include "api/monitor.h"
-#include "api/command/values.h"
-#include "consumer/kafka/producer.h"
 #include "base/error.h"
+#include "consumer/kafka/producer.h"
 #include "sink/render/paint.h"
 
 static const RowColumn summary_columns[] = {
@@ -47,26 +47,26 @@ static bool report(Call *call, bool done, const WindowCounts *summary, GError **
     return rows_end_row(call->rows, error);
 }
 
-static Feed *open_feed(const Call *call, GError **error)
+static InputFormat *open_input_format(const Call *call, GError **error)
 {
-    FeedOptions options = feed_options_from(call->arguments);
-    return feed_new(&options, error);
+    InputOptions options = input_options_from(call->arguments);
+    return input_format_new(&options, error);
 }
 
-static bool claim_for(const Call *call, const Feed *feed, GError **error)
+static bool claim_for(const Call *call, const InputFormat *input_format, GError **error)
 {
-    return monitor_claim(call->monitor, feed_is_ngrams(feed) ? CORPUS_NGRAMS : CORPUS_STORIES,
-                         error);
+    return monitor_set_corpus(call->monitor, input_format_corpus(input_format), error);
 }
 
-static bool replay_into_monitor(Call *call, Feed *feed, GError **error)
+static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **error)
 {
-    if (!claim_for(call, feed, error) ||
+    if (!claim_for(call, input_format, error) ||
         !monitor_add_watches(call->monitor, call->arguments, error))
         return false;
     ReplayObserver observer = progress_observer(call);
     WindowCounts summary;
-    bool done = monitor_replay(call->monitor, feed, call->inputs, &observer, &summary, error);
+    bool done =
+        monitor_replay(call->monitor, input_format, call->inputs, &observer, &summary, error);
     if (done || summary.read)
         monitor_publish(call->monitor, call->rows);
     return report(call, done, &summary, error);
@@ -77,7 +77,7 @@ static bool send_to_kafka(void *producer, Slice key, Slice value, GError **error
     return kafka_producer_send(producer, key, value, error);
 }
 
-static bool replay_to_kafka(Call *call, Feed *feed, GError **error)
+static bool replay_to_kafka(Call *call, InputFormat *input_format, GError **error)
 {
     const char *speed = arguments_text(call->arguments, "speed");
     ReplayTarget target = {.send = send_to_kafka};
@@ -91,7 +91,7 @@ static bool replay_to_kafka(Call *call, Feed *feed, GError **error)
     target.context = producer;
     ReplayObserver observer = progress_observer(call);
     WindowCounts summary;
-    bool sent = replay_to_target(&target, feed, call->inputs, &observer, &summary, error);
+    bool sent = replay_to_target(&target, input_format, call->inputs, &observer, &summary, error);
     bool flushed = kafka_producer_flush(producer, sent ? error : NULL);
     return report(call, sent && flushed, &summary, error);
 }
@@ -119,14 +119,15 @@ static void show_preview(void *context, json_t *record)
     rows_write(call->rows, slice_of("\n"), NULL);
 }
 
-static bool preview(Call *call, Feed *feed, GError **error)
+static bool preview(Call *call, InputFormat *input_format, GError **error)
 {
     ReplayObserver observer = progress_observer(call);
     observer.progress = NULL;
     if (rows_style(call->rows).format != FORMAT_TABLE)
         rows_add_columns(call->rows, preview_columns);
     size_t limit = (size_t)arguments_integer(call->arguments, "limit");
-    bool done = replay_preview(feed, call->inputs, &observer, limit, show_preview, call, error);
+    bool done =
+        replay_preview(input_format, call->inputs, &observer, limit, show_preview, call, error);
     return rows_flush(call->rows, done ? error : NULL) && done;
 }
 
@@ -137,20 +138,20 @@ static bool needs_no_monitor(const Arguments *arguments)
 
 static bool replay(Call *call, GError **error)
 {
-    g_autoptr(Feed) feed = open_feed(call, error);
-    if (!feed)
+    g_autoptr(InputFormat) input_format = open_input_format(call, error);
+    if (!input_format)
         return false;
     if (arguments_flag(call->arguments, "dry-run"))
-        return preview(call, feed, error);
+        return preview(call, input_format, error);
     if (arguments_flag(call->arguments, "to-kafka"))
         return arguments_given(call->arguments, "topic")
-                   ? replay_to_kafka(call, feed, error)
+                   ? replay_to_kafka(call, input_format, error)
                    : FAIL(error, ERROR_USAGE, "--to-kafka needs --brokers and --topic");
     if (arguments_given(call->arguments, "speed"))
         return FAIL(error, ERROR_USAGE, "--speed paces only --to-kafka");
     if (arguments_given(call->arguments, "limit"))
         return FAIL(error, ERROR_USAGE, "--limit is only for --dry-run");
-    return replay_into_monitor(call, feed, error);
+    return replay_into_monitor(call, input_format, error);
 }
 
 #define ACTION (PARAMETER_LOCAL | PARAMETER_EXPLICIT)
@@ -180,7 +181,7 @@ const Command replay_command = {
         "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
         "interruption resumes, and no story counts twice. A running monitor uses its own "
         "--threads, --memory, --lexicon and --redis.",
-    .groups = PARAMETER_GROUPS(replay_parameters, feed_parameters, monitor_watch_parameters,
+    .groups = PARAMETER_GROUPS(replay_parameters, input_parameters, monitor_watch_parameters,
                                monitor_parameters, broker_parameters),
     .columns = summary_columns,
     .examples =
@@ -197,17 +198,17 @@ const Command replay_command = {
 
 static bool ingest(Call *call, GError **error)
 {
-    g_autoptr(Feed) feed = open_feed(call, error);
+    g_autoptr(InputFormat) input_format = open_input_format(call, error);
     g_auto(Buffer) body = {0};
     g_autofree char *name = NULL;
-    if (!feed || !claim_for(call, feed, error) ||
+    if (!input_format || !claim_for(call, input_format, error) ||
         !input_read(call->inputs, call->cancelled, &body, &name, error))
         return false;
     if (body.length == 0)
         return FAIL(error, ERROR_USAGE,
                     "there is nothing to ingest: send a JSON object, an array or JSON Lines");
     WindowCounts summary = {0};
-    bool done = monitor_ingest(call->monitor, feed, text_of(&body), name, &summary, error);
+    bool done = monitor_ingest(call->monitor, input_format, text_of(&body), name, &summary, error);
     /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
     if (!monitor_is_running(call->monitor))
         monitor_publish(call->monitor, call->rows);
@@ -226,7 +227,7 @@ const Command ingest_command = {
     .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
                    "comes once the "
                    "stories are on disk. Unlike those of a replay, they can raise alerts.",
-    .groups = PARAMETER_GROUPS(ingest_parameters, feed_parameters, monitor_parameters),
+    .groups = PARAMETER_GROUPS(ingest_parameters, input_parameters, monitor_parameters),
     .columns = summary_columns,
     .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420",
                           "Send what a crawler has just found"}),

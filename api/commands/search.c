@@ -96,7 +96,7 @@ static bool search(Call *call, GError **error)
                  .reader = reader,
                  .wanted = limit};
     Selection selection = question_selection(&question, 0);
-    bool searched = search_run(question.evaluator, question.snapshot, &selection, &options,
+    bool searched = search_run(question.query_context, question.snapshot, &selection, &options,
                                show_hit, &page, error);
     return visit_succeeded(searched, page.error, error) &&
            add_notes(call, &page, options.offset, error);

@@ -1,8 +1,8 @@
 /* `stats`, about a data directory, and `health`, about the monitor that runs on it. */
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "api/status/health.h"
-#include "api/command/values.h"
 #include "base/error.h"
 #include "index/query/series.h"
 #include "index/store/volume.h"
@@ -39,7 +39,7 @@ static bool write_periods(const Call *call, const Question *question, GError **e
         return blame_option("by", error);
     Selection selection = question_selection(question, 0);
     g_autoptr(Series) series =
-        series_count(question->evaluator, question->snapshot, &selection, &options, error);
+        series_count(question->query_context, question->snapshot, &selection, &options, error);
     if (!series)
         return false;
     rows_add_columns(

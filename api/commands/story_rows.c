@@ -1,8 +1,8 @@
 #include "api/commands/story_rows.h"
 
 #include "api/command/values.h"
-#include "consumer/json/document.h"
 #include "base/error.h"
+#include "consumer/json/document.h"
 #include "index/record.h"
 #include "sink/render/paint.h"
 
@@ -57,7 +57,7 @@ struct StoryRows {
     Buffer text;
     Buffer record;
     Document document;
-    const Node *root; /* of this story's record, once a field has needed it */
+    const JsonNode *root; /* of this story's record, once a field has needed it */
 };
 
 static bool add_field(StoryRows *writer, const char *name, GError **error)
@@ -148,7 +148,7 @@ static Slice list_highlights(StoryRows *writer, const SearchHit *hit)
 }
 
 /* A key may itself hold a full stop. */
-static const Node *find_path(const Node *object, Slice path)
+static const JsonNode *find_path(const JsonNode *object, Slice path)
 {
     if (object->kind != NODE_OBJECT)
         return NULL;
@@ -158,7 +158,7 @@ static const Node *find_path(const Node *object, Slice path)
             return child;
         if (!slice_starts_with(path, child->key) || path.data[length] != '.')
             continue;
-        const Node *found =
+        const JsonNode *found =
             find_path(child, (Slice){path.data + length + 1, path.length - length - 1});
         if (found)
             return found;
@@ -172,7 +172,7 @@ static void write_other(StoryRows *writer, const SearchHit *hit, Field *field)
     if (!writer->root &&
         document_parse(&writer->document, read_record(writer, hit), &writer->root) != DOM_PARSED)
         writer->root = NULL;
-    const Node *node = writer->root ? find_path(writer->root, slice_of(field->name)) : NULL;
+    const JsonNode *node = writer->root ? find_path(writer->root, slice_of(field->name)) : NULL;
     Slice tag = node ? (Slice){0} : story_label(hit->segment, hit->story, slice_of(field->name));
     field->found |= node || tag.length;
     if (tag.length)

@@ -26,7 +26,7 @@ static bool list_terms(Call *call, bool trending, GError **error)
     };
     Selection selection = question_selection(&question, 0);
     g_autoptr(GArray) terms = (trending ? terms_trending : terms_top)(
-        question.evaluator, question.snapshot, &selection, &options, error);
+        question.query_context, question.snapshot, &selection, &options, error);
     if (!terms)
         return false;
     rows_add_columns(call->rows, arguments_command(call->arguments)->columns);

@@ -1,9 +1,9 @@
 /* `watch add`, `rm`, `ls` and `import`. */
+#include "api/command/input.h"
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/command/input.h"
 #include "api/monitor.h"
-#include "api/command/values.h"
 #include "base/error.h"
 #include "index/query/search.h"
 #include "sink/render/paint.h"

@@ -1,10 +1,10 @@
 #include "api/http/client.h"
 
+#include "api/command/input.h"
 #include "api/commands/catalog.h"
 #include "api/http/address.h"
-#include "api/command/input.h"
-#include "api/limits.h"
 #include "api/http/token.h"
+#include "api/limits.h"
 #include "base/error.h"
 #include "sink/render/paint.h"
 

@@ -3,8 +3,8 @@
 #include "api/command/frame.h"
 #include "api/http/reply.h"
 #include "api/limits.h"
-#include "api/waiting.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>
@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define LOOK_INTERVAL (G_TIME_SPAN_SECOND / 10)
-#define NO_DEADLINE G_MAXINT64
 
 enum {
     BLOCK_BYTES = 64 << 10
@@ -55,8 +54,8 @@ static bool take_turn(Exchange *exchange, GError **error)
         !arguments_parameter(exchange->arguments, "timeout"))
         return true;
     while (!atomic_load(&exchange->cancelled) && g_get_monotonic_time() < exchange->call.deadline) {
-        struct timespec until = monotonic_timespec(g_get_monotonic_time() + LOOK_INTERVAL);
-        exchange->has_turn = sem_clockwait(&exchange->site->turns, CLOCK_MONOTONIC, &until) == 0;
+        exchange->has_turn =
+            semaphore_wait_until(&exchange->site->turns, g_get_monotonic_time() + LOOK_INTERVAL);
         if (exchange->has_turn)
             return true;
     }
@@ -162,7 +161,8 @@ static bool collect(Exchange *exchange, size_t least)
     lease_renew(exchange->lease, NO_DEADLINE);
     pthread_mutex_lock(&exchange->lock);
     while (!exchange->finished && exchange->waiting.length < least) {
-        if (wait_until(&exchange->changed, &exchange->lock, g_get_monotonic_time() + LOOK_INTERVAL))
+        if (condition_wait_until(&exchange->changed, &exchange->lock,
+                                 g_get_monotonic_time() + LOOK_INTERVAL))
             continue;
         if (atomic_load(&exchange->site->stopping) ||
             (exchange->command->access == ACCESS_READ && lease_is_deserted(exchange->lease)))
@@ -244,7 +244,7 @@ enum MHD_Result exchange_answer(Site *site, struct MHD_Connection *connection, L
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);
     Exchange *exchange = exchange_new(site, lease, arguments, accept ? accept : "");
     exchange->body = body;
-    if (pthread_create(&exchange->thread, NULL, run_handler, exchange) != 0) {
+    if (!thread_try_start(&exchange->thread, "request", run_handler, exchange, NULL)) {
         exchange_free(exchange);
         return reply_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
                            "the monitor cannot start another thread", NULL);

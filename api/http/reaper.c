@@ -1,7 +1,7 @@
 #include "api/http/reaper.h"
 
-#include "api/waiting.h"
 #include "base/error.h"
+#include "base/threads.h"
 
 #include <poll.h>
 #include <stdatomic.h>
@@ -34,7 +34,7 @@ static void *reap(void *context)
             if (atomic_load(&lease->deadline) < now)
                 shutdown(lease->connection, SHUT_RDWR);
         }
-        wait_until(&reaper->stopped, &reaper->lock, now + ROUND_INTERVAL);
+        condition_wait_until(&reaper->stopped, &reaper->lock, now + ROUND_INTERVAL);
     }
     pthread_mutex_unlock(&reaper->lock);
     return NULL;
@@ -44,11 +44,8 @@ Reaper *reaper_start(GError **error)
 {
     Reaper *reaper = g_new(Reaper, 1);
     *reaper = (Reaper){.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
-    int failure = pthread_create(&reaper->thread, NULL, reap, reaper);
-    if (!failure)
+    if (thread_try_start(&reaper->thread, "reaper", reap, reaper, error))
         return reaper;
-    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot start a thread: %s",
-                g_strerror(failure));
     g_free(reaper);
     return NULL;
 }

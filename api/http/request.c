@@ -1,12 +1,12 @@
 /* One request, from its headers through its body to the choice of who answers it. */
+#include "api/command/suggest.h"
 #include "api/commands/catalog.h"
-#include "api/status/health.h"
 #include "api/http/exchange.h"
 #include "api/http/form.h"
 #include "api/http/openapi.h"
 #include "api/http/reply.h"
 #include "api/limits.h"
-#include "api/command/suggest.h"
+#include "api/status/health.h"
 #include "api/web/assets.h"
 #include "cluster/peer.h"
 

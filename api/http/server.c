@@ -2,10 +2,10 @@
 
 #include "api/http/address.h"
 #include "api/http/site.h"
+#include "api/http/token.h"
 #include "api/limits.h"
 #include "api/monitor.h"
 #include "api/socket/listener.h"
-#include "api/http/token.h"
 #include "base/error.h"
 #include "index/time/calendar.h"
 

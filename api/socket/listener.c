@@ -5,6 +5,7 @@
 #include "api/socket/session.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
+#include "base/threads.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -64,9 +65,9 @@ static void admit(Listener *listener, Caller *caller)
     caller->connection = connection;
     atomic_store(&caller->cancelled, false);
     atomic_store(&caller->done, false);
-    int failure = pthread_create(&caller->thread, NULL, serve_caller, caller);
-    if (failure) {
-        g_warning("cannot start a thread for a command: %s", g_strerror(failure));
+    g_autoptr(GError) failure = NULL;
+    if (!thread_try_start(&caller->thread, "command", serve_caller, caller, &failure)) {
+        g_warning("%s", failure->message);
         close(connection);
         caller->connection = -1;
     }
@@ -142,13 +143,11 @@ Listener *listener_start(Monitor *monitor, GError **error)
         listener->callers[i].connection = -1;
     listener->wake = eventfd(0, EFD_CLOEXEC);
     listener->socket = listener->wake < 0 ? -1 : wire_listen(monitor_directory(monitor));
-    int failure = listener->socket < 0
-                      ? errno
-                      : pthread_create(&listener->thread, NULL, listen_until_stopped, listener);
-    if (!failure)
+    if (listener->socket < 0)
+        g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot listen on %s/" SOCKET_NAME ": %s",
+                    monitor_directory(monitor), g_strerror(errno));
+    else if (thread_try_start(&listener->thread, "socket", listen_until_stopped, listener, error))
         return listener;
-    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "cannot listen on %s/" SOCKET_NAME ": %s",
-                monitor_directory(monitor), g_strerror(failure));
     listener_free(listener);
     return NULL;
 }

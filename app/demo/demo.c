@@ -9,8 +9,8 @@
 #include "app/run.h"
 #include "app/service.h"
 #include "app/stop.h"
-#include "consumer/kafka/embedded.h"
 #include "base/error.h"
+#include "consumer/kafka/embedded.h"
 
 #include <stdio.h>
 
@@ -59,7 +59,7 @@ static void demo_clear(Demo *demo)
     g_clear_pointer(&demo->kafka, kafka_embedded_stop);
     g_clear_pointer(&demo->sandbox, sandbox_free);
     g_clear_pointer(&demo->feeding.files, replay_files_free);
-    g_clear_pointer(&demo->feeding.feed, feed_free);
+    g_clear_pointer(&demo->feeding.input_format, input_format_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Demo, demo_clear)
@@ -72,14 +72,14 @@ static bool prepare_files(Demo *demo, GError **error)
     const char *speed = arguments_text(demo->given, "speed");
     if (speed && !replay_parse_speed(speed, &demo->feeding.speed, error))
         return false;
-    FeedOptions options = feed_options_from(demo->given);
-    demo->feeding.feed = feed_new(&options, error);
-    if (!demo->feeding.feed)
+    InputOptions options = input_options_from(demo->given);
+    demo->feeding.input_format = input_format_new(&options, error);
+    if (!demo->feeding.input_format)
         return false;
     demo->feeding.files = replay_files_new(paths, error);
     /* Records are sent on in UTF-8, whatever the files hold. */
     return demo->feeding.files &&
-           forward_group(demo->given, feed_parameters, demo->arguments, error) &&
+           forward_group(demo->given, input_parameters, demo->arguments, error) &&
            (!options.encoding || arguments_add(demo->arguments, "encoding", "UTF-8", error));
 }
 
@@ -222,7 +222,7 @@ const Command demo_command = {
                    "files or else five weeks of generated stories and then live ones, and shows "
                    "the ratios. It leaves nothing behind.",
     .groups = PARAMETER_GROUPS(source_parameters, monitor_watch_parameters, storage_parameters,
-                               feed_parameters, server_parameters),
+                               input_parameters, server_parameters),
     .examples = EXAMPLES({"demo", "Watch generated news, with a burst every minute or so"},
                          {"demo archive.jsonl --watch 'oil=oil OR crude'", "Try your own stories"}),
     .access = ACCESS_NONE,

@@ -2,11 +2,11 @@
 
 #include "app/demo/newsroom.h"
 #include "app/stop.h"
+#include "base/error.h"
+#include "base/threads.h"
 #include "consumer/kafka/embedded.h"
 #include "consumer/kafka/producer.h"
-#include "base/error.h"
 #include "index/limits.h"
-#include "base/threads.h"
 
 #include <stdatomic.h>
 
@@ -93,7 +93,8 @@ static bool feed_files(Feeder *feeder, GError **error)
     ReplaySource source = replay_files_source(feeder->config.files);
     ReplayObserver observer = {.progress = on_progress, .note = on_note, .context = feeder};
     WindowCounts summary;
-    if (!replay_to_target(&target, feeder->config.feed, &source, &observer, &summary, error))
+    if (!replay_to_target(&target, feeder->config.input_format, &source, &observer, &summary,
+                          error))
         return false;
     if (summary.added)
         return kafka_producer_flush(feeder->producer, error);
@@ -101,7 +102,7 @@ static bool feed_files(Feeder *feeder, GError **error)
     return false;
 }
 
-static void *feed(void *context)
+static void *input_format(void *context)
 {
     Feeder *feeder = context;
     g_autofree char *largest =
@@ -126,7 +127,7 @@ Feeder *feeder_start(const FeederConfig *config)
 {
     Feeder *feeder = g_new0(Feeder, 1);
     feeder->config = *config;
-    feeder->thread = thread_start("demo-feeder", feed, feeder);
+    feeder->thread = thread_start("demo-feeder", input_format, feeder);
     return feeder;
 }
 

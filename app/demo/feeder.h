@@ -13,7 +13,7 @@ typedef struct {
     const char *topic;
     KafkaConsumer *consumer;
     ReplayFiles *files; /* NULL for the generated feed, which needs neither of the next two */
-    Feed *feed;
+    InputFormat *input_format;
     double speed; /* as in ReplayTarget */
 } FeederConfig;
 

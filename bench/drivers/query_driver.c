@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
     const Snapshot *snapshot;
-    Evaluator *evaluator;
+    QueryContext *query_context;
     StoryReader *reader;
     Selection selection;
     Series *series; /* the last answer: this, or the three below */
@@ -42,7 +42,7 @@ static bool count_series(Driver *driver, GError **error)
     static const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
     g_clear_pointer(&driver->series, series_free);
     driver->series =
-        series_count(driver->evaluator, driver->snapshot, &driver->selection, &hourly, error);
+        series_count(driver->query_context, driver->snapshot, &driver->selection, &hourly, error);
     return driver->series != NULL;
 }
 
@@ -60,8 +60,8 @@ static bool read_records(Driver *driver, GError **error)
 {
     static const SearchOptions all = {.order = SEARCH_NEWEST};
     driver->records = driver->record_bytes = 0;
-    return search_run(driver->evaluator, driver->snapshot, &driver->selection, &all, read_record,
-                      driver, error);
+    return search_run(driver->query_context, driver->snapshot, &driver->selection, &all,
+                      read_record, driver, error);
 }
 
 static bool print_best_time(Driver *driver, Job job, double seconds, GError **error)
@@ -117,9 +117,9 @@ static bool answer_all(char **arguments, GError **error)
         return false;
     int64_t from = strtoll(arguments[START], NULL, DECIMAL) * SECOND_MS;
     int64_t to = from + strtoll(arguments[HOURS], NULL, DECIMAL) * HOUR_MS;
-    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(QueryContext) query_context = query_context_new();
     Driver driver = {
-        .snapshot = view->snapshot, .evaluator = evaluator, .selection.range = {from, to}};
+        .snapshot = view->snapshot, .query_context = query_context, .selection.range = {from, to}};
 
     g_auto(GStrv) lines = g_strsplit(g_strchomp(listing), "\n", 0);
     bool answered = true;

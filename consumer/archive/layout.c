@@ -1,9 +1,9 @@
 #include "consumer/archive/layout.h"
 
+#include "base/error.h"
 #include "consumer/json/split.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "base/error.h"
 
 enum {
     JUDGED_BYTES = 4096,
@@ -86,22 +86,22 @@ bool layout_can_judge(Slice head, const Rules *rules)
     if (!line_end)
         return false;
     head = slice_between(head.data, line_end);
-    if (rules->ngrams || starts_as_json(head) || split_by_lines(head) ||
+    if (rules->corpus == CORPUS_NGRAMS || starts_as_json(head) || split_by_lines(head) ||
         scan_count_lines(head) > LIMIT_ROWS_ABOVE_HEADER)
         return true;
     TableHeader header = table_find_header(head, rules);
     return is_usable(&header, rules);
 }
 
-bool layout_judge(Slice head, const Rules *rules, Layout *layout, GError **error)
+bool layout_judge(Slice head, const Rules *rules, FileLayout *layout, GError **error)
 {
-    *layout = (Layout){.kind = CHUNK_LINES};
+    *layout = (FileLayout){.kind = CHUNK_LINES};
     bool json = starts_as_json(head);
     if (is_binary(head) && !(json && head.data[1] != '\0'))
         return refuse(error, ERROR_USAGE,
                       "this is not UTF-8 text. If it is text, name its encoding with --encoding, "
                       "such as UTF-16; convert Parquet, Excel and the like to JSON or CSV");
-    if (rules->ngrams || split_by_lines(head) || skip_preamble(head).length == 0)
+    if (rules->corpus == CORPUS_NGRAMS || split_by_lines(head) || skip_preamble(head).length == 0)
         return true;
     if (json) {
         layout->kind = CHUNK_VALUES;

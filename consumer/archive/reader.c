@@ -1,10 +1,10 @@
 #include "consumer/archive/reader.h"
 
+#include "base/error.h"
 #include "consumer/archive/layout.h"
 #include "consumer/json/split.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "base/error.h"
 #include "index/store/rejected.h"
 
 enum {
@@ -164,7 +164,7 @@ static bool begin(Reader *reader, GError **error)
             return false;
         head = scan_past_mark(pending_text(reader));
     } while (!reader->ended && head.length <= LIMIT_RECORD_BYTES && !layout_can_judge(head, rules));
-    Layout layout;
+    FileLayout layout;
     if (!layout_judge(head, rules, &layout, error))
         return false;
     reader->kind = layout.kind;

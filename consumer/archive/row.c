@@ -1,8 +1,8 @@
 #include "consumer/archive/row.h"
 
+#include "base/json_string.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "base/json_string.h"
 
 static const char *skip_spaces(const char *at, const char *end)
 {

@@ -1,8 +1,8 @@
 #include "consumer/archive/trial.h"
 
+#include "base/error.h"
 #include "consumer/archive/row.h"
 #include "consumer/scan.h"
-#include "base/error.h"
 #include "index/store/rejected.h"
 
 enum {
@@ -105,13 +105,13 @@ static void trial_decode(Trial *trial, const Chunk *chunk)
                  &trial->line);
 }
 
-bool trial_run(Feed *feed, const Chunk *chunk, GError **error)
+bool trial_run(InputFormat *input_format, const Chunk *chunk, GError **error)
 {
     /* Rejects are replayed for the sake of the few that now work. */
     if (slice_starts_with((Slice){chunk->text.data, chunk->text.length},
                           slice_of(REJECTED_LINE_START)))
         return true;
-    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autoptr(Decoder) decoder = decoder_take(input_format);
     Trial trial = {.decoder = decoder};
     Chunk sample = sample_of(chunk);
     trial_decode(&trial, &sample);

@@ -6,4 +6,4 @@
 
 /* Fails if no record of the chunk is accepted, if many need an option that was not given, or if
  * none has a field that --field names. A handful of records prove nothing, and always pass. */
-bool trial_run(Feed *feed, const Chunk *chunk, GError **error);
+bool trial_run(InputFormat *input_format, const Chunk *chunk, GError **error);

@@ -1,9 +1,9 @@
 #include "consumer/archive/unpack.h"
 
+#include "base/error.h"
 #include "consumer/archive/gzip.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
-#include "base/error.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -132,7 +132,7 @@ static void mask(Document *document, Slice text)
     }
 }
 
-DomStatus document_parse(Document *document, Slice text, const Node **root)
+DomStatus document_parse(Document *document, Slice text, const JsonNode **root)
 {
     if (!document->dom)
         document->dom = dom_new();

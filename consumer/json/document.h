@@ -2,8 +2,8 @@
  * pair, numbers of any size, and Python's NaN and Infinity, which become null. */
 #pragma once
 
-#include "consumer/json/dom.h"
 #include "base/buffer.h"
+#include "consumer/json/dom.h"
 
 /* Zero it to begin. One thread uses it at a time. */
 typedef struct {
@@ -17,7 +17,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Document, document_clear)
 
 /* `text` is followed by DOM_PADDING readable bytes. Nodes borrow from it and from `document`, until
  * the next call. */
-DomStatus document_parse(Document *document, Slice text, const Node **root);
+DomStatus document_parse(Document *document, Slice text, const JsonNode **root);
 
 /* What is wrong with the text that was just found DOM_MALFORMED. Free it with g_free. */
 char *document_explain(const Document *document);

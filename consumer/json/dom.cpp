@@ -15,7 +15,7 @@ using simdjson::dom::element;
 
 struct Dom {
     simdjson::dom::parser parser;
-    std::vector<Node> nodes;
+    std::vector<JsonNode> nodes;
     size_t count = 0;
     const char *parsed = nullptr;
     const char *spelled = nullptr;
@@ -128,7 +128,7 @@ void dom_free(Dom *dom)
     delete dom;
 }
 
-DomStatus dom_parse(Dom *dom, Slice text, const char *spelled, const Node **root)
+DomStatus dom_parse(Dom *dom, Slice text, const char *spelled, const JsonNode **root)
 {
     /* Newer versions of simdjson skip a byte-order mark, which the cursor would not. */
     if (text.length == 0 || static_cast<signed char>(text.data[0]) < 0)

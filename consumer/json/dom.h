@@ -32,10 +32,11 @@ typedef struct {
     uint32_t size; /* this node and all within it */
     uint8_t kind;  /* NodeKind */
     bool lossy;    /* a string whose `text` could not be turned back into its value */
-} Node;
+} JsonNode;
 
 #define FOR_EACH_CHILD(child, parent)                                                              \
-    for (const Node *child = (parent) + 1; child < (parent) + (parent)->size; child += child->size)
+    for (const JsonNode *child = (parent) + 1; child < (parent) + (parent)->size;                  \
+         child += child->size)
 
 typedef enum {
     DOM_PARSED,
@@ -51,7 +52,7 @@ void dom_free(Dom *dom);
 
 /* Parses `text`, which is padded. Spellings are taken from `spelled`, which is `text.data` or a
  * text of the same layout for which it stands in. Nodes last until the next call. */
-DomStatus dom_parse(Dom *dom, Slice text, const char *spelled, const Node **root);
+DomStatus dom_parse(Dom *dom, Slice text, const char *spelled, const JsonNode **root);
 
 #ifdef __cplusplus
 }

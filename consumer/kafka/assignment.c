@@ -56,7 +56,8 @@ static KafkaPartition *find_or_add(KafkaAssignment *assignment, const KafkaCurso
         kafka_inlet_find(assignment->inlet, cursor->topic, cursor->partition);
     for (size_t i = 0; !partition && i < assignment->topic_count; i++) {
         if (assignment->topics[i].name == cursor->topic)
-            partition = kafka_inlet_add(assignment->inlet, *cursor, assignment->topics[i].feed);
+            partition =
+                kafka_inlet_add(assignment->inlet, *cursor, assignment->topics[i].input_format);
     }
     return partition;
 }

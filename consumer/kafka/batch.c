@@ -1,11 +1,11 @@
 #include "consumer/kafka/batch.h"
 
+#include "base/buffer.h"
 #include "consumer/intake.h"
 #include "consumer/kafka/limits.h"
-#include "base/buffer.h"
 
 typedef struct {
-    Feed *feed;
+    InputFormat *input_format;
     const char *topic;
     int64_t offset;
     size_t length;
@@ -34,11 +34,11 @@ void kafka_batch_free(KafkaBatch *batch)
     g_free(batch);
 }
 
-void kafka_batch_add(KafkaBatch *batch, Feed *feed, const char *topic,
+void kafka_batch_add(KafkaBatch *batch, InputFormat *input_format, const char *topic,
                      const rd_kafka_message_t *message)
 {
     BUFFER_PUSH(&batch->entries, Entry,
-                (Entry){feed, topic, message->offset, message->len, message->partition,
+                (Entry){input_format, topic, message->offset, message->len, message->partition,
                         .tombstone = !message->payload});
     /* One that is filling up gets all its room at once, and some for the message that fills it. */
     if (batch->values.length >= FILLING_BYTES && batch->values.capacity < KAFKA_BATCH_BYTES)
@@ -61,7 +61,7 @@ static bool same_partition(const Entry *a, const Entry *b)
 static const Entry *decode_run(const Entry *first, const Entry *end, const char **value,
                                Intake intake)
 {
-    g_autoptr(Decoder) decoder = decoder_take(first->feed);
+    g_autoptr(Decoder) decoder = decoder_take(first->input_format);
     g_autofree char *origin = g_strdup_printf("%s[%d]@", first->topic, first->partition);
     intake.origin = origin;
     RecordSink sink = intake_sink(&intake);
@@ -96,9 +96,9 @@ static void decode(void *batch, WindowOutput *output)
     decode_all(batch, (Intake){.output = output});
 }
 
-void kafka_batch_sort(const KafkaBatch *batch, Parcels *parcels)
+void kafka_batch_sort(const KafkaBatch *batch, ShardBatches *shard_batches)
 {
-    decode_all(batch, (Intake){.parcels = parcels});
+    decode_all(batch, (Intake){.shard_batches = shard_batches});
 }
 
 WindowBatch kafka_batch_for_window(KafkaBatch *batch)

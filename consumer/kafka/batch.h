@@ -12,13 +12,13 @@ KafkaBatch *kafka_batch_new(void);
 void kafka_batch_free(KafkaBatch *batch);
 
 /* Copies a message. `topic` is interned, and `feed` outlives the window. */
-void kafka_batch_add(KafkaBatch *batch, Feed *feed, const char *topic,
+void kafka_batch_add(KafkaBatch *batch, InputFormat *input_format, const char *topic,
                      const rd_kafka_message_t *message);
 
 bool kafka_batch_is_full(const KafkaBatch *batch);
 
 /* Decodes it here and now, for a cluster's shards. */
-void kafka_batch_sort(const KafkaBatch *batch, Parcels *parcels);
+void kafka_batch_sort(const KafkaBatch *batch, ShardBatches *shard_batches);
 
 /* The batch as window_submit takes it, still without positions. Once accepted it is the window's.
  */

@@ -46,7 +46,7 @@ static void on_log(G_GNUC_UNUSED const rd_kafka_t *handle, int level, const char
 
 static void replace_cause(KafkaConnection *connection, char *cause)
 {
-    GUARD(&connection->lock);
+    LOCK_GUARD(&connection->lock);
     g_free(connection->cause);
     connection->cause = cause;
 }
@@ -127,7 +127,7 @@ void *kafka_connection_context(void *opaque)
 
 static void explain_silence(KafkaConnection *connection, GError **error)
 {
-    GUARD(&connection->lock);
+    LOCK_GUARD(&connection->lock);
     g_set_error(error, TIDINGS_ERROR, connection->cause ? ERROR_FAILED : ERROR_UNAVAILABLE,
                 "cannot reach Kafka at %s: %s", connection->brokers,
                 connection->cause ? connection->cause : "no answer");

@@ -1,12 +1,12 @@
 #include "consumer/kafka/consumer.h"
 
+#include "base/error.h"
+#include "base/threads.h"
 #include "consumer/kafka/assignment.h"
 #include "consumer/kafka/fetching.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
 #include "consumer/kafka/scout.h"
-#include "base/error.h"
-#include "base/threads.h"
 
 #include <stdatomic.h>
 
@@ -42,7 +42,7 @@ static void copy_topics(KafkaConsumer *consumer, const KafkaConsumerConfig *conf
     consumer->topic_names = g_new0(const char *, config->topic_count + 1);
     for (size_t i = 0; i < config->topic_count; i++) {
         consumer->topic_names[i] = g_intern_string(config->topics[i].name);
-        topics[i] = (KafkaTopic){consumer->topic_names[i], config->topics[i].feed};
+        topics[i] = (KafkaTopic){consumer->topic_names[i], config->topics[i].input_format};
     }
     consumer->config.topics = consumer->assignment.topics = topics;
     consumer->assignment.topic_count = config->topic_count;
@@ -80,7 +80,7 @@ void kafka_consumer_free(KafkaConsumer *consumer)
 
 void kafka_consumer_status(KafkaConsumer *consumer, KafkaStatus *status)
 {
-    GUARD(&consumer->lock);
+    LOCK_GUARD(&consumer->lock);
     kafka_status_copy(status, &consumer->status);
 }
 
@@ -179,7 +179,7 @@ static void publish_status(KafkaConsumer *consumer)
     };
     kafka_assignment_measure(&consumer->assignment, &status);
     consumer->live = status.lag < KAFKA_LIVE_LAG;
-    GUARD(&consumer->lock);
+    LOCK_GUARD(&consumer->lock);
     kafka_status_clear(&consumer->status);
     consumer->status = status;
 }

@@ -3,16 +3,16 @@
  * logged and waited out. docs/kafka.md describes what users see. */
 #pragma once
 
-#include "consumer/record/input_format.h"
 #include "consumer/kafka/client.h"
 #include "consumer/kafka/status.h"
+#include "consumer/record/input_format.h"
 #include "window/window.h"
 
 typedef struct KafkaConsumer KafkaConsumer;
 
 typedef struct {
     const char *name;
-    Feed *feed; /* outlives the window */
+    InputFormat *input_format; /* outlives the window */
 } KafkaTopic;
 
 typedef struct {

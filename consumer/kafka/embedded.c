@@ -1,7 +1,7 @@
 #include "consumer/kafka/embedded.h"
 
-#include "consumer/kafka/properties.h"
 #include "base/error.h"
+#include "consumer/kafka/properties.h"
 
 #include <librdkafka/rdkafka_mock.h>
 

@@ -75,10 +75,11 @@ KafkaPartition *kafka_inlet_find(KafkaInlet *inlet, const char *topic, int32_t p
     return inlet->recent;
 }
 
-KafkaPartition *kafka_inlet_add(KafkaInlet *inlet, KafkaCursor cursor, Feed *feed)
+KafkaPartition *kafka_inlet_add(KafkaInlet *inlet, KafkaCursor cursor, InputFormat *input_format)
 {
     KafkaPartition *partition = g_new(KafkaPartition, 1);
-    *partition = (KafkaPartition){cursor, feed, .end = KAFKA_NO_OFFSET, .goal = KAFKA_NO_OFFSET};
+    *partition =
+        (KafkaPartition){cursor, input_format, .end = KAFKA_NO_OFFSET, .goal = KAFKA_NO_OFFSET};
     g_ptr_array_add(inlet->partitions, partition);
     g_hash_table_insert(inlet->by_name, &partition->cursor, partition);
     return partition;
@@ -107,7 +108,7 @@ bool kafka_inlet_take(KafkaInlet *inlet, KafkaPartition *partition,
     if (!kafka_cursor_advance(cursor, message))
         return false;
     partition->exhausted = false;
-    kafka_batch_add(inlet->batch, partition->feed, cursor->topic, message);
+    kafka_batch_add(inlet->batch, partition->input_format, cursor->topic, message);
     kafka_inlet_note_move(inlet, partition);
     return true;
 }

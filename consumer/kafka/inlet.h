@@ -3,13 +3,13 @@
  * serves any way of choosing and polling partitions. One thread uses it. */
 #pragma once
 
-#include "consumer/record/input_format.h"
 #include "consumer/kafka/cursor.h"
+#include "consumer/record/input_format.h"
 #include "window/window.h"
 
 typedef struct {
     KafkaCursor cursor;
-    Feed *feed;
+    InputFormat *input_format;
     bool moved;      /* the window has not been told where the cursor is */
     bool listed;     /* the latest survey found that it exists */
     bool assigned;   /* librdkafka is fetching it */
@@ -37,7 +37,7 @@ const GPtrArray *kafka_inlet_partitions(const KafkaInlet *inlet);
 KafkaPartition *kafka_inlet_find(KafkaInlet *inlet, const char *topic, int32_t partition);
 
 /* `feed` outlives the window. */
-KafkaPartition *kafka_inlet_add(KafkaInlet *inlet, KafkaCursor cursor, Feed *feed);
+KafkaPartition *kafka_inlet_add(KafkaInlet *inlet, KafkaCursor cursor, InputFormat *input_format);
 
 /* Takes a message, or the event for the end of the log. False if it brings no new message. */
 bool kafka_inlet_take(KafkaInlet *inlet, KafkaPartition *partition,

@@ -1,7 +1,7 @@
 #include "consumer/kafka/outage.h"
 
-#include "consumer/kafka/limits.h"
 #include "base/error.h"
+#include "consumer/kafka/limits.h"
 
 bool kafka_outage_note(KafkaOutage *outage, const GError *trouble, bool worked, int64_t now)
 {

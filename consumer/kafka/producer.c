@@ -1,9 +1,9 @@
 #include "consumer/kafka/producer.h"
 
+#include "base/error.h"
 #include "consumer/kafka/connection.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
-#include "base/error.h"
 
 struct KafkaProducer {
     KafkaConnection *connection;

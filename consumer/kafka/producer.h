@@ -1,8 +1,8 @@
 /* Writes messages to one topic, each once and in order per key. One thread at a time uses it. */
 #pragma once
 
-#include "consumer/kafka/client.h"
 #include "base/slice.h"
+#include "consumer/kafka/client.h"
 
 typedef struct KafkaProducer KafkaProducer;
 

@@ -1,8 +1,8 @@
 #include "consumer/kafka/scout.h"
 
-#include "consumer/kafka/limits.h"
 #include "base/error.h"
 #include "base/threads.h"
+#include "consumer/kafka/limits.h"
 
 #include <stdatomic.h>
 

@@ -6,11 +6,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-Decoder *decoder_new(Feed *feed)
+Decoder *decoder_new(InputFormat *input_format)
 {
     Decoder *decoder = g_new0(Decoder, 1);
-    decoder->feed = feed;
-    decoder->rules = feed_rules(feed);
+    decoder->input_format = input_format;
+    decoder->rules = input_format_rules(input_format);
     decoder->time_rules = decoder->rules->time;
     decoder->time_rules.memo = &decoder->zone_memo;
     decoder->reason = g_string_new(NULL);

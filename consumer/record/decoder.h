@@ -18,7 +18,7 @@
     "not UTF-8; name the encoding with --encoding, such as Windows-1252, GB18030 or UTF-16"
 
 struct Decoder {
-    Feed *feed;
+    InputFormat *input_format;
     Decoder *next_idle;
     const Rules *rules;
     TimeRules time_rules;
@@ -43,12 +43,12 @@ struct Decoder {
     Buffer body;
     Buffer clock;
     Buffer labels; /* of Label */
-    Buffer found;  /* of const Node * */
+    Buffer found;  /* of const JsonNode * */
     Buffer identity;
     Buffer frame;
 };
 
-Decoder *decoder_new(Feed *feed);
+Decoder *decoder_new(InputFormat *input_format);
 void decoder_free(Decoder *decoder);
 
 /* Notes why the record in hand is refused, and returns false. */

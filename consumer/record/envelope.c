@@ -2,14 +2,14 @@
 
 #include "consumer/record/story.h"
 
-static void open_value(Decoder *decoder, const Node *value, Slice raw);
+static void open_value(Decoder *decoder, const JsonNode *value, Slice raw);
 
-static bool is_object(const Node *node)
+static bool is_object(const JsonNode *node)
 {
     return node && node->kind == NODE_OBJECT;
 }
 
-static const Fields *find_fields(Decoder *decoder, const Node *object)
+static const Fields *find_fields(Decoder *decoder, const JsonNode *object)
 {
     fields_find(&decoder->fields, object, decoder->rules, &decoder->names);
     return &decoder->fields;
@@ -21,7 +21,7 @@ static bool is_story(const Fields *fields)
 }
 
 /* The decoder's fields are those of `object`. */
-static bool emit(Decoder *decoder, const Node *object, uint8_t flags, Slice raw, Record *record)
+static bool emit(Decoder *decoder, const JsonNode *object, uint8_t flags, Slice raw, Record *record)
 {
     bool accepted = story_read(decoder, object, flags, record);
     if (accepted)
@@ -32,10 +32,10 @@ static bool emit(Decoder *decoder, const Node *object, uint8_t flags, Slice raw,
 }
 
 /* A Debezium event. An update that changes a row's identity also withdraws the old one. */
-static bool open_change(Decoder *decoder, const Node *event, Slice raw)
+static bool open_change(Decoder *decoder, const JsonNode *event, Slice raw)
 {
-    const Node *before = field_named(event, "before");
-    const Node *after = field_named(event, "after");
+    const JsonNode *before = field_named(event, "before");
+    const JsonNode *after = field_named(event, "after");
     if (!field_named(event, "op") || !(is_object(before) || is_object(after)))
         return false;
     Record record;
@@ -56,10 +56,10 @@ static bool open_change(Decoder *decoder, const Node *event, Slice raw)
 }
 
 /* What an Elasticsearch hit or a Kafka Connect message holds, or NULL. */
-static const Node *find_payload(const Node *object)
+static const JsonNode *find_payload(const JsonNode *object)
 {
-    const Node *source = field_named(object, "_source");
-    const Node *payload = field_named(object, "payload");
+    const JsonNode *source = field_named(object, "_source");
+    const JsonNode *payload = field_named(object, "payload");
     if (is_object(source))
         return source;
     bool connect =
@@ -69,9 +69,9 @@ static const Node *find_payload(const Node *object)
 
 /* Where a list is `expected`, any objects will do, or none; elsewhere they must look like stories.
  */
-static bool holds_stories(Decoder *decoder, const Node *array, bool expected)
+static bool holds_stories(Decoder *decoder, const JsonNode *array, bool expected)
 {
-    const Node *first = array + 1;
+    const JsonNode *first = array + 1;
     if (array->size == 1 || !is_object(first))
         return array->size == 1 && expected;
     return expected || is_story(find_fields(decoder, first));
@@ -79,7 +79,7 @@ static bool holds_stories(Decoder *decoder, const Node *array, bool expected)
 
 /* Opens the lists of a reply. False if it has none. One that has a title or text of its own may be
  * a story that lacks its time. */
-static bool open_lists(Decoder *decoder, const Node *reply, bool textless)
+static bool open_lists(Decoder *decoder, const JsonNode *reply, bool textless)
 {
     bool found = false;
     FOR_EACH_CHILD (field, reply) {
@@ -108,15 +108,15 @@ static bool is_partial_story(const Decoder *decoder, const Fields *fields)
 /* A feed has a date and a description of its own. A story that lists related ones has a body. */
 static bool may_be_feed(const Fields *fields)
 {
-    const Node *description = fields->nodes[ROLE_SUMMARY];
+    const JsonNode *description = fields->nodes[ROLE_SUMMARY];
     return fields->has_list && description && description == fields->nodes[ROLE_BODY];
 }
 
-static void open_object(Decoder *decoder, const Node *object, Slice raw)
+static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
 {
     Record record;
     /* Fields that the user named may lead through an envelope. */
-    const Node *payload = find_payload(object);
+    const JsonNode *payload = find_payload(object);
     const Fields *fields = find_fields(decoder, object);
     if (payload && !(fields->present & decoder->rules->named_roles)) {
         open_value(decoder, payload, raw);
@@ -134,7 +134,7 @@ static void open_object(Decoder *decoder, const Node *object, Slice raw)
 }
 
 /* `raw` is what to set aside or send on: the value, or the envelope that it came in. */
-static void open_value(Decoder *decoder, const Node *value, Slice raw)
+static void open_value(Decoder *decoder, const JsonNode *value, Slice raw)
 {
     static const char *const kinds[] = {
         [NODE_ARRAY] = "an array without objects",
@@ -148,7 +148,7 @@ static void open_value(Decoder *decoder, const Node *value, Slice raw)
         return;
     }
     bool holds_objects = false;
-    for (const Node *node = value; node < value + value->size && !holds_objects; node++)
+    for (const JsonNode *node = value; node < value + value->size && !holds_objects; node++)
         holds_objects = node->kind == NODE_OBJECT;
     if (!holds_objects) {
         decoder_refuse(decoder, REJECT_SHAPE, "%s, where a record should be a JSON object",
@@ -160,7 +160,7 @@ static void open_value(Decoder *decoder, const Node *value, Slice raw)
         open_value(decoder, item, item->raw);
 }
 
-void envelope_open(Decoder *decoder, const Node *value)
+void envelope_open(Decoder *decoder, const JsonNode *value)
 {
     open_value(decoder, value, value->raw);
 }

@@ -5,4 +5,4 @@
 #include "consumer/record/decoder.h"
 
 /* Passes each to the decoder's sink, accepted or rejected. */
-void envelope_open(Decoder *decoder, const Node *value);
+void envelope_open(Decoder *decoder, const JsonNode *value);

@@ -10,7 +10,7 @@ enum {
     DECIMAL = 10,
 };
 
-NameMeaning name_memo_get(NameMemo *memo, const Node *field)
+NameMeaning name_memo_get(NameMemo *memo, const JsonNode *field)
 {
     uint64_t hash = field->key_hash | 1;
     size_t slot = (hash >> 1) % NAME_MEMO_SLOTS;
@@ -25,14 +25,14 @@ NameMeaning name_memo_get(NameMemo *memo, const Node *field)
     return memo->slots[slot].meaning = name_meaning(field->key);
 }
 
-static const Node *inner_value(const Node *node, NameMemo *memo)
+static const JsonNode *inner_value(const JsonNode *node, NameMemo *memo)
 {
-    const Node *best = NULL;
+    const JsonNode *best = NULL;
     FOR_EACH_CHILD (child, node) {
         /* xml2js keeps an element's text under an underscore. */
         bool stands_for = node->kind == NODE_ARRAY || slice_equal(child->key, slice_of("_")) ||
                           (name_memo_get(memo, child).traits & NAME_VALUE);
-        const Node *value = stands_for ? field_value(child, memo) : NULL;
+        const JsonNode *value = stands_for ? field_value(child, memo) : NULL;
         if (value && (node->kind == NODE_ARRAY || slice_equal(child->key, slice_of("name"))))
             return value;
         best = best ? best : value;
@@ -40,7 +40,7 @@ static const Node *inner_value(const Node *node, NameMemo *memo)
     return best;
 }
 
-const Node *field_value(const Node *node, NameMemo *memo)
+const JsonNode *field_value(const JsonNode *node, NameMemo *memo)
 {
     if (!node)
         return NULL;
@@ -49,9 +49,9 @@ const Node *field_value(const Node *node, NameMemo *memo)
     return slice_trim(node->text).length ? node : NULL;
 }
 
-const Node *field_named(const Node *object, const char *name)
+const JsonNode *field_named(const JsonNode *object, const char *name)
 {
-    const Node *found = NULL;
+    const JsonNode *found = NULL;
     Slice wanted = slice_of(name);
     FOR_EACH_CHILD (child, object)
         if (slice_equal(child->key, wanted))
@@ -59,39 +59,39 @@ const Node *field_named(const Node *object, const char *name)
     return found;
 }
 
-static const Node *follow(const Node *node, Slice path, Buffer *all);
+static const JsonNode *follow(const JsonNode *node, Slice path, Buffer *all);
 
 /* Goes on from a field whose name took up the first `used` bytes of the path. */
-static const Node *follow_rest(const Node *field, Slice path, size_t used, Buffer *all)
+static const JsonNode *follow_rest(const JsonNode *field, Slice path, size_t used, Buffer *all)
 {
     if (used < path.length)
         return follow(field, slice_after(path, used + 1), all);
     if (all)
-        BUFFER_PUSH(all, const Node *, field);
+        BUFFER_PUSH(all, const JsonNode *, field);
     return field;
 }
 
-static const Node *follow_items(const Node *array, Slice path, Buffer *all)
+static const JsonNode *follow_items(const JsonNode *array, Slice path, Buffer *all)
 {
     char *end = NULL;
     uint64_t index = g_ascii_strtoull(path.data, &end, DECIMAL);
     bool indexed = end > path.data && (*end == '.' || *end == '\0');
-    const Node *first = NULL;
+    const JsonNode *first = NULL;
     FOR_EACH_CHILD (item, array) {
         if (indexed && index-- == 0)
             return follow_rest(item, path, (size_t)(end - path.data), all);
-        const Node *found = indexed ? NULL : follow(item, path, all);
+        const JsonNode *found = indexed ? NULL : follow(item, path, all);
         first = first ? first : found;
     }
     return first;
 }
 
 /* A name may itself hold dots, as the columns of a flattened table do. */
-static const Node *follow(const Node *node, Slice path, Buffer *all)
+static const JsonNode *follow(const JsonNode *node, Slice path, Buffer *all)
 {
     if (node->kind == NODE_ARRAY)
         return follow_items(node, path, all);
-    const Node *best = NULL;
+    const JsonNode *best = NULL;
     size_t best_score = 0;
     FOR_EACH_CHILD (child, node) {
         size_t length = child->key.length;
@@ -108,7 +108,7 @@ static const Node *follow(const Node *node, Slice path, Buffer *all)
     return best ? follow_rest(best, path, best->key.length, all) : NULL;
 }
 
-const Node *field_at(const Node *record, const char *path, Buffer *all)
+const JsonNode *field_at(const JsonNode *record, const char *path, Buffer *all)
 {
     return follow(record, slice_of(path), all);
 }
@@ -120,7 +120,7 @@ typedef struct {
     uint8_t ranks[ROLE_COUNT];
 } Search;
 
-static void offer(Search *search, const Node *field, unsigned roles, const uint8_t *ranks,
+static void offer(Search *search, const JsonNode *field, unsigned roles, const uint8_t *ranks,
                   unsigned depth)
 {
     Fields *fields = search->fields;
@@ -141,7 +141,7 @@ static void offer(Search *search, const Node *field, unsigned roles, const uint8
     }
 }
 
-static void search_object(Search *search, const Node *object, unsigned depth)
+static void search_object(Search *search, const JsonNode *object, unsigned depth)
 {
     FOR_EACH_CHILD (field, object) {
         NameMeaning meaning = name_memo_get(search->memo, field);
@@ -162,11 +162,11 @@ static void search_object(Search *search, const Node *object, unsigned depth)
     }
 }
 
-static void find_named(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo)
+static void find_named(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
 {
     for (unsigned roles = rules->named_roles; roles; roles &= roles - 1) {
         Role role = (Role)__builtin_ctz(roles);
-        const Node *field = field_at(record, rules->paths[role], NULL);
+        const JsonNode *field = field_at(record, rules->paths[role], NULL);
         fields->present |= field ? ROLE_BIT(role) : 0;
         fields->nodes[role] = field_value(field, memo) ? field : NULL;
     }
@@ -178,7 +178,7 @@ static void find_named(Fields *fields, const Node *record, const Rules *rules, N
 }
 
 /* What databases and spreadsheets write for no value. */
-static bool is_placeholder(const Node *value)
+static bool is_placeholder(const JsonNode *value)
 {
     static const char *const words[] = {"null", "\\N",  "none", "nan", "na", "n/a",
                                         "#n/a", "<na>", "-",    "#",   NULL};
@@ -191,7 +191,7 @@ static void drop_placeholder(Fields *fields, Role role, NameMemo *memo)
         fields->nodes[role] = NULL;
 }
 
-void fields_find(Fields *fields, const Node *record, const Rules *rules, NameMemo *memo)
+void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
 {
     *fields = (Fields){0};
     Search search = {.fields = fields, .memo = memo, .wanted = ~rules->named_roles};
@@ -209,13 +209,13 @@ static void list_name(GString *list, Slice name)
     g_string_append(list, valid);
 }
 
-char *fields_list(const Node *record)
+char *fields_list(const JsonNode *record)
 {
     GString *list = g_string_new(NULL);
     FOR_EACH_CHILD (field, record) {
         bool nested = field->kind == NODE_OBJECT && field->size > 1;
-        const Node *end = field + (nested ? field->size : 1);
-        for (const Node *leaf = field + nested; leaf < end; leaf += leaf->size) {
+        const JsonNode *end = field + (nested ? field->size : 1);
+        for (const JsonNode *leaf = field + nested; leaf < end; leaf += leaf->size) {
             if (list->len > LISTED_BYTES)
                 return g_string_free(g_string_append(list, ", …"), FALSE);
             g_string_append(list, list->len ? ", " : "");

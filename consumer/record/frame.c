@@ -68,13 +68,13 @@ static void join_lines(Buffer *frame)
     frame->length = (size_t)(out - frame->data);
 }
 
-Slice frame_build(const Node *object, const Record *record, Buffer *out)
+Slice frame_build(const JsonNode *object, const Record *record, Buffer *out)
 {
     char time[CALENDAR_TEXT_SIZE];
     calendar_format(record->time, NULL, time);
     out->length = 0;
     Copy copy = {buffer_reserve(out, object->raw.length), object->raw.data};
-    for (const Node *node = object; node < object + object->size; node++) {
+    for (const JsonNode *node = object; node < object + object->size; node++) {
         if (node->kind != NODE_STRING || node->lossy || node->text.length == 0)
             continue;
         Slice spelled = {node->raw.data + 1, node->raw.length - 2};
@@ -90,13 +90,13 @@ Slice frame_build(const Node *object, const Record *record, Buffer *out)
     return (Slice){out->data, out->length};
 }
 
-static inline uint64_t hash_leaf(const Node *node)
+static inline uint64_t hash_leaf(const JsonNode *node)
 {
     Slice text = node->lossy ? node->raw : node->text;
     return XXH3_64bits(text.data, text.length) + node->kind;
 }
 
-uint64_t frame_hash(const Node *node)
+uint64_t frame_hash(const JsonNode *node)
 {
     uint64_t hash = node->kind;
     FOR_EACH_CHILD (child, node) {

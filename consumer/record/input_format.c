@@ -11,72 +11,72 @@ enum {
     LONGEST_TEXT_OF_IDLE_DECODER = 1 << 20
 };
 
-struct Feed {
+struct InputFormat {
     atomic_size_t references;
     Rules rules;
     pthread_mutex_t lock;
     Decoder *idle;
 };
 
-Feed *feed_new(const FeedOptions *options, GError **error)
+InputFormat *input_format_new(const InputOptions *options, GError **error)
 {
-    g_autoptr(Feed) feed = g_new0(Feed, 1);
-    atomic_init(&feed->references, 1);
-    pthread_mutex_init(&feed->lock, NULL);
-    return rules_init(&feed->rules, options, error) ? g_steal_pointer(&feed) : NULL;
+    g_autoptr(InputFormat) input_format = g_new0(InputFormat, 1);
+    atomic_init(&input_format->references, 1);
+    pthread_mutex_init(&input_format->lock, NULL);
+    return rules_init(&input_format->rules, options, error) ? g_steal_pointer(&input_format) : NULL;
 }
 
-Feed *feed_ref(Feed *feed)
+InputFormat *input_format_ref(InputFormat *input_format)
 {
-    atomic_fetch_add(&feed->references, 1);
-    return feed;
+    atomic_fetch_add(&input_format->references, 1);
+    return input_format;
 }
 
-void feed_free(Feed *feed)
+void input_format_unref(InputFormat *input_format)
 {
-    if (!feed || atomic_fetch_sub(&feed->references, 1) > 1)
+    if (!input_format || atomic_fetch_sub(&input_format->references, 1) > 1)
         return;
-    while (feed->idle) {
-        Decoder *decoder = feed->idle;
-        feed->idle = decoder->next_idle;
+    while (input_format->idle) {
+        Decoder *decoder = input_format->idle;
+        input_format->idle = decoder->next_idle;
         decoder_free(decoder);
     }
-    rules_clear(&feed->rules);
-    pthread_mutex_destroy(&feed->lock);
-    g_free(feed);
+    rules_clear(&input_format->rules);
+    pthread_mutex_destroy(&input_format->lock);
+    g_free(input_format);
 }
 
-bool feed_is_ngrams(const Feed *feed)
+Corpus input_format_corpus(const InputFormat *input_format)
 {
-    return feed->rules.ngrams;
+    return input_format->rules.corpus;
 }
 
-const Rules *feed_rules(const Feed *feed)
+const Rules *input_format_rules(const InputFormat *input_format)
 {
-    return &feed->rules;
+    return &input_format->rules;
 }
 
-Decoder *decoder_take(Feed *feed)
+Decoder *decoder_take(InputFormat *input_format)
 {
-    pthread_mutex_lock(&feed->lock);
-    Decoder *decoder = feed->idle;
+    pthread_mutex_lock(&input_format->lock);
+    Decoder *decoder = input_format->idle;
     if (decoder)
-        feed->idle = decoder->next_idle;
-    pthread_mutex_unlock(&feed->lock);
-    feed_ref(feed);
-    return decoder ? decoder : decoder_new(feed);
+        input_format->idle = decoder->next_idle;
+    pthread_mutex_unlock(&input_format->lock);
+    input_format_ref(input_format);
+    return decoder ? decoder : decoder_new(input_format);
 }
 
 void decoder_return(Decoder *decoder)
 {
-    Feed *feed = decoder->feed;
+    InputFormat *input_format = decoder->input_format;
     if (decoder->longest > LONGEST_TEXT_OF_IDLE_DECODER) {
         decoder_free(decoder);
     } else {
-        pthread_mutex_lock(&feed->lock);
-        decoder->next_idle = feed->idle;
-        feed->idle = decoder;
-        pthread_mutex_unlock(&feed->lock);
+        pthread_mutex_lock(&input_format->lock);
+        decoder->next_idle = input_format->idle;
+        input_format->idle = decoder;
+        pthread_mutex_unlock(&input_format->lock);
     }
-    feed_free(feed);
+    input_format_unref(input_format);
 }

@@ -1,11 +1,13 @@
 /* How one topic, replay or request is to be read: its fields, its times, its identities. */
 #pragma once
 
+#include "index/corpus.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
-/* The options as the user typed them; feed_new checks them. NULL is the default, and lists end
- * with NULL. */
+/* The options as the user typed them; input_format_new checks them. NULL is the default, and lists
+ * end with NULL. */
 typedef struct {
     const char *input;         /* --input stories|ngrams */
     const char *const *fields; /* --field ROLE=a.b.c */
@@ -17,18 +19,18 @@ typedef struct {
     const char *time_format;   /* --time-format PATTERN, as for strptime */
     const char *date_order;    /* --date-order dmy|mdy|ymd */
     const char *encoding;      /* --encoding NAME, as for iconv */
-} FeedOptions;
+} InputOptions;
 
 /* Any number of threads may share one. */
-typedef struct Feed Feed;
+typedef struct InputFormat InputFormat;
 
 /* Copies what it needs. ERROR_USAGE names the option that is wrong. */
-Feed *feed_new(const FeedOptions *options, GError **error);
+InputFormat *input_format_new(const InputOptions *options, GError **error);
 
-/* The feed lives until feed_free has been called for each reference. */
-Feed *feed_ref(Feed *feed);
-void feed_free(Feed *feed);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feed, feed_free)
+/* The feed lives until input_format_unref has been called for each reference. */
+InputFormat *input_format_ref(InputFormat *input_format);
+void input_format_unref(InputFormat *input_format);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputFormat, input_format_unref)
 
-/* Whether its records are rows of n-gram counts, which need a data directory of their own. */
-bool feed_is_ngrams(const Feed *feed);
+/* Whether its records are stories or rows of n-gram counts. */
+Corpus input_format_corpus(const InputFormat *input_format);

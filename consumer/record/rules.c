@@ -1,7 +1,7 @@
 #include "consumer/record/rules.h"
 
-#include "consumer/limits.h"
 #include "base/error.h"
+#include "consumer/limits.h"
 #include "index/record.h"
 #include "index/time/calendar.h"
 
@@ -136,7 +136,7 @@ static bool set_default_time(Rules *rules, const char *text, GError **error)
     return refuse(error, "--default-time takes a time or \"now\": %s", reason);
 }
 
-static bool set_times(Rules *rules, const FeedOptions *options, GError **error)
+static bool set_times(Rules *rules, const InputOptions *options, GError **error)
 {
     int order = -1;
     if (!choose("--date-order", options->date_order, "dmy|mdy|ymd", &order, error))
@@ -173,7 +173,7 @@ static uint64_t hash_option(uint64_t hash, const char *value)
     return XXH3_64bits_withSeed(value ? value : "", value ? strlen(value) : 0, hash);
 }
 
-static uint64_t fingerprint(const FeedOptions *options)
+static uint64_t fingerprint(const InputOptions *options)
 {
     const char *values[] = {options->input,      options->key,          options->keep,
                             options->input_tz,   options->default_time, options->time_format,
@@ -188,7 +188,7 @@ static uint64_t fingerprint(const FeedOptions *options)
     return hash;
 }
 
-bool rules_init(Rules *rules, const FeedOptions *options, GError **error)
+bool rules_init(Rules *rules, const InputOptions *options, GError **error)
 {
     *rules = (Rules){
         .tags = g_array_new(FALSE, FALSE, sizeof(TagRule)),
@@ -200,7 +200,7 @@ bool rules_init(Rules *rules, const FeedOptions *options, GError **error)
     if (!choose("--input", options->input, "stories|ngrams", &ngrams, error) ||
         !choose("--keep", options->keep, "last|first", &keep_first, error))
         return false;
-    rules->ngrams = ngrams;
+    rules->corpus = ngrams ? CORPUS_NGRAMS : CORPUS_STORIES;
     rules->flags = keep_first ? RECORD_KEEP_FIRST : 0;
     for (const char *const *field = options->fields; field && *field; field++)
         if (!add_field(rules, *field, error))

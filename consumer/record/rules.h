@@ -3,6 +3,7 @@
 
 #include "consumer/record/input_format.h"
 #include "consumer/record/names.h"
+#include "index/corpus.h"
 #include "index/time/parse.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
 } KeyPart;
 
 typedef struct {
-    bool ngrams;
+    Corpus corpus;
     char *paths[ROLE_NAMED_COUNT]; /* of --field; NULL where names are recognised */
     unsigned named_roles;          /* ROLE_BIT of each that has a path */
     GArray *tags;                  /* of TagRule */
@@ -33,11 +34,11 @@ typedef struct {
 } Rules;
 
 /* On failure too, release them with rules_clear. */
-bool rules_init(Rules *rules, const FeedOptions *options, GError **error);
+bool rules_init(Rules *rules, const InputOptions *options, GError **error);
 void rules_clear(Rules *rules);
 
 /* Borrowed from the feed. */
-const Rules *feed_rules(const Feed *feed);
+const Rules *input_format_rules(const InputFormat *input_format);
 
 /* ROLE_BIT of each role that a field of this name, at the top of a record, would have. */
 unsigned rules_roles_of(const Rules *rules, Slice name);

@@ -9,20 +9,20 @@
 
 typedef struct {
     Decoder *decoder;
-    const Node *object;
+    const JsonNode *object;
     Record *record;
     Slice written_time; /* empty if the record has none */
 } Reading;
 
-static Slice text_of(Decoder *decoder, const Node *field)
+static Slice text_of(Decoder *decoder, const JsonNode *field)
 {
-    const Node *value = field_value(field, &decoder->names);
+    const JsonNode *value = field_value(field, &decoder->names);
     return value ? slice_trim(value->text) : slice_of("");
 }
 
 static Slice role_text(Decoder *decoder, Role role)
 {
-    const Node *field = decoder->fields.nodes[role];
+    const JsonNode *field = decoder->fields.nodes[role];
     if (!field)
         return slice_of("");
     return field->size == 1 ? slice_trim(field->text) : text_of(decoder, field);
@@ -44,7 +44,7 @@ static void join(Buffer *joined, const char *separator, Slice part)
 /* A title or body as it came. An array is its paragraphs. */
 static Slice read_prose(Decoder *decoder, Role role, Buffer *joined)
 {
-    const Node *field = decoder->fields.nodes[role];
+    const JsonNode *field = decoder->fields.nodes[role];
     if (!field)
         return slice_of("");
     if (field->kind != NODE_ARRAY)
@@ -59,7 +59,7 @@ static Slice read_prose(Decoder *decoder, Role role, Buffer *joined)
 static Slice read_body(Decoder *decoder)
 {
     Slice body = read_prose(decoder, ROLE_BODY, &decoder->body);
-    const Node *const *nodes = decoder->fields.nodes;
+    const JsonNode *const *nodes = decoder->fields.nodes;
     if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
         !slice_ends_with(body, slice_of(" chars]")))
         return body;
@@ -72,7 +72,7 @@ static Slice read_body(Decoder *decoder)
     return (Slice){decoder->body.data, decoder->body.length};
 }
 
-static void add_labels(Decoder *decoder, Slice name, const Node *field)
+static void add_labels(Decoder *decoder, Slice name, const JsonNode *field)
 {
     if (field->kind == NODE_ARRAY) {
         FOR_EACH_CHILD (item, field)
@@ -89,8 +89,8 @@ static void add_labels_at(Reading *reading, const char *name, const char *path)
     Decoder *decoder = reading->decoder;
     decoder->found.length = 0;
     field_at(reading->object, path, &decoder->found);
-    for (size_t i = 0; i < BUFFER_COUNT(&decoder->found, const Node *); i++)
-        add_labels(decoder, slice_of(name), BUFFER_ITEMS(&decoder->found, const Node *)[i]);
+    for (size_t i = 0; i < BUFFER_COUNT(&decoder->found, const JsonNode *); i++)
+        add_labels(decoder, slice_of(name), BUFFER_ITEMS(&decoder->found, const JsonNode *)[i]);
 }
 
 static bool read_labels(Reading *reading)
@@ -155,7 +155,7 @@ static TimeStatus parse_with_day(Reading *reading)
 static bool read_time(Reading *reading)
 {
     Decoder *decoder = reading->decoder;
-    const Node *const *nodes = decoder->fields.nodes;
+    const JsonNode *const *nodes = decoder->fields.nodes;
     int64_t *time = &reading->record->time;
     reading->written_time = role_text(decoder, ROLE_TIME);
     if (!nodes[ROLE_TIME]) {
@@ -280,8 +280,8 @@ static bool has_timeless_identity(const Decoder *decoder)
 /* A table that was saved as an array for each column would pass for one long story. */
 static bool holds_columns(const Fields *fields)
 {
-    const Node *times = fields->nodes[ROLE_TIME];
-    const Node *texts = fields->nodes[fields->nodes[ROLE_TITLE] ? ROLE_TITLE : ROLE_BODY];
+    const JsonNode *times = fields->nodes[ROLE_TIME];
+    const JsonNode *texts = fields->nodes[fields->nodes[ROLE_TITLE] ? ROLE_TITLE : ROLE_BODY];
     return times && texts && times->kind == NODE_ARRAY && times->size > 2 &&
            texts->size == times->size;
 }
@@ -313,7 +313,7 @@ static bool check_presence(Reading *reading)
 static uint64_t hash_content(const Reading *reading)
 {
     const Record *record = reading->record;
-    const Node *const *nodes = reading->decoder->fields.nodes;
+    const JsonNode *const *nodes = reading->decoder->fields.nodes;
     uint64_t hash = frame_hash(reading->object);
     hash = frame_mix(hash, reading->written_time.length ? (uint64_t)record->time : 0);
     for (Role role = ROLE_URL; role <= ROLE_BODY; role++)
@@ -326,7 +326,7 @@ static uint64_t hash_content(const Reading *reading)
     return hash;
 }
 
-bool story_read(Decoder *decoder, const Node *object, uint8_t flags, Record *record)
+bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record)
 {
     Reading reading = {.decoder = decoder, .object = object, .record = record};
     *record = (Record){

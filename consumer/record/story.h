@@ -5,4 +5,4 @@
 
 /* The decoder's fields are those of `object`. `flags` are RecordFlags beyond the decoder's own. The
  * record borrows from the decoder until it reads the next. False if it is refused. */
-bool story_read(Decoder *decoder, const Node *object, uint8_t flags, Record *record);
+bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record);

@@ -1,7 +1,7 @@
 /* The files that a replay's arguments stand for. */
+#include "base/error.h"
 #include "consumer/archive/unpack.h"
 #include "consumer/replay.h"
-#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

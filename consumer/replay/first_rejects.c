@@ -39,7 +39,7 @@ void first_rejects_unref(FirstRejects *rejects)
 void first_rejects_add(FirstRejects *rejects, const char *kind, const Chunk *chunk, uint64_t line,
                        const char *reason)
 {
-    GUARD(&rejects->lock);
+    LOCK_GUARD(&rejects->lock);
     if (g_hash_table_add(rejects->kinds, (char *)kind))
         g_queue_push_tail(&rejects->notes, g_strdup_printf("%s:%" G_GUINT64_FORMAT ": rejected: %s",
                                                            chunk->name, line, reason));
@@ -70,9 +70,10 @@ static void reject_noting(void *context, Slice raw, const char *kind, const char
     intake_sink(&decoding->intake).reject(context, raw, kind, reason);
 }
 
-void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, Feed *feed, Intake intake)
+void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, InputFormat *input_format,
+                          Intake intake)
 {
-    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autoptr(Decoder) decoder = decoder_take(input_format);
     g_autofree char *origin = g_strconcat(chunk->name, ":", NULL);
     intake.origin = origin;
     Decoding decoding = {intake, rejects, chunk};

@@ -16,7 +16,8 @@ void first_rejects_add(FirstRejects *rejects, const char *kind, const Chunk *chu
                        const char *reason);
 
 /* Decodes a chunk to where `intake` points, and adds its rejects. */
-void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, Feed *feed, Intake intake);
+void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, InputFormat *input_format,
+                          Intake intake);
 
 /* Notes those that it has not noted before. */
 void first_rejects_report(FirstRejects *rejects, const Run *run);

@@ -4,9 +4,9 @@
  * text and of the options. To resume, the file is cut into the same chunks again and they are only
  * hashed, which works for every format and packing. If the hash differs, it starts over. Positions
  * go once the replay is done, so that a finished file is read in full the next time. */
+#include "base/error.h"
 #include "consumer/intake.h"
 #include "consumer/replay/first_rejects.h"
-#include "base/error.h"
 #include "window/month_sorter.h"
 
 #include <unistd.h>
@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct {
     Run run;
-    Spool *spool;
+    MonthSorter *sorter;
     WindowTally *tally;
     FirstRejects *rejects;
     bool piped;       /* an input could not be read again */
@@ -43,21 +43,21 @@ typedef struct {
 
 typedef struct {
     Chunk *chunk;
-    Feed *feed;
+    InputFormat *input_format;
     FirstRejects *rejects;
 } Job;
 
 static void job_decode(void *data, WindowOutput *output)
 {
     const Job *job = data;
-    first_rejects_decode(job->rejects, job->chunk, job->feed, (Intake){.output = output});
+    first_rejects_decode(job->rejects, job->chunk, job->input_format, (Intake){.output = output});
 }
 
 static void job_free(void *data)
 {
     Job *job = data;
     chunk_free(job->chunk);
-    feed_free(job->feed);
+    input_format_unref(job->input_format);
     first_rejects_unref(job->rejects);
     g_free(job);
 }
@@ -67,7 +67,7 @@ static bool submit(WindowReplay *replay, const WindowBatch *batch, GError **erro
 {
     WindowAnswer answer = WINDOW_BUSY;
     do {
-        answer = spool_submit(replay->spool, batch, SUBMIT_WAIT_MS, error);
+        answer = month_sorter_submit(replay->sorter, batch, SUBMIT_WAIT_MS, error);
         first_rejects_report(replay->rejects, &replay->run);
     } while (answer == WINDOW_BUSY && run_tick(&replay->run, error));
     if (answer == WINDOW_ACCEPTED)
@@ -127,7 +127,7 @@ static bool take_chunk(Run *run, Chunk *chunk, GError **error)
         return pass_over(replay, passed, error);
     }
     Job *job = g_new(Job, 1);
-    *job = (Job){chunk, feed_ref(run->feed), first_rejects_ref(replay->rejects)};
+    *job = (Job){chunk, input_format_ref(run->input_format), first_rejects_ref(replay->rejects)};
     replay->has_position |= !first;
     WindowBatch batch = {
         .data = job,
@@ -144,7 +144,7 @@ static bool take_chunk(Run *run, Chunk *chunk, GError **error)
 static bool read_from(WindowReplay *replay, const ReplayInput *input, Position resume_at,
                       GError **error)
 {
-    replay->reached = (Position){.hash = feed_rules(replay->run.feed)->fingerprint};
+    replay->reached = (Position){.hash = input_format_rules(replay->run.input_format)->fingerprint};
     replay->resume_at = resume_at;
     replay->differs = false;
     return run_read(&replay->run, input, error);
@@ -203,12 +203,12 @@ static bool forget_positions(WindowReplay *replay, GError **error)
 }
 
 /* A replay of files that is told to stop need not wait for this: the next one resumes before what
- * the spool held. */
+ * the month sorter held. */
 static bool drain(WindowReplay *replay, GError **error)
 {
     WindowAnswer answer = WINDOW_BUSY;
     while (answer == WINDOW_BUSY) {
-        answer = spool_drain(replay->spool, SUBMIT_WAIT_MS, error);
+        answer = month_sorter_drain(replay->sorter, SUBMIT_WAIT_MS, error);
         if (answer == WINDOW_BUSY && !run_tick(&replay->run, replay->piped ? NULL : error) &&
             !replay->piped)
             return false;
@@ -216,23 +216,23 @@ static bool drain(WindowReplay *replay, GError **error)
     return answer == WINDOW_ACCEPTED;
 }
 
-bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
+bool replay_into_window(Window *window, InputFormat *input_format, const ReplaySource *source,
                         const ReplayObserver *observer, WindowCounts *summary, GError **error)
 {
     *summary = (WindowCounts){0};
-    if (!intake_claim(window, feed, error))
+    if (!intake_claim(window, input_format, error))
         return false;
     g_autoptr(WindowTally) tally = window_tally_new();
     g_autoptr(FirstRejects) rejects = first_rejects_new();
-    g_autoptr(Spool) spool = spool_new(window);
+    g_autoptr(MonthSorter) sorter = month_sorter_new(window);
     WindowReplay replay = {
-        .run = {.feed = feed,
+        .run = {.input_format = input_format,
                 .source = source,
                 .observer = observer,
                 .read_input = read_input,
                 .take = take_chunk,
                 .count = count_records},
-        .spool = spool,
+        .sorter = sorter,
         .tally = tally,
         .rejects = rejects,
         .saved = store_visible_positions(window_store(window)),
@@ -241,9 +241,9 @@ bool replay_into_window(Window *window, Feed *feed, const ReplaySource *source,
     bool read = run_all(&replay.run, error) && forget_positions(&replay, error);
     /* What was read before a failure is kept too. */
     read &= drain(&replay, read ? error : NULL);
-    bool durable =
-        spool_ticket(spool) == 0 ||
-        window_wait_durable(window, spool_ticket(spool), WINDOW_FOREVER, read ? error : NULL);
+    bool durable = month_sorter_ticket(sorter) == 0 ||
+                   window_wait_durable(window, month_sorter_ticket(sorter), WINDOW_FOREVER,
+                                       read ? error : NULL);
     first_rejects_report(rejects, &replay.run);
     *summary = window_tally_read(tally);
     json_decref(replay.saved);

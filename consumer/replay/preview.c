@@ -1,6 +1,6 @@
 /* --dry-run: the first records of each input, as they are understood. */
-#include "consumer/replay/run.h"
 #include "base/error.h"
+#include "consumer/replay/run.h"
 #include "index/time/calendar.h"
 
 #include <jansson.h>
@@ -40,7 +40,7 @@ static json_t *describe_fields(const Decoder *decoder)
 {
     json_t *fields = json_object();
     for (Role role = 0; role < ROLE_NAMED_COUNT; role++) {
-        const Node *field = decoder->fields.nodes[role];
+        const JsonNode *field = decoder->fields.nodes[role];
         const char *path = decoder->rules->paths[role];
         if (field)
             json_object_set_new(fields, role_name(role),
@@ -111,12 +111,13 @@ static bool read_input(Run *run, const ReplayInput *input, GError **error)
     return true;
 }
 
-bool replay_preview(Feed *feed, const ReplaySource *source, const ReplayObserver *observer,
-                    size_t limit, ReplayPreviewRow row, void *context, GError **error)
+bool replay_preview(InputFormat *input_format, const ReplaySource *source,
+                    const ReplayObserver *observer, size_t limit, ReplayPreviewRow row,
+                    void *context, GError **error)
 {
-    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autoptr(Decoder) decoder = decoder_take(input_format);
     Preview preview = {
-        .run = {.feed = feed,
+        .run = {.input_format = input_format,
                 .source = source,
                 .observer = observer,
                 .read_input = read_input,

@@ -1,9 +1,9 @@
 #include "consumer/replay/run.h"
 
+#include "base/error.h"
 #include "consumer/archive/reader.h"
 #include "consumer/archive/trial.h"
 #include "consumer/archive/unpack.h"
-#include "base/error.h"
 
 enum {
     REPORT_EVERY_MS = 200
@@ -59,7 +59,7 @@ static bool heartbeat(void *context, GError **error)
 static bool take_chunk(void *context, Chunk *chunk, GError **error)
 {
     Run *run = context;
-    if (!run->tried && !trial_run(run->feed, chunk, error)) {
+    if (!run->tried && !trial_run(run->input_format, chunk, error)) {
         chunk_free(chunk);
         return false;
     }
@@ -71,7 +71,7 @@ static bool read_file(void *context, Stream *stream, const char *name, GError **
 {
     Run *run = context;
     ReaderConfig config = {
-        .rules = feed_rules(run->feed),
+        .rules = input_format_rules(run->input_format),
         .from_pipe = file_stream_is_pipe(&run->file),
         .take = take_chunk,
         .context = run,

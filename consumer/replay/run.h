@@ -10,7 +10,7 @@ typedef struct Run Run;
 
 /* The first member of each kind of replay, which fills the first block and zeroes the rest. */
 struct Run {
-    Feed *feed;
+    InputFormat *input_format;
     const ReplaySource *source;
     const ReplayObserver *observer; /* may be NULL */
     /* Reads one input by calling run_read. NULL if there is nothing else to do. */

@@ -1,5 +1,5 @@
-/* Replay into a cluster: records are sorted into parcels, which are delivered whenever they have
- * grown large enough to make good segments. */
+/* Replay into a cluster: records are sorted into record batches, which are delivered whenever they
+ * have grown large enough to make good segments. */
 #include "consumer/intake.h"
 #include "consumer/replay/first_rejects.h"
 
@@ -11,24 +11,26 @@ typedef struct {
     Run run;
     const ReplayCourier *courier;
     WindowCounts *summary;
-    Parcels parcels;
+    ShardBatches shard_batches;
     FirstRejects *rejects;
 } ParcelReplay;
 
 static bool deliver(ParcelReplay *replay, GError **error)
 {
     const ReplayCourier *courier = replay->courier;
-    bool delivered = courier->deliver(courier->context, &replay->parcels, replay->summary, error);
-    parcels_empty(&replay->parcels);
+    bool delivered =
+        courier->deliver(courier->context, &replay->shard_batches, replay->summary, error);
+    shard_batches_empty(&replay->shard_batches);
     return delivered;
 }
 
 static bool take_chunk(Run *run, Chunk *chunk, GError **error)
 {
     ParcelReplay *replay = (ParcelReplay *)run;
-    first_rejects_decode(replay->rejects, chunk, run->feed, (Intake){.parcels = &replay->parcels});
+    first_rejects_decode(replay->rejects, chunk, run->input_format,
+                         (Intake){.shard_batches = &replay->shard_batches});
     first_rejects_report(replay->rejects, run);
-    bool due = chunk->live || replay->parcels.bytes >= DELIVER_BYTES;
+    bool due = chunk->live || replay->shard_batches.bytes >= DELIVER_BYTES;
     chunk_free(chunk);
     return !due || deliver(replay, error);
 }
@@ -38,25 +40,26 @@ static uint64_t count_records(Run *run)
     return ((ParcelReplay *)run)->summary->read;
 }
 
-bool replay_by_courier(const ReplayCourier *courier, Feed *feed, const ReplaySource *source,
-                       const ReplayObserver *observer, WindowCounts *summary, GError **error)
+bool replay_by_courier(const ReplayCourier *courier, InputFormat *input_format,
+                       const ReplaySource *source, const ReplayObserver *observer,
+                       WindowCounts *summary, GError **error)
 {
     *summary = (WindowCounts){0};
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     ParcelReplay replay = {
-        .run = {.feed = feed,
+        .run = {.input_format = input_format,
                 .source = source,
                 .observer = observer,
                 .take = take_chunk,
                 .count = count_records},
         .courier = courier,
         .summary = summary,
-        .parcels = parcels_for(courier->shards),
+        .shard_batches = shard_batches_new(courier->shards),
         .rejects = rejects,
     };
     bool read = run_all(&replay.run, error);
     /* What was read before a failure is kept too. */
     bool delivered = deliver(&replay, read ? error : NULL);
-    parcels_clear(&replay.parcels);
+    shard_batches_clear(&replay.shard_batches);
     return read && delivered;
 }

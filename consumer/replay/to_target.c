@@ -1,7 +1,7 @@
 /* Replay to somewhere else, such as a topic, one record at a time and perhaps at the stories' pace.
  */
-#include "consumer/replay/first_rejects.h"
 #include "base/error.h"
+#include "consumer/replay/first_rejects.h"
 
 #include <math.h>
 
@@ -84,7 +84,7 @@ static void send_record(void *context, const Record *record, Slice raw)
 static bool take_chunk(Run *run, Chunk *chunk, GError **error)
 {
     TargetReplay *replay = (TargetReplay *)run;
-    g_autoptr(Decoder) decoder = decoder_take(run->feed);
+    g_autoptr(Decoder) decoder = decoder_take(run->input_format);
     replay->chunk = chunk;
     chunk_decode(chunk, decoder, &(RecordSink){send_record, count_reject, replay}, &replay->line);
     chunk_free(chunk);
@@ -99,13 +99,14 @@ static uint64_t count_records(Run *run)
     return ((TargetReplay *)run)->summary->read;
 }
 
-bool replay_to_target(const ReplayTarget *target, Feed *feed, const ReplaySource *source,
-                      const ReplayObserver *observer, WindowCounts *summary, GError **error)
+bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
+                      const ReplaySource *source, const ReplayObserver *observer,
+                      WindowCounts *summary, GError **error)
 {
     *summary = (WindowCounts){0};
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     TargetReplay replay = {
-        .run = {.feed = feed,
+        .run = {.input_format = input_format,
                 .source = source,
                 .observer = observer,
                 .take = take_chunk,

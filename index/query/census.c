@@ -14,7 +14,7 @@ typedef struct {
 } FormNote;
 
 struct Census {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     StringTable table;
     Buffer kinds; /* a WordKind for each number, as uint8_t */
     Words field;
@@ -24,10 +24,10 @@ struct Census {
     void *context;
 };
 
-Census *census_new(Evaluator *evaluator)
+Census *census_new(QueryContext *query_context)
 {
     Census *census = g_new0(Census, 1);
-    census->evaluator = evaluator;
+    census->query_context = query_context;
     string_table_init(&census->table);
     return census;
 }
@@ -61,10 +61,10 @@ void *census_fit(const Census *census, Buffer *array, size_t item_size)
 bool census_allows(Census *census, size_t count)
 {
     if (count > LIMIT_COUNTED_TERMS)
-        evaluator_fail(census->evaluator, ERROR_USAGE,
-                       "these stories have more than %d different words to count; "
-                       "narrow the range or the query",
-                       LIMIT_COUNTED_TERMS);
+        query_context_fail(census->query_context, ERROR_USAGE,
+                           "these stories have more than %d different words to count; "
+                           "narrow the range or the query",
+                           LIMIT_COUNTED_TERMS);
     return count <= LIMIT_COUNTED_TERMS;
 }
 
@@ -96,7 +96,7 @@ ALWAYS_INLINE FormNote note_form(Census *census, const Matcher *matcher, uint32_
 
 static FormNote note_run(Census *census, const Matcher *matcher, Word word)
 {
-    GString *text = g_string_truncate(census->evaluator->text, 0);
+    GString *text = g_string_truncate(census->query_context->text, 0);
     words_append_term(&census->field, matcher, word, text);
     return note_text(census, (Slice){text->str, text->len});
 }
@@ -123,7 +123,7 @@ static void read_row(Census *census, Matcher *matcher, StoryReader *reader)
     Buffer *title = &census->field.forms;
     title->length = 0;
     story_reader_text(reader, matcher->segment, matcher->codes.title, title);
-    GString *text = g_string_truncate(census->evaluator->text, 0);
+    GString *text = g_string_truncate(census->query_context->text, 0);
     if (title->length > 0 && g_utf8_validate_len(title->data, title->length, NULL))
         analyser_fold((Slice){title->data, title->length}, text);
     FormNote note = note_text(census, (Slice){text->str, text->len});
@@ -160,7 +160,7 @@ void census_take(Census *census, const Snapshot *snapshot, const Selection *sele
 {
     census->visit = visit;
     census->context = context;
-    selected_each(census->evaluator, snapshot, selection, NEED_HITS, read_segment, census);
+    selected_each(census->query_context, snapshot, selection, NEED_HITS, read_segment, census);
 }
 
 static void clear_count(gpointer count)
@@ -188,9 +188,10 @@ static int compare_counts(gconstpointer a, gconstpointer b)
     return strcmp(left->term, right->term);
 }
 
-GArray *term_counts_finish(GArray *counts, size_t limit, Evaluator *evaluator, GError **error)
+GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *query_context,
+                           GError **error)
 {
-    if (!evaluator_finish(evaluator, error)) {
+    if (!query_context_finish(query_context, error)) {
         g_array_unref(counts);
         return NULL;
     }

@@ -24,7 +24,7 @@ typedef void (*CensusVisitor)(CensusStory story, void *context);
 
 typedef struct Census Census;
 
-Census *census_new(Evaluator *evaluator);
+Census *census_new(QueryContext *query_context);
 void census_free(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
 
@@ -46,4 +46,5 @@ GArray *term_counts_new(void);
 
 /* Sorts by score, then by hits, and keeps the first `limit` unless that is 0. Returns the array, or
  * frees it and hands over the evaluation's failure. */
-GArray *term_counts_finish(GArray *counts, size_t limit, Evaluator *evaluator, GError **error);
+GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *query_context,
+                           GError **error);

@@ -3,14 +3,14 @@
 #include "index/query/ngrams.h"
 #include "index/query/tree.h"
 
-static bool phrase_is_plain(const Node *node, Corpus corpus)
+static bool phrase_is_plain(const QueryNode *node, Corpus corpus)
 {
     const Atom *atom = &node->atoms[0];
-    return corpus == CORPUS_STORIES && node->atom_count == 1 && node->fields == FIELD_BOTH &&
+    return corpus != CORPUS_NGRAMS && node->atom_count == 1 && node->fields == FIELD_BOTH &&
            !atom->particular && atom->spelling.length == 0;
 }
 
-static void derive(Node *node, Corpus corpus)
+static void derive(QueryNode *node, Corpus corpus)
 {
     bool is_phrase = node->kind == NODE_PHRASE;
     bool is_near = node->kind == NODE_NEAR;
@@ -22,7 +22,7 @@ static void derive(Node *node, Corpus corpus)
     for (size_t i = 0; i < node->atom_count; i++)
         node->all_terms &= node->atoms[i].kind == ATOM_TERM;
     for (size_t i = 0; i < node->child_count; i++) {
-        Node *child = node->children[i];
+        QueryNode *child = node->children[i];
         derive(child, corpus);
         node->plain &= child->plain;
         node->all_terms &= child->all_terms;
@@ -34,7 +34,7 @@ static void derive(Node *node, Corpus corpus)
 }
 
 /* A tone filter judges the words that it is most closely ANDed with. */
-static void assign_subjects(Node *node, const Node *subject)
+static void assign_subjects(QueryNode *node, const QueryNode *subject)
 {
     node->subject = subject;
     for (size_t i = 0; node->kind == NODE_AND && i < node->child_count; i++)
@@ -46,7 +46,7 @@ static void assign_subjects(Node *node, const Node *subject)
 
 /* The first part that keeps every match of `node` from being one stretch of text, or NULL. Filters
  * may go with a stretch, but a second stretch may not. */
-static const Node *find_placeless(const Node *node)
+static const QueryNode *find_placeless(const QueryNode *node)
 {
     if (!node->has_words)
         return node;
@@ -54,10 +54,10 @@ static const Node *find_placeless(const Node *node)
         return NULL;
     size_t stretches = 0;
     for (size_t i = 0; i < node->child_count; i++) {
-        const Node *child = node->children[i];
+        const QueryNode *child = node->children[i];
         if (node->kind == NODE_AND && !child->has_words)
             continue;
-        const Node *placeless =
+        const QueryNode *placeless =
             node->kind == NODE_AND && stretches++ > 0 ? child : find_placeless(child);
         if (placeless)
             return placeless;
@@ -65,13 +65,13 @@ static const Node *find_placeless(const Node *node)
     return NULL;
 }
 
-static void check_near(Draft *draft, const Node *node)
+static void check_near(Draft *draft, const QueryNode *node)
 {
     if (node->child_count > LIMIT_NEAR_OPERANDS)
         draft_refuse(draft, node->children[LIMIT_NEAR_OPERANDS]->source,
                      "at most %d terms can be near each other; use fewer", LIMIT_NEAR_OPERANDS);
     for (size_t i = 0; i < node->child_count; i++) {
-        const Node *placeless = find_placeless(node->children[i]);
+        const QueryNode *placeless = find_placeless(node->children[i]);
         if (placeless && placeless->has_words)
             draft_refuse(draft, placeless->source,
                          "words joined by AND have no one place to be near; "
@@ -84,7 +84,7 @@ static void check_near(Draft *draft, const Node *node)
 }
 
 /* Why counts of n-grams cannot answer this node, or NULL. */
-static const char *ngram_obstacle(const Node *node)
+static const char *ngram_obstacle(const QueryNode *node)
 {
     if (node->kind == NODE_NEAR)
         return "they do not say which words were near each other; use a phrase";
@@ -106,7 +106,7 @@ static const char *ngram_obstacle(const Node *node)
     return NULL;
 }
 
-static void check_node(Draft *draft, const Node *node)
+static void check_node(Draft *draft, const QueryNode *node)
 {
     const char *obstacle = draft->query->corpus == CORPUS_NGRAMS ? ngram_obstacle(node) : NULL;
     if (obstacle)
@@ -117,9 +117,9 @@ static void check_node(Draft *draft, const Node *node)
         check_node(draft, node->children[i]);
 }
 
-static void check_ngram_words(Draft *draft, const Node *root, bool is_where)
+static void check_ngram_words(Draft *draft, const QueryNode *root, bool is_where)
 {
-    const Node *placeless = find_placeless(root);
+    const QueryNode *placeless = find_placeless(root);
     if (is_where)
         draft_refuse(draft, root->source,
                      "n-grams cannot answer this: the words spoken can be narrowed by source or "
@@ -136,7 +136,7 @@ static void check_ngram_words(Draft *draft, const Node *root, bool is_where)
 
 void tree_check(Draft *draft, bool is_where)
 {
-    Node *root = draft->query->root;
+    QueryNode *root = draft->query->root;
     derive(root, draft->query->corpus);
     assign_subjects(root, NULL);
     check_node(draft, root);

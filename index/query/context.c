@@ -5,78 +5,80 @@ enum {
     WORK_BETWEEN_CHECKS = 200000
 };
 
-Evaluator *evaluator_new(void)
+QueryContext *query_context_new(void)
 {
-    Evaluator *evaluator = g_new0(Evaluator, 1);
-    evaluator->text = g_string_new(NULL);
-    return evaluator;
+    QueryContext *query_context = g_new0(QueryContext, 1);
+    query_context->text = g_string_new(NULL);
+    return query_context;
 }
 
-void evaluator_free(Evaluator *evaluator)
+void query_context_free(QueryContext *query_context)
 {
-    if (!evaluator)
+    if (!query_context)
         return;
-    arena_clear(&evaluator->segment);
-    arena_clear(&evaluator->scratch);
-    buffer_clear(&evaluator->numbers);
-    buffer_clear(&evaluator->anchors);
-    buffer_clear(&evaluator->spans);
-    buffer_clear(&evaluator->marks);
-    g_string_free(evaluator->text, true);
-    g_clear_pointer(&evaluator->stemmer, sb_stemmer_delete);
-    g_clear_pointer(&evaluator->breaker, breaker_free);
-    g_free(evaluator);
+    arena_clear(&query_context->segment);
+    arena_clear(&query_context->scratch);
+    buffer_clear(&query_context->numbers);
+    buffer_clear(&query_context->anchors);
+    buffer_clear(&query_context->spans);
+    buffer_clear(&query_context->marks);
+    g_string_free(query_context->text, true);
+    g_clear_pointer(&query_context->stemmer, sb_stemmer_delete);
+    g_clear_pointer(&query_context->breaker, breaker_free);
+    g_free(query_context);
 }
 
-void evaluator_set_deadline(Evaluator *evaluator, int64_t deadline, const atomic_bool *cancelled)
+void query_context_set_deadline(QueryContext *query_context, int64_t deadline,
+                                const atomic_bool *cancelled)
 {
-    evaluator->deadline = deadline;
-    evaluator->cancelled = cancelled;
-    evaluator->allowance = 0;
+    query_context->deadline = deadline;
+    query_context->cancelled = cancelled;
+    query_context->allowance = 0;
 }
 
-void evaluator_fail(Evaluator *evaluator, ErrorCode code, const char *format, ...)
+void query_context_fail(QueryContext *query_context, ErrorCode code, const char *format, ...)
 {
-    evaluator->allowance = 0;
-    if (evaluator->failure)
+    query_context->allowance = 0;
+    if (query_context->failure)
         return;
     va_list arguments;
     va_start(arguments, format);
-    evaluator->failure = g_error_new_valist(TIDINGS_ERROR, (int)code, format, arguments);
+    query_context->failure = g_error_new_valist(TIDINGS_ERROR, (int)code, format, arguments);
     va_end(arguments);
 }
 
-bool evaluator_check(Evaluator *evaluator)
+bool query_context_check(QueryContext *query_context)
 {
-    if (evaluator->cancelled && atomic_load(evaluator->cancelled))
-        evaluator_fail(evaluator, ERROR_UNAVAILABLE, "the query was cancelled");
-    else if (evaluator->deadline && g_get_monotonic_time() >= evaluator->deadline)
-        evaluator_fail(evaluator, ERROR_UNAVAILABLE,
-                       "the query ran out of time; narrow its range or its wildcards");
-    evaluator->allowance = evaluator->failure ? 0 : WORK_BETWEEN_CHECKS;
-    return !evaluator->failure;
+    if (query_context->cancelled && atomic_load(query_context->cancelled))
+        query_context_fail(query_context, ERROR_UNAVAILABLE, "the query was cancelled");
+    else if (query_context->deadline && g_get_monotonic_time() >= query_context->deadline)
+        query_context_fail(query_context, ERROR_UNAVAILABLE,
+                           "the query ran out of time; narrow its range or its wildcards");
+    query_context->allowance = query_context->failure ? 0 : WORK_BETWEEN_CHECKS;
+    return !query_context->failure;
 }
 
-bool evaluator_vouch(Evaluator *evaluator, const Segment *segment)
+bool query_context_vouch(QueryContext *query_context, const Segment *segment)
 {
-    if (!evaluator->failure && !segment_sound(segment, &evaluator->failure))
-        evaluator->allowance = 0;
-    return !evaluator->failure;
+    if (!query_context->failure && !segment_sound(segment, &query_context->failure))
+        query_context->allowance = 0;
+    return !query_context->failure;
 }
 
-bool evaluator_finish(Evaluator *evaluator, GError **error)
+bool query_context_finish(QueryContext *query_context, GError **error)
 {
-    if (!evaluator->failure)
+    if (!query_context->failure)
         return true;
-    g_propagate_error(error, g_steal_pointer(&evaluator->failure));
+    g_propagate_error(error, g_steal_pointer(&query_context->failure));
     return false;
 }
 
-Breaker *evaluator_breaker(Evaluator *evaluator)
+Breaker *query_context_breaker(QueryContext *query_context)
 {
-    if (!evaluator->breaker)
-        evaluator->breaker = breaker_new();
-    if (!evaluator->breaker)
-        evaluator_fail(evaluator, ERROR_FAILED, "ICU cannot load its rules for finding words");
-    return evaluator->breaker;
+    if (!query_context->breaker)
+        query_context->breaker = breaker_new();
+    if (!query_context->breaker)
+        query_context_fail(query_context, ERROR_FAILED,
+                           "ICU cannot load its rules for finding words");
+    return query_context->breaker;
 }

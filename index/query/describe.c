@@ -36,7 +36,7 @@ void describe_atom(const Atom *atom, GString *out)
 }
 
 /* `separator` goes between tokens that anything may stand between. */
-static void describe_atoms(const Node *phrase, char separator, GString *out)
+static void describe_atoms(const QueryNode *phrase, char separator, GString *out)
 {
     describe_atom(&phrase->atoms[0], out);
     for (const Atom *atom = phrase->atoms + 1; atom < phrase->atoms + phrase->atom_count; atom++) {
@@ -56,7 +56,7 @@ static void describe_fields(Fields fields, GString *out)
         g_string_append(out, fields == FIELD_TITLE ? "title:" : "body:");
 }
 
-static bool needs_quotes(const Node *phrase)
+static bool needs_quotes(const QueryNode *phrase)
 {
     static const char *const RESERVED[] = {"and", "or", "not", "near", "*", NULL};
     for (size_t i = 1; i < phrase->atom_count; i++)
@@ -65,7 +65,7 @@ static bool needs_quotes(const Node *phrase)
     return phrase->atom_count == 1 && g_strv_contains(RESERVED, phrase->atoms[0].term.data);
 }
 
-static void describe_phrase(const Node *phrase, GString *out)
+static void describe_phrase(const QueryNode *phrase, GString *out)
 {
     const char *quote = needs_quotes(phrase) ? "\"" : "";
     describe_fields(phrase->fields, out);
@@ -74,7 +74,7 @@ static void describe_phrase(const Node *phrase, GString *out)
     g_string_append(out, quote);
 }
 
-static void describe_loose_phrase(const Node *node, GString *out)
+static void describe_loose_phrase(const QueryNode *node, GString *out)
 {
     describe_fields(node->children[0]->fields, out);
     for (size_t i = 0; i < node->child_count; i++) {
@@ -84,7 +84,7 @@ static void describe_loose_phrase(const Node *node, GString *out)
     g_string_append_printf(out, "\"~%u", node->slack);
 }
 
-static void describe_label(const Node *node, GString *out)
+static void describe_label(const QueryNode *node, GString *out)
 {
     Label label = analyser_label_of(node->atoms[0].term);
     append(out, label.name);
@@ -97,11 +97,11 @@ static void describe_label(const Node *node, GString *out)
     g_string_append_c(out, '"');
 }
 
-static void describe_operator(const Node *node, GString *out)
+static void describe_operator(const QueryNode *node, GString *out)
 {
     g_string_append(out, node->kind == NODE_NOT ? "NOT " : "");
     for (size_t i = 0; i < node->child_count; i++) {
-        const Node *child = node->children[i];
+        const QueryNode *child = node->children[i];
         bool bracketed = child->child_count > 1 && !child->ordered;
         if (i > 0 && node->kind == NODE_NEAR)
             g_string_append_printf(out, " NEAR/%u ", node->slack);
@@ -113,7 +113,7 @@ static void describe_operator(const Node *node, GString *out)
     }
 }
 
-void describe_node(const Node *node, GString *out)
+void describe_node(const QueryNode *node, GString *out)
 {
     static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
     if (node->kind == NODE_EVERYTHING)

@@ -3,5 +3,5 @@
 
 #include "index/query/tree.h"
 
-void describe_node(const Node *node, GString *out);
+void describe_node(const QueryNode *node, GString *out);
 void describe_atom(const Atom *atom, GString *out);

@@ -7,7 +7,7 @@
 #include "index/text/string_table.h"
 
 typedef struct {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     const Snapshot *snapshot;
     const Query *query;
     size_t listed;
@@ -41,7 +41,8 @@ static void expand_in(Matcher *matcher, const Atom *atom, Expansion *expansion)
     if (exact)
         matcher_prepare(matcher);
     Numbers found = exact ? matcher_find_forms(matcher, atom) : matcher_terms(matcher, atom);
-    for (size_t i = 0; i < found.count && evaluator_spend(matcher->evaluator, WORK_STEP); i++) {
+    for (size_t i = 0; i < found.count && query_context_spend(matcher->query_context, WORK_STEP);
+         i++) {
         uint32_t term = exact ? form_term(&matcher->forms, found.items[i]) : found.items[i];
         if (term == TERM_NONE)
             continue;
@@ -52,9 +53,9 @@ static void expand_in(Matcher *matcher, const Atom *atom, Expansion *expansion)
         add_word(expansion, word, dictionary_postings(matcher->segment, term).count);
     }
     if (expansion->words.count > LIMIT_COUNTED_TERMS)
-        evaluator_fail(matcher->evaluator, ERROR_USAGE,
-                       "a term stands for more than %d different words; spell out more of it",
-                       LIMIT_COUNTED_TERMS);
+        query_context_fail(matcher->query_context, ERROR_USAGE,
+                           "a term stands for more than %d different words; spell out more of it",
+                           LIMIT_COUNTED_TERMS);
 }
 
 static int compare_words(gconstpointer a, gconstpointer b, gpointer context)
@@ -86,16 +87,17 @@ static GStrv commonest(Expansion *expansion, size_t listed)
 
 static void list_words(const Explaining *explaining, const Atom *atom, ExplainedPart *part)
 {
-    Evaluator *evaluator = explaining->evaluator;
+    QueryContext *query_context = explaining->query_context;
     Expansion expansion = {0};
     string_table_init(&expansion.words);
-    for (size_t i = 0; i < explaining->snapshot->part_count && evaluator_check(evaluator); i++) {
+    for (size_t i = 0; i < explaining->snapshot->part_count && query_context_check(query_context);
+         i++) {
         Matcher matcher;
-        arena_reset(&evaluator->segment);
-        matcher_init(&matcher, evaluator, &evaluator->segment, explaining->query,
+        arena_reset(&query_context->segment);
+        matcher_init(&matcher, query_context, &query_context->segment, explaining->query,
                      explaining->snapshot->parts[i].segment);
         expand_in(&matcher, atom, &expansion);
-        evaluator_vouch(evaluator, matcher.segment);
+        query_context_vouch(query_context, matcher.segment);
     }
     part->word_count = expansion.words.count;
     part->words = commonest(&expansion, explaining->listed);
@@ -124,7 +126,7 @@ static const char *atom_kind(const Atom *atom)
     return KINDS[atom->kind];
 }
 
-static const char *node_kind(const Node *node)
+static const char *node_kind(const QueryNode *node)
 {
     static const char *const KINDS[] = {
         [NODE_EVERYTHING] = "everything",
@@ -141,7 +143,7 @@ static const char *node_kind(const Node *node)
     return node->ordered ? "loose phrase" : KINDS[node->kind];
 }
 
-static void explain_node(const Explaining *explaining, const Node *node, unsigned depth)
+static void explain_node(const Explaining *explaining, const QueryNode *node, unsigned depth)
 {
     GString *text = g_string_new(NULL);
     describe_node(node, text);
@@ -155,11 +157,11 @@ static void explain_node(const Explaining *explaining, const Node *node, unsigne
         explain_node(explaining, node->children[i], depth + 1);
 }
 
-GArray *query_explain(Evaluator *evaluator, const Snapshot *snapshot, const Query *query,
+GArray *query_explain(QueryContext *query_context, const Snapshot *snapshot, const Query *query,
                       size_t listed, GError **error)
 {
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(ExplainedPart));
     g_array_set_clear_func(parts, clear_part);
-    explain_node(&(Explaining){evaluator, snapshot, query, listed, parts}, query->root, 0);
-    return evaluator_finish(evaluator, error) ? g_steal_pointer(&parts) : NULL;
+    explain_node(&(Explaining){query_context, snapshot, query, listed, parts}, query->root, 0);
+    return query_context_finish(query_context, error) ? g_steal_pointer(&parts) : NULL;
 }

@@ -40,7 +40,7 @@ static void add_set(Selected *selected, StorySet set, Cuts cuts, int64_t *sums, 
     } else if (set.bound * WORDS_A_MEMBER < bitmap_words(selected->matcher.stories)) {
         add_few(set.bits, cuts, sums);
     } else {
-        Arena *scratch = &selected->matcher.evaluator->scratch;
+        Arena *scratch = &selected->matcher.query_context->scratch;
         ArenaMark mark = scratch->top;
         size_t words = bitmap_words(selected->matcher.stories);
         histogram_add_bitmap(cuts, set.bits, words,
@@ -69,7 +69,7 @@ static Cuts find_cuts(Selected *selected, const Buckets *buckets, size_t first, 
             hours.first[0] == range.begin && hours.first[count] == range.end)
             return (Cuts){hours.first, count, segment_hour_guide(segment)};
     }
-    evaluator_spend(selected->matcher.evaluator, count * WORK_STEP);
+    query_context_spend(selected->matcher.query_context, count * WORK_STEP);
     uint32_t *cuts = ARENA_ARRAY(selected->matcher.arena, uint32_t, count + 1);
     cuts[0] = range.begin;
     for (size_t i = 1; i < count; i++) {

@@ -10,16 +10,16 @@ typedef struct {
     size_t lead;   /* buckets before the first row */
     size_t window; /* buckets in a row's sum */
     bool tone;
-} Layout;
+} SeriesLayout;
 
 /* False if the evaluation has failed. Clear it either way. */
-bool layout_init(Layout *layout, Evaluator *evaluator, const Snapshot *snapshot,
+bool layout_init(SeriesLayout *layout, QueryContext *query_context, const Snapshot *snapshot,
                  const Selection *selection, const SeriesOptions *options);
-void layout_clear(Layout *layout);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
+void layout_clear(SeriesLayout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesLayout, layout_clear)
 
 /* Zeros for all the layout's buckets. */
-Series *layout_new_series(const Layout *layout);
+Series *layout_new_series(const SeriesLayout *layout);
 
 /* Turns what was counted by bucket into the rows. */
-void layout_finish_series(const Layout *layout, Series *series);
+void layout_finish_series(const SeriesLayout *layout, Series *series);

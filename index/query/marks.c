@@ -1,27 +1,27 @@
 /* A whole query against one story: whether it matches, which words it marks, and in what tone. */
+#include "base/vector.h"
 #include "index/query/spans.h"
 #include "index/tone/tone.h"
-#include "base/vector.h"
 
 #include <stdlib.h>
 
-/* Marks go on evaluator->marks, above `base`. */
+/* Marks go on query context->marks, above `base`. */
 typedef struct {
     Matcher *matcher;
     size_t base;
     bool words_only;
 } Marker;
 
-static bool mark(Marker *marker, const Node *node, bool known);
+static bool mark(Marker *marker, const QueryNode *node, bool known);
 
 static Buffer *marks_of(const Marker *marker)
 {
-    return &marker->matcher->evaluator->marks;
+    return &marker->matcher->query_context->marks;
 }
 
 static Marker marker_start(Matcher *matcher, bool words_only)
 {
-    return (Marker){matcher, BUFFER_COUNT(&matcher->evaluator->marks, Span), words_only};
+    return (Marker){matcher, BUFFER_COUNT(&matcher->query_context->marks, Span), words_only};
 }
 
 static size_t marker_count(const Marker *marker)
@@ -103,7 +103,7 @@ typedef struct {
 VECTOR_CLONES static void walk_to(const Matcher *matcher, Walk *walk, const char *place)
 {
     Slice codes = {walk->at, (size_t)(place - walk->at)};
-    Buffer *room = &matcher->evaluator->numbers;
+    Buffer *room = &matcher->query_context->numbers;
     room->length = 0;
     size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, room);
     const uint32_t *forms = BUFFER_ITEMS(room, uint32_t);
@@ -157,18 +157,18 @@ static int marker_finish_tone(Marker *marker)
     for (size_t sentence = 0; !spans && sentence < tone.count; sentence++)
         mean_add(&mean, tone, sentence);
     marker_keep(marker, 0);
-    evaluator_spend(matcher->evaluator, WORK_STEP + matcher->codes.body.length);
+    query_context_spend(matcher->query_context, WORK_STEP + matcher->codes.body.length);
     if (mean.count == 0)
         return TONE_UNKNOWN;
     int64_t half = mean.sum < 0 ? -mean.count : mean.count;
     return (int)((2 * mean.sum + half) / (2 * mean.count));
 }
 
-static bool tone_matches(Matcher *matcher, const Node *node)
+static bool tone_matches(Matcher *matcher, const QueryNode *node)
 {
     Marker marker = marker_start(matcher, false);
     for (size_t i = 0; node->subject && i < node->subject->child_count; i++) {
-        const Node *child = node->subject->children[i];
+        const QueryNode *child = node->subject->children[i];
         if (child->has_words && !child->has_tone)
             mark(&marker, child, false);
     }
@@ -177,7 +177,7 @@ static bool tone_matches(Matcher *matcher, const Node *node)
            (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX) == node->tone_sign;
 }
 
-static bool label_matches(Matcher *matcher, const Node *node)
+static bool label_matches(Matcher *matcher, const QueryNode *node)
 {
     Span labels = span_of(matcher->codes.labels);
     for (Span piece = {labels.begin, labels.begin}; piece.end < labels.end;) {
@@ -188,7 +188,7 @@ static bool label_matches(Matcher *matcher, const Node *node)
     return false;
 }
 
-static bool any_child_matches(Matcher *matcher, const Node *node)
+static bool any_child_matches(Matcher *matcher, const QueryNode *node)
 {
     if (spans_exist_of_phrases(matcher, node, matcher_text(matcher)))
         return true;
@@ -198,7 +198,7 @@ static bool any_child_matches(Matcher *matcher, const Node *node)
     return false;
 }
 
-bool story_matches(Matcher *matcher, const Node *node)
+bool story_matches(Matcher *matcher, const QueryNode *node)
 {
     switch (node->kind) {
     case NODE_EVERYTHING:
@@ -222,7 +222,7 @@ bool story_matches(Matcher *matcher, const Node *node)
 }
 
 /* Replaces the marks of a NEAR with those of its operands within them. */
-static void narrow_to_operands(Marker *whole, const Node *near)
+static void narrow_to_operands(Marker *whole, const QueryNode *near)
 {
     marker_tidy(whole);
     size_t count = marker_count(whole);
@@ -240,7 +240,7 @@ static void narrow_to_operands(Marker *whole, const Node *near)
 }
 
 /* Adds the marks of a node if it matches, which `known` may promise, and says whether it does. */
-static bool mark(Marker *marker, const Node *node, bool known)
+static bool mark(Marker *marker, const QueryNode *node, bool known)
 {
     Matcher *matcher = marker->matcher;
     if (!node->has_words)

@@ -11,11 +11,11 @@ enum {
     QUOTED_CHARACTERS = 40
 };
 
-void matcher_init(Matcher *matcher, Evaluator *evaluator, Arena *arena, const Query *query,
+void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
                   const Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
-    matcher->evaluator = evaluator;
+    matcher->query_context = query_context;
     matcher->arena = arena;
     matcher->query = query;
     matcher->segment = segment;
@@ -34,26 +34,26 @@ static Numbers keep_numbers(Matcher *matcher, const Buffer *numbers)
 
 static Numbers expand(Matcher *matcher, const Atom *atom)
 {
-    Evaluator *evaluator = matcher->evaluator;
-    Buffer *terms = &evaluator->numbers;
+    QueryContext *query_context = matcher->query_context;
+    Buffer *terms = &query_context->numbers;
     terms->length = 0;
-    if (evaluator_spend(evaluator, WORK_STEP))
-        atom_expand(evaluator, matcher->segment, atom, terms);
+    if (query_context_spend(query_context, WORK_STEP))
+        atom_expand(query_context, matcher->segment, atom, terms);
     size_t count = BUFFER_COUNT(terms, uint32_t);
     matcher->expanded += count;
     if (count > LIMIT_QUERY_EXPANSION) {
         g_autofree char *start = g_utf8_substring(
             atom->term.data, 0, MIN(g_utf8_strlen(atom->term.data, -1), QUOTED_CHARACTERS));
-        evaluator_fail(evaluator, ERROR_USAGE,
-                       "%s stands for more than %d different words; spell out more of it", start,
-                       LIMIT_QUERY_EXPANSION);
+        query_context_fail(query_context, ERROR_USAGE,
+                           "%s stands for more than %d different words; spell out more of it",
+                           start, LIMIT_QUERY_EXPANSION);
     } else if (matcher->expanded > LIMIT_QUERY_TOTAL_EXPANSION) {
-        evaluator_fail(evaluator, ERROR_USAGE,
-                       "the query's wildcards stand for more than %zu words in all; "
-                       "spell out more of them",
-                       LIMIT_QUERY_TOTAL_EXPANSION);
+        query_context_fail(query_context, ERROR_USAGE,
+                           "the query's wildcards stand for more than %zu words in all; "
+                           "spell out more of them",
+                           LIMIT_QUERY_TOTAL_EXPANSION);
     }
-    if (evaluator->failure)
+    if (query_context->failure)
         terms->length = 0;
     return keep_numbers(matcher, terms);
 }
@@ -86,7 +86,7 @@ static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)
 {
     if (atom->spelling.length == 0)
         return true;
-    GString *spelling = g_string_truncate(matcher->evaluator->text, 0);
+    GString *spelling = g_string_truncate(matcher->query_context->text, 0);
     analyser_spell(form_spelling(&matcher->forms, form), spelling);
     return pattern_matches(atom->spelling, (Slice){spelling->str, spelling->len});
 }
@@ -105,9 +105,10 @@ Numbers matcher_find_forms(Matcher *matcher, const Atom *atom)
     if (binding->forms.items)
         return binding->forms;
     Numbers terms = matcher_terms(matcher, atom);
-    Buffer *forms = &matcher->evaluator->numbers;
+    Buffer *forms = &matcher->query_context->numbers;
     forms->length = 0;
-    for (size_t i = 0; i < terms.count && evaluator_spend(matcher->evaluator, WORK_STEP); i++) {
+    for (size_t i = 0; i < terms.count && query_context_spend(matcher->query_context, WORK_STEP);
+         i++) {
         uint32_t count = dictionary_form_count(matcher->segment, terms.items[i]);
         for (uint32_t index = 0; index < count; index++) {
             uint32_t form = dictionary_form(matcher->segment, terms.items[i], index);
@@ -131,7 +132,7 @@ static double frequency_of(Numbers forms)
 }
 
 /* Adds the anchors of a phrase's rarest atom. */
-static void plan_phrase(Matcher *matcher, const Node *phrase, Plan *plan, Buffer *anchors)
+static void plan_phrase(Matcher *matcher, const QueryNode *phrase, Plan *plan, Buffer *anchors)
 {
     uint32_t rarest = 0;
     double least = G_MAXDOUBLE;
@@ -153,12 +154,13 @@ static void plan_phrase(Matcher *matcher, const Node *phrase, Plan *plan, Buffer
     plan->fields |= phrase->fields;
 }
 
-static void plan_alternatives(Matcher *matcher, const Node *const *nodes, size_t count, Plan *plan)
+static void plan_alternatives(Matcher *matcher, const QueryNode *const *nodes, size_t count,
+                              Plan *plan)
 {
     for (size_t i = 0; i < count; i++)
         if (nodes[i]->kind != NODE_PHRASE && nodes[i]->has_words)
             plan->frequency += matcher_plan(matcher, nodes[i])->frequency;
-    Buffer *anchors = &matcher->evaluator->anchors;
+    Buffer *anchors = &matcher->query_context->anchors;
     anchors->length = 0;
     for (size_t i = 0; i < count; i++)
         if (nodes[i]->kind == NODE_PHRASE)
@@ -169,11 +171,11 @@ static void plan_alternatives(Matcher *matcher, const Node *const *nodes, size_t
     plan->anchors = arena_copy(matcher->arena, anchors->data, anchors->length);
 }
 
-static void plan_conjunction(Matcher *matcher, const Node *node, Plan *plan)
+static void plan_conjunction(Matcher *matcher, const QueryNode *node, Plan *plan)
 {
     plan->frequency = G_MAXDOUBLE;
     for (size_t i = 0; i < node->child_count; i++) {
-        const Node *child = node->children[i];
+        const QueryNode *child = node->children[i];
         if (child->has_words && matcher_plan(matcher, child)->frequency < plan->frequency) {
             plan->frequency = matcher_plan(matcher, child)->frequency;
             plan->rarest = i;
@@ -181,13 +183,14 @@ static void plan_conjunction(Matcher *matcher, const Node *node, Plan *plan)
     }
 }
 
-const Plan *matcher_make_plan(Matcher *matcher, const Node *node)
+const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node)
 {
     Plan *plan = ARENA_ZEROS(matcher->arena, Plan, 1);
     if (node->kind == NODE_PHRASE)
         plan_alternatives(matcher, &node, 1, plan);
     else if (node->kind == NODE_OR)
-        plan_alternatives(matcher, (const Node *const *)node->children, node->child_count, plan);
+        plan_alternatives(matcher, (const QueryNode *const *)node->children, node->child_count,
+                          plan);
     else
         plan_conjunction(matcher, node, plan);
     matcher->plans[node->index] = plan;

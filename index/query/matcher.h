@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     uint32_t form;
     uint32_t atom;
-    const Node *phrase;
+    const QueryNode *phrase;
 } Anchor;
 
 /* How the text is searched for a node. */
@@ -51,7 +51,7 @@ typedef struct {
 } Span;
 
 typedef struct {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     Arena *arena;
     const Query *query;
     const Segment *segment;
@@ -69,7 +69,7 @@ typedef struct {
     StoryCodes codes;
 } Matcher;
 
-void matcher_init(Matcher *matcher, Evaluator *evaluator, Arena *arena, const Query *query,
+void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
                   const Segment *segment);
 
 /* The terms that an atom stands for, whatever their spelling. Not for ATOM_ANY. */
@@ -87,9 +87,9 @@ static inline const Postings *matcher_postings(Matcher *matcher, const Atom *ato
 void matcher_prepare(Matcher *matcher);
 
 Numbers matcher_find_forms(Matcher *matcher, const Atom *atom);
-const Plan *matcher_make_plan(Matcher *matcher, const Node *node);
+const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node);
 
-static inline const Plan *matcher_plan(Matcher *matcher, const Node *node)
+static inline const Plan *matcher_plan(Matcher *matcher, const QueryNode *node)
 {
     const Plan *plan = matcher->plans[node->index];
     return plan ? plan : matcher_make_plan(matcher, node);

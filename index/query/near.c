@@ -20,14 +20,14 @@ typedef struct {
 
 typedef struct {
     Matcher *matcher;
-    const Node *node;
+    const QueryNode *node;
     size_t rarest;
     SpanVisitor visit;
     void *context;
 
     /* Around one match of the rarest operand. */
     Span window;
-    size_t first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in evaluator->spans */
+    size_t first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in query context->spans */
     GHashTable *tried;
 } Near;
 
@@ -48,10 +48,10 @@ static bool is_new(Near *near, const Arrangement *arrangement)
     if (!near->tried)
         near->tried = g_hash_table_new_full(arrangement_hash, arrangement_equal, g_free, NULL);
     if (g_hash_table_size(near->tried) >= LIMIT_NEAR_ARRANGEMENTS)
-        evaluator_fail(near->matcher->evaluator, ERROR_USAGE,
-                       "a story holds the terms of a NEAR in more than %d arrangements; "
-                       "use fewer terms or a shorter distance",
-                       LIMIT_NEAR_ARRANGEMENTS);
+        query_context_fail(near->matcher->query_context, ERROR_USAGE,
+                           "a story holds the terms of a NEAR in more than %d arrangements; "
+                           "use fewer terms or a shorter distance",
+                           LIMIT_NEAR_ARRANGEMENTS);
     return g_hash_table_add(near->tried, g_memdup2(arrangement, sizeof *arrangement));
 }
 
@@ -63,7 +63,7 @@ static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
         piece = piece_after(matcher, codes, piece.end);
         tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
     }
-    evaluator_spend(matcher->evaluator, (size_t)(piece.end - codes.begin));
+    query_context_spend(matcher->query_context, (size_t)(piece.end - codes.begin));
     return tokens;
 }
 
@@ -104,7 +104,7 @@ static bool may_come_next(const Near *near, uint64_t placed, size_t placed_count
 
 static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
 {
-    Evaluator *evaluator = near->matcher->evaluator;
+    QueryContext *query_context = near->matcher->query_context;
     if (placed_count == near->node->child_count) {
         Span match = {near->window.begin + so_far.begin, near->window.begin + so_far.end};
         return near->visit(match, near->context);
@@ -114,9 +114,9 @@ static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
             continue;
         for (size_t i = near->first[operand]; i < near->first[operand + 1]; i++) {
             Arrangement next = so_far;
-            if (!evaluator_spend(evaluator, WORK_STEP))
+            if (!query_context_spend(query_context, WORK_STEP))
                 return false;
-            if (extend(near, &next, operand, BUFFER_ITEMS(&evaluator->spans, Span)[i]) &&
+            if (extend(near, &next, operand, BUFFER_ITEMS(&query_context->spans, Span)[i]) &&
                 is_new(near, &next) && !arrange(near, next, placed_count + 1))
                 return false;
         }
@@ -127,13 +127,13 @@ static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
 /* Finds the other operands around `anchor`, and sets the window to what holds them all. */
 static bool gather(Near *near, Span anchor)
 {
-    const Node *node = near->node;
+    const QueryNode *node = near->node;
     Span field = matcher_field(near->matcher, anchor.begin);
     ptrdiff_t reach =
         (ptrdiff_t)(node->longest - node->children[near->rarest]->longest) * TOKEN_BYTES_MAX;
     Span around = {anchor.begin - MIN(reach, anchor.begin - field.begin),
                    anchor.end + MIN(reach, field.end - anchor.end)};
-    Buffer *spans = &near->matcher->evaluator->spans;
+    Buffer *spans = &near->matcher->query_context->spans;
     near->first[0] = BUFFER_COUNT(spans, Span);
     for (size_t operand = 0; operand < node->child_count; operand++) {
         Span region = around;
@@ -142,7 +142,7 @@ static bool gather(Near *near, Span anchor)
                                             : (Span){anchor.end, around.end};
         if (operand != near->rarest) {
             /* An operand that is a NEAR uses the stack too, so its matches wait elsewhere. */
-            Buffer *marks = &near->matcher->evaluator->marks;
+            Buffer *marks = &near->matcher->query_context->marks;
             size_t base = marks->length;
             spans_visit(near->matcher, node->children[operand], region, spans_append, marks);
             if (marks->length == base)
@@ -163,8 +163,8 @@ static bool gather(Near *near, Span anchor)
 static bool visit_around(Span anchor, void *context)
 {
     Near *near = context;
-    Evaluator *evaluator = near->matcher->evaluator;
-    size_t base = evaluator->spans.length;
+    QueryContext *query_context = near->matcher->query_context;
+    size_t base = query_context->spans.length;
     bool more = true;
     if (gather(near, anchor)) {
         Arrangement alone = {.placed = UINT64_C(1) << near->rarest,
@@ -174,11 +174,12 @@ static bool visit_around(Span anchor, void *context)
         more = arrange(near, alone, 1);
         g_clear_pointer(&near->tried, g_hash_table_unref);
     }
-    evaluator->spans.length = base;
-    return more && !evaluator->failure;
+    query_context->spans.length = base;
+    return more && !query_context->failure;
 }
 
-bool near_visit(Matcher *matcher, const Node *node, Span region, SpanVisitor visit, void *context)
+bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
+                void *context)
 {
     /* Set member by member, as clearing the table of operands would cost more than most searches.
      */

@@ -14,7 +14,7 @@ typedef enum {
 } Link;
 
 typedef struct {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     unsigned length;
     NgramVisitor visit;
     void *context;
@@ -43,10 +43,10 @@ static void append_label(GString *key, const Segment *segment, uint32_t story, c
 static void count_ngram(Counter *counter, const char *ngram, uint32_t weight)
 {
     if (counter->keys.count >= LIMIT_COUNTED_TERMS) {
-        evaluator_fail(counter->evaluator, ERROR_USAGE,
-                       "ten minutes of stories hold more than %d different n-grams; "
-                       "export a few sources at a time with --where",
-                       LIMIT_COUNTED_TERMS);
+        query_context_fail(counter->query_context, ERROR_USAGE,
+                           "ten minutes of stories hold more than %d different n-grams; "
+                           "export a few sources at a time with --where",
+                           LIMIT_COUNTED_TERMS);
         return;
     }
     GString *key = g_string_append(g_string_truncate(counter->key, counter->key_prefix), ngram);
@@ -110,7 +110,7 @@ static void count_field(Counter *counter, Matcher *matcher, Slice codes)
 {
     words_read(&counter->field, matcher, codes);
     const Word *words = BUFFER_ITEMS(&counter->field.words, Word);
-    GString *gap = counter->evaluator->text;
+    GString *gap = counter->query_context->text;
     counter->starts.length = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&counter->field.words, Word); i++) {
         Link link = i == 0 ? LINK_BROKEN : link_words(counter, matcher, &words[i], gap);
@@ -161,7 +161,7 @@ static bool flush_slot(Counter *counter)
                         .count = BUFFER_ITEMS(&counter->counts, uint32_t)[i]};
         row.station = take_column(&row.ngram);
         row.show = take_column(&row.ngram);
-        more = evaluator_spend(counter->evaluator, WORK_STEP) &&
+        more = query_context_spend(counter->query_context, WORK_STEP) &&
                counter->visit(&row, counter->context);
     }
     string_table_clear(&counter->keys);
@@ -188,25 +188,26 @@ static bool count_story(Selected *selected, uint32_t story, int64_t time, void *
         count_field(counter, matcher, matcher->codes.title);
         count_field(counter, matcher, matcher->codes.body);
     }
-    return evaluator_vouch(counter->evaluator, matcher->segment);
+    return query_context_vouch(counter->query_context, matcher->segment);
 }
 
-bool ngrams_count(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+bool ngrams_count(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
                   unsigned words, NgramVisitor visit, void *context, GError **error)
 {
     if (words < 1 || words > NGRAM_WORDS_MAX) {
-        evaluator_fail(evaluator, ERROR_USAGE, "an n-gram has 1 to %d words", NGRAM_WORDS_MAX);
-        return evaluator_finish(evaluator, error);
+        query_context_fail(query_context, ERROR_USAGE, "an n-gram has 1 to %d words",
+                           NGRAM_WORDS_MAX);
+        return query_context_finish(query_context, error);
     }
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) clause = g_string_new(NULL);
-    Counter counter = {evaluator, words, visit, context, .key = key, .clause = clause};
+    Counter counter = {query_context, words, visit, context, .key = key, .clause = clause};
     string_table_init(&counter.keys);
-    timeline_visit(evaluator, snapshot, selection, false, count_story, &counter);
+    timeline_visit(query_context, snapshot, selection, false, count_story, &counter);
     flush_slot(&counter);
     string_table_clear(&counter.keys);
     buffer_clear(&counter.counts);
     buffer_clear(&counter.starts);
     words_clear(&counter.field);
-    return evaluator_finish(evaluator, error);
+    return query_context_finish(query_context, error);
 }

@@ -28,7 +28,7 @@ typedef struct {
     const char *apostrophe; /* at the start of an earlier word, and not yet closed; or NULL */
 } Parser;
 
-static Node *parse_any(Parser *parser, Manner manner);
+static QueryNode *parse_any(Parser *parser, Manner manner);
 
 static gunichar peek(const Parser *parser)
 {
@@ -127,13 +127,13 @@ static bool descend(Parser *parser)
     return !parser->draft->error;
 }
 
-static Node *parse_group(Parser *parser, Manner manner)
+static QueryNode *parse_group(Parser *parser, Manner manner)
 {
     const char *open = parser->at;
     if (!descend(parser))
         return NULL;
     parser->at = g_utf8_next_char(open);
-    Node *node = parse_any(parser, manner);
+    QueryNode *node = parse_any(parser, manner);
     if (!node)
         return NULL;
     if (!is_close(peek(parser)))
@@ -143,14 +143,14 @@ static Node *parse_group(Parser *parser, Manner manner)
     return node;
 }
 
-static Node *parse_tone(Parser *parser, Slice value)
+static QueryNode *parse_tone(Parser *parser, Slice value)
 {
     static const char *const NAMES[] = {"negative", "neutral", "positive"};
     for (int sign = -1; sign <= 1; sign++) {
         const char *name = NAMES[sign + 1];
         if ((value.length == strlen("neg") || value.length == strlen(name)) &&
             g_ascii_strncasecmp(value.data, name, value.length) == 0) {
-            Node *node = draft_node(parser->draft, NODE_TONE, value.data);
+            QueryNode *node = draft_node(parser->draft, NODE_TONE, value.data);
             node->tone_sign = sign;
             return node;
         }
@@ -158,14 +158,14 @@ static Node *parse_tone(Parser *parser, Slice value)
     return draft_refuse(parser->draft, value.data, "write tone:neg, tone:neu or tone:pos");
 }
 
-static Node *parse_value(Parser *parser, Slice value, Manner manner)
+static QueryNode *parse_value(Parser *parser, Slice value, Manner manner)
 {
     if (slice_equal(manner.label, slice_of("tone")))
         return parse_tone(parser, value);
     return phrase_parse_label(parser->draft, value, manner);
 }
 
-static Node *parse_quoted(Parser *parser, Manner manner)
+static QueryNode *parse_quoted(Parser *parser, Manner manner)
 {
     const char *open = parser->at;
     const char *begin = g_utf8_next_char(open);
@@ -254,7 +254,7 @@ static bool check_apostrophes(Parser *parser, Slice word)
     return !parser->draft->error;
 }
 
-static Node *parse_word(Parser *parser, Manner manner)
+static QueryNode *parse_word(Parser *parser, Manner manner)
 {
     Slice word = peek_word(parser);
     parser->at += word.length;
@@ -297,7 +297,7 @@ static bool take_field(Parser *parser, Manner *manner)
     return true;
 }
 
-static Node *refuse_missing_operand(Parser *parser)
+static QueryNode *refuse_missing_operand(Parser *parser)
 {
     if (is_close(peek(parser)) && parser->depth == 0)
         return draft_refuse(parser->draft, parser->at,
@@ -312,7 +312,7 @@ static Node *refuse_missing_operand(Parser *parser)
                         (int)MIN(word.length, strlen("near")), word.data);
 }
 
-static Node *parse_operand(Parser *parser, Manner manner)
+static QueryNode *parse_operand(Parser *parser, Manner manner)
 {
     skip_spaces(parser);
     if (is_blank(peek(parser)) || at_operator(parser, "and") || at_operator(parser, "or") ||
@@ -336,32 +336,32 @@ static Node *parse_operand(Parser *parser, Manner manner)
 }
 
 /* Empties `nodes` into a parent; one node needs none. */
-static Node *gather(Parser *parser, NodeKind kind, GPtrArray *nodes)
+static QueryNode *gather(Parser *parser, NodeKind kind, GPtrArray *nodes)
 {
-    Node *node = nodes->len == 1
-                     ? nodes->pdata[0]
-                     : draft_parent(parser->draft, kind, (Node **)nodes->pdata, nodes->len);
+    QueryNode *node =
+        nodes->len == 1 ? nodes->pdata[0]
+                        : draft_parent(parser->draft, kind, (QueryNode **)nodes->pdata, nodes->len);
     g_ptr_array_set_size(nodes, 0);
     return node;
 }
 
-static Node *gather_near(Parser *parser, GPtrArray *nodes, unsigned slack)
+static QueryNode *gather_near(Parser *parser, GPtrArray *nodes, unsigned slack)
 {
     bool chained = nodes->len > 1;
-    Node *node = gather(parser, NODE_NEAR, nodes);
+    QueryNode *node = gather(parser, NODE_NEAR, nodes);
     if (chained)
         node->slack = slack;
     return node;
 }
 
-static bool add(GPtrArray *nodes, Node *node)
+static bool add(GPtrArray *nodes, QueryNode *node)
 {
     g_ptr_array_add(nodes, node);
     return node != NULL;
 }
 
 /* Operands that the same distance joins share it. Where it changes, those so far become one. */
-static Node *parse_chain(Parser *parser, Manner manner)
+static QueryNode *parse_chain(Parser *parser, Manner manner)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     unsigned depth = parser->depth;
@@ -386,7 +386,7 @@ static Node *parse_chain(Parser *parser, Manner manner)
     return NULL;
 }
 
-static Node *parse_negation(Parser *parser, Manner manner)
+static QueryNode *parse_negation(Parser *parser, Manner manner)
 {
     skip_spaces(parser);
     const char *start = parser->at;
@@ -394,16 +394,16 @@ static Node *parse_negation(Parser *parser, Manner manner)
         parser->at++;
     else if (!take_operator(parser, "not"))
         return parse_chain(parser, manner);
-    Node *child = descend(parser) ? parse_negation(parser, manner) : NULL;
+    QueryNode *child = descend(parser) ? parse_negation(parser, manner) : NULL;
     if (!child)
         return NULL;
     parser->depth--;
-    Node *node = draft_parent(parser->draft, NODE_NOT, &child, 1);
+    QueryNode *node = draft_parent(parser->draft, NODE_NOT, &child, 1);
     node->source = start;
     return node;
 }
 
-static Node *parse_all(Parser *parser, Manner manner)
+static QueryNode *parse_all(Parser *parser, Manner manner)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     while (add(nodes, parse_negation(parser, manner))) {
@@ -415,7 +415,7 @@ static Node *parse_all(Parser *parser, Manner manner)
     return NULL;
 }
 
-static Node *parse_any(Parser *parser, Manner manner)
+static QueryNode *parse_any(Parser *parser, Manner manner)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     while (add(nodes, parse_all(parser, manner)))
@@ -424,9 +424,9 @@ static Node *parse_any(Parser *parser, Manner manner)
     return NULL;
 }
 
-Node *tree_parse(Draft *draft)
+QueryNode *tree_parse(Draft *draft)
 {
     Parser parser = {.draft = draft, .at = draft->query->text};
-    Node *root = parse_any(&parser, (Manner){.fields = FIELD_BOTH});
+    QueryNode *root = parse_any(&parser, (Manner){.fields = FIELD_BOTH});
     return root && *parser.at ? refuse_missing_operand(&parser) : root;
 }

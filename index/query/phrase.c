@@ -234,9 +234,9 @@ static void add_word(Draft *draft, Slice text, Manner manner, GArray *atoms)
 }
 
 /* Moves `atoms` into a new node. */
-static Node *make_node(Draft *draft, NodeKind kind, const char *source, GArray *atoms)
+static QueryNode *make_node(Draft *draft, NodeKind kind, const char *source, GArray *atoms)
 {
-    Node *node = draft_node(draft, kind, source);
+    QueryNode *node = draft_node(draft, kind, source);
     node->atoms = arena_copy(&draft->query->arena, atoms->data, atoms->len * sizeof(Atom));
     node->atom_count = atoms->len;
     g_array_set_size(atoms, 0);
@@ -252,9 +252,9 @@ static Node *make_node(Draft *draft, NodeKind kind, const char *source, GArray *
     return node;
 }
 
-static Node *make_phrase(Draft *draft, const char *source, GArray *atoms, Fields fields)
+static QueryNode *make_phrase(Draft *draft, const char *source, GArray *atoms, Fields fields)
 {
-    Node *node = make_node(draft, NODE_PHRASE, source, atoms);
+    QueryNode *node = make_node(draft, NODE_PHRASE, source, atoms);
     node->fields = fields;
     return node;
 }
@@ -270,7 +270,7 @@ static Slice next_word(const char **at, const char *end)
     return (Slice){begin, (size_t)(*at - begin)};
 }
 
-Node *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack)
+QueryNode *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack)
 {
     g_autoptr(GArray) atoms = g_array_new(false, false, sizeof(Atom));
     g_autoptr(GPtrArray) loose = g_ptr_array_new();
@@ -290,18 +290,18 @@ Node *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack)
     if (draft->error)
         return NULL;
     if (loose->len > 1) {
-        Node *near = draft_parent(draft, NODE_NEAR, (Node **)loose->pdata, loose->len);
+        QueryNode *near = draft_parent(draft, NODE_NEAR, (QueryNode **)loose->pdata, loose->len);
         near->slack = slack;
         near->ordered = true;
         return near;
     }
-    Node *phrase =
+    QueryNode *phrase =
         slack > 0 ? loose->pdata[0] : make_phrase(draft, text.data, atoms, manner.fields);
     phrase->words = words;
     return phrase;
 }
 
-Node *phrase_parse_label(Draft *draft, Slice text, Manner manner)
+QueryNode *phrase_parse_label(Draft *draft, Slice text, Manner manner)
 {
     if (manner.exact || manner.stem || manner.whole)
         return draft_refuse(draft, text.data,

@@ -20,10 +20,10 @@ bool phrase_read_number(Slice text, unsigned *number);
 
 /* `text` lies in the query: one bare word, or what stood between quotes. With `slack` above 0
  * that many other words may come between its words. */
-Node *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack);
+QueryNode *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack);
 
 /* A source's or tag's value, likewise. */
-Node *phrase_parse_label(Draft *draft, Slice text, Manner manner);
+QueryNode *phrase_parse_label(Draft *draft, Slice text, Manner manner);
 
 /* Whether a character must be in the story when a query has it beside a word. */
 bool phrase_is_symbol(gunichar character);

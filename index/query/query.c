@@ -16,17 +16,17 @@ void *draft_refuse(Draft *draft, const char *place, const char *format, ...)
     return NULL;
 }
 
-Node *draft_node(Draft *draft, NodeKind kind, const char *source)
+QueryNode *draft_node(Draft *draft, NodeKind kind, const char *source)
 {
-    Node *node = ARENA_ARRAY(&draft->query->arena, Node, 1);
-    *node = (Node){.kind = kind, .source = source, .index = draft->query->node_count++};
+    QueryNode *node = ARENA_ARRAY(&draft->query->arena, QueryNode, 1);
+    *node = (QueryNode){.kind = kind, .source = source, .index = draft->query->node_count++};
     return node;
 }
 
-Node *draft_parent(Draft *draft, NodeKind kind, Node *const *children, size_t count)
+QueryNode *draft_parent(Draft *draft, NodeKind kind, QueryNode *const *children, size_t count)
 {
-    Node *node = draft_node(draft, kind, children[0]->source);
-    node->children = arena_copy(&draft->query->arena, children, count * sizeof(Node *));
+    QueryNode *node = draft_node(draft, kind, children[0]->source);
+    node->children = arena_copy(&draft->query->arena, children, count * sizeof(QueryNode *));
     node->child_count = count;
     return node;
 }

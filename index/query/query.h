@@ -1,15 +1,9 @@
 /* A parsed query (docs/queries.md). It is immutable and counted, so threads may share it, and it
- * belongs to no segment. evaluator.h runs it. */
+ * belongs to no segment. query context.h runs it. */
 #pragma once
 
+#include "index/corpus.h"
 #include "index/time/calendar.h"
-
-/* What a data directory holds. In one of n-grams each row is a story whose title is the n-gram;
- * hits are occurrences, and the total is the words spoken. */
-typedef enum {
-    CORPUS_STORIES,
-    CORPUS_NGRAMS,
-} Corpus;
 
 /* The tag of an n-gram row that holds its number of words, "1" to "5". */
 #define LABEL_NGRAM_WORDS "words"

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    const Node *phrase;
+    const QueryNode *phrase;
     int64_t stories;
 } Term;
 
@@ -25,7 +25,7 @@ typedef struct {
     double words;
 } Statistics;
 
-static void find_terms(const Node *node, GArray *terms)
+static void find_terms(const QueryNode *node, GArray *terms)
 {
     if (node->kind == NODE_PHRASE)
         g_array_append_vals(terms, &(Term){node, 0}, 1);
@@ -33,13 +33,13 @@ static void find_terms(const Node *node, GArray *terms)
         find_terms(node->children[i], terms);
 }
 
-static void measure_part(Statistics *statistics, Evaluator *evaluator, const SnapshotPart *part,
-                         const Query *query)
+static void measure_part(Statistics *statistics, QueryContext *query_context,
+                         const SnapshotPart *part, const Query *query)
 {
     const SegmentInfo *info = segment_info(part->segment);
     Selected all = {.range = {0, info->stories}};
-    arena_reset(&evaluator->segment);
-    matcher_init(&all.matcher, evaluator, &evaluator->segment, query, part->segment);
+    arena_reset(&query_context->segment);
+    matcher_init(&all.matcher, query_context, &query_context->segment, query, part->segment);
     statistics->stories += part->live;
     statistics->words += (double)info->words;
     StorySet hidden = {part->hidden, info->stories - part->live};
@@ -47,16 +47,16 @@ static void measure_part(Statistics *statistics, Evaluator *evaluator, const Sna
         statistics->words -= story_words(part->segment, story);
     }
     const uint64_t *live = part->hidden ? stories_without(&all.matcher, part->hidden) : NULL;
-    ArenaMark mark = evaluator->scratch.top;
+    ArenaMark mark = query_context->scratch.top;
     for (guint i = 0; i < statistics->terms->len; i++) {
         Term *term = &g_array_index(statistics->terms, Term, i);
         const uint32_t cuts[] = {0, info->stories};
         all.hits =
-            stories_matching(&all.matcher, term->phrase, live, all.range, &evaluator->scratch);
+            stories_matching(&all.matcher, term->phrase, live, all.range, &query_context->scratch);
         selected_add_up(&all, (Cuts){cuts, 1, NULL}, (Sums){.hits = &term->stories});
-        evaluator->scratch.top = mark;
+        query_context->scratch.top = mark;
     }
-    evaluator_vouch(evaluator, part->segment);
+    query_context_vouch(query_context, part->segment);
 }
 
 static bool count_match(G_GNUC_UNUSED Span match, void *count)
@@ -72,7 +72,7 @@ static void score_term(const Statistics *statistics, Selected *selected, const T
     double holding = MIN((double)term->stories, statistics->stories);
     double rarity =
         log1p((statistics->stories - holding + BM25_SMOOTHING) / (holding + BM25_SMOOTHING));
-    Arena *scratch = &matcher->evaluator->scratch;
+    Arena *scratch = &matcher->query_context->scratch;
     ArenaMark mark = scratch->top;
     StorySet holders =
         stories_matching(matcher, term->phrase, selected->hits.bits, selected->range, scratch);
@@ -126,24 +126,24 @@ static void rank_part(const Statistics *statistics, Selected *selected, uint32_t
             least = g_array_index(ranked, Ranked, ranked->len - 1).score;
         }
     }
-    evaluator_vouch(matcher->evaluator, matcher->segment);
+    query_context_vouch(matcher->query_context, matcher->segment);
 }
 
-GArray *relevance_rank(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                       uint64_t wanted)
+GArray *relevance_rank(QueryContext *query_context, const Snapshot *snapshot,
+                       const Selection *selection, uint64_t wanted)
 {
     g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Term));
     Statistics statistics = {.terms = terms};
     find_terms(selection->query->root, terms);
-    for (size_t i = 0; i < snapshot->part_count && !evaluator->failure; i++)
-        measure_part(&statistics, evaluator, &snapshot->parts[i], selection->query);
+    for (size_t i = 0; i < snapshot->part_count && !query_context->failure; i++)
+        measure_part(&statistics, query_context, &snapshot->parts[i], selection->query);
 
     GArray *ranked = g_array_new(false, false, sizeof(Ranked));
     for (uint32_t i = 0; i < snapshot->part_count; i++) {
         Selected selected;
         const SnapshotPart *part = &snapshot->parts[i];
         Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = NEED_LISTING};
-        if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection) &&
+        if (selected_open(&selected, query_context, &query_context->segment, scope, selection) &&
             selected.hits.bound > 0)
             rank_part(&statistics, &selected, i, wanted, ranked);
     }

@@ -48,7 +48,7 @@ static unsigned pieces_apart(size_t tokens_between)
 }
 
 /* The commonest spelling's rank tells how rare an atom is. */
-static uint32_t rank_of(Matcher *matcher, const Node *phrase, size_t atom)
+static uint32_t rank_of(Matcher *matcher, const QueryNode *phrase, size_t atom)
 {
     if (atom >= phrase->atom_count || phrase->atoms[atom].kind == ATOM_ANY)
         return 0;
@@ -56,7 +56,7 @@ static uint32_t rank_of(Matcher *matcher, const Node *phrase, size_t atom)
     return forms.count > 0 ? forms.items[0] + 1 : UINT32_MAX;
 }
 
-static bool init_phrase(Screen *screen, Matcher *matcher, const Node *node)
+static bool init_phrase(Screen *screen, Matcher *matcher, const QueryNode *node)
 {
     const Plan *plan = matcher_plan(matcher, node);
     size_t anchor = plan->anchor_count > 0 ? plan->anchors[0].atom : 0;
@@ -77,7 +77,7 @@ static bool init_phrase(Screen *screen, Matcher *matcher, const Node *node)
 }
 
 /* Whether every match of the node has one of its plan's anchors. */
-static bool is_anchored(const Node *node)
+static bool is_anchored(const QueryNode *node)
 {
     for (size_t i = 0; i < node->child_count; i++)
         if (node->kind != NODE_OR || node->children[i]->kind != NODE_PHRASE)
@@ -85,11 +85,11 @@ static bool is_anchored(const Node *node)
     return true;
 }
 
-static bool init_near(Screen *screen, Matcher *matcher, const Node *node)
+static bool init_near(Screen *screen, Matcher *matcher, const QueryNode *node)
 {
     size_t anchor = matcher_plan(matcher, node)->rarest;
     size_t partner = anchor == 0 ? 1 : anchor - 1;
-    const Node *parts[] = {node->children[anchor], node->children[partner]};
+    const QueryNode *parts[] = {node->children[anchor], node->children[partner]};
     unsigned reach = pieces_apart(node->longest - 2);
     if (reach > REACH_MAX || !is_anchored(parts[0]) || !is_anchored(parts[1]))
         return false;
@@ -102,12 +102,12 @@ static bool init_near(Screen *screen, Matcher *matcher, const Node *node)
     return true;
 }
 
-bool screen_init(Screen *screen, Matcher *matcher, const Node *node)
+bool screen_init(Screen *screen, Matcher *matcher, const QueryNode *node)
 {
     /* With all 128 continuing bytes in use, the tables cannot tell a final byte from byte 0. */
     uint32_t continuers = CODE_BYTE_VALUES - matcher->stoppers;
     if (!vector_uses_512 || continuers >= SCREEN_BYTE_VALUES ||
-        matcher->query->corpus != CORPUS_STORIES)
+        matcher->query->corpus == CORPUS_NGRAMS)
         return false;
     *screen = (Screen){.continuers = continuers, .match_bytes = node->longest * TOKEN_BYTES_MAX};
     return (node->kind == NODE_PHRASE && init_phrase(screen, matcher, node)) ||
@@ -230,11 +230,11 @@ static bool search(G_GNUC_UNUSED const Screen *screen, const Matcher *matcher, c
     return false;
 }
 
-bool screen_matches(const Screen *screen, Matcher *matcher, const Node *node)
+bool screen_matches(const Screen *screen, Matcher *matcher, const QueryNode *node)
 {
     Span text = matcher_text(matcher);
     const char *doubt = NULL;
-    if (!evaluator_spend(matcher->evaluator, (size_t)(text.end - text.begin) / 2))
+    if (!query_context_spend(matcher->query_context, (size_t)(text.end - text.begin) / 2))
         return false;
     if (VECTOR_BEST(search)(screen, matcher, &doubt))
         return true;

@@ -30,7 +30,7 @@ typedef struct {
 } Screen;
 
 /* False if the node cannot be screened. The matcher is prepared. */
-bool screen_init(Screen *screen, Matcher *matcher, const Node *node);
+bool screen_init(Screen *screen, Matcher *matcher, const QueryNode *node);
 
 /* Whether the matcher's open story matches the screen's node. */
-bool screen_matches(const Screen *screen, Matcher *matcher, const Node *node);
+bool screen_matches(const Screen *screen, Matcher *matcher, const QueryNode *node);

@@ -26,30 +26,30 @@ static bool deliver(Selected *selected, uint32_t story, int64_t time, void *cont
                      .snippet = slice_of("")};
     if (options->snippets)
         snippet_make(&search->snippet, selected_read(selected, story), &hit);
-    if (!evaluator_vouch(matcher->evaluator, hit.segment))
+    if (!query_context_vouch(matcher->query_context, hit.segment))
         return false;
     bool more = search->visit(&hit, search->context);
-    return evaluator_vouch(matcher->evaluator, hit.segment) && more &&
+    return query_context_vouch(matcher->query_context, hit.segment) && more &&
            search->passed - options->offset != options->limit;
 }
 
-static void deliver_ranked(Search *search, Evaluator *evaluator, const Snapshot *snapshot,
+static void deliver_ranked(Search *search, QueryContext *query_context, const Snapshot *snapshot,
                            const Selection *selection)
 {
     const SearchOptions *options = search->options;
     uint64_t wanted = 0;
     if (options->limit == 0 || !g_uint64_checked_add(&wanted, options->offset, options->limit))
         wanted = 0;
-    g_autoptr(GArray) ranked = relevance_rank(evaluator, snapshot, selection, wanted);
+    g_autoptr(GArray) ranked = relevance_rank(query_context, snapshot, selection, wanted);
 
     /* The hits are known, so a part needs only its matcher, for snippets and tone. */
     g_autofree Selected *parts = g_new0(Selected, snapshot->part_count);
-    arena_reset(&evaluator->segment);
-    for (guint i = 0; i < ranked->len && evaluator_spend(evaluator, WORK_STEP); i++) {
+    arena_reset(&query_context->segment);
+    for (guint i = 0; i < ranked->len && query_context_spend(query_context, WORK_STEP); i++) {
         const Ranked *hit = &g_array_index(ranked, Ranked, i);
         Selected *part = &parts[hit->part];
         if (!part->matcher.segment)
-            matcher_init(&part->matcher, evaluator, &evaluator->segment, selection->query,
+            matcher_init(&part->matcher, query_context, &query_context->segment, selection->query,
                          snapshot->parts[hit->part].segment);
         search->score = hit->score;
         if (!deliver(part, hit->story, hit->time, search))
@@ -57,15 +57,15 @@ static void deliver_ranked(Search *search, Evaluator *evaluator, const Snapshot 
     }
 }
 
-bool search_run(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+bool search_run(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *context, GError **error)
 {
     Search search = {.options = options, .visit = visit, .context = context};
     if (options->order == SEARCH_RELEVANCE)
-        deliver_ranked(&search, evaluator, snapshot, selection);
+        deliver_ranked(&search, query_context, snapshot, selection);
     else
-        timeline_visit(evaluator, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
+        timeline_visit(query_context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
                        &search);
     snippet_clear(&search.snippet);
-    return evaluator_finish(evaluator, error);
+    return query_context_finish(query_context, error);
 }

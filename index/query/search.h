@@ -35,12 +35,12 @@ typedef struct {
     size_t highlight_count;
 } SearchHit;
 
-/* Returns false to end the search early, which is no failure. It must not use the evaluator. If it
- * reads the story, it should ask segment_sound before passing on what it read. */
+/* Returns false to end the search early, which is no failure. It must not use the query context. If
+ * it reads the story, it should ask segment_sound before passing on what it read. */
 typedef bool (*SearchVisitor)(const SearchHit *hit, void *context);
 
 /* In time order, a segment is only read once its stories are due. */
-bool search_run(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+bool search_run(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *context, GError **error);
 
 /* Fails with ERROR_USAGE if the selection names a tag that no story of a snapshot with stories

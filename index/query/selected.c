@@ -12,7 +12,7 @@ static bool segment_overlaps(const Segment *segment, TimeRange range)
 
 static StorySet single_words(Matcher *matcher, StorySet among)
 {
-    GString *text = g_string_truncate(matcher->evaluator->text, 0);
+    GString *text = g_string_truncate(matcher->query_context->text, 0);
     analyser_label_term((Label){slice_of(LABEL_NGRAM_WORDS), slice_of("1")}, text);
     return stories_holding(matcher, (Slice){text->str, text->len}, among);
 }
@@ -23,7 +23,7 @@ static StorySet narrow(const Selected *selected, const Query *where, StorySet se
         return set;
     const Matcher *own = &selected->matcher;
     Matcher matcher;
-    matcher_init(&matcher, own->evaluator, own->arena, where, own->segment);
+    matcher_init(&matcher, own->query_context, own->arena, where, own->segment);
     StorySet narrowed =
         stories_matching(&matcher, where->root, set.bits, selected->range, own->arena);
     narrowed.bound = MIN(narrowed.bound, set.bound);
@@ -33,7 +33,7 @@ static StorySet narrow(const Selected *selected, const Query *where, StorySet se
 static void select_stories(Selected *selected, Scope scope, const Selection *selection)
 {
     Matcher *matcher = &selected->matcher;
-    const Node *root = selection->query->root;
+    const QueryNode *root = selection->query->root;
     StorySet eligible = {scope.hidden ? stories_without(matcher, scope.hidden) : scope.among,
                          matcher->stories};
     if (scope.need >= NEED_TOTALS)
@@ -60,42 +60,42 @@ static void keep_single_words(Selected *selected)
         selected->hits = single_words(matcher, selected->hits);
 }
 
-bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope scope,
+bool selected_open(Selected *selected, QueryContext *query_context, Arena *arena, Scope scope,
                    const Selection *selection)
 {
     if (!segment_overlaps(scope.segment, selection->range) ||
-        !evaluator_spend(evaluator, WORK_STEP))
+        !query_context_spend(query_context, WORK_STEP))
         return false;
     arena_reset(arena);
-    matcher_init(&selected->matcher, evaluator, arena, selection->query, scope.segment);
+    matcher_init(&selected->matcher, query_context, arena, selection->query, scope.segment);
     selected->range = (StoryRange){segment_first_at(scope.segment, selection->range.from),
                                    segment_first_at(scope.segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
     selected->listed = (Numbers){NULL, 0};
     if (selected->range.begin >= selected->range.end) {
-        evaluator_vouch(evaluator, scope.segment);
+        query_context_vouch(query_context, scope.segment);
         return false;
     }
     select_stories(selected, scope, selection);
     if (selected_is_ngrams(selected) && scope.need != NEED_LISTING)
         keep_single_words(selected);
-    return evaluator_vouch(evaluator, scope.segment);
+    return query_context_vouch(query_context, scope.segment);
 }
 
-bool selected_each(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                   Need need, SelectedVisitor visit, void *context)
+bool selected_each(QueryContext *query_context, const Snapshot *snapshot,
+                   const Selection *selection, Need need, SelectedVisitor visit, void *context)
 {
-    for (size_t i = 0; i < snapshot->part_count && !evaluator->failure; i++) {
+    for (size_t i = 0; i < snapshot->part_count && !query_context->failure; i++) {
         const SnapshotPart *part = &snapshot->parts[i];
         Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = need};
         Selected selected;
         if (part->live > 0 &&
-            selected_open(&selected, evaluator, &evaluator->segment, scope, selection)) {
+            selected_open(&selected, query_context, &query_context->segment, scope, selection)) {
             visit(&selected, context);
-            evaluator_vouch(evaluator, part->segment);
+            query_context_vouch(query_context, part->segment);
         }
     }
-    return !evaluator->failure;
+    return !query_context->failure;
 }
 
 Matcher *selected_read(Selected *selected, uint32_t story)
@@ -111,9 +111,10 @@ int selected_tone(Selected *selected, uint32_t story)
                                         : story_query_tone(selected_read(selected, story));
 }
 
-void selection_check_tone(Evaluator *evaluator, const Selection *selection, bool tone)
+void selection_check_tone(QueryContext *query_context, const Selection *selection, bool tone)
 {
     if (tone && selection->query->corpus == CORPUS_NGRAMS)
-        evaluator_fail(evaluator, ERROR_USAGE,
-                       "n-grams cannot answer this: they have no sentences to take a tone from");
+        query_context_fail(
+            query_context, ERROR_USAGE,
+            "n-grams cannot answer this: they have no sentences to take a tone from");
 }

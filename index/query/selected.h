@@ -32,22 +32,22 @@ typedef struct {
 
 /* Resets `arena` and fills `selected` from it; that must not move afterwards. False if the segment
  * lies outside the range or the evaluation has failed. Whoever goes on to read the segment calls
- * evaluator_vouch when done. */
-bool selected_open(Selected *selected, Evaluator *evaluator, Arena *arena, Scope scope,
+ * query_context_vouch when done. */
+bool selected_open(Selected *selected, QueryContext *query_context, Arena *arena, Scope scope,
                    const Selection *selection);
 
 typedef void (*SelectedVisitor)(Selected *selected, void *context);
 
 /* Opens each part that the range touches, in no particular order, and vouches for it after its
  * visit. False if the evaluation has failed. */
-bool selected_each(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                   Need need, SelectedVisitor visit, void *context);
+bool selected_each(QueryContext *query_context, const Snapshot *snapshot,
+                   const Selection *selection, Need need, SelectedVisitor visit, void *context);
 
 /* The first member of one of the two sets from `story` on. The range's end if there is none, or if
  * the evaluation has failed. */
 static inline uint32_t selected_next(const Selected *selected, StorySet set, uint32_t story)
 {
-    if (set.bound == 0 || !evaluator_spend(selected->matcher.evaluator, WORK_STEP))
+    if (set.bound == 0 || !query_context_spend(selected->matcher.query_context, WORK_STEP))
         return selected->range.end;
     return set.bits ? (uint32_t)bitmap_next(set.bits, story, selected->range.end) : story;
 }
@@ -88,4 +88,4 @@ void selected_add_up(Selected *selected, Cuts cuts, Sums sums);
 void selected_add_buckets(Selected *selected, const Buckets *buckets, Sums sums);
 
 /* Fails the evaluation if it asks n-grams for tone. */
-void selection_check_tone(Evaluator *evaluator, const Selection *selection, bool tone);
+void selection_check_tone(QueryContext *query_context, const Selection *selection, bool tone);

@@ -4,7 +4,7 @@
 #include "index/query/sift.h"
 
 /* The postings of the node's rarest term, or `rarest` if those are fewer. */
-static const Postings *find_rarest(Matcher *matcher, const Node *node, const Postings *rarest)
+static const Postings *find_rarest(Matcher *matcher, const QueryNode *node, const Postings *rarest)
 {
     for (size_t i = 0; i < node->atom_count && (!rarest || rarest->count > 0); i++) {
         const Postings *postings = matcher_postings(matcher, &node->atoms[i]);
@@ -15,7 +15,7 @@ static const Postings *find_rarest(Matcher *matcher, const Node *node, const Pos
     return rarest;
 }
 
-bool shortlist_suits(Matcher *matcher, const Node *node)
+bool shortlist_suits(Matcher *matcher, const QueryNode *node)
 {
     return node->all_terms && !find_rarest(matcher, node, NULL)->bitmap;
 }
@@ -29,13 +29,13 @@ typedef struct {
 } Shortlist;
 
 /* By either the dense terms or the others. */
-static void narrow(Shortlist *list, const Node *node, bool dense)
+static void narrow(Shortlist *list, const QueryNode *node, bool dense)
 {
     for (size_t i = 0; i < node->atom_count && list->count > 0; i++) {
         const Postings *postings = matcher_postings(list->matcher, &node->atoms[i]);
         if (postings == list->rarest || (postings->bitmap != NULL) != dense)
             continue;
-        if (!evaluator_spend(list->matcher->evaluator, WORK_STEP + postings->count))
+        if (!query_context_spend(list->matcher->query_context, WORK_STEP + postings->count))
             list->count = 0;
         list->count = postings_keep(postings, list->stories, list->count, list->room);
     }
@@ -43,7 +43,7 @@ static void narrow(Shortlist *list, const Node *node, bool dense)
         narrow(list, node->children[i], dense);
 }
 
-static void confirm(Shortlist *list, const Node *node)
+static void confirm(Shortlist *list, const QueryNode *node)
 {
     if (node->kind == NODE_AND) {
         for (size_t i = 0; i < node->child_count; i++)
@@ -63,11 +63,11 @@ static size_t count_before(const Shortlist *list, uint32_t story)
     return numbers_floor((Numbers){list->stories, (uint32_t)list->count}, story - 1) + 1;
 }
 
-Numbers shortlist_of(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
-                     Arena *arena)
+Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                     StoryRange range, Arena *arena)
 {
     Shortlist list = {matcher, find_rarest(matcher, node, NULL), NULL, NULL, 0};
-    if (list.rarest->count == 0 || !evaluator_spend(matcher->evaluator, list.rarest->count))
+    if (list.rarest->count == 0 || !query_context_spend(matcher->query_context, list.rarest->count))
         return (Numbers){NULL, 0};
     list.room = ARENA_ARRAY(arena, uint64_t, bitmap_words(matcher->stories));
     list.stories = ARENA_ARRAY(arena, uint32_t, list.rarest->count + POSTINGS_SURPLUS);

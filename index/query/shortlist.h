@@ -5,8 +5,8 @@
 #include "index/query/stories.h"
 
 /* Whether the node is such a query, in the matcher's segment. */
-bool shortlist_suits(Matcher *matcher, const Node *node);
+bool shortlist_suits(Matcher *matcher, const QueryNode *node);
 
 /* The stories of `among` (NULL: all) within `range` that match such a node, in `arena`. */
-Numbers shortlist_of(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
-                     Arena *arena);
+Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                     StoryRange range, Arena *arena);

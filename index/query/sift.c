@@ -44,7 +44,7 @@ static void add_pair(Matcher *matcher, const Atom *atoms, Pairs *pairs)
 }
 
 /* The pairs that every match of the node holds. */
-static void find_pairs(Matcher *matcher, const Node *node, Pairs *pairs)
+static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
 {
     for (size_t i = 0; i + 1 < node->atom_count && pairs->count < PAIRS_MAX; i++)
         add_pair(matcher, &node->atoms[i], pairs);
@@ -70,8 +70,8 @@ static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *b
 
 /* Writes those that match to `matches`, which is not after `batch`, and returns how many. While one
  * is read, a later one is on its way from memory. */
-static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *batch, size_t count,
-                         uint32_t *matches)
+static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t *batch,
+                         size_t count, uint32_t *matches)
 {
     StoryCodes codes[BATCH];
     matcher_prepare(matcher);
@@ -89,7 +89,7 @@ static size_t read_batch(Matcher *matcher, const Node *node, const uint32_t *bat
     return kept;
 }
 
-size_t stories_sift_list(Matcher *matcher, const Node *node, uint32_t *stories, size_t count)
+size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
 {
     Pairs pairs;
     pairs.count = 0;
@@ -98,7 +98,7 @@ size_t stories_sift_list(Matcher *matcher, const Node *node, uint32_t *stories, 
     size_t kept = 0;
     for (size_t done = 0; done < count; done += BATCH) {
         size_t left = MIN(count - done, BATCH);
-        if (!evaluator_spend(matcher->evaluator, left * WORK_STEP))
+        if (!query_context_spend(matcher->query_context, left * WORK_STEP))
             break;
         for (size_t i = 0; i < pairs.count; i++)
             left = keep_holders(matcher->segment, &pairs.pairs[i], stories + done, left);
@@ -108,11 +108,11 @@ size_t stories_sift_list(Matcher *matcher, const Node *node, uint32_t *stories, 
     return kept;
 }
 
-size_t stories_sift(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+size_t stories_sift(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     uint32_t listed[LISTED_AT_ONCE + MEMBERS_SURPLUS];
     size_t matches = 0;
-    while (range.begin < range.end && !matcher->evaluator->failure) {
+    while (range.begin < range.end && !matcher->query_context->failure) {
         size_t count = members_take(stories, &range, LISTED_AT_ONCE, listed);
         for (size_t i = 0; i < count; i++)
             bitmap_clear(stories, listed[i]);

@@ -21,7 +21,7 @@ ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool for
 ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span field, Span token,
                                    Span *match)
 {
-    const Node *phrase = anchor->phrase;
+    const QueryNode *phrase = anchor->phrase;
     if (!(phrase->fields & (token.begin < matcher->codes.body.data ? FIELD_TITLE : FIELD_BODY)))
         return false;
     Span last = token;
@@ -37,7 +37,7 @@ ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span 
     if (own->particular && !surroundings_suit(matcher, own, field, token))
         return false;
     /* A row of n-grams counts for the phrase that is all of it. */
-    return matcher->query->corpus == CORPUS_STORIES ||
+    return matcher->query->corpus != CORPUS_NGRAMS ||
            story_words(matcher->segment, matcher->story) == phrase->atom_count;
 }
 
@@ -62,7 +62,7 @@ ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *p
     for (const Anchor *anchor = first_anchor_from(plan, form); anchor < end && anchor->form == form;
          anchor++) {
         Span match;
-        if (!evaluator_spend(matcher->evaluator, WORK_STEP + anchor->phrase->atom_count))
+        if (!query_context_spend(matcher->query_context, WORK_STEP + anchor->phrase->atom_count))
             return false;
         if (complete_phrase(matcher, anchor, field, token, &match) && !visit(match, context))
             return false;
@@ -70,7 +70,7 @@ ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *p
     return true;
 }
 
-VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span region,
+VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const QueryNode *node, Span region,
                                        SpanVisitor visit, void *context)
 {
     const Plan *plan = matcher_plan(matcher, node);
@@ -80,7 +80,8 @@ VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span 
         region.end = MIN(region.end, matcher->codes.body.data);
     if (plan->anchor_count == 0 || region.begin >= region.end)
         return true;
-    if (!evaluator_spend(matcher->evaluator, WORK_STEP + (size_t)(region.end - region.begin) / 2))
+    if (!query_context_spend(matcher->query_context,
+                             WORK_STEP + (size_t)(region.end - region.begin) / 2))
         return false;
     /* The very first code of a segment follows no other, which the sieve takes for granted. */
     if (region.begin == matcher->codes.labels.data &&
@@ -96,8 +97,8 @@ VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const Node *node, Span 
     return true;
 }
 
-static bool visit_alternatives(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
-                               void *context)
+static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span region,
+                               SpanVisitor visit, void *context)
 {
     if (!spans_visit_phrases(matcher, node, region, visit, context))
         return false;
@@ -109,17 +110,18 @@ static bool visit_alternatives(Matcher *matcher, const Node *node, Span region, 
 }
 
 /* One child has words, and the others are conditions on the whole story. */
-static bool visit_filtered(Matcher *matcher, const Node *node, Span region, SpanVisitor visit,
+static bool visit_filtered(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
                            void *context)
 {
-    const Node *words = node->children[matcher_plan(matcher, node)->rarest];
+    const QueryNode *words = node->children[matcher_plan(matcher, node)->rarest];
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i] != words && !story_matches(matcher, node->children[i]))
-            return !matcher->evaluator->failure;
+            return !matcher->query_context->failure;
     return spans_visit(matcher, words, region, visit, context);
 }
 
-bool spans_visit(Matcher *matcher, const Node *node, Span region, SpanVisitor visit, void *context)
+bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
+                 void *context)
 {
     switch (node->kind) {
     case NODE_NEAR:
@@ -138,12 +140,12 @@ static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *context)
     return false;
 }
 
-bool spans_exist(Matcher *matcher, const Node *node, Span region)
+bool spans_exist(Matcher *matcher, const QueryNode *node, Span region)
 {
     return !spans_visit(matcher, node, region, stop_at_first, NULL);
 }
 
-bool spans_exist_of_phrases(Matcher *matcher, const Node *node, Span region)
+bool spans_exist_of_phrases(Matcher *matcher, const QueryNode *node, Span region)
 {
     return !spans_visit_phrases(matcher, node, region, stop_at_first, NULL);
 }

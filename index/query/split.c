@@ -14,7 +14,7 @@ typedef struct {
 } Value;
 
 typedef struct {
-    const Layout *layout;
+    const SeriesLayout *layout;
     Slice field;
     GHashTable *by_term;
     GPtrArray *values;
@@ -83,7 +83,7 @@ static void add_segment(Selected *selected, void *context)
     TermRange terms = field_values(segment, split->field);
     for (uint32_t term = terms.begin; term < terms.end; term++) {
         Postings postings = dictionary_postings(segment, term);
-        if (!evaluator_spend(matcher->evaluator, (postings.count + (size_t)1) * WORK_STEP))
+        if (!query_context_spend(matcher->query_context, (postings.count + (size_t)1) * WORK_STEP))
             return;
         Slice form = form_spelling(&matcher->forms, dictionary_form(segment, term, 0));
         Value *value = find_value(split, analyser_label_of(dictionary_text(segment, term)).value,
@@ -124,15 +124,15 @@ static size_t rank_values(Split *split)
     return count;
 }
 
-static void count_leaders(Split *split, Evaluator *evaluator, const Snapshot *snapshot,
+static void count_leaders(Split *split, QueryContext *query_context, const Snapshot *snapshot,
                           size_t leaders, GPtrArray *all)
 {
-    const Layout *layout = split->layout;
+    const SeriesLayout *layout = split->layout;
     if (leaders * layout->buckets.count > LIMIT_BUCKETS) {
-        evaluator_fail(evaluator, ERROR_USAGE,
-                       "%zu values of %zu buckets each make more than %d rows; "
-                       "use larger buckets, a shorter range or fewer values",
-                       leaders, layout->buckets.count, LIMIT_BUCKETS);
+        query_context_fail(query_context, ERROR_USAGE,
+                           "%zu values of %zu buckets each make more than %d rows; "
+                           "use larger buckets, a shorter range or fewer values",
+                           leaders, layout->buckets.count, LIMIT_BUCKETS);
         return;
     }
     for (size_t i = 0; i < leaders; i++) {
@@ -141,16 +141,16 @@ static void count_leaders(Split *split, Evaluator *evaluator, const Snapshot *sn
         value->series->value = g_steal_pointer(&value->spelling);
         g_ptr_array_add(all, value->series);
     }
-    selected_each(evaluator, snapshot, &layout->selection, NEED_TOTALS, add_segment, split);
+    selected_each(query_context, snapshot, &layout->selection, NEED_TOTALS, add_segment, split);
     for (guint i = 0; i < all->len; i++)
         layout_finish_series(layout, all->pdata[i]);
 }
 
-GPtrArray *series_split(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                        const SeriesOptions *options, const char *field, size_t limit,
-                        size_t *values, GError **error)
+GPtrArray *series_split(QueryContext *query_context, const Snapshot *snapshot,
+                        const Selection *selection, const SeriesOptions *options, const char *field,
+                        size_t limit, size_t *values, GError **error)
 {
-    g_auto(Layout) layout;
+    g_auto(SeriesLayout) layout;
     g_autofree char *valid = g_utf8_make_valid(field, -1);
     g_autofree char *name = g_utf8_strdown(valid, -1);
     g_autoptr(GHashTable) by_term = g_hash_table_new(g_str_hash, g_str_equal);
@@ -158,13 +158,13 @@ GPtrArray *series_split(Evaluator *evaluator, const Snapshot *snapshot, const Se
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
     Split split = {&layout, slice_of(name), by_term, found, false};
 
-    field_check(evaluator, snapshot, split.field);
-    if (layout_init(&layout, evaluator, snapshot, selection, options) &&
-        selected_each(evaluator, snapshot, selection, NEED_TOTALS, add_segment, &split)) {
+    field_check(query_context, snapshot, split.field);
+    if (layout_init(&layout, query_context, snapshot, selection, options) &&
+        selected_each(query_context, snapshot, selection, NEED_TOTALS, add_segment, &split)) {
         size_t count = rank_values(&split);
         if (values)
             *values = count;
-        count_leaders(&split, evaluator, snapshot, limit ? MIN(limit, count) : count, all);
+        count_leaders(&split, query_context, snapshot, limit ? MIN(limit, count) : count, all);
     }
-    return evaluator_finish(evaluator, error) ? g_steal_pointer(&all) : NULL;
+    return query_context_finish(query_context, error) ? g_steal_pointer(&all) : NULL;
 }

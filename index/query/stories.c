@@ -1,9 +1,9 @@
 #include "index/query/stories.h"
 
 #include "base/bitmap.h"
+#include "base/vector.h"
 #include "index/query/shortlist.h"
 #include "index/query/sift.h"
-#include "base/vector.h"
 
 /* The functions here take `room`, a bitmap that they may write and return. */
 
@@ -16,9 +16,9 @@ enum {
 
 static const StorySet NO_STORIES = {NULL, 0};
 
-static StorySet candidates_of(Matcher *matcher, const Node *node, uint64_t *room);
-static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
-                      uint64_t *room);
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room);
+static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                      StoryRange range, uint64_t *room);
 
 /* `out` is one of the inputs or apart from both, so no word depends on an earlier one. */
 VECTOR_CLONES static void bits_and(uint64_t *out, const uint64_t *a, const uint64_t *b,
@@ -48,7 +48,7 @@ static size_t words_of(const Matcher *matcher)
 
 static uint64_t *take_room(Matcher *matcher, Arena *arena)
 {
-    evaluator_spend(matcher->evaluator, WORK_STEP + words_of(matcher));
+    query_context_spend(matcher->query_context, WORK_STEP + words_of(matcher));
     return ARENA_ARRAY(arena, uint64_t, words_of(matcher));
 }
 
@@ -99,7 +99,8 @@ static uint64_t *union_open(const Matcher *matcher, Union *all)
 
 static void union_add(Matcher *matcher, Union *all, const Postings *postings)
 {
-    if (postings->count == 0 || !evaluator_spend(matcher->evaluator, WORK_STEP + postings->count))
+    if (postings->count == 0 ||
+        !query_context_spend(matcher->query_context, WORK_STEP + postings->count))
         return;
     if (all->set.bound == 0 && postings->bitmap)
         all->set.bits = postings->bitmap;
@@ -128,12 +129,12 @@ static StorySet holders_of_atom(Matcher *matcher, const Atom *atom, uint64_t *ro
     return all.set;
 }
 
-static StorySet candidates_of_any(Matcher *matcher, const Node *node, uint64_t *room)
+static StorySet candidates_of_any(Matcher *matcher, const QueryNode *node, uint64_t *room)
 {
-    uint64_t *other = take_room(matcher, &matcher->evaluator->scratch);
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
     Union all = {.room = room};
     for (size_t i = 0; i < node->child_count; i++) {
-        const Node *child = node->children[i];
+        const QueryNode *child = node->children[i];
         if (child->atom_count == 1) {
             union_add_atom(matcher, &all, child->atoms);
             continue;
@@ -146,12 +147,12 @@ static StorySet candidates_of_any(Matcher *matcher, const Node *node, uint64_t *
     return all.set;
 }
 
-static StorySet candidates_of_all(Matcher *matcher, const Node *node, uint64_t *room)
+static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint64_t *room)
 {
     StorySet set = candidates_of(matcher, node->children[0], room);
     if (set.bound == 0)
         return set;
-    uint64_t *other = take_room(matcher, &matcher->evaluator->scratch);
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
     for (size_t i = 1; i < node->child_count && set.bound > 0; i++)
         set = intersect(matcher, set, candidates_of(matcher, node->children[i], other), room);
     return set;
@@ -164,7 +165,7 @@ static uint32_t stories_at_most(Matcher *matcher, const Atom *atom)
 }
 
 /* The most stories that can hold a phrase, or all the phrases of a NEAR. */
-static size_t rarest_count(Matcher *matcher, const Node *node)
+static size_t rarest_count(Matcher *matcher, const QueryNode *node)
 {
     size_t least = matcher->stories;
     for (size_t i = 0; i < node->atom_count && least > 0; i++)
@@ -176,11 +177,11 @@ static size_t rarest_count(Matcher *matcher, const Node *node)
 
 /* Narrows `set`, whose `bits` are NULL at first, to the candidates of a phrase or a NEAR. As their
  * text will be read anyway, a list longer than `longest` is not worth decoding. */
-static StorySet narrow_by_parts(Matcher *matcher, const Node *node, size_t longest, StorySet set,
-                                uint64_t *room)
+static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t longest,
+                                StorySet set, uint64_t *room)
 {
-    ArenaMark mark = matcher->evaluator->scratch.top;
-    uint64_t *other = take_room(matcher, &matcher->evaluator->scratch);
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
     for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
         const Atom *atom = &node->atoms[i];
         const Postings *postings = atom->kind == ATOM_TERM ? matcher_postings(matcher, atom) : NULL;
@@ -190,18 +191,18 @@ static StorySet narrow_by_parts(Matcher *matcher, const Node *node, size_t longe
         set = restrict_to(matcher, next, set, room);
     }
     for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
-        const Node *child = node->children[i];
+        const QueryNode *child = node->children[i];
         if (child->kind == NODE_PHRASE || child->kind == NODE_NEAR)
             set = narrow_by_parts(matcher, child, longest, set, room);
         else
             set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : room), set,
                               room);
     }
-    matcher->evaluator->scratch.top = mark;
+    matcher->query_context->scratch.top = mark;
     return set;
 }
 
-static StorySet candidates_of_text(Matcher *matcher, const Node *node, uint64_t *room)
+static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint64_t *room)
 {
     size_t rarest = rarest_count(matcher, node);
     if (rarest == 0)
@@ -211,11 +212,11 @@ static StorySet candidates_of_text(Matcher *matcher, const Node *node, uint64_t 
 }
 
 /* Every story that may match, by postings alone: exactly those that do, if the node is plain. */
-static StorySet candidates_of(Matcher *matcher, const Node *node, uint64_t *room)
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room)
 {
-    if (!evaluator_spend(matcher->evaluator, WORK_STEP))
+    if (!query_context_spend(matcher->query_context, WORK_STEP))
         return NO_STORIES;
-    ArenaMark mark = matcher->evaluator->scratch.top;
+    ArenaMark mark = matcher->query_context->scratch.top;
     StorySet set;
     if (node->atom_count == 1)
         set = holders_of_atom(matcher, node->atoms, room);
@@ -229,38 +230,40 @@ static StorySet candidates_of(Matcher *matcher, const Node *node, uint64_t *room
         set = complement(matcher, candidates_of(matcher, node->children[0], room), room);
     else
         set = complement(matcher, NO_STORIES, room);
-    matcher->evaluator->scratch.top = mark;
+    matcher->query_context->scratch.top = mark;
     return set;
 }
 
 /* Takes the matches of `node` out of `stories`. */
-static void remove_matches(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+static void remove_matches(Matcher *matcher, const QueryNode *node, StoryRange range,
+                           uint64_t *stories)
 {
-    ArenaMark mark = matcher->evaluator->scratch.top;
-    uint64_t *room = take_room(matcher, &matcher->evaluator->scratch);
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *room = take_room(matcher, &matcher->query_context->scratch);
     StorySet set = match(matcher, node, stories, range, room);
     if (set.bound > 0)
         bits_and(stories, stories, set.bits, UINT64_MAX, words_of(matcher));
-    matcher->evaluator->scratch.top = mark;
+    matcher->query_context->scratch.top = mark;
 }
 
 /* A story that one alternative has matched is not read for the others; plain ones go first. */
-static void confirm_any(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+static void confirm_any(Matcher *matcher, const QueryNode *node, StoryRange range,
+                        uint64_t *stories)
 {
-    ArenaMark mark = matcher->evaluator->scratch.top;
-    uint64_t *unmatched = take_room(matcher, &matcher->evaluator->scratch);
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *unmatched = take_room(matcher, &matcher->query_context->scratch);
     memcpy(unmatched, stories, words_of(matcher) * sizeof *stories);
     for (int plain = true; plain >= false; plain--)
         for (size_t i = 0; i < node->child_count; i++)
             if (node->children[i]->plain == plain)
                 remove_matches(matcher, node->children[i], range, unmatched);
     bits_and(stories, stories, unmatched, UINT64_MAX, words_of(matcher));
-    matcher->evaluator->scratch.top = mark;
+    matcher->query_context->scratch.top = mark;
 }
 
 /* Leaves of `stories`, which are candidates of the node, those that match it. Returns a bound on
  * how many those are within the range. */
-static size_t confirm(Matcher *matcher, const Node *node, StoryRange range, uint64_t *stories)
+static size_t confirm(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     size_t bound = matcher->stories;
     if (node->plain)
@@ -283,10 +286,10 @@ static size_t confirm(Matcher *matcher, const Node *node, StoryRange range, uint
     return bound;
 }
 
-static StorySet match_by_list(Matcher *matcher, const Node *node, const uint64_t *among,
+static StorySet match_by_list(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                               StoryRange range, uint64_t *room)
 {
-    Arena *scratch = &matcher->evaluator->scratch;
+    Arena *scratch = &matcher->query_context->scratch;
     ArenaMark mark = scratch->top;
     Numbers stories = shortlist_of(matcher, node, among, range, scratch);
     if (stories.count > 0)
@@ -295,8 +298,8 @@ static StorySet match_by_list(Matcher *matcher, const Node *node, const uint64_t
     return (StorySet){room, stories.count};
 }
 
-static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among, StoryRange range,
-                      uint64_t *room)
+static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                      StoryRange range, uint64_t *room)
 {
     if (shortlist_suits(matcher, node))
         return match_by_list(matcher, node, among, range, room);
@@ -309,7 +312,7 @@ static StorySet match(Matcher *matcher, const Node *node, const uint64_t *among,
     return (StorySet){room, MIN(set.bound, left)};
 }
 
-StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *among,
+StorySet stories_matching(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                           StoryRange range, Arena *arena)
 {
     return match(matcher, node, among, range, take_room(matcher, arena));

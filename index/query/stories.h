@@ -12,7 +12,7 @@ typedef struct {
 
 /* The stories of `among` (NULL: all) that match `node`. Outside `range` the bits mean nothing.
  * The set lives in `arena`, or in the segment. */
-StorySet stories_matching(Matcher *matcher, const Node *node, const uint64_t *among,
+StorySet stories_matching(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                           StoryRange range, Arena *arena);
 
 /* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in

@@ -33,8 +33,8 @@ static const char *gap_beside(Matcher *matcher, Span field, Span token, bool aft
     if (piece_flags(matcher, piece) & FORM_TOKEN)
         return "";
     Slice spelling = form_spelling(&matcher->forms, piece_form(matcher, piece));
-    GString *gap = g_string_truncate(matcher->evaluator->text, 0);
-    if (evaluator_spend(matcher->evaluator, spelling.length * WORK_STEP))
+    GString *gap = g_string_truncate(matcher->query_context->text, 0);
+    if (query_context_spend(matcher->query_context, spelling.length * WORK_STEP))
         analyser_fold(spelling, gap);
     return is_inline_markup(spelling, gap->str) ? "" : gap->str;
 }
@@ -74,13 +74,13 @@ static bool is_word_edge(Matcher *matcher, Span field, const char *place)
     Span run = {run_edge(matcher, field, place, false), run_edge(matcher, field, place, true)};
     if (run.begin == place || run.end == place)
         return true;
-    GString *text = g_string_truncate(matcher->evaluator->text, 0);
+    GString *text = g_string_truncate(matcher->query_context->text, 0);
     append_terms(matcher, (Span){run.begin, place}, text);
     size_t offset = text->len;
     append_terms(matcher, (Span){place, run.end}, text);
 
-    Breaker *breaker = evaluator_breaker(matcher->evaluator);
-    if (!evaluator_spend(matcher->evaluator, text->len * WORK_CHARACTER))
+    Breaker *breaker = query_context_breaker(matcher->query_context);
+    if (!query_context_spend(matcher->query_context, text->len * WORK_CHARACTER))
         return false;
     breaker_start(breaker, (Slice){text->str, text->len});
     size_t edge = 0;

@@ -6,15 +6,15 @@ static void add_whole(Selected *selected, void *sums)
     selected_add_up(selected, (Cuts){cuts, 1, NULL}, *(const Sums *)sums);
 }
 
-bool tally_snapshot(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                    bool tone, Tally *tally, GError **error)
+bool tally_snapshot(QueryContext *query_context, const Snapshot *snapshot,
+                    const Selection *selection, bool tone, Tally *tally, GError **error)
 {
     *tally = (Tally){0};
     Sums sums = {&tally->hits, &tally->total, tone ? &tally->tone : NULL};
-    selection_check_tone(evaluator, selection, tone);
-    selected_each(evaluator, snapshot, selection, tone ? NEED_TOTALS : NEED_COUNTS, add_whole,
+    selection_check_tone(query_context, selection, tone);
+    selected_each(query_context, snapshot, selection, tone ? NEED_TOTALS : NEED_COUNTS, add_whole,
                   &sums);
-    return evaluator_finish(evaluator, error);
+    return query_context_finish(query_context, error);
 }
 
 static void append_hours(Selected *selected, Buffer *out)
@@ -32,31 +32,31 @@ static void append_hours(Selected *selected, Buffer *out)
     }
 }
 
-bool tally_hours(Evaluator *evaluator, const Segment *segment, const uint64_t *among,
+bool tally_hours(QueryContext *query_context, const Segment *segment, const uint64_t *among,
                  const Selection *selection, Buffer *hours, GError **error)
 {
     Selected selected;
     Scope scope = {.segment = segment, .among = among, .need = NEED_TOTALS};
-    if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection)) {
+    if (selected_open(&selected, query_context, &query_context->segment, scope, selection)) {
         append_hours(&selected, hours);
-        evaluator_vouch(evaluator, segment);
+        query_context_vouch(query_context, segment);
     }
-    return evaluator_finish(evaluator, error);
+    return query_context_finish(query_context, error);
 }
 
-bool tally_stories(Evaluator *evaluator, const Segment *segment, const uint64_t *among,
+bool tally_stories(QueryContext *query_context, const Segment *segment, const uint64_t *among,
                    const Selection *selection, Buffer *matches, GError **error)
 {
     Selected selected;
     Scope scope = {.segment = segment, .among = among, .need = NEED_HITS};
-    if (selected_open(&selected, evaluator, &evaluator->segment, scope, selection) &&
+    if (selected_open(&selected, query_context, &query_context->segment, scope, selection) &&
         selected.hits.bound > 0) {
         SELECTED_FOR_EACH (&selected, selected.hits, story) {
             StoryMatch match = {story, selected_weight(&selected, story),
                                 selected_tone(&selected, story)};
             BUFFER_PUSH(matches, StoryMatch, match);
         }
-        evaluator_vouch(evaluator, segment);
+        query_context_vouch(query_context, segment);
     }
-    return evaluator_finish(evaluator, error);
+    return query_context_finish(query_context, error);
 }

@@ -17,7 +17,7 @@ typedef struct {
 } Cursor;
 
 typedef struct {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     const Selection *selection;
     bool newest_first;
     Cursor **queue; /* those with more to come, the soonest last */
@@ -42,7 +42,7 @@ static bool advance(const Timeline *timeline, Cursor *cursor)
     cursor->open = true;
     Scope scope = {
         .segment = cursor->part->segment, .hidden = cursor->part->hidden, .need = NEED_LISTING};
-    if (first && (!selected_open(selected, timeline->evaluator, &cursor->arena, scope,
+    if (first && (!selected_open(selected, timeline->query_context, &cursor->arena, scope,
                                  timeline->selection) ||
                   selected->hits.bound == 0))
         return false;
@@ -60,7 +60,7 @@ static bool advance(const Timeline *timeline, Cursor *cursor)
     }
     int64_t time = segment_time(cursor->part->segment, cursor->story);
     cursor->due = timeline->newest_first ? -time : time;
-    return evaluator_vouch(timeline->evaluator, cursor->part->segment);
+    return query_context_vouch(timeline->query_context, cursor->part->segment);
 }
 
 /* Moves the soonest cursor on, and back into its place. Few segments overlap, so that is near. */
@@ -78,12 +78,13 @@ static void advance_soonest(Timeline *timeline)
     timeline->queue[place] = cursor;
 }
 
-void timeline_visit(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                    bool newest_first, TimelineVisitor visit, void *context)
+void timeline_visit(QueryContext *query_context, const Snapshot *snapshot,
+                    const Selection *selection, bool newest_first, TimelineVisitor visit,
+                    void *context)
 {
     g_autofree Cursor *cursors = g_new0(Cursor, snapshot->part_count + 1);
     g_autofree Cursor **queue = g_new(Cursor *, snapshot->part_count + 1);
-    Timeline timeline = {evaluator, selection, newest_first, queue, 0};
+    Timeline timeline = {query_context, selection, newest_first, queue, 0};
     for (size_t i = 0; i < snapshot->part_count; i++) {
         const SegmentInfo *info = segment_info(snapshot->parts[i].segment);
         cursors[i].part = &snapshot->parts[i];
@@ -92,7 +93,7 @@ void timeline_visit(Evaluator *evaluator, const Snapshot *snapshot, const Select
     }
     qsort_r(queue, timeline.count, sizeof(Cursor *), compare_latest_first, &timeline);
 
-    while (timeline.count > 0 && evaluator_spend(evaluator, WORK_VISIT)) {
+    while (timeline.count > 0 && query_context_spend(query_context, WORK_VISIT)) {
         Cursor *cursor = queue[timeline.count - 1];
         int64_t time = newest_first ? -cursor->due : cursor->due;
         if (cursor->open && !visit(&cursor->selected, cursor->story, time, context))

@@ -8,5 +8,6 @@
 /* Returns whether it wants more. It vouches for the segment if it reads it. */
 typedef bool (*TimelineVisitor)(Selected *selected, uint32_t story, int64_t time, void *context);
 
-void timeline_visit(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                    bool newest_first, TimelineVisitor visit, void *context);
+void timeline_visit(QueryContext *query_context, const Snapshot *snapshot,
+                    const Selection *selection, bool newest_first, TimelineVisitor visit,
+                    void *context);

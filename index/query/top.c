@@ -27,10 +27,10 @@ static void count_story(CensusStory story, void *context)
     }
 }
 
-GArray *terms_top(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
+GArray *terms_top(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
                   const TermsOptions *options, GError **error)
 {
-    g_autoptr(Census) census = census_new(evaluator);
+    g_autoptr(Census) census = census_new(query_context);
     Top top = {.census = census};
     census_take(census, snapshot, selection, count_story, &top);
 
@@ -46,5 +46,5 @@ GArray *terms_top(Evaluator *evaluator, const Snapshot *snapshot, const Selectio
         g_array_append_val(counts, count);
     }
     buffer_clear(&top.usages);
-    return term_counts_finish(counts, options->limit, evaluator, error);
+    return term_counts_finish(counts, options->limit, query_context, error);
 }

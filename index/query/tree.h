@@ -60,13 +60,13 @@ typedef enum {
     FIELD_BOTH = FIELD_TITLE | FIELD_BODY,
 } Fields;
 
-typedef struct Node Node;
+typedef struct QueryNode QueryNode;
 
-struct Node {
+struct QueryNode {
     NodeKind kind;
     const char *source; /* where it starts in the query's text */
     uint32_t index;     /* among the query's nodes */
-    Node **children;
+    QueryNode **children;
     size_t child_count;
 
     Atom *atoms;
@@ -78,7 +78,7 @@ struct Node {
     bool ordered;
 
     int tone_sign;
-    const Node *subject; /* TONE: the AND whose words it judges; NULL for the whole story */
+    const QueryNode *subject; /* TONE: the AND whose words it judges; NULL for the whole story */
 
     /* tree_check works these out. */
     bool plain;     /* postings alone decide it */
@@ -93,7 +93,7 @@ struct Query {
     Arena arena; /* owns all the rest */
     const char *text;
     Corpus corpus;
-    Node *root;
+    QueryNode *root;
     uint32_t node_count;
     uint32_t atom_count;
 };
@@ -108,11 +108,11 @@ typedef struct {
 /* Records the first mistake, at a place in the query's text. Returns NULL. */
 void *draft_refuse(Draft *draft, const char *place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-Node *draft_node(Draft *draft, NodeKind kind, const char *source);
-Node *draft_parent(Draft *draft, NodeKind kind, Node *const *children, size_t count);
+QueryNode *draft_node(Draft *draft, NodeKind kind, const char *source);
+QueryNode *draft_parent(Draft *draft, NodeKind kind, QueryNode *const *children, size_t count);
 
 /* parser.c. NULL after a mistake. */
-Node *tree_parse(Draft *draft);
+QueryNode *tree_parse(Draft *draft);
 
 /* check.c: completes the tree, and refuses what has no meaning. */
 void tree_check(Draft *draft, bool is_where);

@@ -22,10 +22,10 @@ void words_append_term(const Words *words, const Matcher *matcher, Word word, GS
 /* Adds the words of a run of characters. */
 static void split_run(Words *words, Matcher *matcher, Word run)
 {
-    GString *text = g_string_truncate(matcher->evaluator->text, 0);
+    GString *text = g_string_truncate(matcher->query_context->text, 0);
     words_append_term(words, matcher, run, text);
-    Breaker *breaker = evaluator_breaker(matcher->evaluator);
-    if (!evaluator_spend(matcher->evaluator, text->len * WORK_BYTE_SEGMENTED))
+    Breaker *breaker = query_context_breaker(matcher->query_context);
+    if (!query_context_spend(matcher->query_context, text->len * WORK_BYTE_SEGMENTED))
         return;
     breaker_start(breaker, (Slice){text->str, text->len});
     Word word = run;
@@ -48,7 +48,7 @@ void words_read(Words *words, Matcher *matcher, Slice codes)
     words->forms.length = words->words.length = 0;
     size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, &words->forms);
     const uint32_t *forms = BUFFER_ITEMS(&words->forms, uint32_t);
-    evaluator_spend(matcher->evaluator, count * WORK_PIECE);
+    query_context_spend(matcher->query_context, count * WORK_PIECE);
 
     const uint8_t *flags = matcher->forms.flags;
     bool starts_sentence = true;

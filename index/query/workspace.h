@@ -1,7 +1,8 @@
-/* The inside of an Evaluator, for this folder only.
+/* The inside of a QueryContext, for this folder only.
  *
  * A failure is sticky: whatever meets one records it and returns something harmless, loops end
- * when evaluator_spend says so, and the public function hands it over with evaluator_finish. */
+ * when query_context_spend says so, and the public function hands it over with
+ * query_context_finish. */
 #pragma once
 
 #include "base/buffer.h"
@@ -12,7 +13,7 @@
 #include "index/query/stemmer.h"
 #include "index/segment/segment.h"
 
-struct Evaluator {
+struct QueryContext {
     int64_t deadline;
     const atomic_bool *cancelled;
     int64_t allowance; /* work until the next look at the clock */
@@ -29,17 +30,17 @@ struct Evaluator {
     Breaker *breaker;
 };
 
-void evaluator_fail(Evaluator *evaluator, ErrorCode code, const char *format, ...)
+void query_context_fail(QueryContext *query_context, ErrorCode code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* Looks at the clock and the flag. False if the evaluation has failed, for any reason. */
-bool evaluator_check(Evaluator *evaluator);
+bool query_context_check(QueryContext *query_context);
 
 /* Accounts for work, in units of about a nanosecond. False if the evaluation has failed. */
-static inline bool evaluator_spend(Evaluator *evaluator, size_t work)
+static inline bool query_context_spend(QueryContext *query_context, size_t work)
 {
-    evaluator->allowance -= (int64_t)work;
-    return G_LIKELY(evaluator->allowance > 0) || evaluator_check(evaluator);
+    query_context->allowance -= (int64_t)work;
+    return G_LIKELY(query_context->allowance > 0) || query_context_check(query_context);
 }
 
 /* The work of a small step, such as a look-up. */
@@ -48,10 +49,10 @@ enum {
 };
 
 /* To be called after reading a segment. False if the evaluation has failed. */
-bool evaluator_vouch(Evaluator *evaluator, const Segment *segment);
+bool query_context_vouch(QueryContext *query_context, const Segment *segment);
 
 /* Ends a public call: hands over the failure, if any, and is ready for the next. */
-bool evaluator_finish(Evaluator *evaluator, GError **error);
+bool query_context_finish(QueryContext *query_context, GError **error);
 
 /* NULL, with the evaluation failed, if ICU lacks its data. */
-Breaker *evaluator_breaker(Evaluator *evaluator);
+Breaker *query_context_breaker(QueryContext *query_context);

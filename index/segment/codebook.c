@@ -1,8 +1,8 @@
 #include "index/segment/codebook.h"
 
 #include "base/json_string.h"
-#include "index/segment/term_key.h"
 #include "base/sort.h"
+#include "index/segment/term_key.h"
 
 void codebook_clear(Codebook *book)
 {

@@ -1,9 +1,9 @@
 #include "index/segment/dictionary.h"
 
+#include "base/vector.h"
 #include "index/segment/postings.h"
 #include "index/segment/sections.h"
 #include "index/segment/term_key.h"
-#include "base/vector.h"
 
 Slice dictionary_text(const Segment *segment, uint32_t term)
 {

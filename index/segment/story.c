@@ -1,10 +1,10 @@
 /* The parts of a story that are read in place. story_reader.c turns them back into text. */
 #include "index/segment/story.h"
 
+#include "base/vector.h"
 #include "index/segment/filter.h"
 #include "index/segment/sections.h"
 #include "index/text/analyser.h"
-#include "base/vector.h"
 
 #include <xxhash.h>
 

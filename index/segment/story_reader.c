@@ -1,13 +1,13 @@
 /* Turns a story's codes and frame back into text and JSON. */
 #include "base/json_string.h"
 #include "base/lanes.h"
+#include "base/vector.h"
 #include "index/record.h"
 #include "index/segment/frames.h"
 #include "index/segment/slug.h"
 #include "index/segment/story.h"
 #include "index/text/analyser.h"
 #include "index/time/calendar.h"
-#include "base/vector.h"
 
 enum {
     PLANNED_TOGETHER = 32,

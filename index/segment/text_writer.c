@@ -1,9 +1,9 @@
 #include "index/segment/text_writer.h"
 
-#include "index/segment/filter.h"
-#include "index/segment/postings.h"
 #include "base/sort.h"
 #include "base/vector.h"
+#include "index/segment/filter.h"
+#include "index/segment/postings.h"
 
 static_assert(SECTION_CODE_OFFSETS + TEXT_PAIR_OFFSETS == SECTION_PAIR_OFFSETS,
               "the text columns are in the order of their sections");

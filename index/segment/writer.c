@@ -1,8 +1,8 @@
 #include "index/segment/writer.h"
 
+#include "base/sort.h"
 #include "index/segment/builder.h"
 #include "index/segment/filter.h"
-#include "base/sort.h"
 
 enum {
     EXPECTED_BYTES_A_PIECE = 3,

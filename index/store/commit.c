@@ -20,7 +20,7 @@ bool store_conclude_commit(Store *store, GError *failure, GError **error)
         return false;
     }
     const Manifest *manifest = ledger_manifest(store->ledger);
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     json_decref(store->committed_positions);
     store->committed_positions = json_deep_copy(manifest->positions);
     store->statistics.manifest = manifest->number;
@@ -73,7 +73,7 @@ static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifes
 /* Swaps segments in memory for their files, unless a merge has replaced them since. */
 static void adopt_files(Store *store, GArray *written)
 {
-    GUARD(&store->editing);
+    LOCK_GUARD(&store->editing);
     GArray *parts = parts_copy(store->catalog->parts);
     for (size_t i = 0; i < parts->len; i++) {
         Part *part = parts_at(parts, i);
@@ -90,7 +90,7 @@ static void adopt_files(Store *store, GArray *written)
 static void count_flush(Store *store, uint64_t changes, int64_t started)
 {
     double seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     store->committed_changes = changes;
     store->statistics.flushes++;
     store->statistics.flush_seconds += seconds;
@@ -100,7 +100,7 @@ static void count_flush(Store *store, uint64_t changes, int64_t started)
 
 bool store_commit(Store *store, GError **error)
 {
-    GUARD(&store->committing);
+    LOCK_GUARD(&store->committing);
     if (!store_may_commit(store, error))
         return false;
     if (!store_statistics(store).dirty)
@@ -133,7 +133,7 @@ bool store_commit(Store *store, GError **error)
 bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GArray *removed,
                   GError **error)
 {
-    GUARD(&store->committing);
+    LOCK_GUARD(&store->committing);
     if (!store_may_commit(store, error))
         return false;
     GError *failure = NULL;
@@ -141,14 +141,14 @@ bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GAr
     if (!store_conclude_commit(store, failure, error))
         return false;
 
-    GUARD(&store->editing);
+    LOCK_GUARD(&store->editing);
     GArray *kept = parts_new();
     for (size_t i = 0; i < store->catalog->parts->len; i++) {
         const Part *part = parts_at(store->catalog->parts, i);
         parts_add_copy(unwanted(&part->file, context) ? removed : kept, part);
     }
     store_publish(store, kept, NULL);
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     positions_forget_archives(store->positions);
     return true;
 }

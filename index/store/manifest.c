@@ -18,7 +18,7 @@ enum {
 typedef struct {
     uint64_t number;
     uint64_t epoch;
-    uint32_t kind;
+    uint32_t corpus;
     uint32_t entries;
 } ManifestHeader;
 
@@ -73,7 +73,7 @@ static void put_object(Buffer *out, const json_t *object)
 GBytes *manifest_encode(const Manifest *manifest)
 {
     g_auto(Buffer) out = {0};
-    ManifestHeader header = {manifest->number, manifest->epoch, manifest->kind,
+    ManifestHeader header = {manifest->number, manifest->epoch, manifest->corpus,
                              manifest->entries->len};
     buffer_append(&out, &header, sizeof header);
     put_object(&out, manifest->positions);
@@ -140,13 +140,13 @@ Manifest *manifest_decode(Slice contents)
 {
     g_autoptr(Manifest) manifest = manifest_new();
     ManifestHeader header;
-    if (!take(&contents, &header, sizeof header) || header.kind > STORE_NGRAMS ||
+    if (!take(&contents, &header, sizeof header) || header.corpus > CORPUS_NGRAMS ||
         !take_object(&contents, &manifest->positions) ||
         !take_object(&contents, &manifest->reject_counts))
         return NULL;
     manifest->number = header.number;
     manifest->epoch = header.epoch;
-    manifest->kind = header.kind;
+    manifest->corpus = header.corpus;
     for (uint32_t i = 0; i < header.entries; i++) {
         if (!take_entry(&contents, manifest->entries))
             return NULL;

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     uint64_t number;
     uint64_t epoch;
-    StoreKind kind;
+    Corpus corpus;
     GArray *entries; /* of ManifestEntry; it owns their deletions */
     json_t *positions;
     json_t *reject_counts;

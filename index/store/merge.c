@@ -109,7 +109,7 @@ static Part merged_part(const SealedSegment *sealed, const GArray *inputs)
 
 void merge_finish(Merge *merge, Store *store)
 {
-    GUARD(&store->editing);
+    LOCK_GUARD(&store->editing);
     GArray *current = store->catalog->parts;
     g_autoptr(GArray) inputs = parts_new();
     g_autofree bool *merged = g_new0(bool, current->len);
@@ -130,7 +130,7 @@ void merge_finish(Merge *merge, Store *store)
         g_array_append_val(parts, part);
     }
     store_publish(store, parts, &(StoreRound){0});
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     store->statistics.merges++;
     store->statistics.merge_seconds += merge->seconds;
 }

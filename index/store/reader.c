@@ -15,7 +15,7 @@ static StoreView *view_new(const Manifest *manifest, GArray *parts)
     StoreView *view = g_new(StoreView, 1);
     *view = (StoreView){
         .snapshot = catalog_new(parts)->snapshot,
-        .kind = manifest->kind,
+        .corpus = manifest->corpus,
         .manifest = manifest->number,
         .positions = json_incref(manifest->positions),
         .reject_counts = json_incref(manifest->reject_counts),

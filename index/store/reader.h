@@ -6,7 +6,7 @@
 
 typedef struct {
     Snapshot *snapshot;
-    StoreKind kind;
+    Corpus corpus;
     uint64_t manifest;     /* its number */
     json_t *positions;     /* as store_committed_positions */
     json_t *reject_counts; /* as store_reject_counts */

@@ -111,8 +111,8 @@ static Manifest *rebuild_manifest(const char *directory, void *context, GError *
         const Part *part = parts_at(parts, i);
         ManifestEntry entry = part_entry(part);
         g_array_append_val(manifest->entries, entry);
-        if (manifest->kind != STORE_NGRAMS)
-            manifest->kind = story_weight(part->segment, 0) ? STORE_NGRAMS : STORE_STORIES;
+        if (manifest->corpus != CORPUS_NGRAMS)
+            manifest->corpus = story_weight(part->segment, 0) ? CORPUS_NGRAMS : CORPUS_STORIES;
     }
     return g_steal_pointer(&manifest);
 }

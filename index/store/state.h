@@ -4,9 +4,9 @@
  * the next catalog is worked out, and `lock` only for moments. */
 #pragma once
 
+#include "base/threads.h"
 #include "index/store/catalog.h"
 #include "index/store/disk.h"
-#include "base/threads.h"
 #include "index/store/ledger.h"
 
 struct Store {
@@ -26,7 +26,7 @@ struct Store {
 
     pthread_mutex_t lock;
     Catalog *catalog; /* changed under both `editing` and `lock` */
-    StoreKind kind;
+    Corpus corpus;
     json_t *positions;
     json_t *committed_positions;
     json_t *reject_counts;

@@ -35,7 +35,7 @@ Store *store_open(const StoreConfig *config, GError **error)
         .committing = PTHREAD_MUTEX_INITIALIZER,
         .editing = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .kind = manifest->kind,
+        .corpus = manifest->corpus,
         .positions = json_deep_copy(manifest->positions),
         .committed_positions = json_deep_copy(manifest->positions),
         .reject_counts = json_deep_copy(manifest->reject_counts),
@@ -68,32 +68,32 @@ const char *store_directory(const Store *store)
     return store->directory;
 }
 
-StoreKind store_kind(Store *store)
+Corpus store_corpus(Store *store)
 {
-    GUARD(&store->lock);
-    return store->kind;
+    LOCK_GUARD(&store->lock);
+    return store->corpus;
 }
 
-static const char *kind_name(StoreKind kind)
+static const char *corpus_name(Corpus corpus)
 {
-    return kind == STORE_NGRAMS ? "n-grams" : "stories";
+    return corpus == CORPUS_NGRAMS ? "n-grams" : "stories";
 }
 
-bool store_claim_kind(Store *store, StoreKind kind, GError **error)
+bool store_set_corpus(Store *store, Corpus corpus, GError **error)
 {
-    GUARD(&store->lock);
-    if (store->kind == STORE_UNDECIDED)
-        store->kind = kind;
-    if (store->kind != kind)
+    LOCK_GUARD(&store->lock);
+    if (store->corpus == CORPUS_UNDECIDED)
+        store->corpus = corpus;
+    if (store->corpus != corpus)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                     "%s holds %s; %s need a data directory of their own (--data)", store->directory,
-                    kind_name(store->kind), kind_name(kind));
-    return store->kind == kind;
+                    corpus_name(store->corpus), corpus_name(corpus));
+    return store->corpus == corpus;
 }
 
 Catalog *store_catalog(Store *store)
 {
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     return catalog_ref(store->catalog);
 }
 
@@ -104,7 +104,7 @@ Snapshot *store_snapshot(Store *store)
 
 void store_follow(Store *store, StoreFollower follow, void *context)
 {
-    GUARD(&store->editing);
+    LOCK_GUARD(&store->editing);
     store->follower = follow;
     store->follower_context = context;
     if (follow)
@@ -113,25 +113,25 @@ void store_follow(Store *store, StoreFollower follow, void *context)
 
 json_t *store_visible_positions(Store *store)
 {
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     return json_deep_copy(store->positions);
 }
 
 json_t *store_committed_positions(Store *store)
 {
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     return json_deep_copy(store->committed_positions);
 }
 
 json_t *store_reject_counts(Store *store)
 {
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     return json_deep_copy(store->reject_counts);
 }
 
 StoreStatistics store_statistics(Store *store)
 {
-    GUARD(&store->lock);
+    LOCK_GUARD(&store->lock);
     StoreStatistics statistics = store->statistics;
     statistics.segments = store->catalog->parts->len;
     statistics.window_segments = store->catalog->unwritten_segments;
@@ -148,7 +148,7 @@ Manifest *store_describe(const Store *store)
     Manifest *manifest = manifest_new();
     /* A claim that brought nothing, such as a replay of the wrong file, binds no later owner. */
     bool used = store->catalog->parts->len || json_object_size(store->positions);
-    manifest->kind = used ? store->kind : STORE_UNDECIDED;
+    manifest->corpus = used ? store->corpus : CORPUS_UNDECIDED;
     json_object_update_new(manifest->positions, json_deep_copy(store->positions));
     json_object_update_new(manifest->reject_counts, json_deep_copy(store->reject_counts));
     return manifest;
@@ -196,7 +196,7 @@ void store_publish(Store *store, GArray *parts, const StoreRound *round)
 
 bool store_apply(Store *store, const StoreRound *round, GError **error)
 {
-    GUARD(&store->editing);
+    LOCK_GUARD(&store->editing);
     g_autoptr(GArray) parts = parts_copy(store->catalog->parts);
     if (!resolve_round(parts, round, error))
         return false;

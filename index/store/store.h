@@ -5,18 +5,13 @@
  * See also reader.h (no writer runs), maintenance.h, check.h and side_file.h. */
 #pragma once
 
+#include "index/corpus.h"
 #include "index/store/rejected.h"
 #include "index/store/snapshot.h"
 
 #include <jansson.h>
 
 typedef struct Store Store;
-
-typedef enum {
-    STORE_UNDECIDED, /* nothing has claimed it yet; read it as stories */
-    STORE_STORIES,
-    STORE_NGRAMS,
-} StoreKind;
 
 typedef struct {
     const char *directory; /* created if missing */
@@ -35,11 +30,11 @@ void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
 const char *store_directory(const Store *store);
-StoreKind store_kind(Store *store);
+Corpus store_corpus(Store *store);
 
 /* Every source calls this before its first batch. ERROR_USAGE if the directory is of the other
  * kind. */
-bool store_claim_kind(Store *store, StoreKind kind, GError **error);
+bool store_set_corpus(Store *store, Corpus corpus, GError **error);
 
 /* A new reference. Never waits for ingest or the disk. */
 Snapshot *store_snapshot(Store *store);

@@ -1,10 +1,10 @@
 #include "sink/redis/publisher.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "sink/redis/alerts.h"
 #include "sink/redis/locator.h"
 #include "sink/redis/mirror.h"
-#include "window/watch/gate.h"
 
 #define DEFAULT_PREFIX "tidings"
 
@@ -38,7 +38,8 @@ struct RedisPublisher {
     int64_t retry_after;
     unsigned failures; /* since Redis was last right */
 
-    Gate gate;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
     bool woken;
     bool stopping;
     uint64_t asked; /* flushes */
@@ -87,9 +88,9 @@ static bool take_over(RedisPublisher *publisher, const WatchStats *engine, char 
     publisher->mirror = mirror_new(writer, publisher->engine);
     publisher->generation = UINT64_MAX;
     publisher->update_at = publisher->repair_at = 0;
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     publisher->stats.reconciles++;
-    gate_unlock(&publisher->gate);
+    pthread_mutex_unlock(&publisher->lock);
     return alert_stream_reconcile(&publisher->alerts, writer, publisher->engine, error) &&
            writer_commit(writer, error);
 }
@@ -199,7 +200,7 @@ static char *describe_standby(const RedisPublisher *publisher, const char *holde
                            *holder ? ", " : "", holder);
 }
 
-/* Call it under the gate. Each trouble is logged once, and so is its end. */
+/* Call it under the lock. Each trouble is logged once, and so is its end. */
 static void set_trouble(RedisPublisher *publisher, const char *trouble, bool standby)
 {
     RedisStats *stats = &publisher->stats;
@@ -253,7 +254,7 @@ static int64_t run_cycle(RedisPublisher *publisher, uint64_t asked, bool hurried
         publisher->writer.distrusts_streams = false;
     }
 
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     copy_counts(&publisher->stats, &publisher->writer);
     if (!error)
         publisher->stats.standby = holder != NULL;
@@ -264,7 +265,7 @@ static int64_t run_cycle(RedisPublisher *publisher, uint64_t asked, bool hurried
         publisher->attempted = asked;
     if (is_complete(publisher, &engine))
         publisher->answered = asked;
-    gate_unlock_and_wake(&publisher->gate);
+    broadcast_and_unlock(&publisher->changed, &publisher->lock);
 
     if (!publisher->mirror)
         return g_get_monotonic_time() + (holder ? HEARTBEAT : publisher->retry_after);
@@ -278,19 +279,19 @@ static void *run(void *argument)
 {
     RedisPublisher *publisher = argument;
     pthread_setname_np(pthread_self(), "redis");
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     while (!publisher->stopping) {
         uint64_t asked = publisher->asked;
         bool hurried = asked != publisher->answered;
         publisher->woken = false;
-        gate_unlock(&publisher->gate);
+        pthread_mutex_unlock(&publisher->lock);
         int64_t due = run_cycle(publisher, asked, hurried);
-        gate_lock(&publisher->gate);
+        pthread_mutex_lock(&publisher->lock);
         while (!publisher->stopping && publisher->asked == asked &&
                !(publisher->woken && publisher->mirror) && g_get_monotonic_time() < due)
-            gate_wait_until(&publisher->gate, due);
+            condition_wait_until(&publisher->changed, &publisher->lock, due);
     }
-    gate_unlock(&publisher->gate);
+    pthread_mutex_unlock(&publisher->lock);
     if (publisher->mirror)
         writer_release(&publisher->writer);
     return NULL;
@@ -299,9 +300,9 @@ static void *run(void *argument)
 static void wake(void *context)
 {
     RedisPublisher *publisher = context;
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     publisher->woken = true;
-    gate_unlock_and_wake(&publisher->gate);
+    broadcast_and_unlock(&publisher->changed, &publisher->lock);
 }
 
 RedisPublisher *redis_publisher_start(const RedisConfig *config, WatchEngine *engine,
@@ -316,19 +317,20 @@ RedisPublisher *redis_publisher_start(const RedisConfig *config, WatchEngine *en
     g_strlcpy(publisher->stats.address, locator_address(locator), sizeof publisher->stats.address);
     g_autofree char *own = config->is_shared ? g_uuid_string_random() : NULL;
     writer_init(&publisher->writer, prefix_of(config), own ? own : config->directory);
-    gate_init(&publisher->gate);
+    pthread_mutex_init(&publisher->lock, NULL);
+    pthread_cond_init(&publisher->changed, NULL);
     watch_engine_subscribe(engine, wake, publisher);
-    pthread_create(&publisher->thread, NULL, run, publisher);
+    publisher->thread = thread_start("redis", run, publisher);
     return publisher;
 }
 
 static bool wait_until_published(RedisPublisher *publisher, int64_t patience, GError **error)
 {
     int64_t started = g_get_monotonic_time();
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     uint64_t ticket = ++publisher->asked;
-    gate_unlock_and_wake(&publisher->gate);
-    GATE_HOLD(&publisher->gate);
+    broadcast_and_unlock(&publisher->changed, &publisher->lock);
+    LOCK_GUARD(&publisher->lock);
     while (publisher->answered < ticket) {
         /* The lease of a monitor that was killed runs out by itself. */
         int64_t allowed = publisher->stats.standby
@@ -342,7 +344,7 @@ static bool wait_until_published(RedisPublisher *publisher, int64_t patience, GE
             g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, publisher->stats.error);
             return false;
         }
-        gate_wait_until(&publisher->gate, now + RETRY_MIN);
+        condition_wait_until(&publisher->changed, &publisher->lock, now + RETRY_MIN);
     }
     return true;
 }
@@ -364,19 +366,20 @@ void redis_publisher_stop(RedisPublisher *publisher)
     if (!publisher)
         return;
     watch_engine_unsubscribe(publisher->engine, wake, publisher);
-    gate_lock(&publisher->gate);
+    pthread_mutex_lock(&publisher->lock);
     publisher->stopping = true;
-    gate_unlock_and_wake(&publisher->gate);
+    broadcast_and_unlock(&publisher->changed, &publisher->lock);
     pthread_join(publisher->thread, NULL);
     g_clear_pointer(&publisher->mirror, mirror_free);
     writer_clear(&publisher->writer);
     locator_free(publisher->locator);
-    gate_clear(&publisher->gate);
+    pthread_cond_destroy(&publisher->changed);
+    pthread_mutex_destroy(&publisher->lock);
     g_free(publisher);
 }
 
 RedisStats redis_publisher_stats(RedisPublisher *publisher)
 {
-    GATE_HOLD(&publisher->gate);
+    LOCK_GUARD(&publisher->lock);
     return publisher->stats;
 }

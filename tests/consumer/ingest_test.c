@@ -76,11 +76,11 @@ static void reject_record(void *context, Slice raw, const char *kind, const char
     g_string_append_printf(((Result *)context)->text, "!%s %zu: %s\n", kind, raw.length, reason);
 }
 
-static Result ingest(FeedOptions options, const char *message)
+static Result ingest(InputOptions options, const char *message)
 {
-    g_autoptr(Feed) feed = feed_new(&options, NULL);
-    assert_non_null(feed);
-    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autoptr(InputFormat) input_format = input_format_new(&options, NULL);
+    assert_non_null(input_format);
+    g_autoptr(Decoder) decoder = decoder_take(input_format);
     Result result = {
         .text = g_string_new(""), .frame = g_string_new(""), .restored = g_string_new("")};
     ingest_message(decoder, slice_of(message), 0,
@@ -89,7 +89,7 @@ static Result ingest(FeedOptions options, const char *message)
 }
 
 /* Each line of `pattern` matches one record; * matches anything. */
-static void check_with(FeedOptions options, const char *message, const char *pattern)
+static void check_with(InputOptions options, const char *message, const char *pattern)
 {
     g_auto(Result) result = ingest(options, message);
     g_auto(GStrv) found = g_strsplit(g_strchomp(result.text->str), "\n", -1);
@@ -103,17 +103,17 @@ static void check_with(FeedOptions options, const char *message, const char *pat
 
 static void check(const char *message, const char *pattern)
 {
-    check_with((FeedOptions){0}, message, pattern);
+    check_with((InputOptions){0}, message, pattern);
 }
 
-static RecordVersion version_of(FeedOptions options, const char *message)
+static RecordVersion version_of(InputOptions options, const char *message)
 {
     g_auto(Result) result = ingest(options, message);
     assert_true(result.frame->len > 0);
     return result.version;
 }
 
-static bool same_identity(FeedOptions options, const char *a, const char *b)
+static bool same_identity(InputOptions options, const char *a, const char *b)
 {
     return identity_compare(version_of(options, a).identity, version_of(options, b).identity) == 0;
 }
@@ -124,7 +124,7 @@ static void the_reference_record_keeps_its_text_once(NO_STATE)
         "{" TIME ", \"mediaSource\": \"S\", \"newsUrl\": \"u\", \"title\": \"T\", "
         "\"contentTxt_disp\": \"a\\n\\\"b\\\\\", \"industryName\": \"I\", \"host\": \"h\", "
         "\"n\": 1.50, \"_ext\": {\"copy\": [\"T\"]}, \"contentTxt\": \"a\\n\\\"b\\\\\"}";
-    g_auto(Result) result = ingest((FeedOptions){0}, message);
+    g_auto(Result) result = ingest((InputOptions){0}, message);
     assert_string_equal(result.text->str, AT "|T|a\n\"b\\|u|source=S|industry=I|host=h\n");
     assert_string_equal(result.frame->str,
                         "{\"createTime\":\"\4 \5\""
@@ -162,23 +162,24 @@ static void common_feeds_need_no_options(NO_STATE)
 
 static void any_field_can_be_named(NO_STATE)
 {
-    FeedOptions options = {.fields = LIST("time=a.0.when", "TITLE=b.c", "source=Wire"),
-                           .tags = LIST("Who=people.name"),
-                           .input_tz = "Asia/Shanghai"};
+    InputOptions options = {.fields = LIST("time=a.0.when", "TITLE=b.c", "source=Wire"),
+                            .tags = LIST("Who=people.name"),
+                            .input_tz = "Asia/Shanghai"};
     check_with(options,
                "{\"a\":[{\"when\":\"2023-10-01 17:10:53\"}],\"b.c\":\"T\",\"title\":\"no\","
                "\"wire\":\"W\",\"people\":[{\"name\":\"x\"},{\"name\":\"y\"}]}",
                AT "|T|||source=W|who=x|who=y");
-    check_with((FeedOptions){.fields = LIST("title=text")}, "{" TIME ",\"text\":\"T\"}", AT "|T||");
-    check_with((FeedOptions){.fields = LIST("time=_source.w", "title=_source.t")},
+    check_with((InputOptions){.fields = LIST("title=text")}, "{" TIME ",\"text\":\"T\"}",
+               AT "|T||");
+    check_with((InputOptions){.fields = LIST("time=_source.w", "title=_source.t")},
                "{\"_source\":{\"w\":\"" AT "\",\"t\":\"T\"}}", AT "|T||");
-    check_with((FeedOptions){.encoding = "Windows-1252"}, GOOD("caf\xe9"), AT "|café||");
+    check_with((InputOptions){.encoding = "Windows-1252"}, GOOD("caf\xe9"), AT "|café||");
 }
 
 static void wrong_options_are_named(NO_STATE)
 {
     const struct {
-        FeedOptions options;
+        InputOptions options;
         const char *message;
     } cases[] = {
         {{.fields = LIST("tittle=x")}, "the roles are time, source"},
@@ -195,7 +196,7 @@ static void wrong_options_are_named(NO_STATE)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(feed_new(&cases[i].options, &error));
+        assert_null(input_format_new(&cases[i].options, &error));
         assert_non_null(strstr(error->message, cases[i].message));
     }
 }
@@ -225,8 +226,8 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("{\"date\":\"1970-01-01\",\"title\":\"T\"}", "1970-01-01T00:00:00Z|T||");
     check("{\"publishedAt\":\"1970-01-01T00:00:00Z\",\"title\":\"[Removed]\"}", "!time *removed*");
     check("{\"date\":\"6/9/2017\",\"title\":\"T\"}", "!date_order *6/9/2017*--date-order*");
-    check_with((FeedOptions){.default_time = AT}, "{\"title\":\"T\"}", AT "|T||");
-    check_with((FeedOptions){.default_time = AT}, "{\"title\":\"T\",\"date\":\"x\"}", "!time *");
+    check_with((InputOptions){.default_time = AT}, "{\"title\":\"T\"}", AT "|T||");
+    check_with((InputOptions){.default_time = AT}, "{\"title\":\"T\",\"date\":\"x\"}", "!time *");
 }
 
 static void what_strict_parsers_refuse_comes_back_unchanged(NO_STATE)
@@ -234,13 +235,13 @@ static void what_strict_parsers_refuse_comes_back_unchanged(NO_STATE)
     const char *message =
         "{" TIME ",\"title\":\"Intel \\ud83d\",\"text\":\"\\ud83d\\ude00\\\\ud83d\","
         "\"id\":1234567890123456789012345,\"far\":[-1e999],\"nul\":\"\\u0000\"}";
-    g_auto(Result) result = ingest((FeedOptions){0}, message);
+    g_auto(Result) result = ingest((InputOptions){0}, message);
     assert_string_equal(result.text->str, AT "|Intel \uFFFD|😀\\ud83d|\n");
     assert_string_equal(result.frame->str,
                         "{\"createTime\":\"\4 \5\",\"title\":\"Intel \\ud83d\",\"text\":\"\2\","
                         "\"id\":1234567890123456789012345,\"far\":[-1e999],\"nul\":\"\\u0000\"}");
     g_auto(Result) python = ingest(
-        (FeedOptions){0}, "{\r\n  " TIME ",\n  \"title\": \"NaN\",\n  \"x\": [NaN, -Infinity]\n}");
+        (InputOptions){0}, "{\r\n  " TIME ",\n  \"title\": \"NaN\",\n  \"x\": [NaN, -Infinity]\n}");
     assert_string_equal(python.restored->str, "{" TIME ",\"title\": \"NaN\",\"x\": [null, null]}");
 }
 
@@ -292,8 +293,8 @@ static void withdrawals_are_recognised(NO_STATE)
 
 static void identity_follows_the_feed(NO_STATE)
 {
-    FeedOptions usual = {0};
-    FeedOptions by_id = {.key = "id"};
+    InputOptions usual = {0};
+    InputOptions by_id = {.key = "id"};
     assert_false(same_identity(usual, GOOD("a"), GOOD("b")));
     assert_true(same_identity(usual, "{" TIME ",\"url\":\"u\",\"title\":\"a\"}",
                               "{\"date\":1696151453,\"link\":\"u\",\"title\":\"b\"}"));
@@ -308,21 +309,21 @@ static void identity_follows_the_feed(NO_STATE)
                                "{" TIME ",\"title\":\"a\",\"id\":9007199254740993}"));
     assert_true(same_identity(by_id, "{" TIME ",\"title\":\"a\",\"id\":5}",
                               "{" TIME ",\"title\":\"b\",\"id\":\"5\"}"));
-    check_with((FeedOptions){.key = "source,id"}, "{" TIME ",\"title\":\"a\",\"source\":\"S\"}",
+    check_with((InputOptions){.key = "source,id"}, "{" TIME ",\"title\":\"a\",\"source\":\"S\"}",
                "!fields *no id*");
     assert_int_equal(version_of(usual, GOOD("a")).flags, 0);
-    assert_int_equal(version_of((FeedOptions){.key = "title", .keep = "first"}, GOOD("a")).flags,
+    assert_int_equal(version_of((InputOptions){.key = "title", .keep = "first"}, GOOD("a")).flags,
                      RECORD_FLOATING | RECORD_KEEP_FIRST);
     assert_int_equal(
         version_of(usual, "{" TIME ",\"title\":\"a\",\"updateTime\":\"" AT "\"}").updated,
         1696151453000);
-    assert_true(same_identity((FeedOptions){.default_time = "now"}, "{\"title\":\"a\"}",
+    assert_true(same_identity((InputOptions){.default_time = "now"}, "{\"title\":\"a\"}",
                               "{\"title\":\"a\"}"));
 }
 
 static void content_ignores_spelling_but_not_values_or_options(NO_STATE)
 {
-    FeedOptions usual = {0};
+    InputOptions usual = {0};
     const char *plain = "{" TIME ",\"title\":\"é/\",\"x\":[1,\"2\"]}";
     uint64_t content = version_of(usual, plain).content;
     assert_int_equal(
@@ -332,7 +333,7 @@ static void content_ignores_spelling_but_not_values_or_options(NO_STATE)
                          version_of(usual, "{" TIME ",\"title\":\"é/\",\"x\":[\"2\",1]}").content);
     assert_int_not_equal(content,
                          version_of(usual, "{" TIME ",\"title\":\"é/\",\"x\":[1,2]}").content);
-    assert_int_not_equal(content, version_of((FeedOptions){.tags = LIST("x=x")}, plain).content);
+    assert_int_not_equal(content, version_of((InputOptions){.tags = LIST("x=x")}, plain).content);
 }
 
 static void check_padded(const char *before, const char *unit, size_t count, const char *closing,
@@ -363,7 +364,7 @@ static void limits_hold_at_their_edges(NO_STATE)
 
 static void ngram_rows_are_weighted_titles(NO_STATE)
 {
-    FeedOptions ngrams = {.input = "ngrams"};
+    InputOptions ngrams = {.input = "ngrams"};
     g_auto(Result) result = ingest(ngrams, "20200102\tCNN\t0320\tat&t \"deal\t17\tNew \"Day\"\r\n");
     assert_string_equal(result.text->str,
                         "2020-01-02T03:20:00Z|at&t \"deal|||source=CNN|show=New \"Day\"|"

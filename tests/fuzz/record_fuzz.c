@@ -33,9 +33,9 @@ static void check_reject(G_GNUC_UNUSED void *context, G_GNUC_UNUSED Slice raw, c
 
 static const RecordSink sink = {check_record, check_reject, NULL};
 
-static bool decode_chunk(void *feed, Chunk *chunk, G_GNUC_UNUSED GError **error)
+static bool decode_chunk(void *input_format, Chunk *chunk, G_GNUC_UNUSED GError **error)
 {
-    g_autoptr(Decoder) decoder = decoder_take(feed);
+    g_autoptr(Decoder) decoder = decoder_take(input_format);
     uint64_t line = 0;
     chunk_decode(chunk, decoder, &sink, &line);
     chunk_free(chunk);
@@ -48,12 +48,13 @@ static StreamStatus pull_nothing(G_GNUC_UNUSED Stream *stream, G_GNUC_UNUSED Buf
     return STREAM_END;
 }
 
-static void read_as_file(Feed *feed, Slice bytes)
+static void read_as_file(InputFormat *input_format, Slice bytes)
 {
     Stream stream = {.pull = pull_nothing};
     buffer_append(&stream.peeked, bytes.data, bytes.length);
     g_autoptr(GError) error = NULL;
-    ReaderConfig config = {.rules = feed_rules(feed), .take = decode_chunk, .context = feed};
+    ReaderConfig config = {
+        .rules = input_format_rules(input_format), .take = decode_chunk, .context = input_format};
     if (!reader_read(&config, &stream, "fuzz", &error))
         g_assert(g_utf8_validate(error->message, -1, NULL));
     stream_clear(&stream);
@@ -63,17 +64,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const fields[] = {"title=a.0.b", NULL};
     static const char *const tags[] = {"tag=a.b", NULL};
-    static const FeedOptions options[] = {
+    static const InputOptions options[] = {
         {0},
         {.fields = fields, .tags = tags, .key = "title,id", .default_time = "2023-10-01"},
         {.encoding = "GB18030"},
         {.input = "ngrams"},
     };
-    static Feed *feeds[G_N_ELEMENTS(options)];
+    static InputFormat *feeds[G_N_ELEMENTS(options)];
     Slice bytes = {(const char *)data, size};
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         if (!feeds[i])
-            feeds[i] = feed_new(&options[i], NULL);
+            feeds[i] = input_format_new(&options[i], NULL);
         read_as_file(feeds[i], bytes);
         g_autoptr(Decoder) decoder = decoder_take(feeds[i]);
         ingest_message(decoder, bytes, 0, &sink);

@@ -77,18 +77,19 @@ static bool go_on(G_GNUC_UNUSED const SearchHit *hit, G_GNUC_UNUSED void *contex
 }
 
 /* Any of these may fail, or give wrong numbers. */
-static void answer(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection)
+static void answer(QueryContext *query_context, const Snapshot *snapshot,
+                   const Selection *selection)
 {
     SeriesOptions hourly = {.by = {HOUR_MS, 0}};
     SeriesOptions toned = {.by = {7 * HOUR_MS, 0}, .tone = true};
     G_GNUC_UNUSED g_autoptr(Series) counts =
-        series_count(evaluator, snapshot, selection, &hourly, NULL);
+        series_count(query_context, snapshot, selection, &hourly, NULL);
     G_GNUC_UNUSED g_autoptr(GPtrArray) split =
-        series_split(evaluator, snapshot, selection, &toned, LABEL_SOURCE, 0, NULL, NULL);
-    tally_snapshot(evaluator, snapshot, selection, false, &(Tally){0}, NULL);
+        series_split(query_context, snapshot, selection, &toned, LABEL_SOURCE, 0, NULL, NULL);
+    tally_snapshot(query_context, snapshot, selection, false, &(Tally){0}, NULL);
     for (SearchOrder order = SEARCH_NEWEST; order <= SEARCH_RELEVANCE; order++) {
         SearchOptions options = {.order = order, .limit = 2, .snippets = true, .tone = true};
-        search_run(evaluator, snapshot, selection, &options, go_on, NULL, NULL);
+        search_run(query_context, snapshot, selection, &options, go_on, NULL, NULL);
     }
 }
 
@@ -112,18 +113,18 @@ static void run_queries(Segment *segment)
     const SegmentInfo *info = segment_info(segment);
     const TimeRange ranges[] = {TIME_RANGE_ALL, {info->first_time + 1, info->last_time}};
     Snapshot snapshot = {&(SnapshotPart){segment, NULL, info->stories}, 1};
-    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(QueryContext) query_context = query_context_new();
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(Query) query = query_parse(texts[i], CORPUS_STORIES, NULL, NULL);
         for (size_t range = 0; range < G_N_ELEMENTS(ranges); range++)
-            answer(evaluator, &snapshot, &(Selection){query, NULL, ranges[range]});
+            answer(query_context, &snapshot, &(Selection){query, NULL, ranges[range]});
     }
     g_autoptr(Query) query = query_parse("said", CORPUS_STORIES, NULL, NULL);
     Selection said = {query, NULL, TIME_RANGE_ALL};
     G_GNUC_UNUSED g_autoptr(GArray) top =
-        terms_top(evaluator, &snapshot, &said, &(TermsOptions){0}, NULL);
+        terms_top(query_context, &snapshot, &said, &(TermsOptions){0}, NULL);
     G_GNUC_UNUSED g_autoptr(GArray) trending =
-        terms_trending(evaluator, &snapshot, &said, &(TermsOptions){0}, NULL);
+        terms_trending(query_context, &snapshot, &said, &(TermsOptions){0}, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -103,7 +103,7 @@ static int want_of_space(DiskCall call, const char *path)
 
 static int decide(DiskCall call, const char *path)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     if (call == DISK_READ)
         return 0;
     disk.retried_syncs += call == DISK_SYNC && disk.sync_failed;
@@ -135,7 +135,7 @@ static int hook(DiskCall call, const char *path)
 void faulty_disk_stop(void)
 {
     disk_set_hook(NULL);
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     g_clear_pointer(&disk.nodes, g_hash_table_unref);
     g_free(disk.root);
     memset(&disk, 0, sizeof disk);
@@ -151,7 +151,7 @@ void faulty_disk_start(const char *root)
 
 static void arm(size_t nth, int error_number, bool stays_broken)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     disk.countdown = nth;
     disk.error_number = error_number;
     disk.stays_broken = stays_broken;
@@ -175,26 +175,26 @@ void faulty_disk_mend(void)
 
 bool faulty_disk_has_struck(void)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     return disk.struck;
 }
 
 size_t faulty_disk_retried_syncs(void)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     return disk.retried_syncs;
 }
 
 void faulty_disk_fill(void)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     disk.full = true;
     disk.free_writes = 0;
 }
 
 void faulty_disk_before(DiskCall call, const char *needle, void (*action)(void *), void *context)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     disk.trigger = call;
     disk.needle = needle;
     disk.action = action;
@@ -225,7 +225,7 @@ static void restore(const Node *node, const char *from, const char *to, PowerCut
 
 char *faulty_disk_cut_power(PowerCut cut)
 {
-    GUARD(&lock);
+    LOCK_GUARD(&lock);
     char *remains = scratch_new();
     restore(node_at(disk.root), disk.root, remains, cut);
     return remains;

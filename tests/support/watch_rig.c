@@ -9,9 +9,9 @@ enum {
     ID_SIZE = 12
 };
 
-static FeedProgress read_progress(void *rig)
+static SourceProgress read_progress(void *rig)
 {
-    return (FeedProgress){.caught_up = ((WatchRig *)rig)->caught_up};
+    return (SourceProgress){.caught_up = ((WatchRig *)rig)->caught_up};
 }
 
 static int64_t read_clock(void *rig)

@@ -16,31 +16,31 @@ static Record record_of(uint64_t identity)
 
 static void only_whole_entries_are_sound(G_GNUC_UNUSED void **state)
 {
-    g_auto(Buffer) parcel = {0};
+    g_auto(Buffer) record_batch = {0};
     Record record = record_of(1);
-    parcel_add_record(&parcel, &record);
-    size_t first = parcel.length;
-    parcel_add_reject(&parcel, &(Reject){"json", "broken", "news[0]@1", slice_of("{")});
-    for (size_t length = 0; length <= parcel.length; length++) {
-        g_autofree char *exact = g_memdup2(parcel.data, length);
-        assert_int_equal(parcel_is_sound((Slice){exact, length}),
-                         length == 0 || length == first || length == parcel.length);
+    record_batch_add_record(&record_batch, &record);
+    size_t first = record_batch.length;
+    record_batch_add_reject(&record_batch, &(Reject){"json", "broken", "news[0]@1", slice_of("{")});
+    for (size_t length = 0; length <= record_batch.length; length++) {
+        g_autofree char *exact = g_memdup2(record_batch.data, length);
+        assert_int_equal(record_batch_is_valid((Slice){exact, length}),
+                         length == 0 || length == first || length == record_batch.length);
     }
-    Slice whole = {parcel.data, parcel.length};
-    assert_int_equal(parcel_start(whole, 0).length, first);
-    assert_int_equal(parcel_start(whole, parcel.length - 1).length, first);
-    assert_int_equal(parcel_start(whole, parcel.length).length, parcel.length);
+    Slice whole = {record_batch.data, record_batch.length};
+    assert_int_equal(record_batch_prefix(whole, 0).length, first);
+    assert_int_equal(record_batch_prefix(whole, record_batch.length - 1).length, first);
+    assert_int_equal(record_batch_prefix(whole, record_batch.length).length, record_batch.length);
 }
 
 /* Stored clusters depend on this rule. */
 static void the_low_word_of_an_identity_picks_its_shard(G_GNUC_UNUSED void **state)
 {
-    g_auto(Parcels) parcels = parcels_for(3);
+    g_auto(ShardBatches) shard_batches = shard_batches_new(3);
     Record record = record_of(11);
-    parcels_add_record(&parcels, &record);
-    assert_int_equal(parcels.shards[0].length + parcels.shards[1].length, 0);
-    assert_int_equal(parcels.shards[2].length, parcels.bytes);
-    assert_int_not_equal(parcels.bytes, 0);
+    shard_batches_add_record(&shard_batches, &record);
+    assert_int_equal(shard_batches.shards[0].length + shard_batches.shards[1].length, 0);
+    assert_int_equal(shard_batches.shards[2].length, shard_batches.bytes);
+    assert_int_not_equal(shard_batches.bytes, 0);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* The pipeline, with its real threads. */
-#include "index/store/check.h"
 #include "base/threads.h"
+#include "index/store/check.h"
 #include "index/store/maintenance.h"
 #include "index/store/reader.h"
 #include "index/time/calendar.h"
@@ -198,7 +198,7 @@ static void a_full_disk_pauses_intake_and_loses_nothing(void **state)
     assert_false(window_wait_durable(window, 1, WINDOW_FOREVER, &error));
     assert_failure(&error, ERROR_DISK_FULL, *state);
     assert_true(window_statistics(window).disk_full);
-    assert_true(window_sound(window, NULL));
+    assert_true(window_is_healthy(window, NULL));
     assert_int_equal(offer(window, (Run){0}, (WindowBatch){0}, 0, NULL), WINDOW_BUSY);
     faulty_disk_mend();
     submit(window, (Run){.first = 1, .count = 1, .title = "b"}, (WindowBatch){0});
@@ -278,11 +278,11 @@ enum {
 };
 
 /* Each batch also revises the stories of the one before. Returns how many segments it took. */
-static size_t spool_shuffled(const char *directory, bool full_disk)
+static size_t month_sorter_shuffled(const char *directory, bool full_disk)
 {
     Window *window =
         open_window(directory, (WindowConfig){.one_shot = true, .memory = 16 * SMALL_MEMORY});
-    g_autoptr(Spool) spool = spool_new(window);
+    g_autoptr(MonthSorter) sorter = month_sorter_new(window);
     g_autoptr(WindowTally) tally = window_tally_new();
     if (full_disk)
         faulty_disk_before(DISK_WRITE, DISK_DRAFT_PREFIX, fail_this_call, NULL);
@@ -290,13 +290,13 @@ static size_t spool_shuffled(const char *directory, bool full_disk)
         Run run = {i * SHUFFLED_STORIES, 2 * SHUFFLED_STORIES, SHUFFLED_MONTHS,
                    .title = i % 2 ? "odd" : "even"};
         WindowBatch batch = batch_of(run, (WindowBatch){.bytes = 4 * SMALL_MEMORY, .tally = tally});
-        while (spool_submit(spool, &batch, 0, NULL) == WINDOW_BUSY)
+        while (month_sorter_submit(sorter, &batch, 0, NULL) == WINDOW_BUSY)
             g_usleep(POLL_MICROSECONDS);
-        assert_true(window_wait_visible(window, spool_ticket(spool), WINDOW_FOREVER, NULL));
+        assert_true(window_wait_visible(window, month_sorter_ticket(sorter), WINDOW_FOREVER, NULL));
         json_int_t covered = position_in(store_visible_positions(window_store(window)), "next");
         assert_int_equal(stored(window).stories, covered);
     }
-    assert_int_equal(spool_drain(spool, WINDOW_FOREVER, NULL), WINDOW_ACCEPTED);
+    assert_int_equal(month_sorter_drain(sorter, WINDOW_FOREVER, NULL), WINDOW_ACCEPTED);
     make_durable(window);
     WindowCounts counts = window_tally_read(tally);
     assert_int_equal(counts.added, (SHUFFLED_BATCHES + 1) * SHUFFLED_STORIES);
@@ -312,13 +312,13 @@ static size_t spool_shuffled(const char *directory, bool full_disk)
 
 static void a_shuffled_archive_is_sorted_by_month_on_its_way(void **state)
 {
-    size_t segments = spool_shuffled(*state, false);
+    size_t segments = month_sorter_shuffled(*state, false);
     assert_true(segments >= SHUFFLED_MONTHS && segments <= (size_t)2 * SHUFFLED_MONTHS);
 }
 
 static void it_is_taken_in_unsorted_if_there_is_no_room_to_sort(void **state)
 {
-    spool_shuffled(*state, true);
+    month_sorter_shuffled(*state, true);
     assert_true(faulty_disk_has_struck());
 }
 
@@ -357,7 +357,7 @@ enum {
 };
 
 /* Every source sends the same stories. */
-static void *feed(void *window)
+static void *input_format(void *window)
 {
     for (int i = 0; i < CROWD_BATCHES; i++) {
         Run run = {i * CROWD_STORIES, CROWD_STORIES, CROWD_MONTHS, .title = "x"};
@@ -375,7 +375,7 @@ static void sources_readers_and_maintenance_may_all_run_at_once(void **state)
         *state, (WindowConfig){.threads = 3, .memory = 4 * SMALL_MEMORY, .flush_every = 5});
     pthread_t sources[CROWD_SOURCES];
     for (int i = 0; i < CROWD_SOURCES; i++)
-        sources[i] = thread_start("source", feed, window);
+        sources[i] = thread_start("source", input_format, window);
     while (window_submitted(window) < CROWD_SOURCES * CROWD_BATCHES) {
         g_autoptr(StoreView) view = store_read(*state, INT64_MIN, INT64_MAX, NULL);
         json_int_t stories = 0;

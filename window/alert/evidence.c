@@ -72,15 +72,15 @@ static bool note_source(const SearchHit *hit, void *context)
            !(sources->until_segment_is_known && knows_all_of(sources, hit->segment));
 }
 
-static bool count_sources(Evaluator *evaluator, const Snapshot *snapshot,
+static bool count_sources(QueryContext *query_context, const Snapshot *snapshot,
                           const Selection *selection, Sources *sources, GError **error)
 {
     const SearchOptions options = {.order = SEARCH_NEWEST};
-    return search_run(evaluator, snapshot, selection, &options, note_source, sources, error);
+    return search_run(query_context, snapshot, selection, &options, note_source, sources, error);
 }
 
 /* Dictionaries spare a feed of one source from having its whole week read. */
-static bool count_feed_sources(Evaluator *evaluator, const Snapshot *snapshot,
+static bool count_feed_sources(QueryContext *query_context, const Snapshot *snapshot,
                                const Selection *selection, Sources *sources, GError **error)
 {
     g_autoptr(Query) everything = query_parse("*", query_corpus(selection->query), NULL, NULL);
@@ -93,22 +93,22 @@ static bool count_feed_sources(Evaluator *evaluator, const Snapshot *snapshot,
         if (info->last_time < week.range.from || info->first_time >= week.range.to ||
             knows_all_of(sources, part->segment))
             continue;
-        if (!count_sources(evaluator, &(Snapshot){part, 1}, &week, sources, error))
+        if (!count_sources(query_context, &(Snapshot){part, 1}, &week, sources, error))
             return false;
     }
     return true;
 }
 
-bool evidence_is_broad(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                       int needed, bool *broad, GError **error)
+bool evidence_is_broad(QueryContext *query_context, const Snapshot *snapshot,
+                       const Selection *selection, int needed, bool *broad, GError **error)
 {
     g_auto(Sources) sources = sources_new((size_t)needed);
-    if (!count_sources(evaluator, snapshot, selection, &sources, error))
+    if (!count_sources(query_context, snapshot, selection, &sources, error))
         return false;
     *broad = has_enough(&sources);
     if (*broad || sources.stories < sources.enough)
         return true;
-    if (!count_feed_sources(evaluator, snapshot, selection, &sources, error))
+    if (!count_feed_sources(query_context, snapshot, selection, &sources, error))
         return false;
     *broad = !has_enough(&sources);
     return true;
@@ -159,15 +159,15 @@ static bool note_leader(const SearchHit *hit, void *context)
     return alert->story_count < LIMIT_ALERT_STORIES;
 }
 
-bool evidence_gather(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                     Alert *alert, GError **error)
+bool evidence_gather(QueryContext *query_context, const Snapshot *snapshot,
+                     const Selection *selection, Alert *alert, GError **error)
 {
     g_auto(Sources) sources = sources_new(SIZE_MAX);
-    if (!count_sources(evaluator, snapshot, selection, &sources, error))
+    if (!count_sources(query_context, snapshot, selection, &sources, error))
         return false;
     alert->sources = (int)g_hash_table_size(sources.terms);
     g_autoptr(StoryReader) reader = story_reader_new();
     const SearchOptions options = {.order = SEARCH_RELEVANCE, .limit = LEADING_CANDIDATES};
-    return search_run(evaluator, snapshot, selection, &options, note_leader,
+    return search_run(query_context, snapshot, selection, &options, note_leader,
                       &(Leaders){alert, reader}, error);
 }

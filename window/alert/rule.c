@@ -84,7 +84,7 @@ static Alert *describe(const RuleSubject *subject, Hour hour, const RuleWindow *
     alert->expected = window->expected;
     alert->surprise = window->surprise;
     Selection selection = selection_of(subject, hour, window);
-    if (!evidence_gather(subject->evaluator, subject->snapshot, &selection, alert, error))
+    if (!evidence_gather(subject->query_context, subject->snapshot, &selection, alert, error))
         return NULL;
     return g_steal_pointer(&alert);
 }
@@ -106,7 +106,7 @@ bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **
             continue;
         Selection selection = selection_of(subject, hour, window);
         bool broad = false;
-        if (!evidence_is_broad(subject->evaluator, subject->snapshot, &selection,
+        if (!evidence_is_broad(subject->query_context, subject->snapshot, &selection,
                                sensitivity.sources, &broad, error))
             return false;
         if (broad)

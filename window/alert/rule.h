@@ -1,8 +1,8 @@
 /* What counts as a spike (docs/alerts.md). Live alerts and `spikes` both come from here. */
 #pragma once
 
-#include "window/watch/hours.h"
 #include "window/alert/spikes.h"
+#include "window/watch/hours.h"
 
 enum {
     RULE_WINDOWS = 3,
@@ -30,7 +30,7 @@ double rule_surprise(int64_t hits, int64_t total, double share);
 
 /* One query's sums, and the snapshot that they were counted in. */
 typedef struct {
-    Evaluator *evaluator;
+    QueryContext *query_context;
     const Snapshot *snapshot;
     const Query *query;
     const Query *where; /* or NULL */

@@ -1,8 +1,8 @@
 #include "window/alert/spikes.h"
 
 #include "base/error.h"
-#include "window/watch/counter.h"
 #include "window/alert/rule.h"
+#include "window/watch/counter.h"
 
 #include <math.h>
 
@@ -43,12 +43,12 @@ bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **erro
     return true;
 }
 
-static bool count_history(Evaluator *evaluator, const Snapshot *snapshot, Hour from, Hour to,
+static bool count_history(QueryContext *query_context, const Snapshot *snapshot, Hour from, Hour to,
                           Counter *hits, Counter *totals, GError **error)
 {
     g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
     g_auto(Counting) counting = {0};
-    counting_init(&counting, evaluator, query_corpus(hits->query));
+    counting_init(&counting, query_context, query_corpus(hits->query));
     Counter *const both[] = {hits, totals};
     counting_run(&counting, stories, from, to, both, G_N_ELEMENTS(both));
     const GError *failure = hits->failure ? hits->failure : totals->failure;
@@ -57,19 +57,19 @@ static bool count_history(Evaluator *evaluator, const Snapshot *snapshot, Hour f
     return !failure;
 }
 
-GPtrArray *spikes_find(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                       Sensitivity sensitivity, GError **error)
+GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
+                       const Selection *selection, Sensitivity sensitivity, GError **error)
 {
     TimeRange range = selection->range;
     /* A spike in the day before the range keeps one within it from firing. */
     Hour first = hour_of(range.from) - RULE_QUIET_HOURS;
     g_auto(Counter) hits = {.query = selection->query, .where = selection->where};
     g_auto(Counter) totals = {.where = selection->where};
-    if (!count_history(evaluator, snapshot, first - DAY_HOURS - RULE_BASELINE_HOURS,
+    if (!count_history(query_context, snapshot, first - DAY_HOURS - RULE_BASELINE_HOURS,
                        hour_of(range.to) + 1, &hits, &totals, error))
         return NULL;
 
-    const RuleSubject subject = {evaluator,     snapshot,        selection->query, selection->where,
+    const RuleSubject subject = {query_context, snapshot,        selection->query, selection->where,
                                  &hits.pending, &totals.pending, sensitivity};
     g_autoptr(GPtrArray) alerts = alert_array_new();
     Hour last_spike = HOUR_NO_START;

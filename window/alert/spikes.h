@@ -17,5 +17,5 @@ bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **erro
 
 /* A new array of Alert, oldest first, for the hours that start in the selection's range. Stories
  * before the range still serve as the baseline. */
-GPtrArray *spikes_find(Evaluator *evaluator, const Snapshot *snapshot, const Selection *selection,
-                       Sensitivity sensitivity, GError **error);
+GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
+                       const Selection *selection, Sensitivity sensitivity, GError **error);

@@ -31,7 +31,7 @@ static Hour first_retained_hour(const WatchEngine *engine)
     return HOUR_NO_START;
 }
 
-/* Call it under the gate. Returns the earliest hour that changed. */
+/* Call it under the lock. Returns the earliest hour that changed. */
 static Hour commit_counter(Counter *counter, uint64_t generation)
 {
     if (!counter->failure)
@@ -65,7 +65,7 @@ static void count_states(WatchEngine *engine)
                   tracked_error(engine, failed));
 }
 
-/* Call it under the gate. No sums outlast the calendar, as nothing moves them on without it. */
+/* Call it under the lock. No sums outlast the calendar, as nothing moves them on without it. */
 static void forget_sums(WatchEngine *engine)
 {
     for (guint i = 0; i < engine->counters->len; i++)
@@ -81,7 +81,7 @@ static void advance_calendar(WatchEngine *engine, const GArray *delta, const Sna
     g_autoptr(GArray) history = delta ? NULL : delta_between(NULL, next, NULL);
     counting_run(&engine->counting, delta ? delta : history, HOUR_NO_START, HOUR_NO_END, &calendar,
                  1);
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     commit_counter(calendar, 0);
     hours_clear(&calendar->pending);
     calendar->loaded = !calendar->error;
@@ -115,7 +115,7 @@ static void advance_counters(WatchEngine *engine, const GArray *delta, Snapshot 
                      whole->len);
     }
 
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     Hour earliest = HOUR_NO_END;
     for (guint i = 0; i < whole->len; i++) {
         Hour changed = commit_counter(counters[i], engine->stats.generation + 1);
@@ -129,7 +129,7 @@ static void advance_counters(WatchEngine *engine, const GArray *delta, Snapshot 
         engine->stats.failed != failed_before)
         engine_end_generation(engine, earliest);
     engine->retained_from = retained_from;
-    gate_unlock(&engine->gate);
+    pthread_mutex_unlock(&engine->lock);
     engine->kept_from = kept_from;
 }
 
@@ -141,7 +141,7 @@ void advance_to(WatchEngine *engine, Snapshot *next)
         delta = delta_between(previous, next, NULL);
     /* Without a difference there is only the whole, which names any damage that matters. */
     if (!delta && engine->calendar.loaded) {
-        GATE_HOLD(&engine->gate);
+        LOCK_GUARD(&engine->lock);
         counter_clear(&engine->calendar);
         forget_sums(engine);
     }
@@ -158,7 +158,7 @@ static void load_batch(WatchEngine *engine, const GArray *history, Counter *cons
                        size_t count)
 {
     counting_run(&engine->counting, history, engine->kept_from, HOUR_NO_END, counters, count);
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     engine_end_generation(engine, HOUR_NO_END);
     for (size_t i = 0; i < count; i++) {
         Counter *counter = counters[i];
@@ -188,14 +188,14 @@ bool advance_load(WatchEngine *engine, int64_t deadline)
         done += count;
         batch = MIN(batch * 2, LOAD_BATCH_MAX);
     }
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     count_states(engine);
     return engine->stats.loading > 0;
 }
 
 void advance_retry(WatchEngine *engine)
 {
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     g_clear_pointer(&engine->calendar.error, g_free);
     for (guint i = 0; i < engine->counters->len; i++)
         g_clear_pointer(&((Counter *)engine->counters->pdata[i])->error, g_free);

@@ -12,10 +12,10 @@ void counter_clear(Counter *counter)
     counter->loaded = 0;
 }
 
-void counting_init(Counting *counting, Evaluator *evaluator, Corpus corpus)
+void counting_init(Counting *counting, QueryContext *query_context, Corpus corpus)
 {
-    *counting =
-        (Counting){.evaluator = evaluator, .everything = query_parse("*", corpus, NULL, NULL)};
+    *counting = (Counting){.query_context = query_context,
+                           .everything = query_parse("*", corpus, NULL, NULL)};
 }
 
 void counting_clear(Counting *counting)
@@ -30,8 +30,8 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
 {
     counting->matches.length = 0;
     bool whole = part->count == segment_info(part->segment)->stories;
-    if (!tally_stories(counting->evaluator, part->segment, whole ? NULL : part->among, selection,
-                       &counting->matches, error))
+    if (!tally_stories(counting->query_context, part->segment, whole ? NULL : part->among,
+                       selection, &counting->matches, error))
         return false;
     size_t count = BUFFER_COUNT(&counting->matches, StoryMatch);
     if (count == 0)
@@ -69,7 +69,7 @@ static bool count_totals(Counting *counting, const DeltaPart *part, const Select
     const SnapshotPart only = {part->segment, others, part->count};
     const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
     g_autoptr(Series) series =
-        series_count(counting->evaluator, &(Snapshot){&only, 1}, selection, &hourly, error);
+        series_count(counting->query_context, &(Snapshot){&only, 1}, selection, &hourly, error);
     for (size_t i = 0; series && i < series->buckets.count; i++)
         if (series->total[i])
             hours_last(&counting->run, hour_of(buckets_start(&series->buckets, i)))->count =

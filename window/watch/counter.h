@@ -21,13 +21,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counter, counter_clear)
 
 /* Working memory, for one thread. */
 typedef struct {
-    Evaluator *evaluator; /* borrowed */
+    QueryContext *query_context; /* borrowed */
     Query *everything;
     Buffer matches;
     HourSeries run;
 } Counting;
 
-void counting_init(Counting *counting, Evaluator *evaluator, Corpus corpus);
+void counting_init(Counting *counting, QueryContext *query_context, Corpus corpus);
 void counting_clear(Counting *counting);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counting, counting_clear)
 

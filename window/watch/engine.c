@@ -34,12 +34,12 @@ typedef struct {
 static void wait_for_work(WatchEngine *engine, const Pace *pace)
 {
     int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, pace->rest_until);
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     while (!pace->loading && engine->asked == pace->asked && !atomic_load(&engine->stopping)) {
         int64_t until = engine->offered ? pace->rest_until : idle_until;
         if (g_get_monotonic_time() >= until)
             return;
-        gate_wait_until(&engine->gate, until);
+        condition_wait_until(&engine->changed, &engine->lock, until);
     }
 }
 
@@ -56,7 +56,7 @@ static bool follow_list(WatchEngine *engine, bool forced)
         roster_set(engine, watches);
     else
         g_warning("the watches stay as they were: %s", failure->message);
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     g_clear_error(&engine->list_failure);
     engine->list_failure = failure;
     return true;
@@ -64,19 +64,19 @@ static bool follow_list(WatchEngine *engine, bool forced)
 
 static void wake_subscribers(WatchEngine *engine)
 {
-    GATE_HOLD(&engine->subscribers_gate);
+    LOCK_GUARD(&engine->subscribers_lock);
     for (guint i = 0; i < engine->subscribers->len; i++) {
         const Subscriber *subscriber = &g_array_index(engine->subscribers, Subscriber, i);
         subscriber->wake(subscriber->context);
     }
 }
 
-static void finish_pass(WatchEngine *engine, Pace *pace, FeedProgress progress, int64_t started)
+static void finish_pass(WatchEngine *engine, Pace *pace, SourceProgress progress, int64_t started)
 {
     WatchStats *stats = &engine->stats;
     int64_t now = g_get_monotonic_time();
     pace->rest_until = now + MIN((now - started) * REST_FACTOR, REST_MAX);
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     bool changed = stats->generation != pace->announced || stats->progress.lag != progress.lag ||
                    stats->progress.caught_up != progress.caught_up;
     pace->announced = stats->generation;
@@ -85,7 +85,7 @@ static void finish_pass(WatchEngine *engine, Pace *pace, FeedProgress progress, 
     engine->working_since = 0;
     if (!pace->loading)
         engine->answered = pace->asked;
-    gate_unlock_and_wake(&engine->gate);
+    broadcast_and_unlock(&engine->changed, &engine->lock);
     if (changed)
         wake_subscribers(engine);
 }
@@ -93,17 +93,17 @@ static void finish_pass(WatchEngine *engine, Pace *pace, FeedProgress progress, 
 static void run_pass(WatchEngine *engine, Pace *pace)
 {
     /* Asked before the snapshot is taken, so that it never claims more than the rows hold. */
-    FeedProgress progress = engine->config.progress
-                                ? engine->config.progress(engine->config.context)
-                                : (FeedProgress){.caught_up = true};
+    SourceProgress progress = engine->config.progress
+                                  ? engine->config.progress(engine->config.context)
+                                  : (SourceProgress){.caught_up = true};
     int64_t started = g_get_monotonic_time();
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     Snapshot *next = g_steal_pointer(&engine->offered);
     engine->working_since = next ? engine->offered_at : 0;
     engine->stats.passes += next != NULL;
     bool asked = engine->asked != pace->asked;
     pace->asked = engine->asked;
-    gate_unlock(&engine->gate);
+    pthread_mutex_unlock(&engine->lock);
 
     if (engine->config.leads)
         raise_follow_log(engine);
@@ -144,11 +144,12 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->config = *config;
     engine->config.directory = engine->directory = g_strdup(config->directory);
     engine->list_stamp = stamp;
-    engine->evaluator = evaluator_new();
-    evaluator_set_deadline(engine->evaluator, 0, &engine->stopping);
-    counting_init(&engine->counting, engine->evaluator, config->corpus);
-    gate_init(&engine->gate);
-    gate_init(&engine->subscribers_gate);
+    engine->query_context = query_context_new();
+    query_context_set_deadline(engine->query_context, 0, &engine->stopping);
+    counting_init(&engine->counting, engine->query_context, config->corpus);
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_cond_init(&engine->changed, NULL);
+    pthread_mutex_init(&engine->subscribers_lock, NULL);
     engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
     engine->snapshot = snapshot_ref(snapshot);
     engine->kept_from = engine->retained_from = HOUR_NO_START;
@@ -158,7 +159,7 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     raise_follow_log(engine);
     roster_set(engine, watches);
     watch_engine_offer(engine, snapshot);
-    pthread_create(&engine->thread, NULL, run, engine);
+    engine->thread = thread_start("watches", run, engine);
     return engine;
 }
 
@@ -166,9 +167,9 @@ void watch_engine_stop(WatchEngine *engine)
 {
     if (!engine)
         return;
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     atomic_store(&engine->stopping, true);
-    gate_unlock_and_wake(&engine->gate);
+    broadcast_and_unlock(&engine->changed, &engine->lock);
     pthread_join(engine->thread, NULL);
 
     roster_set(engine, watch_array_new());
@@ -180,31 +181,32 @@ void watch_engine_stop(WatchEngine *engine)
     g_array_unref(engine->subscribers);
     counter_clear(&engine->calendar);
     counting_clear(&engine->counting);
-    evaluator_free(engine->evaluator);
+    query_context_free(engine->query_context);
     snapshot_unref(engine->snapshot);
     g_clear_pointer(&engine->offered, snapshot_unref);
     g_clear_error(&engine->list_failure);
-    gate_clear(&engine->gate);
-    gate_clear(&engine->subscribers_gate);
+    pthread_cond_destroy(&engine->changed);
+    pthread_mutex_destroy(&engine->lock);
+    pthread_mutex_destroy(&engine->subscribers_lock);
     g_free(engine->directory);
     g_free(engine);
 }
 
 void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot)
 {
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     G_GNUC_UNUSED g_autoptr(Snapshot) skipped = engine->offered;
     if (!engine->offered)
         engine->offered_at = g_get_monotonic_time();
     engine->offered = snapshot_ref(snapshot);
-    gate_unlock_and_wake(&engine->gate);
+    broadcast_and_unlock(&engine->changed, &engine->lock);
 }
 
 static uint64_t ask(WatchEngine *engine)
 {
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     uint64_t ticket = ++engine->asked;
-    gate_unlock_and_wake(&engine->gate);
+    broadcast_and_unlock(&engine->changed, &engine->lock);
     return ticket;
 }
 
@@ -216,9 +218,10 @@ void watch_engine_reload(WatchEngine *engine)
 bool watch_engine_settle(WatchEngine *engine, GError **error)
 {
     uint64_t ticket = ask(engine);
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     while (engine->answered < ticket)
-        gate_wait_until(&engine->gate, g_get_monotonic_time() + IDLE_INTERVAL);
+        condition_wait_until(&engine->changed, &engine->lock,
+                             g_get_monotonic_time() + IDLE_INTERVAL);
     if (engine->list_failure) {
         g_propagate_error(error, g_error_copy(engine->list_failure));
         return false;
@@ -238,13 +241,13 @@ bool watch_engine_settle(WatchEngine *engine, GError **error)
 void watch_engine_subscribe(WatchEngine *engine, WatchWake wake, void *context)
 {
     const Subscriber subscriber = {wake, context};
-    GATE_HOLD(&engine->subscribers_gate);
+    LOCK_GUARD(&engine->subscribers_lock);
     g_array_append_val(engine->subscribers, subscriber);
 }
 
 void watch_engine_unsubscribe(WatchEngine *engine, WatchWake wake, void *context)
 {
-    GATE_HOLD(&engine->subscribers_gate);
+    LOCK_GUARD(&engine->subscribers_lock);
     for (guint i = engine->subscribers->len; i-- > 0;) {
         const Subscriber *subscriber = &g_array_index(engine->subscribers, Subscriber, i);
         if (subscriber->wake == wake && subscriber->context == context)
@@ -254,7 +257,7 @@ void watch_engine_unsubscribe(WatchEngine *engine, WatchWake wake, void *context
 
 WatchStats watch_engine_stats(WatchEngine *engine)
 {
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     WatchStats stats = engine->stats;
     int64_t since = engine->working_since ? engine->working_since
                     : engine->offered     ? engine->offered_at

@@ -6,15 +6,15 @@
  * Any thread may call these. */
 #pragma once
 
-#include "window/watch/list.h"
 #include "window/alert/spikes.h"
+#include "window/watch/list.h"
 
 typedef struct WatchEngine WatchEngine;
 
 typedef struct {
     int64_t lag;    /* messages not yet read */
     bool caught_up; /* the snapshots offered so far hold all that waited at the start */
-} FeedProgress;
+} SourceProgress;
 
 typedef struct {
     const char *directory; /* holds the watch list and the recent alerts */
@@ -24,7 +24,7 @@ typedef struct {
     /* Asked on the engine's thread before each pass and a few times a second. NULL if there is no
      * stream to catch up with. Only stories with RECORD_STREAMED that arrive after it first says
      * `caught_up` raise alerts. */
-    FeedProgress (*progress)(void *context);
+    SourceProgress (*progress)(void *context);
     /* NULL, or where several engines share the directory, whether this one raises the alerts now.
      * The others read them from the directory. */
     bool (*leads)(void *context);
@@ -59,7 +59,7 @@ void watch_engine_unsubscribe(WatchEngine *engine, WatchWake wake, void *context
 typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
-    FeedProgress progress;    /* as of the rows */
+    SourceProgress progress;  /* as of the rows */
     size_t watches;
     size_t loading;        /* watches whose history is still being counted */
     size_t failed;         /* watches that could not be counted */

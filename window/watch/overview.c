@@ -71,15 +71,15 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
 {
     GArray *overviews = g_array_new(FALSE, FALSE, sizeof(WatchOverview));
     g_array_set_clear_func(overviews, clear_overview);
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     Hour hour = engine_newest_hour(engine);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < engine->tracked->len; i++)
         g_ptr_array_add(names, g_strdup(((const Tracked *)engine->tracked->pdata[i])->watch->name));
-    gate_unlock(&engine->gate);
+    pthread_mutex_unlock(&engine->lock);
 
     for (guint i = 0; i < names->len; i++) {
-        GATE_HOLD(&engine->gate);
+        LOCK_GUARD(&engine->lock);
         const Tracked *tracked = g_hash_table_lookup(engine->by_name, names->pdata[i]);
         if (!tracked)
             continue;
@@ -91,7 +91,7 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
         g_array_set_size(overviews, (guint)limit);
     for (guint i = 0; with_rows && i < overviews->len; i++) {
         WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
-        GATE_HOLD(&engine->gate);
+        LOCK_GUARD(&engine->lock);
         const Tracked *tracked = g_hash_table_lookup(engine->by_name, overview->watch.name);
         if (tracked && tracked_epoch(engine, tracked) && !overview->loading && !overview->error)
             overview->rows = recent_rows(tracked, hour);

@@ -13,7 +13,7 @@ enum {
 static void test_hour(WatchEngine *engine, Tracked *tracked, Hour hour, Alert **alert)
 {
     const RuleSubject subject = {
-        engine->evaluator,         engine->snapshot,    tracked->query,
+        engine->query_context,     engine->snapshot,    tracked->query,
         tracked->scope->where,     &tracked->hits.sums, &tracked->scope->totals.sums,
         engine->config.sensitivity};
     g_autoptr(GError) error = NULL;
@@ -76,7 +76,7 @@ static Alert *test_fresh_hours(WatchEngine *engine, Tracked *tracked, Hour now)
 
 static void keep(WatchEngine *engine, GPtrArray *alerts, size_t raised)
 {
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     g_ptr_array_unref(engine->alerts);
     engine->alerts = alerts;
     engine->stats.alerts += raised;
@@ -133,7 +133,7 @@ void raise_alerts(WatchEngine *engine)
 GPtrArray *watch_engine_alerts(WatchEngine *engine, int64_t after)
 {
     GPtrArray *alerts = alert_array_new();
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     for (guint i = 0; after < engine->stats.last_alert && i < engine->alerts->len; i++) {
         Alert *alert = engine->alerts->pdata[i];
         if (alert->id > after)

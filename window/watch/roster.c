@@ -3,7 +3,7 @@
 
 static void scope_free(void *pointer)
 {
-    Scope *scope = pointer;
+    WatchScope *scope = pointer;
     counter_clear(&scope->totals);
     g_clear_pointer(&scope->where, query_unref);
     g_free(scope);
@@ -18,11 +18,11 @@ static void tracked_free(Tracked *tracked)
 }
 
 /* The scope of `where` in `scopes`, moved there from the engine's or made if need be. */
-static Scope *adopt_scope(WatchEngine *engine, GHashTable *scopes, const char *where,
-                          GError **error)
+static WatchScope *adopt_scope(WatchEngine *engine, GHashTable *scopes, const char *where,
+                               GError **error)
 {
     const char *text = where ? where : "";
-    Scope *scope = g_hash_table_lookup(scopes, text);
+    WatchScope *scope = g_hash_table_lookup(scopes, text);
     if (scope)
         return scope;
     void *key = NULL;
@@ -34,7 +34,7 @@ static Scope *adopt_scope(WatchEngine *engine, GHashTable *scopes, const char *w
     Query *query = where ? query_parse_where(where, engine->config.corpus, NULL, error) : NULL;
     if (where && !query)
         return NULL;
-    scope = g_new0(Scope, 1);
+    scope = g_new0(WatchScope, 1);
     scope->totals.where = scope->where = query;
     g_hash_table_insert(scopes, g_strdup(text), scope);
     return scope;
@@ -64,7 +64,7 @@ static GPtrArray *list_counters(GHashTable *scopes, const GPtrArray *watches)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, scopes);
     for (void *scope = NULL; g_hash_table_iter_next(&iterator, NULL, &scope);)
-        g_ptr_array_add(counters, &((Scope *)scope)->totals);
+        g_ptr_array_add(counters, &((WatchScope *)scope)->totals);
     for (guint i = 0; i < watches->len; i++) {
         Tracked *tracked = watches->pdata[i];
         if (tracked->query)
@@ -97,7 +97,7 @@ void roster_set(WatchEngine *engine, GPtrArray *watches)
     engine->counters = list_counters(scopes, all);
 
     g_autoptr(GPtrArray) earlier = engine->tracked;
-    gate_lock(&engine->gate);
+    pthread_mutex_lock(&engine->lock);
     g_hash_table_unref(engine->by_name);
     engine->by_name = by_name;
     engine->tracked = all;
@@ -107,7 +107,7 @@ void roster_set(WatchEngine *engine, GPtrArray *watches)
         engine->stats.list_generation++;
         engine_end_generation(engine, HOUR_NO_END);
     }
-    gate_unlock(&engine->gate);
+    pthread_mutex_unlock(&engine->lock);
 
     for (guint i = 0; i < earlier->len; i++) {
         Tracked *tracked = earlier->pdata[i];

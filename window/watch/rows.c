@@ -65,7 +65,7 @@ static RowsCursor cursor_now(const WatchEngine *engine, const Tracked *tracked)
 GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
 {
     GPtrArray *watches = watch_array_new();
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     for (guint i = 0; i < engine->tracked->len; i++) {
         const Watch *watch = ((const Tracked *)engine->tracked->pdata[i])->watch;
         g_ptr_array_add(watches, watch_new(watch->name, watch->query, watch->where));
@@ -77,7 +77,7 @@ GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
 bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, Buffer *rows,
                        RowsCursor *cursor)
 {
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     const Tracked *tracked = find_whole(engine, watch);
     if (!tracked)
         return false;
@@ -104,7 +104,7 @@ bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCurso
                               RowChanges *changes)
 {
     changes->rows.length = changes->expired.length = changes->retained = 0;
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     const Tracked *tracked = find_whole(engine, watch);
     Hour from = hour_of(cursor->from);
     if (!tracked || cursor->epoch != tracked_epoch(engine, tracked) || from > engine->retained_from)
@@ -128,7 +128,7 @@ bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCurso
 bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVisitor visit,
                           void *context)
 {
-    GATE_HOLD(&engine->gate);
+    LOCK_GUARD(&engine->lock);
     uint64_t since = *generation;
     *generation = engine->stats.generation;
     Hour earliest = earliest_change_since(engine, since);

@@ -6,24 +6,24 @@
  *     raise.c     applies the spike rule to what has just arrived
  *     rows.c, overview.c   serve readers
  *
- * Only the engine's thread changes watches and sums. It does so under the gate, and reads them
- * without; every other thread reads them under the gate. */
+ * Only the engine's thread changes watches and sums. It does so under the lock, and reads them
+ * without; every other thread reads them under the lock. */
 #pragma once
 
+#include "base/threads.h"
 #include "window/watch/counter.h"
 #include "window/watch/engine.h"
-#include "window/watch/gate.h"
 
 /* The totals that all watches with one `where` share. */
 typedef struct {
     Query *where; /* NULL for all stories */
     Counter totals;
-} Scope;
+} WatchScope;
 
 typedef struct {
     Watch *watch;
     Query *query; /* NULL, as is `scope`, if the watch does not parse; then hits.error says why */
-    Scope *scope;
+    WatchScope *scope;
     Counter hits;
     Hour last_spike;
     bool primed; /* last_spike takes in all stories that did not arrive live */
@@ -42,7 +42,7 @@ struct WatchEngine {
     atomic_bool stopping;
 
     /* The thread's own. */
-    Evaluator *evaluator;
+    QueryContext *query_context;
     Counting counting;
     Snapshot *snapshot;  /* what the sums stand for */
     GHashTable *scopes;  /* by the text of `where`; owns them */
@@ -53,7 +53,8 @@ struct WatchEngine {
     uint64_t alerts_stamp;
 
     /* Shared. */
-    Gate gate;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
     GPtrArray *tracked; /* in order of name; owns them */
     GHashTable *by_name;
     Counter calendar;   /* all stories of all hours, while there are watches */
@@ -63,14 +64,14 @@ struct WatchEngine {
     WatchStats stats;
     GError *list_failure;
 
-    /* Requests to the thread, also under the gate. */
+    /* Requests to the thread, also under the lock. */
     Snapshot *offered;
     int64_t offered_at; /* when the oldest snapshot that the rows lack was offered, or 0 */
     int64_t working_since;
     uint64_t asked;    /* reloads and settles */
     uint64_t answered; /* how many of them are done with */
 
-    Gate subscribers_gate;
+    pthread_mutex_t subscribers_lock;
     GArray *subscribers;
 };
 
@@ -97,7 +98,7 @@ static inline uint64_t tracked_epoch(const WatchEngine *engine, const Tracked *t
     return MAX(tracked->hits.loaded, tracked->scope->totals.loaded);
 }
 
-/* Call it under the gate, with the earliest hour whose sums changed, or HOUR_NO_END. */
+/* Call it under the lock, with the earliest hour whose sums changed, or HOUR_NO_END. */
 static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
 {
     engine->earliest_changed[++engine->stats.generation % RECENT_GENERATIONS] = earliest;

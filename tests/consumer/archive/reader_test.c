@@ -1,7 +1,7 @@
 #include "consumer/archive/reader.h"
 
-#include "consumer/limits.h"
 #include "base/error.h"
+#include "consumer/limits.h"
 #include "tests/support/testing.h"
 
 #define STORY(title) "{\"date\":\"2023-10-01\",\"title\":\"" title "\"}"
@@ -29,7 +29,7 @@ static StreamStatus drip_pull(Stream *stream, Buffer *out, size_t size,
 }
 
 typedef struct {
-    Feed *feed;
+    InputFormat *input_format;
     GString *found;
     uint64_t line;
     size_t largest_chunk;
@@ -52,7 +52,7 @@ static void reject_record(void *context, G_GNUC_UNUSED Slice raw, const char *ki
 static bool take_chunk(void *context, Chunk *chunk, G_GNUC_UNUSED GError **error)
 {
     Reading *reading = context;
-    g_autoptr(Decoder) decoder = decoder_take(reading->feed);
+    g_autoptr(Decoder) decoder = decoder_take(reading->input_format);
     reading->largest_chunk = MAX(reading->largest_chunk, chunk->text.length);
     chunk_decode(chunk, decoder, &(RecordSink){accept_record, reject_record, reading},
                  &reading->line);
@@ -63,10 +63,12 @@ static bool take_chunk(void *context, Chunk *chunk, G_GNUC_UNUSED GError **error
 /* Each record's line and title, and then any error. */
 static char *read_all(Slice text, const char *encoding, size_t step, size_t *largest_chunk)
 {
-    g_autoptr(Feed) feed = feed_new(&(FeedOptions){.encoding = encoding}, NULL);
-    Reading reading = {.feed = feed, .found = g_string_new("")};
+    g_autoptr(InputFormat) input_format =
+        input_format_new(&(InputOptions){.encoding = encoding}, NULL);
+    Reading reading = {.input_format = input_format, .found = g_string_new("")};
     Drip drip = {.stream.pull = drip_pull, .rest = text, .step = step};
-    ReaderConfig config = {feed_rules(feed), step != SIZE_MAX, take_chunk, &reading};
+    ReaderConfig config = {input_format_rules(input_format), step != SIZE_MAX, take_chunk,
+                           &reading};
     g_autoptr(GError) error = NULL;
     if (!reader_read(&config, &drip.stream, "name", &error))
         g_string_append(reading.found, error->message);

@@ -42,7 +42,7 @@ static json_t *random_value(GRand *random, int depth)
     return container;
 }
 
-static void compare(const Node *node, const json_t *value)
+static void compare(const JsonNode *node, const json_t *value)
 {
     json_t *spelled = load(node->raw);
     assert_true(json_equal(spelled, value));
@@ -76,7 +76,7 @@ static void nodes_agree_with_jansson(NO_STATE)
         g_autofree char *text = random_text(random, &value);
         g_auto(Buffer) padded = {0};
         buffer_append(&padded, text, strlen(text));
-        const Node *root = NULL;
+        const JsonNode *root = NULL;
         assert_int_equal(document_parse(&document, (Slice){padded.data, padded.length}, &root),
                          DOM_PARSED);
         compare(root, value);
@@ -103,7 +103,7 @@ static void damage_is_refused_as_jansson_refuses_it(NO_STATE)
         bool tolerated = !value && (json_error_code(&error) == json_error_numeric_overflow ||
                                     json_error_code(&error) == json_error_null_byte_in_key ||
                                     strstr(error.text, "invalid Unicode"));
-        const Node *root = NULL;
+        const JsonNode *root = NULL;
         DomStatus status = document_parse(&document, (Slice){padded.data, padded.length}, &root);
         if (!tolerated)
             assert_int_equal(status, value ? DOM_PARSED : DOM_MALFORMED);

@@ -1,13 +1,13 @@
 /* The Kafka clients against the embedded broker. tests/e2e/test_kafka.py has the real one. */
 #include "tests/support/testing.h"
 
+#include "base/error.h"
 #include "consumer/kafka/embedded.h"
 #include "consumer/kafka/fetching.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
 #include "consumer/kafka/producer.h"
 #include "consumer/kafka/survey.h"
-#include "base/error.h"
 
 #define TOPIC "news"
 #define PATIENCE 30000

@@ -237,9 +237,9 @@ static void sizes_past_the_limits_are_refused(NO_STATE)
 static void explain_shows_the_parts_and_their_words(NO_STATE)
 {
     g_autoptr(Snapshot) news = TITLES("Rates rise", "rates and ratings", "pirates");
-    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(QueryContext) query_context = query_context_new();
     g_autoptr(Query) query = query_of("Rat* -AT&T or title:“U.S. fed”~2", CORPUS_STORIES);
-    g_autoptr(GArray) parts = query_explain(evaluator, news, query, 1, NULL);
+    g_autoptr(GArray) parts = query_explain(query_context, news, query, 1, NULL);
     const ExplainedPart *part = (const ExplainedPart *)parts->data;
     assert_string_equal(part[0].text, "(rat* AND NOT at&t) OR title:\"u-s fed\"~2");
     assert_string_equal(part[2].kind, "wildcard");

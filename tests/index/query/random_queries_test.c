@@ -101,7 +101,7 @@ static bool count_hit(const SearchHit *hit, void *context)
 }
 
 /* Returns the number of hits. */
-static int64_t check_query(const World *world, Evaluator *evaluator)
+static int64_t check_query(const World *world, QueryContext *query_context)
 {
     const Part *part = naive_query(1 + pick(3));
     const Part *filter = pick(4) ? NULL : naive_query(1);
@@ -123,10 +123,11 @@ static int64_t check_query(const World *world, Evaluator *evaluator)
     Selection selection = {query, where, {start + from * HOUR_MS, start + to * HOUR_MS}};
     SeriesOptions options = {.by = {HOUR_MS, 0}, .tone = pick(2)};
     g_autoptr(Series) series =
-        series_count(evaluator, &world->snapshot, &selection, &options, NULL);
+        series_count(query_context, &world->snapshot, &selection, &options, NULL);
     Tally left = {0};
     SearchOptions all = {.order = (SearchOrder)pick(3), .snippets = pick(2), .tone = true};
-    assert_true(search_run(evaluator, &world->snapshot, &selection, &all, count_hit, &left, NULL));
+    assert_true(
+        search_run(query_context, &world->snapshot, &selection, &all, count_hit, &left, NULL));
     int64_t hits = left.hits;
     for (int hour = from; hour < to; hour++) {
         Tally found = {series->hits[hour - from], series->total[hour - from],
@@ -147,10 +148,10 @@ static void random_queries_agree_with_the_naive_matcher(NO_STATE)
     naive_start(seed ? g_str_hash(seed) : 1);
     World *world = own(g_new0(World, 1));
     make_world(world);
-    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(QueryContext) query_context = query_context_new();
     int matched = 0;
     for (int i = 0; i < QUERY_COUNT; i++)
-        matched += check_query(world, evaluator) > 0;
+        matched += check_query(world, query_context) > 0;
     assert_true(matched > QUERY_COUNT / 2);
     for (size_t i = 0; i < world->snapshot.part_count; i++)
         segment_unref(world->parts[i].segment);

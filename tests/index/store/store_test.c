@@ -60,11 +60,11 @@ static void a_directory_has_one_writer_and_one_kind(void **state)
     g_autoptr(Store) store = open_store(*state);
     assert_null(store_open(&(StoreConfig){.directory = *state}, &error));
     assert_failure(&error, ERROR_UNAVAILABLE, "another tidings process");
-    assert_true(store_claim_kind(store, STORE_NGRAMS, NULL));
+    assert_true(store_set_corpus(store, CORPUS_NGRAMS, NULL));
     add_and_commit(store, "a");
     store_free(store);
     store = open_store(*state);
-    assert_false(store_claim_kind(store, STORE_STORIES, &error));
+    assert_false(store_set_corpus(store, CORPUS_STORIES, &error));
     assert_failure(&error, ERROR_USAGE, "holds n-grams");
 }
 

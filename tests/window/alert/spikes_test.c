@@ -73,11 +73,11 @@ static char *hours_of(const GPtrArray *alerts)
 
 static void assert_past(WatchRig *rig, TimeRange range, const char *expected)
 {
-    g_autoptr(Evaluator) evaluator = evaluator_new();
+    g_autoptr(QueryContext) query_context = query_context_new();
     g_autoptr(Snapshot) snapshot = store_snapshot(rig->store);
     g_autoptr(Query) query = query_parse("acme", CORPUS_STORIES, NULL, NULL);
-    g_autoptr(GPtrArray) alerts = spikes_find(evaluator, snapshot, &(Selection){query, NULL, range},
-                                              SENSITIVITY_NORMAL, NULL);
+    g_autoptr(GPtrArray) alerts = spikes_find(
+        query_context, snapshot, &(Selection){query, NULL, range}, SENSITIVITY_NORMAL, NULL);
     g_autofree char *hours = hours_of(alerts);
     assert_string_equal(hours, expected);
 }

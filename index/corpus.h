@@ -1,0 +1,11 @@
+/* What a data directory holds. It is one or the other for its whole life. */
+#pragma once
+
+/* Manifests store these numbers. */
+typedef enum {
+    CORPUS_UNDECIDED = 0, /* Nothing has been written yet. It is read as stories. */
+    CORPUS_STORIES = 1,
+    /* Each row of counts is stored as a story whose title is the n-gram. Hits are occurrences, and
+     * the total is the number of words spoken. */
+    CORPUS_NGRAMS = 2,
+} Corpus;
