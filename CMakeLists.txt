@@ -57,7 +57,7 @@ function(tidings_embed target symbol file)
   target_sources(${target} PRIVATE ${source})
 endfunction()
 
-set(TIDINGS_LAYERS base index window consumer sink cluster api app)
+set(TIDINGS_LAYERS base index window consumer sink cluster monitor api app)
 foreach(layer ${TIDINGS_LAYERS})
   add_subdirectory(${layer})
 endforeach()

@@ -1,2 +1,2 @@
-tidings_layer(api USES cluster sink PACKAGES libmicrohttpd)
+tidings_layer(api USES monitor PACKAGES libmicrohttpd)
 include(web/embed.cmake)

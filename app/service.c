@@ -1,6 +1,6 @@
 #include "app/service.h"
 
-#include "api/commands/input_options.h"
+#include "api/options/input.h"
 #include "app/stop.h"
 #include "app/topics.h"
 #include "base/error.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/http/server.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 
 /* --cluster and its kin. */
 extern const Parameter cluster_parameters[];

@@ -1,7 +1,7 @@
 #include "app/topics.h"
 
 #include "api/command/command.h"
-#include "api/commands/input_options.h"
+#include "api/options/input.h"
 #include "app/forward.h"
 #include "base/error.h"
 

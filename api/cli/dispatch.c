@@ -1,7 +1,7 @@
 #include "api/cli/dispatch.h"
 
 #include "api/http/client.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "api/socket/client.h"
 #include "base/error.h"
 #include "index/store/disk.h"

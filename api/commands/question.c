@@ -1,6 +1,6 @@
 #include "api/commands/question.h"
 
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "base/error.h"
 #include "index/query/search.h"
 

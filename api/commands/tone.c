@@ -1,5 +1,5 @@
 #include "api/commands/catalog.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "base/error.h"
 #include "index/limits.h"
 #include "sink/render/paint.h"

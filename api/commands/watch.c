@@ -3,7 +3,7 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "base/error.h"
 #include "index/query/search.h"
 #include "sink/render/paint.h"

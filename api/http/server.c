@@ -4,7 +4,7 @@
 #include "api/http/site.h"
 #include "api/http/token.h"
 #include "api/limits.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "api/socket/listener.h"
 #include "base/error.h"
 #include "index/time/calendar.h"

@@ -1,7 +1,7 @@
 #include "api/socket/listener.h"
 
 #include "api/limits.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "api/socket/session.h"
 #include "api/socket/wire.h"
 #include "base/error.h"

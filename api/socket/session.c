@@ -1,7 +1,7 @@
 #include "api/socket/session.h"
 
 #include "api/commands/catalog.h"
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "sink/render/paint.h"

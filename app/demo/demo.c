@@ -1,6 +1,6 @@
 #include "app/demo/demo.h"
 
-#include "api/commands/input_options.h"
+#include "api/options/input.h"
 #include "app/demo/display.h"
 #include "app/demo/feeder.h"
 #include "app/demo/newsroom.h"

@@ -2,7 +2,7 @@
  * lines elsewhere. Alerts scroll above either. One thread uses it. */
 #pragma once
 
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "sink/render/rows.h"
 
 typedef struct Display Display;

@@ -1,4 +1,4 @@
-#include "api/commands/input_options.h"
+#include "api/options/input.h"
 
 const Parameter input_parameters[] = {
     {PARAMETER("input", TEXT, "KIND",

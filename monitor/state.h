@@ -1,7 +1,7 @@
 /* The inside of a Monitor: monitor.c wires its parts, and monitor_stories.c reaches its stories. */
 #pragma once
 
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 #include "index/store/reader.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* Reads and writes a monitor's stories, whether they are in one directory or a cluster's shards. */
-#include "api/monitor_state.h"
+#include "monitor/state.h"
 #include "base/error.h"
 #include "consumer/intake.h"
 #include "index/store/chores.h"

@@ -1,6 +1,6 @@
 /* Wires a monitor's watches and sinks to its stories, and reports on the whole. */
 #include "api/command/command.h"
-#include "api/monitor_state.h"
+#include "monitor/state.h"
 #include "base/error.h"
 
 #define REDIS_PATIENCE_NEEDED (5 * SECOND_MS)

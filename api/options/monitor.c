@@ -1,5 +1,5 @@
 /* The options that set up a monitor. monitor.c reads them. */
-#include "api/monitor.h"
+#include "monitor/monitor.h"
 
 #include "api/command/command.h"
 

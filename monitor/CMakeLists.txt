@@ -1,0 +1,1 @@
+tidings_layer(monitor USES cluster sink)
