@@ -5,6 +5,11 @@
 #include "app/stop.h"
 #include "app/topics.h"
 #include "sink/log.h"
+#include "app/sources.h"
+#include "api/options/alerts.h"
+#include "api/options/redis.h"
+#include "api/options/storage.h"
+#include "api/options/watches.h"
 
 #include <inttypes.h>
 
@@ -50,8 +55,7 @@ const Command run_command = {
                    "Ctrl-C store what has been read, then exit.",
     .groups =
         PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
-                         cluster_parameters, input_parameters, monitor_parameters,
-                         monitor_watch_parameters, monitor_running_parameters, server_parameters),
+                         cluster_parameters, input_parameters, store_parameters, redis_parameters, watch_parameters, schedule_parameters, alert_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",
          "Publish each hour's share of stories about oil"},

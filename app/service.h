@@ -1,18 +1,15 @@
-/* The parts of a running monitor, started and stopped in order: data directory, watches and sinks;
- * the servers; the Kafka consumer. A part that ends by itself calls stop_request. */
+/* The process behind `run` and `demo`. It starts the monitor, then the servers, then the live
+ * sources, and stops them in the reverse order. A part that ends by itself calls stop_request. */
 #pragma once
 
 #include "api/http/server.h"
 #include "monitor/monitor.h"
 
-/* --cluster and its kin. */
-extern const Parameter cluster_parameters[];
-
-/* Its members are for reading. */
+/* Callers may read its members, but not change them. */
 typedef struct {
-    GArray *topics;
-    KafkaConsumer *consumer; /* NULL if it only serves */
-    ClusterNode *node;       /* in its place, in a cluster */
+    GArray *topics;     /* of KafkaTopic */
+    GPtrArray *watches; /* of Watch: those that --watch gave */
+    GPtrArray *sources; /* of LiveSource; empty if the monitor only serves */
     Monitor *monitor;
     Server *server;
     bool until_end;
@@ -22,6 +19,6 @@ typedef struct {
  * opened. */
 Service *service_start(const Arguments *arguments, GError **error);
 
-/* Makes everything durable and frees the service, also if that fails. `counts` is what became of
- * the records that it read from Kafka. */
+/* Makes everything durable and frees the service, also if that fails. Sets `counts` to what became
+ * of the records that its sources read. */
 bool service_stop(Service *service, WindowCounts *counts, GError **error);

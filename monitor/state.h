@@ -1,38 +1,35 @@
-/* The inside of a Monitor: monitor.c wires its parts, and monitor_stories.c reaches its stories. */
+/* The inside of a Monitor, for the files of this folder alone. */
 #pragma once
 
+#include "monitor/backend.h"
 #include "monitor/monitor.h"
-#include "index/store/reader.h"
-
-#include <pthread.h>
 
 struct Monitor {
-    const Arguments *arguments;
-    MonitorOptions options;
-    char *directory;
-    char *redis_url;
-    Sensitivity sensitivity;
-    gint64 started; /* monotonic; 0 unless it is running */
-    bool locked;
-    bool unpublished;
+    MonitorConfig config;
+    gint64 started; /* the monotonic time of monitor_start; 0 for a single command */
+    Backend *backend;
 
-    /* The stories are in at most one of these three. */
-    StoreView *view; /* what is on disk, while there is no window */
-    Window *window;
-    Cluster *cluster;
+    WatchEngine *engine;  /* NULL until it is first needed */
+    Corpus engine_corpus; /* the corpus for which the engine parses the watches */
 
-    ToneModel *tone;
-    WatchEngine *engine;
-    Corpus engine_corpus;
-    RedisPublisher *publisher;
-    Webhook *webhook;
-
-    pthread_mutex_t lock; /* guards the rest */
-    KafkaConsumer *consumer;
-    KafkaStatus last_status;
-    bool read_to_end;
-    WindowTicket backlog; /* covers all that had been read by then */
+    RedisPublisher *publisher; /* NULL without Redis */
+    Webhook *webhook;          /* NULL without a webhook */
+    bool has_unpublished;      /* a single command has made changes that Redis lacks */
 };
 
-/* Opens the cluster, if the directory is one's. */
-bool monitor_find_cluster(Monitor *monitor, GError **error);
+/* Whether RunningConfig lists any live source. */
+bool monitor_has_sources(const Monitor *monitor);
+
+/* Stops the watch engine, if it was started. Stop the sinks first. */
+void monitor_stop_engine(Monitor *monitor);
+
+/* Fails with ERROR_USAGE if Redis is configured wrongly. It connects to nothing. */
+bool monitor_check_sinks(const Monitor *monitor, GError **error);
+
+/* Starts the configured sinks of a running monitor, whose watch engine has been started. */
+bool monitor_start_sinks(Monitor *monitor, GError **error);
+
+/* Brings Redis up to date before closing. `need_redis` is as in monitor_close. */
+bool monitor_publish_final(Monitor *monitor, bool need_redis, GError **error);
+
+void monitor_stop_sinks(Monitor *monitor);

@@ -1,159 +1,74 @@
-/* Reads and writes a monitor's stories, whether they are in one directory or a cluster's shards. */
-#include "monitor/state.h"
+/* Reads, writes and maintains a monitor's stories, through its backend. */
 #include "base/error.h"
-#include "consumer/intake.h"
-#include "index/store/chores.h"
+#include "monitor/state.h"
 
-static bool configure_windows(Monitor *monitor, WindowConfig *config, GError **error)
+bool monitor_check_directory(const Monitor *monitor, GError **error)
 {
-    const Arguments *arguments = monitor->arguments;
-    if (!monitor->tone)
-        monitor->tone = tone_model_new(arguments_list(arguments, "lexicon"), error);
-    *config = (WindowConfig){
-        .directory = monitor->directory,
-        .tone = monitor->tone,
-        .threads = (unsigned)arguments_integer(arguments, "threads"),
-        .memory = (size_t)arguments_integer(arguments, "memory"),
-        .flush_every = arguments_integer(arguments, "flush-every"),
-        .retain = arguments_integer(arguments, "retain"),
-        .one_shot = !monitor_is_running(monitor),
-        .on_failure = monitor->options.on_failure,
-        .context = monitor->options.context,
-    };
-    return monitor->tone != NULL;
+    return backend_check_directory(monitor_directory(monitor), error);
 }
 
-bool monitor_find_cluster(Monitor *monitor, GError **error)
+bool monitor_is_shared(const Monitor *monitor)
 {
-    if (!cluster_metadata_exists(monitor->directory))
-        return true;
-    if (monitor_is_running(monitor) && !monitor->options.node)
-        return FAIL(error, ERROR_USAGE, "%s is a cluster's directory; add --cluster",
-                    monitor->directory);
-    WindowConfig windows;
-    if (configure_windows(monitor, &windows, error))
-        monitor->cluster = cluster_open(monitor->directory, &windows, error);
-    return monitor->cluster != NULL;
+    return monitor->backend->is_shared;
 }
 
-Cluster *monitor_cluster(const Monitor *monitor)
+bool monitor_was_locked(const Monitor *monitor)
 {
-    return monitor->cluster;
-}
-
-Window *monitor_window(Monitor *monitor, GError **error)
-{
-    if (monitor->window)
-        return monitor->window;
-    if (cluster_metadata_covers(monitor->directory)) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "%s is one shard of a cluster; give the folder above it as --data",
-                    monitor->directory);
-        return NULL;
-    }
-    g_clear_pointer(&monitor->view, store_view_free);
-    WindowConfig config;
-    if (!configure_windows(monitor, &config, error))
-        return NULL;
-    g_autoptr(GError) cause = NULL;
-    monitor->window = window_open(&config, &cause);
-    monitor->locked = g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE);
-    if (cause)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    return monitor->window;
-}
-
-static bool read_view(Monitor *monitor, GError **error)
-{
-    if (!monitor->view && monitor_check_directory(monitor, error))
-        monitor->view = store_read(monitor->directory, INT64_MIN, INT64_MAX, error);
-    return monitor->view != NULL;
-}
-
-static Corpus kind_of(Monitor *monitor)
-{
-    if (monitor->cluster)
-        return cluster_metadata(monitor->cluster)->corpus;
-    if (monitor->window)
-        return store_corpus(window_store(monitor->window));
-    return read_view(monitor, NULL) ? monitor->view->corpus : CORPUS_UNDECIDED;
-}
-
-Corpus monitor_corpus(Monitor *monitor)
-{
-    return kind_of(monitor) == CORPUS_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
+    return monitor->backend->was_locked;
 }
 
 Snapshot *monitor_snapshot(Monitor *monitor, GError **error)
 {
-    if (monitor->cluster)
-        return cluster_snapshot(monitor->cluster, true, error);
-    if (monitor->window)
-        return store_snapshot(window_store(monitor->window));
-    return read_view(monitor, error) ? snapshot_ref(monitor->view->snapshot) : NULL;
+    return monitor->backend->methods->snapshot(monitor->backend, error);
+}
+
+Corpus monitor_corpus(Monitor *monitor)
+{
+    Corpus corpus = monitor->backend->methods->corpus(monitor->backend);
+    return corpus == CORPUS_UNDECIDED ? CORPUS_STORIES : corpus;
 }
 
 json_t *monitor_reject_counts(Monitor *monitor)
 {
-    if (monitor->cluster) {
-        g_auto(ClusterSummary) summary = cluster_summary(monitor->cluster);
-        return json_incref(summary.reject_counts);
-    }
-    return monitor->window ? store_reject_counts(window_store(monitor->window))
-                           : json_deep_copy(monitor->view->reject_counts);
+    return monitor->backend->methods->reject_counts(monitor->backend);
 }
 
 bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
 {
-    if (monitor->cluster)
-        return cluster_metadata_settle(monitor->directory, &(ClusterMetadata){.corpus = corpus},
-                                       error);
-    Window *window = monitor_window(monitor, error);
-    if (!window)
-        return false;
-    if (monitor->engine && corpus != monitor->engine_corpus && kind_of(monitor) == CORPUS_UNDECIDED)
+    Backend *backend = monitor->backend;
+    /* An empty directory would accept either corpus, but the watches are parsed for one of them. */
+    if (monitor->engine && corpus != monitor->engine_corpus &&
+        backend->methods->corpus(backend) == CORPUS_UNDECIDED)
         return FAIL(error, ERROR_USAGE,
                     "the running monitor expects stories; start it with --input ngrams");
-    return store_set_corpus(window_store(window), corpus, error);
+    return backend->methods->set_corpus(backend, corpus, error);
 }
 
 bool monitor_replay(Monitor *monitor, InputFormat *input_format, const ReplaySource *source,
                     const ReplayObserver *observer, WindowCounts *summary, GError **error)
 {
-    if (!monitor->cluster)
-        return replay_into_window(monitor->window, input_format, source, observer, summary, error);
-    ReplayCourier courier = cluster_courier(monitor->cluster);
-    return replay_by_courier(&courier, input_format, source, observer, summary, error);
+    return monitor->backend->methods->replay(monitor->backend, input_format, source, observer,
+                                             summary, error);
 }
 
 bool monitor_ingest(Monitor *monitor, InputFormat *input_format, Slice message, const char *origin,
                     WindowCounts *summary, GError **error)
 {
-    if (!monitor->cluster)
-        return intake_message(monitor->window, input_format, message, origin, summary, error);
-    ReplayCourier courier = cluster_courier(monitor->cluster);
-    g_auto(ShardBatches) shard_batches = shard_batches_new(courier.shards);
-    intake_sort_message(&shard_batches, input_format, message, origin);
-    *summary = (WindowCounts){0};
-    return courier.deliver(courier.context, &shard_batches, summary, error);
+    return monitor->backend->methods->ingest(monitor->backend, input_format, message, origin,
+                                             summary, error);
 }
 
 json_t *monitor_do_chore(Monitor *monitor, const json_t *request, GError **error)
 {
-    if (monitor->cluster)
-        return cluster_do_chore(monitor->cluster, request, error);
-    /* Opening a window would turn any folder into a data directory. */
-    if (!monitor->window && !read_view(monitor, error))
-        return NULL;
-    Window *window = monitor_window(monitor, error);
-    return window ? store_do_chore(window_store(window), request, error) : NULL;
+    return monitor->backend->methods->maintain(monitor->backend, request, error);
 }
 
 CheckReport *monitor_check(Monitor *monitor, bool repair, GError **error)
 {
-    if (monitor->cluster)
-        return cluster_check(monitor->cluster, repair, error);
-    Store *running = monitor_is_running(monitor) ? window_store(monitor->window) : NULL;
-    return repair ? store_repair(monitor->directory, running, error)
-                  : store_check(monitor->directory, error);
+    return monitor->backend->methods->check(monitor->backend, repair, error);
+}
+
+Cluster *monitor_cluster(const Monitor *monitor)
+{
+    return cluster_backend_cluster(monitor->backend);
 }

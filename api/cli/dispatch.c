@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "index/store/disk.h"
 #include "sink/log.h"
+#include "api/options/monitor.h"
 
 #include <unistd.h>
 
@@ -24,7 +25,10 @@ static void conclude(const Call *call, const GError *error, Ending *ending)
 /* Returns false without an error if another process is writing the directory. */
 static bool run_directly(Call *call, GError **error)
 {
-    call->monitor = monitor_new(call->arguments, error);
+    MonitorConfig config;
+    if (!monitor_config_from(call->arguments, &config, error))
+        return false;
+    call->monitor = monitor_new(&config, error);
     if (!call->monitor)
         return false;
     /* A question maps each file once, and this process ends with its answer. */

@@ -125,6 +125,12 @@ bool arguments_given(const Arguments *arguments, const char *name)
     return g_hash_table_contains(arguments->values, name);
 }
 
+bool arguments_in_effect(const Arguments *arguments, const char *name)
+{
+    return arguments_given(arguments, name) &&
+           !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
+}
+
 const char *const *arguments_list(const Arguments *arguments, const char *name)
 {
     static const char *const none[] = {NULL};
@@ -153,13 +159,15 @@ bool arguments_flag(const Arguments *arguments, const char *name)
     return arguments_integer(arguments, name) != 0;
 }
 
-double arguments_number(const Arguments *arguments, const char *name)
-{
-    const char *text = arguments_text(arguments, name);
-    return text ? g_ascii_strtod(text, NULL) : 0;
-}
-
 int arguments_choice(const Arguments *arguments, const char *name)
 {
     return arguments_text(arguments, name) ? (int)arguments_integer(arguments, name) : -1;
+}
+
+bool blame_option(const char *name, GError **error)
+{
+    g_autofree char *flag = g_strconcat("--", name, NULL);
+    if (error && *error && !strstr((*error)->message, flag))
+        g_prefix_error(error, "%s: ", flag);
+    return false;
 }

@@ -28,6 +28,9 @@ bool arguments_check_required(const Arguments *arguments, bool requested, GError
 /* Whether the user gave a value, by any means. */
 bool arguments_given(const Arguments *arguments, const char *name);
 
+/* Whether the user gave a value, and the command does not ignore that parameter. */
+bool arguments_in_effect(const Arguments *arguments, const char *name);
+
 /* The value, else the default, else NULL. */
 const char *arguments_text(const Arguments *arguments, const char *name);
 
@@ -39,8 +42,6 @@ bool arguments_flag(const Arguments *arguments, const char *name);
 /* An integer, a duration in milliseconds or a size in bytes; 0 if there is no value or default. */
 int64_t arguments_integer(const Arguments *arguments, const char *name);
 
-double arguments_number(const Arguments *arguments, const char *name);
-
 /* The position of the value among a choice's words; -1 if there is no value or default. */
 int arguments_choice(const Arguments *arguments, const char *name);
 
@@ -51,3 +52,6 @@ void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, 
 /* arguments_add for a value that came in a request, which may not name a local parameter. */
 bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
                              GError **error);
+
+/* Prefixes the error with --NAME, unless it names that option already. Returns false. */
+bool blame_option(const char *name, GError **error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
+#include "monitor/monitor.h"
 
 enum {
     WIDEST_TERMINAL = 1000,
@@ -119,6 +120,13 @@ bool call_run(Call *call, GError **error)
 {
     return arguments_command(call->arguments)->handler(call, error) &&
            rows_finish(call->rows, error);
+}
+
+void call_publish(const Call *call)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!monitor_publish(call->monitor, &cause))
+        rows_note(call->rows, "%s", cause->message);
 }
 
 ExitStatus call_status(const Call *call, const GError *error)

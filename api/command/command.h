@@ -93,6 +93,10 @@ RowStyle command_style(const Arguments *arguments);
 /* Runs the handler, and ends its rows if it succeeds. */
 bool call_run(Call *call, GError **error);
 
+/* A handler calls this after it has changed stories or watches. If the watches or Redis cannot
+ * follow at once, the call gets a note and does not fail. See monitor_publish. */
+void call_publish(const Call *call);
+
 /* `error` is NULL after success. */
 ExitStatus call_status(const Call *call, const GError *error);
 

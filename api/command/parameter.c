@@ -56,14 +56,6 @@ static bool parse_size(const char *text, int64_t *value, GError **error)
     return true;
 }
 
-static bool parse_number(const char *text, GError **error)
-{
-    char *end = NULL;
-    if (isfinite(g_ascii_strtod(text, &end)) && end != text && !*end)
-        return true;
-    return FAIL(error, ERROR_USAGE, "expected a number, not '%s'", text);
-}
-
 static bool check_bounds(const Parameter *parameter, const char *text, int64_t value,
                          GError **error)
 {
@@ -89,8 +81,6 @@ bool parameter_parse(const Parameter *parameter, const char *text, int64_t *valu
         return parse_flag(text, value, error);
     case PARAMETER_CHOICE:
         return parse_choice(parameter->placeholder, text, value, error);
-    case PARAMETER_NUMBER:
-        return parse_number(text, error);
     case PARAMETER_DURATION:
         return calendar_parse_duration(text, value, error) &&
                check_bounds(parameter, text, *value, error);

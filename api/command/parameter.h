@@ -12,7 +12,6 @@ typedef enum {
     PARAMETER_FLAG,     /* takes no value on the command line; true or false elsewhere */
     PARAMETER_CHOICE,   /* one of the words in `placeholder`, which | separates */
     PARAMETER_INTEGER,  /* `minimum` to `maximum` */
-    PARAMETER_NUMBER,   /* a finite decimal */
     PARAMETER_DURATION, /* 250ms, 30s, 10m, 24h, 7d or 2w */
     PARAMETER_SIZE,     /* bytes: 4096, 64K, 512MB or 2GiB, all in powers of 1024 */
 } ParameterType;

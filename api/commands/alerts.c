@@ -3,6 +3,7 @@
 #include "api/commands/catalog.h"
 #include "api/commands/question.h"
 #include "monitor/monitor.h"
+#include "api/options/zone.h"
 
 static const RowColumn columns[] = {
     {"id", CELL_INTEGER, "It rises with each alert"},

@@ -2,10 +2,10 @@
  * looked, so nothing piles up for one that is slow. */
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
 #include "api/limits.h"
 #include "api/status/health.h"
 #include "base/threads.h"
+#include "api/options/zone.h"
 
 #define SHORTEST_PAUSE (G_TIME_SPAN_SECOND / 10)
 #define LONGEST_PAUSE (G_TIME_SPAN_SECOND / 4)

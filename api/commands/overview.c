@@ -1,7 +1,7 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
 #include "monitor/monitor.h"
+#include "api/options/zone.h"
 
 static const RowColumn columns[] = {
     {"name", CELL_TEXT, "The watch"},

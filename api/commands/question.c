@@ -3,13 +3,10 @@
 #include "monitor/monitor.h"
 #include "base/error.h"
 #include "index/query/search.h"
+#include "api/options/watches.h"
+#include "api/options/zone.h"
 
 #define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
-#define ZONE_PARAMETER                                                                             \
-    {                                                                                              \
-        PARAMETER("tz", TEXT, "ZONE",                                                              \
-                  "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")     \
-    }
 
 const Parameter one_query_parameters[] = {
     {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
@@ -40,23 +37,6 @@ const Parameter question_parameters[] = {
     {0},
 };
 
-const Parameter zone_parameters[] = {ZONE_PARAMETER, {0}};
-
-bool blame_option(const char *name, GError **error)
-{
-    g_autofree char *flag = g_strconcat("--", name, NULL);
-    if (error && *error && !strstr((*error)->message, flag))
-        g_prefix_error(error, "%s: ", flag);
-    return false;
-}
-
-bool zone_from(const Arguments *arguments, GTimeZone **zone, GError **error)
-{
-    const char *name = arguments_text(arguments, "tz");
-    *zone = name ? calendar_zone(name, error) : NULL;
-    return !name || *zone || blame_option("tz", error);
-}
-
 static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *queries,
                        GError **error)
 {
@@ -81,7 +61,7 @@ static bool read_where(Call *call, Corpus corpus, Question *question, GError **e
         return false;
     if (parts->len == 0)
         return true;
-    g_autofree char *text = monitor_where_from(call->arguments);
+    g_autofree char *text = where_from(call->arguments);
     question->where =
         parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
     return question->where != NULL;

@@ -20,9 +20,6 @@ extern const Parameter question_parameters[];
                                                                                .maximum = WEEK_MS  \
     }
 
-/* --tz alone. */
-extern const Parameter zone_parameters[];
-
 /* Zero it to begin. */
 typedef struct {
     GPtrArray *queries; /* of Query; at least one */
@@ -44,12 +41,6 @@ void question_clear(Question *question);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
 
 Selection question_selection(const Question *question, size_t query);
-
-/* Sets `zone` to that of --tz, which the caller releases, or to NULL for UTC. */
-bool zone_from(const Arguments *arguments, GTimeZone **zone, GError **error);
-
-/* Says which option an error is about. Returns false. */
-bool blame_option(const char *name, GError **error);
 
 /* The outcome of a walk that returned `walked`, whose visitor kept `failure`, which this takes. */
 bool visit_succeeded(bool walked, GError *failure, GError **error);

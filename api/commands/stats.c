@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "index/query/series.h"
 #include "index/store/volume.h"
+#include "api/options/zone.h"
 
 enum {
     RECENT_DAYS = 14
@@ -100,8 +101,8 @@ static void add_intake(json_t *summary, Monitor *monitor)
     g_auto(MonitorStatus) status = {0};
     if (monitor_is_running(monitor))
         monitor_status(monitor, &status);
-    if (status.consumes)
-        json_object_set_new(summary, "lag", json_integer(status.kafka.lag));
+    if (status.has_sources)
+        json_object_set_new(summary, "lag", json_integer(status.lag));
 }
 
 static bool write_summary(const Call *call, const Question *question, GError **error)
@@ -160,7 +161,7 @@ const Command stats_command = {
 static bool health(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
-    if (!monitor_is_running(call->monitor) && monitor_cluster(call->monitor))
+    if (!monitor_is_running(call->monitor) && monitor_is_shared(call->monitor))
         return FAIL(error, ERROR_USAGE,
                     "each node of a cluster has its own; name one with --server");
     if (!monitor_is_running(call->monitor))

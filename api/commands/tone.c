@@ -1,5 +1,5 @@
 #include "api/commands/catalog.h"
-#include "monitor/monitor.h"
+#include "api/options/storage.h"
 #include "base/error.h"
 #include "index/limits.h"
 #include "sink/render/paint.h"
@@ -103,7 +103,7 @@ static bool tone(Call *call, GError **error)
 static const Parameter parameters[] = {
     {PARAMETER("file", PATH, "FILE", "By default, standard input"),
      .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED | PARAMETER_LOCAL},
-    MONITOR_LEXICON_PARAMETER,
+    LEXICON_PARAMETER,
     {0},
 };
 

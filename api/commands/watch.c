@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "index/query/search.h"
 #include "sink/render/paint.h"
+#include "api/options/redis.h"
+#include "api/options/watches.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -39,7 +41,7 @@ static bool save(const Call *call, const GPtrArray *watches, GError **error)
         return FAIL(error, ERROR_FAILED, "cannot create %s: %s", directory, g_strerror(errno));
     if (!watch_list_add(directory, monitor_corpus(call->monitor), watches, error))
         return false;
-    monitor_publish(call->monitor, call->rows);
+    call_publish(call);
     return true;
 }
 
@@ -60,7 +62,7 @@ static bool add(Call *call, GError **error)
     if (!question_read(call, &question, error))
         return false;
     note_unknown_tags(call, &question);
-    g_autofree char *where = monitor_where_from(call->arguments);
+    g_autofree char *where = where_from(call->arguments);
     g_autoptr(GPtrArray) watches = watch_array_new();
     g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"),
                                        arguments_text(call->arguments, "q"), where));
@@ -84,7 +86,7 @@ const Command watch_add_command = {
     .summary = "Add a standing query, or change one",
     .description = "It is kept in the data directory, and Redis gets its whole history at once.",
     .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters,
-                               monitor_redis_parameters),
+                               redis_parameters),
     .columns = columns,
     .examples =
         EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
@@ -98,7 +100,7 @@ static bool remove_watches(Call *call, GError **error)
     const char *const *names = arguments_list(call->arguments, "name");
     if (!watch_list_remove(monitor_directory(call->monitor), names, error))
         return false;
-    monitor_publish(call->monitor, call->rows);
+    call_publish(call);
     if (rows_style(call->rows).format == FORMAT_TABLE)
         return true;
     rows_add_columns(call->rows, watch_rm_command.columns);
@@ -119,7 +121,7 @@ static const Parameter names_parameters[] = {
 const Command watch_rm_command = {
     .name = "watch rm",
     .summary = "Remove watches, and their keys in Redis",
-    .groups = PARAMETER_GROUPS(names_parameters, monitor_redis_parameters),
+    .groups = PARAMETER_GROUPS(names_parameters, redis_parameters),
     .columns = (const RowColumn[]){{"name", CELL_TEXT, "A watch that was removed"}, {0}},
     .examples = EXAMPLES({"watch rm rates oil-wire", "Remove two"}),
     .access = ACCESS_WRITE,
@@ -172,7 +174,7 @@ const Command watch_import_command = {
     .description =
         "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE between tabs; or a JSON object "
         "with name, query and where. If one is wrong, none is added.",
-    .groups = PARAMETER_GROUPS(import_parameters, monitor_redis_parameters),
+    .groups = PARAMETER_GROUPS(import_parameters, redis_parameters),
     .columns = (const RowColumn[]){{"imported", CELL_INTEGER, "Watches added or changed"}, {0}},
     .examples = EXAMPLES({"watch import brands.txt", "Add a list of brands"}),
     .access = ACCESS_CREATE,

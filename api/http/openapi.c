@@ -11,8 +11,6 @@ static json_t *describe_value(const Parameter *parameter)
         parameter->fallback && parameter_parse(parameter, parameter->fallback, &fallback, NULL);
     if (parameter->type == PARAMETER_FLAG)
         return json_pack("{ss}", "type", "boolean");
-    if (parameter->type == PARAMETER_NUMBER)
-        return json_pack("{ss}", "type", "number");
     if (parameter->type == PARAMETER_INTEGER)
         return json_pack("{ss sI so* so*}", "type", "integer", "minimum",
                          (json_int_t)parameter->minimum, "maximum",

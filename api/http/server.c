@@ -99,8 +99,8 @@ Server *server_start(Monitor *monitor, const Arguments *arguments, GError **erro
     site->reaper = reaper_start(error);
     if (!site->reaper)
         return NULL;
-    /* A cluster's directory is shared between machines, and a Unix socket is not. */
-    if (!monitor_cluster(monitor) && !(server->listener = listener_start(monitor, error)))
+    /* A Unix socket in a shared directory would be of no use to the other machines. */
+    if (!monitor_is_shared(monitor) && !(server->listener = listener_start(monitor, error)))
         return NULL;
     return start_daemon(server, &address, error) ? g_steal_pointer(&server) : NULL;
 }

@@ -32,12 +32,6 @@ static void append_argument(const Parameter *parameter, const char *value, void 
     append_word(request, absolute ? absolute : value);
 }
 
-static bool sets(const Arguments *arguments, const char *name)
-{
-    return arguments_given(arguments, name) &&
-           !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
-}
-
 static bool send_call(int connection, const Arguments *arguments, const ReplaySource *inputs)
 {
     g_auto(Buffer) request = {0};
@@ -45,8 +39,8 @@ static bool send_call(int connection, const Arguments *arguments, const ReplaySo
         g_strdup_printf("%" G_GUINT64_FORMAT, inputs ? inputs->total_bytes : 0);
     append_word(&request, arguments_command(arguments)->name);
     append_word(&request, bytes);
-    append_word(&request, sets(arguments, "redis") ? "redis" : "");
-    append_word(&request, sets(arguments, "lexicon") ? "lexicon" : "");
+    append_word(&request, arguments_in_effect(arguments, "redis") ? "redis" : "");
+    append_word(&request, arguments_in_effect(arguments, "lexicon") ? "lexicon" : "");
     arguments_visit_request(arguments, append_argument, &request);
     return wire_send(connection, FRAME_CALL, text_of(&request), -1);
 }

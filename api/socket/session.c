@@ -64,9 +64,18 @@ static const char *take_word(Slice *words)
     return word;
 }
 
+/* Whether the monitor was started with one of the options that FRAME_CALL may name. */
+static bool was_started_with(const Monitor *monitor, const char *option)
+{
+    const MonitorConfig *config = monitor_config(monitor);
+    if (strcmp(option, "redis") == 0)
+        return config->redis.url != NULL;
+    return strcmp(option, "lexicon") == 0 && config->storage.lexicons && config->storage.lexicons[0];
+}
+
 static void note_if_unmet(Session *session, const char *option)
 {
-    if (!*option || monitor_has_option(session->monitor, option))
+    if (!*option || was_started_with(session->monitor, option))
         return;
     g_autofree char *note = g_strdup_printf(
         "--%s has no effect: the monitor that runs on this directory was started without it",

@@ -60,7 +60,7 @@ static json_t *list_partitions(const KafkaStatus *kafka)
 
 static const char *redis_state(const MonitorStatus *status)
 {
-    if (!status->publishes)
+    if (!status->has_redis)
         return NULL;
     if (status->redis.standby)
         return "standby";
@@ -83,9 +83,9 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "read", value_count(status->window.counts.read));
     json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
     json_object_set_new(row, "lag",
-                        status->consumes ? json_integer(status->kafka.lag) : json_null());
+                        status->has_sources ? json_integer(status->lag) : json_null());
     json_object_set_new(row, "caught_up",
-                        status->consumes ? json_boolean(status->caught_up) : json_null());
+                        status->has_sources ? json_boolean(status->caught_up) : json_null());
     json_object_set_new(row, "partitions", list_partitions(&status->kafka));
     json_object_set_new(row, "window_bytes", value_count(status->store.window_bytes));
     json_object_set_new(row, "last_flush", last_time(status->store.last_flush_time, zone));

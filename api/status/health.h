@@ -1,7 +1,7 @@
 /* How a running monitor is doing, for probes, for people and for Prometheus. */
 #pragma once
 
-#include "monitor/monitor.h"
+#include "monitor/status.h"
 
 /* NULL if it is alive, or with `readiness` if it is also ready. Otherwise a static phrase, which
  * anyone may be shown. */

@@ -113,11 +113,11 @@ char *health_metrics(Monitor *monitor)
     write_intake(metrics, &status.window, rejects);
     write_store(metrics, &status.store);
     write_watches(metrics, &status.watches);
-    if (status.consumes)
+    if (status.has_sources)
         write_kafka(metrics, &status.kafka);
-    if (status.publishes)
+    if (status.has_redis)
         write_redis(metrics, &status.redis);
-    if (status.alerts_webhook)
+    if (status.has_webhook)
         write_webhook(metrics, &status.webhook);
     return metrics_finish(metrics);
 }

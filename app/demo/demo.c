@@ -11,6 +11,7 @@
 #include "app/stop.h"
 #include "base/error.h"
 #include "consumer/kafka/embedded.h"
+#include "api/options/watches.h"
 
 #include <stdio.h>
 
@@ -154,7 +155,7 @@ static bool prepare_address(Demo *demo, GError **error)
 static bool prepare(Demo *demo, GError **error)
 {
     demo->arguments = arguments_new(&run_command);
-    const Parameter *passed_on[] = {storage_parameters, monitor_watch_parameters,
+    const Parameter *passed_on[] = {storage_parameters, watch_parameters,
                                     server_parameters};
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
         if (!forward_group(demo->given, passed_on[i], demo->arguments, error))
@@ -190,7 +191,7 @@ static const char *describe_feed(const Demo *demo, FeederPhase phase)
 /* Returns when asked to stop. */
 static bool perform(Demo *demo, const Service *service, RowStyle style, GError **error)
 {
-    demo->feeding.consumer = service->consumer;
+    demo->feeding.sources = service->sources;
     Feeder *feeder = feeder_start(&demo->feeding);
     g_autoptr(Display) display = display_new(service->monitor, style);
     while (!stop_wait(display_interval(display))) {
@@ -221,7 +222,7 @@ const Command demo_command = {
     .description = "It starts an embedded Kafka, a private Redis and the dashboard, feeds in the "
                    "files or else five weeks of generated stories and then live ones, and shows "
                    "the ratios. It leaves nothing behind.",
-    .groups = PARAMETER_GROUPS(source_parameters, monitor_watch_parameters, storage_parameters,
+    .groups = PARAMETER_GROUPS(source_parameters, watch_parameters, storage_parameters,
                                input_parameters, server_parameters),
     .examples = EXAMPLES({"demo", "Watch generated news, with a burst every minute or so"},
                          {"demo archive.jsonl --watch 'oil=oil OR crude'", "Try your own stories"}),

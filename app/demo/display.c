@@ -1,6 +1,7 @@
 #include "app/demo/display.h"
 
 #include "index/time/calendar.h"
+#include "monitor/status.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -130,9 +131,9 @@ static void append_ratios(const GArray *overviews, GString *out)
 static void append_heading(const Display *display, const GArray *overviews, const char *state,
                            GString *out)
 {
-    uint64_t stories =
-        store_statistics(window_store(monitor_window(display->monitor, NULL))).stories;
-    g_string_append_printf(out, "%" PRIu64 " stories (%s)", stories, state);
+    g_auto(MonitorStatus) status = {0};
+    monitor_status(display->monitor, &status);
+    g_string_append_printf(out, "%" PRIu64 " stories (%s)", status.store.stories, state);
     const WatchOverview *first = &g_array_index(overviews, WatchOverview, 0);
     if (!overviews->len || !newest_row(first)->total)
         return;

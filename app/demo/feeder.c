@@ -7,6 +7,7 @@
 #include "consumer/kafka/embedded.h"
 #include "consumer/kafka/producer.h"
 #include "index/limits.h"
+#include "monitor/live_source.h"
 
 #include <stdatomic.h>
 
@@ -48,9 +49,9 @@ static bool send_paced(void *context, Slice key, Slice value, GError **error)
         if (!kafka_producer_flush(feeder->producer, error))
             return false;
         g_usleep(NAP);
-        g_auto(KafkaStatus) status = {0};
-        kafka_consumer_status(feeder->config.consumer, &status);
-        feeder->consumed = status.bytes + status.messages * MESSAGE_OVERHEAD;
+        g_auto(LiveSourceStatus) status = {0};
+        live_sources_measure(feeder->config.sources, &status);
+        feeder->consumed = status.kafka.bytes + status.kafka.messages * MESSAGE_OVERHEAD;
     }
     feeder->sent += size;
     return goes_on(feeder, error) && kafka_producer_send(feeder->producer, key, value, error);
@@ -102,7 +103,7 @@ static bool feed_files(Feeder *feeder, GError **error)
     return false;
 }
 
-static void *input_format(void *context)
+static void *feed(void *context)
 {
     Feeder *feeder = context;
     g_autofree char *largest =
@@ -127,7 +128,7 @@ Feeder *feeder_start(const FeederConfig *config)
 {
     Feeder *feeder = g_new0(Feeder, 1);
     feeder->config = *config;
-    feeder->thread = thread_start("demo-feeder", input_format, feeder);
+    feeder->thread = thread_start("demo-feeder", feed, feeder);
     return feeder;
 }
 

@@ -2,7 +2,6 @@
  * the consumer than that broker can hold. It calls stop_request if it fails. */
 #pragma once
 
-#include "consumer/kafka/consumer.h"
 #include "consumer/replay.h"
 
 typedef struct Feeder Feeder;
@@ -11,7 +10,7 @@ typedef struct Feeder Feeder;
 typedef struct {
     const char *brokers;
     const char *topic;
-    KafkaConsumer *consumer;
+    const GPtrArray *sources; /* of LiveSource: what reads the topic */
     ReplayFiles *files; /* NULL for the generated feed, which needs neither of the next two */
     InputFormat *input_format;
     double speed; /* as in ReplayTarget */

@@ -1,0 +1,54 @@
+/* What feeds a running monitor for as long as it runs: a Kafka consumer (kafka_source.c) or a
+ * cluster's node (node_source.c). To add another kind, implement these methods and create it in
+ * app/sources.c.
+ *
+ * A source is created before its monitor, and listed in RunningConfig.sources. It is started by
+ * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. */
+#pragma once
+
+#include "consumer/kafka/consumer.h"
+#include "monitor/backend.h"
+
+typedef struct LiveSource LiveSource;
+
+/* The state of all sources together. A kind of source that has details to report gets a member. */
+typedef struct {
+    SourceProgress read; /* how far they have read, whether or not queries see it yet */
+    KafkaStatus kafka;   /* at most one source of a monitor reads from Kafka */
+} LiveSourceStatus;
+
+typedef struct {
+    /* Begins to write to `backend`, on threads of its own. `url` is where other processes reach
+     * this one's HTTP server. */
+    void (*start)(LiveSource *source, Backend *backend, const char *url);
+    /* Returns how far it has read, and fills its own member of `status`. Any thread may call it,
+     * also before the start and after the stop. It never waits for the network. */
+    SourceProgress (*measure)(LiveSource *source, LiveSourceStatus *status);
+    /* Stops reading and makes what was read durable. If it knows what became of its records, it
+     * adds that to `counts`. Fails if the source had given up. */
+    bool (*stop)(LiveSource *source, WindowCounts *counts, GError **error);
+    void (*free)(LiveSource *source);
+} LiveSourceMethods;
+
+/* An implementation has this as the first member of its own struct. */
+struct LiveSource {
+    const LiveSourceMethods *methods;
+};
+
+/* Reads the topics into a local backend. Fails as kafka_consumer_new does. */
+LiveSource *kafka_source_new(const KafkaConsumerConfig *config, GError **error);
+
+/* Shares the topics with the other nodes of the cluster in `directory`, which it founds if there is
+ * none. Fails as node_new and cluster_metadata_settle do. */
+LiveSource *node_source_new(const KafkaConsumerConfig *config, const char *directory,
+                            const ClusterMetadata *wanted, GError **error);
+
+/* A new empty array that owns the LiveSource pointers put into it. */
+GPtrArray *live_sources_new(void);
+
+/* Overwrites `status`, which the caller clears. `sources` may be NULL, which is the same as empty.
+ */
+void live_sources_measure(const GPtrArray *sources, LiveSourceStatus *status);
+
+void live_source_status_clear(LiveSourceStatus *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LiveSourceStatus, live_source_status_clear)

@@ -1,0 +1,31 @@
+/* How a running monitor is doing: a copy of the measurements of all its parts. api/status/ turns it
+ * into probes, the `health` command and metrics. */
+#pragma once
+
+#include "consumer/kafka/status.h"
+#include "monitor/monitor.h"
+
+typedef struct {
+    double uptime_seconds;
+    WindowStatistics window;
+    StoreStatistics store;
+    char *failure;       /* the storage's fatal error, or NULL */
+    char *missing_shard; /* why a cluster cannot answer queries, or NULL */
+
+    bool has_sources;
+    int64_t lag;    /* messages that wait in the live sources */
+    bool caught_up; /* queries see everything that waited in the live sources at the start */
+    KafkaStatus kafka;
+
+    WatchStats watches;
+    bool has_redis;
+    RedisStats redis;
+    bool has_webhook;
+    WebhookStats webhook;
+} MonitorStatus;
+
+/* Overwrites `status`, which the caller clears. Any thread may call it. */
+void monitor_status(Monitor *monitor, MonitorStatus *status);
+
+void monitor_status_clear(MonitorStatus *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MonitorStatus, monitor_status_clear)
