@@ -1,10 +1,12 @@
 /* `check`, `compact`, `prune` and `snapshot`. */
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
-#include "api/monitor.h"
+#include "api/options/redis.h"
+#include "api/options/storage.h"
+#include "api/options/zone.h"
 #include "base/error.h"
 #include "index/store/check.h"
+#include "monitor/monitor.h"
 
 /* Takes `request`, and returns the report. */
 static json_t *do_chore(const Call *call, json_t *request, GError **error)
@@ -64,7 +66,7 @@ static bool check(Call *call, GError **error)
         return FAIL(error, ERROR_DAMAGED,
                     "%u of %zu files are damaged; 'tidings check --repair' sets them aside",
                     damaged, report->files);
-    monitor_publish(call->monitor, call->rows);
+    call_publish(call);
     rows_note(call->rows,
               "what was damaged is now in %s/" DAMAGED_FOLDER
               "; replay the hours listed to fill them again",
@@ -92,7 +94,7 @@ const Command check_command = {
     .summary = "Verify every byte of the data directory",
     .description =
         "It lists the damaged files, and fails if there are any, unless it repairs them.",
-    .groups = PARAMETER_GROUPS(check_parameters, zone_parameters, monitor_redis_parameters),
+    .groups = PARAMETER_GROUPS(check_parameters, zone_parameters, redis_parameters),
     .columns = check_columns,
     .examples = EXAMPLES({"check", "Look for damage"},
                          {"check --repair", "Set it aside, and see which hours to replay"}),
@@ -106,7 +108,7 @@ static bool compact(Call *call, GError **error)
     return summarise(call, do_chore(call, json_pack("{ss}", "chore", "compact"), error), error);
 }
 
-static const Parameter compact_parameters[] = {MONITOR_MEMORY_PARAMETER, {0}};
+static const Parameter compact_parameters[] = {MEMORY_PARAMETER, {0}};
 
 static const RowColumn compact_columns[] = {
     {"segments_before", CELL_INTEGER, "Parts of the index before"},
@@ -141,7 +143,7 @@ static bool prune(Call *call, GError **error)
         do_chore(call, json_pack("{ss sI}", "chore", "prune", "before", (json_int_t)before), error);
     if (!report)
         return false;
-    monitor_publish(call->monitor, call->rows);
+    call_publish(call);
     int64_t oldest = json_integer_value(json_object_get(report, "before"));
     json_object_set_new(report, "before", value_time(oldest, zone));
     return summarise(call, report, error);
@@ -167,7 +169,7 @@ const Command prune_command = {
     .name = "prune",
     .summary = "Drop old months",
     .description = "Only whole months go, from Redis too. It works on a full disk.",
-    .groups = PARAMETER_GROUPS(prune_parameters, zone_parameters, monitor_redis_parameters),
+    .groups = PARAMETER_GROUPS(prune_parameters, zone_parameters, redis_parameters),
     .columns = prune_columns,
     .examples = EXAMPLES({"prune --before 2023-01", "Keep 2023 and later"}),
     .access = ACCESS_WRITE,

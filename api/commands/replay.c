@@ -2,12 +2,14 @@
 #include "api/command/input.h"
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/input_options.h"
 #include "api/commands/progress.h"
-#include "api/commands/question.h"
-#include "api/monitor.h"
+#include "api/options/input.h"
+#include "api/options/redis.h"
+#include "api/options/storage.h"
+#include "api/options/watches.h"
 #include "base/error.h"
 #include "consumer/kafka/producer.h"
+#include "monitor/monitor.h"
 #include "sink/render/paint.h"
 
 static const RowColumn summary_columns[] = {
@@ -60,15 +62,16 @@ static bool claim_for(const Call *call, const InputFormat *input_format, GError 
 
 static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **error)
 {
-    if (!claim_for(call, input_format, error) ||
-        !monitor_add_watches(call->monitor, call->arguments, error))
+    g_autoptr(GPtrArray) watches = watches_from(call->arguments, error);
+    if (!watches || !claim_for(call, input_format, error) ||
+        !monitor_add_watches(call->monitor, watches, error))
         return false;
     ReplayObserver observer = progress_observer(call);
     WindowCounts summary;
     bool done =
         monitor_replay(call->monitor, input_format, call->inputs, &observer, &summary, error);
     if (done || summary.read)
-        monitor_publish(call->monitor, call->rows);
+        call_publish(call);
     return report(call, done, &summary, error);
 }
 
@@ -181,8 +184,8 @@ const Command replay_command = {
         "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
         "interruption resumes, and no story counts twice. A running monitor uses its own "
         "--threads, --memory, --lexicon and --redis.",
-    .groups = PARAMETER_GROUPS(replay_parameters, input_parameters, monitor_watch_parameters,
-                               monitor_parameters, broker_parameters),
+    .groups = PARAMETER_GROUPS(replay_parameters, input_parameters, watch_parameters,
+                               store_parameters, redis_parameters, broker_parameters),
     .columns = summary_columns,
     .examples =
         EXAMPLES({"replay archive/ extra.jsonl.gz", "A folder and a file"},
@@ -211,7 +214,7 @@ static bool ingest(Call *call, GError **error)
     bool done = monitor_ingest(call->monitor, input_format, text_of(&body), name, &summary, error);
     /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
     if (!monitor_is_running(call->monitor))
-        monitor_publish(call->monitor, call->rows);
+        call_publish(call);
     return report(call, done, &summary, error);
 }
 
@@ -227,7 +230,8 @@ const Command ingest_command = {
     .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
                    "comes once the "
                    "stories are on disk. Unlike those of a replay, they can raise alerts.",
-    .groups = PARAMETER_GROUPS(ingest_parameters, input_parameters, monitor_parameters),
+    .groups =
+        PARAMETER_GROUPS(ingest_parameters, input_parameters, store_parameters, redis_parameters),
     .columns = summary_columns,
     .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420",
                           "Send what a crawler has just found"}),
