@@ -1,7 +1,7 @@
 /* `alerts`, which were raised, and `spikes`, which would have been. */
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 #include "monitor/monitor.h"
 #include "api/options/zone.h"
 

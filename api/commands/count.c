@@ -1,6 +1,6 @@
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
-#include "api/commands/tally_cells.h"
+#include "api/commands/query_request.h"
+#include "api/commands/share_cells.h"
 
 static bool count(Call *call, GError **error)
 {

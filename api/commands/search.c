@@ -1,5 +1,5 @@
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 #include "api/commands/story_card.h"
 #include "api/commands/story_rows.h"
 #include "sink/render/paint.h"

@@ -1,7 +1,7 @@
 /* `stats`, about a data directory, and `health`, about the monitor that runs on it. */
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 #include "api/status/health.h"
 #include "base/error.h"
 #include "index/query/series.h"

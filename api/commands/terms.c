@@ -2,7 +2,7 @@
 #include "index/query/terms.h"
 
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 
 #define TERM_COLUMNS                                                                               \
     {"term", CELL_TEXT, "In folded form; it works as a query"},                                    \

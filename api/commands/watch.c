@@ -2,7 +2,7 @@
 #include "api/command/input.h"
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 #include "monitor/monitor.h"
 #include "base/error.h"
 #include "index/query/search.h"

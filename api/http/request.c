@@ -1,7 +1,7 @@
 /* One request, from its headers through its body to the choice of who answers it. */
 #include "api/command/suggest.h"
 #include "api/commands/catalog.h"
-#include "api/http/exchange.h"
+#include "api/http/command_response.h"
 #include "api/http/form.h"
 #include "api/http/openapi.h"
 #include "api/http/reply.h"

@@ -1,7 +1,7 @@
 #include "api/http/server.h"
 
 #include "api/http/address.h"
-#include "api/http/site.h"
+#include "api/http/context.h"
 #include "api/http/token.h"
 #include "api/limits.h"
 #include "monitor/monitor.h"

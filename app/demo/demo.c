@@ -3,7 +3,7 @@
 #include "api/options/input.h"
 #include "app/demo/display.h"
 #include "app/demo/feeder.h"
-#include "app/demo/newsroom.h"
+#include "app/demo/generator.h"
 #include "app/demo/sandbox.h"
 #include "app/forward.h"
 #include "app/run.h"

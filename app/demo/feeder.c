@@ -1,6 +1,6 @@
 #include "app/demo/feeder.h"
 
-#include "app/demo/newsroom.h"
+#include "app/demo/generator.h"
 #include "app/stop.h"
 #include "base/error.h"
 #include "base/threads.h"

@@ -1,4 +1,4 @@
-#include "api/commands/tally_cells.h"
+#include "api/commands/share_cells.h"
 
 #include "api/command/values.h"
 

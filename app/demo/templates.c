@@ -1,4 +1,4 @@
-#include "app/demo/phrasebook.h"
+#include "app/demo/templates.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/command/command.h"
-#include "api/http/guard.h"
-#include "api/http/reaper.h"
+#include "api/http/auth.h"
+#include "api/http/timeouts.h"
 
 #include <microhttpd.h>
 #include <semaphore.h>

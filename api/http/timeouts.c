@@ -1,4 +1,4 @@
-#include "api/http/reaper.h"
+#include "api/http/timeouts.h"
 
 #include "base/error.h"
 #include "base/threads.h"

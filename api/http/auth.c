@@ -1,4 +1,4 @@
-#include "api/http/guard.h"
+#include "api/http/auth.h"
 
 #include "api/http/address.h"
 #include "base/secret.h"

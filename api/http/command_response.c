@@ -1,4 +1,4 @@
-#include "api/http/exchange.h"
+#include "api/http/command_response.h"
 
 #include "api/command/frame.h"
 #include "api/http/reply.h"

@@ -2,7 +2,7 @@
  * handler has a thread of its own, which waits whenever a block is yet to be sent. */
 #pragma once
 
-#include "api/http/site.h"
+#include "api/http/context.h"
 
 /* Takes `arguments`. `body` is the command's input, or -1; it stays open until the request ends.
  * A short result gets a status and a length; a long one is streamed. */

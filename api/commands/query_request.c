@@ -1,4 +1,4 @@
-#include "api/commands/question.h"
+#include "api/commands/query_request.h"
 
 #include "monitor/monitor.h"
 #include "base/error.h"

@@ -1,6 +1,6 @@
-#include "app/demo/newsroom.h"
+#include "app/demo/generator.h"
 
-#include "app/demo/phrasebook.h"
+#include "app/demo/templates.h"
 #include "index/time/calendar.h"
 
 #include <inttypes.h>
