@@ -1,5 +1,5 @@
 tidings_layer(app USES api)
-tidings_embed(tidings_app demo_phrasebook demo/templates.ini)
+tidings_embed(tidings_app demo_templates demo/templates.ini)
 
 add_executable(tidings main.c)
 target_link_libraries(tidings PRIVATE tidings_app)

@@ -23,7 +23,7 @@ const Parameter topic_parameters[] = {
 };
 
 /* Holds one topic's values, so that they are checked as any others are. */
-static const Command feed_holder = {.name = "run", .groups = PARAMETER_GROUPS(input_parameters)};
+static const Command input_options_holder = {.name = "run", .groups = PARAMETER_GROUPS(input_parameters)};
 
 static bool is_input_parameter(const char *name)
 {
@@ -64,7 +64,7 @@ static bool apply_option(const char *option, const char *topic, const char *cons
 static InputFormat *topic_input_format(const Arguments *arguments, const char *topic,
                                        const char *const *names, GError **error)
 {
-    g_autoptr(Arguments) own = arguments_new(&feed_holder);
+    g_autoptr(Arguments) own = arguments_new(&input_options_holder);
     if (!forward_group(arguments, input_parameters, own, error))
         return NULL;
     for (const char *const *option = arguments_list(arguments, "topic-option"); *option; option++) {

@@ -30,14 +30,14 @@ static void print(Terminal *terminal, const char *text)
     output.write(output.context, CHANNEL_RESULT, slice_of(text));
 }
 
-static void refuse(const Command *command, const GError *error, Ending *ending)
+static void refuse(const Command *command, const GError *error, CallOutcome *outcome)
 {
-    ending->status = EXIT_USAGE;
-    ending->message = g_strdup_printf("%s\nTry 'tidings %s%s--help'.", error->message,
+    outcome->status = EXIT_USAGE;
+    outcome->message = g_strdup_printf("%s\nTry 'tidings %s%s--help'.", error->message,
                                       command ? command->name : "", command ? " " : "");
 }
 
-static void run_words(GPtrArray *words, Terminal *terminal, Ending *ending)
+static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome)
 {
     if (words->len && strcmp(words->pdata[0], "help") == 0)
         words->pdata[0] = "--help";
@@ -45,7 +45,7 @@ static void run_words(GPtrArray *words, Terminal *terminal, Ending *ending)
     const Command *command = words_take_command(words, offered, &error);
     bool wants_help = words_have_flag(words, "help", 'h');
     if (error) {
-        refuse(NULL, error, ending);
+        refuse(NULL, error, outcome);
     } else if (!command && words_have_flag(words, "version", 'V')) {
         print(terminal, "tidings " TIDINGS_VERSION "\n");
     } else if (wants_help || !command) {
@@ -53,18 +53,18 @@ static void run_words(GPtrArray *words, Terminal *terminal, Ending *ending)
         if (wants_help)
             print(terminal, help);
         else
-            *ending = (Ending){true, EXIT_USAGE,
+            *outcome = (CallOutcome){true, EXIT_USAGE,
                                g_strconcat("give a command\n\n", g_strchomp(help), NULL)};
     } else {
         g_autoptr(Arguments) arguments = arguments_new(command);
         if (!words_parse(words, arguments, &error) || !settings_apply(arguments, offered, &error) ||
             !arguments_check_required(arguments, false, &error)) {
-            refuse(command, error, ending);
+            refuse(command, error, outcome);
             return;
         }
         log_install(arguments_flag(arguments, "verbose"));
         terminal_describe(arguments);
-        dispatch(arguments, terminal, ending);
+        dispatch(arguments, terminal, outcome);
     }
 }
 
@@ -83,20 +83,20 @@ int cli_main(int argc, char **argv, const Command *const *own_commands)
     for (int i = 1; i < argc; i++)
         g_ptr_array_add(words, argv[i]);
     Terminal terminal = {0};
-    g_auto(Ending) ending = {0};
-    run_words(words, &terminal, &ending);
+    g_auto(CallOutcome) outcome = {0};
+    run_words(words, &terminal, &outcome);
     log_progress("");
 
     /* Whoever closed the pipe, such as head, has had all that it wanted. */
     if (terminal.failure == EPIPE)
         return EXIT_DONE;
     if (terminal.failure) {
-        ending_clear(&ending);
-        ending.status = EXIT_FAILED;
-        ending.message =
+        call_outcome_clear(&outcome);
+        outcome.status = EXIT_FAILED;
+        outcome.message =
             g_strdup_printf("cannot write the result: %s", g_strerror(terminal.failure));
     }
-    if (ending.message)
-        log_say(ending.message);
-    return (int)ending.status;
+    if (outcome.message)
+        log_say(outcome.message);
+    return (int)outcome.status;
 }

@@ -23,7 +23,7 @@ static void append_bash_command(GString *script, const Command *command)
         bool option = help_is_option(parameter);
         if (option)
             g_string_append_printf(options, " --%s", parameter->name);
-        if (parameter->type != PARAMETER_CHOICE || (parameter->flags & PARAMETER_IDLE))
+        if (parameter->type != PARAMETER_CHOICE || (parameter->flags & PARAMETER_IGNORED))
             continue;
         g_autofree char *choices = list_choices(parameter);
         g_string_append_printf(script, "        %s%s) words='%s' ;;\n", option ? "--" : "",

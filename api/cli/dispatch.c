@@ -15,11 +15,11 @@ enum {
     POLLS_BEFORE_NOTE = 20,
 };
 
-static void conclude(const Call *call, const GError *error, Ending *ending)
+static void set_outcome(const Call *call, const GError *error, CallOutcome *outcome)
 {
-    ending->known = true;
-    ending->status = call_status(call, error);
-    ending->message = error ? call_describe_failure(call, error) : NULL;
+    outcome->known = true;
+    outcome->status = call_status(call, error);
+    outcome->message = error ? call_describe_failure(call, error) : NULL;
 }
 
 /* Returns false without an error if another process is writing the directory. */
@@ -48,7 +48,7 @@ static bool run_directly(Call *call, GError **error)
 }
 
 /* The directory's lock may be held by another command, or by a monitor that is still starting. */
-static bool run_on_directory(Call *call, Terminal *terminal, Ending *ending, GError **error)
+static bool run_on_directory(Call *call, Terminal *terminal, CallOutcome *outcome, GError **error)
 {
     const char *directory = arguments_text(call->arguments, "data");
     for (unsigned polls = 0;; polls++) {
@@ -58,7 +58,7 @@ static bool run_on_directory(Call *call, Terminal *terminal, Ending *ending, GEr
         if (connection >= 0) {
             terminal->interruptible = false;
             bool answered = socket_call(connection, call->arguments, call->inputs,
-                                        terminal_output(terminal), ending, error);
+                                        terminal_output(terminal), outcome, error);
             close(connection);
             return answered;
         }
@@ -71,19 +71,19 @@ static bool run_on_directory(Call *call, Terminal *terminal, Ending *ending, GEr
     }
 }
 
-static bool route(Call *call, Terminal *terminal, Ending *ending, GError **error)
+static bool route(Call *call, Terminal *terminal, CallOutcome *outcome, GError **error)
 {
     const Command *command = arguments_command(call->arguments);
     if (command->access == ACCESS_NONE || (command->is_local && command->is_local(call->arguments)))
         return call_run(call, error);
     if (!arguments_given(call->arguments, "server"))
-        return run_on_directory(call, terminal, ending, error);
+        return run_on_directory(call, terminal, outcome, error);
     if (command->flags & COMMAND_PRIVATE)
         return FAIL(error, ERROR_USAGE,
                     "%s is not offered over HTTP: run it on the monitor's machine, with --data%s",
                     command->name,
                     command->flags & COMMAND_INPUT ? ", or use 'tidings ingest'" : "");
-    return http_call(call->arguments, call->inputs, terminal_output(terminal), ending, error);
+    return http_call(call->arguments, call->inputs, terminal_output(terminal), outcome, error);
 }
 
 static ReplayFiles *open_inputs(const Arguments *arguments, GError **error)
@@ -93,7 +93,7 @@ static ReplayFiles *open_inputs(const Arguments *arguments, GError **error)
     return replay_files_new(named ? arguments_list(arguments, "file") : standard_input, error);
 }
 
-void dispatch(const Arguments *arguments, Terminal *terminal, Ending *ending)
+void dispatch(const Arguments *arguments, Terminal *terminal, CallOutcome *outcome)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Rows) rows = rows_new(command_style(arguments), terminal_output(terminal));
@@ -107,7 +107,7 @@ void dispatch(const Arguments *arguments, Terminal *terminal, Ending *ending)
         terminal_allow_interrupts(terminal);
     }
     if (!error)
-        route(&call, terminal, ending, &error);
-    if (!ending->known)
-        conclude(&call, error, ending);
+        route(&call, terminal, outcome, &error);
+    if (!outcome->known)
+        set_outcome(&call, error, outcome);
 }

@@ -6,4 +6,4 @@
 #include "api/command/frame.h"
 
 /* Fills `ending`, whatever happens. */
-void dispatch(const Arguments *arguments, Terminal *terminal, Ending *ending);
+void dispatch(const Arguments *arguments, Terminal *terminal, CallOutcome *outcome);

@@ -96,7 +96,7 @@ char *help_option_text(const Parameter *parameter)
 
 bool help_is_option(const Parameter *parameter)
 {
-    return !(parameter->flags & (PARAMETER_POSITIONAL | PARAMETER_IDLE));
+    return !(parameter->flags & (PARAMETER_POSITIONAL | PARAMETER_IGNORED));
 }
 
 static const char *heading_of(const Parameter *parameter)
@@ -111,7 +111,7 @@ static void append_parameters(GString *page, const GPtrArray *parameters, const 
     bool first = true;
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        if ((parameter->flags & PARAMETER_IDLE) || strcmp(heading_of(parameter), heading) != 0)
+        if ((parameter->flags & PARAMETER_IGNORED) || strcmp(heading_of(parameter), heading) != 0)
             continue;
         if (first)
             g_string_append_printf(page, "\n%s:\n", heading);

@@ -12,17 +12,17 @@ static bool is_settable(const Parameter *parameter)
 }
 
 /* A new set of the parameters that a variable or a file may still set. */
-static GHashTable *list_open(const Arguments *arguments)
+static GHashTable *list_unset(const Arguments *arguments)
 {
-    GHashTable *open = g_hash_table_new(NULL, NULL);
+    GHashTable *unset = g_hash_table_new(NULL, NULL);
     const GPtrArray *parameters = arguments_parameters(arguments);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
         if (is_settable(parameter) && !arguments_given(arguments, parameter->name) &&
             !(parameter->yields_to && arguments_given(arguments, parameter->yields_to)))
-            g_hash_table_add(open, (gpointer)parameter);
+            g_hash_table_add(unset, (gpointer)parameter);
     }
-    return open;
+    return unset;
 }
 
 static bool apply_variable(Arguments *arguments, const Parameter *parameter, GError **error)
@@ -101,31 +101,31 @@ static bool read_line(char *line, const Command *const *commands, Setting *setti
 }
 
 /* In a query, quotation marks make a phrase. Anywhere else they can only be meant as wrapping. */
-static const char *unwrap(char *value, const Parameter *parameter)
+static const char *unquote(char *value, const Parameter *parameter)
 {
     size_t length = strlen(value);
-    bool wrapped = length > 1 && (*value == '"' || *value == '\'') && value[length - 1] == *value;
-    if (!wrapped || g_strcmp0(parameter->placeholder, "QUERY") == 0)
+    bool quoted = length > 1 && (*value == '"' || *value == '\'') && value[length - 1] == *value;
+    if (!quoted || g_strcmp0(parameter->placeholder, "QUERY") == 0)
         return value;
     value[length - 1] = '\0';
     return value + 1;
 }
 
-static bool apply_section(Arguments *arguments, GHashTable *open, const GArray *settings,
+static bool apply_section(Arguments *arguments, GHashTable *unset, const GArray *settings,
                           const Command *section, size_t *line, GError **error)
 {
     g_autoptr(GHashTable) set_here = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < settings->len; i++) {
         const Setting *setting = &g_array_index(settings, Setting, i);
         const Parameter *parameter = arguments_parameter(arguments, setting->key);
-        if (setting->section != section || !g_hash_table_contains(open, parameter) ||
+        if (setting->section != section || !g_hash_table_contains(unset, parameter) ||
             !*setting->value)
             continue;
         if (arguments_given(arguments, setting->key) && !g_hash_table_contains(set_here, parameter))
             continue;
         g_hash_table_add(set_here, (gpointer)parameter);
         *line = setting->line;
-        if (!arguments_add(arguments, setting->key, unwrap(setting->value, parameter), error)) {
+        if (!arguments_add(arguments, setting->key, unquote(setting->value, parameter), error)) {
             g_prefix_error(error, "%s: ", setting->key);
             return false;
         }
@@ -149,7 +149,7 @@ static GStrv read_lines(const char *path, GError **error)
     return NULL;
 }
 
-static bool apply_file(Arguments *arguments, GHashTable *open, const char *path,
+static bool apply_file(Arguments *arguments, GHashTable *unset, const char *path,
                        const Command *const *commands, GError **error)
 {
     g_auto(GStrv) lines = read_lines(path, error);
@@ -157,13 +157,13 @@ static bool apply_file(Arguments *arguments, GHashTable *open, const char *path,
         return false;
     g_autoptr(GArray) settings = g_array_new(FALSE, FALSE, sizeof(Setting));
     Setting setting = {0};
-    bool sound = true;
-    while (sound && lines[setting.line])
-        sound = read_line(lines[setting.line++], commands, &setting, settings, error);
-    if (sound &&
-        apply_section(arguments, open, settings, arguments_command(arguments), &setting.line,
+    bool valid = true;
+    while (valid && lines[setting.line])
+        valid = read_line(lines[setting.line++], commands, &setting, settings, error);
+    if (valid &&
+        apply_section(arguments, unset, settings, arguments_command(arguments), &setting.line,
                       error) &&
-        apply_section(arguments, open, settings, NULL, &setting.line, error))
+        apply_section(arguments, unset, settings, NULL, &setting.line, error))
         return true;
     g_prefix_error(error, "%s:%zu: ", path, setting.line);
     return false;
@@ -171,13 +171,13 @@ static bool apply_file(Arguments *arguments, GHashTable *open, const char *path,
 
 bool settings_apply(Arguments *arguments, const Command *const *commands, GError **error)
 {
-    g_autoptr(GHashTable) open = list_open(arguments);
+    g_autoptr(GHashTable) unset = list_unset(arguments);
     const GPtrArray *parameters = arguments_parameters(arguments);
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        if (g_hash_table_contains(open, parameter) && !apply_variable(arguments, parameter, error))
+        if (g_hash_table_contains(unset, parameter) && !apply_variable(arguments, parameter, error))
             return false;
     }
     g_autofree char *path = g_strdup(arguments_text(arguments, "config"));
-    return !path || apply_file(arguments, open, path, commands, error);
+    return !path || apply_file(arguments, unset, path, commands, error);
 }

@@ -23,7 +23,7 @@ static guint skip_options(const GPtrArray *words, guint at, const Command *const
 }
 
 /* The second words of the commands that begin with `first`, between commas; empty if none does. */
-static GString *list_family(const Command *const *commands, const char *first)
+static GString *list_subcommands(const Command *const *commands, const char *first)
 {
     GString *list = g_string_new(NULL);
     size_t length = strlen(first);
@@ -56,7 +56,7 @@ const Command *words_take_command(GPtrArray *words, const Command *const *comman
     const Command *command = command_find(commands, first);
     if (command)
         return command;
-    g_autoptr(GString) family = list_family(commands, first);
+    g_autoptr(GString) family = list_subcommands(commands, first);
     if (family->len == 0) {
         refuse_command(commands, first, error);
         return NULL;
@@ -91,7 +91,7 @@ static bool refuse_option(const Arguments *arguments, const char *name, GError *
     Suggestion suggestion = {.typed = name + strspn(name, "-")};
     for (guint i = 0; i < parameters->len; i++) {
         const Parameter *parameter = parameters->pdata[i];
-        if (!(parameter->flags & (PARAMETER_POSITIONAL | PARAMETER_IDLE)))
+        if (!(parameter->flags & (PARAMETER_POSITIONAL | PARAMETER_IGNORED)))
             suggestion_consider(&suggestion, parameter->name);
     }
     g_autofree char *hint = suggestion_phrase(&suggestion, "--");

@@ -128,7 +128,7 @@ bool arguments_given(const Arguments *arguments, const char *name)
 bool arguments_in_effect(const Arguments *arguments, const char *name)
 {
     return arguments_given(arguments, name) &&
-           !(arguments_parameter(arguments, name)->flags & PARAMETER_IDLE);
+           !(arguments_parameter(arguments, name)->flags & PARAMETER_IGNORED);
 }
 
 const char *const *arguments_list(const Arguments *arguments, const char *name)

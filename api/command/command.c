@@ -46,15 +46,15 @@ static const Parameter universal_parameters[] = {
 };
 
 /* Scripts pass the same few options to every command, so none of them is ever refused. */
-#define IDLE (PARAMETER_LOCAL | PARAMETER_IDLE | PARAMETER_EXPLICIT)
-static const Parameter idle_parameters[] = {
-    {PARAMETER("format", CHOICE, FORMATS, ""), .flags = IDLE},
-    {PARAMETER("data", PATH, "DIR", ""), .flags = IDLE},
-    {PARAMETER("redis", TEXT, "URL", ""), .flags = IDLE | PARAMETER_SECRET},
-    {PARAMETER("server", TEXT, "URL", ""), .flags = IDLE},
-    {PARAMETER("threads", INTEGER, "N", ""), .flags = IDLE},
-    {PARAMETER("tz", TEXT, "ZONE", ""), .flags = IDLE},
-    {PARAMETER("watch", TEXT, "NAME=QUERY", ""), .flags = IDLE | PARAMETER_REPEATED},
+#define IGNORED (PARAMETER_LOCAL | PARAMETER_IGNORED | PARAMETER_EXPLICIT)
+static const Parameter ignored_parameters[] = {
+    {PARAMETER("format", CHOICE, FORMATS, ""), .flags = IGNORED},
+    {PARAMETER("data", PATH, "DIR", ""), .flags = IGNORED},
+    {PARAMETER("redis", TEXT, "URL", ""), .flags = IGNORED | PARAMETER_SECRET},
+    {PARAMETER("server", TEXT, "URL", ""), .flags = IGNORED},
+    {PARAMETER("threads", INTEGER, "N", ""), .flags = IGNORED},
+    {PARAMETER("tz", TEXT, "ZONE", ""), .flags = IGNORED},
+    {PARAMETER("watch", TEXT, "NAME=QUERY", ""), .flags = IGNORED | PARAMETER_REPEATED},
     {0},
 };
 
@@ -83,7 +83,7 @@ GPtrArray *command_parameters(const Command *command)
     if (command->access != ACCESS_NONE && !(command->flags & COMMAND_PRIVATE))
         add_group(parameters, remote_parameters);
     add_group(parameters, universal_parameters);
-    add_group(parameters, idle_parameters);
+    add_group(parameters, ignored_parameters);
     return parameters;
 }
 
@@ -95,7 +95,7 @@ bool command_shares(const Parameter *parameter)
         for (const Parameter *shared = groups[i]; shared->name; shared++)
             if (shared == parameter)
                 return true;
-    return parameter->flags & PARAMETER_IDLE;
+    return parameter->flags & PARAMETER_IGNORED;
 }
 
 const Command *command_find(const Command *const *commands, const char *name)

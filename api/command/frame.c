@@ -27,21 +27,21 @@ void frame_describe_end(const Call *call, const GError *error, Buffer *payload)
     }
 }
 
-void ending_clear(Ending *ending)
+void call_outcome_clear(CallOutcome *outcome)
 {
-    g_free(ending->message);
-    *ending = (Ending){0};
+    g_free(outcome->message);
+    *outcome = (CallOutcome){0};
 }
 
-bool frame_deliver(FrameKind kind, Slice payload, Output output, Ending *ending)
+bool frame_deliver(FrameKind kind, Slice payload, Output output, CallOutcome *outcome)
 {
     if (kind < FRAME_END)
         return output.write(output.context, (OutputChannel)kind, payload);
-    if (kind == FRAME_END && payload.length && !ending->known) {
-        ending->known = true;
-        ending->status = (unsigned char)payload.data[0];
+    if (kind == FRAME_END && payload.length && !outcome->known) {
+        outcome->known = true;
+        outcome->status = (unsigned char)payload.data[0];
         if (payload.length > 1)
-            ending->message = g_strndup(payload.data + 1, payload.length - 1);
+            outcome->message = g_strndup(payload.data + 1, payload.length - 1);
     }
     return true;
 }

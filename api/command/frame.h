@@ -10,7 +10,7 @@
 
 enum {
     FRAME_HEADER_BYTES = 5,
-    CALL_WISHES = 2,
+    CALL_STARTUP_OPTIONS = 2,
 };
 
 typedef enum {
@@ -19,7 +19,7 @@ typedef enum {
     FRAME_PROGRESS = CHANNEL_PROGRESS,
     FRAME_END, /* a byte of ExitStatus, then the message of a failure */
     /* The rest are for the socket only. */
-    /* Words that each end with a NUL: the command; the bytes of input; CALL_WISHES names of options
+    /* Words that each end with a NUL: the command; the bytes of input; CALL_STARTUP_OPTIONS names of options
      * that only the monitor's own command line can set, or empty words; then names and values. */
     FRAME_CALL,
     FRAME_WANT_INPUT, /* from the monitor; one of the next two answers it */
@@ -40,10 +40,10 @@ typedef struct {
     bool known;
     ExitStatus status;
     char *message; /* or NULL */
-} Ending;
+} CallOutcome;
 
-void ending_clear(Ending *ending);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Ending, ending_clear)
+void call_outcome_clear(CallOutcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallOutcome, call_outcome_clear)
 
 /* Passes a frame of output on, or fills `ending`. False once the reader has left. */
-bool frame_deliver(FrameKind kind, Slice payload, Output output, Ending *ending);
+bool frame_deliver(FrameKind kind, Slice payload, Output output, CallOutcome *outcome);

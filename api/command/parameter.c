@@ -41,7 +41,7 @@ static bool parse_choice(const char *choices, const char *text, int64_t *value, 
 static bool parse_size(const char *text, int64_t *value, GError **error)
 {
     static const char units[] = "KMGT";
-    static const char *const endings[] = {"", "B", "b", "iB", NULL};
+    static const char *const suffixes[] = {"", "B", "b", "iB", NULL};
     char *end = NULL;
     double amount = g_ascii_strtod(text, &end);
     end += *end == ' ';
@@ -50,7 +50,7 @@ static bool parse_size(const char *text, int64_t *value, GError **error)
         amount = ldexp(amount, BITS_PER_UNIT * (int)(unit - units + 1));
         end++;
     }
-    if (!g_ascii_isdigit(*text) || !g_strv_contains(endings, end) || amount > ldexp(1, SIZE_BITS))
+    if (!g_ascii_isdigit(*text) || !g_strv_contains(suffixes, end) || amount > ldexp(1, SIZE_BITS))
         return FAIL(error, ERROR_USAGE, "expected a size such as 512M or 2G, not '%s'", text);
     *value = (int64_t)amount;
     return true;

@@ -24,7 +24,7 @@ typedef enum {
     PARAMETER_LOCAL = 1 << 4,      /* it sets up this process, so it is no part of a request */
     PARAMETER_EXPLICIT = 1 << 5,   /* too drastic to be read from a variable or a file */
     PARAMETER_DISPLAY = 1 << 6,    /* about a terminal, so the HTTP API does not document it */
-    PARAMETER_IDLE = 1 << 7,       /* shared by all commands, but of no effect on this one */
+    PARAMETER_IGNORED = 1 << 7,       /* shared by all commands, but of no effect on this one */
 } ParameterFlags;
 
 /* A group of parameters is an array that ends with {0}. */

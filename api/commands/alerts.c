@@ -58,23 +58,23 @@ static gint compare_times(gconstpointer a, gconstpointer b)
 
 static bool spikes(Call *call, GError **error)
 {
-    g_auto(Question) question = {0};
+    g_auto(QueryRequest) request = {0};
     Sensitivity sensitivity;
     if (!sensitivity_parse(arguments_text(call->arguments, "sensitivity"), &sensitivity, error) ||
-        !question_open(call, &question, error))
+        !query_request_open(call, &request, error))
         return false;
     g_autoptr(GPtrArray) all = alert_array_new();
-    for (size_t query = 0; query < question.queries->len; query++) {
-        Selection selection = question_selection(&question, query);
+    for (size_t query = 0; query < request.queries->len; query++) {
+        Selection selection = query_request_selection(&request, query);
         g_autoptr(GPtrArray) found =
-            spikes_find(question.query_context, question.snapshot, &selection, sensitivity, error);
+            spikes_find(request.query_context, request.snapshot, &selection, sensitivity, error);
         if (!found)
             return false;
         for (guint i = 0; i < found->len; i++)
             g_ptr_array_add(all, alert_ref(found->pdata[i]));
     }
     g_ptr_array_sort(all, compare_times);
-    return write_alerts(call, all, question.zone, error);
+    return write_alerts(call, all, request.zone, error);
 }
 
 static const Parameter spikes_parameters[] = {
@@ -87,7 +87,7 @@ static const Parameter spikes_parameters[] = {
 const Command spikes_command = {
     .name = "spikes",
     .summary = "The alerts that queries would have raised",
-    .groups = PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, query_request_parameters),
     .columns = SPIKE_COLUMNS,
     .examples = EXAMPLES({"spikes tesla netflix --from 2022", "Try two watches on the past"}),
     .access = ACCESS_READ,

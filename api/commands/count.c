@@ -4,16 +4,16 @@
 
 static bool count(Call *call, GError **error)
 {
-    g_auto(Question) question = {0};
-    if (!question_open(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_open(call, &request, error))
         return false;
     bool tone = arguments_flag(call->arguments, "tone");
-    Selection selection = question_selection(&question, 0);
+    Selection selection = query_request_selection(&request, 0);
     Tally tally;
-    if (!tally_snapshot(question.query_context, question.snapshot, &selection, tone, &tally, error))
+    if (!tally_snapshot(request.query_context, request.snapshot, &selection, tone, &tally, error))
         return false;
-    tally_add_columns(call->rows, tone);
-    tally_write_cells(call->rows, tally.hits, tally.total, tone ? &tally.tone : NULL);
+    share_add_columns(call->rows, tone);
+    share_write_cells(call->rows, tally.hits, tally.total, tone ? &tally.tone : NULL);
     return rows_end_row(call->rows, error);
 }
 
@@ -22,7 +22,7 @@ static const Parameter parameters[] = {TONE_PARAMETER, {0}};
 const Command count_command = {
     .name = "count",
     .summary = "Hits, total and ratio over a range",
-    .groups = PARAMETER_GROUPS(one_query_parameters, parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(one_query_parameters, parameters, query_request_parameters),
     .columns = (const RowColumn[]){SHARE_COLUMNS, TONE_COLUMNS, {0}},
     .examples = EXAMPLES(
         {"count '\"rate cut\"' --from 2023-10 --to 2023-11", "October's stories with a phrase"},

@@ -26,7 +26,7 @@ typedef struct {
 
     pthread_mutex_t lock;
     pthread_cond_t woken;
-    bool has_news;
+    bool has_changes;
 } Stream;
 
 /* Releases `data`. `id` is 0 for none. */
@@ -100,7 +100,7 @@ static bool send_health(Stream *stream, GError **error)
     return send_event(stream, "health", 0, health_to_json(&status, stream->zone), error);
 }
 
-static bool send_news(Stream *stream, GError **error)
+static bool send_changes(Stream *stream, GError **error)
 {
     uint64_t list_generation = watch_engine_stats(stream->engine).list_generation;
     bool same_watches = list_generation == stream->list_generation;
@@ -115,19 +115,19 @@ static void wake(void *context)
 {
     Stream *stream = context;
     pthread_mutex_lock(&stream->lock);
-    stream->has_news = true;
+    stream->has_changes = true;
     pthread_cond_signal(&stream->woken);
     pthread_mutex_unlock(&stream->lock);
 }
 
-static void wait_for_news(Stream *stream)
+static void wait_for_changes(Stream *stream)
 {
     g_usleep(SHORTEST_PAUSE);
     gint64 deadline = g_get_monotonic_time() + LONGEST_PAUSE;
     pthread_mutex_lock(&stream->lock);
-    while (!stream->has_news && condition_wait_until(&stream->woken, &stream->lock, deadline))
+    while (!stream->has_changes && condition_wait_until(&stream->woken, &stream->lock, deadline))
         continue;
-    stream->has_news = false;
+    stream->has_changes = false;
     pthread_mutex_unlock(&stream->lock);
 }
 
@@ -154,11 +154,11 @@ static bool events(Call *call, GError **error)
     };
     rows_set_media_type(call->rows, "text/event-stream");
     watch_engine_subscribe(engine, wake, &stream);
-    bool heard = true;
-    while (!atomic_load(call->cancelled) && (heard = send_news(&stream, error)))
-        wait_for_news(&stream);
+    bool sent = true;
+    while (!atomic_load(call->cancelled) && (sent = send_changes(&stream, error)))
+        wait_for_changes(&stream);
     watch_engine_unsubscribe(engine, wake, &stream);
-    return heard;
+    return sent;
 }
 
 static const Parameter parameters[] = {

@@ -63,11 +63,11 @@ static bool write_outline(Rows *rows, const ExplainedPart *part, GError **error)
 
 static bool explain(Call *call, GError **error)
 {
-    g_auto(Question) question = {0};
-    if (!question_read(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_read(call, &request, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    question.snapshot = monitor_snapshot(call->monitor, &cause);
+    request.snapshot = monitor_snapshot(call->monitor, &cause);
     if (cause && !g_error_matches(cause, TIDINGS_ERROR, ERROR_NOT_FOUND))
         return FAIL(error, cause->code, "%s", cause->message);
     if (cause && arguments_given(call->arguments, "data"))
@@ -75,8 +75,8 @@ static bool explain(Call *call, GError **error)
                   monitor_directory(call->monitor));
 
     size_t listed = (size_t)arguments_integer(call->arguments, "limit");
-    g_autoptr(GArray) parts = query_explain(question.query_context, question.snapshot,
-                                            question.queries->pdata[0], listed, error);
+    g_autoptr(GArray) parts = query_explain(request.query_context, request.snapshot,
+                                            request.queries->pdata[0], listed, error);
     if (!parts)
         return false;
     bool outline = rows_style(call->rows).format == FORMAT_TABLE;

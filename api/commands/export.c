@@ -38,13 +38,13 @@ static bool write_fields(const SearchHit *hit, void *context)
     return story_rows_write(export->writer, hit, &export->error);
 }
 
-static bool export_stories(const Call *call, const Question *question, GError **error)
+static bool export_stories(const Call *call, const QueryRequest *request, GError **error)
 {
     const char *fields = arguments_text(call->arguments, "fields");
     if (!fields && !rows_are_json(call->rows))
         fields = "time,source,url,title,body,record";
     g_autoptr(StoryRows) writer =
-        fields ? story_rows_new(call->rows, fields, question->zone, error) : NULL;
+        fields ? story_rows_new(call->rows, fields, request->zone, error) : NULL;
     if (fields && !writer)
         return false;
     SearchOptions options = {.order = SEARCH_OLDEST};
@@ -52,8 +52,8 @@ static bool export_stories(const Call *call, const Question *question, GError **
         story_rows_prepare(writer, &options);
     g_autoptr(StoryReader) reader = story_reader_new();
     Export export = {.rows = call->rows, .writer = writer, .reader = reader};
-    Selection selection = question_selection(question, 0);
-    bool walked = search_run(question->query_context, question->snapshot, &selection, &options,
+    Selection selection = query_request_selection(request, 0);
+    bool walked = search_run(request->query_context, request->snapshot, &selection, &options,
                              writer ? write_fields : write_record, &export, error);
     buffer_clear(&export.text);
     if (writer)
@@ -92,14 +92,14 @@ static bool write_ngram(const NgramRow *row, void *context)
     return rows_write(export->rows, text_of(line), &export->error);
 }
 
-static bool export_ngrams(const Call *call, const Question *question, GError **error)
+static bool export_ngrams(const Call *call, const QueryRequest *request, GError **error)
 {
     Export export = {.rows = call->rows};
-    Selection selection = question_selection(question, 0);
+    Selection selection = query_request_selection(request, 0);
     unsigned words = (unsigned)arguments_integer(call->arguments, "ngrams");
     rows_set_media_type(call->rows, MEDIA_TSV);
     bool walked = rows_write(call->rows, slice_of(""), error) &&
-                  ngrams_count(question->query_context, question->snapshot, &selection, words,
+                  ngrams_count(request->query_context, request->snapshot, &selection, words,
                                write_ngram, &export, error);
     buffer_clear(&export.text);
     return visit_succeeded(walked, export.error, error);
@@ -137,11 +137,11 @@ static bool export(Call *call, GError **error)
 {
     if (wants_schema(call->arguments))
         return print_schema(call, error);
-    g_auto(Question) question = {0};
-    if (!question_open(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_open(call, &request, error))
         return false;
-    return arguments_given(call->arguments, "ngrams") ? export_ngrams(call, &question, error)
-                                                      : export_stories(call, &question, error);
+    return arguments_given(call->arguments, "ngrams") ? export_ngrams(call, &request, error)
+                                                      : export_stories(call, &request, error);
 }
 
 static const Parameter parameters[] = {
@@ -163,7 +163,7 @@ const Command export_command = {
     .description =
         "Records come oldest first, as JSON Lines, with every field as it came in. As CSV "
         "or TSV they have the columns time, source, url, title, body and record.",
-    .groups = PARAMETER_GROUPS(optional_query_parameters, parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(optional_query_parameters, parameters, query_request_parameters),
     .columns = (const RowColumn[]){{0}},
     .examples =
         EXAMPLES({"export --from 2023-10 --to 2023-11 > october.jsonl", "One month's records"},

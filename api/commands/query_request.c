@@ -25,7 +25,7 @@ const Parameter several_queries_parameters[] = {
     {0},
 };
 
-const Parameter question_parameters[] = {
+const Parameter query_request_parameters[] = {
     {PARAMETER(
         "from", TEXT, "TIME",
         "The start: 2023-10, a date, a full time, epoch milliseconds, or 7d for seven days ago")},
@@ -54,7 +54,7 @@ static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *q
 }
 
 /* Each --where is parsed alone first, so that a fault's column is one that the user typed. */
-static bool read_where(Call *call, Corpus corpus, Question *question, GError **error)
+static bool read_where(Call *call, Corpus corpus, QueryRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
     if (!parse_each(call, "where", corpus, parts, error))
@@ -62,9 +62,9 @@ static bool read_where(Call *call, Corpus corpus, Question *question, GError **e
     if (parts->len == 0)
         return true;
     g_autofree char *text = where_from(call->arguments);
-    question->where =
+    request->where =
         parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
-    return question->where != NULL;
+    return request->where != NULL;
 }
 
 static gint64 deadline_of(const Call *call)
@@ -76,51 +76,51 @@ static gint64 deadline_of(const Call *call)
     return call->deadline ? MIN(own, call->deadline) : own;
 }
 
-bool question_read(Call *call, Question *question, GError **error)
+bool query_request_read(Call *call, QueryRequest *request, GError **error)
 {
     const Arguments *arguments = call->arguments;
     Corpus corpus = monitor_corpus(call->monitor);
-    question->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-    question->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
-    question->query_context = query_context_new();
-    query_context_set_deadline(question->query_context, deadline_of(call), call->cancelled);
-    if (!parse_each(call, "q", corpus, question->queries, error))
+    request->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    request->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
+    request->query_context = query_context_new();
+    query_context_set_deadline(request->query_context, deadline_of(call), call->cancelled);
+    if (!parse_each(call, "q", corpus, request->queries, error))
         return false;
-    if (question->queries->len == 0)
-        g_ptr_array_add(question->queries, query_parse("*", corpus, NULL, NULL));
-    return read_where(call, corpus, question, error) &&
-           zone_from(arguments, &question->zone, error) &&
+    if (request->queries->len == 0)
+        g_ptr_array_add(request->queries, query_parse("*", corpus, NULL, NULL));
+    return read_where(call, corpus, request, error) &&
+           zone_from(arguments, &request->zone, error) &&
            calendar_parse_range(arguments_text(arguments, "from"), arguments_text(arguments, "to"),
-                                question->zone, question->now, &question->range, error);
+                                request->zone, request->now, &request->range, error);
 }
 
-bool question_open(Call *call, Question *question, GError **error)
+bool query_request_open(Call *call, QueryRequest *request, GError **error)
 {
-    if (!question_read(call, question, error))
+    if (!query_request_read(call, request, error))
         return false;
-    question->snapshot = monitor_snapshot(call->monitor, error);
-    if (!question->snapshot)
+    request->snapshot = monitor_snapshot(call->monitor, error);
+    if (!request->snapshot)
         return false;
-    for (size_t i = 0; i < question->queries->len; i++) {
-        Selection selection = question_selection(question, i);
-        if (!selection_check_fields(&selection, question->snapshot, error))
+    for (size_t i = 0; i < request->queries->len; i++) {
+        Selection selection = query_request_selection(request, i);
+        if (!selection_check_fields(&selection, request->snapshot, error))
             return false;
     }
     return true;
 }
 
-void question_clear(Question *question)
+void query_request_clear(QueryRequest *request)
 {
-    g_clear_pointer(&question->queries, g_ptr_array_unref);
-    g_clear_pointer(&question->where, query_unref);
-    g_clear_pointer(&question->zone, g_time_zone_unref);
-    g_clear_pointer(&question->snapshot, snapshot_unref);
-    g_clear_pointer(&question->query_context, query_context_free);
+    g_clear_pointer(&request->queries, g_ptr_array_unref);
+    g_clear_pointer(&request->where, query_unref);
+    g_clear_pointer(&request->zone, g_time_zone_unref);
+    g_clear_pointer(&request->snapshot, snapshot_unref);
+    g_clear_pointer(&request->query_context, query_context_free);
 }
 
-Selection question_selection(const Question *question, size_t query)
+Selection query_request_selection(const QueryRequest *request, size_t query)
 {
-    return (Selection){question->queries->pdata[query], question->where, question->range};
+    return (Selection){request->queries->pdata[query], request->where, request->range};
 }
 
 bool visit_succeeded(bool walked, GError *failure, GError **error)

@@ -12,7 +12,7 @@ extern const Parameter optional_query_parameters[];
 extern const Parameter several_queries_parameters[];
 
 /* --from, --to, --tz, --where and --timeout. */
-extern const Parameter question_parameters[];
+extern const Parameter query_request_parameters[];
 
 #define TIMEOUT_PARAMETER                                                                          \
     {                                                                                              \
@@ -29,18 +29,18 @@ typedef struct {
     int64_t now;
     Snapshot *snapshot;
     QueryContext *query_context;
-} Question;
+} QueryRequest;
 
 /* Reads the arguments, and leaves `snapshot` NULL. */
-bool question_read(Call *call, Question *question, GError **error);
+bool query_request_read(Call *call, QueryRequest *request, GError **error);
 
 /* The same, then takes a snapshot and checks that it has the fields that the queries name. */
-bool question_open(Call *call, Question *question, GError **error);
+bool query_request_open(Call *call, QueryRequest *request, GError **error);
 
-void question_clear(Question *question);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Question, question_clear)
+void query_request_clear(QueryRequest *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryRequest, query_request_clear)
 
-Selection question_selection(const Question *question, size_t query);
+Selection query_request_selection(const QueryRequest *request, size_t query);
 
 /* The outcome of a walk that returned `walked`, whose visitor kept `failure`, which this takes. */
 bool visit_succeeded(bool walked, GError *failure, GError **error);

@@ -37,7 +37,7 @@ typedef struct {
 
 /* All lines have the same buckets. */
 typedef struct {
-    const Question *question;
+    const QueryRequest *request;
     SeriesOptions options;
     const char *split; /* or NULL */
     GArray *lines;
@@ -66,16 +66,16 @@ static int64_t bucket_start(const Chart *chart, size_t bucket)
 
 static bool is_partial(const Chart *chart, size_t bucket)
 {
-    return bucket_start(chart, bucket + 1) > chart->question->now;
+    return bucket_start(chart, bucket + 1) > chart->request->now;
 }
 
 static bool count_query(Chart *chart, size_t query, size_t limit, GError **error)
 {
-    const Question *question = chart->question;
-    Selection selection = question_selection(question, query);
+    const QueryRequest *request = chart->request;
+    Selection selection = query_request_selection(request, query);
     Line line = {.query = query_text(selection.query)};
     if (!chart->split) {
-        line.series = series_count(question->query_context, question->snapshot, &selection,
+        line.series = series_count(request->query_context, request->snapshot, &selection,
                                    &chart->options, error);
         if (line.series)
             g_array_append_val(chart->lines, line);
@@ -83,7 +83,7 @@ static bool count_query(Chart *chart, size_t query, size_t limit, GError **error
     }
     size_t values = 0;
     g_autoptr(GPtrArray) split =
-        series_split(question->query_context, question->snapshot, &selection, &chart->options,
+        series_split(request->query_context, request->snapshot, &selection, &chart->options,
                      chart->split, limit, &values, error);
     if (!split)
         return false;
@@ -100,7 +100,7 @@ static bool count_query(Chart *chart, size_t query, size_t limit, GError **error
 
 static bool count_all(Chart *chart, size_t limit, GError **error)
 {
-    for (size_t query = 0; query < chart->question->queries->len; query++) {
+    for (size_t query = 0; query < chart->request->queries->len; query++) {
         if (!count_query(chart, query, limit, error))
             return false;
         if (chart->lines->len * bucket_count(chart) > LIMIT_RATIO_ROWS)
@@ -127,21 +127,21 @@ static bool write_long(const Chart *chart, GError **error)
     Rows *rows = chart->rows;
     size_t buckets = bucket_count(chart);
     bool table = rows_style(rows).format == FORMAT_TABLE;
-    bool with_query = !table || chart->question->queries->len > 1;
+    bool with_query = !table || chart->request->queries->len > 1;
     bool with_partial = !table || (buckets && is_partial(chart, buckets - 1));
     rows_add_column(rows, (RowColumn)TIME_COLUMN);
     if (with_query)
         rows_add_column(rows, (RowColumn)QUERY_COLUMN);
     if (chart->split)
         rows_add_column(rows, (RowColumn){split_heading(chart->split), CELL_TEXT, NULL});
-    tally_add_columns(rows, chart->options.tone);
+    share_add_columns(rows, chart->options.tone);
     if (with_partial)
         rows_add_column(rows, (RowColumn)PARTIAL_COLUMN);
 
     for (size_t bucket = 0; bucket < buckets; bucket++) {
         char time[CALENDAR_TEXT_SIZE];
         size_t time_length =
-            calendar_format(bucket_start(chart, bucket), chart->question->zone, time);
+            calendar_format(bucket_start(chart, bucket), chart->request->zone, time);
         for (size_t i = 0; i < chart->lines->len; i++) {
             const Series *series = line_at(chart, i)->series;
             rows_text(rows, (Slice){time, time_length});
@@ -149,7 +149,7 @@ static bool write_long(const Chart *chart, GError **error)
                 rows_text(rows, slice_of(line_at(chart, i)->query));
             if (chart->split)
                 rows_text(rows, slice_of(series->value));
-            tally_write_cells(rows, series->hits[bucket], series->total[bucket],
+            share_write_cells(rows, series->hits[bucket], series->total[bucket],
                               chart->options.tone ? &series->tone[bucket] : NULL);
             if (with_partial)
                 rows_boolean(rows, is_partial(chart, bucket));
@@ -185,7 +185,7 @@ static bool write_side_by_side(const Chart *chart, GError **error)
         rows_add_column(rows, (RowColumn)PARTIAL_COLUMN);
 
     for (size_t bucket = 0; bucket < buckets; bucket++) {
-        rows_time(rows, bucket_start(chart, bucket), chart->question->zone);
+        rows_time(rows, bucket_start(chart, bucket), chart->request->zone);
         rows_integer(rows, line_at(chart, 0)->series->total[bucket]);
         for (size_t i = 0; i < chart->lines->len; i++) {
             const Series *series = line_at(chart, i)->series;
@@ -220,8 +220,8 @@ static void draw(const Chart *chart, bool tone, Buffer *out)
     }
     char first[CALENDAR_TEXT_SIZE];
     char last[CALENDAR_TEXT_SIZE];
-    calendar_format(bucket_start(chart, 0), chart->question->zone, first);
-    calendar_format(bucket_start(chart, buckets - 1), chart->question->zone, last);
+    calendar_format(bucket_start(chart, 0), chart->request->zone, first);
+    calendar_format(bucket_start(chart, buckets - 1), chart->request->zone, last);
     g_autofree char *last_label =
         g_strconcat(last, is_partial(chart, buckets - 1) ? " (partial)" : "", NULL);
     Plot plot = {lines, chart->lines->len, buckets, tone ? CELL_NUMBER : CELL_SHARE,
@@ -248,11 +248,11 @@ static bool write_plot(const Chart *chart, GError **error)
 static bool ratio(Call *call, GError **error)
 {
     const Arguments *arguments = call->arguments;
-    g_auto(Question) question = {0};
+    g_auto(QueryRequest) request = {0};
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
     g_array_set_clear_func(lines, line_clear);
     Chart chart = {
-        .question = &question,
+        .request = &request,
         .options = {.tone = arguments_flag(arguments, "tone")},
         .split = arguments_text(arguments, "split"),
         .lines = lines,
@@ -263,9 +263,9 @@ static bool ratio(Call *call, GError **error)
     const char *rolling = arguments_text(arguments, "rolling");
     if (rolling && !calendar_parse_size(rolling, &chart.options.rolling, error))
         return blame_option("rolling", error);
-    if (!question_open(call, &question, error))
+    if (!query_request_open(call, &request, error))
         return false;
-    chart.options.zone = question.zone;
+    chart.options.zone = request.zone;
 
     bool plot = arguments_flag(arguments, "plot");
     size_t limit = plot && !arguments_given(arguments, "limit")
@@ -300,7 +300,7 @@ const Command ratio_command = {
     .name = "ratio",
     .summary = "The share of stories that match, bucket by bucket",
     .description = "Every bucket in the range has a row. Buckets follow the clock of --tz.",
-    .groups = PARAMETER_GROUPS(several_queries_parameters, parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(several_queries_parameters, parameters, query_request_parameters),
     .columns = columns,
     .examples = EXAMPLES({"ratio tesla byd --by 1d --plot", "Compare two queries, day by day"},
                          {"ratio '\"rate cut\"' --from 7d --rolling 24h --tone",

@@ -70,8 +70,8 @@ static bool add_notes(const Call *call, const Page *page, uint64_t offset, GErro
 
 static bool search(Call *call, GError **error)
 {
-    g_auto(Question) question = {0};
-    if (!question_open(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_open(call, &request, error))
         return false;
     uint64_t limit = (uint64_t)arguments_integer(call->arguments, "limit");
     SearchOptions options = {
@@ -81,7 +81,7 @@ static bool search(Call *call, GError **error)
     };
     const char *fields = choose_fields(call, options.order);
     g_autoptr(StoryRows) writer =
-        fields ? story_rows_new(call->rows, fields, question.zone, error) : NULL;
+        fields ? story_rows_new(call->rows, fields, request.zone, error) : NULL;
     g_autoptr(StoryReader) reader = fields ? NULL : story_reader_new();
     if (fields && !writer)
         return false;
@@ -91,12 +91,12 @@ static bool search(Call *call, GError **error)
         options.snippets = options.tone = true;
 
     Page page = {.rows = call->rows,
-                 .zone = question.zone,
+                 .zone = request.zone,
                  .writer = writer,
                  .reader = reader,
                  .wanted = limit};
-    Selection selection = question_selection(&question, 0);
-    bool searched = search_run(question.query_context, question.snapshot, &selection, &options,
+    Selection selection = query_request_selection(&request, 0);
+    bool searched = search_run(request.query_context, request.snapshot, &selection, &options,
                                show_hit, &page, error);
     return visit_succeeded(searched, page.error, error) &&
            add_notes(call, &page, options.offset, error);
@@ -117,7 +117,7 @@ const Command search_command = {
     .summary = "The stories that match",
     .description =
         "To page through a live index, fix --to, so that new stories do not shift the pages.",
-    .groups = PARAMETER_GROUPS(one_query_parameters, parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(one_query_parameters, parameters, query_request_parameters),
     .columns = story_columns,
     .examples = EXAMPLES({"search '(fed OR ecb) NEAR/3 \"rate cut\"'", "The newest twenty"},
                          {"search 'battery recycling' --sort relevance --limit 5", "The best five"},

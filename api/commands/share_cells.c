@@ -2,14 +2,14 @@
 
 #include "api/command/values.h"
 
-void tally_add_columns(Rows *rows, bool tone)
+void share_add_columns(Rows *rows, bool tone)
 {
     rows_add_columns(rows, (const RowColumn[]){SHARE_COLUMNS, {0}});
     if (tone)
         rows_add_columns(rows, (const RowColumn[]){TONE_COLUMNS, {0}});
 }
 
-void tally_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *tone)
+void share_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *tone)
 {
     rows_integer(rows, hits);
     rows_integer(rows, total);

@@ -23,7 +23,7 @@
         PARAMETER("tone", FLAG, NULL, "Add the tone of the sentences that hold the matches")       \
     }
 
-void tally_add_columns(Rows *rows, bool tone);
+void share_add_columns(Rows *rows, bool tone);
 
 /* `tone` is NULL if there are no such columns. */
-void tally_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *tone);
+void share_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *tone);

@@ -31,23 +31,23 @@ static const RowColumn columns[] = {
 
 #define SUMMARY_COLUMNS (columns + 1)
 
-static bool write_periods(const Call *call, const Question *question, GError **error)
+static bool write_periods(const Call *call, const QueryRequest *request, GError **error)
 {
     const char *by = arguments_text(call->arguments, "by");
     const char *size = !by || strcmp(by, "day") == 0 ? "1d" : strcmp(by, "month") == 0 ? "1mo" : by;
-    SeriesOptions options = {.zone = question->zone};
+    SeriesOptions options = {.zone = request->zone};
     if (!calendar_parse_size(size, &options.by, error))
         return blame_option("by", error);
-    Selection selection = question_selection(question, 0);
+    Selection selection = query_request_selection(request, 0);
     g_autoptr(Series) series =
-        series_count(question->query_context, question->snapshot, &selection, &options, error);
+        series_count(request->query_context, request->snapshot, &selection, &options, error);
     if (!series)
         return false;
     rows_add_columns(
         call->rows,
         (const RowColumn[]){{"time", CELL_TIME, NULL}, {"stories", CELL_INTEGER, NULL}, {0}});
     for (size_t i = 0; i < series->buckets.count; i++) {
-        rows_time(call->rows, buckets_start(&series->buckets, i), question->zone);
+        rows_time(call->rows, buckets_start(&series->buckets, i), request->zone);
         rows_integer(call->rows, series->total[i]);
         if (!rows_end_row(call->rows, error))
             return false;
@@ -105,9 +105,9 @@ static void add_intake(json_t *summary, Monitor *monitor)
         json_object_set_new(summary, "lag", json_integer(status.lag));
 }
 
-static bool write_summary(const Call *call, const Question *question, GError **error)
+static bool write_summary(const Call *call, const QueryRequest *request, GError **error)
 {
-    g_autoptr(GArray) days = volume_by_day(question->snapshot, error);
+    g_autoptr(GArray) days = volume_by_day(request->snapshot, error);
     g_autoptr(GPtrArray) watches =
         days ? watch_list_read(monitor_directory(call->monitor), error) : NULL;
     if (!watches)
@@ -115,12 +115,12 @@ static bool write_summary(const Call *call, const Question *question, GError **e
     bool ngrams = monitor_corpus(call->monitor) == CORPUS_NGRAMS;
     json_t *summary =
         json_pack("{ss si}", "kind", ngrams ? "ngrams" : "stories", "watches", (int)watches->len);
-    TimeRange range = series_range(question->snapshot, TIME_RANGE_ALL);
+    TimeRange range = series_range(request->snapshot, TIME_RANGE_ALL);
     if (range.from < range.to) {
-        json_object_set_new(summary, "first", value_time(range.from, question->zone));
-        json_object_set_new(summary, "last", value_time(range.to - 1, question->zone));
+        json_object_set_new(summary, "first", value_time(range.from, request->zone));
+        json_object_set_new(summary, "last", value_time(range.to - 1, request->zone));
     }
-    add_months(summary, question->snapshot);
+    add_months(summary, request->snapshot);
     add_days(summary, days);
     add_intake(summary, call->monitor);
     return rows_summary(call->rows, SUMMARY_COLUMNS, summary, error);
@@ -128,14 +128,14 @@ static bool write_summary(const Call *call, const Question *question, GError **e
 
 static bool stats(Call *call, GError **error)
 {
-    g_auto(Question) question = {0};
-    if (!question_open(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_open(call, &request, error))
         return false;
     bool narrowed =
-        question.where || question.range.from != TIME_NO_START || question.range.to != TIME_NO_END;
+        request.where || request.range.from != TIME_NO_START || request.range.to != TIME_NO_END;
     return narrowed || arguments_given(call->arguments, "by")
-               ? write_periods(call, &question, error)
-               : write_summary(call, &question, error);
+               ? write_periods(call, &request, error)
+               : write_summary(call, &request, error);
 }
 
 static const Parameter parameters[] = {
@@ -149,7 +149,7 @@ const Command stats_command = {
     .name = "stats",
     .summary = "Volume by month and day, lag and rejects",
     .description = "With --from, --to or --where it gives the stories of each day.",
-    .groups = PARAMETER_GROUPS(parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(parameters, query_request_parameters),
     .columns = columns,
     .examples = EXAMPLES({"stats", "What the data directory holds"},
                          {"stats --by day --from 30d --where source:Reuters",

@@ -17,16 +17,16 @@
 
 static bool list_terms(Call *call, bool trending, GError **error)
 {
-    g_auto(Question) question = {0};
-    if (!question_open(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_open(call, &request, error))
         return false;
     TermsOptions options = {
         .limit = (size_t)arguments_integer(call->arguments, "limit"),
         .function_words = arguments_flag(call->arguments, "function-words"),
     };
-    Selection selection = question_selection(&question, 0);
+    Selection selection = query_request_selection(&request, 0);
     g_autoptr(GArray) terms = (trending ? terms_trending : terms_top)(
-        question.query_context, question.snapshot, &selection, &options, error);
+        request.query_context, request.snapshot, &selection, &options, error);
     if (!terms)
         return false;
     rows_add_columns(call->rows, arguments_command(call->arguments)->columns);
@@ -66,7 +66,7 @@ static const Parameter top_parameters[] = {
 const Command top_command = {
     .name = "top",
     .summary = "The commonest words",
-    .groups = PARAMETER_GROUPS(optional_query_parameters, top_parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(optional_query_parameters, top_parameters, query_request_parameters),
     .columns = (const RowColumn[]){TERM_COLUMNS,
                                    {"occurrences", CELL_INTEGER, "Times that it occurs in them"},
                                    {0}},
@@ -83,7 +83,7 @@ const Command trending_command = {
     .summary = "The words and pairs that are unusually common",
     .description = "The range is compared with the time before it. Without --from it is the last "
                    "24 hours of the data.",
-    .groups = PARAMETER_GROUPS(optional_query_parameters, trending_parameters, question_parameters),
+    .groups = PARAMETER_GROUPS(optional_query_parameters, trending_parameters, query_request_parameters),
     .columns =
         (const RowColumn[]){TERM_COLUMNS,
                             {"expected", CELL_NUMBER, "The hits that the time before foretold"},

@@ -46,11 +46,11 @@ static bool save(const Call *call, const GPtrArray *watches, GError **error)
 }
 
 /* A watch may come before the first story with its tag, so this is no error. */
-static void note_unknown_tags(const Call *call, const Question *question)
+static void note_unknown_tags(const Call *call, const QueryRequest *request)
 {
     g_autoptr(Snapshot) snapshot = monitor_snapshot(call->monitor, NULL);
     g_autoptr(GError) cause = NULL;
-    Selection selection = question_selection(question, 0);
+    Selection selection = query_request_selection(request, 0);
     if (snapshot && !selection_check_fields(&selection, snapshot, &cause))
         rows_note(call->rows, "so far %s", cause->message);
 }
@@ -58,10 +58,10 @@ static void note_unknown_tags(const Call *call, const Question *question)
 static bool add(Call *call, GError **error)
 {
     /* Reading it as a question places any fault in the query. */
-    g_auto(Question) question = {0};
-    if (!question_read(call, &question, error))
+    g_auto(QueryRequest) request = {0};
+    if (!query_request_read(call, &request, error))
         return false;
-    note_unknown_tags(call, &question);
+    note_unknown_tags(call, &request);
     g_autofree char *where = where_from(call->arguments);
     g_autoptr(GPtrArray) watches = watch_array_new();
     g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"),

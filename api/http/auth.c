@@ -8,26 +8,26 @@
 
 #define BEARER "Bearer "
 
-static bool is_allowed(const Guard *guard, const char *authority)
+static bool is_allowed(const AuthPolicy *auth, const char *authority)
 {
     g_autofree char *host = address_host(authority);
-    return g_strv_contains((const char *const *)guard->allowed_hosts, host);
+    return g_strv_contains((const char *const *)auth->allowed_hosts, host);
 }
 
 /* A page that has rebound its name to this machine still sends that name. It cannot know a token.
  */
-static bool host_is_ours(const Guard *guard, const char *authority)
+static bool host_is_ours(const AuthPolicy *auth, const char *authority)
 {
-    if (guard->token || !authority)
+    if (auth->token || !authority)
         return true;
     g_autofree char *host = address_host(authority);
-    return address_is_loopback(host) || is_allowed(guard, authority);
+    return address_is_loopback(host) || is_allowed(auth, authority);
 }
 
-static bool origin_is_ours(const Guard *guard, const Credentials *credentials)
+static bool origin_is_ours(const AuthPolicy *auth, const Credentials *credentials)
 {
-    const char *site = credentials->fetch_site;
-    if (site && strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0)
+    const char *fetch_site = credentials->fetch_site;
+    if (fetch_site && strcmp(fetch_site, "same-origin") != 0 && strcmp(fetch_site, "none") != 0)
         return false;
     if (!credentials->origin)
         return true;
@@ -35,30 +35,30 @@ static bool origin_is_ours(const Guard *guard, const Credentials *credentials)
     if (!scheme_end || !credentials->host)
         return false;
     const char *authority = scheme_end + strlen("://");
-    return g_ascii_strcasecmp(authority, credentials->host) == 0 || is_allowed(guard, authority);
+    return g_ascii_strcasecmp(authority, credentials->host) == 0 || is_allowed(auth, authority);
 }
 
-static bool token_is_right(const Guard *guard, const char *authorization)
+static bool token_is_right(const AuthPolicy *auth, const char *authorization)
 {
-    return !guard->token ||
+    return !auth->token ||
            (authorization && g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) == 0 &&
-            secret_matches(guard->token, authorization + strlen(BEARER)));
+            secret_matches(auth->token, authorization + strlen(BEARER)));
 }
 
-unsigned guard_check(const Guard *guard, const Credentials *credentials, Audience audience,
+unsigned auth_check(const AuthPolicy *auth, const Credentials *credentials, AuthLevel level,
                      const char **reason)
 {
     *reason = "this Host is not the monitor's; add it with --allow-host";
-    if (!host_is_ours(guard, credentials->host))
+    if (!host_is_ours(auth, credentials->host))
         return MHD_HTTP_FORBIDDEN;
-    if (audience == AUDIENCE_PUBLIC)
+    if (level == AUTH_PUBLIC)
         return 0;
     *reason = "a page on another origin may not use this monitor";
-    if (!origin_is_ours(guard, credentials))
+    if (!origin_is_ours(auth, credentials))
         return MHD_HTTP_FORBIDDEN;
     *reason =
         credentials->authorization
             ? "the token is wrong"
             : "this monitor needs a token: give --token, or send 'Authorization: Bearer TOKEN'";
-    return token_is_right(guard, credentials->authorization) ? 0 : MHD_HTTP_UNAUTHORIZED;
+    return token_is_right(auth, credentials->authorization) ? 0 : MHD_HTTP_UNAUTHORIZED;
 }

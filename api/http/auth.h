@@ -6,7 +6,7 @@
 typedef struct {
     char *token;         /* or NULL */
     GStrv allowed_hosts; /* as address_host gives them */
-} Guard;
+} AuthPolicy;
 
 /* A request's headers; each may be NULL. */
 typedef struct {
@@ -17,10 +17,10 @@ typedef struct {
 } Credentials;
 
 typedef enum {
-    AUDIENCE_PUBLIC, /* probes, and the dashboard's files, which a link on any page may lead to */
-    AUDIENCE_USERS,  /* all that shows or changes data */
-} Audience;
+    AUTH_PUBLIC, /* probes, and the dashboard's files, which a link on any page may lead to */
+    AUTH_PROTECTED,  /* all that shows or changes data */
+} AuthLevel;
 
 /* 0 if the request may go on. Otherwise an HTTP status, and `reason` is set to a static string. */
-unsigned guard_check(const Guard *guard, const Credentials *credentials, Audience audience,
+unsigned auth_check(const AuthPolicy *auth, const Credentials *credentials, AuthLevel level,
                      const char **reason);

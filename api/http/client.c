@@ -19,7 +19,7 @@ enum {
 typedef struct {
     CURL *curl;
     Output output;
-    Ending *ending;
+    CallOutcome *outcome;
     Buffer received; /* the start of a frame, or all of a reply that is not frames */
 } Transfer;
 
@@ -42,7 +42,7 @@ static bool deliver_whole_frames(Transfer *transfer)
         if (rest.length < whole)
             break;
         if (!frame_deliver(kind, (Slice){rest.data + FRAME_HEADER_BYTES, length}, transfer->output,
-                           transfer->ending))
+                           transfer->outcome))
             return false;
         rest = (Slice){rest.data + whole, rest.length - whole};
     }
@@ -75,18 +75,18 @@ static void append_field(const Parameter *parameter, const char *value, void *co
     g_string_append_printf(form, "%s%s=%s", form->len ? "&" : "", parameter->name, escaped);
 }
 
-static bool explain_failure(const Transfer *transfer, CURLcode outcome, const char *server,
+static bool explain_failure(const Transfer *transfer, CURLcode code, const char *server,
                             GError **error)
 {
     long status = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (status == 0)
         return FAIL(error, ERROR_FAILED, "cannot reach the monitor at %s: %s", server,
-                    curl_easy_strerror(outcome));
+                    curl_easy_strerror(code));
     if (is_framed(transfer))
         return FAIL(error, ERROR_FAILED,
                     "the reply of %s broke off, so the result is incomplete: %s", server,
-                    curl_easy_strerror(outcome));
+                    curl_easy_strerror(code));
     Slice body = text_of(&transfer->received);
     json_auto_t *reply = json_loadb(body.data, body.length, 0, NULL);
     const char *message = json_string_value(json_object_get(reply, "error"));
@@ -115,10 +115,10 @@ static bool post(GUri *server, const char *url, Slice body, const char *token, T
     /* A proxy's loopback is not ours, and it has no business with the token. */
     if (address_is_loopback(g_uri_get_host(server)))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    CURLcode outcome = curl_easy_perform(curl);
+    CURLcode code = curl_easy_perform(curl);
     g_autofree char *shown = g_uri_to_string_partial(
         server, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
-    bool answered = transfer->ending->known || explain_failure(transfer, outcome, shown, error);
+    bool answered = transfer->outcome->known || explain_failure(transfer, code, shown, error);
     curl_easy_cleanup(curl);
     curl_slist_free_all(headers);
     buffer_clear(&transfer->received);
@@ -138,7 +138,7 @@ static GUri *parse_server(const char *text, GError **error)
 }
 
 bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output output,
-               Ending *ending, GError **error)
+               CallOutcome *outcome, GError **error)
 {
     g_autoptr(GUri) server = parse_server(arguments_text(arguments, "server"), error);
     g_autofree char *token = NULL;
@@ -155,7 +155,7 @@ bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output ou
     g_autofree char *path = catalog_path(arguments_command(arguments));
     g_autofree char *url =
         g_strconcat(base, path + g_str_has_suffix(base, "/"), inputs ? "?" : NULL, form->str, NULL);
-    Transfer transfer = {.output = output, .ending = ending};
+    Transfer transfer = {.output = output, .outcome = outcome};
     return post(server, url, inputs ? text_of(&input) : slice_of(form->str), token, &transfer,
                 error);
 }

@@ -6,4 +6,4 @@
 /* `inputs` may be NULL. Fails if the monitor cannot be reached, refuses, or breaks off its reply.
  */
 bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output output,
-               Ending *ending, GError **error);
+               CallOutcome *outcome, GError **error);

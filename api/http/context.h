@@ -10,20 +10,20 @@
 
 typedef struct {
     Monitor *monitor;
-    Guard guard;
-    Reaper *reaper;
+    AuthPolicy auth;
+    Timeouts *timeouts;
     gint64 request_time; /* microseconds to send a request, and again to answer it */
     gint64 idle_time;
     atomic_bool stopping;
     atomic_size_t held_bytes; /* of all bodies */
-    sem_t turns;              /* to compute a query */
-} Site;
+    sem_t query_slots;              /* to compute a query */
+} HttpContext;
 
-/* The callbacks of libmicrohttpd (request.c). `site` and `context` are the Site. */
-void site_on_connection(void *context, struct MHD_Connection *connection, void **lease,
+/* The callbacks of libmicrohttpd (request.c). `site` and `context` are the HttpContext. */
+void http_on_connection(void *context, struct MHD_Connection *connection, void **timer,
                         enum MHD_ConnectionNotificationCode event);
-enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, const char *path,
+enum MHD_Result http_on_request(void *http, struct MHD_Connection *connection, const char *path,
                                 const char *method, const char *version, const char *data,
                                 size_t *size, void **state);
-void site_on_request_end(void *site, struct MHD_Connection *connection, void **state,
+void http_on_request_end(void *http, struct MHD_Connection *connection, void **state,
                          enum MHD_RequestTerminationCode cause);

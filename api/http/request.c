@@ -24,9 +24,9 @@ enum {
 };
 
 typedef struct {
-    Site *site;
+    HttpContext *http;
     struct MHD_Connection *connection;
-    Lease *lease;
+    ConnectionTimer *timer;
     const Command *command; /* NULL for a page */
     bool from_peer;         /* another node of the cluster, which has shown a shard's secret */
     unsigned refusal;       /* an HTTP status, or 0 */
@@ -44,7 +44,7 @@ static void drop_body(Request *request)
 {
     if (request->body >= 0)
         close(request->body);
-    atomic_fetch_sub(&request->site->held_bytes, request->body_bytes);
+    atomic_fetch_sub(&request->http->held_bytes, request->body_bytes);
     request->body = -1;
     request->body_bytes = 0;
 }
@@ -98,7 +98,7 @@ static void examine_peer(Request *request, Cluster *cluster, const char *path)
 
 static void examine(Request *request, const char *path, const char *method)
 {
-    Cluster *cluster = monitor_cluster(request->site->monitor);
+    Cluster *cluster = monitor_cluster(request->http->monitor);
     if (cluster && g_str_has_prefix(path, PEER_PREFIX)) {
         examine_peer(request, cluster, path);
         return;
@@ -114,9 +114,9 @@ static void examine(Request *request, const char *path, const char *method)
         .fetch_site = header(request, "Sec-Fetch-Site"),
         .authorization = header(request, MHD_HTTP_HEADER_AUTHORIZATION),
     };
-    Audience audience = in_api || strcmp(path, "/metrics") == 0 ? AUDIENCE_USERS : AUDIENCE_PUBLIC;
+    AuthLevel level = in_api || strcmp(path, "/metrics") == 0 ? AUTH_PROTECTED : AUTH_PUBLIC;
     const char *reason = NULL;
-    unsigned status = guard_check(&request->site->guard, &credentials, audience, &reason);
+    unsigned status = auth_check(&request->http->auth, &credentials, level, &reason);
     if (status)
         refuse(request, status, "%s", reason);
     else if (!read && !(posted && is_command))
@@ -133,7 +133,7 @@ static bool takes_input(const Request *request)
 static void keep_body(Request *request, Slice part)
 {
     size_t limit = takes_input(request) ? LIMIT_HTTP_INPUT_BYTES : LIMIT_PARAMETER_BYTES;
-    size_t held = atomic_fetch_add(&request->site->held_bytes, part.length) + part.length;
+    size_t held = atomic_fetch_add(&request->http->held_bytes, part.length) + part.length;
     request->body_bytes += part.length;
     if (request->body < 0)
         request->body = memfd_create("request", MFD_CLOEXEC);
@@ -170,7 +170,7 @@ static enum MHD_Result answer_command(Request *request)
     g_autoptr(Arguments) arguments = arguments_new(request->command);
     if (!read_parameters(request, arguments, &error))
         return reply_error(request->connection, reply_status(error), error->message, NULL);
-    return exchange_answer(request->site, request->connection, request->lease,
+    return command_respond(request->http, request->connection, request->timer,
                            g_steal_pointer(&arguments), request->body);
 }
 
@@ -183,10 +183,10 @@ static enum MHD_Result answer_peer(Request *request, const char *path)
                            NULL);
     Slice bytes = {body ? g_mapped_file_get_contents(body) : "", request->body_bytes};
     g_auto(Buffer) reply = {0};
-    lease_renew(request->lease, G_MAXINT64);
-    bool answered = cluster_answer(monitor_cluster(request->site->monitor), path,
+    connection_timer_set(request->timer, G_MAXINT64);
+    bool answered = cluster_answer(monitor_cluster(request->http->monitor), path,
                                    header(request, MHD_HTTP_HEADER_AUTHORIZATION), bytes, &reply);
-    lease_renew(request->lease, g_get_monotonic_time() + request->site->request_time);
+    connection_timer_set(request->timer, g_get_monotonic_time() + request->http->request_time);
     return answered ? reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_BYTES,
                                   (Slice){reply.data, reply.length})
                     : reply_error(request->connection, MHD_HTTP_FORBIDDEN, NO_SUCH_SHARD, NULL);
@@ -195,7 +195,7 @@ static enum MHD_Result answer_peer(Request *request, const char *path)
 static enum MHD_Result answer_probe(const Request *request, bool readiness)
 {
     g_auto(MonitorStatus) status = {0};
-    monitor_status(request->site->monitor, &status);
+    monitor_status(request->http->monitor, &status);
     const char *obstacle = health_obstacle(&status, readiness);
     g_autofree char *line = g_strconcat(obstacle ? obstacle : "ok", "\n", NULL);
     return reply_bytes(request->connection, obstacle ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK,
@@ -207,7 +207,7 @@ static enum MHD_Result answer_page(const Request *request, const char *path)
     if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0)
         return answer_probe(request, strcmp(path, "/readyz") == 0);
     if (strcmp(path, "/metrics") == 0) {
-        g_autofree char *text = health_metrics(request->site->monitor);
+        g_autofree char *text = health_metrics(request->http->monitor);
         return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_METRICS, slice_of(text));
     }
     if (strcmp(path, OPENAPI_PATH) == 0) {
@@ -223,7 +223,7 @@ static enum MHD_Result answer_page(const Request *request, const char *path)
 
 static enum MHD_Result answer(Request *request, const char *path)
 {
-    lease_renew(request->lease, g_get_monotonic_time() + request->site->idle_time);
+    connection_timer_set(request->timer, g_get_monotonic_time() + request->http->idle_time);
     if (request->refusal)
         return reply_error(request->connection, request->refusal, request->reason, NULL);
     if (request->from_peer)
@@ -231,17 +231,17 @@ static enum MHD_Result answer(Request *request, const char *path)
     return request->command ? answer_command(request) : answer_page(request, path);
 }
 
-enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, const char *path,
+enum MHD_Result http_on_request(void *http, struct MHD_Connection *connection, const char *path,
                                 const char *method, G_GNUC_UNUSED const char *version,
                                 const char *data, size_t *size, void **state)
 {
     Request *request = *state;
     if (!request) {
         *state = request = g_new(Request, 1);
-        *request = (Request){.site = site, .connection = connection, .body = -1};
-        request->lease =
+        *request = (Request){.http = http, .connection = connection, .body = -1};
+        request->timer =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-        lease_renew(request->lease, g_get_monotonic_time() + request->site->request_time);
+        connection_timer_set(request->timer, g_get_monotonic_time() + request->http->request_time);
         examine(request, path, method);
         bool asks_first = header(request, MHD_HTTP_HEADER_EXPECT) != NULL;
         return request->refusal && asks_first ? answer(request, path) : MHD_YES;
@@ -254,27 +254,27 @@ enum MHD_Result site_on_request(void *site, struct MHD_Connection *connection, c
     return MHD_YES;
 }
 
-void site_on_request_end(G_GNUC_UNUSED void *site, G_GNUC_UNUSED struct MHD_Connection *connection,
+void http_on_request_end(G_GNUC_UNUSED void *http, G_GNUC_UNUSED struct MHD_Connection *connection,
                          void **state, G_GNUC_UNUSED enum MHD_RequestTerminationCode cause)
 {
     Request *request = g_steal_pointer(state);
     if (!request)
         return;
-    lease_renew(request->lease, g_get_monotonic_time() + request->site->idle_time);
+    connection_timer_set(request->timer, g_get_monotonic_time() + request->http->idle_time);
     drop_body(request);
     g_free(request->reason);
     g_free(request);
 }
 
-void site_on_connection(void *context, struct MHD_Connection *connection, void **lease,
+void http_on_connection(void *context, struct MHD_Connection *connection, void **timer,
                         enum MHD_ConnectionNotificationCode event)
 {
-    Site *site = context;
+    HttpContext *http = context;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *lease = lease_begin(site->reaper, socket, g_get_monotonic_time() + site->idle_time);
-    } else if (*lease) {
-        lease_end(site->reaper, g_steal_pointer(lease));
+        *timer = connection_timer_start(http->timeouts, socket, g_get_monotonic_time() + http->idle_time);
+    } else if (*timer) {
+        connection_timer_stop(http->timeouts, g_steal_pointer(timer));
     }
 }

@@ -10,7 +10,7 @@
 #include "index/time/calendar.h"
 
 struct Server {
-    Site site;
+    HttpContext http;
     char *url;
     struct MHD_Daemon *daemon;
     Listener *listener;
@@ -68,14 +68,14 @@ static bool start_daemon(Server *server, const ListenAddress *address, GError **
     int listener = address_listen(address, &server->url, error);
     if (listener < 0)
         return false;
-    Site *site = &server->site;
+    HttpContext *http = &server->http;
     // clang-format off
     server->daemon = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
-        site_on_request, site,
+        http_on_request, http,
         MHD_OPTION_LISTEN_SOCKET, listener,
-        MHD_OPTION_NOTIFY_CONNECTION, site_on_connection, site,
-        MHD_OPTION_NOTIFY_COMPLETED, site_on_request_end, site,
+        MHD_OPTION_NOTIFY_CONNECTION, http_on_connection, http,
+        MHD_OPTION_NOTIFY_COMPLETED, http_on_request_end, http,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LIMIT_HTTP_HEAD_BYTES,
         MHD_OPTION_END);
@@ -87,17 +87,17 @@ static bool start_daemon(Server *server, const ListenAddress *address, GError **
 Server *server_start(Monitor *monitor, const Arguments *arguments, GError **error)
 {
     g_autoptr(Server) server = g_new0(Server, 1);
-    Site *site = &server->site;
-    site->monitor = monitor;
-    site->guard.allowed_hosts = read_allowed_hosts(arguments);
-    site->request_time = arguments_integer(arguments, "request-timeout") * G_TIME_SPAN_MILLISECOND;
-    site->idle_time = MIN(site->request_time, LIMIT_HTTP_IDLE_SECONDS * G_TIME_SPAN_SECOND);
-    sem_init(&site->turns, 0, LIMIT_HTTP_QUERIES);
+    HttpContext *http = &server->http;
+    http->monitor = monitor;
+    http->auth.allowed_hosts = read_allowed_hosts(arguments);
+    http->request_time = arguments_integer(arguments, "request-timeout") * G_TIME_SPAN_MILLISECOND;
+    http->idle_time = MIN(http->request_time, LIMIT_HTTP_IDLE_SECONDS * G_TIME_SPAN_SECOND);
+    sem_init(&http->query_slots, 0, LIMIT_HTTP_QUERIES);
     ListenAddress address;
-    if (!read_arguments(arguments, &address, &site->guard.token, error))
+    if (!read_arguments(arguments, &address, &http->auth.token, error))
         return NULL;
-    site->reaper = reaper_start(error);
-    if (!site->reaper)
+    http->timeouts = timeouts_start(error);
+    if (!http->timeouts)
         return NULL;
     /* A Unix socket in a shared directory would be of no use to the other machines. */
     if (!monitor_is_shared(monitor) && !(server->listener = listener_start(monitor, error)))
@@ -112,13 +112,13 @@ const char *server_url(const Server *server)
 
 void server_stop(Server *server)
 {
-    atomic_store(&server->site.stopping, true);
+    atomic_store(&server->http.stopping, true);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     g_clear_pointer(&server->listener, listener_stop);
-    g_clear_pointer(&server->site.reaper, reaper_stop);
-    sem_destroy(&server->site.turns);
-    g_strfreev(server->site.guard.allowed_hosts);
-    g_free(server->site.guard.token);
+    g_clear_pointer(&server->http.timeouts, timeouts_stop);
+    sem_destroy(&server->http.query_slots);
+    g_strfreev(server->http.auth.allowed_hosts);
+    g_free(server->http.auth.token);
     g_free(server->url);
     g_free(server);
 }

@@ -7,85 +7,85 @@
 #include <stdatomic.h>
 #include <sys/socket.h>
 
-#define ROUND_INTERVAL (G_TIME_SPAN_SECOND / 2)
+#define CHECK_INTERVAL (G_TIME_SPAN_SECOND / 2)
 
-struct Lease {
+struct ConnectionTimer {
     GList link;
     int connection;
     _Atomic gint64 deadline;
 };
 
-struct Reaper {
+struct Timeouts {
     pthread_t thread;
     pthread_mutex_t lock;
     pthread_cond_t stopped;
     bool stopping;
-    GQueue leases;
+    GQueue timers;
 };
 
-static void *reap(void *context)
+static void *enforce_deadlines(void *context)
 {
-    Reaper *reaper = context;
-    pthread_mutex_lock(&reaper->lock);
-    while (!reaper->stopping) {
+    Timeouts *timeouts = context;
+    pthread_mutex_lock(&timeouts->lock);
+    while (!timeouts->stopping) {
         gint64 now = g_get_monotonic_time();
-        for (const GList *link = reaper->leases.head; link; link = link->next) {
-            Lease *lease = link->data;
-            if (atomic_load(&lease->deadline) < now)
-                shutdown(lease->connection, SHUT_RDWR);
+        for (const GList *link = timeouts->timers.head; link; link = link->next) {
+            ConnectionTimer *timer = link->data;
+            if (atomic_load(&timer->deadline) < now)
+                shutdown(timer->connection, SHUT_RDWR);
         }
-        condition_wait_until(&reaper->stopped, &reaper->lock, now + ROUND_INTERVAL);
+        condition_wait_until(&timeouts->stopped, &timeouts->lock, now + CHECK_INTERVAL);
     }
-    pthread_mutex_unlock(&reaper->lock);
+    pthread_mutex_unlock(&timeouts->lock);
     return NULL;
 }
 
-Reaper *reaper_start(GError **error)
+Timeouts *timeouts_start(GError **error)
 {
-    Reaper *reaper = g_new(Reaper, 1);
-    *reaper = (Reaper){.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
-    if (thread_try_start(&reaper->thread, "reaper", reap, reaper, error))
-        return reaper;
-    g_free(reaper);
+    Timeouts *timeouts = g_new(Timeouts, 1);
+    *timeouts = (Timeouts){.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
+    if (thread_try_start(&timeouts->thread, "http-timeouts", enforce_deadlines, timeouts, error))
+        return timeouts;
+    g_free(timeouts);
     return NULL;
 }
 
-void reaper_stop(Reaper *reaper)
+void timeouts_stop(Timeouts *timeouts)
 {
-    pthread_mutex_lock(&reaper->lock);
-    reaper->stopping = true;
-    pthread_cond_signal(&reaper->stopped);
-    pthread_mutex_unlock(&reaper->lock);
-    pthread_join(reaper->thread, NULL);
-    g_free(reaper);
+    pthread_mutex_lock(&timeouts->lock);
+    timeouts->stopping = true;
+    pthread_cond_signal(&timeouts->stopped);
+    pthread_mutex_unlock(&timeouts->lock);
+    pthread_join(timeouts->thread, NULL);
+    g_free(timeouts);
 }
 
-Lease *lease_begin(Reaper *reaper, int connection, gint64 deadline)
+ConnectionTimer *connection_timer_start(Timeouts *timeouts, int connection, gint64 deadline)
 {
-    Lease *lease = g_new0(Lease, 1);
-    lease->link.data = lease;
-    lease->connection = connection;
-    lease_renew(lease, deadline);
-    pthread_mutex_lock(&reaper->lock);
-    g_queue_push_tail_link(&reaper->leases, &lease->link);
-    pthread_mutex_unlock(&reaper->lock);
-    return lease;
+    ConnectionTimer *timer = g_new0(ConnectionTimer, 1);
+    timer->link.data = timer;
+    timer->connection = connection;
+    connection_timer_set(timer, deadline);
+    pthread_mutex_lock(&timeouts->lock);
+    g_queue_push_tail_link(&timeouts->timers, &timer->link);
+    pthread_mutex_unlock(&timeouts->lock);
+    return timer;
 }
 
-void lease_renew(Lease *lease, gint64 deadline)
+void connection_timer_set(ConnectionTimer *timer, gint64 deadline)
 {
-    atomic_store(&lease->deadline, deadline);
+    atomic_store(&timer->deadline, deadline);
 }
 
-void lease_end(Reaper *reaper, Lease *lease)
+void connection_timer_stop(Timeouts *timeouts, ConnectionTimer *timer)
 {
-    pthread_mutex_lock(&reaper->lock);
-    g_queue_unlink(&reaper->leases, &lease->link);
-    pthread_mutex_unlock(&reaper->lock);
-    g_free(lease);
+    pthread_mutex_lock(&timeouts->lock);
+    g_queue_unlink(&timeouts->timers, &timer->link);
+    pthread_mutex_unlock(&timeouts->lock);
+    g_free(timer);
 }
 
-gboolean lease_is_deserted(const Lease *lease)
+gboolean connection_timer_client_closed(const ConnectionTimer *timer)
 {
-    return poll(&(struct pollfd){.fd = lease->connection, .events = POLLRDHUP}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = timer->connection, .events = POLLRDHUP}, 1, 0) > 0;
 }

@@ -4,18 +4,18 @@
 
 #include <glib.h>
 
-typedef struct Reaper Reaper;
-typedef struct Lease Lease;
+typedef struct Timeouts Timeouts;
+typedef struct ConnectionTimer ConnectionTimer;
 
-Reaper *reaper_start(GError **error);
+Timeouts *timeouts_start(GError **error);
 
 /* Every lease has ended. */
-void reaper_stop(Reaper *reaper);
+void timeouts_stop(Timeouts *timeouts);
 
 /* `connection` must stay open until the lease ends. Deadlines are monotonic microseconds. */
-Lease *lease_begin(Reaper *reaper, int connection, gint64 deadline);
-void lease_renew(Lease *lease, gint64 deadline);
-void lease_end(Reaper *reaper, Lease *lease);
+ConnectionTimer *connection_timer_start(Timeouts *timeouts, int connection, gint64 deadline);
+void connection_timer_set(ConnectionTimer *timer, gint64 deadline);
+void connection_timer_stop(Timeouts *timeouts, ConnectionTimer *timer);
 
 /* Whether the client has closed its end. */
-gboolean lease_is_deserted(const Lease *lease);
+gboolean connection_timer_client_closed(const ConnectionTimer *timer);

@@ -57,18 +57,18 @@ static bool send_input(int connection, const ReplaySource *inputs)
 }
 
 bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
-                 Output output, Ending *ending, GError **error)
+                 Output output, CallOutcome *outcome, GError **error)
 {
     g_auto(Buffer) payload = {0};
     FrameKind kind = FRAME_END;
     bool connected = send_call(connection, arguments, inputs);
-    while (connected && !ending->known && wire_receive(connection, &kind, &payload, NULL)) {
+    while (connected && !outcome->known && wire_receive(connection, &kind, &payload, NULL)) {
         if (kind == FRAME_WANT_INPUT)
             connected = send_input(connection, inputs);
-        else if (!frame_deliver(kind, text_of(&payload), output, ending))
+        else if (!frame_deliver(kind, text_of(&payload), output, outcome))
             return FAIL(error, ERROR_UNAVAILABLE, "the reader of the result has left");
     }
-    return ending->known ||
+    return outcome->known ||
            FAIL(error, ERROR_UNAVAILABLE,
                 "the monitor hung up before the command was done, so its result is incomplete");
 }

@@ -9,4 +9,4 @@ bool socket_connect(const char *directory, int *connection, GError **error);
 
 /* `inputs` may be NULL. Fails if the reply breaks off or the reader leaves. */
 bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
-                 Output output, Ending *ending, GError **error);
+                 Output output, CallOutcome *outcome, GError **error);

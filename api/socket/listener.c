@@ -17,7 +17,7 @@
 enum {
     WATCHED_WAKE,
     WATCHED_SOCKET,
-    WATCHED_CALLERS,
+    WATCHED_CLIENTS,
     PAUSE_AFTER_FAILURE_MICROSECONDS = 100000,
 };
 
@@ -28,7 +28,7 @@ typedef struct {
     pthread_t thread;
     atomic_bool cancelled;
     atomic_bool done;
-} Caller;
+} Client;
 
 struct Listener {
     Monitor *monitor;
@@ -36,19 +36,19 @@ struct Listener {
     int wake;
     pthread_t thread;
     atomic_bool stopping;
-    Caller callers[LIMIT_SOCKET_CALLS];
+    Client clients[LIMIT_SOCKET_CALLS];
 };
 
-static void *serve_caller(void *context)
+static void *serve_client(void *context)
 {
-    Caller *caller = context;
-    session_serve(caller->listener->monitor, caller->connection, &caller->cancelled);
-    atomic_store(&caller->done, true);
-    eventfd_write(caller->listener->wake, 1);
+    Client *client = context;
+    session_serve(client->listener->monitor, client->connection, &client->cancelled);
+    atomic_store(&client->done, true);
+    eventfd_write(client->listener->wake, 1);
     return NULL;
 }
 
-static void admit(Listener *listener, Caller *caller)
+static void accept_client(Listener *listener, Client *client)
 {
     int connection = accept4(listener->socket, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0) {
@@ -58,43 +58,43 @@ static void admit(Listener *listener, Caller *caller)
         }
         return;
     }
-    struct timeval patience = {.tv_sec = LIMIT_SOCKET_IDLE_SECONDS};
-    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    caller->listener = listener;
-    caller->connection = connection;
-    atomic_store(&caller->cancelled, false);
-    atomic_store(&caller->done, false);
+    struct timeval timeout = {.tv_sec = LIMIT_SOCKET_IDLE_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
+    client->listener = listener;
+    client->connection = connection;
+    atomic_store(&client->cancelled, false);
+    atomic_store(&client->done, false);
     g_autoptr(GError) failure = NULL;
-    if (!thread_try_start(&caller->thread, "command", serve_caller, caller, &failure)) {
+    if (!thread_try_start(&client->thread, "command", serve_client, client, &failure)) {
         g_warning("%s", failure->message);
         close(connection);
-        caller->connection = -1;
+        client->connection = -1;
     }
 }
 
-static void dismiss(Caller *caller)
+static void close_client(Client *client)
 {
-    if (caller->connection < 0)
+    if (client->connection < 0)
         return;
-    pthread_join(caller->thread, NULL);
-    close(caller->connection);
-    caller->connection = -1;
+    pthread_join(client->thread, NULL);
+    close(client->connection);
+    client->connection = -1;
 }
 
 /* Waits for one of: a new caller, one that is done, one that has hung up. */
-static void attend(Listener *listener)
+static void poll_once(Listener *listener)
 {
-    struct pollfd watched[WATCHED_CALLERS + LIMIT_SOCKET_CALLS];
-    Caller *vacant = NULL;
+    struct pollfd watched[WATCHED_CLIENTS + LIMIT_SOCKET_CALLS];
+    Client *vacant = NULL;
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++) {
-        Caller *caller = &listener->callers[i];
-        if (atomic_load(&caller->done))
-            dismiss(caller);
-        if (caller->connection < 0)
-            vacant = caller;
-        int connection = atomic_load(&caller->cancelled) ? -1 : caller->connection;
-        watched[WATCHED_CALLERS + i] = (struct pollfd){.fd = connection, .events = POLLRDHUP};
+        Client *client = &listener->clients[i];
+        if (atomic_load(&client->done))
+            close_client(client);
+        if (client->connection < 0)
+            vacant = client;
+        int connection = atomic_load(&client->cancelled) ? -1 : client->connection;
+        watched[WATCHED_CLIENTS + i] = (struct pollfd){.fd = connection, .events = POLLRDHUP};
     }
     watched[WATCHED_WAKE] = (struct pollfd){.fd = listener->wake, .events = POLLIN};
     watched[WATCHED_SOCKET] =
@@ -105,24 +105,24 @@ static void attend(Listener *listener)
     if (watched[WATCHED_WAKE].revents)
         eventfd_read(listener->wake, &wakes);
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
-        if (watched[WATCHED_CALLERS + i].revents)
-            atomic_store(&listener->callers[i].cancelled, true);
+        if (watched[WATCHED_CLIENTS + i].revents)
+            atomic_store(&listener->clients[i].cancelled, true);
     if (vacant && watched[WATCHED_SOCKET].revents)
-        admit(listener, vacant);
+        accept_client(listener, vacant);
 }
 
 static void *listen_until_stopped(void *context)
 {
     Listener *listener = context;
     while (!atomic_load(&listener->stopping))
-        attend(listener);
+        poll_once(listener);
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++) {
-        atomic_store(&listener->callers[i].cancelled, true);
-        if (listener->callers[i].connection >= 0)
-            shutdown(listener->callers[i].connection, SHUT_RDWR);
+        atomic_store(&listener->clients[i].cancelled, true);
+        if (listener->clients[i].connection >= 0)
+            shutdown(listener->clients[i].connection, SHUT_RDWR);
     }
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
-        dismiss(&listener->callers[i]);
+        close_client(&listener->clients[i]);
     return NULL;
 }
 
@@ -140,7 +140,7 @@ Listener *listener_start(Monitor *monitor, GError **error)
     Listener *listener = g_new0(Listener, 1);
     listener->monitor = monitor;
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
-        listener->callers[i].connection = -1;
+        listener->clients[i].connection = -1;
     listener->wake = eventfd(0, EFD_CLOEXEC);
     listener->socket = listener->wake < 0 ? -1 : wire_listen(monitor_directory(monitor));
     if (listener->socket < 0)

@@ -73,7 +73,7 @@ static bool was_started_with(const Monitor *monitor, const char *option)
     return strcmp(option, "lexicon") == 0 && config->storage.lexicons && config->storage.lexicons[0];
 }
 
-static void note_if_unmet(Session *session, const char *option)
+static void note_if_ineffective(Session *session, const char *option)
 {
     if (!*option || was_started_with(session->monitor, option))
         return;
@@ -93,8 +93,8 @@ static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes
         return NULL;
     }
     *input_bytes = g_ascii_strtoull(take_word(&words), NULL, DECIMAL);
-    for (int i = 0; i < CALL_WISHES; i++)
-        note_if_unmet(session, take_word(&words));
+    for (int i = 0; i < CALL_STARTUP_OPTIONS; i++)
+        note_if_ineffective(session, take_word(&words));
     g_autoptr(Arguments) arguments = arguments_new(command);
     while (words.length) {
         const char *parameter = take_word(&words);

@@ -138,7 +138,7 @@ static bool prepare_watches(Demo *demo, GError **error)
 {
     if (arguments_given(demo->given, "watch"))
         return true;
-    g_auto(GStrv) watches = newsroom_watches(!demo->feeding.files);
+    g_auto(GStrv) watches = generator_watches(!demo->feeding.files);
     for (size_t i = 0; watches[i]; i++) {
         if (!arguments_add(demo->arguments, "watch", watches[i], error))
             return false;
@@ -169,7 +169,7 @@ static bool prepare(Demo *demo, GError **error)
            prepare_address(demo, error);
 }
 
-static void introduce(const Demo *demo, const Service *service)
+static void print_addresses(const Demo *demo, const Service *service)
 {
     printf("Tidings demo, on %s. Ctrl-C stops it.\n\n",
            demo->feeding.files ? "your files" : "generated stories: none of this news is real");
@@ -189,7 +189,7 @@ static const char *describe_feed(const Demo *demo, FeederPhase phase)
 }
 
 /* Returns when asked to stop. */
-static bool perform(Demo *demo, const Service *service, RowStyle style, GError **error)
+static bool show_until_stopped(Demo *demo, const Service *service, RowStyle style, GError **error)
 {
     demo->feeding.sources = service->sources;
     Feeder *feeder = feeder_start(&demo->feeding);
@@ -210,10 +210,10 @@ static bool run_demo(Call *call, GError **error)
     Service *service = service_start(demo.arguments, error);
     if (!service)
         return false;
-    introduce(&demo, service);
-    bool performed = perform(&demo, service, rows_style(call->rows), error);
+    print_addresses(&demo, service);
+    bool fed = show_until_stopped(&demo, service, rows_style(call->rows), error);
     WindowCounts counts;
-    return service_stop(service, &counts, performed ? error : NULL) && performed;
+    return service_stop(service, &counts, fed ? error : NULL) && fed;
 }
 
 const Command demo_command = {

@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-#define NAP (10 * G_TIME_SPAN_MILLISECOND)
+#define POLL_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 
 /* More than Kafka adds to a message's key and value. */
 #define MESSAGE_OVERHEAD 128
@@ -27,7 +27,7 @@ struct Feeder {
     GError *failure;
 };
 
-static bool goes_on(Feeder *feeder, GError **error)
+static bool check_not_stopping(Feeder *feeder, GError **error)
 {
     if (!atomic_load(&feeder->stopping))
         return true;
@@ -48,13 +48,13 @@ static bool send_paced(void *context, Slice key, Slice value, GError **error)
     while (!has_room(feeder, size) && !atomic_load(&feeder->stopping)) {
         if (!kafka_producer_flush(feeder->producer, error))
             return false;
-        g_usleep(NAP);
+        g_usleep(POLL_INTERVAL);
         g_auto(LiveSourceStatus) status = {0};
         live_sources_measure(feeder->config.sources, &status);
         feeder->consumed = status.kafka.bytes + status.kafka.messages * MESSAGE_OVERHEAD;
     }
     feeder->sent += size;
-    return goes_on(feeder, error) && kafka_producer_send(feeder->producer, key, value, error);
+    return check_not_stopping(feeder, error) && kafka_producer_send(feeder->producer, key, value, error);
 }
 
 static int64_t now(void)
@@ -65,14 +65,14 @@ static int64_t now(void)
 static bool feed_generated(Feeder *feeder, GError **error)
 {
     int64_t start = now();
-    g_autoptr(Newsroom) newsroom = newsroom_new(start, g_random_int());
+    g_autoptr(Generator) generator = generator_new(start, g_random_int());
     for (;;) {
         int64_t time;
-        Slice record = newsroom_next(newsroom, &time);
+        Slice record = generator_next(generator, &time);
         if (time >= start)
             atomic_store(&feeder->phase, FEEDER_LIVE);
         while (time > start && time > now() && !atomic_load(&feeder->stopping))
-            g_usleep(NAP);
+            g_usleep(POLL_INTERVAL);
         if (!send_paced(feeder, (Slice){0}, record, error))
             return false;
     }
@@ -80,7 +80,7 @@ static bool feed_generated(Feeder *feeder, GError **error)
 
 static bool on_progress(void *context, G_GNUC_UNUSED const ReplayProgress *progress)
 {
-    return goes_on(context, NULL);
+    return check_not_stopping(context, NULL);
 }
 
 static void on_note(G_GNUC_UNUSED void *context, const char *text)

@@ -51,8 +51,8 @@ typedef struct {
     int64_t event; /* when its past event broke */
 } Subject;
 
-struct Newsroom {
-    Phrasebook *book;
+struct Generator {
+    Templates *templates;
     GRand *random;
     Subject *subjects;
     size_t subject_count;
@@ -67,55 +67,55 @@ struct Newsroom {
     char *record;
 };
 
-static Subject subject_new(Newsroom *newsroom, const char *name)
+static Subject subject_new(Generator *generator, const char *name)
 {
-    GRand *random = newsroom->random;
+    GRand *random = generator->random;
     Subject subject = {
         .name = name,
-        .weight = g_ascii_strtod(*phrasebook_list(newsroom->book, name, "weight"), NULL),
-        .watched = phrasebook_list(newsroom->book, name, "query") != NULL,
+        .weight = g_ascii_strtod(*templates_list(generator->templates, name, "weight"), NULL),
+        .watched = templates_list(generator->templates, name, "query") != NULL,
     };
     subject.share_period = g_rand_double_range(random, SHORTEST_DRIFT, LONGEST_DRIFT);
     subject.mood_period = g_rand_double_range(random, SHORTEST_DRIFT, LONGEST_DRIFT);
     subject.event =
-        newsroom->live_from - (int64_t)g_rand_double_range(random, EVENTS_UNTIL, EVENTS_FROM);
+        generator->live_from - (int64_t)g_rand_double_range(random, EVENTS_UNTIL, EVENTS_FROM);
     return subject;
 }
 
-Newsroom *newsroom_new(int64_t now, uint32_t seed)
+Generator *generator_new(int64_t now, uint32_t seed)
 {
-    Newsroom *newsroom = g_new0(Newsroom, 1);
-    newsroom->book = phrasebook_new();
-    newsroom->random = g_rand_new_with_seed(seed);
-    newsroom->live_from = now;
-    newsroom->clock = (double)calendar_floor(now - HISTORY, HOUR_MS);
-    newsroom->next_burst = now + FIRST_BURST;
-    const char *const *names = phrasebook_list(newsroom->book, NULL, "subjects");
-    newsroom->subject_count = g_strv_length((GStrv)names);
-    newsroom->subjects = g_new(Subject, newsroom->subject_count);
-    for (size_t i = 0; i < newsroom->subject_count; i++)
-        newsroom->subjects[i] = subject_new(newsroom, names[i]);
-    newsroom->bursting = newsroom->subject_count - 1;
-    return newsroom;
+    Generator *generator = g_new0(Generator, 1);
+    generator->templates = templates_new();
+    generator->random = g_rand_new_with_seed(seed);
+    generator->live_from = now;
+    generator->clock = (double)calendar_floor(now - HISTORY, HOUR_MS);
+    generator->next_burst = now + FIRST_BURST;
+    const char *const *names = templates_list(generator->templates, NULL, "subjects");
+    generator->subject_count = g_strv_length((GStrv)names);
+    generator->subjects = g_new(Subject, generator->subject_count);
+    for (size_t i = 0; i < generator->subject_count; i++)
+        generator->subjects[i] = subject_new(generator, names[i]);
+    generator->bursting = generator->subject_count - 1;
+    return generator;
 }
 
-void newsroom_free(Newsroom *newsroom)
+void generator_free(Generator *generator)
 {
-    free(newsroom->record);
-    g_free(newsroom->subjects);
-    g_rand_free(newsroom->random);
-    phrasebook_free(newsroom->book);
-    g_free(newsroom);
+    free(generator->record);
+    g_free(generator->subjects);
+    g_rand_free(generator->random);
+    templates_free(generator->templates);
+    g_free(generator);
 }
 
-GStrv newsroom_watches(bool generated)
+GStrv generator_watches(bool generated)
 {
-    g_autoptr(Phrasebook) book = phrasebook_new();
+    g_autoptr(Templates) templates = templates_new();
     if (!generated)
-        return g_strdupv((GStrv)phrasebook_list(book, NULL, "general-watches"));
+        return g_strdupv((GStrv)templates_list(templates, NULL, "general-watches"));
     GPtrArray *watches = g_ptr_array_new();
-    for (const char *const *name = phrasebook_list(book, NULL, "subjects"); *name; name++) {
-        const char *const *query = phrasebook_list(book, *name, "query");
+    for (const char *const *name = templates_list(templates, NULL, "subjects"); *name; name++) {
+        const char *const *query = templates_list(templates, *name, "query");
         if (query)
             g_ptr_array_add(watches, g_strconcat(*name, "=", *query, NULL));
     }
@@ -135,63 +135,63 @@ static bool is_weekend(double time)
 }
 
 /* Stories an hour, bursts aside. */
-static double routine_rate(const Newsroom *newsroom)
+static double routine_rate(const Generator *generator)
 {
-    if (newsroom->clock >= (double)newsroom->live_from)
+    if (generator->clock >= (double)generator->live_from)
         return LIVE_RATE;
-    double daily = 1 + DAILY_SWING * wave(newsroom->clock - BUSIEST_HOUR * HOUR_MS, DAY_MS);
-    return PAST_RATE * daily * (is_weekend(newsroom->clock) ? WEEKEND_SHARE : 1);
+    double daily = 1 + DAILY_SWING * wave(generator->clock - BUSIEST_HOUR * HOUR_MS, DAY_MS);
+    return PAST_RATE * daily * (is_weekend(generator->clock) ? WEEKEND_SHARE : 1);
 }
 
-static void begin_burst(Newsroom *newsroom)
+static void begin_burst(Generator *generator)
 {
     do
-        newsroom->bursting = (newsroom->bursting + 1) % newsroom->subject_count;
-    while (!newsroom->subjects[newsroom->bursting].watched);
-    newsroom->burst_left =
-        BURST_STORIES + (int)(BURST_SHARE_OF_HOUR * (double)newsroom->written_this_hour);
-    newsroom->burst_rate = newsroom->burst_left * HOUR_MS / BURST_SPAN;
-    newsroom->next_burst += BURST_EVERY;
+        generator->bursting = (generator->bursting + 1) % generator->subject_count;
+    while (!generator->subjects[generator->bursting].watched);
+    generator->burst_left =
+        BURST_STORIES + (int)(BURST_SHARE_OF_HOUR * (double)generator->written_this_hour);
+    generator->burst_rate = generator->burst_left * HOUR_MS / BURST_SPAN;
+    generator->next_burst += BURST_EVERY;
 }
 
 /* Moves the clock to the next story, and says whether that belongs to a burst. */
-static bool await_story(Newsroom *newsroom)
+static bool advance_clock(Generator *generator)
 {
-    if (newsroom->clock >= (double)newsroom->next_burst)
-        begin_burst(newsroom);
-    double burst_rate = newsroom->burst_left ? newsroom->burst_rate : 0;
-    double rate = routine_rate(newsroom) + burst_rate;
-    double before = newsroom->clock;
-    newsroom->clock -= log(1 - g_rand_double(newsroom->random)) * HOUR_MS / rate;
-    if (before < (double)newsroom->live_from)
-        newsroom->clock = MIN(newsroom->clock, (double)newsroom->live_from);
-    if ((int64_t)before / HOUR_MS != (int64_t)newsroom->clock / HOUR_MS)
-        newsroom->written_this_hour = 0;
-    newsroom->written_this_hour++;
-    bool in_burst = g_rand_double(newsroom->random) * rate < burst_rate;
-    newsroom->burst_left -= in_burst;
+    if (generator->clock >= (double)generator->next_burst)
+        begin_burst(generator);
+    double burst_rate = generator->burst_left ? generator->burst_rate : 0;
+    double rate = routine_rate(generator) + burst_rate;
+    double before = generator->clock;
+    generator->clock -= log(1 - g_rand_double(generator->random)) * HOUR_MS / rate;
+    if (before < (double)generator->live_from)
+        generator->clock = MIN(generator->clock, (double)generator->live_from);
+    if ((int64_t)before / HOUR_MS != (int64_t)generator->clock / HOUR_MS)
+        generator->written_this_hour = 0;
+    generator->written_this_hour++;
+    bool in_burst = g_rand_double(generator->random) * rate < burst_rate;
+    generator->burst_left -= in_burst;
     return in_burst;
 }
 
 typedef struct {
     const Subject *subject;
     bool on_event;
-} Assignment;
+} StoryPlan;
 
 /* Draws among every subject's routine news and its past event, each by its weight now. */
-static Assignment assign_story(Newsroom *newsroom)
+static StoryPlan plan_story(Generator *generator)
 {
-    Assignment chosen = {newsroom->subjects, false};
+    StoryPlan chosen = {generator->subjects, false};
     double total = 0;
-    for (size_t i = 0; i < newsroom->subject_count; i++) {
-        const Subject *subject = &newsroom->subjects[i];
-        double age = newsroom->clock - (double)subject->event;
-        double routine = 1 + SHARE_SWING * wave(newsroom->clock, subject->share_period);
+    for (size_t i = 0; i < generator->subject_count; i++) {
+        const Subject *subject = &generator->subjects[i];
+        double age = generator->clock - (double)subject->event;
+        double routine = 1 + SHARE_SWING * wave(generator->clock, subject->share_period);
         double event = subject->watched && age >= 0 ? EVENT_BOOST * exp(-age / EVENT_FADE) : 0;
         total += subject->weight * (routine + event);
-        double draw = g_rand_double(newsroom->random) * total / subject->weight;
+        double draw = g_rand_double(generator->random) * total / subject->weight;
         if (draw < routine + event)
-            chosen = (Assignment){subject, draw < event};
+            chosen = (StoryPlan){subject, draw < event};
     }
     return chosen;
 }
@@ -200,51 +200,51 @@ static Assignment assign_story(Newsroom *newsroom)
 typedef struct {
     const char *headline;
     const char *detail;
-} Angle;
+} TemplateKeys;
 
-static Angle choose_angle(Newsroom *newsroom, Assignment assignment)
+static TemplateKeys choose_keys(Generator *generator, StoryPlan plan)
 {
-    if (assignment.on_event)
-        return (Angle){"event", "event-detail"};
-    double mood = MOOD_SWING * wave(newsroom->clock, assignment.subject->mood_period);
-    double draw = g_rand_double(newsroom->random);
+    if (plan.on_event)
+        return (TemplateKeys){"event", "event-detail"};
+    double mood = MOOD_SWING * wave(generator->clock, plan.subject->mood_period);
+    double draw = g_rand_double(generator->random);
     if (draw < PLAIN_SHARE)
-        return (Angle){"plain", "plain-detail"};
+        return (TemplateKeys){"plain", "plain-detail"};
     if (draw < (1 + PLAIN_SHARE) / 2 + mood)
-        return (Angle){"good", "good-detail"};
-    return (Angle){"bad", "bad-detail"};
+        return (TemplateKeys){"good", "good-detail"};
+    return (TemplateKeys){"bad", "bad-detail"};
 }
 
-static char *write_record(Newsroom *newsroom, Assignment assignment)
+static char *write_record(Generator *generator, StoryPlan plan)
 {
-    const Phrasebook *book = newsroom->book;
-    const char *subject = assignment.subject->name;
-    Angle angle = choose_angle(newsroom, assignment);
-    g_autofree char *title = phrasebook_say(book, subject, angle.headline, newsroom->random);
-    g_autofree char *detail = phrasebook_say(book, subject, angle.detail, newsroom->random);
-    g_autofree char *closing = phrasebook_say(book, subject, "closing", newsroom->random);
-    g_autofree char *source = phrasebook_say(book, subject, "source", newsroom->random);
+    const Templates *templates = generator->templates;
+    const char *subject = plan.subject->name;
+    TemplateKeys keys = choose_keys(generator, plan);
+    g_autofree char *title = templates_render(templates, subject, keys.headline, generator->random);
+    g_autofree char *detail = templates_render(templates, subject, keys.detail, generator->random);
+    g_autofree char *closing = templates_render(templates, subject, "closing", generator->random);
+    g_autofree char *source = templates_render(templates, subject, "source", generator->random);
     g_autofree char *url =
-        g_strdup_printf("https://news.example/generated/%" PRIu64, ++newsroom->written);
+        g_strdup_printf("https://news.example/generated/%" PRIu64, ++generator->written);
     char time[CALENDAR_TEXT_SIZE];
-    calendar_format(calendar_floor((int64_t)newsroom->clock, SECOND_MS), NULL, time);
+    calendar_format(calendar_floor((int64_t)generator->clock, SECOND_MS), NULL, time);
 
     json_t *record = json_pack(
         "{ss ss+ ss ss ss++ ss ss sb}", "createTime", time, "mediaSource", source, GENERATED_MARK,
         "newsUrl", url, "title", title, "contentTxt_disp", detail, " ", closing, "industryName",
-        *phrasebook_list(book, subject, "industry"), "lang", "en", "generated", true);
+        *templates_list(templates, subject, "industry"), "lang", "en", "generated", true);
     char *text = json_dumps(record, JSON_COMPACT);
     json_decref(record);
     return text;
 }
 
-Slice newsroom_next(Newsroom *newsroom, int64_t *time)
+Slice generator_next(Generator *generator, int64_t *time)
 {
-    Assignment assignment = await_story(newsroom)
-                                ? (Assignment){&newsroom->subjects[newsroom->bursting], true}
-                                : assign_story(newsroom);
-    free(newsroom->record);
-    newsroom->record = write_record(newsroom, assignment);
-    *time = (int64_t)newsroom->clock;
-    return slice_of(newsroom->record);
+    StoryPlan plan = advance_clock(generator)
+                                ? (StoryPlan){&generator->subjects[generator->bursting], true}
+                                : plan_story(generator);
+    free(generator->record);
+    generator->record = write_record(generator, plan);
+    *time = (int64_t)generator->clock;
+    return slice_of(generator->record);
 }

@@ -7,16 +7,16 @@
 #include <glib.h>
 #include <stdint.h>
 
-typedef struct Newsroom Newsroom;
+typedef struct Generator Generator;
 
 /* History ends at `now`, in milliseconds since 1970. The same seed and time give the same feed. */
-Newsroom *newsroom_new(int64_t now, uint32_t seed);
-void newsroom_free(Newsroom *newsroom);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Newsroom, newsroom_free)
+Generator *generator_new(int64_t now, uint32_t seed);
+void generator_free(Generator *generator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generator, generator_free)
 
 /* A new list of NAME=QUERY: watches that suit this feed if `generated`, else any news. */
-GStrv newsroom_watches(bool generated);
+GStrv generator_watches(bool generated);
 
 /* The next record as JSON, valid until the next call. `*time` is when it is published, and never
  * goes back. The feed has no end. */
-Slice newsroom_next(Newsroom *newsroom, int64_t *time);
+Slice generator_next(Generator *generator, int64_t *time);

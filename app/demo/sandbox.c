@@ -10,15 +10,15 @@
 #include <sys/wait.h>
 
 /* Waits for the end of its input, which comes however this process ends. */
-#define JANITOR_SCRIPT "read -r line; exec rm -rf -- \"$1\""
+#define CLEANUP_SCRIPT "read -r line; exec rm -rf -- \"$1\""
 
-#define REDIS_PATIENCE (30 * G_TIME_SPAN_SECOND)
+#define REDIS_START_TIMEOUT (30 * G_TIME_SPAN_SECOND)
 #define REDIS_PROBE_EVERY (5 * G_TIME_SPAN_MILLISECOND)
 
 struct Sandbox {
     char *directory;
-    GPid janitor;
-    int janitor_input;
+    GPid cleanup;
+    int cleanup_input;
     GPid redis;
 };
 
@@ -51,8 +51,8 @@ Sandbox *sandbox_new(GError **error)
     sandbox->directory = g_dir_make_tmp("tidings-demo-XXXXXX", error);
     if (!sandbox->directory)
         return NULL;
-    const char *command[] = {"/bin/sh", "-c", JANITOR_SCRIPT, "janitor", sandbox->directory, NULL};
-    if (!spawn(command, detach, &sandbox->janitor, &sandbox->janitor_input, error)) {
+    const char *command[] = {"/bin/sh", "-c", CLEANUP_SCRIPT, "cleanup", sandbox->directory, NULL};
+    if (!spawn(command, detach, &sandbox->cleanup, &sandbox->cleanup_input, error)) {
         g_rmdir(sandbox->directory);
         return NULL;
     }
@@ -65,9 +65,9 @@ void sandbox_free(Sandbox *sandbox)
         kill(sandbox->redis, SIGKILL);
         waitpid(sandbox->redis, NULL, 0);
     }
-    if (sandbox->janitor) {
-        close(sandbox->janitor_input);
-        waitpid(sandbox->janitor, NULL, 0);
+    if (sandbox->cleanup) {
+        close(sandbox->cleanup_input);
+        waitpid(sandbox->cleanup, NULL, 0);
     }
     g_free(sandbox->directory);
     g_free(sandbox);
@@ -107,7 +107,7 @@ static bool is_listening(int port)
 
 static bool await_redis(Sandbox *sandbox, int port)
 {
-    gint64 deadline = g_get_monotonic_time() + REDIS_PATIENCE;
+    gint64 deadline = g_get_monotonic_time() + REDIS_START_TIMEOUT;
     while (!is_listening(port)) {
         if (waitpid(sandbox->redis, NULL, WNOHANG))
             sandbox->redis = 0;

@@ -5,14 +5,14 @@
 
 #define COMMON_GROUP "common"
 
-extern const char demo_phrasebook[];
+extern const char demo_templates[];
 
 typedef struct {
     GStrv alternatives;
     int count;
 } Entry;
 
-struct Phrasebook {
+struct Templates {
     GHashTable *groups; /* by name; each is a table of Entry by key */
 };
 
@@ -37,65 +37,65 @@ static GHashTable *read_group(GKeyFile *file, const char *name)
     return group;
 }
 
-Phrasebook *phrasebook_new(void)
+Templates *templates_new(void)
 {
     /* A key file has no continuation lines of its own. */
-    g_autoptr(GString) text = g_string_new(demo_phrasebook);
+    g_autoptr(GString) text = g_string_new(demo_templates);
     g_string_replace(text, "\n  |", " |", 0);
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) error = NULL;
     if (!g_key_file_load_from_data(file, text->str, text->len, G_KEY_FILE_NONE, &error))
-        g_error("phrasebook.ini: %s", error->message);
+        g_error("templates.ini: %s", error->message);
 
-    Phrasebook *book = g_new(Phrasebook, 1);
-    book->groups =
+    Templates *templates = g_new(Templates, 1);
+    templates->groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
     for (size_t i = 0; names[i]; i++)
-        g_hash_table_insert(book->groups, g_strdup(names[i]), read_group(file, names[i]));
-    return book;
+        g_hash_table_insert(templates->groups, g_strdup(names[i]), read_group(file, names[i]));
+    return templates;
 }
 
-void phrasebook_free(Phrasebook *book)
+void templates_free(Templates *templates)
 {
-    g_hash_table_unref(book->groups);
-    g_free(book);
+    g_hash_table_unref(templates->groups);
+    g_free(templates);
 }
 
-static const Entry *find(const Phrasebook *book, const char *subject, const char *key)
+static const Entry *find(const Templates *templates, const char *subject, const char *key)
 {
-    GHashTable *own = subject ? g_hash_table_lookup(book->groups, subject) : NULL;
+    GHashTable *own = subject ? g_hash_table_lookup(templates->groups, subject) : NULL;
     const Entry *entry = own ? g_hash_table_lookup(own, key) : NULL;
     return entry ? entry
-                 : g_hash_table_lookup(g_hash_table_lookup(book->groups, COMMON_GROUP), key);
+                 : g_hash_table_lookup(g_hash_table_lookup(templates->groups, COMMON_GROUP), key);
 }
 
-const char *const *phrasebook_list(const Phrasebook *book, const char *subject, const char *key)
+const char *const *templates_list(const Templates *templates, const char *subject, const char *key)
 {
-    const Entry *entry = find(book, subject, key);
+    const Entry *entry = find(templates, subject, key);
     return entry ? (const char *const *)entry->alternatives : NULL;
 }
 
-static void expand(const Phrasebook *book, const char *subject, const char *key, GRand *random,
+static void expand(const Templates *templates, const char *subject, const char *key, GRand *random,
                    GString *out)
 {
-    const Entry *entry = find(book, subject, key);
+    const Entry *entry = find(templates, subject, key);
     if (!entry)
-        g_error("phrasebook.ini has no %s for %s", key, subject);
+        g_error("templates.ini has no %s for %s", key, subject);
     const char *rest = entry->alternatives[g_rand_int_range(random, 0, entry->count)];
     for (const char *slot; (slot = strchr(rest, '{'));) {
         g_string_append_len(out, rest, slot - rest);
         rest = strchr(slot, '}') + 1;
         g_autofree char *inner = g_strndup(slot + 1, (size_t)(rest - slot) - strlen("{}"));
-        expand(book, subject, inner, random, out);
+        expand(templates, subject, inner, random, out);
     }
     g_string_append(out, rest);
 }
 
-char *phrasebook_say(const Phrasebook *book, const char *subject, const char *key, GRand *random)
+char *templates_render(const Templates *templates, const char *subject, const char *key, GRand *random)
 {
     GString *out = g_string_new(NULL);
-    expand(book, subject, key, random, out);
+    expand(templates, subject, key, random, out);
     out->str[0] = g_ascii_toupper(out->str[0]);
     return g_string_free(out, false);
 }

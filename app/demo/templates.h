@@ -1,17 +1,17 @@
-/* The words of the generated feed, from phrasebook.ini, which explains its own layout. */
+/* The words of the generated feed, from templates.ini, which explains its own layout. */
 #pragma once
 
 #include <glib.h>
 
-typedef struct Phrasebook Phrasebook;
+typedef struct Templates Templates;
 
-Phrasebook *phrasebook_new(void);
-void phrasebook_free(Phrasebook *book);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Phrasebook, phrasebook_free)
+Templates *templates_new(void);
+void templates_free(Templates *templates);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Templates, templates_free)
 
 /* The alternatives of a key, for `subject` or else for all; NULL if there is no such key. Borrowed,
  * and ends with NULL. `subject` may be NULL. */
-const char *const *phrasebook_list(const Phrasebook *book, const char *subject, const char *key);
+const char *const *templates_list(const Templates *templates, const char *subject, const char *key);
 
 /* One of them, chosen at random, with its slots filled and a capital, as a new string. */
-char *phrasebook_say(const Phrasebook *book, const char *subject, const char *key, GRand *random);
+char *templates_render(const Templates *templates, const char *subject, const char *key, GRand *random);
