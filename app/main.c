@@ -4,8 +4,8 @@
 
 #include <malloc.h>
 
-/* Batches of input come and go by the thousand. Left alone, malloc would hand each back to the
- * kernel, and fault in the next one's pages anew. */
+/* Batches of input are allocated and freed by the thousand. With its default thresholds, malloc
+ * would return each one to the kernel, and fault in new pages for the next. */
 enum {
     MALLOC_MAPS_BYTES = 2 << 20,
     MALLOC_KEEPS_BYTES = 16 << 20,

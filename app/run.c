@@ -1,15 +1,15 @@
 #include "app/run.h"
 
-#include "api/options/input.h"
-#include "app/service.h"
-#include "app/stop.h"
-#include "app/topics.h"
-#include "sink/log.h"
-#include "app/sources.h"
 #include "api/options/alerts.h"
+#include "api/options/input.h"
 #include "api/options/redis.h"
 #include "api/options/storage.h"
 #include "api/options/watches.h"
+#include "app/service.h"
+#include "app/sources.h"
+#include "app/stop.h"
+#include "app/topics.h"
+#include "sink/log.h"
 
 #include <inttypes.h>
 
@@ -53,9 +53,10 @@ const Command run_command = {
     .description = "The first run reads each topic from its beginning; later ones resume exactly "
                    "where the data directory ends. Without brokers it only serves. SIGTERM and "
                    "Ctrl-C store what has been read, then exit.",
-    .groups =
-        PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
-                         cluster_parameters, input_parameters, store_parameters, redis_parameters, watch_parameters, schedule_parameters, alert_parameters, server_parameters),
+    .groups = PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
+                               cluster_parameters, input_parameters, store_parameters,
+                               redis_parameters, watch_parameters, schedule_parameters,
+                               alert_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",
          "Publish each hour's share of stories about oil"},

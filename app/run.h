@@ -1,4 +1,4 @@
-/* `tidings run`: the monitor. */
+/* `tidings run`, which runs the monitor until it is told to stop. */
 #pragma once
 
 #include "api/command/command.h"

@@ -47,7 +47,8 @@ bool cluster_options_check(const Arguments *arguments, GError **error)
                 "a cluster has no --until-end; /readyz says when it has caught up");
 }
 
-static LiveSource *topics_source_new(const Arguments *arguments, const GArray *topics, GError **error)
+static LiveSource *topics_source_new(const Arguments *arguments, const GArray *topics,
+                                     GError **error)
 {
     KafkaConsumerConfig config = {
         .settings = broker_settings_from(arguments),

@@ -21,7 +21,8 @@ static sigset_t stop_signals(void)
     return signals;
 }
 
-/* They stay blocked to the end: timeout(1) and systemd can send a second during the last flush. */
+/* The signals stay blocked until the process exits, because timeout(1) and systemd can send a
+ * second one during the last flush. */
 void stop_catch_signals(void)
 {
     sigset_t signals = stop_signals();
@@ -38,7 +39,7 @@ bool stop_wait(int64_t timeout)
     sigset_t signals = stop_signals();
     struct timespec span = {timeout / SECOND_MS, timeout % SECOND_MS * NANOSECONDS_IN_MILLISECOND};
     while (sigtimedwait(&signals, NULL, timeout == STOP_WAIT_FOREVER ? NULL : &span) < 0) {
-        if (errno != EINTR) /* which follows SIGCONT */
+        if (errno != EINTR) /* The wait is interrupted after SIGCONT. */
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* What ends a command that runs until it is told to stop. */
+/* Signals and requests that stop `run` and `demo`. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,5 +15,5 @@ void stop_catch_signals(void);
 /* Asks for a stop. Any thread may call it. */
 void stop_request(void);
 
-/* Whether a stop was asked for within so many milliseconds. */
+/* Waits up to `timeout` milliseconds, and returns whether a stop was asked for. */
 bool stop_wait(int64_t timeout);

@@ -23,7 +23,8 @@ const Parameter topic_parameters[] = {
 };
 
 /* Holds one topic's values, so that they are checked as any others are. */
-static const Command input_options_holder = {.name = "run", .groups = PARAMETER_GROUPS(input_parameters)};
+static const Command input_options_holder = {.name = "run",
+                                             .groups = PARAMETER_GROUPS(input_parameters)};
 
 static bool is_input_parameter(const char *name)
 {
@@ -45,7 +46,7 @@ static bool refuse_option_name(const char *option, GError **error)
     return false;
 }
 
-/* Checks any option, and adds it to `own` if it is for `topic`. */
+/* Checks one --topic-option, and adds it to `own` if it is for `topic`. */
 static bool apply_option(const char *option, const char *topic, const char *const *names,
                          Arguments *own, GError **error)
 {
@@ -78,7 +79,7 @@ static InputFormat *topic_input_format(const Arguments *arguments, const char *t
     return input_format;
 }
 
-/* Kafka's names hold no commas, so those may separate them. */
+/* A topic's name cannot hold a comma, so one --topic may list several between commas. */
 static GStrv topic_names(const Arguments *arguments, GError **error)
 {
     g_autofree char *joined = g_strjoinv(",", (GStrv)arguments_list(arguments, "topic"));

@@ -7,9 +7,10 @@
 /* --topic and --topic-option. */
 extern const Parameter topic_parameters[];
 
-/* A new array of KafkaTopic, perhaps empty, which owns their names and feeds. Each feed has the
- * input_parameters of `arguments`, and over those its topic's options. Fails with ERROR_USAGE. */
+/* Returns a new array of KafkaTopic, perhaps empty, which owns their names and input formats. Each
+ * format comes from the input_parameters of `arguments`, overridden by the topic's own
+ * --topic-option values. Fails with ERROR_USAGE. */
 GArray *topics_from(const Arguments *arguments, GError **error);
 
-/* Whether they hold n-grams, which all or none do. */
+/* The corpus of the topics, which is the same for all of them. With no topics it is stories. */
 Corpus topics_corpus(const GArray *topics);

@@ -34,7 +34,7 @@ static void refuse(const Command *command, const GError *error, CallOutcome *out
 {
     outcome->status = EXIT_USAGE;
     outcome->message = g_strdup_printf("%s\nTry 'tidings %s%s--help'.", error->message,
-                                      command ? command->name : "", command ? " " : "");
+                                       command ? command->name : "", command ? " " : "");
 }
 
 static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome)
@@ -54,7 +54,7 @@ static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome
             print(terminal, help);
         else
             *outcome = (CallOutcome){true, EXIT_USAGE,
-                               g_strconcat("give a command\n\n", g_strchomp(help), NULL)};
+                                     g_strconcat("give a command\n\n", g_strchomp(help), NULL)};
     } else {
         g_autoptr(Arguments) arguments = arguments_new(command);
         if (!words_parse(words, arguments, &error) || !settings_apply(arguments, offered, &error) ||
@@ -70,7 +70,7 @@ static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome
 
 int cli_main(int argc, char **argv, const Command *const *own_commands)
 {
-    /* A write that fails is reported by whoever made it. */
+    /* With SIGPIPE ignored, a write to a closed pipe fails, and the writer reports it. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     g_autoptr(GPtrArray) commands = g_ptr_array_new_null_terminated(0, NULL, TRUE);
@@ -87,7 +87,7 @@ int cli_main(int argc, char **argv, const Command *const *own_commands)
     run_words(words, &terminal, &outcome);
     log_progress("");
 
-    /* Whoever closed the pipe, such as head, has had all that it wanted. */
+    /* A reader that closes the pipe early, as head does, has all it wanted, so this is no error. */
     if (terminal.failure == EPIPE)
         return EXIT_DONE;
     if (terminal.failure) {

@@ -1,4 +1,5 @@
-/* The command line. */
+/* The entry point of the command line: it parses the arguments, runs the command and reports how it
+ * ended. */
 #pragma once
 
 #include "api/command/command.h"

@@ -1,12 +1,12 @@
 #include "api/cli/dispatch.h"
 
 #include "api/http/client.h"
-#include "monitor/monitor.h"
+#include "api/options/monitor.h"
 #include "api/socket/client.h"
 #include "base/error.h"
 #include "index/store/disk.h"
+#include "monitor/monitor.h"
 #include "sink/log.h"
-#include "api/options/monitor.h"
 
 #include <unistd.h>
 
@@ -31,7 +31,7 @@ static bool run_directly(Call *call, GError **error)
     call->monitor = monitor_new(&config, error);
     if (!call->monitor)
         return false;
-    /* A question maps each file once, and this process ends with its answer. */
+    /* A query maps each file once and the process then exits, so unmapping would only cost time. */
     if (arguments_command(call->arguments)->access == ACCESS_READ)
         disk_stop_unmapping();
     bool done = call_run(call, error);
@@ -47,7 +47,8 @@ static bool run_directly(Call *call, GError **error)
     return false;
 }
 
-/* The directory's lock may be held by another command, or by a monitor that is still starting. */
+/* Retries while the directory's lock is held by another command, or by a monitor that is still
+ * starting and has no socket yet. */
 static bool run_on_directory(Call *call, Terminal *terminal, CallOutcome *outcome, GError **error)
 {
     const char *directory = arguments_text(call->arguments, "data");

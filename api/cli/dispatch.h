@@ -5,5 +5,5 @@
 #include "api/cli/terminal.h"
 #include "api/command/frame.h"
 
-/* Fills `ending`, whatever happens. */
+/* Runs the command, and fills `outcome` whether it succeeds or fails. */
 void dispatch(const Arguments *arguments, Terminal *terminal, CallOutcome *outcome);

@@ -10,7 +10,7 @@ enum {
 
 const Command *const help_commands[] = {&manual_command, &completion_command, NULL};
 
-/* Continues the line, of which `indent` columns are taken, and ends it. */
+/* Appends `text` to a line that already has `indent` columns, wraps it, and ends the last line. */
 static void append_wrapped(GString *page, const char *text, size_t indent)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", 0);

@@ -42,9 +42,9 @@ static bool apply_variable(Arguments *arguments, const Parameter *parameter, GEr
     return true;
 }
 
-/* The strings point into the file's lines. */
+/* One `name = value` line of the file. Its strings point into that line. */
 typedef struct {
-    const Command *section; /* NULL at the top */
+    const Command *section; /* NULL before the first section */
     const char *key;
     char *value;
     size_t line;
@@ -100,7 +100,7 @@ static bool read_line(char *line, const Command *const *commands, Setting *setti
     return check_key(setting, commands, error);
 }
 
-/* In a query, quotation marks make a phrase. Anywhere else they can only be meant as wrapping. */
+/* Strips quotation marks from around a value, except from a query, where they make a phrase. */
 static const char *unquote(char *value, const Parameter *parameter)
 {
     size_t length = strlen(value);

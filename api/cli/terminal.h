@@ -3,7 +3,7 @@
 
 #include "api/command/command.h"
 
-/* Zero it to begin. */
+/* The caller initialises it to zero. */
 typedef struct {
     int failure; /* the errno with which standard output failed, or 0 */
     bool interruptible;
@@ -11,7 +11,8 @@ typedef struct {
 
 Output terminal_output(Terminal *terminal);
 
-/* Decides --color auto and a missing --width by what standard output is. */
+/* Resolves --color auto and a missing --width, according to whether standard output is a terminal.
+ */
 void terminal_describe(Arguments *arguments);
 
 /* From the first report of progress on, SIGINT and SIGTERM make such reports fail, so that a replay

@@ -120,7 +120,7 @@ static const Parameter *find_option(const Arguments *arguments, const char *word
     return NULL;
 }
 
-/* Reads the option at `*at`, and leaves that at its last word. */
+/* Reads the option at `*at`, and moves `*at` to the last word that the option uses. */
 static bool parse_option(const GPtrArray *words, guint *at, Arguments *arguments, GError **error)
 {
     const char *value = NULL;

@@ -11,5 +11,6 @@ const Command *words_take_command(GPtrArray *words, const Command *const *comman
 /* Whether `--NAME`, or `-LETTER`, stands before any `--`. */
 bool words_have_flag(const GPtrArray *words, const char *name, char letter);
 
-/* For a command that takes a query, a word that begins with one dash is a query. */
+/* Adds the options and positional values in `words` to `arguments`. For a command that takes a
+ * query, a word that begins with one dash is a query. */
 bool words_parse(const GPtrArray *words, Arguments *arguments, GError **error);

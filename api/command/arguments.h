@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arguments, arguments_free)
 
 const struct Command *arguments_command(const Arguments *arguments);
 
-/* command_parameters, borrowed. */
+/* Borrows the command's parameters, as command_parameters lists them. */
 const GPtrArray *arguments_parameters(const Arguments *arguments);
 
 /* NULL if the command has no such parameter. */
@@ -31,10 +31,10 @@ bool arguments_given(const Arguments *arguments, const char *name);
 /* Whether the user gave a value, and the command does not ignore that parameter. */
 bool arguments_in_effect(const Arguments *arguments, const char *name);
 
-/* The value, else the default, else NULL. */
+/* Returns the value given, or else the default, or else NULL. */
 const char *arguments_text(const Arguments *arguments, const char *name);
 
-/* The values given, ending with NULL. Never NULL itself. */
+/* Returns the values given, in an array that ends with NULL and may be empty. */
 const char *const *arguments_list(const Arguments *arguments, const char *name);
 
 bool arguments_flag(const Arguments *arguments, const char *name);
@@ -49,7 +49,8 @@ int arguments_choice(const Arguments *arguments, const char *name);
 typedef void (*ArgumentVisitor)(const Parameter *parameter, const char *value, void *context);
 void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context);
 
-/* arguments_add for a value that came in a request, which may not name a local parameter. */
+/* Works as arguments_add does, for a value that came in a request. A request may not set a local
+ * parameter. */
 bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
                              GError **error);
 

@@ -1,9 +1,9 @@
 #include "api/command/command.h"
 
 #include "base/error.h"
+#include "monitor/monitor.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
-#include "monitor/monitor.h"
 
 enum {
     WIDEST_TERMINAL = 1000,

@@ -33,7 +33,7 @@ typedef struct {
     Rows *rows;                 /* the result, and notes beside it */
     const ReplaySource *inputs; /* with COMMAND_INPUT: the user's files, or the request's body */
     gint64 deadline;            /* monotonic microseconds by which a query must end; 0 for never */
-    const atomic_bool *cancelled; /* raised when nobody waits for the result; or NULL */
+    const atomic_bool *cancelled; /* set once nobody waits for the result; or NULL */
     bool rejected;                /* the handler sets it to ask for EXIT_REJECTED */
     QueryFault fault;             /* the handler may set it when it fails */
 } Call;
@@ -97,7 +97,7 @@ bool call_run(Call *call, GError **error);
  * follow at once, the call gets a note and does not fail. See monitor_publish. */
 void call_publish(const Call *call);
 
-/* `error` is NULL after success. */
+/* The exit status of a call that has ended. `error` is NULL after success. */
 ExitStatus call_status(const Call *call, const GError *error);
 
 /* A new message for a terminal. A fault in a query is shown under its column. */

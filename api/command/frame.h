@@ -18,24 +18,27 @@ typedef enum {
     FRAME_NOTE = CHANNEL_NOTE,
     FRAME_PROGRESS = CHANNEL_PROGRESS,
     FRAME_END, /* a byte of ExitStatus, then the message of a failure */
-    /* The rest are for the socket only. */
-    /* Words that each end with a NUL: the command; the bytes of input; CALL_STARTUP_OPTIONS names of options
-     * that only the monitor's own command line can set, or empty words; then names and values. */
+    /* Only on the socket: the request, as words that each end with a NUL. They are the command, the
+     * size of its input in bytes, CALL_STARTUP_OPTIONS words for options that the user gave but
+     * that only take effect when a monitor starts (each is a name, or empty), and then the names
+     * and values of the arguments. */
     FRAME_CALL,
-    FRAME_WANT_INPUT, /* from the monitor; one of the next two answers it */
-    FRAME_INPUT,      /* a name, and a descriptor beside the frame */
-    FRAME_NO_INPUT,   /* empty, or why the next input could not be opened */
+    /* Only on the socket: the monitor asks for the next input, and the client answers with
+     * FRAME_INPUT or FRAME_NO_INPUT. */
+    FRAME_WANT_INPUT,
+    FRAME_INPUT,    /* a name, and a descriptor beside the frame */
+    FRAME_NO_INPUT, /* empty, or why the next input could not be opened */
 } FrameKind;
 
 void frame_write_header(FrameKind kind, size_t length, char header[FRAME_HEADER_BYTES]);
 
-/* False if it is no frame's header. */
+/* Returns false if the bytes are not a valid header. */
 bool frame_read_header(const char header[FRAME_HEADER_BYTES], FrameKind *kind, size_t *length);
 
 /* Appends the payload of FRAME_END. `error` is NULL after success. */
 void frame_describe_end(const Call *call, const GError *error, Buffer *payload);
 
-/* How a call ended, as the command line sees it. Zero it to begin. */
+/* How a call ended, as the command line sees it. The caller initialises it to zero. */
 typedef struct {
     bool known;
     ExitStatus status;
@@ -45,5 +48,6 @@ typedef struct {
 void call_outcome_clear(CallOutcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallOutcome, call_outcome_clear)
 
-/* Passes a frame of output on, or fills `ending`. False once the reader has left. */
+/* Writes a frame of output to `output`, or fills `outcome` from FRAME_END. Returns false once
+ * nobody reads the output. */
 bool frame_deliver(FrameKind kind, Slice payload, Output output, CallOutcome *outcome);

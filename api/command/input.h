@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-/* Appends it to `bytes`; no input at all is an empty one. `cancelled` may be NULL, and so may
- * `name`, which gets a new string. Fails with ERROR_USAGE for several inputs or past
- * LIMIT_HTTP_INPUT_BYTES. */
+/* Appends the input to `bytes`, and sets `name` to a new copy of its name. A missing input counts
+ * as empty. `cancelled` and `name` may be NULL. Fails with ERROR_USAGE if there are several inputs,
+ * or past LIMIT_HTTP_INPUT_BYTES. */
 bool input_read(const ReplaySource *inputs, const atomic_bool *cancelled, Buffer *bytes,
                 char **name, GError **error);

@@ -24,7 +24,7 @@ typedef enum {
     PARAMETER_LOCAL = 1 << 4,      /* it sets up this process, so it is no part of a request */
     PARAMETER_EXPLICIT = 1 << 5,   /* too drastic to be read from a variable or a file */
     PARAMETER_DISPLAY = 1 << 6,    /* about a terminal, so the HTTP API does not document it */
-    PARAMETER_IGNORED = 1 << 7,       /* shared by all commands, but of no effect on this one */
+    PARAMETER_IGNORED = 1 << 7,    /* accepted, but of no effect on this command */
 } ParameterFlags;
 
 /* A group of parameters is an array that ends with {0}. */
@@ -45,6 +45,6 @@ typedef struct {
  * value of any other type. Fails with ERROR_USAGE, saying what is expected. */
 bool parameter_parse(const Parameter *parameter, const char *text, int64_t *value, GError **error);
 
-/* The members that every parameter has, for a declaration that names the others after them. */
+/* Sets the members that every parameter has. A declaration may name further members after it. */
 #define PARAMETER(name_, type_, placeholder_, help_)                                               \
     .name = (name_), .type = PARAMETER_##type_, .placeholder = (placeholder_), .help = (help_)

@@ -11,7 +11,7 @@ enum {
     MOST_EDITS = 2,
 };
 
-/* Insertions, deletions, replacements and swaps of neighbours. */
+/* Counts the insertions, deletions, replacements and swaps of neighbours that turn `a` into `b`. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1];

@@ -6,7 +6,7 @@
 /* Begin with (Suggestion){.typed = name}. It borrows the strings. */
 typedef struct {
     const char *typed;
-    const char *best; /* NULL while nothing has come near */
+    const char *best; /* NULL until a candidate is close enough */
     size_t distance;
 } Suggestion;
 

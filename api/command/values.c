@@ -90,7 +90,7 @@ static void describe_scalar(const json_t *value, Buffer *out)
     visible_append(slice_of(text), SPACING_FLATTEN, out);
 }
 
-/* An object is "name value, name value", where a time speaks for itself. */
+/* Writes an object as "name value, name value". A time is written without its name. */
 static void describe_item(json_t *item, Buffer *out)
 {
     if (!json_is_object(item)) {

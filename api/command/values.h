@@ -13,7 +13,7 @@ double share_of(int64_t hits, int64_t total);
 double tone_of(int64_t sum, int64_t judged);
 
 /* Each returns a new value, which is null for NULL or NaN. */
-json_t *value_text(const char *text); /* any bytes */
+json_t *value_text(const char *text); /* `text` need not be valid UTF-8 */
 json_t *value_time(int64_t time, GTimeZone *zone);
 json_t *value_number(double number);
 json_t *value_count(uint64_t count);
@@ -26,5 +26,5 @@ void rows_time(Rows *rows, int64_t time, GTimeZone *zone);
 /* Writes one row of the object's members that `columns` name; those it lacks are null. */
 bool rows_from_object(Rows *rows, const RowColumn *columns, const json_t *object, GError **error);
 
-/* A whole result of one row, which it releases. A table shows it as a line for each member. */
+/* Writes a whole result of one row, and releases `object`. A table shows a line for each member. */
 bool rows_summary(Rows *rows, const RowColumn *columns, json_t *object, GError **error);

@@ -1,9 +1,9 @@
-/* `alerts`, which were raised, and `spikes`, which would have been. */
+/* `alerts` lists the alerts that were raised, and `spikes` those that a query would have raised. */
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
-#include "monitor/monitor.h"
 #include "api/options/zone.h"
+#include "monitor/monitor.h"
 
 static const RowColumn columns[] = {
     {"id", CELL_INTEGER, "It rises with each alert"},
@@ -25,7 +25,7 @@ static const RowColumn columns[] = {
 /* A spike that is found afterwards has no id and no watch. */
 #define SPIKE_COLUMNS (columns + 2)
 
-/* What fits a line. */
+/* The columns of a table, which are few enough to fit a terminal's line. */
 static const RowColumn table_columns[] = {
     {"time", CELL_TIME, NULL},       {"query", CELL_TEXT, NULL},
     {"hours", CELL_INTEGER, NULL},   {"hits", CELL_INTEGER, NULL},
@@ -87,7 +87,8 @@ static const Parameter spikes_parameters[] = {
 const Command spikes_command = {
     .name = "spikes",
     .summary = "The alerts that queries would have raised",
-    .groups = PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, query_request_parameters),
+    .groups =
+        PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, query_request_parameters),
     .columns = SPIKE_COLUMNS,
     .examples = EXAMPLES({"spikes tesla netflix --from 2022", "Try two watches on the past"}),
     .access = ACCESS_READ,

@@ -3,9 +3,9 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/limits.h"
+#include "api/options/zone.h"
 #include "api/status/health.h"
 #include "base/threads.h"
-#include "api/options/zone.h"
 
 #define SHORTEST_PAUSE (G_TIME_SPAN_SECOND / 10)
 #define LONGEST_PAUSE (G_TIME_SPAN_SECOND / 4)
@@ -24,12 +24,12 @@ typedef struct {
     uint64_t records_reported;
     json_t *changed;
 
-    pthread_mutex_t lock;
+    pthread_mutex_t lock; /* Guards has_changes. */
     pthread_cond_t woken;
     bool has_changes;
 } Stream;
 
-/* Releases `data`. `id` is 0 for none. */
+/* Releases `data`. An `id` of 0 is left out of the event. */
 static bool send_event(const Stream *stream, const char *name, int64_t id, json_t *data,
                        GError **error)
 {
@@ -84,7 +84,7 @@ static bool send_alerts(Stream *stream, GError **error)
     return true;
 }
 
-/* It is also the heartbeat by which both ends notice that the other has gone. */
+/* The health event is also the heartbeat by which each end notices that the other has gone. */
 static bool send_health(Stream *stream, GError **error)
 {
     gint64 now = g_get_monotonic_time();

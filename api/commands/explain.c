@@ -3,8 +3,8 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
-#include "monitor/monitor.h"
 #include "base/error.h"
+#include "monitor/monitor.h"
 #include "sink/render/paint.h"
 #include "sink/render/visible.h"
 

@@ -10,7 +10,7 @@
 #include <time.h>
 
 enum {
-    FIRST_YEAR = 1900, /* of struct tm */
+    FIRST_YEAR = 1900, /* struct tm counts years from this one */
     HOUR_PLACE = 100,  /* GDELT's HOUR is HHMM */
     LONGEST_NUMBERS = 32,
 };
@@ -61,7 +61,8 @@ static bool export_stories(const Call *call, const QueryRequest *request, GError
     return visit_succeeded(walked, export.error, error);
 }
 
-/* The format has no escapes, and the text must import as it is; only a terminal is spared it. */
+/* GDELT's format has no escapes, so the text is written as it is. Control characters are made
+ * harmless only for a terminal. */
 static void append_column(const Export *export, Slice text, Buffer *line)
 {
     if (rows_style(export->rows).width)

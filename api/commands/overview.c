@@ -1,7 +1,7 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
-#include "monitor/monitor.h"
 #include "api/options/zone.h"
+#include "monitor/monitor.h"
 
 static const RowColumn columns[] = {
     {"name", CELL_TEXT, "The watch"},
@@ -22,7 +22,7 @@ static const RowColumn columns[] = {
     {0},
 };
 
-/* What fits a line. */
+/* The columns of a table, which are few enough to fit a terminal's line. */
 static const RowColumn table_columns[] = {
     {"name", CELL_TEXT, NULL},     {"hits", CELL_INTEGER, NULL},
     {"total", CELL_INTEGER, NULL}, {"ratio", CELL_SHARE, NULL},

@@ -1,10 +1,10 @@
 #include "api/commands/query_request.h"
 
-#include "monitor/monitor.h"
-#include "base/error.h"
-#include "index/query/search.h"
 #include "api/options/watches.h"
 #include "api/options/zone.h"
+#include "base/error.h"
+#include "index/query/search.h"
+#include "monitor/monitor.h"
 
 #define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
 

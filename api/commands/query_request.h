@@ -5,8 +5,8 @@
 #include "api/command/command.h"
 #include "index/query/tally.h"
 
-/* The positional parameter `q`: one query, one that stands for everything if it is left out, or
- * several. */
+/* Three forms of the positional parameter `q`: exactly one query, an optional query that matches
+ * everything by default, and one query or more. */
 extern const Parameter one_query_parameters[];
 extern const Parameter optional_query_parameters[];
 extern const Parameter several_queries_parameters[];
@@ -20,7 +20,7 @@ extern const Parameter query_request_parameters[];
                                                                                .maximum = WEEK_MS  \
     }
 
-/* Zero it to begin. */
+/* The caller initialises it to zero. */
 typedef struct {
     GPtrArray *queries; /* of Query; at least one */
     Query *where;       /* or NULL */
@@ -34,7 +34,8 @@ typedef struct {
 /* Reads the arguments, and leaves `snapshot` NULL. */
 bool query_request_read(Call *call, QueryRequest *request, GError **error);
 
-/* The same, then takes a snapshot and checks that it has the fields that the queries name. */
+/* Reads the arguments, takes a snapshot, and checks that it has the fields that the queries name.
+ */
 bool query_request_open(Call *call, QueryRequest *request, GError **error);
 
 void query_request_clear(QueryRequest *request);
@@ -42,5 +43,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryRequest, query_request_clear)
 
 Selection query_request_selection(const QueryRequest *request, size_t query);
 
-/* The outcome of a walk that returned `walked`, whose visitor kept `failure`, which this takes. */
+/* Combines the result of an iteration, `walked`, with the error that its visitor stored, `failure`.
+ * Takes ownership of `failure`. */
 bool visit_succeeded(bool walked, GError *failure, GError **error);

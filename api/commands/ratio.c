@@ -9,7 +9,7 @@
 #include "sink/render/plot.h"
 
 enum {
-    PLOTTED_VALUES = 6, /* of a split; a terminal has no more colours */
+    PLOTTED_VALUES = 6, /* values of a split that are drawn, one in each colour */
     SIDE_BY_SIDE = 8,   /* queries in a table, past which its lines would wrap */
     HEADING_CHARACTERS = 24,
 };
@@ -35,7 +35,7 @@ typedef struct {
     Series *series;
 } Line;
 
-/* All lines have the same buckets. */
+/* The series of all queries, as lines that share the same buckets. */
 typedef struct {
     const QueryRequest *request;
     SeriesOptions options;
@@ -82,9 +82,8 @@ static bool count_query(Chart *chart, size_t query, size_t limit, GError **error
         return line.series != NULL;
     }
     size_t values = 0;
-    g_autoptr(GPtrArray) split =
-        series_split(request->query_context, request->snapshot, &selection, &chart->options,
-                     chart->split, limit, &values, error);
+    g_autoptr(GPtrArray) split = series_split(request->query_context, request->snapshot, &selection,
+                                              &chart->options, chart->split, limit, &values, error);
     if (!split)
         return false;
     if (split->len < values)
@@ -112,7 +111,7 @@ static bool count_all(Chart *chart, size_t limit, GError **error)
     return true;
 }
 
-/* A tag may have the name of a column. */
+/* The heading of the split column. A tag that has the name of another column is headed "value". */
 static const char *split_heading(const char *field)
 {
     for (const RowColumn *column = columns; column->name; column++)
@@ -121,7 +120,8 @@ static const char *split_heading(const char *field)
     return field;
 }
 
-/* A table leaves out what would be the same in every row. */
+/* Writes a row for each line and bucket. A table leaves out columns that would be the same in every
+ * row. */
 static bool write_long(const Chart *chart, GError **error)
 {
     Rows *rows = chart->rows;
@@ -171,7 +171,7 @@ static void add_query_columns(Rows *rows, const char *query, bool tone)
         rows_add_column(rows, (RowColumn){"tone", CELL_NUMBER, NULL});
 }
 
-/* A table of a row for each bucket, and columns for each query. */
+/* Writes a table with a row for each bucket, and columns for each query. */
 static bool write_side_by_side(const Chart *chart, GError **error)
 {
     Rows *rows = chart->rows;

@@ -38,7 +38,7 @@ static bool show_hit(const SearchHit *hit, void *context)
     return written;
 }
 
-/* NULL for cards. */
+/* Returns the fields to print, or NULL if the stories are laid out as cards. */
 static const char *choose_fields(const Call *call, SearchOrder order)
 {
     if (arguments_given(call->arguments, "fields"))
@@ -51,7 +51,8 @@ static const char *choose_fields(const Call *call, SearchOrder order)
                                                          : "time,source,url,title,snippet,tone";
 }
 
-/* Whoever names a limit, and reads rows by program, knows that there may be more. */
+/* Notes that more stories match, unless the caller gave --limit and reads rows, as a program that
+ * pages through them does. */
 static bool add_notes(const Call *call, const Page *page, uint64_t offset, GError **error)
 {
     bool unaware = !page->writer || !arguments_given(call->arguments, "limit");

@@ -2,11 +2,11 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
+#include "api/options/zone.h"
 #include "api/status/health.h"
 #include "base/error.h"
 #include "index/query/series.h"
 #include "index/store/volume.h"
-#include "api/options/zone.h"
 
 enum {
     RECENT_DAYS = 14

@@ -125,7 +125,7 @@ static Slice read_text(StoryRows *writer, const SearchHit *hit, Slice codes)
     return text_of(&writer->text);
 }
 
-/* Programs count characters, not bytes. */
+/* The positions are in characters, not bytes, since that is how most languages index a string. */
 static Slice list_highlights(StoryRows *writer, const SearchHit *hit)
 {
     Buffer *list = &writer->text;
@@ -147,7 +147,7 @@ static Slice list_highlights(StoryRows *writer, const SearchHit *hit)
     return text_of(list);
 }
 
-/* A key may itself hold a full stop. */
+/* Finds the value at a dotted path, allowing for keys that themselves contain a full stop. */
 static const JsonNode *find_path(const JsonNode *object, Slice path)
 {
     if (object->kind != NODE_OBJECT)

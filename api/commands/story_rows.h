@@ -16,10 +16,11 @@ StoryRows *story_rows_new(Rows *rows, const char *fields, GTimeZone *zone, GErro
 void story_rows_free(StoryRows *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoryRows, story_rows_free)
 
-/* Has the search work out what the fields need. */
+/* Sets the options that make the search compute what the fields need. */
 void story_rows_prepare(const StoryRows *writer, SearchOptions *options);
 
 bool story_rows_write(StoryRows *writer, const SearchHit *hit, GError **error);
 
-/* Notes each field that none of the stories written had, which is likely a slip. */
+/* Adds a note for each field that none of the stories written had, since its name is probably
+ * mistyped. */
 void story_rows_note_missing(const StoryRows *writer);

@@ -83,7 +83,8 @@ const Command trending_command = {
     .summary = "The words and pairs that are unusually common",
     .description = "The range is compared with the time before it. Without --from it is the last "
                    "24 hours of the data.",
-    .groups = PARAMETER_GROUPS(optional_query_parameters, trending_parameters, query_request_parameters),
+    .groups =
+        PARAMETER_GROUPS(optional_query_parameters, trending_parameters, query_request_parameters),
     .columns =
         (const RowColumn[]){TERM_COLUMNS,
                             {"expected", CELL_NUMBER, "The hits that the time before foretold"},

@@ -23,8 +23,8 @@ typedef struct {
     Call *call;
     const ToneModel *model;
     const ReplayInput *input;
-    size_t number; /* of the last line */
-    Buffer line;   /* no more of it than shows that it is too long */
+    size_t number; /* the number of the last line read */
+    Buffer line;   /* the current line, cut off once it is known to be too long */
 } Scoring;
 
 /* A line that cannot be read still has its row, so that rows and lines stay in step. */
@@ -62,7 +62,7 @@ static bool score_block(Scoring *scoring, Slice block, GError **error)
             return false;
         block = (Slice){end + 1, block.length - length - 1};
     }
-    /* Whoever writes a line and waits for its score must get it. */
+    /* Flush now, since a program may write one line and wait for its score. */
     return rows_flush(scoring->call->rows, error);
 }
 

@@ -3,12 +3,12 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
-#include "monitor/monitor.h"
-#include "base/error.h"
-#include "index/query/search.h"
-#include "sink/render/paint.h"
 #include "api/options/redis.h"
 #include "api/options/watches.h"
+#include "base/error.h"
+#include "index/query/search.h"
+#include "monitor/monitor.h"
+#include "sink/render/paint.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -57,7 +57,7 @@ static void note_unknown_tags(const Call *call, const QueryRequest *request)
 
 static bool add(Call *call, GError **error)
 {
-    /* Reading it as a question places any fault in the query. */
+    /* Parsing it as any query command does gives the column of a syntax error. */
     g_auto(QueryRequest) request = {0};
     if (!query_request_read(call, &request, error))
         return false;
@@ -85,8 +85,8 @@ const Command watch_add_command = {
     .name = "watch add",
     .summary = "Add a standing query, or change one",
     .description = "It is kept in the data directory, and Redis gets its whole history at once.",
-    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters,
-                               redis_parameters),
+    .groups =
+        PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, redis_parameters),
     .columns = columns,
     .examples =
         EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},

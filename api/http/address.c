@@ -67,7 +67,7 @@ bool address_resolve(const char *text, ListenAddress *address, GError **error)
     if (failure)
         return FAIL(error, ERROR_USAGE, "--listen: cannot find the host '%s': %s", host,
                     gai_strerror(failure));
-    /* Of a name's addresses, every client can reach the IPv4 one. */
+    /* If the name has several addresses, prefer IPv4, which every client can reach. */
     const struct addrinfo *chosen = found;
     for (const struct addrinfo *each = found; each; each = each->ai_next)
         if (each->ai_family == AF_INET && chosen->ai_family != AF_INET)

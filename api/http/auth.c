@@ -14,8 +14,8 @@ static bool is_allowed(const AuthPolicy *auth, const char *authority)
     return g_strv_contains((const char *const *)auth->allowed_hosts, host);
 }
 
-/* A page that has rebound its name to this machine still sends that name. It cannot know a token.
- */
+/* This stops DNS rebinding: a page whose name now points at this machine still sends that name as
+ * its Host. With a token the check is not needed, because the page cannot know the token. */
 static bool host_is_ours(const AuthPolicy *auth, const char *authority)
 {
     if (auth->token || !authority)
@@ -46,7 +46,7 @@ static bool token_is_right(const AuthPolicy *auth, const char *authorization)
 }
 
 unsigned auth_check(const AuthPolicy *auth, const Credentials *credentials, AuthLevel level,
-                     const char **reason)
+                    const char **reason)
 {
     *reason = "this Host is not the monitor's; add it with --allow-host";
     if (!host_is_ours(auth, credentials->host))

@@ -1,4 +1,4 @@
-/* Decides who may be answered (docs/api.md, "Security"). */
+/* Checks the Host, the origin and the token of a request (docs/api.md, "Security"). */
 #pragma once
 
 #include <glib.h>
@@ -17,10 +17,11 @@ typedef struct {
 } Credentials;
 
 typedef enum {
-    AUTH_PUBLIC, /* probes, and the dashboard's files, which a link on any page may lead to */
-    AUTH_PROTECTED,  /* all that shows or changes data */
+    AUTH_PUBLIC,    /* probes and static files, which any page may link to */
+    AUTH_PROTECTED, /* everything that shows or changes data */
 } AuthLevel;
 
-/* 0 if the request may go on. Otherwise an HTTP status, and `reason` is set to a static string. */
+/* Returns 0 if the request is allowed. Otherwise it returns an HTTP status, and sets `reason` to a
+ * static string. */
 unsigned auth_check(const AuthPolicy *auth, const Credentials *credentials, AuthLevel level,
-                     const char **reason);
+                    const char **reason);

@@ -63,7 +63,7 @@ static size_t receive(const char *data, size_t size, size_t count, void *context
 
 typedef struct {
     GString *text;
-    const Parameter *blank; /* one whose value is empty, which the server would take for absent */
+    const Parameter *blank; /* has an empty value, which the server would drop */
 } Form;
 
 static void append_field(const Parameter *parameter, const char *value, void *context)
@@ -112,7 +112,8 @@ static bool post(GUri *server, const char *url, Slice body, const char *token, T
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    /* A proxy's loopback is not ours, and it has no business with the token. */
+    /* Bypass any proxy for a loopback address: the proxy would reach its own machine, and would see
+     * the token. */
     if (address_is_loopback(g_uri_get_host(server)))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
     CURLcode code = curl_easy_perform(curl);

@@ -1,4 +1,4 @@
-/* Has the monitor at --server carry out a command. */
+/* Sends a command to the monitor at --server, and relays its reply. */
 #pragma once
 
 #include "api/command/frame.h"

@@ -27,17 +27,17 @@ typedef struct {
     ReplaySource inputs;
     Call call;
     pthread_t thread;
-    bool has_query_slot; /* the handler's thread's own */
+    bool has_query_slot; /* Only the handler's thread uses it. */
     atomic_bool cancelled;
 
-    pthread_mutex_t lock; /* guards the next five */
+    pthread_mutex_t lock; /* Guards waiting, media_type, finished and error. */
     pthread_cond_t changed;
     Buffer waiting;
     const char *media_type;
     bool finished;
     GError *error;
 
-    Buffer sending; /* the connection's thread's own */
+    Buffer sending; /* Only the connection's thread uses `sending` and `sent`. */
     size_t sent;
 } CommandResponse;
 
@@ -54,8 +54,8 @@ static bool acquire_query_slot(CommandResponse *response, GError **error)
         !arguments_parameter(response->arguments, "timeout"))
         return true;
     while (!atomic_load(&response->cancelled) && g_get_monotonic_time() < response->call.deadline) {
-        response->has_query_slot =
-            semaphore_wait_until(&response->http->query_slots, g_get_monotonic_time() + POLL_INTERVAL);
+        response->has_query_slot = semaphore_wait_until(&response->http->query_slots,
+                                                        g_get_monotonic_time() + POLL_INTERVAL);
         if (response->has_query_slot)
             return true;
     }
@@ -127,7 +127,7 @@ static void *run_handler(void *context)
     return NULL;
 }
 
-/* The lock is held. */
+/* The caller holds the lock. */
 static void cancel(CommandResponse *response)
 {
     atomic_store(&response->cancelled, true);
@@ -154,8 +154,9 @@ static void response_end(void *context)
     response_free(response);
 }
 
-/* Waits for `least` bytes, or for the handler's end, and takes what there is for sending. Returns
- * whether the handler has ended. Meanwhile the client is not the one who is slow. */
+/* Waits for `least` bytes or for the handler to end, and moves the waiting output to `sending`.
+ * Returns whether the handler has ended. The connection has no deadline meanwhile, because the
+ * delay is not the client's. */
 static bool collect(CommandResponse *response, size_t least)
 {
     connection_timer_set(response->timer, NO_DEADLINE);
@@ -165,7 +166,8 @@ static bool collect(CommandResponse *response, size_t least)
                                  g_get_monotonic_time() + POLL_INTERVAL))
             continue;
         if (atomic_load(&response->http->stopping) ||
-            (response->command->access == ACCESS_READ && connection_timer_client_closed(response->timer)))
+            (response->command->access == ACCESS_READ &&
+             connection_timer_client_closed(response->timer)))
             cancel(response);
     }
     Buffer spent = response->sending;
@@ -209,7 +211,8 @@ static gint64 deadline_for(const HttpContext *http, const Command *command)
     return g_get_monotonic_time() + (command->flags & COMMAND_BULK ? bulk : http->request_time);
 }
 
-static CommandResponse *response_new(HttpContext *http, ConnectionTimer *timer, Arguments *arguments, const char *accept)
+static CommandResponse *response_new(HttpContext *http, ConnectionTimer *timer,
+                                     Arguments *arguments, const char *accept)
 {
     CommandResponse *response = g_new(CommandResponse, 1);
     *response = (CommandResponse){
@@ -237,8 +240,8 @@ static CommandResponse *response_new(HttpContext *http, ConnectionTimer *timer, 
     return response;
 }
 
-enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection, ConnectionTimer *timer,
-                                Arguments *arguments, int body)
+enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection,
+                                ConnectionTimer *timer, Arguments *arguments, int body)
 {
     const char *accept =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);

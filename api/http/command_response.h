@@ -6,5 +6,5 @@
 
 /* Takes `arguments`. `body` is the command's input, or -1; it stays open until the request ends.
  * A short result gets a status and a length; a long one is streamed. */
-enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection, ConnectionTimer *timer,
-                                Arguments *arguments, int body);
+enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection,
+                                ConnectionTimer *timer, Arguments *arguments, int body);

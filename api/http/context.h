@@ -13,13 +13,13 @@ typedef struct {
     AuthPolicy auth;
     Timeouts *timeouts;
     gint64 request_time; /* microseconds to send a request, and again to answer it */
-    gint64 idle_time;
+    gint64 idle_time;    /* microseconds for which a connection may stay silent */
     atomic_bool stopping;
-    atomic_size_t held_bytes; /* of all bodies */
-    sem_t query_slots;              /* to compute a query */
+    atomic_size_t held_bytes; /* the size of all request bodies in memory */
+    sem_t query_slots;        /* limits how many queries compute at once */
 } HttpContext;
 
-/* The callbacks of libmicrohttpd (request.c). `site` and `context` are the HttpContext. */
+/* The callbacks of libmicrohttpd (request.c). Their first argument is the HttpContext. */
 void http_on_connection(void *context, struct MHD_Connection *connection, void **timer,
                         enum MHD_ConnectionNotificationCode event);
 enum MHD_Result http_on_request(void *http, struct MHD_Connection *connection, const char *path,

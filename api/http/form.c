@@ -4,7 +4,8 @@
 
 #include <jansson.h>
 
-/* `value` is NULL for a bare name. Forms send their blank fields, so an empty value is none. */
+/* `value` is NULL for a name without `=`. An empty value is skipped, because browsers send the
+ * blank fields of a form too. */
 static bool add(Arguments *arguments, const char *name, const char *value, GError **error)
 {
     const Parameter *parameter = arguments_parameter(arguments, name);

@@ -12,7 +12,7 @@ enum MHD_Result reply_with(struct MHD_Connection *connection, unsigned status,
 enum MHD_Result reply_bytes(struct MHD_Connection *connection, unsigned status,
                             const char *media_type, Slice bytes);
 
-/* {"error": message}, with the place of `fault` unless that is NULL. */
+/* Replies with {"error": message}, and with the position of `fault` unless that is NULL. */
 enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status, const char *message,
                             const QueryFault *fault);
 

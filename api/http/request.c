@@ -1,4 +1,5 @@
-/* One request, from its headers through its body to the choice of who answers it. */
+/* Handles one request: checks its headers, collects its body, and routes it to a command, a page or
+ * the cluster. */
 #include "api/command/suggest.h"
 #include "api/commands/catalog.h"
 #include "api/http/command_response.h"
@@ -28,7 +29,7 @@ typedef struct {
     struct MHD_Connection *connection;
     ConnectionTimer *timer;
     const Command *command; /* NULL for a page */
-    bool from_peer;         /* another node of the cluster, which has shown a shard's secret */
+    bool from_peer;         /* from a node of the cluster that knows the secret */
     unsigned refusal;       /* an HTTP status, or 0 */
     char *reason;
     int body; /* a file in memory, or -1 */
@@ -49,8 +50,8 @@ static void drop_body(Request *request)
     request->body_bytes = 0;
 }
 
-/* The refusal waits for the end of the body, since a client that is still sending would not hear.
- */
+/* Records a refusal. It is sent once the body has arrived, because a client that is still sending
+ * would not read it. */
 G_GNUC_PRINTF(3, 4) static void refuse(Request *request, unsigned status, const char *format, ...)
 {
     va_list values;
@@ -273,7 +274,8 @@ void http_on_connection(void *context, struct MHD_Connection *connection, void *
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         int socket =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-        *timer = connection_timer_start(http->timeouts, socket, g_get_monotonic_time() + http->idle_time);
+        *timer = connection_timer_start(http->timeouts, socket,
+                                        g_get_monotonic_time() + http->idle_time);
     } else if (*timer) {
         connection_timer_stop(http->timeouts, g_steal_pointer(timer));
     }

@@ -4,10 +4,10 @@
 #include "api/http/context.h"
 #include "api/http/token.h"
 #include "api/limits.h"
-#include "monitor/monitor.h"
 #include "api/socket/listener.h"
 #include "base/error.h"
 #include "index/time/calendar.h"
+#include "monitor/monitor.h"
 
 struct Server {
     HttpContext http;

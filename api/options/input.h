@@ -5,7 +5,7 @@
 #include "consumer/kafka/client.h"
 #include "consumer/record/input_format.h"
 
-/* One for each member of InputOptions. */
+/* There is a parameter for each member of InputOptions. */
 extern const Parameter input_parameters[];
 
 /* --brokers (-b), --property (-X) and --property-file (-F). */

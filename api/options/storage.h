@@ -4,12 +4,16 @@
 #include "api/command/arguments.h"
 #include "monitor/config.h"
 
-#define MEMORY_PARAMETER \
-    {PARAMETER("memory", SIZE, "SIZE", "Memory for what is not yet written, such as 512M"), \
-            .flags = PARAMETER_LOCAL, .minimum = 1 << 20}
-#define LEXICON_PARAMETER \
-    {PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"), \
-            .flags = PARAMETER_LOCAL | PARAMETER_REPEATED}
+#define MEMORY_PARAMETER                                                                           \
+    {                                                                                              \
+        PARAMETER("memory", SIZE, "SIZE", "Memory for what is not yet written, such as 512M"),     \
+            .flags = PARAMETER_LOCAL, .minimum = 1 << 20                                           \
+    }
+#define LEXICON_PARAMETER                                                                          \
+    {                                                                                              \
+        PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"),         \
+            .flags = PARAMETER_LOCAL | PARAMETER_REPEATED                                          \
+    }
 
 /* --data, --threads, --memory and --lexicon, which every command that adds stories takes. */
 extern const Parameter store_parameters[];

@@ -3,9 +3,11 @@
 
 #include "api/command/arguments.h"
 
-#define ZONE_PARAMETER \
-    {PARAMETER("tz", TEXT, "ZONE", \
-                  "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")}
+#define ZONE_PARAMETER                                                                             \
+    {                                                                                              \
+        PARAMETER("tz", TEXT, "ZONE",                                                              \
+                  "The zone of times, buckets and bounds, such as Asia/Tokyo; by default UTC")     \
+    }
 
 /* A group that holds only --tz. */
 extern const Parameter zone_parameters[];

@@ -1,11 +1,11 @@
 #include "api/socket/listener.h"
 
 #include "api/limits.h"
-#include "monitor/monitor.h"
 #include "api/socket/session.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "base/threads.h"
+#include "monitor/monitor.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -21,10 +21,11 @@ enum {
     PAUSE_AFTER_FAILURE_MICROSECONDS = 100000,
 };
 
-/* The listener's thread opens and closes `connection`; the caller's thread only uses it. */
+/* One connected client. The listener's thread opens and closes `connection`, and the client's
+ * thread only uses it. */
 typedef struct {
     Listener *listener;
-    int connection; /* -1 if the place is free */
+    int connection; /* -1 if this slot is free */
     pthread_t thread;
     atomic_bool cancelled;
     atomic_bool done;
@@ -82,7 +83,7 @@ static void close_client(Client *client)
     client->connection = -1;
 }
 
-/* Waits for one of: a new caller, one that is done, one that has hung up. */
+/* Waits until a client connects, finishes or hangs up, and handles that. */
 static void poll_once(Listener *listener)
 {
     struct pollfd watched[WATCHED_CLIENTS + LIMIT_SOCKET_CALLS];

@@ -1,6 +1,5 @@
-/* Accepts commands on the Unix socket in a running monitor's data directory, each on its own
- * thread.
- */
+/* Accepts commands on the Unix socket in a running monitor's data directory, and runs each on a
+ * thread of its own. */
 #pragma once
 
 #include "api/command/command.h"

@@ -1,9 +1,9 @@
 #include "api/socket/session.h"
 
 #include "api/commands/catalog.h"
-#include "monitor/monitor.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
+#include "monitor/monitor.h"
 #include "sink/render/paint.h"
 
 #include <pthread.h>
@@ -70,7 +70,8 @@ static bool was_started_with(const Monitor *monitor, const char *option)
     const MonitorConfig *config = monitor_config(monitor);
     if (strcmp(option, "redis") == 0)
         return config->redis.url != NULL;
-    return strcmp(option, "lexicon") == 0 && config->storage.lexicons && config->storage.lexicons[0];
+    return strcmp(option, "lexicon") == 0 && config->storage.lexicons &&
+           config->storage.lexicons[0];
 }
 
 static void note_if_ineffective(Session *session, const char *option)

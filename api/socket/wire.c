@@ -13,7 +13,8 @@ typedef union {
 
 static bool join(int connection, int folder, bool listening)
 {
-    /* An address holds about a hundred bytes, so it names the directory by its descriptor. */
+    /* A socket address holds only about a hundred bytes, so the directory is named through its file
+     * descriptor. */
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" SOCKET_NAME, folder);
     if (!listening)
@@ -82,7 +83,7 @@ bool wire_send(int connection, FrameKind kind, Slice payload, int descriptor)
            send_all(connection, payload, -1);
 }
 
-/* Without room for it, the kernel closes a descriptor that arrives. */
+/* If `descriptor` is NULL, the kernel closes any descriptor that arrives. */
 static bool receive_all(int connection, struct iovec part, int *descriptor)
 {
     while (part.iov_len) {

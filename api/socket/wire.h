@@ -11,9 +11,11 @@
 int wire_listen(const char *directory);
 int wire_connect(const char *directory);
 
-/* `descriptor` is -1 or travels with the frame. False if the peer has left or has stalled. */
+/* Sends a frame, and with it `descriptor` unless that is -1. Returns false if the peer has left or
+ * has stalled. */
 bool wire_send(int connection, FrameKind kind, Slice payload, int descriptor);
 
-/* Replaces `payload`, and ends it with a NUL that its length leaves out. `descriptor` may be NULL;
- * it gets one that the caller then owns, or -1. False likewise. */
+/* Receives a frame into `payload`, followed by a NUL that the length does not count. Unless
+ * `descriptor` is NULL, it is set to a descriptor that the caller then owns, or to -1. Returns
+ * false if the peer has left or has stalled. */
 bool wire_receive(int connection, FrameKind *kind, Buffer *payload, int *descriptor);

@@ -82,8 +82,7 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "stories", value_count(status->store.stories));
     json_object_set_new(row, "read", value_count(status->window.counts.read));
     json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
-    json_object_set_new(row, "lag",
-                        status->has_sources ? json_integer(status->lag) : json_null());
+    json_object_set_new(row, "lag", status->has_sources ? json_integer(status->lag) : json_null());
     json_object_set_new(row, "caught_up",
                         status->has_sources ? json_boolean(status->caught_up) : json_null());
     json_object_set_new(row, "partitions", list_partitions(&status->kafka));

@@ -3,8 +3,8 @@
 
 #include "monitor/status.h"
 
-/* NULL if it is alive, or with `readiness` if it is also ready. Otherwise a static phrase, which
- * anyone may be shown. */
+/* Returns NULL if the monitor is alive and, with `readiness`, also ready. Otherwise it returns the
+ * reason, as a static phrase that is safe to show without authentication. */
 const char *health_obstacle(const MonitorStatus *status, bool readiness);
 
 /* A new object with the columns of the `health` command. `zone` may be NULL. */

@@ -1,6 +1,7 @@
 #include "app/demo/demo.h"
 
 #include "api/options/input.h"
+#include "api/options/watches.h"
 #include "app/demo/display.h"
 #include "app/demo/feeder.h"
 #include "app/demo/generator.h"
@@ -11,7 +12,6 @@
 #include "app/stop.h"
 #include "base/error.h"
 #include "consumer/kafka/embedded.h"
-#include "api/options/watches.h"
 
 #include <stdio.h>
 
@@ -19,7 +19,7 @@
 #define USUAL_PORT 8420
 
 /* Variables and configuration files describe a real monitor, whose data and Redis must never get
- * the demo's stories: so these two count only on the command line. */
+ * the demo's stories. So --data and --redis count only on the command line. */
 static const Parameter storage_parameters[] = {
     {.name = "data",
      .type = PARAMETER_PATH,
@@ -50,8 +50,8 @@ typedef struct {
     FeederConfig feeding;
     Sandbox *sandbox;
     KafkaEmbedded *kafka;
-    int redis_port;       /* of the private one, or 0 */
-    Arguments *arguments; /* for the `run` that the demo is */
+    int redis_port;       /* the port of the private Redis, or 0 */
+    Arguments *arguments; /* the arguments of the `run` that the demo starts */
 } Demo;
 
 static void demo_clear(Demo *demo)
@@ -128,7 +128,7 @@ static bool prepare_kafka(Demo *demo, GError **error)
         return false;
     demo->feeding.brokers = kafka_embedded_address(demo->kafka);
     demo->feeding.topic = TOPIC;
-    /* The embedded broker sits out this whole wait even when a message arrives. */
+    /* The embedded broker waits for this whole time even if a message arrives, so keep it short. */
     return arguments_add(demo->arguments, "brokers", demo->feeding.brokers, error) &&
            arguments_add(demo->arguments, "topic", TOPIC, error) &&
            arguments_add(demo->arguments, "property", "fetch.wait.max.ms=20", error);
@@ -155,8 +155,7 @@ static bool prepare_address(Demo *demo, GError **error)
 static bool prepare(Demo *demo, GError **error)
 {
     demo->arguments = arguments_new(&run_command);
-    const Parameter *passed_on[] = {storage_parameters, watch_parameters,
-                                    server_parameters};
+    const Parameter *passed_on[] = {storage_parameters, watch_parameters, server_parameters};
     for (size_t i = 0; i < G_N_ELEMENTS(passed_on); i++) {
         if (!forward_group(demo->given, passed_on[i], demo->arguments, error))
             return false;
@@ -188,7 +187,7 @@ static const char *describe_feed(const Demo *demo, FeederPhase phase)
     return phase == FEEDER_LOADING ? "generated, loading history" : "generated, live";
 }
 
-/* Returns when asked to stop. */
+/* Feeds in stories and shows the watches, until a stop is asked for. */
 static bool show_until_stopped(Demo *demo, const Service *service, RowStyle style, GError **error)
 {
     demo->feeding.sources = service->sources;

@@ -13,7 +13,7 @@
 
 #define POLL_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 
-/* More than Kafka adds to a message's key and value. */
+/* An upper bound on the bytes that Kafka adds to the key and value of a message. */
 #define MESSAGE_OVERHEAD 128
 
 struct Feeder {
@@ -22,8 +22,8 @@ struct Feeder {
     atomic_bool stopping;
     atomic_int phase;
     KafkaProducer *producer;
-    uint64_t sent; /* this and the next: bytes, with overhead */
-    uint64_t consumed;
+    uint64_t sent;     /* bytes produced, with MESSAGE_OVERHEAD for each message */
+    uint64_t consumed; /* bytes read by the monitor, counted in the same way */
     GError *failure;
 };
 
@@ -54,7 +54,8 @@ static bool send_paced(void *context, Slice key, Slice value, GError **error)
         feeder->consumed = status.kafka.bytes + status.kafka.messages * MESSAGE_OVERHEAD;
     }
     feeder->sent += size;
-    return check_not_stopping(feeder, error) && kafka_producer_send(feeder->producer, key, value, error);
+    return check_not_stopping(feeder, error) &&
+           kafka_producer_send(feeder->producer, key, value, error);
 }
 
 static int64_t now(void)

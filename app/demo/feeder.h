@@ -10,10 +10,10 @@ typedef struct Feeder Feeder;
 typedef struct {
     const char *brokers;
     const char *topic;
-    const GPtrArray *sources; /* of LiveSource: what reads the topic */
-    ReplayFiles *files; /* NULL for the generated feed, which needs neither of the next two */
-    InputFormat *input_format;
-    double speed; /* as in ReplayTarget */
+    const GPtrArray *sources;  /* of LiveSource: what reads the topic */
+    ReplayFiles *files;        /* NULL for the generated feed */
+    InputFormat *input_format; /* only for files */
+    double speed;              /* only for files; as in ReplayTarget */
 } FeederConfig;
 
 Feeder *feeder_start(const FeederConfig *config);

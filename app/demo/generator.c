@@ -7,14 +7,14 @@
 #include <jansson.h>
 #include <math.h>
 
-/* A week more than the baseline of an alert. */
+/* The history is a week longer than the baseline that an alert needs. */
 #define HISTORY (35 * DAY_MS)
 
-/* Stories an hour. The live feed is much brisker than the past, to give something to watch. */
+/* Stories an hour. The live rate is much higher than the past one, so that the display moves. */
 #define PAST_RATE 110.0
 #define LIVE_RATE 3600.0
 
-/* The day swings by this much about its mean, and peaks at this hour, UTC. */
+/* Over a day the rate varies by DAILY_SWING about its mean, and peaks at BUSIEST_HOUR, UTC. */
 #define DAILY_SWING 0.6
 #define BUSIEST_HOUR 14
 #define WEEKEND_SHARE 0.6
@@ -26,8 +26,8 @@
 #define LONGEST_DRIFT (12.0 * DAY_MS)
 #define PLAIN_SHARE 0.4
 
-/* A past event multiplies its subject's share, and fades. The last is long enough ago that its
- * watch can raise an alert again. */
+/* A past event multiplies its subject's share, and then fades. Events end early enough before the
+ * live feed that their watches can raise alerts again. */
 #define EVENT_BOOST 9.0
 #define EVENT_FADE (4.0 * HOUR_MS)
 #define EVENTS_FROM (24 * DAY_MS)
@@ -134,7 +134,7 @@ static bool is_weekend(double time)
     return ((int64_t)time - first_saturday) % WEEK_MS < 2 * DAY_MS;
 }
 
-/* Stories an hour, bursts aside. */
+/* The rate in stories an hour, not counting bursts. */
 static double routine_rate(const Generator *generator)
 {
     if (generator->clock >= (double)generator->live_from)
@@ -196,7 +196,7 @@ static StoryPlan plan_story(Generator *generator)
     return chosen;
 }
 
-/* The phrasebook's keys for a kind of story. */
+/* The keys in templates.ini for one kind of story. */
 typedef struct {
     const char *headline;
     const char *detail;
@@ -241,8 +241,8 @@ static char *write_record(Generator *generator, StoryPlan plan)
 Slice generator_next(Generator *generator, int64_t *time)
 {
     StoryPlan plan = advance_clock(generator)
-                                ? (StoryPlan){&generator->subjects[generator->bursting], true}
-                                : plan_story(generator);
+                         ? (StoryPlan){&generator->subjects[generator->bursting], true}
+                         : plan_story(generator);
     free(generator->record);
     generator->record = write_record(generator, plan);
     *time = (int64_t)generator->clock;

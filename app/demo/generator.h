@@ -1,5 +1,5 @@
-/* Makes up the demo's feed: weeks of history, then live stories with bursts. Every record says that
- * it is generated, and so does the name of its source. One thread uses it. */
+/* Generates the demo's feed: weeks of history, then live stories with bursts. Every record says
+ * that it is generated, and so does the name of its source. One thread uses it. */
 #pragma once
 
 #include "base/slice.h"

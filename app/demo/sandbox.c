@@ -9,7 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* Waits for the end of its input, which comes however this process ends. */
+/* Removes the directory once its standard input closes, which happens however this process ends. */
 #define CLEANUP_SCRIPT "read -r line; exec rm -rf -- \"$1\""
 
 #define REDIS_START_TIMEOUT (30 * G_TIME_SPAN_SECOND)

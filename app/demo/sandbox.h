@@ -1,5 +1,6 @@
-/* What the demo borrows from the machine: a temporary directory and a redis-server. Both go when
- * this process does, even by SIGKILL. Use it from the main thread, whose end stops Redis. */
+/* The demo's temporary directory and private redis-server. Both are removed when this process ends,
+ * even by SIGKILL. Use it from the main thread, because Redis is killed when the thread that
+ * started it ends. */
 #pragma once
 
 #include <glib.h>
@@ -18,5 +19,6 @@ const char *sandbox_directory(const Sandbox *sandbox);
  * installed. */
 int sandbox_start_redis(Sandbox *sandbox, GError **error);
 
-/* `wanted` if that port of 127.0.0.1 is free, or any free one for 0; otherwise 0. */
+/* Returns `wanted` if that port of 127.0.0.1 is free, and otherwise 0. If `wanted` is 0 it returns
+ * any free port. */
 int sandbox_free_port(int wanted);

@@ -92,7 +92,8 @@ static void expand(const Templates *templates, const char *subject, const char *
     g_string_append(out, rest);
 }
 
-char *templates_render(const Templates *templates, const char *subject, const char *key, GRand *random)
+char *templates_render(const Templates *templates, const char *subject, const char *key,
+                       GRand *random)
 {
     GString *out = g_string_new(NULL);
     expand(templates, subject, key, random, out);

@@ -1,4 +1,5 @@
-/* The words of the generated feed, from templates.ini, which explains its own layout. */
+/* The sentence templates of the generated feed, from templates.ini, which explains its own layout.
+ */
 #pragma once
 
 #include <glib.h>
@@ -9,9 +10,11 @@ Templates *templates_new(void);
 void templates_free(Templates *templates);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Templates, templates_free)
 
-/* The alternatives of a key, for `subject` or else for all; NULL if there is no such key. Borrowed,
- * and ends with NULL. `subject` may be NULL. */
+/* Borrows the alternatives of a key, ending with NULL: the subject's own if it has the key, and
+ * otherwise the common ones. Returns NULL if there is no such key. `subject` may be NULL. */
 const char *const *templates_list(const Templates *templates, const char *subject, const char *key);
 
-/* One of them, chosen at random, with its slots filled and a capital, as a new string. */
-char *templates_render(const Templates *templates, const char *subject, const char *key, GRand *random);
+/* Returns a new string: one of the key's alternatives, chosen at random, with its slots filled and
+ * its first letter capitalised. */
+char *templates_render(const Templates *templates, const char *subject, const char *key,
+                       GRand *random);
