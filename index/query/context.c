@@ -1,4 +1,4 @@
-#include "index/query/workspace.h"
+#include "index/query/support/context_internal.h"
 
 /* About a fifth of a millisecond. */
 enum {

@@ -1,8 +1,8 @@
 #include "index/query/explain.h"
 
-#include "index/query/describe.h"
 #include "index/query/limits.h"
-#include "index/query/words.h"
+#include "index/query/match/text/words.h"
+#include "index/query/parse/describe.h"
 #include "index/text/analyser.h"
 #include "index/text/string_table.h"
 

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "index/query/limits.h"
-#include "index/query/tree.h"
+#include "index/query/parse/tree.h"
 
 void *draft_refuse(Draft *draft, const char *place, const char *format, ...)
 {

@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "index/query/explain.h"
 #include "index/query/limits.h"
-#include "index/query/sieve.h"
+#include "index/query/match/code_set.h"
 #include "tests/support/queries.h"
 #include "tests/support/testing.h"
 

@@ -1,0 +1,124 @@
+#include "index/query/aggregate/series_layout.h"
+
+#define LONGEST_MONTH_MS (31 * DAY_MS)
+
+static TimeRange live_range(const SnapshotPart *part)
+{
+    const SegmentInfo *info = segment_info(part->segment);
+    if (!part->hidden)
+        return (TimeRange){info->first_time, info->last_time + 1};
+    uint32_t first = 0;
+    uint32_t last = info->stories - 1;
+    while (first < last && bitmap_get(part->hidden, first))
+        first++;
+    while (last > first && bitmap_get(part->hidden, last))
+        last--;
+    return (TimeRange){segment_time(part->segment, first), segment_time(part->segment, last) + 1};
+}
+
+TimeRange series_range(const Snapshot *snapshot, TimeRange range)
+{
+    if (range.from != TIME_NO_START && range.to != TIME_NO_END)
+        return range;
+    TimeRange data = {TIME_NO_END, TIME_NO_START};
+    for (size_t i = 0; i < snapshot->part_count; i++) {
+        if (snapshot->parts[i].live == 0)
+            continue;
+        TimeRange live = live_range(&snapshot->parts[i]);
+        data = (TimeRange){MIN(data.from, live.from), MAX(data.to, live.to)};
+    }
+    range.from = range.from == TIME_NO_START ? data.from : range.from;
+    range.to = range.to == TIME_NO_END ? data.to : range.to;
+    return range.from < range.to ? range : (TimeRange){0, 0};
+}
+
+/* 0 if `length` is no whole number of buckets. Months and days have no common measure. */
+static size_t buckets_in(BucketSize length, BucketSize bucket)
+{
+    int64_t whole = bucket.months ? length.months : length.milliseconds;
+    int64_t part = bucket.months ? bucket.months : bucket.milliseconds;
+    return whole % part == 0 ? (size_t)(whole / part) : 0;
+}
+
+/* Moves the start back by at least the window. */
+static void reach_back(SeriesLayout *layout, QueryContext *query_context,
+                       const SeriesOptions *options, TimeRange shown)
+{
+    int64_t length = options->by.milliseconds + options->by.months * LONGEST_MONTH_MS;
+    layout->window = buckets_in(options->rolling, options->by);
+    if (layout->window == 0) {
+        query_context_fail(
+            query_context, ERROR_USAGE,
+            "--rolling must be a whole number of buckets, as in --by 1h --rolling 24h "
+            "or --by 1mo --rolling 3mo");
+        return;
+    }
+    size_t rows = layout->buckets.count;
+    if (rows == 0)
+        return;
+    shown.from = layout->buckets.first - (int64_t)layout->window * length;
+    buckets_clear(&layout->buckets);
+    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, &query_context->failure))
+        return;
+    layout->lead = layout->buckets.count - rows;
+    layout->selection.range.from = layout->buckets.first;
+}
+
+bool layout_init(SeriesLayout *layout, QueryContext *query_context, const Snapshot *snapshot,
+                 const Selection *selection, const SeriesOptions *options)
+{
+    *layout = (SeriesLayout){.selection = *selection, .window = 1, .tone = options->tone};
+    TimeRange shown = series_range(snapshot, selection->range);
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        if (snapshot->parts[i].hidden)
+            query_context_vouch(query_context, snapshot->parts[i].segment);
+    selection_check_tone(query_context, selection, options->tone);
+    if (!query_context->failure &&
+        buckets_init(&layout->buckets, shown, options->by, options->zone,
+                     &query_context->failure) &&
+        (options->rolling.milliseconds || options->rolling.months))
+        reach_back(layout, query_context, options, shown);
+    return query_context_spend(query_context, 0) && !query_context->failure;
+}
+
+void layout_clear(SeriesLayout *layout)
+{
+    buckets_clear(&layout->buckets);
+}
+
+Series *layout_new_series(const SeriesLayout *layout)
+{
+    size_t count = layout->buckets.count;
+    size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
+    Series *series = g_malloc0(sizeof(Series) + count * row_bytes);
+    series->hits = (int64_t *)(series + 1);
+    series->total = series->hits + count;
+    series->tone = layout->tone ? (ToneSum *)(series->total + count) : NULL;
+    return series;
+}
+
+static void add_bucket(Series *series, size_t to, size_t from, int sign)
+{
+    series->hits[to] += sign * series->hits[from];
+    series->total[to] += sign * series->total[from];
+    if (series->tone)
+        tone_sum_merge(&series->tone[to], &series->tone[from], sign);
+}
+
+void layout_finish_series(const SeriesLayout *layout, Series *series)
+{
+    const Buckets *all = &layout->buckets;
+    if (layout->window > 1) {
+        for (size_t i = 1; i < all->count; i++)
+            add_bucket(series, i, i - 1, 1);
+        for (size_t i = all->count; i-- > layout->window;)
+            add_bucket(series, i, i - layout->window, -1);
+    }
+    size_t rows = all->count - layout->lead;
+    series->hits += layout->lead;
+    series->total += layout->lead;
+    series->tone = series->tone ? series->tone + layout->lead : NULL;
+    series->buckets = (Buckets){rows, buckets_start(all, layout->lead), all->step, NULL};
+    if (all->edges)
+        series->buckets.edges = g_memdup2(all->edges + layout->lead, (rows + 1) * sizeof(int64_t));
+}

@@ -1,0 +1,78 @@
+#include "index/query/match/fields.h"
+
+#include "index/query/search.h"
+#include "index/text/analyser.h"
+
+static const char *const STANDARD_FIELDS[] = {LABEL_SOURCE, "industry", "host", "lang"};
+
+TermRange field_values(const Segment *segment, Slice name)
+{
+    g_autoptr(GString) prefix = g_string_new(NULL);
+    analyser_label_term((Label){name, slice_of("")}, prefix);
+    return dictionary_prefixed(segment, (Slice){prefix->str, prefix->len});
+}
+
+static void add_name(GPtrArray *names, Slice name)
+{
+    g_autofree char *copy = g_strndup(name.data, name.length);
+    if (!g_ptr_array_find_with_equal_func(names, copy, g_str_equal, NULL))
+        g_ptr_array_add(names, g_steal_pointer(&copy));
+}
+
+static char *list_fields(const Snapshot *snapshot)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
+        add_name(names, slice_of(STANDARD_FIELDS[i]));
+    const char mark = LABEL_MARK;
+    for (size_t i = 0; i < snapshot->part_count; i++) {
+        const Segment *segment = snapshot->parts[i].segment;
+        for (TermRange labels = dictionary_prefixed(segment, (Slice){&mark, 1});
+             labels.begin < labels.end;) {
+            Slice name = analyser_label_of(dictionary_text(segment, labels.begin)).name;
+            add_name(names, name);
+            uint32_t next = field_values(segment, name).end;
+            labels.begin = MAX(next, labels.begin + 1);
+        }
+    }
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(", ", (char **)names->pdata);
+}
+
+void field_check(QueryContext *query_context, const Snapshot *snapshot, Slice name)
+{
+    bool known = snapshot->part_count == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
+        known |= slice_equal(name, slice_of(STANDARD_FIELDS[i]));
+    for (size_t i = 0; i < snapshot->part_count && !known; i++) {
+        TermRange values = field_values(snapshot->parts[i].segment, name);
+        known = values.begin < values.end ||
+                !query_context_vouch(query_context, snapshot->parts[i].segment);
+    }
+    if (known || query_context->failure)
+        return;
+    g_autofree char *fields = list_fields(snapshot);
+    query_context_fail(
+        query_context, ERROR_USAGE,
+        "no story has a tag named \"%.*s\"; there are %s. A query also takes title:, "
+        "body:, tone:, stem: and word:, and text with a colon goes in quotes",
+        (int)name.length, name.data, fields);
+}
+
+static void check_labels(QueryContext *query_context, const Snapshot *snapshot,
+                         const QueryNode *node)
+{
+    if (node->kind == NODE_LABEL)
+        field_check(query_context, snapshot, analyser_label_of(node->atoms[0].term).name);
+    for (size_t i = 0; i < node->child_count && !query_context->failure; i++)
+        check_labels(query_context, snapshot, node->children[i]);
+}
+
+bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error)
+{
+    g_autoptr(QueryContext) query_context = query_context_new();
+    check_labels(query_context, snapshot, selection->query->root);
+    if (selection->where)
+        check_labels(query_context, snapshot, selection->where->root);
+    return query_context_finish(query_context, error);
+}

@@ -1,0 +1,198 @@
+#include "index/query/match/matcher.h"
+
+#include "index/query/limits.h"
+#include "index/query/match/expand.h"
+#include "index/text/analyser.h"
+
+#include <stdlib.h>
+
+/* Enough of a term for a message to say which it is. */
+enum {
+    QUOTED_CHARACTERS = 40
+};
+
+void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
+                  const Segment *segment)
+{
+    const SegmentInfo *info = segment_info(segment);
+    matcher->query_context = query_context;
+    matcher->arena = arena;
+    matcher->query = query;
+    matcher->segment = segment;
+    matcher->stories = info->stories;
+    matcher->stoppers = info->stoppers;
+    matcher->bindings = ARENA_ZEROS(arena, AtomBinding, query->atom_count);
+    matcher->expanded = 0;
+    matcher->plans = NULL;
+}
+
+static Numbers keep_numbers(Matcher *matcher, const Buffer *numbers)
+{
+    return (Numbers){arena_copy(matcher->arena, numbers->data, numbers->length),
+                     (uint32_t)BUFFER_COUNT(numbers, uint32_t)};
+}
+
+static Numbers expand(Matcher *matcher, const Atom *atom)
+{
+    QueryContext *query_context = matcher->query_context;
+    Buffer *terms = &query_context->numbers;
+    terms->length = 0;
+    if (query_context_spend(query_context, WORK_STEP))
+        atom_expand(query_context, matcher->segment, atom, terms);
+    size_t count = BUFFER_COUNT(terms, uint32_t);
+    matcher->expanded += count;
+    if (count > LIMIT_QUERY_EXPANSION) {
+        g_autofree char *start = g_utf8_substring(
+            atom->term.data, 0, MIN(g_utf8_strlen(atom->term.data, -1), QUOTED_CHARACTERS));
+        query_context_fail(query_context, ERROR_USAGE,
+                           "%s stands for more than %d different words; spell out more of it",
+                           start, LIMIT_QUERY_EXPANSION);
+    } else if (matcher->expanded > LIMIT_QUERY_TOTAL_EXPANSION) {
+        query_context_fail(query_context, ERROR_USAGE,
+                           "the query's wildcards stand for more than %zu words in all; "
+                           "spell out more of them",
+                           LIMIT_QUERY_TOTAL_EXPANSION);
+    }
+    if (query_context->failure)
+        terms->length = 0;
+    return keep_numbers(matcher, terms);
+}
+
+Numbers matcher_terms(Matcher *matcher, const Atom *atom)
+{
+    AtomBinding *binding = &matcher->bindings[atom->index];
+    if (binding->terms.items)
+        return binding->terms;
+    if (atom->kind == ATOM_TERM) {
+        binding->only_term = dictionary_find(matcher->segment, atom->term);
+        binding->terms = (Numbers){&binding->only_term, binding->only_term != TERM_NONE};
+        if (binding->terms.count > 0)
+            binding->postings = dictionary_postings(matcher->segment, binding->only_term);
+    } else {
+        binding->terms = expand(matcher, atom);
+    }
+    return binding->terms;
+}
+
+void matcher_prepare(Matcher *matcher)
+{
+    if (matcher->plans)
+        return;
+    matcher->plans = ARENA_ZEROS(matcher->arena, const Plan *, matcher->query->node_count);
+    matcher->forms = segment_forms(matcher->segment);
+}
+
+static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)
+{
+    if (atom->spelling.length == 0)
+        return true;
+    GString *spelling = g_string_truncate(matcher->query_context->text, 0);
+    analyser_spell(form_spelling(&matcher->forms, form), spelling);
+    return pattern_matches(atom->spelling, (Slice){spelling->str, spelling->len});
+}
+
+/* Also orders anything whose first member is a uint32_t. */
+static int compare_numbers(const void *a, const void *b)
+{
+    uint32_t left = *(const uint32_t *)a;
+    uint32_t right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
+
+Numbers matcher_find_forms(Matcher *matcher, const Atom *atom)
+{
+    AtomBinding *binding = &matcher->bindings[atom->index];
+    if (binding->forms.items)
+        return binding->forms;
+    Numbers terms = matcher_terms(matcher, atom);
+    Buffer *forms = &matcher->query_context->numbers;
+    forms->length = 0;
+    for (size_t i = 0; i < terms.count && query_context_spend(matcher->query_context, WORK_STEP);
+         i++) {
+        uint32_t count = dictionary_form_count(matcher->segment, terms.items[i]);
+        for (uint32_t index = 0; index < count; index++) {
+            uint32_t form = dictionary_form(matcher->segment, terms.items[i], index);
+            if (is_spelled(matcher, atom, form))
+                BUFFER_PUSH(forms, uint32_t, form);
+        }
+    }
+    if (terms.count > 1 && forms->length > 0)
+        qsort(forms->data, BUFFER_COUNT(forms, uint32_t), sizeof(uint32_t), compare_numbers);
+    binding->forms = keep_numbers(matcher, forms);
+    return binding->forms;
+}
+
+/* Forms are ranked by frequency, which by Zipf's law falls with the rank. */
+static double frequency_of(Numbers forms)
+{
+    double frequency = 0;
+    for (size_t i = 0; i < forms.count; i++)
+        frequency += 1.0 / (forms.items[i] + 1.0);
+    return frequency;
+}
+
+/* Adds the anchors of a phrase's rarest atom. */
+static void plan_phrase(Matcher *matcher, const QueryNode *phrase, Plan *plan, Buffer *anchors)
+{
+    uint32_t rarest = 0;
+    double least = G_MAXDOUBLE;
+    for (uint32_t i = 0; i < phrase->atom_count && least > 0; i++) {
+        if (phrase->atoms[i].kind == ATOM_ANY)
+            continue;
+        double frequency = frequency_of(matcher_find_forms(matcher, &phrase->atoms[i]));
+        if (frequency < least) {
+            least = frequency;
+            rarest = i;
+        }
+    }
+    Numbers forms = matcher_find_forms(matcher, &phrase->atoms[rarest]);
+    for (size_t i = 0; i < forms.count; i++) {
+        BUFFER_PUSH(anchors, Anchor, (Anchor){forms.items[i], rarest, phrase});
+        sieve_add(&plan->sieve, matcher->stoppers, forms.items[i]);
+    }
+    plan->frequency += least;
+    plan->fields |= phrase->fields;
+}
+
+static void plan_alternatives(Matcher *matcher, const QueryNode *const *nodes, size_t count,
+                              Plan *plan)
+{
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]->kind != NODE_PHRASE && nodes[i]->has_words)
+            plan->frequency += matcher_plan(matcher, nodes[i])->frequency;
+    Buffer *anchors = &matcher->query_context->anchors;
+    anchors->length = 0;
+    for (size_t i = 0; i < count; i++)
+        if (nodes[i]->kind == NODE_PHRASE)
+            plan_phrase(matcher, nodes[i], plan, anchors);
+    plan->anchor_count = BUFFER_COUNT(anchors, Anchor);
+    if (count > 1 && plan->anchor_count > 1)
+        qsort(anchors->data, plan->anchor_count, sizeof(Anchor), compare_numbers);
+    plan->anchors = arena_copy(matcher->arena, anchors->data, anchors->length);
+}
+
+static void plan_conjunction(Matcher *matcher, const QueryNode *node, Plan *plan)
+{
+    plan->frequency = G_MAXDOUBLE;
+    for (size_t i = 0; i < node->child_count; i++) {
+        const QueryNode *child = node->children[i];
+        if (child->has_words && matcher_plan(matcher, child)->frequency < plan->frequency) {
+            plan->frequency = matcher_plan(matcher, child)->frequency;
+            plan->rarest = i;
+        }
+    }
+}
+
+const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node)
+{
+    Plan *plan = ARENA_ZEROS(matcher->arena, Plan, 1);
+    if (node->kind == NODE_PHRASE)
+        plan_alternatives(matcher, &node, 1, plan);
+    else if (node->kind == NODE_OR)
+        plan_alternatives(matcher, (const QueryNode *const *)node->children, node->child_count,
+                          plan);
+    else
+        plan_conjunction(matcher, node, plan);
+    matcher->plans[node->index] = plan;
+    return plan;
+}

@@ -1,0 +1,167 @@
+/* One query applied to one segment. Each atom is looked up when it is first needed, so a query
+ * whose first word is absent costs one look-up. All that it finds lives in its arena. */
+#pragma once
+
+#include "index/query/match/code_set.h"
+#include "index/query/parse/tree.h"
+#include "index/query/support/context_internal.h"
+#include "index/segment/story.h"
+
+/* Numbers in rising order. */
+typedef struct {
+    const uint32_t *items;
+    uint32_t count;
+} Numbers;
+
+typedef struct {
+    Numbers terms;      /* `items` is NULL until they are looked up */
+    Numbers forms;      /* likewise */
+    uint32_t only_term; /* these two are for ATOM_TERM */
+    Postings postings;
+} AtomBinding;
+
+/* A phrase, and a form of the atom by which it is sought. */
+typedef struct {
+    uint32_t form;
+    uint32_t atom;
+    const QueryNode *phrase;
+} Anchor;
+
+/* How the text is searched for a node. */
+typedef struct {
+    /* For a phrase, or for the phrases among an OR's children, which one pass finds together. */
+    Sieve sieve;
+    const Anchor *anchors; /* by form */
+    size_t anchor_count;
+    Fields fields;
+
+    double frequency; /* a guess at how often it matches, to compare with others */
+    size_t rarest;    /* NEAR: that child */
+} Plan;
+
+/* The codes of a token and of the gap beside it. */
+enum {
+    TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX
+};
+
+/* A run of whole codes. */
+typedef struct {
+    const char *begin;
+    const char *end;
+} Span;
+
+typedef struct {
+    QueryContext *query_context;
+    Arena *arena;
+    const Query *query;
+    const Segment *segment;
+    uint32_t stories;
+    uint32_t stoppers;
+    AtomBinding *bindings; /* by atom */
+    size_t expanded;
+
+    /* Set once the text is first needed. */
+    const Plan **plans; /* by node */
+    FormTable forms;
+
+    /* The story that is being read. */
+    uint32_t story;
+    StoryCodes codes;
+} Matcher;
+
+void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
+                  const Segment *segment);
+
+/* The terms that an atom stands for, whatever their spelling. Not for ATOM_ANY. */
+Numbers matcher_terms(Matcher *matcher, const Atom *atom);
+
+/* Those of an ATOM_TERM; their count is 0 if the segment lacks it. */
+static inline const Postings *matcher_postings(Matcher *matcher, const Atom *atom)
+{
+    if (!matcher->bindings[atom->index].terms.items)
+        matcher_terms(matcher, atom);
+    return &matcher->bindings[atom->index].postings;
+}
+
+/* Makes the matcher ready to read stories. What follows needs it. */
+void matcher_prepare(Matcher *matcher);
+
+Numbers matcher_find_forms(Matcher *matcher, const Atom *atom);
+const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node);
+
+static inline const Plan *matcher_plan(Matcher *matcher, const QueryNode *node)
+{
+    const Plan *plan = matcher->plans[node->index];
+    return plan ? plan : matcher_make_plan(matcher, node);
+}
+
+static inline void matcher_open_story(Matcher *matcher, uint32_t story)
+{
+    matcher->story = story;
+    matcher->codes = story_codes(matcher->segment, story);
+}
+
+/* The last index whose number is at most `value`, or 0. There is at least one number. */
+static inline size_t numbers_floor(Numbers numbers, uint32_t value)
+{
+    size_t found = 0;
+    for (size_t count = numbers.count; count > 1; count -= count / 2)
+        found += numbers.items[found + count / 2] <= value ? count / 2 : 0;
+    return found;
+}
+
+/* Whether `form` is one of the atom's. */
+static inline bool matcher_accepts(Matcher *matcher, const Atom *atom, uint32_t form)
+{
+    Numbers forms = matcher->bindings[atom->index].forms;
+    if (G_UNLIKELY(!forms.items)) {
+        if (atom->kind == ATOM_ANY)
+            return (form_flags(&matcher->forms, form) & FORM_TOKEN) != 0;
+        forms = matcher_find_forms(matcher, atom);
+    }
+    return forms.count > 0 && forms.items[numbers_floor(forms, form)] == form;
+}
+
+static inline Span span_of(Slice codes)
+{
+    return (Span){codes.data, codes.data + codes.length};
+}
+
+/* Title and body together. */
+static inline Span matcher_text(const Matcher *matcher)
+{
+    return (Span){matcher->codes.title.data, span_of(matcher->codes.body).end};
+}
+
+/* The title or the body: the one that holds `byte`. */
+static inline Span matcher_field(const Matcher *matcher, const char *byte)
+{
+    return span_of(byte < matcher->codes.body.data ? matcher->codes.title : matcher->codes.body);
+}
+
+/* The piece that starts at `begin`, which is before the field's end. Lengths are
+ * unpredictable, so neither this nor the next has a branch. */
+static inline Span piece_after(const Matcher *matcher, Span field, const char *begin)
+{
+    ptrdiff_t second = !code_ends_at(matcher->stoppers, begin);
+    ptrdiff_t third = second & !code_ends_at(matcher->stoppers, begin + 1);
+    return (Span){begin, begin + MIN(1 + second + third, field.end - begin)};
+}
+
+/* The piece that ends at `end`, which is after the field's start. */
+static inline Span piece_before(const Matcher *matcher, Span field, const char *end)
+{
+    ptrdiff_t second = !code_ends_at(matcher->stoppers, end - 2);
+    ptrdiff_t third = second & !code_ends_at(matcher->stoppers, end - CODE_BYTES_MAX);
+    return (Span){end - MIN(1 + second + third, end - field.begin), end};
+}
+
+static inline uint32_t piece_form(const Matcher *matcher, Span piece)
+{
+    return code_form(matcher->stoppers, piece.begin, piece.end);
+}
+
+static inline uint8_t piece_flags(const Matcher *matcher, Span piece)
+{
+    return form_flags(&matcher->forms, piece_form(matcher, piece));
+}

@@ -1,0 +1,336 @@
+#include "index/query/match/postings/boolean.h"
+
+#include "base/bitmap.h"
+#include "base/vector.h"
+#include "index/query/match/postings/intersection.h"
+#include "index/query/match/text/verify.h"
+
+/* The functions here take `room`, a bitmap that they may write and return. */
+
+/* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and
+ * to read one story. */
+enum {
+    POSTINGS_A_PROBE = 16,
+    POSTINGS_A_READING = 128
+};
+
+static const StorySet NO_STORIES = {NULL, 0};
+
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room);
+static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                      StoryRange range, uint64_t *room);
+
+/* `out` is one of the inputs or apart from both, so no word depends on an earlier one. */
+VECTOR_CLONES static void bits_and(uint64_t *out, const uint64_t *a, const uint64_t *b,
+                                   uint64_t flip_b, size_t words)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < words; i++)
+        out[i] = a[i] & (b[i] ^ flip_b);
+}
+
+VECTOR_CLONES static void bits_or(uint64_t *out, const uint64_t *other, size_t words)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < words; i++)
+        out[i] |= other[i];
+}
+
+static size_t least_of(size_t a, size_t b)
+{
+    return MIN(a, b);
+}
+
+static size_t words_of(const Matcher *matcher)
+{
+    return bitmap_words(matcher->stories);
+}
+
+static uint64_t *take_room(Matcher *matcher, Arena *arena)
+{
+    query_context_spend(matcher->query_context, WORK_STEP + words_of(matcher));
+    return ARENA_ARRAY(arena, uint64_t, words_of(matcher));
+}
+
+static uint64_t *cleared(const Matcher *matcher, uint64_t *room)
+{
+    return memset(room, 0, words_of(matcher) * sizeof *room);
+}
+
+static StorySet complement(const Matcher *matcher, StorySet set, uint64_t *room)
+{
+    size_t words = words_of(matcher);
+    const uint64_t *bits = set.bound ? set.bits : cleared(matcher, room);
+    for (size_t i = 0; i < words; i++)
+        room[i] = ~bits[i];
+    room[words - 1] &= UINT64_MAX >> (words * BITMAP_WORD_BITS - matcher->stories);
+    return (StorySet){room, matcher->stories};
+}
+
+static StorySet intersect(const Matcher *matcher, StorySet a, StorySet b, uint64_t *room)
+{
+    if (a.bound == 0 || b.bound == 0)
+        return NO_STORIES;
+    bits_and(room, a.bits, b.bits, 0, words_of(matcher));
+    return (StorySet){room, MIN(a.bound, b.bound)};
+}
+
+/* `among` has no bits if it is all stories. */
+static StorySet restrict_to(const Matcher *matcher, StorySet set, StorySet among, uint64_t *room)
+{
+    return among.bits ? intersect(matcher, set, among, room) : set;
+}
+
+/* A union that grows in `room`. A lone dense term is used where it lies. */
+typedef struct {
+    StorySet set;
+    uint64_t *room;
+} Union;
+
+static uint64_t *union_open(const Matcher *matcher, Union *all)
+{
+    if (all->set.bound == 0)
+        cleared(matcher, all->room);
+    else if (all->set.bits != all->room)
+        memcpy(all->room, all->set.bits, words_of(matcher) * sizeof *all->room);
+    all->set.bits = all->room;
+    return all->room;
+}
+
+static void union_add(Matcher *matcher, Union *all, const Postings *postings)
+{
+    if (postings->count == 0 ||
+        !query_context_spend(matcher->query_context, WORK_STEP + postings->count))
+        return;
+    if (all->set.bound == 0 && postings->bitmap)
+        all->set.bits = postings->bitmap;
+    else
+        postings_add_to(postings, union_open(matcher, all));
+    all->set.bound += postings->count;
+}
+
+static void union_add_atom(Matcher *matcher, Union *all, const Atom *atom)
+{
+    if (atom->kind == ATOM_TERM) {
+        union_add(matcher, all, matcher_postings(matcher, atom));
+        return;
+    }
+    Numbers terms = matcher_terms(matcher, atom);
+    for (size_t i = 0; i < terms.count; i++) {
+        Postings postings = dictionary_postings(matcher->segment, terms.items[i]);
+        union_add(matcher, all, &postings);
+    }
+}
+
+static StorySet holders_of_atom(Matcher *matcher, const Atom *atom, uint64_t *room)
+{
+    Union all = {.room = room};
+    union_add_atom(matcher, &all, atom);
+    return all.set;
+}
+
+static StorySet candidates_of_any(Matcher *matcher, const QueryNode *node, uint64_t *room)
+{
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
+    Union all = {.room = room};
+    for (size_t i = 0; i < node->child_count; i++) {
+        const QueryNode *child = node->children[i];
+        if (child->atom_count == 1) {
+            union_add_atom(matcher, &all, child->atoms);
+            continue;
+        }
+        StorySet set = candidates_of(matcher, child, other);
+        if (set.bound > 0)
+            bits_or(union_open(matcher, &all), set.bits, words_of(matcher));
+        all.set.bound += set.bound;
+    }
+    return all.set;
+}
+
+static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint64_t *room)
+{
+    StorySet set = candidates_of(matcher, node->children[0], room);
+    if (set.bound == 0)
+        return set;
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
+    for (size_t i = 1; i < node->child_count && set.bound > 0; i++)
+        set = intersect(matcher, set, candidates_of(matcher, node->children[i], other), room);
+    return set;
+}
+
+/* The stories that hold an atom's term, or all of them if it has several. */
+static uint32_t stories_at_most(Matcher *matcher, const Atom *atom)
+{
+    return atom->kind == ATOM_TERM ? matcher_postings(matcher, atom)->count : matcher->stories;
+}
+
+/* The most stories that can hold a phrase, or all the phrases of a NEAR. */
+static size_t rarest_count(Matcher *matcher, const QueryNode *node)
+{
+    size_t least = matcher->stories;
+    for (size_t i = 0; i < node->atom_count && least > 0; i++)
+        least = least_of(least, stories_at_most(matcher, &node->atoms[i]));
+    for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count && least > 0; i++)
+        least = least_of(least, rarest_count(matcher, node->children[i]));
+    return least;
+}
+
+/* Narrows `set`, whose `bits` are NULL at first, to the candidates of a phrase or a NEAR. As their
+ * text will be read anyway, a list longer than `longest` is not worth decoding. */
+static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t longest,
+                                StorySet set, uint64_t *room)
+{
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
+    for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
+        const Atom *atom = &node->atoms[i];
+        const Postings *postings = atom->kind == ATOM_TERM ? matcher_postings(matcher, atom) : NULL;
+        if (atom->kind == ATOM_ANY || (postings && !postings->bitmap && postings->count > longest))
+            continue;
+        StorySet next = holders_of_atom(matcher, atom, set.bits ? other : room);
+        set = restrict_to(matcher, next, set, room);
+    }
+    for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
+        const QueryNode *child = node->children[i];
+        if (child->kind == NODE_PHRASE || child->kind == NODE_NEAR)
+            set = narrow_by_parts(matcher, child, longest, set, room);
+        else
+            set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : room), set,
+                              room);
+    }
+    matcher->query_context->scratch.top = mark;
+    return set;
+}
+
+static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint64_t *room)
+{
+    size_t rarest = rarest_count(matcher, node);
+    if (rarest == 0)
+        return NO_STORIES;
+    size_t longest = rarest * (node->kind == NODE_NEAR ? POSTINGS_A_READING : POSTINGS_A_PROBE);
+    return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, room);
+}
+
+/* Every story that may match, by postings alone: exactly those that do, if the node is plain. */
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room)
+{
+    if (!query_context_spend(matcher->query_context, WORK_STEP))
+        return NO_STORIES;
+    ArenaMark mark = matcher->query_context->scratch.top;
+    StorySet set;
+    if (node->atom_count == 1)
+        set = holders_of_atom(matcher, node->atoms, room);
+    else if (node->kind == NODE_PHRASE || node->kind == NODE_NEAR)
+        set = candidates_of_text(matcher, node, room);
+    else if (node->kind == NODE_OR)
+        set = candidates_of_any(matcher, node, room);
+    else if (node->kind == NODE_AND)
+        set = candidates_of_all(matcher, node, room);
+    else if (node->kind == NODE_NOT && node->plain)
+        set = complement(matcher, candidates_of(matcher, node->children[0], room), room);
+    else
+        set = complement(matcher, NO_STORIES, room);
+    matcher->query_context->scratch.top = mark;
+    return set;
+}
+
+/* Takes the matches of `node` out of `stories`. */
+static void remove_matches(Matcher *matcher, const QueryNode *node, StoryRange range,
+                           uint64_t *stories)
+{
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *room = take_room(matcher, &matcher->query_context->scratch);
+    StorySet set = match(matcher, node, stories, range, room);
+    if (set.bound > 0)
+        bits_and(stories, stories, set.bits, UINT64_MAX, words_of(matcher));
+    matcher->query_context->scratch.top = mark;
+}
+
+/* A story that one alternative has matched is not read for the others; plain ones go first. */
+static void confirm_any(Matcher *matcher, const QueryNode *node, StoryRange range,
+                        uint64_t *stories)
+{
+    ArenaMark mark = matcher->query_context->scratch.top;
+    uint64_t *unmatched = take_room(matcher, &matcher->query_context->scratch);
+    memcpy(unmatched, stories, words_of(matcher) * sizeof *stories);
+    for (int plain = true; plain >= false; plain--)
+        for (size_t i = 0; i < node->child_count; i++)
+            if (node->children[i]->plain == plain)
+                remove_matches(matcher, node->children[i], range, unmatched);
+    bits_and(stories, stories, unmatched, UINT64_MAX, words_of(matcher));
+    matcher->query_context->scratch.top = mark;
+}
+
+/* Leaves of `stories`, which are candidates of the node, those that match it. Returns a bound on
+ * how many those are within the range. */
+static size_t confirm(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
+{
+    size_t bound = matcher->stories;
+    if (node->plain)
+        return bound;
+    if (node->kind == NODE_AND) {
+        /* Tone is the dearest to work out. */
+        for (int tone = false; tone <= true; tone++) {
+            for (size_t i = 0; i < node->child_count && bound > 0; i++) {
+                if (node->children[i]->has_tone == tone)
+                    bound = least_of(bound, confirm(matcher, node->children[i], range, stories));
+            }
+        }
+    } else if (node->kind == NODE_OR) {
+        confirm_any(matcher, node, range, stories);
+    } else if (node->kind == NODE_NOT) {
+        remove_matches(matcher, node->children[0], range, stories);
+    } else {
+        bound = stories_sift(matcher, node, range, stories);
+    }
+    return bound;
+}
+
+static StorySet match_by_list(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                              StoryRange range, uint64_t *room)
+{
+    Arena *scratch = &matcher->query_context->scratch;
+    ArenaMark mark = scratch->top;
+    Numbers stories = shortlist_of(matcher, node, among, range, scratch);
+    if (stories.count > 0)
+        bitmap_set_all(cleared(matcher, room), stories.items, stories.count);
+    scratch->top = mark;
+    return (StorySet){room, stories.count};
+}
+
+static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                      StoryRange range, uint64_t *room)
+{
+    if (shortlist_suits(matcher, node))
+        return match_by_list(matcher, node, among, range, room);
+    StorySet set = restrict_to(matcher, candidates_of(matcher, node, room),
+                               (StorySet){among, matcher->stories}, room);
+    if (set.bound == 0 || node->plain)
+        return set;
+    Union own = {set, room};
+    size_t left = confirm(matcher, node, range, union_open(matcher, &own));
+    return (StorySet){room, MIN(set.bound, left)};
+}
+
+StorySet stories_matching(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                          StoryRange range, Arena *arena)
+{
+    return match(matcher, node, among, range, take_room(matcher, arena));
+}
+
+StorySet stories_holding(Matcher *matcher, Slice text, StorySet among)
+{
+    uint32_t term = dictionary_find(matcher->segment, text);
+    if (term == TERM_NONE || among.bound == 0)
+        return NO_STORIES;
+    Union all = {.room = take_room(matcher, matcher->arena)};
+    Postings postings = dictionary_postings(matcher->segment, term);
+    union_add(matcher, &all, &postings);
+    return restrict_to(matcher, all.set, among, all.room);
+}
+
+const uint64_t *stories_without(Matcher *matcher, const uint64_t *bits)
+{
+    StorySet set = {bits, bits ? matcher->stories : 0};
+    return complement(matcher, set, take_room(matcher, matcher->arena)).bits;
+}

@@ -1,0 +1,86 @@
+#include "index/query/match/postings/intersection.h"
+
+#include "base/bitmap.h"
+#include "index/query/match/text/verify.h"
+
+/* The postings of the node's rarest term, or `rarest` if those are fewer. */
+static const Postings *find_rarest(Matcher *matcher, const QueryNode *node, const Postings *rarest)
+{
+    for (size_t i = 0; i < node->atom_count && (!rarest || rarest->count > 0); i++) {
+        const Postings *postings = matcher_postings(matcher, &node->atoms[i]);
+        rarest = !rarest || postings->count < rarest->count ? postings : rarest;
+    }
+    for (size_t i = 0; i < node->child_count; i++)
+        rarest = find_rarest(matcher, node->children[i], rarest);
+    return rarest;
+}
+
+bool shortlist_suits(Matcher *matcher, const QueryNode *node)
+{
+    return node->all_terms && !find_rarest(matcher, node, NULL)->bitmap;
+}
+
+typedef struct {
+    Matcher *matcher;
+    const Postings *rarest;
+    uint64_t *room;
+    uint32_t *stories;
+    size_t count;
+} Shortlist;
+
+/* By either the dense terms or the others. */
+static void narrow(Shortlist *list, const QueryNode *node, bool dense)
+{
+    for (size_t i = 0; i < node->atom_count && list->count > 0; i++) {
+        const Postings *postings = matcher_postings(list->matcher, &node->atoms[i]);
+        if (postings == list->rarest || (postings->bitmap != NULL) != dense)
+            continue;
+        if (!query_context_spend(list->matcher->query_context, WORK_STEP + postings->count))
+            list->count = 0;
+        list->count = postings_keep(postings, list->stories, list->count, list->room);
+    }
+    for (size_t i = 0; i < node->child_count && list->count > 0; i++)
+        narrow(list, node->children[i], dense);
+}
+
+static void confirm(Shortlist *list, const QueryNode *node)
+{
+    if (node->kind == NODE_AND) {
+        for (size_t i = 0; i < node->child_count; i++)
+            confirm(list, node->children[i]);
+    } else if (!node->plain) {
+        list->count = stories_sift_list(list->matcher, node, list->stories, list->count);
+    }
+}
+
+/* How many of the stories come before `story`. */
+static size_t count_before(const Shortlist *list, uint32_t story)
+{
+    if (list->count == 0 || story <= list->stories[0])
+        return 0;
+    if (story > list->stories[list->count - 1])
+        return list->count;
+    return numbers_floor((Numbers){list->stories, (uint32_t)list->count}, story - 1) + 1;
+}
+
+Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                     StoryRange range, Arena *arena)
+{
+    Shortlist list = {matcher, find_rarest(matcher, node, NULL), NULL, NULL, 0};
+    if (list.rarest->count == 0 || !query_context_spend(matcher->query_context, list.rarest->count))
+        return (Numbers){NULL, 0};
+    list.room = ARENA_ARRAY(arena, uint64_t, bitmap_words(matcher->stories));
+    list.stories = ARENA_ARRAY(arena, uint32_t, list.rarest->count + POSTINGS_SURPLUS);
+    list.count = postings_list(list.rarest, list.stories);
+    list.count = count_before(&list, range.end);
+    size_t early = count_before(&list, range.begin);
+    list.stories += early;
+    list.count -= early;
+
+    narrow(&list, node, true);
+    if (among)
+        list.count = bitmap_keep(among, list.stories, list.count);
+    narrow(&list, node, false);
+    confirm(&list, node);
+    return (Numbers){list.stories, (uint32_t)list.count};
+}

@@ -1,0 +1,194 @@
+/* NEAR. The text is searched for the rarest operand only. Around each of its matches the others
+ * are sought in a window, and then arranged outwards from it, without overlap, while slack lasts.
+ */
+#include "index/query/limits.h"
+#include "index/query/match/text/phrase_match.h"
+
+#include <xxhash.h>
+
+enum {
+    FEW_OPERANDS = 3, /* these cannot reach one arrangement in many ways */
+};
+
+/* Some of the operands, side by side. Offsets count from the start of Near.window. */
+typedef struct {
+    uint64_t placed;
+    uint32_t begin;
+    uint32_t end;
+    uint64_t slack; /* what is left of it */
+} Arrangement;
+
+typedef struct {
+    Matcher *matcher;
+    const QueryNode *node;
+    size_t rarest;
+    SpanVisitor visit;
+    void *context;
+
+    /* Around one match of the rarest operand. */
+    Span window;
+    size_t first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in query context->spans */
+    GHashTable *tried;
+} Near;
+
+static guint arrangement_hash(gconstpointer arrangement)
+{
+    return (guint)XXH3_64bits(arrangement, sizeof(Arrangement));
+}
+
+static gboolean arrangement_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(Arrangement)) == 0;
+}
+
+static bool is_new(Near *near, const Arrangement *arrangement)
+{
+    if (near->node->child_count <= FEW_OPERANDS)
+        return true;
+    if (!near->tried)
+        near->tried = g_hash_table_new_full(arrangement_hash, arrangement_equal, g_free, NULL);
+    if (g_hash_table_size(near->tried) >= LIMIT_NEAR_ARRANGEMENTS)
+        query_context_fail(near->matcher->query_context, ERROR_USAGE,
+                           "a story holds the terms of a NEAR in more than %d arrangements; "
+                           "use fewer terms or a shorter distance",
+                           LIMIT_NEAR_ARRANGEMENTS);
+    return g_hash_table_add(near->tried, g_memdup2(arrangement, sizeof *arrangement));
+}
+
+static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
+{
+    uint64_t tokens = 0;
+    Span piece = {codes.begin, codes.begin};
+    while (piece.end < codes.end && tokens < at_most) {
+        piece = piece_after(matcher, codes, piece.end);
+        tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
+    }
+    query_context_spend(matcher->query_context, (size_t)(piece.end - codes.begin));
+    return tokens;
+}
+
+/* Puts a match of an operand on the left or the right of an arrangement, if it fits there. In
+ * order, all those to the right are placed first. */
+static bool extend(const Near *near, Arrangement *arrangement, size_t operand, Span match)
+{
+    uint32_t begin = (uint32_t)(match.begin - near->window.begin);
+    uint32_t end = (uint32_t)(match.end - near->window.begin);
+    bool right = near->node->ordered ? operand > near->rarest : begin >= arrangement->end;
+    uint32_t gap_begin = right ? arrangement->end : end;
+    uint32_t gap_end = right ? begin : arrangement->begin;
+    if (gap_end < gap_begin)
+        return false;
+    Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
+    /* A token takes at least a byte, and after the last operand no slack is needed. */
+    bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
+    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slack
+                           ? 0
+                           : count_tokens(near->matcher, gap, arrangement->slack + 1);
+    if (between > arrangement->slack)
+        return false;
+    arrangement->placed |= UINT64_C(1) << operand;
+    arrangement->begin = MIN(arrangement->begin, begin);
+    arrangement->end = MAX(arrangement->end, end);
+    arrangement->slack -= between;
+    return true;
+}
+
+static bool may_come_next(const Near *near, uint64_t placed, size_t placed_count, size_t operand)
+{
+    if (!near->node->ordered)
+        return !(placed >> operand & 1);
+    size_t count = near->node->child_count;
+    size_t rightwards = near->rarest + placed_count;
+    return operand == (rightwards < count ? rightwards : count - placed_count - 1);
+}
+
+static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
+{
+    QueryContext *query_context = near->matcher->query_context;
+    if (placed_count == near->node->child_count) {
+        Span match = {near->window.begin + so_far.begin, near->window.begin + so_far.end};
+        return near->visit(match, near->context);
+    }
+    for (size_t operand = 0; operand < near->node->child_count; operand++) {
+        if (!may_come_next(near, so_far.placed, placed_count, operand))
+            continue;
+        for (size_t i = near->first[operand]; i < near->first[operand + 1]; i++) {
+            Arrangement next = so_far;
+            if (!query_context_spend(query_context, WORK_STEP))
+                return false;
+            if (extend(near, &next, operand, BUFFER_ITEMS(&query_context->spans, Span)[i]) &&
+                is_new(near, &next) && !arrange(near, next, placed_count + 1))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Finds the other operands around `anchor`, and sets the window to what holds them all. */
+static bool gather(Near *near, Span anchor)
+{
+    const QueryNode *node = near->node;
+    Span field = matcher_field(near->matcher, anchor.begin);
+    ptrdiff_t reach =
+        (ptrdiff_t)(node->longest - node->children[near->rarest]->longest) * TOKEN_BYTES_MAX;
+    Span around = {anchor.begin - MIN(reach, anchor.begin - field.begin),
+                   anchor.end + MIN(reach, field.end - anchor.end)};
+    Buffer *spans = &near->matcher->query_context->spans;
+    near->first[0] = BUFFER_COUNT(spans, Span);
+    for (size_t operand = 0; operand < node->child_count; operand++) {
+        Span region = around;
+        if (node->ordered)
+            region = operand < near->rarest ? (Span){around.begin, anchor.begin}
+                                            : (Span){anchor.end, around.end};
+        if (operand != near->rarest) {
+            /* An operand that is a NEAR uses the stack too, so its matches wait elsewhere. */
+            Buffer *marks = &near->matcher->query_context->marks;
+            size_t base = marks->length;
+            spans_visit(near->matcher, node->children[operand], region, spans_append, marks);
+            if (marks->length == base)
+                return false;
+            buffer_append(spans, marks->data + base, marks->length - base);
+            marks->length = base;
+        }
+        near->first[operand + 1] = BUFFER_COUNT(spans, Span);
+    }
+    near->window = anchor;
+    for (size_t i = near->first[0]; i < near->first[node->child_count]; i++) {
+        near->window.begin = MIN(near->window.begin, BUFFER_ITEMS(spans, Span)[i].begin);
+        near->window.end = MAX(near->window.end, BUFFER_ITEMS(spans, Span)[i].end);
+    }
+    return true;
+}
+
+static bool visit_around(Span anchor, void *context)
+{
+    Near *near = context;
+    QueryContext *query_context = near->matcher->query_context;
+    size_t base = query_context->spans.length;
+    bool more = true;
+    if (gather(near, anchor)) {
+        Arrangement alone = {.placed = UINT64_C(1) << near->rarest,
+                             .begin = (uint32_t)(anchor.begin - near->window.begin),
+                             .end = (uint32_t)(anchor.end - near->window.begin),
+                             .slack = near->node->slack};
+        more = arrange(near, alone, 1);
+        g_clear_pointer(&near->tried, g_hash_table_unref);
+    }
+    query_context->spans.length = base;
+    return more && !query_context->failure;
+}
+
+bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
+                void *context)
+{
+    /* Set member by member, as clearing the table of operands would cost more than most searches.
+     */
+    Near near;
+    near.matcher = matcher;
+    near.node = node;
+    near.rarest = matcher_plan(matcher, node)->rarest;
+    near.visit = visit;
+    near.context = context;
+    near.tried = NULL;
+    return spans_visit(matcher, node->children[near.rarest], region, visit_around, &near);
+}

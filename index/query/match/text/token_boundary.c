@@ -1,0 +1,105 @@
+/* What an atom may ask of the gaps beside its token: symbols, no gap at all, a word's edge. */
+#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/words.h"
+#include "index/query/parse/phrase.h"
+#include "index/text/analyser.h"
+#include "index/text/markup.h"
+
+enum {
+    /* Characters on each side that the dictionary is shown. Words are far shorter, and a text
+     * without any punctuation would otherwise be read whole for each match. */
+    WORD_CONTEXT = 48,
+    WORK_CHARACTER = 100,
+};
+
+/* Whether a gap is only tags such as <b>, which a reader does not see. `folded` has a new line for
+ * each tag that starts a block. */
+static bool is_inline_markup(Slice spelling, const char *folded)
+{
+    for (size_t length = 1; spelling.length > 0 && *spelling.data == '<' && length > 0;) {
+        length = markup_hidden_length(spelling);
+        spelling = (Slice){spelling.data + length, spelling.length - length};
+    }
+    return spelling.length == 0 && !strchr(folded, '\n');
+}
+
+/* The folded gap on one side of a token; empty if there is none. Valid until the next call. */
+static const char *gap_beside(Matcher *matcher, Span field, Span token, bool after)
+{
+    if (after ? token.end >= field.end : token.begin <= field.begin)
+        return "";
+    Span piece =
+        after ? piece_after(matcher, field, token.end) : piece_before(matcher, field, token.begin);
+    if (piece_flags(matcher, piece) & FORM_TOKEN)
+        return "";
+    Slice spelling = form_spelling(&matcher->forms, piece_form(matcher, piece));
+    GString *gap = g_string_truncate(matcher->query_context->text, 0);
+    if (query_context_spend(matcher->query_context, spelling.length * WORK_STEP))
+        analyser_fold(spelling, gap);
+    return is_inline_markup(spelling, gap->str) ? "" : gap->str;
+}
+
+static bool holds_symbols(const char *gap, const char *wanted)
+{
+    g_autoptr(GString) symbols = g_string_new(NULL);
+    phrase_symbols(gap, symbols);
+    return strstr(symbols->str, wanted) != NULL;
+}
+
+/* The characters that run on without a gap from `edge`, in one direction: returns where they end.
+ */
+static const char *run_edge(const Matcher *matcher, Span field, const char *edge, bool forward)
+{
+    for (int i = 0; i < WORD_CONTEXT && edge != (forward ? field.end : field.begin); i++) {
+        Span piece =
+            forward ? piece_after(matcher, field, edge) : piece_before(matcher, field, edge);
+        if (!(piece_flags(matcher, piece) & FORM_CHARACTER))
+            break;
+        edge = forward ? piece.end : piece.begin;
+    }
+    return edge;
+}
+
+static void append_terms(const Matcher *matcher, Span run, GString *out)
+{
+    for (Span piece = {run.begin, run.begin}; piece.end < run.end;) {
+        piece = piece_after(matcher, run, piece.end);
+        Slice text = words_term(matcher, piece_form(matcher, piece));
+        g_string_append_len(out, text.data, (gssize)text.length);
+    }
+}
+
+static bool is_word_edge(Matcher *matcher, Span field, const char *place)
+{
+    Span run = {run_edge(matcher, field, place, false), run_edge(matcher, field, place, true)};
+    if (run.begin == place || run.end == place)
+        return true;
+    GString *text = g_string_truncate(matcher->query_context->text, 0);
+    append_terms(matcher, (Span){run.begin, place}, text);
+    size_t offset = text->len;
+    append_terms(matcher, (Span){place, run.end}, text);
+
+    Breaker *breaker = query_context_breaker(matcher->query_context);
+    if (!query_context_spend(matcher->query_context, text->len * WORK_CHARACTER))
+        return false;
+    breaker_start(breaker, (Slice){text->str, text->len});
+    size_t edge = 0;
+    while (edge < offset)
+        edge = breaker_next(breaker);
+    return edge == offset;
+}
+
+bool surroundings_suit(Matcher *matcher, const Atom *atom, Span field, Span token)
+{
+    const char *gap = gap_beside(matcher, field, token, false);
+    if (atom->join == (*gap ? JOIN_TOUCHING : JOIN_APART))
+        return false;
+    if (atom->between && !holds_symbols(gap, atom->between))
+        return false;
+    if (atom->before && !g_str_has_suffix(gap, atom->before))
+        return false;
+    if (atom->after && !g_str_has_prefix(gap_beside(matcher, field, token, true), atom->after))
+        return false;
+    return (!atom->starts_word || is_word_edge(matcher, field, token.begin)) &&
+           (!atom->ends_word || is_word_edge(matcher, field, token.end));
+}

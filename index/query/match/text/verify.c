@@ -1,0 +1,124 @@
+#include "index/query/match/text/verify.h"
+
+#include "base/bitmap.h"
+#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/proximity_filter.h"
+
+enum {
+    BATCH = 256,
+    LISTED_AT_ONCE = 4 * BATCH,
+    READ_AHEAD = 8,
+    SCREENED_MIN = 2, /* setting a screen up takes as long as reading one story */
+    PAIRS_MAX = 8,    /* more would rule out hardly any further story */
+    PAIR_TERMS = 4,   /* a stem or a long prefix has about this many, and each costs a probe */
+};
+
+/* Two neighbouring atoms, as the hashes of their terms. */
+typedef struct {
+    uint32_t first[PAIR_TERMS];
+    uint32_t second[PAIR_TERMS];
+    size_t count;
+} Pair;
+
+typedef struct {
+    Pair pairs[PAIRS_MAX];
+    size_t count;
+} Pairs;
+
+static void add_pair(Matcher *matcher, const Atom *atoms, Pairs *pairs)
+{
+    if (atoms[0].kind == ATOM_ANY || atoms[1].kind == ATOM_ANY)
+        return;
+    Numbers first = matcher_terms(matcher, &atoms[0]);
+    Numbers second = matcher_terms(matcher, &atoms[1]);
+    if ((size_t)first.count * second.count > PAIR_TERMS)
+        return;
+    Pair *pair = &pairs->pairs[pairs->count++];
+    pair->count = (size_t)first.count * second.count;
+    for (size_t i = 0; i < pair->count; i++) {
+        pair->first[i] =
+            pair_term_hash(dictionary_text(matcher->segment, first.items[i / second.count]));
+        pair->second[i] =
+            pair_term_hash(dictionary_text(matcher->segment, second.items[i % second.count]));
+    }
+}
+
+/* The pairs that every match of the node holds. */
+static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
+{
+    for (size_t i = 0; i + 1 < node->atom_count && pairs->count < PAIRS_MAX; i++)
+        add_pair(matcher, &node->atoms[i], pairs);
+    for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count; i++)
+        find_pairs(matcher, node->children[i], pairs);
+}
+
+/* Keeps those of a batch that may hold the pair, and returns how many. */
+static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *batch, size_t count)
+{
+    bool may_hold[BATCH];
+    memset(may_hold, false, count);
+    for (size_t choice = 0; choice < pair->count; choice++)
+        stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice],
+                          may_hold);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        batch[kept] = batch[i];
+        kept += may_hold[i];
+    }
+    return kept;
+}
+
+/* Writes those that match to `matches`, which is not after `batch`, and returns how many. While one
+ * is read, a later one is on its way from memory. */
+static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t *batch,
+                         size_t count, uint32_t *matches)
+{
+    StoryCodes codes[BATCH];
+    matcher_prepare(matcher);
+    stories_codes(matcher->segment, batch, count, codes);
+    Screen screen;
+    bool screened = count >= SCREENED_MIN && screen_init(&screen, matcher, node);
+    size_t kept = 0;
+    for (size_t i = 0, fetched = 0; i < count; i++) {
+        for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
+            story_prefetch(&codes[fetched]);
+        matches[kept] = matcher->story = batch[i];
+        matcher->codes = codes[i];
+        kept += screened ? screen_matches(&screen, matcher, node) : story_matches(matcher, node);
+    }
+    return kept;
+}
+
+size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
+{
+    Pairs pairs;
+    pairs.count = 0;
+    if (count > 0 && segment_has_pairs(matcher->segment))
+        find_pairs(matcher, node, &pairs);
+    size_t kept = 0;
+    for (size_t done = 0; done < count; done += BATCH) {
+        size_t left = MIN(count - done, BATCH);
+        if (!query_context_spend(matcher->query_context, left * WORK_STEP))
+            break;
+        for (size_t i = 0; i < pairs.count; i++)
+            left = keep_holders(matcher->segment, &pairs.pairs[i], stories + done, left);
+        if (left > 0)
+            kept += read_batch(matcher, node, stories + done, left, stories + kept);
+    }
+    return kept;
+}
+
+size_t stories_sift(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
+{
+    uint32_t listed[LISTED_AT_ONCE + MEMBERS_SURPLUS];
+    size_t matches = 0;
+    while (range.begin < range.end && !matcher->query_context->failure) {
+        size_t count = members_take(stories, &range, LISTED_AT_ONCE, listed);
+        for (size_t i = 0; i < count; i++)
+            bitmap_clear(stories, listed[i]);
+        count = stories_sift_list(matcher, node, listed, count);
+        bitmap_set_all(stories, listed, count);
+        matches += count;
+    }
+    return matches;
+}

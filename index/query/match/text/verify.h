@@ -1,0 +1,11 @@
+/* Reads the text of candidate stories, as few of them and as early as it can. */
+#pragma once
+
+#include "index/query/match/postings/boolean.h"
+
+/* Takes out of `stories` those within `range` that do not match `node`, and returns how many are
+ * left there. */
+size_t stories_sift(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories);
+
+/* The same for a list: moves those that match to the front. */
+size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count);

@@ -1,0 +1,13 @@
+/* The hits of all segments, merged in order of time. A segment is opened only once its stories are
+ * due, and let go after its last, so a first page costs one segment and a long export little
+ * memory. */
+#pragma once
+
+#include "index/query/match/segment_selection.h"
+
+/* Returns whether it wants more. It vouches for the segment if it reads it. */
+typedef bool (*TimelineVisitor)(Selected *selected, uint32_t story, int64_t time, void *context);
+
+void timeline_visit(QueryContext *query_context, const Snapshot *snapshot,
+                    const Selection *selection, bool newest_first, TimelineVisitor visit,
+                    void *context);

@@ -1,0 +1,145 @@
+/* What follows from a parsed tree, and which trees have no meaning. */
+#include "index/query/limits.h"
+#include "index/query/ngrams.h"
+#include "index/query/parse/tree.h"
+
+static bool phrase_is_plain(const QueryNode *node, Corpus corpus)
+{
+    const Atom *atom = &node->atoms[0];
+    return corpus != CORPUS_NGRAMS && node->atom_count == 1 && node->fields == FIELD_BOTH &&
+           !atom->particular && atom->spelling.length == 0;
+}
+
+static void derive(QueryNode *node, Corpus corpus)
+{
+    bool is_phrase = node->kind == NODE_PHRASE;
+    bool is_near = node->kind == NODE_NEAR;
+    node->has_tone = node->kind == NODE_TONE;
+    node->has_words = is_phrase;
+    node->plain = is_phrase ? phrase_is_plain(node, corpus) : !is_near && !node->has_tone;
+    node->longest = is_phrase ? node->atom_count : node->slack;
+    node->all_terms = node->atom_count > 0 || is_near || node->kind == NODE_AND;
+    for (size_t i = 0; i < node->atom_count; i++)
+        node->all_terms &= node->atoms[i].kind == ATOM_TERM;
+    for (size_t i = 0; i < node->child_count; i++) {
+        QueryNode *child = node->children[i];
+        derive(child, corpus);
+        node->plain &= child->plain;
+        node->all_terms &= child->all_terms;
+        node->has_tone |= child->has_tone;
+        node->has_words |= child->has_words && node->kind != NODE_NOT;
+        node->longest =
+            is_near ? node->longest + child->longest : MAX(node->longest, child->longest);
+    }
+}
+
+/* A tone filter judges the words that it is most closely ANDed with. */
+static void assign_subjects(QueryNode *node, const QueryNode *subject)
+{
+    node->subject = subject;
+    for (size_t i = 0; node->kind == NODE_AND && i < node->child_count; i++)
+        if (node->children[i]->has_words && !node->children[i]->has_tone)
+            subject = node;
+    for (size_t i = 0; i < node->child_count; i++)
+        assign_subjects(node->children[i], subject);
+}
+
+/* The first part that keeps every match of `node` from being one stretch of text, or NULL. Filters
+ * may go with a stretch, but a second stretch may not. */
+static const QueryNode *find_placeless(const QueryNode *node)
+{
+    if (!node->has_words)
+        return node;
+    if (node->kind != NODE_AND && node->kind != NODE_OR)
+        return NULL;
+    size_t stretches = 0;
+    for (size_t i = 0; i < node->child_count; i++) {
+        const QueryNode *child = node->children[i];
+        if (node->kind == NODE_AND && !child->has_words)
+            continue;
+        const QueryNode *placeless =
+            node->kind == NODE_AND && stretches++ > 0 ? child : find_placeless(child);
+        if (placeless)
+            return placeless;
+    }
+    return NULL;
+}
+
+static void check_near(Draft *draft, const QueryNode *node)
+{
+    if (node->child_count > LIMIT_NEAR_OPERANDS)
+        draft_refuse(draft, node->children[LIMIT_NEAR_OPERANDS]->source,
+                     "at most %d terms can be near each other; use fewer", LIMIT_NEAR_OPERANDS);
+    for (size_t i = 0; i < node->child_count; i++) {
+        const QueryNode *placeless = find_placeless(node->children[i]);
+        if (placeless && placeless->has_words)
+            draft_refuse(draft, placeless->source,
+                         "words joined by AND have no one place to be near; "
+                         "quote them as a phrase, or join them with OR or NEAR");
+        else if (placeless)
+            draft_refuse(draft, placeless->source,
+                         "only words and phrases can be near each other; "
+                         "move this out, as in (a NEAR/5 b) AND source:Reuters");
+    }
+}
+
+/* Why counts of n-grams cannot answer this node, or NULL. */
+static const char *ngram_obstacle(const QueryNode *node)
+{
+    if (node->kind == NODE_NEAR)
+        return "they do not say which words were near each other; use a phrase";
+    if (node->kind == NODE_TONE)
+        return "they have no sentences to take a tone from";
+    if (node->kind == NODE_NOT && node->children[0]->has_words)
+        return "they do not say where a word was absent; count each phrase and subtract";
+    if (node->kind != NODE_PHRASE)
+        return NULL;
+    if (node->words > NGRAM_WORDS_MAX)
+        return "they have at most five words; shorten the phrase";
+    if (node->fields != FIELD_BOTH)
+        return "they have no title or body; leave out the prefix";
+    if (node->atoms[0].before || node->atoms[node->atom_count - 1].after)
+        return "they drop symbols at a word's edge; leave them out";
+    for (size_t i = 0; i < node->atom_count; i++)
+        if (node->atoms[i].spelling.length > 0)
+            return "they are all in lower case; leave out the =";
+    return NULL;
+}
+
+static void check_node(Draft *draft, const QueryNode *node)
+{
+    const char *obstacle = draft->query->corpus == CORPUS_NGRAMS ? ngram_obstacle(node) : NULL;
+    if (obstacle)
+        draft_refuse(draft, node->source, "n-grams cannot answer this: %s", obstacle);
+    if (node->kind == NODE_NEAR)
+        check_near(draft, node);
+    for (size_t i = 0; i < node->child_count; i++)
+        check_node(draft, node->children[i]);
+}
+
+static void check_ngram_words(Draft *draft, const QueryNode *root, bool is_where)
+{
+    const QueryNode *placeless = find_placeless(root);
+    if (is_where)
+        draft_refuse(draft, root->source,
+                     "n-grams cannot answer this: the words spoken can be narrowed by source or "
+                     "show, but not by other words");
+    else if (placeless && placeless->has_words)
+        draft_refuse(draft, placeless->source,
+                     "n-grams cannot answer AND: they do not say which words were spoken together; "
+                     "quote the words as a phrase, or join them with OR");
+    else if (placeless)
+        draft_refuse(draft, placeless->source,
+                     "n-grams cannot answer this: a filter can narrow words, but not be an "
+                     "alternative to them");
+}
+
+void tree_check(Draft *draft, bool is_where)
+{
+    QueryNode *root = draft->query->root;
+    derive(root, draft->query->corpus);
+    assign_subjects(root, NULL);
+    check_node(draft, root);
+    if (draft->query->corpus == CORPUS_NGRAMS && root->has_words)
+        check_ngram_words(draft, root, is_where);
+}

@@ -1,0 +1,432 @@
+/* The grammar, loosest first:
+ *
+ *     any      = all { OR all }
+ *     all      = negation { [AND] negation }
+ *     negation = { NOT | - } chain
+ *     chain    = operand { NEAR/n operand }
+ *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) )
+ */
+#include "index/query/limits.h"
+#include "index/query/parse/phrase.h"
+
+enum {
+    FULL_WIDTH_OPEN = 0xFF08,
+    FULL_WIDTH_CLOSE = 0xFF09,
+    BYTE_ORDER_MARK = 0xFEFF,
+};
+
+static const char QUOTES[] = "\"“”„‟＂«»";
+static const char OPENING_APOSTROPHES[] = "'‘`";
+static const char CLOSING_APOSTROPHES[] = "'’`";
+static const char FALSE_MINUS_SIGNS[] = "–—−－";
+static const char NEAR_PREFIX[] = "near/";
+
+typedef struct {
+    Draft *draft;
+    const char *at;
+    unsigned depth;
+    const char *apostrophe; /* at the start of an earlier word, and not yet closed; or NULL */
+} Parser;
+
+static QueryNode *parse_any(Parser *parser, Manner manner);
+
+static gunichar peek(const Parser *parser)
+{
+    return g_utf8_get_char(parser->at);
+}
+
+static bool is_among(const char *characters, gunichar character)
+{
+    return character != 0 && g_utf8_strchr(characters, -1, character) != NULL;
+}
+
+static bool is_quote(gunichar character)
+{
+    return is_among(QUOTES, character);
+}
+
+static bool is_open(gunichar character)
+{
+    return character == '(' || character == FULL_WIDTH_OPEN;
+}
+
+static bool is_close(gunichar character)
+{
+    return character == ')' || character == FULL_WIDTH_CLOSE;
+}
+
+static bool is_space(gunichar character)
+{
+    return g_unichar_isspace(character) || character == BYTE_ORDER_MARK;
+}
+
+/* Whether no operand can start with it. */
+static bool is_blank(gunichar character)
+{
+    return character == 0 || is_space(character) || is_close(character);
+}
+
+static void skip_spaces(Parser *parser)
+{
+    while (is_space(peek(parser)))
+        parser->at = g_utf8_next_char(parser->at);
+}
+
+static bool ends_word(const char *at)
+{
+    gunichar character = g_utf8_get_char(at);
+    return is_blank(character) || is_open(character) || is_quote(character);
+}
+
+static Slice peek_word(const Parser *parser)
+{
+    const char *end = parser->at;
+    while (!ends_word(end))
+        end = g_utf8_next_char(end);
+    return (Slice){parser->at, (size_t)(end - parser->at)};
+}
+
+static bool at_text(Parser *parser, const char *text)
+{
+    skip_spaces(parser);
+    return g_ascii_strncasecmp(parser->at, text, strlen(text)) == 0;
+}
+
+static bool at_operator(Parser *parser, const char *name)
+{
+    return at_text(parser, name) && ends_word(parser->at + strlen(name));
+}
+
+static bool take_operator(Parser *parser, const char *name)
+{
+    bool found = at_operator(parser, name);
+    parser->at += found ? strlen(name) : 0;
+    return found;
+}
+
+/* Reads the number that ends NEAR/n or ~n. */
+static bool take_distance(Parser *parser, const char *start, const char *example, unsigned *slack)
+{
+    Slice digits = peek_word(parser);
+    parser->at += digits.length;
+    if (!phrase_read_number(digits, slack))
+        draft_refuse(parser->draft, start, "a whole number of words must follow, as in %s",
+                     example);
+    else if (*slack > LIMIT_NEAR_DISTANCE)
+        draft_refuse(parser->draft, start, "the distance can be at most %d; beyond that, use AND",
+                     LIMIT_NEAR_DISTANCE);
+    return !parser->draft->error;
+}
+
+static bool descend(Parser *parser)
+{
+    if (++parser->depth > LIMIT_QUERY_DEPTH)
+        draft_refuse(parser->draft, parser->at,
+                     "the query nests more than %d deep; leave out some brackets",
+                     LIMIT_QUERY_DEPTH);
+    return !parser->draft->error;
+}
+
+static QueryNode *parse_group(Parser *parser, Manner manner)
+{
+    const char *open = parser->at;
+    if (!descend(parser))
+        return NULL;
+    parser->at = g_utf8_next_char(open);
+    QueryNode *node = parse_any(parser, manner);
+    if (!node)
+        return NULL;
+    if (!is_close(peek(parser)))
+        return draft_refuse(parser->draft, open, "this ( is never closed; add a )");
+    parser->at = g_utf8_next_char(parser->at);
+    parser->depth--;
+    return node;
+}
+
+static QueryNode *parse_tone(Parser *parser, Slice value)
+{
+    static const char *const NAMES[] = {"negative", "neutral", "positive"};
+    for (int sign = -1; sign <= 1; sign++) {
+        const char *name = NAMES[sign + 1];
+        if ((value.length == strlen("neg") || value.length == strlen(name)) &&
+            g_ascii_strncasecmp(value.data, name, value.length) == 0) {
+            QueryNode *node = draft_node(parser->draft, NODE_TONE, value.data);
+            node->tone_sign = sign;
+            return node;
+        }
+    }
+    return draft_refuse(parser->draft, value.data, "write tone:neg, tone:neu or tone:pos");
+}
+
+static QueryNode *parse_value(Parser *parser, Slice value, Manner manner)
+{
+    if (slice_equal(manner.label, slice_of("tone")))
+        return parse_tone(parser, value);
+    return phrase_parse_label(parser->draft, value, manner);
+}
+
+static QueryNode *parse_quoted(Parser *parser, Manner manner)
+{
+    const char *open = parser->at;
+    const char *begin = g_utf8_next_char(open);
+    const char *end = begin;
+    while (*end && !is_quote(g_utf8_get_char(end)))
+        end = g_utf8_next_char(end + (end[0] == '\\' && end[1]));
+    if (!*end)
+        return draft_refuse(parser->draft, open, "this quote is never closed; add a \"");
+    parser->at = g_utf8_next_char(end);
+
+    Slice text = {begin, (size_t)(end - begin)};
+    if (*parser->at == '*')
+        return draft_refuse(parser->draft, parser->at,
+                            "put the * inside the quotes, as in \"interest rat*\"");
+    if (manner.label.length > 0)
+        return parse_value(parser, text, manner);
+    unsigned slack = 0;
+    if (*parser->at == '~' && !take_distance(parser, parser->at++, "\"fed cuts\"~3", &slack))
+        return NULL;
+    return phrase_parse(parser->draft, text, manner, slack);
+}
+
+/* As in w/5, PRE/5, ONEAR/5 and NEAR5. */
+static bool is_foreign_distance(Slice word)
+{
+    static const char *const OPERATORS[] = {"w/", "pre/", "onear/", "near"};
+    for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
+        size_t length = strlen(OPERATORS[i]);
+        if (word.length > length && g_ascii_strncasecmp(word.data, OPERATORS[i], length) == 0 &&
+            strspn(word.data + length, G_CSET_DIGITS) == word.length - length)
+            return true;
+    }
+    return false;
+}
+
+/* Other engines' syntax would pass for punctuation here, and count the wrong stories. */
+static const char *foreign_syntax(Slice word)
+{
+    if (word.data[0] == '!')
+        return "to leave stories out, write NOT or - instead of !";
+    if (word.data[0] == '+' && !g_ascii_isdigit(word.data[1]))
+        return "every term is required already; leave out the +";
+    if (memchr(word.data, '|', word.length))
+        return "write OR, with a space on each side, instead of |";
+    if (memmem(word.data, word.length, "&&", 2))
+        return "write AND, with a space on each side, instead of &&";
+    if (memchr(word.data, '^', word.length))
+        return "terms cannot be boosted; leave out the ^ and its number";
+    if (slice_equal(word, slice_of("NEAR")))
+        return "NEAR needs a distance, as in NEAR/5; quote it to search for the word";
+    if (is_foreign_distance(word))
+        return "write a NEAR/5 b, or \"a b\"~5 to keep the order";
+    if ((word.data[0] == '[' || word.data[0] == '{') &&
+        g_str_has_prefix(word.data + word.length, " TO "))
+        return "there are no ranges; for times, give --from and --to";
+    if (word.data[0] == '%' && !g_ascii_isdigit(word.data[1]))
+        return "the wildcard is *, as in *medic*";
+    if (word.data[0] == '/' && word.length > 1 && word.data[word.length - 1] == '/')
+        return "there are no regular expressions; use * and ?, or quote it";
+    return NULL;
+}
+
+/* Word processors and input methods replace what was typed with something that looks like it. */
+static const char *false_operator(Slice word)
+{
+    if (word.data[0] == '-' && word.length > 1)
+        return "to leave stories out, put the - before the prefix, as in -title:oil";
+    if (is_among(FALSE_MINUS_SIGNS, g_utf8_get_char(word.data)))
+        return "to leave stories out, write NOT or a plain - instead of this dash";
+    if (slice_equal(word, slice_of("ＡＮＤ")) || slice_equal(word, slice_of("ＯＲ")) ||
+        slice_equal(word, slice_of("ＮＯＴ")))
+        return "write AND, OR and NOT in half-width letters";
+    return NULL;
+}
+
+/* One apostrophe may belong to its word, as in '90s. A pair around words was meant as a phrase. */
+static bool check_apostrophes(Parser *parser, Slice word)
+{
+    if (is_among(OPENING_APOSTROPHES, g_utf8_get_char(word.data)))
+        parser->apostrophe = word.data;
+    if (!is_among(CLOSING_APOSTROPHES, g_utf8_get_char(g_utf8_prev_char(word.data + word.length))))
+        return true;
+    const char *open = g_steal_pointer(&parser->apostrophe);
+    if (open && open != word.data)
+        draft_refuse(parser->draft, open, "a phrase takes double quotes, as in \"rate cut\"");
+    return !parser->draft->error;
+}
+
+static QueryNode *parse_word(Parser *parser, Manner manner)
+{
+    Slice word = peek_word(parser);
+    parser->at += word.length;
+    if (!check_apostrophes(parser, word))
+        return NULL;
+    if (manner.label.length > 0)
+        return parse_value(parser, word, manner);
+    const char *advice = foreign_syntax(word);
+    if (!advice)
+        advice = false_operator(word);
+    if (advice)
+        return draft_refuse(parser->draft, word.data, "%s", advice);
+    if (manner.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))
+        return draft_node(parser->draft, NODE_EVERYTHING, word.data);
+    return phrase_parse(parser->draft, word, manner, 0);
+}
+
+/* Takes `name:`. Times such as 10:30 and addresses such as https://a.b are words. */
+static bool take_field(Parser *parser, Manner *manner)
+{
+    const char *start = parser->at;
+    if (!g_unichar_isalpha(peek(parser)) && *start != '_')
+        return false;
+    const char *colon = start;
+    while (g_unichar_isalnum(g_utf8_get_char(colon)) || (*colon && strchr("_-.", *colon)))
+        colon = g_utf8_next_char(colon);
+    if (*colon != ':' || g_str_has_prefix(colon, "://"))
+        return false;
+    parser->at = colon + 1;
+
+    g_autofree char *name = g_utf8_strdown(start, colon - start);
+    if (g_str_equal(name, "title"))
+        manner->fields &= FIELD_TITLE;
+    else if (g_str_equal(name, "body"))
+        manner->fields &= FIELD_BODY;
+    else
+        manner->label = arena_text(&parser->draft->query->arena, slice_of(name));
+    if (!manner->fields)
+        draft_refuse(parser->draft, start, "no word is in both title: and body:; keep one");
+    return true;
+}
+
+static QueryNode *refuse_missing_operand(Parser *parser)
+{
+    if (is_close(peek(parser)) && parser->depth == 0)
+        return draft_refuse(parser->draft, parser->at,
+                            "this ) closes nothing; remove it or add a (");
+    if (is_blank(peek(parser)))
+        return draft_refuse(parser->draft, parser->at,
+                            "a word or phrase is missing here; * stands for every story");
+    Slice word = peek_word(parser);
+    return draft_refuse(parser->draft, parser->at,
+                        "a word or phrase must come before this operator; "
+                        "to search for the word, quote it: \"%.*s\"",
+                        (int)MIN(word.length, strlen("near")), word.data);
+}
+
+static QueryNode *parse_operand(Parser *parser, Manner manner)
+{
+    skip_spaces(parser);
+    if (is_blank(peek(parser)) || at_operator(parser, "and") || at_operator(parser, "or") ||
+        at_text(parser, NEAR_PREFIX))
+        return refuse_missing_operand(parser);
+    const char *start = parser->at;
+    while (manner.label.length == 0 &&
+           (manner_take_prefix(&manner, &parser->at) || take_field(parser, &manner))) {
+        if (is_blank(peek(parser)))
+            return draft_refuse(parser->draft, start,
+                                "something must follow this prefix, with no space between; "
+                                "if it is part of the text, put it in quotes");
+    }
+    if (manner.label.length > 0 && *parser->at == '=')
+        manner_take_prefix(&manner, &parser->at);
+    if (parser->draft->error)
+        return NULL;
+    if (is_open(peek(parser)))
+        return parse_group(parser, manner);
+    return is_quote(peek(parser)) ? parse_quoted(parser, manner) : parse_word(parser, manner);
+}
+
+/* Empties `nodes` into a parent; one node needs none. */
+static QueryNode *gather(Parser *parser, NodeKind kind, GPtrArray *nodes)
+{
+    QueryNode *node =
+        nodes->len == 1 ? nodes->pdata[0]
+                        : draft_parent(parser->draft, kind, (QueryNode **)nodes->pdata, nodes->len);
+    g_ptr_array_set_size(nodes, 0);
+    return node;
+}
+
+static QueryNode *gather_near(Parser *parser, GPtrArray *nodes, unsigned slack)
+{
+    bool chained = nodes->len > 1;
+    QueryNode *node = gather(parser, NODE_NEAR, nodes);
+    if (chained)
+        node->slack = slack;
+    return node;
+}
+
+static bool add(GPtrArray *nodes, QueryNode *node)
+{
+    g_ptr_array_add(nodes, node);
+    return node != NULL;
+}
+
+/* Operands that the same distance joins share it. Where it changes, those so far become one. */
+static QueryNode *parse_chain(Parser *parser, Manner manner)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    unsigned depth = parser->depth;
+    unsigned slack = 0;
+    while (add(nodes, parse_operand(parser, manner))) {
+        if (!at_text(parser, NEAR_PREFIX)) {
+            parser->depth = depth;
+            return gather_near(parser, nodes, slack);
+        }
+        const char *start = parser->at;
+        parser->at += strlen(NEAR_PREFIX);
+        unsigned next = 0;
+        if (!take_distance(parser, start, "NEAR/5", &next))
+            break;
+        if (nodes->len > 1 && next != slack && descend(parser))
+            add(nodes, gather_near(parser, nodes, slack));
+        slack = next;
+        if (at_operator(parser, "not") || *parser->at == '-')
+            draft_refuse(parser->draft, parser->at,
+                         "nothing can be near a word that is absent; write a NOT (a NEAR/5 b)");
+    }
+    return NULL;
+}
+
+static QueryNode *parse_negation(Parser *parser, Manner manner)
+{
+    skip_spaces(parser);
+    const char *start = parser->at;
+    if (*start == '-' && !is_blank(g_utf8_get_char(start + 1)))
+        parser->at++;
+    else if (!take_operator(parser, "not"))
+        return parse_chain(parser, manner);
+    QueryNode *child = descend(parser) ? parse_negation(parser, manner) : NULL;
+    if (!child)
+        return NULL;
+    parser->depth--;
+    QueryNode *node = draft_parent(parser->draft, NODE_NOT, &child, 1);
+    node->source = start;
+    return node;
+}
+
+static QueryNode *parse_all(Parser *parser, Manner manner)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    while (add(nodes, parse_negation(parser, manner))) {
+        if (take_operator(parser, "and"))
+            continue;
+        if (is_blank(peek(parser)) || at_operator(parser, "or"))
+            return gather(parser, NODE_AND, nodes);
+    }
+    return NULL;
+}
+
+static QueryNode *parse_any(Parser *parser, Manner manner)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    while (add(nodes, parse_all(parser, manner)))
+        if (!take_operator(parser, "or"))
+            return gather(parser, NODE_OR, nodes);
+    return NULL;
+}
+
+QueryNode *tree_parse(Draft *draft)
+{
+    Parser parser = {.draft = draft, .at = draft->query->text};
+    QueryNode *root = parse_any(&parser, (Manner){.fields = FIELD_BOTH});
+    return root && *parser.at ? refuse_missing_operand(&parser) : root;
+}

@@ -1,0 +1,147 @@
+#include "index/query/search/snippet.h"
+
+#include "index/query/match/text/phrase_match.h"
+#include "index/text/markup.h"
+
+/* In bytes of text, which makes it about as wide in every script. */
+enum {
+    SNIPPET_BYTES = 200,
+    LEAD_BYTES = 70,       /* before the first match, unless its sentence starts later */
+    PIECE_BYTES_MAX = 400, /* a longer word or gap is cut */
+    NEARBY_CODES = 40,     /* about what follows the first match in a snippet */
+};
+
+#define ELLIPSIS "…"
+
+void snippet_clear(Snippet *snippet)
+{
+    buffer_clear(&snippet->text);
+    buffer_clear(&snippet->highlights);
+}
+
+/* The mark that most others closely follow. */
+static const Span *best_mark(const Span *marks, const Span *end)
+{
+    const Span *best = marks;
+    ptrdiff_t most = 0;
+    const Span *beyond = marks;
+    for (const Span *mark = marks; mark < end; mark++) {
+        while (beyond < end && beyond->begin - mark->begin < NEARBY_CODES)
+            beyond++;
+        if (beyond - mark > most) {
+            most = beyond - mark;
+            best = mark;
+        }
+    }
+    return best;
+}
+
+static Slice spelling_of(const Matcher *matcher, Span piece)
+{
+    return form_spelling(&matcher->forms, piece_form(matcher, piece));
+}
+
+/* Steps back from `begin` to its sentence's start, or says that it stopped short of that. */
+static const char *lead_in(const Matcher *matcher, Span field, const char *begin, bool *cut)
+{
+    *cut = false;
+    for (size_t bytes = 0; begin > field.begin && !*cut;) {
+        Span piece = piece_before(matcher, field, begin);
+        uint8_t previous = piece.begin > field.begin
+                               ? piece_flags(matcher, piece_before(matcher, field, piece.begin))
+                               : 0;
+        if (form_ends_sentence(previous, piece_flags(matcher, piece)))
+            break;
+        bytes += spelling_of(matcher, piece).length + 1;
+        *cut = bytes > LEAD_BYTES;
+        begin = *cut ? begin : piece.begin;
+    }
+    return begin;
+}
+
+static void append_space(Buffer *text)
+{
+    if (text->length > 0 && text->data[text->length - 1] != ' ')
+        buffer_append(text, " ", 1);
+}
+
+/* Appends a piece as a reader sees it, with any run of blanks as one space. */
+static void append_piece(Buffer *text, Slice spelling, GString *plain)
+{
+    g_string_truncate(plain, 0);
+    markup_strip(spelling, plain);
+    size_t limit = text->length + PIECE_BYTES_MAX;
+    const char *end = plain->str + plain->len;
+    for (const char *at = plain->str; at < end; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (text->length >= limit) {
+            buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
+            break;
+        }
+        if (g_unichar_isspace(character) || g_unichar_iscntrl(character))
+            append_space(text);
+        else
+            buffer_append(text, at, (size_t)(g_utf8_next_char(at) - at));
+    }
+}
+
+/* Writes pieces from `begin` on, and returns where it stopped. */
+static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, const Span *mark,
+                                const Span *marks_end)
+{
+    Buffer *text = &snippet->text;
+    uint8_t previous = 0;
+    bool marked = false;
+    while (rest.begin < rest.end && text->length < SNIPPET_BYTES + (marked ? SNIPPET_BYTES : 0)) {
+        Span piece = piece_after(matcher, rest, rest.begin);
+        uint8_t flags = piece_flags(matcher, piece);
+        if (form_implies_space(previous, flags))
+            append_space(text);
+        while (mark < marks_end && mark->end <= piece.begin)
+            mark++;
+        if (!marked && mark < marks_end && mark->begin <= piece.begin) {
+            BUFFER_PUSH(&snippet->highlights, Highlight, (Highlight){(uint32_t)text->length, 0});
+            marked = true;
+        }
+        append_piece(text, spelling_of(matcher, piece), matcher->query_context->text);
+        if (marked && (flags & FORM_TOKEN)) {
+            size_t last = BUFFER_COUNT(&snippet->highlights, Highlight) - 1;
+            BUFFER_ITEMS(&snippet->highlights, Highlight)[last].end = (uint32_t)text->length;
+        }
+        marked = marked && mark < marks_end && piece.end < mark->end;
+        previous = flags;
+        rest.begin = piece.end;
+    }
+    return rest.begin;
+}
+
+void snippet_make(Snippet *snippet, Matcher *matcher, SearchHit *hit)
+{
+    static const Span NO_MARKS[1];
+    size_t count = 0;
+    const Span *marks = story_marks(matcher, true, &count);
+    marks = marks ? marks : NO_MARKS;
+    const Span *end = marks + count;
+    const char *body = matcher->codes.body.data;
+    bool in_title = count > 0 ? end[-1].begin < body : matcher->codes.body.length == 0;
+    Span field = span_of(in_title ? matcher->codes.title : matcher->codes.body);
+    while (marks < end && marks->begin < field.begin)
+        marks++;
+
+    Buffer *text = &snippet->text;
+    text->length = snippet->highlights.length = 0;
+    buffer_reserve(text, SNIPPET_BYTES);
+    bool cut = false;
+    if (marks < end)
+        field.begin = lead_in(matcher, field, best_mark(marks, end)->begin, &cut);
+    if (cut)
+        buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
+    const char *stop = write_pieces(snippet, matcher, field, marks, end);
+    text->length -= text->length > 0 && text->data[text->length - 1] == ' ';
+    if (stop < field.end)
+        buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
+
+    hit->snippet = (Slice){text->data, text->length};
+    hit->highlights = BUFFER_ITEMS(&snippet->highlights, Highlight);
+    hit->highlight_count = BUFFER_COUNT(&snippet->highlights, Highlight);
+}

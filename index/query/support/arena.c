@@ -1,0 +1,58 @@
+#include "index/query/support/arena.h"
+
+#include <stdalign.h>
+
+enum {
+    FIRST_BLOCK_BYTES = 512, /* holds a query of a word or two, of which there may be 100,000 */
+    GROWTH_LIMIT_BYTES = 16 << 20,
+};
+
+struct ArenaBlock {
+    ArenaBlock *next;
+    size_t size;
+    alignas(ARENA_ALIGNMENT) char data[];
+};
+
+void arena_advance(Arena *arena, size_t size)
+{
+    ArenaBlock *current = arena->top.block;
+    ArenaBlock **link = current ? &current->next : &arena->first;
+    while (*link && (*link)->size <= size) {
+        ArenaBlock *small = *link;
+        *link = small->next;
+        g_aligned_free(small);
+    }
+    if (!*link) {
+        size_t grown = current ? MIN(2 * current->size, GROWTH_LIMIT_BYTES) : FIRST_BLOCK_BYTES;
+        size_t bytes = MAX(grown, size + ARENA_ALIGNMENT);
+        *link = g_aligned_alloc(1, sizeof(ArenaBlock) + bytes, ARENA_ALIGNMENT);
+        (*link)->next = NULL;
+        (*link)->size = bytes;
+    }
+    arena->top = (ArenaMark){*link, (*link)->data, (*link)->size};
+}
+
+void arena_clear(Arena *arena)
+{
+    while (arena->first) {
+        ArenaBlock *block = arena->first;
+        arena->first = block->next;
+        g_aligned_free(block);
+    }
+    arena_reset(arena);
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size)
+{
+    void *copy = arena_take(arena, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+Slice arena_text(Arena *arena, Slice text)
+{
+    char *copy = arena_take(arena, text.length + 1);
+    if (text.length)
+        memcpy(copy, text.data, text.length);
+    copy[text.length] = '\0';
+    return (Slice){copy, text.length};
+}
