@@ -7,78 +7,77 @@ enum {
 
 QueryContext *query_context_new(void)
 {
-    QueryContext *query_context = g_new0(QueryContext, 1);
-    query_context->text = g_string_new(NULL);
-    return query_context;
+    QueryContext *context = g_new0(QueryContext, 1);
+    context->text = g_string_new(NULL);
+    return context;
 }
 
-void query_context_free(QueryContext *query_context)
+void query_context_free(QueryContext *context)
 {
-    if (!query_context)
+    if (!context)
         return;
-    arena_clear(&query_context->segment);
-    arena_clear(&query_context->scratch);
-    buffer_clear(&query_context->numbers);
-    buffer_clear(&query_context->anchors);
-    buffer_clear(&query_context->spans);
-    buffer_clear(&query_context->marks);
-    g_string_free(query_context->text, true);
-    g_clear_pointer(&query_context->stemmer, sb_stemmer_delete);
-    g_clear_pointer(&query_context->breaker, breaker_free);
-    g_free(query_context);
+    arena_clear(&context->segment_arena);
+    arena_clear(&context->scratch);
+    buffer_clear(&context->numbers);
+    buffer_clear(&context->anchors);
+    buffer_clear(&context->operand_spans);
+    buffer_clear(&context->match_spans);
+    g_string_free(context->text, true);
+    g_clear_pointer(&context->stemmer, sb_stemmer_delete);
+    g_clear_pointer(&context->breaker, word_breaker_free);
+    g_free(context);
 }
 
-void query_context_set_deadline(QueryContext *query_context, int64_t deadline,
+void query_context_set_deadline(QueryContext *context, int64_t deadline,
                                 const atomic_bool *cancelled)
 {
-    query_context->deadline = deadline;
-    query_context->cancelled = cancelled;
-    query_context->allowance = 0;
+    context->deadline = deadline;
+    context->cancelled = cancelled;
+    context->work_until_check = 0;
 }
 
-void query_context_fail(QueryContext *query_context, ErrorCode code, const char *format, ...)
+void query_context_fail(QueryContext *context, ErrorCode code, const char *format, ...)
 {
-    query_context->allowance = 0;
-    if (query_context->failure)
+    context->work_until_check = 0;
+    if (context->failure)
         return;
     va_list arguments;
     va_start(arguments, format);
-    query_context->failure = g_error_new_valist(TIDINGS_ERROR, (int)code, format, arguments);
+    context->failure = g_error_new_valist(TIDINGS_ERROR, (int)code, format, arguments);
     va_end(arguments);
 }
 
-bool query_context_check(QueryContext *query_context)
+bool query_context_check(QueryContext *context)
 {
-    if (query_context->cancelled && atomic_load(query_context->cancelled))
-        query_context_fail(query_context, ERROR_UNAVAILABLE, "the query was cancelled");
-    else if (query_context->deadline && g_get_monotonic_time() >= query_context->deadline)
-        query_context_fail(query_context, ERROR_UNAVAILABLE,
+    if (context->cancelled && atomic_load(context->cancelled))
+        query_context_fail(context, ERROR_UNAVAILABLE, "the query was cancelled");
+    else if (context->deadline && g_get_monotonic_time() >= context->deadline)
+        query_context_fail(context, ERROR_UNAVAILABLE,
                            "the query ran out of time; narrow its range or its wildcards");
-    query_context->allowance = query_context->failure ? 0 : WORK_BETWEEN_CHECKS;
-    return !query_context->failure;
+    context->work_until_check = context->failure ? 0 : WORK_BETWEEN_CHECKS;
+    return !context->failure;
 }
 
-bool query_context_vouch(QueryContext *query_context, const Segment *segment)
+bool query_context_check_segment(QueryContext *context, const Segment *segment)
 {
-    if (!query_context->failure && !segment_sound(segment, &query_context->failure))
-        query_context->allowance = 0;
-    return !query_context->failure;
+    if (!context->failure && !segment_sound(segment, &context->failure))
+        context->work_until_check = 0;
+    return !context->failure;
 }
 
-bool query_context_finish(QueryContext *query_context, GError **error)
+bool query_context_finish(QueryContext *context, GError **error)
 {
-    if (!query_context->failure)
+    if (!context->failure)
         return true;
-    g_propagate_error(error, g_steal_pointer(&query_context->failure));
+    g_propagate_error(error, g_steal_pointer(&context->failure));
     return false;
 }
 
-Breaker *query_context_breaker(QueryContext *query_context)
+WordBreaker *query_context_word_breaker(QueryContext *context)
 {
-    if (!query_context->breaker)
-        query_context->breaker = breaker_new();
-    if (!query_context->breaker)
-        query_context_fail(query_context, ERROR_FAILED,
-                           "ICU cannot load its rules for finding words");
-    return query_context->breaker;
+    if (!context->breaker)
+        context->breaker = word_breaker_new();
+    if (!context->breaker)
+        query_context_fail(context, ERROR_FAILED, "ICU cannot load its rules for finding words");
+    return context->breaker;
 }

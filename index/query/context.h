@@ -13,10 +13,10 @@
 typedef struct QueryContext QueryContext;
 
 QueryContext *query_context_new(void);
-void query_context_free(QueryContext *query_context);
+void query_context_free(QueryContext *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryContext, query_context_free)
 
 /* Bounds all later calls. `deadline` is a value of g_get_monotonic_time, or 0 for none.
  * `cancelled` is NULL or a flag that any thread may raise. */
-void query_context_set_deadline(QueryContext *query_context, int64_t deadline,
+void query_context_set_deadline(QueryContext *context, int64_t deadline,
                                 const atomic_bool *cancelled);

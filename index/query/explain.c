@@ -7,7 +7,7 @@
 #include "index/text/string_table.h"
 
 typedef struct {
-    QueryContext *query_context;
+    QueryContext *context;
     const Snapshot *snapshot;
     const Query *query;
     size_t listed;
@@ -40,9 +40,8 @@ static void expand_in(Matcher *matcher, const Atom *atom, Expansion *expansion)
     bool exact = atom->spelling.length > 0;
     if (exact)
         matcher_prepare(matcher);
-    Numbers found = exact ? matcher_find_forms(matcher, atom) : matcher_terms(matcher, atom);
-    for (size_t i = 0; i < found.count && query_context_spend(matcher->query_context, WORK_STEP);
-         i++) {
+    NumberList found = exact ? matcher_find_forms(matcher, atom) : matcher_terms(matcher, atom);
+    for (size_t i = 0; i < found.count && query_context_spend(matcher->context, WORK_STEP); i++) {
         uint32_t term = exact ? form_term(&matcher->forms, found.items[i]) : found.items[i];
         if (term == TERM_NONE)
             continue;
@@ -53,14 +52,14 @@ static void expand_in(Matcher *matcher, const Atom *atom, Expansion *expansion)
         add_word(expansion, word, dictionary_postings(matcher->segment, term).count);
     }
     if (expansion->words.count > LIMIT_COUNTED_TERMS)
-        query_context_fail(matcher->query_context, ERROR_USAGE,
+        query_context_fail(matcher->context, ERROR_USAGE,
                            "a term stands for more than %d different words; spell out more of it",
                            LIMIT_COUNTED_TERMS);
 }
 
-static int compare_words(gconstpointer a, gconstpointer b, gpointer context)
+static int compare_words(gconstpointer a, gconstpointer b, gpointer data)
 {
-    const Expansion *expansion = context;
+    const Expansion *expansion = data;
     const uint64_t *stories = BUFFER_ITEMS(&expansion->stories, uint64_t);
     uint32_t left = *(const uint32_t *)a;
     uint32_t right = *(const uint32_t *)b;
@@ -87,17 +86,16 @@ static GStrv commonest(Expansion *expansion, size_t listed)
 
 static void list_words(const Explaining *explaining, const Atom *atom, ExplainedPart *part)
 {
-    QueryContext *query_context = explaining->query_context;
+    QueryContext *context = explaining->context;
     Expansion expansion = {0};
     string_table_init(&expansion.words);
-    for (size_t i = 0; i < explaining->snapshot->part_count && query_context_check(query_context);
-         i++) {
+    for (size_t i = 0; i < explaining->snapshot->part_count && query_context_check(context); i++) {
         Matcher matcher;
-        arena_reset(&query_context->segment);
-        matcher_init(&matcher, query_context, &query_context->segment, explaining->query,
+        arena_reset(&context->segment_arena);
+        matcher_init(&matcher, context, &context->segment_arena, explaining->query,
                      explaining->snapshot->parts[i].segment);
         expand_in(&matcher, atom, &expansion);
-        query_context_vouch(query_context, matcher.segment);
+        query_context_check_segment(context, matcher.segment);
     }
     part->word_count = expansion.words.count;
     part->words = commonest(&expansion, explaining->listed);
@@ -157,11 +155,11 @@ static void explain_node(const Explaining *explaining, const QueryNode *node, un
         explain_node(explaining, node->children[i], depth + 1);
 }
 
-GArray *query_explain(QueryContext *query_context, const Snapshot *snapshot, const Query *query,
+GArray *query_explain(QueryContext *context, const Snapshot *snapshot, const Query *query,
                       size_t listed, GError **error)
 {
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(ExplainedPart));
     g_array_set_clear_func(parts, clear_part);
-    explain_node(&(Explaining){query_context, snapshot, query, listed, parts}, query->root, 0);
-    return query_context_finish(query_context, error) ? g_steal_pointer(&parts) : NULL;
+    explain_node(&(Explaining){context, snapshot, query, listed, parts}, query->root, 0);
+    return query_context_finish(context, error) ? g_steal_pointer(&parts) : NULL;
 }

@@ -14,5 +14,5 @@ typedef struct {
 
 /* A new array of ExplainedPart, which owns their strings; the first is the whole query. Each lists
  * up to `listed` words. `snapshot` may be NULL, and then word_count is -1 throughout. */
-GArray *query_explain(QueryContext *query_context, const Snapshot *snapshot, const Query *query,
+GArray *query_explain(QueryContext *context, const Snapshot *snapshot, const Query *query,
                       size_t listed, GError **error);

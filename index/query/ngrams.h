@@ -19,9 +19,9 @@ typedef struct {
 } NgramRow;
 
 /* Returns false to end early, which is no failure. It must not use the query context. */
-typedef bool (*NgramVisitor)(const NgramRow *row, void *context);
+typedef bool (*NgramVisitor)(const NgramRow *row, void *data);
 
 /* Visits each n-gram of exactly `words` words in the selected stories, oldest slot first, once for
  * each slot, station and show. Over a directory of n-grams it gives the rows of that length. */
-bool ngrams_count(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
-                  unsigned words, NgramVisitor visit, void *context, GError **error);
+bool ngrams_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                  unsigned words, NgramVisitor visit, void *data, GError **error);

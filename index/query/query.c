@@ -2,31 +2,32 @@
 #include "index/query/limits.h"
 #include "index/query/parse/tree.h"
 
-void *draft_refuse(Draft *draft, const char *place, const char *format, ...)
+void *query_builder_fail(QueryBuilder *builder, const char *place, const char *format, ...)
 {
-    if (draft->error)
+    if (builder->error)
         return NULL;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    draft->column = (size_t)g_utf8_pointer_to_offset(draft->query->text, place) + 1;
-    draft->error =
-        g_error_new(TIDINGS_ERROR, ERROR_USAGE, "column %zu: %s", draft->column, message);
+    builder->column = (size_t)g_utf8_pointer_to_offset(builder->query->text, place) + 1;
+    builder->error =
+        g_error_new(TIDINGS_ERROR, ERROR_USAGE, "column %zu: %s", builder->column, message);
     return NULL;
 }
 
-QueryNode *draft_node(Draft *draft, NodeKind kind, const char *source)
+QueryNode *query_builder_node(QueryBuilder *builder, QueryNodeKind kind, const char *source)
 {
-    QueryNode *node = ARENA_ARRAY(&draft->query->arena, QueryNode, 1);
-    *node = (QueryNode){.kind = kind, .source = source, .index = draft->query->node_count++};
+    QueryNode *node = ARENA_ARRAY(&builder->query->arena, QueryNode, 1);
+    *node = (QueryNode){.kind = kind, .source = source, .index = builder->query->node_count++};
     return node;
 }
 
-QueryNode *draft_parent(Draft *draft, NodeKind kind, QueryNode *const *children, size_t count)
+QueryNode *query_builder_parent(QueryBuilder *builder, QueryNodeKind kind,
+                                QueryNode *const *children, size_t count)
 {
-    QueryNode *node = draft_node(draft, kind, children[0]->source);
-    node->children = arena_copy(&draft->query->arena, children, count * sizeof(QueryNode *));
+    QueryNode *node = query_builder_node(builder, kind, children[0]->source);
+    node->children = arena_copy(&builder->query->arena, children, count * sizeof(QueryNode *));
     node->child_count = count;
     return node;
 }
@@ -39,22 +40,24 @@ static Query *parse(const char *text, Corpus corpus, bool is_where, size_t *colu
     Slice kept = arena_text(&query->arena, (Slice){text, strnlen(text, LIMIT_QUERY_BYTES + 1)});
     query->text = kept.data;
 
-    Draft draft = {.query = query};
+    QueryBuilder builder = {.query = query};
     const char *invalid = NULL;
     if (kept.length > LIMIT_QUERY_BYTES)
-        draft_refuse(&draft, kept.data, "the query is longer than %d bytes; split it into several",
-                     LIMIT_QUERY_BYTES);
+        query_builder_fail(&builder, kept.data,
+                           "the query is longer than %d bytes; split it into several",
+                           LIMIT_QUERY_BYTES);
     else if (!g_utf8_validate(kept.data, -1, &invalid))
-        draft_refuse(&draft, invalid, "this is not UTF-8; check the terminal's or file's encoding");
+        query_builder_fail(&builder, invalid,
+                           "this is not UTF-8; check the terminal's or file's encoding");
     else
-        query->root = tree_parse(&draft);
-    if (!draft.error)
-        tree_check(&draft, is_where);
-    if (!draft.error)
+        query->root = tree_parse(&builder);
+    if (!builder.error)
+        tree_check(&builder, is_where);
+    if (!builder.error)
         return g_steal_pointer(&query);
     if (column)
-        *column = draft.column;
-    g_propagate_error(error, draft.error);
+        *column = builder.column;
+    g_propagate_error(error, builder.error);
     return NULL;
 }
 

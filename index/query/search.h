@@ -37,11 +37,11 @@ typedef struct {
 
 /* Returns false to end the search early, which is no failure. It must not use the query context. If
  * it reads the story, it should ask segment_sound before passing on what it read. */
-typedef bool (*SearchVisitor)(const SearchHit *hit, void *context);
+typedef bool (*SearchVisitor)(const SearchHit *hit, void *data);
 
 /* In time order, a segment is only read once its stories are due. */
-bool search_run(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
-                const SearchOptions *options, SearchVisitor visit, void *context, GError **error);
+bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                const SearchOptions *options, SearchVisitor visit, void *data, GError **error);
 
 /* Fails with ERROR_USAGE if the selection names a tag that no story of a snapshot with stories
  * has, which is nearly always a slip, as in `titel:oil`. The message lists the known fields. Call

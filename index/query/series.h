@@ -23,8 +23,8 @@ typedef struct {
     char *value;   /* of a split series: the source or tag as spelled, "" for stories without */
 } Series;
 
-Series *series_count(QueryContext *query_context, const Snapshot *snapshot,
-                     const Selection *selection, const SeriesOptions *options, GError **error);
+Series *series_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                     const SeriesOptions *options, GError **error);
 void series_free(Series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
 
@@ -32,9 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
  * hits first, and no more than `limit` of them unless that is 0. Hits and total are both narrowed
  * to the value. `values` may be NULL; it gets how many there are in all. Fails with ERROR_USAGE if
  * no story has the field, or past LIMIT_BUCKETS rows. */
-GPtrArray *series_split(QueryContext *query_context, const Snapshot *snapshot,
-                        const Selection *selection, const SeriesOptions *options, const char *field,
-                        size_t limit, size_t *values, GError **error);
+GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                        const SeriesOptions *options, const char *field, size_t limit,
+                        size_t *values, GError **error);
 
 /* `range` with its open bounds replaced as above. It is empty if no story gives one a value. */
 TimeRange series_range(const Snapshot *snapshot, TimeRange range);

@@ -43,8 +43,8 @@ typedef struct {
 } Tally;
 
 /* Fails with ERROR_USAGE if `tone` is asked of n-grams. */
-bool tally_snapshot(QueryContext *query_context, const Snapshot *snapshot,
-                    const Selection *selection, bool tone, Tally *tally, GError **error);
+bool tally_snapshot(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                    bool tone, Tally *tally, GError **error);
 
 /* In the two below, `among` is a bitmap of the stories to consider, or NULL for all of them; the
  * caller leaves tombstones and replaced stories out of it. */
@@ -55,7 +55,7 @@ typedef struct {
 } HourTally;
 
 /* Appends an HourTally, with tone, for each UTC hour that has hits or a total, oldest first. */
-bool tally_hours(QueryContext *query_context, const Segment *segment, const uint64_t *among,
+bool tally_hours(QueryContext *context, const Segment *segment, const uint64_t *among,
                  const Selection *selection, Buffer *hours, GError **error);
 
 typedef struct {
@@ -66,5 +66,5 @@ typedef struct {
 
 /* Appends a StoryMatch for each hit, oldest first. It spares the work of totals: a query whose
  * words the segment lacks costs little more than looking one of them up. */
-bool tally_stories(QueryContext *query_context, const Segment *segment, const uint64_t *among,
+bool tally_stories(QueryContext *context, const Segment *segment, const uint64_t *among,
                    const Selection *selection, Buffer *matches, GError **error);

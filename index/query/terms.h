@@ -18,10 +18,10 @@ typedef struct {
 
 /* Both return a new array of TermCount, best first, which owns the terms. */
 
-GArray *terms_top(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
+GArray *terms_top(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                   const TermsOptions *options, GError **error);
 
 /* Words and pairs in the range against the time before it: seven times its length, and at least a
  * week. Without a start, the range is the last 24 hours before its end or that of the data. */
-GArray *terms_trending(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, const TermsOptions *options, GError **error);
+GArray *terms_trending(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                       const TermsOptions *options, GError **error);

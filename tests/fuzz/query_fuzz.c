@@ -24,7 +24,7 @@ static const Snapshot *sample(void)
     return &snapshot;
 }
 
-static bool check_hit(const SearchHit *hit, G_GNUC_UNUSED void *context)
+static bool check_hit(const SearchHit *hit, G_GNUC_UNUSED void *data)
 {
     g_assert(g_utf8_validate_len(hit->snippet.data, hit->snippet.length, NULL));
     uint32_t reached = 0;
@@ -47,13 +47,13 @@ static void try_query(const char *text, Corpus corpus)
         g_assert(g_utf8_validate(error->message, -1, NULL));
         return;
     }
-    g_autoptr(QueryContext) query_context = query_context_new();
-    query_context_set_deadline(query_context, g_get_monotonic_time() + G_USEC_PER_SEC, NULL);
-    g_autoptr(GArray) parts = query_explain(query_context, sample(), query, 1, NULL);
+    g_autoptr(QueryContext) context = query_context_new();
+    query_context_set_deadline(context, g_get_monotonic_time() + G_USEC_PER_SEC, NULL);
+    g_autoptr(GArray) parts = query_explain(context, sample(), query, 1, NULL);
     g_assert(!parts || g_utf8_validate(g_array_index(parts, ExplainedPart, 0).text, -1, NULL));
     SearchOptions options = {.order = SEARCH_RELEVANCE, .snippets = true, .tone = true};
-    search_run(query_context, sample(), &(Selection){query, NULL, TIME_RANGE_ALL}, &options,
-               check_hit, NULL, NULL);
+    search_run(context, sample(), &(Selection){query, NULL, TIME_RANGE_ALL}, &options, check_hit,
+               NULL, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -45,10 +45,10 @@ typedef enum {
     KINDS
 } Kind;
 
-struct Part {
+struct NaiveQuery {
     Kind kind;
     int count;
-    Part *children[CHILDREN_MAX];
+    NaiveQuery *children[CHILDREN_MAX];
     int words[CHILDREN_MAX];
     Shape shapes[CHILDREN_MAX];
     const char *joins[CHILDREN_MAX]; /* before each word: " ", "&", or "" between characters */
@@ -112,10 +112,10 @@ Story naive_story(Model *model)
         .source = SOURCES[model->source], .title = title, .body = make_field(model, 1, &sentence)};
 }
 
-static Part *make_phrase(int count, int field)
+static NaiveQuery *make_phrase(int count, int field)
 {
-    Part *part = own(g_new0(Part, 1));
-    *part = (Part){.kind = PHRASE, .count = count, .field = field};
+    NaiveQuery *part = own(g_new0(NaiveQuery, 1));
+    *part = (NaiveQuery){.kind = PHRASE, .count = count, .field = field};
     for (int i = 0; i < count; i++) {
         part->words[i] = pick(G_N_ELEMENTS(WORDS));
         bool character = part->words[i] >= FIRST_CHARACTER;
@@ -128,31 +128,31 @@ static Part *make_phrase(int count, int field)
 }
 
 /* With `placed`, only what may stand in NEAR. */
-static Part *make_part(int depth, bool placed)
+static NaiveQuery *make_part(int depth, bool placed)
 {
     int field = pick(4) ? 2 : pick(2);
     Kind kind = depth == 0 ? PHRASE : (Kind)pick(placed ? NOT : KINDS);
     if (kind == PHRASE)
         return make_phrase(pick(2) ? 1 : 1 + pick(3), field);
-    Part *part = own(g_new0(Part, 1));
-    *part =
-        (Part){.kind = kind, .field = field, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
+    NaiveQuery *part = own(g_new0(NaiveQuery, 1));
+    *part = (NaiveQuery){
+        .kind = kind, .field = field, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
     part->count = kind < NOT ? 2 + (pick(3) ? 0 : pick(3)) : kind == NOT;
     for (int i = 0; i < part->count; i++) {
         part->children[i] =
             kind == LOOSE ? make_phrase(1, field) : make_part(pick(depth), placed || kind == NEAR);
         if (kind == AND && placed && i > 0)
-            *part->children[i] = (Part){.kind = SOURCE, .number = pick(3)};
+            *part->children[i] = (NaiveQuery){.kind = SOURCE, .number = pick(3)};
     }
     return part;
 }
 
-const Part *naive_query(int depth)
+const NaiveQuery *naive_query(int depth)
 {
     return make_part(depth, false);
 }
 
-static void write_words(const Part *part, GString *out)
+static void write_words(const NaiveQuery *part, GString *out)
 {
     static const char *const FORMATS[SHAPES] = {"%s",   "=%s",     "%.3s*", "*%.2s*",
                                                 "%s~2", "stem:%s", "$%s",   "*"};
@@ -165,7 +165,7 @@ static void write_words(const Part *part, GString *out)
     }
 }
 
-void naive_write(const Part *part, GString *out)
+void naive_write(const NaiveQuery *part, GString *out)
 {
     static const char *const FIELDS[] = {"title:\"", "body:\"", "\""};
     static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
@@ -205,7 +205,7 @@ static bool within_edits(const char *a, const char *b, int edits)
            within_edits(a, next_b, edits - 1);
 }
 
-static bool token_fits(const Part *part, int index, Token token)
+static bool token_fits(const NaiveQuery *part, int index, Token token)
 {
     const char *wanted = WORDS[part->words[index]].term;
     const char *term = WORDS[token.word].term;
@@ -232,7 +232,7 @@ static bool token_fits(const Part *part, int index, Token token)
 }
 
 /* The ends of the ways to lay the operands that are not yet `used` from token `at` on. */
-static uint32_t lay(const Part *part, const Matches *operands, int field, int at, int used,
+static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, int at, int used,
                     int slack)
 {
     if (used == (1 << part->count) - 1)
@@ -249,8 +249,8 @@ static uint32_t lay(const Part *part, const Matches *operands, int field, int at
     return ends;
 }
 
-static uint32_t ends_from(const Part *part, const Model *model, const Matches *operands, int field,
-                          int at)
+static uint32_t ends_from(const NaiveQuery *part, const Model *model, const Matches *operands,
+                          int field, int at)
 {
     if (part->kind == PHRASE) {
         bool fits = part->field != 1 - field && at + part->count <= model->counts[field];
@@ -270,7 +270,7 @@ static uint32_t ends_from(const Part *part, const Model *model, const Matches *o
     return ends;
 }
 
-static Matches find_matches(const Part *part, const Model *model)
+static Matches find_matches(const NaiveQuery *part, const Model *model)
 {
     Matches operands[CHILDREN_MAX] = {0};
     for (int i = 0; part->kind != PHRASE && i < (part->kind == AND ? 1 : part->count); i++)
@@ -295,7 +295,7 @@ static int tone_of(const Model *model, uint64_t sentences)
     return count ? (int)lround(sum / count) : TONE_UNKNOWN;
 }
 
-static bool contains(const Part *part, Kind kind)
+static bool contains(const NaiveQuery *part, Kind kind)
 {
     bool found = part->kind == kind;
     for (int i = 0; part->kind != PHRASE && i < part->count; i++)
@@ -303,14 +303,15 @@ static bool contains(const Part *part, Kind kind)
     return found;
 }
 
-static bool is_subject(const Part *part)
+static bool is_subject(const NaiveQuery *part)
 {
     return contains(part, PHRASE) && !contains(part, TONE);
 }
 
-static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences);
+static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
+                  uint64_t *sentences);
 
-static bool tone_holds(const Part *part, const Part *subject, const Model *model)
+static bool tone_holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
 {
     uint64_t marked = 0;
     for (int i = 0; subject && i < subject->count; i++)
@@ -321,7 +322,7 @@ static bool tone_holds(const Part *part, const Part *subject, const Model *model
            part->number == 1 + (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX);
 }
 
-static uint64_t sentences_touched(const Part *part, const Model *model)
+static uint64_t sentences_touched(const NaiveQuery *part, const Model *model)
 {
     Matches matches = find_matches(part, model);
     uint64_t sentences = 0;
@@ -333,7 +334,8 @@ static uint64_t sentences_touched(const Part *part, const Model *model)
 }
 
 /* If it holds, adds the sentences of its matches. */
-static bool holds(const Part *part, const Part *subject, const Model *model, uint64_t *sentences)
+static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
+                  uint64_t *sentences)
 {
     if (part->kind >= SOURCE)
         return part->kind == TONE ? tone_holds(part, subject, model)
@@ -351,7 +353,7 @@ static bool holds(const Part *part, const Part *subject, const Model *model, uin
     return found;
 }
 
-bool naive_matches(const Part *part, const Model *model, int *tone)
+bool naive_matches(const NaiveQuery *part, const Model *model, int *tone)
 {
     uint64_t sentences = 0;
     bool matches = holds(part, NULL, model, &sentences);

@@ -24,7 +24,7 @@ typedef struct {
     StoryTone tone;
 } Model;
 
-typedef struct Part Part;
+typedef struct NaiveQuery NaiveQuery;
 
 /* What is made between these two calls lasts until the second. */
 void naive_start(uint32_t seed);
@@ -39,8 +39,8 @@ void *own(void *memory);
 /* Makes up the text and source of a model, and returns them. */
 Story naive_story(Model *model);
 
-const Part *naive_query(int depth);
-void naive_write(const Part *part, GString *out);
+const NaiveQuery *naive_query(int depth);
+void naive_write(const NaiveQuery *part, GString *out);
 
 /* If the story matches, also gives the query's tone in it. */
-bool naive_matches(const Part *part, const Model *model, int *tone);
+bool naive_matches(const NaiveQuery *part, const Model *model, int *tone);

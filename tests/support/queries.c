@@ -14,20 +14,19 @@ Query *query_of(const char *text, Corpus corpus)
 
 Tally tally_of(const Snapshot *snapshot, const char *query, const char *where, Corpus corpus)
 {
-    g_autoptr(QueryContext) query_context = query_context_new();
+    g_autoptr(QueryContext) context = query_context_new();
     g_autoptr(Query) parsed = query_of(query, corpus);
     g_autoptr(Query) filter = where ? query_parse_where(where, corpus, NULL, NULL) : NULL;
     assert_true(!where || filter);
     Tally tally;
-    assert_true(tally_snapshot(query_context, snapshot,
-                               &(Selection){parsed, filter, TIME_RANGE_ALL},
+    assert_true(tally_snapshot(context, snapshot, &(Selection){parsed, filter, TIME_RANGE_ALL},
                                corpus == CORPUS_STORIES, &tally, NULL));
     return tally;
 }
 
-static bool append_url(const SearchHit *hit, void *context)
+static bool append_url(const SearchHit *hit, void *data)
 {
-    GString *urls = context;
+    GString *urls = data;
     g_autoptr(StoryReader) reader = story_reader_new();
     Slice url = story_reader_frame(reader, hit->segment, hit->story).url;
     g_string_append_printf(urls, "%s%.*s", urls->len ? " " : "", (int)url.length, url.data);
@@ -36,10 +35,10 @@ static bool append_url(const SearchHit *hit, void *context)
 
 char *urls_found(const Snapshot *snapshot, const char *query, SearchOptions options)
 {
-    g_autoptr(QueryContext) query_context = query_context_new();
+    g_autoptr(QueryContext) context = query_context_new();
     g_autoptr(Query) parsed = query_of(query, CORPUS_STORIES);
     GString *urls = g_string_new(NULL);
-    assert_true(search_run(query_context, snapshot, &(Selection){parsed, NULL, TIME_RANGE_ALL},
-                           &options, append_url, urls, NULL));
+    assert_true(search_run(context, snapshot, &(Selection){parsed, NULL, TIME_RANGE_ALL}, &options,
+                           append_url, urls, NULL));
     return g_string_free(urls, false);
 }

@@ -5,41 +5,43 @@
 #include "index/segment/segment.h"
 
 enum {
-    GUIDED_AN_INTERVAL = 6, /* stories that are placed in the time of a search for one cut */
+    GUIDED_PER_INTERVAL = 6, /* stories that are placed in the time of a search for one cut */
     SEARCHED_AT_ONCE = 8,
     HALF_BITS = 32,
     WINDOW_HALVES = 64, /* the halves of words that four AVX-512 registers hold */
 };
 
-VECTOR_CLONES void histogram_add_all(Cuts cuts, int64_t *restrict sums)
+VECTOR_CLONES void histogram_add_all(Intervals intervals, int64_t *restrict sums)
 {
 #pragma GCC unroll 2
-    for (size_t i = 0; i < cuts.count; i++)
-        sums[i] += cuts.starts[i + 1] - cuts.starts[i];
+    for (size_t i = 0; i < intervals.count; i++)
+        sums[i] += intervals.starts[i + 1] - intervals.starts[i];
 }
 
-ALWAYS_INLINE void add_guided(Cuts cuts, const uint32_t *stories, size_t count, int64_t *sums)
+ALWAYS_INLINE void add_guided(Intervals intervals, const uint32_t *stories, size_t count,
+                              int64_t *sums)
 {
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         uint32_t story = stories[i];
-        size_t interval = MIN(cuts.guide[story / HOUR_GUIDE_STORIES], cuts.count - 1);
-        interval += story >= cuts.starts[interval + 1];
-        while (G_UNLIKELY(story >= cuts.starts[interval + 1]))
+        size_t interval = MIN(intervals.guide[story / HOUR_GUIDE_STORIES], intervals.count - 1);
+        interval += story >= intervals.starts[interval + 1];
+        while (G_UNLIKELY(story >= intervals.starts[interval + 1]))
             interval++;
         sums[interval]++;
     }
 }
 
 /* Searches the list for several cuts at once, as each search only waits for its own reads. */
-ALWAYS_INLINE void add_searched(Cuts cuts, const uint32_t *stories, size_t count, int64_t *sums)
+ALWAYS_INLINE void add_searched(Intervals intervals, const uint32_t *stories, size_t count,
+                                int64_t *sums)
 {
     size_t previous = 0;
-    for (size_t base = 0; base < cuts.count; base += SEARCHED_AT_ONCE) {
+    for (size_t base = 0; base < intervals.count; base += SEARCHED_AT_ONCE) {
         uint32_t ends[SEARCHED_AT_ONCE];
         const uint32_t *found[SEARCHED_AT_ONCE];
         for (size_t i = 0; i < SEARCHED_AT_ONCE; i++) {
-            ends[i] = cuts.starts[MIN(base + i + 1, cuts.count)];
+            ends[i] = intervals.starts[MIN(base + i + 1, intervals.count)];
             found[i] = stories + previous;
         }
         size_t reach = 1;
@@ -50,7 +52,7 @@ ALWAYS_INLINE void add_searched(Cuts cuts, const uint32_t *stories, size_t count
             for (size_t i = 0; i < SEARCHED_AT_ONCE; i++)
                 found[i] = found[i][left / 2] < ends[i] ? found[i] + left / 2 : found[i];
         }
-        for (size_t i = 0; i < MIN(SEARCHED_AT_ONCE, cuts.count - base); i++) {
+        for (size_t i = 0; i < MIN(SEARCHED_AT_ONCE, intervals.count - base); i++) {
             size_t rank = (size_t)(found[i] - stories) + (*found[i] < ends[i]);
             sums[base + i] += (int64_t)(rank - previous);
             previous = rank;
@@ -60,22 +62,23 @@ ALWAYS_INLINE void add_searched(Cuts cuts, const uint32_t *stories, size_t count
     }
 }
 
-VECTOR_CLONES void histogram_add_list(Cuts cuts, const uint32_t *stories, size_t count,
+VECTOR_CLONES void histogram_add_list(Intervals intervals, const uint32_t *stories, size_t count,
                                       int64_t *sums)
 {
-    if (cuts.guide && count < GUIDED_AN_INTERVAL * cuts.count)
-        add_guided(cuts, stories, count, sums);
+    if (intervals.guide && count < GUIDED_PER_INTERVAL * intervals.count)
+        add_guided(intervals, stories, count, sums);
     else if (count > 0)
-        add_searched(cuts, stories, count, sums);
+        add_searched(intervals, stories, count, sums);
 }
 
 /* An interval's members are the difference of two running counts. `before` gets the one for each
  * word. Counting up to and including the story before a cut never reads past the last word. */
-VECTOR_CLONES static void add_ranked(Cuts cuts, const uint64_t *bits, G_GNUC_UNUSED size_t words,
-                                     uint32_t *restrict before, int64_t *restrict sums)
+VECTOR_CLONES static void add_ranked(Intervals intervals, const uint64_t *bits,
+                                     G_GNUC_UNUSED size_t words, uint32_t *restrict before,
+                                     int64_t *restrict sums)
 {
-    size_t first_word = cuts.starts[0] / BITMAP_WORD_BITS;
-    size_t last_word = (cuts.starts[cuts.count] - 1) / BITMAP_WORD_BITS;
+    size_t first_word = intervals.starts[0] / BITMAP_WORD_BITS;
+    size_t last_word = (intervals.starts[intervals.count] - 1) / BITMAP_WORD_BITS;
     uint32_t running = 0;
 #pragma GCC unroll 4
     for (size_t word = first_word; word <= last_word; word++) {
@@ -83,13 +86,13 @@ VECTOR_CLONES static void add_ranked(Cuts cuts, const uint64_t *bits, G_GNUC_UNU
         running += (uint32_t)__builtin_popcountll(bits[word]);
     }
     size_t i = 0;
-    while (cuts.starts[i + 1] == cuts.starts[0])
+    while (intervals.starts[i + 1] == intervals.starts[0])
         i++;
-    uint64_t below_first = ~(UINT64_MAX << cuts.starts[0] % BITMAP_WORD_BITS);
+    uint64_t below_first = ~(UINT64_MAX << intervals.starts[0] % BITMAP_WORD_BITS);
     uint32_t previous = (uint32_t)__builtin_popcountll(bits[first_word] & below_first);
 #pragma GCC unroll 4
-    for (; i < cuts.count; i++) {
-        uint32_t last = cuts.starts[i + 1] - 1;
+    for (; i < intervals.count; i++) {
+        uint32_t last = intervals.starts[i + 1] - 1;
         size_t word = last / BITMAP_WORD_BITS;
         uint32_t rank =
             before[word] + (uint32_t)__builtin_popcountll(bits[word] << (~last % BITMAP_WORD_BITS));
@@ -123,12 +126,12 @@ VECTOR_512 ALWAYS_INLINE __m512i pick(const uint32_t *numbers, __m512i indexes)
 
 /* The members before each of `cuts`, which lie in the window from half a word `start` on. */
 VECTOR_512 ALWAYS_INLINE __m512i ranks_at(const uint32_t *halves, const uint32_t *before,
-                                          uint32_t start, __m512i cuts)
+                                          uint32_t start, __m512i intervals)
 {
     __m512i indexes =
-        _mm512_sub_epi32(_mm512_srli_epi32(cuts, __builtin_ctz(HALF_BITS)), wide_of(start));
+        _mm512_sub_epi32(_mm512_srli_epi32(intervals, __builtin_ctz(HALF_BITS)), wide_of(start));
     __m512i from_cut =
-        _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(cuts, wide_of(HALF_BITS - 1)));
+        _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(intervals, wide_of(HALF_BITS - 1)));
     __m512i below = _mm512_andnot_si512(from_cut, pick(halves + start, indexes));
     return _mm512_add_epi32(pick(before + start, indexes), _mm512_popcnt_epi32(below));
 }
@@ -141,18 +144,18 @@ VECTOR_512 ALWAYS_INLINE void add_eight(int64_t *sums, __m256i counts, __mmask8 
 
 /* The same by halves of words. The bitmap is copied after their counts, so that a window may reach
  * past its end. Where sixteen intervals hold too many stories for a window, it has no advantage. */
-VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t words, uint32_t *room,
-                                      int64_t *sums)
+VECTOR_512 static void add_ranked_512(Intervals intervals, const uint64_t *bits, size_t words,
+                                      uint32_t *scratch, int64_t *sums)
 {
-    uint32_t end = cuts.starts[cuts.count];
-    if (end - cuts.starts[0] > cuts.count * (WINDOW_HALVES * HALF_BITS / WIDE_NUMBERS)) {
-        add_ranked(cuts, bits, words, room, sums);
+    uint32_t end = intervals.starts[intervals.count];
+    if (end - intervals.starts[0] > intervals.count * (WINDOW_HALVES * HALF_BITS / WIDE_NUMBERS)) {
+        add_ranked(intervals, bits, words, scratch, sums);
         return;
     }
-    uint32_t *before = room;
-    uint32_t *halves = room + histogram_room(words) / 2;
+    uint32_t *before = scratch;
+    uint32_t *halves = scratch + histogram_scratch_size(words) / 2;
     __m512i running = _mm512_setzero_si512();
-    for (size_t word = cuts.starts[0] / BITMAP_WORD_BITS; word <= end / BITMAP_WORD_BITS;
+    for (size_t word = intervals.starts[0] / BITMAP_WORD_BITS; word <= end / BITMAP_WORD_BITS;
          word += WIDE_WORDS) {
         __m512i block = _mm512_maskz_loadu_epi64((__mmask8)wide_first(words - word), bits + word);
         __m512i counts = _mm512_popcnt_epi32(block);
@@ -164,18 +167,18 @@ VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t wo
             _mm512_add_epi32(running, _mm512_permutexvar_epi32(wide_of(WIDE_NUMBERS - 1), through));
     }
     __m512i previous =
-        ranks_at(halves, before, cuts.starts[0] / HALF_BITS, wide_of(cuts.starts[0]));
-    for (size_t i = 0, taken = 0; i < cuts.count; i += taken) {
-        uint32_t start = cuts.starts[i + 1] / HALF_BITS;
-        __mmask16 lanes = (__mmask16)wide_first(cuts.count - i);
-        __m512i ends = _mm512_maskz_loadu_epi32(lanes, cuts.starts + i + 1);
+        ranks_at(halves, before, intervals.starts[0] / HALF_BITS, wide_of(intervals.starts[0]));
+    for (size_t i = 0, taken = 0; i < intervals.count; i += taken) {
+        uint32_t start = intervals.starts[i + 1] / HALF_BITS;
+        __mmask16 lanes = (__mmask16)wide_first(intervals.count - i);
+        __m512i ends = _mm512_maskz_loadu_epi32(lanes, intervals.starts + i + 1);
         __m512i ranks = ranks_at(halves, before, start, ends);
         __m512i counts =
             _mm512_sub_epi32(ranks, _mm512_alignr_epi32(ranks, previous, WIDE_NUMBERS - 1));
         uint32_t window_end = (start + WINDOW_HALVES) * HALF_BITS;
         taken = WIDE_NUMBERS;
         previous = ranks;
-        if (G_UNLIKELY(cuts.starts[MIN(i + WIDE_NUMBERS, cuts.count)] >= window_end)) {
+        if (G_UNLIKELY(intervals.starts[MIN(i + WIDE_NUMBERS, intervals.count)] >= window_end)) {
             lanes = _mm512_mask_cmplt_epu32_mask(lanes, ends, wide_of(window_end));
             taken = (size_t)__builtin_popcount(lanes);
             previous = _mm512_permutexvar_epi32(wide_of((uint32_t)taken - 1), ranks);
@@ -187,13 +190,13 @@ VECTOR_512 static void add_ranked_512(Cuts cuts, const uint64_t *bits, size_t wo
 }
 #endif
 
-size_t histogram_room(size_t words)
+size_t histogram_scratch_size(size_t words)
 {
     return 2 * (2 * words + 2 * WINDOW_HALVES);
 }
 
-void histogram_add_bitmap(Cuts cuts, const uint64_t *bits, size_t words, uint32_t *room,
-                          int64_t *sums)
+void histogram_add_bitmap(Intervals intervals, const uint64_t *bits, size_t words,
+                          uint32_t *scratch, int64_t *sums)
 {
-    VECTOR_BEST(add_ranked)(cuts, bits, words, room, sums);
+    VECTOR_BEST(add_ranked)(intervals, bits, words, scratch, sums);
 }

@@ -10,15 +10,15 @@ typedef struct {
     const uint32_t *starts;
     size_t count;
     const uint16_t *guide; /* segment_hour_guide, if they are the segment's hours; else NULL */
-} Cuts;
+} Intervals;
 
 /* Counts every story. */
-void histogram_add_all(Cuts cuts, int64_t *sums);
+void histogram_add_all(Intervals intervals, int64_t *sums);
 
 /* `stories` rise, and lie within the intervals. */
-void histogram_add_list(Cuts cuts, const uint32_t *stories, size_t count, int64_t *sums);
+void histogram_add_list(Intervals intervals, const uint32_t *stories, size_t count, int64_t *sums);
 
 /* Counts the members of a bitmap of `words`. `room` holds histogram_room(words) numbers. */
-void histogram_add_bitmap(Cuts cuts, const uint64_t *bits, size_t words, uint32_t *room,
-                          int64_t *sums);
-size_t histogram_room(size_t words);
+void histogram_add_bitmap(Intervals intervals, const uint64_t *bits, size_t words,
+                          uint32_t *scratch, int64_t *sums);
+size_t histogram_scratch_size(size_t words);

@@ -14,10 +14,10 @@ typedef enum {
 } Link;
 
 typedef struct {
-    QueryContext *query_context;
+    QueryContext *context;
     unsigned length;
     NgramVisitor visit;
-    void *context;
+    void *data;
 
     /* The slot that is being counted. A key is station, show and n-gram with tabs between. */
     int64_t slot;
@@ -43,7 +43,7 @@ static void append_label(GString *key, const Segment *segment, uint32_t story, c
 static void count_ngram(Counter *counter, const char *ngram, uint32_t weight)
 {
     if (counter->keys.count >= LIMIT_COUNTED_TERMS) {
-        query_context_fail(counter->query_context, ERROR_USAGE,
+        query_context_fail(counter->context, ERROR_USAGE,
                            "ten minutes of stories hold more than %d different n-grams; "
                            "export a few sources at a time with --where",
                            LIMIT_COUNTED_TERMS);
@@ -110,7 +110,7 @@ static void count_field(Counter *counter, Matcher *matcher, Slice codes)
 {
     words_read(&counter->field, matcher, codes);
     const Word *words = BUFFER_ITEMS(&counter->field.words, Word);
-    GString *gap = counter->query_context->text;
+    GString *gap = counter->context->text;
     counter->starts.length = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&counter->field.words, Word); i++) {
         Link link = i == 0 ? LINK_BROKEN : link_words(counter, matcher, &words[i], gap);
@@ -161,8 +161,8 @@ static bool flush_slot(Counter *counter)
                         .count = BUFFER_ITEMS(&counter->counts, uint32_t)[i]};
         row.station = take_column(&row.ngram);
         row.show = take_column(&row.ngram);
-        more = query_context_spend(counter->query_context, WORK_STEP) &&
-               counter->visit(&row, counter->context);
+        more =
+            query_context_spend(counter->context, WORK_STEP) && counter->visit(&row, counter->data);
     }
     string_table_clear(&counter->keys);
     string_table_init(&counter->keys);
@@ -170,44 +170,43 @@ static bool flush_slot(Counter *counter)
     return more;
 }
 
-static bool count_story(Selected *selected, uint32_t story, int64_t time, void *context)
+static bool count_story(SegmentSelection *selected, uint32_t story, int64_t time, void *data)
 {
-    Counter *counter = context;
+    Counter *counter = data;
     int64_t slot = calendar_floor(time, NGRAM_SLOT_MS);
     if (slot != counter->slot && !flush_slot(counter))
         return false;
     counter->slot = slot;
-    Matcher *matcher = selected_read(selected, story);
+    Matcher *matcher = segment_selection_read(selected, story);
     g_string_truncate(counter->key, 0);
     append_label(counter->key, matcher->segment, story, LABEL_SOURCE);
     append_label(counter->key, matcher->segment, story, "industry");
     counter->key_prefix = counter->key->len;
-    if (selected_is_ngrams(selected)) {
+    if (segment_selection_is_ngrams(selected)) {
         count_row(counter, matcher);
     } else {
         count_field(counter, matcher, matcher->codes.title);
         count_field(counter, matcher, matcher->codes.body);
     }
-    return query_context_vouch(counter->query_context, matcher->segment);
+    return query_context_check_segment(counter->context, matcher->segment);
 }
 
-bool ngrams_count(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
-                  unsigned words, NgramVisitor visit, void *context, GError **error)
+bool ngrams_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                  unsigned words, NgramVisitor visit, void *data, GError **error)
 {
     if (words < 1 || words > NGRAM_WORDS_MAX) {
-        query_context_fail(query_context, ERROR_USAGE, "an n-gram has 1 to %d words",
-                           NGRAM_WORDS_MAX);
-        return query_context_finish(query_context, error);
+        query_context_fail(context, ERROR_USAGE, "an n-gram has 1 to %d words", NGRAM_WORDS_MAX);
+        return query_context_finish(context, error);
     }
     g_autoptr(GString) key = g_string_new(NULL);
     g_autoptr(GString) clause = g_string_new(NULL);
-    Counter counter = {query_context, words, visit, context, .key = key, .clause = clause};
+    Counter counter = {context, words, visit, data, .key = key, .clause = clause};
     string_table_init(&counter.keys);
-    timeline_visit(query_context, snapshot, selection, false, count_story, &counter);
+    time_order_visit(context, snapshot, selection, false, count_story, &counter);
     flush_slot(&counter);
     string_table_clear(&counter.keys);
     buffer_clear(&counter.counts);
     buffer_clear(&counter.starts);
     words_clear(&counter.field);
-    return query_context_finish(query_context, error);
+    return query_context_finish(context, error);
 }

@@ -41,14 +41,14 @@ static size_t buckets_in(BucketSize length, BucketSize bucket)
 }
 
 /* Moves the start back by at least the window. */
-static void reach_back(SeriesLayout *layout, QueryContext *query_context,
-                       const SeriesOptions *options, TimeRange shown)
+static void reach_back(SeriesLayout *layout, QueryContext *context, const SeriesOptions *options,
+                       TimeRange shown)
 {
     int64_t length = options->by.milliseconds + options->by.months * LONGEST_MONTH_MS;
     layout->window = buckets_in(options->rolling, options->by);
     if (layout->window == 0) {
         query_context_fail(
-            query_context, ERROR_USAGE,
+            context, ERROR_USAGE,
             "--rolling must be a whole number of buckets, as in --by 1h --rolling 24h "
             "or --by 1mo --rolling 3mo");
         return;
@@ -58,35 +58,34 @@ static void reach_back(SeriesLayout *layout, QueryContext *query_context,
         return;
     shown.from = layout->buckets.first - (int64_t)layout->window * length;
     buckets_clear(&layout->buckets);
-    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, &query_context->failure))
+    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, &context->failure))
         return;
     layout->lead = layout->buckets.count - rows;
     layout->selection.range.from = layout->buckets.first;
 }
 
-bool layout_init(SeriesLayout *layout, QueryContext *query_context, const Snapshot *snapshot,
-                 const Selection *selection, const SeriesOptions *options)
+bool series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
+                        const Selection *selection, const SeriesOptions *options)
 {
     *layout = (SeriesLayout){.selection = *selection, .window = 1, .tone = options->tone};
     TimeRange shown = series_range(snapshot, selection->range);
     for (size_t i = 0; i < snapshot->part_count; i++)
         if (snapshot->parts[i].hidden)
-            query_context_vouch(query_context, snapshot->parts[i].segment);
-    selection_check_tone(query_context, selection, options->tone);
-    if (!query_context->failure &&
-        buckets_init(&layout->buckets, shown, options->by, options->zone,
-                     &query_context->failure) &&
+            query_context_check_segment(context, snapshot->parts[i].segment);
+    selection_check_tone(context, selection, options->tone);
+    if (!context->failure &&
+        buckets_init(&layout->buckets, shown, options->by, options->zone, &context->failure) &&
         (options->rolling.milliseconds || options->rolling.months))
-        reach_back(layout, query_context, options, shown);
-    return query_context_spend(query_context, 0) && !query_context->failure;
+        reach_back(layout, context, options, shown);
+    return query_context_spend(context, 0) && !context->failure;
 }
 
-void layout_clear(SeriesLayout *layout)
+void series_layout_clear(SeriesLayout *layout)
 {
     buckets_clear(&layout->buckets);
 }
 
-Series *layout_new_series(const SeriesLayout *layout)
+Series *series_layout_new_series(const SeriesLayout *layout)
 {
     size_t count = layout->buckets.count;
     size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
@@ -105,7 +104,7 @@ static void add_bucket(Series *series, size_t to, size_t from, int sign)
         tone_sum_merge(&series->tone[to], &series->tone[from], sign);
 }
 
-void layout_finish_series(const SeriesLayout *layout, Series *series)
+void series_layout_finish_series(const SeriesLayout *layout, Series *series)
 {
     const Buckets *all = &layout->buckets;
     if (layout->window > 1) {

@@ -13,13 +13,13 @@ typedef struct {
 } SeriesLayout;
 
 /* False if the evaluation has failed. Clear it either way. */
-bool layout_init(SeriesLayout *layout, QueryContext *query_context, const Snapshot *snapshot,
-                 const Selection *selection, const SeriesOptions *options);
-void layout_clear(SeriesLayout *layout);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesLayout, layout_clear)
+bool series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
+                        const Selection *selection, const SeriesOptions *options);
+void series_layout_clear(SeriesLayout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesLayout, series_layout_clear)
 
 /* Zeros for all the layout's buckets. */
-Series *layout_new_series(const SeriesLayout *layout);
+Series *series_layout_new_series(const SeriesLayout *layout);
 
 /* Turns what was counted by bucket into the rows. */
-void layout_finish_series(const SeriesLayout *layout, Series *series);
+void series_layout_finish_series(const SeriesLayout *layout, Series *series);

@@ -48,11 +48,11 @@ static bool set_holds(StorySet set, uint32_t story)
     return set.bound > 0 && (!set.bits || bitmap_get(set.bits, story));
 }
 
-static void add_story(const Split *split, Selected *selected, Value *value, uint32_t story)
+static void add_story(const Split *split, SegmentSelection *selected, Value *value, uint32_t story)
 {
     if (story < selected->range.begin || story >= selected->range.end)
         return;
-    int64_t weight = selected_weight(selected, story);
+    int64_t weight = segment_selection_weight(selected, story);
     int64_t hits = set_holds(selected->hits, story) ? weight : 0;
     int64_t total = set_holds(selected->total, story) ? weight : 0;
     if (!split->ranked) {
@@ -69,12 +69,12 @@ static void add_story(const Split *split, Selected *selected, Value *value, uint
     series->hits[bucket] += hits;
     series->total[bucket] += total;
     if (series->tone && hits > 0)
-        tone_sum_add(&series->tone[bucket], selected_tone(selected, story));
+        tone_sum_add(&series->tone[bucket], segment_selection_tone(selected, story));
 }
 
-static void add_segment(Selected *selected, void *context)
+static void add_segment(SegmentSelection *selected, void *data)
 {
-    Split *split = context;
+    Split *split = data;
     Matcher *matcher = &selected->matcher;
     const Segment *segment = matcher->segment;
     matcher_prepare(matcher);
@@ -83,7 +83,7 @@ static void add_segment(Selected *selected, void *context)
     TermRange terms = field_values(segment, split->field);
     for (uint32_t term = terms.begin; term < terms.end; term++) {
         Postings postings = dictionary_postings(segment, term);
-        if (!query_context_spend(matcher->query_context, (postings.count + (size_t)1) * WORK_STEP))
+        if (!query_context_spend(matcher->context, (postings.count + (size_t)1) * WORK_STEP))
             return;
         Slice form = form_spelling(&matcher->forms, dictionary_form(segment, term, 0));
         Value *value = find_value(split, analyser_label_of(dictionary_text(segment, term)).value,
@@ -94,8 +94,8 @@ static void add_segment(Selected *selected, void *context)
         }
     }
     Value *none = find_value(split, slice_of(""), slice_of(""));
-    StorySet unlabelled = {stories_without(matcher, labelled), matcher->stories};
-    SELECTED_FOR_EACH (selected, unlabelled, story) {
+    StorySet unlabelled = {boolean_not(matcher, labelled), matcher->stories};
+    FOR_EACH_STORY (selected, unlabelled, story) {
         add_story(split, selected, none, story);
     }
 }
@@ -124,12 +124,12 @@ static size_t rank_values(Split *split)
     return count;
 }
 
-static void count_leaders(Split *split, QueryContext *query_context, const Snapshot *snapshot,
+static void count_leaders(Split *split, QueryContext *context, const Snapshot *snapshot,
                           size_t leaders, GPtrArray *all)
 {
     const SeriesLayout *layout = split->layout;
     if (leaders * layout->buckets.count > LIMIT_BUCKETS) {
-        query_context_fail(query_context, ERROR_USAGE,
+        query_context_fail(context, ERROR_USAGE,
                            "%zu values of %zu buckets each make more than %d rows; "
                            "use larger buckets, a shorter range or fewer values",
                            leaders, layout->buckets.count, LIMIT_BUCKETS);
@@ -137,18 +137,18 @@ static void count_leaders(Split *split, QueryContext *query_context, const Snaps
     }
     for (size_t i = 0; i < leaders; i++) {
         Value *value = split->values->pdata[i];
-        value->series = layout_new_series(layout);
+        value->series = series_layout_new_series(layout);
         value->series->value = g_steal_pointer(&value->spelling);
         g_ptr_array_add(all, value->series);
     }
-    selected_each(query_context, snapshot, &layout->selection, NEED_TOTALS, add_segment, split);
+    selected_each(context, snapshot, &layout->selection, SELECT_TOTALS, add_segment, split);
     for (guint i = 0; i < all->len; i++)
-        layout_finish_series(layout, all->pdata[i]);
+        series_layout_finish_series(layout, all->pdata[i]);
 }
 
-GPtrArray *series_split(QueryContext *query_context, const Snapshot *snapshot,
-                        const Selection *selection, const SeriesOptions *options, const char *field,
-                        size_t limit, size_t *values, GError **error)
+GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                        const SeriesOptions *options, const char *field, size_t limit,
+                        size_t *values, GError **error)
 {
     g_auto(SeriesLayout) layout;
     g_autofree char *valid = g_utf8_make_valid(field, -1);
@@ -158,13 +158,13 @@ GPtrArray *series_split(QueryContext *query_context, const Snapshot *snapshot,
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
     Split split = {&layout, slice_of(name), by_term, found, false};
 
-    field_check(query_context, snapshot, split.field);
-    if (layout_init(&layout, query_context, snapshot, selection, options) &&
-        selected_each(query_context, snapshot, selection, NEED_TOTALS, add_segment, &split)) {
+    field_check(context, snapshot, split.field);
+    if (series_layout_init(&layout, context, snapshot, selection, options) &&
+        selected_each(context, snapshot, selection, SELECT_TOTALS, add_segment, &split)) {
         size_t count = rank_values(&split);
         if (values)
             *values = count;
-        count_leaders(&split, query_context, snapshot, limit ? MIN(limit, count) : count, all);
+        count_leaders(&split, context, snapshot, limit ? MIN(limit, count) : count, all);
     }
-    return query_context_finish(query_context, error) ? g_steal_pointer(&all) : NULL;
+    return query_context_finish(context, error) ? g_steal_pointer(&all) : NULL;
 }

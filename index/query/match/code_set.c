@@ -16,58 +16,58 @@
 
 enum {
     NIBBLE_BITS = 4,
-    NIBBLE_MASK = SIEVE_NIBBLE_VALUES - 1
+    NIBBLE_MASK = CODE_SET_NIBBLE_VALUES - 1
 };
 
-void sieve_add(Sieve *sieve, uint32_t stoppers, uint32_t form)
+void code_set_add(CodeSet *codes, uint32_t stoppers, uint32_t form)
 {
     Code code = code_of(stoppers, form);
     /* Codes of one byte keep to the first two lanes, as they let nearly any byte come before. */
     enum {
         SHORT_LANES = 2
     };
-    unsigned turn = sieve->added++;
+    unsigned turn = codes->added++;
     unsigned place =
         code.length == 1 ? turn % SHORT_LANES : SHORT_LANES + turn % (CHAR_BIT - SHORT_LANES);
     uint8_t lane = (uint8_t)(1U << place);
 
     uint8_t last = code.bytes[code.length - 1];
-    sieve->last_low[last & NIBBLE_MASK] |= lane;
-    sieve->last_high[last >> NIBBLE_BITS] |= lane;
+    codes->last_low[last & NIBBLE_MASK] |= lane;
+    codes->last_high[last >> NIBBLE_BITS] |= lane;
     if (code.length > 1) {
         uint8_t before = code.bytes[code.length - 2];
-        sieve->before_low[before & NIBBLE_MASK] |= lane;
-        sieve->before_high[before >> NIBBLE_BITS] |= lane;
+        codes->before_low[before & NIBBLE_MASK] |= lane;
+        codes->before_high[before >> NIBBLE_BITS] |= lane;
         return;
     }
-    for (unsigned nibble = 0; nibble < SIEVE_NIBBLE_VALUES; nibble++) {
-        sieve->before_low[nibble] |= lane;
+    for (unsigned nibble = 0; nibble < CODE_SET_NIBBLE_VALUES; nibble++) {
+        codes->before_low[nibble] |= lane;
         if (nibble >= (CODE_BYTE_VALUES - stoppers) >> NIBBLE_BITS)
-            sieve->before_high[nibble] |= lane;
+            codes->before_high[nibble] |= lane;
     }
 }
 
-static inline SieveHits hits_before(const char *block, uint64_t places, const char *end)
+static inline CodeSetHits hits_before(const char *block, uint64_t places, const char *end)
 {
-    return (SieveHits){block, places & UINT64_MAX >> MAX(SIEVE_BLOCK - (end - block), 0)};
+    return (CodeSetHits){block, places & UINT64_MAX >> MAX(CODE_SET_BLOCK - (end - block), 0)};
 }
 
-SieveHits sieve_next_plain(const Sieve *sieve, const char *from, const char *end)
+CodeSetHits code_set_find_plain(const CodeSet *codes, const char *from, const char *end)
 {
-    for (; from < end; from += SIEVE_BLOCK) {
+    for (; from < end; from += CODE_SET_BLOCK) {
         uint64_t places = 0;
-        for (int i = 0; i < SIEVE_BLOCK; i++) {
+        for (int i = 0; i < CODE_SET_BLOCK; i++) {
             uint8_t last = (uint8_t)from[i];
             uint8_t before = (uint8_t)from[i - 1];
             uint8_t lanes =
-                sieve->last_low[last & NIBBLE_MASK] & sieve->last_high[last >> NIBBLE_BITS] &
-                sieve->before_low[before & NIBBLE_MASK] & sieve->before_high[before >> NIBBLE_BITS];
+                codes->last_low[last & NIBBLE_MASK] & codes->last_high[last >> NIBBLE_BITS] &
+                codes->before_low[before & NIBBLE_MASK] & codes->before_high[before >> NIBBLE_BITS];
             places |= (uint64_t)(lanes != 0) << i;
         }
         if (places)
             return hits_before(from, places, end);
     }
-    return (SieveHits){end, 0};
+    return (CodeSetHits){end, 0};
 }
 
 WIDE static inline __m256i lanes_of(const char *block, const uint8_t *low, const uint8_t *high)
@@ -81,25 +81,25 @@ WIDE static inline __m256i lanes_of(const char *block, const uint8_t *low, const
         _mm256_shuffle_epi8(highs, _mm256_and_si256(_mm256_srli_epi16(bytes, NIBBLE_BITS), mask)));
 }
 
-WIDE static inline uint64_t places_in_half(const Sieve *sieve, const char *half)
+WIDE static inline uint64_t places_in_half(const CodeSet *codes, const char *half)
 {
-    __m256i lanes = _mm256_and_si256(lanes_of(half, sieve->last_low, sieve->last_high),
-                                     lanes_of(half - 1, sieve->before_low, sieve->before_high));
+    __m256i lanes = _mm256_and_si256(lanes_of(half, codes->last_low, codes->last_high),
+                                     lanes_of(half - 1, codes->before_low, codes->before_high));
     return ~(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(lanes, _mm256_setzero_si256()));
 }
 
-WIDE static SieveHits sieve_next_wide(const Sieve *sieve, const char *from, const char *end)
+WIDE static CodeSetHits find_wide(const CodeSet *codes, const char *from, const char *end)
 {
-    for (; from < end; from += SIEVE_BLOCK) {
-        uint64_t places = places_in_half(sieve, from) |
-                          places_in_half(sieve, from + sizeof(__m256i)) << sizeof(__m256i);
+    for (; from < end; from += CODE_SET_BLOCK) {
+        uint64_t places = places_in_half(codes, from) |
+                          places_in_half(codes, from + sizeof(__m256i)) << sizeof(__m256i);
         if (places)
             return hits_before(from, places, end);
     }
-    return (SieveHits){end, 0};
+    return (CodeSetHits){end, 0};
 }
 
-SieveHits sieve_next(const Sieve *sieve, const char *from, const char *end)
+CodeSetHits code_set_find(const CodeSet *codes, const char *from, const char *end)
 {
-    return WIDE_AVAILABLE ? sieve_next_wide(sieve, from, end) : sieve_next_plain(sieve, from, end);
+    return WIDE_AVAILABLE ? find_wide(codes, from, end) : code_set_find_plain(codes, from, end);
 }

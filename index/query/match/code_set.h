@@ -7,29 +7,29 @@
 #include "index/segment/codes.h"
 
 enum {
-    SIEVE_BLOCK = 64,
-    SIEVE_NIBBLE_VALUES = 16
+    CODE_SET_BLOCK = 64,
+    CODE_SET_NIBBLE_VALUES = 16
 };
 
 /* Zero it to begin. */
 typedef struct {
-    uint8_t last_low[SIEVE_NIBBLE_VALUES];
-    uint8_t last_high[SIEVE_NIBBLE_VALUES];
-    uint8_t before_low[SIEVE_NIBBLE_VALUES];
-    uint8_t before_high[SIEVE_NIBBLE_VALUES];
+    uint8_t last_low[CODE_SET_NIBBLE_VALUES];
+    uint8_t last_high[CODE_SET_NIBBLE_VALUES];
+    uint8_t before_low[CODE_SET_NIBBLE_VALUES];
+    uint8_t before_high[CODE_SET_NIBBLE_VALUES];
     unsigned added;
-} Sieve;
+} CodeSet;
 
-void sieve_add(Sieve *sieve, uint32_t stoppers, uint32_t form);
+void code_set_add(CodeSet *codes, uint32_t stoppers, uint32_t form);
 
 typedef struct {
     const char *block;
     uint64_t places; /* bit i is set if a code may have its last byte at block[i] */
-} SieveHits;
+} CodeSetHits;
 
 /* The first block from `from` on with places before `end`; none has if `places` is 0. It reads one
  * byte before `from` and a block past `end`. A code of one byte passes only after another code. */
-SieveHits sieve_next(const Sieve *sieve, const char *from, const char *end);
+CodeSetHits code_set_find(const CodeSet *codes, const char *from, const char *end);
 
 /* The same without vector instructions. */
-SieveHits sieve_next_plain(const Sieve *sieve, const char *from, const char *end);
+CodeSetHits code_set_find_plain(const CodeSet *codes, const char *from, const char *end);

@@ -78,7 +78,7 @@ static uint32_t skip_to_literal(const Segment *segment, TermRange range, Slice t
     return found ? MAX(dictionary_term_at(segment, found), range.begin) : range.end;
 }
 
-static void expand_pattern(QueryContext *query_context, const Segment *segment, Slice pattern,
+static void expand_pattern(QueryContext *context, const Segment *segment, Slice pattern,
                            Buffer *terms)
 {
     Slice prefix = {pattern.data, strcspn(pattern.data, "*?")};
@@ -91,29 +91,28 @@ static void expand_pattern(QueryContext *query_context, const Segment *segment, 
     }
     Slice literal = longest_literal(rest);
     Slice texts = dictionary_texts(segment, range);
-    query_context_spend(query_context, texts.length);
+    query_context_spend(context, texts.length);
     for (; range.begin < range.end; range.begin++) {
         range.begin = skip_to_literal(segment, range, texts, literal);
         if (range.begin >= range.end)
             break;
         Slice text = dictionary_text(segment, range.begin);
-        if (!query_context_spend(query_context, text.length * pattern.length))
+        if (!query_context_spend(context, text.length * pattern.length))
             break;
         if (pattern_matches(pattern, text))
             BUFFER_PUSH(terms, uint32_t, range.begin);
     }
 }
 
-static void expand_stem(QueryContext *query_context, const Segment *segment, Slice stem,
-                        Buffer *terms)
+static void expand_stem(QueryContext *context, const Segment *segment, Slice stem, Buffer *terms)
 {
-    if (!query_context->stemmer)
-        query_context->stemmer = stemmer_new();
+    if (!context->stemmer)
+        context->stemmer = stemmer_new();
     size_t shared = stem.length > STEM_CHANGED_BYTES ? stem.length - STEM_CHANGED_BYTES : 1;
     TermRange range = terms_from(segment, (Slice){stem.data, MIN(shared, stem.length)});
-    for (uint32_t term = range.begin;
-         term < range.end && query_context_spend(query_context, WORK_STEM); term++)
-        if (slice_equal(stemmer_stem(query_context->stemmer, dictionary_text(segment, term)), stem))
+    for (uint32_t term = range.begin; term < range.end && query_context_spend(context, WORK_STEM);
+         term++)
+        if (slice_equal(stemmer_stem(context->stemmer, dictionary_text(segment, term)), stem))
             BUFFER_PUSH(terms, uint32_t, term);
 }
 
@@ -187,14 +186,13 @@ static uint32_t skip_prefix(const Segment *segment, TermRange range, Slice prefi
     return last + 1;
 }
 
-static void expand_fuzzy(QueryContext *query_context, const Segment *segment, const Atom *atom,
+static void expand_fuzzy(QueryContext *context, const Segment *segment, const Atom *atom,
                          Buffer *terms)
 {
     EditTable table;
     edit_table_init(&table, atom);
     TermRange range = terms_from(segment, slice_of(""));
-    while (range.begin < range.end &&
-           query_context_spend(query_context, WORK_STEP + table.length)) {
+    while (range.begin < range.end && query_context_spend(context, WORK_STEP + table.length)) {
         Slice hopeless = edit_table_read(&table, dictionary_text(segment, range.begin));
         if (hopeless.length == 0 && table.rows[table.depth][table.length] <= atom->edits)
             BUFFER_PUSH(terms, uint32_t, range.begin);
@@ -202,13 +200,12 @@ static void expand_fuzzy(QueryContext *query_context, const Segment *segment, co
     }
 }
 
-void atom_expand(QueryContext *query_context, const Segment *segment, const Atom *atom,
-                 Buffer *terms)
+void atom_expand(QueryContext *context, const Segment *segment, const Atom *atom, Buffer *terms)
 {
     if (atom->kind == ATOM_FUZZY)
-        expand_fuzzy(query_context, segment, atom, terms);
+        expand_fuzzy(context, segment, atom, terms);
     else if (atom->kind == ATOM_STEM)
-        expand_stem(query_context, segment, atom->term, terms);
+        expand_stem(context, segment, atom->term, terms);
     else
-        expand_pattern(query_context, segment, atom->term, terms);
+        expand_pattern(context, segment, atom->term, terms);
 }

@@ -8,5 +8,4 @@
 bool pattern_matches(Slice pattern, Slice text);
 
 /* Appends them to `terms`, as uint32_t, in rising order. The atom is a pattern, fuzzy or a stem. */
-void atom_expand(QueryContext *query_context, const Segment *segment, const Atom *atom,
-                 Buffer *terms);
+void atom_expand(QueryContext *context, const Segment *segment, const Atom *atom, Buffer *terms);

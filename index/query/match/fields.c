@@ -39,7 +39,7 @@ static char *list_fields(const Snapshot *snapshot)
     return g_strjoinv(", ", (char **)names->pdata);
 }
 
-void field_check(QueryContext *query_context, const Snapshot *snapshot, Slice name)
+void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
 {
     bool known = snapshot->part_count == 0;
     for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
@@ -47,32 +47,31 @@ void field_check(QueryContext *query_context, const Snapshot *snapshot, Slice na
     for (size_t i = 0; i < snapshot->part_count && !known; i++) {
         TermRange values = field_values(snapshot->parts[i].segment, name);
         known = values.begin < values.end ||
-                !query_context_vouch(query_context, snapshot->parts[i].segment);
+                !query_context_check_segment(context, snapshot->parts[i].segment);
     }
-    if (known || query_context->failure)
+    if (known || context->failure)
         return;
     g_autofree char *fields = list_fields(snapshot);
     query_context_fail(
-        query_context, ERROR_USAGE,
+        context, ERROR_USAGE,
         "no story has a tag named \"%.*s\"; there are %s. A query also takes title:, "
         "body:, tone:, stem: and word:, and text with a colon goes in quotes",
         (int)name.length, name.data, fields);
 }
 
-static void check_labels(QueryContext *query_context, const Snapshot *snapshot,
-                         const QueryNode *node)
+static void check_labels(QueryContext *context, const Snapshot *snapshot, const QueryNode *node)
 {
     if (node->kind == NODE_LABEL)
-        field_check(query_context, snapshot, analyser_label_of(node->atoms[0].term).name);
-    for (size_t i = 0; i < node->child_count && !query_context->failure; i++)
-        check_labels(query_context, snapshot, node->children[i]);
+        field_check(context, snapshot, analyser_label_of(node->atoms[0].term).name);
+    for (size_t i = 0; i < node->child_count && !context->failure; i++)
+        check_labels(context, snapshot, node->children[i]);
 }
 
 bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error)
 {
-    g_autoptr(QueryContext) query_context = query_context_new();
-    check_labels(query_context, snapshot, selection->query->root);
+    g_autoptr(QueryContext) context = query_context_new();
+    check_labels(context, snapshot, selection->query->root);
     if (selection->where)
-        check_labels(query_context, snapshot, selection->where->root);
-    return query_context_finish(query_context, error);
+        check_labels(context, snapshot, selection->where->root);
+    return query_context_finish(context, error);
 }

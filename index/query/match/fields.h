@@ -8,4 +8,4 @@ TermRange field_values(const Segment *segment, Slice name);
 
 /* Fails the evaluation if the snapshot has stories, none has this field, and it is not one that
  * every feed may have. */
-void field_check(QueryContext *query_context, const Snapshot *snapshot, Slice name);
+void field_check(QueryContext *context, const Snapshot *snapshot, Slice name);

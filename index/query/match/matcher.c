@@ -11,11 +11,11 @@ enum {
     QUOTED_CHARACTERS = 40
 };
 
-void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
+void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Query *query,
                   const Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
-    matcher->query_context = query_context;
+    matcher->context = context;
     matcher->arena = arena;
     matcher->query = query;
     matcher->segment = segment;
@@ -26,46 +26,46 @@ void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, c
     matcher->plans = NULL;
 }
 
-static Numbers keep_numbers(Matcher *matcher, const Buffer *numbers)
+static NumberList keep_numbers(Matcher *matcher, const Buffer *numbers)
 {
-    return (Numbers){arena_copy(matcher->arena, numbers->data, numbers->length),
-                     (uint32_t)BUFFER_COUNT(numbers, uint32_t)};
+    return (NumberList){arena_copy(matcher->arena, numbers->data, numbers->length),
+                        (uint32_t)BUFFER_COUNT(numbers, uint32_t)};
 }
 
-static Numbers expand(Matcher *matcher, const Atom *atom)
+static NumberList expand(Matcher *matcher, const Atom *atom)
 {
-    QueryContext *query_context = matcher->query_context;
-    Buffer *terms = &query_context->numbers;
+    QueryContext *context = matcher->context;
+    Buffer *terms = &context->numbers;
     terms->length = 0;
-    if (query_context_spend(query_context, WORK_STEP))
-        atom_expand(query_context, matcher->segment, atom, terms);
+    if (query_context_spend(context, WORK_STEP))
+        atom_expand(context, matcher->segment, atom, terms);
     size_t count = BUFFER_COUNT(terms, uint32_t);
     matcher->expanded += count;
     if (count > LIMIT_QUERY_EXPANSION) {
         g_autofree char *start = g_utf8_substring(
             atom->term.data, 0, MIN(g_utf8_strlen(atom->term.data, -1), QUOTED_CHARACTERS));
-        query_context_fail(query_context, ERROR_USAGE,
+        query_context_fail(context, ERROR_USAGE,
                            "%s stands for more than %d different words; spell out more of it",
                            start, LIMIT_QUERY_EXPANSION);
     } else if (matcher->expanded > LIMIT_QUERY_TOTAL_EXPANSION) {
-        query_context_fail(query_context, ERROR_USAGE,
+        query_context_fail(context, ERROR_USAGE,
                            "the query's wildcards stand for more than %zu words in all; "
                            "spell out more of them",
                            LIMIT_QUERY_TOTAL_EXPANSION);
     }
-    if (query_context->failure)
+    if (context->failure)
         terms->length = 0;
     return keep_numbers(matcher, terms);
 }
 
-Numbers matcher_terms(Matcher *matcher, const Atom *atom)
+NumberList matcher_terms(Matcher *matcher, const Atom *atom)
 {
     AtomBinding *binding = &matcher->bindings[atom->index];
     if (binding->terms.items)
         return binding->terms;
     if (atom->kind == ATOM_TERM) {
         binding->only_term = dictionary_find(matcher->segment, atom->term);
-        binding->terms = (Numbers){&binding->only_term, binding->only_term != TERM_NONE};
+        binding->terms = (NumberList){&binding->only_term, binding->only_term != TERM_NONE};
         if (binding->terms.count > 0)
             binding->postings = dictionary_postings(matcher->segment, binding->only_term);
     } else {
@@ -78,7 +78,7 @@ void matcher_prepare(Matcher *matcher)
 {
     if (matcher->plans)
         return;
-    matcher->plans = ARENA_ZEROS(matcher->arena, const Plan *, matcher->query->node_count);
+    matcher->plans = ARENA_ZEROS(matcher->arena, const TextPlan *, matcher->query->node_count);
     matcher->forms = segment_forms(matcher->segment);
 }
 
@@ -86,7 +86,7 @@ static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)
 {
     if (atom->spelling.length == 0)
         return true;
-    GString *spelling = g_string_truncate(matcher->query_context->text, 0);
+    GString *spelling = g_string_truncate(matcher->context->text, 0);
     analyser_spell(form_spelling(&matcher->forms, form), spelling);
     return pattern_matches(atom->spelling, (Slice){spelling->str, spelling->len});
 }
@@ -99,16 +99,15 @@ static int compare_numbers(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-Numbers matcher_find_forms(Matcher *matcher, const Atom *atom)
+NumberList matcher_find_forms(Matcher *matcher, const Atom *atom)
 {
     AtomBinding *binding = &matcher->bindings[atom->index];
     if (binding->forms.items)
         return binding->forms;
-    Numbers terms = matcher_terms(matcher, atom);
-    Buffer *forms = &matcher->query_context->numbers;
+    NumberList terms = matcher_terms(matcher, atom);
+    Buffer *forms = &matcher->context->numbers;
     forms->length = 0;
-    for (size_t i = 0; i < terms.count && query_context_spend(matcher->query_context, WORK_STEP);
-         i++) {
+    for (size_t i = 0; i < terms.count && query_context_spend(matcher->context, WORK_STEP); i++) {
         uint32_t count = dictionary_form_count(matcher->segment, terms.items[i]);
         for (uint32_t index = 0; index < count; index++) {
             uint32_t form = dictionary_form(matcher->segment, terms.items[i], index);
@@ -123,7 +122,7 @@ Numbers matcher_find_forms(Matcher *matcher, const Atom *atom)
 }
 
 /* Forms are ranked by frequency, which by Zipf's law falls with the rank. */
-static double frequency_of(Numbers forms)
+static double frequency_of(NumberList forms)
 {
     double frequency = 0;
     for (size_t i = 0; i < forms.count; i++)
@@ -132,7 +131,7 @@ static double frequency_of(Numbers forms)
 }
 
 /* Adds the anchors of a phrase's rarest atom. */
-static void plan_phrase(Matcher *matcher, const QueryNode *phrase, Plan *plan, Buffer *anchors)
+static void plan_phrase(Matcher *matcher, const QueryNode *phrase, TextPlan *plan, Buffer *anchors)
 {
     uint32_t rarest = 0;
     double least = G_MAXDOUBLE;
@@ -145,22 +144,22 @@ static void plan_phrase(Matcher *matcher, const QueryNode *phrase, Plan *plan, B
             rarest = i;
         }
     }
-    Numbers forms = matcher_find_forms(matcher, &phrase->atoms[rarest]);
+    NumberList forms = matcher_find_forms(matcher, &phrase->atoms[rarest]);
     for (size_t i = 0; i < forms.count; i++) {
         BUFFER_PUSH(anchors, Anchor, (Anchor){forms.items[i], rarest, phrase});
-        sieve_add(&plan->sieve, matcher->stoppers, forms.items[i]);
+        code_set_add(&plan->codes, matcher->stoppers, forms.items[i]);
     }
     plan->frequency += least;
     plan->fields |= phrase->fields;
 }
 
 static void plan_alternatives(Matcher *matcher, const QueryNode *const *nodes, size_t count,
-                              Plan *plan)
+                              TextPlan *plan)
 {
     for (size_t i = 0; i < count; i++)
         if (nodes[i]->kind != NODE_PHRASE && nodes[i]->has_words)
             plan->frequency += matcher_plan(matcher, nodes[i])->frequency;
-    Buffer *anchors = &matcher->query_context->anchors;
+    Buffer *anchors = &matcher->context->anchors;
     anchors->length = 0;
     for (size_t i = 0; i < count; i++)
         if (nodes[i]->kind == NODE_PHRASE)
@@ -171,7 +170,7 @@ static void plan_alternatives(Matcher *matcher, const QueryNode *const *nodes, s
     plan->anchors = arena_copy(matcher->arena, anchors->data, anchors->length);
 }
 
-static void plan_conjunction(Matcher *matcher, const QueryNode *node, Plan *plan)
+static void plan_conjunction(Matcher *matcher, const QueryNode *node, TextPlan *plan)
 {
     plan->frequency = G_MAXDOUBLE;
     for (size_t i = 0; i < node->child_count; i++) {
@@ -183,9 +182,9 @@ static void plan_conjunction(Matcher *matcher, const QueryNode *node, Plan *plan
     }
 }
 
-const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node)
+const TextPlan *matcher_make_plan(Matcher *matcher, const QueryNode *node)
 {
-    Plan *plan = ARENA_ZEROS(matcher->arena, Plan, 1);
+    TextPlan *plan = ARENA_ZEROS(matcher->arena, TextPlan, 1);
     if (node->kind == NODE_PHRASE)
         plan_alternatives(matcher, &node, 1, plan);
     else if (node->kind == NODE_OR)

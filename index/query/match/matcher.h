@@ -11,11 +11,11 @@
 typedef struct {
     const uint32_t *items;
     uint32_t count;
-} Numbers;
+} NumberList;
 
 typedef struct {
-    Numbers terms;      /* `items` is NULL until they are looked up */
-    Numbers forms;      /* likewise */
+    NumberList terms;   /* `items` is NULL until they are looked up */
+    NumberList forms;   /* likewise */
     uint32_t only_term; /* these two are for ATOM_TERM */
     Postings postings;
 } AtomBinding;
@@ -30,14 +30,14 @@ typedef struct {
 /* How the text is searched for a node. */
 typedef struct {
     /* For a phrase, or for the phrases among an OR's children, which one pass finds together. */
-    Sieve sieve;
+    CodeSet codes;
     const Anchor *anchors; /* by form */
     size_t anchor_count;
-    Fields fields;
+    TextFields fields;
 
     double frequency; /* a guess at how often it matches, to compare with others */
     size_t rarest;    /* NEAR: that child */
-} Plan;
+} TextPlan;
 
 /* The codes of a token and of the gap beside it. */
 enum {
@@ -51,7 +51,7 @@ typedef struct {
 } Span;
 
 typedef struct {
-    QueryContext *query_context;
+    QueryContext *context;
     Arena *arena;
     const Query *query;
     const Segment *segment;
@@ -61,7 +61,7 @@ typedef struct {
     size_t expanded;
 
     /* Set once the text is first needed. */
-    const Plan **plans; /* by node */
+    const TextPlan **plans; /* by node */
     FormTable forms;
 
     /* The story that is being read. */
@@ -69,11 +69,11 @@ typedef struct {
     StoryCodes codes;
 } Matcher;
 
-void matcher_init(Matcher *matcher, QueryContext *query_context, Arena *arena, const Query *query,
+void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Query *query,
                   const Segment *segment);
 
 /* The terms that an atom stands for, whatever their spelling. Not for ATOM_ANY. */
-Numbers matcher_terms(Matcher *matcher, const Atom *atom);
+NumberList matcher_terms(Matcher *matcher, const Atom *atom);
 
 /* Those of an ATOM_TERM; their count is 0 if the segment lacks it. */
 static inline const Postings *matcher_postings(Matcher *matcher, const Atom *atom)
@@ -86,12 +86,12 @@ static inline const Postings *matcher_postings(Matcher *matcher, const Atom *ato
 /* Makes the matcher ready to read stories. What follows needs it. */
 void matcher_prepare(Matcher *matcher);
 
-Numbers matcher_find_forms(Matcher *matcher, const Atom *atom);
-const Plan *matcher_make_plan(Matcher *matcher, const QueryNode *node);
+NumberList matcher_find_forms(Matcher *matcher, const Atom *atom);
+const TextPlan *matcher_make_plan(Matcher *matcher, const QueryNode *node);
 
-static inline const Plan *matcher_plan(Matcher *matcher, const QueryNode *node)
+static inline const TextPlan *matcher_plan(Matcher *matcher, const QueryNode *node)
 {
-    const Plan *plan = matcher->plans[node->index];
+    const TextPlan *plan = matcher->plans[node->index];
     return plan ? plan : matcher_make_plan(matcher, node);
 }
 
@@ -102,7 +102,7 @@ static inline void matcher_open_story(Matcher *matcher, uint32_t story)
 }
 
 /* The last index whose number is at most `value`, or 0. There is at least one number. */
-static inline size_t numbers_floor(Numbers numbers, uint32_t value)
+static inline size_t numbers_floor(NumberList numbers, uint32_t value)
 {
     size_t found = 0;
     for (size_t count = numbers.count; count > 1; count -= count / 2)
@@ -113,7 +113,7 @@ static inline size_t numbers_floor(Numbers numbers, uint32_t value)
 /* Whether `form` is one of the atom's. */
 static inline bool matcher_accepts(Matcher *matcher, const Atom *atom, uint32_t form)
 {
-    Numbers forms = matcher->bindings[atom->index].forms;
+    NumberList forms = matcher->bindings[atom->index].forms;
     if (G_UNLIKELY(!forms.items)) {
         if (atom->kind == ATOM_ANY)
             return (form_flags(&matcher->forms, form) & FORM_TOKEN) != 0;

@@ -12,47 +12,48 @@ static bool segment_overlaps(const Segment *segment, TimeRange range)
 
 static StorySet single_words(Matcher *matcher, StorySet among)
 {
-    GString *text = g_string_truncate(matcher->query_context->text, 0);
+    GString *text = g_string_truncate(matcher->context->text, 0);
     analyser_label_term((Label){slice_of(LABEL_NGRAM_WORDS), slice_of("1")}, text);
-    return stories_holding(matcher, (Slice){text->str, text->len}, among);
+    return boolean_and_term(matcher, (Slice){text->str, text->len}, among);
 }
 
-static StorySet narrow(const Selected *selected, const Query *where, StorySet set)
+static StorySet narrow(const SegmentSelection *selected, const Query *where, StorySet set)
 {
     if (!where || set.bound == 0)
         return set;
     const Matcher *own = &selected->matcher;
     Matcher matcher;
-    matcher_init(&matcher, own->query_context, own->arena, where, own->segment);
+    matcher_init(&matcher, own->context, own->arena, where, own->segment);
     StorySet narrowed =
-        stories_matching(&matcher, where->root, set.bits, selected->range, own->arena);
+        boolean_matches(&matcher, where->root, set.bits, selected->range, own->arena);
     narrowed.bound = MIN(narrowed.bound, set.bound);
     return narrowed;
 }
 
-static void select_stories(Selected *selected, Scope scope, const Selection *selection)
+static void select_stories(SegmentSelection *selected, SegmentRequest request,
+                           const Selection *selection)
 {
     Matcher *matcher = &selected->matcher;
     const QueryNode *root = selection->query->root;
-    StorySet eligible = {scope.hidden ? stories_without(matcher, scope.hidden) : scope.among,
+    StorySet eligible = {request.hidden ? boolean_not(matcher, request.hidden) : request.among,
                          matcher->stories};
-    if (scope.need >= NEED_TOTALS)
+    if (request.mode >= SELECT_TOTALS)
         selected->total = eligible = narrow(selected, selection->where, eligible);
     if (eligible.bound == 0)
         return;
-    if (scope.need == NEED_COUNTS && !selected_is_ngrams(selected) &&
-        shortlist_suits(matcher, root))
+    if (request.mode == SELECT_COUNTS && !segment_selection_is_ngrams(selected) &&
+        intersection_applies(matcher, root))
         selected->listed =
-            shortlist_of(matcher, root, eligible.bits, selected->range, matcher->arena);
+            intersection_matches(matcher, root, eligible.bits, selected->range, matcher->arena);
     else
         selected->hits =
-            stories_matching(matcher, root, eligible.bits, selected->range, matcher->arena);
-    if (scope.need < NEED_TOTALS)
+            boolean_matches(matcher, root, eligible.bits, selected->range, matcher->arena);
+    if (request.mode < SELECT_TOTALS)
         selected->hits = narrow(selected, selection->where, selected->hits);
 }
 
 /* Each word spoken is in one row of every length. Only a phrase says which length it means. */
-static void keep_single_words(Selected *selected)
+static void keep_single_words(SegmentSelection *selected)
 {
     Matcher *matcher = &selected->matcher;
     selected->total = single_words(matcher, selected->total);
@@ -60,61 +61,62 @@ static void keep_single_words(Selected *selected)
         selected->hits = single_words(matcher, selected->hits);
 }
 
-bool selected_open(Selected *selected, QueryContext *query_context, Arena *arena, Scope scope,
-                   const Selection *selection)
+bool segment_selection_open(SegmentSelection *selected, QueryContext *context, Arena *arena,
+                            SegmentRequest request, const Selection *selection)
 {
-    if (!segment_overlaps(scope.segment, selection->range) ||
-        !query_context_spend(query_context, WORK_STEP))
+    if (!segment_overlaps(request.segment, selection->range) ||
+        !query_context_spend(context, WORK_STEP))
         return false;
     arena_reset(arena);
-    matcher_init(&selected->matcher, query_context, arena, selection->query, scope.segment);
-    selected->range = (StoryRange){segment_first_at(scope.segment, selection->range.from),
-                                   segment_first_at(scope.segment, selection->range.to)};
+    matcher_init(&selected->matcher, context, arena, selection->query, request.segment);
+    selected->range = (StoryRange){segment_first_at(request.segment, selection->range.from),
+                                   segment_first_at(request.segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
-    selected->listed = (Numbers){NULL, 0};
+    selected->listed = (NumberList){NULL, 0};
     if (selected->range.begin >= selected->range.end) {
-        query_context_vouch(query_context, scope.segment);
+        query_context_check_segment(context, request.segment);
         return false;
     }
-    select_stories(selected, scope, selection);
-    if (selected_is_ngrams(selected) && scope.need != NEED_LISTING)
+    select_stories(selected, request, selection);
+    if (segment_selection_is_ngrams(selected) && request.mode != SELECT_LISTING)
         keep_single_words(selected);
-    return query_context_vouch(query_context, scope.segment);
+    return query_context_check_segment(context, request.segment);
 }
 
-bool selected_each(QueryContext *query_context, const Snapshot *snapshot,
-                   const Selection *selection, Need need, SelectedVisitor visit, void *context)
+bool selected_each(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                   SelectionMode mode, SelectedVisitor visit, void *data)
 {
-    for (size_t i = 0; i < snapshot->part_count && !query_context->failure; i++) {
+    for (size_t i = 0; i < snapshot->part_count && !context->failure; i++) {
         const SnapshotPart *part = &snapshot->parts[i];
-        Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = need};
-        Selected selected;
-        if (part->live > 0 &&
-            selected_open(&selected, query_context, &query_context->segment, scope, selection)) {
-            visit(&selected, context);
-            query_context_vouch(query_context, part->segment);
+        SegmentRequest request = {.segment = part->segment, .hidden = part->hidden, .mode = mode};
+        SegmentSelection selected;
+        if (part->live > 0 && segment_selection_open(&selected, context, &context->segment_arena,
+                                                     request, selection)) {
+            visit(&selected, data);
+            query_context_check_segment(context, part->segment);
         }
     }
-    return !query_context->failure;
+    return !context->failure;
 }
 
-Matcher *selected_read(Selected *selected, uint32_t story)
+Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story)
 {
     matcher_prepare(&selected->matcher);
     matcher_open_story(&selected->matcher, story);
     return &selected->matcher;
 }
 
-int selected_tone(Selected *selected, uint32_t story)
+int segment_selection_tone(SegmentSelection *selected, uint32_t story)
 {
-    return selected_is_ngrams(selected) ? TONE_UNKNOWN
-                                        : story_query_tone(selected_read(selected, story));
+    return segment_selection_is_ngrams(selected)
+               ? TONE_UNKNOWN
+               : story_query_tone(segment_selection_read(selected, story));
 }
 
-void selection_check_tone(QueryContext *query_context, const Selection *selection, bool tone)
+void selection_check_tone(QueryContext *context, const Selection *selection, bool tone)
 {
     if (tone && selection->query->corpus == CORPUS_NGRAMS)
         query_context_fail(
-            query_context, ERROR_USAGE,
+            context, ERROR_USAGE,
             "n-grams cannot answer this: they have no sentences to take a tone from");
 }

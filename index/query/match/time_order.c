@@ -13,93 +13,92 @@ typedef struct {
     uint32_t story;
     bool open;
     Arena arena;
-    Selected selected;
+    SegmentSelection selected;
 } Cursor;
 
 typedef struct {
-    QueryContext *query_context;
+    QueryContext *context;
     const Selection *selection;
     bool newest_first;
     Cursor **queue; /* those with more to come, the soonest last */
     size_t count;
-} Timeline;
+} TimeOrder;
 
-static bool comes_before(const Timeline *timeline, const Cursor *a, const Cursor *b)
+static bool comes_before(const TimeOrder *order, const Cursor *a, const Cursor *b)
 {
-    return a->due != b->due ? a->due < b->due : (a < b) != timeline->newest_first;
+    return a->due != b->due ? a->due < b->due : (a < b) != order->newest_first;
 }
 
-static int compare_latest_first(gconstpointer a, gconstpointer b, gpointer timeline)
+static int compare_latest_first(gconstpointer a, gconstpointer b, gpointer order)
 {
-    return comes_before(timeline, *(Cursor *const *)a, *(Cursor *const *)b) ? 1 : -1;
+    return comes_before(order, *(Cursor *const *)a, *(Cursor *const *)b) ? 1 : -1;
 }
 
 /* Moves to the next hit, opening the segment if need be. False if there is none. */
-static bool advance(const Timeline *timeline, Cursor *cursor)
+static bool advance(const TimeOrder *order, Cursor *cursor)
 {
-    Selected *selected = &cursor->selected;
+    SegmentSelection *selected = &cursor->selected;
     bool first = !cursor->open;
     cursor->open = true;
-    Scope scope = {
-        .segment = cursor->part->segment, .hidden = cursor->part->hidden, .need = NEED_LISTING};
-    if (first && (!selected_open(selected, timeline->query_context, &cursor->arena, scope,
-                                 timeline->selection) ||
+    SegmentRequest request = {
+        .segment = cursor->part->segment, .hidden = cursor->part->hidden, .mode = SELECT_LISTING};
+    if (first && (!segment_selection_open(selected, order->context, &cursor->arena, request,
+                                          order->selection) ||
                   selected->hits.bound == 0))
         return false;
     StoryRange range = selected->range;
-    if (timeline->newest_first) {
-        if (!members_last(selected->hits.bits,
-                          (StoryRange){range.begin, first ? range.end : cursor->story},
-                          &cursor->story))
+    if (order->newest_first) {
+        if (!set_bits_last(selected->hits.bits,
+                           (StoryRange){range.begin, first ? range.end : cursor->story},
+                           &cursor->story))
             return false;
     } else {
-        cursor->story =
-            selected_next(selected, selected->hits, first ? range.begin : cursor->story + 1);
+        cursor->story = segment_selection_next(selected, selected->hits,
+                                               first ? range.begin : cursor->story + 1);
         if (cursor->story == range.end)
             return false;
     }
     int64_t time = segment_time(cursor->part->segment, cursor->story);
-    cursor->due = timeline->newest_first ? -time : time;
-    return query_context_vouch(timeline->query_context, cursor->part->segment);
+    cursor->due = order->newest_first ? -time : time;
+    return query_context_check_segment(order->context, cursor->part->segment);
 }
 
 /* Moves the soonest cursor on, and back into its place. Few segments overlap, so that is near. */
-static void advance_soonest(Timeline *timeline)
+static void advance_soonest(TimeOrder *order)
 {
-    size_t place = timeline->count - 1;
-    Cursor *cursor = timeline->queue[place];
-    if (!advance(timeline, cursor)) {
+    size_t place = order->count - 1;
+    Cursor *cursor = order->queue[place];
+    if (!advance(order, cursor)) {
         arena_clear(&cursor->arena);
-        timeline->count--;
+        order->count--;
         return;
     }
-    for (; place > 0 && comes_before(timeline, timeline->queue[place - 1], cursor); place--)
-        timeline->queue[place] = timeline->queue[place - 1];
-    timeline->queue[place] = cursor;
+    for (; place > 0 && comes_before(order, order->queue[place - 1], cursor); place--)
+        order->queue[place] = order->queue[place - 1];
+    order->queue[place] = cursor;
 }
 
-void timeline_visit(QueryContext *query_context, const Snapshot *snapshot,
-                    const Selection *selection, bool newest_first, TimelineVisitor visit,
-                    void *context)
+void time_order_visit(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                      bool newest_first, TimeOrderVisitor visit, void *data)
 {
     g_autofree Cursor *cursors = g_new0(Cursor, snapshot->part_count + 1);
     g_autofree Cursor **queue = g_new(Cursor *, snapshot->part_count + 1);
-    Timeline timeline = {query_context, selection, newest_first, queue, 0};
+    TimeOrder order = {context, selection, newest_first, queue, 0};
     for (size_t i = 0; i < snapshot->part_count; i++) {
         const SegmentInfo *info = segment_info(snapshot->parts[i].segment);
         cursors[i].part = &snapshot->parts[i];
         cursors[i].due = newest_first ? -info->last_time : info->first_time;
-        queue[timeline.count++] = &cursors[i];
+        queue[order.count++] = &cursors[i];
     }
-    qsort_r(queue, timeline.count, sizeof(Cursor *), compare_latest_first, &timeline);
+    qsort_r(queue, order.count, sizeof(Cursor *), compare_latest_first, &order);
 
-    while (timeline.count > 0 && query_context_spend(query_context, WORK_VISIT)) {
-        Cursor *cursor = queue[timeline.count - 1];
+    while (order.count > 0 && query_context_spend(context, WORK_VISIT)) {
+        Cursor *cursor = queue[order.count - 1];
         int64_t time = newest_first ? -cursor->due : cursor->due;
-        if (cursor->open && !visit(&cursor->selected, cursor->story, time, context))
+        if (cursor->open && !visit(&cursor->selected, cursor->story, time, data))
             break;
-        advance_soonest(&timeline);
+        advance_soonest(&order);
     }
-    for (size_t i = 0; i < timeline.count; i++)
+    for (size_t i = 0; i < order.count; i++)
         arena_clear(&queue[i]->arena);
 }

@@ -6,8 +6,8 @@
 #include "index/query/match/segment_selection.h"
 
 /* Returns whether it wants more. It vouches for the segment if it reads it. */
-typedef bool (*TimelineVisitor)(Selected *selected, uint32_t story, int64_t time, void *context);
+typedef bool (*TimeOrderVisitor)(SegmentSelection *selected, uint32_t story, int64_t time,
+                                 void *data);
 
-void timeline_visit(QueryContext *query_context, const Snapshot *snapshot,
-                    const Selection *selection, bool newest_first, TimelineVisitor visit,
-                    void *context);
+void time_order_visit(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                      bool newest_first, TimeOrderVisitor visit, void *data);

@@ -7,7 +7,7 @@ static bool phrase_is_plain(const QueryNode *node, Corpus corpus)
 {
     const Atom *atom = &node->atoms[0];
     return corpus != CORPUS_NGRAMS && node->atom_count == 1 && node->fields == FIELD_BOTH &&
-           !atom->particular && atom->spelling.length == 0;
+           !atom->has_boundary_rules && atom->spelling.length == 0;
 }
 
 static void derive(QueryNode *node, Corpus corpus)
@@ -16,15 +16,15 @@ static void derive(QueryNode *node, Corpus corpus)
     bool is_near = node->kind == NODE_NEAR;
     node->has_tone = node->kind == NODE_TONE;
     node->has_words = is_phrase;
-    node->plain = is_phrase ? phrase_is_plain(node, corpus) : !is_near && !node->has_tone;
-    node->longest = is_phrase ? node->atom_count : node->slack;
+    node->postings_only = is_phrase ? phrase_is_plain(node, corpus) : !is_near && !node->has_tone;
+    node->longest = is_phrase ? node->atom_count : node->slop;
     node->all_terms = node->atom_count > 0 || is_near || node->kind == NODE_AND;
     for (size_t i = 0; i < node->atom_count; i++)
         node->all_terms &= node->atoms[i].kind == ATOM_TERM;
     for (size_t i = 0; i < node->child_count; i++) {
         QueryNode *child = node->children[i];
         derive(child, corpus);
-        node->plain &= child->plain;
+        node->postings_only &= child->postings_only;
         node->all_terms &= child->all_terms;
         node->has_tone |= child->has_tone;
         node->has_words |= child->has_words && node->kind != NODE_NOT;
@@ -46,40 +46,41 @@ static void assign_subjects(QueryNode *node, const QueryNode *subject)
 
 /* The first part that keeps every match of `node` from being one stretch of text, or NULL. Filters
  * may go with a stretch, but a second stretch may not. */
-static const QueryNode *find_placeless(const QueryNode *node)
+static const QueryNode *find_non_span(const QueryNode *node)
 {
     if (!node->has_words)
         return node;
     if (node->kind != NODE_AND && node->kind != NODE_OR)
         return NULL;
-    size_t stretches = 0;
+    size_t spans = 0;
     for (size_t i = 0; i < node->child_count; i++) {
         const QueryNode *child = node->children[i];
         if (node->kind == NODE_AND && !child->has_words)
             continue;
-        const QueryNode *placeless =
-            node->kind == NODE_AND && stretches++ > 0 ? child : find_placeless(child);
-        if (placeless)
-            return placeless;
+        const QueryNode *offender =
+            node->kind == NODE_AND && spans++ > 0 ? child : find_non_span(child);
+        if (offender)
+            return offender;
     }
     return NULL;
 }
 
-static void check_near(Draft *draft, const QueryNode *node)
+static void check_near(QueryBuilder *builder, const QueryNode *node)
 {
     if (node->child_count > LIMIT_NEAR_OPERANDS)
-        draft_refuse(draft, node->children[LIMIT_NEAR_OPERANDS]->source,
-                     "at most %d terms can be near each other; use fewer", LIMIT_NEAR_OPERANDS);
+        query_builder_fail(builder, node->children[LIMIT_NEAR_OPERANDS]->source,
+                           "at most %d terms can be near each other; use fewer",
+                           LIMIT_NEAR_OPERANDS);
     for (size_t i = 0; i < node->child_count; i++) {
-        const QueryNode *placeless = find_placeless(node->children[i]);
-        if (placeless && placeless->has_words)
-            draft_refuse(draft, placeless->source,
-                         "words joined by AND have no one place to be near; "
-                         "quote them as a phrase, or join them with OR or NEAR");
-        else if (placeless)
-            draft_refuse(draft, placeless->source,
-                         "only words and phrases can be near each other; "
-                         "move this out, as in (a NEAR/5 b) AND source:Reuters");
+        const QueryNode *offender = find_non_span(node->children[i]);
+        if (offender && offender->has_words)
+            query_builder_fail(builder, offender->source,
+                               "words joined by AND have no one place to be near; "
+                               "quote them as a phrase, or join them with OR or NEAR");
+        else if (offender)
+            query_builder_fail(builder, offender->source,
+                               "only words and phrases can be near each other; "
+                               "move this out, as in (a NEAR/5 b) AND source:Reuters");
     }
 }
 
@@ -106,40 +107,42 @@ static const char *ngram_obstacle(const QueryNode *node)
     return NULL;
 }
 
-static void check_node(Draft *draft, const QueryNode *node)
+static void check_node(QueryBuilder *builder, const QueryNode *node)
 {
-    const char *obstacle = draft->query->corpus == CORPUS_NGRAMS ? ngram_obstacle(node) : NULL;
+    const char *obstacle = builder->query->corpus == CORPUS_NGRAMS ? ngram_obstacle(node) : NULL;
     if (obstacle)
-        draft_refuse(draft, node->source, "n-grams cannot answer this: %s", obstacle);
+        query_builder_fail(builder, node->source, "n-grams cannot answer this: %s", obstacle);
     if (node->kind == NODE_NEAR)
-        check_near(draft, node);
+        check_near(builder, node);
     for (size_t i = 0; i < node->child_count; i++)
-        check_node(draft, node->children[i]);
+        check_node(builder, node->children[i]);
 }
 
-static void check_ngram_words(Draft *draft, const QueryNode *root, bool is_where)
+static void check_ngram_words(QueryBuilder *builder, const QueryNode *root, bool is_where)
 {
-    const QueryNode *placeless = find_placeless(root);
+    const QueryNode *offender = find_non_span(root);
     if (is_where)
-        draft_refuse(draft, root->source,
-                     "n-grams cannot answer this: the words spoken can be narrowed by source or "
-                     "show, but not by other words");
-    else if (placeless && placeless->has_words)
-        draft_refuse(draft, placeless->source,
-                     "n-grams cannot answer AND: they do not say which words were spoken together; "
-                     "quote the words as a phrase, or join them with OR");
-    else if (placeless)
-        draft_refuse(draft, placeless->source,
-                     "n-grams cannot answer this: a filter can narrow words, but not be an "
-                     "alternative to them");
+        query_builder_fail(
+            builder, root->source,
+            "n-grams cannot answer this: the words spoken can be narrowed by source or "
+            "show, but not by other words");
+    else if (offender && offender->has_words)
+        query_builder_fail(
+            builder, offender->source,
+            "n-grams cannot answer AND: they do not say which words were spoken together; "
+            "quote the words as a phrase, or join them with OR");
+    else if (offender)
+        query_builder_fail(builder, offender->source,
+                           "n-grams cannot answer this: a filter can narrow words, but not be an "
+                           "alternative to them");
 }
 
-void tree_check(Draft *draft, bool is_where)
+void tree_check(QueryBuilder *builder, bool is_where)
 {
-    QueryNode *root = draft->query->root;
-    derive(root, draft->query->corpus);
+    QueryNode *root = builder->query->root;
+    derive(root, builder->query->corpus);
     assign_subjects(root, NULL);
-    check_node(draft, root);
-    if (draft->query->corpus == CORPUS_NGRAMS && root->has_words)
-        check_ngram_words(draft, root, is_where);
+    check_node(builder, root);
+    if (builder->query->corpus == CORPUS_NGRAMS && root->has_words)
+        check_ngram_words(builder, root, is_where);
 }

@@ -50,7 +50,7 @@ static void describe_atoms(const QueryNode *phrase, char separator, GString *out
     }
 }
 
-static void describe_fields(Fields fields, GString *out)
+static void describe_fields(TextFields fields, GString *out)
 {
     if (fields != FIELD_BOTH)
         g_string_append(out, fields == FIELD_TITLE ? "title:" : "body:");
@@ -81,7 +81,7 @@ static void describe_loose_phrase(const QueryNode *node, GString *out)
         g_string_append_c(out, i == 0 ? '"' : ' ');
         describe_atoms(node->children[i], '-', out);
     }
-    g_string_append_printf(out, "\"~%u", node->slack);
+    g_string_append_printf(out, "\"~%u", node->slop);
 }
 
 static void describe_label(const QueryNode *node, GString *out)
@@ -104,7 +104,7 @@ static void describe_operator(const QueryNode *node, GString *out)
         const QueryNode *child = node->children[i];
         bool bracketed = child->child_count > 1 && !child->ordered;
         if (i > 0 && node->kind == NODE_NEAR)
-            g_string_append_printf(out, " NEAR/%u ", node->slack);
+            g_string_append_printf(out, " NEAR/%u ", node->slop);
         else if (i > 0)
             g_string_append(out, node->kind == NODE_AND ? " AND " : " OR ");
         g_string_append(out, bracketed ? "(" : "");

@@ -18,17 +18,17 @@ enum {
 static const char QUOTES[] = "\"“”„‟＂«»";
 static const char OPENING_APOSTROPHES[] = "'‘`";
 static const char CLOSING_APOSTROPHES[] = "'’`";
-static const char FALSE_MINUS_SIGNS[] = "–—−－";
+static const char LOOKALIKE_MINUS_SIGNS[] = "–—−－";
 static const char NEAR_PREFIX[] = "near/";
 
 typedef struct {
-    Draft *draft;
+    QueryBuilder *builder;
     const char *at;
     unsigned depth;
     const char *apostrophe; /* at the start of an earlier word, and not yet closed; or NULL */
 } Parser;
 
-static QueryNode *parse_any(Parser *parser, Manner manner);
+static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
 
 static gunichar peek(const Parser *parser)
 {
@@ -105,39 +105,40 @@ static bool take_operator(Parser *parser, const char *name)
 }
 
 /* Reads the number that ends NEAR/n or ~n. */
-static bool take_distance(Parser *parser, const char *start, const char *example, unsigned *slack)
+static bool take_distance(Parser *parser, const char *start, const char *example, unsigned *slop)
 {
     Slice digits = peek_word(parser);
     parser->at += digits.length;
-    if (!phrase_read_number(digits, slack))
-        draft_refuse(parser->draft, start, "a whole number of words must follow, as in %s",
-                     example);
-    else if (*slack > LIMIT_NEAR_DISTANCE)
-        draft_refuse(parser->draft, start, "the distance can be at most %d; beyond that, use AND",
-                     LIMIT_NEAR_DISTANCE);
-    return !parser->draft->error;
+    if (!phrase_read_number(digits, slop))
+        query_builder_fail(parser->builder, start, "a whole number of words must follow, as in %s",
+                           example);
+    else if (*slop > LIMIT_NEAR_DISTANCE)
+        query_builder_fail(parser->builder, start,
+                           "the distance can be at most %d; beyond that, use AND",
+                           LIMIT_NEAR_DISTANCE);
+    return !parser->builder->error;
 }
 
 static bool descend(Parser *parser)
 {
     if (++parser->depth > LIMIT_QUERY_DEPTH)
-        draft_refuse(parser->draft, parser->at,
-                     "the query nests more than %d deep; leave out some brackets",
-                     LIMIT_QUERY_DEPTH);
-    return !parser->draft->error;
+        query_builder_fail(parser->builder, parser->at,
+                           "the query nests more than %d deep; leave out some brackets",
+                           LIMIT_QUERY_DEPTH);
+    return !parser->builder->error;
 }
 
-static QueryNode *parse_group(Parser *parser, Manner manner)
+static QueryNode *parse_group(Parser *parser, Modifiers modifiers)
 {
     const char *open = parser->at;
     if (!descend(parser))
         return NULL;
     parser->at = g_utf8_next_char(open);
-    QueryNode *node = parse_any(parser, manner);
+    QueryNode *node = parse_any(parser, modifiers);
     if (!node)
         return NULL;
     if (!is_close(peek(parser)))
-        return draft_refuse(parser->draft, open, "this ( is never closed; add a )");
+        return query_builder_fail(parser->builder, open, "this ( is never closed; add a )");
     parser->at = g_utf8_next_char(parser->at);
     parser->depth--;
     return node;
@@ -150,22 +151,22 @@ static QueryNode *parse_tone(Parser *parser, Slice value)
         const char *name = NAMES[sign + 1];
         if ((value.length == strlen("neg") || value.length == strlen(name)) &&
             g_ascii_strncasecmp(value.data, name, value.length) == 0) {
-            QueryNode *node = draft_node(parser->draft, NODE_TONE, value.data);
+            QueryNode *node = query_builder_node(parser->builder, NODE_TONE, value.data);
             node->tone_sign = sign;
             return node;
         }
     }
-    return draft_refuse(parser->draft, value.data, "write tone:neg, tone:neu or tone:pos");
+    return query_builder_fail(parser->builder, value.data, "write tone:neg, tone:neu or tone:pos");
 }
 
-static QueryNode *parse_value(Parser *parser, Slice value, Manner manner)
+static QueryNode *parse_value(Parser *parser, Slice value, Modifiers modifiers)
 {
-    if (slice_equal(manner.label, slice_of("tone")))
+    if (slice_equal(modifiers.label, slice_of("tone")))
         return parse_tone(parser, value);
-    return phrase_parse_label(parser->draft, value, manner);
+    return phrase_parse_label(parser->builder, value, modifiers);
 }
 
-static QueryNode *parse_quoted(Parser *parser, Manner manner)
+static QueryNode *parse_quoted(Parser *parser, Modifiers modifiers)
 {
     const char *open = parser->at;
     const char *begin = g_utf8_next_char(open);
@@ -173,19 +174,19 @@ static QueryNode *parse_quoted(Parser *parser, Manner manner)
     while (*end && !is_quote(g_utf8_get_char(end)))
         end = g_utf8_next_char(end + (end[0] == '\\' && end[1]));
     if (!*end)
-        return draft_refuse(parser->draft, open, "this quote is never closed; add a \"");
+        return query_builder_fail(parser->builder, open, "this quote is never closed; add a \"");
     parser->at = g_utf8_next_char(end);
 
     Slice text = {begin, (size_t)(end - begin)};
     if (*parser->at == '*')
-        return draft_refuse(parser->draft, parser->at,
-                            "put the * inside the quotes, as in \"interest rat*\"");
-    if (manner.label.length > 0)
-        return parse_value(parser, text, manner);
-    unsigned slack = 0;
-    if (*parser->at == '~' && !take_distance(parser, parser->at++, "\"fed cuts\"~3", &slack))
+        return query_builder_fail(parser->builder, parser->at,
+                                  "put the * inside the quotes, as in \"interest rat*\"");
+    if (modifiers.label.length > 0)
+        return parse_value(parser, text, modifiers);
+    unsigned slop = 0;
+    if (*parser->at == '~' && !take_distance(parser, parser->at++, "\"fed cuts\"~3", &slop))
         return NULL;
-    return phrase_parse(parser->draft, text, manner, slack);
+    return phrase_parse(parser->builder, text, modifiers, slop);
 }
 
 /* As in w/5, PRE/5, ONEAR/5 and NEAR5. */
@@ -229,11 +230,11 @@ static const char *foreign_syntax(Slice word)
 }
 
 /* Word processors and input methods replace what was typed with something that looks like it. */
-static const char *false_operator(Slice word)
+static const char *lookalike_operator(Slice word)
 {
     if (word.data[0] == '-' && word.length > 1)
         return "to leave stories out, put the - before the prefix, as in -title:oil";
-    if (is_among(FALSE_MINUS_SIGNS, g_utf8_get_char(word.data)))
+    if (is_among(LOOKALIKE_MINUS_SIGNS, g_utf8_get_char(word.data)))
         return "to leave stories out, write NOT or a plain - instead of this dash";
     if (slice_equal(word, slice_of("ＡＮＤ")) || slice_equal(word, slice_of("ＯＲ")) ||
         slice_equal(word, slice_of("ＮＯＴ")))
@@ -250,30 +251,31 @@ static bool check_apostrophes(Parser *parser, Slice word)
         return true;
     const char *open = g_steal_pointer(&parser->apostrophe);
     if (open && open != word.data)
-        draft_refuse(parser->draft, open, "a phrase takes double quotes, as in \"rate cut\"");
-    return !parser->draft->error;
+        query_builder_fail(parser->builder, open,
+                           "a phrase takes double quotes, as in \"rate cut\"");
+    return !parser->builder->error;
 }
 
-static QueryNode *parse_word(Parser *parser, Manner manner)
+static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
 {
     Slice word = peek_word(parser);
     parser->at += word.length;
     if (!check_apostrophes(parser, word))
         return NULL;
-    if (manner.label.length > 0)
-        return parse_value(parser, word, manner);
+    if (modifiers.label.length > 0)
+        return parse_value(parser, word, modifiers);
     const char *advice = foreign_syntax(word);
     if (!advice)
-        advice = false_operator(word);
+        advice = lookalike_operator(word);
     if (advice)
-        return draft_refuse(parser->draft, word.data, "%s", advice);
-    if (manner.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))
-        return draft_node(parser->draft, NODE_EVERYTHING, word.data);
-    return phrase_parse(parser->draft, word, manner, 0);
+        return query_builder_fail(parser->builder, word.data, "%s", advice);
+    if (modifiers.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))
+        return query_builder_node(parser->builder, NODE_EVERYTHING, word.data);
+    return phrase_parse(parser->builder, word, modifiers, 0);
 }
 
 /* Takes `name:`. Times such as 10:30 and addresses such as https://a.b are words. */
-static bool take_field(Parser *parser, Manner *manner)
+static bool take_field(Parser *parser, Modifiers *modifiers)
 {
     const char *start = parser->at;
     if (!g_unichar_isalpha(peek(parser)) && *start != '_')
@@ -287,70 +289,71 @@ static bool take_field(Parser *parser, Manner *manner)
 
     g_autofree char *name = g_utf8_strdown(start, colon - start);
     if (g_str_equal(name, "title"))
-        manner->fields &= FIELD_TITLE;
+        modifiers->fields &= FIELD_TITLE;
     else if (g_str_equal(name, "body"))
-        manner->fields &= FIELD_BODY;
+        modifiers->fields &= FIELD_BODY;
     else
-        manner->label = arena_text(&parser->draft->query->arena, slice_of(name));
-    if (!manner->fields)
-        draft_refuse(parser->draft, start, "no word is in both title: and body:; keep one");
+        modifiers->label = arena_text(&parser->builder->query->arena, slice_of(name));
+    if (!modifiers->fields)
+        query_builder_fail(parser->builder, start, "no word is in both title: and body:; keep one");
     return true;
 }
 
 static QueryNode *refuse_missing_operand(Parser *parser)
 {
     if (is_close(peek(parser)) && parser->depth == 0)
-        return draft_refuse(parser->draft, parser->at,
-                            "this ) closes nothing; remove it or add a (");
+        return query_builder_fail(parser->builder, parser->at,
+                                  "this ) closes nothing; remove it or add a (");
     if (is_blank(peek(parser)))
-        return draft_refuse(parser->draft, parser->at,
-                            "a word or phrase is missing here; * stands for every story");
+        return query_builder_fail(parser->builder, parser->at,
+                                  "a word or phrase is missing here; * stands for every story");
     Slice word = peek_word(parser);
-    return draft_refuse(parser->draft, parser->at,
-                        "a word or phrase must come before this operator; "
-                        "to search for the word, quote it: \"%.*s\"",
-                        (int)MIN(word.length, strlen("near")), word.data);
+    return query_builder_fail(parser->builder, parser->at,
+                              "a word or phrase must come before this operator; "
+                              "to search for the word, quote it: \"%.*s\"",
+                              (int)MIN(word.length, strlen("near")), word.data);
 }
 
-static QueryNode *parse_operand(Parser *parser, Manner manner)
+static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
 {
     skip_spaces(parser);
     if (is_blank(peek(parser)) || at_operator(parser, "and") || at_operator(parser, "or") ||
         at_text(parser, NEAR_PREFIX))
         return refuse_missing_operand(parser);
     const char *start = parser->at;
-    while (manner.label.length == 0 &&
-           (manner_take_prefix(&manner, &parser->at) || take_field(parser, &manner))) {
+    while (modifiers.label.length == 0 &&
+           (modifiers_take_prefix(&modifiers, &parser->at) || take_field(parser, &modifiers))) {
         if (is_blank(peek(parser)))
-            return draft_refuse(parser->draft, start,
-                                "something must follow this prefix, with no space between; "
-                                "if it is part of the text, put it in quotes");
+            return query_builder_fail(parser->builder, start,
+                                      "something must follow this prefix, with no space between; "
+                                      "if it is part of the text, put it in quotes");
     }
-    if (manner.label.length > 0 && *parser->at == '=')
-        manner_take_prefix(&manner, &parser->at);
-    if (parser->draft->error)
+    if (modifiers.label.length > 0 && *parser->at == '=')
+        modifiers_take_prefix(&modifiers, &parser->at);
+    if (parser->builder->error)
         return NULL;
     if (is_open(peek(parser)))
-        return parse_group(parser, manner);
-    return is_quote(peek(parser)) ? parse_quoted(parser, manner) : parse_word(parser, manner);
+        return parse_group(parser, modifiers);
+    return is_quote(peek(parser)) ? parse_quoted(parser, modifiers) : parse_word(parser, modifiers);
 }
 
 /* Empties `nodes` into a parent; one node needs none. */
-static QueryNode *gather(Parser *parser, NodeKind kind, GPtrArray *nodes)
+static QueryNode *gather(Parser *parser, QueryNodeKind kind, GPtrArray *nodes)
 {
     QueryNode *node =
-        nodes->len == 1 ? nodes->pdata[0]
-                        : draft_parent(parser->draft, kind, (QueryNode **)nodes->pdata, nodes->len);
+        nodes->len == 1
+            ? nodes->pdata[0]
+            : query_builder_parent(parser->builder, kind, (QueryNode **)nodes->pdata, nodes->len);
     g_ptr_array_set_size(nodes, 0);
     return node;
 }
 
-static QueryNode *gather_near(Parser *parser, GPtrArray *nodes, unsigned slack)
+static QueryNode *gather_near(Parser *parser, GPtrArray *nodes, unsigned slop)
 {
     bool chained = nodes->len > 1;
     QueryNode *node = gather(parser, NODE_NEAR, nodes);
     if (chained)
-        node->slack = slack;
+        node->slop = slop;
     return node;
 }
 
@@ -361,52 +364,53 @@ static bool add(GPtrArray *nodes, QueryNode *node)
 }
 
 /* Operands that the same distance joins share it. Where it changes, those so far become one. */
-static QueryNode *parse_chain(Parser *parser, Manner manner)
+static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     unsigned depth = parser->depth;
-    unsigned slack = 0;
-    while (add(nodes, parse_operand(parser, manner))) {
+    unsigned slop = 0;
+    while (add(nodes, parse_operand(parser, modifiers))) {
         if (!at_text(parser, NEAR_PREFIX)) {
             parser->depth = depth;
-            return gather_near(parser, nodes, slack);
+            return gather_near(parser, nodes, slop);
         }
         const char *start = parser->at;
         parser->at += strlen(NEAR_PREFIX);
         unsigned next = 0;
         if (!take_distance(parser, start, "NEAR/5", &next))
             break;
-        if (nodes->len > 1 && next != slack && descend(parser))
-            add(nodes, gather_near(parser, nodes, slack));
-        slack = next;
+        if (nodes->len > 1 && next != slop && descend(parser))
+            add(nodes, gather_near(parser, nodes, slop));
+        slop = next;
         if (at_operator(parser, "not") || *parser->at == '-')
-            draft_refuse(parser->draft, parser->at,
-                         "nothing can be near a word that is absent; write a NOT (a NEAR/5 b)");
+            query_builder_fail(
+                parser->builder, parser->at,
+                "nothing can be near a word that is absent; write a NOT (a NEAR/5 b)");
     }
     return NULL;
 }
 
-static QueryNode *parse_negation(Parser *parser, Manner manner)
+static QueryNode *parse_negation(Parser *parser, Modifiers modifiers)
 {
     skip_spaces(parser);
     const char *start = parser->at;
     if (*start == '-' && !is_blank(g_utf8_get_char(start + 1)))
         parser->at++;
     else if (!take_operator(parser, "not"))
-        return parse_chain(parser, manner);
-    QueryNode *child = descend(parser) ? parse_negation(parser, manner) : NULL;
+        return parse_chain(parser, modifiers);
+    QueryNode *child = descend(parser) ? parse_negation(parser, modifiers) : NULL;
     if (!child)
         return NULL;
     parser->depth--;
-    QueryNode *node = draft_parent(parser->draft, NODE_NOT, &child, 1);
+    QueryNode *node = query_builder_parent(parser->builder, NODE_NOT, &child, 1);
     node->source = start;
     return node;
 }
 
-static QueryNode *parse_all(Parser *parser, Manner manner)
+static QueryNode *parse_all(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    while (add(nodes, parse_negation(parser, manner))) {
+    while (add(nodes, parse_negation(parser, modifiers))) {
         if (take_operator(parser, "and"))
             continue;
         if (is_blank(peek(parser)) || at_operator(parser, "or"))
@@ -415,18 +419,18 @@ static QueryNode *parse_all(Parser *parser, Manner manner)
     return NULL;
 }
 
-static QueryNode *parse_any(Parser *parser, Manner manner)
+static QueryNode *parse_any(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    while (add(nodes, parse_all(parser, manner)))
+    while (add(nodes, parse_all(parser, modifiers)))
         if (!take_operator(parser, "or"))
             return gather(parser, NODE_OR, nodes);
     return NULL;
 }
 
-QueryNode *tree_parse(Draft *draft)
+QueryNode *tree_parse(QueryBuilder *builder)
 {
-    Parser parser = {.draft = draft, .at = draft->query->text};
-    QueryNode *root = parse_any(&parser, (Manner){.fields = FIELD_BOTH});
+    Parser parser = {.builder = builder, .at = builder->query->text};
+    QueryNode *root = parse_any(&parser, (Modifiers){.fields = FIELD_BOTH});
     return root && *parser.at ? refuse_missing_operand(&parser) : root;
 }

@@ -10,14 +10,14 @@ enum {
 
 /* One word of a query, as spaces divide them, on its way into atoms. */
 typedef struct {
-    Draft *draft;
+    QueryBuilder *builder;
     Slice text;
-    Manner manner;
+    Modifiers modifiers;
     GArray *atoms;
     guint first;      /* its first atom */
     uint8_t previous; /* the FormFlags of its last token so far */
     GString *gap;     /* folded: what has come since */
-} Word;
+} QueryWord;
 
 static bool take(const char **text, const char *prefix, bool *flag)
 {
@@ -29,10 +29,10 @@ static bool take(const char **text, const char *prefix, bool *flag)
     return true;
 }
 
-bool manner_take_prefix(Manner *manner, const char **text)
+bool modifiers_take_prefix(Modifiers *modifiers, const char **text)
 {
-    return take(text, "=", &manner->exact) || take(text, "stem:", &manner->stem) ||
-           take(text, "word:", &manner->whole);
+    return take(text, "=", &modifiers->exact) || take(text, "stem:", &modifiers->stem) ||
+           take(text, "word:", &modifiers->whole);
 }
 
 bool phrase_read_number(Slice text, unsigned *number)
@@ -60,69 +60,69 @@ void phrase_symbols(const char *gap, GString *out)
             g_string_append_unichar(out, g_utf8_get_char(gap));
 }
 
-static Slice keep(Draft *draft, const char *begin, const char *end)
+static Slice keep(QueryBuilder *builder, const char *begin, const char *end)
 {
-    return arena_text(&draft->query->arena, (Slice){begin, (size_t)(end - begin)});
+    return arena_text(&builder->query->arena, (Slice){begin, (size_t)(end - begin)});
 }
 
-static const char *keep_unless_empty(Draft *draft, const char *begin, const char *end)
+static const char *keep_unless_empty(QueryBuilder *builder, const char *begin, const char *end)
 {
-    return begin < end ? keep(draft, begin, end).data : NULL;
+    return begin < end ? keep(builder, begin, end).data : NULL;
 }
 
-static Slice keep_analysed(Draft *draft, Slice text, void (*analyse)(Slice, GString *))
+static Slice keep_analysed(QueryBuilder *builder, Slice text, void (*analyse)(Slice, GString *))
 {
     g_autoptr(GString) analysed = g_string_new(NULL);
     analyse(text, analysed);
-    return keep(draft, analysed->str, analysed->str + analysed->len);
+    return keep(builder, analysed->str, analysed->str + analysed->len);
 }
 
-static const char *symbols_at_start(Draft *draft, const GString *gap)
+static const char *symbols_at_start(QueryBuilder *builder, const GString *gap)
 {
     const char *end = gap->str;
     while (*end && phrase_is_symbol(g_utf8_get_char(end)))
         end = g_utf8_next_char(end);
-    return keep_unless_empty(draft, gap->str, end);
+    return keep_unless_empty(builder, gap->str, end);
 }
 
-static const char *symbols_at_end(Draft *draft, const GString *gap)
+static const char *symbols_at_end(QueryBuilder *builder, const GString *gap)
 {
     const char *begin = gap->str + gap->len;
     while (begin > gap->str && phrase_is_symbol(g_utf8_get_char(g_utf8_prev_char(begin))))
         begin = g_utf8_prev_char(begin);
-    return keep_unless_empty(draft, begin, gap->str + gap->len);
+    return keep_unless_empty(builder, begin, gap->str + gap->len);
 }
 
 /* Says how a token follows the one before it in the same word. */
-static void join_atom(const Word *word, Atom *atom, uint8_t flags)
+static void join_atom(const QueryWord *word, Atom *atom, uint8_t flags)
 {
     g_autoptr(GString) symbols = g_string_new(NULL);
     phrase_symbols(word->gap->str, symbols);
-    atom->between = keep_unless_empty(word->draft, symbols->str, symbols->str + symbols->len);
+    atom->between = keep_unless_empty(word->builder, symbols->str, symbols->str + symbols->len);
     if (word->gap->len == 0 && ((word->previous | flags) & FORM_CHARACTER))
         atom->join = JOIN_TOUCHING;
     else if (word->previous & flags & FORM_CHARACTER)
         atom->join = JOIN_APART;
 }
 
-static void add_token(Word *word, Slice token, uint8_t flags)
+static void add_token(QueryWord *word, Slice token, uint8_t flags)
 {
-    Draft *draft = word->draft;
-    Atom atom = {.term = keep_analysed(draft, token, analyser_fold)};
+    QueryBuilder *builder = word->builder;
+    Atom atom = {.term = keep_analysed(builder, token, analyser_fold)};
     if (strpbrk(atom.term.data, "*?"))
         atom.kind = strspn(atom.term.data, "*") == atom.term.length ? ATOM_ANY : ATOM_PATTERN;
-    if (word->manner.exact && atom.kind != ATOM_ANY)
-        atom.spelling = keep_analysed(draft, token, analyser_spell);
-    if (word->manner.stem && atom.kind == ATOM_TERM && (flags & FORM_WORD)) {
+    if (word->modifiers.exact && atom.kind != ATOM_ANY)
+        atom.spelling = keep_analysed(builder, token, analyser_spell);
+    if (word->modifiers.stem && atom.kind == ATOM_TERM && (flags & FORM_WORD)) {
         g_autoptr(Stemmer) stemmer = stemmer_new();
         atom.kind = ATOM_STEM;
-        atom.term = arena_text(&draft->query->arena, stemmer_stem(stemmer, atom.term));
+        atom.term = arena_text(&builder->query->arena, stemmer_stem(stemmer, atom.term));
     }
     if (word->atoms->len > word->first) {
         join_atom(word, &atom, flags);
     } else {
-        atom.before = symbols_at_end(draft, word->gap);
-        atom.starts_word = word->manner.whole && (flags & FORM_CHARACTER);
+        atom.before = symbols_at_end(builder, word->gap);
+        atom.starts_word = word->modifiers.whole && (flags & FORM_CHARACTER);
     }
     g_array_append_val(word->atoms, atom);
     word->previous = flags;
@@ -154,7 +154,7 @@ static bool is_character(const GArray *pieces, guint index)
            (analyser_flags(g_array_index(pieces, Slice, index)) & FORM_CHARACTER);
 }
 
-static void add_pieces(Word *word)
+static void add_pieces(QueryWord *word)
 {
     g_autofree char *disguised = disguise_wildcards(word->text);
     g_autoptr(GArray) pieces = analyser_split(slice_of(disguised));
@@ -169,82 +169,84 @@ static void add_pieces(Word *word)
             add_token(word, piece, flags);
         } else if (i > 0 && i + 1 < pieces->len) {
             /* At either end the star is idle, as such a string is found inside any word. */
-            draft_refuse(word->draft, piece.data,
-                         "* cannot stand inside a script without spaces; "
-                         "put the parts in quotes with a distance, as in \"特斯拉 工厂\"~5");
+            query_builder_fail(word->builder, piece.data,
+                               "* cannot stand inside a script without spaces; "
+                               "put the parts in quotes with a distance, as in \"特斯拉 工厂\"~5");
         }
     }
 }
 
-static void make_fuzzy(Word *word, const char *tilde, unsigned edits)
+static void make_fuzzy(QueryWord *word, const char *tilde, unsigned edits)
 {
     Atom *atom = &g_array_index(word->atoms, Atom, word->first);
-    if (word->atoms->len != word->first + 1 || atom->kind != ATOM_TERM || word->manner.exact)
-        draft_refuse(word->draft, tilde,
-                     "~ allows edits in one plain word, as in zelensky~1; "
-                     "for words near each other, quote them: \"fed cuts\"~3");
+    if (word->atoms->len != word->first + 1 || atom->kind != ATOM_TERM || word->modifiers.exact)
+        query_builder_fail(word->builder, tilde,
+                           "~ allows edits in one plain word, as in zelensky~1; "
+                           "for words near each other, quote them: \"fed cuts\"~3");
     else if (edits > LIMIT_FUZZY_DISTANCE)
-        draft_refuse(word->draft, tilde, "at most %d edits are allowed; try ~1 or ~2",
-                     LIMIT_FUZZY_DISTANCE);
+        query_builder_fail(word->builder, tilde, "at most %d edits are allowed; try ~1 or ~2",
+                           LIMIT_FUZZY_DISTANCE);
     else if (g_utf8_strlen(atom->term.data, -1) > LIMIT_FUZZY_CHARACTERS)
-        draft_refuse(word->draft, tilde, "~ takes a word of at most %d characters",
-                     LIMIT_FUZZY_CHARACTERS);
+        query_builder_fail(word->builder, tilde, "~ takes a word of at most %d characters",
+                           LIMIT_FUZZY_CHARACTERS);
     atom->kind = ATOM_FUZZY;
     atom->edits = edits;
 }
 
 /* Takes a final `~N` off the word, and returns where it was or NULL. */
-static const char *take_edits(Word *word, unsigned *edits)
+static const char *take_edits(QueryWord *word, unsigned *edits)
 {
     const char *end = word->text.data + word->text.length;
     const char *tilde = memrchr(word->text.data, '~', word->text.length);
     if (!tilde || tilde == word->text.data)
         return NULL;
     if (!phrase_read_number((Slice){tilde + 1, (size_t)(end - tilde - 1)}, edits))
-        return draft_refuse(word->draft, tilde,
-                            "~ needs a whole number of edits, as in zelensky~1");
+        return query_builder_fail(word->builder, tilde,
+                                  "~ needs a whole number of edits, as in zelensky~1");
     word->text.length = (size_t)(tilde - word->text.data);
     return tilde;
 }
 
 /* Appends the atoms of one word; none if it is all punctuation. */
-static void add_word(Draft *draft, Slice text, Manner manner, GArray *atoms)
+static void add_word(QueryBuilder *builder, Slice text, Modifiers modifiers, GArray *atoms)
 {
     const char *end = text.data + text.length;
-    Manner prefixed = manner;
-    for (const char *rest = text.data; manner_take_prefix(&prefixed, &rest) && rest < end;) {
-        manner = prefixed;
+    Modifiers prefixed = modifiers;
+    for (const char *rest = text.data; modifiers_take_prefix(&prefixed, &rest) && rest < end;) {
+        modifiers = prefixed;
         text = (Slice){rest, (size_t)(end - rest)};
     }
-    if (manner.exact && manner.stem)
-        draft_refuse(draft, text.data, "= and stem: contradict each other; keep one of them");
+    if (modifiers.exact && modifiers.stem)
+        query_builder_fail(builder, text.data,
+                           "= and stem: contradict each other; keep one of them");
 
     g_autoptr(GString) gap = g_string_new(NULL);
-    Word word = {draft, text, manner, atoms, atoms->len, 0, gap};
+    QueryWord word = {builder, text, modifiers, atoms, atoms->len, 0, gap};
     unsigned edits = 0;
     const char *tilde = take_edits(&word, &edits);
     add_pieces(&word);
     if (atoms->len == word.first)
         return;
     Atom *last = &g_array_index(atoms, Atom, atoms->len - 1);
-    last->after = symbols_at_start(draft, gap);
-    last->ends_word = manner.whole && (word.previous & FORM_CHARACTER);
+    last->after = symbols_at_start(builder, gap);
+    last->ends_word = modifiers.whole && (word.previous & FORM_CHARACTER);
     if (tilde)
         make_fuzzy(&word, tilde, edits);
 }
 
 /* Moves `atoms` into a new node. */
-static QueryNode *make_node(Draft *draft, NodeKind kind, const char *source, GArray *atoms)
+static QueryNode *make_node(QueryBuilder *builder, QueryNodeKind kind, const char *source,
+                            GArray *atoms)
 {
-    QueryNode *node = draft_node(draft, kind, source);
-    node->atoms = arena_copy(&draft->query->arena, atoms->data, atoms->len * sizeof(Atom));
+    QueryNode *node = query_builder_node(builder, kind, source);
+    node->atoms = arena_copy(&builder->query->arena, atoms->data, atoms->len * sizeof(Atom));
     node->atom_count = atoms->len;
     g_array_set_size(atoms, 0);
     bool findable = false;
     for (Atom *atom = node->atoms; atom < node->atoms + node->atom_count; atom++) {
-        atom->index = draft->query->atom_count++;
-        atom->particular = atom->join != JOIN_ANYHOW || atom->between || atom->before ||
-                           atom->after || atom->starts_word || atom->ends_word;
+        atom->index = builder->query->atom_count++;
+        atom->has_boundary_rules = atom->join != JOIN_ANYHOW || atom->between || atom->before ||
+                                   atom->after || atom->starts_word || atom->ends_word;
         findable |= atom->kind != ATOM_ANY;
     }
     if (!findable)
@@ -252,9 +254,10 @@ static QueryNode *make_node(Draft *draft, NodeKind kind, const char *source, GAr
     return node;
 }
 
-static QueryNode *make_phrase(Draft *draft, const char *source, GArray *atoms, Fields fields)
+static QueryNode *make_phrase(QueryBuilder *builder, const char *source, GArray *atoms,
+                              TextFields fields)
 {
-    QueryNode *node = make_node(draft, NODE_PHRASE, source, atoms);
+    QueryNode *node = make_node(builder, NODE_PHRASE, source, atoms);
     node->fields = fields;
     return node;
 }
@@ -270,7 +273,7 @@ static Slice next_word(const char **at, const char *end)
     return (Slice){begin, (size_t)(*at - begin)};
 }
 
-QueryNode *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack)
+QueryNode *phrase_parse(QueryBuilder *builder, Slice text, Modifiers modifiers, unsigned slop)
 {
     g_autoptr(GArray) atoms = g_array_new(false, false, sizeof(Atom));
     g_autoptr(GPtrArray) loose = g_ptr_array_new();
@@ -278,49 +281,50 @@ QueryNode *phrase_parse(Draft *draft, Slice text, Manner manner, unsigned slack)
     const char *at = text.data;
     for (Slice word; (word = next_word(&at, text.data + text.length)).length > 0;) {
         guint before = atoms->len;
-        add_word(draft, word, manner, atoms);
+        add_word(builder, word, modifiers, atoms);
         words += atoms->len > before;
-        if (slack > 0 && atoms->len > 0)
-            g_ptr_array_add(loose, make_phrase(draft, word.data, atoms, manner.fields));
+        if (slop > 0 && atoms->len > 0)
+            g_ptr_array_add(loose, make_phrase(builder, word.data, atoms, modifiers.fields));
     }
     if (words == 0)
-        draft_refuse(draft, text.data,
-                     "there is no word here to look for; join terms with AND or OR, "
-                     "or quote a whole name, as in \"Johnson & Johnson\"");
-    if (draft->error)
+        query_builder_fail(builder, text.data,
+                           "there is no word here to look for; join terms with AND or OR, "
+                           "or quote a whole name, as in \"Johnson & Johnson\"");
+    if (builder->error)
         return NULL;
     if (loose->len > 1) {
-        QueryNode *near = draft_parent(draft, NODE_NEAR, (QueryNode **)loose->pdata, loose->len);
-        near->slack = slack;
+        QueryNode *near =
+            query_builder_parent(builder, NODE_NEAR, (QueryNode **)loose->pdata, loose->len);
+        near->slop = slop;
         near->ordered = true;
         return near;
     }
     QueryNode *phrase =
-        slack > 0 ? loose->pdata[0] : make_phrase(draft, text.data, atoms, manner.fields);
+        slop > 0 ? loose->pdata[0] : make_phrase(builder, text.data, atoms, modifiers.fields);
     phrase->words = words;
     return phrase;
 }
 
-QueryNode *phrase_parse_label(Draft *draft, Slice text, Manner manner)
+QueryNode *phrase_parse_label(QueryBuilder *builder, Slice text, Modifiers modifiers)
 {
-    if (manner.exact || manner.stem || manner.whole)
-        return draft_refuse(draft, text.data,
-                            "the source and tags match whole values in any case; "
-                            "leave out =, stem: and word:");
+    if (modifiers.exact || modifiers.stem || modifiers.whole)
+        return query_builder_fail(builder, text.data,
+                                  "the source and tags match whole values in any case; "
+                                  "leave out =, stem: and word:");
     g_autoptr(GString) value = g_string_new(NULL);
     for (size_t i = 0; i < text.length; i++) {
         i += text.data[i] == '\\' && i + 1 < text.length;
         g_string_append_c(value, text.data[i]);
     }
     g_autoptr(GString) term = g_string_new(NULL);
-    analyser_label_term((Label){manner.label, {value->str, value->len}}, term);
+    analyser_label_term((Label){modifiers.label, {value->str, value->len}}, term);
     Atom atom = {.kind = strchr(term->str, '*') ? ATOM_PATTERN : ATOM_TERM,
-                 .term = keep(draft, term->str, term->str + term->len)};
+                 .term = keep(builder, term->str, term->str + term->len)};
     if (analyser_label_of(atom.term).value.length == 0)
-        return draft_refuse(draft, text.data,
-                            "the value is empty; NOT %s:* finds the stories that have none",
-                            manner.label.data);
+        return query_builder_fail(builder, text.data,
+                                  "the value is empty; NOT %s:* finds the stories that have none",
+                                  modifiers.label.data);
     g_autoptr(GArray) atoms = g_array_new(false, false, sizeof(Atom));
     g_array_append_val(atoms, atom);
-    return make_node(draft, NODE_LABEL, text.data, atoms);
+    return make_node(builder, NODE_LABEL, text.data, atoms);
 }

@@ -34,7 +34,7 @@ typedef struct {
     unsigned edits;
     uint32_t index; /* among the query's atoms */
 
-    bool particular; /* whether any of the following is set */
+    bool has_boundary_rules; /* whether any of the following is set */
     Join join;
     const char *between; /* symbols somewhere in the gap before it, as in AT&T; or NULL */
     const char *before;  /* symbols that touch it, as in $CAT and C++; or NULL */
@@ -52,18 +52,18 @@ typedef enum {
     NODE_AND,
     NODE_OR,
     NODE_NEAR, /* also a phrase with slack, whose words are its children */
-} NodeKind;
+} QueryNodeKind;
 
 typedef enum {
     FIELD_TITLE = 1 << 0,
     FIELD_BODY = 1 << 1,
     FIELD_BOTH = FIELD_TITLE | FIELD_BODY,
-} Fields;
+} TextFields;
 
 typedef struct QueryNode QueryNode;
 
 struct QueryNode {
-    NodeKind kind;
+    QueryNodeKind kind;
     const char *source; /* where it starts in the query's text */
     uint32_t index;     /* among the query's nodes */
     QueryNode **children;
@@ -71,18 +71,18 @@ struct QueryNode {
 
     Atom *atoms;
     size_t atom_count;
-    Fields fields;
+    TextFields fields;
     unsigned words; /* of a phrase, as spaces divide them */
 
-    unsigned slack; /* NEAR: the other tokens that may stand among its children */
+    unsigned slop; /* NEAR: the other tokens that may stand among its children */
     bool ordered;
 
     int tone_sign;
     const QueryNode *subject; /* TONE: the AND whose words it judges; NULL for the whole story */
 
     /* tree_check works these out. */
-    bool plain;     /* postings alone decide it */
-    bool has_words; /* a match may mark words of the text */
+    bool postings_only; /* postings alone decide it */
+    bool has_words;     /* a match may mark words of the text */
     bool has_tone;
     bool all_terms; /* its candidates are the stories that hold each of some terms */
     size_t longest; /* tokens that a match can cover */
@@ -103,16 +103,18 @@ typedef struct {
     Query *query;
     GError *error;
     size_t column;
-} Draft;
+} QueryBuilder;
 
 /* Records the first mistake, at a place in the query's text. Returns NULL. */
-void *draft_refuse(Draft *draft, const char *place, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void *query_builder_fail(QueryBuilder *builder, const char *place, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
-QueryNode *draft_node(Draft *draft, NodeKind kind, const char *source);
-QueryNode *draft_parent(Draft *draft, NodeKind kind, QueryNode *const *children, size_t count);
+QueryNode *query_builder_node(QueryBuilder *builder, QueryNodeKind kind, const char *source);
+QueryNode *query_builder_parent(QueryBuilder *builder, QueryNodeKind kind,
+                                QueryNode *const *children, size_t count);
 
 /* parser.c. NULL after a mistake. */
-QueryNode *tree_parse(Draft *draft);
+QueryNode *tree_parse(QueryBuilder *builder);
 
 /* check.c: completes the tree, and refuses what has no meaning. */
-void tree_check(Draft *draft, bool is_where);
+void tree_check(QueryBuilder *builder, bool is_where);

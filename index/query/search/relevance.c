@@ -33,30 +33,30 @@ static void find_terms(const QueryNode *node, GArray *terms)
         find_terms(node->children[i], terms);
 }
 
-static void measure_part(Statistics *statistics, QueryContext *query_context,
-                         const SnapshotPart *part, const Query *query)
+static void measure_part(Statistics *statistics, QueryContext *context, const SnapshotPart *part,
+                         const Query *query)
 {
     const SegmentInfo *info = segment_info(part->segment);
-    Selected all = {.range = {0, info->stories}};
-    arena_reset(&query_context->segment);
-    matcher_init(&all.matcher, query_context, &query_context->segment, query, part->segment);
+    SegmentSelection all = {.range = {0, info->stories}};
+    arena_reset(&context->segment_arena);
+    matcher_init(&all.matcher, context, &context->segment_arena, query, part->segment);
     statistics->stories += part->live;
     statistics->words += (double)info->words;
     StorySet hidden = {part->hidden, info->stories - part->live};
-    SELECTED_FOR_EACH (&all, hidden, story) {
+    FOR_EACH_STORY (&all, hidden, story) {
         statistics->words -= story_words(part->segment, story);
     }
-    const uint64_t *live = part->hidden ? stories_without(&all.matcher, part->hidden) : NULL;
-    ArenaMark mark = query_context->scratch.top;
+    const uint64_t *live = part->hidden ? boolean_not(&all.matcher, part->hidden) : NULL;
+    ArenaMark mark = context->scratch.top;
     for (guint i = 0; i < statistics->terms->len; i++) {
         Term *term = &g_array_index(statistics->terms, Term, i);
-        const uint32_t cuts[] = {0, info->stories};
-        all.hits =
-            stories_matching(&all.matcher, term->phrase, live, all.range, &query_context->scratch);
-        selected_add_up(&all, (Cuts){cuts, 1, NULL}, (Sums){.hits = &term->stories});
-        query_context->scratch.top = mark;
+        const uint32_t intervals[] = {0, info->stories};
+        all.hits = boolean_matches(&all.matcher, term->phrase, live, all.range, &context->scratch);
+        interval_sums_add(&all, (Intervals){intervals, 1, NULL},
+                          (IntervalSums){.hits = &term->stories});
+        context->scratch.top = mark;
     }
-    query_context_vouch(query_context, part->segment);
+    query_context_check_segment(context, part->segment);
 }
 
 static bool count_match(G_GNUC_UNUSED Span match, void *count)
@@ -65,20 +65,20 @@ static bool count_match(G_GNUC_UNUSED Span match, void *count)
     return true;
 }
 
-static void score_term(const Statistics *statistics, Selected *selected, const Term *term,
+static void score_term(const Statistics *statistics, SegmentSelection *selected, const Term *term,
                        double *scores)
 {
     Matcher *matcher = &selected->matcher;
     double holding = MIN((double)term->stories, statistics->stories);
     double rarity =
         log1p((statistics->stories - holding + BM25_SMOOTHING) / (holding + BM25_SMOOTHING));
-    Arena *scratch = &matcher->query_context->scratch;
+    Arena *scratch = &matcher->context->scratch;
     ArenaMark mark = scratch->top;
     StorySet holders =
-        stories_matching(matcher, term->phrase, selected->hits.bits, selected->range, scratch);
-    SELECTED_FOR_EACH (selected, holders, story) {
+        boolean_matches(matcher, term->phrase, selected->hits.bits, selected->range, scratch);
+    FOR_EACH_STORY (selected, holders, story) {
         size_t count = 0;
-        selected_read(selected, story);
+        segment_selection_read(selected, story);
         spans_visit(matcher, term->phrase, matcher_text(matcher), count_match, &count);
         double length =
             story_words(matcher->segment, story) * statistics->stories / MAX(statistics->words, 1);
@@ -90,8 +90,8 @@ static void score_term(const Statistics *statistics, Selected *selected, const T
 
 static int compare_ranked(gconstpointer a, gconstpointer b)
 {
-    const Ranked *left = a;
-    const Ranked *right = b;
+    const RankedHit *left = a;
+    const RankedHit *right = b;
     if (left->score != right->score)
         return left->score > right->score ? -1 : 1;
     if (left->time != right->time)
@@ -108,7 +108,7 @@ static void keep_best(GArray *ranked, uint64_t wanted)
         g_array_set_size(ranked, (guint)wanted);
 }
 
-static void rank_part(const Statistics *statistics, Selected *selected, uint32_t part,
+static void rank_part(const Statistics *statistics, SegmentSelection *selected, uint32_t part,
                       uint64_t wanted, GArray *ranked)
 {
     Matcher *matcher = &selected->matcher;
@@ -116,34 +116,36 @@ static void rank_part(const Statistics *statistics, Selected *selected, uint32_t
     for (guint i = 0; i < statistics->terms->len; i++)
         score_term(statistics, selected, &g_array_index(statistics->terms, Term, i), scores);
     double least = 0;
-    SELECTED_FOR_EACH (selected, selected->hits, story) {
+    FOR_EACH_STORY (selected, selected->hits, story) {
         if (scores[story] < least)
             continue;
-        Ranked hit = {scores[story], segment_time(matcher->segment, story), part, story};
+        RankedHit hit = {scores[story], segment_time(matcher->segment, story), part, story};
         g_array_append_val(ranked, hit);
         if (wanted > 0 && ranked->len > SURPLUS && (ranked->len - SURPLUS) / 2 > wanted) {
             keep_best(ranked, wanted);
-            least = g_array_index(ranked, Ranked, ranked->len - 1).score;
+            least = g_array_index(ranked, RankedHit, ranked->len - 1).score;
         }
     }
-    query_context_vouch(matcher->query_context, matcher->segment);
+    query_context_check_segment(matcher->context, matcher->segment);
 }
 
-GArray *relevance_rank(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, uint64_t wanted)
+GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                       uint64_t wanted)
 {
     g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Term));
     Statistics statistics = {.terms = terms};
     find_terms(selection->query->root, terms);
-    for (size_t i = 0; i < snapshot->part_count && !query_context->failure; i++)
-        measure_part(&statistics, query_context, &snapshot->parts[i], selection->query);
+    for (size_t i = 0; i < snapshot->part_count && !context->failure; i++)
+        measure_part(&statistics, context, &snapshot->parts[i], selection->query);
 
-    GArray *ranked = g_array_new(false, false, sizeof(Ranked));
+    GArray *ranked = g_array_new(false, false, sizeof(RankedHit));
     for (uint32_t i = 0; i < snapshot->part_count; i++) {
-        Selected selected;
+        SegmentSelection selected;
         const SnapshotPart *part = &snapshot->parts[i];
-        Scope scope = {.segment = part->segment, .hidden = part->hidden, .need = NEED_LISTING};
-        if (selected_open(&selected, query_context, &query_context->segment, scope, selection) &&
+        SegmentRequest request = {
+            .segment = part->segment, .hidden = part->hidden, .mode = SELECT_LISTING};
+        if (segment_selection_open(&selected, context, &context->segment_arena, request,
+                                   selection) &&
             selected.hits.bound > 0)
             rank_part(&statistics, &selected, i, wanted, ranked);
     }

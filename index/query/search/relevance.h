@@ -9,9 +9,9 @@ typedef struct {
     int64_t time;
     uint32_t part;
     uint32_t story;
-} Ranked;
+} RankedHit;
 
 /* A new array of Ranked: the best `wanted` hits, or all of them for 0, best first and among equals
  * newest first. It means nothing if the evaluation has failed. */
-GArray *relevance_rank(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, uint64_t wanted);
+GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                       uint64_t wanted);

@@ -5,15 +5,15 @@
 typedef struct {
     const SearchOptions *options;
     SearchVisitor visit;
-    void *context;
+    void *data;
     uint64_t passed; /* hits so far, with those before the offset */
     double score;    /* of the next */
     Snippet snippet;
 } Search;
 
-static bool deliver(Selected *selected, uint32_t story, int64_t time, void *context)
+static bool deliver(SegmentSelection *selected, uint32_t story, int64_t time, void *data)
 {
-    Search *search = context;
+    Search *search = data;
     const SearchOptions *options = search->options;
     if (search->passed++ < options->offset)
         return true;
@@ -22,34 +22,34 @@ static bool deliver(Selected *selected, uint32_t story, int64_t time, void *cont
                      .story = story,
                      .time = time,
                      .score = search->score,
-                     .tone = options->tone ? selected_tone(selected, story) : TONE_UNKNOWN,
+                     .tone = options->tone ? segment_selection_tone(selected, story) : TONE_UNKNOWN,
                      .snippet = slice_of("")};
     if (options->snippets)
-        snippet_make(&search->snippet, selected_read(selected, story), &hit);
-    if (!query_context_vouch(matcher->query_context, hit.segment))
+        snippet_make(&search->snippet, segment_selection_read(selected, story), &hit);
+    if (!query_context_check_segment(matcher->context, hit.segment))
         return false;
-    bool more = search->visit(&hit, search->context);
-    return query_context_vouch(matcher->query_context, hit.segment) && more &&
+    bool more = search->visit(&hit, search->data);
+    return query_context_check_segment(matcher->context, hit.segment) && more &&
            search->passed - options->offset != options->limit;
 }
 
-static void deliver_ranked(Search *search, QueryContext *query_context, const Snapshot *snapshot,
+static void deliver_ranked(Search *search, QueryContext *context, const Snapshot *snapshot,
                            const Selection *selection)
 {
     const SearchOptions *options = search->options;
     uint64_t wanted = 0;
     if (options->limit == 0 || !g_uint64_checked_add(&wanted, options->offset, options->limit))
         wanted = 0;
-    g_autoptr(GArray) ranked = relevance_rank(query_context, snapshot, selection, wanted);
+    g_autoptr(GArray) ranked = relevance_rank(context, snapshot, selection, wanted);
 
     /* The hits are known, so a part needs only its matcher, for snippets and tone. */
-    g_autofree Selected *parts = g_new0(Selected, snapshot->part_count);
-    arena_reset(&query_context->segment);
-    for (guint i = 0; i < ranked->len && query_context_spend(query_context, WORK_STEP); i++) {
-        const Ranked *hit = &g_array_index(ranked, Ranked, i);
-        Selected *part = &parts[hit->part];
+    g_autofree SegmentSelection *parts = g_new0(SegmentSelection, snapshot->part_count);
+    arena_reset(&context->segment_arena);
+    for (guint i = 0; i < ranked->len && query_context_spend(context, WORK_STEP); i++) {
+        const RankedHit *hit = &g_array_index(ranked, RankedHit, i);
+        SegmentSelection *part = &parts[hit->part];
         if (!part->matcher.segment)
-            matcher_init(&part->matcher, query_context, &query_context->segment, selection->query,
+            matcher_init(&part->matcher, context, &context->segment_arena, selection->query,
                          snapshot->parts[hit->part].segment);
         search->score = hit->score;
         if (!deliver(part, hit->story, hit->time, search))
@@ -57,15 +57,15 @@ static void deliver_ranked(Search *search, QueryContext *query_context, const Sn
     }
 }
 
-bool search_run(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
-                const SearchOptions *options, SearchVisitor visit, void *context, GError **error)
+bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                const SearchOptions *options, SearchVisitor visit, void *data, GError **error)
 {
-    Search search = {.options = options, .visit = visit, .context = context};
+    Search search = {.options = options, .visit = visit, .data = data};
     if (options->order == SEARCH_RELEVANCE)
-        deliver_ranked(&search, query_context, snapshot, selection);
+        deliver_ranked(&search, context, snapshot, selection);
     else
-        timeline_visit(query_context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
-                       &search);
+        time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
+                         &search);
     snippet_clear(&search.snippet);
-    return query_context_finish(query_context, error);
+    return query_context_finish(context, error);
 }

@@ -103,7 +103,7 @@ static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, c
             BUFFER_PUSH(&snippet->highlights, Highlight, (Highlight){(uint32_t)text->length, 0});
             marked = true;
         }
-        append_piece(text, spelling_of(matcher, piece), matcher->query_context->text);
+        append_piece(text, spelling_of(matcher, piece), matcher->context->text);
         if (marked && (flags & FORM_TOKEN)) {
             size_t last = BUFFER_COUNT(&snippet->highlights, Highlight) - 1;
             BUFFER_ITEMS(&snippet->highlights, Highlight)[last].end = (uint32_t)text->length;

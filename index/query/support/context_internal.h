@@ -16,31 +16,31 @@
 struct QueryContext {
     int64_t deadline;
     const atomic_bool *cancelled;
-    int64_t allowance; /* work until the next look at the clock */
+    int64_t work_until_check; /* work until the next look at the clock */
     GError *failure;
 
-    Arena segment; /* what lasts while one segment is read */
-    Arena scratch; /* a stack: what a function takes, it gives back */
+    Arena segment_arena; /* what lasts while one segment is read */
+    Arena scratch;       /* a stack: what a function takes, it gives back */
     Buffer numbers;
     Buffer anchors;
-    Buffer spans; /* a stack of Span, likewise */
-    Buffer marks; /* another */
+    Buffer operand_spans; /* a stack of Span, likewise */
+    Buffer match_spans;   /* another */
     GString *text;
     Stemmer *stemmer; /* these two are made on first use */
-    Breaker *breaker;
+    WordBreaker *breaker;
 };
 
-void query_context_fail(QueryContext *query_context, ErrorCode code, const char *format, ...)
+void query_context_fail(QueryContext *context, ErrorCode code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* Looks at the clock and the flag. False if the evaluation has failed, for any reason. */
-bool query_context_check(QueryContext *query_context);
+bool query_context_check(QueryContext *context);
 
 /* Accounts for work, in units of about a nanosecond. False if the evaluation has failed. */
-static inline bool query_context_spend(QueryContext *query_context, size_t work)
+static inline bool query_context_spend(QueryContext *context, size_t work)
 {
-    query_context->allowance -= (int64_t)work;
-    return G_LIKELY(query_context->allowance > 0) || query_context_check(query_context);
+    context->work_until_check -= (int64_t)work;
+    return G_LIKELY(context->work_until_check > 0) || query_context_check(context);
 }
 
 /* The work of a small step, such as a look-up. */
@@ -49,10 +49,10 @@ enum {
 };
 
 /* To be called after reading a segment. False if the evaluation has failed. */
-bool query_context_vouch(QueryContext *query_context, const Segment *segment);
+bool query_context_check_segment(QueryContext *context, const Segment *segment);
 
 /* Ends a public call: hands over the failure, if any, and is ready for the next. */
-bool query_context_finish(QueryContext *query_context, GError **error);
+bool query_context_finish(QueryContext *context, GError **error);
 
 /* NULL, with the evaluation failed, if ICU lacks its data. */
-Breaker *query_context_breaker(QueryContext *query_context);
+WordBreaker *query_context_word_breaker(QueryContext *context);

@@ -33,7 +33,7 @@ static void load_lexicon(void)
     }
 }
 
-struct Breaker {
+struct WordBreaker {
     UBreakIterator *iterator;
     UText *text;
     size_t length;
@@ -41,7 +41,7 @@ struct Breaker {
     Buffer ends;  /* uint32_t: those of the words not yet handed out, last first */
 };
 
-Breaker *breaker_new(void)
+WordBreaker *word_breaker_new(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_lexicon);
@@ -49,12 +49,12 @@ Breaker *breaker_new(void)
     UBreakIterator *iterator = ubrk_open(UBRK_WORD, "", NULL, 0, &status);
     if (U_FAILURE(status))
         return NULL;
-    Breaker *breaker = g_new0(Breaker, 1);
+    WordBreaker *breaker = g_new0(WordBreaker, 1);
     breaker->iterator = iterator;
     return breaker;
 }
 
-void breaker_free(Breaker *breaker)
+void word_breaker_free(WordBreaker *breaker)
 {
     ubrk_close(breaker->iterator);
     utext_close(breaker->text);
@@ -80,7 +80,7 @@ static size_t word_start(Slice text, const uint32_t *edges, size_t end)
     return start;
 }
 
-void breaker_start(Breaker *breaker, Slice text)
+void word_breaker_start(WordBreaker *breaker, Slice text)
 {
     UErrorCode status = U_ZERO_ERROR;
     breaker->length = text.length;
@@ -96,7 +96,7 @@ void breaker_start(Breaker *breaker, Slice text)
         BUFFER_PUSH(&breaker->ends, uint32_t, edges[end]);
 }
 
-size_t breaker_next(Breaker *breaker)
+size_t word_breaker_next(WordBreaker *breaker)
 {
     if (breaker->ends.length == 0)
         return breaker->length;

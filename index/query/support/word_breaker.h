@@ -4,14 +4,14 @@
 
 #include "base/slice.h"
 
-typedef struct Breaker Breaker;
+typedef struct WordBreaker WordBreaker;
 
 /* NULL if ICU lacks its data. */
-Breaker *breaker_new(void);
-void breaker_free(Breaker *breaker);
+WordBreaker *word_breaker_new(void);
+void word_breaker_free(WordBreaker *breaker);
 
 /* Starts on a text. */
-void breaker_start(Breaker *breaker, Slice text);
+void word_breaker_start(WordBreaker *breaker, Slice text);
 
 /* The offset at which the next word ends; the text's length once there is none. */
-size_t breaker_next(Breaker *breaker);
+size_t word_breaker_next(WordBreaker *breaker);

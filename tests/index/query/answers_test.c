@@ -12,7 +12,7 @@
 static const BucketSize HOURLY = {HOUR_MS, 0};
 static const BucketSize DAILY = {DAY_MS, 0};
 
-static QueryContext *query_context;
+static QueryContext *context;
 
 static void describe_series(const Series *series, GString *out)
 {
@@ -27,7 +27,7 @@ static void assert_series(const Snapshot *snapshot, const char *text, TimeRange 
 {
     g_autoptr(Query) query = query_of(text, CORPUS_STORIES);
     g_autoptr(Series) series =
-        series_count(query_context, snapshot, &(Selection){query, NULL, range}, &options, NULL);
+        series_count(context, snapshot, &(Selection){query, NULL, range}, &options, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
     describe_series(series, found);
     assert_string_equal(found->str, rows);
@@ -90,9 +90,8 @@ static void a_split_narrows_hits_and_total(NO_STATE)
     g_autoptr(Query) query = query_of("gas", CORPUS_STORIES);
     Selection selection = {query, NULL, TIME_RANGE_ALL};
     size_t values = 0;
-    g_autoptr(GPtrArray) all =
-        series_split(query_context, news, &selection, &(SeriesOptions){.by = HOURLY}, "source", 2,
-                     &values, NULL);
+    g_autoptr(GPtrArray) all = series_split(
+        context, news, &selection, &(SeriesOptions){.by = HOURLY}, "source", 2, &values, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
     for (guint i = 0; i < all->len; i++)
         describe_series(all->pdata[i], found);
@@ -160,7 +159,7 @@ static void assert_snippet(Story story, const char *text, const char *snippet)
     g_autoptr(Snapshot) news = stories_snapshot(&story, 1, 0, NULL);
     g_autoptr(Query) query = query_of(text, CORPUS_STORIES);
     g_autoptr(GString) found = g_string_new(NULL);
-    assert_true(search_run(query_context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
+    assert_true(search_run(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                            &(SearchOptions){.snippets = true}, bracket_highlights, found, NULL));
     assert_string_equal(found->str, snippet);
 }
@@ -201,9 +200,9 @@ static void top_counts_real_words(NO_STATE)
                          1, NULL);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     Selection all = {query, NULL, TIME_RANGE_ALL};
-    assert_terms(terms_top(query_context, news, &all, &(TermsOptions){0}, NULL),
+    assert_terms(terms_top(context, news, &all, &(TermsOptions){0}, NULL),
                  "oil 2/3, 中国 1/2, gas 1, 市场 1, 经济 1");
-    assert_terms(terms_top(query_context, news, &all, &(TermsOptions){1, true}, NULL), "the 2/4");
+    assert_terms(terms_top(context, news, &all, &(TermsOptions){1, true}, NULL), "the 2/4");
 }
 
 static void trending_ignores_the_usual_the_calendar_and_copies(NO_STATE)
@@ -222,7 +221,7 @@ static void trending_ignores_the_usual_the_calendar_and_copies(NO_STATE)
     }
     g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50, NULL);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
-    assert_terms(terms_trending(query_context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
+    assert_terms(terms_trending(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                                 &(TermsOptions){0}, NULL),
                  "ash cloud 10");
 }
@@ -245,7 +244,7 @@ static void daily_boilerplate_does_not_trend(NO_STATE)
     }
     g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50, NULL);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
-    assert_terms(terms_trending(query_context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
+    assert_terms(terms_trending(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                                 &(TermsOptions){0}, NULL),
                  "eruption 4");
 }
@@ -281,7 +280,7 @@ static Snapshot *exported_ngrams(const Snapshot *snapshot, Corpus corpus)
     g_autoptr(Query) query = query_of("*", corpus);
     g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
     for (unsigned words = 1; words <= NGRAM_WORDS_MAX; words++)
-        assert_true(ngrams_count(query_context, snapshot, &(Selection){query, NULL, TIME_RANGE_ALL},
+        assert_true(ngrams_count(context, snapshot, &(Selection){query, NULL, TIME_RANGE_ALL},
                                  words, import_row, builder, NULL));
     g_autoptr(GArray) sealed = segment_builder_seal(builder);
     Segment *segment = segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
@@ -313,7 +312,7 @@ static void ngrams_count_occurrences_among_words_spoken(NO_STATE)
     assert_spoken(rows, "source:BBC", NULL, 4, 11);
 
     g_autoptr(Query) query = query_of("*", CORPUS_NGRAMS);
-    assert_terms(terms_top(query_context, rows, &(Selection){query, NULL, TIME_RANGE_ALL},
+    assert_terms(terms_top(context, rows, &(Selection){query, NULL, TIME_RANGE_ALL},
                            &(TermsOptions){0}, NULL),
                  "change 3, climate 3, at&t 1, covid-19 1");
 }
@@ -340,12 +339,12 @@ static void an_evaluation_can_be_stopped(NO_STATE)
     Tally tally;
     for (int64_t deadline = 0; deadline <= 1; deadline++) {
         g_autoptr(GError) error = NULL;
-        query_context_set_deadline(query_context, deadline, deadline ? NULL : &cancelled);
-        assert_false(tally_snapshot(query_context, news, &selection, false, &tally, &error));
+        query_context_set_deadline(context, deadline, deadline ? NULL : &cancelled);
+        assert_false(tally_snapshot(context, news, &selection, false, &tally, &error));
         assert_int_equal(error->code, ERROR_UNAVAILABLE);
     }
-    query_context_set_deadline(query_context, 0, NULL);
-    assert_true(tally_snapshot(query_context, news, &selection, false, &tally, NULL));
+    query_context_set_deadline(context, 0, NULL);
+    assert_true(tally_snapshot(context, news, &selection, false, &tally, NULL));
     assert_int_equal(tally.hits, 3);
 }
 
@@ -365,9 +364,8 @@ static void damage_is_an_error_never_a_wrong_count(NO_STATE)
         Snapshot damaged = {&(SnapshotPart){segment, NULL, 2}, 1};
         g_autoptr(GError) error = NULL;
         Tally tally;
-        bool answered =
-            tally_snapshot(query_context, &damaged, &(Selection){query, NULL, TIME_RANGE_ALL}, true,
-                           &tally, &error);
+        bool answered = tally_snapshot(context, &damaged, &(Selection){query, NULL, TIME_RANGE_ALL},
+                                       true, &tally, &error);
         assert_true(answered ? tally.hits == 1 : error->code == ERROR_DAMAGED);
         refused += !answered;
     }
@@ -393,6 +391,6 @@ int main(void)
         cmocka_unit_test(damage_is_an_error_never_a_wrong_count),
     };
     g_autoptr(QueryContext) shared = query_context_new();
-    query_context = shared;
+    context = shared;
     return run_with_and_without_512(tests);
 }

@@ -237,9 +237,9 @@ static void sizes_past_the_limits_are_refused(NO_STATE)
 static void explain_shows_the_parts_and_their_words(NO_STATE)
 {
     g_autoptr(Snapshot) news = TITLES("Rates rise", "rates and ratings", "pirates");
-    g_autoptr(QueryContext) query_context = query_context_new();
+    g_autoptr(QueryContext) context = query_context_new();
     g_autoptr(Query) query = query_of("Rat* -AT&T or title:“U.S. fed”~2", CORPUS_STORIES);
-    g_autoptr(GArray) parts = query_explain(query_context, news, query, 1, NULL);
+    g_autoptr(GArray) parts = query_explain(context, news, query, 1, NULL);
     const ExplainedPart *part = (const ExplainedPart *)parts->data;
     assert_string_equal(part[0].text, "(rat* AND NOT at&t) OR title:\"u-s fed\"~2");
     assert_string_equal(part[2].kind, "wildcard");
@@ -249,20 +249,20 @@ static void explain_shows_the_parts_and_their_words(NO_STATE)
     assert_null(part[2].words[1]);
 }
 
-static void the_vector_sieve_agrees_with_the_plain_one(NO_STATE)
+static void the_vector_code_search_agrees_with_the_plain_one(NO_STATE)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     char bytes[2048];
     for (int round = 0; round < 200; round++) {
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = (char)g_rand_int(random);
-        Sieve sieve = {0};
+        CodeSet codes = {0};
         for (int forms = g_rand_int_range(random, 1, 20); forms > 0; forms--)
-            sieve_add(&sieve, 200, (uint32_t)g_rand_int_range(random, 0, 1 << (forms % 16 + 4)));
-        const char *end = bytes + g_rand_int_range(random, 1, sizeof bytes - SIEVE_BLOCK);
+            code_set_add(&codes, 200, (uint32_t)g_rand_int_range(random, 0, 1 << (forms % 16 + 4)));
+        const char *end = bytes + g_rand_int_range(random, 1, sizeof bytes - CODE_SET_BLOCK);
         for (const char *from = bytes + 1; from < end; from += 7) {
-            SieveHits wide = sieve_next(&sieve, from, end);
-            SieveHits plain = sieve_next_plain(&sieve, from, end);
+            CodeSetHits wide = code_set_find(&codes, from, end);
+            CodeSetHits plain = code_set_find_plain(&codes, from, end);
             assert_true(wide.block == plain.block && wide.places == plain.places);
         }
     }
@@ -284,7 +284,7 @@ int main(void)
         cmocka_unit_test(mistakes_name_their_column),
         cmocka_unit_test(sizes_past_the_limits_are_refused),
         cmocka_unit_test(explain_shows_the_parts_and_their_words),
-        cmocka_unit_test(the_vector_sieve_agrees_with_the_plain_one),
+        cmocka_unit_test(the_vector_code_search_agrees_with_the_plain_one),
     };
     return run_with_and_without_512(tests);
 }

@@ -163,7 +163,7 @@ static void hourly_series_equal_a_plain_count(NO_STATE)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autofree Model *models = g_new(Model, STORY_COUNT);
     g_autoptr(Snapshot) snapshot = draw_stories(random, models);
-    g_autoptr(QueryContext) query_context = query_context_new();
+    g_autoptr(QueryContext) context = query_context_new();
     int64_t start = time_of(STORY_DEFAULT_TIME);
     for (int i = 0; i < QUERY_COUNT; i++) {
         Question question = draw_question(random, models);
@@ -176,8 +176,8 @@ static void hourly_series_equal_a_plain_count(NO_STATE)
         g_autofree char *text = text_of(question);
         g_autoptr(Query) query = query_of(text, CORPUS_STORIES);
         Selection selection = {query, NULL, {start + from * HOUR_MS, start + to * HOUR_MS}};
-        g_autoptr(Series) series = series_count(query_context, snapshot, &selection,
-                                                &(SeriesOptions){.by = {HOUR_MS, 0}}, NULL);
+        g_autoptr(Series) series =
+            series_count(context, snapshot, &selection, &(SeriesOptions){.by = {HOUR_MS, 0}}, NULL);
         if (memcmp(series->hits, hits + from, (size_t)(to - from) * sizeof *hits) != 0)
             fail_msg("%s differs in hours %d to %d", text, from, to);
     }

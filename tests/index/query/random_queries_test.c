@@ -85,26 +85,26 @@ static void make_world(World *world)
         add_batch(world, models, BATCHES[i], tone);
 }
 
-static Query *parse_part(const Part *part)
+static Query *parse_part(const NaiveQuery *part)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     naive_write(part, text);
     return query_of(text->str, CORPUS_STORIES);
 }
 
-static bool count_hit(const SearchHit *hit, void *context)
+static bool count_hit(const SearchHit *hit, void *data)
 {
-    Tally *found = context;
+    Tally *found = data;
     found->hits++;
     tone_sum_add(&found->tone, hit->tone);
     return true;
 }
 
 /* Returns the number of hits. */
-static int64_t check_query(const World *world, QueryContext *query_context)
+static int64_t check_query(const World *world, QueryContext *context)
 {
-    const Part *part = naive_query(1 + pick(3));
-    const Part *filter = pick(4) ? NULL : naive_query(1);
+    const NaiveQuery *part = naive_query(1 + pick(3));
+    const NaiveQuery *filter = pick(4) ? NULL : naive_query(1);
     int from = pick(2) ? 0 : pick(HOURS / 2);
     int to = pick(2) ? HOURS : HOURS - pick(HOURS / 2);
     Tally expected[HOURS] = {0};
@@ -122,12 +122,10 @@ static int64_t check_query(const World *world, QueryContext *query_context)
     int64_t start = time_of(FIRST_HOUR);
     Selection selection = {query, where, {start + from * HOUR_MS, start + to * HOUR_MS}};
     SeriesOptions options = {.by = {HOUR_MS, 0}, .tone = pick(2)};
-    g_autoptr(Series) series =
-        series_count(query_context, &world->snapshot, &selection, &options, NULL);
+    g_autoptr(Series) series = series_count(context, &world->snapshot, &selection, &options, NULL);
     Tally left = {0};
     SearchOptions all = {.order = (SearchOrder)pick(3), .snippets = pick(2), .tone = true};
-    assert_true(
-        search_run(query_context, &world->snapshot, &selection, &all, count_hit, &left, NULL));
+    assert_true(search_run(context, &world->snapshot, &selection, &all, count_hit, &left, NULL));
     int64_t hits = left.hits;
     for (int hour = from; hour < to; hour++) {
         Tally found = {series->hits[hour - from], series->total[hour - from],
@@ -148,10 +146,10 @@ static void random_queries_agree_with_the_naive_matcher(NO_STATE)
     naive_start(seed ? g_str_hash(seed) : 1);
     World *world = own(g_new0(World, 1));
     make_world(world);
-    g_autoptr(QueryContext) query_context = query_context_new();
+    g_autoptr(QueryContext) context = query_context_new();
     int matched = 0;
     for (int i = 0; i < QUERY_COUNT; i++)
-        matched += check_query(world, query_context) > 0;
+        matched += check_query(world, context) > 0;
     assert_true(matched > QUERY_COUNT / 2);
     for (size_t i = 0; i < world->snapshot.part_count; i++)
         segment_unref(world->parts[i].segment);

@@ -14,20 +14,20 @@ typedef struct {
 } FormNote;
 
 struct Census {
-    QueryContext *query_context;
+    QueryContext *context;
     StringTable table;
     Buffer kinds; /* a WordKind for each number, as uint8_t */
     Words field;
     Buffer story; /* CensusWord */
     FormNote *notes;
     CensusVisitor visit;
-    void *context;
+    void *data;
 };
 
-Census *census_new(QueryContext *query_context)
+Census *census_new(QueryContext *context)
 {
     Census *census = g_new0(Census, 1);
-    census->query_context = query_context;
+    census->context = context;
     string_table_init(&census->table);
     return census;
 }
@@ -61,7 +61,7 @@ void *census_fit(const Census *census, Buffer *array, size_t item_size)
 bool census_allows(Census *census, size_t count)
 {
     if (count > LIMIT_COUNTED_TERMS)
-        query_context_fail(census->query_context, ERROR_USAGE,
+        query_context_fail(census->context, ERROR_USAGE,
                            "these stories have more than %d different words to count; "
                            "narrow the range or the query",
                            LIMIT_COUNTED_TERMS);
@@ -96,7 +96,7 @@ ALWAYS_INLINE FormNote note_form(Census *census, const Matcher *matcher, uint32_
 
 static FormNote note_run(Census *census, const Matcher *matcher, Word word)
 {
-    GString *text = g_string_truncate(census->query_context->text, 0);
+    GString *text = g_string_truncate(census->context->text, 0);
     words_append_term(&census->field, matcher, word, text);
     return note_text(census, (Slice){text->str, text->len});
 }
@@ -123,25 +123,25 @@ static void read_row(Census *census, Matcher *matcher, StoryReader *reader)
     Buffer *title = &census->field.forms;
     title->length = 0;
     story_reader_text(reader, matcher->segment, matcher->codes.title, title);
-    GString *text = g_string_truncate(census->query_context->text, 0);
+    GString *text = g_string_truncate(census->context->text, 0);
     if (title->length > 0 && g_utf8_validate_len(title->data, title->length, NULL))
         analyser_fold((Slice){title->data, title->length}, text);
     FormNote note = note_text(census, (Slice){text->str, text->len});
     BUFFER_PUSH(&census->story, CensusWord, (CensusWord){note.number, note.kind, true, false});
 }
 
-static void read_segment(Selected *selected, void *context)
+static void read_segment(SegmentSelection *selected, void *data)
 {
-    Census *census = context;
+    Census *census = data;
     if (selected->hits.bound == 0)
         return;
     census->notes = ARENA_ZEROS(selected->matcher.arena, FormNote,
                                 segment_info(selected->matcher.segment)->forms);
     g_autoptr(StoryReader) reader = story_reader_new();
-    SELECTED_FOR_EACH (selected, selected->hits, story) {
-        Matcher *matcher = selected_read(selected, story);
+    FOR_EACH_STORY (selected, selected->hits, story) {
+        Matcher *matcher = segment_selection_read(selected, story);
         census->story.length = 0;
-        if (selected_is_ngrams(selected)) {
+        if (segment_selection_is_ngrams(selected)) {
             read_row(census, matcher, reader);
         } else {
             read_field(census, matcher, matcher->codes.title);
@@ -149,18 +149,18 @@ static void read_segment(Selected *selected, void *context)
         }
         CensusStory words = {BUFFER_ITEMS(&census->story, CensusWord),
                              BUFFER_COUNT(&census->story, CensusWord),
-                             selected_weight(selected, story)};
+                             segment_selection_weight(selected, story)};
         if (census_allows(census, census_size(census)))
-            census->visit(words, census->context);
+            census->visit(words, census->data);
     }
 }
 
 void census_take(Census *census, const Snapshot *snapshot, const Selection *selection,
-                 CensusVisitor visit, void *context)
+                 CensusVisitor visit, void *data)
 {
     census->visit = visit;
-    census->context = context;
-    selected_each(census->query_context, snapshot, selection, NEED_HITS, read_segment, census);
+    census->data = data;
+    selected_each(census->context, snapshot, selection, SELECT_HITS, read_segment, census);
 }
 
 static void clear_count(gpointer count)
@@ -188,10 +188,9 @@ static int compare_counts(gconstpointer a, gconstpointer b)
     return strcmp(left->term, right->term);
 }
 
-GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *query_context,
-                           GError **error)
+GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *context, GError **error)
 {
-    if (!query_context_finish(query_context, error)) {
+    if (!query_context_finish(context, error)) {
         g_array_unref(counts);
         return NULL;
     }

@@ -20,16 +20,16 @@ typedef struct {
     uint32_t weight;
 } CensusStory;
 
-typedef void (*CensusVisitor)(CensusStory story, void *context);
+typedef void (*CensusVisitor)(CensusStory story, void *data);
 
 typedef struct Census Census;
 
-Census *census_new(QueryContext *query_context);
+Census *census_new(QueryContext *context);
 void census_free(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
 
 void census_take(Census *census, const Snapshot *snapshot, const Selection *selection,
-                 CensusVisitor visit, void *context);
+                 CensusVisitor visit, void *data);
 
 /* How many words have a number. */
 uint32_t census_size(const Census *census);
@@ -46,5 +46,4 @@ GArray *term_counts_new(void);
 
 /* Sorts by score, then by hits, and keeps the first `limit` unless that is 0. Returns the array, or
  * frees it and hands over the evaluation's failure. */
-GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *query_context,
-                           GError **error);
+GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *context, GError **error);

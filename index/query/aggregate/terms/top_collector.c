@@ -13,9 +13,9 @@ typedef struct {
     uint64_t stories;
 } Top;
 
-static void count_story(CensusStory story, void *context)
+static void count_story(CensusStory story, void *data)
 {
-    Top *top = context;
+    Top *top = data;
     Usage *usages = census_fit(top->census, &top->usages, sizeof(Usage));
     top->stories++;
     for (size_t i = 0; i < story.count; i++) {
@@ -27,10 +27,10 @@ static void count_story(CensusStory story, void *context)
     }
 }
 
-GArray *terms_top(QueryContext *query_context, const Snapshot *snapshot, const Selection *selection,
+GArray *terms_top(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                   const TermsOptions *options, GError **error)
 {
-    g_autoptr(Census) census = census_new(query_context);
+    g_autoptr(Census) census = census_new(context);
     Top top = {.census = census};
     census_take(census, snapshot, selection, count_story, &top);
 
@@ -46,5 +46,5 @@ GArray *terms_top(QueryContext *query_context, const Snapshot *snapshot, const S
         g_array_append_val(counts, count);
     }
     buffer_clear(&top.usages);
-    return term_counts_finish(counts, options->limit, query_context, error);
+    return term_counts_finish(counts, options->limit, context, error);
 }

@@ -114,9 +114,9 @@ static void count_sentence(Trending *trending, CensusStory sentence, bool origin
     }
 }
 
-static void count_story(CensusStory story, void *context)
+static void count_story(CensusStory story, void *data)
 {
-    Trending *trending = context;
+    Trending *trending = data;
     census_fit(trending->census, &trending->words, sizeof(Usage));
     trending->story++;
     bool has_original = false;
@@ -195,8 +195,8 @@ static void count_stretch(Trending *trending, const Snapshot *snapshot, Selectio
     g_hash_table_remove_all(trending->sentences);
 }
 
-GArray *terms_trending(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, const TermsOptions *options, GError **error)
+GArray *terms_trending(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                       const TermsOptions *options, GError **error)
 {
     TimeRange now = series_range(snapshot, selection->range);
     if (selection->range.from == TIME_NO_START && now.from < now.to)
@@ -204,7 +204,7 @@ GArray *terms_trending(QueryContext *query_context, const Snapshot *snapshot,
     int64_t length = MAX(now.to - now.from, HOUR_MS);
     int64_t earliest = now.from - MAX(BASELINE_LENGTHS * length, WEEK_MS);
 
-    g_autoptr(Census) census = census_new(query_context);
+    g_autoptr(Census) census = census_new(context);
     g_autoptr(GHashTable) pairs = g_hash_table_new(hash_key, NULL);
     g_autoptr(GHashTable) sentences = g_hash_table_new(hash_key, NULL);
     Trending trending = {.census = census, .pairs = pairs, .sentences = sentences};
@@ -213,10 +213,10 @@ GArray *terms_trending(QueryContext *query_context, const Snapshot *snapshot,
     for (int64_t end = now.from; end > earliest; end -= length)
         count_stretch(&trending, snapshot, *selection, (TimeRange){end - length, end});
     GArray *counts = term_counts_new();
-    if (!query_context->failure)
+    if (!context->failure)
         collect(&trending, counts);
     buffer_clear(&trending.words);
     buffer_clear(&trending.numbers);
     arena_clear(&trending.pair_usages);
-    return term_counts_finish(counts, options->limit, query_context, error);
+    return term_counts_finish(counts, options->limit, context, error);
 }

@@ -10,15 +10,15 @@
 /* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and
  * to read one story. */
 enum {
-    POSTINGS_A_PROBE = 16,
-    POSTINGS_A_READING = 128
+    POSTINGS_PER_PROBE = 16,
+    POSTINGS_PER_STORY_READ = 128
 };
 
 static const StorySet NO_STORIES = {NULL, 0};
 
-static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room);
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output);
 static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                      StoryRange range, uint64_t *room);
+                      StoryRange range, uint64_t *output);
 
 /* `out` is one of the inputs or apart from both, so no word depends on an earlier one. */
 VECTOR_CLONES static void bits_and(uint64_t *out, const uint64_t *a, const uint64_t *b,
@@ -46,61 +46,60 @@ static size_t words_of(const Matcher *matcher)
     return bitmap_words(matcher->stories);
 }
 
-static uint64_t *take_room(Matcher *matcher, Arena *arena)
+static uint64_t *new_bitmap(Matcher *matcher, Arena *arena)
 {
-    query_context_spend(matcher->query_context, WORK_STEP + words_of(matcher));
+    query_context_spend(matcher->context, WORK_STEP + words_of(matcher));
     return ARENA_ARRAY(arena, uint64_t, words_of(matcher));
 }
 
-static uint64_t *cleared(const Matcher *matcher, uint64_t *room)
+static uint64_t *cleared(const Matcher *matcher, uint64_t *output)
 {
-    return memset(room, 0, words_of(matcher) * sizeof *room);
+    return memset(output, 0, words_of(matcher) * sizeof *output);
 }
 
-static StorySet complement(const Matcher *matcher, StorySet set, uint64_t *room)
+static StorySet complement(const Matcher *matcher, StorySet set, uint64_t *output)
 {
     size_t words = words_of(matcher);
-    const uint64_t *bits = set.bound ? set.bits : cleared(matcher, room);
+    const uint64_t *bits = set.bound ? set.bits : cleared(matcher, output);
     for (size_t i = 0; i < words; i++)
-        room[i] = ~bits[i];
-    room[words - 1] &= UINT64_MAX >> (words * BITMAP_WORD_BITS - matcher->stories);
-    return (StorySet){room, matcher->stories};
+        output[i] = ~bits[i];
+    output[words - 1] &= UINT64_MAX >> (words * BITMAP_WORD_BITS - matcher->stories);
+    return (StorySet){output, matcher->stories};
 }
 
-static StorySet intersect(const Matcher *matcher, StorySet a, StorySet b, uint64_t *room)
+static StorySet intersect(const Matcher *matcher, StorySet a, StorySet b, uint64_t *output)
 {
     if (a.bound == 0 || b.bound == 0)
         return NO_STORIES;
-    bits_and(room, a.bits, b.bits, 0, words_of(matcher));
-    return (StorySet){room, MIN(a.bound, b.bound)};
+    bits_and(output, a.bits, b.bits, 0, words_of(matcher));
+    return (StorySet){output, MIN(a.bound, b.bound)};
 }
 
 /* `among` has no bits if it is all stories. */
-static StorySet restrict_to(const Matcher *matcher, StorySet set, StorySet among, uint64_t *room)
+static StorySet restrict_to(const Matcher *matcher, StorySet set, StorySet among, uint64_t *output)
 {
-    return among.bits ? intersect(matcher, set, among, room) : set;
+    return among.bits ? intersect(matcher, set, among, output) : set;
 }
 
 /* A union that grows in `room`. A lone dense term is used where it lies. */
 typedef struct {
     StorySet set;
-    uint64_t *room;
+    uint64_t *output;
 } Union;
 
 static uint64_t *union_open(const Matcher *matcher, Union *all)
 {
     if (all->set.bound == 0)
-        cleared(matcher, all->room);
-    else if (all->set.bits != all->room)
-        memcpy(all->room, all->set.bits, words_of(matcher) * sizeof *all->room);
-    all->set.bits = all->room;
-    return all->room;
+        cleared(matcher, all->output);
+    else if (all->set.bits != all->output)
+        memcpy(all->output, all->set.bits, words_of(matcher) * sizeof *all->output);
+    all->set.bits = all->output;
+    return all->output;
 }
 
 static void union_add(Matcher *matcher, Union *all, const Postings *postings)
 {
-    if (postings->count == 0 ||
-        !query_context_spend(matcher->query_context, WORK_STEP + postings->count))
+    if (postings->count == 0 || !query_context_spend(matcher->context, WORK_STEP + postings->count))
         return;
     if (all->set.bound == 0 && postings->bitmap)
         all->set.bits = postings->bitmap;
@@ -115,24 +114,24 @@ static void union_add_atom(Matcher *matcher, Union *all, const Atom *atom)
         union_add(matcher, all, matcher_postings(matcher, atom));
         return;
     }
-    Numbers terms = matcher_terms(matcher, atom);
+    NumberList terms = matcher_terms(matcher, atom);
     for (size_t i = 0; i < terms.count; i++) {
         Postings postings = dictionary_postings(matcher->segment, terms.items[i]);
         union_add(matcher, all, &postings);
     }
 }
 
-static StorySet holders_of_atom(Matcher *matcher, const Atom *atom, uint64_t *room)
+static StorySet stories_with_atom(Matcher *matcher, const Atom *atom, uint64_t *output)
 {
-    Union all = {.room = room};
+    Union all = {.output = output};
     union_add_atom(matcher, &all, atom);
     return all.set;
 }
 
-static StorySet candidates_of_any(Matcher *matcher, const QueryNode *node, uint64_t *room)
+static StorySet candidates_of_any(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
-    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
-    Union all = {.room = room};
+    uint64_t *other = new_bitmap(matcher, &matcher->context->scratch);
+    Union all = {.output = output};
     for (size_t i = 0; i < node->child_count; i++) {
         const QueryNode *child = node->children[i];
         if (child->atom_count == 1) {
@@ -147,14 +146,14 @@ static StorySet candidates_of_any(Matcher *matcher, const QueryNode *node, uint6
     return all.set;
 }
 
-static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint64_t *room)
+static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
-    StorySet set = candidates_of(matcher, node->children[0], room);
+    StorySet set = candidates_of(matcher, node->children[0], output);
     if (set.bound == 0)
         return set;
-    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
+    uint64_t *other = new_bitmap(matcher, &matcher->context->scratch);
     for (size_t i = 1; i < node->child_count && set.bound > 0; i++)
-        set = intersect(matcher, set, candidates_of(matcher, node->children[i], other), room);
+        set = intersect(matcher, set, candidates_of(matcher, node->children[i], other), output);
     return set;
 }
 
@@ -178,59 +177,60 @@ static size_t rarest_count(Matcher *matcher, const QueryNode *node)
 /* Narrows `set`, whose `bits` are NULL at first, to the candidates of a phrase or a NEAR. As their
  * text will be read anyway, a list longer than `longest` is not worth decoding. */
 static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t longest,
-                                StorySet set, uint64_t *room)
+                                StorySet set, uint64_t *output)
 {
-    ArenaMark mark = matcher->query_context->scratch.top;
-    uint64_t *other = take_room(matcher, &matcher->query_context->scratch);
+    ArenaMark mark = matcher->context->scratch.top;
+    uint64_t *other = new_bitmap(matcher, &matcher->context->scratch);
     for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
         const Atom *atom = &node->atoms[i];
         const Postings *postings = atom->kind == ATOM_TERM ? matcher_postings(matcher, atom) : NULL;
         if (atom->kind == ATOM_ANY || (postings && !postings->bitmap && postings->count > longest))
             continue;
-        StorySet next = holders_of_atom(matcher, atom, set.bits ? other : room);
-        set = restrict_to(matcher, next, set, room);
+        StorySet next = stories_with_atom(matcher, atom, set.bits ? other : output);
+        set = restrict_to(matcher, next, set, output);
     }
     for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
         const QueryNode *child = node->children[i];
         if (child->kind == NODE_PHRASE || child->kind == NODE_NEAR)
-            set = narrow_by_parts(matcher, child, longest, set, room);
+            set = narrow_by_parts(matcher, child, longest, set, output);
         else
-            set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : room), set,
-                              room);
+            set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : output),
+                              set, output);
     }
-    matcher->query_context->scratch.top = mark;
+    matcher->context->scratch.top = mark;
     return set;
 }
 
-static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint64_t *room)
+static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
     size_t rarest = rarest_count(matcher, node);
     if (rarest == 0)
         return NO_STORIES;
-    size_t longest = rarest * (node->kind == NODE_NEAR ? POSTINGS_A_READING : POSTINGS_A_PROBE);
-    return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, room);
+    size_t longest =
+        rarest * (node->kind == NODE_NEAR ? POSTINGS_PER_STORY_READ : POSTINGS_PER_PROBE);
+    return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, output);
 }
 
 /* Every story that may match, by postings alone: exactly those that do, if the node is plain. */
-static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *room)
+static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
-    if (!query_context_spend(matcher->query_context, WORK_STEP))
+    if (!query_context_spend(matcher->context, WORK_STEP))
         return NO_STORIES;
-    ArenaMark mark = matcher->query_context->scratch.top;
+    ArenaMark mark = matcher->context->scratch.top;
     StorySet set;
     if (node->atom_count == 1)
-        set = holders_of_atom(matcher, node->atoms, room);
+        set = stories_with_atom(matcher, node->atoms, output);
     else if (node->kind == NODE_PHRASE || node->kind == NODE_NEAR)
-        set = candidates_of_text(matcher, node, room);
+        set = candidates_of_text(matcher, node, output);
     else if (node->kind == NODE_OR)
-        set = candidates_of_any(matcher, node, room);
+        set = candidates_of_any(matcher, node, output);
     else if (node->kind == NODE_AND)
-        set = candidates_of_all(matcher, node, room);
-    else if (node->kind == NODE_NOT && node->plain)
-        set = complement(matcher, candidates_of(matcher, node->children[0], room), room);
+        set = candidates_of_all(matcher, node, output);
+    else if (node->kind == NODE_NOT && node->postings_only)
+        set = complement(matcher, candidates_of(matcher, node->children[0], output), output);
     else
-        set = complement(matcher, NO_STORIES, room);
-    matcher->query_context->scratch.top = mark;
+        set = complement(matcher, NO_STORIES, output);
+    matcher->context->scratch.top = mark;
     return set;
 }
 
@@ -238,99 +238,98 @@ static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t 
 static void remove_matches(Matcher *matcher, const QueryNode *node, StoryRange range,
                            uint64_t *stories)
 {
-    ArenaMark mark = matcher->query_context->scratch.top;
-    uint64_t *room = take_room(matcher, &matcher->query_context->scratch);
-    StorySet set = match(matcher, node, stories, range, room);
+    ArenaMark mark = matcher->context->scratch.top;
+    uint64_t *output = new_bitmap(matcher, &matcher->context->scratch);
+    StorySet set = match(matcher, node, stories, range, output);
     if (set.bound > 0)
         bits_and(stories, stories, set.bits, UINT64_MAX, words_of(matcher));
-    matcher->query_context->scratch.top = mark;
+    matcher->context->scratch.top = mark;
 }
 
 /* A story that one alternative has matched is not read for the others; plain ones go first. */
-static void confirm_any(Matcher *matcher, const QueryNode *node, StoryRange range,
-                        uint64_t *stories)
+static void verify_any(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
-    ArenaMark mark = matcher->query_context->scratch.top;
-    uint64_t *unmatched = take_room(matcher, &matcher->query_context->scratch);
+    ArenaMark mark = matcher->context->scratch.top;
+    uint64_t *unmatched = new_bitmap(matcher, &matcher->context->scratch);
     memcpy(unmatched, stories, words_of(matcher) * sizeof *stories);
     for (int plain = true; plain >= false; plain--)
         for (size_t i = 0; i < node->child_count; i++)
-            if (node->children[i]->plain == plain)
+            if (node->children[i]->postings_only == plain)
                 remove_matches(matcher, node->children[i], range, unmatched);
     bits_and(stories, stories, unmatched, UINT64_MAX, words_of(matcher));
-    matcher->query_context->scratch.top = mark;
+    matcher->context->scratch.top = mark;
 }
 
 /* Leaves of `stories`, which are candidates of the node, those that match it. Returns a bound on
  * how many those are within the range. */
-static size_t confirm(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
+static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     size_t bound = matcher->stories;
-    if (node->plain)
+    if (node->postings_only)
         return bound;
     if (node->kind == NODE_AND) {
         /* Tone is the dearest to work out. */
         for (int tone = false; tone <= true; tone++) {
             for (size_t i = 0; i < node->child_count && bound > 0; i++) {
                 if (node->children[i]->has_tone == tone)
-                    bound = least_of(bound, confirm(matcher, node->children[i], range, stories));
+                    bound = least_of(bound, verify(matcher, node->children[i], range, stories));
             }
         }
     } else if (node->kind == NODE_OR) {
-        confirm_any(matcher, node, range, stories);
+        verify_any(matcher, node, range, stories);
     } else if (node->kind == NODE_NOT) {
         remove_matches(matcher, node->children[0], range, stories);
     } else {
-        bound = stories_sift(matcher, node, range, stories);
+        bound = verify_bitmap(matcher, node, range, stories);
     }
     return bound;
 }
 
 static StorySet match_by_list(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                              StoryRange range, uint64_t *room)
+                              StoryRange range, uint64_t *output)
 {
-    Arena *scratch = &matcher->query_context->scratch;
+    Arena *scratch = &matcher->context->scratch;
     ArenaMark mark = scratch->top;
-    Numbers stories = shortlist_of(matcher, node, among, range, scratch);
+    NumberList stories = intersection_matches(matcher, node, among, range, scratch);
     if (stories.count > 0)
-        bitmap_set_all(cleared(matcher, room), stories.items, stories.count);
+        bitmap_set_all(cleared(matcher, output), stories.items, stories.count);
     scratch->top = mark;
-    return (StorySet){room, stories.count};
+    return (StorySet){output, stories.count};
 }
 
 static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                      StoryRange range, uint64_t *room)
+                      StoryRange range, uint64_t *output)
 {
-    if (shortlist_suits(matcher, node))
-        return match_by_list(matcher, node, among, range, room);
-    StorySet set = restrict_to(matcher, candidates_of(matcher, node, room),
-                               (StorySet){among, matcher->stories}, room);
-    if (set.bound == 0 || node->plain)
+    if (intersection_applies(matcher, node))
+        return match_by_list(matcher, node, among, range, output);
+    StorySet set = restrict_to(matcher, candidates_of(matcher, node, output),
+                               (StorySet){among, matcher->stories}, output);
+    if (set.bound == 0 || node->postings_only)
         return set;
-    Union own = {set, room};
-    size_t left = confirm(matcher, node, range, union_open(matcher, &own));
-    return (StorySet){room, MIN(set.bound, left)};
+    Union own = {set, output};
+    size_t left = verify(matcher, node, range, union_open(matcher, &own));
+    return (StorySet){output, MIN(set.bound, left)};
 }
 
-StorySet stories_matching(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                          StoryRange range, Arena *arena)
+StorySet boolean_matches(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                         StoryRange range, Arena *arena)
 {
-    return match(matcher, node, among, range, take_room(matcher, arena));
+    return match(matcher, node, among, range, new_bitmap(matcher, arena));
 }
 
-StorySet stories_holding(Matcher *matcher, Slice text, StorySet among)
+StorySet boolean_and_term(Matcher *matcher, Slice text, StorySet among)
 {
     uint32_t term = dictionary_find(matcher->segment, text);
     if (term == TERM_NONE || among.bound == 0)
         return NO_STORIES;
-    Union all = {.room = take_room(matcher, matcher->arena)};
+    Union all = {.output = new_bitmap(matcher, matcher->arena)};
     Postings postings = dictionary_postings(matcher->segment, term);
     union_add(matcher, &all, &postings);
-    return restrict_to(matcher, all.set, among, all.room);
+    return restrict_to(matcher, all.set, among, all.output);
 }
 
-const uint64_t *stories_without(Matcher *matcher, const uint64_t *bits)
+const uint64_t *boolean_not(Matcher *matcher, const uint64_t *bits)
 {
     StorySet set = {bits, bits ? matcher->stories : 0};
-    return complement(matcher, set, take_room(matcher, matcher->arena)).bits;
+    return complement(matcher, set, new_bitmap(matcher, matcher->arena)).bits;
 }

@@ -12,12 +12,12 @@ typedef struct {
 
 /* The stories of `among` (NULL: all) that match `node`. Outside `range` the bits mean nothing.
  * The set lives in `arena`, or in the segment. */
-StorySet stories_matching(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                          StoryRange range, Arena *arena);
+StorySet boolean_matches(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                         StoryRange range, Arena *arena);
 
 /* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in
  * the matcher's arena. */
-StorySet stories_holding(Matcher *matcher, Slice text, StorySet among);
+StorySet boolean_and_term(Matcher *matcher, Slice text, StorySet among);
 
 /* The bitmap of the stories that are not in `bits`. */
-const uint64_t *stories_without(Matcher *matcher, const uint64_t *bits);
+const uint64_t *boolean_not(Matcher *matcher, const uint64_t *bits);

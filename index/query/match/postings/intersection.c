@@ -15,7 +15,7 @@ static const Postings *find_rarest(Matcher *matcher, const QueryNode *node, cons
     return rarest;
 }
 
-bool shortlist_suits(Matcher *matcher, const QueryNode *node)
+bool intersection_applies(Matcher *matcher, const QueryNode *node)
 {
     return node->all_terms && !find_rarest(matcher, node, NULL)->bitmap;
 }
@@ -23,53 +23,53 @@ bool shortlist_suits(Matcher *matcher, const QueryNode *node)
 typedef struct {
     Matcher *matcher;
     const Postings *rarest;
-    uint64_t *room;
+    uint64_t *scratch;
     uint32_t *stories;
     size_t count;
-} Shortlist;
+} Intersection;
 
 /* By either the dense terms or the others. */
-static void narrow(Shortlist *list, const QueryNode *node, bool dense)
+static void narrow(Intersection *list, const QueryNode *node, bool dense)
 {
     for (size_t i = 0; i < node->atom_count && list->count > 0; i++) {
         const Postings *postings = matcher_postings(list->matcher, &node->atoms[i]);
         if (postings == list->rarest || (postings->bitmap != NULL) != dense)
             continue;
-        if (!query_context_spend(list->matcher->query_context, WORK_STEP + postings->count))
+        if (!query_context_spend(list->matcher->context, WORK_STEP + postings->count))
             list->count = 0;
-        list->count = postings_keep(postings, list->stories, list->count, list->room);
+        list->count = postings_keep(postings, list->stories, list->count, list->scratch);
     }
     for (size_t i = 0; i < node->child_count && list->count > 0; i++)
         narrow(list, node->children[i], dense);
 }
 
-static void confirm(Shortlist *list, const QueryNode *node)
+static void verify(Intersection *list, const QueryNode *node)
 {
     if (node->kind == NODE_AND) {
         for (size_t i = 0; i < node->child_count; i++)
-            confirm(list, node->children[i]);
-    } else if (!node->plain) {
-        list->count = stories_sift_list(list->matcher, node, list->stories, list->count);
+            verify(list, node->children[i]);
+    } else if (!node->postings_only) {
+        list->count = verify_list(list->matcher, node, list->stories, list->count);
     }
 }
 
 /* How many of the stories come before `story`. */
-static size_t count_before(const Shortlist *list, uint32_t story)
+static size_t count_before(const Intersection *list, uint32_t story)
 {
     if (list->count == 0 || story <= list->stories[0])
         return 0;
     if (story > list->stories[list->count - 1])
         return list->count;
-    return numbers_floor((Numbers){list->stories, (uint32_t)list->count}, story - 1) + 1;
+    return numbers_floor((NumberList){list->stories, (uint32_t)list->count}, story - 1) + 1;
 }
 
-Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                     StoryRange range, Arena *arena)
+NumberList intersection_matches(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                                StoryRange range, Arena *arena)
 {
-    Shortlist list = {matcher, find_rarest(matcher, node, NULL), NULL, NULL, 0};
-    if (list.rarest->count == 0 || !query_context_spend(matcher->query_context, list.rarest->count))
-        return (Numbers){NULL, 0};
-    list.room = ARENA_ARRAY(arena, uint64_t, bitmap_words(matcher->stories));
+    Intersection list = {matcher, find_rarest(matcher, node, NULL), NULL, NULL, 0};
+    if (list.rarest->count == 0 || !query_context_spend(matcher->context, list.rarest->count))
+        return (NumberList){NULL, 0};
+    list.scratch = ARENA_ARRAY(arena, uint64_t, bitmap_words(matcher->stories));
     list.stories = ARENA_ARRAY(arena, uint32_t, list.rarest->count + POSTINGS_SURPLUS);
     list.count = postings_list(list.rarest, list.stories);
     list.count = count_before(&list, range.end);
@@ -81,6 +81,6 @@ Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *am
     if (among)
         list.count = bitmap_keep(among, list.stories, list.count);
     narrow(&list, node, false);
-    confirm(&list, node);
-    return (Numbers){list.stories, (uint32_t)list.count};
+    verify(&list, node);
+    return (NumberList){list.stories, (uint32_t)list.count};
 }

@@ -5,8 +5,8 @@
 #include "index/query/match/postings/boolean.h"
 
 /* Whether the node is such a query, in the matcher's segment. */
-bool shortlist_suits(Matcher *matcher, const QueryNode *node);
+bool intersection_applies(Matcher *matcher, const QueryNode *node);
 
 /* The stories of `among` (NULL: all) within `range` that match such a node, in `arena`. */
-Numbers shortlist_of(Matcher *matcher, const QueryNode *node, const uint64_t *among,
-                     StoryRange range, Arena *arena);
+NumberList intersection_matches(Matcher *matcher, const QueryNode *node, const uint64_t *among,
+                                StoryRange range, Arena *arena);

@@ -7,7 +7,7 @@
 #include <simde/x86/sse2.h>
 
 enum {
-    BLOCK_WORDS = MEMBERS_SURPLUS / BITMAP_WORD_BITS,
+    BLOCK_WORDS = SET_BITS_SURPLUS / BITMAP_WORD_BITS,
     VECTOR_WORDS = sizeof(simde__m128i) / sizeof(uint64_t),
     ALL_LANES = 0xFFFF,
 };
@@ -27,8 +27,8 @@ ALWAYS_INLINE uint32_t *list_word(uint64_t bits, size_t word, uint32_t *members)
     return members;
 }
 
-VECTOR_CLONES size_t members_take(const uint64_t *bits, StoryRange *range, size_t wanted,
-                                  uint32_t *members)
+VECTOR_CLONES size_t set_bits_list(const uint64_t *bits, StoryRange *range, size_t wanted,
+                                   uint32_t *members)
 {
     if (range->begin >= range->end)
         return 0;
@@ -53,7 +53,7 @@ VECTOR_CLONES size_t members_take(const uint64_t *bits, StoryRange *range, size_
     return (size_t)(next - members);
 }
 
-bool members_last(const uint64_t *bits, StoryRange range, uint32_t *member)
+bool set_bits_last(const uint64_t *bits, StoryRange range, uint32_t *member)
 {
     while (range.end > range.begin) {
         uint32_t last = range.end - 1;

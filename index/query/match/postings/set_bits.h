@@ -12,12 +12,12 @@ typedef struct {
 
 /* One call may list this many more than it is asked for. */
 enum {
-    MEMBERS_SURPLUS = 512
+    SET_BITS_SURPLUS = 512
 };
 
 /* Writes the first members within `range`, at least `wanted` if there are that many, and returns
  * how many. Moves the start of the range past all that it has looked at. */
-size_t members_take(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
+size_t set_bits_list(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
 
 /* Finds the last member within `range`. False if there is none. */
-bool members_last(const uint64_t *bits, StoryRange range, uint32_t *member);
+bool set_bits_last(const uint64_t *bits, StoryRange range, uint32_t *member);

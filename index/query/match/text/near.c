@@ -15,7 +15,7 @@ typedef struct {
     uint64_t placed;
     uint32_t begin;
     uint32_t end;
-    uint64_t slack; /* what is left of it */
+    uint64_t slop; /* what is left of it */
 } Arrangement;
 
 typedef struct {
@@ -23,11 +23,12 @@ typedef struct {
     const QueryNode *node;
     size_t rarest;
     SpanVisitor visit;
-    void *context;
+    void *data;
 
     /* Around one match of the rarest operand. */
     Span window;
-    size_t first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in query context->spans */
+    size_t
+        first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in query context->operand_spans */
     GHashTable *tried;
 } Near;
 
@@ -48,7 +49,7 @@ static bool is_new(Near *near, const Arrangement *arrangement)
     if (!near->tried)
         near->tried = g_hash_table_new_full(arrangement_hash, arrangement_equal, g_free, NULL);
     if (g_hash_table_size(near->tried) >= LIMIT_NEAR_ARRANGEMENTS)
-        query_context_fail(near->matcher->query_context, ERROR_USAGE,
+        query_context_fail(near->matcher->context, ERROR_USAGE,
                            "a story holds the terms of a NEAR in more than %d arrangements; "
                            "use fewer terms or a shorter distance",
                            LIMIT_NEAR_ARRANGEMENTS);
@@ -63,7 +64,7 @@ static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
         piece = piece_after(matcher, codes, piece.end);
         tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
     }
-    query_context_spend(matcher->query_context, (size_t)(piece.end - codes.begin));
+    query_context_spend(matcher->context, (size_t)(piece.end - codes.begin));
     return tokens;
 }
 
@@ -81,15 +82,15 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
     /* A token takes at least a byte, and after the last operand no slack is needed. */
     bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
-    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slack
+    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop
                            ? 0
-                           : count_tokens(near->matcher, gap, arrangement->slack + 1);
-    if (between > arrangement->slack)
+                           : count_tokens(near->matcher, gap, arrangement->slop + 1);
+    if (between > arrangement->slop)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;
     arrangement->begin = MIN(arrangement->begin, begin);
     arrangement->end = MAX(arrangement->end, end);
-    arrangement->slack -= between;
+    arrangement->slop -= between;
     return true;
 }
 
@@ -104,19 +105,19 @@ static bool may_come_next(const Near *near, uint64_t placed, size_t placed_count
 
 static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
 {
-    QueryContext *query_context = near->matcher->query_context;
+    QueryContext *context = near->matcher->context;
     if (placed_count == near->node->child_count) {
         Span match = {near->window.begin + so_far.begin, near->window.begin + so_far.end};
-        return near->visit(match, near->context);
+        return near->visit(match, near->data);
     }
     for (size_t operand = 0; operand < near->node->child_count; operand++) {
         if (!may_come_next(near, so_far.placed, placed_count, operand))
             continue;
         for (size_t i = near->first[operand]; i < near->first[operand + 1]; i++) {
             Arrangement next = so_far;
-            if (!query_context_spend(query_context, WORK_STEP))
+            if (!query_context_spend(context, WORK_STEP))
                 return false;
-            if (extend(near, &next, operand, BUFFER_ITEMS(&query_context->spans, Span)[i]) &&
+            if (extend(near, &next, operand, BUFFER_ITEMS(&context->operand_spans, Span)[i]) &&
                 is_new(near, &next) && !arrange(near, next, placed_count + 1))
                 return false;
         }
@@ -133,7 +134,7 @@ static bool gather(Near *near, Span anchor)
         (ptrdiff_t)(node->longest - node->children[near->rarest]->longest) * TOKEN_BYTES_MAX;
     Span around = {anchor.begin - MIN(reach, anchor.begin - field.begin),
                    anchor.end + MIN(reach, field.end - anchor.end)};
-    Buffer *spans = &near->matcher->query_context->spans;
+    Buffer *spans = &near->matcher->context->operand_spans;
     near->first[0] = BUFFER_COUNT(spans, Span);
     for (size_t operand = 0; operand < node->child_count; operand++) {
         Span region = around;
@@ -142,7 +143,7 @@ static bool gather(Near *near, Span anchor)
                                             : (Span){anchor.end, around.end};
         if (operand != near->rarest) {
             /* An operand that is a NEAR uses the stack too, so its matches wait elsewhere. */
-            Buffer *marks = &near->matcher->query_context->marks;
+            Buffer *marks = &near->matcher->context->match_spans;
             size_t base = marks->length;
             spans_visit(near->matcher, node->children[operand], region, spans_append, marks);
             if (marks->length == base)
@@ -160,26 +161,25 @@ static bool gather(Near *near, Span anchor)
     return true;
 }
 
-static bool visit_around(Span anchor, void *context)
+static bool visit_around(Span anchor, void *data)
 {
-    Near *near = context;
-    QueryContext *query_context = near->matcher->query_context;
-    size_t base = query_context->spans.length;
+    Near *near = data;
+    QueryContext *context = near->matcher->context;
+    size_t base = context->operand_spans.length;
     bool more = true;
     if (gather(near, anchor)) {
         Arrangement alone = {.placed = UINT64_C(1) << near->rarest,
                              .begin = (uint32_t)(anchor.begin - near->window.begin),
                              .end = (uint32_t)(anchor.end - near->window.begin),
-                             .slack = near->node->slack};
+                             .slop = near->node->slop};
         more = arrange(near, alone, 1);
         g_clear_pointer(&near->tried, g_hash_table_unref);
     }
-    query_context->spans.length = base;
-    return more && !query_context->failure;
+    context->operand_spans.length = base;
+    return more && !context->failure;
 }
 
-bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                void *context)
+bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit, void *data)
 {
     /* Set member by member, as clearing the table of operands would cost more than most searches.
      */
@@ -188,7 +188,7 @@ bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisito
     near.node = node;
     near.rarest = matcher_plan(matcher, node)->rarest;
     near.visit = visit;
-    near.context = context;
+    near.data = data;
     near.tried = NULL;
     return spans_visit(matcher, node->children[near.rarest], region, visit_around, &near);
 }

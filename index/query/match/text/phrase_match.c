@@ -10,7 +10,8 @@ ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool for
                          : piece_before(matcher, field, token->begin);
         uint32_t form = piece_form(matcher, *token);
         if (matcher_accepts(matcher, atom, form))
-            return !atom->particular || surroundings_suit(matcher, atom, field, *token);
+            return !atom->has_boundary_rules ||
+                   token_boundaries_match(matcher, atom, field, *token);
         if (form_flags(&matcher->forms, form) & FORM_TOKEN)
             return false;
     }
@@ -34,14 +35,14 @@ ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span 
             return false;
     *match = (Span){first.begin, last.end};
     const Atom *own = &phrase->atoms[anchor->atom];
-    if (own->particular && !surroundings_suit(matcher, own, field, token))
+    if (own->has_boundary_rules && !token_boundaries_match(matcher, own, field, token))
         return false;
     /* A row of n-grams counts for the phrase that is all of it. */
     return matcher->query->corpus != CORPUS_NGRAMS ||
            story_words(matcher->segment, matcher->story) == phrase->atom_count;
 }
 
-ALWAYS_INLINE const Anchor *first_anchor_from(const Plan *plan, uint32_t form)
+ALWAYS_INLINE const Anchor *first_anchor_from(const TextPlan *plan, uint32_t form)
 {
     const Anchor *found = plan->anchors;
     for (size_t count = plan->anchor_count; count > 1; count -= count / 2)
@@ -50,8 +51,8 @@ ALWAYS_INLINE const Anchor *first_anchor_from(const Plan *plan, uint32_t form)
 }
 
 /* Visits the phrases anchored by the code whose last byte is at `place`, if one ends there. */
-ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *place,
-                               SpanVisitor visit, void *context)
+ALWAYS_INLINE bool visit_place(Matcher *matcher, const TextPlan *plan, const char *place,
+                               SpanVisitor visit, void *data)
 {
     if (!code_ends_at(matcher->stoppers, place))
         return true;
@@ -62,80 +63,79 @@ ALWAYS_INLINE bool visit_place(Matcher *matcher, const Plan *plan, const char *p
     for (const Anchor *anchor = first_anchor_from(plan, form); anchor < end && anchor->form == form;
          anchor++) {
         Span match;
-        if (!query_context_spend(matcher->query_context, WORK_STEP + anchor->phrase->atom_count))
+        if (!query_context_spend(matcher->context, WORK_STEP + anchor->phrase->atom_count))
             return false;
-        if (complete_phrase(matcher, anchor, field, token, &match) && !visit(match, context))
+        if (complete_phrase(matcher, anchor, field, token, &match) && !visit(match, data))
             return false;
     }
     return true;
 }
 
-VECTOR_CLONES bool spans_visit_phrases(Matcher *matcher, const QueryNode *node, Span region,
-                                       SpanVisitor visit, void *context)
+VECTOR_CLONES bool phrases_visit(Matcher *matcher, const QueryNode *node, Span region,
+                                 SpanVisitor visit, void *data)
 {
-    const Plan *plan = matcher_plan(matcher, node);
+    const TextPlan *plan = matcher_plan(matcher, node);
     if (!(plan->fields & FIELD_TITLE))
         region.begin = MAX(region.begin, matcher->codes.body.data);
     if (!(plan->fields & FIELD_BODY))
         region.end = MIN(region.end, matcher->codes.body.data);
     if (plan->anchor_count == 0 || region.begin >= region.end)
         return true;
-    if (!query_context_spend(matcher->query_context,
-                             WORK_STEP + (size_t)(region.end - region.begin) / 2))
+    if (!query_context_spend(matcher->context, WORK_STEP + (size_t)(region.end - region.begin) / 2))
         return false;
     /* The very first code of a segment follows no other, which the sieve takes for granted. */
     if (region.begin == matcher->codes.labels.data &&
-        !visit_place(matcher, plan, region.begin++, visit, context))
+        !visit_place(matcher, plan, region.begin++, visit, data))
         return false;
     while (region.begin < region.end) {
-        SieveHits hits = sieve_next(&plan->sieve, region.begin, region.end);
+        CodeSetHits hits = code_set_find(&plan->codes, region.begin, region.end);
         for (uint64_t places = hits.places; places; places &= places - 1)
-            if (!visit_place(matcher, plan, hits.block + __builtin_ctzll(places), visit, context))
+            if (!visit_place(matcher, plan, hits.block + __builtin_ctzll(places), visit, data))
                 return false;
-        region.begin = hits.block + SIEVE_BLOCK;
+        region.begin = hits.block + CODE_SET_BLOCK;
     }
     return true;
 }
 
 static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span region,
-                               SpanVisitor visit, void *context)
+                               SpanVisitor visit, void *data)
 {
-    if (!spans_visit_phrases(matcher, node, region, visit, context))
+    if (!phrases_visit(matcher, node, region, visit, data))
         return false;
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i]->kind != NODE_PHRASE &&
-            !spans_visit(matcher, node->children[i], region, visit, context))
+            !spans_visit(matcher, node->children[i], region, visit, data))
             return false;
     return true;
 }
 
 /* One child has words, and the others are conditions on the whole story. */
 static bool visit_filtered(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                           void *context)
+                           void *data)
 {
     const QueryNode *words = node->children[matcher_plan(matcher, node)->rarest];
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i] != words && !story_matches(matcher, node->children[i]))
-            return !matcher->query_context->failure;
-    return spans_visit(matcher, words, region, visit, context);
+            return !matcher->context->failure;
+    return spans_visit(matcher, words, region, visit, data);
 }
 
 bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                 void *context)
+                 void *data)
 {
     switch (node->kind) {
     case NODE_NEAR:
-        return near_visit(matcher, node, region, visit, context);
+        return near_visit(matcher, node, region, visit, data);
     case NODE_OR:
-        return visit_alternatives(matcher, node, region, visit, context);
+        return visit_alternatives(matcher, node, region, visit, data);
     case NODE_AND:
-        return visit_filtered(matcher, node, region, visit, context);
+        return visit_filtered(matcher, node, region, visit, data);
     default:
-        return spans_visit_phrases(matcher, node, region, visit, context);
+        return phrases_visit(matcher, node, region, visit, data);
     }
 }
 
-static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *context)
+static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *data)
 {
     return false;
 }
@@ -145,9 +145,9 @@ bool spans_exist(Matcher *matcher, const QueryNode *node, Span region)
     return !spans_visit(matcher, node, region, stop_at_first, NULL);
 }
 
-bool spans_exist_of_phrases(Matcher *matcher, const QueryNode *node, Span region)
+bool phrases_exist(Matcher *matcher, const QueryNode *node, Span region)
 {
-    return !spans_visit_phrases(matcher, node, region, stop_at_first, NULL);
+    return !phrases_visit(matcher, node, region, stop_at_first, NULL);
 }
 
 bool spans_append(Span match, void *buffer)

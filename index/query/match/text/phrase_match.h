@@ -5,32 +5,32 @@
 #include "index/query/match/matcher.h"
 
 /* Takes a match, and returns whether it wants more. */
-typedef bool (*SpanVisitor)(Span match, void *context);
+typedef bool (*SpanVisitor)(Span match, void *data);
 
 /* Visits the matches of a node that may stand in NEAR: at least all that lie within `region`, in no
  * particular order, perhaps more than once. False if the visitor or a failure ended it. */
 bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                 void *context);
+                 void *data);
 
 /* The same for only the phrases in a node's plan. */
-bool spans_visit_phrases(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                         void *context);
+bool phrases_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
+                   void *data);
 
 /* Whether spans_visit finds any. */
 bool spans_exist(Matcher *matcher, const QueryNode *node, Span region);
 
 /* The same for spans_visit_phrases. */
-bool spans_exist_of_phrases(Matcher *matcher, const QueryNode *node, Span region);
+bool phrases_exist(Matcher *matcher, const QueryNode *node, Span region);
 
 /* A visitor that appends to the Buffer that is its context. */
 bool spans_append(Span match, void *buffer);
 
 /* near.c: spans_visit for NEAR. */
 bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                void *context);
+                void *data);
 
 /* surroundings.c: whether what is beside a token suits an atom that is `particular`. */
-bool surroundings_suit(Matcher *matcher, const Atom *atom, Span field, Span token);
+bool token_boundaries_match(Matcher *matcher, const Atom *atom, Span field, Span token);
 
 /* marks.c: whether the story matches any kind of node. */
 bool story_matches(Matcher *matcher, const QueryNode *node);

@@ -4,47 +4,47 @@
 #include "index/query/match/text/phrase_match.h"
 
 enum {
-    LANES_A_PART = 4, /* the last is shared by all its other spellings */
+    LANES_PER_PART = 4, /* the last is shared by all its other spellings */
     ANCHOR_LANES = 0x0f,
     PARTNER_LANES = 0xf0,
     SURE_LANES = 0x77,
-    REACH_MAX = 21, /* pieces that always fit a vector */
+    DISTANCE_MAX = 21, /* pieces that always fit a vector */
 };
 
-static void allow(uint8_t table[SCREEN_BYTE_VALUES], int byte, uint8_t lane)
+static void allow(uint8_t table[PROXIMITY_TABLE_SIZE], int byte, uint8_t lane)
 {
     if (byte >= 0) {
-        table[byte % SCREEN_BYTE_VALUES] |= lane;
+        table[byte % PROXIMITY_TABLE_SIZE] |= lane;
         return;
     }
-    for (size_t i = 0; i < SCREEN_BYTE_VALUES; i++)
+    for (size_t i = 0; i < PROXIMITY_TABLE_SIZE; i++)
         table[i] |= lane;
 }
 
 /* `index` counts the spellings of one part. */
-static void add_form(Screen *screen, uint32_t form, size_t index, uint8_t lanes)
+static void add_form(ProximityFilter *filter, uint32_t form, size_t index, uint8_t lanes)
 {
-    uint8_t lane = (uint8_t)((lanes & -lanes) << MIN(index, LANES_A_PART - 1));
-    Code code = code_of(CODE_BYTE_VALUES - screen->continuers, form);
+    uint8_t lane = (uint8_t)((lanes & -lanes) << MIN(index, LANES_PER_PART - 1));
+    Code code = code_of(CODE_BYTE_VALUES - filter->continuers, form);
     /* Before a code stands another's final byte, and before that anything. */
-    int bytes[] = {-1, (int)screen->continuers, code.bytes[0], code.bytes[1], code.bytes[2]};
+    int bytes[] = {-1, (int)filter->continuers, code.bytes[0], code.bytes[1], code.bytes[2]};
     const int *own = bytes + code.length - 1;
-    allow(screen->first, own[0], lane);
-    allow(screen->middle, own[1], lane);
-    allow(screen->last, own[2], lane);
-    screen->last_by_top[own[2] / SCREEN_BYTE_VALUES] |= lane;
+    allow(filter->first, own[0], lane);
+    allow(filter->middle, own[1], lane);
+    allow(filter->last, own[2], lane);
+    filter->last_by_top[own[2] / PROXIMITY_TABLE_SIZE] |= lane;
 }
 
-static void add_plan(Screen *screen, const Plan *plan, uint8_t lanes)
+static void add_plan(ProximityFilter *filter, const TextPlan *plan, uint8_t lanes)
 {
     for (size_t i = 0; i < plan->anchor_count; i++)
-        add_form(screen, plan->anchors[i].form, i, lanes);
+        add_form(filter, plan->anchors[i].form, i, lanes);
 }
 
 /* No two gaps are neighbours, so each token between adds at most two pieces. */
 static unsigned pieces_apart(size_t tokens_between)
 {
-    return (unsigned)MIN(2 * (tokens_between + 1), REACH_MAX + 1);
+    return (unsigned)MIN(2 * (tokens_between + 1), DISTANCE_MAX + 1);
 }
 
 /* The commonest spelling's rank tells how rare an atom is. */
@@ -52,27 +52,28 @@ static uint32_t rank_of(Matcher *matcher, const QueryNode *phrase, size_t atom)
 {
     if (atom >= phrase->atom_count || phrase->atoms[atom].kind == ATOM_ANY)
         return 0;
-    Numbers forms = matcher_find_forms(matcher, &phrase->atoms[atom]);
+    NumberList forms = matcher_find_forms(matcher, &phrase->atoms[atom]);
     return forms.count > 0 ? forms.items[0] + 1 : UINT32_MAX;
 }
 
-static bool init_phrase(Screen *screen, Matcher *matcher, const QueryNode *node)
+static bool init_phrase(ProximityFilter *filter, Matcher *matcher, const QueryNode *node)
 {
-    const Plan *plan = matcher_plan(matcher, node);
+    const TextPlan *plan = matcher_plan(matcher, node);
     size_t anchor = plan->anchor_count > 0 ? plan->anchors[0].atom : 0;
     uint32_t before = rank_of(matcher, node, anchor - 1);
     uint32_t after = rank_of(matcher, node, anchor + 1);
     if (before == 0 && after == 0)
         return false;
-    Reach side = {before > after, before <= after};
-    Numbers forms = matcher_find_forms(matcher, &node->atoms[side.after ? anchor + 1 : anchor - 1]);
+    PieceDistance side = {before > after, before <= after};
+    NumberList forms =
+        matcher_find_forms(matcher, &node->atoms[side.after ? anchor + 1 : anchor - 1]);
     for (size_t i = 0; i < forms.count; i++)
-        add_form(screen, forms.items[i], i, PARTNER_LANES);
-    add_plan(screen, plan, ANCHOR_LANES);
-    screen->possible = (Reach){side.before * pieces_apart(0), side.after * pieces_apart(0)};
-    if (node->atom_count == 2 && !node->atoms[0].particular && !node->atoms[1].particular &&
-        node->fields == FIELD_BOTH)
-        screen->certain = side;
+        add_form(filter, forms.items[i], i, PARTNER_LANES);
+    add_plan(filter, plan, ANCHOR_LANES);
+    filter->possible = (PieceDistance){side.before * pieces_apart(0), side.after * pieces_apart(0)};
+    if (node->atom_count == 2 && !node->atoms[0].has_boundary_rules &&
+        !node->atoms[1].has_boundary_rules && node->fields == FIELD_BOTH)
+        filter->certain = side;
     return true;
 }
 
@@ -85,33 +86,35 @@ static bool is_anchored(const QueryNode *node)
     return true;
 }
 
-static bool init_near(Screen *screen, Matcher *matcher, const QueryNode *node)
+static bool init_near(ProximityFilter *filter, Matcher *matcher, const QueryNode *node)
 {
     size_t anchor = matcher_plan(matcher, node)->rarest;
     size_t partner = anchor == 0 ? 1 : anchor - 1;
     const QueryNode *parts[] = {node->children[anchor], node->children[partner]};
     unsigned reach = pieces_apart(node->longest - 2);
-    if (reach > REACH_MAX || !is_anchored(parts[0]) || !is_anchored(parts[1]))
+    if (reach > DISTANCE_MAX || !is_anchored(parts[0]) || !is_anchored(parts[1]))
         return false;
-    add_plan(screen, matcher_plan(matcher, parts[0]), ANCHOR_LANES);
-    add_plan(screen, matcher_plan(matcher, parts[1]), PARTNER_LANES);
-    Reach side = {!node->ordered || partner < anchor, !node->ordered || partner > anchor};
-    screen->possible = (Reach){side.before * reach, side.after * reach};
-    if (node->child_count == 2 && parts[0]->plain && parts[1]->plain)
-        screen->certain = (Reach){side.before * (node->slack + 1), side.after * (node->slack + 1)};
+    add_plan(filter, matcher_plan(matcher, parts[0]), ANCHOR_LANES);
+    add_plan(filter, matcher_plan(matcher, parts[1]), PARTNER_LANES);
+    PieceDistance side = {!node->ordered || partner < anchor, !node->ordered || partner > anchor};
+    filter->possible = (PieceDistance){side.before * reach, side.after * reach};
+    if (node->child_count == 2 && parts[0]->postings_only && parts[1]->postings_only)
+        filter->certain =
+            (PieceDistance){side.before * (node->slop + 1), side.after * (node->slop + 1)};
     return true;
 }
 
-bool screen_init(Screen *screen, Matcher *matcher, const QueryNode *node)
+bool proximity_filter_init(ProximityFilter *filter, Matcher *matcher, const QueryNode *node)
 {
     /* With all 128 continuing bytes in use, the tables cannot tell a final byte from byte 0. */
     uint32_t continuers = CODE_BYTE_VALUES - matcher->stoppers;
-    if (!vector_uses_512 || continuers >= SCREEN_BYTE_VALUES ||
+    if (!vector_uses_512 || continuers >= PROXIMITY_TABLE_SIZE ||
         matcher->query->corpus == CORPUS_NGRAMS)
         return false;
-    *screen = (Screen){.continuers = continuers, .match_bytes = node->longest * TOKEN_BYTES_MAX};
-    return (node->kind == NODE_PHRASE && init_phrase(screen, matcher, node)) ||
-           (node->kind == NODE_NEAR && init_near(screen, matcher, node));
+    *filter =
+        (ProximityFilter){.continuers = continuers, .match_bytes = node->longest * TOKEN_BYTES_MAX};
+    return (node->kind == NODE_PHRASE && init_phrase(filter, matcher, node)) ||
+           (node->kind == NODE_NEAR && init_near(filter, matcher, node));
 }
 
 #ifdef VECTOR_512
@@ -120,17 +123,17 @@ VECTOR_512 ALWAYS_INLINE __m512i bytes_of(uint32_t byte)
     return _mm512_set1_epi8((char)byte);
 }
 
-VECTOR_512 ALWAYS_INLINE __m512i look_up(const uint8_t table[SCREEN_BYTE_VALUES], __m512i bytes)
+VECTOR_512 ALWAYS_INLINE __m512i look_up(const uint8_t table[PROXIMITY_TABLE_SIZE], __m512i bytes)
 {
     return _mm512_permutex2var_epi8(_mm512_loadu_si512(table), bytes,
                                     _mm512_loadu_si512(table + WIDE_BYTES));
 }
 
 /* The bytes at `block` as the first two tables take them. Those not `within` the text are final. */
-VECTOR_512 ALWAYS_INLINE __m512i leading_bytes(const Screen *screen, const char *block,
+VECTOR_512 ALWAYS_INLINE __m512i leading_bytes(const ProximityFilter *filter, const char *block,
                                                uint64_t within)
 {
-    __m512i final = bytes_of(screen->continuers);
+    __m512i final = bytes_of(filter->continuers);
     return _mm512_mask_min_epu8(final, within, _mm512_loadu_si512(block), final);
 }
 
@@ -141,25 +144,25 @@ typedef struct {
     uint64_t partners;
     uint64_t sure_anchors;
     uint64_t sure_partners;
-} Finds;
+} CodeMasks;
 
 /* `within` has the bytes that are in the field, and `led` those whose neighbour before is too. */
-VECTOR_512 ALWAYS_INLINE Finds find_codes(const Screen *screen, const char *block, uint64_t within,
-                                          uint64_t led, uint64_t led_twice)
+VECTOR_512 ALWAYS_INLINE CodeMasks find_codes(const ProximityFilter *filter, const char *block,
+                                              uint64_t within, uint64_t led, uint64_t led_twice)
 {
     __m512i bytes = _mm512_loadu_si512(block);
     __m512i by_top =
-        _mm512_mask_mov_epi8(bytes_of(screen->last_by_top[0]), _mm512_movepi8_mask(bytes),
-                             bytes_of(screen->last_by_top[1]));
+        _mm512_mask_mov_epi8(bytes_of(filter->last_by_top[0]), _mm512_movepi8_mask(bytes),
+                             bytes_of(filter->last_by_top[1]));
     __m512i lanes = _mm512_and_si512(
-        _mm512_and_si512(look_up(screen->last, bytes), by_top),
-        _mm512_and_si512(look_up(screen->middle, leading_bytes(screen, block - 1, led)),
-                         look_up(screen->first, leading_bytes(screen, block - 2, led_twice))));
-    uint64_t ends = within & _mm512_cmpge_epu8_mask(bytes, bytes_of(screen->continuers));
-    return (Finds){ends, ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES)),
-                   ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES)),
-                   ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES & SURE_LANES)),
-                   ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES & SURE_LANES))};
+        _mm512_and_si512(look_up(filter->last, bytes), by_top),
+        _mm512_and_si512(look_up(filter->middle, leading_bytes(filter, block - 1, led)),
+                         look_up(filter->first, leading_bytes(filter, block - 2, led_twice))));
+    uint64_t ends = within & _mm512_cmpge_epu8_mask(bytes, bytes_of(filter->continuers));
+    return (CodeMasks){ends, ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES)),
+                       ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES)),
+                       ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES & SURE_LANES)),
+                       ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES & SURE_LANES))};
 }
 
 /* Of the last `count` bytes of a block. */
@@ -174,29 +177,30 @@ typedef struct {
 } Verdict;
 
 /* Judges the place where an anchor may end, by the pieces of its field on either side. */
-VECTOR_512 ALWAYS_INLINE Verdict judge(const Screen *screen, Span field, const char *place)
+VECTOR_512 ALWAYS_INLINE Verdict judge(const ProximityFilter *filter, Span field, const char *place)
 {
     const unsigned top = WIDE_BYTES - 1;
     ptrdiff_t so_far = place + 1 - field.begin;
-    Finds left = find_codes(screen, place - top, last_bytes(so_far), last_bytes(so_far - 1),
-                            last_bytes(so_far - 2));
-    Finds right = find_codes(screen, place + 1, wide_first((size_t)(field.end - place - 1)),
-                             UINT64_MAX, UINT64_MAX);
+    CodeMasks left = find_codes(filter, place - top, last_bytes(so_far), last_bytes(so_far - 1),
+                                last_bytes(so_far - 2));
+    CodeMasks right = find_codes(filter, place + 1, wide_first((size_t)(field.end - place - 1)),
+                                 UINT64_MAX, UINT64_MAX);
     /* A bit a piece. The anchor's neighbours are the top bit on the left, bit 0 on the right. */
     unsigned unused = (WIDE_BYTES + 1 - (unsigned)__builtin_popcountll(left.ends)) & top;
     uint64_t earlier = left.ends & UINT64_MAX >> 1;
     uint64_t possible =
-        (_pext_u64(left.partners, earlier) << unused & last_bytes(screen->possible.before)) |
-        (_pext_u64(right.partners, right.ends) & wide_first(screen->possible.after));
+        (_pext_u64(left.partners, earlier) << unused & last_bytes(filter->possible.before)) |
+        (_pext_u64(right.partners, right.ends) & wide_first(filter->possible.after));
     uint64_t certain =
-        (_pext_u64(left.sure_partners, earlier) << unused & last_bytes(screen->certain.before)) |
-        (_pext_u64(right.sure_partners, right.ends) & wide_first(screen->certain.after));
+        (_pext_u64(left.sure_partners, earlier) << unused & last_bytes(filter->certain.before)) |
+        (_pext_u64(right.sure_partners, right.ends) & wide_first(filter->certain.after));
     return (Verdict){(left.anchors >> top) & (possible != 0),
                      (left.sure_anchors >> top) & (certain != 0)};
 }
 
 /* Says if the story surely matches, and otherwise sets the first place where it may, or NULL. */
-VECTOR_512 static bool search_512(const Screen *screen, const Matcher *matcher, const char **doubt)
+VECTOR_512 static bool search_512(const ProximityFilter *filter, const Matcher *matcher,
+                                  const char **first_possible)
 {
     Span text = matcher_text(matcher);
     __m512i anchor_lanes = bytes_of(ANCHOR_LANES);
@@ -204,42 +208,44 @@ VECTOR_512 static bool search_512(const Screen *screen, const Matcher *matcher, 
     uint64_t led = ~UINT64_C(1);
     for (const char *block = text.begin; block < text.end; block += WIDE_BYTES, led = UINT64_MAX) {
         uint64_t places = _mm512_test_epi8_mask(
-            _mm512_and_si512(look_up(screen->last, _mm512_loadu_si512(block)), anchor_lanes),
-            look_up(screen->middle, leading_bytes(screen, block - 1, led)));
+            _mm512_and_si512(look_up(filter->last, _mm512_loadu_si512(block)), anchor_lanes),
+            look_up(filter->middle, leading_bytes(filter, block - 1, led)));
         if (G_LIKELY(!places))
             continue;
         for (places &= wide_first((size_t)(text.end - block)); places; places &= places - 1) {
             const char *place = block + __builtin_ctzll(places);
-            Verdict verdict = judge(screen, matcher_field(matcher, place), place);
+            Verdict verdict = judge(filter, matcher_field(matcher, place), place);
             if (verdict.certain)
                 return true;
             first = verdict.possible && !first ? place : first;
         }
-        if (first && !screen->certain.before && !screen->certain.after)
+        if (first && !filter->certain.before && !filter->certain.after)
             break;
     }
-    *doubt = first;
+    *first_possible = first;
     return false;
 }
 #endif
 
 /* Without AVX-512 the whole story is in doubt. */
-static bool search(G_GNUC_UNUSED const Screen *screen, const Matcher *matcher, const char **doubt)
+static bool search(G_GNUC_UNUSED const ProximityFilter *filter, const Matcher *matcher,
+                   const char **first_possible)
 {
-    *doubt = matcher_text(matcher).begin;
+    *first_possible = matcher_text(matcher).begin;
     return false;
 }
 
-bool screen_matches(const Screen *screen, Matcher *matcher, const QueryNode *node)
+bool proximity_filter_matches(const ProximityFilter *filter, Matcher *matcher,
+                              const QueryNode *node)
 {
     Span text = matcher_text(matcher);
-    const char *doubt = NULL;
-    if (!query_context_spend(matcher->query_context, (size_t)(text.end - text.begin) / 2))
+    const char *first_possible = NULL;
+    if (!query_context_spend(matcher->context, (size_t)(text.end - text.begin) / 2))
         return false;
-    if (VECTOR_BEST(search)(screen, matcher, &doubt))
+    if (VECTOR_BEST(search)(filter, matcher, &first_possible))
         return true;
-    if (!doubt)
+    if (!first_possible)
         return false;
-    text.begin = doubt - MIN(screen->match_bytes, (size_t)(doubt - text.begin));
+    text.begin = first_possible - MIN(filter->match_bytes, (size_t)(first_possible - text.begin));
     return spans_exist(matcher, node, text);
 }

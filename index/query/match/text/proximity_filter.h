@@ -7,30 +7,31 @@
 #include "index/query/match/matcher.h"
 
 enum {
-    SCREEN_BYTE_VALUES = 128
+    PROXIMITY_TABLE_SIZE = 128
 };
 
 /* How many pieces away the partner may be; 0 if never on that side. */
 typedef struct {
     unsigned before;
     unsigned after;
-} Reach;
+} PieceDistance;
 
 /* Each code has one of eight lanes, the bits of a byte, and the tables say which lanes allow each
  * of its three bytes. Only the commonest spellings have a lane to themselves, and so are sure. */
 typedef struct {
-    uint8_t last[SCREEN_BYTE_VALUES];   /* by its low seven bits */
-    uint8_t last_by_top[2];             /* and by the top one */
-    uint8_t middle[SCREEN_BYTE_VALUES]; /* in these two, all final bytes count as the lowest */
-    uint8_t first[SCREEN_BYTE_VALUES];
+    uint8_t last[PROXIMITY_TABLE_SIZE];   /* by its low seven bits */
+    uint8_t last_by_top[2];               /* and by the top one */
+    uint8_t middle[PROXIMITY_TABLE_SIZE]; /* in these two, all final bytes count as the lowest */
+    uint8_t first[PROXIMITY_TABLE_SIZE];
     uint32_t continuers;
-    Reach possible;
-    Reach certain;
+    PieceDistance possible;
+    PieceDistance certain;
     size_t match_bytes; /* the most that one match takes */
-} Screen;
+} ProximityFilter;
 
 /* False if the node cannot be screened. The matcher is prepared. */
-bool screen_init(Screen *screen, Matcher *matcher, const QueryNode *node);
+bool proximity_filter_init(ProximityFilter *filter, Matcher *matcher, const QueryNode *node);
 
 /* Whether the matcher's open story matches the screen's node. */
-bool screen_matches(const Screen *screen, Matcher *matcher, const QueryNode *node);
+bool proximity_filter_matches(const ProximityFilter *filter, Matcher *matcher,
+                              const QueryNode *node);

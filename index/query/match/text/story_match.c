@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Marks go on query context->marks, above `base`. */
+/* Marks go on query context->match_spans, above `base`. */
 typedef struct {
     Matcher *matcher;
     size_t base;
@@ -16,12 +16,12 @@ static bool mark(Marker *marker, const QueryNode *node, bool known);
 
 static Buffer *marks_of(const Marker *marker)
 {
-    return &marker->matcher->query_context->marks;
+    return &marker->matcher->context->match_spans;
 }
 
 static Marker marker_start(Matcher *matcher, bool words_only)
 {
-    return (Marker){matcher, BUFFER_COUNT(&matcher->query_context->marks, Span), words_only};
+    return (Marker){matcher, BUFFER_COUNT(&matcher->context->match_spans, Span), words_only};
 }
 
 static size_t marker_count(const Marker *marker)
@@ -45,9 +45,9 @@ static bool overlap(Span a, Span b)
 }
 
 /* A NEAR may match in very many ways around one word; they take up one mark. */
-static bool add_mark(Span match, void *context)
+static bool add_mark(Span match, void *data)
 {
-    Marker *marker = context;
+    Marker *marker = data;
     size_t count = marker_count(marker);
     Span *last = count ? &marker_spans(marker)[count - 1] : NULL;
     if (!last || !overlap(*last, match))
@@ -103,10 +103,10 @@ typedef struct {
 VECTOR_CLONES static void walk_to(const Matcher *matcher, Walk *walk, const char *place)
 {
     Slice codes = {walk->at, (size_t)(place - walk->at)};
-    Buffer *room = &matcher->query_context->numbers;
-    room->length = 0;
-    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, room);
-    const uint32_t *forms = BUFFER_ITEMS(room, uint32_t);
+    Buffer *decoded = &matcher->context->numbers;
+    decoded->length = 0;
+    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, decoded);
+    const uint32_t *forms = BUFFER_ITEMS(decoded, uint32_t);
     Walk moved = {place, walk->sentence, walk->previous};
     for (size_t i = 0; i < count; i++) {
         uint8_t flags = form_flags(&matcher->forms, forms[i]);
@@ -157,7 +157,7 @@ static int marker_finish_tone(Marker *marker)
     for (size_t sentence = 0; !spans && sentence < tone.count; sentence++)
         mean_add(&mean, tone, sentence);
     marker_keep(marker, 0);
-    query_context_spend(matcher->query_context, WORK_STEP + matcher->codes.body.length);
+    query_context_spend(matcher->context, WORK_STEP + matcher->codes.body.length);
     if (mean.count == 0)
         return TONE_UNKNOWN;
     int64_t half = mean.sum < 0 ? -mean.count : mean.count;
@@ -190,7 +190,7 @@ static bool label_matches(Matcher *matcher, const QueryNode *node)
 
 static bool any_child_matches(Matcher *matcher, const QueryNode *node)
 {
-    if (spans_exist_of_phrases(matcher, node, matcher_text(matcher)))
+    if (phrases_exist(matcher, node, matcher_text(matcher)))
         return true;
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i]->kind != NODE_PHRASE && story_matches(matcher, node->children[i]))
@@ -261,7 +261,7 @@ static bool mark(Marker *marker, const QueryNode *node, bool known)
             narrow_to_operands(&own, node);
         return marker_count(&own) > 0;
     }
-    spans_visit_phrases(matcher, node, matcher_text(matcher), add_mark, &own);
+    phrases_visit(matcher, node, matcher_text(matcher), add_mark, &own);
     bool matches = marker_count(&own) > 0;
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i]->kind != NODE_PHRASE)

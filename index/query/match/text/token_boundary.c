@@ -33,8 +33,8 @@ static const char *gap_beside(Matcher *matcher, Span field, Span token, bool aft
     if (piece_flags(matcher, piece) & FORM_TOKEN)
         return "";
     Slice spelling = form_spelling(&matcher->forms, piece_form(matcher, piece));
-    GString *gap = g_string_truncate(matcher->query_context->text, 0);
-    if (query_context_spend(matcher->query_context, spelling.length * WORK_STEP))
+    GString *gap = g_string_truncate(matcher->context->text, 0);
+    if (query_context_spend(matcher->context, spelling.length * WORK_STEP))
         analyser_fold(spelling, gap);
     return is_inline_markup(spelling, gap->str) ? "" : gap->str;
 }
@@ -74,22 +74,22 @@ static bool is_word_edge(Matcher *matcher, Span field, const char *place)
     Span run = {run_edge(matcher, field, place, false), run_edge(matcher, field, place, true)};
     if (run.begin == place || run.end == place)
         return true;
-    GString *text = g_string_truncate(matcher->query_context->text, 0);
+    GString *text = g_string_truncate(matcher->context->text, 0);
     append_terms(matcher, (Span){run.begin, place}, text);
     size_t offset = text->len;
     append_terms(matcher, (Span){place, run.end}, text);
 
-    Breaker *breaker = query_context_breaker(matcher->query_context);
-    if (!query_context_spend(matcher->query_context, text->len * WORK_CHARACTER))
+    WordBreaker *breaker = query_context_word_breaker(matcher->context);
+    if (!query_context_spend(matcher->context, text->len * WORK_CHARACTER))
         return false;
-    breaker_start(breaker, (Slice){text->str, text->len});
+    word_breaker_start(breaker, (Slice){text->str, text->len});
     size_t edge = 0;
     while (edge < offset)
-        edge = breaker_next(breaker);
+        edge = word_breaker_next(breaker);
     return edge == offset;
 }
 
-bool surroundings_suit(Matcher *matcher, const Atom *atom, Span field, Span token)
+bool token_boundaries_match(Matcher *matcher, const Atom *atom, Span field, Span token)
 {
     const char *gap = gap_beside(matcher, field, token, false);
     if (atom->join == (*gap ? JOIN_TOUCHING : JOIN_APART))

@@ -8,9 +8,9 @@ enum {
     BATCH = 256,
     LISTED_AT_ONCE = 4 * BATCH,
     READ_AHEAD = 8,
-    SCREENED_MIN = 2, /* setting a screen up takes as long as reading one story */
-    PAIRS_MAX = 8,    /* more would rule out hardly any further story */
-    PAIR_TERMS = 4,   /* a stem or a long prefix has about this many, and each costs a probe */
+    FILTERED_STORIES_MIN = 2, /* setting a screen up takes as long as reading one story */
+    PAIRS_MAX = 8,            /* more would rule out hardly any further story */
+    PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
 };
 
 /* Two neighbouring atoms, as the hashes of their terms. */
@@ -29,8 +29,8 @@ static void add_pair(Matcher *matcher, const Atom *atoms, Pairs *pairs)
 {
     if (atoms[0].kind == ATOM_ANY || atoms[1].kind == ATOM_ANY)
         return;
-    Numbers first = matcher_terms(matcher, &atoms[0]);
-    Numbers second = matcher_terms(matcher, &atoms[1]);
+    NumberList first = matcher_terms(matcher, &atoms[0]);
+    NumberList second = matcher_terms(matcher, &atoms[1]);
     if ((size_t)first.count * second.count > PAIR_TERMS)
         return;
     Pair *pair = &pairs->pairs[pairs->count++];
@@ -53,7 +53,8 @@ static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
 }
 
 /* Keeps those of a batch that may hold the pair, and returns how many. */
-static size_t keep_holders(const Segment *segment, const Pair *pair, uint32_t *batch, size_t count)
+static size_t keep_with_pair(const Segment *segment, const Pair *pair, uint32_t *batch,
+                             size_t count)
 {
     bool may_hold[BATCH];
     memset(may_hold, false, count);
@@ -76,20 +77,21 @@ static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t
     StoryCodes codes[BATCH];
     matcher_prepare(matcher);
     stories_codes(matcher->segment, batch, count, codes);
-    Screen screen;
-    bool screened = count >= SCREENED_MIN && screen_init(&screen, matcher, node);
+    ProximityFilter filter;
+    bool filtered = count >= FILTERED_STORIES_MIN && proximity_filter_init(&filter, matcher, node);
     size_t kept = 0;
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
             story_prefetch(&codes[fetched]);
         matches[kept] = matcher->story = batch[i];
         matcher->codes = codes[i];
-        kept += screened ? screen_matches(&screen, matcher, node) : story_matches(matcher, node);
+        kept += filtered ? proximity_filter_matches(&filter, matcher, node)
+                         : story_matches(matcher, node);
     }
     return kept;
 }
 
-size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
+size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
 {
     Pairs pairs;
     pairs.count = 0;
@@ -98,25 +100,25 @@ size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stor
     size_t kept = 0;
     for (size_t done = 0; done < count; done += BATCH) {
         size_t left = MIN(count - done, BATCH);
-        if (!query_context_spend(matcher->query_context, left * WORK_STEP))
+        if (!query_context_spend(matcher->context, left * WORK_STEP))
             break;
         for (size_t i = 0; i < pairs.count; i++)
-            left = keep_holders(matcher->segment, &pairs.pairs[i], stories + done, left);
+            left = keep_with_pair(matcher->segment, &pairs.pairs[i], stories + done, left);
         if (left > 0)
             kept += read_batch(matcher, node, stories + done, left, stories + kept);
     }
     return kept;
 }
 
-size_t stories_sift(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
+size_t verify_bitmap(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
-    uint32_t listed[LISTED_AT_ONCE + MEMBERS_SURPLUS];
+    uint32_t listed[LISTED_AT_ONCE + SET_BITS_SURPLUS];
     size_t matches = 0;
-    while (range.begin < range.end && !matcher->query_context->failure) {
-        size_t count = members_take(stories, &range, LISTED_AT_ONCE, listed);
+    while (range.begin < range.end && !matcher->context->failure) {
+        size_t count = set_bits_list(stories, &range, LISTED_AT_ONCE, listed);
         for (size_t i = 0; i < count; i++)
             bitmap_clear(stories, listed[i]);
-        count = stories_sift_list(matcher, node, listed, count);
+        count = verify_list(matcher, node, listed, count);
         bitmap_set_all(stories, listed, count);
         matches += count;
     }

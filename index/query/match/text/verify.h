@@ -5,7 +5,7 @@
 
 /* Takes out of `stories` those within `range` that do not match `node`, and returns how many are
  * left there. */
-size_t stories_sift(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories);
+size_t verify_bitmap(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories);
 
 /* The same for a list: moves those that match to the front. */
-size_t stories_sift_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count);
+size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count);

@@ -22,19 +22,19 @@ void words_append_term(const Words *words, const Matcher *matcher, Word word, GS
 /* Adds the words of a run of characters. */
 static void split_run(Words *words, Matcher *matcher, Word run)
 {
-    GString *text = g_string_truncate(matcher->query_context->text, 0);
+    GString *text = g_string_truncate(matcher->context->text, 0);
     words_append_term(words, matcher, run, text);
-    Breaker *breaker = query_context_breaker(matcher->query_context);
-    if (!query_context_spend(matcher->query_context, text->len * WORK_BYTE_SEGMENTED))
+    WordBreaker *breaker = query_context_word_breaker(matcher->context);
+    if (!query_context_spend(matcher->context, text->len * WORK_BYTE_SEGMENTED))
         return;
-    breaker_start(breaker, (Slice){text->str, text->len});
+    word_breaker_start(breaker, (Slice){text->str, text->len});
     Word word = run;
     size_t offset = 0;
     size_t edge = 0;
     for (uint32_t piece = run.begin; piece < run.end; piece++) {
         offset += words_term(matcher, BUFFER_ITEMS(&words->forms, uint32_t)[piece]).length;
         while (edge < MIN(offset, text->len))
-            edge = breaker_next(breaker);
+            edge = word_breaker_next(breaker);
         if (edge == offset) {
             word.end = piece + 1;
             BUFFER_PUSH(&words->words, Word, word);
@@ -48,7 +48,7 @@ void words_read(Words *words, Matcher *matcher, Slice codes)
     words->forms.length = words->words.length = 0;
     size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, &words->forms);
     const uint32_t *forms = BUFFER_ITEMS(&words->forms, uint32_t);
-    query_context_spend(matcher->query_context, count * WORK_PIECE);
+    query_context_spend(matcher->context, count * WORK_PIECE);
 
     const uint8_t *flags = matcher->forms.flags;
     bool starts_sentence = true;
