@@ -16,6 +16,13 @@
 /* A merge holds about four times its output in memory. */
 #define LIMIT_SEGMENT_BYTES (96 << 20)
 
+/* The rebuilt copies of outdated segments that a process keeps in memory for its queries. Further
+ * copies go to temporary files. */
+#define LIMIT_REBUILT_BYTES (256 << 20)
+
+/* Rebuilds that queries run at once. Each needs about as much memory as a merge. */
+#define LIMIT_CONCURRENT_REBUILDS 2
+
 /* Brand lists run to a few thousand names. */
 #define LIMIT_QUERY_BYTES (256 << 10)
 

@@ -28,6 +28,13 @@ bool merger_sees_bulk(const Merger *merger)
     return merger->config.only_needed || g_get_monotonic_time() < merger->bulk_until;
 }
 
+/* Rebuilt segments are unwritten ones, and too many of those would make the workers wait. So the
+ * next rebuild starts only when there are too few for a flush to be due. */
+static bool has_room_to_upgrade(const Merger *merger, const StoreStatistics *statistics)
+{
+    return statistics->window_bytes < merger->config.unwritten_cap / SHARE_FLUSH * SHARE_UNWRITTEN;
+}
+
 /* The most pressing merge, or NULL. Decides whether intake waits for it. */
 static Merge *plan(Merger *merger)
 {
@@ -47,6 +54,9 @@ static Merge *plan(Merger *merger)
         merge = merge_plan(store, (MergeSearch){MERGE_QUIET, INT64_MIN, quiet_since});
     merger->overdue = merge && (crowded || merge_is_overdue(merge));
     merger->holds_intake = merger->overdue || (merge && merger->config.exclusive);
+    /* Queries are right without an upgrade, so it comes last and never holds up intake. */
+    if (!merge && !bulk && has_room_to_upgrade(merger, &statistics))
+        merge = merge_plan_upgrade(store);
     return merge;
 }
 

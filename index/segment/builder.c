@@ -4,7 +4,6 @@
 #include "index/segment/slug.h"
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
-#include "index/text/markup.h"
 #include "index/text/sentences.h"
 
 enum {
@@ -57,30 +56,6 @@ void segment_builder_free(SegmentBuilder *builder)
     g_free(builder);
 }
 
-static uint32_t read_field(Draft *draft, Slice text, size_t visible)
-{
-    uint32_t before = draft_form_count(draft);
-    vocabulary_queue_text(draft->vocabulary, text, visible, &draft->forms);
-    return draft_form_count(draft) - before;
-}
-
-static void read_text(Draft *draft, const Record *record, DraftStory *story)
-{
-    Slice source = {0};
-    for (size_t i = 0; i < record->label_count; i++) {
-        Label label = record->labels[i];
-        vocabulary_queue_label(draft->vocabulary, label, &draft->forms);
-        if (!source.length && slice_equal(label.name, slice_of(LABEL_SOURCE)))
-            source = label.value;
-    }
-    story->label_count = (uint32_t)record->label_count;
-    story->title_count =
-        read_field(draft, record->title, markup_title_length(record->title, source));
-    story->body_count = read_field(draft, record->body, record->body.length);
-    if (vocabulary_queued_bytes(draft->vocabulary) >= QUEUED_BYTES)
-        vocabulary_settle(draft->vocabulary, &draft->forms);
-}
-
 static void score_tone(SegmentBuilder *builder, DraftStory *story)
 {
     Draft *draft = &builder->draft;
@@ -109,14 +84,17 @@ void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t
         slug_pack(record->url, record->title, &builder->url);
         frame = (StoryFrame){{builder->url.data, builder->url.length}, record->frame};
     }
-    DraftStory *story = draft_add(&builder->draft, frame);
+    Draft *draft = &builder->draft;
+    DraftStory *story = draft_add(draft, frame);
     story->time = record->time;
     story->arrival = arrival;
     story->version = record->version;
     if (withdrawn)
         return;
     story->weight = record->weight;
-    read_text(&builder->draft, record, story);
+    draft_queue_text(draft, story, record);
+    if (vocabulary_queued_bytes(draft->vocabulary) >= QUEUED_BYTES)
+        vocabulary_settle(draft->vocabulary, &draft->forms);
 }
 
 size_t segment_builder_count(const SegmentBuilder *builder)

@@ -31,6 +31,9 @@ typedef struct {
     uint64_t *arrivals; /* by story */
 } SealedSegment;
 
+/* An empty array of SealedSegment, which owns what they point to. */
+GArray *sealed_segments_new(void);
+
 /* Empties the builder into a new array of SealedSegment, one for each month, oldest first. The
  * array owns what they point to. */
 GArray *segment_builder_seal(SegmentBuilder *builder);
@@ -40,7 +43,12 @@ typedef struct {
     const uint64_t *dropped; /* a bitmap of the stories to leave out, or NULL */
 } MergeInput;
 
+/* A merged story's arrival is its input's index, shifted left by this, plus its number there. */
+enum {
+    MERGE_INPUT_SHIFT = 32
+};
+
 /* Joins segments of one month, whose forms add up to at most LIMIT_SEGMENT_FORMS, without analysing
- * again. The array, as above, has one segment, or none if every story was dropped; a story's
- * arrival is its input's index times 2^32 plus its number there. NULL if an input is damaged. */
+ * their text again. Returns an array of one SealedSegment, or of none if every story was dropped.
+ * Fails if an input is damaged or outdated. */
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error);

@@ -40,6 +40,15 @@ void draft_empty(Draft *draft);
 /* Starts a story whose forms and tones the caller then appends and counts. */
 DraftStory *draft_add(Draft *draft, StoryFrame frame);
 
+/* Starts a story with the time, version and weight of story `number` of a segment. `rank` is that
+ * of its identity. */
+DraftStory *draft_add_stored(Draft *draft, StoryFrame frame, const Segment *segment,
+                             uint32_t number, uint32_t rank);
+
+/* Gives the story that was just started the labels, title and body of `record`. Their forms are
+ * filled in by the next vocabulary_settle. */
+void draft_queue_text(Draft *draft, DraftStory *story, const Record *record);
+
 static inline uint32_t draft_form_count(const Draft *draft)
 {
     return (uint32_t)BUFFER_COUNT(&draft->forms, uint32_t);

@@ -3,11 +3,13 @@
 #include "index/segment/codes.h"
 #include "index/segment/offsets.h"
 
+static_assert(sizeof(SegmentHeader) % SECTION_ALIGNMENT == 0, "the first section is aligned");
+
 void file_writer_init(FileWriter *file, size_t expected_size)
 {
     *file = (FileWriter){
-        .header.preamble = {.version = SEGMENT_FORMAT_VERSION,
-                            .header_length = sizeof file->header},
+        .header.preamble = {.version = FORMAT_VERSION,
+                            .header_length = (uint32_t)format_header_length(SECTION_COUNT)},
     };
     memcpy(file->header.preamble.magic, SEGMENT_MAGIC, sizeof file->header.preamble.magic);
     buffer_reserve(&file->out, expected_size);
@@ -56,7 +58,7 @@ Segment *file_writer_finish(FileWriter *file)
     g_assert(out->length < UINT32_MAX);
     file->header.pages_offset = (uint32_t)out->length;
     buffer_extend(out, format_page_count(out->length) * sizeof(uint32_t));
-    memcpy(out->data, &file->header, sizeof file->header);
+    memcpy(out->data, &file->header, file->header.preamble.header_length);
     format_sign(out->data);
 
     g_autoptr(GBytes) bytes = buffer_to_bytes(out);

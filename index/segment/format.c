@@ -3,10 +3,10 @@
 #include <time.h>
 #include <xxhash.h>
 
-uint32_t format_page_checksum(const char *file, size_t pages_offset, size_t page)
+uint32_t format_page_checksum(const char *file, const SegmentHeader *header, size_t page)
 {
-    size_t begin = MAX(page * SEGMENT_PAGE_BYTES, sizeof(SegmentHeader));
-    size_t end = MIN((page + 1) * SEGMENT_PAGE_BYTES, pages_offset);
+    size_t begin = MAX(page * SEGMENT_PAGE_BYTES, header->preamble.header_length);
+    size_t end = MIN((page + 1) * SEGMENT_PAGE_BYTES, header->pages_offset);
     return (uint32_t)XXH3_64bits(file + begin, end - begin);
 }
 
@@ -22,9 +22,9 @@ void format_sign(char *file)
     uint32_t *checksums = (uint32_t *)(void *)(file + header->pages_offset);
     size_t count = format_page_count(header->pages_offset);
     for (size_t page = 0; page < count; page++)
-        checksums[page] = format_page_checksum(file, header->pages_offset, page);
+        checksums[page] = format_page_checksum(file, header, page);
     header->pages_checksum = XXH3_64bits(checksums, count * sizeof *checksums);
-    header->preamble.checksum = format_header_checksum(file, sizeof *header);
+    header->preamble.checksum = format_header_checksum(file, header->preamble.header_length);
 }
 
 Month format_month_of(int64_t time)

@@ -4,20 +4,22 @@
 #include "index/segment/segment.h"
 
 #include <assert.h>
+#include <stddef.h>
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "segments are read in place");
 
 #define SEGMENT_MAGIC "TIDINGS\x1a"
 
 enum {
-    SEGMENT_FORMAT_VERSION = 1,
     SEGMENT_PAGE_BYTES = 4096,
     SEGMENT_SECOND_MS = 1000,
     SEGMENT_HOUR_MS = 3600 * SEGMENT_SECOND_MS,
     SEGMENT_HOURS_MAX = 31 * 24,
     SECTION_ALIGNMENT = 8,
+    SECTIONS_MAX = 256, /* in any version, so that the header ends within the first page */
 };
 
+/* Files identify a section by its number here, so a new one goes last and none is ever removed. */
 typedef enum {
     SECTION_HOURS,
     SECTION_HOUR_GUIDE,
@@ -69,6 +71,8 @@ typedef struct {
     uint32_t header_length;
 } SegmentPreamble;
 
+/* A file's directory may have fewer or more sections than this build knows. Its length follows from
+ * the preamble's header_length. */
 typedef struct {
     SegmentPreamble preamble;
     SegmentInfo info;
@@ -79,17 +83,21 @@ typedef struct {
     Section sections[SECTION_COUNT];
 } SegmentHeader;
 
-static_assert(sizeof(SegmentHeader) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
-                                           sizeof(uint64_t) + 3 * sizeof(uint32_t) +
-                                           SECTION_COUNT * sizeof(Section),
+static_assert(offsetof(SegmentHeader, sections) == sizeof(SegmentPreamble) + sizeof(SegmentInfo) +
+                                                       sizeof(uint64_t) + 3 * sizeof(uint32_t),
               "the header has no padding");
+
+static inline size_t format_header_length(size_t sections)
+{
+    return offsetof(SegmentHeader, sections) + sections * sizeof(Section);
+}
 
 static inline size_t format_page_count(size_t pages_offset)
 {
     return (pages_offset + SEGMENT_PAGE_BYTES - 1) / SEGMENT_PAGE_BYTES;
 }
 
-uint32_t format_page_checksum(const char *file, size_t pages_offset, size_t page);
+uint32_t format_page_checksum(const char *file, const SegmentHeader *header, size_t page);
 uint64_t format_header_checksum(const char *file, size_t header_length);
 
 /* Fills in the header's checksums and the page checksums, for which the file has room. */

@@ -35,6 +35,15 @@ RecordVersion identities_version(const Segment *segment, uint32_t rank)
     };
 }
 
+uint32_t *identities_ranks(const Segment *segment)
+{
+    uint32_t stories = segment->header.info.stories;
+    uint32_t *ranks = g_new0(uint32_t, stories);
+    for (uint32_t rank = 0; rank < stories; rank++)
+        ranks[identities_story(segment, rank)] = rank;
+    return ranks;
+}
+
 uint32_t identities_find(const Segment *segment, Identity identity)
 {
     uint32_t stories = segment->header.info.stories;

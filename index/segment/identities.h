@@ -13,6 +13,9 @@ Identity identities_at(const Segment *segment, uint32_t rank);
 uint32_t identities_story(const Segment *segment, uint32_t rank);
 RecordVersion identities_version(const Segment *segment, uint32_t rank);
 
+/* The rank of each story, in a new array to g_free. */
+uint32_t *identities_ranks(const Segment *segment);
+
 #define RANK_NONE UINT32_MAX
 
 /* The first rank with this identity, or RANK_NONE. */

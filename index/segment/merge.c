@@ -1,12 +1,10 @@
 /* Reads segments back into a draft. Their codes are renumbered, and nothing is analysed again. */
 #include "base/bitmap.h"
+#include "base/error.h"
 #include "index/segment/builder.h"
 #include "index/segment/identities.h"
 #include "index/segment/writer.h"
-
-enum {
-    ARRIVAL_INPUT_SHIFT = 32
-};
+#include "index/text/analyser.h"
 
 typedef struct {
     const Segment *segment;
@@ -24,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
 static Source source_open(const Segment *segment, Vocabulary *vocabulary)
 {
     const SegmentInfo *info = segment_info(segment);
-    Source source = {segment, g_new(uint32_t, info->forms), g_new0(uint32_t, info->stories)};
+    Source source = {segment, g_new(uint32_t, info->forms), identities_ranks(segment)};
     FormTable table = segment_forms(segment);
     for (uint32_t form = 0; form < info->forms; form++) {
         uint32_t term = form_term(&table, form);
@@ -32,8 +30,6 @@ static Source source_open(const Segment *segment, Vocabulary *vocabulary)
         source.forms[form] = vocabulary_adopt(vocabulary, form_spelling(&table, form),
                                               form_flags(&table, form), text);
     }
-    for (uint32_t rank = 0; rank < info->stories; rank++)
-        source.ranks[identities_story(segment, rank)] = rank;
     return source;
 }
 
@@ -51,11 +47,8 @@ static DraftStory *copy_story(Draft *draft, const Source *source, FrameReader *r
                               uint32_t number)
 {
     const Segment *segment = source->segment;
-    DraftStory *story = draft_add(draft, frame_reader_get(reader, segment, number));
-    story->time = segment_time(segment, number);
-    story->version = identities_version(segment, source->ranks[number]);
-    story->weight = story_weight(segment, number);
-
+    DraftStory *story = draft_add_stored(draft, frame_reader_get(reader, segment, number), segment,
+                                         number, source->ranks[number]);
     StoryCodes codes = story_codes(segment, number);
     story->label_count = copy_codes(draft, source, codes.labels);
     story->title_count = copy_codes(draft, source, codes.title);
@@ -68,18 +61,24 @@ static DraftStory *copy_story(Draft *draft, const Source *source, FrameReader *r
 
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
 {
-    g_auto(Draft) draft = {
-        .vocabulary = vocabulary_new(), .analyser_version = UINT32_MAX, .tone_version = UINT32_MAX};
+    g_auto(Draft) draft = {.vocabulary = vocabulary_new(),
+                           .analyser_version = ANALYSER_VERSION,
+                           .tone_version = UINT32_MAX};
     g_auto(FrameReader) reader = {0};
     for (size_t i = 0; i < count; i++) {
         const SegmentInfo *info = segment_info(inputs[i].segment);
-        draft.analyser_version = MIN(draft.analyser_version, info->analyser_version);
+        if (segment_is_outdated(inputs[i].segment)) {
+            g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
+                        "%s is from an older analyser, and must be rebuilt before it is merged",
+                        segment_name(inputs[i].segment));
+            return NULL;
+        }
         draft.tone_version = MIN(draft.tone_version, info->tone_version);
         g_auto(Source) source = source_open(inputs[i].segment, draft.vocabulary);
         for (uint32_t story = 0; story < info->stories; story++)
             if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))
                 copy_story(&draft, &source, &reader, story)->arrival =
-                    (uint64_t)i << ARRIVAL_INPUT_SHIFT | story;
+                    (uint64_t)i << MERGE_INPUT_SHIFT | story;
         if (!segment_sound(inputs[i].segment, error))
             return NULL;
     }

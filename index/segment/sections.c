@@ -19,6 +19,12 @@ void segment_mark_damaged(const Segment *segment, const char *damage)
     atomic_compare_exchange_strong(&mutable_segment(segment)->damage, &none, damage);
 }
 
+void section_mark_too_short(const Segment *segment, SectionName name)
+{
+    if (format_header_length(name) < segment->header.preamble.header_length)
+        segment_mark_damaged(segment, "a section is shorter than its contents require");
+}
+
 bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
 {
     size_t pages_offset = segment->header.pages_offset;
@@ -27,7 +33,7 @@ bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
         atomic_bool *verified = &mutable_segment(segment)->verified_pages[page];
         if (atomic_load_explicit(verified, memory_order_relaxed))
             continue;
-        if (format_page_checksum(segment->file, pages_offset, page) != checksums[page]) {
+        if (format_page_checksum(segment->file, &segment->header, page) != checksums[page]) {
             segment_mark_damaged(segment, "a page fails its checksum");
             return false;
         }

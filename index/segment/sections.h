@@ -1,9 +1,11 @@
-/* The one way in which readers get at a segment's bytes: within bounds, and verified. */
+/* Readers get at a segment's bytes only through these functions, which check bounds and checksums.
+ * A section that the file predates reads as empty, and its numbers as zeros. */
 #pragma once
 
 #include "index/segment/format.h"
 #include "index/segment/offsets.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <zstd.h>
 
@@ -16,9 +18,13 @@ struct Segment {
     _Atomic(const char *) damage;       /* what was found wrong, if anything */
     _Atomic uint64_t verified_sections; /* a bit for each that has been verified whole */
     _Atomic(ZSTD_DDict *) frame_dictionary;
+    pthread_mutex_t rebuilding;   /* held by the thread that fills in `rebuilt` */
+    _Atomic(GPtrArray *) rebuilt; /* what segment_rebuild gave, once a query has needed it */
     atomic_bool hours_checked;
     atomic_bool verified_pages[];
 };
+
+static_assert(SECTION_COUNT <= sizeof(uint64_t) * CHAR_BIT, "verified_sections has enough bits");
 
 /* What damaged ranges read as, with padding on either side. */
 extern const char *const section_nothing;
@@ -26,13 +32,16 @@ extern const char *const section_nothing;
 void segment_mark_damaged(const Segment *segment, const char *damage);
 bool segment_verify_pages(const Segment *segment, size_t first, size_t last);
 
+/* Reports a read past the end of a section. That is damage unless the file predates the section. */
+void section_mark_too_short(const Segment *segment, SectionName name);
+
 /* Bytes [begin, end) of a section; empty if they lie outside it or fail their checksum. */
 static inline Slice section_range(const Segment *segment, SectionName name, uint64_t begin,
                                   uint64_t end)
 {
     const Section *section = &segment->header.sections[name];
     if (G_UNLIKELY(begin > end || end > section->length)) {
-        segment_mark_damaged(segment, "an offset lies outside its section");
+        section_mark_too_short(segment, name);
         return (Slice){section_nothing, 0};
     }
     size_t first = (section->offset + begin) / SEGMENT_PAGE_BYTES;
@@ -63,7 +72,7 @@ static inline Column section_column(const Segment *segment, SectionName name, si
     uint32_t width = segment->header.sections[name].width;
     if (G_LIKELY((uint64_t)count * width <= (uint64_t)whole.length * CHAR_BIT))
         return (Column){(const uint8_t *)whole.data, width};
-    segment_mark_damaged(segment, "a column is too short");
+    section_mark_too_short(segment, name);
     return (Column){(const uint8_t *)section_nothing, 0};
 }
 
@@ -86,7 +95,7 @@ static inline Offsets section_offsets(const Segment *segment, SectionName name, 
     if (G_LIKELY((count + OFFSETS_A_BLOCK - 1) / OFFSETS_A_BLOCK * offsets.block_bytes <=
                  whole.length))
         return offsets;
-    segment_mark_damaged(segment, "a column is too short");
+    section_mark_too_short(segment, name);
     return (Offsets){(const uint8_t *)section_nothing, 0, 0};
 }
 

@@ -5,6 +5,7 @@
 #include "index/record.h"
 #include "index/segment/codes.h"
 #include "index/segment/sections.h"
+#include "index/text/analyser.h"
 
 /* About 30,000 years: arithmetic on the times of a file that is past it might overflow. */
 #define TIME_MAGNITUDE_MAX INT64_C(1000000000000000)
@@ -43,24 +44,45 @@ static bool counts_are_possible(const SegmentHeader *header)
            info->stoppers < CODE_BYTE_VALUES && info->forms <= codes_capacity(info->stoppers);
 }
 
-static const char *header_fault(const SegmentHeader *header, size_t size)
+static bool section_is_inside(const Section *section, const SegmentHeader *header)
 {
-    if (header->preamble.version != SEGMENT_FORMAT_VERSION ||
-        header->preamble.header_length != sizeof *header)
-        return "its header is of no known version";
-    if (size != header->pages_offset + format_page_count(header->pages_offset) * sizeof(uint32_t))
+    return section->offset >= header->preamble.header_length &&
+           section->offset % SECTION_ALIGNMENT == 0 && section->width <= COLUMN_WIDTH_MAX &&
+           (uint64_t)section->offset + section->length + CODES_PADDING <= header->pages_offset;
+}
+
+/* Copies the header of a file whose preamble is intact, and returns what is wrong with it, or NULL.
+ * Sections that this build does not know are ignored. Those that the file lacks become empty ones,
+ * placed in the padding that follows the last section. */
+static const char *read_header(const char *file, size_t size, SegmentHeader *header)
+{
+    size_t length = ((const SegmentPreamble *)(const void *)file)->header_length;
+    size_t listed = (length - format_header_length(0)) / sizeof(Section);
+    if (listed > SECTIONS_MAX || length != format_header_length(listed))
+        return "its header has an impossible length";
+    memcpy(header, file, format_header_length(MIN(listed, SECTION_COUNT)));
+    if (header->pages_offset % SECTION_ALIGNMENT ||
+        size != header->pages_offset + format_page_count(header->pages_offset) * sizeof(uint32_t))
         return "its length is not the one that was written";
     for (size_t i = 0; i < SECTION_COUNT; i++) {
-        const Section *section = &header->sections[i];
-        if (section->offset < sizeof *header || section->width > COLUMN_WIDTH_MAX ||
-            (section->offset | header->pages_offset) % SECTION_ALIGNMENT ||
-            (uint64_t)section->offset + section->length + CODES_PADDING > header->pages_offset)
+        if (i >= listed)
+            header->sections[i] = (Section){.offset = header->pages_offset - CODES_PADDING};
+        if (!section_is_inside(&header->sections[i], header))
             return "a section lies outside the file";
     }
     bool has_unit = header->time_unit == 1 || header->time_unit == SEGMENT_SECOND_MS;
     if (!has_unit || !times_are_possible(&header->info) || !counts_are_possible(header))
         return "its header contradicts itself";
     return NULL;
+}
+
+static bool is_known_version(const char *name, const char *what, uint32_t version, uint32_t newest,
+                             GError **error)
+{
+    return version <= newest ||
+           FAIL(error, ERROR_FAILED,
+                "%s has %s version %u, and this Tidings reads up to %u: upgrade it", name, what,
+                version, newest);
 }
 
 static bool report_damage(const char *name, const char *damage, GError **error)
@@ -77,15 +99,10 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
     if (!report_damage(name, preamble_fault(file, size), error))
         return NULL;
     uint32_t version = ((const SegmentPreamble *)(const void *)file)->version;
-    if (version > SEGMENT_FORMAT_VERSION) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
-                    "%s has format version %u, and this Tidings reads up to %d: upgrade it", name,
-                    version, SEGMENT_FORMAT_VERSION);
-        return NULL;
-    }
     SegmentHeader header = {0};
-    memcpy(&header, file, MIN(size, sizeof header));
-    if (!report_damage(name, header_fault(&header, size), error))
+    if (!is_known_version(name, "format", version, FORMAT_VERSION, error) ||
+        !report_damage(name, read_header(file, size, &header), error) ||
+        !is_known_version(name, "analyser", header.info.analyser_version, ANALYSER_VERSION, error))
         return NULL;
 
     Segment *segment = g_malloc0(sizeof *segment + format_page_count(header.pages_offset));
@@ -94,6 +111,7 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
     segment->bytes = g_bytes_ref(bytes);
     segment->name = g_strdup(name);
     segment->references = 1;
+    pthread_mutex_init(&segment->rebuilding, NULL);
     return segment;
 }
 
@@ -107,6 +125,9 @@ void segment_unref(Segment *segment)
 {
     if (atomic_fetch_sub(&segment->references, 1) > 1)
         return;
+    if (segment->rebuilt)
+        g_ptr_array_unref(segment->rebuilt);
+    pthread_mutex_destroy(&segment->rebuilding);
     ZSTD_freeDDict(segment->frame_dictionary);
     g_bytes_unref(segment->bytes);
     g_free(segment->name);
@@ -123,6 +144,11 @@ const char *segment_name(const Segment *segment)
     return segment->name;
 }
 
+bool segment_is_outdated(const Segment *segment)
+{
+    return segment->header.info.analyser_version < ANALYSER_VERSION;
+}
+
 GBytes *segment_bytes(const Segment *segment)
 {
     return segment->bytes;
@@ -135,7 +161,10 @@ uint64_t segment_fingerprint(const Segment *segment)
 
 bool segment_sound(const Segment *segment, GError **error)
 {
-    return report_damage(segment->name, atomic_load(&segment->damage), error);
+    /* A query that was given this segment has read its rebuilt copy, if it has one. */
+    const GPtrArray *rebuilt = atomic_load(&segment->rebuilt);
+    return report_damage(segment->name, atomic_load(&segment->damage), error) &&
+           (!rebuilt || segment_sound(rebuilt->pdata[0], error));
 }
 
 bool segment_verify(const Segment *segment, GError **error)

@@ -13,6 +13,12 @@
 #include <glib.h>
 #include <stdint.h>
 
+/* The version of every file in a data directory. A build reads this version and all earlier ones.
+ * docs/format.md says when to raise it. */
+enum {
+    FORMAT_VERSION = 1
+};
+
 typedef struct Segment Segment;
 
 typedef struct {
@@ -31,7 +37,7 @@ typedef struct {
 } SegmentInfo;
 
 /* Reads only the header. Keeps a reference to `bytes`, which start on an 8-byte boundary. `name`
- * is for messages. Fails with ERROR_DAMAGED, or ERROR_FAILED for a newer format. */
+ * is for messages. Fails with ERROR_DAMAGED, or ERROR_FAILED for a newer format or analyser. */
 Segment *segment_open(GBytes *bytes, const char *name, GError **error);
 Segment *segment_ref(Segment *segment);
 void segment_unref(Segment *segment);
@@ -39,6 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
 
 const SegmentInfo *segment_info(const Segment *segment);
 const char *segment_name(const Segment *segment);
+
+/* Whether an older analyser made its terms, so that queries must not read them. See rebuild.h. */
+bool segment_is_outdated(const Segment *segment);
 
 /* The whole file, borrowed. */
 GBytes *segment_bytes(const Segment *segment);

@@ -182,10 +182,16 @@ static void clear_sealed(void *element)
     g_free(sealed->arrivals);
 }
 
-GArray *segment_writer_write(SegmentWriter *writer, const Draft *draft)
+GArray *sealed_segments_new(void)
 {
     GArray *segments = g_array_new(FALSE, FALSE, sizeof(SealedSegment));
     g_array_set_clear_func(segments, clear_sealed);
+    return segments;
+}
+
+GArray *segment_writer_write(SegmentWriter *writer, const Draft *draft)
+{
+    GArray *segments = sealed_segments_new();
     order_stories(writer, draft);
     const DraftStory *const *stories = BUFFER_ITEMS(&writer->stories, const DraftStory *);
     size_t count = BUFFER_COUNT(&draft->stories, DraftStory);

@@ -40,7 +40,7 @@ ManifestEntry part_entry(const Part *part)
     return (ManifestEntry){part_summary(part), deletions};
 }
 
-/* The manifest's version vouches for its segments', so whatever is wrong with one is damage. */
+/* A file that the manifest lists must exist, so its absence is damage. */
 static Segment *map_listed(const char *path, GError **error)
 {
     g_autoptr(GError) failure = NULL;
@@ -48,8 +48,6 @@ static Segment *map_listed(const char *path, GError **error)
     Segment *segment = bytes ? segment_open(bytes, path, &failure) : NULL;
     if (segment)
         return segment;
-    if (bytes)
-        failure->code = ERROR_DAMAGED;
     if (failure->code == ERROR_NOT_FOUND)
         report_damage(path, "the file is missing", error);
     else
@@ -142,6 +140,7 @@ static void catalog_free(void *data)
 static void count_part(Catalog *catalog, const Part *part)
 {
     catalog->stories += part_live(part);
+    catalog->outdated_segments += segment_is_outdated(part->segment);
     if (part_is_written(part)) {
         catalog->written_bytes += part_bytes(part);
     } else {

@@ -9,7 +9,7 @@ typedef struct {
     Segment *segment;
     Deletions *deletions;
     SegmentFile file;
-    uint64_t id;     /* stays when the segment is written or gains deletions */
+    uint64_t id;     /* stays the same for as long as the stories keep their numbers */
     int64_t arrived; /* monotonic microseconds: when its newest story came, or the store opened */
 } Part;
 
@@ -69,6 +69,7 @@ GArray *parts_open(const char *directory, const Manifest *manifest, int64_t from
 typedef struct {
     GArray *parts;      /* by month, then id */
     Snapshot *snapshot; /* the same; its references are the catalog's */
+    size_t outdated_segments;
     size_t unwritten_segments;
     size_t unwritten_bytes;
     uint64_t unwritten_stories;

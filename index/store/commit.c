@@ -70,7 +70,7 @@ static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifes
            ledger_commit(store->ledger, g_steal_pointer(&manifest), error);
 }
 
-/* Swaps segments in memory for their files, unless a merge has replaced them since. */
+/* Swaps segments in memory for their files, unless a merge or a rebuild has replaced them since. */
 static void adopt_files(Store *store, GArray *written)
 {
     LOCK_GUARD(&store->editing);
@@ -78,7 +78,9 @@ static void adopt_files(Store *store, GArray *written)
     for (size_t i = 0; i < parts->len; i++) {
         Part *part = parts_at(parts, i);
         guint index;
-        if (part_is_written(part) || !parts_find(written, part, &index))
+        if (part_is_written(part) || !parts_find(written, part, &index) ||
+            segment_fingerprint(parts_at(written, index)->segment) !=
+                segment_fingerprint(part->segment))
             continue;
         segment_unref(part->segment);
         part->segment = segment_ref(parts_at(written, index)->segment);
@@ -117,6 +119,7 @@ bool store_commit(Store *store, GError **error)
 
     rejects_append(&store->unwritten_rejects, &rejects);
     g_autoptr(GArray) parts = parts_copy(catalog->parts);
+    bool upgraded = catalog->outdated_segments == 0;
     catalog_unref(catalog);
     g_autoptr(DiskBatch) batch = disk_batch_new(store->directory);
     GError *failure = NULL;
@@ -127,6 +130,8 @@ bool store_commit(Store *store, GError **error)
         return false;
     adopt_files(store, parts);
     count_flush(store, changes, started);
+    if (upgraded && atomic_exchange(&store->upgrading, false))
+        g_message("finished upgrading %s", store->directory);
     return true;
 }
 

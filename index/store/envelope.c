@@ -57,11 +57,11 @@ GBytes *envelope_read(const char *path, const char *kind, GError **error)
         report_damage(path, "its checksum is wrong", error);
         return NULL;
     }
-    if (version > STORE_FORMAT_VERSION) {
+    if (version > FORMAT_VERSION) {
         g_set_error(error, TIDINGS_ERROR, ERROR_FAILED,
                     "%s has format version %u, and this build reads only up to version %d: "
                     "use a newer Tidings",
-                    path, version, STORE_FORMAT_VERSION);
+                    path, version, FORMAT_VERSION);
         return NULL;
     }
     return g_bytes_new(contents.data, contents.length);

@@ -4,14 +4,7 @@
  */
 #pragma once
 
-#include "base/slice.h"
-
-#include <glib.h>
-
-/* Of the data directory as a whole: it rises when any file's format changes, a segment's too. */
-enum {
-    STORE_FORMAT_VERSION = 1
-};
+#include "index/segment/segment.h"
 
 GBytes *envelope_seal(const char *kind, unsigned version, Slice contents);
 

@@ -14,6 +14,27 @@ static size_t count_in_month(Store *store, int64_t month)
     return count;
 }
 
+/* Commits from time to time, so that the results do not pile up in memory. */
+static bool carry_out(Store *store, Merge *merge, GError **error)
+{
+    if (!merge_run(merge, error))
+        return false;
+    merge_finish(merge, store);
+    return store_statistics(store).window_bytes < store->merge_bytes / 2 ||
+           store_commit(store, error);
+}
+
+static bool upgrade_all(Store *store, GError **error)
+{
+    for (;;) {
+        g_autoptr(Merge) merge = merge_plan_upgrade(store);
+        if (!merge)
+            return true;
+        if (!carry_out(store, merge, error))
+            return false;
+    }
+}
+
 static bool merge_all(Store *store, GError **error)
 {
     MergeSearch search = {.mode = MERGE_FULL, .from = INT64_MIN};
@@ -29,11 +50,7 @@ static bool merge_all(Store *store, GError **error)
         }
         if (merges_left-- <= 1)
             search.from++;
-        if (!merge_run(merge, error))
-            return false;
-        merge_finish(merge, store);
-        if (store_statistics(store).window_bytes >= store->merge_bytes / 2 &&
-            !store_commit(store, error))
+        if (!carry_out(store, merge, error))
             return false;
     }
 }
@@ -52,7 +69,8 @@ static bool all_sound(Store *store, GError **error)
 bool store_compact(Store *store, CompactReport *report, GError **error)
 {
     StoreStatistics before = store_statistics(store);
-    if (!merge_all(store, error) || !store_commit(store, error) || !all_sound(store, error))
+    if (!upgrade_all(store, error) || !merge_all(store, error) || !store_commit(store, error) ||
+        !all_sound(store, error))
         return false;
     StoreStatistics after = store_statistics(store);
     *report = (CompactReport){

@@ -228,8 +228,7 @@ Manifest *manifest_load(const char *directory, GError **error)
 bool manifest_create(const char *directory, const Manifest *manifest, GError **error)
 {
     g_autoptr(GBytes) contents = manifest_encode(manifest);
-    g_autoptr(GBytes) file =
-        envelope_seal(MANIFEST_KIND, STORE_FORMAT_VERSION, slice_of_bytes(contents));
+    g_autoptr(GBytes) file = envelope_seal(MANIFEST_KIND, FORMAT_VERSION, slice_of_bytes(contents));
     g_autofree char *folder = g_build_filename(directory, MANIFEST_FOLDER, NULL);
     g_autofree char *draft = disk_draft(folder, slice_of_bytes(file), error);
     if (!draft)

@@ -1,16 +1,14 @@
 #include "index/store/merge.h"
 
 #include "index/segment/builder.h"
+#include "index/segment/rebuild.h"
 #include "index/store/state.h"
-
-enum {
-    ORIGIN_INPUT_SHIFT = 32 /* see segment_merge */
-};
 
 struct Merge {
     GArray *inputs; /* of Part, as they were at the plan */
     GArray *output; /* of SealedSegment */
     bool overdue;
+    bool upgrades; /* the one input is outdated, and is rebuilt */
     double seconds;
 };
 
@@ -40,7 +38,7 @@ static Merge *plan_month(const Part *parts, size_t count, MergeSearch search, si
     for (const Part *part = parts; part < parts + count; part++) {
         if (search.arrived_until && part->arrived > search.arrived_until)
             return NULL;
-        if (segment_sound(part->segment, NULL))
+        if (segment_sound(part->segment, NULL) && !segment_is_outdated(part->segment))
             candidates[usable++] = (MergeCandidate){
                 .part = part,
                 .bytes = part_bytes(part),
@@ -75,15 +73,57 @@ Merge *merge_plan(Store *store, MergeSearch search)
     return merge;
 }
 
+Merge *merge_plan_upgrade(Store *store)
+{
+    g_autoptr(Catalog) catalog = store_catalog(store);
+    for (size_t i = catalog->outdated_segments ? catalog->parts->len : 0; i-- > 0;) {
+        const Part *part = parts_at(catalog->parts, i);
+        if (!segment_is_outdated(part->segment) || !segment_sound(part->segment, NULL))
+            continue;
+        if (!atomic_exchange(&store->upgrading, true))
+            g_message("upgrading %s: rebuilding the %zu segments that an older release indexed",
+                      store->directory, catalog->outdated_segments);
+        Merge *merge = g_new(Merge, 1);
+        *merge = (Merge){.inputs = parts_new(), .upgrades = true};
+        parts_add_copy(merge->inputs, part);
+        return merge;
+    }
+    return NULL;
+}
+
+static GArray *join_parts(const GArray *parts, GError **error)
+{
+    g_autofree MergeInput *inputs = g_new(MergeInput, parts->len);
+    for (size_t i = 0; i < parts->len; i++) {
+        const Part *part = parts_at(parts, i);
+        inputs[i] = (MergeInput){part->segment, part->deletions ? part->deletions->dropped : NULL};
+    }
+    return segment_merge(inputs, parts->len, error);
+}
+
+/* Returns an array of SealedSegment, in which a story's arrival is its number in `outdated`. */
+static GArray *rebuild_part(const Part *outdated, GError **error)
+{
+    g_autoptr(GPtrArray) segments = segment_rebuild(outdated->segment, error);
+    if (!segments)
+        return NULL;
+    GArray *output = sealed_segments_new();
+    uint64_t number = 0;
+    for (size_t i = 0; i < segments->len; i++) {
+        uint32_t stories = segment_info(segments->pdata[i])->stories;
+        SealedSegment sealed = {segment_ref(segments->pdata[i]), g_new(uint64_t, stories)};
+        for (uint32_t story = 0; story < stories; story++)
+            sealed.arrivals[story] = number++;
+        g_array_append_val(output, sealed);
+    }
+    return output;
+}
+
 bool merge_run(Merge *merge, GError **error)
 {
     int64_t started = g_get_monotonic_time();
-    g_autofree MergeInput *inputs = g_new(MergeInput, merge->inputs->len);
-    for (size_t i = 0; i < merge->inputs->len; i++) {
-        const Part *part = parts_at(merge->inputs, i);
-        inputs[i] = (MergeInput){part->segment, part->deletions ? part->deletions->dropped : NULL};
-    }
-    merge->output = segment_merge(inputs, merge->inputs->len, error);
+    merge->output = merge->upgrades ? rebuild_part(parts_at(merge->inputs, 0), error)
+                                    : join_parts(merge->inputs, error);
     merge->seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
     return merge->output != NULL;
 }
@@ -98,7 +138,7 @@ static Part merged_part(const SealedSegment *sealed, const GArray *inputs)
     uint32_t stories = part_stories(&part);
     for (uint32_t story = 0; story < stories; story++) {
         uint64_t origin = sealed->arrivals[story];
-        const Deletions *deletions = parts_at(inputs, origin >> ORIGIN_INPUT_SHIFT)->deletions;
+        const Deletions *deletions = parts_at(inputs, origin >> MERGE_INPUT_SHIFT)->deletions;
         if (deletions_dropped(deletions, (uint32_t)origin))
             deletions_drop(&part.deletions, stories, story);
         else if (deletions_hidden(deletions, (uint32_t)origin))
@@ -125,8 +165,11 @@ void merge_finish(Merge *merge, Store *store)
         if (!merged[i])
             parts_add_copy(parts, parts_at(current, i));
     }
-    if (merge->output->len) {
-        Part part = merged_part(&g_array_index(merge->output, SealedSegment, 0), inputs);
+    for (size_t i = 0; i < merge->output->len; i++) {
+        Part part = merged_part(&g_array_index(merge->output, SealedSegment, i), inputs);
+        /* Keeping the id keeps the part's place, which orders the hits that have equal times. */
+        if (merge->upgrades && merge->output->len == 1)
+            part.id = parts_at(inputs, 0)->id;
         g_array_append_val(parts, part);
     }
     store_publish(store, parts, &(StoreRound){0});

@@ -13,9 +13,15 @@ typedef struct {
     int64_t arrived_until; /* skips months that got a story after this monotonic time, unless 0 */
 } MergeSearch;
 
-/* A merge for the first month that needs one, or NULL. It leaves out segments known to be damaged.
- */
+/* A merge for the first month that needs one, or NULL. It leaves out segments that are outdated or
+ * known to be damaged. */
 Merge *merge_plan(Store *store, MergeSearch search);
+
+/* A merge that rebuilds the newest outdated segment (segment/rebuild.h), or NULL if none is left
+ * that can be rebuilt. The first one logs that the upgrade has begun, and the commit that follows
+ * the last one logs that it has ended. */
+Merge *merge_plan_upgrade(Store *store);
+
 void merge_free(Merge *merge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
 

@@ -18,7 +18,7 @@ GBytes *side_file_read(const char *directory, const char *name, GError **error)
 bool side_file_write(const char *directory, const char *name, Slice contents, GError **error)
 {
     g_autofree char *folder = g_build_filename(directory, SIDE_FOLDER, NULL);
-    g_autoptr(GBytes) file = envelope_seal(SIDE_KIND, STORE_FORMAT_VERSION, contents);
+    g_autoptr(GBytes) file = envelope_seal(SIDE_KIND, FORMAT_VERSION, contents);
     return disk_replace(folder, name, slice_of_bytes(file), error);
 }
 

@@ -11,7 +11,8 @@
 
 struct Store {
     char *directory;
-    size_t merge_bytes; /* the most that one merge takes in */
+    size_t merge_bytes;    /* the most that one merge takes in */
+    atomic_bool upgrading; /* the start of an upgrade has been logged, and its end has not */
 
     pthread_mutex_t committing;
     Ledger *ledger;

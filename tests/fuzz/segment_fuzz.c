@@ -7,7 +7,9 @@
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
+#include "index/segment/rebuild.h"
 #include "index/segment/story.h"
+#include "tests/support/other_releases.h"
 #include "tests/support/stories.h"
 
 /* Enough for lists beside bitmaps, and for codes of two bytes. */
@@ -20,7 +22,7 @@ typedef struct {
     uint8_t value;
 } Patch;
 
-static GBytes *good_segment(void)
+static Segment *good_segment(void)
 {
     g_autoptr(GString) long_body = g_string_new("特斯拉 said: \"no\". ");
     for (int i = 0; i < 300; i++)
@@ -35,7 +37,7 @@ static GBytes *good_segment(void)
                              .source = i % 4 ? "Wire" : NULL};
     g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
     g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories), tone);
-    return g_bytes_ref(segment_bytes(g_array_index(sealed, SealedSegment, 0).segment));
+    return segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
 }
 
 static void read_terms(const Segment *segment)
@@ -129,21 +131,25 @@ static void run_queries(Segment *segment)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static GBytes *good;
+    static Segment *good;
     static bool has_512;
     if (!good) {
         good = good_segment();
         has_512 = vector_uses_512;
     }
     vector_uses_512 = has_512 && size % 2;
-    size_t length = g_bytes_get_size(good);
-    const SegmentHeader *original = g_bytes_get_data(good, NULL);
+    /* A byte that is left over after the patches chooses how many sections the file has. */
+    size_t sections = size % sizeof(Patch) ? data[size - 1] % (2 * SECTION_COUNT) : SECTION_COUNT;
+    g_autoptr(GBytes) unpatched = segment_with_section_count(good, sections);
+    size_t length = g_bytes_get_size(unpatched);
+    const SegmentHeader *original = g_bytes_get_data(unpatched, NULL);
     char *file = g_memdup2(original, length);
     const Patch *patches = (const Patch *)data;
     for (size_t i = 0; i < size / sizeof *patches; i++)
         file[(size_t)(patches[i].offset[0] << 8 | patches[i].offset[1]) % length] =
             (char)patches[i].value;
     ((SegmentHeader *)(void *)file)->pages_offset = original->pages_offset;
+    ((SegmentPreamble *)(void *)file)->header_length = original->preamble.header_length;
     format_sign(file);
 
     g_autoptr(GBytes) bytes = g_bytes_new_take(file, length);
@@ -155,6 +161,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_terms(segment);
     read_stories(segment);
     g_autoptr(GArray) merged = segment_merge(&(MergeInput){segment, NULL}, 1, NULL);
-    g_assert(!merged == !segment_sound(segment, NULL));
+    g_assert(!merged == (segment_is_outdated(segment) || !segment_sound(segment, NULL)));
+    g_autoptr(GPtrArray) rebuilt = segment_rebuild(segment, NULL);
+    g_assert(!rebuilt == !segment_sound(segment, NULL));
     return 0;
 }

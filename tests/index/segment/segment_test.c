@@ -4,8 +4,10 @@
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
+#include "index/segment/sections.h"
 #include "index/segment/story.h"
 #include "index/text/analyser.h"
+#include "tests/support/other_releases.h"
 #include "tests/support/random_text.h"
 #include "tests/support/testing.h"
 
@@ -306,9 +308,76 @@ static void every_cut_and_flipped_byte_is_found(NO_STATE)
         assert_refused(file, size, ERROR_DAMAGED, "a.seg is damaged");
         file[at] ^= 0x10;
     }
-    ((SegmentPreamble *)(void *)file)->version++;
+}
+
+static void a_newer_format_or_analyser_is_refused_by_name(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(4, 20, 100);
+    g_autoptr(GArray) sealed = seal_all(records);
+    size_t size = 0;
+    g_autofree SegmentHeader *header =
+        g_bytes_unref_to_data(g_bytes_ref(segment_bytes(only(sealed).segment)), &size);
+    char *file = (char *)header;
+    g_autofree char *analyser =
+        g_strdup_printf("a.seg has analyser version %u", ++header->info.analyser_version);
     format_sign(file);
-    assert_refused(file, size, ERROR_FAILED, "a.seg has format version 2");
+    assert_refused(file, size, ERROR_FAILED, analyser);
+    g_autofree char *format =
+        g_strdup_printf("a.seg has format version %u", ++header->preamble.version);
+    format_sign(file);
+    assert_refused(file, size, ERROR_FAILED, format);
+}
+
+static Segment *open_with_sections(const Segment *segment, size_t count, GError **error)
+{
+    g_autoptr(GBytes) bytes = segment_with_section_count(segment, count);
+    return segment_open(bytes, "a.seg", error);
+}
+
+static void sections_that_a_file_predates_are_empty(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(5, 100, 100);
+    g_autoptr(GArray) sealed = seal_all(records);
+    const Segment *whole = only(sealed).segment;
+    g_autoptr(Segment) older = open_with_sections(whole, SECTION_IDENTITIES + 1, NULL);
+    assert_non_null(older);
+    for (SectionName absent = SECTION_IDENTITIES + 1; absent < SECTION_COUNT; absent++) {
+        Identity item = {1, 1};
+        section_copy(older, absent, 99, &item, sizeof item);
+        assert_true(item.high == 0 && item.low == 0);
+        assert_int_equal(section_whole(older, absent).length, 0);
+        assert_int_equal(section_value(older, absent, 99), 0);
+        assert_int_equal(column_get(section_column(older, absent, 100), 99), 0);
+        assert_int_equal(offsets_get(section_offsets(older, absent, 100), 99).end, 0);
+        assert_int_equal(section_item(older, absent, absent, 99).length, 0);
+    }
+    for (SectionName name = 0; name <= SECTION_IDENTITIES; name++)
+        assert_true(slice_equal(section_whole(older, name), section_whole(whole, name)));
+    assert_true(segment_verify(older, NULL));
+
+    section_copy(older, SECTION_IDENTITIES, 100, &(Identity){0}, sizeof(Identity));
+    assert_false(segment_sound(older, NULL));
+    assert_null(open_with_sections(whole, SECTION_IDENTITIES, NULL));
+}
+
+static void sections_that_this_build_does_not_know_are_ignored(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(6, 100, 100);
+    g_autoptr(GArray) sealed = seal_all(records);
+    SealedSegment month = only(sealed);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    const size_t counts[] = {SECTION_COUNT + 1, SECTION_COUNT + 2, SECTIONS_MAX};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+        g_autoptr(Segment) newer = open_with_sections(month.segment, counts[i], NULL);
+        assert_non_null(newer);
+        for (uint32_t story = 0; story < records->len; story++)
+            assert_holds(newer, story, &g_array_index(records, Record, month.arrivals[story]),
+                         reader);
+        assert_true(segment_verify(newer, NULL));
+    }
+    g_autoptr(GError) error = NULL;
+    assert_null(open_with_sections(month.segment, SECTIONS_MAX + 1, &error));
+    assert_int_equal(error->code, ERROR_DAMAGED);
 }
 
 int main(void)
@@ -320,6 +389,9 @@ int main(void)
         cmocka_unit_test(each_month_gets_its_own_segment_also_before_1970),
         cmocka_unit_test(the_largest_record_of_distinct_words_fits_the_codes),
         cmocka_unit_test(every_cut_and_flipped_byte_is_found),
+        cmocka_unit_test(a_newer_format_or_analyser_is_refused_by_name),
+        cmocka_unit_test(sections_that_a_file_predates_are_empty),
+        cmocka_unit_test(sections_that_this_build_does_not_know_are_ignored),
     };
     return run_with_and_without_512(tests);
 }

@@ -184,16 +184,18 @@ static void a_newer_format_is_refused_by_name_and_left_alone(void **state)
 {
     store_free(open_store(*state));
     g_autofree char *path = manifest_path(*state, 2);
-    g_autoptr(GBytes) file = envelope_seal("manifest", STORE_FORMAT_VERSION + 1, slice_of("?"));
+    g_autoptr(GBytes) file = envelope_seal("manifest", FORMAT_VERSION + 1, slice_of("?"));
     assert_true(
         g_file_set_contents(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
     GError *error = NULL;
+    g_autofree char *message =
+        g_strdup_printf("0000000002 has format version %d", FORMAT_VERSION + 1);
     assert_null(store_open(&(StoreConfig){.directory = *state}, &error));
-    assert_failure(&error, ERROR_FAILED, "0000000002 has format version 2");
+    assert_failure(&error, ERROR_FAILED, message);
     assert_null(store_read(*state, INT64_MIN, INT64_MAX, &error));
-    assert_failure(&error, ERROR_FAILED, "format version 2");
+    assert_failure(&error, ERROR_FAILED, message);
     assert_null(store_repair(*state, NULL, &error));
-    assert_failure(&error, ERROR_FAILED, "format version 2");
+    assert_failure(&error, ERROR_FAILED, message);
     assert_int_equal(count_files(*state, "manifests/0*"), 2);
 }
 

@@ -1,0 +1,215 @@
+/* segment_rebuild of rebuild.h. rebuilt_copy.c keeps its results for queries. */
+#include "index/segment/rebuild.h"
+
+#include "index/limits.h"
+#include "index/segment/builder.h"
+#include "index/segment/identities.h"
+#include "index/segment/sections.h"
+#include "index/segment/sentence_tones.h"
+#include "index/segment/writer.h"
+#include "index/text/analyser.h"
+
+#include <unicode/ustring.h>
+
+typedef struct {
+    const Segment *segment;
+    FormTable old_forms;
+    uint32_t *ranks; /* of each story's identity */
+    FrameReader frames;
+    StoryReader *reader;
+    ToneModel *tone; /* the built-in one; NULL if the segment was made without any */
+    ToneScorer *scorer;
+    Draft draft;
+    GPtrArray *output; /* of Segment */
+
+    /* The story that is being rebuilt. */
+    Buffer text;   /* its title, then its body */
+    Buffer labels; /* Label */
+    Buffer forms;  /* uint32_t, numbered by the old segment */
+    Sentences old_sentences;
+    Sentences new_sentences;
+} Rebuilder;
+
+static void empty_draft(Rebuilder *rebuilder)
+{
+    g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
+    draft_clear(&rebuilder->draft);
+    rebuilder->draft = (Draft){.vocabulary = vocabulary_new(),
+                               .analyser_version = ANALYSER_VERSION,
+                               .tone_version = segment_info(rebuilder->segment)->tone_version};
+    if (rebuilder->tone)
+        rebuilder->scorer = tone_scorer_new(rebuilder->tone, rebuilder->draft.vocabulary);
+}
+
+static void rebuilder_clear(Rebuilder *rebuilder)
+{
+    g_free(rebuilder->ranks);
+    frame_reader_clear(&rebuilder->frames);
+    story_reader_free(rebuilder->reader);
+    g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
+    g_clear_pointer(&rebuilder->tone, tone_model_free);
+    draft_clear(&rebuilder->draft);
+    g_ptr_array_unref(rebuilder->output);
+    buffer_clear(&rebuilder->text);
+    buffer_clear(&rebuilder->labels);
+    buffer_clear(&rebuilder->forms);
+    buffer_clear(&rebuilder->old_sentences.spans);
+    buffer_clear(&rebuilder->new_sentences.spans);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rebuilder, rebuilder_clear)
+
+/* Puts the forms of `codes` in rebuilder->forms, and returns how many they are. */
+static size_t decode(Rebuilder *rebuilder, Slice codes)
+{
+    rebuilder->forms.length = 0;
+    return codes_decode(segment_info(rebuilder->segment)->stoppers, rebuilder->old_forms.count,
+                        codes, &rebuilder->forms);
+}
+
+/* The analyser takes only valid UTF-8, and a damaged segment may give any bytes. GLib's check
+ * would also refuse a NUL, which a story may hold. */
+static Slice validated(const Rebuilder *rebuilder, Slice text)
+{
+    UErrorCode status = U_ZERO_ERROR;
+    u_strFromUTF8(NULL, 0, NULL, text.data, (int32_t)text.length, &status);
+    if (status != U_INVALID_CHAR_FOUND)
+        return text;
+    segment_mark_damaged(rebuilder->segment, "a story's text is not UTF-8");
+    return slice_of("");
+}
+
+/* A record with only the labels, title and body, valid until the next story is read. */
+static Record read_text(Rebuilder *rebuilder, StoryCodes codes)
+{
+    size_t label_count = decode(rebuilder, codes.labels);
+    Label *labels = buffer_reserve(&rebuilder->labels, label_count * sizeof *labels);
+    for (size_t i = 0; i < label_count; i++) {
+        uint32_t form = BUFFER_ITEMS(&rebuilder->forms, uint32_t)[i];
+        labels[i] =
+            analyser_label_of(validated(rebuilder, form_spelling(&rebuilder->old_forms, form)));
+    }
+    Buffer *text = &rebuilder->text;
+    text->length = 0;
+    buffer_reserve(text, 0);
+    story_reader_text(rebuilder->reader, rebuilder->segment, codes.title, text);
+    size_t title_length = text->length;
+    story_reader_text(rebuilder->reader, rebuilder->segment, codes.body, text);
+    Slice body = {text->data + title_length, text->length - title_length};
+    return (Record){.title = validated(rebuilder, (Slice){text->data, title_length}),
+                    .body = validated(rebuilder, body),
+                    .labels = labels,
+                    .label_count = label_count};
+}
+
+static void find_old_sentences(Rebuilder *rebuilder, Slice field)
+{
+    const FormTable *table = &rebuilder->old_forms;
+    size_t count = decode(rebuilder, field);
+    const uint32_t *forms = BUFFER_ITEMS(&rebuilder->forms, uint32_t);
+    for (size_t i = 0; i < count; i++)
+        sentences_add_piece(&rebuilder->old_sentences, form_flags(table, forms[i]),
+                            form_spelling(table, forms[i]).length);
+    sentences_end_field(&rebuilder->old_sentences);
+}
+
+static void find_new_sentences(Rebuilder *rebuilder, const uint32_t *forms, size_t count)
+{
+    const Vocabulary *vocabulary = rebuilder->draft.vocabulary;
+    const uint8_t *flags = vocabulary_flags(vocabulary);
+    for (size_t i = 0; i < count; i++)
+        sentences_add_piece(&rebuilder->new_sentences, flags[forms[i]],
+                            vocabulary_spelling(vocabulary, forms[i]).length);
+    sentences_end_field(&rebuilder->new_sentences);
+}
+
+static void add_tones(Rebuilder *rebuilder, DraftStory *story, StoryCodes codes, StoryTone stored)
+{
+    const uint32_t *forms = draft_forms(&rebuilder->draft, story) + story->label_count;
+    Sentences *before = &rebuilder->old_sentences;
+    Sentences *after = &rebuilder->new_sentences;
+    sentences_restart(before);
+    find_old_sentences(rebuilder, codes.title);
+    find_old_sentences(rebuilder, codes.body);
+    sentences_restart(after);
+    find_new_sentences(rebuilder, forms, story->title_count);
+    find_new_sentences(rebuilder, forms + story->title_count, story->body_count);
+
+    Buffer *tones = &rebuilder->draft.tones;
+    story->tone_count = (uint32_t)BUFFER_COUNT(&after->spans, SentenceSpan);
+    int8_t *scores = buffer_extend(tones, story->tone_count);
+    memset(scores, TONE_UNKNOWN, story->tone_count);
+    /* Few stories have a changed sentence, and only those are worth the model's time. */
+    if (sentences_carry_tones(before, stored, after, scores) || !rebuilder->scorer)
+        return;
+    tones->length = story->first_tone;
+    tone_scorer_score(rebuilder->scorer, forms, story->title_count, story->body_count, tones);
+    sentences_carry_tones(before, stored, after, BUFFER_ITEMS(tones, int8_t) + story->first_tone);
+}
+
+/* The writer sorts stories by time and parts them by month, which must not change their numbers. */
+static bool is_in_order(const Segment *segment, uint32_t story)
+{
+    if (story > 0)
+        return segment_time(segment, story - 1) <= segment_time(segment, story);
+    return segment_info(segment)->last_time < format_month_of(segment_time(segment, 0)).end;
+}
+
+/* Adds nothing and returns false if the story's forms would be too many for the draft. */
+static bool add_story(Rebuilder *rebuilder, uint32_t number)
+{
+    const Segment *segment = rebuilder->segment;
+    Draft *draft = &rebuilder->draft;
+    StoryFrame frame = frame_reader_get(&rebuilder->frames, segment, number);
+    DraftStory *story = draft_add_stored(draft, frame, segment, number, rebuilder->ranks[number]);
+    story->arrival = number;
+    if (!is_in_order(segment, number))
+        segment_mark_damaged(segment, "its stories are not in order within one month");
+    StoryCodes codes = story_codes(segment, number);
+    Record record = read_text(rebuilder, codes);
+    draft_queue_text(draft, story, &record);
+    vocabulary_settle(draft->vocabulary, &draft->forms);
+    if (vocabulary_form_count(draft->vocabulary) > LIMIT_SEGMENT_FORMS) {
+        draft->stories.length -= sizeof *story;
+        return false;
+    }
+    add_tones(rebuilder, story, codes, story_tone(segment, number));
+    return true;
+}
+
+static void write_draft(Rebuilder *rebuilder)
+{
+    g_auto(SegmentWriter) writer = {0};
+    g_autoptr(GArray) sealed = segment_writer_write(&writer, &rebuilder->draft);
+    for (size_t i = 0; i < sealed->len; i++)
+        g_ptr_array_add(rebuilder->output,
+                        segment_ref(g_array_index(sealed, SealedSegment, i).segment));
+}
+
+GPtrArray *segment_rebuild(const Segment *segment, GError **error)
+{
+    GPtrArray *known = atomic_load(&segment->rebuilt);
+    if (known)
+        return segment_sound(segment, error) ? g_ptr_array_ref(known) : NULL;
+    const SegmentInfo *info = segment_info(segment);
+    g_auto(Rebuilder) rebuilder = {
+        .segment = segment,
+        .old_forms = segment_forms(segment),
+        .ranks = identities_ranks(segment),
+        .reader = story_reader_new(),
+        .tone = info->tone_version ? tone_model_new(NULL, NULL) : NULL,
+        .output = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
+    };
+    empty_draft(&rebuilder);
+    for (uint32_t story = 0; story < info->stories && segment_sound(segment, NULL); story++) {
+        if (add_story(&rebuilder, story))
+            continue;
+        write_draft(&rebuilder);
+        empty_draft(&rebuilder);
+        if (!add_story(&rebuilder, story))
+            segment_mark_damaged(segment, "a story is larger than any record can be");
+    }
+    if (!segment_sound(segment, error))
+        return NULL;
+    write_draft(&rebuilder);
+    return g_ptr_array_ref(rebuilder.output);
+}

@@ -1,0 +1,17 @@
+/* Segments as an earlier or a later release might have written them. */
+#pragma once
+
+#include "index/segment/segment.h"
+
+/* The file of `segment` with its section directory cut or extended to `count` entries. */
+GBytes *segment_with_section_count(const Segment *segment, size_t count);
+
+/* The stories of some segments of one month, in one segment that an older analyser indexed. That
+ * analyser folds nothing, so `Oil` and
+ * `oil` are two terms, and so are two spellings of a source. A word is a run of ASCII letters and
+ * of any bytes outside ASCII: `特斯拉` is one, and so is the `b` of `<b>`. Each digit is a token. A
+ * sentence ends at `. ` and `; `, but not at `! `.
+ *
+ * A sentence gets the score that `current` has for the sentence in which it starts. To keep that
+ * simple, the text may end sentences only with `. ` and `! `, and may hold no abbreviation. */
+Segment *segments_of_older_analyser(Segment *const *current, size_t count);
