@@ -2,8 +2,9 @@
 
 #define ZERO_WIDTH_SPACE "\u200B"
 
-/* Slack reads `<…>` as a link or a mention. Chats that take the same messages also act on a bare
- * `@channel` and on Markdown's `[…](…)`, which an invisible space breaks up. */
+/* Appends escaped text. Slack reads `<…>` as a link or a mention. Slack-compatible chats also act
+ * on a bare `@channel` and on Markdown's `[…](…)`, so a zero-width space is inserted to break those
+ * up. */
 static void append_text(GString *message, const char *text)
 {
     for (const char *at = text; *at; at++) {

@@ -1,8 +1,9 @@
-/* An alert as a chat message. */
+/* Formats an alert as a chat message. */
 #pragma once
 
 #include "window/alert/alert.h"
 
-/* A JSON object, to g_free, with Slack's `text` and with the alert itself under `alert`. Stories'
- * text cannot mention anyone or disguise a link. */
+/* Returns a JSON object with Slack's `text`, and the alert's fields under `alert`. Text from
+ * stories is escaped, so it cannot mention anyone or disguise a link. Free the result with
+ * g_free. */
 char *alert_message(const Alert *alert);

@@ -14,8 +14,10 @@
 enum {
     KINDS = 256,
     PERIOD_SECONDS = 60,
-    LINES_OF_ONE_KIND = 5, /* in a period */
-    LINES_IN_ALL = 200,    /* likewise; messages that quote bad input are each of a new kind */
+    LINES_OF_ONE_KIND = 5, /* the most lines of one kind in a period */
+    /* The most lines of all kinds in a period. It is needed because each message that quotes bad
+     * input is of a new kind. */
+    LINES_IN_ALL = 200,
     LONGEST_MESSAGE = 4096,
     HASH_MULTIPLIER = 33,
 };
@@ -24,17 +26,17 @@ typedef struct {
     guint kind;
     gint64 period_start;
     unsigned shown;
-    unsigned long withheld;
-} Allowance;
+    unsigned long suppressed;
+} RateLimit;
 
 static struct {
     pthread_mutex_t lock;
     bool verbose;
     bool times;
-    Allowance kinds[KINDS];
-    Allowance all;
+    RateLimit kinds[KINDS];
+    RateLimit all;
     Buffer progress;
-} journal = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} logger = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static guint kind_of(const char *message)
 {
@@ -45,19 +47,18 @@ static guint kind_of(const char *message)
     return hash;
 }
 
-static bool spend(Allowance *allowance, unsigned limit)
+static bool rate_limit_admit(RateLimit *rate, unsigned limit)
 {
     gint64 now = g_get_monotonic_time();
-    if (allowance->shown == 0 ||
-        now - allowance->period_start >= PERIOD_SECONDS * G_TIME_SPAN_SECOND) {
-        allowance->period_start = now;
-        allowance->shown = 0;
+    if (rate->shown == 0 || now - rate->period_start >= PERIOD_SECONDS * G_TIME_SPAN_SECOND) {
+        rate->period_start = now;
+        rate->shown = 0;
     }
-    if (allowance->shown == limit) {
-        allowance->withheld++;
+    if (rate->shown == limit) {
+        rate->suppressed++;
         return false;
     }
-    allowance->shown++;
+    rate->shown++;
     return true;
 }
 
@@ -79,38 +80,39 @@ static void write_line(const char *prefix, const char *message, Spacing spacing)
 {
     g_auto(Buffer) line = {0};
     g_autofree char *valid = g_utf8_make_valid(message, -1);
-    if (journal.progress.length)
+    if (logger.progress.length)
         text_append(&line, ERASE_LINE);
-    if (journal.times)
+    if (logger.times)
         append_time(&line);
     text_append(&line, prefix);
     visible_append(slice_of(valid), spacing, &line);
     text_append(&line, "\n");
-    buffer_append(&line, journal.progress.data, journal.progress.length);
+    buffer_append(&line, logger.progress.data, logger.progress.length);
     emit(&line);
 }
 
 static void write_limited(GLogLevelFlags level, const char *message)
 {
     guint kind = kind_of(message);
-    Allowance *allowance = &journal.kinds[kind % KINDS];
-    if (allowance->kind != kind)
-        *allowance = (Allowance){.kind = kind};
-    bool exempt = journal.verbose || (level & G_LOG_LEVEL_ERROR);
-    if (!exempt && !(spend(allowance, LINES_OF_ONE_KIND) && spend(&journal.all, LINES_IN_ALL)))
+    RateLimit *rate = &logger.kinds[kind % KINDS];
+    if (rate->kind != kind)
+        *rate = (RateLimit){.kind = kind};
+    bool exempt = logger.verbose || (level & G_LOG_LEVEL_ERROR);
+    if (!exempt &&
+        !(rate_limit_admit(rate, LINES_OF_ONE_KIND) && rate_limit_admit(&logger.all, LINES_IN_ALL)))
         return;
 
     g_autoptr(GString) text = g_string_new_len(message, (gssize)strnlen(message, LONGEST_MESSAGE));
     if (message[text->len])
         g_string_append(text, "…");
-    if (allowance->withheld)
-        g_string_append_printf(text, " (%lu more like this were not shown)", allowance->withheld);
-    else if (allowance->shown == LINES_OF_ONE_KIND)
+    if (rate->suppressed)
+        g_string_append_printf(text, " (%lu more like this were not shown)", rate->suppressed);
+    else if (rate->shown == LINES_OF_ONE_KIND)
         g_string_append(text, " (no more like this will be shown for a minute)");
-    if (journal.all.withheld)
-        g_string_append_printf(text, " (%lu other messages were not shown)", journal.all.withheld);
-    allowance->withheld = 0;
-    journal.all.withheld = 0;
+    if (logger.all.suppressed)
+        g_string_append_printf(text, " (%lu other messages were not shown)", logger.all.suppressed);
+    rate->suppressed = 0;
+    logger.all.suppressed = 0;
     bool fault = level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL);
     write_line(fault                         ? "tidings: error: "
                : level & G_LOG_LEVEL_WARNING ? "tidings: warning: "
@@ -121,28 +123,28 @@ static void write_limited(GLogLevelFlags level, const char *message)
 static void on_message(G_GNUC_UNUSED const char *domain, GLogLevelFlags level, const char *message,
                        G_GNUC_UNUSED void *data)
 {
-    pthread_mutex_lock(&journal.lock);
-    if (journal.verbose || !(level & (G_LOG_LEVEL_INFO | G_LOG_LEVEL_DEBUG)))
+    pthread_mutex_lock(&logger.lock);
+    if (logger.verbose || !(level & (G_LOG_LEVEL_INFO | G_LOG_LEVEL_DEBUG)))
         write_limited(level, message);
-    pthread_mutex_unlock(&journal.lock);
+    pthread_mutex_unlock(&logger.lock);
 }
 
 void log_install(bool verbose)
 {
-    pthread_mutex_lock(&journal.lock);
-    journal.verbose = verbose;
-    pthread_mutex_unlock(&journal.lock);
+    pthread_mutex_lock(&logger.lock);
+    logger.verbose = verbose;
+    pthread_mutex_unlock(&logger.lock);
     g_log_set_default_handler(on_message, NULL);
 }
 
 void log_show_times(void)
 {
-    pthread_mutex_lock(&journal.lock);
-    journal.times = true;
-    pthread_mutex_unlock(&journal.lock);
+    pthread_mutex_lock(&logger.lock);
+    logger.times = true;
+    pthread_mutex_unlock(&logger.lock);
 }
 
-/* A line that wrapped could not be erased. */
+/* Truncates the progress line, because a line that wrapped could not be erased. */
 static void cut_to_terminal(Buffer *line)
 {
     struct winsize size;
@@ -157,22 +159,22 @@ void log_progress(const char *line)
     if (!isatty(STDERR_FILENO))
         return;
     g_autofree char *valid = g_utf8_make_valid(line, -1);
-    pthread_mutex_lock(&journal.lock);
-    if (journal.progress.length || *valid) {
+    pthread_mutex_lock(&logger.lock);
+    if (logger.progress.length || *valid) {
         g_auto(Buffer) bytes = {0};
-        journal.progress.length = 0;
-        visible_append(slice_of(valid), SPACING_FLATTEN, &journal.progress);
-        cut_to_terminal(&journal.progress);
+        logger.progress.length = 0;
+        visible_append(slice_of(valid), SPACING_FLATTEN, &logger.progress);
+        cut_to_terminal(&logger.progress);
         text_append(&bytes, ERASE_LINE);
-        buffer_append(&bytes, journal.progress.data, journal.progress.length);
+        buffer_append(&bytes, logger.progress.data, logger.progress.length);
         emit(&bytes);
     }
-    pthread_mutex_unlock(&journal.lock);
+    pthread_mutex_unlock(&logger.lock);
 }
 
 void log_say(const char *text)
 {
-    pthread_mutex_lock(&journal.lock);
+    pthread_mutex_lock(&logger.lock);
     write_line("tidings: ", text, SPACING_KEEP);
-    pthread_mutex_unlock(&journal.lock);
+    pthread_mutex_unlock(&logger.lock);
 }

@@ -22,6 +22,6 @@ void metrics_family(Metrics *metrics, const char *name, MetricType type, const c
 /* Adds a sample to the family begun last. Label names and values follow in pairs, then NULL. */
 void metrics_sample(Metrics *metrics, double value, ...) G_GNUC_NULL_TERMINATED;
 
-/* A family of one sample without labels. */
+/* Writes a family that has one sample and no labels. */
 void metrics_single(Metrics *metrics, const char *name, MetricType type, const char *help,
                     double value);

@@ -31,16 +31,17 @@ struct Webhook {
     void *context;
     pthread_t thread;
 
-    /* The thread's own. */
+    /* Used only by the webhook's thread. */
     CURL *curl;
     struct curl_slist *headers;
-    char *host; /* all of the URL that may be shown */
+    char *host; /* the only part of the URL that may be logged */
     int64_t last_alert;
 
+    /* Guards woken, stop_by and stats. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool woken;
-    int64_t stop_by; /* monotonic; 0 until it is stopped */
+    int64_t stop_by; /* the monotonic deadline for stopping; 0 until webhook_stop */
     WebhookStats stats;
 };
 
@@ -69,7 +70,7 @@ static int check_progress(void *webhook, G_GNUC_UNUSED curl_off_t to_receive,
     return is_out_of_time(webhook);
 }
 
-/* Raises `*pause` to what the receiver asks for. */
+/* Posts the message once. If the receiver's Retry-After is longer than `*pause`, it replaces it. */
 static PostOutcome post(Webhook *webhook, const char *message, int64_t *pause)
 {
     curl_easy_setopt(webhook->curl, CURLOPT_POSTFIELDS, message);
@@ -86,12 +87,13 @@ static PostOutcome post(Webhook *webhook, const char *message, int64_t *pause)
     }
     g_warning("the webhook at %s answered with HTTP status %ld", webhook->host, status);
     *pause = MAX(*pause, MIN(seconds, RETRY_AFTER_MAX_SECONDS) * G_TIME_SPAN_SECOND);
-    bool passing =
+    bool transient =
         status >= HTTP_SERVER_ERROR || status == HTTP_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS;
-    return passing ? POST_AGAIN : POST_REFUSED;
+    return transient ? POST_AGAIN : POST_REFUSED;
 }
 
-/* Returns false if there is to be no further try. Being stopped cuts the pause short, once. */
+/* Waits before a retry, and returns false if there should be none. If the webhook is stopped during
+ * the wait, the wait ends early and one last attempt is allowed. */
 static bool pause_before_retry(Webhook *webhook, int64_t pause)
 {
     int64_t until = g_get_monotonic_time() + pause;
@@ -136,7 +138,6 @@ static void deliver_new_alerts(Webhook *webhook)
 static void *run(void *argument)
 {
     Webhook *webhook = argument;
-    pthread_setname_np(pthread_self(), "webhook");
     for (bool stopping = false; !stopping;) {
         pthread_mutex_lock(&webhook->lock);
         while (!webhook->woken && !webhook->stop_by)
@@ -158,7 +159,7 @@ static void wake(void *context)
     broadcast_and_unlock(&webhook->changed, &webhook->lock);
 }
 
-/* The host of an http or https URL, to g_free; else NULL. */
+/* Returns the host of an http or https URL, or NULL for anything else. Free it with g_free. */
 static char *host_of(const char *url)
 {
     g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_ENCODED, NULL);

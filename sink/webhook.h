@@ -1,5 +1,6 @@
-/* Posts each new alert to a URL as a Slack-compatible message (docs/alerts.md), in order, from a
- * thread of its own, and retries while the receiver is away. Any thread may call these. */
+/* Posts each new alert to a URL as a Slack-compatible message (docs/alerts.md). A thread of its own
+ * posts them in order, and retries while the receiver is unavailable. Any thread may call these
+ * functions. */
 #pragma once
 
 #include "window/watch/engine.h"
@@ -9,7 +10,8 @@ typedef struct Webhook Webhook;
 typedef struct {
     const char *url;      /* --webhook; its path is a secret, so never show it */
     const char *url_file; /* --webhook-file: a file that holds the URL instead */
-    /* NULL, or whether alerts are left to another monitor just now. */
+    /* Called before each alert is posted. If it returns true, the alert is skipped because another
+     * monitor posts it. It may be NULL. */
     bool (*defers)(void *context);
     void *context;
 } WebhookConfig;
@@ -17,14 +19,14 @@ typedef struct {
 /* Fails with ERROR_USAGE unless the URL is http or https. `engine` outlives the webhook. */
 Webhook *webhook_start(const WebhookConfig *config, WatchEngine *engine, GError **error);
 
-/* Gives waiting alerts one last try, for a few seconds at most. */
+/* Tries once more to post the pending alerts, for a few seconds at most, and frees the webhook. */
 void webhook_stop(Webhook *webhook);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Webhook, webhook_stop)
 
 typedef struct {
     uint64_t delivered;
     uint64_t retries;
-    uint64_t dropped; /* refused for good, or retried for too long */
+    uint64_t dropped; /* alerts that were refused permanently, or retried for too long */
 } WebhookStats;
 
 WebhookStats webhook_stats(Webhook *webhook);

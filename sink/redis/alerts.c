@@ -1,13 +1,15 @@
 #include "sink/redis/alerts.h"
 
-/* About 10 MB, and more than a reader who was away would want. */
+/* The stream is trimmed to this many entries. They take about 10 MB, and are more than a reader
+ * would want to catch up on. */
 #define STREAM_LENGTH "10000"
 
 enum {
     DECIMAL = 10
 };
 
-/* Strings as they are, other values as JSON, and no field for null. */
+/* Queues an XADD with a field for each key of the alert's JSON. Strings are written as they are,
+ * other values as JSON, and nulls are left out. */
 static void add_entry(AlertStream *stream, Writer *writer, const Alert *alert)
 {
     stream->last_entry = MAX(alert->id, stream->last_entry + 1);
@@ -44,7 +46,9 @@ static bool has_field(const redisReply *entry, const char *name, const char *val
     return false;
 }
 
-/* A standby has raised the same alerts as the publisher that it replaces, under other ids. */
+/* Whether the stream has an alert for the same watch and query from the day before `alert`. A
+ * standby raises the same alerts as the active publisher, but under other ids, and must not repeat
+ * them when it takes over. */
 static bool was_published(const redisReply *newest_first, const Alert *alert)
 {
     for (size_t i = 0; i < reply_count(newest_first); i++) {

@@ -3,7 +3,7 @@
 #include "index/time/parse.h"
 #include "sink/redis/row_text.h"
 
-/* Rows that share one HSET. */
+/* One HSET writes at most this many rows. */
 enum {
     ROWS_AT_ONCE = 128
 };
@@ -88,12 +88,13 @@ bool hourly_expire(const HourlyHash *hash, Writer *writer, const int64_t *times,
     return true;
 }
 
-void hourly_ask(const HourlyHash *hash, Writer *writer)
+void hourly_queue_read(const HourlyHash *hash, Writer *writer)
 {
     LINK_QUEUE(writer->link, "HGETALL", hash->key);
 }
 
-/* Takes the fields of `rows` out of `held`, and lists the rows that it lacks or has wrong. */
+/* Appends to `differing` the rows that `held` lacks or has wrong. The hours of `rows` are removed
+ * from `held`, which is left with the fields that should not be in Redis. */
 static void find_differences(GHashTable *held, const Buffer *rows, Buffer *differing)
 {
     for (size_t i = 0; i < BUFFER_COUNT(rows, WatchRow); i++) {

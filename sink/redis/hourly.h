@@ -1,4 +1,5 @@
-/* A watch's hash of rows, and the announcements of changes to it. */
+/* Writes a watch's rows to the Redis hash PREFIX:hourly:NAME, and announces each changed row on the
+ * channel PREFIX:updates. */
 #pragma once
 
 #include "sink/redis/writer.h"
@@ -6,23 +7,26 @@
 
 typedef struct {
     char *key;
-    char *announcement; /* how each begins: `{"watch":"NAME","time":"` */
+    /* Every announcement begins with this text: `{"watch":"NAME","time":"`. */
+    char *announcement;
 } HourlyHash;
 
 void hourly_init(HourlyHash *hash, const Writer *writer, const char *name);
 void hourly_clear(HourlyHash *hash);
 
-/* Sets and announces the rows. One without stories is deleted. */
+/* Sets and announces the rows. A row whose total is 0 is announced, and deleted from the hash. */
 bool hourly_write(const HourlyHash *hash, Writer *writer, const WatchRow *rows, size_t count,
                   GError **error);
 
-/* Deletes hours that retention has passed. Their values have not changed, so nothing is said. */
+/* Deletes hours that have fallen out of retention. Their values have not changed, so they are not
+ * announced. */
 bool hourly_expire(const HourlyHash *hash, Writer *writer, const int64_t *times, size_t count,
                    GError **error);
 
 /* Queues the read whose reply hourly_reconcile needs. */
-void hourly_ask(const HourlyHash *hash, Writer *writer);
+void hourly_queue_read(const HourlyHash *hash, Writer *writer);
 
-/* Makes the hash hold just `rows`, by writing what differs. Retention begins at `from`. */
+/* Makes the hash hold exactly `rows`, by writing only what differs from `held`, the reply to
+ * hourly_queue_read. Retention begins at the time `from`. */
 bool hourly_reconcile(const HourlyHash *hash, Writer *writer, const redisReply *held,
                       const Buffer *rows, int64_t from, GError **error);

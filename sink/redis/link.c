@@ -19,7 +19,9 @@ enum {
 
 struct Link {
     redisContext *context;
-    Buffer queue; /* in the wire's format: hiredis would allocate several times for each command */
+    /* The queued commands, encoded as RESP here because hiredis would allocate several times for
+     * each. */
+    Buffer queue;
     size_t commands;
     size_t words;
 };
@@ -43,7 +45,8 @@ static bool log_in(Link *link, const char *user, const char *password, GError **
     const redisReply *reply = replies->pdata[0];
     if (reply->type != REDIS_REPLY_ERROR)
         return true;
-    /* A server that does not know a command repeats its arguments. */
+    /* A server that does not know AUTH repeats the arguments in its error, so that message would
+     * leak the password. */
     bool echoes = strstr(reply->str, "unknown command") != NULL;
     g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "authentication failed: %s",
                 echoes ? "it has no AUTH command" : reply->str);
@@ -128,7 +131,8 @@ GPtrArray *link_exchange(Link *link, GError **error)
     for (size_t i = 0; i < commands; i++) {
         void *reply = NULL;
         if (redisGetReply(link->context, &reply) != REDIS_OK) {
-            /* A server that hangs up says why first, as in protected mode. */
+            /* A server that closes the connection, as in protected mode, may have given the reason
+             * in its last reply. That error is reported if there is one. */
             if (i == 0 || reply_check(replies->pdata[i - 1], error))
                 set_failure(link->context, error);
             return NULL;

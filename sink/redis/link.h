@@ -1,5 +1,6 @@
-/* One blocking connection, used by one thread. Commands are queued and then exchanged for all their
- * replies at once, so no reply is ever left unread. After a failure, close the link. */
+/* A blocking, pipelined connection to Redis, used by one thread. Commands are queued, and
+ * link_exchange sends them and reads all their replies, so no reply is ever left unread. After a
+ * failure, close the link. */
 #pragma once
 
 #include "base/slice.h"
@@ -17,7 +18,7 @@ Link *link_open(const RedisUrl *url, const Endpoint *endpoint, const char *user,
 void link_close(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_close)
 
-/* Queues a command of `count` words, which link_word must then supply. */
+/* Begins a command of `count` words (its name and arguments). Call link_word once for each. */
 void link_begin(Link *link, size_t count);
 void link_word(Link *link, Slice word);
 
@@ -27,20 +28,20 @@ void link_queue(Link *link, const char *const *words, size_t count);
     link_queue(link, (const char *const[]){__VA_ARGS__},                                           \
                G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})))
 
-/* Words in the queue: a measure of how long Redis will be busy with it. */
+/* The number of words in the queue, which is a measure of how long Redis will take to run it. */
 size_t link_queued_words(const Link *link);
 
 /* Sends the queue. Returns a new array that owns a redisReply for each command, errors included.
  * If it fails, any of the commands may or may not have run. */
 GPtrArray *link_exchange(Link *link, GError **error);
 
-/* The same, but it also fails with the first error among the replies or their elements. */
+/* Like link_exchange, but also fails if a reply, or an element of one, is an error. */
 GPtrArray *link_exchange_checked(Link *link, GError **error);
 
-/* Fails with Redis's own words if the reply, or one of its elements, is an error. */
+/* Fails with Redis's error message if the reply, or one of its elements, is an error. */
 bool reply_check(const redisReply *reply, GError **error);
 
-/* Tolerant readers: NULL or "" for a reply of another shape. `reply` may be NULL. */
+/* These accessors return 0, NULL or "" if `reply` is NULL or of another type. */
 size_t reply_count(const redisReply *reply);
 const redisReply *reply_element(const redisReply *reply, size_t index);
 const char *reply_text(const redisReply *reply);

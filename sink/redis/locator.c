@@ -10,9 +10,12 @@ struct Locator {
     RedisUrl *url;
     char *password_file;
     bool may_be_cluster; /* the prefix has a hash tag */
-    GArray *members;     /* the cluster's nodes when last seen, for when the URL's are gone */
-    GArray *redirect;    /* one endpoint or none */
-    char *host;          /* of the last connection */
+    /* The cluster's nodes as last seen. They are tried as well, in case those in the URL are
+     * gone. */
+    GArray *members;
+    GArray *redirect; /* the target of a MOVED that has yet to be followed; empty if none */
+    char *host;       /* the host of the last connection */
+    /* Counts attempts to connect, so that each starts with the next server. */
     size_t turn;
 };
 
@@ -96,7 +99,8 @@ static Link *connect_server(Locator *locator, const Endpoint *endpoint, GError *
     return g_steal_pointer(&link);
 }
 
-/* A Sentinel that is out of date names a replica. Its READONLY then leads to the next Sentinel. */
+/* Connects to the master that `sentinel` names. A Sentinel that is out of date may name a replica.
+ * The first write then fails with READONLY, and the next attempt asks another Sentinel. */
 static Link *connect_master(Locator *locator, const Endpoint *sentinel, GError **error)
 {
     const RedisUrl *url = locator->url;
@@ -150,7 +154,8 @@ Link *locator_connect(Locator *locator, GError **error)
         const Endpoint *endpoint =
             index < named->len ? &g_array_index(named, Endpoint, index)
                                : &g_array_index(locator->members, Endpoint, index - named->len);
-        /* Each dead server may cost a timeout, and whoever stops the publisher waits for them. */
+        /* One call tries only as many servers as the URL names, since each dead one may cost a
+         * timeout and stopping the publisher has to wait for that. */
         bool last = tried >= named->len;
         Link *link = locator->url->service ? connect_master(locator, endpoint, last ? error : NULL)
                                            : connect_server(locator, endpoint, last ? error : NULL);
@@ -159,7 +164,7 @@ Link *locator_connect(Locator *locator, GError **error)
     }
 }
 
-/* `MOVED SLOT HOST:PORT`, where a missing host is the one that said so. */
+/* The error reads `MOVED SLOT HOST:PORT`. An empty host means the host that sent it. */
 bool locator_follow(Locator *locator, const GError *error)
 {
     if (!g_str_has_prefix(error->message, "MOVED "))

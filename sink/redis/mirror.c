@@ -4,8 +4,9 @@
 #include "sink/redis/stream.h"
 
 enum {
+    /* One round of repairs compares about this many rows. */
     REPAIR_ROWS = 8000,
-    /* What reading a watch costs even if it has no rows, in rows. */
+    /* The fixed cost of reading one watch's keys, expressed in rows. */
     REPAIR_OVERHEAD = 8,
 };
 
@@ -14,77 +15,78 @@ typedef struct {
     HourlyHash hash;
     HourStream stream;
     RowsCursor cursor;
-    bool known; /* the hash is as the cursor says */
-} Copy;
+    bool verified; /* the hash in Redis is known to hold the rows as of `cursor` */
+} SyncedWatch;
 
-struct Mirror {
+struct RedisSync {
     Writer *writer;
     WatchEngine *engine;
     char *watches_key;
-    GPtrArray *copies; /* in order of name; NULL until the list is first read */
+    GPtrArray *watches; /* of SyncedWatch, by name; NULL until the list is first read */
     uint64_t list_generation;
     size_t next_repair;
-    MirrorState state;
+    SyncState state;
     RowChanges changes;
 };
 
-static Copy *copy_new(const Writer *writer, const Watch *watch)
+static SyncedWatch *synced_watch_new(const Writer *writer, const Watch *watch)
 {
-    Copy *copy = g_new0(Copy, 1);
-    copy->watch = watch_new(watch->name, watch->query, watch->where);
-    hourly_init(&copy->hash, writer, watch->name);
-    hour_stream_init(&copy->stream, writer, watch->name);
-    return copy;
+    SyncedWatch *synced = g_new0(SyncedWatch, 1);
+    synced->watch = watch_new(watch->name, watch->query, watch->where);
+    hourly_init(&synced->hash, writer, watch->name);
+    hour_stream_init(&synced->stream, writer, watch->name);
+    return synced;
 }
 
-static void copy_free(void *pointer)
+static void synced_watch_free(void *pointer)
 {
-    Copy *copy = pointer;
-    if (!copy)
+    SyncedWatch *synced = pointer;
+    if (!synced)
         return;
-    watch_free(copy->watch);
-    hourly_clear(&copy->hash);
-    hour_stream_clear(&copy->stream);
-    g_free(copy);
+    watch_free(synced->watch);
+    hourly_clear(&synced->hash);
+    hour_stream_clear(&synced->stream);
+    g_free(synced);
 }
 
-static MirrorState copy_state(const Copy *copy)
+static SyncState synced_watch_state(const SyncedWatch *synced)
 {
-    if (!copy->known)
-        return MIRROR_UNKNOWN;
-    return copy->stream.stale_from == TIME_NO_END ? MIRROR_RIGHT : MIRROR_STREAMS_STALE;
+    if (!synced->verified)
+        return SYNC_UNVERIFIED;
+    return synced->stream.stale_from == TIME_NO_END ? SYNC_CURRENT : SYNC_STREAMS_STALE;
 }
 
-Mirror *mirror_new(Writer *writer, WatchEngine *engine)
+RedisSync *redis_sync_new(Writer *writer, WatchEngine *engine)
 {
-    Mirror *mirror = g_new(Mirror, 1);
-    *mirror = (Mirror){.writer = writer,
-                       .engine = engine,
-                       .watches_key = writer_key(writer, "watches", NULL),
-                       .state = MIRROR_UNKNOWN};
-    return mirror;
+    RedisSync *sync = g_new(RedisSync, 1);
+    *sync = (RedisSync){.writer = writer,
+                        .engine = engine,
+                        .watches_key = writer_key(writer, "watches", NULL),
+                        .state = SYNC_UNVERIFIED};
+    return sync;
 }
 
-void mirror_free(Mirror *mirror)
+void redis_sync_free(RedisSync *sync)
 {
-    g_clear_pointer(&mirror->copies, g_ptr_array_unref);
-    buffer_clear(&mirror->changes.rows);
-    buffer_clear(&mirror->changes.expired);
-    g_free(mirror->watches_key);
-    g_free(mirror);
+    g_clear_pointer(&sync->watches, g_ptr_array_unref);
+    buffer_clear(&sync->changes.rows);
+    buffer_clear(&sync->changes.expired);
+    g_free(sync->watches_key);
+    g_free(sync);
 }
 
-MirrorState mirror_state(const Mirror *mirror)
+SyncState redis_sync_state(const RedisSync *sync)
 {
-    return mirror->state;
+    return sync->state;
 }
 
-/* A name enters `watches` with its first rows and leaves with its last, so that hash tells which
- * keys to delete, whoever wrote them. */
-static bool drop_unlisted(Mirror *mirror, const GPtrArray *watches, GError **error)
+/* Deletes the keys of watches that are no longer listed. A name is added to PREFIX:watches together
+ * with its first rows and removed together with its keys, so that hash also names the watches that
+ * an earlier publisher left behind. */
+static bool drop_unlisted(RedisSync *sync, const GPtrArray *watches, GError **error)
 {
-    Writer *writer = mirror->writer;
-    LINK_QUEUE(writer->link, "HKEYS", mirror->watches_key);
+    Writer *writer = sync->writer;
+    LINK_QUEUE(writer->link, "HKEYS", sync->watches_key);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
         return false;
@@ -95,10 +97,10 @@ static bool drop_unlisted(Mirror *mirror, const GPtrArray *watches, GError **err
         const char *name = reply_text(reply_element(replies->pdata[0], i));
         if (g_hash_table_contains(listed, name))
             continue;
-        Copy *gone = copy_new(writer, &(Watch){.name = (char *)name});
+        SyncedWatch *gone = synced_watch_new(writer, &(Watch){.name = (char *)name});
         LINK_QUEUE(writer_transaction(writer), "UNLINK", gone->hash.key, gone->stream.key);
-        LINK_QUEUE(writer->link, "HDEL", mirror->watches_key, name);
-        copy_free(gone);
+        LINK_QUEUE(writer->link, "HDEL", sync->watches_key, name);
+        synced_watch_free(gone);
         if (!writer_commit_if_large(writer, error))
             return false;
     }
@@ -107,58 +109,59 @@ static bool drop_unlisted(Mirror *mirror, const GPtrArray *watches, GError **err
     return true;
 }
 
-static bool follow_list(Mirror *mirror, GError **error)
+static bool follow_list(RedisSync *sync, GError **error)
 {
-    g_autoptr(GPtrArray) watches = watch_engine_list(mirror->engine, &mirror->list_generation);
-    g_autoptr(GPtrArray) earlier = mirror->copies ? mirror->copies : g_ptr_array_new();
-    mirror->copies = g_ptr_array_new_full(watches->len, copy_free);
-    Copy **old = (Copy **)earlier->pdata;
+    g_autoptr(GPtrArray) watches = watch_engine_list(sync->engine, &sync->list_generation);
+    g_autoptr(GPtrArray) earlier = sync->watches ? sync->watches : g_ptr_array_new();
+    sync->watches = g_ptr_array_new_full(watches->len, synced_watch_free);
+    SyncedWatch **old = (SyncedWatch **)earlier->pdata;
     for (guint i = 0, at = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
         while (at < earlier->len && strcmp(old[at]->watch->name, watch->name) < 0)
             at++;
         bool stays = at < earlier->len && g_str_equal(old[at]->watch->name, watch->name) &&
                      watch_means_the_same(old[at]->watch, watch);
-        g_ptr_array_add(mirror->copies, stays ? old[at] : copy_new(mirror->writer, watch));
+        g_ptr_array_add(sync->watches, stays ? old[at] : synced_watch_new(sync->writer, watch));
         if (stays)
             old[at++] = NULL;
     }
-    return drop_unlisted(mirror, watches, error);
+    return drop_unlisted(sync, watches, error);
 }
 
-static bool update_copy(Mirror *mirror, Copy *copy, GError **error)
+static bool update_watch(RedisSync *sync, SyncedWatch *synced, GError **error)
 {
-    RowChanges *changes = &mirror->changes;
-    Writer *writer = mirror->writer;
-    copy->known = watch_engine_row_changes(mirror->engine, copy->watch, &copy->cursor, changes);
-    if (!copy->known)
+    RowChanges *changes = &sync->changes;
+    Writer *writer = sync->writer;
+    synced->verified =
+        watch_engine_row_changes(sync->engine, synced->watch, &synced->cursor, changes);
+    if (!synced->verified)
         return true;
-    return hourly_expire(&copy->hash, writer, BUFFER_ITEMS(&changes->expired, int64_t),
+    return hourly_expire(&synced->hash, writer, BUFFER_ITEMS(&changes->expired, int64_t),
                          BUFFER_COUNT(&changes->expired, int64_t), error) &&
-           hourly_write(&copy->hash, writer, BUFFER_ITEMS(&changes->rows, WatchRow),
+           hourly_write(&synced->hash, writer, BUFFER_ITEMS(&changes->rows, WatchRow),
                         BUFFER_COUNT(&changes->rows, WatchRow), error) &&
-           hour_stream_update(&copy->stream, writer, changes, copy->cursor.from, error) &&
+           hour_stream_update(&synced->stream, writer, changes, synced->cursor.from, error) &&
            writer_commit_if_large(writer, error);
 }
 
-bool mirror_update(Mirror *mirror, uint64_t list_generation, GError **error)
+bool redis_sync_update(RedisSync *sync, uint64_t list_generation, GError **error)
 {
-    bool relisted = !mirror->copies || list_generation != mirror->list_generation;
-    if (relisted && !follow_list(mirror, error))
+    bool relisted = !sync->watches || list_generation != sync->list_generation;
+    if (relisted && !follow_list(sync, error))
         return false;
-    mirror->state = MIRROR_RIGHT;
-    for (guint i = 0; i < mirror->copies->len; i++) {
-        Copy *copy = mirror->copies->pdata[i];
-        if (copy->known && !update_copy(mirror, copy, error))
+    sync->state = SYNC_CURRENT;
+    for (guint i = 0; i < sync->watches->len; i++) {
+        SyncedWatch *synced = sync->watches->pdata[i];
+        if (synced->verified && !update_watch(sync, synced, error))
             return false;
-        mirror->state = MAX(mirror->state, copy_state(copy));
+        sync->state = MAX(sync->state, synced_watch_state(synced));
     }
     return true;
 }
 
-/* A copy whose reads are queued, and the rows that it should hold. */
+/* A watch that is about to be compared, with the rows that Redis should hold for it. */
 typedef struct {
-    Copy *copy;
+    SyncedWatch *synced;
     Buffer rows;
     RowsCursor cursor;
 } Repair;
@@ -168,54 +171,56 @@ static void clear_repair(void *repair)
     buffer_clear(&((Repair *)repair)->rows);
 }
 
-/* Takes the copies in turn, so that none waits for ever. Returns the state of those left over. */
-static MirrorState choose_repairs(Mirror *mirror, GArray *repairs)
+/* Chooses the watches to repair, round-robin so that none is starved. Returns the worst state among
+ * those that must wait for a later round. */
+static SyncState choose_repairs(RedisSync *sync, GArray *repairs)
 {
-    MirrorState rest = MIRROR_RIGHT;
-    size_t first = mirror->next_repair;
+    SyncState rest = SYNC_CURRENT;
+    size_t first = sync->next_repair;
     size_t cost = 0;
-    for (size_t i = 0; i < mirror->copies->len; i++) {
-        size_t index = (first + i) % mirror->copies->len;
-        Repair repair = {.copy = mirror->copies->pdata[index]};
-        Copy *copy = repair.copy;
-        if (cost >= REPAIR_ROWS || copy_state(copy) == MIRROR_RIGHT) {
-            rest = MAX(rest, copy_state(copy));
+    for (size_t i = 0; i < sync->watches->len; i++) {
+        size_t index = (first + i) % sync->watches->len;
+        Repair repair = {.synced = sync->watches->pdata[index]};
+        SyncedWatch *synced = repair.synced;
+        if (cost >= REPAIR_ROWS || synced_watch_state(synced) == SYNC_CURRENT) {
+            rest = MAX(rest, synced_watch_state(synced));
             continue;
         }
-        if (!copy->known)
-            copy->stream.stale_from = TIME_NO_START;
-        if (!watch_engine_rows(mirror->engine, copy->watch, copy->stream.stale_from, &repair.rows,
+        if (!synced->verified)
+            synced->stream.stale_from = TIME_NO_START;
+        if (!watch_engine_rows(sync->engine, synced->watch, synced->stream.stale_from, &repair.rows,
                                &repair.cursor))
             continue;
         cost += REPAIR_OVERHEAD + BUFFER_COUNT(&repair.rows, WatchRow);
-        mirror->next_repair = index + 1;
+        sync->next_repair = index + 1;
         g_array_append_val(repairs, repair);
     }
     return rest;
 }
 
-static bool repair_hash(Mirror *mirror, const Repair *repair, const redisReply *held,
+static bool repair_hash(RedisSync *sync, const Repair *repair, const redisReply *held,
                         GError **error)
 {
-    Copy *copy = repair->copy;
-    LINK_QUEUE(writer_transaction(mirror->writer), "HSET", mirror->watches_key, copy->watch->name,
-               copy->watch->query);
-    copy->cursor = repair->cursor;
-    copy->known = true;
-    return hourly_reconcile(&copy->hash, mirror->writer, held, &repair->rows, copy->cursor.from,
+    SyncedWatch *synced = repair->synced;
+    LINK_QUEUE(writer_transaction(sync->writer), "HSET", sync->watches_key, synced->watch->name,
+               synced->watch->query);
+    synced->cursor = repair->cursor;
+    synced->verified = true;
+    return hourly_reconcile(&synced->hash, sync->writer, held, &repair->rows, synced->cursor.from,
                             error);
 }
 
-/* A key of the wrong type is one more thing to mend; any other error is a failure. */
-static GPtrArray *read_copies(Writer *writer, const GArray *repairs, GError **error)
+/* Reads the keys of the chosen watches. WRONGTYPE only means that the key must be replaced. Any
+ * other error is a failure. */
+static GPtrArray *read_keys(Writer *writer, const GArray *repairs, GError **error)
 {
     if (writer->in_transaction && !writer_commit(writer, error))
         return NULL;
     for (guint i = 0; i < repairs->len; i++) {
-        const Copy *copy = g_array_index(repairs, Repair, i).copy;
-        if (!copy->known)
-            hourly_ask(&copy->hash, writer);
-        hour_stream_ask(&copy->stream, writer);
+        const SyncedWatch *synced = g_array_index(repairs, Repair, i).synced;
+        if (!synced->verified)
+            hourly_queue_read(&synced->hash, writer);
+        hour_stream_queue_reads(&synced->stream, writer);
     }
     g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
     for (guint i = 0; replies && i < replies->len; i++) {
@@ -227,27 +232,27 @@ static GPtrArray *read_copies(Writer *writer, const GArray *repairs, GError **er
     return g_steal_pointer(&replies);
 }
 
-bool mirror_repair_some(Mirror *mirror, GError **error)
+bool redis_sync_repair_some(RedisSync *sync, GError **error)
 {
     g_autoptr(GArray) repairs = g_array_new(FALSE, FALSE, sizeof(Repair));
     g_array_set_clear_func(repairs, clear_repair);
-    mirror->state = choose_repairs(mirror, repairs);
+    sync->state = choose_repairs(sync, repairs);
     if (repairs->len == 0)
         return true;
-    g_autoptr(GPtrArray) replies = read_copies(mirror->writer, repairs, error);
+    g_autoptr(GPtrArray) replies = read_keys(sync->writer, repairs, error);
     if (!replies)
         return false;
     redisReply *const *reply = (redisReply *const *)replies->pdata;
     for (guint i = 0; i < repairs->len; i++) {
         const Repair *repair = &g_array_index(repairs, Repair, i);
-        if (!repair->copy->known && !repair_hash(mirror, repair, *reply++, error))
+        if (!repair->synced->verified && !repair_hash(sync, repair, *reply++, error))
             return false;
-        if (!hour_stream_repair(&repair->copy->stream, mirror->writer, reply, &repair->rows,
+        if (!hour_stream_repair(&repair->synced->stream, sync->writer, reply, &repair->rows,
                                 error) ||
-            !writer_commit_if_large(mirror->writer, error))
+            !writer_commit_if_large(sync->writer, error))
             return false;
         reply += STREAM_REPLIES;
-        mirror->state = MAX(mirror->state, copy_state(repair->copy));
+        sync->state = MAX(sync->state, synced_watch_state(repair->synced));
     }
     return true;
 }

@@ -8,44 +8,49 @@
 
 #define DEFAULT_PREFIX "tidings"
 
-/* Renews the lease and notices an emptied Redis; a standby looks at the lease as often. */
+/* The publisher commits at least this often, which renews the lease and detects an emptied Redis. A
+ * standby checks the lease at the same interval. */
 #define HEARTBEAT (500 * G_TIME_SPAN_MILLISECOND)
 
 #define RETRY_MIN (50 * G_TIME_SPAN_MILLISECOND)
 #define RETRY_MAX G_TIME_SPAN_SECOND
 
-/* Each story changes the total of every watch. So after work the thread rests for a multiple of the
- * time that it took: nothing to speak of with a hundred watches, while with ten thousand Redis is
- * left free for its readers. */
+/* Each story changes the total of every watch, so the thread could write without end. After an
+ * update it pauses for this multiple of the time that the update took. The pause is negligible with
+ * a hundred watches, and with ten thousand it leaves Redis free for its readers. */
 enum {
-    REST_FACTOR = 3
+    PAUSE_FACTOR = 3
 };
-#define REST_MAX (500 * G_TIME_SPAN_MILLISECOND)
+#define PAUSE_MAX (500 * G_TIME_SPAN_MILLISECOND)
 
 struct RedisPublisher {
     WatchEngine *engine;
     pthread_t thread;
 
-    /* The thread's own. Times are monotonic. */
+    /* Used only by the publisher's thread. Times are monotonic. */
     Locator *locator;
     Writer writer;
-    Mirror *mirror; /* NULL unless it holds the lease */
+    RedisSync *sync; /* NULL unless this publisher holds the lease */
     AlertStream alerts;
-    uint64_t generation; /* the engine's, at the last update */
-    int64_t update_at;   /* no update or repair before these, unless someone waits */
+    uint64_t generation; /* the engine's generation at the last update */
+    /* The earliest times of the next update and the next stream repair. A flush ignores both. */
+    int64_t update_at;
     int64_t repair_at;
     int64_t heartbeat_at;
     int64_t retry_after;
-    unsigned failures; /* since Redis was last right */
+    unsigned failures; /* consecutive failures since the last recovery */
 
+    /* Guards woken, stopping, the flush counters, failing_since and stats. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool woken;
     bool stopping;
-    uint64_t asked; /* flushes */
-    uint64_t attempted;
-    uint64_t answered;
-    int64_t troubled_since; /* or 0 */
+    uint64_t flush_requested; /* the ticket of the newest flush */
+    /* The newest flush ticket for which a cycle has failed or found the prefix taken. */
+    uint64_t flush_attempted;
+    /* The newest flush ticket for which everything has been published. */
+    uint64_t flush_done;
+    int64_t failing_since; /* when publishing became impossible, or 0 while it works */
     RedisStats stats;
 };
 
@@ -68,24 +73,25 @@ bool redis_config_check(const RedisConfig *config, GError **error)
     return locator != NULL;
 }
 
-static int64_t rest_after(int64_t started, int factor)
+static int64_t pause_until(int64_t started, int factor)
 {
     int64_t now = g_get_monotonic_time();
-    return now + MIN((now - started) * factor, REST_MAX);
+    return now + MIN((now - started) * factor, PAUSE_MAX);
 }
 
-/* Afterwards there is a mirror, or a holder to whom it defers. */
+/* Connects if need be, and tries to acquire the lease. On success either publisher->sync is set, or
+ * `*holder` names the monitor that has the prefix. */
 static bool take_over(RedisPublisher *publisher, const WatchStats *engine, char **holder,
                       GError **error)
 {
     Writer *writer = &publisher->writer;
     if (!writer->link && !(writer->link = locator_connect(publisher->locator, error)))
         return false;
-    if (!writer_claim(writer, engine->progress.caught_up, holder, error))
+    if (!writer_acquire_lease(writer, engine->progress.caught_up, holder, error))
         return false;
     if (*holder)
         return true;
-    publisher->mirror = mirror_new(writer, publisher->engine);
+    publisher->sync = redis_sync_new(writer, publisher->engine);
     publisher->generation = UINT64_MAX;
     publisher->update_at = publisher->repair_at = 0;
     pthread_mutex_lock(&publisher->lock);
@@ -99,49 +105,50 @@ static bool update(RedisPublisher *publisher, const WatchStats *engine, GError *
 {
     int64_t started = g_get_monotonic_time();
     Writer *writer = &publisher->writer;
-    if (!mirror_update(publisher->mirror, engine->list_generation, error))
+    if (!redis_sync_update(publisher->sync, engine->list_generation, error))
         return false;
     alert_stream_update(&publisher->alerts, writer, publisher->engine);
     publisher->generation = engine->generation;
-    writer->status.caught_up &= mirror_state(publisher->mirror) != MIRROR_UNKNOWN;
+    writer->status.caught_up &= redis_sync_state(publisher->sync) != SYNC_UNVERIFIED;
     if (writer->in_transaction && !writer_commit(writer, error))
         return false;
-    publisher->update_at = rest_after(started, REST_FACTOR);
+    publisher->update_at = pause_until(started, PAUSE_FACTOR);
     return true;
 }
 
-/* Unknown watches are urgent. Stale streams are not, least of all in a backlog, which will soon
- * make them stale again. */
+/* Runs one round of repairs, and sets the pause before stale streams are repaired again. Unverified
+ * watches ignore that pause. It is longer while a backlog is being read, which would soon make the
+ * streams stale again. */
 static bool repair(RedisPublisher *publisher, const WatchStats *engine, GError **error)
 {
     int64_t started = g_get_monotonic_time();
     Writer *writer = &publisher->writer;
-    if (!mirror_repair_some(publisher->mirror, error) ||
+    if (!redis_sync_repair_some(publisher->sync, error) ||
         (writer->in_transaction && !writer_commit(writer, error)))
         return false;
-    publisher->repair_at = rest_after(started, engine->progress.caught_up ? 1 : REST_FACTOR);
+    publisher->repair_at = pause_until(started, engine->progress.caught_up ? 1 : PAUSE_FACTOR);
     return true;
 }
 
 static int64_t next_repair(const RedisPublisher *publisher)
 {
-    MirrorState state = mirror_state(publisher->mirror);
-    if (state == MIRROR_RIGHT)
+    SyncState state = redis_sync_state(publisher->sync);
+    if (state == SYNC_CURRENT)
         return INT64_MAX;
-    return state == MIRROR_UNKNOWN ? 0 : publisher->repair_at;
+    return state == SYNC_UNVERIFIED ? 0 : publisher->repair_at;
 }
 
 static bool is_complete(const RedisPublisher *publisher, const WatchStats *engine)
 {
-    return publisher->mirror && publisher->generation == engine->generation &&
-           engine->loading == 0 && mirror_state(publisher->mirror) == MIRROR_RIGHT;
+    return publisher->sync && publisher->generation == engine->generation && engine->loading == 0 &&
+           redis_sync_state(publisher->sync) == SYNC_CURRENT;
 }
 
-static bool publish(RedisPublisher *publisher, const WatchStats *engine, bool hurried,
+static bool publish(RedisPublisher *publisher, const WatchStats *engine, bool flushing,
                     GError **error)
 {
     Writer *writer = &publisher->writer;
-    if (hurried)
+    if (flushing)
         publisher->update_at = publisher->repair_at = 0;
     if (publisher->generation != engine->generation &&
         g_get_monotonic_time() >= publisher->update_at && !update(publisher, engine, error))
@@ -149,12 +156,13 @@ static bool publish(RedisPublisher *publisher, const WatchStats *engine, bool hu
     if (g_get_monotonic_time() >= next_repair(publisher) && !repair(publisher, engine, error))
         return false;
 
-    /* A rest before the next update does not count against it, or it would flicker. */
+    /* Once `caught_up` is set, it stays set during the pause between updates. Otherwise it would
+     * flicker with every batch of stories. */
     bool may_be_caught_up = engine->progress.caught_up && !engine->failed && !engine->loading &&
-                            mirror_state(publisher->mirror) == MIRROR_RIGHT;
+                            redis_sync_state(publisher->sync) == SYNC_CURRENT;
     bool caught_up =
         may_be_caught_up && (writer->status.caught_up || is_complete(publisher, engine));
-    if (caught_up == writer->status.caught_up && !hurried &&
+    if (caught_up == writer->status.caught_up && !flushing &&
         g_get_monotonic_time() < publisher->heartbeat_at)
         return true;
     writer->status.caught_up = caught_up;
@@ -175,19 +183,21 @@ static const char *advice_for(const char *message)
     return "";
 }
 
-/* Drops the connection, as its state is unknown. Returns what to report, or NULL if this was the
- * first sign that Redis has moved or been emptied, which is put right at once. */
+/* Drops the connection, whose state is unknown, and sets the delay before the next attempt. Returns
+ * the message to report, or NULL if Redis has merely moved or been emptied, in which case the
+ * publisher reconnects at once. */
 static char *handle_failure(RedisPublisher *publisher, const GError *error)
 {
     Writer *writer = &publisher->writer;
-    bool routine = locator_follow(publisher->locator, error) || writer->outdated;
-    writer->outdated = writer->status.caught_up = false;
+    bool routine = locator_follow(publisher->locator, error) || writer->needs_resync;
+    writer->needs_resync = writer->status.caught_up = false;
     writer_disconnect(writer);
-    g_clear_pointer(&publisher->mirror, mirror_free);
-    bool excused = routine && publisher->failures < 2;
+    g_clear_pointer(&publisher->sync, redis_sync_free);
+    bool retry_at_once = routine && publisher->failures < 2;
     publisher->failures++;
-    publisher->retry_after = excused ? 0 : CLAMP(publisher->retry_after * 2, RETRY_MIN, RETRY_MAX);
-    if (excused)
+    publisher->retry_after =
+        retry_at_once ? 0 : CLAMP(publisher->retry_after * 2, RETRY_MIN, RETRY_MAX);
+    if (retry_at_once)
         return NULL;
     return g_strdup_printf("Redis at %s: %s%s", locator_address(publisher->locator), error->message,
                            advice_for(error->message));
@@ -200,24 +210,25 @@ static char *describe_standby(const RedisPublisher *publisher, const char *holde
                            *holder ? ", " : "", holder);
 }
 
-/* Call it under the lock. Each trouble is logged once, and so is its end. */
-static void set_trouble(RedisPublisher *publisher, const char *trouble, bool standby)
+/* Records why publishing is impossible, or with a NULL `problem` that it works again. Only a change
+ * is logged. The caller holds the lock. */
+static void set_problem(RedisPublisher *publisher, const char *problem, bool standby)
 {
     RedisStats *stats = &publisher->stats;
-    g_autofree char *valid = g_utf8_make_valid(trouble ? trouble : "", -1);
+    g_autofree char *valid = g_utf8_make_valid(problem ? problem : "", -1);
     g_autofree char *text = g_utf8_make_valid(
         valid, (gssize)MIN(strlen(valid), REDIS_TEXT_SIZE - sizeof "\uFFFD\uFFFD\uFFFD"));
     if (g_str_equal(text, stats->error))
         return;
-    if (!trouble)
+    if (!problem)
         g_message("publishing to Redis at %s", stats->address);
     else if (standby)
         g_message("%s; standing by", text);
     else
         g_warning("%s", text);
     g_strlcpy(stats->error, text, sizeof stats->error);
-    if (!trouble || !publisher->troubled_since)
-        publisher->troubled_since = trouble ? g_get_monotonic_time() : 0;
+    if (!problem || !publisher->failing_since)
+        publisher->failing_since = problem ? g_get_monotonic_time() : 0;
 }
 
 static void copy_counts(RedisStats *stats, const Writer *writer)
@@ -230,8 +241,9 @@ static void copy_counts(RedisStats *stats, const Writer *writer)
     stats->publish_seconds = (double)writer->commit_time / G_TIME_SPAN_SECOND;
 }
 
-/* Does what is due. Returns when there will next be something to do, short of being woken. */
-static int64_t run_cycle(RedisPublisher *publisher, uint64_t asked, bool hurried)
+/* Does whatever is due. Returns the time at which to run again, unless the thread is woken
+ * first. */
+static int64_t run_cycle(RedisPublisher *publisher, uint64_t flush_requested, bool flushing)
 {
     WatchStats engine = watch_engine_stats(publisher->engine);
     PublishedStatus *status = &publisher->writer.status;
@@ -239,38 +251,38 @@ static int64_t run_cycle(RedisPublisher *publisher, uint64_t asked, bool hurried
         (PublishedStatus){engine.progress.lag, status->caught_up, engine.watches, engine.failed};
     g_autoptr(GError) error = NULL;
     g_autofree char *holder = NULL;
-    if ((publisher->mirror || take_over(publisher, &engine, &holder, &error)) && !holder)
-        publish(publisher, &engine, hurried, &error);
-    g_autofree char *trouble = error    ? handle_failure(publisher, error)
+    if ((publisher->sync || take_over(publisher, &engine, &holder, &error)) && !holder)
+        publish(publisher, &engine, flushing, &error);
+    g_autofree char *problem = error    ? handle_failure(publisher, error)
                                : holder ? describe_standby(publisher, holder)
                                         : NULL;
-    /* Trouble ends with the repairs, since a Redis that is full accepts a lease and then no rows.
-     */
-    bool recovered = publisher->mirror && mirror_state(publisher->mirror) != MIRROR_UNKNOWN;
+    /* The publisher has recovered only once every watch is verified, because a full Redis may
+     * accept the lease and then refuse the rows. */
+    bool recovered = publisher->sync && redis_sync_state(publisher->sync) != SYNC_UNVERIFIED;
     if (recovered || holder)
         publisher->failures = 0;
     if (recovered) {
         publisher->retry_after = 0;
-        publisher->writer.distrusts_streams = false;
+        publisher->writer.must_rebuild_streams = false;
     }
 
     pthread_mutex_lock(&publisher->lock);
     copy_counts(&publisher->stats, &publisher->writer);
     if (!error)
         publisher->stats.standby = holder != NULL;
-    publisher->stats.errors += error && trouble;
-    if (trouble || recovered)
-        set_trouble(publisher, trouble, holder != NULL);
-    if (trouble)
-        publisher->attempted = asked;
+    publisher->stats.errors += error && problem;
+    if (problem || recovered)
+        set_problem(publisher, problem, holder != NULL);
+    if (problem)
+        publisher->flush_attempted = flush_requested;
     if (is_complete(publisher, &engine))
-        publisher->answered = asked;
+        publisher->flush_done = flush_requested;
     broadcast_and_unlock(&publisher->changed, &publisher->lock);
 
-    if (!publisher->mirror)
+    if (!publisher->sync)
         return g_get_monotonic_time() + (holder ? HEARTBEAT : publisher->retry_after);
     int64_t due = MIN(publisher->heartbeat_at, next_repair(publisher));
-    if (hurried && mirror_state(publisher->mirror) != MIRROR_RIGHT)
+    if (flushing && redis_sync_state(publisher->sync) != SYNC_CURRENT)
         return 0;
     return publisher->generation != engine.generation ? MIN(due, publisher->update_at) : due;
 }
@@ -278,21 +290,20 @@ static int64_t run_cycle(RedisPublisher *publisher, uint64_t asked, bool hurried
 static void *run(void *argument)
 {
     RedisPublisher *publisher = argument;
-    pthread_setname_np(pthread_self(), "redis");
     pthread_mutex_lock(&publisher->lock);
     while (!publisher->stopping) {
-        uint64_t asked = publisher->asked;
-        bool hurried = asked != publisher->answered;
+        uint64_t flush_requested = publisher->flush_requested;
+        bool flushing = flush_requested != publisher->flush_done;
         publisher->woken = false;
         pthread_mutex_unlock(&publisher->lock);
-        int64_t due = run_cycle(publisher, asked, hurried);
+        int64_t due = run_cycle(publisher, flush_requested, flushing);
         pthread_mutex_lock(&publisher->lock);
-        while (!publisher->stopping && publisher->asked == asked &&
-               !(publisher->woken && publisher->mirror) && g_get_monotonic_time() < due)
+        while (!publisher->stopping && publisher->flush_requested == flush_requested &&
+               !(publisher->woken && publisher->sync) && g_get_monotonic_time() < due)
             condition_wait_until(&publisher->changed, &publisher->lock, due);
     }
     pthread_mutex_unlock(&publisher->lock);
-    if (publisher->mirror)
+    if (publisher->sync)
         writer_release(&publisher->writer);
     return NULL;
 }
@@ -324,21 +335,22 @@ RedisPublisher *redis_publisher_start(const RedisConfig *config, WatchEngine *en
     return publisher;
 }
 
-static bool wait_until_published(RedisPublisher *publisher, int64_t patience, GError **error)
+static bool wait_until_published(RedisPublisher *publisher, int64_t timeout_ms, GError **error)
 {
     int64_t started = g_get_monotonic_time();
     pthread_mutex_lock(&publisher->lock);
-    uint64_t ticket = ++publisher->asked;
+    uint64_t ticket = ++publisher->flush_requested;
     broadcast_and_unlock(&publisher->changed, &publisher->lock);
     LOCK_GUARD(&publisher->lock);
-    while (publisher->answered < ticket) {
-        /* The lease of a monitor that was killed runs out by itself. */
+    while (publisher->flush_done < ticket) {
+        /* A standby waits for the length of a lease, since the holder may have been killed and its
+         * lease will then expire. */
         int64_t allowed = publisher->stats.standby
                               ? LEASE_MS * G_TIME_SPAN_MILLISECOND + 2 * HEARTBEAT
-                              : patience * G_TIME_SPAN_MILLISECOND;
-        int64_t since = publisher->troubled_since;
+                              : timeout_ms * G_TIME_SPAN_MILLISECOND;
+        int64_t since = publisher->failing_since;
         int64_t now = g_get_monotonic_time();
-        bool tried = publisher->attempted >= ticket || now - started >= allowed;
+        bool tried = publisher->flush_attempted >= ticket || now - started >= allowed;
         bool working = publisher->stats.connected && !publisher->stats.standby;
         if (since && tried && !working && now - since >= allowed) {
             g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, publisher->stats.error);
@@ -349,16 +361,16 @@ static bool wait_until_published(RedisPublisher *publisher, int64_t patience, GE
     return true;
 }
 
-bool redis_publisher_flush(RedisPublisher *publisher, int64_t patience, GError **error)
+bool redis_publisher_flush(RedisPublisher *publisher, int64_t timeout_ms, GError **error)
 {
     /* One watch that cannot be counted does not keep the others from being published. */
-    g_autoptr(GError) unsettled = NULL;
-    watch_engine_settle(publisher->engine, &unsettled);
-    if (!wait_until_published(publisher, patience, error))
+    g_autoptr(GError) engine_error = NULL;
+    watch_engine_settle(publisher->engine, &engine_error);
+    if (!wait_until_published(publisher, timeout_ms, error))
         return false;
-    if (unsettled)
-        g_propagate_error(error, g_error_copy(unsettled));
-    return !unsettled;
+    if (engine_error)
+        g_propagate_error(error, g_error_copy(engine_error));
+    return !engine_error;
 }
 
 void redis_publisher_stop(RedisPublisher *publisher)
@@ -370,7 +382,7 @@ void redis_publisher_stop(RedisPublisher *publisher)
     publisher->stopping = true;
     broadcast_and_unlock(&publisher->changed, &publisher->lock);
     pthread_join(publisher->thread, NULL);
-    g_clear_pointer(&publisher->mirror, mirror_free);
+    g_clear_pointer(&publisher->sync, redis_sync_free);
     writer_clear(&publisher->writer);
     locator_free(publisher->locator);
     pthread_cond_destroy(&publisher->changed);

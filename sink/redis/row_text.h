@@ -1,4 +1,4 @@
-/* A row as Redis holds it. Millions are written, so no JSON values are built for them. */
+/* Formats a row as Redis stores it. Millions of rows are written, so this bypasses jansson. */
 #pragma once
 
 #include "window/watch/engine.h"
@@ -11,7 +11,8 @@ enum {
 
 typedef struct {
     char hour[CALENDAR_TEXT_SIZE];
-    /* hits, total, ratio and tone. Those that are null come last, and are not counted. */
+    /* The values of hits, total, ratio and tone. Only the first `count` are set, and the others are
+     * null. */
     char values[ROW_FIELDS_MAX][ROW_NUMBER_SIZE];
     size_t count;
 } RowText;
@@ -23,5 +24,5 @@ void row_text_init(RowText *text, const WatchRow *row);
 /* Writes `{"hits":3,"total":40,"ratio":0.075,"tone":-0.2}`, and returns it. */
 Slice row_text_json(const RowText *text, char json[ROW_JSON_SIZE]);
 
-/* Writes a whole number and a NUL, and returns where the NUL is. */
+/* Writes an integer in decimal with a terminating NUL, and returns a pointer to the NUL. */
 char *row_write_integer(char *text, int64_t number);

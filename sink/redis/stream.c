@@ -3,10 +3,12 @@
 #include "sink/redis/row_text.h"
 
 enum {
-    /* A longer tail is not rewritten in place, which would have to be one long transaction. */
+    /* A tail is rewritten in place only up to this length, because it must be done in one
+     * transaction. */
     REWIND_ENTRIES_MAX = 2000,
-    /* Redis frees a node of this many entries only when all are deleted, so each hour that lives on
-     * can keep a node's worth of its revisions. A rebuild sheds them. */
+    /* Redis stores a stream in nodes of this many entries, and frees a node only when all of them
+     * are deleted. Each live hour can therefore pin a node full of its old revisions, until the
+     * stream is rebuilt. */
     NODE_ENTRIES = 100,
     DEAD_ENTRIES_ALLOWED = 2 * NODE_ENTRIES,
     ID_SIZE = 2 * ROW_NUMBER_SIZE,
@@ -20,17 +22,17 @@ typedef struct {
     int64_t revision;
 } EntryId;
 
-/* Rows that a stream can hold: ids begin in 1970. */
+/* The rows that a stream can hold. Ids cannot be negative, so hours before 1970 are left out. */
 typedef struct {
     const WatchRow *rows;
     size_t count;
-} Rows;
+} RowSpan;
 
-static Rows rows_of(const Buffer *buffer)
+static RowSpan rows_of(const Buffer *buffer)
 {
-    Rows rows = {BUFFER_ITEMS(buffer, WatchRow), BUFFER_COUNT(buffer, WatchRow)};
+    RowSpan rows = {BUFFER_ITEMS(buffer, WatchRow), BUFFER_COUNT(buffer, WatchRow)};
     while (rows.count && rows.rows->time < 0)
-        rows = (Rows){rows.rows + 1, rows.count - 1};
+        rows = (RowSpan){rows.rows + 1, rows.count - 1};
     return rows;
 }
 
@@ -67,7 +69,7 @@ static void add_entry(HourStream *stream, Link *link, const char *key, const Wat
 {
     const EntryId last = {stream->last_time, stream->last_revision};
     bool revises = row->time == last.time;
-    /* No id may be 0-0. */
+    /* Redis forbids the id 0-0, so the first hour of 1970 starts at revision 1. */
     const EntryId id = {row->time, revises ? last.revision + 1 : row->time == 0};
     RowText text;
     char id_text[ID_SIZE];
@@ -86,7 +88,7 @@ static void add_entry(HourStream *stream, Link *link, const char *key, const Wat
     set_last(stream, id);
 }
 
-static bool add_entries(HourStream *stream, Writer *writer, const char *key, Rows rows,
+static bool add_entries(HourStream *stream, Writer *writer, const char *key, RowSpan rows,
                         GError **error)
 {
     for (size_t i = 0; i < rows.count; i++) {
@@ -106,7 +108,7 @@ static bool is_bloated(const HourStream *stream)
 bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
                         GError **error)
 {
-    Rows rows = rows_of(&changes->rows);
+    RowSpan rows = rows_of(&changes->rows);
     if (rows.count) {
         const WatchRow *first = rows.rows;
         bool at_end =
@@ -129,7 +131,7 @@ bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *ch
     return true;
 }
 
-void hour_stream_ask(const HourStream *stream, Writer *writer)
+void hour_stream_queue_reads(const HourStream *stream, Writer *writer)
 {
     char before[ROW_NUMBER_SIZE] = "0-0";
     char from[ROW_NUMBER_SIZE] = "-";
@@ -155,7 +157,8 @@ static bool entry_holds(const redisReply *entry, const WatchRow *row)
     return true;
 }
 
-/* Deletes the entries of `held` from `first` on, and makes the stream's own last one its end. */
+/* Deletes the entries of `held` from index `first` on, and lowers the stream's last id in Redis to
+ * last_time and last_revision. */
 static void rewind_stream(HourStream *stream, Writer *writer, const redisReply *held, size_t first)
 {
     Link *link = writer_transaction(writer);
@@ -164,7 +167,8 @@ static void rewind_stream(HourStream *stream, Writer *writer, const redisReply *
     link_word(link, slice_of(stream->key));
     for (size_t i = first; i < held->elements; i++)
         link_word(link, slice_of(reply_text(reply_element(held->element[i], 0))));
-    /* The last id may not lie below the greatest deleted one, so that is reset first. */
+    /* Redis refuses a last id below the greatest deleted id, so the greatest deleted id is reset
+     * first. */
     char last[ID_SIZE];
     write_id(last, (EntryId){stream->last_time, stream->last_revision});
     LINK_QUEUE(link, "XSETID", stream->key, GREATEST_ID, "MAXDELETEDID", "0-1");
@@ -172,7 +176,7 @@ static void rewind_stream(HourStream *stream, Writer *writer, const redisReply *
     stream->dead += MIN(held->elements - first, NODE_ENTRIES);
 }
 
-static bool rebuild(HourStream *stream, Writer *writer, Rows rows, GError **error)
+static bool rebuild(HourStream *stream, Writer *writer, RowSpan rows, GError **error)
 {
     g_autofree char *scratch = writer_key(writer, "rebuild", NULL);
     LINK_QUEUE(writer_transaction(writer), "DEL", rows.count ? scratch : stream->key);
@@ -197,9 +201,9 @@ bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *r
                         const Buffer *wanted, GError **error)
 {
     const redisReply *held = replies[1];
-    Rows rows = rows_of(wanted);
-    bool whole = stream->stale_from <= 0;
-    if (whole) {
+    RowSpan rows = rows_of(wanted);
+    bool entirely_stale = stream->stale_from <= 0;
+    if (entirely_stale) {
         stream->length = rows.count;
         stream->dead = MAX(stream->dead, count_dead(held));
     }
@@ -207,20 +211,20 @@ bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *r
     while (same < MIN(rows.count, reply_count(held)) &&
            entry_holds(held->element[same], &rows.rows[same]))
         same++;
-    const redisReply *last_right = same ? held->element[same - 1] : reply_element(replies[0], 0);
+    const redisReply *last_matching = same ? held->element[same - 1] : reply_element(replies[0], 0);
     size_t wrong = reply_count(held) - same;
     bool rewinds = writer->can_rewind && MAX(wrong, rows.count - same) <= REWIND_ENTRIES_MAX;
     stream->stale_from = TIME_NO_END;
-    if (last_right && (wrong == 0 || rewinds) && !is_bloated(stream) &&
-        !writer->distrusts_streams) {
-        set_last(stream, id_of(last_right));
+    if (last_matching && (wrong == 0 || rewinds) && !is_bloated(stream) &&
+        !writer->must_rebuild_streams) {
+        set_last(stream, id_of(last_matching));
         if (wrong)
             rewind_stream(stream, writer, held, same);
         return same == rows.count ||
-               add_entries(stream, writer, stream->key, (Rows){rows.rows + same, rows.count - same},
-                           error);
+               add_entries(stream, writer, stream->key,
+                           (RowSpan){rows.rows + same, rows.count - same}, error);
     }
-    if (!whole)
+    if (!entirely_stale)
         stream->stale_from = TIME_NO_START;
-    return !whole || rebuild(stream, writer, rows, error);
+    return !entirely_stale || rebuild(stream, writer, rows, error);
 }

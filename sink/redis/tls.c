@@ -31,7 +31,7 @@ static SSL_CTX *settings_new(const RedisUrl *url, GError **error)
     g_autoptr(SSL_CTX) settings = SSL_CTX_new(TLS_client_method());
     SSL_CTX_set_min_proto_version(settings, TLS1_2_VERSION);
     SSL_CTX_set_verify(settings, SSL_VERIFY_PEER, NULL);
-    /* An empty passphrase, or OpenSSL would ask for one on the terminal. */
+    /* Without this empty passphrase, OpenSSL would prompt for one on the terminal. */
     SSL_CTX_set_default_passwd_cb_userdata(settings, "");
     const char *unusable = load_files(settings, url);
     if (!unusable)
@@ -48,7 +48,8 @@ bool redis_tls_check(const RedisUrl *url, GError **error)
     return !url->tls || settings;
 }
 
-/* hiredis's own set-up checks the chain but not the name, so the session is made here. */
+/* hiredis's own set-up verifies the certificate chain but not the host name, so the session is
+ * created here. */
 bool redis_tls_start(redisContext *context, const RedisUrl *url, const char *host, GError **error)
 {
     g_autoptr(SSL_CTX) settings = settings_new(url, error);
@@ -59,7 +60,7 @@ bool redis_tls_start(redisContext *context, const RedisUrl *url, const char *hos
                      ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host)
                      : SSL_set1_host(session, host) && SSL_set_tlsext_host_name(session, host);
     if (named && redisInitiateSSL(context, session) == REDIS_OK) {
-        session = NULL; /* now the connection's */
+        session = NULL; /* the connection now owns it */
         return true;
     }
     long verdict = SSL_get_verify_result(session);

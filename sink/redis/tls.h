@@ -9,5 +9,5 @@
 /* Fails with ERROR_USAGE if the URL asks for TLS and this build has none, or its files are bad. */
 bool redis_tls_check(const RedisUrl *url, GError **error);
 
-/* Shakes hands on a connection, and checks that the certificate is trusted and names `host`. */
+/* Performs the TLS handshake, and checks that the certificate is trusted and names `host`. */
 bool redis_tls_start(redisContext *context, const RedisUrl *url, const char *host, GError **error);

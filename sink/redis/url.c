@@ -103,7 +103,8 @@ void redis_url_free(RedisUrl *url)
     g_free(url);
 }
 
-/* The readers below cut up the text that they are given, and return what is wrong, or NULL. */
+/* unescape and the read_* functions return a description of what is wrong, or NULL on success.
+ * Those that take a mutable string split it in place. */
 
 static const char *unescape(const char *text, char **value)
 {
@@ -114,8 +115,8 @@ static const char *unescape(const char *text, char **value)
     return *value ? NULL : BAD_ESCAPE;
 }
 
-/* Generated passwords hold `/`, `?` and `@`, and are pasted in unescaped. So the login runs to the
- * last `@` that does not belong to a parameter. */
+/* Returns the `@` that ends the login, or NULL. Generated passwords contain `/`, `?` and `@`, and
+ * people paste them in unescaped, so this is the last `@` before the first known parameter. */
 static char *find_login_end(char *text, bool socket)
 {
     if (socket && text[0] == '/')

@@ -1,11 +1,12 @@
-/* Where Redis is, and how to log in to it. docs/redis.md lists the forms. */
+/* Parses a Redis URL, which says where Redis is and how to log in. docs/redis.md lists the
+ * forms. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
 typedef struct {
-    char *host; /* or the path of a Unix socket */
+    char *host; /* a host name, an address, or the path of a Unix socket */
     int port;   /* 0 for a socket */
 } Endpoint;
 
@@ -15,7 +16,7 @@ GArray *endpoints_new(void);
 /* Adds `host`, `host:port` or `[address]:port`; false if it is none of them. */
 bool endpoints_add(GArray *endpoints, const char *text, int default_port);
 
-/* Strings are NULL where the URL does not say. */
+/* A string is NULL if the URL does not give it. */
 typedef struct {
     GArray *endpoints; /* at least one; the Sentinels if there is a `service` */
     bool tls;
@@ -28,7 +29,7 @@ typedef struct {
     char *authority_file;
     char *certificate_file;
     char *key_file;
-    char *shown; /* for messages: without user, password and parameters */
+    char *shown; /* the URL for messages, without user, password and parameters */
 } RedisUrl;
 
 /* Fails with ERROR_USAGE. The message repeats nothing of `text`, as a mistyped URL can have its

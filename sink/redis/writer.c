@@ -12,10 +12,11 @@ enum {
     HUGE_WORDS = 4 * LARGE_WORDS,
     OWNER_DIGITS = 12,
     NUMBER_SIZE = 24,
-    /* The replies to a look, counted from the end. */
-    LOOK_LEASE = 2,
-    LOOK_PUBLISHER = 1,
-    LOOK_REPLIES = 3,
+    /* The lease check has CHECK_REPLIES replies, which come last in an exchange. CHECK_LEASE and
+     * CHECK_PUBLISHER are positions counted from the end. */
+    CHECK_LEASE = 2,
+    CHECK_PUBLISHER = 1,
+    CHECK_REPLIES = 3,
 };
 
 void writer_init(Writer *writer, const char *prefix, const char *directory)
@@ -54,21 +55,25 @@ void writer_disconnect(Writer *writer)
     writer->in_transaction = false;
 }
 
-static void queue_look(Writer *writer)
+static void queue_lease_check(Writer *writer)
 {
     LINK_QUEUE(writer->link, "WATCH", writer->lease_key, writer->status_key);
     LINK_QUEUE(writer->link, "GET", writer->lease_key);
     LINK_QUEUE(writer->link, "HGET", writer->status_key, "publisher");
 }
 
-static const char *looked_at(const GPtrArray *replies, guint from_end)
+static const char *lease_check_reply(const GPtrArray *replies, guint from_end)
 {
     return reply_text(replies->pdata[replies->len - from_end]);
 }
 
-/* One process writes a data directory, so a lease in its name that this process has never held is
- * that of a predecessor who died. One that has held it never takes it back from a successor. */
-static bool may_take(Writer *writer, const char *lease, const char *publisher, bool caught_up)
+/* Only one process writes a data directory. So if the lease names this directory and this process
+ * has never held it, it was left by a predecessor that died, and can be taken. A process that has
+ * held the lease never takes it back from a successor.
+ *
+ * A free lease goes to a monitor that has caught up, or that was the last to publish. If nobody has
+ * published, it goes to any monitor that has not been a standby. */
+static bool may_acquire(Writer *writer, const char *lease, const char *publisher, bool caught_up)
 {
     if (g_str_equal(lease, writer->token))
         return true;
@@ -76,10 +81,11 @@ static bool may_take(Writer *writer, const char *lease, const char *publisher, b
     if (*lease)
         return !writer->has_held && strncmp(lease, writer->token, length + 1) == 0;
     return caught_up || g_str_equal(publisher, writer->owner) ||
-           (!*publisher && !writer->has_deferred);
+           (!*publisher && !writer->was_standby);
 }
 
-/* From Redis 7 on, XSETID takes options, and its arity is negative to say so. */
+/* Rewinding needs the options that XSETID gained in Redis 7. COMMAND INFO reports a negative arity
+ * for a command that takes options. */
 static bool probe_rewinding(Writer *writer, GError **error)
 {
     LINK_QUEUE(writer->link, "COMMAND", "INFO", "xsetid");
@@ -90,24 +96,25 @@ static bool probe_rewinding(Writer *writer, GError **error)
     return replies != NULL;
 }
 
-bool writer_claim(Writer *writer, bool caught_up, char **holder, GError **error)
+bool writer_acquire_lease(Writer *writer, bool caught_up, char **holder, GError **error)
 {
-    /* A key that is watched already would keep the verdict of an earlier look. */
+    /* Without UNWATCH, a change since an earlier lease check would still abort the next
+     * transaction. */
     LINK_QUEUE(writer->link, "UNWATCH");
-    queue_look(writer);
+    queue_lease_check(writer);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
         return false;
-    const char *lease = looked_at(replies, LOOK_LEASE);
-    const char *publisher = looked_at(replies, LOOK_PUBLISHER);
-    if (!may_take(writer, lease, publisher, caught_up)) {
-        writer->has_deferred = true;
+    const char *lease = lease_check_reply(replies, CHECK_LEASE);
+    const char *publisher = lease_check_reply(replies, CHECK_PUBLISHER);
+    if (!may_acquire(writer, lease, publisher, caught_up)) {
+        writer->was_standby = true;
         const char *name = *lease ? lease : publisher;
         *holder = g_strndup(name, strcspn(name, " "));
         return true;
     }
     writer->has_held = true;
-    writer->has_deferred = false;
+    writer->was_standby = false;
     writer->status.caught_up = false;
     return probe_rewinding(writer, error) && writer_commit(writer, error);
 }
@@ -145,20 +152,20 @@ bool writer_commit(Writer *writer, GError **error)
     LINK_QUEUE(writer->link, "SET", writer->lease_key, writer->token, "PX", duration);
     LINK_QUEUE(writer->link, "EXEC");
     writer->in_transaction = false;
-    queue_look(writer);
+    queue_lease_check(writer);
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, &cause);
     writer->commit_time += g_get_monotonic_time() - started;
     if (!replies) {
-        writer->distrusts_streams |= strstr(cause->message, "XADD is equal or smaller") != NULL;
+        writer->must_rebuild_streams |= strstr(cause->message, "XADD is equal or smaller") != NULL;
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    const redisReply *outcome = replies->pdata[replies->len - LOOK_REPLIES - 1];
-    writer->outdated = outcome->type != REDIS_REPLY_ARRAY ||
-                       !g_str_equal(looked_at(replies, LOOK_LEASE), writer->token) ||
-                       !g_str_equal(looked_at(replies, LOOK_PUBLISHER), writer->owner);
-    if (writer->outdated) {
+    const redisReply *outcome = replies->pdata[replies->len - CHECK_REPLIES - 1];
+    writer->needs_resync = outcome->type != REDIS_REPLY_ARRAY ||
+                           !g_str_equal(lease_check_reply(replies, CHECK_LEASE), writer->token) ||
+                           !g_str_equal(lease_check_reply(replies, CHECK_PUBLISHER), writer->owner);
+    if (writer->needs_resync) {
         g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE,
                     "it was emptied, or the lease was lost");
         return false;

@@ -1,11 +1,12 @@
-/* Writes under a prefix's lease. Every write is part of a transaction:
+/* Writes to Redis under the lease on a prefix. Every write is part of a transaction:
  *
- *     WATCH lease status;  GET lease;  HGET status publisher      the look that precedes it
- *     MULTI;  the writes;  HSET status;  SET lease;  EXEC         the commit, which looks again
+ *     WATCH lease status;  GET lease;  HGET status publisher      the lease check
+ *     MULTI;  the writes;  HSET status;  SET lease;  EXEC         the commit
  *
- * Redis runs it only if neither key has changed, expired or been flushed since the look. So a
- * publisher that has lost the lease writes nothing, however long it was frozen, and an emptied
- * Redis is noticed by the very next write. One thread uses a writer. */
+ * Each commit is followed by the lease check for the next. Redis runs a transaction only if neither
+ * key has changed, expired or been flushed since the check. So a publisher that has lost the lease
+ * writes nothing, however long it was frozen, and an emptied Redis is noticed by the very next
+ * write. One thread uses a writer. */
 #pragma once
 
 #include "sink/redis/link.h"
@@ -29,41 +30,49 @@ typedef struct {
     char *lease_key;
     char *status_key;
     char *updates_channel;
-    char *owner; /* names the data directory */
-    char *token; /* the owner, and this process */
+    char *owner; /* identifies the host and the data directory */
+    char *token; /* the lease's value: `owner` and a random id for this process */
+    /* Whether this process has ever held the lease. */
     bool has_held;
-    bool has_deferred; /* to another publisher */
+    /* Whether it has found the prefix taken since it last held the lease. */
+    bool was_standby;
     bool in_transaction;
-    bool outdated;          /* the last failure was no fault: Redis must only be compared afresh */
-    bool can_rewind;        /* the server can lower a stream's last id */
-    bool distrusts_streams; /* an XADD was refused, so streams that look right may not be */
-    PublishedStatus status; /* goes out with each commit */
+    /* The last commit failed because Redis was emptied or the lease was lost, and not from an
+     * error. */
+    bool needs_resync;
+    bool can_rewind; /* the server can lower a stream's last id */
+    /* Redis refused the id of an XADD, so streams are rebuilt even if their entries look right. */
+    bool must_rebuild_streams;
+    PublishedStatus status; /* written to PREFIX:status by each commit */
     uint64_t rows;
     uint64_t commits;
-    int64_t commit_time; /* microseconds, in all */
+    int64_t commit_time; /* microseconds spent in all commits */
     int64_t last_commit; /* milliseconds since 1970 */
 } Writer;
 
 void writer_init(Writer *writer, const char *prefix, const char *directory);
 void writer_clear(Writer *writer);
 
-/* `prefix:kind`, or `prefix:kind:name` if there is a name, to g_free. */
+/* Returns `prefix:kind:name`, or `prefix:kind` if `name` is NULL. Free it with g_free. */
 char *writer_key(const Writer *writer, const char *kind, const char *name);
 
-/* Takes the lease if it may. If another has the prefix, `*holder` gets its name, to g_free. */
-bool writer_claim(Writer *writer, bool caught_up, char **holder, GError **error);
+/* Acquires the lease if it is available. If another monitor has the prefix, it still returns true,
+ * and sets `*holder` to that monitor's name. Free the name with g_free. */
+bool writer_acquire_lease(Writer *writer, bool caught_up, char **holder, GError **error);
 
-/* The link, with a transaction open for writes. Reads go on `link` itself, after a commit. */
+/* Opens a transaction unless one is open, and returns the link to queue writes on. Reads are queued
+ * on writer->link directly, while no transaction is open. */
 Link *writer_transaction(Writer *writer);
 
 bool writer_commit(Writer *writer, GError **error);
 
-/* Commit if enough has gathered, so that Redis is never busy for long. The first waits for more,
- * and is for places where a commit would show half of one watch's change. */
+/* These commit once enough is queued, so that no transaction keeps Redis busy for long. Use
+ * writer_commit_if_large between watches. writer_commit_if_huge has a higher threshold, and is for
+ * use within one watch's change, which a commit would expose half done. */
 bool writer_commit_if_huge(Writer *writer, GError **error);
 bool writer_commit_if_large(Writer *writer, GError **error);
 
-/* Frees the lease for the next publisher, if it is still this one's. */
+/* Releases the lease for the next publisher, provided that this writer still holds it. */
 void writer_release(Writer *writer);
 
 void writer_disconnect(Writer *writer);

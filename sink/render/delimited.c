@@ -2,7 +2,7 @@
 
 #include "sink/render/paint.h"
 
-/* Spreadsheets trim space, drop the quotes around a cell, and take full-width signs for plain. */
+/* Spreadsheets skip leading space and quotes, and treat full-width signs like ASCII ones. */
 static bool looks_like_formula(Slice text)
 {
     static const char *const signs[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
@@ -14,7 +14,7 @@ static bool looks_like_formula(Slice text)
     return false;
 }
 
-/* Semicolon and tab count because some spreadsheets split at them too. */
+/* A semicolon or a tab also needs quotes, because some spreadsheets split cells at them. */
 static bool needs_quotes(Slice text)
 {
     for (const char *special = ",\"\n;\t"; *special; special++)

@@ -1,5 +1,5 @@
-/* Text cells of CSV and TSV. A cell that a spreadsheet would run as a formula gains a leading
- * apostrophe. `text` has been through visible_append. */
+/* Writes the text cells of CSV and TSV. A cell that a spreadsheet would run as a formula gains a
+ * leading apostrophe. Pass `text` through visible_append first. */
 #pragma once
 
 #include "base/buffer.h"

@@ -23,7 +23,7 @@ static const char *const palette[] = {PAINT_CYAN,  PAINT_YELLOW, PAINT_MAGENTA,
 
 typedef struct {
     uint8_t dots;
-    uint8_t paint; /* of the last line drawn here */
+    uint8_t paint; /* the palette index of the last line drawn here */
 } Glyph;
 
 typedef struct {

@@ -14,10 +14,11 @@ typedef struct {
     size_t line_count;
     size_t point_count;
     CellType unit;           /* CELL_SHARE or CELL_NUMBER */
-    const char *first_label; /* under the left end */
+    const char *first_label; /* printed under the left end of the time axis */
     const char *last_label;
 } Plot;
 
-/* With colour, the lines share one chart; without, each has its own, on the same scale. Where many
- * points fall in one column of dots, it spans them all, so no peak is lost. */
+/* Appends the chart to `out`. With colour the lines share one chart, and without it each line has
+ * its own, on the same scale. Where many points fall in one column of dots, the column spans all
+ * their values, so no peak is lost. */
 void plot_draw(const Plot *plot, RowStyle style, Buffer *out);

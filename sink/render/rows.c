@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum {
-    BLOCK_BYTES = 64 << 10, /* what a pipe holds */
+    BLOCK_BYTES = 64 << 10, /* the capacity of a pipe */
     DECIMAL = 10,
     PERCENT = 100,
 };
@@ -26,7 +26,7 @@ struct Rows {
     Output output;
     const char *media_type;
     Buffer columns;
-    size_t column; /* of the next cell */
+    size_t column; /* the index of the next cell's column */
     bool begun;    /* the heading or the opening bracket is written, or is not wanted */
     bool in_array;
     Buffer block;
@@ -162,7 +162,7 @@ static void begin_cell(Rows *rows)
     rows->column++;
 }
 
-/* A cell that needs neither quotes nor escapes. */
+/* Writes a cell that needs neither quotes nor escapes. */
 static void put_literal(Rows *rows, Slice text)
 {
     begin_cell(rows);
@@ -216,7 +216,7 @@ void rows_integer(Rows *rows, int64_t value)
     put_literal(rows, (Slice){first, (size_t)(end - first)});
 }
 
-/* The fewest digits that read back as the same number. */
+/* Formats a number with the fewest digits that parse back to the same value. */
 static void format_exactly(double value, char text[G_ASCII_DTOSTR_BUF_SIZE])
 {
     static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};

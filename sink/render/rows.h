@@ -1,6 +1,6 @@
-/* The one renderer of results. A handler names its columns, then gives each row's cells in order;
- * they leave as a table, JSON, CSV or TSV, in blocks, so memory does not grow with the result.
- * One thread uses it at a time. */
+/* Renders the result of every command. A handler names its columns, and then gives each row's cells
+ * in order. They are written as a table, JSON, CSV or TSV, a block at a time, so memory does not
+ * grow with the result. One thread uses a Rows at a time. */
 #pragma once
 
 #include "base/slice.h"
@@ -10,7 +10,7 @@
 
 typedef enum {
     FORMAT_TABLE,
-    FORMAT_JSON, /* an object a line */
+    FORMAT_JSON, /* one object on each line */
     FORMAT_CSV,
     FORMAT_TSV,
     FORMAT_JSON_ARRAY,
@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     RowFormat format;
     bool colour;
-    int width; /* of the terminal; 0 if the output goes elsewhere */
+    int width; /* the terminal's width, or 0 if the output is not a terminal */
 } RowStyle;
 
 typedef enum {
@@ -46,7 +46,7 @@ typedef enum {
     CHANNEL_PROGRESS, /* a line that replaces the one before, on a terminal; empty to erase it */
 } OutputChannel;
 
-/* Where the bytes go. `write` returns false once the reader has left. */
+/* The destination of the output. `write` returns false once the reader has disconnected. */
 typedef struct {
     bool (*write)(void *context, OutputChannel channel, Slice bytes);
     void *context;
@@ -67,12 +67,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
 RowStyle rows_style(const Rows *rows);
 bool rows_are_json(const Rows *rows);
 
-/* The format's, unless a handler that uses rows_write has named another, which must be a literal.
- */
+/* The media type is that of the format, unless a handler that uses rows_write has set another.
+ * rows_set_media_type does not copy its argument, so pass a literal. */
 const char *rows_media_type(const Rows *rows);
 void rows_set_media_type(Rows *rows, const char *media_type);
 
-/* Adds a column, or all of an array that ends with {0}, before the first cell. Names are copied. */
+/* Columns are added before the first cell, and their names are copied. rows_add_columns takes an
+ * array that ends with {0}. */
 void rows_add_column(Rows *rows, RowColumn column);
 void rows_add_columns(Rows *rows, const RowColumn *columns);
 
@@ -84,25 +85,26 @@ void rows_number(Rows *rows, double value); /* NaN is null */
 void rows_boolean(Rows *rows, bool value);
 void rows_json(Rows *rows, Slice json); /* one valid JSON value on one line */
 
-/* Ends a row. Fails with ERROR_UNAVAILABLE once the reader has left. */
+/* Ends a row. Like every function here that takes a GError, it fails with ERROR_UNAVAILABLE once
+ * the reader has disconnected. */
 bool rows_end_row(Rows *rows, GError **error);
 
-/* In the JSON formats, gives a whole row as one valid JSON object on one line. Fails likewise. */
+/* Writes an entire row, given as one valid JSON object on one line. Only for the JSON formats. */
 bool rows_object(Rows *rows, Slice json, GError **error);
 
-/* Writes bytes that are laid out already, in place of rows. Fails likewise. */
+/* Writes preformatted bytes in place of rows. */
 bool rows_write(Rows *rows, Slice bytes, GError **error);
 
-/* Sends on what is buffered. Fails likewise. */
+/* Sends what is buffered to the output. */
 bool rows_flush(Rows *rows, GError **error);
 
-/* Ends a result that succeeded. The handler's caller does this. */
+/* Ends a successful result. The code that called the handler does this, not the handler. */
 bool rows_finish(Rows *rows, GError **error);
 
 void rows_note(Rows *rows, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* False once the reader has left. */
+/* Replaces the progress line. Returns false once the reader has disconnected. */
 bool rows_progress(Rows *rows, const char *line);
 
-/* A share as a table shows it, such as "7.50%". One that is not zero never reads as zero. */
+/* Formats a share as a table shows it, such as "7.50%". A tiny share is never rounded to zero. */
 void rows_format_share(double share, char *text, size_t size);

@@ -51,16 +51,17 @@ bool table_is_full(const Table *table)
 static void write_row(const Table *table, const TableCell *cells, Buffer *out)
 {
     const TableColumn *columns = BUFFER_ITEMS(&table->columns, TableColumn);
-    size_t owed = 0; /* spaces wait for text to follow, so that no line ends in them */
+    /* Padding is written only when text follows it, so that no line ends in spaces. */
+    size_t pending_spaces = 0;
     for (size_t i = 0; i < BUFFER_COUNT(&table->columns, TableColumn); i++) {
         size_t padding = columns[i].width - MIN(cells[i].width, columns[i].width);
-        owed += columns[i].right_aligned ? padding : 0;
+        pending_spaces += columns[i].right_aligned ? padding : 0;
         if (cells[i].length) {
-            text_pad(out, owed);
+            text_pad(out, pending_spaces);
             buffer_append(out, table->text.data + cells[i].offset, cells[i].length);
-            owed = 0;
+            pending_spaces = 0;
         }
-        owed += GUTTER + (columns[i].right_aligned ? 0 : padding);
+        pending_spaces += GUTTER + (columns[i].right_aligned ? 0 : padding);
     }
 }
 

@@ -1,12 +1,13 @@
-/* Aligns cells in columns. It holds the first rows back to learn the widths; a wider cell that
- * comes later widens its column from there on. The first row is the heading. */
+/* Aligns cells in columns. Rows are buffered to find the widths, and a wider cell in a later batch
+ * widens its column from there on. The first row is the heading. The fields of Table are
+ * private. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/slice.h"
 
 typedef struct {
-    Buffer columns; /* private, as are the rest */
+    Buffer columns;
     Buffer cells;
     Buffer text;
     bool past_heading;
@@ -16,11 +17,11 @@ void table_clear(Table *table);
 
 void table_add_column(Table *table, bool right_aligned);
 
-/* `text` has been through visible_append. */
+/* Pass `text` through visible_append first. */
 void table_add_cell(Table *table, Slice text);
 
-/* Whether so much is held back that it should be written. */
+/* Whether enough rows are buffered that table_write should be called. */
 bool table_is_full(const Table *table);
 
-/* Appends the rows held back, which are whole, and forgets them. */
+/* Appends the buffered rows to `out` and empties the buffer. The last row must be complete. */
 void table_write(Table *table, bool colour, Buffer *out);

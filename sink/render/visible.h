@@ -1,4 +1,4 @@
-/* Makes other people's text safe and measurable on a terminal. */
+/* Makes untrusted text safe to print on a terminal, and measures its width. */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,8 +13,8 @@ typedef enum {
  * and of each character that overrides the direction of the text after it. */
 void visible_append(Slice text, Spacing spacing, Buffer *out);
 
-/* Appends JSON text with the same characters written as \u escapes. */
+/* Appends JSON text, with \u escapes for the characters that visible_append would replace. */
 void visible_append_json(Slice json, Buffer *out);
 
-/* The terminal cells that valid UTF-8 takes. */
+/* The number of terminal cells that `text`, which is valid UTF-8, occupies. */
 size_t visible_width(Slice text);

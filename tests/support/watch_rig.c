@@ -91,7 +91,7 @@ static void change_stories(WatchRig *rig, GRand *random)
     Story stories[STEP_STORIES];
     char ids[STEP_STORIES][ID_SIZE];
     int count = g_rand_int_range(random, 1, STEP_STORIES);
-    /* A few hours at a time, so that hours at either end fill and empty. */
+    /* Each step touches only a few hours, so that the first and last hours both fill and empty. */
     int first_hour = g_rand_int_range(random, 0, MODEL_HOURS - 2);
     bool withdraws = g_rand_int_range(random, 0, 3) == 0;
     for (int i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
-/* A store in a scratch directory, a watch engine that follows it, a clock that stands still, and a
- * naive model of random stories to hold their rows against. */
+/* A test fixture with a store in a scratch directory, a watch engine that follows it, a stopped
+ * clock, and a naive model of random stories to compare the engine's rows with. */
 #pragma once
 
 #include "tests/support/stories.h"
@@ -31,7 +31,8 @@ typedef struct {
     int64_t version;
 } WatchRig;
 
-/* With the engine started and caught up, long after the model's hours. */
+/* Returns a rig whose engine has started and caught up. Its clock is long after the model's
+ * hours. */
 WatchRig *rig_new(void);
 void rig_free(WatchRig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WatchRig, rig_free)
@@ -39,16 +40,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WatchRig, rig_free)
 void rig_restart(WatchRig *rig);
 void rig_settle(WatchRig *rig);
 
-/* These edit the list, and do not wait. */
+/* These edit the watch list without waiting for the engine. */
 void rig_watch(WatchRig *rig, const char *name, const char *query, const char *where);
 void rig_unwatch(WatchRig *rig, const char *name);
 
 /* Adds, replaces, moves or withdraws some stories, or else flushes, compacts or prunes. */
 void rig_random_step(WatchRig *rig, GRand *random);
 
-/* What the model says of `oil`, or else `gas`, as `hour=hits/total ` for each retained hour that
- * has stories; to g_free. */
+/* Returns the model's rows for `oil`, or for `gas` if `oil` is false, as `hour=hits/total ` for
+ * each retained hour that has stories. Free the text with g_free. */
 char *rig_expected(const WatchRig *rig, bool oil, bool only_from_one);
 
-/* Appends a row in that form. */
+/* Appends a row in the form that rig_expected uses. */
 void rig_describe(GString *text, int64_t time, int64_t hits, int64_t total);

@@ -1,8 +1,9 @@
-/* A spike in the mentions of a query (docs/alerts.md). Immutable once shared, and counted. */
+/* An alert describes a spike in the mentions of a query (docs/alerts.md). It is reference-counted,
+ * and immutable once shared. */
 #pragma once
 
 #include "index/query/tally.h"
-#include "window/watch/limits.h"
+#include "window/alert/limits.h"
 
 #include <jansson.h>
 
@@ -14,13 +15,15 @@ typedef struct {
 } AlertStory;
 
 typedef struct {
-    int64_t id;   /* when it was raised, made to rise strictly; 0 for a spike found in the past */
+    /* When it was raised, in milliseconds since 1970, adjusted so that ids increase strictly. It is
+     * 0 for a past spike from spikes_find. */
+    int64_t id;
     int64_t time; /* the start of the hour in which it fired */
-    char *watch;  /* NULL for a spike found in the past */
+    char *watch;  /* the watch's name; NULL for a past spike */
     char *query;
     char *where; /* or NULL */
-    int hours;   /* the window, which ends with that hour: 1, 6 or 24 */
-    Tally tally; /* of the window */
+    int hours;   /* the length of the window that ends with that hour: 1, 6 or 24 */
+    Tally tally; /* the hits, total and tone in the window */
     double expected;
     double surprise; /* -log10 of the binomial p */
     int sources;
@@ -28,7 +31,7 @@ typedef struct {
     size_t story_count;
 } Alert;
 
-/* All zero. The alert owns the strings put into it. */
+/* Returns a zeroed alert with one reference. The alert owns the strings that are put into it. */
 Alert *alert_new(void);
 Alert *alert_ref(Alert *alert);
 void alert_unref(Alert *alert);

@@ -46,8 +46,8 @@ static Alert *alert_from_json(const json_t *object)
         if (!get_time(entry, &story->time) || !story->title || !story->source || !story->url)
             return NULL;
     }
-    bool whole = alert->id > 0 && alert->watch && alert->query && get_time(object, &alert->time);
-    return whole ? g_steal_pointer(&alert) : NULL;
+    bool complete = alert->id > 0 && alert->watch && alert->query && get_time(object, &alert->time);
+    return complete ? g_steal_pointer(&alert) : NULL;
 }
 
 GPtrArray *alert_log_read(const char *directory)

@@ -1,15 +1,15 @@
-/* The recent alerts of a data directory, kept in DATA/state/alerts. They are saved before anyone
- * hears of them, so a restart repeats none. */
+/* The recent alerts of a data directory, kept in DATA/state/alerts. An alert is saved here before
+ * it is sent anywhere, so a restart does not repeat it. */
 #pragma once
 
 #include "window/alert/alert.h"
 
-/* A new array of Alert, oldest first. Alerts can be worked out again, so a file that cannot be read
- * only earns a warning. */
+/* Returns a new array of Alert, oldest first. If the file cannot be read, it logs a warning and
+ * returns an empty array, since spikes_find can compute past alerts again. */
 GPtrArray *alert_log_read(const char *directory);
 
-/* Changes whenever the log does. */
+/* Returns a number that changes whenever the log does. */
 uint64_t alert_log_stamp(const char *directory);
 
-/* Likewise a failure to write: the alerts still go out. */
+/* Replaces the log. A failure is only logged as a warning, so that the alerts are still sent. */
 void alert_log_write(const char *directory, const GPtrArray *alerts);

@@ -6,13 +6,14 @@
 #include "index/text/markup.h"
 
 enum {
-    /* Hits among which to look for leading stories with different titles. */
+    /* The alert's stories are chosen from this many of the most relevant hits. */
     LEADING_CANDIDATES = 30,
     TITLE_CHARACTERS = 200,
     URL_BYTES = 2000,
 };
 
-/* Counts distinct sources, as queries tell them apart, until it has `enough`. */
+/* Counts distinct sources until there are `enough`. Sources are compared by their index terms, as
+ * they are in queries. */
 typedef struct {
     GHashTable *terms;
     GString *term;
@@ -59,7 +60,7 @@ static bool knows_all_of(Sources *sources, const Segment *segment)
     return true;
 }
 
-static bool note_source(const SearchHit *hit, void *context)
+static bool add_source(const SearchHit *hit, void *context)
 {
     Sources *sources = context;
     sources->stories++;
@@ -76,11 +77,12 @@ static bool count_sources(QueryContext *query_context, const Snapshot *snapshot,
                           const Selection *selection, Sources *sources, GError **error)
 {
     const SearchOptions options = {.order = SEARCH_NEWEST};
-    return search_run(query_context, snapshot, selection, &options, note_source, sources, error);
+    return search_run(query_context, snapshot, selection, &options, add_source, sources, error);
 }
 
-/* Dictionaries spare a feed of one source from having its whole week read. */
-static bool count_feed_sources(QueryContext *query_context, const Snapshot *snapshot,
+/* Counts the sources of all stories in the week up to the selection's end. A segment is skipped if
+ * its dictionary holds no new source, so an input with a single source is not read in full. */
+static bool count_week_sources(QueryContext *query_context, const Snapshot *snapshot,
                                const Selection *selection, Sources *sources, GError **error)
 {
     g_autoptr(Query) everything = query_parse("*", query_corpus(selection->query), NULL, NULL);
@@ -99,18 +101,19 @@ static bool count_feed_sources(QueryContext *query_context, const Snapshot *snap
     return true;
 }
 
-bool evidence_is_broad(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, int needed, bool *broad, GError **error)
+bool evidence_has_enough_sources(QueryContext *query_context, const Snapshot *snapshot,
+                                 const Selection *selection, int needed, bool *enough,
+                                 GError **error)
 {
     g_auto(Sources) sources = sources_new((size_t)needed);
     if (!count_sources(query_context, snapshot, selection, &sources, error))
         return false;
-    *broad = has_enough(&sources);
-    if (*broad || sources.stories < sources.enough)
+    *enough = has_enough(&sources);
+    if (*enough || sources.stories < sources.enough)
         return true;
-    if (!count_feed_sources(query_context, snapshot, selection, &sources, error))
+    if (!count_week_sources(query_context, snapshot, selection, &sources, error))
         return false;
-    *broad = !has_enough(&sources);
+    *enough = !has_enough(&sources);
     return true;
 }
 
@@ -138,16 +141,16 @@ static char *read_title(StoryReader *reader, const SearchHit *hit, Slice source)
 typedef struct {
     Alert *alert;
     StoryReader *reader;
-} Leaders;
+} TopStories;
 
-static bool note_leader(const SearchHit *hit, void *context)
+static bool add_top_story(const SearchHit *hit, void *context)
 {
-    const Leaders *leaders = context;
-    Alert *alert = leaders->alert;
+    const TopStories *top = context;
+    Alert *alert = top->alert;
     g_autofree char *source =
         copy_text(story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE)));
-    g_autofree char *title = read_title(leaders->reader, hit, slice_of(source));
-    Slice url = story_reader_frame(leaders->reader, hit->segment, hit->story).url;
+    g_autofree char *title = read_title(top->reader, hit, slice_of(source));
+    Slice url = story_reader_frame(top->reader, hit->segment, hit->story).url;
     if (!segment_sound(hit->segment, NULL))
         return false;
     for (size_t i = 0; i < alert->story_count; i++)
@@ -168,6 +171,6 @@ bool evidence_gather(QueryContext *query_context, const Snapshot *snapshot,
     alert->sources = (int)g_hash_table_size(sources.terms);
     g_autoptr(StoryReader) reader = story_reader_new();
     const SearchOptions options = {.order = SEARCH_RELEVANCE, .limit = LEADING_CANDIDATES};
-    return search_run(query_context, snapshot, selection, &options, note_leader,
-                      &(Leaders){alert, reader}, error);
+    return search_run(query_context, snapshot, selection, &options, add_top_story,
+                      &(TopStories){alert, reader}, error);
 }

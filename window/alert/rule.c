@@ -23,7 +23,8 @@ double rule_surprise(int64_t hits, int64_t total, double share)
         return 0;
     double log_first = log_factorial(total) - log_factorial(hits) - log_factorial(total - hits) +
                        (double)hits * log(share) + (double)(total - hits) * log1p(-share);
-    /* The terms of the tail, as multiples of the first. Above the mean they only fall. */
+    /* Sums the terms of the binomial tail as multiples of the first. Above the mean each term is
+     * smaller than the last, so the sum can stop once they are negligible. */
     double tail = 1;
     double term = 1;
     for (int64_t count = hits; count < total && term > FLT_EPSILON; count++) {
@@ -33,8 +34,8 @@ double rule_surprise(int64_t hits, int64_t total, double share)
     return MAX(0, -(log_first + log(tail)) / G_LN10);
 }
 
-bool rule_weigh(const HourSeries *hits, const HourSeries *totals, Hour hour,
-                RuleWindow windows[RULE_WINDOWS])
+bool rule_compute_windows(const HourSeries *hits, const HourSeries *totals, Hour hour,
+                          RuleWindow windows[RULE_WINDOWS])
 {
     Hour end = hour + 1;
     Hour baseline_end = end - DAY_HOURS;
@@ -96,7 +97,7 @@ bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **
     RuleWindow windows[RULE_WINDOWS];
     if (hour <= *last_spike ||
         hours_sum(subject->hits, hour + 1 - DAY_HOURS, hour + 1).count < sensitivity.sources ||
-        !rule_weigh(subject->hits, subject->totals, hour, windows))
+        !rule_compute_windows(subject->hits, subject->totals, hour, windows))
         return true;
     const RuleWindow *strongest = NULL;
     for (size_t i = 0; i < RULE_WINDOWS; i++) {
@@ -105,11 +106,11 @@ bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **
             (strongest && strongest->surprise >= window->surprise))
             continue;
         Selection selection = selection_of(subject, hour, window);
-        bool broad = false;
-        if (!evidence_is_broad(subject->query_context, subject->snapshot, &selection,
-                               sensitivity.sources, &broad, error))
+        bool enough = false;
+        if (!evidence_has_enough_sources(subject->query_context, subject->snapshot, &selection,
+                                         sensitivity.sources, &enough, error))
             return false;
-        if (broad)
+        if (enough)
             strongest = window;
     }
     if (!strongest)

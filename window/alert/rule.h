@@ -1,7 +1,9 @@
-/* What counts as a spike (docs/alerts.md). Live alerts and `spikes` both come from here. */
+/* The rule that decides what is a spike (docs/alerts.md). Live alerts and the `spikes` command both
+ * use it. */
 #pragma once
 
-#include "window/alert/spikes.h"
+#include "window/alert/alert.h"
+#include "window/alert/sensitivity.h"
 #include "window/watch/hours.h"
 
 enum {
@@ -12,7 +14,7 @@ enum {
     RULE_QUIET_HOURS = DAY_HOURS,
 };
 
-/* The trailing `hours` against the baseline. */
+/* The counts of the trailing `hours`, and how they compare with the baseline. */
 typedef struct {
     int hours;
     HourCell hits;
@@ -21,14 +23,17 @@ typedef struct {
     double surprise;
 } RuleWindow;
 
-/* Weighs the windows that end with `hour`, shortest first. False during the warm-up. */
-bool rule_weigh(const HourSeries *hits, const HourSeries *totals, Hour hour,
-                RuleWindow windows[RULE_WINDOWS]);
+/* Computes the windows that end with `hour`, shortest first. Returns false during the warm-up, when
+ * there is too little history for a baseline. */
+bool rule_compute_windows(const HourSeries *hits, const HourSeries *totals, Hour hour,
+                          RuleWindow windows[RULE_WINDOWS]);
 
-/* -log10 of the chance of `hits` or more in `total` tries; 0 unless that is more than expected. */
+/* Returns -log10 of the binomial probability of `hits` or more in `total` trials, each with
+ * probability `share`. Returns 0 if `hits` is no more than expected. */
 double rule_surprise(int64_t hits, int64_t total, double share);
 
-/* One query's sums, and the snapshot that they were counted in. */
+/* What the rule is applied to: a query, its hourly sums, and the snapshot that they were counted
+ * in. */
 typedef struct {
     QueryContext *query_context;
     const Snapshot *snapshot;
@@ -39,8 +44,8 @@ typedef struct {
     Sensitivity sensitivity;
 } RuleSubject;
 
-/* Tests `hour` unless `*last_spike`, which begins as HOUR_NO_START, has reached it, and moves that
- * on if there is a spike. If the spike follows a quiet day, `*alert` gets a new Alert; `alert` may
- * be NULL. */
+/* Tests `hour` for a spike, and stores it in `*last_spike` if it has one. Hours up to
+ * `*last_spike`, which starts as HOUR_NO_START, are not tested again. If the previous spike was
+ * more than RULE_QUIET_HOURS earlier and `alert` is not NULL, `*alert` receives a new Alert. */
 bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **alert,
                GError **error);

@@ -1,47 +1,7 @@
 #include "window/alert/spikes.h"
 
-#include "base/error.h"
 #include "window/alert/rule.h"
 #include "window/watch/counter.h"
-
-#include <math.h>
-
-static const struct {
-    const char *name;
-    double level;
-} LEVELS[] = {{"low", 0.5}, {"normal", 1}, {"high", 2}};
-
-static const double LEVEL_MIN = 0.1;
-static const double LEVEL_MAX = 10;
-
-/* However sensitive, one story is never a spike. */
-enum {
-    SOURCES_MIN = 2
-};
-
-bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **error)
-{
-    const Sensitivity normal = SENSITIVITY_NORMAL;
-    char *end = NULL;
-    double level = text ? g_ascii_strtod(text, &end) : 1;
-    if (text && *end)
-        level = 0;
-    for (size_t i = 0; text && i < G_N_ELEMENTS(LEVELS); i++)
-        if (g_ascii_strcasecmp(text, LEVELS[i].name) == 0)
-            level = LEVELS[i].level;
-    if (!(level >= LEVEL_MIN && level <= LEVEL_MAX)) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "--sensitivity is low, normal, high or a number from %g to %g, not '%s'",
-                    LEVEL_MIN, LEVEL_MAX, text);
-        return false;
-    }
-    *sensitivity = (Sensitivity){
-        .surprise = normal.surprise / sqrt(level),
-        .factor = 1 + (normal.factor - 1) / level,
-        .sources = MAX(SOURCES_MIN, (int)lround(normal.sources / sqrt(level))),
-    };
-    return true;
-}
 
 static bool count_history(QueryContext *query_context, const Snapshot *snapshot, Hour from, Hour to,
                           Counter *hits, Counter *totals, GError **error)
@@ -61,7 +21,8 @@ GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
                        const Selection *selection, Sensitivity sensitivity, GError **error)
 {
     TimeRange range = selection->range;
-    /* A spike in the day before the range keeps one within it from firing. */
+    /* Testing starts a day early, because a spike just before the range suppresses an alert within
+     * it. */
     Hour first = hour_of(range.from) - RULE_QUIET_HOURS;
     g_auto(Counter) hits = {.query = selection->query, .where = selection->where};
     g_auto(Counter) totals = {.where = selection->where};

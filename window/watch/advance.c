@@ -1,6 +1,7 @@
-/* Keeps the sums equal to a snapshot: by differences for watches that are whole, and from the
- * beginning for those that are not. */
+/* Keeps the hourly sums in step with the newest snapshot. Counters that are loaded are updated from
+ * the difference between two snapshots. New counters are loaded by counting the history. */
 #include "window/alert/rule.h"
+#include "window/watch/limits.h"
 #include "window/watch/state.h"
 
 enum {
@@ -11,11 +12,11 @@ enum {
 
 Hour engine_newest_hour(const WatchEngine *engine)
 {
-    const HourSeries *calendar = &engine->calendar.sums;
+    const HourSeries *all_stories = &engine->all_stories.sums;
     Hour now = hour_of(engine_now(engine));
-    for (uint32_t i = calendar->count; i-- > 0;)
-        if (calendar->cells[i].count)
-            return MIN(calendar->cells[i].hour, now);
+    for (uint32_t i = all_stories->count; i-- > 0;)
+        if (all_stories->cells[i].count)
+            return MIN(all_stories->cells[i].hour, now);
     return now;
 }
 
@@ -23,15 +24,16 @@ static Hour first_retained_hour(const WatchEngine *engine)
 {
     if (engine->config.retain)
         return hour_of(hour_start(engine_newest_hour(engine) + 1) - engine->config.retain);
-    const HourSeries *calendar = &engine->calendar.sums;
-    uint32_t room = LIMIT_RETAINED_ROWS / MAX(engine->tracked->len, 1);
-    for (uint32_t i = calendar->count > room ? calendar->count : 0; i-- > 0;)
-        if (calendar->cells[i].count && room-- == 0)
-            return calendar->cells[i].hour + 1;
+    const HourSeries *all_stories = &engine->all_stories.sums;
+    uint32_t room = LIMIT_RETAINED_ROWS / MAX(engine->watches->len, 1);
+    for (uint32_t i = all_stories->count > room ? all_stories->count : 0; i-- > 0;)
+        if (all_stories->cells[i].count && room-- == 0)
+            return all_stories->cells[i].hour + 1;
     return HOUR_NO_START;
 }
 
-/* Call it under the lock. Returns the earliest hour that changed. */
+/* Adds the counter's pending counts to its sums, or empties it and records the error if counting
+ * failed. Returns the earliest hour that changed. The caller holds the lock. */
 static Hour commit_counter(Counter *counter, uint64_t generation)
 {
     if (!counter->failure)
@@ -46,78 +48,80 @@ static void count_states(WatchEngine *engine)
 {
     WatchStats *stats = &engine->stats;
     size_t failed_before = stats->failed;
-    const Tracked *failed = NULL;
+    const WatchState *failed = NULL;
     stats->loading = stats->failed = 0;
-    stats->cells = engine->calendar.sums.count;
+    stats->cells = engine->all_stories.sums.count;
     for (guint i = 0; i < engine->counters->len; i++)
         stats->cells += ((const Counter *)engine->counters->pdata[i])->sums.count;
-    for (guint i = 0; i < engine->tracked->len; i++) {
-        const Tracked *tracked = engine->tracked->pdata[i];
-        if (tracked_error(engine, tracked)) {
+    for (guint i = 0; i < engine->watches->len; i++) {
+        const WatchState *state = engine->watches->pdata[i];
+        if (watch_state_error(engine, state)) {
             stats->failed++;
-            failed = tracked;
+            failed = state;
         } else {
-            stats->loading += !tracked_epoch(engine, tracked);
+            stats->loading += !watch_state_epoch(engine, state);
         }
     }
     if (failed && stats->failed > failed_before && !atomic_load(&engine->stopping))
         g_warning("watch '%s' cannot be counted: %s", failed->watch->name,
-                  tracked_error(engine, failed));
+                  watch_state_error(engine, failed));
 }
 
-/* Call it under the lock. No sums outlast the calendar, as nothing moves them on without it. */
+/* Empties every counter, so that it is loaded again. This must be done whenever all_stories is
+ * emptied, because no delta is computed until that is loaded. The caller holds the lock. */
 static void forget_sums(WatchEngine *engine)
 {
     for (guint i = 0; i < engine->counters->len; i++)
         counter_clear(engine->counters->pdata[i]);
 }
 
-/* `delta` is NULL if the calendar is not whole. */
-static void advance_calendar(WatchEngine *engine, const GArray *delta, const Snapshot *next)
+/* Updates the count of all stories. `delta` is NULL if that counter is not loaded, and then all of
+ * `next` is counted. */
+static void advance_all_stories(WatchEngine *engine, const GArray *delta, const Snapshot *next)
 {
-    Counter *calendar = &engine->calendar;
-    if (calendar->error)
+    Counter *all_stories = &engine->all_stories;
+    if (all_stories->error)
         return;
     g_autoptr(GArray) history = delta ? NULL : delta_between(NULL, next, NULL);
-    counting_run(&engine->counting, delta ? delta : history, HOUR_NO_START, HOUR_NO_END, &calendar,
-                 1);
+    counting_run(&engine->counting, delta ? delta : history, HOUR_NO_START, HOUR_NO_END,
+                 &all_stories, 1);
     LOCK_GUARD(&engine->lock);
-    commit_counter(calendar, 0);
-    hours_clear(&calendar->pending);
-    calendar->loaded = !calendar->error;
-    if (calendar->error)
+    commit_counter(all_stories, 0);
+    hours_clear(&all_stories->pending);
+    all_stories->loaded = !all_stories->error;
+    if (all_stories->error)
         forget_sums(engine);
 }
 
-static GPtrArray *whole_counters(const WatchEngine *engine)
+static GPtrArray *loaded_counters(const WatchEngine *engine)
 {
-    GPtrArray *whole = g_ptr_array_sized_new(engine->counters->len);
+    GPtrArray *loaded = g_ptr_array_sized_new(engine->counters->len);
     for (guint i = 0; i < engine->counters->len; i++)
         if (((const Counter *)engine->counters->pdata[i])->loaded)
-            g_ptr_array_add(whole, engine->counters->pdata[i]);
-    return whole;
+            g_ptr_array_add(loaded, engine->counters->pdata[i]);
+    return loaded;
 }
 
 static void advance_counters(WatchEngine *engine, const GArray *delta, Snapshot *next)
 {
     Hour retained_from = first_retained_hour(engine);
     Hour kept_from = MIN(retained_from, engine_newest_hour(engine) - RULE_HOURS);
-    g_autoptr(GPtrArray) whole = whole_counters(engine);
-    Counter *const *counters = (Counter *const *)whole->pdata;
+    g_autoptr(GPtrArray) loaded = loaded_counters(engine);
+    Counter *const *counters = (Counter *const *)loaded->pdata;
     if (delta) {
         counting_run(&engine->counting, delta, MAX(kept_from, engine->kept_from), HOUR_NO_END,
-                     counters, whole->len);
-        raise_prepare(engine, delta);
+                     counters, loaded->len);
+        live_alerts_prepare(engine, delta);
     }
-    if (kept_from < engine->kept_from && whole->len) {
+    if (kept_from < engine->kept_from && loaded->len) {
         g_autoptr(GArray) history = delta_between(NULL, next, NULL);
         counting_run(&engine->counting, history, kept_from, engine->kept_from, counters,
-                     whole->len);
+                     loaded->len);
     }
 
     pthread_mutex_lock(&engine->lock);
     Hour earliest = HOUR_NO_END;
-    for (guint i = 0; i < whole->len; i++) {
+    for (guint i = 0; i < loaded->len; i++) {
         Hour changed = commit_counter(counters[i], engine->stats.generation + 1);
         earliest = MIN(earliest, changed);
         if (kept_from > engine->kept_from)
@@ -137,19 +141,20 @@ void advance_to(WatchEngine *engine, Snapshot *next)
 {
     g_autoptr(Snapshot) previous = engine->snapshot;
     g_autoptr(GArray) delta = NULL;
-    if (engine->tracked->len && engine->calendar.loaded)
+    if (engine->watches->len && engine->all_stories.loaded)
         delta = delta_between(previous, next, NULL);
-    /* Without a difference there is only the whole, which names any damage that matters. */
-    if (!delta && engine->calendar.loaded) {
+    /* If there is no delta, because a segment is damaged or no watches remain, the sums are
+     * dropped. Counting them again reports any damage that affects a watch. */
+    if (!delta && engine->all_stories.loaded) {
         LOCK_GUARD(&engine->lock);
-        counter_clear(&engine->calendar);
+        counter_clear(&engine->all_stories);
         forget_sums(engine);
     }
-    if (engine->tracked->len)
-        advance_calendar(engine, delta, next);
+    if (engine->watches->len)
+        advance_all_stories(engine, delta, next);
     advance_counters(engine, delta, next);
     engine->snapshot = next;
-    raise_alerts(engine);
+    live_alerts_check(engine);
     for (guint i = 0; i < engine->counters->len; i++)
         hours_clear(&((Counter *)engine->counters->pdata[i])->pending);
 }
@@ -168,8 +173,9 @@ static void load_batch(WatchEngine *engine, const GArray *history, Counter *cons
     }
 }
 
-/* Batches double while time remains: large ones share the cache, and small ones keep a long
- * history from delaying the watches that are already live. */
+/* Counters are loaded in batches that double in size until the deadline. A large batch makes better
+ * use of the CPU cache, but starting small keeps a long history from delaying the watches that are
+ * already loaded. */
 bool advance_load(WatchEngine *engine, int64_t deadline)
 {
     if (engine->stats.loading == 0)
@@ -196,7 +202,7 @@ bool advance_load(WatchEngine *engine, int64_t deadline)
 void advance_retry(WatchEngine *engine)
 {
     LOCK_GUARD(&engine->lock);
-    g_clear_pointer(&engine->calendar.error, g_free);
+    g_clear_pointer(&engine->all_stories.error, g_free);
     for (guint i = 0; i < engine->counters->len; i++)
         g_clear_pointer(&((Counter *)engine->counters->pdata[i])->error, g_free);
 }

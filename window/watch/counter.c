@@ -29,8 +29,8 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
                        GError **error)
 {
     counting->matches.length = 0;
-    bool whole = part->count == segment_info(part->segment)->stories;
-    if (!tally_stories(counting->query_context, part->segment, whole ? NULL : part->among,
+    bool all_stories = part->count == segment_info(part->segment)->stories;
+    if (!tally_stories(counting->query_context, part->segment, all_stories ? NULL : part->among,
                        selection, &counting->matches, error))
         return false;
     size_t count = BUFFER_COUNT(&counting->matches, StoryMatch);
@@ -53,7 +53,8 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
     return segment_sound(part->segment, error);
 }
 
-/* A series, unlike a tally by hours, can leave tone out, and then a total is a subtraction. */
+/* Totals use series_count because it can skip tone. An hour's total is then the difference of two
+ * story numbers, and no story is visited. */
 static bool count_totals(Counting *counting, const DeltaPart *part, const Selection *selection,
                          GError **error)
 {
@@ -88,7 +89,8 @@ static void count_part(Counting *counting, const DeltaPart *part, TimeRange rang
         hours_add(&counter->pending, &counting->run, 0);
 }
 
-/* Segment by segment, so that each dictionary is fetched into the cache once. */
+/* The outer loop is over segments, so that each dictionary is brought into the CPU cache only
+ * once. */
 void counting_run(Counting *counting, const GArray *delta, Hour from, Hour to,
                   Counter *const *counters, size_t count)
 {

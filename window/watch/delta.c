@@ -17,8 +17,8 @@ static uint64_t live_word(const SnapshotPart *part, size_t word)
     return part->hidden ? present & ~part->hidden[word] : present;
 }
 
-/* Adds the stories that are live in `part` and not in `other`, which has the same bytes or is
- * NULL. */
+/* Adds the stories that are live in `part` but not in `other`. `other` is NULL, or a part whose
+ * segment has the same bytes. */
 static void add_difference(GArray *delta, const SnapshotPart *part, const SnapshotPart *other,
                            int sign)
 {
@@ -59,7 +59,7 @@ static void compare_parts(GArray *delta, const Snapshot *before, const Snapshot 
         const SnapshotPart *part = &after->parts[i];
         const SnapshotPart *earlier = g_hash_table_lookup(unmatched, part);
         g_hash_table_remove(unmatched, part);
-        /* Both snapshots are alive, so one address is one bitmap. */
+        /* Both snapshots are alive, so equal pointers mean the same bitmap of hidden stories. */
         if (earlier && earlier->hidden == part->hidden)
             continue;
         add_difference(delta, part, earlier, 1);
@@ -72,8 +72,8 @@ static void compare_parts(GArray *delta, const Snapshot *before, const Snapshot 
         add_difference(delta, part, NULL, -1);
 }
 
-/* The first rank from `rank` on whose identity is not below `identity`. It gallops, so walking a
- * small segment against a large one costs little more than the small one. */
+/* Returns the first rank from `rank` on whose identity is not below `identity`. The search gallops,
+ * so intersecting a small segment with a large one costs little more than reading the small one. */
 static uint32_t seek_rank(const Segment *segment, uint32_t rank, Identity identity)
 {
     uint32_t stories = segment_info(segment)->stories;
@@ -94,7 +94,8 @@ static uint32_t seek_rank(const Segment *segment, uint32_t rank, Identity identi
     return rank;
 }
 
-/* Takes the story of `rank` out of `few` if `many` has it too, at `from` or just after. */
+/* If `many` holds the same version of the story at `rank` in `few`, removes it from both parts.
+ * `from` is the first rank in `many` that can have its identity. */
 static void cancel_story(DeltaPart *few, uint32_t rank, DeltaPart *many, uint32_t from)
 {
     uint32_t story = identities_story(few->segment, rank);

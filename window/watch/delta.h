@@ -1,19 +1,20 @@
-/* The stories that one snapshot has and another lacks. Stories that a merge or a flush only moved
- * cancel out, at a cost that does not depend on the number of watches. */
+/* The difference between two snapshots: the stories that were added and those that were removed. A
+ * story that a merge or a flush only moved to another segment is in neither, so the watches do not
+ * have to count it again. */
 #pragma once
 
 #include "index/store/snapshot.h"
 
 typedef struct {
     Segment *segment; /* borrowed from one of the snapshots */
-    uint64_t *among;  /* a bitmap of the stories meant */
-    uint32_t count;   /* of them; never 0 */
-    int sign;         /* 1 if they came, -1 if they went */
+    uint64_t *among;  /* a bitmap of the segment's stories that are in this part */
+    uint32_t count;   /* the number of those stories; never 0 */
+    int sign;         /* 1 if they were added, -1 if they were removed */
 } DeltaPart;
 
-/* A new array of DeltaPart, oldest first, valid while both snapshots are. With `before` NULL every
- * story came. Fails with ERROR_DAMAGED. */
+/* Returns a new array of DeltaPart, oldest first, which is valid for as long as both snapshots are.
+ * If `before` is NULL, every story of `after` counts as added. Fails with ERROR_DAMAGED. */
 GArray *delta_between(const Snapshot *before, const Snapshot *after, GError **error);
 
-/* Whether any story from `since` on came from an archive rather than from a stream. */
+/* Whether any added story with a time from `since` on came from an archive rather than a stream. */
 bool delta_has_backfill(const GArray *delta, int64_t since);

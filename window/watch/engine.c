@@ -1,21 +1,22 @@
 #include "base/error.h"
 #include "window/watch/state.h"
 
-/* How often the thread looks at the feed's progress and at the list, when nothing else happens. */
+/* When idle, the thread checks the source's progress and the watch list this often. */
 #define IDLE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 
-/* History is counted in slices this long, between which live watches move on. */
+/* New watches' history is counted in slices of this length. Loaded watches are updated between
+ * slices. */
 #define LOAD_SLICE (50 * G_TIME_SPAN_MILLISECOND)
 
 #define RETRY_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
-/* After a pass the thread rests for a multiple of the time that it took, up to a bound. That is
- * nothing with a hundred watches; with ten thousand it lets small segments merge before they are
- * searched, and leaves the processor to ingest. */
+/* After a pass the thread pauses for this multiple of the time that the pass took, up to REST_MAX.
+ * The pause is negligible with a hundred watches. With ten thousand, it lets small segments merge
+ * before they are searched, and leaves the processor to ingest. */
 enum {
-    REST_FACTOR = 3
+    PAUSE_FACTOR = 3
 };
-#define REST_MAX (400 * G_TIME_SPAN_MILLISECOND)
+#define PAUSE_MAX (400 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct {
     WatchWake wake;
@@ -24,26 +25,27 @@ typedef struct {
 
 /* What the thread carries from one pass to the next. */
 typedef struct {
-    uint64_t asked;
-    uint64_t announced; /* the generation that subscribers have heard of */
-    int64_t rest_until;
+    uint64_t syncs_requested;
+    uint64_t announced; /* the last generation that subscribers were woken for */
+    int64_t pause_until;
     int64_t retry_at;
     bool loading;
-} Pace;
+} LoopState;
 
-static void wait_for_work(WatchEngine *engine, const Pace *pace)
+static void wait_for_work(WatchEngine *engine, const LoopState *loop)
 {
-    int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, pace->rest_until);
+    int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, loop->pause_until);
     LOCK_GUARD(&engine->lock);
-    while (!pace->loading && engine->asked == pace->asked && !atomic_load(&engine->stopping)) {
-        int64_t until = engine->offered ? pace->rest_until : idle_until;
+    while (!loop->loading && engine->syncs_requested == loop->syncs_requested &&
+           !atomic_load(&engine->stopping)) {
+        int64_t until = engine->offered ? loop->pause_until : idle_until;
         if (g_get_monotonic_time() >= until)
             return;
         condition_wait_until(&engine->changed, &engine->lock, until);
     }
 }
 
-/* Returns whether it read the list. */
+/* Reads the watch list again if it has changed or `forced` is set, and returns whether it did. */
 static bool follow_list(WatchEngine *engine, bool forced)
 {
     uint64_t stamp = watch_list_stamp(engine->directory);
@@ -53,7 +55,7 @@ static bool follow_list(WatchEngine *engine, bool forced)
     GError *failure = NULL;
     GPtrArray *watches = watch_list_read(engine->directory, &failure);
     if (watches)
-        roster_set(engine, watches);
+        engine_set_watches(engine, watches);
     else
         g_warning("the watches stay as they were: %s", failure->message);
     LOCK_GUARD(&engine->lock);
@@ -71,28 +73,30 @@ static void wake_subscribers(WatchEngine *engine)
     }
 }
 
-static void finish_pass(WatchEngine *engine, Pace *pace, SourceProgress progress, int64_t started)
+static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress progress,
+                        int64_t started)
 {
     WatchStats *stats = &engine->stats;
     int64_t now = g_get_monotonic_time();
-    pace->rest_until = now + MIN((now - started) * REST_FACTOR, REST_MAX);
+    loop->pause_until = now + MIN((now - started) * PAUSE_FACTOR, PAUSE_MAX);
     pthread_mutex_lock(&engine->lock);
-    bool changed = stats->generation != pace->announced || stats->progress.lag != progress.lag ||
+    bool changed = stats->generation != loop->announced || stats->progress.lag != progress.lag ||
                    stats->progress.caught_up != progress.caught_up;
-    pace->announced = stats->generation;
+    loop->announced = stats->generation;
     stats->progress = progress;
     stats->pass_seconds += (double)(now - started) / G_TIME_SPAN_SECOND;
     engine->working_since = 0;
-    if (!pace->loading)
-        engine->answered = pace->asked;
+    if (!loop->loading)
+        engine->syncs_done = loop->syncs_requested;
     broadcast_and_unlock(&engine->changed, &engine->lock);
     if (changed)
         wake_subscribers(engine);
 }
 
-static void run_pass(WatchEngine *engine, Pace *pace)
+static void run_pass(WatchEngine *engine, LoopState *loop)
 {
-    /* Asked before the snapshot is taken, so that it never claims more than the rows hold. */
+    /* Progress is read before the snapshot is taken, so it never reports more than the rows
+     * hold. */
     SourceProgress progress = engine->config.progress
                                   ? engine->config.progress(engine->config.context)
                                   : (SourceProgress){.caught_up = true};
@@ -101,35 +105,35 @@ static void run_pass(WatchEngine *engine, Pace *pace)
     Snapshot *next = g_steal_pointer(&engine->offered);
     engine->working_since = next ? engine->offered_at : 0;
     engine->stats.passes += next != NULL;
-    bool asked = engine->asked != pace->asked;
-    pace->asked = engine->asked;
+    bool must_sync = engine->syncs_requested != loop->syncs_requested;
+    loop->syncs_requested = engine->syncs_requested;
     pthread_mutex_unlock(&engine->lock);
 
     if (engine->config.leads)
-        raise_follow_log(engine);
-    bool relisted = follow_list(engine, asked);
-    bool retrying = engine->stats.failed && (asked || started >= pace->retry_at);
+        live_alerts_reload(engine);
+    bool relisted = follow_list(engine, must_sync);
+    bool retrying = engine->stats.failed && (must_sync || started >= loop->retry_at);
     if (retrying) {
         advance_retry(engine);
-        pace->retry_at = started + RETRY_INTERVAL;
+        loop->retry_at = started + RETRY_INTERVAL;
     }
     if (next || relisted || retrying)
         advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
-    /* Loading gets at least as much time as the live watches, or a busy feed would starve it. */
+    /* Loading gets at least as much time as the update just took, or a busy source would starve
+     * it. */
     int64_t now = g_get_monotonic_time();
-    pace->loading = advance_load(engine, now + MAX(LOAD_SLICE, now - started));
+    loop->loading = advance_load(engine, now + MAX(LOAD_SLICE, now - started));
     engine->live |= progress.caught_up;
-    finish_pass(engine, pace, progress, started);
+    finish_pass(engine, loop, progress, started);
 }
 
 static void *run(void *argument)
 {
     WatchEngine *engine = argument;
-    pthread_setname_np(pthread_self(), "watches");
-    Pace pace = {0};
+    LoopState loop = {0};
     while (!atomic_load(&engine->stopping)) {
-        run_pass(engine, &pace);
-        wait_for_work(engine, &pace);
+        run_pass(engine, &loop);
+        wait_for_work(engine, &loop);
     }
     return NULL;
 }
@@ -153,11 +157,11 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
     engine->snapshot = snapshot_ref(snapshot);
     engine->kept_from = engine->retained_from = HOUR_NO_START;
-    engine->tracked = g_ptr_array_new();
+    engine->watches = g_ptr_array_new();
     engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     engine->alerts = alert_array_new();
-    raise_follow_log(engine);
-    roster_set(engine, watches);
+    live_alerts_reload(engine);
+    engine_set_watches(engine, watches);
     watch_engine_offer(engine, snapshot);
     engine->thread = thread_start("watches", run, engine);
     return engine;
@@ -172,14 +176,14 @@ void watch_engine_stop(WatchEngine *engine)
     broadcast_and_unlock(&engine->changed, &engine->lock);
     pthread_join(engine->thread, NULL);
 
-    roster_set(engine, watch_array_new());
-    g_ptr_array_unref(engine->tracked);
+    engine_set_watches(engine, watch_array_new());
+    g_ptr_array_unref(engine->watches);
     g_ptr_array_unref(engine->counters);
     g_hash_table_unref(engine->by_name);
-    g_hash_table_unref(engine->scopes);
+    g_hash_table_unref(engine->filters);
     g_ptr_array_unref(engine->alerts);
     g_array_unref(engine->subscribers);
-    counter_clear(&engine->calendar);
+    counter_clear(&engine->all_stories);
     counting_clear(&engine->counting);
     query_context_free(engine->query_context);
     snapshot_unref(engine->snapshot);
@@ -202,36 +206,31 @@ void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot)
     broadcast_and_unlock(&engine->changed, &engine->lock);
 }
 
-static uint64_t ask(WatchEngine *engine)
+static uint64_t request_sync(WatchEngine *engine)
 {
     pthread_mutex_lock(&engine->lock);
-    uint64_t ticket = ++engine->asked;
+    uint64_t ticket = ++engine->syncs_requested;
     broadcast_and_unlock(&engine->changed, &engine->lock);
     return ticket;
 }
 
-void watch_engine_reload(WatchEngine *engine)
-{
-    ask(engine);
-}
-
 bool watch_engine_settle(WatchEngine *engine, GError **error)
 {
-    uint64_t ticket = ask(engine);
+    uint64_t ticket = request_sync(engine);
     LOCK_GUARD(&engine->lock);
-    while (engine->answered < ticket)
+    while (engine->syncs_done < ticket)
         condition_wait_until(&engine->changed, &engine->lock,
                              g_get_monotonic_time() + IDLE_INTERVAL);
     if (engine->list_failure) {
         g_propagate_error(error, g_error_copy(engine->list_failure));
         return false;
     }
-    for (guint i = 0; i < engine->tracked->len; i++) {
-        const Tracked *tracked = engine->tracked->pdata[i];
-        const char *cause = tracked_error(engine, tracked);
+    for (guint i = 0; i < engine->watches->len; i++) {
+        const WatchState *state = engine->watches->pdata[i];
+        const char *cause = watch_state_error(engine, state);
         if (cause) {
             g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "watch '%s' cannot be counted: %s",
-                        tracked->watch->name, cause);
+                        state->watch->name, cause);
             return false;
         }
     }

@@ -1,10 +1,11 @@
-/* Sums by UTC hour, sparse and in order. Zero a series to begin. */
+/* A sparse series of sums by UTC hour, in order of time. A zeroed HourSeries is empty. */
 #pragma once
 
 #include "base/buffer.h"
 #include "index/time/calendar.h"
 
-/* Hours since 1970. The two extremes stand for open bounds, and leave room for arithmetic. */
+/* Hours since 1970. HOUR_NO_START and HOUR_NO_END stand for open bounds, and are small enough that
+ * arithmetic on them does not overflow. */
 typedef int32_t Hour;
 enum {
     HOUR_NO_START = INT32_MIN / 2,
@@ -12,16 +13,19 @@ enum {
     DAY_HOURS = 24,
 };
 
-/* The hour that holds `time`, and the time at which an hour starts. Open bounds stay open. */
+/* Convert between a time and the hour that contains it. An open bound stays open. */
 Hour hour_of(int64_t time);
 int64_t hour_start(Hour hour);
 
 typedef struct {
     Hour hour;
-    int32_t judged; /* these two as in ToneSum */
+    int32_t judged; /* the number of stories that have a tone, as in ToneSum */
+    /* The sum of those stories' tones. */
     int64_t tone_sum;
     int64_t count;
-    uint64_t generation; /* of its last change. A cell that falls to zero stays, to tell of it */
+    /* The generation of the cell's last change. A cell whose sums fall to zero is kept, so that
+     * readers learn of that change too. */
+    uint64_t generation;
 } HourCell;
 
 typedef struct {
@@ -36,11 +40,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HourSeries, hours_clear)
 /* The index of the first cell at or after `hour`. */
 uint32_t hours_find(const HourSeries *series, Hour hour);
 
-/* The cell of `hour`, which is not before the last one; a zero cell is added if need be. */
+/* Returns the cell of `hour`, appending a zeroed one if need be. `hour` must not be earlier than
+ * the last cell's. */
 HourCell *hours_last(HourSeries *series, Hour hour);
 
-/* Adds the cells of `change` that are not zero, and marks those they touch with `generation`.
- * Returns the first hour touched, or HOUR_NO_END. */
+/* Adds the non-zero cells of `change` to `series`, and stamps the cells that change with
+ * `generation`. Returns the earliest hour that changed, or HOUR_NO_END. */
 Hour hours_add(HourSeries *series, const HourSeries *change, uint64_t generation);
 
 void hours_drop_before(HourSeries *series, Hour hour);

@@ -1,4 +1,4 @@
-/* Watches as people write them down: in an option or in a file. */
+/* Parses watches from the --watch option and from the files of `watch import`. */
 #include "window/watch/list.h"
 
 #include "base/error.h"

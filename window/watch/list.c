@@ -89,7 +89,7 @@ static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *conte
     return strcmp(a, b);
 }
 
-/* Watches by name. */
+/* Returns an empty tree that maps names to the watches that it owns. */
 static GTree *tree_new(void)
 {
     return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)watch_free);

@@ -12,27 +12,27 @@ static void clear_overview(void *pointer)
     g_free(overview->rows);
 }
 
-static WatchRow sum_rows(const Tracked *tracked, Hour from, Hour to)
+static WatchRow sum_rows(const WatchState *state, Hour from, Hour to)
 {
-    HourCell hits = hours_sum(&tracked->hits.sums, from, to);
-    HourCell total = hours_sum(&tracked->scope->totals.sums, from, to);
+    HourCell hits = hours_sum(&state->hits.sums, from, to);
+    HourCell total = hours_sum(&state->filter->totals.sums, from, to);
     return (WatchRow){hour_start(from), hits.count, total.count, hits.tone_sum, hits.judged};
 }
 
-static WatchOverview survey(const WatchEngine *engine, const Tracked *tracked, Hour hour)
+static WatchOverview overview_of(const WatchEngine *engine, const WatchState *state, Hour hour)
 {
-    const Watch *watch = tracked->watch;
+    const Watch *watch = state->watch;
     WatchOverview overview = {
         .watch = {g_strdup(watch->name), g_strdup(watch->query), g_strdup(watch->where)},
-        .error = g_strdup(tracked_error(engine, tracked)),
+        .error = g_strdup(watch_state_error(engine, state)),
     };
-    overview.loading = !overview.error && !tracked_epoch(engine, tracked);
+    overview.loading = !overview.error && !watch_state_epoch(engine, state);
     if (overview.error || overview.loading)
         return overview;
     overview.time = hour_start(hour);
-    overview.day = sum_rows(tracked, hour + 1 - DAY_HOURS, hour + 1);
+    overview.day = sum_rows(state, hour + 1 - DAY_HOURS, hour + 1);
     RuleWindow windows[RULE_WINDOWS];
-    if (!rule_weigh(&tracked->hits.sums, &tracked->scope->totals.sums, hour, windows))
+    if (!rule_compute_windows(&state->hits.sums, &state->filter->totals.sums, hour, windows))
         return overview;
     for (size_t i = 0; i < RULE_WINDOWS; i++) {
         if (windows[i].surprise < overview.surprise)
@@ -56,17 +56,17 @@ static int compare_overviews(const void *a, const void *b)
     return strcmp(first->watch.name, second->watch.name);
 }
 
-static WatchRow *recent_rows(const Tracked *tracked, Hour last)
+static WatchRow *recent_rows(const WatchState *state, Hour last)
 {
     WatchRow *rows = g_new(WatchRow, OVERVIEW_HOURS);
     for (Hour i = 0; i < OVERVIEW_HOURS; i++) {
         Hour hour = last + 1 - OVERVIEW_HOURS + i;
-        rows[i] = sum_rows(tracked, hour, hour + 1);
+        rows[i] = sum_rows(state, hour, hour + 1);
     }
     return rows;
 }
 
-/* The gate is taken for one watch at a time, since offering a snapshot needs it too. */
+/* The lock is taken for one watch at a time, so that watch_engine_offer never waits long for it. */
 GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
 {
     GArray *overviews = g_array_new(FALSE, FALSE, sizeof(WatchOverview));
@@ -74,16 +74,17 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
     pthread_mutex_lock(&engine->lock);
     Hour hour = engine_newest_hour(engine);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < engine->tracked->len; i++)
-        g_ptr_array_add(names, g_strdup(((const Tracked *)engine->tracked->pdata[i])->watch->name));
+    for (guint i = 0; i < engine->watches->len; i++)
+        g_ptr_array_add(names,
+                        g_strdup(((const WatchState *)engine->watches->pdata[i])->watch->name));
     pthread_mutex_unlock(&engine->lock);
 
     for (guint i = 0; i < names->len; i++) {
         LOCK_GUARD(&engine->lock);
-        const Tracked *tracked = g_hash_table_lookup(engine->by_name, names->pdata[i]);
-        if (!tracked)
+        const WatchState *state = g_hash_table_lookup(engine->by_name, names->pdata[i]);
+        if (!state)
             continue;
-        WatchOverview overview = survey(engine, tracked, hour);
+        WatchOverview overview = overview_of(engine, state, hour);
         g_array_append_val(overviews, overview);
     }
     g_array_sort(overviews, compare_overviews);
@@ -92,9 +93,9 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
     for (guint i = 0; with_rows && i < overviews->len; i++) {
         WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
         LOCK_GUARD(&engine->lock);
-        const Tracked *tracked = g_hash_table_lookup(engine->by_name, overview->watch.name);
-        if (tracked && tracked_epoch(engine, tracked) && !overview->loading && !overview->error)
-            overview->rows = recent_rows(tracked, hour);
+        const WatchState *state = g_hash_table_lookup(engine->by_name, overview->watch.name);
+        if (state && watch_state_epoch(engine, state) && !overview->loading && !overview->error)
+            overview->rows = recent_rows(state, hour);
     }
     return overviews;
 }

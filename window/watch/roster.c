@@ -1,106 +1,107 @@
-/* Brings the engine's watches and scopes in line with the list. */
+/* Keeps the engine's watches and filters in step with the watch list. */
 #include "window/watch/state.h"
 
-static void scope_free(void *pointer)
+static void filter_free(void *pointer)
 {
-    WatchScope *scope = pointer;
-    counter_clear(&scope->totals);
-    g_clear_pointer(&scope->where, query_unref);
-    g_free(scope);
+    WatchFilter *filter = pointer;
+    counter_clear(&filter->totals);
+    g_clear_pointer(&filter->where, query_unref);
+    g_free(filter);
 }
 
-static void tracked_free(Tracked *tracked)
+static void watch_state_free(WatchState *state)
 {
-    counter_clear(&tracked->hits);
-    g_clear_pointer(&tracked->query, query_unref);
-    watch_free(tracked->watch);
-    g_free(tracked);
+    counter_clear(&state->hits);
+    g_clear_pointer(&state->query, query_unref);
+    watch_free(state->watch);
+    g_free(state);
 }
 
-/* The scope of `where` in `scopes`, moved there from the engine's or made if need be. */
-static WatchScope *adopt_scope(WatchEngine *engine, GHashTable *scopes, const char *where,
-                               GError **error)
+/* Returns the filter for `where` in `filters`. If it is not there yet, it is moved from the
+ * engine's table, which preserves its sums, or else created. */
+static WatchFilter *adopt_filter(WatchEngine *engine, GHashTable *filters, const char *where,
+                                 GError **error)
 {
     const char *text = where ? where : "";
-    WatchScope *scope = g_hash_table_lookup(scopes, text);
-    if (scope)
-        return scope;
+    WatchFilter *filter = g_hash_table_lookup(filters, text);
+    if (filter)
+        return filter;
     void *key = NULL;
     void *kept = NULL;
-    if (engine->scopes && g_hash_table_steal_extended(engine->scopes, text, &key, &kept)) {
-        g_hash_table_insert(scopes, key, kept);
+    if (engine->filters && g_hash_table_steal_extended(engine->filters, text, &key, &kept)) {
+        g_hash_table_insert(filters, key, kept);
         return kept;
     }
     Query *query = where ? query_parse_where(where, engine->config.corpus, NULL, error) : NULL;
     if (where && !query)
         return NULL;
-    scope = g_new0(WatchScope, 1);
-    scope->totals.where = scope->where = query;
-    g_hash_table_insert(scopes, g_strdup(text), scope);
-    return scope;
+    filter = g_new0(WatchFilter, 1);
+    filter->totals.where = filter->where = query;
+    g_hash_table_insert(filters, g_strdup(text), filter);
+    return filter;
 }
 
-static Tracked *tracked_new(WatchEngine *engine, GHashTable *scopes, const Watch *watch)
+static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, const Watch *watch)
 {
-    Tracked *tracked = g_new0(Tracked, 1);
-    tracked->watch = watch_new(watch->name, watch->query, watch->where);
-    tracked->last_spike = HOUR_NO_START;
+    WatchState *state = g_new0(WatchState, 1);
+    state->watch = watch_new(watch->name, watch->query, watch->where);
+    state->last_spike = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
     g_autoptr(Query) query = query_parse(watch->query, engine->config.corpus, NULL, &error);
-    tracked->scope = query ? adopt_scope(engine, scopes, watch->where, &error) : NULL;
-    if (!tracked->scope) {
+    state->filter = query ? adopt_filter(engine, filters, watch->where, &error) : NULL;
+    if (!state->filter) {
         g_warning("watch '%s' cannot be counted: %s", watch->name, error->message);
-        tracked->hits.error = g_strdup(error->message);
-        return tracked;
+        state->hits.error = g_strdup(error->message);
+        return state;
     }
-    tracked->hits.query = tracked->query = g_steal_pointer(&query);
-    tracked->hits.where = tracked->scope->where;
-    return tracked;
+    state->hits.query = state->query = g_steal_pointer(&query);
+    state->hits.where = state->filter->where;
+    return state;
 }
 
-static GPtrArray *list_counters(GHashTable *scopes, const GPtrArray *watches)
+static GPtrArray *list_counters(GHashTable *filters, const GPtrArray *watches)
 {
     GPtrArray *counters = g_ptr_array_new();
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, scopes);
-    for (void *scope = NULL; g_hash_table_iter_next(&iterator, NULL, &scope);)
-        g_ptr_array_add(counters, &((WatchScope *)scope)->totals);
+    g_hash_table_iter_init(&iterator, filters);
+    for (void *filter = NULL; g_hash_table_iter_next(&iterator, NULL, &filter);)
+        g_ptr_array_add(counters, &((WatchFilter *)filter)->totals);
     for (guint i = 0; i < watches->len; i++) {
-        Tracked *tracked = watches->pdata[i];
-        if (tracked->query)
-            g_ptr_array_add(counters, &tracked->hits);
+        WatchState *state = watches->pdata[i];
+        if (state->query)
+            g_ptr_array_add(counters, &state->hits);
     }
     return counters;
 }
 
-void roster_set(WatchEngine *engine, GPtrArray *watches)
+void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
 {
-    g_autoptr(GHashTable) scopes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, scope_free);
+    g_autoptr(GHashTable) filters =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, filter_free);
     GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *all = g_ptr_array_sized_new(watches->len);
     size_t added = 0;
     for (guint i = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
-        Tracked *tracked = g_hash_table_lookup(engine->by_name, watch->name);
-        if (!tracked || !watch_means_the_same(tracked->watch, watch)) {
-            tracked = tracked_new(engine, scopes, watch);
+        WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
+        if (!state || !watch_means_the_same(state->watch, watch)) {
+            state = watch_state_new(engine, filters, watch);
             added++;
-        } else if (tracked->scope) {
-            adopt_scope(engine, scopes, watch->where, NULL);
+        } else if (state->filter) {
+            adopt_filter(engine, filters, watch->where, NULL);
         }
-        g_ptr_array_add(all, tracked);
-        g_hash_table_insert(by_name, tracked->watch->name, tracked);
+        g_ptr_array_add(all, state);
+        g_hash_table_insert(by_name, state->watch->name, state);
     }
     g_ptr_array_unref(watches);
     g_clear_pointer(&engine->counters, g_ptr_array_unref);
-    engine->counters = list_counters(scopes, all);
+    engine->counters = list_counters(filters, all);
 
-    g_autoptr(GPtrArray) earlier = engine->tracked;
+    g_autoptr(GPtrArray) earlier = engine->watches;
     pthread_mutex_lock(&engine->lock);
     g_hash_table_unref(engine->by_name);
     engine->by_name = by_name;
-    engine->tracked = all;
+    engine->watches = all;
     engine->stats.watches = all->len;
     engine->stats.loading += added;
     if (added || all->len != earlier->len) {
@@ -110,10 +111,10 @@ void roster_set(WatchEngine *engine, GPtrArray *watches)
     pthread_mutex_unlock(&engine->lock);
 
     for (guint i = 0; i < earlier->len; i++) {
-        Tracked *tracked = earlier->pdata[i];
-        if (g_hash_table_lookup(by_name, tracked->watch->name) != tracked)
-            tracked_free(tracked);
+        WatchState *state = earlier->pdata[i];
+        if (g_hash_table_lookup(by_name, state->watch->name) != state)
+            watch_state_free(state);
     }
-    g_clear_pointer(&engine->scopes, g_hash_table_unref);
-    engine->scopes = g_steal_pointer(&scopes);
+    g_clear_pointer(&engine->filters, g_hash_table_unref);
+    engine->filters = g_steal_pointer(&filters);
 }

@@ -2,20 +2,21 @@
 
 #include "window/watch/state.h"
 
-/* Walks a watch's hits beside the totals of its scope, which has a cell for every row. */
+/* Iterates over a watch's rows by joining its hits with the totals of its filter. The totals have a
+ * cell for every row. */
 typedef struct {
     const HourSeries *hits;
     const HourSeries *totals;
     uint32_t hit;
     uint32_t total;
     WatchRow row;
-    uint64_t generation; /* of the row's last change */
+    uint64_t generation; /* the generation of the row's last change */
 } RowWalk;
 
-static RowWalk walk_from(const Tracked *tracked, Hour from)
+static RowWalk walk_from(const WatchState *state, Hour from)
 {
-    const HourSeries *hits = &tracked->hits.sums;
-    const HourSeries *totals = &tracked->scope->totals.sums;
+    const HourSeries *hits = &state->hits.sums;
+    const HourSeries *totals = &state->filter->totals.sums;
     return (RowWalk){.hits = hits,
                      .totals = totals,
                      .hit = hours_find(hits, from),
@@ -48,17 +49,17 @@ static Hour earliest_change_since(const WatchEngine *engine, uint64_t generation
     return earliest;
 }
 
-static const Tracked *find_whole(const WatchEngine *engine, const Watch *watch)
+static const WatchState *find_loaded(const WatchEngine *engine, const Watch *watch)
 {
-    const Tracked *tracked = g_hash_table_lookup(engine->by_name, watch->name);
-    return tracked && watch_means_the_same(tracked->watch, watch) && tracked_epoch(engine, tracked)
-               ? tracked
+    const WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
+    return state && watch_means_the_same(state->watch, watch) && watch_state_epoch(engine, state)
+               ? state
                : NULL;
 }
 
-static RowsCursor cursor_now(const WatchEngine *engine, const Tracked *tracked)
+static RowsCursor cursor_now(const WatchEngine *engine, const WatchState *state)
 {
-    return (RowsCursor){tracked_epoch(engine, tracked), engine->stats.generation,
+    return (RowsCursor){watch_state_epoch(engine, state), engine->stats.generation,
                         hour_start(engine->retained_from)};
 }
 
@@ -66,8 +67,8 @@ GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
 {
     GPtrArray *watches = watch_array_new();
     LOCK_GUARD(&engine->lock);
-    for (guint i = 0; i < engine->tracked->len; i++) {
-        const Watch *watch = ((const Tracked *)engine->tracked->pdata[i])->watch;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        const Watch *watch = ((const WatchState *)engine->watches->pdata[i])->watch;
         g_ptr_array_add(watches, watch_new(watch->name, watch->query, watch->where));
     }
     *list_generation = engine->stats.list_generation;
@@ -78,25 +79,25 @@ bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, Bu
                        RowsCursor *cursor)
 {
     LOCK_GUARD(&engine->lock);
-    const Tracked *tracked = find_whole(engine, watch);
-    if (!tracked)
+    const WatchState *state = find_loaded(engine, watch);
+    if (!state)
         return false;
-    for (RowWalk walk = walk_from(tracked, MAX(hour_of(from), engine->retained_from));
+    for (RowWalk walk = walk_from(state, MAX(hour_of(from), engine->retained_from));
          walk_next(&walk);)
         if (walk.row.total)
             BUFFER_PUSH(rows, WatchRow, walk.row);
-    *cursor = cursor_now(engine, tracked);
+    *cursor = cursor_now(engine, state);
     return true;
 }
 
-static void list_expired(const WatchEngine *engine, const Tracked *tracked, Hour from,
+static void list_expired(const WatchEngine *engine, const WatchState *state, Hour from,
                          RowChanges *changes)
 {
-    const HourSeries *calendar = &engine->calendar.sums;
-    uint32_t end = hours_find(calendar, engine->retained_from);
-    for (uint32_t i = hours_find(calendar, from); i < end; i++)
-        BUFFER_PUSH(&changes->expired, int64_t, hour_start(calendar->cells[i].hour));
-    for (RowWalk walk = walk_from(tracked, engine->retained_from); walk_next(&walk);)
+    const HourSeries *all_stories = &engine->all_stories.sums;
+    uint32_t end = hours_find(all_stories, engine->retained_from);
+    for (uint32_t i = hours_find(all_stories, from); i < end; i++)
+        BUFFER_PUSH(&changes->expired, int64_t, hour_start(all_stories->cells[i].hour));
+    for (RowWalk walk = walk_from(state, engine->retained_from); walk_next(&walk);)
         changes->retained += walk.row.total > 0;
 }
 
@@ -105,23 +106,24 @@ bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCurso
 {
     changes->rows.length = changes->expired.length = changes->retained = 0;
     LOCK_GUARD(&engine->lock);
-    const Tracked *tracked = find_whole(engine, watch);
+    const WatchState *state = find_loaded(engine, watch);
     Hour from = hour_of(cursor->from);
-    if (!tracked || cursor->epoch != tracked_epoch(engine, tracked) || from > engine->retained_from)
+    if (!state || cursor->epoch != watch_state_epoch(engine, state) || from > engine->retained_from)
         return false;
     if (from < engine->retained_from) {
-        /* After a leap, the copy may hold few of the hours passed; comparing it costs less. */
-        const HourSeries *calendar = &engine->calendar.sums;
-        uint32_t first_retained = hours_find(calendar, engine->retained_from);
-        if (first_retained - hours_find(calendar, from) > calendar->count - first_retained)
+        /* If more hours have expired than remain, the reader may hold few of the expired ones, and
+         * a full comparison costs less than deleting each. */
+        const HourSeries *all_stories = &engine->all_stories.sums;
+        uint32_t first_retained = hours_find(all_stories, engine->retained_from);
+        if (first_retained - hours_find(all_stories, from) > all_stories->count - first_retained)
             return false;
-        list_expired(engine, tracked, from, changes);
+        list_expired(engine, state, from, changes);
     }
     Hour earliest = earliest_change_since(engine, cursor->generation);
-    for (RowWalk walk = walk_from(tracked, MAX(earliest, engine->retained_from)); walk_next(&walk);)
+    for (RowWalk walk = walk_from(state, MAX(earliest, engine->retained_from)); walk_next(&walk);)
         if (walk.generation > cursor->generation)
             BUFFER_PUSH(&changes->rows, WatchRow, walk.row);
-    *cursor = cursor_now(engine, tracked);
+    *cursor = cursor_now(engine, state);
     return true;
 }
 
@@ -132,12 +134,12 @@ bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVis
     uint64_t since = *generation;
     *generation = engine->stats.generation;
     Hour earliest = earliest_change_since(engine, since);
-    for (guint i = 0; i < engine->tracked->len && earliest != HOUR_NO_END; i++) {
-        const Tracked *tracked = engine->tracked->pdata[i];
-        if (!tracked_epoch(engine, tracked))
+    for (guint i = 0; i < engine->watches->len && earliest != HOUR_NO_END; i++) {
+        const WatchState *state = engine->watches->pdata[i];
+        if (!watch_state_epoch(engine, state))
             continue;
-        for (RowWalk walk = walk_from(tracked, earliest); walk_next(&walk);)
-            if (walk.generation > since && !visit(tracked->watch->name, &walk.row, context))
+        for (RowWalk walk = walk_from(state, earliest); walk_next(&walk);)
+            if (walk.generation > since && !visit(state->watch->name, &walk.row, context))
                 return false;
     }
     return true;

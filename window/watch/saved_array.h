@@ -1,4 +1,4 @@
-/* A JSON array in a side file of a data directory (index/store/side_file.h). */
+/* Reads and writes a JSON array in a side file of a data directory (index/store/side_file.h). */
 #pragma once
 
 #include <glib.h>

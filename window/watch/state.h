@@ -1,36 +1,38 @@
-/* The inside of the engine, shared by the files that make it up:
+/* The watch engine's private state, shared by the files that implement it:
  *
- *     engine.c    its thread, and the calls that steer it
- *     roster.c    follows the watch list
- *     advance.c   moves the sums from one snapshot to the next, and counts new watches' history
- *     raise.c     applies the spike rule to what has just arrived
- *     rows.c, overview.c   serve readers
+ *     engine.c        runs the thread, and takes requests for it
+ *     list_sync.c     keeps the watches in step with the watch list
+ *     advance.c       updates the sums for each snapshot, and counts new watches' history
+ *     live_alerts.c   applies the spike rule to the stories that have just arrived
+ *     rows.c          serves rows and their changes to readers
+ *     overview.c      ranks the watches
  *
- * Only the engine's thread changes watches and sums. It does so under the lock, and reads them
- * without; every other thread reads them under the lock. */
+ * Only the engine's thread changes watches and sums. It holds the lock to change them, but not to
+ * read them. Every other thread holds the lock to read them. */
 #pragma once
 
 #include "base/threads.h"
 #include "window/watch/counter.h"
 #include "window/watch/engine.h"
 
-/* The totals that all watches with one `where` share. */
+/* A `where` filter and its hourly totals, which all watches with that filter share. */
 typedef struct {
     Query *where; /* NULL for all stories */
     Counter totals;
-} WatchScope;
+} WatchFilter;
 
 typedef struct {
     Watch *watch;
-    Query *query; /* NULL, as is `scope`, if the watch does not parse; then hits.error says why */
-    WatchScope *scope;
+    /* If the watch does not parse, `query` and `filter` are NULL, and hits.error says why. */
+    Query *query;
+    WatchFilter *filter;
     Counter hits;
     Hour last_spike;
-    bool primed; /* last_spike takes in all stories that did not arrive live */
-} Tracked;
+    bool primed; /* last_spike accounts for all the stories that did not arrive live */
+} WatchState;
 
-/* Generations for which the earliest changed hour is remembered, so that a reader who keeps up
- * looks at the newest hours only. */
+/* The earliest changed hour is remembered for this many generations, so a reader that keeps up has
+ * to scan only the newest hours. */
 enum {
     RECENT_GENERATIONS = 256
 };
@@ -41,35 +43,35 @@ struct WatchEngine {
     pthread_t thread;
     atomic_bool stopping;
 
-    /* The thread's own. */
+    /* Used only by the engine's thread. */
     QueryContext *query_context;
     Counting counting;
-    Snapshot *snapshot;  /* what the sums stand for */
-    GHashTable *scopes;  /* by the text of `where`; owns them */
-    GPtrArray *counters; /* of all scopes, then of all watches that parse */
-    Hour kept_from;      /* sums begin here: early enough for both Redis and the spike rule */
-    bool live;           /* the feed has caught up at least once */
+    Snapshot *snapshot;  /* the snapshot that the sums were counted in */
+    GHashTable *filters; /* owns each WatchFilter, keyed by the text of its `where` */
+    GPtrArray *counters; /* the counters of all filters, then of all watches that parse */
+    Hour kept_from;      /* the first hour of the sums; covers retention and the spike rule */
+    bool live;           /* the source has caught up at least once */
     uint64_t list_stamp;
     uint64_t alerts_stamp;
 
-    /* Shared. */
+    /* Guards the fields from `watches` to `syncs_done`. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    GPtrArray *tracked; /* in order of name; owns them */
+    GPtrArray *watches; /* owns each WatchState; sorted by name */
     GHashTable *by_name;
-    Counter calendar;   /* all stories of all hours, while there are watches */
-    Hour retained_from; /* rows for Redis begin here */
+    Counter all_stories; /* counts every story in every hour, as long as there are watches */
+    Hour retained_from;  /* rows for Redis begin here */
     Hour earliest_changed[RECENT_GENERATIONS];
     GPtrArray *alerts;
     WatchStats stats;
     GError *list_failure;
 
-    /* Requests to the thread, also under the lock. */
+    /* Requests to the engine's thread. */
     Snapshot *offered;
-    int64_t offered_at; /* when the oldest snapshot that the rows lack was offered, or 0 */
+    int64_t offered_at; /* when the oldest snapshot that the thread has not taken was offered */
     int64_t working_since;
-    uint64_t asked;    /* reloads and settles */
-    uint64_t answered; /* how many of them are done with */
+    uint64_t syncs_requested; /* calls of watch_engine_settle so far */
+    uint64_t syncs_done;      /* how many of those calls the thread has served */
 
     pthread_mutex_t subscribers_lock;
     GArray *subscribers;
@@ -83,46 +85,52 @@ static inline int64_t engine_now(const WatchEngine *engine)
 }
 
 /* Why the watch has no rows, or NULL. */
-static inline const char *tracked_error(const WatchEngine *engine, const Tracked *tracked)
+static inline const char *watch_state_error(const WatchEngine *engine, const WatchState *state)
 {
-    if (tracked->hits.error)
-        return tracked->hits.error;
-    return tracked->scope->totals.error ? tracked->scope->totals.error : engine->calendar.error;
+    if (state->hits.error)
+        return state->hits.error;
+    return state->filter->totals.error ? state->filter->totals.error : engine->all_stories.error;
 }
 
-/* The generation since which its rows have been whole, or 0 if they are not. */
-static inline uint64_t tracked_epoch(const WatchEngine *engine, const Tracked *tracked)
+/* Returns the generation at which the watch's sums became complete, or 0 if they are not. */
+static inline uint64_t watch_state_epoch(const WatchEngine *engine, const WatchState *state)
 {
-    if (!tracked->hits.loaded || !tracked->scope->totals.loaded || !engine->calendar.loaded)
+    if (!state->hits.loaded || !state->filter->totals.loaded || !engine->all_stories.loaded)
         return 0;
-    return MAX(tracked->hits.loaded, tracked->scope->totals.loaded);
+    return MAX(state->hits.loaded, state->filter->totals.loaded);
 }
 
-/* Call it under the lock, with the earliest hour whose sums changed, or HOUR_NO_END. */
+/* Starts a new generation. `earliest` is the first hour whose sums changed, or HOUR_NO_END. The
+ * caller holds the lock. */
 static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
 {
     engine->earliest_changed[++engine->stats.generation % RECENT_GENERATIONS] = earliest;
 }
 
-/* roster.c. Takes over an array of Watch. Watches that mean what they meant keep their sums. */
-void roster_set(WatchEngine *engine, GPtrArray *watches);
+/* Replaces the engine's watches, and takes ownership of the array of Watch. A watch whose
+ * definition has not changed keeps its sums. */
+void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
 
-/* advance.c. Moves the sums on to `next`, taking over the reference. It may be the same snapshot,
- * when only the clock or the list has changed. */
+/* Updates the sums to match `next`, and takes ownership of that reference. `next` may be the
+ * current snapshot, if only the list has changed or failed watches are being retried. */
 void advance_to(WatchEngine *engine, Snapshot *next);
 
-/* Counts the history of waiting watches until about `deadline`. Returns whether any still wait. */
+/* Counts the history of watches that are not loaded, until about `deadline`. Returns whether any
+ * remain. */
 bool advance_load(WatchEngine *engine, int64_t deadline);
 
-/* Has the watches that failed wait to be counted again. */
+/* Clears the errors of failed counters, so that they are loaded again. */
 void advance_retry(WatchEngine *engine);
 
 /* The hour of the newest story, or the present one if that is earlier or there is no story. */
 Hour engine_newest_hour(const WatchEngine *engine);
 
-/* raise.c. Takes up the alerts in the directory, if they have changed. */
-void raise_follow_log(WatchEngine *engine);
+/* Reads the directory's alert log again, if it has changed. */
+void live_alerts_reload(WatchEngine *engine);
 
-/* The first comes before pending hits are added to the sums, the second after. */
-void raise_prepare(WatchEngine *engine, const GArray *delta);
-void raise_alerts(WatchEngine *engine);
+/* Primes the watches that have new live hits. Call it before the pending hits are added to the
+ * sums. */
+void live_alerts_prepare(WatchEngine *engine, const GArray *delta);
+/* Tests the hours that gained hits, and raises alerts. Call it after the pending hits are added to
+ * the sums, and before they are cleared. */
+void live_alerts_check(WatchEngine *engine);

@@ -1,4 +1,4 @@
-/* Against a real server: redis-server, or the program that REDIS_SERVER names. */
+/* These tests run against a real server: redis-server, or the program that REDIS_SERVER names. */
 #include "sink/redis/publisher.h"
 
 #include "sink/redis/writer.h"
@@ -168,7 +168,8 @@ static void the_ends_of_a_stream_move_without_a_rebuild(NO_STATE)
     g_autoptr(RedisPublisher) publisher = publish(rig);
     add_story(rig, 0, "oil");
     flush(publisher);
-    /* A consumer group would not survive a rebuild. */
+    /* A rebuild would drop this consumer group, so its survival shows that the stream was not
+     * rebuilt. */
     TELL("XGROUP CREATE tidings:stream:oil readers 0");
     const int hours[] = {1, 1, 2, 3, 3, 2, 3, 4};
     for (size_t i = 0; i < G_N_ELEMENTS(hours); i++) {
@@ -241,12 +242,12 @@ static void hours_before_1970_are_in_the_hash_alone(NO_STATE)
 }
 
 /* Whether the writer gets the lease on a new connection. */
-static bool claims(Writer *writer, bool caught_up)
+static bool acquires_lease(Writer *writer, bool caught_up)
 {
     writer_disconnect(writer);
     writer->link = link_open(&(RedisUrl){0}, &(Endpoint){server.socket, 0}, NULL, NULL, NULL);
     g_autofree char *holder = NULL;
-    assert_true(writer_claim(writer, caught_up, &holder, NULL));
+    assert_true(writer_acquire_lease(writer, caught_up, &holder, NULL));
     return !holder;
 }
 
@@ -264,25 +265,25 @@ static void only_the_holder_of_the_lease_can_write(NO_STATE)
     writer_init(&first, "tidings", "/data/a");
     writer_init(&standby, "tidings", "/data/b");
     writer_init(&restarted, "tidings", "/data/a");
-    assert_true(claims(&first, false));
+    assert_true(acquires_lease(&first, false));
     assert_true(writes(&first, "first"));
-    assert_false(claims(&standby, true));
+    assert_false(acquires_lease(&standby, true));
 
-    assert_true(claims(&restarted, false));
+    assert_true(acquires_lease(&restarted, false));
     assert_false(writes(&first, "thawed"));
-    assert_false(claims(&first, true));
+    assert_false(acquires_lease(&first, true));
 
     TELL("PEXPIRE tidings:lease 0");
-    assert_false(claims(&standby, false));
+    assert_false(acquires_lease(&standby, false));
     TELL("FLUSHALL");
-    assert_false(claims(&standby, false));
-    assert_true(claims(&standby, true));
+    assert_false(acquires_lease(&standby, false));
+    assert_true(acquires_lease(&standby, true));
     assert_true(writes(&standby, "standby"));
     assert_false(writes(&restarted, "late"));
     assert_text(ASK("GET row"), "standby");
 
     writer_release(&standby);
-    assert_true(claims(&restarted, true));
+    assert_true(acquires_lease(&restarted, true));
     writer_clear(&first);
     writer_clear(&standby);
     writer_clear(&restarted);

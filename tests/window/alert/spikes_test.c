@@ -22,7 +22,8 @@ static void set_hour(WatchRig *rig, int hour)
     rig->now = time_of(MODEL_START) + hour * HOUR_MS + HOUR_MS / 2;
 }
 
-/* Other news in each hour from `from` up to `to`, and acme once in three days. */
+/* Adds unrelated stories in each hour from `from` up to `to`, and one about acme every three
+ * days. */
 static void add_background(WatchRig *rig, int from, int to, int sources)
 {
     g_autoptr(GArray) stories = g_array_new(FALSE, FALSE, sizeof(Story));
@@ -82,7 +83,7 @@ static void assert_past(WatchRig *rig, TimeRange range, const char *expected)
     assert_string_equal(hours, expected);
 }
 
-/* The hours of the alerts that were raised, and of those that `spikes` finds. */
+/* Asserts the hours of the live alerts, and of those that spikes_find reports. */
 static void assert_alerts(WatchRig *rig, const char *raised, const char *found)
 {
     g_autoptr(GPtrArray) alerts = watch_engine_alerts(rig->engine, 0);
@@ -182,9 +183,9 @@ static void late_stories_fire_in_the_present(NO_STATE)
 
 static void one_loud_source_is_no_spike_unless_it_is_the_feed(NO_STATE)
 {
-    g_autoptr(WatchRig) broad = rig_with_history(LAST_HOUR, ALL_SOURCES);
-    add_burst(broad, LAST_HOUR, 2 * BURST, 2, RECORD_STREAMED);
-    assert_alerts(broad, "", "");
+    g_autoptr(WatchRig) enough = rig_with_history(LAST_HOUR, ALL_SOURCES);
+    add_burst(enough, LAST_HOUR, 2 * BURST, 2, RECORD_STREAMED);
+    assert_alerts(enough, "", "");
     g_autoptr(WatchRig) narrow = rig_with_history(LAST_HOUR, 1);
     add_burst(narrow, LAST_HOUR, 2, 1, RECORD_STREAMED);
     assert_alerts(narrow, "", "");

@@ -1,5 +1,7 @@
 #include "window/watch/rows.h"
 
+#include "window/watch/limits.h"
+
 #include "tests/support/testing.h"
 #include "tests/support/watch_rig.h"
 
@@ -45,7 +47,8 @@ static void rows_equal_a_naive_count_whatever_happens(NO_STATE)
                 fickle.where = g_rand_boolean(random) ? "source:One" : NULL;
                 rig_watch(rig, fickle.name, fickle.query, fickle.where);
             }
-            /* Otherwise the engine meets several steps at once. */
+            /* Half of the steps do not wait, so that the engine also handles several steps in one
+             * pass. */
             if (g_rand_boolean(random))
                 continue;
             rig_settle(rig);

@@ -1,0 +1,17 @@
+/* The thresholds of the spike rule, which --sensitivity scales (docs/alerts.md). */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    double surprise; /* -log10 of the binomial p must exceed this */
+    double factor;   /* hits must be at least this many times the expected count */
+    int sources;     /* hits must come from at least this many sources */
+} Sensitivity;
+
+#define SENSITIVITY_NORMAL ((Sensitivity){.surprise = 3, .factor = 2, .sources = 3})
+
+/* Parses --sensitivity: a number from 0.1 to 10, or `low` (0.5), `normal` (1) or `high` (2). NULL
+ * means `normal`. Fails with ERROR_USAGE. */
+bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **error);
