@@ -4,7 +4,7 @@
 #include "base/threads.h"
 #include "sink/redis/alerts.h"
 #include "sink/redis/locator.h"
-#include "sink/redis/mirror.h"
+#include "sink/redis/sync.h"
 
 #define DEFAULT_PREFIX "tidings"
 

@@ -2,7 +2,7 @@
 
 #include "index/store/side_file.h"
 #include "index/time/parse.h"
-#include "window/watch/saved_array.h"
+#include "window/saved_array.h"
 
 #define LOG_FILE "alerts"
 

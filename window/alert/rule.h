@@ -4,7 +4,7 @@
 
 #include "window/alert/alert.h"
 #include "window/alert/sensitivity.h"
-#include "window/watch/hours.h"
+#include "window/hourly/hours.h"
 
 enum {
     RULE_WINDOWS = 3,

@@ -1,7 +1,7 @@
 #include "window/alert/spikes.h"
 
 #include "window/alert/rule.h"
-#include "window/watch/counter.h"
+#include "window/hourly/counter.h"
 
 static bool count_history(QueryContext *query_context, const Snapshot *snapshot, Hour from, Hour to,
                           Counter *hits, Counter *totals, GError **error)

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "index/limits.h"
 #include "index/store/side_file.h"
+#include "window/saved_array.h"
 #include "window/watch/limits.h"
-#include "window/watch/saved_array.h"
 
 #define LIST_FILE "watches"
 

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "base/threads.h"
-#include "window/watch/counter.h"
+#include "window/hourly/counter.h"
 #include "window/watch/engine.h"
 
 /* A `where` filter and its hourly totals, which all watches with that filter share. */

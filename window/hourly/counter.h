@@ -4,8 +4,8 @@
 #pragma once
 
 #include "index/query/tally.h"
-#include "window/watch/delta.h"
-#include "window/watch/hours.h"
+#include "window/hourly/delta.h"
+#include "window/hourly/hours.h"
 
 typedef struct {
     const Query *query; /* borrowed, as is `where`; NULL to count totals */

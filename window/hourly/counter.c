@@ -1,4 +1,4 @@
-#include "window/watch/counter.h"
+#include "window/hourly/counter.h"
 
 #include "base/bitmap.h"
 #include "index/query/series.h"

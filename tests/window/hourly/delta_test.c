@@ -1,4 +1,4 @@
-#include "window/watch/delta.h"
+#include "window/hourly/delta.h"
 
 #include "tests/support/stories.h"
 #include "tests/support/testing.h"

@@ -1,4 +1,4 @@
-#include "window/watch/saved_array.h"
+#include "window/saved_array.h"
 
 #include "base/error.h"
 #include "index/store/side_file.h"

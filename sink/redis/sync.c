@@ -1,4 +1,4 @@
-#include "sink/redis/mirror.h"
+#include "sink/redis/sync.h"
 
 #include "sink/redis/hourly.h"
 #include "sink/redis/stream.h"

@@ -1,4 +1,4 @@
-#include "window/watch/delta.h"
+#include "window/hourly/delta.h"
 
 #include "base/bitmap.h"
 #include "index/segment/identities.h"

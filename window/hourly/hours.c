@@ -1,4 +1,4 @@
-#include "window/watch/hours.h"
+#include "window/hourly/hours.h"
 
 Hour hour_of(int64_t time)
 {
