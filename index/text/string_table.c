@@ -115,7 +115,7 @@ size_t string_table_memory(const StringTable *table)
     return table->slots.length + table->text.length + table->offsets.length;
 }
 
-ALWAYS_INLINE uint32_t add(StringTable *table, Slice string, StringSlot key)
+ALWAYS_INLINE uint32_t find(const StringTable *table, Slice string, StringSlot key)
 {
     const StringSlot *slots = BUFFER_ITEMS(&table->slots, StringSlot);
     for (size_t at = string_home(table, key); slots[at].tail; at = (at + 1) & table->mask) {
@@ -124,6 +124,14 @@ ALWAYS_INLINE uint32_t add(StringTable *table, Slice string, StringSlot key)
                                            slice_equal(string_table_get(table, number), string)))
             return number;
     }
+    return STRING_ABSENT;
+}
+
+ALWAYS_INLINE uint32_t add(StringTable *table, Slice string, StringSlot key)
+{
+    uint32_t found = find(table, string, key);
+    if (found != STRING_ABSENT)
+        return found;
     buffer_append(&table->text, string.data, string.length);
     BUFFER_PUSH(&table->offsets, size_t, table->text.length);
     place(table, key, table->count++);
@@ -132,13 +140,23 @@ ALWAYS_INLINE uint32_t add(StringTable *table, Slice string, StringSlot key)
     return table->count - 1;
 }
 
-uint32_t string_table_add(StringTable *table, Slice string)
+ALWAYS_INLINE StringSlot key_of_unpadded(const StringTable *table, Slice string)
 {
     char padded[sizeof(StringSlot)] = {0};
     if (string.length && string.length <= STRING_INLINE_MAX)
         memcpy(padded, string.data, string.length);
     Slice readable = string.length <= STRING_INLINE_MAX ? (Slice){padded, string.length} : string;
-    return add(table, string, key_of(table, readable));
+    return key_of(table, readable);
+}
+
+uint32_t string_table_add(StringTable *table, Slice string)
+{
+    return add(table, string, key_of_unpadded(table, string));
+}
+
+uint32_t string_table_find(const StringTable *table, Slice string)
+{
+    return find(table, string, key_of_unpadded(table, string));
 }
 
 /* Some of a scanner's pieces, at most PIECES_AT_ONCE. */

@@ -32,6 +32,11 @@ size_t string_table_memory(const StringTable *table);
 /* The string's number, which is new if it equals the count before the call. */
 uint32_t string_table_add(StringTable *table, Slice string);
 
+#define STRING_ABSENT UINT32_MAX
+
+/* The string's number, or STRING_ABSENT. Threads may share a table that none of them adds to. */
+uint32_t string_table_find(const StringTable *table, Slice string);
+
 /* Writes the number of each of a scanner's pieces, given its text and starts. */
 void string_table_add_pieces(StringTable *table, const char *text, const uint32_t *starts,
                              size_t count, uint32_t *numbers);
