@@ -1,5 +1,5 @@
-/* A text is first parsed whole, which nearly always succeeds. One that is too large or is not one
- * valid value is taken apart, so that each good record in it still counts. */
+/* A text is first parsed as one JSON value, which nearly always succeeds. If it is too large or is
+ * not one valid value, it is split, so that each good record in it is still accepted. */
 #include "consumer/ingest.h"
 
 #include "consumer/json/split.h"
@@ -25,7 +25,7 @@ static DomStatus parse_and_open(Decoder *decoder, Slice text)
     return status;
 }
 
-/* `text` is the last that was parsed. */
+/* Rejects `text`, which must be the text that the decoder last tried to parse. */
 static void reject_unparsed(Decoder *decoder, Slice text, DomStatus status)
 {
     if (is_too_large(text)) {
@@ -42,29 +42,31 @@ static void reject_unparsed(Decoder *decoder, Slice text, DomStatus status)
     decoder_reject(decoder, text);
 }
 
-/* Whether `text` is records, rather than one record that is broken and would fall to pieces. */
-static bool comes_apart(Slice text, bool eager)
+/* Whether `text` splits into records. A single broken record does not count, since it would split
+ * into meaningless fragments. */
+static bool splits_into_records(Slice text, bool eager)
 {
     Splitter splitter = {.eager = eager};
     Slice rest = text;
     SplitItem item;
     bool some = false;
     while (splitter_next(&splitter, &rest, true, &item)) {
-        if (item.text.length == text.length || (!item.whole && splitter.depth == 0))
+        if (item.text.length == text.length || (!item.complete && splitter.depth == 0))
             return false;
-        some |= item.whole;
+        some |= item.complete;
     }
     return some;
 }
 
-/* Each level of taking apart may find a broken wrapper; a bound keeps the time linear. */
+/* Decodes `text`, splitting it if it does not parse. A part may be a broken wrapper that needs
+ * splitting in turn, and `levels_left` bounds that recursion so that the time stays linear. */
 static void ingest_value(Decoder *decoder, Slice text, unsigned levels_left)
 {
     DomStatus status = parse_and_open(decoder, text);
     if (status == DOM_PARSED)
         return;
-    Splitter splitter = {.eager = !comes_apart(text, false)};
-    if (levels_left == 0 || (splitter.eager && !comes_apart(text, true))) {
+    Splitter splitter = {.eager = !splits_into_records(text, false)};
+    if (levels_left == 0 || (splitter.eager && !splits_into_records(text, true))) {
         reject_unparsed(decoder, text, status);
         return;
     }

@@ -1,4 +1,4 @@
-/* Small steps over bytes that the readers of every format share. */
+/* Small functions for scanning bytes, shared by the readers of all formats. */
 #pragma once
 
 #include "base/slice.h"
@@ -48,14 +48,14 @@ static inline bool scan_is_any_of(Slice text, const char *const *words)
     return false;
 }
 
-/* Files that were joined with cat have a mark at the start of each. */
+/* Skips a byte-order mark. One can start any line, because files may have been joined with cat. */
 static inline Slice scan_past_mark(Slice text)
 {
     Slice mark = slice_of(BYTE_ORDER_MARK);
     return slice_starts_with(text, mark) ? slice_after(text, mark.length) : text;
 }
 
-/* The fence around text that was copied from a chat or a README. */
+/* Whether the line is a Markdown code fence, as around text copied from a chat or a README. */
 static inline bool scan_is_fence(Slice line)
 {
     return slice_starts_with(line, slice_of("```"));
@@ -79,7 +79,8 @@ static inline uint64_t scan_count_lines(Slice text)
     return count;
 }
 
-/* The first of three bytes, or `end`. */
+/* Returns the first byte that equals `a`, `b` or `c`, or else `end`. scan_for is the vector
+ * version. */
 static inline const char *scan_for_plain(const char *at, const char *end, char a, char b, char c)
 {
     while (at < end && *at != a && *at != b && *at != c)
@@ -101,7 +102,7 @@ static inline const char *scan_for(const char *at, const char *end, char a, char
     return scan_for_plain(at, end, a, b, c);
 }
 
-/* NULs count as valid, which they do not for GLib. */
+/* Validates UTF-8. Unlike GLib's function, it accepts NUL bytes. */
 static inline bool scan_is_utf8(Slice text)
 {
     const char *stop = NULL;

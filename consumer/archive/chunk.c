@@ -14,7 +14,8 @@ void chunk_free(Chunk *chunk)
     g_free(chunk);
 }
 
-/* A reject was set aside as UTF-8, unless it was its encoding that was not understood. */
+/* Decodes a line from a file of rejects, or returns false if `line` is not one. Rejects are saved
+ * after conversion to UTF-8, so only those that failed to convert are converted again. */
 static bool decode_reject(Decoder *decoder, Slice line)
 {
     g_autoptr(GBytes) bytes =

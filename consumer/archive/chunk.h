@@ -1,12 +1,13 @@
-/* A run of whole records from one file, which any thread can decode on its own. */
+/* A chunk is a run of complete records from one file, which any thread can decode independently. */
 #pragma once
 
+#include "consumer/ingest.h"
 #include "consumer/record/decoder.h"
 
 typedef enum {
     CHUNK_LINES,  /* JSON Lines, rejects or n-gram rows */
     CHUNK_VALUES, /* JSON values in any layout, at `spans` */
-    CHUNK_ROWS,   /* of a table, under `header` */
+    CHUNK_ROWS,   /* rows of a table whose header is `header` */
     CHUNK_CUT,    /* the start of one record that is too long to keep */
 } ChunkKind;
 
@@ -17,9 +18,9 @@ typedef struct {
 
 typedef struct {
     ChunkKind kind;
-    char *name; /* of the file */
+    char *name; /* the name of the file */
     uint64_t first_line;
-    bool live; /* it came slowly through a pipe */
+    bool live; /* it came from a slow pipe, and was passed on before it filled */
     Buffer text;
     Buffer spans; /* of ChunkSpan */
     Buffer header;
@@ -29,5 +30,6 @@ typedef struct {
 void chunk_free(Chunk *chunk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, chunk_free)
 
-/* During each call of the sink, `line` is the line on which that record starts. */
+/* Decodes the chunk's records into `sink`. During each call of the sink, `*line` is the line on
+ * which that record starts. */
 void chunk_decode(const Chunk *chunk, Decoder *decoder, const RecordSink *sink, uint64_t *line);

@@ -4,7 +4,7 @@
 
 enum {
     BLOCK_BYTES = 128 << 10,
-    WITH_GZIP_HEADER = 16, /* added to the size of the window */
+    WITH_GZIP_HEADER = 16, /* added to zlib's window bits to select the gzip format */
 };
 
 static StreamStatus fail(const char *cause, GError **error)

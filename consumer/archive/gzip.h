@@ -1,5 +1,5 @@
-/* Unpacks gzip with zlib. libarchive does not check its checksum, so a damaged file would be read
- * as other words and other numbers. */
+/* Decompresses gzip with zlib. libarchive does not verify gzip's checksum, so it would silently
+ * turn a damaged file into wrong text and numbers. */
 #pragma once
 
 #include "consumer/archive/stream.h"
@@ -16,6 +16,6 @@ typedef struct {
     bool within_member; /* files joined with cat are one stream of several members */
 } GzipStream;
 
-/* It borrows `from`. */
+/* `from` must outlive the stream. */
 void gzip_stream_init(GzipStream *gzip, Stream *from);
 void gzip_stream_clear(GzipStream *gzip);

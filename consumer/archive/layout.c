@@ -6,7 +6,7 @@
 #include "consumer/scan.h"
 
 enum {
-    JUDGED_BYTES = 4096,
+    SAMPLED_BYTES = 4096,
     TEXT_BYTES_A_CONTROL = 25, /* binary data has about one control character in nine bytes */
 };
 
@@ -16,7 +16,7 @@ static bool refuse(GError **error, ErrorCode code, const char *message)
     return false;
 }
 
-/* The text from the first line that is not blank, a remark or a fence. */
+/* Returns the text from the first line that is not blank, a // comment or a code fence. */
 static Slice skip_preamble(Slice head)
 {
     for (Slice rest = head; rest.length; head = rest) {
@@ -31,7 +31,7 @@ static bool starts_as_json(Slice head)
 {
     head = skip_preamble(head);
     if (head.length && head.data[0] == '[') {
-        /* Not "[Export of 1 May]" above a table. */
+        /* A title such as "[Export of 1 May]" above a table is not a JSON array. */
         Slice inside = slice_trim(slice_after(head, 1));
         return inside.length == 0 || !g_ascii_isalpha(inside.data[0]) ||
                slice_starts_with(inside, slice_of("null"));
@@ -41,7 +41,7 @@ static bool starts_as_json(Slice head)
 
 static bool is_binary(Slice head)
 {
-    size_t length = MIN(head.length, JUDGED_BYTES);
+    size_t length = MIN(head.length, SAMPLED_BYTES);
     size_t controls = 0;
     for (size_t i = 0; i < length; i++)
         controls += g_ascii_iscntrl(head.data[i]) && !g_ascii_isspace(head.data[i]);
@@ -80,7 +80,7 @@ static bool refuse_table(const TableHeader *header, const Rules *rules, GError *
     return false;
 }
 
-bool layout_can_judge(Slice head, const Rules *rules)
+bool layout_can_detect(Slice head, const Rules *rules)
 {
     const char *line_end = head.length ? memrchr(head.data, '\n', head.length) : NULL;
     if (!line_end)
@@ -93,7 +93,7 @@ bool layout_can_judge(Slice head, const Rules *rules)
     return is_usable(&header, rules);
 }
 
-bool layout_judge(Slice head, const Rules *rules, FileLayout *layout, GError **error)
+bool layout_detect(Slice head, const Rules *rules, FileLayout *layout, GError **error)
 {
     *layout = (FileLayout){.kind = CHUNK_LINES};
     bool json = starts_as_json(head);
@@ -108,7 +108,7 @@ bool layout_judge(Slice head, const Rules *rules, FileLayout *layout, GError **e
         return true;
     }
     layout->header = table_find_header(head, rules);
-    /* JSON Lines after some lines of rubbish, such as a program's log. */
+    /* This is JSON Lines that follows some other lines, such as a program's log. */
     if (!is_usable(&layout->header, rules) &&
         memmem(head.data, head.length, "\n{\"", strlen("\n{\"")))
         return true;

@@ -1,4 +1,5 @@
-/* Tells from the start of a file how its records lie. The file's name plays no part. */
+/* Detects a file's layout (lines, JSON values or a table) from its first bytes. The file's name is
+ * not used. */
 #pragma once
 
 #include "consumer/archive/chunk.h"
@@ -6,11 +7,12 @@
 
 typedef struct {
     ChunkKind kind;
-    TableHeader header; /* of CHUNK_ROWS */
+    TableHeader header; /* set only for CHUNK_ROWS */
 } FileLayout;
 
-/* Whether `head` is enough to judge by, so that a slow pipe need not be waited for. */
-bool layout_can_judge(Slice head, const Rules *rules);
+/* Whether `head` is enough to detect the layout, so that there is no need to wait for more from a
+ * slow pipe. */
+bool layout_can_detect(Slice head, const Rules *rules);
 
-/* Fails, saying what the file seems to be and what would help, if it cannot hold records. */
-bool layout_judge(Slice head, const Rules *rules, FileLayout *layout, GError **error);
+/* Fails if the file cannot hold records, and says what it seems to be and what would help. */
+bool layout_detect(Slice head, const Rules *rules, FileLayout *layout, GError **error);

@@ -20,11 +20,11 @@ typedef struct {
     Buffer header;
     char separator;
     Splitter splitter;
-    bool ends_whole; /* the last value found had all its brackets */
+    bool last_was_complete; /* the last value found had all its brackets */
 
     Buffer pending; /* read, and not yet in a chunk */
     Buffer spans;
-    uint64_t line; /* of the first pending byte */
+    uint64_t line; /* the line number of the first pending byte */
     bool skipping_line;
     bool ended;
     bool slow;
@@ -35,8 +35,8 @@ static Slice pending_text(const Reader *reader)
     return (Slice){reader->pending.data, reader->pending.length};
 }
 
-/* Reads a chunk's worth more; or as much again as is pending, so that a long record is looked at
- * only a few times. */
+/* Reads until a chunk's worth is pending. If half of that is pending already, it doubles the amount
+ * instead, so that a long record is scanned only a few times. */
 static bool fill(Reader *reader, GError **error)
 {
     Buffer *pending = &reader->pending;
@@ -64,8 +64,9 @@ static void discard(Reader *reader, size_t count)
     memmove(reader->pending.data, reader->pending.data + count, reader->pending.length);
 }
 
-/* Makes a chunk of the first `count` pending bytes, which keep their memory. */
-static bool hand_over(Reader *reader, ChunkKind kind, size_t count, GError **error)
+/* Passes on the first `count` pending bytes as a chunk. A large chunk takes over the pending
+ * buffer, which saves copying it. */
+static bool emit_chunk(Reader *reader, ChunkKind kind, size_t count, GError **error)
 {
     Chunk *chunk = g_new(Chunk, 1);
     *chunk = (Chunk){
@@ -92,15 +93,16 @@ static bool hand_over(Reader *reader, ChunkKind kind, size_t count, GError **err
     return reader->config->take(reader->config->context, chunk, error);
 }
 
-/* Passes on `count` bytes of whole lines or rows, or else the start of one that has no end. */
-static bool hand_over_lines(Reader *reader, size_t count, GError **error)
+/* Passes on `count` bytes of complete lines or rows. If there are none and the pending line has
+ * grown too long, passes on its start as a CHUNK_CUT. */
+static bool emit_lines(Reader *reader, size_t count, GError **error)
 {
     if (count > 0)
-        return hand_over(reader, reader->kind, count, error);
+        return emit_chunk(reader, reader->kind, count, error);
     if (reader->pending.length < LIMIT_KEPT_BYTES)
         return true;
     reader->skipping_line = true;
-    return hand_over(reader, CHUNK_CUT, reader->pending.length, error);
+    return emit_chunk(reader, CHUNK_CUT, reader->pending.length, error);
 }
 
 static void skip_rest_of_line(Reader *reader)
@@ -115,8 +117,8 @@ static bool cut_lines(Reader *reader, GError **error)
 {
     Slice text = pending_text(reader);
     const char *end = memrchr(text.data, '\n', text.length);
-    size_t whole = end ? (size_t)(end + 1 - text.data) : 0;
-    return hand_over_lines(reader, reader->ended ? text.length : whole, error);
+    size_t complete = end ? (size_t)(end + 1 - text.data) : 0;
+    return emit_lines(reader, reader->ended ? text.length : complete, error);
 }
 
 static bool cut_rows(Reader *reader, GError **error)
@@ -125,8 +127,8 @@ static bool cut_rows(Reader *reader, GError **error)
     Row row;
     while (!reader->ended && row_next(&rest, reader->separator, false, &row, NULL))
         continue;
-    size_t whole = reader->pending.length - rest.length;
-    return hand_over_lines(reader, reader->ended ? reader->pending.length : whole, error);
+    size_t complete = reader->pending.length - rest.length;
+    return emit_lines(reader, reader->ended ? reader->pending.length : complete, error);
 }
 
 static bool cut_values(Reader *reader, GError **error)
@@ -134,16 +136,16 @@ static bool cut_values(Reader *reader, GError **error)
     Slice rest = pending_text(reader);
     SplitItem item = {0};
     while (splitter_next(&reader->splitter, &rest, reader->ended, &item) && !item.cut) {
-        reader->ends_whole = item.whole;
+        reader->last_was_complete = item.complete;
         BUFFER_PUSH(&reader->spans, ChunkSpan,
                     (ChunkSpan){(size_t)(item.text.data - reader->pending.data), item.text.length});
     }
     size_t count = (size_t)((item.cut ? item.text.data : rest.data) - reader->pending.data);
     if (reader->spans.length == 0)
         discard(reader, count);
-    else if (!hand_over(reader, CHUNK_VALUES, count, error))
+    else if (!emit_chunk(reader, CHUNK_VALUES, count, error))
         return false;
-    return !item.cut || hand_over(reader, CHUNK_CUT, item.text.length, error);
+    return !item.cut || emit_chunk(reader, CHUNK_CUT, item.text.length, error);
 }
 
 static bool cut(Reader *reader, GError **error)
@@ -163,24 +165,27 @@ static bool begin(Reader *reader, GError **error)
         if (!fill(reader, error))
             return false;
         head = scan_past_mark(pending_text(reader));
-    } while (!reader->ended && head.length <= LIMIT_RECORD_BYTES && !layout_can_judge(head, rules));
+    } while (!reader->ended && head.length <= LIMIT_RECORD_BYTES &&
+             !layout_can_detect(head, rules));
     FileLayout layout;
-    if (!layout_judge(head, rules, &layout, error))
+    if (!layout_detect(head, rules, &layout, error))
         return false;
     reader->kind = layout.kind;
     if (layout.kind == CHUNK_ROWS) {
         reader->separator = layout.header.separator;
         buffer_append(&reader->header, layout.header.row.data, layout.header.row.length);
-        /* The header stays, to be skipped as a repeat, so that its line is counted as any row's. */
+        /* The header stays in the text, where table_decode skips it as a repeated header. That way
+         * its lines are counted like those of any row. */
         discard(reader, (size_t)(layout.header.row.data - reader->pending.data));
     }
     return true;
 }
 
-/* A record that was cut short has been rejected; a cut between records would pass unseen. */
+/* Fails if the file ends inside a list. A truncated record has been rejected already, but
+ * truncation between two records would otherwise go unnoticed. */
 static bool check_end(const Reader *reader, GError **error)
 {
-    if (!reader->splitter.skipping && !(reader->splitter.depth > 0 && reader->ends_whole))
+    if (!reader->splitter.skipping && !(reader->splitter.depth > 0 && reader->last_was_complete))
         return true;
     g_set_error(error, TIDINGS_ERROR, ERROR_RECORD,
                 "it ends at line %" G_GUINT64_FORMAT
@@ -193,14 +198,14 @@ static bool check_end(const Reader *reader, GError **error)
 static bool read_text(const ReaderConfig *config, Stream *stream, const char *name, GError **error)
 {
     Reader reader = {
-        .config = config, .stream = stream, .name = name, .line = 1, .ends_whole = true};
-    bool sound = begin(&reader, error) && cut(&reader, error);
-    while (sound && !reader.ended)
-        sound = fill(&reader, error) && cut(&reader, error);
+        .config = config, .stream = stream, .name = name, .line = 1, .last_was_complete = true};
+    bool ok = begin(&reader, error) && cut(&reader, error);
+    while (ok && !reader.ended)
+        ok = fill(&reader, error) && cut(&reader, error);
     buffer_clear(&reader.pending);
     buffer_clear(&reader.spans);
     buffer_clear(&reader.header);
-    return sound && check_end(&reader, error);
+    return ok && check_end(&reader, error);
 }
 
 bool reader_read(const ReaderConfig *config, Stream *stream, const char *name, GError **error)

@@ -1,5 +1,5 @@
-/* Cuts a file into chunks at the boundaries of its records. It parses nothing, so one reader keeps
- * many workers busy; and a stored file is always cut in the same places. */
+/* Cuts a file into chunks at record boundaries. It does not parse the records, so one reader can
+ * keep many workers busy. A regular file is always cut in the same places. */
 #pragma once
 
 #include "consumer/archive/chunk.h"
@@ -7,11 +7,11 @@
 
 typedef struct {
     const Rules *rules;
-    bool from_pipe; /* pass on what has come whenever more is slow to follow */
-    /* Owns the chunk, also if it fails. */
+    bool from_pipe; /* pass on a partial chunk whenever the input pauses */
+    /* Receives each chunk, and takes ownership of it even if it fails. */
     bool (*take)(void *context, Chunk *chunk, GError **error);
     void *context;
 } ReaderConfig;
 
-/* Reads `stream`, which is not packed, to its end. */
+/* Reads `stream` to its end. It must already be unpacked. */
 bool reader_read(const ReaderConfig *config, Stream *stream, const char *name, GError **error);

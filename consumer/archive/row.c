@@ -56,7 +56,8 @@ bool row_next(Slice *rest, char separator, bool last, Row *row, Buffer *cells)
             break;
     }
     bool may_go_on = at == end || (at + 1 == end && *at == '\r');
-    /* No record is longer than the limit, so a quote that is open for that long stays open. */
+    /* An open quote may still be closed by later text, but only until the row passes the limit on a
+     * record's size. */
     if (!last && (may_go_on || (row->unclosed && rest->length <= LIMIT_RECORD_BYTES)))
         return false;
     row->text = slice_between(rest->data, at);

@@ -1,8 +1,9 @@
-/* Cuts CSV and TSV into rows and cells. The reader finds the ends of rows with it, and the workers
- * their cells; the two must agree, and libcsv tells no offsets.
+/* Splits CSV and TSV into rows and cells. The reader uses it to find where rows end, and the
+ * workers to find their cells. The two must agree, which rules out libcsv, since that reports no
+ * offsets.
  *
- * A cell is quoted only if its closing quote is followed by a separator or a line end. Otherwise
- * its quotes are its own, as in TSV that was written without quoting. */
+ * A cell counts as quoted only if its closing quote is followed by a separator or a line end.
+ * Otherwise the quotes are part of its text, as in TSV that was written without quoting. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,18 +11,19 @@
 
 typedef struct {
     Slice text;  /* without the quotes or the spaces around it */
-    bool quoted; /* so that two quotes in it stand for one */
+    bool quoted; /* if set, a doubled quote in `text` stands for one */
 } Cell;
 
 typedef struct {
     Slice text;    /* without its line end */
-    size_t cells;  /* which may be more than were stored */
+    size_t cells;  /* the number of cells, which may be more than were stored */
     bool blank;    /* every cell is empty */
     bool unclosed; /* a quote opens and never closes */
 } Row;
 
-/* Takes a row off `rest`. False if there is none, or if more text could still belong to it and this
- * is not the `last`. Unless it is NULL, `cells` is filled with up to LIMIT_TABLE_COLUMNS. */
+/* Takes a row off the front of `rest`. Returns false if there is none, or if the row may continue
+ * in text that has yet to arrive; `last` says that none will. If `cells` is not NULL, it is filled
+ * with up to LIMIT_TABLE_COLUMNS of Cell. */
 bool row_next(Slice *rest, char separator, bool last, Row *row, Buffer *cells);
 
 /* Appends the cell as a JSON string. */

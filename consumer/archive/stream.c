@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 50, /* a pipe that is silent so long counts as idle */
+    IDLE_TIMEOUT_MS = 50, /* a pipe that has no data for this long is idle */
     TEXT_BLOCK_BYTES = 64 << 10,
     UTF8_GROWTH = 12, /* the most bytes that one byte of any encoding becomes */
     NEVER_IN_UTF8 = 0xff,
@@ -51,7 +51,7 @@ static StreamStatus file_pull(Stream *stream, Buffer *out, size_t size, GError *
     if (!file->heartbeat(file->context, error))
         return STREAM_FAILED;
     struct pollfd waiting = {.fd = file->descriptor, .events = POLLIN};
-    if (file_stream_is_pipe(file) && poll(&waiting, 1, PATIENCE_MS) <= 0)
+    if (file_stream_is_pipe(file) && poll(&waiting, 1, IDLE_TIMEOUT_MS) <= 0)
         return STREAM_IDLE;
     size = MIN(size, file->remaining);
     ssize_t count = size ? read(file->descriptor, buffer_reserve(out, size), size) : 0;
@@ -63,7 +63,7 @@ static StreamStatus file_pull(Stream *stream, Buffer *out, size_t size, GError *
     }
     out->length += (size_t)count;
     file->consumed += (uint64_t)count;
-    /* A terminal would wait for a second end. */
+    /* After the end there are no more reads, since on a terminal another would block again. */
     file->remaining = count ? file->remaining - (uint64_t)count : 0;
     return count ? STREAM_READ : STREAM_END;
 }
@@ -78,12 +78,13 @@ void file_stream_init(FileStream *file, int descriptor)
         file->remaining = (uint64_t)MAX(status.st_size - position, 0);
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
     } else {
-        /* Fewer wakings for a fast pipe; it does not matter if this is refused. */
+        /* A larger pipe buffer means fewer wake-ups. It does not matter if this fails. */
         fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     }
 }
 
-/* Converts the input, up to a character that is not yet complete unless this is the `last`. */
+/* Converts the buffered input. An incomplete character at its end is kept for the next call, unless
+ * this is the `last`. */
 static void convert(TextStream *text, bool last, Buffer *out)
 {
     char *from = text->input.data;

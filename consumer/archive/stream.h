@@ -1,4 +1,5 @@
-/* Bytes in order, from a descriptor or from a layer that unpacks or converts another stream. */
+/* A stream of bytes that comes from a file descriptor, or from a layer that unpacks or converts
+ * another stream. */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,10 +14,11 @@ typedef enum {
     STREAM_FAILED,
 } StreamStatus;
 
-/* The first member of each kind of stream. */
+/* Each kind of stream has a Stream as its first member. */
 typedef struct Stream Stream;
 struct Stream {
-    /* Appends from 1 to `size` bytes, or none with another status. */
+    /* Appends 1 to `size` bytes and returns STREAM_READ, or appends none and returns another
+     * status. */
     StreamStatus (*pull)(Stream *stream, Buffer *out, size_t size, GError **error);
     Buffer peeked;
 };
@@ -25,21 +27,25 @@ void stream_clear(Stream *stream);
 
 StreamStatus stream_read(Stream *stream, Buffer *out, size_t size, GError **error);
 
-/* The first bytes, without consuming them: `size` or so, or what there is. */
+/* Sets `head` to the next bytes without consuming them. It aims for `size` bytes, but gives fewer
+ * if the stream ends or a pipe pauses. */
 bool stream_peek(Stream *stream, size_t size, Slice *head, GError **error);
 
 typedef struct {
     Stream stream;
     int descriptor;
-    /* A file is read only to the size it had, since a replay of rejects may add to it. */
+    /* The bytes left to read. A file is read only up to the size that it had when opened, because
+     * replaying a file of rejects may append to it. */
     uint64_t remaining;
     uint64_t consumed;
-    /* Runs before each read and while waiting. False, with an error, ends the stream. */
+    /* Called before each read, and regularly while a pipe is idle. If it returns false with an
+     * error, the stream fails. */
     bool (*heartbeat)(void *context, GError **error);
     void *context;
 } FileStream;
 
-/* Reads on from the descriptor's position. Sets all but the heartbeat. */
+/* Reads from the descriptor's current position. The caller must then set `heartbeat` and
+ * `context`. */
 void file_stream_init(FileStream *file, int descriptor);
 
 static inline bool file_stream_is_pipe(const FileStream *file)
@@ -47,16 +53,17 @@ static inline bool file_stream_is_pipe(const FileStream *file)
     return file->remaining > INT64_MAX;
 }
 
-/* Turns the text of another stream into UTF-8. What is not in the encoding becomes bytes that are
- * not UTF-8, so that only its own record is rejected. It cannot be peeked at. */
+/* Converts the text of another stream to UTF-8. Input that is invalid in its encoding becomes
+ * invalid UTF-8, so only the record that contains it is rejected. stream_peek must not be used on a
+ * TextStream. */
 typedef struct {
     Stream stream;
     Stream *from;
     GIConv converter;
     Buffer input;
-    size_t unit; /* the bytes of a letter */
+    size_t unit; /* the size in bytes of the encoding's code unit */
 } TextStream;
 
-/* It borrows `from`. iconv knows the encoding. */
+/* `from` must outlive the stream, and `encoding` must be one that iconv knows. */
 void text_stream_init(TextStream *text, Stream *from, const char *encoding);
 void text_stream_clear(TextStream *text);

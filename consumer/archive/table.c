@@ -1,5 +1,6 @@
 #include "consumer/archive/table.h"
 
+#include "consumer/ingest.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
 
@@ -16,8 +17,8 @@ static unsigned roles_of_cells(const Buffer *cells, const Rules *rules)
     return roles & (ROLE_BIT(ROLE_NAMED_COUNT) - 1);
 }
 
-/* Data and titles may hold one word that is a name; without two, the header is the first row that
- * has columns at all. */
+/* Whether `header` is a better candidate than `than`. A title or a data row may match one role by
+ * chance, so one role counts the same as none. On a tie, the earlier row wins. */
 static bool is_better(const TableHeader *header, const TableHeader *than)
 {
     int roles = MAX(__builtin_popcount(header->roles), 1);
@@ -74,7 +75,7 @@ static void column_clear(void *column)
     g_free(((TableColumn *)column)->key);
 }
 
-/* A column without a name, or with that of an earlier one, is told apart by its number. */
+/* A column that has no name, or the name of an earlier column, gets its number appended. */
 static GArray *read_columns(Slice header, char separator, Buffer *cells)
 {
     GArray *columns = g_array_new(FALSE, FALSE, sizeof(TableColumn));
@@ -134,8 +135,9 @@ static bool check_row(Decoder *decoder, const Row *row, const Buffer *cells, siz
                           row->cells, columns);
 }
 
-/* Most tab-separated files do not quote, so a title that opens a quotation and a later one that
- * ends in a quotation mark would join all the rows between. Each line then has every column. */
+/* Detects separate lines that were mistaken for one quoted row. Most TSV is not quoted, so a title
+ * that starts with a quotation mark and a later one that ends with one would join all the rows
+ * between them. The sign of this is that each line has the full number of columns. */
 static bool is_joined_lines(const Row *row, size_t columns, char separator)
 {
     if (separator != '\t' || scan_count_lines(row->text) == 0)

@@ -7,8 +7,8 @@
 
 enum {
     FEWEST_RECORDS = 20,
-    FEWEST_MENDABLE = 10,
-    MENDABLE_SHARE = 5, /* one in so many */
+    FEWEST_FIXABLE = 10,
+    FIXABLE_SHARE = 5, /* a file fails if one record in this many needs an option */
     SAMPLE_BYTES = 64 << 10,
 };
 
@@ -17,66 +17,67 @@ typedef struct {
     uint64_t line;
     size_t accepted;
     size_t rejected;
-    size_t mendable; /* by --date-order or --encoding */
+    size_t fixable; /* rejects that --date-order or --encoding would fix */
     unsigned present;
     GError *first;
-    GError *first_mendable;
-} Trial;
+    GError *first_fixable;
+} Preflight;
 
 static void count_accepted(void *context, G_GNUC_UNUSED const Record *record,
                            G_GNUC_UNUSED Slice raw)
 {
-    Trial *trial = context;
-    trial->accepted++;
-    trial->present |= trial->decoder->fields.present;
+    Preflight *preflight = context;
+    preflight->accepted++;
+    preflight->present |= preflight->decoder->fields.present;
 }
 
 static void count_rejected(void *context, G_GNUC_UNUSED Slice raw, const char *kind,
                            const char *reason)
 {
-    Trial *trial = context;
-    bool mendable = g_str_equal(kind, REJECT_DATE_ORDER) || g_str_equal(kind, REJECT_ENCODING);
-    bool has_option = mendable || strstr(reason, " --");
-    GError **first = mendable ? &trial->first_mendable : &trial->first;
-    trial->rejected++;
-    trial->mendable += mendable;
+    Preflight *preflight = context;
+    bool fixable = g_str_equal(kind, REJECT_DATE_ORDER) || g_str_equal(kind, REJECT_ENCODING);
+    bool has_option = fixable || strstr(reason, " --");
+    GError **first = fixable ? &preflight->first_fixable : &preflight->first;
+    preflight->rejected++;
+    preflight->fixable += fixable;
     if (!*first)
         *first = g_error_new(TIDINGS_ERROR, has_option ? ERROR_USAGE : ERROR_RECORD,
-                             "line %" G_GUINT64_FORMAT ": %s", trial->line, reason);
+                             "line %" G_GUINT64_FORMAT ": %s", preflight->line, reason);
 }
 
-static bool check_named_fields(const Trial *trial, GError **error)
+static bool check_named_fields(const Preflight *preflight, GError **error)
 {
-    const Rules *rules = trial->decoder->rules;
-    /* Only a few records have the other roles. */
+    const Rules *rules = preflight->decoder->rules;
+    /* The other roles are not checked, because it is normal for few records to have them. */
     for (Role role = ROLE_SOURCE; role <= ROLE_BODY; role++) {
-        if (rules->paths[role] && !(trial->present & ROLE_BIT(role))) {
+        if (rules->paths[role] && !(preflight->present & ROLE_BIT(role))) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                         "none of its first %zu records has the field of --field %s=%s; --dry-run "
                         "without that option shows the fields that are recognised",
-                        trial->accepted, role_name(role), rules->paths[role]);
+                        preflight->accepted, role_name(role), rules->paths[role]);
             return false;
         }
     }
     return true;
 }
 
-static bool judge(const Trial *trial, GError **error)
+static bool check_counts(const Preflight *preflight, GError **error)
 {
-    size_t total = trial->accepted + trial->rejected;
+    size_t total = preflight->accepted + preflight->rejected;
     bool needs_option =
-        trial->mendable >= FEWEST_MENDABLE && trial->mendable * MENDABLE_SHARE >= total;
-    if (!needs_option && (total < FEWEST_RECORDS || trial->accepted > 0))
-        return trial->accepted < FEWEST_RECORDS || check_named_fields(trial, error);
-    const GError *cause = needs_option || !trial->first ? trial->first_mendable : trial->first;
+        preflight->fixable >= FEWEST_FIXABLE && preflight->fixable * FIXABLE_SHARE >= total;
+    if (!needs_option && (total < FEWEST_RECORDS || preflight->accepted > 0))
+        return preflight->accepted < FEWEST_RECORDS || check_named_fields(preflight, error);
+    const GError *cause =
+        needs_option || !preflight->first ? preflight->first_fixable : preflight->first;
     g_set_error(error, TIDINGS_ERROR, cause->code,
                 "%s (%zu of its first %zu records cannot be read, so none was taken in)",
-                cause->message, trial->rejected, total);
+                cause->message, preflight->rejected, total);
     return false;
 }
 
-/* The start of a chunk, which borrows its memory. Decoding all of each small file twice would
- * double the time that a folder takes. */
+/* Returns the start of a chunk, sharing its memory. Only this sample is decoded at first, because
+ * decoding every small file twice would double the time that a folder takes. */
 static Chunk sample_of(const Chunk *chunk)
 {
     Chunk sample = *chunk;
@@ -98,28 +99,28 @@ static Chunk sample_of(const Chunk *chunk)
     return sample;
 }
 
-static void trial_decode(Trial *trial, const Chunk *chunk)
+static void preflight_decode(Preflight *preflight, const Chunk *chunk)
 {
-    trial->accepted = trial->rejected = trial->mendable = 0;
-    chunk_decode(chunk, trial->decoder, &(RecordSink){count_accepted, count_rejected, trial},
-                 &trial->line);
+    preflight->accepted = preflight->rejected = preflight->fixable = 0;
+    chunk_decode(chunk, preflight->decoder,
+                 &(RecordSink){count_accepted, count_rejected, preflight}, &preflight->line);
 }
 
 bool trial_run(InputFormat *input_format, const Chunk *chunk, GError **error)
 {
-    /* Rejects are replayed for the sake of the few that now work. */
+    /* A file of rejects always passes, since it is replayed for the few records that now work. */
     if (slice_starts_with((Slice){chunk->text.data, chunk->text.length},
                           slice_of(REJECTED_LINE_START)))
         return true;
     g_autoptr(Decoder) decoder = decoder_take(input_format);
-    Trial trial = {.decoder = decoder};
+    Preflight preflight = {.decoder = decoder};
     Chunk sample = sample_of(chunk);
-    trial_decode(&trial, &sample);
-    bool doubtful = trial.rejected > 0 || !judge(&trial, NULL);
+    preflight_decode(&preflight, &sample);
+    bool doubtful = preflight.rejected > 0 || !check_counts(&preflight, NULL);
     if (doubtful)
-        trial_decode(&trial, chunk);
-    bool works = !doubtful || judge(&trial, error);
-    g_clear_error(&trial.first);
-    g_clear_error(&trial.first_mendable);
+        preflight_decode(&preflight, chunk);
+    bool works = !doubtful || check_counts(&preflight, error);
+    g_clear_error(&preflight.first);
+    g_clear_error(&preflight.first_fixable);
     return works;
 }

@@ -19,13 +19,13 @@ typedef struct {
     void *context;
 } Visitor;
 
-/* The stream is that of the current member. */
+/* Reads an archive through libarchive. `stream` yields the contents of the current member. */
 typedef struct {
     Stream stream;
     struct archive *archive;
     Stream *from;
     Buffer block;
-    GError *error; /* of `from`, which libarchive cannot carry */
+    GError *error; /* an error from reading `from`, which libarchive cannot pass on */
 } Unpacker;
 
 static bool unpack_within(Stream *stream, const char *name, unsigned depth, const Visitor *visitor,
@@ -55,7 +55,8 @@ bool unpack_is_clutter(const char *path)
     return !data && g_strv_contains(names, name);
 }
 
-/* Plain text goes around libarchive, which would copy it and wait for a pipe to fill a block. */
+/* Plain text bypasses libarchive, which would copy it, and would wait for a pipe to fill a
+ * block. */
 static bool is_plain_text(Slice head)
 {
     for (size_t i = 0; i < head.length; i++)
@@ -159,7 +160,8 @@ static bool unpack_members(Unpacker *unpacker, const char *name, unsigned depth,
     return name_error(name, error);
 }
 
-/* A tar file ends before its packing does, and so before the checksum. */
+/* Reads a stream to its end. A tar archive ends before the gzip stream around it, so without this
+ * the checksum would never be verified. */
 static bool drain(Stream *stream, const char *name, GError **error)
 {
     g_auto(Buffer) rest = {0};

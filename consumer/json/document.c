@@ -12,7 +12,7 @@ enum {
     SURROGATE_MASK = 0xfc00,
     HIGH_SURROGATE = 0xd800,
     LOW_SURROGATE = 0xdc00,
-    SAFE_NUMBER_LENGTH = 18, /* without an exponent, so many digits fit 64 bits */
+    SAFE_NUMBER_LENGTH = 18, /* a number this long without an exponent fits in 64 bits */
 };
 
 void document_clear(Document *document)
@@ -22,7 +22,7 @@ void document_clear(Document *document)
     buffer_clear(&document->masked);
 }
 
-/* Appends to both texts, and returns where the masked copy lies. */
+/* Appends `text` to both `spelled` and `masked`, and returns its copy in `masked`. */
 static char *keep(Document *document, Slice text)
 {
     buffer_append(&document->spelled, text.data, text.length);
@@ -30,7 +30,7 @@ static char *keep(Document *document, Slice text)
     return document->masked.data + document->masked.length - text.length;
 }
 
-/* HIGH_SURROGATE or LOW_SURROGATE if `at` starts the escape of one. */
+/* Returns HIGH_SURROGATE or LOW_SURROGATE if `at` starts the \u escape of one, and otherwise 0. */
 static int surrogate_at(const char *at, const char *end)
 {
     if (end - at < ESCAPE_LENGTH || at[0] != '\\' || at[1] != 'u')

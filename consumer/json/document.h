@@ -1,23 +1,25 @@
-/* Parses JSON as feeds write it, which is a little more than the parsers take: half of a surrogate
- * pair, numbers of any size, and Python's NaN and Infinity, which become null. */
+/* Parses JSON as it is found in the wild, which includes a little that simdjson refuses: unpaired
+ * surrogates, numbers of any size, and Python's NaN and Infinity, which become null. */
 #pragma once
 
 #include "base/buffer.h"
 #include "consumer/json/dom.h"
 
-/* Zero it to begin. One thread uses it at a time. */
+/* A zeroed Document is ready for use. One thread uses it at a time. */
 typedef struct {
     Dom *dom;
-    Buffer spelled; /* the text with null for NaN */
-    Buffer masked;  /* the same, with stand-ins of equal length for what simdjson refuses */
+    Buffer spelled; /* the text, with null in place of NaN and Infinity */
+    /* A copy of `spelled` in which whatever simdjson refuses is replaced by valid JSON of the same
+     * length. */
+    Buffer masked;
 } Document;
 
 void document_clear(Document *document);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Document, document_clear)
 
-/* `text` is followed by DOM_PADDING readable bytes. Nodes borrow from it and from `document`, until
- * the next call. */
+/* `text` must be followed by DOM_PADDING readable bytes. The nodes point into `text` and
+ * `document`, and are valid until the next call. */
 DomStatus document_parse(Document *document, Slice text, const JsonNode **root);
 
-/* What is wrong with the text that was just found DOM_MALFORMED. Free it with g_free. */
+/* Explains why the last document_parse returned DOM_MALFORMED. Free the message with g_free. */
 char *document_explain(const Document *document);

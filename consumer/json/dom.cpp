@@ -1,5 +1,6 @@
-/* simdjson's DOM does not say where a value stood, so a cursor follows the walk through the text.
- * The text is known to be valid by then, and the cursor needs no checks. */
+/* simdjson's DOM does not give the position of a value in the source, so a cursor moves through the
+ * text in step with the walk over the DOM. The text has been validated by then, so the cursor needs
+ * no checks. */
 #include "consumer/json/dom.h"
 
 #include "index/limits.h"
@@ -41,7 +42,8 @@ struct Dom {
         return (quote - before) % 2 != 0;
     }
 
-    /* A string is spelled at least as long as it is, so most end just where the search starts. */
+    /* A string's spelling is at least as long as its decoded `length`, and usually no longer, so
+     * the search for the closing quote starts there. */
     void skip_string(size_t length)
     {
         cursor += 1 + length;

@@ -1,5 +1,5 @@
-/* simdjson's validating parser, for C. A document is an array of nodes in the order of the text,
- * each of which knows both its value and its spelling. */
+/* A C interface to simdjson's validating parser. A document is a flat array of nodes in the order
+ * of the text. Each node has both its decoded value and its spelling in the source. */
 #pragma once
 
 #include "base/slice.h"
@@ -29,9 +29,9 @@ typedef struct {
     uint64_t key_hash;
     Slice text;    /* a string's decoded contents; a number or a boolean as spelled; else empty */
     Slice raw;     /* the whole value as spelled, quotes and brackets included */
-    uint32_t size; /* this node and all within it */
+    uint32_t size; /* the number of nodes in this subtree, including this one */
     uint8_t kind;  /* NodeKind */
-    bool lossy;    /* a string whose `text` could not be turned back into its value */
+    bool lossy;    /* a string in which an unpaired surrogate was replaced */
 } JsonNode;
 
 #define FOR_EACH_CHILD(child, parent)                                                              \
@@ -50,8 +50,9 @@ typedef struct Dom Dom;
 Dom *dom_new(void);
 void dom_free(Dom *dom);
 
-/* Parses `text`, which is padded. Spellings are taken from `spelled`, which is `text.data` or a
- * text of the same layout for which it stands in. Nodes last until the next call. */
+/* Parses `text`, which must be followed by DOM_PADDING readable bytes. The nodes' spellings point
+ * into `spelled`, which is either `text.data` or another text with every value at the same offset.
+ * The nodes are valid until the next call. */
 DomStatus dom_parse(Dom *dom, Slice text, const char *spelled, const JsonNode **root);
 
 #ifdef __cplusplus

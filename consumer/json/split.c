@@ -6,11 +6,12 @@
 
 enum {
     DEEPEST_LIST = 8, /* Elasticsearch's hits.hits lies three deep */
-    LINES_TO_JUDGE = 20,
+    SAMPLED_LINES = 20,
     TRACKED_DEPTH = 64,
 };
 
-/* A line end closes a string too: it cannot be in one, so the string's record is broken. */
+/* Scans to the end of a string. A raw line end also ends it, because valid JSON has none in a
+ * string, and so the record is broken there. */
 static const char *scan_string(ValueScan *scan, const char *at, const char *end)
 {
     while (at < end) {
@@ -30,14 +31,15 @@ static const char *scan_string(ValueScan *scan, const char *at, const char *end)
     return end;
 }
 
-/* A brace that starts a line where a key should be begins the record after a broken one. */
+/* Whether an opening brace begins a new record after a broken one. That is so if it starts a line
+ * at a point where a key is expected. */
 static bool starts_another(const ValueScan *scan)
 {
     return scan->line_start && (scan->objects & 1) && scan->depth <= TRACKED_DEPTH &&
            scan->previous != ':';
 }
 
-/* The end of the string, array or object that the scan is in or at, or NULL if it lies further. */
+/* Returns the end of the string, array or object being scanned, or NULL if it lies beyond `end`. */
 static const char *scan_value(ValueScan *scan, const char *at, const char *end)
 {
     while (at < end) {
@@ -70,8 +72,8 @@ static const char *scan_value(ValueScan *scan, const char *at, const char *end)
     return NULL;
 }
 
-/* As scan_value, for any value. Within a container a bare word ends where the next value may
- * start; outside one, whatever is not JSON runs to the end of its line. */
+/* Like scan_value, but for any value. Inside a container, a bare word ends at a comma, a closing
+ * bracket or a line end. Outside one, text that is not JSON runs to the end of its line. */
 static const char *find_end(ValueScan *scan, Slice text, bool contained)
 {
     const char *end = slice_end(text);
@@ -132,7 +134,8 @@ static void step_in(Splitter *splitter, Slice *rest, Slice container)
     *rest = slice_after(container, 1);
 }
 
-/* Takes `value` off `rest`, or as much as may be kept. `end` and `scan` are from find_end. */
+/* Takes `value` off `rest`, or its start if it is too long to keep. `end` and `scan` come from
+ * find_end. Returns false if more text is needed. */
 static bool take_value(Splitter *splitter, Slice *rest, Slice value, const char *end,
                        const ValueScan *scan, bool last, SplitItem *item)
 {
@@ -143,15 +146,16 @@ static bool take_value(Splitter *splitter, Slice *rest, Slice value, const char 
     splitter->skipped = *scan;
     *item = (SplitItem){
         .text = end ? slice_between(value.data, end) : value,
-        .whole = end && scan->depth == 0 && *value.data == '{',
+        .complete = end && scan->depth == 0 && *value.data == '{',
         .cut = cut,
     };
     *rest = slice_after(value, item->text.length);
     return true;
 }
 
-/* Passes one member of a wrapper, or steps into it. False if more text is needed. */
-static bool pass_member(Splitter *splitter, Slice *rest, bool last)
+/* Skips one member of a wrapper object, or steps into it if it is the list of records. Returns
+ * false if more text is needed. */
+static bool skip_member(Splitter *splitter, Slice *rest, bool last)
 {
     bool is_list = false;
     Slice value;
@@ -170,7 +174,7 @@ static bool pass_member(Splitter *splitter, Slice *rest, bool last)
     return take_value(splitter, rest, value, find_end(&scan, value, true), &scan, last, &passed);
 }
 
-static bool is_remark(Slice text)
+static bool is_comment(Slice text)
 {
     return scan_is_fence(text) || slice_starts_with(text, slice_of("//"));
 }
@@ -203,19 +207,19 @@ bool splitter_next(Splitter *splitter, Slice *rest, bool last, SplitItem *item)
             splitter->depth--;
             *rest = slice_after(*rest, 1);
         } else if ((splitter->wrappers & 1) && first == '"') {
-            if (!pass_member(splitter, rest, last))
+            if (!skip_member(splitter, rest, last))
                 return false;
         } else if (first == '[' && splitter->depth < DEEPEST_LIST) {
             step_in(splitter, rest, *rest);
         } else {
             ValueScan scan = {0};
-            bool remark = is_remark(*rest);
-            const char *end = find_end(&scan, *rest, splitter->depth > 0 && !remark);
+            bool comment = is_comment(*rest);
+            const char *end = find_end(&scan, *rest, splitter->depth > 0 && !comment);
             if (should_step_in(splitter, *rest, end, last))
                 step_in(splitter, rest, *rest);
             else if (!take_value(splitter, rest, *rest, end, &scan, last, item))
                 return false;
-            else if (!remark)
+            else if (!comment)
                 return true;
         }
     }
@@ -226,13 +230,14 @@ bool split_by_lines(Slice head)
 {
     unsigned lines = 0;
     unsigned records = 0;
-    while (head.length && lines < LINES_TO_JUDGE) {
+    while (head.length && lines < SAMPLED_LINES) {
         Slice line = slice_trim(scan_past_mark(scan_line(&head)));
-        if (line.length == 0 || is_remark(line))
+        if (line.length == 0 || is_comment(line))
             continue;
         char first = line.data[0];
         char final = line.data[line.length - 1];
-        /* These open a value that goes on over the next lines, or that is too long for one. */
+        /* A first line like this opens a value that continues on later lines, and a very long one
+         * is a document rather than a record. */
         bool opens = first == '[' ? final != ']' : final == '{' || final == '[' || final == ',';
         if (lines == 0 && (opens || line.length > LIMIT_RECORD_BYTES))
             return false;

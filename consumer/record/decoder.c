@@ -6,11 +6,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-Decoder *decoder_new(InputFormat *input_format)
+Decoder *decoder_new(const Rules *rules)
 {
     Decoder *decoder = g_new0(Decoder, 1);
-    decoder->input_format = input_format;
-    decoder->rules = input_format_rules(input_format);
+    decoder->rules = rules;
     decoder->time_rules = decoder->rules->time;
     decoder->time_rules.memo = &decoder->zone_memo;
     decoder->reason = g_string_new(NULL);

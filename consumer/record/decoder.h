@@ -1,11 +1,12 @@
-/* The inside of a Decoder, for the files that turn bytes into records. */
+/* The state of a Decoder, shared by the files that turn bytes into records. Other code gets one
+ * from decoder_take (input_format.h) and treats it as opaque. */
 #pragma once
 
-#include "consumer/ingest.h"
 #include "consumer/json/document.h"
 #include "consumer/record/fields.h"
+#include "consumer/record/sink.h"
 
-/* Kinds of reject. */
+/* The kinds of reject, as RecordSink.reject reports them. */
 #define REJECT_JSON "json"
 #define REJECT_ENCODING "encoding"
 #define REJECT_SHAPE "shape"
@@ -17,62 +18,58 @@
 #define REASON_NOT_UTF8                                                                            \
     "not UTF-8; name the encoding with --encoding, such as Windows-1252, GB18030 or UTF-16"
 
+typedef struct Decoder Decoder;
+
 struct Decoder {
-    InputFormat *input_format;
+    /* Used only by the pool that the decoder belongs to. */
+    struct InputFormat *pool;
     Decoder *next_idle;
+
     const Rules *rules;
     TimeRules time_rules;
     ZoneMemo zone_memo;
-    int64_t latest_time; /* that a record may have, as of the last look at the clock */
-    size_t longest;      /* text so far, to which the buffers have grown */
+    int64_t latest_time; /* the latest time allowed, as of when the clock was last read */
+    size_t longest;      /* the longest text so far, to which the buffers have grown */
 
-    /* Where records go, and with which RecordFlags. */
+    /* The destination of records, and the RecordFlags to add to each. */
     const RecordSink *sink;
     uint8_t flags;
 
     Document document;
     NameMemo names;
-    Fields fields; /* of the record in hand */
+    Fields fields; /* the fields of the current record */
 
-    /* Why the record in hand is refused. */
+    /* The kind of reject and the reason, set by decoder_refuse. */
     const char *kind;
     GString *reason;
 
-    Buffer message; /* a padded copy, or a table's row as JSON */
-    Buffer title;   /* this and the next two: where several fields make one */
-    Buffer body;
-    Buffer clock;
-    Buffer labels; /* of Label */
-    Buffer found;  /* of const JsonNode * */
+    Buffer message; /* a padded copy of the message, or a table's row as JSON */
+    Buffer title;   /* a title joined from several values */
+    Buffer body;    /* a body joined from several values */
+    Buffer clock;   /* a time joined from a date field and a clock field */
+    Buffer labels;  /* of Label */
+    Buffer found;   /* of const JsonNode * */
     Buffer identity;
     Buffer frame;
 };
 
-Decoder *decoder_new(InputFormat *input_format);
+/* `rules` must outlive the decoder. */
+Decoder *decoder_new(const Rules *rules);
 void decoder_free(Decoder *decoder);
 
-/* Notes why the record in hand is refused, and returns false. */
+/* Records why the current record is refused, and returns false so that a caller can return the
+ * result. decoder_reject then reports it. */
 G_GNUC_PRINTF(3, 4)
 bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...);
 
 bool decoder_refuse_encoding(Decoder *decoder);
 
-/* Rejects `raw` for the reason last noted. */
+/* Passes `raw` to the sink as a reject, with the reason from the last decoder_refuse. */
 void decoder_reject(Decoder *decoder, Slice raw);
 
-/* Refuses a time that no story can have. `written` is for the message. */
+/* Refuses a time that is implausibly early or far ahead. `written` is quoted in the reason. */
 bool decoder_check_time(Decoder *decoder, int64_t time, Slice written);
 
-/* An identity is the hash of its parts, in order. */
+/* An identity is the hash of the parts that are added, in order. */
 void decoder_identity_add(Decoder *decoder, Slice part);
 Identity decoder_identity_finish(Decoder *decoder);
-
-/* ingest_message, for text in UTF-8 that is followed by DOM_PADDING readable bytes. It uses the
- * decoder's sink and flags. */
-void ingest_text(Decoder *decoder, Slice text);
-
-/* The same for a text that has no padding. */
-void ingest_unpadded(Decoder *decoder, Slice text);
-
-/* Decodes one line of a text that has a record a line. Blank lines and remarks yield nothing. */
-void ingest_line(Decoder *decoder, Slice line);

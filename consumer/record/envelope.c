@@ -20,7 +20,7 @@ static bool is_story(const Fields *fields)
     return fields->nodes[ROLE_TIME] && (fields->present & ROLES_OF_TEXT);
 }
 
-/* The decoder's fields are those of `object`. */
+/* Reads `object` as a story and passes it to the sink. decoder->fields must already describe it. */
 static bool emit(Decoder *decoder, const JsonNode *object, uint8_t flags, Slice raw, Record *record)
 {
     bool accepted = story_read(decoder, object, flags, record);
@@ -31,7 +31,8 @@ static bool emit(Decoder *decoder, const JsonNode *object, uint8_t flags, Slice 
     return accepted;
 }
 
-/* A Debezium event. An update that changes a row's identity also withdraws the old one. */
+/* Decodes a Debezium change event, or returns false if `event` is not one. An update that changes a
+ * row's identity also withdraws the old identity. */
 static bool open_change(Decoder *decoder, const JsonNode *event, Slice raw)
 {
     const JsonNode *before = field_named(event, "before");
@@ -55,7 +56,7 @@ static bool open_change(Decoder *decoder, const JsonNode *event, Slice raw)
     return true;
 }
 
-/* What an Elasticsearch hit or a Kafka Connect message holds, or NULL. */
+/* Returns the object inside an Elasticsearch hit or a Kafka Connect message, or NULL. */
 static const JsonNode *find_payload(const JsonNode *object)
 {
     const JsonNode *source = field_named(object, "_source");
@@ -67,8 +68,8 @@ static const JsonNode *find_payload(const JsonNode *object)
     return connect ? payload : NULL;
 }
 
-/* Where a list is `expected`, any objects will do, or none; elsewhere they must look like stories.
- */
+/* Whether `array` is a list of stories. If a list is `expected` here, it may be empty or start with
+ * any object. Otherwise its first item must look like a story. */
 static bool holds_stories(Decoder *decoder, const JsonNode *array, bool expected)
 {
     const JsonNode *first = array + 1;
@@ -77,8 +78,9 @@ static bool holds_stories(Decoder *decoder, const JsonNode *array, bool expected
     return expected || is_story(find_fields(decoder, first));
 }
 
-/* Opens the lists of a reply. False if it has none. One that has a title or text of its own may be
- * a story that lacks its time. */
+/* Decodes the lists of stories in an API reply, and returns false if it has none. Unless the reply
+ * is `textless`, it may itself be a story that lacks a time, so its arrays are tested more
+ * strictly. */
 static bool open_lists(Decoder *decoder, const JsonNode *reply, bool textless)
 {
     bool found = false;
@@ -96,7 +98,7 @@ static bool open_lists(Decoder *decoder, const JsonNode *reply, bool textless)
     return found;
 }
 
-/* Whether an object without both a time and text can be nothing but a story. */
+/* Whether an object that lacks a time or text must still be a story, and not a wrapper. */
 static bool is_partial_story(const Decoder *decoder, const Fields *fields)
 {
     return (fields->nodes[ROLE_BODY] && fields->nodes[ROLE_TITLE] &&
@@ -105,7 +107,8 @@ static bool is_partial_story(const Decoder *decoder, const Fields *fields)
            fields->nodes[ROLE_DELETED];
 }
 
-/* A feed has a date and a description of its own. A story that lists related ones has a body. */
+/* Whether an object that looks like a story may be a whole RSS feed, which has a date and a
+ * description of its own. A story that lists related stories differs in having a real body. */
 static bool may_be_feed(const Fields *fields)
 {
     const JsonNode *description = fields->nodes[ROLE_SUMMARY];
@@ -115,7 +118,8 @@ static bool may_be_feed(const Fields *fields)
 static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
 {
     Record record;
-    /* Fields that the user named may lead through an envelope. */
+    /* The envelope is not opened if a --field path matches, since such a path may lead through
+     * it. */
     const JsonNode *payload = find_payload(object);
     const Fields *fields = find_fields(decoder, object);
     if (payload && !(fields->present & decoder->rules->named_roles)) {
@@ -133,7 +137,7 @@ static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
     emit(decoder, object, 0, raw, &record);
 }
 
-/* `raw` is what to set aside or send on: the value, or the envelope that it came in. */
+/* `raw` is the text that the sink receives: the value itself, or the envelope that it came in. */
 static void open_value(Decoder *decoder, const JsonNode *value, Slice raw)
 {
     static const char *const kinds[] = {

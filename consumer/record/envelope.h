@@ -4,5 +4,5 @@
 
 #include "consumer/record/decoder.h"
 
-/* Passes each to the decoder's sink, accepted or rejected. */
+/* Passes each story in `value` to the decoder's sink, as accepted or rejected. */
 void envelope_open(Decoder *decoder, const JsonNode *value);

@@ -4,7 +4,7 @@
 
 enum {
     DEEPEST_GROUP = 2,
-    GROUP_PENALTY = 64, /* more than any rank: a record's own field beats one in a group */
+    GROUP_PENALTY = 64, /* exceeds any rank, so a top-level field beats a nested one */
     LISTED_BYTES = 600,
     LISTED_NAME_BYTES = 60,
     DECIMAL = 10,
@@ -61,7 +61,7 @@ const JsonNode *field_named(const JsonNode *object, const char *name)
 
 static const JsonNode *follow(const JsonNode *node, Slice path, Buffer *all);
 
-/* Goes on from a field whose name took up the first `used` bytes of the path. */
+/* Continues along the path from `field`, whose name matched its first `used` bytes. */
 static const JsonNode *follow_rest(const JsonNode *field, Slice path, size_t used, Buffer *all)
 {
     if (used < path.length)
@@ -118,10 +118,10 @@ typedef struct {
     NameMemo *memo;
     unsigned wanted;
     uint8_t ranks[ROLE_COUNT];
-} Search;
+} FieldSearch;
 
-static void offer(Search *search, const JsonNode *field, unsigned roles, const uint8_t *ranks,
-                  unsigned depth)
+static void consider_field(FieldSearch *search, const JsonNode *field, unsigned roles,
+                           const uint8_t *ranks, unsigned depth)
 {
     Fields *fields = search->fields;
     /* "published": true is not a time. */
@@ -133,7 +133,7 @@ static void offer(Search *search, const JsonNode *field, unsigned roles, const u
     for (; has_value && roles; roles &= roles - 1) {
         Role role = (Role)__builtin_ctz(roles);
         unsigned rank = ranks[role] + depth * GROUP_PENALTY;
-        /* Of a name that is repeated, the last counts. */
+        /* If a name is repeated, its last occurrence wins. */
         if (!fields->nodes[role] || rank <= search->ranks[role]) {
             fields->nodes[role] = field;
             search->ranks[role] = (uint8_t)rank;
@@ -141,12 +141,13 @@ static void offer(Search *search, const JsonNode *field, unsigned roles, const u
     }
 }
 
-static void search_object(Search *search, const JsonNode *object, unsigned depth)
+static void search_object(FieldSearch *search, const JsonNode *object, unsigned depth)
 {
     FOR_EACH_CHILD (field, object) {
         NameMeaning meaning = name_memo_get(search->memo, field);
         unsigned roles = meaning.roles & search->wanted;
-        /* A group, such as a thread of posts, has an id and a state of its own. */
+        /* The id and deletion flag of an enclosing thread of posts are the thread's, not the
+         * story's. */
         if (depth > 0 && slice_equal(object->key, slice_of("thread")))
             roles &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_DELETED));
         if ((meaning.traits & NAME_GROUP) && field->kind == NODE_OBJECT) {
@@ -155,7 +156,7 @@ static void search_object(Search *search, const JsonNode *object, unsigned depth
         } else if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
             search->fields->has_list = true;
         } else if (roles) {
-            offer(search, field, roles, meaning.ranks, depth);
+            consider_field(search, field, roles, meaning.ranks, depth);
         } else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1)) {
             search->fields->has_other_text = true;
         }
@@ -177,7 +178,7 @@ static void find_named(Fields *fields, const JsonNode *record, const Rules *rule
         fields->nodes[ROLE_SUMMARY] = NULL;
 }
 
-/* What databases and spreadsheets write for no value. */
+/* Whether the value is one that databases and spreadsheets write for "no value". */
 static bool is_placeholder(const JsonNode *value)
 {
     static const char *const words[] = {"null", "\\N",  "none", "nan", "na", "n/a",
@@ -194,11 +195,12 @@ static void drop_placeholder(Fields *fields, Role role, NameMemo *memo)
 void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
 {
     *fields = (Fields){0};
-    Search search = {.fields = fields, .memo = memo, .wanted = ~rules->named_roles};
+    FieldSearch search = {.fields = fields, .memo = memo, .wanted = ~rules->named_roles};
     search_object(&search, record, 0);
     if (rules->named_roles)
         find_named(fields, record, rules, memo);
-    /* Stories that shared a placeholder would replace one another. */
+    /* A placeholder must not become part of an identity, or the stories that share it would replace
+     * one another. */
     drop_placeholder(fields, ROLE_URL, memo);
     drop_placeholder(fields, ROLE_ID, memo);
 }

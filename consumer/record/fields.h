@@ -9,8 +9,8 @@ enum {
     NAME_MEMO_SLOTS = 1024
 };
 
-/* What the names seen so far mean, by JsonNode.key_hash, so that each is looked up once and records
- * may vary in shape at no cost. Zero it to begin. One thread uses it at a time. */
+/* A cache of name_meaning, keyed by JsonNode.key_hash, so that each field name is looked up once
+ * however the records vary in shape. A zeroed NameMemo is empty. One thread uses it at a time. */
 typedef struct {
     size_t count;
     struct {
@@ -25,21 +25,22 @@ typedef struct {
     const JsonNode *nodes[ROLE_COUNT]; /* the best field that has a value, or NULL */
     unsigned present;    /* ROLE_BIT of each role that has a field, even an empty one */
     bool has_other_text; /* some string has no role */
-    bool has_list;       /* some array is named as a reply's records are */
+    bool has_list;       /* some array has a name that APIs use for a list of records */
 } Fields;
 
 void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo);
 
-/* The string, number or boolean that stands for `node`: itself, an array's first item, an object's
- * name. NULL if that is missing or blank, or if `node` is NULL. */
+/* Returns the scalar that represents `node`: the node itself, an array's first item that has a
+ * value, or an object's member such as `name`. Returns NULL if there is none, if it is blank, or if
+ * `node` is NULL. */
 const JsonNode *field_value(const JsonNode *node, NameMemo *memo);
 
 /* The last member of that exact name, or NULL. */
 const JsonNode *field_named(const JsonNode *object, const char *name);
 
-/* Follows `a.b.c`, preferring the exact letter case. A step into an array is an index, or else goes
- * through every item. Returns the first field found, and pushes all, as pointers, onto `all` unless
- * that is NULL. */
+/* Follows a path such as `a.b.c`, preferring names whose letter case matches. At an array, a
+ * numeric step selects an item, and any other step is tried on every item. Returns the first field
+ * found. If `all` is not NULL, a pointer to every field found is appended to it. */
 const JsonNode *field_at(const JsonNode *record, const char *path, Buffer *all);
 
 /* The record's field names, joined by commas, for a message. Free it with g_free. */

@@ -51,7 +51,8 @@ static void replace_time(Copy *copy, Slice spelled, const char *time)
         replace(copy, clock, FRAME_CLOCK_LENGTH, FRAME_CLOCK);
 }
 
-/* A line end is never within a string, so it and the indentation after it can go. */
+/* Removes each line end and the indentation after it. That is safe because a JSON string cannot
+ * contain a raw line end. */
 static void join_lines(Buffer *frame)
 {
     const char *end = frame->data + frame->length;

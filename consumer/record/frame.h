@@ -1,14 +1,16 @@
-/* The two things that are made from the whole of a record: its frame and its content hash. */
+/* Derives a record's frame and content hash from its complete JSON. The frame is that JSON with
+ * markers in place of the values that the index stores elsewhere (index/record.h). */
 #pragma once
 
 #include "base/buffer.h"
 #include "consumer/json/dom.h"
 #include "index/record.h"
 
-/* Record.frame for `object`, in `out`, given the rest of `record`. */
+/* Builds Record.frame for `object` in `out`. The title, body, URL, labels and time of `record` must
+ * already be set. */
 Slice frame_build(const JsonNode *object, const Record *record, Buffer *out);
 
-/* Equal for the same values, whatever their spacing, their escapes and the order of their keys. */
+/* Hashes an object or array. Spacing, escapes and the order of keys do not affect the result. */
 uint64_t frame_hash(const JsonNode *node);
 
 /* Folds `value` into `hash`; the order matters. */

@@ -1,4 +1,4 @@
-/* A feed is its rules and the decoders that no thread is using. */
+/* An InputFormat holds the checked rules, and a pool of the decoders that no thread is using. */
 #include "consumer/record/input_format.h"
 
 #include "consumer/record/decoder.h"
@@ -6,7 +6,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* A parser takes many times its longest text in memory. One that met a giant is not kept. */
+/* A parser keeps memory for many times the longest text that it has seen, so a decoder that has
+ * seen a longer text than this is freed instead of pooled. */
 enum {
     LONGEST_TEXT_OF_IDLE_DECODER = 1 << 20
 };
@@ -63,13 +64,15 @@ Decoder *decoder_take(InputFormat *input_format)
     if (decoder)
         input_format->idle = decoder->next_idle;
     pthread_mutex_unlock(&input_format->lock);
-    input_format_ref(input_format);
-    return decoder ? decoder : decoder_new(input_format);
+    if (!decoder)
+        decoder = decoder_new(&input_format->rules);
+    decoder->pool = input_format_ref(input_format);
+    return decoder;
 }
 
 void decoder_return(Decoder *decoder)
 {
-    InputFormat *input_format = decoder->input_format;
+    InputFormat *input_format = decoder->pool;
     if (decoder->longest > LONGEST_TEXT_OF_IDLE_DECODER) {
         decoder_free(decoder);
     } else {

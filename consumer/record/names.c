@@ -6,9 +6,10 @@ enum {
     LONGEST_NAME = 48
 };
 
-/* Names are in lower case without punctuation, the best first, with a space on either side. The
- * times at which a story was crawled, pushed or changed are left out on purpose: taking one for a
- * missing time would put the story in a wrong hour unnoticed. */
+/* The field names for each role, in order of preference. They are in lower case without
+ * punctuation, and have a space on either side. Names for the time at which a story was crawled,
+ * pushed or changed are deliberately not listed under ROLE_TIME, because using one for a missing
+ * time would silently put the story in the wrong hour. */
 static const struct {
     const char *name;
     const char *fields;
@@ -69,7 +70,7 @@ Role role_named(const char *name)
     return ROLE_COUNT;
 }
 
-/* Writes `name` as the lists have it. False if it cannot be in one. */
+/* Normalises `name` to the form used in the lists. Returns false if it is empty or too long. */
 static bool as_listed(Slice name, char listed[LONGEST_NAME])
 {
     static const char no_break_space[] = "\u00a0";

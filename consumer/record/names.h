@@ -1,4 +1,4 @@
-/* The roles of a record's fields, and the names that feeds give them. */
+/* The roles that a record's fields can play, and the field names that suggest each role. */
 #pragma once
 
 #include "base/slice.h"
@@ -17,32 +17,33 @@ typedef enum {
     ROLE_ID,
     ROLE_UPDATED,
     ROLE_DELETED,
-    ROLE_NAMED_COUNT,            /* users can name the roles above */
+    ROLE_NAMED_COUNT,            /* --field can name the roles with lower numbers */
     ROLE_DAY = ROLE_NAMED_COUNT, /* the date, for a time that is only a clock */
-    ROLE_SUMMARY,                /* what completes a body that the feed cut short */
+    ROLE_SUMMARY,                /* a description that completes a truncated body */
     ROLE_COUNT,
 } Role;
 
 #define ROLE_BIT(role) (1U << (role))
 #define ROLES_OF_TEXT (ROLE_BIT(ROLE_TITLE) | ROLE_BIT(ROLE_BODY))
 
-/* As users write it. `role` is below ROLE_NAMED_COUNT. */
+/* The role's name in --field. `role` must be below ROLE_NAMED_COUNT. */
 const char *role_name(Role role);
 
-/* ROLE_COUNT if there is none of that name. */
+/* Returns the role with that name, or ROLE_COUNT if there is none. */
 Role role_named(const char *name);
 
 typedef enum {
     NAME_GROUP = 1 << 0, /* an object whose fields count as the record's own */
-    NAME_LIST = 1 << 1,  /* where a reply keeps its records */
-    NAME_VALUE = 1 << 2, /* the field that stands for its whole object, as in source.name */
+    NAME_LIST = 1 << 1,  /* the field in which an API reply lists its records */
+    NAME_VALUE = 1 << 2, /* the member that represents its object, as in source.name */
 } NameTraits;
 
 typedef struct {
-    uint16_t roles;            /* of ROLE_BIT */
+    uint16_t roles;            /* the ROLE_BIT of each role that the name suggests */
     uint8_t traits;            /* NameTraits */
-    uint8_t ranks[ROLE_COUNT]; /* for each of `roles`; of two fields, the lower wins */
+    uint8_t ranks[ROLE_COUNT]; /* by role; if two fields compete, the lower rank wins */
 } NameMeaning;
 
-/* Ignores letter case, spaces and punctuation. It searches every list: remember its answers. */
+/* Looks up a field name, ignoring letter case, spaces and punctuation. It searches every list of
+ * names, so cache the result (see NameMemo). */
 NameMeaning name_meaning(Slice name);

@@ -25,7 +25,7 @@ enum {
     MINUTES_AN_HOUR = 60,
 };
 
-/* The number of columns, which may be more than are stored. */
+/* Stores up to COLUMNS columns, and returns how many the row has in all. */
 static size_t split_columns(Slice row, Slice columns[COLUMNS])
 {
     const char *end = slice_end(row);
@@ -40,7 +40,8 @@ static size_t split_columns(Slice row, Slice columns[COLUMNS])
     }
 }
 
-/* Drops leading zeros from `text`, which JSON does not allow. */
+/* Parses a decimal number. It also strips leading zeros from `text`, which goes into the frame,
+ * because JSON does not allow them. */
 static bool read_number(Slice *text, uint32_t *number)
 {
     uint64_t value = 0;

@@ -4,5 +4,5 @@
 
 #include "consumer/record/decoder.h"
 
-/* Passes the row to the decoder's sink, accepted or rejected. A header yields nothing. */
+/* Passes the row to the decoder's sink, as accepted or rejected. A header row is skipped. */
 void ngram_read(Decoder *decoder, Slice row);

@@ -16,7 +16,8 @@ G_GNUC_PRINTF(2, 3) static bool refuse(GError **error, const char *format, ...)
     return false;
 }
 
-/* Finds `value` among `choices`, which are joined by bars. An absent value leaves `index` alone. */
+/* Finds `value` among `choices`, which are separated by `|`. If `value` is NULL, `index` is left
+ * unchanged. */
 static bool choose(const char *option, const char *value, const char *choices, int *index,
                    GError **error)
 {
@@ -30,7 +31,8 @@ static bool choose(const char *option, const char *value, const char *choices, i
     return !value || refuse(error, "%s takes %s, not \"%s\"", option, choices, value);
 }
 
-/* The lower-case name before the equals sign, to g_free. */
+/* Splits NAME=PATH. Returns the name in lower case, to be freed with g_free, or NULL if `text` has
+ * another form. */
 static char *split_assignment(const char *text, const char **path)
 {
     const char *equals = strchr(text, '=');
@@ -66,7 +68,7 @@ static bool add_field(Rules *rules, const char *text, GError **error)
                   name, known->str);
 }
 
-/* Whether a query could write it before a colon and mean the tag. */
+/* Whether `name:` in a query would refer to a tag of this name. */
 static bool is_tag_name(const char *name)
 {
     static const char *const reserved[] = {"title", "body", "tone", "stem", "word", NULL};

@@ -1,8 +1,9 @@
-/* A feed's options, checked and in the form that decoding needs. They never change once made. */
+/* InputOptions, checked and converted to the form that decoding needs. Rules never change once they
+ * are initialised. */
 #pragma once
 
-#include "consumer/record/input_format.h"
 #include "consumer/record/names.h"
+#include "consumer/record/options.h"
 #include "index/corpus.h"
 #include "index/time/parse.h"
 
@@ -11,17 +12,17 @@ typedef struct {
     char *path;
 } TagRule;
 
-/* One part of --key: a role, or else the field at `path`. With both, the role stands in for a field
- * that is missing. */
+/* One part of --key. It is a role, or the field at `path` if `role` is ROLE_COUNT. If both are set,
+ * the role is used when the field is missing. */
 typedef struct {
     Role role;
     char *path;
 } KeyPart;
 
-typedef struct {
+typedef struct Rules {
     Corpus corpus;
-    char *paths[ROLE_NAMED_COUNT]; /* of --field; NULL where names are recognised */
-    unsigned named_roles;          /* ROLE_BIT of each that has a path */
+    char *paths[ROLE_NAMED_COUNT]; /* from --field; NULL for a role that is found by name */
+    unsigned named_roles;          /* the ROLE_BIT of each role that has a path */
     GArray *tags;                  /* of TagRule */
     GArray *key;                   /* of KeyPart; empty for the usual identity */
     uint8_t flags;                 /* RecordFlags of every record */
@@ -33,12 +34,9 @@ typedef struct {
     uint64_t fingerprint; /* equal for equal options */
 } Rules;
 
-/* On failure too, release them with rules_clear. */
+/* Call rules_clear afterwards, even if this fails. */
 bool rules_init(Rules *rules, const InputOptions *options, GError **error);
 void rules_clear(Rules *rules);
 
-/* Borrowed from the feed. */
-const Rules *input_format_rules(const InputFormat *input_format);
-
-/* ROLE_BIT of each role that a field of this name, at the top of a record, would have. */
+/* Returns the ROLE_BIT of each role that a top-level field with this name would play. */
 unsigned rules_roles_of(const Rules *rules, Slice name);

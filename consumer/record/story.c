@@ -12,7 +12,7 @@ typedef struct {
     const JsonNode *object;
     Record *record;
     Slice written_time; /* empty if the record has none */
-} Reading;
+} StoryContext;
 
 static Slice text_of(Decoder *decoder, const JsonNode *field)
 {
@@ -41,8 +41,8 @@ static void join(Buffer *joined, const char *separator, Slice part)
     buffer_append(joined, part.data, part.length);
 }
 
-/* A title or body as it came. An array is its paragraphs. */
-static Slice read_prose(Decoder *decoder, Role role, Buffer *joined)
+/* Returns a title or body without trimming it. An array is read as paragraphs, and joined. */
+static Slice read_text_field(Decoder *decoder, Role role, Buffer *joined)
 {
     const JsonNode *field = decoder->fields.nodes[role];
     if (!field)
@@ -55,10 +55,11 @@ static Slice read_prose(Decoder *decoder, Role role, Buffer *joined)
     return (Slice){joined->data, joined->length};
 }
 
-/* NewsAPI cuts a body off after 200 characters; its description often says more. */
+/* NewsAPI truncates a body after 200 characters. Its description often says more, so it is put in
+ * front of such a body. */
 static Slice read_body(Decoder *decoder)
 {
-    Slice body = read_prose(decoder, ROLE_BODY, &decoder->body);
+    Slice body = read_text_field(decoder, ROLE_BODY, &decoder->body);
     const JsonNode *const *nodes = decoder->fields.nodes;
     if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
         !slice_ends_with(body, slice_of(" chars]")))
@@ -84,7 +85,7 @@ static void add_labels(Decoder *decoder, Slice name, const JsonNode *field)
         BUFFER_PUSH(&decoder->labels, Label, (Label){name, value});
 }
 
-static void add_labels_at(Reading *reading, const char *name, const char *path)
+static void add_labels_at(StoryContext *reading, const char *name, const char *path)
 {
     Decoder *decoder = reading->decoder;
     decoder->found.length = 0;
@@ -93,7 +94,7 @@ static void add_labels_at(Reading *reading, const char *name, const char *path)
         add_labels(decoder, slice_of(name), BUFFER_ITEMS(&decoder->found, const JsonNode *)[i]);
 }
 
-static bool read_labels(Reading *reading)
+static bool read_labels(StoryContext *reading)
 {
     static const Role roles[] = {ROLE_SOURCE, ROLE_INDUSTRY, ROLE_HOST, ROLE_LANG};
     Decoder *decoder = reading->decoder;
@@ -118,7 +119,8 @@ static bool read_labels(Reading *reading)
                           count, LIMIT_RECORD_LABELS);
 }
 
-static bool refuse_for_lack_of(Reading *reading, const char *what, Role role, const char *or_else)
+static bool refuse_for_lack_of(StoryContext *reading, const char *what, Role role,
+                               const char *or_else)
 {
     Decoder *decoder = reading->decoder;
     g_autofree char *names = fields_list(reading->object);
@@ -136,13 +138,14 @@ static bool refuse_time(Decoder *decoder, const char *prefix, Slice written, Tim
 }
 
 /* Tables often have the date in one column and the clock in another. */
-static TimeStatus parse_with_day(Reading *reading)
+static TimeStatus parse_with_day(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     Slice day = role_text(decoder, ROLE_DAY);
     decoder->clock.length = 0;
     join(&decoder->clock, "", day);
-    /* A spreadsheet writes a bare date as midnight. A date with another clock needs no second. */
+    /* A spreadsheet writes a bare date with the clock 00:00:00, which is dropped. If the date has
+     * any other clock, the separate clock field is not used. */
     Slice midnight = slice_of(" 00:00:00");
     if (slice_ends_with(day, midnight))
         decoder->clock.length -= midnight.length;
@@ -152,7 +155,7 @@ static TimeStatus parse_with_day(Reading *reading)
     return time_parse(reading->written_time, &decoder->time_rules, &reading->record->time);
 }
 
-static bool read_time(Reading *reading)
+static bool read_time(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     const JsonNode *const *nodes = decoder->fields.nodes;
@@ -169,15 +172,16 @@ static bool read_time(Reading *reading)
         status = parse_with_day(reading);
     if (status != TIME_PARSED)
         return refuse_time(decoder, "", reading->written_time, status);
-    /* As a story, it would stretch every series back to 1970. */
+    /* NewsAPI dates a removed story at 0. Accepting it would stretch every series back to 1970. */
     if (*time == 0 && slice_equal(reading->record->title, slice_of("[Removed]")))
         return decoder_refuse(decoder, REJECT_TIME,
                               "NewsAPI's stand-in for a removed story, which has no time or text");
     return decoder_check_time(decoder, *time, reading->written_time);
 }
 
-/* A small number is a revision. A placeholder, such as MySQL's zero date, says nothing. */
-static bool read_updated(Reading *reading)
+/* Reads the time of the update. A small number is taken as a revision number, and an unreadable
+ * value, such as MySQL's zero date, is ignored. */
+static bool read_updated(StoryContext *reading)
 {
     const unsigned decimal = 10;
     Decoder *decoder = reading->decoder;
@@ -195,8 +199,9 @@ static bool read_updated(Reading *reading)
     return true;
 }
 
-/* A default time is not the record's own, so a second replay would not find it by that. */
-static void identify_by_time(Reading *reading)
+/* Adds the time to the identity, unless it came from --default-time. Such a time can differ in a
+ * second replay, which would then duplicate the story. */
+static void identify_by_time(StoryContext *reading)
 {
     int64_t time = GINT64_TO_LE(reading->record->time);
     if (reading->written_time.length) {
@@ -205,7 +210,7 @@ static void identify_by_time(Reading *reading)
     }
 }
 
-static void identify_as_usual(Reading *reading)
+static void identify_by_default(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     const Record *record = reading->record;
@@ -222,9 +227,10 @@ static void identify_as_usual(Reading *reading)
     }
 }
 
-/* Records that lack their key would all replace one another. Source and time tell no stories
- * apart, so one of the other parts must be there. */
-static bool identify_by_key(Reading *reading)
+/* Builds the identity from --key. A record without its key is refused, since all such records would
+ * replace one another. Source and time alone do not distinguish stories, so if the key has other
+ * parts, at least one of those must be present. */
+static bool identify_by_key(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     const GArray *key = decoder->rules->key;
@@ -253,14 +259,14 @@ static bool identify_by_key(Reading *reading)
                           missing->path ? missing->path : role_name(missing->role), names);
 }
 
-static bool read_identity(Reading *reading)
+static bool read_identity(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     RecordVersion *version = &reading->record->version;
     version->flags |= RECORD_FLOATING;
     decoder->identity.length = 0;
     if (decoder->rules->key->len == 0)
-        identify_as_usual(reading);
+        identify_by_default(reading);
     else if (!identify_by_key(reading))
         return false;
     version->identity = decoder_identity_finish(decoder);
@@ -277,7 +283,8 @@ static bool has_timeless_identity(const Decoder *decoder)
     return key->len > 0 || decoder->fields.nodes[ROLE_ID];
 }
 
-/* A table that was saved as an array for each column would pass for one long story. */
+/* Detects a table that was saved as one array for each column, which would otherwise be read as one
+ * long story. */
 static bool holds_columns(const Fields *fields)
 {
     const JsonNode *times = fields->nodes[ROLE_TIME];
@@ -286,7 +293,7 @@ static bool holds_columns(const Fields *fields)
            texts->size == times->size;
 }
 
-static bool check_presence(Reading *reading)
+static bool check_presence(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
     const Fields *fields = &decoder->fields;
@@ -308,9 +315,9 @@ static bool check_presence(Reading *reading)
     return true;
 }
 
-/* How the record was understood is part of its content: replayed with other options, it replaces
- * what they had made of it. */
-static uint64_t hash_content(const Reading *reading)
+/* The content hash covers how the record was interpreted, as well as its JSON. So a replay with
+ * corrected options replaces the stories that the earlier options produced. */
+static uint64_t hash_content(const StoryContext *reading)
 {
     const Record *record = reading->record;
     const JsonNode *const *nodes = reading->decoder->fields.nodes;
@@ -328,10 +335,10 @@ static uint64_t hash_content(const Reading *reading)
 
 bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record)
 {
-    Reading reading = {.decoder = decoder, .object = object, .record = record};
+    StoryContext reading = {.decoder = decoder, .object = object, .record = record};
     *record = (Record){
         .version.flags = flags | decoder->flags | decoder->rules->flags,
-        .title = read_prose(decoder, ROLE_TITLE, &decoder->title),
+        .title = read_text_field(decoder, ROLE_TITLE, &decoder->title),
         .body = read_body(decoder),
         .url = role_text(decoder, ROLE_URL),
     };

@@ -1,8 +1,9 @@
-/* Makes a Record of a parsed object. */
+/* Makes a Record from a parsed JSON object. */
 #pragma once
 
 #include "consumer/record/decoder.h"
 
-/* The decoder's fields are those of `object`. `flags` are RecordFlags beyond the decoder's own. The
- * record borrows from the decoder until it reads the next. False if it is refused. */
+/* decoder->fields must already describe `object`. `flags` are RecordFlags to add to the decoder's.
+ * The record points into the decoder, and is valid until it reads another. Returns false if the
+ * record is refused, and leaves the reason in the decoder. */
 bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record);

@@ -25,7 +25,8 @@ GArray *analyser_split(Slice text)
     return pieces;
 }
 
-/* Initials, the last letters of `a.m.`, `e.g.`, `i.e.` and `v.`, and what news style shortens. */
+/* Whether a period after `word` is likely to mark an abbreviation. That covers initials, the last
+ * letters of `a.m.`, `e.g.`, `i.e.` and `v.`, and the words that news style abbreviates. */
 static bool is_abbreviation(Slice word)
 {
     static const char known[][ABBREVIATION_MAX + 1] = {

@@ -1,5 +1,6 @@
-/* The one analyser, for stories and queries. form.h has the vocabulary. Any thread may call these;
- * all text is valid UTF-8. Bulk text goes through vocabulary.h, which remembers the answers. */
+/* The analyser, which stories and queries share. form.h defines piece, token, gap, form and term.
+ * Any thread may call these functions, and all text must be valid UTF-8. Bulk text goes through
+ * vocabulary.h, which caches the results. */
 #pragma once
 
 #include "index/record.h"
@@ -18,11 +19,11 @@ GArray *analyser_split(Slice text);
 uint8_t analyser_flags(Slice piece);
 
 /* Appends `text` with entities decoded, tags dropped, and case, width, Latin accents, optional
- * vowel marks and invisible characters folded away. For a token that gives its term; for a gap,
- * the symbols that it holds. */
+ * vowel marks and invisible characters folded away. Folding a token gives its term. Folding a gap
+ * gives the symbols in it. */
 void analyser_fold(Slice text, GString *out);
 
-/* Appends `text` as it is spelled: the same, but case, width and accents stay (composed). */
+/* Like analyser_fold, but keeps case, width and accents. The result is in composed form (NFC). */
 void analyser_spell(Slice text, GString *out);
 
 /* A label's form is LABEL_MARK name LABEL_MARK value. Its term is the same with the value trimmed

@@ -8,7 +8,7 @@ enum {
     MODIFIER_APOSTROPHE = 0x02bc,
     ARABIC_TATWEEL = 0x0640,
     FIRST_THAI = 0x0e00,
-    FIRST_PICTOGRAPH = 0x2190, /* below it, © ® ™ and ‼ are punctuation to a reader */
+    FIRST_PICTOGRAPH = 0x2190, /* earlier ones, such as © ® ™ and ‼, read as punctuation */
 };
 
 _Atomic uint8_t character_classes[CHARACTER_COUNT];
@@ -21,7 +21,8 @@ static bool has_script(UChar32 character, const UScriptCode *scripts, size_t cou
     return false;
 }
 
-/* Here vowels and tones are marks, and a search for a string must be able to end before one. */
+/* In these scripts vowels and tones are combining marks. They are tokens of their own, so that a
+ * search can match a string that ends just before one. */
 static bool is_southeast_asian(UChar32 character)
 {
     static const UScriptCode scripts[] = {USCRIPT_THAI, USCRIPT_LAO, USCRIPT_KHMER,

@@ -8,10 +8,10 @@
 typedef enum {
     CHARACTER_UNSEEN,
     CHARACTER_GAP,
-    CHARACTER_LETTER,   /* runs of them make a word */
-    CHARACTER_UNSPACED, /* a token by itself */
-    CHARACTER_EMOJI,    /* likewise */
-    CHARACTER_FLAG,     /* two make an emoji */
+    CHARACTER_LETTER,   /* a run of these makes a word */
+    CHARACTER_UNSPACED, /* from a script without spaces; each is a token */
+    CHARACTER_EMOJI,    /* each is a token */
+    CHARACTER_FLAG,     /* a regional indicator; a pair makes one emoji */
     CHARACTER_JOINED,   /* marks and invisible characters: part of whatever precedes them */
 } CharacterClass;
 
@@ -19,7 +19,7 @@ enum {
     CHARACTER_COUNT = 0x110000
 };
 
-/* Asks ICU, and remembers. */
+/* Classifies a character with ICU, and caches the result in character_classes. */
 CharacterClass character_classify(gunichar character);
 extern _Atomic uint8_t character_classes[CHARACTER_COUNT];
 

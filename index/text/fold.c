@@ -10,15 +10,17 @@ enum {
     ASCII_END = 0x80,
     COMBINING_ACUTE = 0x0301,
     ARABIC_TATWEEL = 0x0640,
-    ARABIC_MADDA = 0x0653, /* with the two hamzas after it: parts of a letter, not vowel marks */
+    /* Madda and the two hamzas, U+0653 to U+0655, are parts of a letter and not vowel marks. */
+    ARABIC_MADDA = 0x0653,
     ARABIC_HAMZA_BELOW = 0x0655,
     UTF8_BYTES_A_UNIT = 3,
-    MOST_MARKS = 30, /* on one letter, as in Unicode's stream-safe text */
+    MOST_MARKS = 30, /* kept on one letter, as in Unicode's stream-safe format */
 };
 
 typedef const UNormalizer2 *(*NormalizerSource)(UErrorCode *status);
 
-/* ICU sorts a letter's marks in quadratic time: one record of nothing else would take hours. */
+/* ICU sorts a letter's combining marks in quadratic time, so without a limit a record made only of
+ * marks would take hours. */
 static void drop_excess_marks(GArray *units, const UNormalizer2 *normalizer)
 {
     UChar *text = (UChar *)(void *)units->data;
@@ -59,7 +61,7 @@ static bool is_invisible(UChar32 character, G_GNUC_UNUSED UScriptCode script)
     return u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
 }
 
-/* `script` is that of the letter before. */
+/* Whether folding drops this character. `script` is the script of the letter that it follows. */
 static bool is_optional(UChar32 character, UScriptCode script)
 {
     if (character == ARABIC_TATWEEL || u_hasBinaryProperty(character, UCHAR_EMOJI_MODIFIER))
@@ -76,7 +78,7 @@ static bool is_optional(UChar32 character, UScriptCode script)
     case USCRIPT_ARABIC:
         return character < ARABIC_MADDA || character > ARABIC_HAMZA_BELOW;
     case USCRIPT_CYRILLIC:
-        return character == COMBINING_ACUTE; /* stress */
+        return character == COMBINING_ACUTE; /* a stress mark */
     default:
         return false;
     }

@@ -3,10 +3,9 @@
 
 #include <glib.h>
 
-/* Both rewrite `text` from byte `from` on. */
-
-/* Folds away case, width, Latin and Greek accents, optional vowel marks, invisible characters. */
+/* Rewrites `text` from byte `from` on, folding away case, width, Latin and Greek accents, optional
+ * vowel marks and invisible characters. */
 void fold_for_matching(GString *text, size_t from);
 
-/* Only composes, and drops invisible characters. */
+/* Rewrites `text` from byte `from` on in composed form (NFC), without invisible characters. */
 void fold_for_spelling(GString *text, size_t from);

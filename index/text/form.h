@@ -16,9 +16,9 @@ typedef enum {
     FORM_WORD = 1 << 0,         /* letters and digits of a script that is written with spaces */
     FORM_CHARACTER = 1 << 1,    /* one character of Chinese, Japanese, Korean, Thai and the like */
     FORM_EMOJI = 1 << 2,        /* one pictograph or flag */
-    FORM_LABEL = 1 << 3,        /* no part of the text: a source or tag (see analyser.h) */
+    FORM_LABEL = 1 << 3,        /* a source or tag, which is not in the text (analyser.h) */
     FORM_STOP = 1 << 4,         /* a gap that ends a sentence */
-    FORM_PERIOD = 1 << 5,       /* such a gap, unless it follows an abbreviation */
+    FORM_PERIOD = 1 << 5,       /* a FORM_STOP that is void after an abbreviation */
     FORM_ABBREVIATION = 1 << 6, /* a word such as `Mr`, `Inc` or an initial */
     FORM_ESCAPED = 1 << 7,      /* JSON must escape one of its bytes */
 } FormFlags;

@@ -11,7 +11,8 @@ enum {
     HEXADECIMAL = 16,
 };
 
-/* Only these count without attributes, so that `<AAPL.O>` and `<Parasite>` stay text. */
+/* A tag without attributes is markup only if it is a closing tag or names one of these elements, so
+ * that `<AAPL.O>` and `<Parasite>` stay text. */
 static const char block_elements[] =
     " address article aside blockquote body br caption center dd div dl dt figcaption figure footer"
     " h1 h2 h3 h4 h5 h6 head header hr html li main nav ol p pre section table tbody td tfoot th"
@@ -48,8 +49,9 @@ static Slice element_name(Slice tag)
     return (Slice){tag.data + begin, end - begin};
 }
 
-/* The length up to and including `closer`, or 0. Giving up at the next `opener` keeps a text full
- * of unclosed ones from taking quadratic time. */
+/* If `text` starts with `opener`, returns the length up to and including `closer`, and otherwise 0.
+ * The search gives up at the next `opener`, so that many unclosed ones do not take quadratic
+ * time. */
 static size_t enclosed_length(Slice text, const char *opener, const char *closer)
 {
     if (!starts_with(text, 0, opener))
@@ -63,7 +65,9 @@ static size_t enclosed_length(Slice text, const char *opener, const char *closer
     return 0;
 }
 
-/* The offset of the tag's `>`, else of the next `<`, else the length. */
+/* Returns the offset of the tag's `>`, or else of the next `<`, or else the text's length. Sets
+ * `assigns` if it passes an attribute with a value, and clears `bare` if it passes anything but
+ * spaces and slashes. */
 static size_t attributes_end(Slice text, size_t at, bool *assigns, bool *bare)
 {
     char quote = 0;

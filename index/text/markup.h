@@ -1,4 +1,5 @@
-/* What feeds wrap around a story's words: HTML, truncation notes, the outlet's name. */
+/* Recognises the markup that news sources add around a story's words: HTML, truncation notes and
+ * the outlet's name. */
 #pragma once
 
 #include "base/slice.h"
@@ -14,5 +15,6 @@ size_t markup_entity(Slice text, gunichar *character);
 /* The length of `title` without a trailing ` - Source Name`. */
 size_t markup_title_length(Slice title, Slice source);
 
-/* Appends `text` as a reader sees it: entities decoded, each hidden part a space or a new line. */
+/* Appends `text` as a reader would see it. Entities are decoded, and each piece of hidden markup
+ * becomes a space or a new line. */
 void markup_strip(Slice text, GString *out);

@@ -83,7 +83,8 @@ static unsigned separator_starts(const char *text)
                       ~lanes_mask(lanes_alphanumeric(lanes_load(text + 1))));
 }
 
-/* The last of those from `begin` up to `end`, which is within the title; else 0. */
+/* Returns the offset of the last space in [begin, end) that is not followed by a letter or digit,
+ * or 0 if there is none. `end` must be less than the title's length. */
 static size_t last_separator(Slice title, size_t begin, size_t end)
 {
     for (; end > begin && end >= LANES; end -= LANES) {
@@ -103,7 +104,8 @@ size_t markup_title_length(Slice title, Slice source)
 {
     if (!source.length || !title.length)
         return title.length;
-    /* Goes on after a match, because both the outlet and an aggregator may have added the name. */
+    /* The search continues after a match, because both the outlet and an aggregator may have added
+     * the name. */
     for (size_t end = title.length - 1;
          (end = last_separator(title, title.length - MIN(title.length, OUTLET_BYTES_MAX), end));) {
         Slice rest = {title.data + end, title.length - end};

@@ -11,14 +11,15 @@ enum {
     BLOCK_BYTES = 64,
     FIRST_LEAD_BYTE = 0xc0,
     STARTS_AT_ONCE = 8,
-    /* U+4E00 to U+9FFF, nearly all of Chinese, are told by their first two bytes. */
+    /* The characters U+4E00 to U+9FFF, which cover nearly all Chinese text, can be recognised by
+     * their first two bytes. */
     HAN_FIRST_LEAD = 0xe4,
     HAN_FIRST_SECOND = 0xb8,
     HAN_LAST_LEAD = 0xe9,
     HAN_BYTES = 3,
 };
 
-/* A bit for each of 64 bytes. */
+/* The bitmasks of a block of text, with a bit for each of its 64 bytes. */
 typedef struct {
     uint64_t letters;
     uint64_t spaces;
@@ -57,7 +58,8 @@ ALWAYS_INLINE Lanes lanes_han(const char *text)
     return lanes_or(first, lanes_within(leads, HAN_FIRST_LEAD + 1, HAN_LAST_LEAD));
 }
 
-/* Cuts around each such character before `visible`, which then needs no closer look. */
+/* Makes a piece of each character from U+4E00 to U+9FFF before `visible`, and clears its `special`
+ * bit so that the scalar code skips it. */
 ALWAYS_INLINE void mark_han(Block *blocks, const char *text, size_t visible)
 {
     for (size_t base = 0; base < visible; base += BLOCK_BYTES, blocks++) {
@@ -89,7 +91,7 @@ ALWAYS_INLINE void set_letters(Block *blocks, size_t begin, size_t end, bool let
     }
 }
 
-/* Markup is one gap, whatever it holds. */
+/* Marks a span of markup as part of a single gap, whatever it contains. */
 ALWAYS_INLINE void hide(Block *blocks, size_t begin, size_t end)
 {
     set_letters(blocks, begin, end, false);
@@ -97,7 +99,8 @@ ALWAYS_INLINE void hide(Block *blocks, size_t begin, size_t end)
         blocks[at / BLOCK_BYTES].cuts &= ~bit_of(at);
 }
 
-/* `half_flag_end` is where the last first half of a flag ended. */
+/* Updates the bitmasks for one character. A flag emoji is a pair of regional indicators, and
+ * `half_flag_end` is the offset at which the first of the latest pair ended. */
 ALWAYS_INLINE void mark_character(Block *blocks, size_t *half_flag_end, size_t begin, size_t end,
                                   CharacterClass class)
 {
@@ -151,7 +154,8 @@ ALWAYS_INLINE void mark_specials(Block *blocks, size_t count, Slice text)
     }
 }
 
-/* Writes several starts whether or not there are that many, to spare the branch predictor. */
+/* Writes the starts in groups of STARTS_AT_ONCE, even past the last, which avoids a mispredicted
+ * branch. */
 ALWAYS_INLINE uint32_t *list_starts(uint32_t *out, uint32_t base, uint64_t starts, uint64_t spaced)
 {
     uint32_t *end = out + __builtin_popcountll(starts);
@@ -172,7 +176,8 @@ typedef struct {
     uint64_t spaced;
 } Starts;
 
-/* Before the first block and after the last there is one of zeros. */
+/* This reads both neighbours of `block`, so there is a zeroed block before the first and after the
+ * last. */
 ALWAYS_INLINE Starts starts_in(const Block *block, size_t base, size_t length)
 {
     const unsigned last_bit = BLOCK_BYTES - 1;
@@ -186,7 +191,8 @@ ALWAYS_INLINE Starts starts_in(const Block *block, size_t base, size_t length)
                     implied << 1 | spaced_first};
 }
 
-/* The text is `length` long, and begins `offset` into the scanner's. Returns the end of `out`. */
+/* Lists the piece starts of a text of `length` bytes, which begins at `offset` in the scanner's
+ * text. Returns the new end of `out`. */
 VECTOR_CLONES static uint32_t *find_starts(const Block *blocks, size_t offset, size_t length,
                                            uint32_t *out)
 {
@@ -211,7 +217,7 @@ VECTOR_512 static uint32_t *find_starts_512(const Block *blocks, size_t offset, 
 }
 #endif
 
-/* Copies `text` in, and returns where its starts go. */
+/* Appends `text` to the scanner's text, and returns the room reserved for its starts. */
 static inline uint32_t *append_text(Scanner *scanner, Slice text)
 {
     memset(mempcpy(buffer_extend(&scanner->text, text.length), text.data, text.length), 0,

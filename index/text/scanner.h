@@ -1,5 +1,6 @@
-/* Cuts text into pieces (form.h), 64 bytes at a time. Vector code marks the ASCII letters and the
- * bytes that need a closer look; pieces start wherever the marks change. */
+/* Cuts text into pieces (form.h), 64 bytes at a time. Vector code builds bitmasks of the ASCII
+ * letters and digits, and of the bytes that need scalar handling. A piece starts wherever a run of
+ * letters begins or ends, and at the cuts that the scalar code adds. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,12 +8,14 @@
 
 #include <stdint.h>
 
-/* Zero it to begin, and keep it to reuse its memory. */
+/* A zeroed Scanner is ready for use. Keep it between texts to reuse its memory. */
 typedef struct {
-    Buffer text;   /* copies, end to end */
-    Buffer blocks; /* the marks */
+    Buffer text;   /* copies of the texts, end to end */
+    Buffer blocks; /* the bitmasks of the text being split */
     Buffer
-        starts; /* a uint32_t a piece and one for the end: offset * 2 + (follows implied space) */
+        /* A uint32_t for each piece, and one for the end. It holds the offset times two, plus one
+         * if the piece follows an implied space. */
+        starts;
 } Scanner;
 
 void scanner_clear(Scanner *scanner);
@@ -21,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scanner, scanner_clear)
 /* Adds the pieces of `text`, and returns how many. Bytes from `visible` on are a gap. */
 size_t scanner_split(Scanner *scanner, Slice text, size_t visible);
 
-/* Adds one piece, which is `parts` joined. */
+/* Adds a single piece, made by concatenating `parts`. */
 void scanner_add_piece(Scanner *scanner, const Slice *parts, size_t count);
 
 static inline void scanner_empty(Scanner *scanner)
@@ -29,7 +32,8 @@ static inline void scanner_empty(Scanner *scanner)
     scanner->text.length = scanner->starts.length = 0;
 }
 
-/* A piece, given `starts` and the text or its copy. */
+/* Returns the piece at `index`. `text` is the scanner's copy, or the original if it has split only
+ * one. */
 static inline Slice scanner_piece(const char *text, const uint32_t *starts, size_t index)
 {
     uint32_t begin = starts[index] >> 1;

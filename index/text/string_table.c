@@ -20,7 +20,7 @@ enum {
 #define KEY_BITS ((UINT64_C(1) << STRING_NUMBER_SHIFT) - 1)
 #define LOW_BYTES(count) ((UINT64_C(1) << (CHAR_BIT * (count))) - 1)
 
-/* By length: the bytes of a slot that hold text. */
+/* Indexed by a string's length, these mask the bytes of a slot that hold its text. */
 static const StringSlot string_masks[STRING_INLINE_MAX + 2] = {
     {0, 0},
     {LOW_BYTES(1), 0},
@@ -44,7 +44,8 @@ static uint64_t random_word(void)
     return XXH3_64bits(halves, sizeof halves) | 1;
 }
 
-/* Sixteen bytes can be read from the start of the string. That of a long one is in no slot. */
+/* Returns the key of a short string. Sixteen bytes must be readable from its start. A long string
+ * gets a key that matches no slot. */
 ALWAYS_INLINE StringSlot inline_key(Slice padded)
 {
     size_t length = MIN(padded.length, STRING_INLINE_MAX + 1);
@@ -84,7 +85,8 @@ static void place(StringTable *table, StringSlot key, uint32_t number)
     slots[at] = (StringSlot){key.head, key.tail | (uint64_t)number << STRING_NUMBER_SHIFT};
 }
 
-/* Placing strings in order of first sight gives the common ones their home slots. */
+/* Strings are reinserted in their original order. Common strings tend to come first, and so get
+ * their home slots. */
 static void resize(StringTable *table, size_t slot_count)
 {
     buffer_clear(&table->slots);
@@ -166,8 +168,9 @@ typedef struct {
     size_t count;
 } Pieces;
 
-/* Numbers those that are in their home slots, without a branch and in two loops, so that the cache
- * misses overlap. Lists the others in `missed`, and returns how many they are. */
+/* Looks up the pieces that are in their home slots. It uses two loops without branches, so that the
+ * cache misses overlap. Writes the indexes of the other pieces to `missed`, and returns their
+ * number. */
 VECTOR_CLONES static size_t find_at_home(const StringTable *table, Pieces pieces,
                                          uint32_t *restrict numbers, uint32_t *restrict missed)
 {
@@ -215,7 +218,7 @@ VECTOR_512 ALWAYS_INLINE __m512i words_of(uint64_t word)
     return _mm512_set1_epi64((long long)word);
 }
 
-/* inline_key, from the sixteen bytes of each and its length. */
+/* The vector version of inline_key, given each string's first sixteen bytes and its length. */
 VECTOR_512 ALWAYS_INLINE WideSlots inline_keys(WideSlots bytes, __m256i lengths)
 {
     __m512i length =
@@ -230,7 +233,7 @@ VECTOR_512 ALWAYS_INLINE WideSlots inline_keys(WideSlots bytes, __m256i lengths)
                        _mm512_or_si512(tail, tag)};
 }
 
-/* string_home, in bytes. */
+/* The vector version of string_home. It returns byte offsets rather than slot indexes. */
 VECTOR_512 ALWAYS_INLINE __m256i home_offsets(const StringTable *table, WideSlots keys)
 {
     __m512i mixed = _mm512_add_epi64(_mm512_mullo_epi64(keys.heads, words_of(table->seed.head)),
@@ -241,7 +244,8 @@ VECTOR_512 ALWAYS_INLINE __m256i home_offsets(const StringTable *table, WideSlot
     return _mm256_slli_epi32(_mm512_cvtepi64_epi32(homes), __builtin_ctz(sizeof(StringSlot)));
 }
 
-/* Lanes past the last piece stand for an empty one at the start of the text. */
+/* Lanes past the last piece act as an empty piece at the start of the text, so their loads are
+ * safe. */
 VECTOR_512 static size_t find_at_home_512(const StringTable *table, Pieces pieces,
                                           uint32_t *restrict numbers, uint32_t *restrict missed)
 {

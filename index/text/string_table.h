@@ -1,5 +1,6 @@
-/* Numbers strings in order of first sight. Every piece of every story is looked up here, so a
- * string of up to twelve bytes lies within its slot and a look-up touches one cache line:
+/* Interns strings, numbering them in the order in which they are first added. Every piece of every
+ * story is looked up here, so a string of up to twelve bytes is stored within its slot, and a
+ * look-up touches one cache line:
  *
  *     head: bytes 0 to 7, or the hash of a longer string
  *     tail: | number (24 bits) | length + 1, or 255 (8 bits) | bytes 8 to 11 |      0 if unused */
@@ -19,7 +20,7 @@ typedef struct {
     Buffer slots;
     size_t mask;
     unsigned shift;  /* turns a 64-bit hash into a slot */
-    StringSlot seed; /* random and odd, so that no feed can be made of colliding words */
+    StringSlot seed; /* random and odd, so that input cannot be crafted to collide */
     Buffer text;
     Buffer offsets; /* a size_t for each string, and one for the end */
     uint32_t count;
@@ -29,7 +30,8 @@ void string_table_init(StringTable *table);
 void string_table_clear(StringTable *table);
 size_t string_table_memory(const StringTable *table);
 
-/* The string's number, which is new if it equals the count before the call. */
+/* Returns the string's number, adding it if it is new. A new string's number is the table's `count`
+ * before the call. */
 uint32_t string_table_add(StringTable *table, Slice string);
 
 #define STRING_ABSENT UINT32_MAX

@@ -37,7 +37,8 @@ void vocabulary_free(Vocabulary *vocabulary)
     g_free(vocabulary);
 }
 
-/* Fills the end of `numbers`, and empties the scanner. */
+/* Interns the scanner's pieces, writes their numbers to the last entries of `numbers`, and empties
+ * the scanner. */
 static void number_pieces(Scanner *scanner, StringTable *table, Buffer *numbers)
 {
     size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
@@ -47,7 +48,8 @@ static void number_pieces(Scanner *scanner, StringTable *table, Buffer *numbers)
     scanner_empty(scanner);
 }
 
-/* `forms` are those that were queued. The scanner, now empty, lines up their terms. */
+/* Computes the flags and term of each new form. `forms` are those that were queued. The scanner is
+ * empty by now, and is reused to intern the terms in one batch. */
 static void analyse_new_forms(Vocabulary *vocabulary, const uint32_t *forms)
 {
     uint32_t known = vocabulary_form_count(vocabulary);

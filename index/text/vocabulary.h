@@ -1,5 +1,6 @@
-/* Numbers the forms and terms of bulk text, so that Unicode is done once per distinct spelling.
- * Numbers count up from 0 in order of first sight. One thread uses a vocabulary at a time. */
+/* Interns the forms and terms (form.h) of bulk text, so that Unicode folding runs once for each
+ * distinct spelling. Both are numbered from 0 in order of first appearance. One thread uses a
+ * vocabulary at a time. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,14 +17,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vocabulary, vocabulary_free)
 /* Appends the form (a uint32_t) of each piece of `text`. Bytes from `visible` on are a gap. */
 void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
 
-/* The same in two steps, which is quicker for many short texts. Queueing only makes room in
- * `forms`; settling fills in all that was queued, which must still be the end of `forms`. */
+/* These do the work of vocabulary_read in two steps, which is faster for many short texts. Queueing
+ * only reserves entries in `forms`. vocabulary_settle then fills in all the queued entries, which
+ * must still be at the end of `forms`. */
 void vocabulary_queue_text(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
 void vocabulary_queue_label(Vocabulary *vocabulary, Label label, Buffer *forms);
 size_t vocabulary_queued_bytes(const Vocabulary *vocabulary);
 void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms);
 
-/* The form of a piece that has been analysed before. `term` is empty for a gap. */
+/* Returns the form of a piece whose flags and term are already known, adding it if it is new.
+ * `term` is empty for a gap. */
 uint32_t vocabulary_adopt(Vocabulary *vocabulary, Slice spelling, uint8_t flags, Slice term);
 
 uint32_t vocabulary_form_count(const Vocabulary *vocabulary);
@@ -35,8 +38,8 @@ enum {
     VOCABULARY_NO_TERM = 0
 };
 
-/* What these return is valid until the vocabulary next grows. The arrays are indexed by form,
- * and BUFFER_SLACK bytes past a text can be read. */
+/* The arrays and texts that these accessors return are valid until the vocabulary next grows. The
+ * arrays are indexed by form. BUFFER_SLACK bytes past the end of a text are readable. */
 const uint8_t *vocabulary_flags(const Vocabulary *vocabulary);
 const uint32_t *vocabulary_terms(const Vocabulary *vocabulary);
 Slice vocabulary_spelling(const Vocabulary *vocabulary, uint32_t form);

@@ -9,11 +9,12 @@ enum {
     DECIMAL = 10,
     TM_FIRST_YEAR = 1900,
     MINUTES_AN_HOUR = 60,
-    YEARS_MAX = 1000, /* of a length: times of any story stay far from overflow */
+    YEARS_MAX = 1000, /* the longest duration, which keeps times far from overflow */
     DAYS_A_YEAR = 366,
 };
 
-/* 0001-01-01 and 10000-01-01, less a day for zones: what RFC 3339 can write. */
+/* The times that RFC 3339 can write: from 0001-01-01 to 10000-01-01, with a day's margin at each
+ * end for zone offsets. */
 #define EARLIEST_MS INT64_C(-62135510400000)
 #define LATEST_MS INT64_C(253402214400000)
 
@@ -33,7 +34,8 @@ static const struct {
 
 GTimeZone *calendar_zone(const char *name, GError **error)
 {
-    /* GLib would also open any path, and read `UTC+8` as POSIX does, eight hours west. */
+    /* The name is checked first, because GLib would also open any file path, and would read `UTC+8`
+     * the POSIX way, as eight hours west. */
     bool offset = g_regex_match_simple("^[+-]\\d\\d(:?\\d\\d)?$", name, G_REGEX_RAW, 0);
     bool named = g_regex_match_simple("^([A-Za-z_-]+|[A-Z]{3}\\d[A-Z]{3}|[A-Za-z]+(/[\\w+-]+)+)$",
                                       name, G_REGEX_RAW, 0);
@@ -59,7 +61,7 @@ int64_t calendar_offset(GTimeZone *zone, int64_t time)
     return g_time_zone_get_offset(zone, interval) * SECOND_MS;
 }
 
-/* Reads a count and its unit; the count may be left out before a unit's full name. */
+/* Parses a count and its unit. The count is 1 if it is left out, as in `day`. */
 static bool read_length(const char *text, BucketSize *size)
 {
     char *unit = (char *)text;
@@ -110,7 +112,7 @@ static int64_t time_before(int64_t now, BucketSize length)
            length.milliseconds;
 }
 
-/* Whether `text` has the shape, in which 9 is any digit. */
+/* Whether `text` matches `shape`, in which 9 stands for any digit. */
 static bool has_shape(const char *text, const char *shape)
 {
     for (; *shape; shape++, text++)
@@ -168,8 +170,8 @@ bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int
     return false;
 }
 
-/* Writes the last `digits` of `value`, then `separator`. Rows come by the million, and printf would
- * take longer than counting them. */
+/* Writes the last `digits` digits of `value`, and then `separator`. A result can have millions of
+ * rows, and printf would take longer than the query. */
 static char *write_number(char *text, int64_t value, int digits, char separator)
 {
     for (int i = digits - 1; i >= 0; i--, value /= DECIMAL)
@@ -178,7 +180,8 @@ static char *write_number(char *text, int64_t value, int digits, char separator)
     return text + digits + 1;
 }
 
-/* Neighbouring times mostly share their day, and the C library's calendar takes a lock. */
+/* Each thread caches the last date, because consecutive times mostly share their day and gmtime_r
+ * takes a lock. */
 static char *write_date(char *text, int64_t day)
 {
     static _Thread_local int64_t last_day = INT64_MIN;
@@ -196,7 +199,8 @@ static char *write_date(char *text, int64_t day)
 
 size_t calendar_format(int64_t time, GTimeZone *zone, char text[CALENDAR_TEXT_SIZE])
 {
-    /* RFC 3339 has no seconds in an offset, as old local times had; the instant stays exact. */
+    /* Some historical offsets have seconds, which RFC 3339 cannot write. The offset is cut to whole
+     * minutes, and the local time is derived from that, so the instant stays exact. */
     int64_t minutes = calendar_offset(zone, time) / MINUTE_MS;
     int64_t local = CLAMP(time, EARLIEST_MS - DAY_MS, LATEST_MS) + minutes * MINUTE_MS;
     int64_t day = calendar_floor(local, DAY_MS);

@@ -12,7 +12,7 @@
 #define DAY_MS (24 * HOUR_MS)
 #define WEEK_MS (7 * DAY_MS)
 
-/* Half-open. */
+/* A range that includes `from` and excludes `to`. */
 typedef struct {
     int64_t from;
     int64_t to;
@@ -34,10 +34,10 @@ static inline int64_t calendar_floor(int64_t time, int64_t step)
 /* An IANA name, `UTC`, or an offset such as `+05:30`. Release it with g_time_zone_unref. */
 GTimeZone *calendar_zone(const char *name, GError **error);
 
-/* What the zone's clock is ahead of UTC at `time`. */
+/* The zone's offset from UTC at `time`, in milliseconds. */
 int64_t calendar_offset(GTimeZone *zone, int64_t time);
 
-/* A length such as `30s`, `10m`, `24h`, `7d` or `2w`. */
+/* Parses a duration such as `30s`, `10m`, `24h`, `7d` or `2w`. */
 bool calendar_parse_duration(const char *text, int64_t *milliseconds, GError **error);
 
 /* A value of --from or --to: `2023`, `2023-10`, a date, a full time, epoch seconds or
@@ -46,7 +46,8 @@ bool calendar_parse_duration(const char *text, int64_t *milliseconds, GError **e
 bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
                           GError **error);
 
-/* Both bounds; one that is NULL or empty is open. Fails if the range ends before it starts. */
+/* Parses --from and --to. A bound that is NULL or empty is open. Fails unless the range ends after
+ * it starts. */
 bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t now,
                           TimeRange *range, GError **error);
 
@@ -58,24 +59,26 @@ enum {
  * Returns the length, without the NUL that ends it. */
 size_t calendar_format(int64_t time, GTimeZone *zone, char text[CALENDAR_TEXT_SIZE]);
 
-/* One of the two is zero. Whole days begin at local midnight, and whole weeks on Monday. */
+/* The size of a bucket, in either milliseconds or months; the other field is zero. Buckets of whole
+ * days begin at local midnight, and those of whole weeks on Monday. */
 typedef struct {
     int64_t milliseconds;
     int32_t months;
 } BucketSize;
 
-/* A duration, or `1mo`, `3mo`, `1y`. */
+/* Parses a bucket size: a duration, or a number of months or years such as `1mo`, `3mo` or `1y`. */
 bool calendar_parse_size(const char *text, BucketSize *size, GError **error);
 
 /* Consecutive buckets that follow a zone's clock. Read them with buckets_start. */
 typedef struct {
     size_t count;
     int64_t first;
-    int64_t step;   /* the length of each, if they are all alike */
-    int64_t *edges; /* otherwise count + 1 starts; NULL if they are alike */
+    int64_t step;   /* the length of each bucket, if all are equal */
+    int64_t *edges; /* count + 1 boundaries if the lengths differ, and otherwise NULL */
 } Buckets;
 
-/* The buckets that overlap `range`, which has both bounds. Fails past LIMIT_BUCKETS. */
+/* Lays out the buckets that overlap `range`, neither of whose bounds may be open. Fails past
+ * LIMIT_BUCKETS. */
 bool buckets_init(Buckets *buckets, TimeRange range, BucketSize size, GTimeZone *zone,
                   GError **error);
 void buckets_clear(Buckets *buckets);

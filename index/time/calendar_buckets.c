@@ -1,6 +1,7 @@
-/* Buckets follow the clock on the wall. A zone is a series of stretches, each with a fixed offset;
- * within one, edges are plain arithmetic, and only the changes between them need care. A local time
- * here is what the wall clock shows, in milliseconds as if it were UTC. */
+/* Lays out buckets by local time. A zone is a series of intervals, each with a fixed offset from
+ * UTC. Within an interval the bucket edges are plain arithmetic, and only the transitions need
+ * care. A local time in this file is what the wall clock shows, in milliseconds as if it were
+ * UTC. */
 #include "base/error.h"
 #include "index/limits.h"
 #include "index/time/calendar.h"
@@ -11,8 +12,9 @@
 #define FIRST_MONDAY_MS (4 * DAY_MS)
 #define LONGEST_MONTH_MS (31 * DAY_MS)
 
-/* A walk starts this much earlier than it must, to be past any change of the clock in good time. */
-#define RUN_UP_MS (3 * HOUR_MS)
+/* A walk starts this much earlier than the first bucket could, so that a transition just before
+ * that bucket is handled like any other. */
+#define LEAD_IN_MS (3 * HOUR_MS)
 
 enum {
     TM_FIRST_YEAR = 1900
@@ -21,9 +23,9 @@ enum {
 typedef struct {
     GTimeZone *zone;
     BucketSize size;
-    int64_t horizon;     /* no change after this is looked for */
-    int64_t offset;      /* in the present stretch */
-    int64_t stretch_end; /* TIME_NO_END if it lasts to the horizon */
+    int64_t horizon;      /* transitions after this time are ignored */
+    int64_t offset;       /* the offset in the current interval */
+    int64_t interval_end; /* TIME_NO_END if the interval lasts to the horizon */
 } Walk;
 
 /* The local start of the bucket that holds `local`, or of one `ahead` buckets later. */
@@ -48,11 +50,12 @@ static int interval_at(GTimeZone *zone, int64_t seconds)
     return g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, seconds);
 }
 
-/* GLib numbers the stretches but does not say where they end, so that is found by bisection. */
-static void enter_stretch(Walk *walk, int64_t time)
+/* GLib numbers a zone's intervals but does not say where they end, so the end is found by
+ * bisection. */
+static void enter_interval(Walk *walk, int64_t time)
 {
     walk->offset = calendar_offset(walk->zone, time);
-    walk->stretch_end = TIME_NO_END;
+    walk->interval_end = TIME_NO_END;
     if (!walk->zone)
         return;
     int64_t inside = calendar_floor(time, SECOND_MS) / SECOND_MS;
@@ -64,19 +67,19 @@ static void enter_stretch(Walk *walk, int64_t time)
         int64_t middle = inside + (beyond - inside) / 2;
         *(interval_at(walk->zone, middle) == interval ? &inside : &beyond) = middle;
     }
-    walk->stretch_end = beyond * SECOND_MS;
+    walk->interval_end = beyond * SECOND_MS;
 }
 
-/* The first edge after `time`, which is in the walk's present stretch. An hour that the clock
- * repeats is two buckets of an hour or less, but only lengthens a larger one. */
+/* Returns the first edge after `time`, which lies in the walk's current interval. When the clock is
+ * set back, buckets of an hour or less are repeated, while a larger bucket just gets longer. */
 static int64_t next_edge(Walk *walk, int64_t time)
 {
     BucketSize size = walk->size;
     bool repeats = size.months == 0 && size.milliseconds <= HOUR_MS;
     int64_t target = local_start(size, time + walk->offset, 1);
-    while (target - walk->offset >= walk->stretch_end) {
-        int64_t change = walk->stretch_end;
-        enter_stretch(walk, change);
+    while (target - walk->offset >= walk->interval_end) {
+        int64_t change = walk->interval_end;
+        enter_interval(walk, change);
         int64_t local = change + walk->offset;
         if (local >= target || (repeats && local <= target - size.milliseconds))
             return change;
@@ -93,7 +96,7 @@ static bool refuse_count(GError **error)
     return false;
 }
 
-static void drop_edges_if_alike(Buckets *buckets)
+static void drop_edges_if_uniform(Buckets *buckets)
 {
     int64_t step = buckets->edges[1] - buckets->edges[0];
     for (size_t i = 1; i < buckets->count; i++)
@@ -119,19 +122,20 @@ static bool walk_edges(Buckets *buckets, Walk *walk, int64_t start, TimeRange ra
     }
     *buckets = (Buckets){.count = edges->len - 1, .first = start};
     buckets->edges = g_array_steal(edges, NULL);
-    drop_edges_if_alike(buckets);
+    drop_edges_if_uniform(buckets);
     return true;
 }
 
-/* Whether every change of the clock up to the horizon is by whole buckets of an hour or less, which
- * leaves them all alike. */
-static bool stays_in_step(Walk walk)
+/* Whether all buckets up to the horizon have the same length. They do if there is no transition, or
+ * if they are an hour or less and every transition falls on an edge and shifts the clock by whole
+ * buckets. */
+static bool has_uniform_buckets(Walk walk)
 {
     int64_t step = walk.size.milliseconds;
     int64_t offset = walk.offset;
-    while (walk.stretch_end != TIME_NO_END) {
-        int64_t change = walk.stretch_end;
-        enter_stretch(&walk, change);
+    while (walk.interval_end != TIME_NO_END) {
+        int64_t change = walk.interval_end;
+        enter_interval(&walk, change);
         if (step > HOUR_MS || (walk.offset - offset) % step != 0 || (change + offset) % step != 0)
             return false;
     }
@@ -144,10 +148,10 @@ bool buckets_init(Buckets *buckets, TimeRange range, BucketSize size, GTimeZone 
     *buckets = (Buckets){.first = range.from};
     if (range.from >= range.to)
         return true;
-    int64_t margin = size.milliseconds + size.months * LONGEST_MONTH_MS + RUN_UP_MS;
+    int64_t margin = size.milliseconds + size.months * LONGEST_MONTH_MS + LEAD_IN_MS;
     Walk walk = {.zone = zone, .size = size, .horizon = range.to + margin};
-    enter_stretch(&walk, range.from - margin);
-    if (size.months > 0 || !stays_in_step(walk))
+    enter_interval(&walk, range.from - margin);
+    if (size.months > 0 || !has_uniform_buckets(walk))
         return walk_edges(buckets, &walk, range.from - margin, range, error);
 
     int64_t step = size.milliseconds;

@@ -17,7 +17,8 @@ enum {
     SERIAL_OF_10000 = 2958466,
 };
 
-/* An epoch's unit shows in its size: these are 1973 in seconds, and then, in each unit, 5138. */
+/* An epoch's unit is inferred from its magnitude. SMALLEST_EPOCH is March 1973 in seconds. Each
+ * unit ends at the year 5138, except nanoseconds, which end just short of overflowing 64 bits. */
 #define SMALLEST_EPOCH 1e8
 #define SECONDS_END 1e11
 #define MILLISECONDS_END 1e14
@@ -37,17 +38,17 @@ static inline int digits_at(const char *text, int count)
     return value;
 }
 
-/* `2023-10-01 09:10:53` and `2023-10-01T09:10:53Z`, which most feeds write. */
+/* The fast path for `2023-10-01 09:10:53` and `2023-10-01T09:10:53Z`, which most inputs use. */
 static bool read_common_form(Slice text, TimeFields *fields)
 {
     typedef struct {
         char year[4], dash, month[2], second_dash, day[2], space;
         char hour[2], colon, minute[2], second_colon, second[2];
-    } Layout;
-    bool utc = text.length == sizeof(Layout) + 1 && text.data[sizeof(Layout)] == 'Z';
-    if (text.length != sizeof(Layout) && !utc)
+    } CommonForm;
+    bool utc = text.length == sizeof(CommonForm) + 1 && text.data[sizeof(CommonForm)] == 'Z';
+    if (text.length != sizeof(CommonForm) && !utc)
         return false;
-    const Layout *at = (const Layout *)text.data;
+    const CommonForm *at = (const CommonForm *)text.data;
     *fields = (TimeFields){
         .year = digits_at(at->year, sizeof at->year),
         .month = digits_at(at->month, 2),
@@ -72,7 +73,8 @@ static gunichar plain_character(gunichar character)
     return g_unichar_isspace(character) ? ' ' : character;
 }
 
-/* Copies `text`, trimmed, with the digits, dashes and spaces of word processors as ASCII. */
+/* Copies and trims `text`, replacing full-width characters and Unicode dashes and spaces with
+ * ASCII. */
 static bool copy_plain(Slice text, char plain[TIME_TEXT_SIZE])
 {
     size_t length = 0;
@@ -99,7 +101,8 @@ static bool read_number(const char *text, double *number)
     return end != text && *end == '\0';
 }
 
-/* YYYYMMDD, perhaps with HHMM or HHMMSS. As epochs these would lie in 1970 or 1976. */
+/* Whether a number is YYYYMMDD, optionally followed by HHMM or HHMMSS. Read as epochs, these would
+ * be implausible times, mostly in the 1970s. */
 static bool is_compact_date(const char *text)
 {
     size_t length = strlen(text);
@@ -116,7 +119,8 @@ static TimeStatus read_epoch(const char *text, double number, int64_t *time)
         return TIME_SMALL_NUMBER;
     if (size >= NANOSECONDS_END)
         return TIME_IMPOSSIBLE;
-    /* A double cannot hold nanoseconds, nor a decimal fraction, exactly. */
+    /* The digits are parsed again as integers, because a double holds neither nanoseconds nor a
+     * decimal fraction exactly. */
     char *end = NULL;
     int64_t whole = g_ascii_strtoll(text, &end, DECIMAL);
     bool exponent = strpbrk(text, "eE") != NULL;
@@ -171,7 +175,8 @@ static bool read_pattern(const char *text, const char *pattern, TimeFields *fiel
             length += pattern[length] == '%' && pattern[length + 1] ? 2 : 1;
         char piece[TIME_TEXT_SIZE];
         g_strlcpy(piece, pattern, MIN(length + 1, sizeof piece));
-        /* %s is taken apart in the zone of the machine, whose offset it then sets. */
+        /* strptime converts %s to the machine's local time and sets tm_gmtoff, so it has an offset
+         * as %z does. */
         extra.has_offset |= strstr(piece, "%z") || strstr(piece, "%s");
         if (!(text = strptime(text, piece, &parts)))
             return false;

@@ -21,7 +21,8 @@ typedef enum {
     DATE_ORDER_YMD,
 } DateOrder;
 
-/* The offset of the last local day on which the zone's clock did not change. Zero it to begin. */
+/* Caches a zone's offset for the most recent local day that had no transition nearby. A zeroed
+ * ZoneMemo is empty. */
 typedef struct {
     bool known;
     int64_t day;
@@ -30,23 +31,23 @@ typedef struct {
 
 /* Zeroed rules mean UTC and no guessing. */
 typedef struct {
-    GTimeZone *zone; /* of times that name none; NULL for UTC */
+    GTimeZone *zone; /* the zone of times that do not name one; NULL for UTC */
     DateOrder order;
     const char *format; /* a strptime pattern (%f: a fraction) that is tried first, or NULL */
-    ZoneMemo *memo;     /* NULL, or one thread's, which spares searching this zone's history */
+    ZoneMemo *memo;     /* a cache for `zone` that belongs to one thread, or NULL */
 } TimeRules;
 
 typedef enum {
     TIME_PARSED,
     TIME_UNREADABLE,
     TIME_IMPOSSIBLE,   /* well formed, but there is no such day or hour */
-    TIME_AMBIGUOUS,    /* TimeRules.order would settle it */
+    TIME_AMBIGUOUS,    /* day and month could be swapped; set TimeRules.order */
     TIME_SMALL_NUMBER, /* a year, a spreadsheet's day or an epoch before March 1973 */
     TIME_UNKNOWN_ZONE, /* an abbreviation that stands for several offsets, or for none */
 } TimeStatus;
 
-/* Allocates nothing. A local time that occurs twice is the first; one that is skipped is read
- * with the offset in force before the change. */
+/* Parses a time without allocating. A local time that occurs twice is read as its first occurrence.
+ * One that the clock skips is read with the offset in force before the transition. */
 TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time);
 
 /* Why `text` was refused, naming the value and the option that would help. Free it with g_free. */

@@ -1,5 +1,5 @@
-/* Takes a written time apart. Clocks, offsets and names are known by their own look, wherever they
- * stand; the numbers that remain are the date. */
+/* Splits a written time into fields. Clocks, offsets and names are recognised by their form,
+ * wherever they stand. The numbers that remain make up the date. */
 #include "index/time/parse_fields.h"
 
 #include "index/time/calendar.h"
@@ -10,7 +10,7 @@ enum {
     HALF_DAY_HOURS = 12,
     MINUTES_AN_HOUR = 60,
     LONGEST_OFFSET_HOURS = 18,
-    PAIR = 100, /* what two digits count up to */
+    PAIR = 100, /* the factor that shifts a number by two digits */
     YEAR_DIGITS = 4,
     HHMM_DIGITS = 4,
     HHMMSS_DIGITS = 6,
@@ -262,7 +262,7 @@ static bool scan_next(Scan *scan)
     if ((next == '+' || next == '-') && g_ascii_isdigit(scan->at[1]) &&
         (scan->after_clock || zoned_date))
         return scan_offset(scan);
-    /* After an offset, what is in brackets only names it. */
+    /* After an offset or a zone, text in brackets only repeats the zone's name, and is ignored. */
     bool placed = scan->fields->has_offset || scan->fields->zone[0];
     if ((next == '(' || next == '[') && placed) {
         scan->at += strlen(scan->at);

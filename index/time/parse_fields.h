@@ -1,4 +1,5 @@
-/* Inside the time parser: a written time taken apart, before it is checked and placed in a zone. */
+/* Private to the time parser: the fields of a written time, before they are checked and converted
+ * to UTC. */
 #pragma once
 
 #include "index/time/parse.h"
@@ -28,5 +29,6 @@ TimeStatus time_fields_scan(const char *text, DateOrder order, TimeFields *field
 /* Consumes the digits after a decimal point, and returns the milliseconds that they stand for. */
 int time_fields_fraction(const char **text);
 
-/* Checks the fields and places them in their own zone, or else in that of `rules`. */
+/* Checks the fields and converts them to UTC. Their own offset or zone is used if they have one,
+ * and otherwise the zone of `rules`. */
 TimeStatus time_fields_resolve(const TimeFields *fields, const TimeRules *rules, int64_t *time);

@@ -1,4 +1,4 @@
-/* Places a written date and clock on the time line. */
+/* Converts the fields of a written time to milliseconds since 1970, UTC. */
 #include "index/time/parse_fields.h"
 
 #include "index/time/calendar.h"
@@ -15,7 +15,7 @@ enum {
     JULIAN_DAY_OF_1970 = 719163, /* as GDate counts */
 };
 
-/* Those of RFC 822, and others that feeds use for one offset only. */
+/* The zone abbreviations of RFC 822, and others that news uses for only one offset. */
 static const struct {
     const char *name;
     int hours;
@@ -84,7 +84,7 @@ static int64_t offset_of_local(GTimeZone *zone, int64_t local, ZoneMemo *memo)
 
 static bool offset_of_name(const char *name, const TimeRules *rules, int64_t local, int64_t *offset)
 {
-    /* The feed's own zone says whose CST or IST it is. */
+    /* --input-tz decides what an ambiguous abbreviation, such as CST or IST, stands for. */
     if (rules->zone) {
         *offset = offset_of_local(rules->zone, local, rules->memo);
         int interval = interval_at(rules->zone, local - *offset);

@@ -6,7 +6,7 @@ enum {
     CHINESE_CHARACTER = 1,
     UNLISTED_WORD = -3,
     ACCENTED_WORD = -4,
-    NEVER_A_NAME = -6, /* what training gives foreign words that no name is spelled like */
+    NEVER_A_NAME = -6, /* the evidence of foreign words that no name is spelled like */
     OTHER_SCRIPT = -9,
     STORY_FOR = 8, /* the most that a story can add to one of its sentences, or take from it */
     STORY_AGAINST = -12,
@@ -41,7 +41,7 @@ int language_evidence(Slice spelling, const int8_t *listed)
     }
 }
 
-bool language_is_judged(int64_t sentence_evidence, int64_t story_evidence)
+bool language_is_supported(int64_t sentence_evidence, int64_t story_evidence)
 {
     return sentence_evidence + CLAMP(story_evidence, STORY_AGAINST, STORY_FOR) >= 0;
 }

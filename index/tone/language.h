@@ -1,13 +1,16 @@
-/* Whether a text is in a language that the model can judge. Each piece gives evidence for or
- * against; names give none, so a headline full of them is still read as English. */
+/* Decides whether a text is in a language that the model can score. Each token gives positive or
+ * negative evidence. Names give none, so an English headline full of foreign names is still
+ * scored. */
 #pragma once
 
 #include "base/slice.h"
 
 #include <stdint.h>
 
-/* The evidence of a token, given what the model says of its term (NULL if it has no entry). */
+/* Returns a token's evidence. `listed` points to the model's TRAIT_LANGUAGE for its term, or is
+ * NULL if the model has no entry. */
 int language_evidence(Slice spelling, const int8_t *listed);
 
-/* Whether to judge a sentence. Its story settles doubtful cases only. */
-bool language_is_judged(int64_t sentence_evidence, int64_t story_evidence);
+/* Whether to score a sentence. The story's evidence is capped, so it decides only doubtful
+ * cases. */
+bool language_is_supported(int64_t sentence_evidence, int64_t story_evidence);

@@ -9,8 +9,9 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Ends `line` after its words and returns its score, or NULL. A tab divides best; what follows a
- * second tab is ignored, since published lexicons keep their statistics there. */
+/* Terminates `line` after its words, and returns its score or NULL. A tab is the preferred
+ * separator. Anything after a second tab is ignored, since published lexicons keep their statistics
+ * there. */
 static char *cut_score(char *line)
 {
     char *divider = strchr(line, '\t');
@@ -96,7 +97,8 @@ static bool read_line(char *line, Vocabulary *vocabulary, GArray *entries, GErro
     return true;
 }
 
-/* Published lexicons score from -4 or -5; they keep their proportions. */
+/* Scales the scores into -1 to 1, keeping their proportions. Published lexicons go up to ±4 or
+ * ±5. */
 static void scale_scores(GArray *entries)
 {
     double largest = 1;

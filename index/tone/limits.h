@@ -4,5 +4,6 @@
 /* The largest public sentiment lexicons take 5 MB. */
 #define LIMIT_LEXICON_BYTES (64 << 20)
 
-/* Words, characters and marks of one entry. Matching may read this far ahead of every piece. */
+/* The most words, characters and punctuation marks in one entry. Phrase matching may read this far
+ * ahead of every piece. */
 #define LIMIT_LEXICON_PIECES 24

@@ -42,14 +42,15 @@ static void make_room(ToneModel *model, size_t added)
     }
 }
 
-static ToneEntry *claim_entry(ToneModel *model, uint32_t hash)
+static ToneEntry *find_or_add_entry(ToneModel *model, uint32_t hash)
 {
     ToneEntry *entry = &model->own_slots[find_slot(model->slots, model->slot_count, hash)];
     entry->hash = hash;
     return entry;
 }
 
-/* It has no keys and no role, so that nothing learned about its neighbours can outvote it. */
+/* A lexicon's entry has no pair keys and no role, so that no learned weight for its context can
+ * override the user's score. */
 static ToneCue cue_of(const LexiconEntry *added)
 {
     int16_t lean = (int16_t)lround(added->score * TONE_WORD_WEIGHT_MAX);
@@ -64,12 +65,12 @@ static void add_entry(ToneModel *model, const LexiconEntry *added)
 {
     uint32_t hash = added->pieces[0];
     for (size_t i = 1; i < added->piece_count; i++) {
-        claim_entry(model, hash)->traits[TRAIT_PREFIX] = 1;
+        find_or_add_entry(model, hash)->traits[TRAIT_PREFIX] = 1;
         hash = tone_hash_extend(hash, added->pieces[i]);
         if (i == 1)
             model->own_filter[hash % TONE_FILTER_BITS / 8] |= (uint8_t)(1U << (hash % 8));
     }
-    ToneEntry *entry = claim_entry(model, hash);
+    ToneEntry *entry = find_or_add_entry(model, hash);
     entry->cue = cue_of(added);
     entry->traits[TRAIT_LANGUAGE] = INT8_MAX;
     entry->traits[TRAIT_WORD] = 1;

@@ -1,14 +1,17 @@
-/* The inside of a ToneModel. weights.bin, which training/export.py writes, is a little-endian
- * ToneWeights followed by its hash table of ToneEntry, and is used where it lies.
+/* The layout of a ToneModel. weights.bin, which training/export.py writes, holds a little-endian
+ * ToneWeights followed by a hash table of ToneEntry. It is embedded in the binary and used in
+ * place.
  *
- * A sentence has a lean (towards positive or negative) and a strength (away from neutral). Each is
- * a sum over words, neighbouring pairs and pairs of roles, as in "losses … narrowed". Both exist
- * twice, for general and for financial news, and the sentence's words decide the blend. */
+ * The model is linear. A sentence has two logits: its lean (positive or negative) and its strength
+ * (away from neutral). Each is a sum of weights over words, adjacent pairs of words, and
+ * consecutive roles. A role is a class of words, such as "bad quantity" and "down" in "losses …
+ * narrowed". There is one set of weights for general news and one for financial news, and the
+ * sentence's words decide how the two are blended. */
 #pragma once
 
 #include "index/tone/tone.h"
 
-/* Four sums that advance together. */
+/* The two logits for both kinds of news, held in one vector so that they are summed together. */
 typedef int16_t ToneLanes __attribute__((vector_size(8), aligned(4)));
 
 enum {
@@ -29,17 +32,19 @@ enum {
 /* What a piece or phrase adds to its sentence. */
 typedef struct {
     ToneLanes weights;
-    uint16_t left_key; /* a pair's place is the product of two keys; 0 takes part in no pair */
+    /* A pair's index in `pairs` comes from the product of the first piece's left_key and the
+     * second's right_key. A piece whose keys are 0 is in no pair. */
+    uint16_t left_key;
     uint16_t right_key;
     uint8_t role;           /* 0 for most words */
     uint8_t negates;        /* TONE_NEGATION_REACH or 0 */
     uint8_t keeps_negation; /* all ones, or 0 at the end of a clause */
-    uint8_t is_entry;       /* 0 for what is only the start of a longer phrase */
+    uint8_t is_entry;       /* 0 if this is only a prefix of a longer phrase */
 } ToneCue;
 
 /* What a piece says about the kind of text that it is in. */
 enum {
-    TRAIT_LANGUAGE, /* evidence for (above 0) or against a language that can be judged */
+    TRAIT_LANGUAGE, /* evidence for (above 0) or against a supported language */
     TRAIT_FINANCE,  /* evidence for financial news */
     TRAIT_WORD,     /* 1 for a word, character or emoji */
     TRAIT_PREFIX,   /* 1 if a longer phrase starts with it */
@@ -55,8 +60,9 @@ typedef struct {
 typedef struct {
     uint32_t version;
     uint32_t slot_count;
-    float unit;           /* what a weight of 1 is worth in a sentence of length 1 */
-    float length_padding; /* added to a sentence's length before sums are divided by its root */
+    float unit; /* what a weight of 1 is worth in a sentence of length 1 */
+    /* Sums are divided by the square root of the sentence's length plus this padding. */
+    float length_padding;
     float finance_unit;
     float finance_bias;
     float biases[4];  /* by lane */
@@ -72,7 +78,8 @@ struct ToneModel {
     const ToneEntry *slots; /* probed linearly; some are always empty */
     uint32_t slot_count;
     const uint8_t *phrase_filter; /* has a bit for the first two pieces of each phrase */
-    ToneEntry *own_slots;         /* the two above, once a lexicon has changed them */
+    /* If a lexicon has been added, `slots` and `phrase_filter` point to these writable copies. */
+    ToneEntry *own_slots;
     uint8_t *own_filter;
 };
 

@@ -1,4 +1,4 @@
-/* Scores sentences from arrays indexed by form. model.h describes the sums. */
+/* Scores sentences, using arrays indexed by form. model.h describes the model. */
 #include "base/lanes.h"
 #include "index/text/form.h"
 #include "index/tone/language.h"
@@ -8,7 +8,7 @@
 #include <math.h>
 
 typedef float Sums __attribute__((vector_size(16)));
-typedef int32_t Whole __attribute__((vector_size(16)));
+typedef int32_t IntegerSums __attribute__((vector_size(16)));
 
 /* Past this a lean or strength changes no score, and its exponential could overflow. */
 #define LOGIT_MAX 30.0F
@@ -18,10 +18,11 @@ typedef uint16_t Totals __attribute__((vector_size(16)));
 
 enum {
     TONE_LANES = sizeof(ToneLanes) / sizeof(int16_t),
-    BLOCK_PIECES = 64, /* so many cannot overflow a lane: see TONE_WORD_WEIGHT_MAX */
+    BLOCK_PIECES = 64, /* this many cannot overflow a lane: see TONE_WORD_WEIGHT_MAX */
 };
 
-/* All that scoring needs to know of a form or a phrase, so that it costs one cache miss. */
+/* Everything that scoring needs about a form or a phrase, kept together so that it costs one cache
+ * miss. */
 typedef struct {
     PieceLanes lanes; /* its weights, then its traits */
     uint16_t left_key;
@@ -45,11 +46,11 @@ struct ToneScorer {
     Buffer hashes; /* uint32_t by form */
     Buffer pieces; /* Piece by form, then those of the current field's phrases */
     Buffer starts; /* uint32_t: where a phrase may start in the current field */
-    Buffer joined; /* uint32_t: that field as indexes of pieces, each phrase being one */
-    Buffer totals; /* Totals of the pieces before each place; they wrap around */
-    Buffer events; /* uint32_t: where those pieces are that are events */
+    Buffer joined; /* uint32_t: the current field as indexes of pieces, phrases merged */
+    Buffer totals; /* Totals: prefix sums over the current field, which may wrap around */
+    Buffer events; /* uint32_t: the positions of the pieces that have is_event set */
     Buffer sentences;
-    bool had_phrases; /* the last field */
+    bool had_phrases; /* the previous field had a piece that may start a phrase */
     Buffer evidence;  /* int32_t by sentence of the current story: TRAIT_LANGUAGE */
 };
 
@@ -97,7 +98,7 @@ static Piece piece_of(const ToneCue *cue, ToneLanes traits, uint8_t flags)
     return piece;
 }
 
-static void learn_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
+static void cache_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
 {
     ToneLanes traits = {0};
     ToneCue cue = {.keeps_negation = UINT8_MAX};
@@ -121,22 +122,22 @@ static void learn_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
     BUFFER_PUSH(&scorer->pieces, Piece, piece_of(&cue, traits, flags));
 }
 
-static void learn_new_forms(ToneScorer *scorer)
+static void cache_new_forms(ToneScorer *scorer)
 {
     const uint8_t *flags = vocabulary_flags(scorer->vocabulary);
     uint32_t count = vocabulary_form_count(scorer->vocabulary);
     for (uint32_t form = BUFFER_COUNT(&scorer->hashes, uint32_t); form < count; form++)
-        learn_form(scorer, form, flags[form]);
+        cache_form(scorer, form, flags[form]);
 }
 
-/* Adds a piece for the longest phrase at the start of `rest`, and returns its length, or 0. A
- * phrase holds no end of a sentence. */
+/* Adds a Piece for the longest phrase at the start of `rest`, and returns the phrase's length, or 0
+ * if there is none. A phrase never crosses the end of a sentence. */
 static size_t add_phrase(ToneScorer *scorer, Run rest)
 {
     const uint32_t *hashes = BUFFER_ITEMS(&scorer->hashes, uint32_t);
     const Piece *pieces = BUFFER_ITEMS(&scorer->pieces, Piece);
     const Piece *piece = &pieces[rest.forms[0]];
-    /* Without the trait, a pair that the model seems to have only shares a phrase's hash. */
+    /* If the first piece starts no phrase, a match in the table could only be a hash collision. */
     if (!piece->lanes[TONE_LANES + TRAIT_PREFIX] || (piece->flags & FORM_STOP))
         return 0;
     PieceLanes sum = piece->lanes;
@@ -183,7 +184,7 @@ ALWAYS_INLINE size_t find_starts(const ToneScorer *scorer, Run field, uint32_t *
     return count;
 }
 
-/* Makes one piece of each phrase, which is what a Chinese word is. */
+/* Replaces each phrase by a single piece. A Chinese word is a phrase of characters. */
 ALWAYS_INLINE Run join_phrases(ToneScorer *scorer, Run field)
 {
     uint32_t *starts = buffer_reserve(&scorer->starts, field.length * sizeof *starts);
@@ -215,7 +216,7 @@ ALWAYS_INLINE Sums sums_in(Totals totals, int first)
 {
     PieceLanes lanes = (PieceLanes)totals;
     return __builtin_convertvector(
-        ((Whole){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]}), Sums);
+        ((IntegerSums){lanes[first], lanes[first + 1], lanes[first + 2], lanes[first + 3]}), Sums);
 }
 
 ALWAYS_INLINE Totals pair_weights(const ToneWeights *weights, uint32_t left_key, const Piece *right)
@@ -223,8 +224,8 @@ ALWAYS_INLINE Totals pair_weights(const ToneWeights *weights, uint32_t left_key,
     return widened(&weights->pairs[(uint16_t)(left_key * right->right_key) >> 1]);
 }
 
-/* The hot loop: sums every piece and pair, and lists the few that need more than that. Returns
- * whether any piece may start a phrase. */
+/* The hot loop. It computes prefix sums of the weights of all pieces and pairs, and lists the few
+ * pieces that are events. Returns whether any piece may start a phrase. */
 ALWAYS_INLINE bool add_up(ToneScorer *scorer, Run field)
 {
     const ToneWeights *weights = scorer->model->weights;
@@ -258,14 +259,15 @@ ALWAYS_INLINE const Piece *piece_at(const ToneScorer *scorer, Run field, size_t 
 
 ALWAYS_INLINE bool ends_sentence(const ToneScorer *scorer, Run field, size_t place)
 {
-    /* The first piece is taken for its own neighbour: no stop is an abbreviation. */
+    /* The first piece serves as its own predecessor. That is harmless, because a stop is never an
+     * abbreviation. */
     return form_ends_sentence(piece_at(scorer, field, place - (place > 0))->flags,
                               piece_at(scorer, field, place)->flags);
 }
 
-/* The weights of what a negator governs, less those before `*until`, which another has governed.
- * Moves `*until` past them. */
-static Sums govern(const ToneScorer *scorer, Run field, size_t negator, size_t *until)
+/* Returns the summed weights of the pieces that a negator governs, and advances `*until` past them.
+ * Pieces before `*until` are left out, since an earlier negator has covered them. */
+static Sums negated_weights(const ToneScorer *scorer, Run field, size_t negator, size_t *until)
 {
     Totals governed = {0};
     size_t end = MIN(negator + 1 + __builtin_popcount(TONE_NEGATION_REACH), field.length);
@@ -281,8 +283,9 @@ static Sums govern(const ToneScorer *scorer, Run field, size_t negator, size_t *
     return sums_in(governed, 0);
 }
 
-/* Follows roles and negators through the events, and returns the number of sentences. Roles and
- * ends are carried by masks, since a branch on them mispredicts. */
+/* Applies roles and negation at each event, and returns the number of sentences. The last role and
+ * the ends of sentences are handled with bit masks, because branches on them would be
+ * mispredicted. */
 ALWAYS_INLINE size_t follow_events(ToneScorer *scorer, Run field)
 {
     const ToneWeights *weights = scorer->model->weights;
@@ -302,10 +305,11 @@ ALWAYS_INLINE size_t follow_events(ToneScorer *scorer, Run field)
         adjustment += sums_in(widened(&weights->roles[last_role][piece->role]), 0) *
                       factors[place < negated_until];
         if (G_UNLIKELY(piece->negates) && !ends)
-            adjustment += govern(scorer, field, place, &negated_until) * (factors[true] - 1);
+            adjustment +=
+                negated_weights(scorer, field, place, &negated_until) * (factors[true] - 1);
         *sentence = (Sentence){adjustment, (uint32_t)place + 1};
         sentence += ends;
-        adjustment = (Sums)((Whole)adjustment & (int32_t)(ends - 1));
+        adjustment = (Sums)((IntegerSums)adjustment & (int32_t)(ends - 1));
         last_role = (piece->role | (last_role & -(uint32_t)(piece->role == 0))) & (ends - 1);
     }
     bool is_closed = sentence > first && sentence[-1].end == field.length;
@@ -343,7 +347,7 @@ ALWAYS_INLINE void score_sentence(ToneScorer *scorer, Run field, size_t begin, S
 {
     const ToneWeights *weights = scorer->model->weights;
     const Totals *totals = BUFFER_ITEMS(&scorer->totals, Totals);
-    /* No pair spans two sentences. */
+    /* The prefix sums include the pair that straddles the sentence's start, so it is subtracted. */
     uint32_t left_key = begin ? piece_at(scorer, field, begin - 1)->left_key : 0;
     Sums sums = sentence.adjustment -
                 sums_in(pair_weights(weights, left_key, piece_at(scorer, field, begin)), 0);
@@ -363,7 +367,8 @@ VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *sco
     if (!field.length)
         return;
     size_t known = scorer->pieces.length;
-    /* Most English has no phrases and most Chinese has; the last field says which to try first. */
+    /* Most English text has no phrases, and most Chinese text has many. If the previous field had
+     * some, the attempt to sum without joining phrases is skipped. */
     if (scorer->had_phrases || add_up(scorer, field)) {
         field = join_phrases(scorer, field);
         scorer->had_phrases = add_up(scorer, field);
@@ -378,7 +383,7 @@ VECTOR_CLONES static void score_field(ToneScorer *scorer, Run field, Buffer *sco
 void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
                        size_t body_count, Buffer *scores)
 {
-    learn_new_forms(scorer);
+    cache_new_forms(scorer);
     size_t first = scores->length;
     scorer->evidence.length = 0;
     score_field(scorer, (Run){forms, title_count}, scores);
@@ -390,7 +395,7 @@ void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_c
     for (size_t i = 0; i < count; i++)
         story_evidence += evidence[i];
     for (size_t i = 0; i < count; i++) {
-        if (!language_is_judged(evidence[i], story_evidence))
+        if (!language_is_supported(evidence[i], story_evidence))
             BUFFER_ITEMS(scores, int8_t)[first + i] = TONE_UNKNOWN;
     }
 }

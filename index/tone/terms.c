@@ -6,7 +6,7 @@
 
 #include <xxhash.h>
 
-/* The first row that has one of a gap's characters names it. */
+/* A gap's term is the name of the first row that lists any of the gap's characters. */
 static const struct {
     const char *name;
     const char *characters;

@@ -1,4 +1,4 @@
-/* The tone of more than one sentence, and its name. */
+/* Averages the scores of several sentences, and labels a tone. */
 #include "index/tone/tone.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 
 enum {
     TONE_SCALE = 127,     /* a stored score is -TONE_SCALE to TONE_SCALE */
-    TONE_UNKNOWN = -128,  /* the language cannot be judged, or the sentence has no words */
+    TONE_UNKNOWN = -128,  /* the language is not supported, or the sentence has no words */
     TONE_NEUTRAL_MAX = 38 /* a score further from zero than this is negative or positive */
 };
 
@@ -17,10 +17,11 @@ ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error);
 void tone_model_free(ToneModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneModel, tone_model_free)
 
-/* Recorded in each segment. */
+/* Identifies the weights and lexicons. Each segment records the version that scored it. */
 uint32_t tone_model_version(const ToneModel *model);
 
-/* One thread's scorer. It looks each form of `vocabulary` up once; both arguments outlive it. */
+/* A scorer for one thread. It looks each form of `vocabulary` up in the model only once. The model
+ * and the vocabulary must outlive it. */
 typedef struct ToneScorer ToneScorer;
 
 ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary);

@@ -33,11 +33,11 @@ typedef struct {
     GString *found;
     uint64_t line;
     size_t largest_chunk;
-} Reading;
+} StoryContext;
 
 static void accept_record(void *context, const Record *record, G_GNUC_UNUSED Slice raw)
 {
-    Reading *reading = context;
+    StoryContext *reading = context;
     g_string_append_printf(reading->found, "%d:%.*s ", (int)reading->line,
                            (int)record->title.length, record->title.data);
 }
@@ -45,13 +45,13 @@ static void accept_record(void *context, const Record *record, G_GNUC_UNUSED Sli
 static void reject_record(void *context, G_GNUC_UNUSED Slice raw, const char *kind,
                           G_GNUC_UNUSED const char *reason)
 {
-    Reading *reading = context;
+    StoryContext *reading = context;
     g_string_append_printf(reading->found, "%d:!%s ", (int)reading->line, kind);
 }
 
 static bool take_chunk(void *context, Chunk *chunk, G_GNUC_UNUSED GError **error)
 {
-    Reading *reading = context;
+    StoryContext *reading = context;
     g_autoptr(Decoder) decoder = decoder_take(reading->input_format);
     reading->largest_chunk = MAX(reading->largest_chunk, chunk->text.length);
     chunk_decode(chunk, decoder, &(RecordSink){accept_record, reject_record, reading},
@@ -65,7 +65,7 @@ static char *read_all(Slice text, const char *encoding, size_t step, size_t *lar
 {
     g_autoptr(InputFormat) input_format =
         input_format_new(&(InputOptions){.encoding = encoding}, NULL);
-    Reading reading = {.input_format = input_format, .found = g_string_new("")};
+    StoryContext reading = {.input_format = input_format, .found = g_string_new("")};
     Drip drip = {.stream.pull = drip_pull, .rest = text, .step = step};
     ReaderConfig config = {input_format_rules(input_format), step != SIZE_MAX, take_chunk,
                            &reading};

@@ -115,7 +115,8 @@ static CharacterClass plain_class(const char *text, size_t *length)
     return character_class(character);
 }
 
-/* The scanner without vectors: every piece after a `|`, the implied spaces left out. */
+/* A scalar model of the scanner. It returns each piece preceded by `|`, without the implied
+ * spaces. */
 static char *plain_split(const char *text)
 {
     GString *pieces = g_string_new(NULL);

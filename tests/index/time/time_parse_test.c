@@ -2,7 +2,7 @@
 
 #include "tests/support/testing.h"
 
-/* The time in ISO 8601, by GLib, or the reason why there is none. */
+/* Asserts that `text` gives `expected`: a time in ISO 8601, or the reason for its refusal. */
 static void check(const char *text, TimeRules rules, const char *expected)
 {
     int64_t time = 0;

@@ -11,7 +11,7 @@ static char *pair_text(size_t pair)
     return g_strdup_printf("zq%zu zq%zu", pair / WORD_COUNT, pair % WORD_COUNT);
 }
 
-/* Two pairs of words with one hash, to g_free. */
+/* Finds two pairs of words with the same hash. Free both with g_free. */
 static void find_colliding_pairs(char **first, char **second)
 {
     uint32_t hashes[WORD_COUNT];
@@ -69,7 +69,8 @@ static void words_that_only_hash_like_a_phrase_never_score_as_it(NO_STATE)
 
     int alone = score_next(scorer, vocabulary, lookalike);
     assert_true(score_next(scorer, vocabulary, phrase) < alone);
-    /* After the start of a phrase, the scorer looks for phrases in the next story unasked. */
+    /* A story with the start of a phrase makes the scorer look for phrases in the next story
+     * without checking first. */
     g_autofree char *start = g_strndup(phrase, strcspn(phrase, " "));
     score_next(scorer, vocabulary, start);
     assert_int_equal(score_next(scorer, vocabulary, lookalike), alone);
