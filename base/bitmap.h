@@ -33,7 +33,8 @@ static inline void bitmap_clear(uint64_t *bitmap, size_t bit)
 
 ALWAYS_INLINE void bitmap_set_all(uint64_t *bitmap, const uint32_t *numbers, size_t count)
 {
-    /* From two places at once, as neighbours often share a word and would wait for each other. */
+    /* The two halves of the list are interleaved. Neighbouring numbers often fall in the same word,
+     * and each write to it would wait for the one before. */
     size_t half = count / 2;
 #pragma GCC unroll 2
     for (size_t i = 0; i < half; i++) {

@@ -8,7 +8,7 @@
  * mapping of its own, in whole huge pages, which grows without being copied. */
 enum {
     HUGE_PAGE_BYTES = 2 << 20,
-    /* One that has grown this far is likely to go on, and skips the steps between. */
+    /* A buffer that has reached this size will probably keep growing, so it is mapped at once. */
     LEAP_BYTES = HUGE_PAGE_BYTES / 8,
 };
 

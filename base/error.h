@@ -17,5 +17,5 @@ typedef enum {
     ERROR_UNAVAILABLE, /* not now: starting, stopping, overloaded or out of time */
 } ErrorCode;
 
-/* Sets an error and is false, in one step. */
+/* Sets an error and evaluates to false, so that a function can `return FAIL(...)`. */
 #define FAIL(error, code, ...) (g_set_error(error, TIDINGS_ERROR, code, __VA_ARGS__), false)

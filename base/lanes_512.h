@@ -1,4 +1,4 @@
-/* What the AVX-512 twins (vector.h) share. */
+/* Small operations that the AVX-512 versions of functions (vector.h) share. */
 #pragma once
 
 #include "base/vector.h"
@@ -14,13 +14,13 @@ enum {
     WIDE_WORDS = sizeof(__m512i) / sizeof(uint64_t),
 };
 
-/* A mask of the first `count` lanes, or of all. */
+/* A mask of the first `count` lanes, or of all lanes if there are fewer. */
 VECTOR_512 ALWAYS_INLINE uint64_t wide_first(size_t count)
 {
     return _bzhi_u64(UINT64_MAX, (unsigned)(count < WIDE_BYTES ? count : WIDE_BYTES));
 }
 
-/* Sixteen bytes, as as many numbers. */
+/* Widens sixteen bytes to sixteen 32-bit numbers. */
 VECTOR_512 ALWAYS_INLINE __m512i wide_from_bytes(const uint8_t *bytes)
 {
     return _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)bytes));
@@ -31,7 +31,7 @@ VECTOR_512 ALWAYS_INLINE __m512i wide_of(uint32_t number)
     return _mm512_set1_epi32((int)number);
 }
 
-/* Each lane's own number. */
+/* A vector in which each lane holds its own index. */
 VECTOR_512 ALWAYS_INLINE __m512i wide_lanes(void)
 {
     return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -45,8 +45,8 @@ VECTOR_512 ALWAYS_INLINE __m512i wide_byte_lanes(void)
                             wide_of(first_four));
 }
 
-/* Writes `base` plus each of the chosen `bytes`, and returns the end of those. Up to WIDE_BYTES
- * numbers are written in all. */
+/* For each of `bytes` whose bit is set in `chosen`, writes `base` plus that byte to `out`. Returns
+ * the end of those numbers. It may write past that end, so `out` needs room for WIDE_BYTES. */
 VECTOR_512 ALWAYS_INLINE uint32_t *wide_list(uint64_t chosen, __m512i bytes, uint32_t base,
                                              uint32_t *out)
 {

@@ -8,5 +8,5 @@
  * names `option` and nothing of the contents. */
 char *secret_read(const char *path, const char *option, GError **error);
 
-/* Takes as long wherever the two differ. */
+/* Compares in constant time, so that the time taken reveals nothing about the secret. */
 bool secret_matches(const char *secret, const char *offered);

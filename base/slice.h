@@ -44,7 +44,7 @@ static inline bool slice_take(Slice *rest, size_t length, Slice *taken)
     return true;
 }
 
-/* The same, into `copy`. */
+/* As slice_take, but copies the `size` bytes into `copy`. */
 static inline bool slice_take_copy(Slice *rest, void *copy, size_t size)
 {
     Slice taken;

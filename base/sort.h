@@ -11,8 +11,10 @@ typedef struct {
     uint32_t item;
 } SortEntry;
 
-/* Sorts a buffer of SortEntry by rising key. It may trade memory with `spare`. */
+/* Sorts a buffer of SortEntry by rising key. `spare` is scratch space, and the two buffers may
+ * swap their memory. */
 void sort_entries(Buffer *entries, Buffer *spare);
 
-/* Then orders each run of equal keys by `compare`, which is given two SortEntry. */
+/* After sort_entries, this orders each run of equal keys by `compare`, which is given two
+ * SortEntry. */
 void sort_ties(Buffer *entries, GCompareDataFunc compare, void *context);

@@ -6,7 +6,7 @@ bool vector_uses_512;
 __attribute__((constructor)) static void choose_instructions(void)
 {
     __builtin_cpu_init();
-    /* No processor has these without the others. */
+    /* Any processor that has these features also has the others that VECTOR_512 names. */
     vector_uses_512 = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl") &&
                       __builtin_cpu_supports("avx512vpopcntdq");
 }

@@ -11,11 +11,11 @@
 #define VECTOR_CLONES
 #endif
 
-/* For the helpers of such a function, so that they are compiled with its instructions. */
+/* Marks the helpers of a vector function, so that they are compiled with its instructions. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* A few loops gain so much from AVX-512's compressing and permuting that NAME has a twin, NAME_512,
- * within `#ifdef VECTOR_512`. VECTOR_BEST(NAME) is the one to call. */
+/* A few loops gain so much from AVX-512's compressing and permuting that NAME has a second version,
+ * NAME_512, within `#ifdef VECTOR_512`. VECTOR_BEST(NAME) is the one to call. */
 #ifdef __x86_64__
 #define VECTOR_512                                                                                 \
     __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,"             \
@@ -25,5 +25,6 @@
 #define VECTOR_BEST(name) name
 #endif
 
-/* Whether the processor has all of those. Tests clear it, to check the plain versions too. */
+/* Whether the processor has all the instructions that VECTOR_512 names. Tests clear it, to check
+ * the plain versions too. */
 extern bool vector_uses_512;
