@@ -18,7 +18,7 @@ NEWS_SETS = (*FINANCE_SETS, "newsmtsc", "nyt-editorials")
 TRAINING_SETS = (*NEWS_SETS, "tweets")
 COMPOSED_SET = "composed"
 CAPITAL_MARK = "^"
-HELD_OUT_SHARE = 5  # one text in this many
+HELD_OUT_SHARE = 5  # one text in this many is held out for validation
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Analyser:
         ]
 
     def count_spellings(self, texts: Iterable[str]) -> Counter[str]:
-        """How often each term occurs; those with a capital are counted apart, under their mark."""
+        """Counts each term. Capitalised uses are counted separately, under CAPITAL_MARK + term."""
         counts: Counter[str] = Counter()
         for line in self.lines(texts):
             counts.update(line.split())

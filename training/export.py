@@ -29,7 +29,7 @@ SLOTS_PER_ENTRY = 1.45
 GOLDEN_RATIO = 0x9E3779B1
 ENGLISH_WORD_EVIDENCE = 2
 CHINESE_WORD_EVIDENCE = 1
-SHORT_WORD = 2  # letters; most languages have a word spelled like any this short
+SHORT_WORD = 2  # words this short occur in most languages, so they are no evidence of English
 
 # The lean of each class of Chinese word, in stored units.
 CHINESE_LEANS = {
@@ -48,9 +48,9 @@ CHINESE_LEANS = {
     "very negative": -125,
 }
 CHINESE_ROLES = {name: len(ROLES) + place for place, name in enumerate(CHINESE_LEANS)}
-# What two classes add when they meet in a clause, in either order: 亏损收窄 is good news.
-# These may weigh more than the English roles, as a Chinese word is light and is in no pair.
-CHINESE_MEETINGS = (
+# The lean that two consecutive classes add, in either order: 亏损收窄 is good news.
+# These may exceed the limit for English roles, since Chinese words have small weights and no pairs.
+CHINESE_ROLE_PAIRS = (
     (("bad quantity", "bad thing"), ("up", "far up"), -127),
     (("bad quantity",), ("down", "far down"), 180),
     (("bad thing",), ("stop",), 127),
@@ -102,7 +102,7 @@ def chinese_entries() -> Table:
 
 def role_weights(weights: Weights) -> Integers:
     table = quantise(weights.roles, UNIT, WORD_WEIGHT_MAX // 2).reshape(ROLE_COUNT, ROLE_COUNT, -1)
-    for firsts, seconds, lean in CHINESE_MEETINGS:
+    for firsts, seconds, lean in CHINESE_ROLE_PAIRS:
         for first, second in product(firsts, seconds):
             one, other = CHINESE_ROLES[first], CHINESE_ROLES[second]
             table[one, other] = table[other, one] = (lean, 0) * 2
@@ -117,7 +117,7 @@ def hash_of(phrase: tuple[str, ...]) -> int:
 
 
 def hash_table(table: Table) -> tuple[bytes, bytes]:
-    """The phrase filter and the slots. Common words come first, so they are found first."""
+    """The phrase filter and the slots. Common words go in first, to get their home slots."""
     entries: dict[int, Fields] = defaultdict(dict)
     phrase_filter = np.zeros(FILTER_BITS, bool)
     for phrase, fields in table.items():

@@ -1,4 +1,4 @@
-"""Fits the sums that index/tone/scorer.c adds up."""
+"""Fits the weights of the linear model that index/tone/model.h describes."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -33,7 +33,7 @@ SHARING = np.vstack([np.tile(np.eye(2), 2), CORRECTION * np.eye(LANES)]).astype(
 SPREADS = {"listed": 2.0, "meanings": 1.4, "pairs": 0.85, "roles": 1.0, "biases": 3.0}
 FINANCE_SPREADS = {"words": 0.7, "meanings": 2.0, "biases": 3.0}
 SET_WEIGHTS = {"tweets": 0.4, COMPOSED_SET: 0.5}
-DIVIDED_WEIGHT = 0.5  # for a text whose targets disagree
+DISAGREEMENT_WEIGHT = 0.5  # the weight of a text whose targets have different labels
 
 Groups = dict[str, Floats]
 
@@ -50,7 +50,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Weights:
-    """A row for each item and a column for each lane."""
+    """Each array has a row for each word, role pair or word pair, and a column for each lane."""
 
     words: Floats
     roles: Floats
@@ -60,7 +60,7 @@ class Weights:
 
 @dataclass(frozen=True)
 class Gate:
-    """The logit that a sentence is financial news."""
+    """The logistic model of whether a sentence is financial news."""
 
     words: Floats
     bias: float
@@ -110,10 +110,10 @@ def minimise(
     curvature: Groups,
     spreads: Mapping[str, float | Floats],
 ) -> Groups:
-    """The most probable groups of parameters under normal priors. `loss` gives its gradient too.
+    """Finds the most probable parameters under normal priors. `loss` also returns its gradient.
 
-    Each parameter is searched in units of its own uncertainty. Those of rare and of common features
-    differ a hundredfold, and the search would crawl.
+    Each parameter is scaled by its own uncertainty. That differs a hundredfold between rare and
+    common features, so without the scaling the optimiser would converge very slowly.
     """
     ends = np.cumsum([group.size for group in curvature.values()])
     prior = np.concatenate(
@@ -199,13 +199,13 @@ def predict(features: Features, weights: Weights, gate: Gate) -> list[str]:
 
 
 def importance_of(rows: list[Labelled]) -> Floats:
-    """Small sets and rare labels count for more, though not so much as to make all equal."""
+    """Weights each row, so that small sets and rare labels count for more, but not equally."""
     sizes = Counter((row.source, row.labels[0]) for row in rows)
     weights = np.array(
         [
             sizes[row.source, row.labels[0]] ** -0.5
             * SET_WEIGHTS.get(row.source, 1)
-            * (1 if row.is_unanimous else DIVIDED_WEIGHT)
+            * (1 if row.is_unanimous else DISAGREEMENT_WEIGHT)
             for row in rows
         ],
         np.float32,
@@ -221,7 +221,7 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
     blend = blend_of(gate.share(features))
     shares = [[row.labels.count(label) / len(row.labels) for label in LABELS] for row in rows]
     targets = np.array(shares, np.float32) * importance[:, None]
-    # Names weigh nothing, or a watch on one would measure what the training sets thought of it.
+    # Names get no weight, so that a watch on a name does not inherit the training sets' bias.
     is_word = 1 - words.is_name[:, None]
     no_lean = np.array([0, 1, 0, 1], np.float32)
 
@@ -254,5 +254,5 @@ def fit(features: Features, rows: list[Labelled], words: Words) -> tuple[Weights
         name: np.outer(group, (SHARING**2).mean(axis=1) * 2)
         for name, group in curvatures(features, importance, words).items()
     }
-    spreads: dict[str, float | Floats] = {**SPREADS, "words": words.freedom[:, None]}
+    spreads: dict[str, float | Floats] = {**SPREADS, "words": words.prior_spread[:, None]}
     return weights_of(minimise(loss, curvature, spreads)), gate

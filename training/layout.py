@@ -1,4 +1,4 @@
-"""What training shares with the scorer. index/tone/model.h explains each item."""
+"""Constants and record layouts that must match index/tone/model.h, which explains them."""
 
 import numpy as np
 import numpy.typing as npt

@@ -13,8 +13,8 @@ ENCODER = "Xenova/all-MiniLM-L6-v2"
 ENCODER_BATCH = 256
 TOKEN_MODEL = "FacebookAI/roberta-base"
 RIDGE = 3
-UNSEEN_STORIES = 20  # a word's company counts as if it also had this many ordinary stories
-COMPANY_SPREAD = 1 / 3  # about that of the other columns that describe a word
+UNSEEN_STORIES = 20  # smooths co-occurrence, as if each word were also in this many average stories
+COOCCURRENCE_SPREAD = 1 / 3  # a standard deviation close to that of a word's other features
 
 
 def tokenizer_of(model: str) -> Tokenizer:
@@ -29,7 +29,7 @@ def normalise(vectors: Floats) -> Floats:
 
 
 def encode(terms: list[str]) -> Floats:
-    """Each term's embedding by a sentence encoder, which knows its topic best."""
+    """Each term's embedding from a sentence encoder, which mostly captures its topic."""
     tokenizer = tokenizer_of(ENCODER)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -47,7 +47,7 @@ def encode(terms: list[str]) -> Floats:
 
 
 def token_vectors(terms: list[str]) -> Floats:
-    """Each term's input embedding in a language model, as a second opinion."""
+    """Each term's input embedding in a language model, to complement the sentence encoder's."""
     tokenizer = tokenizer_of(TOKEN_MODEL)
     with safe_open(hf_hub_download(TOKEN_MODEL, "model.safetensors"), "np") as file:
         table = file.get_tensor("roberta.embeddings.word_embeddings.weight")
@@ -56,17 +56,17 @@ def token_vectors(terms: list[str]) -> Floats:
     return normalise(np.array([table[ids].mean(axis=0) for ids in encoded]))
 
 
-def guess(values: Floats, vectors: Floats, is_word: Floats) -> Floats:
-    """The part of `values` that the vectors explain, which unlisted words thus get too."""
+def ridge_predict(values: Floats, vectors: Floats, is_word: Floats) -> Floats:
+    """Predicts `values` from the vectors by ridge regression, for listed and unlisted words."""
     known, wanted = vectors[is_word > 0], values[is_word > 0]
     gram = known.T @ known + RIDGE * np.eye(known.shape[1], dtype=np.float32)
     return np.asarray(vectors @ np.linalg.solve(gram, known.T @ (wanted - wanted.mean(axis=0))))
 
 
-def company(values: Floats, stories: sparse.csr_array, is_word: Floats) -> Floats:
-    """How far above the usual `values` are among the other words of the stories with each word."""
+def cooccurrence(values: Floats, stories: sparse.csr_array, is_word: Floats) -> Floats:
+    """For each word, how far the `values` of the words that share its stories exceed the mean."""
     lengths = stories.sum(axis=1)[:, None]
     excess = values - (stories @ values).sum(axis=0) / lengths.sum()
     others = stories.T @ (stories @ excess / lengths) - excess * (stories.T @ (1 / lengths))
     means = others / (stories.sum(axis=0)[:, None] + UNSEEN_STORIES)
-    return np.asarray(means * COMPANY_SPREAD / means[is_word > 0].std(axis=0))
+    return np.asarray(means * COOCCURRENCE_SPREAD / means[is_word > 0].std(axis=0))

@@ -23,10 +23,10 @@ def learn_words(data: Path, texts: list[str], analyser: Analyser) -> Words:
     return describe_words(spellings, [set(chain.from_iterable(story)) for story in distinct])
 
 
-def try_out(
+def score_held_out(
     rows: list[Labelled], is_unseen: Callable[[Labelled], bool], analyser: Analyser, words: Words
 ) -> dict[str, float]:
-    """Fits without some training rows, and gives each set's macro-F1 on them."""
+    """Fits without the rows that `is_unseen` selects, and returns each set's macro-F1 on them."""
     seen = [row for row in rows if not is_unseen(row)]
     weights, gate = fit(extract(analyser.sentences(row.text for row in seen), words), seen, words)
     scores = {}
@@ -40,11 +40,11 @@ def try_out(
 
 
 def validate(rows: list[Labelled], analyser: Analyser, words: Words) -> None:
-    held_out = try_out(rows, lambda row: row.is_held_out, analyser, words)
+    held_out = score_held_out(rows, lambda row: row.is_held_out, analyser, words)
     print(f"{'macro-F1':18}{'rows held out':>15}{'set left out':>15}")
     for name in NEWS_SETS:
         members = {row for row in rows if row.source == name}
-        left_out = try_out(rows, members.__contains__, analyser, words)
+        left_out = score_held_out(rows, members.__contains__, analyser, words)
         print(f"{name:18}{held_out[name]:15.3f}{left_out[name]:15.3f}", flush=True)
 
 

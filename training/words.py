@@ -10,23 +10,25 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from corpus import CAPITAL_MARK, read_classes
 from layout import Floats, Integers
-from meanings import company, encode, guess, token_vectors
+from meanings import cooccurrence, encode, ridge_predict, token_vectors
 
 VOCABULARY_SIZE = 38_000
-NAME_SMALL_SHARE = 0.1  # a term that is spelled small less often than this is a name
+# A name has at most this many lower-case uses for each capitalised one.
+NAME_LOWER_CASE_SHARE = 0.1
 VADER_SCALE = 4
 CLASS_LEANS = {"very positive": 1.5, "positive": 1, "negative": -1, "very negative": -1.5}
-CLEAR_LEAN = 0.8  # of VADER's score and twice the guess; beyond it an unlisted word gets a role
+# An unlisted word gets a role if its VADER score plus twice its predicted lean is beyond ± this.
+CLEAR_LEAN = 0.8
 
-# Only the commonest words take part in pairs as themselves. Others with a role do so as that role,
-# so that "shares crater" learns from "shares tumble".
+# Only the commonest words appear in pairs as themselves. A rarer word with a role appears as that
+# role, so that "shares crater" learns from "shares tumble".
 PAIRED_WORDS = 1_500
 PAIRED_WORDS_WITH_ROLES = 500
 
-# The standard deviation of a word's own weight: any word's, and what a listed one has more. The
-# strength guessed for it is added too.
-PLAIN_FREEDOM = 0.65
-LISTED_FREEDOM = 0.5
+# The prior standard deviation of a word's own weight is BASE_SPREAD, plus LISTED_SPREAD if the word
+# is in the lexicon, plus its predicted strength.
+BASE_SPREAD = 0.65
+LISTED_SPREAD = 0.5
 
 # A word in several classes takes the first as its role.
 ROLES = (
@@ -47,7 +49,7 @@ class Words:
     left_keys: Integers
     right_keys: Integers
     listed: Floats  # a column for each class of the lexicon, then estimates of lean and strength
-    freedom: Floats
+    prior_spread: Floats
     meanings: Floats  # from a pretrained encoder, so that a word learns from words like it
 
 
@@ -80,7 +82,7 @@ def choose_terms(spellings: Counter[str], wanted: set[str]) -> list[str]:
 
 
 def pair_names(terms: list[str], roles: Integers, is_word: Floats) -> list[str]:
-    """What each term goes by in pairs; nothing if it takes no part."""
+    """The name under which each term appears in pairs, or "" if it appears in none."""
     names = []
     for rank, (term, role) in enumerate(zip(terms, roles, strict=True)):
         has_class = role and ROLES[role] not in UNINFLECTED
@@ -107,7 +109,7 @@ def occurrences(terms: list[str], stories: list[set[str]]) -> sparse.csr_array:
 
 
 def choose_roles(members: dict[str, Floats], lean: Floats) -> Integers:
-    """By the lexicon, or else by a clear lean."""
+    """Takes each word's role from the lexicon, or else from its lean if that is clear enough."""
     conditions = [members[name] > 0 for name in ROLES[1:]] + [lean > CLEAR_LEAN, lean < -CLEAR_LEAN]
     roles = [*range(1, len(ROLES)), ROLES.index("positive"), ROLES.index("negative")]
     return np.select(conditions, roles)
@@ -121,7 +123,7 @@ def describe_words(spellings: Counter[str], stories: list[set[str]]) -> Words:
     is_word = np.array(
         [
             term in in_lexicon
-            or spellings[term] > NAME_SMALL_SHARE * spellings[CAPITAL_MARK + term]
+            or spellings[term] > NAME_LOWER_CASE_SHARE * spellings[CAPITAL_MARK + term]
             for term in terms
         ],
         np.float32,
@@ -137,9 +139,9 @@ def describe_words(spellings: Counter[str], stories: list[set[str]]) -> Words:
     known = np.stack([lean, abs(lean)], axis=1)
 
     meanings = encode(terms)
-    guessed = guess(known, np.hstack([meanings, token_vectors(terms)]), is_word)
-    around = company(known, occurrences(terms, stories), is_word)
-    roles = choose_roles(members, (valence + 2 * guessed[:, 0]) * is_word)
+    predicted = ridge_predict(known, np.hstack([meanings, token_vectors(terms)]), is_word)
+    around = cooccurrence(known, occurrences(terms, stories), is_word)
+    roles = choose_roles(members, (valence + 2 * predicted[:, 0]) * is_word)
     names = pair_names(terms, roles, is_word)
     is_listed = np.max([members[name] for name in classes if name not in UNINFLECTED], axis=0)
     return Words(
@@ -149,7 +151,7 @@ def describe_words(spellings: Counter[str], stories: list[set[str]]) -> Words:
         negates=members["negator"].astype(int),
         left_keys=pair_keys(names, seed=1),
         right_keys=pair_keys(names, seed=2),
-        listed=np.column_stack([*members.values(), valence, abs(valence), guessed, around]),
-        freedom=PLAIN_FREEDOM + LISTED_FREEDOM * is_listed + guessed[:, 1].clip(0),
+        listed=np.column_stack([*members.values(), valence, abs(valence), predicted, around]),
+        prior_spread=BASE_SPREAD + LISTED_SPREAD * is_listed + predicted[:, 1].clip(0),
         meanings=meanings,
     )
