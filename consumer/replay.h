@@ -1,7 +1,7 @@
 /* Backfill: archives in any supported shape go to a window, to a topic, or on show. */
 #pragma once
 
-#include "consumer/ingest.h"
+#include "consumer/record/ingest.h"
 #include "window/record_batch.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 /* A chunk is a run of complete records from one file, which any thread can decode independently. */
 #pragma once
 
-#include "consumer/ingest.h"
 #include "consumer/record/decoder.h"
+#include "consumer/record/ingest.h"
 
 typedef enum {
     CHUNK_LINES,  /* JSON Lines, rejects or n-gram rows */

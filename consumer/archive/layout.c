@@ -1,8 +1,8 @@
 #include "consumer/archive/layout.h"
 
 #include "base/error.h"
-#include "consumer/json/split.h"
 #include "consumer/limits.h"
+#include "consumer/record/split.h"
 #include "consumer/scan.h"
 
 enum {

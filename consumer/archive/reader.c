@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "consumer/archive/layout.h"
-#include "consumer/json/split.h"
 #include "consumer/limits.h"
+#include "consumer/record/split.h"
 #include "consumer/scan.h"
 #include "index/store/rejected.h"
 

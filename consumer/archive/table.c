@@ -1,7 +1,7 @@
 #include "consumer/archive/table.h"
 
-#include "consumer/ingest.h"
 #include "consumer/limits.h"
+#include "consumer/record/ingest.h"
 #include "consumer/scan.h"
 
 enum {

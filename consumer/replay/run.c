@@ -1,8 +1,8 @@
 #include "consumer/replay/run.h"
 
 #include "base/error.h"
+#include "consumer/archive/preflight.h"
 #include "consumer/archive/reader.h"
-#include "consumer/archive/trial.h"
 #include "consumer/archive/unpack.h"
 
 enum {

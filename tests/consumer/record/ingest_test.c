@@ -1,4 +1,4 @@
-#include "consumer/ingest.h"
+#include "consumer/record/ingest.h"
 
 #include "base/json_string.h"
 #include "index/limits.h"

@@ -1,4 +1,4 @@
-#include "consumer/archive/trial.h"
+#include "consumer/archive/preflight.h"
 
 #include "base/error.h"
 #include "consumer/archive/row.h"

@@ -1,11 +1,11 @@
 /* A text is first parsed as one JSON value, which nearly always succeeds. If it is too large or is
  * not one valid value, it is split, so that each good record in it is still accepted. */
-#include "consumer/ingest.h"
+#include "consumer/record/ingest.h"
 
-#include "consumer/json/split.h"
 #include "consumer/limits.h"
 #include "consumer/record/envelope.h"
 #include "consumer/record/ngram.h"
+#include "consumer/record/split.h"
 #include "consumer/scan.h"
 
 static bool is_too_large(Slice text)

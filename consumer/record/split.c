@@ -1,4 +1,4 @@
-#include "consumer/json/split.h"
+#include "consumer/record/split.h"
 
 #include "consumer/limits.h"
 #include "consumer/record/names.h"
