@@ -72,7 +72,7 @@ bool monitor_publish(Monitor *monitor, GError **error)
         return true;
     }
     if (!monitor->backend->methods->refresh(monitor->backend, error) ||
-        !watch_engine_settle(monitor->engine, error))
+        !watch_engine_sync(monitor->engine, error))
         return false;
     if (!monitor->publisher || flush_unless_standby(monitor, error))
         return true;

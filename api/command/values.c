@@ -16,9 +16,9 @@ double share_of(int64_t hits, int64_t total)
     return total ? (double)hits / (double)total : NAN;
 }
 
-double tone_of(int64_t sum, int64_t judged)
+double tone_of(int64_t sum, int64_t scored)
 {
-    return round(share_of(sum, judged) / TONE_SCALE * TONE_STEPS) / TONE_STEPS;
+    return round(share_of(sum, scored) / TONE_SCALE * TONE_STEPS) / TONE_STEPS;
 }
 
 json_t *value_text(const char *text)

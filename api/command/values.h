@@ -9,8 +9,8 @@
 /* hits / total, or NaN if there is no total. */
 double share_of(int64_t hits, int64_t total);
 
-/* The mean of `judged` stored tones, from -1 to 1 in six decimals; NaN if there are none. */
-double tone_of(int64_t sum, int64_t judged);
+/* The mean of `scored` stored tones, from -1 to 1 in six decimals; NaN if there are none. */
+double tone_of(int64_t sum, int64_t scored);
 
 /* Each returns a new value, which is null for NULL or NaN. */
 json_t *value_text(const char *text); /* `text` need not be valid UTF-8 */

@@ -56,7 +56,7 @@ static bool gather_row(const char *watch, const WatchRow *row, void *context)
                                         value_time(row->time, stream->zone), "hits",
                                         (json_int_t)row->hits, "total", (json_int_t)row->total,
                                         "ratio", value_number(share_of(row->hits, row->total)),
-                                        "tone", value_number(tone_of(row->tone_sum, row->judged))));
+                                        "tone", value_number(tone_of(row->tone_sum, row->scored))));
     return json_array_size(stream->changed) <= LIMIT_EVENT_ROWS;
 }
 

@@ -50,7 +50,7 @@ static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
     json_object_set_new(row, "hits", json_integer(day->hits));
     json_object_set_new(row, "total", json_integer(day->total));
     json_object_set_new(row, "ratio", value_number(share_of(day->hits, day->total)));
-    json_object_set_new(row, "tone", value_number(tone_of(day->tone_sum, day->judged)));
+    json_object_set_new(row, "tone", value_number(tone_of(day->tone_sum, day->scored)));
     json_object_set_new(row, "hours", json_integer(watch->hours));
     json_object_set_new(row, "recent", json_integer(watch->hits));
     json_object_set_new(row, "expected", value_number(watch->expected));
@@ -70,7 +70,7 @@ static bool overview(Call *call, GError **error)
         return false;
     /* A watch that cannot be counted says so in its own row. */
     if (!monitor_is_running(call->monitor))
-        watch_engine_settle(engine, NULL);
+        watch_engine_sync(engine, NULL);
     size_t limit = (size_t)arguments_integer(call->arguments, "limit");
     g_autoptr(GArray) watches =
         watch_engine_overview(engine, limit, arguments_flag(call->arguments, "sparkline"));

@@ -192,7 +192,7 @@ static bool write_side_by_side(const Chart *chart, GError **error)
             rows_integer(rows, series->hits[bucket]);
             rows_number(rows, share_of(series->hits[bucket], series->total[bucket]));
             if (chart->options.tone)
-                rows_number(rows, tone_of(series->tone[bucket].sum, series->tone[bucket].judged));
+                rows_number(rows, tone_of(series->tone[bucket].sum, series->tone[bucket].scored));
         }
         if (with_partial)
             rows_boolean(rows, is_partial(chart, bucket));
@@ -212,7 +212,7 @@ static void draw(const Chart *chart, bool tone, Buffer *out)
         const Series *series = line_at(chart, i)->series;
         for (size_t bucket = 0; bucket < buckets; bucket++)
             values[i * buckets + bucket] =
-                tone ? tone_of(series->tone[bucket].sum, series->tone[bucket].judged)
+                tone ? tone_of(series->tone[bucket].sum, series->tone[bucket].scored)
                      : share_of(series->hits[bucket], series->total[bucket]);
         g_ptr_array_add(names, g_strconcat(tone ? "tone of " : "", line_at(chart, i)->query,
                                            chart->split ? " in " : NULL, series->value, NULL));

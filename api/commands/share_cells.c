@@ -15,7 +15,7 @@ void share_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *t
     rows_integer(rows, total);
     rows_number(rows, share_of(hits, total));
     if (tone) {
-        rows_number(rows, tone_of(tone->sum, tone->judged));
+        rows_number(rows, tone_of(tone->sum, tone->scored));
         rows_integer(rows, tone->negative);
         rows_integer(rows, tone->positive);
     }

@@ -105,7 +105,7 @@ static void append_table(const Display *display, const GArray *overviews, GStrin
         const WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
         const WatchRow *row = newest_row(overview);
         g_autofree char *spark = sparkline(overview);
-        double tone = row->judged ? (double)row->tone_sum / (double)row->judged / TONE_SCALE : NAN;
+        double tone = row->scored ? (double)row->tone_sum / (double)row->scored / TONE_SCALE : NAN;
         rows_string(rows, overview->watch.name);
         rows_integer(rows, row->hits);
         rows_integer(rows, row->total);

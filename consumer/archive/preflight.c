@@ -106,7 +106,7 @@ static void preflight_decode(Preflight *preflight, const Chunk *chunk)
                  &(RecordSink){count_accepted, count_rejected, preflight}, &preflight->line);
 }
 
-bool trial_run(InputFormat *input_format, const Chunk *chunk, GError **error)
+bool preflight_check(InputFormat *input_format, const Chunk *chunk, GError **error)
 {
     /* A file of rejects always passes, since it is replayed for the few records that now work. */
     if (slice_starts_with((Slice){chunk->text.data, chunk->text.length},

@@ -7,4 +7,4 @@
 /* Fails if no record of the chunk is accepted, if many need an option that was not given, or if
  * none has a field that --field names. A chunk with only a handful of records always passes, since
  * it proves nothing. */
-bool trial_run(InputFormat *input_format, const Chunk *chunk, GError **error);
+bool preflight_check(InputFormat *input_format, const Chunk *chunk, GError **error);

@@ -59,7 +59,7 @@ static bool heartbeat(void *context, GError **error)
 static bool take_chunk(void *context, Chunk *chunk, GError **error)
 {
     Run *run = context;
-    if (!run->tried && !trial_run(run->input_format, chunk, error)) {
+    if (!run->tried && !preflight_check(run->input_format, chunk, error)) {
         chunk_free(chunk);
         return false;
     }

@@ -9,10 +9,10 @@
 #include "index/tone/tone.h"
 
 /* A query's tone in a story is the rounded mean score of the sentences that hold its matches, or
- * of all sentences if it matched no words there; TONE_UNKNOWN if none of them can be judged. */
+ * of all sentences if it matched no words there; TONE_UNKNOWN if none of them can be scored. */
 typedef struct {
-    int64_t sum;    /* of the judged stories' tones, each -TONE_SCALE to TONE_SCALE */
-    int64_t judged; /* the mean is sum / judged / TONE_SCALE, or null if this is 0 */
+    int64_t sum;    /* of the scored stories' tones, each -TONE_SCALE to TONE_SCALE */
+    int64_t scored; /* the mean is sum / scored / TONE_SCALE, or null if this is 0 */
     int64_t negative;
     int64_t positive;
 } ToneSum;
@@ -22,7 +22,7 @@ static inline void tone_sum_add(ToneSum *sum, int tone)
     if (tone == TONE_UNKNOWN)
         return;
     sum->sum += tone;
-    sum->judged++;
+    sum->scored++;
     sum->negative += tone < -TONE_NEUTRAL_MAX;
     sum->positive += tone > TONE_NEUTRAL_MAX;
 }
@@ -31,7 +31,7 @@ static inline void tone_sum_add(ToneSum *sum, int tone)
 static inline void tone_sum_merge(ToneSum *sum, const ToneSum *other, int sign)
 {
     sum->sum += sign * other->sum;
-    sum->judged += sign * other->judged;
+    sum->scored += sign * other->scored;
     sum->negative += sign * other->negative;
     sum->positive += sign * other->positive;
 }

@@ -94,7 +94,7 @@ void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t
     story->weight = record->weight;
     draft_queue_text(draft, story, record);
     if (vocabulary_queued_bytes(draft->vocabulary) >= QUEUED_BYTES)
-        vocabulary_settle(draft->vocabulary, &draft->forms);
+        vocabulary_flush(draft->vocabulary, &draft->forms);
 }
 
 size_t segment_builder_count(const SegmentBuilder *builder)
@@ -119,7 +119,7 @@ bool segment_builder_is_full(const SegmentBuilder *builder)
 GArray *segment_builder_seal(SegmentBuilder *builder)
 {
     Draft *draft = &builder->draft;
-    vocabulary_settle(draft->vocabulary, &draft->forms);
+    vocabulary_flush(draft->vocabulary, &draft->forms);
     /* A pass of its own, in which the tone model has the cache to itself. */
     for (size_t i = 0; i < segment_builder_count(builder); i++)
         score_tone(builder, &BUFFER_ITEMS(&draft->stories, DraftStory)[i]);

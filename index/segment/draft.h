@@ -46,7 +46,7 @@ DraftStory *draft_add_stored(Draft *draft, StoryFrame frame, const Segment *segm
                              uint32_t number, uint32_t rank);
 
 /* Gives the story that was just started the labels, title and body of `record`. Their forms are
- * filled in by the next vocabulary_settle. */
+ * filled in by the next vocabulary_flush. */
 void draft_queue_text(Draft *draft, DraftStory *story, const Record *record);
 
 static inline uint32_t draft_form_count(const Draft *draft)

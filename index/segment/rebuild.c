@@ -167,7 +167,7 @@ static bool add_story(Rebuilder *rebuilder, uint32_t number)
     StoryCodes codes = story_codes(segment, number);
     Record record = read_text(rebuilder, codes);
     draft_queue_text(draft, story, &record);
-    vocabulary_settle(draft->vocabulary, &draft->forms);
+    vocabulary_flush(draft->vocabulary, &draft->forms);
     if (vocabulary_form_count(draft->vocabulary) > LIMIT_SEGMENT_FORMS) {
         draft->stories.length -= sizeof *story;
         return false;

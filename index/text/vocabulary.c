@@ -97,7 +97,7 @@ size_t vocabulary_queued_bytes(const Vocabulary *vocabulary)
     return vocabulary->scanner.text.length;
 }
 
-void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms)
+void vocabulary_flush(Vocabulary *vocabulary, Buffer *forms)
 {
     Scanner *scanner = &vocabulary->scanner;
     size_t count = BUFFER_COUNT(&scanner->starts, uint32_t);
@@ -112,7 +112,7 @@ void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms)
 void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms)
 {
     vocabulary_queue_text(vocabulary, text, visible, forms);
-    vocabulary_settle(vocabulary, forms);
+    vocabulary_flush(vocabulary, forms);
 }
 
 uint32_t vocabulary_adopt(Vocabulary *vocabulary, Slice spelling, uint8_t flags, Slice term)

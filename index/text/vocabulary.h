@@ -18,12 +18,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vocabulary, vocabulary_free)
 void vocabulary_read(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
 
 /* These do the work of vocabulary_read in two steps, which is faster for many short texts. Queueing
- * only reserves entries in `forms`. vocabulary_settle then fills in all the queued entries, which
+ * only reserves entries in `forms`. vocabulary_flush then fills in all the queued entries, which
  * must still be at the end of `forms`. */
 void vocabulary_queue_text(Vocabulary *vocabulary, Slice text, size_t visible, Buffer *forms);
 void vocabulary_queue_label(Vocabulary *vocabulary, Label label, Buffer *forms);
 size_t vocabulary_queued_bytes(const Vocabulary *vocabulary);
-void vocabulary_settle(Vocabulary *vocabulary, Buffer *forms);
+void vocabulary_flush(Vocabulary *vocabulary, Buffer *forms);
 
 /* Returns the form of a piece whose flags and term are already known, adding it if it is new.
  * `term` is empty for a gap. */

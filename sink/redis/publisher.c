@@ -365,7 +365,7 @@ bool redis_publisher_flush(RedisPublisher *publisher, int64_t timeout_ms, GError
 {
     /* One watch that cannot be counted does not keep the others from being published. */
     g_autoptr(GError) engine_error = NULL;
-    watch_engine_settle(publisher->engine, &engine_error);
+    watch_engine_sync(publisher->engine, &engine_error);
     if (!wait_until_published(publisher, timeout_ms, error))
         return false;
     if (engine_error)

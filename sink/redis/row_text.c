@@ -37,9 +37,9 @@ void row_text_init(RowText *text, const WatchRow *row)
     row_write_integer(text->values[text->count++], row->total);
     if (row->total)
         write_quotient(text->values[text->count++], "%.15g", row->hits, row->total);
-    if (row->total && row->judged)
+    if (row->total && row->scored)
         write_quotient(text->values[text->count++], "%.6g", row->tone_sum,
-                       row->judged * TONE_SCALE);
+                       row->scored * TONE_SCALE);
 }
 
 Slice row_text_json(const RowText *text, char json[ROW_JSON_SIZE])

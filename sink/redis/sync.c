@@ -120,7 +120,7 @@ static bool follow_list(RedisSync *sync, GError **error)
         while (at < earlier->len && strcmp(old[at]->watch->name, watch->name) < 0)
             at++;
         bool stays = at < earlier->len && g_str_equal(old[at]->watch->name, watch->name) &&
-                     watch_means_the_same(old[at]->watch, watch);
+                     watch_same_definition(old[at]->watch, watch);
         g_ptr_array_add(sync->watches, stays ? old[at] : synced_watch_new(sync->writer, watch));
         if (stays)
             old[at++] = NULL;

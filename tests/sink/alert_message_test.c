@@ -9,7 +9,7 @@ static void stories_cannot_mention_anyone_or_disguise_a_link(NO_STATE)
         .watch = g_strdup("AT&T"),
         .query = g_strdup("AT&T"),
         .hours = 6,
-        .tally = {.hits = 9, .total = 90, .tone = {.sum = -TONE_SCALE, .judged = 2}},
+        .tally = {.hits = 9, .total = 90, .tone = {.sum = -TONE_SCALE, .scored = 2}},
         .expected = 1.24,
         .sources = 4,
         .stories = {{0, g_strdup("<!channel> @here"), g_strdup("Wire"),

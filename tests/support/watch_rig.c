@@ -65,7 +65,7 @@ void rig_free(WatchRig *rig)
 void rig_settle(WatchRig *rig)
 {
     g_autoptr(GError) error = NULL;
-    if (!watch_engine_settle(rig->engine, &error))
+    if (!watch_engine_sync(rig->engine, &error))
         fail_msg("%s", error->message);
 }
 

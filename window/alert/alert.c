@@ -58,7 +58,7 @@ json_t *alert_to_json(const Alert *alert, GTimeZone *zone)
     }
     const ToneSum *sum = &alert->tally.tone;
     json_t *tone =
-        sum->judged ? json_real((double)sum->sum / (double)sum->judged / TONE_SCALE) : json_null();
+        sum->scored ? json_real((double)sum->sum / (double)sum->scored / TONE_SCALE) : json_null();
     return json_pack("{sI so ss? ss ss? si sI sI sf sf so si so}", "id", (json_int_t)alert->id,
                      "time", time_to_json(alert->time, zone), "watch", alert->watch, "query",
                      alert->query, "where", alert->where, "hours", alert->hours, "hits",

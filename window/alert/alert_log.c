@@ -33,7 +33,7 @@ static Alert *alert_from_json(const json_t *object)
     alert->tally.hits = get_integer(object, "hits");
     alert->tally.total = get_integer(object, "total");
     alert->tally.tone.sum = get_integer(object, "tone_sum");
-    alert->tally.tone.judged = get_integer(object, "judged");
+    alert->tally.tone.scored = get_integer(object, "judged");
     alert->expected = json_number_value(json_object_get(object, "expected"));
     alert->surprise = json_number_value(json_object_get(object, "surprise"));
     alert->sources = (int)get_integer(object, "sources");
@@ -77,7 +77,7 @@ void alert_log_write(const char *directory, const GPtrArray *alerts)
         const Alert *alert = alerts->pdata[i];
         json_t *object = alert_to_json(alert, NULL);
         json_object_set_new(object, "tone_sum", json_integer(alert->tally.tone.sum));
-        json_object_set_new(object, "judged", json_integer(alert->tally.tone.judged));
+        json_object_set_new(object, "judged", json_integer(alert->tally.tone.scored));
         json_array_append_new(list, object);
     }
     g_autoptr(GError) error = NULL;

@@ -81,7 +81,7 @@ static Alert *describe(const RuleSubject *subject, Hour hour, const RuleWindow *
     alert->hours = window->hours;
     alert->tally = (Tally){window->hits.count,
                            window->total,
-                           {.sum = window->hits.tone_sum, .judged = window->hits.judged}};
+                           {.sum = window->hits.tone_sum, .scored = window->hits.scored}};
     alert->expected = window->expected;
     alert->surprise = window->surprise;
     Selection selection = selection_of(subject, hour, window);

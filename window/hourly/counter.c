@@ -46,7 +46,7 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
         HourCell *cell = hours_last(&counting->run, first + (Hour)at);
         cell->count += part->sign * (int64_t)match->hits;
         if (match->tone != TONE_UNKNOWN) {
-            cell->judged += part->sign;
+            cell->scored += part->sign;
             cell->tone_sum += (int64_t)part->sign * match->tone;
         }
     }

@@ -19,7 +19,7 @@ int64_t hour_start(Hour hour);
 
 typedef struct {
     Hour hour;
-    int32_t judged; /* the number of stories that have a tone, as in ToneSum */
+    int32_t scored; /* the number of stories that have a tone, as in ToneSum */
     /* The sum of those stories' tones. */
     int64_t tone_sum;
     int64_t count;

@@ -214,7 +214,7 @@ static uint64_t request_sync(WatchEngine *engine)
     return ticket;
 }
 
-bool watch_engine_settle(WatchEngine *engine, GError **error)
+bool watch_engine_sync(WatchEngine *engine, GError **error)
 {
     uint64_t ticket = request_sync(engine);
     LOCK_GUARD(&engine->lock);

@@ -50,7 +50,7 @@ void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot);
 
 /* Waits until the rows reflect the last snapshot offered and the list as it is on disk now. Fails,
  * naming the watch and the cause, if one could not be counted. */
-bool watch_engine_settle(WatchEngine *engine, GError **error);
+bool watch_engine_sync(WatchEngine *engine, GError **error);
 
 /* A subscriber's `wake` is called on the engine's thread after rows, watches, alerts or progress
  * have changed. It must be quick, and must not call the engine. Once watch_engine_unsubscribe has
@@ -82,7 +82,7 @@ typedef struct {
     int64_t hits;
     int64_t total;
     int64_t tone_sum; /* as in ToneSum */
-    int64_t judged;
+    int64_t scored;
 } WatchRow;
 
 /* A visitor returns false to stop early. It runs under the engine's lock, so it must be quick and

@@ -25,7 +25,7 @@ void watch_free(Watch *watch)
     g_free(watch);
 }
 
-bool watch_means_the_same(const Watch *a, const Watch *b)
+bool watch_same_definition(const Watch *a, const Watch *b)
 {
     return g_str_equal(a->query, b->query) && g_strcmp0(a->where, b->where) == 0;
 }
@@ -183,7 +183,7 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
         if (!check_watch(watch, corpus, error))
             return false;
         const Watch *earlier = g_hash_table_lookup(seen, watch->name);
-        if (earlier && !watch_means_the_same(earlier, watch)) {
+        if (earlier && !watch_same_definition(earlier, watch)) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                         "watch '%s' is given twice, with different queries", watch->name);
             return false;

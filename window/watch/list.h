@@ -19,7 +19,7 @@ void watch_free(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
 
 /* Whether the two watches have the same query and the same `where`. Names are not compared. */
-bool watch_means_the_same(const Watch *a, const Watch *b);
+bool watch_same_definition(const Watch *a, const Watch *b);
 
 /* Makes a watch from an object with `name`, `query` and optionally `where`. Returns NULL for any
  * other value. */

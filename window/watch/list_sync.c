@@ -84,7 +84,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
     for (guint i = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
         WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
-        if (!state || !watch_means_the_same(state->watch, watch)) {
+        if (!state || !watch_same_definition(state->watch, watch)) {
             state = watch_state_new(engine, filters, watch);
             added++;
         } else if (state->filter) {

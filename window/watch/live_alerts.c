@@ -38,7 +38,7 @@ static void prime(WatchEngine *engine, WatchState *state, Hour now)
         const Alert *alert = engine->alerts->pdata[i];
         const Watch raised = {alert->watch, alert->query, alert->where};
         if (g_str_equal(raised.name, state->watch->name) &&
-            watch_means_the_same(&raised, state->watch))
+            watch_same_definition(&raised, state->watch))
             state->last_spike = MAX(state->last_spike, hour_of(alert->time));
     }
     const HourSeries *hits = &state->hits.sums;

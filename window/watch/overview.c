@@ -16,7 +16,7 @@ static WatchRow sum_rows(const WatchState *state, Hour from, Hour to)
 {
     HourCell hits = hours_sum(&state->hits.sums, from, to);
     HourCell total = hours_sum(&state->filter->totals.sums, from, to);
-    return (WatchRow){hour_start(from), hits.count, total.count, hits.tone_sum, hits.judged};
+    return (WatchRow){hour_start(from), hits.count, total.count, hits.tone_sum, hits.scored};
 }
 
 static WatchOverview overview_of(const WatchEngine *engine, const WatchState *state, Hour hour)

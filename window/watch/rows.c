@@ -34,7 +34,7 @@ static bool walk_next(RowWalk *walk)
     if (walk->hit < walk->hits->count && walk->hits->cells[walk->hit].hour == total->hour)
         hits = walk->hits->cells[walk->hit];
     walk->row =
-        (WatchRow){hour_start(total->hour), hits.count, total->count, hits.tone_sum, hits.judged};
+        (WatchRow){hour_start(total->hour), hits.count, total->count, hits.tone_sum, hits.scored};
     walk->generation = MAX(total->generation, hits.generation);
     return true;
 }
@@ -52,7 +52,7 @@ static Hour earliest_change_since(const WatchEngine *engine, uint64_t generation
 static const WatchState *find_loaded(const WatchEngine *engine, const Watch *watch)
 {
     const WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
-    return state && watch_means_the_same(state->watch, watch) && watch_state_epoch(engine, state)
+    return state && watch_same_definition(state->watch, watch) && watch_state_epoch(engine, state)
                ? state
                : NULL;
 }

@@ -70,7 +70,7 @@ struct WatchEngine {
     Snapshot *offered;
     int64_t offered_at; /* when the oldest snapshot that the thread has not taken was offered */
     int64_t working_since;
-    uint64_t syncs_requested; /* calls of watch_engine_settle so far */
+    uint64_t syncs_requested; /* calls of watch_engine_sync so far */
     uint64_t syncs_done;      /* how many of those calls the thread has served */
 
     pthread_mutex_t subscribers_lock;

@@ -141,7 +141,7 @@ static void a_watch_that_cannot_be_counted_does_not_stop_the_others(NO_STATE)
     const WatchEngineConfig config = {.directory = rig->directory, .corpus = CORPUS_NGRAMS};
     g_autoptr(WatchEngine) engine = watch_engine_start(&config, empty, NULL);
     g_autoptr(GError) error = NULL;
-    assert_false(watch_engine_settle(engine, &error));
+    assert_false(watch_engine_sync(engine, &error));
     assert_non_null(strstr(error->message, "watch 'bad'"));
     assert_int_equal(watch_engine_stats(engine).failed, 1);
     g_auto(Buffer) rows = {0};
