@@ -24,3 +24,6 @@
 
 /* Distinct words and pairs that top or trending count, at about 100 bytes each. */
 #define LIMIT_COUNTED_TERMS 10000000
+
+/* The longest n-gram, in words, as in GDELT's files. */
+#define NGRAM_WORDS_MAX 5

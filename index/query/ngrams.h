@@ -2,11 +2,9 @@
  * spaces; punctuation at a word's edge is dropped and ends the n-gram, inner punctuation stays. */
 #pragma once
 
+#include "index/query/limits.h"
 #include "index/query/tally.h"
 
-enum {
-    NGRAM_WORDS_MAX = 5
-};
 #define NGRAM_SLOT_MS (10 * MINUTE_MS)
 
 /* Valid during the callback. No text holds a tab or a line break. */

@@ -1,6 +1,5 @@
 #include "index/query/match/fields.h"
 
-#include "index/query/search.h"
 #include "index/text/analyser.h"
 
 static const char *const STANDARD_FIELDS[] = {LABEL_SOURCE, "industry", "host", "lang"};
@@ -59,19 +58,10 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
         (int)name.length, name.data, fields);
 }
 
-static void check_labels(QueryContext *context, const Snapshot *snapshot, const QueryNode *node)
+void field_check_query(QueryContext *context, const Snapshot *snapshot, const QueryNode *node)
 {
     if (node->kind == NODE_LABEL)
         field_check(context, snapshot, analyser_label_of(node->atoms[0].term).name);
     for (size_t i = 0; i < node->child_count && !context->failure; i++)
-        check_labels(context, snapshot, node->children[i]);
-}
-
-bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error)
-{
-    g_autoptr(QueryContext) context = query_context_new();
-    check_labels(context, snapshot, selection->query->root);
-    if (selection->where)
-        check_labels(context, snapshot, selection->where->root);
-    return query_context_finish(context, error);
+        field_check_query(context, snapshot, node->children[i]);
 }

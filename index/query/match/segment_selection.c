@@ -1,7 +1,7 @@
 #include "index/query/match/segment_selection.h"
 
 #include "index/query/match/postings/intersection.h"
-#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/story_match.h"
 #include "index/text/analyser.h"
 
 static bool segment_overlaps(const Segment *segment, TimeRange range)

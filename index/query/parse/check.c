@@ -1,7 +1,6 @@
-/* What follows from a parsed tree, and which trees have no meaning. */
+#include "index/query/parse/check.h"
+
 #include "index/query/limits.h"
-#include "index/query/ngrams.h"
-#include "index/query/parse/tree.h"
 
 static bool phrase_is_plain(const QueryNode *node, Corpus corpus)
 {

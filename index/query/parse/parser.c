@@ -1,13 +1,8 @@
-/* The grammar, loosest first:
- *
- *     any      = all { OR all }
- *     all      = negation { [AND] negation }
- *     negation = { NOT | - } chain
- *     chain    = operand { NEAR/n operand }
- *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) )
- */
+#include "index/query/parse/parser.h"
+
 #include "index/query/limits.h"
 #include "index/query/parse/phrase.h"
+#include "index/query/parse/syntax_hints.h"
 
 enum {
     FULL_WIDTH_OPEN = 0xFF08,
@@ -18,7 +13,6 @@ enum {
 static const char QUOTES[] = "\"“”„‟＂«»";
 static const char OPENING_APOSTROPHES[] = "'‘`";
 static const char CLOSING_APOSTROPHES[] = "'’`";
-static const char LOOKALIKE_MINUS_SIGNS[] = "–—−－";
 static const char NEAR_PREFIX[] = "near/";
 
 typedef struct {
@@ -189,59 +183,6 @@ static QueryNode *parse_quoted(Parser *parser, Modifiers modifiers)
     return phrase_parse(parser->builder, text, modifiers, slop);
 }
 
-/* As in w/5, PRE/5, ONEAR/5 and NEAR5. */
-static bool is_foreign_distance(Slice word)
-{
-    static const char *const OPERATORS[] = {"w/", "pre/", "onear/", "near"};
-    for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
-        size_t length = strlen(OPERATORS[i]);
-        if (word.length > length && g_ascii_strncasecmp(word.data, OPERATORS[i], length) == 0 &&
-            strspn(word.data + length, G_CSET_DIGITS) == word.length - length)
-            return true;
-    }
-    return false;
-}
-
-/* Other engines' syntax would pass for punctuation here, and count the wrong stories. */
-static const char *foreign_syntax(Slice word)
-{
-    if (word.data[0] == '!')
-        return "to leave stories out, write NOT or - instead of !";
-    if (word.data[0] == '+' && !g_ascii_isdigit(word.data[1]))
-        return "every term is required already; leave out the +";
-    if (memchr(word.data, '|', word.length))
-        return "write OR, with a space on each side, instead of |";
-    if (memmem(word.data, word.length, "&&", 2))
-        return "write AND, with a space on each side, instead of &&";
-    if (memchr(word.data, '^', word.length))
-        return "terms cannot be boosted; leave out the ^ and its number";
-    if (slice_equal(word, slice_of("NEAR")))
-        return "NEAR needs a distance, as in NEAR/5; quote it to search for the word";
-    if (is_foreign_distance(word))
-        return "write a NEAR/5 b, or \"a b\"~5 to keep the order";
-    if ((word.data[0] == '[' || word.data[0] == '{') &&
-        g_str_has_prefix(word.data + word.length, " TO "))
-        return "there are no ranges; for times, give --from and --to";
-    if (word.data[0] == '%' && !g_ascii_isdigit(word.data[1]))
-        return "the wildcard is *, as in *medic*";
-    if (word.data[0] == '/' && word.length > 1 && word.data[word.length - 1] == '/')
-        return "there are no regular expressions; use * and ?, or quote it";
-    return NULL;
-}
-
-/* Word processors and input methods replace what was typed with something that looks like it. */
-static const char *lookalike_operator(Slice word)
-{
-    if (word.data[0] == '-' && word.length > 1)
-        return "to leave stories out, put the - before the prefix, as in -title:oil";
-    if (is_among(LOOKALIKE_MINUS_SIGNS, g_utf8_get_char(word.data)))
-        return "to leave stories out, write NOT or a plain - instead of this dash";
-    if (slice_equal(word, slice_of("ＡＮＤ")) || slice_equal(word, slice_of("ＯＲ")) ||
-        slice_equal(word, slice_of("ＮＯＴ")))
-        return "write AND, OR and NOT in half-width letters";
-    return NULL;
-}
-
 /* One apostrophe may belong to its word, as in '90s. A pair around words was meant as a phrase. */
 static bool check_apostrophes(Parser *parser, Slice word)
 {
@@ -264,9 +205,7 @@ static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
         return NULL;
     if (modifiers.label.length > 0)
         return parse_value(parser, word, modifiers);
-    const char *advice = foreign_syntax(word);
-    if (!advice)
-        advice = lookalike_operator(word);
+    const char *advice = syntax_hint(word);
     if (advice)
         return query_builder_fail(parser->builder, word.data, "%s", advice);
     if (modifiers.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))

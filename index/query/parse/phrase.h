@@ -1,7 +1,7 @@
 /* Turns the words of a query into atoms. What returns NULL has refused the draft. */
 #pragma once
 
-#include "index/query/parse/tree.h"
+#include "index/query/parse/builder.h"
 
 /* What the prefixes in front of a word, phrase or group ask of it. */
 typedef struct {

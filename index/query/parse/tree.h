@@ -97,24 +97,3 @@ struct Query {
     uint32_t node_count;
     uint32_t atom_count;
 };
-
-/* A query under construction, and what went wrong with it. */
-typedef struct {
-    Query *query;
-    GError *error;
-    size_t column;
-} QueryBuilder;
-
-/* Records the first mistake, at a place in the query's text. Returns NULL. */
-void *query_builder_fail(QueryBuilder *builder, const char *place, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
-
-QueryNode *query_builder_node(QueryBuilder *builder, QueryNodeKind kind, const char *source);
-QueryNode *query_builder_parent(QueryBuilder *builder, QueryNodeKind kind,
-                                QueryNode *const *children, size_t count);
-
-/* parser.c. NULL after a mistake. */
-QueryNode *tree_parse(QueryBuilder *builder);
-
-/* check.c: completes the tree, and refuses what has no meaning. */
-void tree_check(QueryBuilder *builder, bool is_where);

@@ -1,6 +1,6 @@
 #include "index/query/search/relevance.h"
 
-#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/story_match.h"
 
 #include <math.h>
 

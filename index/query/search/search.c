@@ -1,3 +1,5 @@
+#include "index/query/search.h"
+#include "index/query/match/fields.h"
 #include "index/query/match/time_order.h"
 #include "index/query/search/relevance.h"
 #include "index/query/search/snippet.h"
@@ -67,5 +69,14 @@ bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection
         time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
                          &search);
     snippet_clear(&search.snippet);
+    return query_context_finish(context, error);
+}
+
+bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error)
+{
+    g_autoptr(QueryContext) context = query_context_new();
+    field_check_query(context, snapshot, selection->query->root);
+    if (selection->where)
+        field_check_query(context, snapshot, selection->where->root);
     return query_context_finish(context, error);
 }

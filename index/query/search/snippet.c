@@ -1,6 +1,6 @@
 #include "index/query/search/snippet.h"
 
-#include "index/query/match/text/phrase_match.h"
+#include "index/query/search/highlights.h"
 #include "index/text/markup.h"
 
 /* In bytes of text, which makes it about as wide in every script. */
@@ -19,18 +19,18 @@ void snippet_clear(Snippet *snippet)
     buffer_clear(&snippet->highlights);
 }
 
-/* The mark that most others closely follow. */
-static const Span *best_mark(const Span *marks, const Span *end)
+/* The match that most others closely follow. */
+static const Span *densest_match(const Span *matches, const Span *end)
 {
-    const Span *best = marks;
+    const Span *best = matches;
     ptrdiff_t most = 0;
-    const Span *beyond = marks;
-    for (const Span *mark = marks; mark < end; mark++) {
-        while (beyond < end && beyond->begin - mark->begin < NEARBY_CODES)
+    const Span *beyond = matches;
+    for (const Span *match = matches; match < end; match++) {
+        while (beyond < end && beyond->begin - match->begin < NEARBY_CODES)
             beyond++;
-        if (beyond - mark > most) {
-            most = beyond - mark;
-            best = mark;
+        if (beyond - match > most) {
+            most = beyond - match;
+            best = match;
         }
     }
     return best;
@@ -86,29 +86,30 @@ static void append_piece(Buffer *text, Slice spelling, GString *plain)
 }
 
 /* Writes pieces from `begin` on, and returns where it stopped. */
-static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, const Span *mark,
-                                const Span *marks_end)
+static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, const Span *match,
+                                const Span *matches_end)
 {
     Buffer *text = &snippet->text;
     uint8_t previous = 0;
-    bool marked = false;
-    while (rest.begin < rest.end && text->length < SNIPPET_BYTES + (marked ? SNIPPET_BYTES : 0)) {
+    bool highlighting = false;
+    while (rest.begin < rest.end &&
+           text->length < SNIPPET_BYTES + (highlighting ? SNIPPET_BYTES : 0)) {
         Span piece = piece_after(matcher, rest, rest.begin);
         uint8_t flags = piece_flags(matcher, piece);
         if (form_implies_space(previous, flags))
             append_space(text);
-        while (mark < marks_end && mark->end <= piece.begin)
-            mark++;
-        if (!marked && mark < marks_end && mark->begin <= piece.begin) {
+        while (match < matches_end && match->end <= piece.begin)
+            match++;
+        if (!highlighting && match < matches_end && match->begin <= piece.begin) {
             BUFFER_PUSH(&snippet->highlights, Highlight, (Highlight){(uint32_t)text->length, 0});
-            marked = true;
+            highlighting = true;
         }
         append_piece(text, spelling_of(matcher, piece), matcher->context->text);
-        if (marked && (flags & FORM_TOKEN)) {
+        if (highlighting && (flags & FORM_TOKEN)) {
             size_t last = BUFFER_COUNT(&snippet->highlights, Highlight) - 1;
             BUFFER_ITEMS(&snippet->highlights, Highlight)[last].end = (uint32_t)text->length;
         }
-        marked = marked && mark < marks_end && piece.end < mark->end;
+        highlighting = highlighting && match < matches_end && piece.end < match->end;
         previous = flags;
         rest.begin = piece.end;
     }
@@ -117,26 +118,26 @@ static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, c
 
 void snippet_make(Snippet *snippet, Matcher *matcher, SearchHit *hit)
 {
-    static const Span NO_MARKS[1];
+    static const Span NO_MATCHES[1];
     size_t count = 0;
-    const Span *marks = story_marks(matcher, true, &count);
-    marks = marks ? marks : NO_MARKS;
-    const Span *end = marks + count;
+    const Span *matches = story_highlights(matcher, &count);
+    matches = matches ? matches : NO_MATCHES;
+    const Span *end = matches + count;
     const char *body = matcher->codes.body.data;
     bool in_title = count > 0 ? end[-1].begin < body : matcher->codes.body.length == 0;
     Span field = span_of(in_title ? matcher->codes.title : matcher->codes.body);
-    while (marks < end && marks->begin < field.begin)
-        marks++;
+    while (matches < end && matches->begin < field.begin)
+        matches++;
 
     Buffer *text = &snippet->text;
     text->length = snippet->highlights.length = 0;
     buffer_reserve(text, SNIPPET_BYTES);
     bool cut = false;
-    if (marks < end)
-        field.begin = lead_in(matcher, field, best_mark(marks, end)->begin, &cut);
+    if (matches < end)
+        field.begin = lead_in(matcher, field, densest_match(matches, end)->begin, &cut);
     if (cut)
         buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
-    const char *stop = write_pieces(snippet, matcher, field, marks, end);
+    const char *stop = write_pieces(snippet, matcher, field, matches, end);
     text->length -= text->length > 0 && text->data[text->length - 1] == ' ';
     if (stop < field.end)
         buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));

@@ -2,7 +2,8 @@
  * term's list of stories than to go through a bitmap of all stories for each term. */
 #pragma once
 
-#include "index/query/match/postings/boolean.h"
+#include "index/query/match/matcher.h"
+#include "index/query/match/postings/set_bits.h"
 
 /* Whether the node is such a query, in the matcher's segment. */
 bool intersection_applies(Matcher *matcher, const QueryNode *node);

@@ -1,8 +1,6 @@
-/* NEAR. The text is searched for the rarest operand only. Around each of its matches the others
- * are sought in a window, and then arranged outwards from it, without overlap, while slack lasts.
- */
+#include "index/query/match/text/near.h"
+
 #include "index/query/limits.h"
-#include "index/query/match/text/phrase_match.h"
 
 #include <xxhash.h>
 
@@ -22,6 +20,7 @@ typedef struct {
     Matcher *matcher;
     const QueryNode *node;
     size_t rarest;
+    OperandFinder find_operand;
     SpanVisitor visit;
     void *data;
 
@@ -125,6 +124,12 @@ static bool arrange(Near *near, Arrangement so_far, size_t placed_count)
     return true;
 }
 
+static bool append_span(Span match, void *buffer)
+{
+    BUFFER_PUSH((Buffer *)buffer, Span, match);
+    return true;
+}
+
 /* Finds the other operands around `anchor`, and sets the window to what holds them all. */
 static bool gather(Near *near, Span anchor)
 {
@@ -143,13 +148,13 @@ static bool gather(Near *near, Span anchor)
                                             : (Span){anchor.end, around.end};
         if (operand != near->rarest) {
             /* An operand that is a NEAR uses the stack too, so its matches wait elsewhere. */
-            Buffer *marks = &near->matcher->context->match_spans;
-            size_t base = marks->length;
-            spans_visit(near->matcher, node->children[operand], region, spans_append, marks);
-            if (marks->length == base)
+            Buffer *found = &near->matcher->context->match_spans;
+            size_t base = found->length;
+            near->find_operand(near->matcher, node->children[operand], region, append_span, found);
+            if (found->length == base)
                 return false;
-            buffer_append(spans, marks->data + base, marks->length - base);
-            marks->length = base;
+            buffer_append(spans, found->data + base, found->length - base);
+            found->length = base;
         }
         near->first[operand + 1] = BUFFER_COUNT(spans, Span);
     }
@@ -179,7 +184,8 @@ static bool visit_around(Span anchor, void *data)
     return more && !context->failure;
 }
 
-bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit, void *data)
+bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFinder find_operand,
+                SpanVisitor visit, void *data)
 {
     /* Set member by member, as clearing the table of operands would cost more than most searches.
      */
@@ -187,8 +193,9 @@ bool near_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisito
     near.matcher = matcher;
     near.node = node;
     near.rarest = matcher_plan(matcher, node)->rarest;
+    near.find_operand = find_operand;
     near.visit = visit;
     near.data = data;
     near.tried = NULL;
-    return spans_visit(matcher, node->children[near.rarest], region, visit_around, &near);
+    return find_operand(matcher, node->children[near.rarest], region, visit_around, &near);
 }

@@ -1,6 +1,7 @@
 #include "index/query/match/text/phrase_match.h"
 
 #include "base/vector.h"
+#include "index/query/match/text/token_boundary.h"
 
 /* Moves from a token to the next or the previous one, if that is one of the atom's. */
 ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool forward, Span *token)
@@ -94,64 +95,5 @@ VECTOR_CLONES bool phrases_visit(Matcher *matcher, const QueryNode *node, Span r
                 return false;
         region.begin = hits.block + CODE_SET_BLOCK;
     }
-    return true;
-}
-
-static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span region,
-                               SpanVisitor visit, void *data)
-{
-    if (!phrases_visit(matcher, node, region, visit, data))
-        return false;
-    for (size_t i = 0; i < node->child_count; i++)
-        if (node->children[i]->kind != NODE_PHRASE &&
-            !spans_visit(matcher, node->children[i], region, visit, data))
-            return false;
-    return true;
-}
-
-/* One child has words, and the others are conditions on the whole story. */
-static bool visit_filtered(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                           void *data)
-{
-    const QueryNode *words = node->children[matcher_plan(matcher, node)->rarest];
-    for (size_t i = 0; i < node->child_count; i++)
-        if (node->children[i] != words && !story_matches(matcher, node->children[i]))
-            return !matcher->context->failure;
-    return spans_visit(matcher, words, region, visit, data);
-}
-
-bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
-                 void *data)
-{
-    switch (node->kind) {
-    case NODE_NEAR:
-        return near_visit(matcher, node, region, visit, data);
-    case NODE_OR:
-        return visit_alternatives(matcher, node, region, visit, data);
-    case NODE_AND:
-        return visit_filtered(matcher, node, region, visit, data);
-    default:
-        return phrases_visit(matcher, node, region, visit, data);
-    }
-}
-
-static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *data)
-{
-    return false;
-}
-
-bool spans_exist(Matcher *matcher, const QueryNode *node, Span region)
-{
-    return !spans_visit(matcher, node, region, stop_at_first, NULL);
-}
-
-bool phrases_exist(Matcher *matcher, const QueryNode *node, Span region)
-{
-    return !phrases_visit(matcher, node, region, stop_at_first, NULL);
-}
-
-bool spans_append(Span match, void *buffer)
-{
-    BUFFER_PUSH((Buffer *)buffer, Span, match);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "index/query/match/text/proximity_filter.h"
 
 #include "base/lanes_512.h"
-#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/story_match.h"
 
 enum {
     LANES_PER_PART = 4, /* the last is shared by all its other spellings */

@@ -1,5 +1,5 @@
-/* What an atom may ask of the gaps beside its token: symbols, no gap at all, a word's edge. */
-#include "index/query/match/text/phrase_match.h"
+#include "index/query/match/text/token_boundary.h"
+
 #include "index/query/match/text/words.h"
 #include "index/query/parse/phrase.h"
 #include "index/text/analyser.h"

@@ -1,8 +1,8 @@
 #include "index/query/match/text/verify.h"
 
 #include "base/bitmap.h"
-#include "index/query/match/text/phrase_match.h"
 #include "index/query/match/text/proximity_filter.h"
+#include "index/query/match/text/story_match.h"
 
 enum {
     BATCH = 256,

@@ -1,7 +1,8 @@
 /* Reads the text of candidate stories, as few of them and as early as it can. */
 #pragma once
 
-#include "index/query/match/postings/boolean.h"
+#include "index/query/match/matcher.h"
+#include "index/query/match/postings/set_bits.h"
 
 /* Takes out of `stories` those within `range` that do not match `node`, and returns how many are
  * left there. */
