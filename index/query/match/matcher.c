@@ -2,6 +2,7 @@
 
 #include "index/query/limits.h"
 #include "index/query/match/expand.h"
+#include "index/segment/rebuild.h"
 #include "index/text/analyser.h"
 
 #include <stdlib.h>
@@ -11,9 +12,23 @@ enum {
     QUOTED_CHARACTERS = 40
 };
 
+/* A query's terms come from today's analyser, so they are sought in a copy of the segment that it
+ * has analysed too. After a failure, this returns the segment itself. */
+static const Segment *rebuilt_copy(QueryContext *context, const Segment *segment)
+{
+    if (!query_context_check(context))
+        return segment;
+    const Segment *copy = segment_for_queries(segment, &context->failure);
+    /* A rebuild can take seconds, so the deadline is checked again at the next step. */
+    context->work_until_check = 0;
+    return copy ? copy : segment;
+}
+
 void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Query *query,
                   const Segment *segment)
 {
+    if (G_UNLIKELY(segment_is_outdated(segment)))
+        segment = rebuilt_copy(context, segment);
     const SegmentInfo *info = segment_info(segment);
     matcher->context = context;
     matcher->arena = arena;

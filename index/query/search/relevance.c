@@ -36,15 +36,15 @@ static void find_terms(const QueryNode *node, GArray *terms)
 static void measure_part(Statistics *statistics, QueryContext *context, const SnapshotPart *part,
                          const Query *query)
 {
-    const SegmentInfo *info = segment_info(part->segment);
-    SegmentSelection all = {.range = {0, info->stories}};
+    SegmentSelection all = {.range = {0, segment_info(part->segment)->stories}};
     arena_reset(&context->segment_arena);
     matcher_init(&all.matcher, context, &context->segment_arena, query, part->segment);
+    const SegmentInfo *info = segment_info(all.matcher.segment);
     statistics->stories += part->live;
     statistics->words += (double)info->words;
     StorySet hidden = {part->hidden, info->stories - part->live};
     FOR_EACH_STORY (&all, hidden, story) {
-        statistics->words -= story_words(part->segment, story);
+        statistics->words -= story_words(all.matcher.segment, story);
     }
     const uint64_t *live = part->hidden ? boolean_not(&all.matcher, part->hidden) : NULL;
     ArenaMark mark = context->scratch.top;
