@@ -124,11 +124,10 @@ bool cluster_is_stopped(Cluster *cluster)
 }
 
 static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char *authorization,
-                                 ShardRequestKind *kind)
+                                 PeerPath *parsed)
 {
-    unsigned number = 0;
     Shard *shard =
-        peer_read_path(path, &number, kind) ? cluster_borrow(cluster, number, NULL) : NULL;
+        peer_read_path(path, parsed) ? cluster_borrow(cluster, parsed->shard, NULL) : NULL;
     if (!shard || peer_is_admitted(shard, authorization))
         return shard;
     cluster_return(cluster, shard);
@@ -137,8 +136,8 @@ static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char 
 
 bool cluster_admits(Cluster *cluster, const char *path, const char *authorization)
 {
-    ShardRequestKind kind = SHARD_REQUEST_PING;
-    Shard *shard = borrow_if_admitted(cluster, path, authorization, &kind);
+    PeerPath parsed;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &parsed);
     if (shard)
         cluster_return(cluster, shard);
     return shard != NULL;
@@ -147,11 +146,11 @@ bool cluster_admits(Cluster *cluster, const char *path, const char *authorizatio
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
                     Buffer *reply)
 {
-    ShardRequestKind kind = SHARD_REQUEST_PING;
-    Shard *shard = borrow_if_admitted(cluster, path, authorization, &kind);
+    PeerPath parsed;
+    Shard *shard = borrow_if_admitted(cluster, path, authorization, &parsed);
     if (!shard)
         return false;
-    peer_answer(shard, kind, request, reply);
+    peer_answer(shard, &parsed, request, reply);
     cluster_return(cluster, shard);
     return true;
 }

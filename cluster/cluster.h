@@ -1,15 +1,17 @@
-/* The shards under a shared directory, as one. Both a node and a single command use it; any thread
- * may. docs/cluster.md describes the whole.
+/* Makes the shards under a shared directory look like one store. Nodes and single commands both use
+ * it, from any thread. docs/cluster.md describes the whole.
  *
- *     topics --router--> the shards' topic --shard consumer--> shard --listing--> one snapshot of
- * all replay, ingest ------------ deliver ------------^
+ *     topics --router--> the shards' topic --shard consumer--> shard --listing--> one snapshot
+ *                                                                ^
+ *     replay, ingest --------------------writer------------------+
  *
  * Errors name the shard. One that is changing hands is waited for, but not for ever. */
 #pragma once
 
 #include "cluster/metadata.h"
-#include "consumer/replay.h"
+#include "consumer/source.h"
 #include "index/store/check.h"
+#include "index/store/maintenance.h"
 
 typedef struct Cluster Cluster;
 
@@ -51,18 +53,22 @@ void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics
 /* Whether this process holds the first shard, and so raises the alerts. */
 bool cluster_is_led_here(Cluster *cluster);
 
-/* Takes records to their shards. */
-ReplayCourier cluster_courier(Cluster *cluster);
+/* Returns a writer that takes records straight to their shards, and not through Kafka. The cluster
+ * outlives it. */
+Writer *cluster_writer_new(Cluster *cluster);
 
-/* As store_do_chore, on every shard. A backup's target must be the same folder on every node. */
-json_t *cluster_do_chore(Cluster *cluster, const json_t *request, GError **error);
+/* Runs store_maintain on every shard, and combines the reports. A backup's target is an absolute
+ * path, and must be the same folder on every node. */
+bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
+                      MaintenanceReport *report, GError **error);
 
 /* As store_check or store_repair, on every shard. Repair needs a stopped cluster. */
 CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error);
 
-/* For the HTTP server: whether a request under PEER_PREFIX is from a reader of the owner file on a
- * shard that this process has. The second also does the shard request, and fills an empty `reply`.
- */
+/* For the HTTP server: whether a request under PEER_PREFIX is for a shard that this process holds,
+ * and shows the secret from that shard's owner file. */
 bool cluster_admits(Cluster *cluster, const char *path, const char *authorization);
+
+/* Serves such a request, and fills an empty `reply`. Returns false if it is no longer admitted. */
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,
                     Buffer *reply);

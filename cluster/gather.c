@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "cluster/limits.h"
 #include "cluster/state.h"
-#include "index/store/chores.h"
 #include "index/store/manifest.h"
 #include "index/store/reader.h"
 
@@ -106,6 +105,17 @@ static bool list_all(Cluster *cluster, bool stopped, GError **error)
     return true;
 }
 
+static void add_reject_counts(json_t *sum, json_t *counts)
+{
+    const char *kind;
+    json_t *count;
+    json_object_foreach(counts, kind, count)
+    {
+        json_int_t earlier = json_integer_value(json_object_get(sum, kind));
+        json_object_set_new(sum, kind, json_integer(earlier + json_integer_value(count)));
+    }
+}
+
 static void summarise(Cluster *cluster)
 {
     LOCK_GUARD(&cluster->lock);
@@ -122,7 +132,7 @@ static void summarise(Cluster *cluster)
         const Listing *listing = &cluster->places[i].listing;
         current &= listing->current;
         summary->lag += listing->lag;
-        chore_report_add(summary->reject_counts, listing->reject_counts);
+        add_reject_counts(summary->reject_counts, listing->reject_counts);
     }
     for (size_t i = 0; i < cluster->snapshot->part_count; i++)
         summary->stories += cluster->snapshot->parts[i].live;

@@ -33,7 +33,7 @@ static void make_secret(char secret[OWNER_SECRET_LENGTH + 1])
 
 ShardOwner shard_owner_new(uint64_t epoch, const char *url)
 {
-    ShardOwner owner = {.epoch = epoch, .url = g_strdup(url)};
+    ShardOwner owner = {.epoch = epoch, .url = g_strdup(url), .wire_version = PEER_WIRE_VERSION};
     make_secret(owner.question);
     make_secret(owner.answer);
     return owner;
@@ -66,10 +66,12 @@ static bool read_newest(const char *folder, ShardOwner *owner, GError **error)
     const char *url = NULL;
     const char *question = NULL;
     const char *answer = NULL;
-    if (!saved || json_unpack_ex(saved, &cause, 0, "{s?s ss ss}", "url", &url, "question",
-                                 &question, "answer", &answer) != 0)
+    int wire_version = 1; /* whose owner files do not say so */
+    if (!saved || json_unpack_ex(saved, &cause, 0, "{s?s s?i ss ss}", "url", &url, "wire",
+                                 &wire_version, "question", &question, "answer", &answer) != 0)
         return FAIL(error, ERROR_FAILED, "cannot read %s: %s", path, cause.text);
-    *owner = (ShardOwner){.epoch = epoch, .url = g_strdup(url)};
+    *owner =
+        (ShardOwner){.epoch = epoch, .url = g_strdup(url), .wire_version = (unsigned)wire_version};
     g_strlcpy(owner->question, question, sizeof owner->question);
     g_strlcpy(owner->answer, answer, sizeof owner->answer);
     return true;
@@ -90,8 +92,9 @@ bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **erro
 {
     g_autofree char *folder = g_build_filename(shard, OWNERS_FOLDER, NULL);
     g_autofree char *path = path_of(folder, owner->epoch);
-    json_auto_t *saved = json_pack("{ss* ss ss}", "url", owner->url, "question", owner->question,
-                                   "answer", owner->answer);
+    json_auto_t *saved =
+        json_pack("{ss* si ss ss}", "url", owner->url, "wire", (int)owner->wire_version, "question",
+                  owner->question, "answer", owner->answer);
     g_autofree char *text = json_dumps(saved, JSON_COMPACT);
     g_autoptr(GError) cause = NULL;
     if (!disk_make_folder(folder, error))

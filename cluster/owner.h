@@ -11,12 +11,18 @@ enum {
     OWNER_SECRET_LENGTH = 32
 };
 
+/* The version of all that nodes send each other: see peer.h. */
+enum {
+    PEER_WIRE_VERSION = 2
+};
+
 /* Whoever can read the owner file knows both secrets: a request shows the first, and its reply the
  * second. They die with the owner file, so whatever takes over a dead node's port learns nothing.
  */
 typedef struct {
-    uint64_t epoch; /* 0 if the shard has never been claimed */
-    char *url;      /* NULL if no node serves the shard, and its files are all there is */
+    uint64_t epoch;        /* 0 if the shard has never been claimed */
+    char *url;             /* NULL if no node serves the shard, and its files are all there is */
+    unsigned wire_version; /* that its node speaks */
     char question[OWNER_SECRET_LENGTH + 1];
     char answer[OWNER_SECRET_LENGTH + 1];
 } ShardOwner;

@@ -6,7 +6,6 @@
 
 #include <curl/curl.h>
 
-#define VERSIONED_PREFIX PEER_PREFIX "1/"
 #define BEARER "Bearer "
 
 enum {
@@ -15,7 +14,11 @@ enum {
     KEEP_ALIVE_SECONDS = 10,
 };
 
-static const char *const request_names[SHARD_REQUEST_COUNT] = {"ping", "list", "deliver", "chore"};
+static const char *const request_names[SHARD_REQUEST_COUNT] = {
+    [SHARD_REQUEST_PING] = "ping",         [SHARD_REQUEST_LIST] = "list",
+    [SHARD_REQUEST_DELIVER] = "deliver",   [SHARD_REQUEST_POSITIONS] = "positions",
+    [SHARD_REQUEST_MAINTAIN] = "maintain",
+};
 
 struct Peer {
     unsigned shard;
@@ -85,8 +88,8 @@ void peer_free(Peer *peer)
 
 static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request)
 {
-    g_autofree char *url = g_strdup_printf("%s" VERSIONED_PREFIX "%u/%s", owner->url, peer->shard,
-                                           request_names[kind]);
+    g_autofree char *url = g_strdup_printf("%s" PEER_PREFIX "%u/%u/%s", owner->url,
+                                           owner->wire_version, peer->shard, request_names[kind]);
     g_autofree char *authorization = g_strconcat("Authorization: " BEARER, owner->question, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
     Vigil vigil = {peer, owner->epoch, 0, g_get_monotonic_time(), kind <= SHARD_REQUEST_LIST};
@@ -101,8 +104,8 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     return outcome;
 }
 
-bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
-              Slice *reply, GError **error)
+static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
+                     Slice *reply, GError **error)
 {
     CURLcode outcome = post(peer, owner, kind, request);
     long status = 0;
@@ -123,15 +126,48 @@ bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice 
     return !failure || FAIL(error, failure - 1, "%.*s", (int)reply->length, reply->data);
 }
 
-bool peer_read_path(const char *path, unsigned *shard, ShardRequestKind *kind)
+static bool fail_other_version(unsigned owner, unsigned asker, GError **error)
 {
-    if (!g_str_has_prefix(path, VERSIONED_PREFIX))
+    return FAIL(error, ERROR_FAILED,
+                "its node speaks version %u of the cluster's protocol, and this process version "
+                "%u; run the same version of Tidings everywhere",
+                owner, asker);
+}
+
+bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
+              Slice *reply, GError **error)
+{
+    if (owner->wire_version == PEER_WIRE_VERSION)
+        return exchange(peer, owner, kind, request, reply, error);
+    /* The owner file may have been left by a node that died before an upgrade. */
+    return exchange(peer, owner, SHARD_REQUEST_PING, (Slice){0}, reply, error) &&
+           fail_other_version(owner->wire_version, PEER_WIRE_VERSION, error);
+}
+
+/* Takes a number and the slash that follows it off `*text`. */
+static bool take_number(const char **text, unsigned *number)
+{
+    char *end = NULL;
+    guint64 value = g_ascii_strtoull(*text, &end, DECIMAL);
+    if (end == *text || *end != '/' || value > G_MAXUINT)
         return false;
-    char *rest = NULL;
-    *shard = (unsigned)MIN(g_ascii_strtoull(path + strlen(VERSIONED_PREFIX), &rest, DECIMAL),
-                           LIMIT_SHARDS);
-    for (*kind = 0; *rest == '/' && *kind < SHARD_REQUEST_COUNT; (*kind)++) {
-        if (g_str_equal(rest + 1, request_names[*kind]))
+    *number = (unsigned)value;
+    *text = end + 1;
+    return true;
+}
+
+bool peer_read_path(const char *text, PeerPath *path)
+{
+    *path = (PeerPath){0};
+    if (!g_str_has_prefix(text, PEER_PREFIX))
+        return false;
+    text += strlen(PEER_PREFIX);
+    if (!take_number(&text, &path->wire_version) || !take_number(&text, &path->shard))
+        return false;
+    if (path->wire_version != PEER_WIRE_VERSION)
+        return true;
+    for (; path->kind < SHARD_REQUEST_COUNT; path->kind++) {
+        if (g_str_equal(text, request_names[path->kind]))
             return true;
     }
     return false;
@@ -143,12 +179,14 @@ bool peer_is_admitted(const Shard *shard, const char *authorization)
            secret_matches(shard->owner.question, authorization + strlen(BEARER));
 }
 
-void peer_answer(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply)
+void peer_answer(Shard *shard, const PeerPath *path, Slice request, Buffer *reply)
 {
     buffer_append(reply, shard->owner.answer, OWNER_SECRET_LENGTH);
     BUFFER_PUSH(reply, uint8_t, 0);
     g_autoptr(GError) error = NULL;
-    if (shard_serve(shard, kind, request, reply, &error))
+    if (path->wire_version != PEER_WIRE_VERSION)
+        fail_other_version(PEER_WIRE_VERSION, path->wire_version, &error);
+    else if (shard_serve(shard, path->kind, request, reply, &error))
         return;
     reply->length = OWNER_SECRET_LENGTH;
     BUFFER_PUSH(reply, uint8_t, (uint8_t)(error->code + 1));

@@ -1,7 +1,11 @@
-/* Shard requests between processes, as POST /cluster/1/SHARD/ERRAND on the owner's HTTP address,
- * where 1 is the version of all that they carry. The request shows the owner file's first secret as
- * its bearer token. The reply is the second secret, a byte that is 0 or else an ErrorCode + 1, and
- * then the result or the error's message. */
+/* Shard requests between processes, as POST /cluster/VERSION/SHARD/REQUEST on the owner's HTTP
+ * address. The request shows the owner file's first secret as its bearer token. The reply is the
+ * second secret, a byte that is 0 or else an ErrorCode + 1, and then the result or the error's
+ * message.
+ *
+ * VERSION is PEER_WIRE_VERSION, which must rise with any change to the bodies. Processes of
+ * different versions do no work for each other. But the path, the secrets, the error reply and
+ * `ping` are the same in all versions, so that each can tell the other from a node that is gone. */
 #pragma once
 
 #include "cluster/shard.h"
@@ -17,15 +21,22 @@ void peer_free(Peer *peer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Peer, peer_free)
 
 /* `*reply` is valid until the next call. Fails as the owner did; with ERROR_FENCED if the owner is
- * certainly not there; or with ERROR_UNAVAILABLE if it is silent. */
+ * certainly not there; with ERROR_UNAVAILABLE if it is silent; or with ERROR_FAILED if it is of
+ * another version. */
 bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
               Slice *reply, GError **error);
 
-/* False if the path is no shard request's. */
-bool peer_read_path(const char *path, unsigned *shard, ShardRequestKind *kind);
+typedef struct {
+    unsigned wire_version;
+    unsigned shard;
+    ShardRequestKind kind; /* is only read from a path of this version */
+} PeerPath;
+
+/* Returns false if the path is not that of a shard request. */
+bool peer_read_path(const char *text, PeerPath *path);
 
 /* Whether a request's Authorization header shows that it comes from a reader of the owner file. */
 bool peer_is_admitted(const Shard *shard, const char *authorization);
 
-/* Does the shard request, and fills an empty buffer with the reply. */
-void peer_answer(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply);
+/* Serves the request, and fills an empty buffer with the reply. */
+void peer_answer(Shard *shard, const PeerPath *path, Slice request, Buffer *reply);

@@ -4,6 +4,7 @@
 #include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "cluster/member.h"
+#include "cluster/shard_batches.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
@@ -152,7 +153,8 @@ static bool read_batch(Router *router, int64_t deadline, GError **error)
         g_clear_pointer(&message, rd_kafka_message_destroy);
     }
     bool full = kafka_batch_is_full(batch);
-    kafka_batch_sort(batch, &router->shard_batches);
+    RecordOutput output = shard_batches_output(&router->shard_batches);
+    kafka_batch_decode(batch, &output);
     kafka_batch_free(batch);
     return full && !is_interrupted(router, *error);
 }
@@ -173,9 +175,10 @@ static bool produce(Router *router, rd_kafka_t *handle, GError **error)
 {
     for (size_t shard = 0; shard < router->shard_batches.count; shard++) {
         const Buffer *record_batch = &router->shard_batches.shards[shard];
-        Slice part = {0};
+        g_auto(Buffer) part = {0};
         for (Slice rest = {record_batch->data, record_batch->length}; rest.length;) {
-            slice_take(&rest, record_batch_prefix(rest, ROUTER_MESSAGE_BYTES).length, &part);
+            part.length = 0;
+            record_batch_pack(&rest, ROUTER_MESSAGE_BYTES, &part);
             rd_kafka_resp_err_t code = rd_kafka_producev(
                 handle, RD_KAFKA_V_TOPIC(router->topic), RD_KAFKA_V_PARTITION((int32_t)shard),
                 RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),

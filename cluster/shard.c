@@ -1,9 +1,8 @@
 #include "cluster/shard.h"
 
 #include "base/error.h"
-#include "cluster/limits.h"
-#include "index/store/chores.h"
-#include "window/record_batch.h"
+#include "cluster/positions.h"
+#include "cluster/wire.h"
 
 static void shard_free(Shard *shard)
 {
@@ -66,16 +65,31 @@ bool shard_list(Shard *shard, Listing *listing, GError **error)
     return true;
 }
 
-static bool take_delivery(Shard *shard, Slice record_batch, Buffer *reply, GError **error)
+static bool serve_listing(Shard *shard, Slice request, Buffer *reply, GError **error)
 {
-    if (!record_batch_is_valid(record_batch))
-        return FAIL(error, ERROR_FAILED, "the records are malformed; do all run one version?");
+    g_auto(Listing) listing = {0};
+    if (!shard_list(shard, &listing, error))
+        return false;
+    listing_write(&listing, shard->directory, request, reply);
+    return true;
+}
+
+static bool serve_delivery(Shard *shard, Slice request, Buffer *reply, GError **error)
+{
+    RecordBatch records;
+    json_t *histories = NULL;
+    if (!wire_read_delivery(request, &records, &histories, error))
+        return false;
+    json_auto_t *stored = store_visible_positions(window_store(shard->window));
+    positions_drop_broken(histories, stored);
     g_autoptr(WindowTally) tally = window_tally_new();
-    WindowBatch batch = record_batch_to_window_batch(record_batch);
+    WindowBatch batch = record_batch_to_window_batch(records);
+    batch.positions = histories;
     batch.tally = tally;
     WindowTicket ticket = 0;
     if (window_submit(shard->window, &batch, WINDOW_FOREVER, &ticket, error) != WINDOW_ACCEPTED) {
         batch.release(batch.data);
+        json_decref(histories);
         return false;
     }
     if (!window_wait_durable(shard->window, ticket, WINDOW_FOREVER, error))
@@ -85,28 +99,40 @@ static bool take_delivery(Shard *shard, Slice record_batch, Buffer *reply, GErro
     return true;
 }
 
-static bool do_chore(Shard *shard, Slice request, Buffer *reply, GError **error)
+/* Positions that are only visible would not do: if this node died, the source that resumed at them
+ * would carry on with the next owner, which lacks their records. */
+static bool serve_positions(Shard *shard, Buffer *reply)
 {
-    json_auto_t *chore = json_loadb(request.data, request.length, 0, NULL);
-    json_auto_t *report = store_do_chore(window_store(shard->window), chore, error);
-    if (!report)
-        return false;
-    g_autofree char *text = json_dumps(report, JSON_COMPACT);
+    json_auto_t *positions = store_committed_positions(window_store(shard->window));
+    g_autofree char *text = json_dumps(positions, JSON_COMPACT);
     buffer_append(reply, text, strlen(text));
+    return true;
+}
+
+static bool serve_maintenance(Shard *shard, Slice request, Buffer *reply, GError **error)
+{
+    MaintenanceRequest maintenance;
+    MaintenanceReport report;
+    memset(&report, 0, sizeof report); /* all of the union is sent */
+    if (!wire_read_maintenance(request, &maintenance, error) ||
+        !store_maintain(window_store(shard->window), &maintenance, &report, error))
+        return false;
+    buffer_append(reply, &report, sizeof report);
     return true;
 }
 
 bool shard_serve(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply, GError **error)
 {
-    if (kind == SHARD_REQUEST_PING)
+    switch (kind) {
+    case SHARD_REQUEST_LIST:
+        return serve_listing(shard, request, reply, error);
+    case SHARD_REQUEST_DELIVER:
+        return check_ready(shard, error) && serve_delivery(shard, request, reply, error);
+    case SHARD_REQUEST_POSITIONS:
+        return check_ready(shard, error) && serve_positions(shard, reply);
+    case SHARD_REQUEST_MAINTAIN:
+        return check_ready(shard, error) && serve_maintenance(shard, request, reply, error);
+    default:
         return true;
-    if (kind != SHARD_REQUEST_LIST)
-        return check_ready(shard, error) &&
-               (kind == SHARD_REQUEST_DELIVER ? take_delivery : do_chore)(shard, request, reply,
-                                                                          error);
-    g_auto(Listing) listing = {0};
-    if (!shard_list(shard, &listing, error))
-        return false;
-    listing_write(&listing, shard->directory, request, reply);
-    return true;
+    }
 }

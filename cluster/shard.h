@@ -8,13 +8,13 @@
 
 #include <stdatomic.h>
 
-/* What one process can ask of a shard's owner. */
+/* What one process can ask of a shard's owner. wire.h has the bodies of those that write. */
 typedef enum {
-    SHARD_REQUEST_PING,    /* nothing */
-    SHARD_REQUEST_LIST,    /* listing.h */
-    SHARD_REQUEST_DELIVER, /* a record batch; the reply is the WindowCounts, once a manifest covers
-                              it */
-    SHARD_REQUEST_CHORE,   /* index/store/chores.h */
+    SHARD_REQUEST_PING,      /* only proves that the owner is there */
+    SHARD_REQUEST_LIST,      /* returns the shard's segments: see listing.h */
+    SHARD_REQUEST_DELIVER,   /* writes records, and returns once a manifest covers them */
+    SHARD_REQUEST_POSITIONS, /* returns the positions in the newest manifest */
+    SHARD_REQUEST_MAINTAIN,  /* runs store_maintain */
     SHARD_REQUEST_COUNT,
 } ShardRequestKind;
 

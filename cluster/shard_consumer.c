@@ -6,6 +6,7 @@
 #include "cluster/topic.h"
 #include "consumer/kafka/cursor.h"
 #include "consumer/kafka/limits.h"
+#include "window/record_batch.h"
 
 enum {
     /* A message holds many records, so a few of them waiting are already a backlog. */
@@ -152,15 +153,14 @@ static void submit(ShardConsumer *shard_consumer, const rd_kafka_message_t *mess
     int32_t number = message->partition;
     Shard *shard = held(shard_consumer, number);
     Reading *reading = &shard_consumer->readings[number];
-    Slice record_batch = {message->payload, message->len};
+    RecordBatch record_batch;
+    GError *failure = NULL;
     if (!shard || reading->misplaced)
         return;
-    if (!record_batch_is_valid(record_batch)) {
-        note_failure(shard_consumer, number,
-                     g_error_new(TIDINGS_ERROR, ERROR_FAILED,
-                                 "%s/%d at offset %" G_GINT64_FORMAT
-                                 " was not written by this version of Tidings",
-                                 shard_consumer->topics[0], number, message->offset));
+    if (!record_batch_open((Slice){message->payload, message->len}, &record_batch, &failure)) {
+        g_prefix_error(&failure, "%s/%d at offset %" G_GINT64_FORMAT ": ",
+                       shard_consumer->topics[0], number, message->offset);
+        note_failure(shard_consumer, number, failure);
         return;
     }
     WindowBatch batch = record_batch_to_window_batch(record_batch);

@@ -1,23 +1,27 @@
-/* Work for every shard, done side by side by whoever owns each. A shard request whose answer was
- * lost is done again, which is harmless: a story that arrives twice counts once. */
+/* A request whose reply was lost is sent again. That is harmless, since a story that arrives twice
+ * counts once. */
+#include "cluster/shard_requests.h"
+
 #include "base/error.h"
 #include "cluster/limits.h"
 #include "cluster/state.h"
-#include "index/store/chores.h"
-#include "index/store/maintenance.h"
+#include "cluster/wire.h"
 #include "index/store/side_file.h"
 
+/* One shard's part of the work, which has a thread of its own. */
 typedef struct {
     Cluster *cluster;
     unsigned number;
     ShardRequestKind kind;
-    Slice request;
-    Buffer reply; /* of a delivery in several parts, the replies end to end */
+    Buffer request;
+    Slice entries;         /* of a delivery, that are still to be sent */
+    const char *histories; /* of a delivery, as JSON text; NULL if it has none */
+    Buffer reply;          /* of a delivery in several requests, the replies end to end */
     GError *failure;
     pthread_t thread;
-} Task;
+} ShardTask;
 
-static bool ask_owner(Task *task, const ShardOwner *owner, Slice request, GError **error)
+static bool ask_peer(ShardTask *task, const ShardOwner *owner, Slice request, GError **error)
 {
     if (!owner->url)
         return FAIL(error, ERROR_FENCED, "no node has taken it yet");
@@ -29,7 +33,7 @@ static bool ask_owner(Task *task, const ShardOwner *owner, Slice request, GError
     return true;
 }
 
-static bool try_wherever(Task *task, Slice request, GError **error)
+static bool send_to_owner(ShardTask *task, Slice request, GError **error)
 {
     Cluster *cluster = task->cluster;
     g_auto(ShardOwner) owner = {0};
@@ -37,14 +41,14 @@ static bool try_wherever(Task *task, Slice request, GError **error)
         return false;
     Shard *shard = cluster_borrow(cluster, task->number, &owner);
     if (!shard)
-        return ask_owner(task, &owner, request, error);
+        return ask_peer(task, &owner, request, error);
     bool done = shard_serve(shard, task->kind, request, &task->reply, error);
     cluster_return(cluster, shard);
     return done;
 }
 
 /* A command writes a stopped cluster by itself, until a node takes the shard away. */
-static bool take_if_stopped(Task *task)
+static bool take_if_stopped(ShardTask *task)
 {
     Cluster *cluster = task->cluster;
     if (!cluster->windows.one_shot)
@@ -57,10 +61,11 @@ static bool take_if_stopped(Task *task)
     return cluster_take(cluster, task->number, NULL, &task->failure);
 }
 
-static bool persist(Task *task, Slice request)
+static bool send_with_retries(ShardTask *task)
 {
+    Slice request = {task->request.data, task->request.length};
     int64_t deadline = g_get_monotonic_time() + CLUSTER_WRITE_PATIENCE * G_TIME_SPAN_MILLISECOND;
-    while (!try_wherever(task, request, &task->failure)) {
+    while (!send_to_owner(task, request, &task->failure)) {
         if (task->failure->code == ERROR_FENCED && take_if_stopped(task))
             continue;
         if (!cluster_may_retry(task->failure) || g_get_monotonic_time() >= deadline ||
@@ -72,43 +77,48 @@ static bool persist(Task *task, Slice request)
     return true;
 }
 
-static void *run_task(void *data)
+static void *run_request(void *task)
 {
-    Task *task = data;
-    Slice part = task->request;
-    while (task->request.length) {
-        if (task->kind == SHARD_REQUEST_DELIVER)
-            part = record_batch_prefix(task->request, CLUSTER_DELIVERY_BYTES);
-        if (!persist(task, part))
-            break;
-        slice_take(&task->request, part.length, &part);
-    }
+    send_with_retries(task);
+    return NULL;
+}
+
+static void *run_delivery(void *data)
+{
+    ShardTask *task = data;
+    if (!task->entries.length && !task->histories)
+        return NULL;
+    do {
+        task->request.length = 0;
+        wire_write_delivery(&task->entries, task->histories, &task->request);
+    } while (send_with_retries(task) && task->entries.length);
     return NULL;
 }
 
 static void task_clear(void *data)
 {
-    Task *task = data;
+    ShardTask *task = data;
+    buffer_clear(&task->request);
     buffer_clear(&task->reply);
     g_clear_error(&task->failure);
 }
 
 static GArray *tasks_new(Cluster *cluster, ShardRequestKind kind)
 {
-    GArray *tasks = g_array_new(false, false, sizeof(Task));
+    GArray *tasks = g_array_new(false, false, sizeof(ShardTask));
     g_array_set_clear_func(tasks, task_clear);
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        Task task = {.cluster = cluster, .number = i, .kind = kind};
+        ShardTask task = {.cluster = cluster, .number = i, .kind = kind};
         g_array_append_val(tasks, task);
     }
     return tasks;
 }
 
-static bool run_all(GArray *tasks, GError **error)
+static bool run_all(GArray *tasks, ThreadFunction run, GError **error)
 {
-    Task *all = &g_array_index(tasks, Task, 0);
+    ShardTask *all = &g_array_index(tasks, ShardTask, 0);
     for (guint i = 0; i < tasks->len; i++)
-        all[i].thread = thread_start("errand", run_task, &all[i]);
+        all[i].thread = thread_start("shard request", run, &all[i]);
     for (guint i = 0; i < tasks->len; i++)
         pthread_join(all[i].thread, NULL);
     for (guint i = 0; i < tasks->len; i++) {
@@ -120,59 +130,110 @@ static bool run_all(GArray *tasks, GError **error)
     return true;
 }
 
-static void add_counts(WindowCounts *summary, const Buffer *reply)
+static Slice reply_of(const GArray *tasks, guint number)
 {
-    Slice rest = {reply->data, reply->length};
-    for (WindowCounts counts; slice_take_copy(&rest, &counts, sizeof counts);)
-        window_counts_add(summary, &counts);
+    const Buffer *reply = &g_array_index(tasks, ShardTask, number).reply;
+    return (Slice){reply->data, reply->length};
 }
 
-static bool deliver(void *cluster, const ShardBatches *shard_batches, WindowCounts *summary,
-                    GError **error)
+static void fail_malformed(guint number, GError **error)
 {
+    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "shard %u: its reply is malformed", number);
+}
+
+bool shards_deliver(Cluster *cluster, const ShardBatches *records, const json_t *histories,
+                    WindowCounts *counts, GError **error)
+{
+    g_autofree char *text =
+        json_object_size(histories) ? json_dumps(histories, JSON_COMPACT) : NULL;
     g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_DELIVER);
-    for (guint i = 0; i < tasks->len; i++)
-        g_array_index(tasks, Task, i).request =
-            (Slice){shard_batches->shards[i].data, shard_batches->shards[i].length};
-    bool delivered = run_all(tasks, error);
-    for (guint i = 0; i < tasks->len; i++)
-        add_counts(summary, &g_array_index(tasks, Task, i).reply);
+    for (guint i = 0; i < tasks->len; i++) {
+        ShardTask *task = &g_array_index(tasks, ShardTask, i);
+        task->entries = (Slice){records->shards[i].data, records->shards[i].length};
+        task->histories = text;
+    }
+    bool delivered = run_all(tasks, run_delivery, error);
+    for (guint i = 0; i < tasks->len; i++) {
+        Slice rest = reply_of(tasks, i);
+        for (WindowCounts part; slice_take_copy(&rest, &part, sizeof part);)
+            window_counts_add(counts, &part);
+    }
     return delivered;
 }
 
-ReplayCourier cluster_courier(Cluster *cluster)
+json_t *shards_read_positions(Cluster *cluster, GError **error)
 {
-    return (ReplayCourier){cluster->metadata.shards, deliver, cluster};
-}
-
-static char *chore_for_shard(const json_t *request, const char *target, unsigned number)
-{
-    json_auto_t *own = json_deep_copy(request);
-    g_autofree char *path = target ? cluster_metadata_shard_path(target, number) : NULL;
-    if (path)
-        json_object_set_new(own, "target", json_string(path));
-    return json_dumps(own, JSON_COMPACT);
-}
-
-json_t *cluster_do_chore(Cluster *cluster, const json_t *request, GError **error)
-{
-    const char *target = json_string_value(json_object_get(request, "target"));
-    if (target && !backup_may_go_to(target, error))
+    g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_POSITIONS);
+    if (!run_all(tasks, run_request, error))
         return NULL;
-    g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_CHORE);
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    json_auto_t *shards = json_array();
     for (guint i = 0; i < tasks->len; i++) {
-        g_ptr_array_add(texts, chore_for_shard(request, target, i));
-        g_array_index(tasks, Task, i).request = slice_of(texts->pdata[i]);
+        Slice reply = reply_of(tasks, i);
+        if (json_array_append_new(shards, json_loadb(reply.data, reply.length, 0, NULL)) != 0) {
+            fail_malformed(i, error);
+            return NULL;
+        }
+    }
+    return json_incref(shards);
+}
+
+static void add_report(MaintenanceKind kind, MaintenanceReport *sum, const MaintenanceReport *part)
+{
+    switch (kind) {
+    case MAINTENANCE_COMPACT:
+        sum->compact.segments_before += part->compact.segments_before;
+        sum->compact.segments_after += part->compact.segments_after;
+        sum->compact.bytes_before += part->compact.bytes_before;
+        sum->compact.bytes_after += part->compact.bytes_after;
+        break;
+    case MAINTENANCE_PRUNE:
+        /* The shards hold the same months, and all report the same `before`. */
+        sum->prune.months = MAX(sum->prune.months, part->prune.months);
+        sum->prune.segments += part->prune.segments;
+        sum->prune.stories += part->prune.stories;
+        sum->prune.bytes += part->prune.bytes;
+        break;
+    case MAINTENANCE_BACKUP:
+        sum->backup.segments += part->backup.segments;
+        sum->backup.stories += part->backup.stories;
+        sum->backup.bytes += part->backup.bytes;
+        break;
+    }
+}
+
+static bool sum_reports(const GArray *tasks, MaintenanceKind kind, MaintenanceReport *sum,
+                        GError **error)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        Slice reply = reply_of(tasks, i);
+        MaintenanceReport part;
+        if (!slice_take_copy(&reply, &part, sizeof part)) {
+            fail_malformed(i, error);
+            return false;
+        }
+        if (i == 0)
+            *sum = part;
+        else
+            add_report(kind, sum, &part);
+    }
+    return true;
+}
+
+bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
+                      MaintenanceReport *report, GError **error)
+{
+    bool is_backup = request->kind == MAINTENANCE_BACKUP;
+    if (is_backup && !backup_may_go_to(request->target, error))
+        return false;
+    g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_MAINTAIN);
+    for (guint i = 0; i < tasks->len; i++) {
+        g_autofree char *target =
+            is_backup ? cluster_metadata_shard_path(request->target, i) : NULL;
+        MaintenanceRequest own = *request;
+        own.target = target;
+        wire_write_maintenance(&own, &g_array_index(tasks, ShardTask, i).request);
     }
     /* The metadata comes last, so that a backup that was cut short does not open. */
-    if (!run_all(tasks, error) || (target && !side_files_copy(cluster->directory, target, error)))
-        return NULL;
-    json_t *sum = json_object();
-    for (guint i = 0; i < tasks->len; i++) {
-        const Buffer *reply = &g_array_index(tasks, Task, i).reply;
-        json_auto_t *report = json_loadb(reply->data, reply->length, 0, NULL);
-        chore_report_add(sum, report);
-    }
-    return sum;
+    return run_all(tasks, run_request, error) && sum_reports(tasks, request->kind, report, error) &&
+           (!is_backup || side_files_copy(cluster->directory, request->target, error));
 }

@@ -1,8 +1,8 @@
-/* Backfill: archives in any supported shape go to a window, to a topic, or on show. */
+/* Backfill: reads archives in any supported shape, and writes their records, sends them to a topic,
+ * or shows how they are understood. */
 #pragma once
 
-#include "consumer/record/ingest.h"
-#include "window/record_batch.h"
+#include "consumer/source.h"
 
 typedef struct {
     char *name;     /* as the user knows it, for messages and rejects; "-" is standard input */
@@ -14,8 +14,8 @@ void replay_input_clear(ReplayInput *input);
 
 /* Hands out the inputs one at a time, so that a folder may hold any number. */
 typedef struct {
-    /* Fills `input`, which the caller then owns. False at the end, with `error` set if it failed.
-     */
+    /* Fills `input`, which the caller then owns. Returns false at the end, and also sets `error`
+     * if that is a failure. */
     bool (*next)(void *context, ReplayInput *input, GError **error);
     void *context;
     uint64_t total_bytes; /* of all inputs as stored; 0 if unknown */
@@ -41,33 +41,21 @@ typedef struct {
 
 /* Called on the thread that runs the replay. Either function may be NULL. */
 typedef struct {
-    /* About five times a second, also while a pipe is silent. False stops the replay, which keeps
-     * what it has read and fails with ERROR_UNAVAILABLE. */
+    /* Called about five times a second, even while a pipe is silent. False stops the replay, which
+     * keeps what it has read and fails with ERROR_UNAVAILABLE. */
     bool (*progress)(void *context, const ReplayProgress *progress);
-    /* A sentence for standard error: a resumed or skipped file, the first reject's reason. */
+    /* Takes a sentence for standard error, such as that a file is resumed, or the first reject's
+     * reason. */
     void (*note)(void *context, const char *text);
     void *context;
 } ReplayObserver;
 
-/* Returns once a manifest covers all that was read. Any thread may call it, several at a time.
- * `summary` is filled even on failure. A file that cannot work fails before any of it is taken in:
- * ERROR_USAGE if an option would mend it, else ERROR_RECORD. */
-bool replay_into_window(Window *window, InputFormat *input_format, const ReplaySource *source,
-                        const ReplayObserver *observer, WindowCounts *summary, GError **error);
-
-/* Takes records to the shards of a cluster. */
-typedef struct {
-    size_t shards;
-    /* Returns once manifests cover them, and adds to `summary`, also if only some do. */
-    bool (*deliver)(void *context, const ShardBatches *shard_batches, WindowCounts *summary,
-                    GError **error);
-    void *context;
-} ReplayCourier;
-
-/* As replay_into_window, but it decodes on one thread and does not resume. */
-bool replay_by_courier(const ReplayCourier *courier, InputFormat *input_format,
-                       const ReplaySource *source, const ReplayObserver *observer,
-                       WindowCounts *summary, GError **error);
+/* Resumes any file that an earlier replay left unfinished, and returns once all that was read is
+ * durable. writer_counts then says what became of the records, even after a failure. The writer is
+ * new, and its corpus is set. A file that cannot work fails before any of it is taken in: with
+ * ERROR_USAGE if an option would mend it, and otherwise with ERROR_RECORD. */
+bool replay_to_writer(Writer *writer, InputFormat *input_format, const ReplaySource *source,
+                      const ReplayObserver *observer, GError **error);
 
 /* Where --to-kafka sends records. */
 typedef struct {
@@ -78,7 +66,7 @@ typedef struct {
     double speed; /* 60 sends an hour of stories a minute; 0 does not wait */
 } ReplayTarget;
 
-/* Reads `60x` or `60`. ERROR_USAGE. */
+/* Reads `60x` or `60`. Fails with ERROR_USAGE. */
 bool replay_parse_speed(const char *text, double *speed, GError **error);
 
 /* Sends each record on its own, as it came. Those that would be rejected are counted and noted, not
@@ -90,7 +78,6 @@ bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
 /* --dry-run: shows `row` the first `limit` records of each input as understood. A row is a JSON
  * object, borrowed for the call, with the keys file, line, time, source, url, title, body, tags (an
  * object), fields (an object: role to field name) and rejected (the reason, or null). */
-typedef struct json_t json_t;
 typedef void (*ReplayPreviewRow)(void *context, json_t *row);
 
 bool replay_preview(InputFormat *input_format, const ReplaySource *source,

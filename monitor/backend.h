@@ -7,8 +7,9 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "consumer/replay.h"
+#include "consumer/source.h"
 #include "index/store/check.h"
+#include "index/store/maintenance.h"
 #include "monitor/config.h"
 
 typedef struct Backend Backend;
@@ -35,13 +36,11 @@ typedef struct {
 
     /* Prepares to write stories of that corpus. Fails with ERROR_USAGE if it holds the other. */
     bool (*set_corpus)(Backend *backend, Corpus corpus, GError **error);
-    /* These work as replay_into_window and intake_message do, once `set_corpus` has succeeded. */
-    bool (*replay)(Backend *backend, InputFormat *input_format, const ReplaySource *source,
-                   const ReplayObserver *observer, WindowCounts *summary, GError **error);
-    bool (*ingest)(Backend *backend, InputFormat *input_format, Slice message, const char *origin,
-                   WindowCounts *summary, GError **error);
-    /* Works as store_do_chore does. */
-    json_t *(*maintain)(Backend *backend, const json_t *request, GError **error);
+    /* Returns a new writer, once `set_corpus` has succeeded. */
+    Writer *(*writer)(Backend *backend);
+    /* Works as store_maintain does. */
+    bool (*maintain)(Backend *backend, const MaintenanceRequest *request, MaintenanceReport *report,
+                     GError **error);
     /* Works as store_check does, or with `repair` as store_repair does. */
     CheckReport *(*check)(Backend *backend, bool repair, GError **error);
 

@@ -1,7 +1,6 @@
 /* The backend of a cluster's directory, for one of its nodes or for a single command. It adapts
  * cluster/cluster.h, which does the work. */
 #include "base/error.h"
-#include "consumer/intake.h"
 #include "monitor/backend.h"
 
 typedef struct {
@@ -51,26 +50,15 @@ static bool shards_set_corpus(Backend *backend, Corpus corpus, GError **error)
                                    &(ClusterMetadata){.corpus = corpus}, error);
 }
 
-static bool shards_replay(Backend *backend, InputFormat *input_format, const ReplaySource *source,
-                          const ReplayObserver *observer, WindowCounts *summary, GError **error)
+static Writer *shards_writer(Backend *backend)
 {
-    ReplayCourier courier = cluster_courier(cluster_of(backend));
-    return replay_by_courier(&courier, input_format, source, observer, summary, error);
+    return cluster_writer_new(cluster_of(backend));
 }
 
-static bool shards_ingest(Backend *backend, InputFormat *input_format, Slice message,
-                          const char *origin, WindowCounts *summary, GError **error)
+static bool shards_maintain(Backend *backend, const MaintenanceRequest *request,
+                            MaintenanceReport *report, GError **error)
 {
-    ReplayCourier courier = cluster_courier(cluster_of(backend));
-    g_auto(ShardBatches) shard_batches = shard_batches_new(courier.shards);
-    intake_sort_message(&shard_batches, input_format, message, origin);
-    *summary = (WindowCounts){0};
-    return courier.deliver(courier.context, &shard_batches, summary, error);
-}
-
-static json_t *shards_maintain(Backend *backend, const json_t *request, GError **error)
-{
-    return cluster_do_chore(cluster_of(backend), request, error);
+    return cluster_maintain(cluster_of(backend), request, report, error);
 }
 
 static CheckReport *shards_check(Backend *backend, bool repair, GError **error)
@@ -137,8 +125,7 @@ static const BackendMethods cluster_methods = {
     .corpus = shards_corpus,
     .reject_counts = shards_reject_counts,
     .set_corpus = shards_set_corpus,
-    .replay = shards_replay,
-    .ingest = shards_ingest,
+    .writer = shards_writer,
     .maintain = shards_maintain,
     .check = shards_check,
     .follow = shards_follow,

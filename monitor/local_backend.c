@@ -2,8 +2,6 @@
  * reads the committed files without a lock, and opens the window only when it has to write. */
 #include "base/error.h"
 #include "base/threads.h"
-#include "consumer/intake.h"
-#include "index/store/chores.h"
 #include "index/store/reader.h"
 #include "monitor/backend.h"
 
@@ -84,26 +82,19 @@ static bool local_set_corpus(Backend *backend, Corpus corpus, GError **error)
            store_set_corpus(window_store(local->window), corpus, error);
 }
 
-static bool local_replay(Backend *backend, InputFormat *input_format, const ReplaySource *source,
-                         const ReplayObserver *observer, WindowCounts *summary, GError **error)
+static Writer *local_writer(Backend *backend)
 {
-    return replay_into_window(local_of(backend)->window, input_format, source, observer, summary,
-                              error);
+    return window_writer_new(local_of(backend)->window);
 }
 
-static bool local_ingest(Backend *backend, InputFormat *input_format, Slice message,
-                         const char *origin, WindowCounts *summary, GError **error)
-{
-    return intake_message(local_of(backend)->window, input_format, message, origin, summary, error);
-}
-
-static json_t *local_maintain(Backend *backend, const json_t *request, GError **error)
+static bool local_maintain(Backend *backend, const MaintenanceRequest *request,
+                           MaintenanceReport *report, GError **error)
 {
     LocalBackend *local = local_of(backend);
     /* Opening a window would turn any folder into a data directory, so check that it is one. */
     if (!local->window && !(open_view(local, error) && open_window(local, error)))
-        return NULL;
-    return store_do_chore(window_store(local->window), request, error);
+        return false;
+    return store_maintain(window_store(local->window), request, report, error);
 }
 
 static CheckReport *local_check(Backend *backend, bool repair, GError **error)
@@ -180,8 +171,7 @@ static const BackendMethods local_methods = {
     .corpus = local_corpus,
     .reject_counts = local_reject_counts,
     .set_corpus = local_set_corpus,
-    .replay = local_replay,
-    .ingest = local_ingest,
+    .writer = local_writer,
     .maintain = local_maintain,
     .check = local_check,
     .follow = local_follow,

@@ -8,8 +8,9 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "consumer/replay.h"
+#include "consumer/source.h"
 #include "index/store/check.h"
+#include "index/store/maintenance.h"
 #include "monitor/config.h"
 
 typedef struct Monitor Monitor;
@@ -65,14 +66,13 @@ json_t *monitor_reject_counts(Monitor *monitor);
  * corpus. */
 bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error);
 
-/* These work as replay_into_window and intake_message do, once monitor_set_corpus has succeeded. */
-bool monitor_replay(Monitor *monitor, InputFormat *input_format, const ReplaySource *source,
-                    const ReplayObserver *observer, WindowCounts *summary, GError **error);
-bool monitor_ingest(Monitor *monitor, InputFormat *input_format, Slice message, const char *origin,
-                    WindowCounts *summary, GError **error);
+/* Returns a new writer for one source, once monitor_set_corpus has succeeded. Free it before the
+ * monitor is closed. */
+Writer *monitor_writer(Monitor *monitor);
 
-/* Works as store_do_chore does. */
-json_t *monitor_do_chore(Monitor *monitor, const json_t *request, GError **error);
+/* Works as store_maintain does. */
+bool monitor_maintain(Monitor *monitor, const MaintenanceRequest *request,
+                      MaintenanceReport *report, GError **error);
 
 /* Works as store_check does, or with `repair` as store_repair does. */
 CheckReport *monitor_check(Monitor *monitor, bool repair, GError **error);

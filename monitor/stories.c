@@ -44,23 +44,15 @@ bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
     return backend->methods->set_corpus(backend, corpus, error);
 }
 
-bool monitor_replay(Monitor *monitor, InputFormat *input_format, const ReplaySource *source,
-                    const ReplayObserver *observer, WindowCounts *summary, GError **error)
+Writer *monitor_writer(Monitor *monitor)
 {
-    return monitor->backend->methods->replay(monitor->backend, input_format, source, observer,
-                                             summary, error);
+    return monitor->backend->methods->writer(monitor->backend);
 }
 
-bool monitor_ingest(Monitor *monitor, InputFormat *input_format, Slice message, const char *origin,
-                    WindowCounts *summary, GError **error)
+bool monitor_maintain(Monitor *monitor, const MaintenanceRequest *request,
+                      MaintenanceReport *report, GError **error)
 {
-    return monitor->backend->methods->ingest(monitor->backend, input_format, message, origin,
-                                             summary, error);
-}
-
-json_t *monitor_do_chore(Monitor *monitor, const json_t *request, GError **error)
-{
-    return monitor->backend->methods->maintain(monitor->backend, request, error);
+    return monitor->backend->methods->maintain(monitor->backend, request, report, error);
 }
 
 CheckReport *monitor_check(Monitor *monitor, bool repair, GError **error)

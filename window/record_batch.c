@@ -1,6 +1,16 @@
 #include "window/record_batch.h"
 
+#include "base/error.h"
 #include "index/limits.h"
+
+/* A batch of version 1 starts with the size of its first entry. Read as a size, these bytes would
+ * be over a gigabyte, so neither kind of batch can be taken for the other. */
+#define MAGIC "TDRB"
+
+typedef struct {
+    char magic[sizeof MAGIC - 1];
+    uint32_t version;
+} BatchHeader;
 
 typedef enum {
     ENTRY_RECORD = 1, /* title, body, URL, frame, then each label's name and value */
@@ -12,7 +22,10 @@ enum {
     MOST_TEXTS = FIXED_TEXTS + 2 * LIMIT_RECORD_LABELS,
 };
 
-/* Its texts follow, each after its length in 32 bits. */
+/* The fixed part of an entry. Its texts follow, each after its length in 32 bits.
+ *
+ * To add a field, put it at the end, raise RECORD_BATCH_VERSION and add a row to fixed_bytes. The
+ * field then reads as zero in the entries of earlier versions. */
 typedef struct {
     uint32_t size; /* of the whole entry */
     uint16_t texts;
@@ -25,12 +38,19 @@ typedef struct {
     uint64_t weight;
 } Entry;
 
-static void append_entry(Buffer *record_batch, Entry entry, const Slice *texts)
+/* The size of the fixed part, by version. A released row never changes. */
+static const size_t fixed_bytes[] = {
+    [1] = offsetof(Entry, weight) + sizeof(uint64_t),
+    [2] = sizeof(Entry),
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(fixed_bytes) == RECORD_BATCH_VERSION + 1);
+
+static void append_entry(Buffer *entries, Entry entry, const Slice *texts)
 {
     entry.size = sizeof entry;
     for (size_t i = 0; i < entry.texts; i++)
         entry.size += (uint32_t)(sizeof(uint32_t) + texts[i].length);
-    char *next = mempcpy(buffer_extend(record_batch, entry.size), &entry, sizeof entry);
+    char *next = mempcpy(buffer_extend(entries, entry.size), &entry, sizeof entry);
     for (size_t i = 0; i < entry.texts; i++) {
         next = mempcpy(next, &(uint32_t){(uint32_t)texts[i].length}, sizeof(uint32_t));
         if (texts[i].length)
@@ -38,7 +58,7 @@ static void append_entry(Buffer *record_batch, Entry entry, const Slice *texts)
     }
 }
 
-void record_batch_add_record(Buffer *record_batch, const Record *record)
+void record_entries_add_record(Buffer *entries, const Record *record)
 {
     Slice texts[MOST_TEXTS];
     uint16_t count = 0;
@@ -60,7 +80,7 @@ void record_batch_add_record(Buffer *record_batch, const Record *record)
         .content = record->version.content,
         .weight = record->weight,
     };
-    append_entry(record_batch, entry, texts);
+    append_entry(entries, entry, texts);
 }
 
 static Slice with_terminator(const char *text)
@@ -68,19 +88,21 @@ static Slice with_terminator(const char *text)
     return (Slice){text, strlen(text) + 1};
 }
 
-void record_batch_add_reject(Buffer *record_batch, const Reject *reject)
+void record_entries_add_reject(Buffer *entries, const Reject *reject)
 {
     const Slice texts[] = {with_terminator(reject->kind), with_terminator(reject->reason),
                            with_terminator(reject->origin), reject->record};
-    append_entry(record_batch, (Entry){.texts = FIXED_TEXTS, .kind = ENTRY_REJECT}, texts);
+    append_entry(entries, (Entry){.texts = FIXED_TEXTS, .kind = ENTRY_REJECT}, texts);
 }
 
-/* Takes the next entry off `rest`. False at the end, or if it is malformed. */
-static bool take_entry(Slice *rest, Entry *entry, Slice texts[MOST_TEXTS])
+/* Takes the next entry off `rest`. Returns false at the end, or if the entry is malformed. */
+static bool take_entry(RecordBatch *rest, Entry *entry, Slice texts[MOST_TEXTS])
 {
+    size_t fixed = fixed_bytes[rest->version];
     Slice bytes;
-    if (!slice_take_copy(rest, entry, sizeof *entry) || entry->size < sizeof *entry ||
-        !slice_take(rest, entry->size - sizeof *entry, &bytes) || entry->texts < FIXED_TEXTS ||
+    *entry = (Entry){0};
+    if (!slice_take_copy(&rest->entries, entry, fixed) || entry->size < fixed ||
+        !slice_take(&rest->entries, entry->size - fixed, &bytes) || entry->texts < FIXED_TEXTS ||
         entry->texts > MOST_TEXTS)
         return false;
     for (size_t i = 0; i < entry->texts; i++) {
@@ -92,17 +114,27 @@ static bool take_entry(Slice *rest, Entry *entry, Slice texts[MOST_TEXTS])
     return true;
 }
 
-Slice record_batch_prefix(Slice record_batch, size_t bytes)
+Slice record_entries_prefix(Slice entries, size_t bytes)
 {
     size_t length = 0;
-    while (length < record_batch.length) {
+    while (length < entries.length) {
         uint32_t size = 0;
-        memcpy(&size, record_batch.data + length, sizeof size);
+        memcpy(&size, entries.data + length, sizeof size);
         if (length && length + size > bytes)
             break;
         length += size;
     }
-    return (Slice){record_batch.data, length};
+    return (Slice){entries.data, length};
+}
+
+void record_batch_pack(Slice *entries, size_t bytes, Buffer *packed)
+{
+    BatchHeader header = {.version = RECORD_BATCH_VERSION};
+    memcpy(header.magic, MAGIC, sizeof header.magic);
+    buffer_append(packed, &header, sizeof header);
+    Slice taken = record_entries_prefix(*entries, bytes);
+    slice_take(entries, taken.length, &taken);
+    buffer_append(packed, taken.data, taken.length);
 }
 
 static bool is_terminated(Slice text)
@@ -110,12 +142,12 @@ static bool is_terminated(Slice text)
     return text.length && !text.data[text.length - 1];
 }
 
-bool record_batch_is_valid(Slice record_batch)
+static bool is_well_formed(RecordBatch rest)
 {
     Entry entry;
     Slice texts[MOST_TEXTS];
-    while (record_batch.length) {
-        if (!take_entry(&record_batch, &entry, texts))
+    while (rest.entries.length) {
+        if (!take_entry(&rest, &entry, texts))
             return false;
         bool is_reject = entry.kind == ENTRY_REJECT && is_terminated(texts[0]) &&
                          is_terminated(texts[1]) && is_terminated(texts[2]);
@@ -125,7 +157,24 @@ bool record_batch_is_valid(Slice record_batch)
     return true;
 }
 
-static void emit_record(const Entry *entry, const Slice *texts, WindowOutput *output)
+bool record_batch_open(Slice packed, RecordBatch *batch, GError **error)
+{
+    BatchHeader header = {.version = 1};
+    if (slice_starts_with(packed, slice_of(MAGIC)) &&
+        !slice_take_copy(&packed, &header, sizeof header))
+        return FAIL(error, ERROR_FAILED, "the record batch is cut short");
+    if (header.version > RECORD_BATCH_VERSION)
+        return FAIL(error, ERROR_FAILED,
+                    "the record batch is of version %u, and this Tidings reads up to version %d; "
+                    "upgrade this node",
+                    header.version, RECORD_BATCH_VERSION);
+    *batch = (RecordBatch){header.version, packed};
+    return (header.version > 0 && is_well_formed(*batch)) ||
+           FAIL(error, ERROR_FAILED,
+                "the record batch is malformed, or was not written by Tidings");
+}
+
+static void emit_record(const Entry *entry, const Slice *texts, const RecordOutput *output)
 {
     Label labels[LIMIT_RECORD_LABELS];
     Record record = {
@@ -140,68 +189,39 @@ static void emit_record(const Entry *entry, const Slice *texts, WindowOutput *ou
     };
     for (size_t i = FIXED_TEXTS; i + 1 < entry->texts; i += 2)
         labels[record.label_count++] = (Label){texts[i], texts[i + 1]};
-    window_emit(output, &record);
+    output->record(output->context, &record);
 }
 
-void record_batch_emit(Slice record_batch, WindowOutput *output)
+void record_batch_emit(RecordBatch batch, const RecordOutput *output)
 {
     Entry entry;
     Slice texts[MOST_TEXTS];
-    while (take_entry(&record_batch, &entry, texts)) {
+    while (take_entry(&batch, &entry, texts)) {
         if (entry.kind == ENTRY_RECORD)
             emit_record(&entry, texts, output);
         else
-            window_reject(output, &(Reject){texts[0].data, texts[1].data, texts[2].data, texts[3]});
+            output->reject(output->context,
+                           &(Reject){texts[0].data, texts[1].data, texts[2].data, texts[3]});
     }
 }
 
-static void decode_copy(void *copy, WindowOutput *output)
+typedef struct {
+    RecordBatch batch;
+    char bytes[]; /* that its entries point to */
+} BatchCopy;
+
+static void decode_copy(void *data, WindowOutput *output)
 {
-    record_batch_emit((Slice){g_bytes_get_data(copy, NULL), g_bytes_get_size(copy)}, output);
+    RecordOutput records = window_record_output(output);
+    record_batch_emit(((const BatchCopy *)data)->batch, &records);
 }
 
-WindowBatch record_batch_to_window_batch(Slice record_batch)
+WindowBatch record_batch_to_window_batch(RecordBatch batch)
 {
-    return (WindowBatch){
-        .data = g_bytes_new(record_batch.data, record_batch.length),
-        .bytes = record_batch.length,
-        .decode = decode_copy,
-        .release = (GDestroyNotify)g_bytes_unref,
-    };
-}
-
-ShardBatches shard_batches_new(size_t shards)
-{
-    return (ShardBatches){.shards = g_new0(Buffer, shards), .count = shards};
-}
-
-void shard_batches_empty(ShardBatches *shard_batches)
-{
-    for (size_t i = 0; i < shard_batches->count; i++)
-        shard_batches->shards[i].length = 0;
-    shard_batches->bytes = 0;
-}
-
-void shard_batches_clear(ShardBatches *shard_batches)
-{
-    for (size_t i = 0; i < shard_batches->count; i++)
-        buffer_clear(&shard_batches->shards[i]);
-    g_free(shard_batches->shards);
-}
-
-void shard_batches_add_record(ShardBatches *shard_batches, const Record *record)
-{
-    /* The high word orders and filters identities within a shard, so it must stay evenly spread. */
-    Buffer *record_batch =
-        &shard_batches->shards[record->version.identity.low % shard_batches->count];
-    size_t before = record_batch->length;
-    record_batch_add_record(record_batch, record);
-    shard_batches->bytes += record_batch->length - before;
-}
-
-void shard_batches_add_reject(ShardBatches *shard_batches, const Reject *reject)
-{
-    size_t before = shard_batches->shards->length;
-    record_batch_add_reject(shard_batches->shards, reject);
-    shard_batches->bytes += shard_batches->shards->length - before;
+    size_t length = batch.entries.length;
+    BatchCopy *copy = g_malloc(sizeof *copy + length);
+    copy->batch = (RecordBatch){batch.version, {copy->bytes, length}};
+    if (length)
+        memcpy(copy->bytes, batch.entries.data, length);
+    return (WindowBatch){.data = copy, .bytes = length, .decode = decode_copy, .release = g_free};
 }

@@ -1,37 +1,42 @@
-/* Records and rejects, packed end to end, so that they can wait in a file or go to another node
- * without being decoded again. docs/format-store.md has the bytes. */
+/* Decoded records and rejects in binary form, so that they can wait in Kafka or in a file, or go to
+ * another node, without being decoded again. docs/format-store.md has the bytes.
+ *
+ * Each record or reject is one entry. Within a process, entries are kept end to end with no header,
+ * so they can be joined and cut freely. Entries that leave the process are packed into a record
+ * batch, whose header gives their version. Batches wait in Kafka across an upgrade, so every later
+ * release must read every version. */
 #pragma once
 
 #include "window/window.h"
 
-/* Both append one entry. */
-void record_batch_add_record(Buffer *record_batch, const Record *record);
-void record_batch_add_reject(Buffer *record_batch, const Reject *reject);
+/* Version 1 had no header. Its entries are the same as those of version 2. */
+enum {
+    RECORD_BATCH_VERSION = 2
+};
 
-/* The first entries of a sound record batch: at least one, and as many more as fit in `bytes`. */
-Slice record_batch_prefix(Slice record_batch, size_t bytes);
+/* Each appends one entry of the current version. */
+void record_entries_add_record(Buffer *entries, const Record *record);
+void record_entries_add_reject(Buffer *entries, const Reject *reject);
 
-/* Whether bytes from elsewhere are a record batch of this version. */
-bool record_batch_is_valid(Slice record_batch);
+/* Returns the first of this process's own entries: at least one, if there is any, and as many more
+ * as fit in `bytes`. */
+Slice record_entries_prefix(Slice entries, size_t bytes);
 
-/* Hands the entries of a sound record batch to a window. */
-void record_batch_emit(Slice record_batch, WindowOutput *output);
+/* Takes record_entries_prefix off `entries`, and appends it to `packed` as one batch. */
+void record_batch_pack(Slice *entries, size_t bytes, Buffer *packed);
 
-/* A batch of a copy of a sound record batch. */
-WindowBatch record_batch_to_window_batch(Slice record_batch);
-
-/* A record batch for each shard of a cluster. */
+/* Entries that are known to be well formed. They are borrowed. */
 typedef struct {
-    Buffer *shards;
-    size_t count;
-    size_t bytes; /* of all */
-} ShardBatches;
+    uint32_t version;
+    Slice entries;
+} RecordBatch;
 
-ShardBatches shard_batches_new(size_t shards);
-void shard_batches_empty(ShardBatches *shard_batches);
-void shard_batches_clear(ShardBatches *shard_batches);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShardBatches, shard_batches_clear)
+/* Checks a batch that came from elsewhere. Fails with ERROR_FAILED if it is malformed or of a newer
+ * version, and says which. */
+bool record_batch_open(Slice packed, RecordBatch *batch, GError **error);
 
-/* Every version of a story goes to the same shard. Rejects go to the first. */
-void shard_batches_add_record(ShardBatches *shard_batches, const Record *record);
-void shard_batches_add_reject(ShardBatches *shard_batches, const Reject *reject);
+/* Hands the records and rejects to `output`, in order. */
+void record_batch_emit(RecordBatch batch, const RecordOutput *output);
+
+/* Copies the entries into a batch that window_submit takes. */
+WindowBatch record_batch_to_window_batch(RecordBatch batch);

@@ -63,7 +63,7 @@ void sort_block_add(SortBlock *block, const Record *record, int64_t month)
 {
     SortEntry entry = {(uint64_t)month - (uint64_t)INT64_MIN, (uint32_t)block->records.length};
     BUFFER_PUSH(&block->entries, SortEntry, entry);
-    record_batch_add_record(&block->records, record);
+    record_entries_add_record(&block->records, record);
 }
 
 void sort_block_clear(SortBlock *block)
@@ -82,7 +82,7 @@ static void group_by_month(SortBlock *block, uint64_t order, Buffer *pieces)
     for (size_t i = 0; i < BUFFER_COUNT(&block->entries, SortEntry); i++) {
         SortEntry entry = BUFFER_ITEMS(&block->entries, SortEntry)[i];
         Slice rest = {block->records.data + entry.item, block->records.length - entry.item};
-        Slice packed = record_batch_prefix(rest, 0);
+        Slice packed = record_entries_prefix(rest, 0);
         if (!piece || piece->month != entry.key) {
             piece = buffer_extend(pieces, sizeof *piece);
             *piece = (Piece){.month = entry.key, .order = order, .offset = block->spare.length};
@@ -168,6 +168,7 @@ SortRun sort_file_run_at(SortFile *sort_file, size_t begin, size_t bytes)
 bool sort_file_emit(SortFile *sort_file, SortRun run, WindowOutput *output, GError **error)
 {
     g_auto(Buffer) buffer = {0};
+    RecordOutput records = window_record_output(output);
     for (size_t i = run.begin; i < run.end; i++) {
         const Piece *piece = &BUFFER_ITEMS(&sort_file->pieces, Piece)[i];
         char *bytes = buffer_reserve(&buffer, piece->length);
@@ -181,7 +182,7 @@ bool sort_file_emit(SortFile *sort_file, SortRun run, WindowOutput *output, GErr
                         sort_file->directory);
             return false;
         }
-        record_batch_emit((Slice){bytes, piece->length}, output);
+        record_batch_emit((RecordBatch){RECORD_BATCH_VERSION, {bytes, piece->length}}, &records);
     }
     return true;
 }

@@ -21,9 +21,8 @@ static unsigned count_cores(void)
     return known ? (unsigned)CPU_COUNT(&cores) : g_get_num_processors();
 }
 
-static WindowConfig with_defaults(WindowConfig config)
+WindowConfig window_config_with_defaults(WindowConfig config)
 {
-    config.directory = NULL;
     if (!config.threads)
         config.threads = count_cores();
     config.threads = MIN(config.threads, LIMIT_THREADS);
@@ -81,7 +80,8 @@ static void start_threads(Window *window)
 
 Window *window_open(const WindowConfig *config, GError **error)
 {
-    WindowConfig settled = with_defaults(*config);
+    WindowConfig settled = window_config_with_defaults(*config);
+    settled.directory = NULL;
     Store *store =
         store_open(&(StoreConfig){config->directory, settled.memory, config->shared}, error);
     if (!store)
@@ -178,7 +178,7 @@ bool window_is_healthy(Window *window, GError **error)
     return is_absent(window->failure, error);
 }
 
-static int64_t deadline_after(int64_t timeout)
+int64_t window_deadline_after(int64_t timeout)
 {
     if (timeout < 0 || timeout > LONGEST_WAIT_MS)
         return NO_DEADLINE;
@@ -201,7 +201,7 @@ static bool is_still_full(const Window *window, uint64_t attempts, GError **erro
 WindowAnswer window_submit(Window *window, const WindowBatch *batch, int64_t timeout,
                            WindowTicket *ticket, GError **error)
 {
-    int64_t deadline = deadline_after(timeout);
+    int64_t deadline = window_deadline_after(timeout);
     LOCK_GUARD(&window->lock);
     for (uint64_t attempts = window->flush_attempts; !window->failure && !has_room(window);) {
         if (deadline == NO_DEADLINE && is_still_full(window, attempts, error))
@@ -242,7 +242,7 @@ static bool ask_for(WindowTicket *wanted, WindowTicket reached, WindowTicket tic
 static bool wait_for(Window *window, WindowTicket ticket, bool durable, int64_t timeout,
                      GError **error)
 {
-    int64_t deadline = deadline_after(timeout);
+    int64_t deadline = window_deadline_after(timeout);
     LOCK_GUARD(&window->lock);
     const WindowStatistics *reached = &window->statistics;
     uint64_t attempts = window->flush_attempts;

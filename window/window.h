@@ -41,6 +41,12 @@ typedef struct {
     void *context;
 } WindowConfig;
 
+/* Returns `config` with each zero replaced by its default. */
+WindowConfig window_config_with_defaults(WindowConfig config);
+
+/* Turns a timeout into a deadline, as base/threads.h has them. */
+int64_t window_deadline_after(int64_t timeout);
+
 /* Fails as store_open does. */
 Window *window_open(const WindowConfig *config, GError **error);
 
@@ -85,8 +91,18 @@ typedef struct WindowOutput WindowOutput;
 void window_emit(WindowOutput *output, const Record *record);
 void window_reject(WindowOutput *output, const Reject *reject);
 
-/* This worker's own object, such as a parser: made by `create` on first use, and destroyed with
- * the window. There is one for each `create`. */
+/* Takes decoded records and rejects, whether for a window or for the shards of a cluster. The
+ * functions borrow their arguments, as window_emit and window_reject do. */
+typedef struct {
+    void (*record)(void *context, const Record *record);
+    void (*reject)(void *context, const Reject *reject);
+    void *context;
+} RecordOutput;
+
+RecordOutput window_record_output(WindowOutput *output);
+
+/* Returns this worker's own object, such as a parser: made by `create` on first use, and destroyed
+ * with the window. There is one for each `create`. */
 void *window_scratch(WindowOutput *output, void *(*create)(void), GDestroyNotify destroy);
 
 typedef struct {

@@ -54,6 +54,21 @@ void window_reject(WindowOutput *output, const Reject *reject)
     output->job->rejected++;
 }
 
+static void output_record(void *output, const Record *record)
+{
+    window_emit(output, record);
+}
+
+static void output_reject(void *output, const Reject *reject)
+{
+    window_reject(output, reject);
+}
+
+RecordOutput window_record_output(WindowOutput *output)
+{
+    return (RecordOutput){output_record, output_reject, output};
+}
+
 void *window_scratch(WindowOutput *output, void *(*create)(void), GDestroyNotify destroy)
 {
     for (size_t i = 0; i < BUFFER_COUNT(&output->scratch, Scratch); i++) {

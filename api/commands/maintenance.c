@@ -8,18 +8,10 @@
 #include "index/store/check.h"
 #include "monitor/monitor.h"
 
-/* Takes `request`, and returns the report. */
-static json_t *do_chore(const Call *call, json_t *request, GError **error)
+/* Prints a report as the command's one row. Takes `row`. */
+static bool summarise(const Call *call, json_t *row, GError **error)
 {
-    json_auto_t *owned = request;
-    return monitor_do_chore(call->monitor, owned, error);
-}
-
-/* Takes `report`, which is NULL after a failure. */
-static bool summarise(const Call *call, json_t *report, GError **error)
-{
-    return report &&
-           rows_summary(call->rows, arguments_command(call->arguments)->columns, report, error);
+    return rows_summary(call->rows, arguments_command(call->arguments)->columns, row, error);
 }
 
 static bool list_damage(Rows *rows, const GArray *damage, GTimeZone *zone, GError **error)
@@ -105,7 +97,16 @@ const Command check_command = {
 
 static bool compact(Call *call, GError **error)
 {
-    return summarise(call, do_chore(call, json_pack("{ss}", "chore", "compact"), error), error);
+    MaintenanceRequest request = {.kind = MAINTENANCE_COMPACT};
+    MaintenanceReport report;
+    if (!monitor_maintain(call->monitor, &request, &report, error))
+        return false;
+    json_t *row = json_object();
+    json_object_set_new(row, "segments_before", value_count(report.compact.segments_before));
+    json_object_set_new(row, "segments_after", value_count(report.compact.segments_after));
+    json_object_set_new(row, "bytes_before", value_count(report.compact.bytes_before));
+    json_object_set_new(row, "bytes_after", value_count(report.compact.bytes_after));
+    return summarise(call, row, error);
 }
 
 static const Parameter compact_parameters[] = {MEMORY_PARAMETER, {0}};
@@ -139,14 +140,18 @@ static bool prune(Call *call, GError **error)
         return false;
     if (!calendar_parse_bound(arguments_text(call->arguments, "before"), zone, now, &before, error))
         return blame_option("before", error);
-    json_t *report =
-        do_chore(call, json_pack("{ss sI}", "chore", "prune", "before", (json_int_t)before), error);
-    if (!report)
+    MaintenanceRequest request = {.kind = MAINTENANCE_PRUNE, .before = before};
+    MaintenanceReport report;
+    if (!monitor_maintain(call->monitor, &request, &report, error))
         return false;
     call_publish(call);
-    int64_t oldest = json_integer_value(json_object_get(report, "before"));
-    json_object_set_new(report, "before", value_time(oldest, zone));
-    return summarise(call, report, error);
+    json_t *row = json_object();
+    json_object_set_new(row, "before", value_time(report.prune.before, zone));
+    json_object_set_new(row, "months", value_count(report.prune.months));
+    json_object_set_new(row, "segments", value_count(report.prune.segments));
+    json_object_set_new(row, "stories", value_count(report.prune.stories));
+    json_object_set_new(row, "bytes", value_count(report.prune.bytes));
+    return summarise(call, row, error);
 }
 
 static const Parameter prune_parameters[] = {
@@ -181,10 +186,16 @@ static bool snapshot(Call *call, GError **error)
 {
     g_autofree char *target =
         g_canonicalize_filename(arguments_text(call->arguments, "target"), NULL);
-    json_t *report =
-        do_chore(call, json_pack("{ss ss}", "chore", "backup", "target", target), error);
-    json_object_set_new(report, "directory", value_text(target));
-    return summarise(call, report, error);
+    MaintenanceRequest request = {.kind = MAINTENANCE_BACKUP, .target = target};
+    MaintenanceReport report;
+    if (!monitor_maintain(call->monitor, &request, &report, error))
+        return false;
+    json_t *row = json_object();
+    json_object_set_new(row, "directory", value_text(target));
+    json_object_set_new(row, "segments", value_count(report.backup.segments));
+    json_object_set_new(row, "stories", value_count(report.backup.stories));
+    json_object_set_new(row, "bytes", value_count(report.backup.bytes));
+    return summarise(call, row, error);
 }
 
 static const Parameter snapshot_parameters[] = {

@@ -1,4 +1,5 @@
 /* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
+#include "consumer/replay.h"
 #include "api/command/input.h"
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
@@ -55,7 +56,7 @@ static InputFormat *open_input_format(const Call *call, GError **error)
     return input_format_new(&options, error);
 }
 
-static bool claim_for(const Call *call, const InputFormat *input_format, GError **error)
+static bool set_corpus(const Call *call, const InputFormat *input_format, GError **error)
 {
     return monitor_set_corpus(call->monitor, input_format_corpus(input_format), error);
 }
@@ -63,13 +64,13 @@ static bool claim_for(const Call *call, const InputFormat *input_format, GError 
 static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **error)
 {
     g_autoptr(GPtrArray) watches = watches_from(call->arguments, error);
-    if (!watches || !claim_for(call, input_format, error) ||
+    if (!watches || !set_corpus(call, input_format, error) ||
         !monitor_add_watches(call->monitor, watches, error))
         return false;
     ReplayObserver observer = progress_observer(call);
-    WindowCounts summary;
-    bool done =
-        monitor_replay(call->monitor, input_format, call->inputs, &observer, &summary, error);
+    g_autoptr(Writer) writer = monitor_writer(call->monitor);
+    bool done = replay_to_writer(writer, input_format, call->inputs, &observer, error);
+    WindowCounts summary = writer_counts(writer);
     if (done || summary.read)
         call_publish(call);
     return report(call, done, &summary, error);
@@ -99,7 +100,7 @@ static bool replay_to_kafka(Call *call, InputFormat *input_format, GError **erro
     return report(call, sent && flushed, &summary, error);
 }
 
-/* A reader who has left is noticed when the rows end. */
+/* Errors in writing a row are ignored here, because rows_flush reports them at the end. */
 static void show_preview(void *context, json_t *record)
 {
     enum {
@@ -204,14 +205,15 @@ static bool ingest(Call *call, GError **error)
     g_autoptr(InputFormat) input_format = open_input_format(call, error);
     g_auto(Buffer) body = {0};
     g_autofree char *name = NULL;
-    if (!input_format || !claim_for(call, input_format, error) ||
+    if (!input_format || !set_corpus(call, input_format, error) ||
         !input_read(call->inputs, call->cancelled, &body, &name, error))
         return false;
     if (body.length == 0)
         return FAIL(error, ERROR_USAGE,
                     "there is nothing to ingest: send a JSON object, an array or JSON Lines");
-    WindowCounts summary = {0};
-    bool done = monitor_ingest(call->monitor, input_format, text_of(&body), name, &summary, error);
+    g_autoptr(Writer) writer = monitor_writer(call->monitor);
+    bool done = source_ingest_message(writer, input_format, text_of(&body), name, error);
+    WindowCounts summary = writer_counts(writer);
     /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
     if (!monitor_is_running(call->monitor))
         call_publish(call);
@@ -227,9 +229,9 @@ static const Parameter ingest_parameters[] = {
 const Command ingest_command = {
     .name = "ingest",
     .summary = "Take in live stories without Kafka",
-    .description = "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
-                   "comes once the "
-                   "stories are on disk. Unlike those of a replay, they can raise alerts.",
+    .description =
+        "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
+        "comes once the stories are on disk. Unlike those of a replay, they can raise alerts.",
     .groups =
         PARAMETER_GROUPS(ingest_parameters, input_parameters, store_parameters, redis_parameters),
     .columns = summary_columns,

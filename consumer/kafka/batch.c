@@ -1,8 +1,8 @@
 #include "consumer/kafka/batch.h"
 
 #include "base/buffer.h"
-#include "consumer/intake.h"
 #include "consumer/kafka/limits.h"
+#include "consumer/source.h"
 
 typedef struct {
     InputFormat *input_format;
@@ -59,17 +59,17 @@ static bool same_partition(const Entry *a, const Entry *b)
 /* Decodes the messages from `*value` on that share the partition of `first`, and returns the entry
  * after them. */
 static const Entry *decode_run(const Entry *first, const Entry *end, const char **value,
-                               Intake intake)
+                               const RecordOutput *output)
 {
     g_autoptr(Decoder) decoder = decoder_take(first->input_format);
     g_autofree char *origin = g_strdup_printf("%s[%d]@", first->topic, first->partition);
-    intake.origin = origin;
-    RecordSink sink = intake_sink(&intake);
+    RecordForwarder forwarder = {.output = output, .origin = origin};
+    RecordSink sink = record_forwarder_sink(&forwarder);
     const Entry *entry = first;
     for (; entry < end && same_partition(entry, first); entry++) {
         Slice message = {*value, entry->length};
         *value += entry->length;
-        intake.number = (uint64_t)entry->offset;
+        forwarder.number = (uint64_t)entry->offset;
         if (entry->tombstone)
             sink.reject(sink.context, message, "tombstone",
                         "the message is a tombstone, with an empty value; to withdraw a story, "
@@ -80,7 +80,7 @@ static const Entry *decode_run(const Entry *first, const Entry *end, const char 
     return entry;
 }
 
-static void decode_all(const KafkaBatch *batch, Intake intake)
+void kafka_batch_decode(const KafkaBatch *batch, const RecordOutput *output)
 {
     if (!batch->entries.length)
         return;
@@ -88,17 +88,13 @@ static void decode_all(const KafkaBatch *batch, Intake intake)
     const Entry *end = entry + BUFFER_COUNT(&batch->entries, Entry);
     const char *value = batch->values.data;
     while (entry < end)
-        entry = decode_run(entry, end, &value, intake);
+        entry = decode_run(entry, end, &value, output);
 }
 
 static void decode(void *batch, WindowOutput *output)
 {
-    decode_all(batch, (Intake){.output = output});
-}
-
-void kafka_batch_sort(const KafkaBatch *batch, ShardBatches *shard_batches)
-{
-    decode_all(batch, (Intake){.shard_batches = shard_batches});
+    RecordOutput records = window_record_output(output);
+    kafka_batch_decode(batch, &records);
 }
 
 WindowBatch kafka_batch_for_window(KafkaBatch *batch)

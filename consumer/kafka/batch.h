@@ -2,7 +2,7 @@
 #pragma once
 
 #include "consumer/record/input_format.h"
-#include "window/record_batch.h"
+#include "window/window.h"
 
 #include <librdkafka/rdkafka.h>
 
@@ -18,7 +18,7 @@ void kafka_batch_add(KafkaBatch *batch, InputFormat *input_format, const char *t
 bool kafka_batch_is_full(const KafkaBatch *batch);
 
 /* Decodes it here and now, for a cluster's shards. */
-void kafka_batch_sort(const KafkaBatch *batch, ShardBatches *shard_batches);
+void kafka_batch_decode(const KafkaBatch *batch, const RecordOutput *output);
 
 /* The batch as window_submit takes it, still without positions. Once accepted it is the window's.
  */

@@ -45,7 +45,7 @@ void first_rejects_add(FirstRejects *rejects, const char *kind, const Chunk *chu
                                                            chunk->name, line, reason));
 }
 
-void first_rejects_report(FirstRejects *rejects, const Run *run)
+void first_rejects_report(FirstRejects *rejects, const ReplayDriver *driver)
 {
     for (;;) {
         pthread_mutex_lock(&rejects->lock);
@@ -53,12 +53,12 @@ void first_rejects_report(FirstRejects *rejects, const Run *run)
         pthread_mutex_unlock(&rejects->lock);
         if (!note)
             return;
-        run_note(run, "%s", note);
+        replay_driver_note(driver, "%s", note);
     }
 }
 
 typedef struct {
-    Intake intake; /* first, so that the intake's own sink can be given this */
+    RecordForwarder forwarder; /* comes first, so that the two structs are one sink context */
     FirstRejects *rejects;
     const Chunk *chunk;
 } Decoding;
@@ -66,18 +66,17 @@ typedef struct {
 static void reject_noting(void *context, Slice raw, const char *kind, const char *reason)
 {
     Decoding *decoding = context;
-    first_rejects_add(decoding->rejects, kind, decoding->chunk, decoding->intake.number, reason);
-    intake_sink(&decoding->intake).reject(context, raw, kind, reason);
+    first_rejects_add(decoding->rejects, kind, decoding->chunk, decoding->forwarder.number, reason);
+    record_forwarder_sink(&decoding->forwarder).reject(context, raw, kind, reason);
 }
 
 void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, InputFormat *input_format,
-                          Intake intake)
+                          const RecordOutput *output)
 {
     g_autoptr(Decoder) decoder = decoder_take(input_format);
     g_autofree char *origin = g_strconcat(chunk->name, ":", NULL);
-    intake.origin = origin;
-    Decoding decoding = {intake, rejects, chunk};
-    RecordSink sink = intake_sink(&decoding.intake);
+    Decoding decoding = {{.output = output, .origin = origin}, rejects, chunk};
+    RecordSink sink = record_forwarder_sink(&decoding.forwarder);
     sink.reject = reject_noting;
-    chunk_decode(chunk, decoder, &sink, &decoding.intake.number);
+    chunk_decode(chunk, decoder, &sink, &decoding.forwarder.number);
 }

@@ -1,12 +1,12 @@
 /* --dry-run: the first records of each input, as they are understood. */
 #include "base/error.h"
-#include "consumer/replay/run.h"
+#include "consumer/replay/driver.h"
 #include "index/time/calendar.h"
 
 #include <jansson.h>
 
 typedef struct {
-    Run run;
+    ReplayDriver driver;
     size_t limit;
     ReplayPreviewRow row;
     void *context;
@@ -86,9 +86,9 @@ static void show_reject(void *context, G_GNUC_UNUSED Slice raw, G_GNUC_UNUSED co
 }
 
 /* Failing is the way to leave the rest of an input unread. */
-static bool take_chunk(Run *run, Chunk *chunk, GError **error)
+static bool take_chunk(ReplayDriver *driver, Chunk *chunk, GError **error)
 {
-    Preview *preview = (Preview *)run;
+    Preview *preview = (Preview *)driver;
     preview->chunk = chunk;
     chunk_decode(chunk, preview->decoder, &(RecordSink){show_record, show_reject, preview},
                  &preview->line);
@@ -99,11 +99,11 @@ static bool take_chunk(Run *run, Chunk *chunk, GError **error)
     return false;
 }
 
-static bool read_input(Run *run, const ReplayInput *input, GError **error)
+static bool read_input(ReplayDriver *driver, const ReplayInput *input, GError **error)
 {
-    Preview *preview = (Preview *)run;
+    Preview *preview = (Preview *)driver;
     preview->shown = 0;
-    if (run_read(run, input, error))
+    if (replay_driver_read(driver, input, error))
         return true;
     if (preview->shown < preview->limit)
         return false;
@@ -117,15 +117,15 @@ bool replay_preview(InputFormat *input_format, const ReplaySource *source,
 {
     g_autoptr(Decoder) decoder = decoder_take(input_format);
     Preview preview = {
-        .run = {.input_format = input_format,
-                .source = source,
-                .observer = observer,
-                .read_input = read_input,
-                .take = take_chunk},
+        .driver = {.input_format = input_format,
+                   .source = source,
+                   .observer = observer,
+                   .read_input = read_input,
+                   .take = take_chunk},
         .limit = limit,
         .row = row,
         .context = context,
         .decoder = decoder,
     };
-    return run_all(&preview.run, error);
+    return replay_driver_run(&preview.driver, error);
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    Run run;
+    ReplayDriver driver;
     const ReplayTarget *target;
     WindowCounts *summary;
     FirstRejects *rejects;
@@ -46,7 +46,7 @@ static bool wait_until_due(TargetReplay *replay, int64_t time)
         if (left <= 0)
             return true;
         g_usleep((gulong)MIN(left, LONGEST_SLEEP_MS * G_TIME_SPAN_MILLISECOND));
-        if (!run_tick(&replay->run, &replay->failure))
+        if (!replay_driver_tick(&replay->driver, &replay->failure))
             return false;
     }
 }
@@ -60,7 +60,7 @@ static void count_reject(void *context, G_GNUC_UNUSED Slice raw, const char *kin
     replay->summary->read++;
     replay->summary->rejected++;
     first_rejects_add(replay->rejects, kind, replay->chunk, replay->line, reason);
-    first_rejects_report(replay->rejects, &replay->run);
+    first_rejects_report(replay->rejects, &replay->driver);
 }
 
 static void send_record(void *context, const Record *record, Slice raw)
@@ -81,10 +81,10 @@ static void send_record(void *context, const Record *record, Slice raw)
     }
 }
 
-static bool take_chunk(Run *run, Chunk *chunk, GError **error)
+static bool take_chunk(ReplayDriver *driver, Chunk *chunk, GError **error)
 {
-    TargetReplay *replay = (TargetReplay *)run;
-    g_autoptr(Decoder) decoder = decoder_take(run->input_format);
+    TargetReplay *replay = (TargetReplay *)driver;
+    g_autoptr(Decoder) decoder = decoder_take(driver->input_format);
     replay->chunk = chunk;
     chunk_decode(chunk, decoder, &(RecordSink){send_record, count_reject, replay}, &replay->line);
     chunk_free(chunk);
@@ -94,9 +94,9 @@ static bool take_chunk(Run *run, Chunk *chunk, GError **error)
     return false;
 }
 
-static uint64_t count_records(Run *run)
+static uint64_t count_records(ReplayDriver *driver)
 {
-    return ((TargetReplay *)run)->summary->read;
+    return ((TargetReplay *)driver)->summary->read;
 }
 
 bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
@@ -106,14 +106,14 @@ bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
     *summary = (WindowCounts){0};
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     TargetReplay replay = {
-        .run = {.input_format = input_format,
-                .source = source,
-                .observer = observer,
-                .take = take_chunk,
-                .count = count_records},
+        .driver = {.input_format = input_format,
+                   .source = source,
+                   .observer = observer,
+                   .take = take_chunk,
+                   .count = count_records},
         .target = target,
         .summary = summary,
         .rejects = rejects,
     };
-    return run_all(&replay.run, error);
+    return replay_driver_run(&replay.driver, error);
 }

@@ -1,53 +1,138 @@
 #include "tests/support/testing.h"
 #include "window/record_batch.h"
 
-static const Label labels[] = {{{"source", 6}, {"Wire", 4}}};
+/* The bytes that release ed8fa20 wrote for `record` and `reject`, in base64. Never change them. */
+static const char version_1[] =
+    "gQAAAAYAAQJIPYHqigEAAKBYgeqKAQAACAcGBQQDAgELAAAAAAAAAO/NqwAAAAAABwAAAAAAAAAJAAAAT2lsIHJp"
+    "c2VzCAAAAEdhcyB0b28uFAAAAGh0dHA6Ly9leGFtcGxlLmNvbS8xAgAAAHt9BgAAAHNvdXJjZQQAAABXaXJlXwAA"
+    "AAQAAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAFAAAAanNvbgAHAAAA"
+    "YnJva2VuAAoAAABuZXdzWzBdQDEAAQAAAHs=";
 
-static Record record_of(uint64_t identity)
-{
-    return (Record){
-        .version.identity = {1, identity},
-        .title = slice_of("Oil rises"),
-        .frame = slice_of("{}"),
-        .labels = labels,
-        .label_count = G_N_ELEMENTS(labels),
-    };
-}
-
-static void only_whole_entries_are_sound(G_GNUC_UNUSED void **state)
-{
-    g_auto(Buffer) record_batch = {0};
-    Record record = record_of(1);
-    record_batch_add_record(&record_batch, &record);
-    size_t first = record_batch.length;
-    record_batch_add_reject(&record_batch, &(Reject){"json", "broken", "news[0]@1", slice_of("{")});
-    for (size_t length = 0; length <= record_batch.length; length++) {
-        g_autofree char *exact = g_memdup2(record_batch.data, length);
-        assert_int_equal(record_batch_is_valid((Slice){exact, length}),
-                         length == 0 || length == first || length == record_batch.length);
+#define TEXT(literal)                                                                              \
+    {                                                                                              \
+        literal, sizeof(literal) - 1                                                               \
     }
-    Slice whole = {record_batch.data, record_batch.length};
-    assert_int_equal(record_batch_prefix(whole, 0).length, first);
-    assert_int_equal(record_batch_prefix(whole, record_batch.length - 1).length, first);
-    assert_int_equal(record_batch_prefix(whole, record_batch.length).length, record_batch.length);
+
+static const Label labels[] = {{TEXT("source"), TEXT("Wire")}};
+
+static const Record record = {
+    .time = 1696151453000,
+    .version = {{0x0102030405060708, 11}, 0xabcdef, 1696151460000, RECORD_STREAMED},
+    .title = TEXT("Oil rises"),
+    .body = TEXT("Gas too."),
+    .url = TEXT("http://example.com/1"),
+    .frame = TEXT("{}"),
+    .labels = labels,
+    .label_count = G_N_ELEMENTS(labels),
+    .weight = 7,
+};
+
+static const Reject reject = {"json", "broken", "news[0]@1", TEXT("{")};
+
+enum {
+    VERSION_OFFSET = 4,
+    HEADER_BYTES = 8
+};
+
+static void expect_record(void *seen, const Record *found)
+{
+    assert_int_equal(found->time, record.time);
+    assert_int_equal(identity_compare(found->version.identity, record.version.identity), 0);
+    assert_int_equal(found->version.content, record.version.content);
+    assert_int_equal(found->version.updated, record.version.updated);
+    assert_int_equal(found->version.flags, record.version.flags);
+    assert_int_equal(found->weight, record.weight);
+    assert_true(slice_equal(found->title, record.title) && slice_equal(found->body, record.body));
+    assert_true(slice_equal(found->url, record.url) && slice_equal(found->frame, record.frame));
+    assert_int_equal(found->label_count, 1);
+    assert_true(slice_equal(found->labels->name, labels->name));
+    assert_true(slice_equal(found->labels->value, labels->value));
+    g_string_append(seen, "record;");
 }
 
-/* Stored clusters depend on this rule. */
-static void the_low_word_of_an_identity_picks_its_shard(G_GNUC_UNUSED void **state)
+static void expect_reject(void *seen, const Reject *found)
 {
-    g_auto(ShardBatches) shard_batches = shard_batches_new(3);
-    Record record = record_of(11);
-    shard_batches_add_record(&shard_batches, &record);
-    assert_int_equal(shard_batches.shards[0].length + shard_batches.shards[1].length, 0);
-    assert_int_equal(shard_batches.shards[2].length, shard_batches.bytes);
-    assert_int_not_equal(shard_batches.bytes, 0);
+    assert_string_equal(found->kind, reject.kind);
+    assert_string_equal(found->reason, reject.reason);
+    assert_string_equal(found->origin, reject.origin);
+    assert_true(slice_equal(found->record, reject.record));
+    g_string_append(seen, "reject;");
+}
+
+static void assert_holds(Slice packed, uint32_t version, const char *expected)
+{
+    RecordBatch batch;
+    assert_true(record_batch_open(packed, &batch, NULL));
+    assert_int_equal(batch.version, version);
+    g_autoptr(GString) seen = g_string_new(NULL);
+    record_batch_emit(batch, &(RecordOutput){expect_record, expect_reject, seen});
+    assert_string_equal(seen->str, expected);
+}
+
+/* Packs as much of the record and the reject as fits in `bytes`. */
+static Buffer pack(size_t bytes)
+{
+    g_auto(Buffer) entries = {0};
+    record_entries_add_record(&entries, &record);
+    record_entries_add_reject(&entries, &reject);
+    Slice rest = {entries.data, entries.length};
+    Buffer packed = {0};
+    record_batch_pack(&rest, bytes, &packed);
+    assert_int_equal(packed.length - HEADER_BYTES + rest.length, entries.length);
+    return packed;
+}
+
+static void a_batch_of_the_first_release_is_read(G_GNUC_UNUSED void **state)
+{
+    gsize length = 0;
+    g_autofree char *bytes = (char *)g_base64_decode(version_1, &length);
+    assert_holds((Slice){bytes, length}, 1, "record;reject;");
+}
+
+static void a_batch_holds_the_whole_entries_that_fit(G_GNUC_UNUSED void **state)
+{
+    g_auto(Buffer) whole = pack(SIZE_MAX);
+    g_auto(Buffer) exact = pack(whole.length - HEADER_BYTES);
+    g_auto(Buffer) short_by_one = pack(whole.length - HEADER_BYTES - 1);
+    g_auto(Buffer) least = pack(0);
+    assert_holds((Slice){exact.data, exact.length}, RECORD_BATCH_VERSION, "record;reject;");
+    assert_holds((Slice){short_by_one.data, short_by_one.length}, RECORD_BATCH_VERSION, "record;");
+    assert_holds((Slice){least.data, least.length}, RECORD_BATCH_VERSION, "record;");
+}
+
+static void a_batch_that_ends_within_an_entry_is_refused(G_GNUC_UNUSED void **state)
+{
+    g_auto(Buffer) whole = pack(SIZE_MAX);
+    g_auto(Buffer) first = pack(0);
+    for (size_t length = 1; length <= whole.length; length++) {
+        g_autofree char *exact = g_memdup2(whole.data, length);
+        RecordBatch batch;
+        assert_int_equal(record_batch_open((Slice){exact, length}, &batch, NULL),
+                         length == HEADER_BYTES || length == first.length ||
+                             length == whole.length);
+    }
+}
+
+static void an_unknown_version_is_refused(G_GNUC_UNUSED void **state)
+{
+    g_auto(Buffer) packed = pack(SIZE_MAX);
+    RecordBatch batch;
+    g_autoptr(GError) error = NULL;
+    packed.data[VERSION_OFFSET] = RECORD_BATCH_VERSION + 1;
+    assert_false(record_batch_open((Slice){packed.data, packed.length}, &batch, &error));
+    g_autofree char *named = g_strdup_printf("is of version %d,", RECORD_BATCH_VERSION + 1);
+    assert_non_null(strstr(error->message, named));
+    packed.data[VERSION_OFFSET] = 0;
+    assert_false(record_batch_open((Slice){packed.data, packed.length}, &batch, NULL));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_whole_entries_are_sound),
-        cmocka_unit_test(the_low_word_of_an_identity_picks_its_shard),
+        cmocka_unit_test(a_batch_of_the_first_release_is_read),
+        cmocka_unit_test(a_batch_holds_the_whole_entries_that_fit),
+        cmocka_unit_test(a_batch_that_ends_within_an_entry_is_refused),
+        cmocka_unit_test(an_unknown_version_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,16 @@
+/* Dispatches a MaintenanceRequest to the operation that it names. */
+#include "index/store/maintenance.h"
+
+bool store_maintain(Store *store, const MaintenanceRequest *request, MaintenanceReport *report,
+                    GError **error)
+{
+    switch (request->kind) {
+    case MAINTENANCE_COMPACT:
+        return store_compact(store, &report->compact, error);
+    case MAINTENANCE_PRUNE:
+        return store_prune(store, request->before, &report->prune, error);
+    case MAINTENANCE_BACKUP:
+        return store_backup(store, request->target, &report->backup, error);
+    }
+    g_assert_not_reached();
+}
