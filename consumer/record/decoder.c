@@ -1,6 +1,7 @@
 #include "consumer/record/decoder.h"
 
 #include "consumer/limits.h"
+#include "consumer/scan.h"
 #include "index/time/calendar.h"
 
 #define XXH_INLINE_ALL
@@ -27,6 +28,20 @@ void decoder_free(Decoder *decoder)
     g_free(decoder);
 }
 
+Slice decoder_text(Decoder *decoder, const JsonNode *field)
+{
+    const JsonNode *value = field_value(field, &decoder->names);
+    return value ? slice_trim(value->text) : slice_of("");
+}
+
+Slice decoder_role_text(Decoder *decoder, Role role)
+{
+    const JsonNode *field = decoder->fields.nodes[role];
+    if (!field)
+        return slice_of("");
+    return field->size == 1 ? slice_trim(field->text) : decoder_text(decoder, field);
+}
+
 bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...)
 {
     va_list arguments;
@@ -42,6 +57,13 @@ bool decoder_refuse_encoding(Decoder *decoder)
     const char *named = decoder->rules->encoding;
     return named ? decoder_refuse(decoder, REJECT_ENCODING, "not %s, which --encoding names", named)
                  : decoder_refuse(decoder, REJECT_ENCODING, REASON_NOT_UTF8);
+}
+
+bool decoder_refuse_time(Decoder *decoder, const char *prefix, Slice written, TimeStatus status)
+{
+    g_autofree char *reason = time_parse_explain(written, status);
+    return decoder_refuse(decoder, status == TIME_AMBIGUOUS ? REJECT_DATE_ORDER : REJECT_TIME,
+                          "%s%s", prefix, reason);
 }
 
 void decoder_reject(Decoder *decoder, Slice raw)

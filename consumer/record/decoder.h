@@ -57,12 +57,21 @@ struct Decoder {
 Decoder *decoder_new(const Rules *rules);
 void decoder_free(Decoder *decoder);
 
+/* The trimmed value of a field (see field_value). It is empty if `field` is NULL or has none. */
+Slice decoder_text(Decoder *decoder, const JsonNode *field);
+
+/* The same for the field that plays `role` in the current record. */
+Slice decoder_role_text(Decoder *decoder, Role role);
+
 /* Records why the current record is refused, and returns false so that a caller can return the
  * result. decoder_reject then reports it. */
 G_GNUC_PRINTF(3, 4)
 bool decoder_refuse(Decoder *decoder, const char *kind, const char *format, ...);
 
 bool decoder_refuse_encoding(Decoder *decoder);
+
+/* Refuses a time that time_parse could not read. The reason starts with `prefix`. */
+bool decoder_refuse_time(Decoder *decoder, const char *prefix, Slice written, TimeStatus status);
 
 /* Passes `raw` to the sink as a reject, with the reason from the last decoder_refuse. */
 void decoder_reject(Decoder *decoder, Slice raw);

@@ -2,10 +2,8 @@
 
 #include "consumer/limits.h"
 #include "consumer/record/frame.h"
+#include "consumer/record/identity.h"
 #include "consumer/scan.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 typedef struct {
     Decoder *decoder;
@@ -13,20 +11,6 @@ typedef struct {
     Record *record;
     Slice written_time; /* empty if the record has none */
 } StoryContext;
-
-static Slice text_of(Decoder *decoder, const JsonNode *field)
-{
-    const JsonNode *value = field_value(field, &decoder->names);
-    return value ? slice_trim(value->text) : slice_of("");
-}
-
-static Slice role_text(Decoder *decoder, Role role)
-{
-    const JsonNode *field = decoder->fields.nodes[role];
-    if (!field)
-        return slice_of("");
-    return field->size == 1 ? slice_trim(field->text) : text_of(decoder, field);
-}
 
 static bool is_set(Slice flag)
 {
@@ -51,7 +35,7 @@ static Slice read_text_field(Decoder *decoder, Role role, Buffer *joined)
         return field->size == 1 ? field->text : field_value(field, &decoder->names)->text;
     joined->length = 0;
     FOR_EACH_CHILD (paragraph, field)
-        join(joined, "\n\n", text_of(decoder, paragraph));
+        join(joined, "\n\n", decoder_text(decoder, paragraph));
     return (Slice){joined->data, joined->length};
 }
 
@@ -64,7 +48,7 @@ static Slice read_body(Decoder *decoder)
     if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
         !slice_ends_with(body, slice_of(" chars]")))
         return body;
-    Slice summary = role_text(decoder, ROLE_SUMMARY);
+    Slice summary = decoder_role_text(decoder, ROLE_SUMMARY);
     if (memmem(body.data, body.length, summary.data, summary.length))
         return body;
     decoder->body.length = 0;
@@ -80,7 +64,7 @@ static void add_labels(Decoder *decoder, Slice name, const JsonNode *field)
             add_labels(decoder, name, item);
         return;
     }
-    Slice value = text_of(decoder, field);
+    Slice value = decoder_text(decoder, field);
     if (value.length)
         BUFFER_PUSH(&decoder->labels, Label, (Label){name, value});
 }
@@ -130,18 +114,11 @@ static bool refuse_for_lack_of(StoryContext *reading, const char *what, Role rol
                           path ? " in " : "", path ? path : "", names, role_name(role), or_else);
 }
 
-static bool refuse_time(Decoder *decoder, const char *prefix, Slice written, TimeStatus status)
-{
-    g_autofree char *reason = time_parse_explain(written, status);
-    return decoder_refuse(decoder, status == TIME_AMBIGUOUS ? REJECT_DATE_ORDER : REJECT_TIME,
-                          "%s%s", prefix, reason);
-}
-
 /* Tables often have the date in one column and the clock in another. */
 static TimeStatus parse_with_day(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
-    Slice day = role_text(decoder, ROLE_DAY);
+    Slice day = decoder_role_text(decoder, ROLE_DAY);
     decoder->clock.length = 0;
     join(&decoder->clock, "", day);
     /* A spreadsheet writes a bare date with the clock 00:00:00, which is dropped. If the date has
@@ -160,7 +137,7 @@ static bool read_time(StoryContext *reading)
     Decoder *decoder = reading->decoder;
     const JsonNode *const *nodes = decoder->fields.nodes;
     int64_t *time = &reading->record->time;
-    reading->written_time = role_text(decoder, ROLE_TIME);
+    reading->written_time = decoder_role_text(decoder, ROLE_TIME);
     if (!nodes[ROLE_TIME]) {
         const Rules *rules = decoder->rules;
         bool fixed = rules->has_default_time && !rules->default_is_now;
@@ -171,116 +148,12 @@ static bool read_time(StoryContext *reading)
     if (status == TIME_UNREADABLE && nodes[ROLE_DAY] && nodes[ROLE_DAY] != nodes[ROLE_TIME])
         status = parse_with_day(reading);
     if (status != TIME_PARSED)
-        return refuse_time(decoder, "", reading->written_time, status);
+        return decoder_refuse_time(decoder, "", reading->written_time, status);
     /* NewsAPI dates a removed story at 0. Accepting it would stretch every series back to 1970. */
     if (*time == 0 && slice_equal(reading->record->title, slice_of("[Removed]")))
         return decoder_refuse(decoder, REJECT_TIME,
                               "NewsAPI's stand-in for a removed story, which has no time or text");
     return decoder_check_time(decoder, *time, reading->written_time);
-}
-
-/* Reads the time of the update. A small number is taken as a revision number, and an unreadable
- * value, such as MySQL's zero date, is ignored. */
-static bool read_updated(StoryContext *reading)
-{
-    const unsigned decimal = 10;
-    Decoder *decoder = reading->decoder;
-    Slice written = role_text(decoder, ROLE_UPDATED);
-    int64_t updated = 0;
-    TimeStatus status =
-        written.length ? time_parse(written, &decoder->time_rules, &updated) : TIME_PARSED;
-    if (status == TIME_AMBIGUOUS)
-        return refuse_time(decoder, "in the time of the update, ", written, status);
-    if (status == TIME_SMALL_NUMBER) {
-        g_autofree char *digits = g_strndup(written.data, written.length);
-        updated = g_ascii_strtoll(digits, NULL, decimal);
-    }
-    reading->record->version.updated = MAX(updated, 0);
-    return true;
-}
-
-/* Adds the time to the identity, unless it came from --default-time. Such a time can differ in a
- * second replay, which would then duplicate the story. */
-static void identify_by_time(StoryContext *reading)
-{
-    int64_t time = GINT64_TO_LE(reading->record->time);
-    if (reading->written_time.length) {
-        decoder_identity_add(reading->decoder, (Slice){(const char *)&time, sizeof time});
-        reading->record->version.flags &= ~RECORD_FLOATING;
-    }
-}
-
-static void identify_by_default(StoryContext *reading)
-{
-    Decoder *decoder = reading->decoder;
-    const Record *record = reading->record;
-    decoder_identity_add(decoder, role_text(decoder, ROLE_SOURCE));
-    if (decoder->fields.nodes[ROLE_ID]) {
-        decoder_identity_add(decoder, role_text(decoder, ROLE_ID));
-        return;
-    }
-    identify_by_time(reading);
-    decoder_identity_add(decoder, record->url);
-    if (!record->url.length) {
-        decoder_identity_add(decoder, record->title);
-        decoder_identity_add(decoder, record->body);
-    }
-}
-
-/* Builds the identity from --key. A record without its key is refused, since all such records would
- * replace one another. Source and time alone do not distinguish stories, so if the key has other
- * parts, at least one of those must be present. */
-static bool identify_by_key(StoryContext *reading)
-{
-    Decoder *decoder = reading->decoder;
-    const GArray *key = decoder->rules->key;
-    const KeyPart *missing = NULL;
-    bool found = false;
-    for (guint i = 0; i < key->len; i++) {
-        const KeyPart *part = &g_array_index(key, KeyPart, i);
-        if (part->role == ROLE_TIME) {
-            identify_by_time(reading);
-            continue;
-        }
-        Slice value =
-            text_of(decoder, part->path ? field_at(reading->object, part->path, NULL) : NULL);
-        if (!value.length && part->role != ROLE_COUNT)
-            value = role_text(decoder, part->role);
-        decoder_identity_add(decoder, value);
-        if (part->role != ROLE_SOURCE) {
-            found |= value.length > 0;
-            missing = part;
-        }
-    }
-    if (found || !missing)
-        return true;
-    g_autofree char *names = fields_list(reading->object);
-    return decoder_refuse(decoder, REJECT_FIELDS, "no %s, which --key needs; the fields are: %s",
-                          missing->path ? missing->path : role_name(missing->role), names);
-}
-
-static bool read_identity(StoryContext *reading)
-{
-    Decoder *decoder = reading->decoder;
-    RecordVersion *version = &reading->record->version;
-    version->flags |= RECORD_FLOATING;
-    decoder->identity.length = 0;
-    if (decoder->rules->key->len == 0)
-        identify_by_default(reading);
-    else if (!identify_by_key(reading))
-        return false;
-    version->identity = decoder_identity_finish(decoder);
-    return true;
-}
-
-/* Whether the identity needs no time, so that a withdrawal may come without one. */
-static bool has_timeless_identity(const Decoder *decoder)
-{
-    const GArray *key = decoder->rules->key;
-    for (guint i = 0; i < key->len; i++)
-        if (g_array_index(key, KeyPart, i).role == ROLE_TIME)
-            return false;
-    return key->len > 0 || decoder->fields.nodes[ROLE_ID];
 }
 
 /* Detects a table that was saved as one array for each column, which would otherwise be read as one
@@ -302,7 +175,7 @@ static bool check_presence(StoryContext *reading)
                               "its fields are whole columns; save an object for each story");
     bool withdrawn = reading->record->version.flags & RECORD_WITHDRAWN;
     bool lacks_time = !fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
-                      !(withdrawn && has_timeless_identity(decoder));
+                      !(withdrawn && identity_is_timeless(decoder));
     if (lacks_time && (fields->present & ROLE_BIT(ROLE_TIME)))
         return decoder_refuse(decoder, REJECT_TIME,
                               "no time: its field is empty. Give --default-time, or name another "
@@ -315,24 +188,6 @@ static bool check_presence(StoryContext *reading)
     return true;
 }
 
-/* The content hash covers how the record was interpreted, as well as its JSON. So a replay with
- * corrected options replaces the stories that the earlier options produced. */
-static uint64_t hash_content(const StoryContext *reading)
-{
-    const Record *record = reading->record;
-    const JsonNode *const *nodes = reading->decoder->fields.nodes;
-    uint64_t hash = frame_hash(reading->object);
-    hash = frame_mix(hash, reading->written_time.length ? (uint64_t)record->time : 0);
-    for (Role role = ROLE_URL; role <= ROLE_BODY; role++)
-        hash = frame_mix(hash, nodes[role] ? nodes[role]->key_hash + nodes[role]->text.length : 0);
-    for (size_t i = 0; i < record->label_count; i++) {
-        const Label *label = &record->labels[i];
-        hash += XXH3_64bits_withSeed(label->value.data, label->value.length,
-                                     XXH3_64bits(label->name.data, label->name.length));
-    }
-    return hash;
-}
-
 bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record)
 {
     StoryContext reading = {.decoder = decoder, .object = object, .record = record};
@@ -340,14 +195,13 @@ bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record 
         .version.flags = flags | decoder->flags | decoder->rules->flags,
         .title = read_text_field(decoder, ROLE_TITLE, &decoder->title),
         .body = read_body(decoder),
-        .url = role_text(decoder, ROLE_URL),
+        .url = decoder_role_text(decoder, ROLE_URL),
     };
-    if (is_set(role_text(decoder, ROLE_DELETED)))
+    if (is_set(decoder_role_text(decoder, ROLE_DELETED)))
         record->version.flags |= RECORD_WITHDRAWN;
-    if (!check_presence(&reading) || !read_time(&reading) || !read_updated(&reading) ||
-        !read_labels(&reading) || !read_identity(&reading))
+    if (!check_presence(&reading) || !read_time(&reading) || !read_labels(&reading) ||
+        !identity_read(decoder, object, reading.written_time.length > 0, record))
         return false;
-    record->version.content = hash_content(&reading);
     record->frame = frame_build(object, record, &decoder->frame);
     return true;
 }
