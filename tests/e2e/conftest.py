@@ -1,6 +1,9 @@
 """Fixtures for every end-to-end test. harness.py and brokers.py describe what they give."""
 
+import fcntl
 import os
+import shutil
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -12,6 +15,30 @@ from brokers import MockBroker, RealBroker  # noqa: E402
 from harness import ROOT, RedisServer, Tidings, skip  # noqa: E402
 
 NO_KAFKA = "Apache Kafka cannot be fetched from Maven Central"
+SHARED_KAFKA = "SHARED_KAFKA_DIRECTORY"
+
+
+def pytest_configure(config):
+    """The first process of a run owns the shared broker. Its workers inherit the variable."""
+    if SHARED_KAFKA not in os.environ:
+        directory = os.environ[SHARED_KAFKA] = tempfile.mkdtemp(prefix="tidings-kafka-")
+        config.add_cleanup(lambda: shutil.rmtree(directory))
+        config.add_cleanup(RealBroker(Path(directory)).stop)
+
+
+def pytest_collection_modifyitems(items):
+    """The tests with a real broker take longest. They go first, so that no run ends on one."""
+    items.sort(key=lambda item: "real_kafka" not in item.fixturenames)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item):
+    """After a test has passed, ends its monitors while the servers that they use are still up.
+
+    A browser's page has to close first, so there it is left to the `tidings` fixture.
+    """
+    if "tidings" in item.funcargs and "page" not in item.funcargs:
+        item.funcargs["tidings"].end_monitors()
 
 
 @pytest.fixture(scope="session")
@@ -43,23 +70,29 @@ def redis_server(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def fetched_kafka(tmp_path_factory):
-    """The one real broker of a test run, or None if it cannot be had."""
-    broker = RealBroker(tmp_path_factory.mktemp("kafka"))
-    if not broker.can_be_fetched():
-        yield None
-        return
-    try:
-        broker.start()
-        yield broker
-    finally:
-        broker.stop()
+def shared_kafka():
+    """The real broker that all workers share, or None if it cannot be had."""
+    broker = RealBroker(Path(os.environ[SHARED_KAFKA]))
+    broker.halt = lambda: pytest.fail("other tests use this broker; mark the test kills_broker")
+    with open(broker.directory / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not broker.can_be_fetched():
+            return None
+        broker.start()  # only reads the addresses if another worker has started it
+    return broker
 
 
 @pytest.fixture
-def real_kafka(fetched_kafka):
+def real_kafka(request, shared_kafka, tmp_path_factory):
     """For tests that need what only a real broker does."""
-    return fetched_kafka or skip(NO_KAFKA)
+    if not shared_kafka:
+        skip(NO_KAFKA)
+    if not request.node.get_closest_marker("kills_broker"):
+        return shared_kafka
+    broker = RealBroker(tmp_path_factory.mktemp("kafka"))
+    request.addfinalizer(broker.stop)
+    broker.start()
+    return broker
 
 
 @pytest.fixture
@@ -71,9 +104,9 @@ def mock_kafka():
 
 
 @pytest.fixture
-def kafka(request, fetched_kafka):
+def kafka(request, shared_kafka):
     """The real broker; outside CI, the mock where that cannot be had."""
-    if fetched_kafka or os.environ.get("CI") == "true":
+    if shared_kafka or os.environ.get("CI") == "true":
         return request.getfixturevalue("real_kafka")
     warnings.warn(f"{NO_KAFKA}: using the mock cluster", stacklevel=1)
     return request.getfixturevalue("mock_kafka")

@@ -15,8 +15,11 @@ from pathlib import Path
 import pytest
 import redis
 
+from sanitizers import Reports, is_sanitized
+
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = 60  # seconds; only a failing test waits this long
+CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTRAP, signal.SIGILL)
 
 
 def skip(reason):
@@ -121,10 +124,13 @@ class Tidings:
         self.directory = directory
         self.data = directory / "data"
         self.monitors = []
+        self.sanitized = is_sanitized(binary)
+        self.reports = Reports()
 
     def environment(self, extra=None):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("TIDINGS_")}
-        return {**inherited, "TIDINGS_DATA": str(self.data), **(extra or {})}
+        ours = {"TIDINGS_DATA": str(self.data), **self.reports.environment()}
+        return {**inherited, **ours, **(extra or {})}
 
     def command(self, arguments):
         return [str(each) for each in (self.binary, *arguments)]
@@ -179,14 +185,28 @@ class Tidings:
         listen = () if "--listen" in arguments else ("--listen", "127.0.0.1:0")
         return self.spawn("run", *listen, *arguments, **options).wait_until_serving()
 
+    def end_monitors(self):
+        """Under a sanitizer they are stopped rather than killed, so that it looks for leaks."""
+        try:
+            if self.sanitized:
+                for monitor in self.monitors:
+                    monitor.process.terminate()
+                    monitor.process.send_signal(signal.SIGCONT)
+                for monitor in self.monitors:
+                    monitor.process.wait(PATIENCE)
+        finally:
+            for monitor in self.monitors:
+                monitor.kill()
+
     def close(self):
-        """Kills what still runs, and fails if anything crashed or upset a sanitizer."""
+        """Ends what still runs, and fails if anything crashed or a sanitizer reported a fault."""
+        try:
+            self.end_monitors()
+        finally:
+            if reports := self.reports.take():
+                pytest.fail(reports, pytrace=False)
         for monitor in self.monitors:
-            monitor.kill()
-        for monitor in self.monitors:
-            crashes = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTRAP)
-            assert -monitor.process.returncode not in crashes, monitor.log
-            assert not re.search(r"Sanitizer|runtime error:", monitor.log), monitor.log
+            assert -monitor.process.returncode not in CRASHES, monitor.log
 
 
 class RedisServer:

@@ -139,6 +139,7 @@ def test_joining_leaving_dying_and_freezing_change_no_answer(scene):
     scene.tidings.run("check")
 
 
+@pytest.mark.kills_broker
 def test_with_the_broker_dead_in_mid_stream_a_node_stops_and_the_other_loses_nothing(scene):
     first, second = scene.join(), scene.join()
     scene.settle(first, second)

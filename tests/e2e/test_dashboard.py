@@ -18,6 +18,9 @@ SILENT_DAY = 6
 BOTH_BY_DAY = "/?watch=acme&watch=rain&range=all&by=1d"
 BURST = "Acme collapses into bankruptcy as the volcano erupts, and all its staff go home early"
 
+# One worker runs them all, so that Chromium starts once.
+pytestmark = pytest.mark.xdist_group("dashboard")
+
 
 def archive():
     """1 to 10 March 2022: a story of rain each hour, but for one day, and of Acme at the end."""

@@ -116,7 +116,7 @@ def anchors(page):
 
 def test_links_lead_somewhere_and_the_readme_has_one_to_every_page():
     broken = []
-    for page in PAGES:
+    for page in (*PAGES, ROOT / "CONTRIBUTING.md"):
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

@@ -12,13 +12,16 @@ RECORD_BYTES = 4 << 20
 MEMORY_CAP = 1 << 30
 
 
+def cap_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+
+
 def replay_capped(tidings, text, status):
     """Replays `text` and a sound record after it, and returns the log."""
     (tidings.directory / "a").write_text(f"{text}\n{json_lines([story('after')])}")
-    replay = tidings.spawn(
-        *["replay", "a", "--threads", "2"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
-    )
+    # A sanitizer reserves terabytes of addresses, so only the ordinary build can start under a cap.
+    cap = None if tidings.sanitized else cap_memory
+    replay = tidings.spawn("replay", "a", "--threads", "2", preexec_fn=cap)
     replay.wait(status)
     assert (tidings.count("after"), tidings.count("edge")) == (1, int(status == 0))
     return replay.log
