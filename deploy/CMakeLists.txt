@@ -4,7 +4,7 @@ set(data ${CMAKE_INSTALL_DATADIR})
 
 install(TARGETS tidings)
 
-# The binary writes these from its table of commands.
+# Installs at `path` what the binary prints: it derives its manual and completions from its commands.
 function(install_generated path)
   get_filename_component(name ${path} NAME)
   get_filename_component(directory ${path} DIRECTORY)
@@ -27,7 +27,7 @@ install(FILES tidings.sysusers DESTINATION lib/sysusers.d RENAME tidings.conf)
 install(FILES tidings.conf DESTINATION ${data}/tidings)
 install(DIRECTORY grafana prometheus DESTINATION ${data}/tidings PATTERN *_test.yaml EXCLUDE)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ../README.md ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

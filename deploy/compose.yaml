@@ -41,7 +41,7 @@ services:
     volumes: ["kafka:/var/lib/kafka/data"]
     restart: unless-stopped
 
-  # Its client waits up to a minute for the broker.
+  # Creates the topic. kafka-topics.sh waits up to a minute for the broker to start.
   topic:
     image: apache/kafka:4.0.0
     command: >-
