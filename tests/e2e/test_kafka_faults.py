@@ -14,6 +14,7 @@ import threading
 import time
 
 import confluent_kafka
+import pytest
 
 from harness import PATIENCE, json_lines, wait_for
 from model import WATCHES, Model, hour_name
@@ -178,6 +179,7 @@ class Scene:
         )
 
 
+@pytest.mark.kills_broker
 def test_nothing_is_lost_or_counted_twice(tidings, real_kafka, redis_server):
     scene = Scene(tidings, real_kafka, redis_server)
     scene.launch()
