@@ -1,6 +1,6 @@
 /* What feeds a running monitor for as long as it runs: a Kafka consumer (kafka_source.c) or a
  * cluster's node (node_source.c). To add another kind, implement these methods and create it in
- * app/sources.c.
+ * app/sources.c. It writes through the backend's `writer`, as consumer/source.h describes.
  *
  * A source is created before its monitor, and listed in RunningConfig.sources. It is started by
  * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. */
