@@ -7,14 +7,15 @@
 
 #include <xxhash.h>
 
-/* The reject counts follow as JSON, and then the parts. */
+/* A reply starts with this. The reject counts follow as JSON, and then the parts. */
 typedef struct {
     int64_t lag;
     uint32_t current;
     uint32_t counts_length;
-} Head;
+} ListingHeader;
 
-/* The three runs of bytes follow. The last two are empty if the reader has them. */
+/* Starts one part of a reply. The file name, the segment's bytes and the bitmap of hidden stories
+ * follow. The bytes and the bitmap are left out if the reader has them. */
 typedef struct {
     uint64_t fingerprint;
     uint64_t hidden_key; /* 0 if nothing is hidden */
@@ -22,16 +23,17 @@ typedef struct {
     uint32_t name_length; /* of its file, within the shard; 0 if it has none */
     uint32_t segment_length;
     uint32_t hidden_length;
-} Item;
+} PartHeader;
 
-struct Holdings {
+struct ReceivedParts {
     Buffer parts;         /* of SnapshotPart */
     GHashTable *segments; /* by key_of */
     GHashTable *bitmaps;  /* GBytes, by hidden_key */
 };
 
-/* A segment that has been written is another one, so that its copy in memory is let go. */
-static gpointer key_of(const Item *item)
+/* A segment gets a different key once it is written, so that the reader maps the file and frees the
+ * copy that it was sent. */
+static gpointer key_of(const PartHeader *item)
 {
     return GSIZE_TO_POINTER(item->fingerprint ^ (item->name_length > 0));
 }
@@ -55,10 +57,10 @@ static void append_key(gpointer key, G_GNUC_UNUSED gpointer value, gpointer requ
 
 void listing_ask(const Listing *earlier, Buffer *request)
 {
-    if (!earlier->holdings)
+    if (!earlier->received)
         return;
-    g_hash_table_foreach(earlier->holdings->segments, append_key, request);
-    g_hash_table_foreach(earlier->holdings->bitmaps, append_key, request);
+    g_hash_table_foreach(earlier->received->segments, append_key, request);
+    g_hash_table_foreach(earlier->received->bitmaps, append_key, request);
 }
 
 static void write_part(const SnapshotPart *part, const char *directory, GHashTable *known,
@@ -67,7 +69,7 @@ static void write_part(const SnapshotPart *part, const char *directory, GHashTab
     const char *path = segment_name(part->segment);
     const char *name = g_str_has_prefix(path, directory) ? path + strlen(directory) : "";
     Slice bytes = slice_of_bytes(segment_bytes(part->segment));
-    Item item = {
+    PartHeader item = {
         .fingerprint = segment_fingerprint(part->segment),
         .hidden_key = part->hidden ? XXH3_64bits(part->hidden, bitmap_bytes(part->segment)) | 1 : 0,
         .live = part->live,
@@ -89,29 +91,29 @@ void listing_write(const Listing *listing, const char *directory, Slice request,
     for (uint64_t key; slice_take_copy(&request, &key, sizeof key);)
         g_hash_table_add(known, GSIZE_TO_POINTER(key));
     g_autofree char *counts = json_dumps(listing->reject_counts, JSON_COMPACT);
-    Head head = {listing->lag, listing->current, (uint32_t)strlen(counts)};
+    ListingHeader head = {listing->lag, listing->current, (uint32_t)strlen(counts)};
     buffer_append(reply, &head, sizeof head);
     buffer_append(reply, counts, head.counts_length);
     for (size_t i = 0; i < listing->snapshot->part_count; i++)
         write_part(&listing->snapshot->parts[i], directory, known, reply);
 }
 
-static Holdings *holdings_new(void)
+static ReceivedParts *received_parts_new(void)
 {
-    Holdings *holdings = g_new0(Holdings, 1);
-    holdings->segments = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)segment_unref);
-    holdings->bitmaps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-    return holdings;
+    ReceivedParts *received = g_new0(ReceivedParts, 1);
+    received->segments = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)segment_unref);
+    received->bitmaps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    return received;
 }
 
-static void holdings_free(Holdings *holdings)
+static void received_parts_free(ReceivedParts *received)
 {
-    buffer_clear(&holdings->parts);
-    g_hash_table_unref(holdings->segments);
-    g_hash_table_unref(holdings->bitmaps);
-    g_free(holdings);
+    buffer_clear(&received->parts);
+    g_hash_table_unref(received->segments);
+    g_hash_table_unref(received->bitmaps);
+    g_free(received);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Holdings, holdings_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReceivedParts, received_parts_free)
 
 static bool refuse(GError **error)
 {
@@ -130,24 +132,24 @@ static Segment *open_segment(const char *directory, Slice name, Slice sent, GErr
     return segment;
 }
 
-/* Returns it borrowed, or NULL if it is not of the right size. */
-static const uint64_t *hold_bitmap(Holdings *holdings, const Holdings *earlier, const Item *item,
-                                   Slice sent, size_t size)
+/* Returns the part's bitmap, which `received` owns, or NULL if it is not `size` bytes long. */
+static const uint64_t *keep_bitmap(ReceivedParts *received, const ReceivedParts *earlier,
+                                   const PartHeader *item, Slice sent, size_t size)
 {
     gpointer key = GSIZE_TO_POINTER(item->hidden_key);
-    GBytes *bitmap = g_hash_table_lookup(holdings->bitmaps, key);
+    GBytes *bitmap = g_hash_table_lookup(received->bitmaps, key);
     if (!bitmap) {
         bitmap = earlier ? g_hash_table_lookup(earlier->bitmaps, key) : NULL;
         bitmap = bitmap ? g_bytes_ref(bitmap) : g_bytes_new(sent.data, sent.length);
-        g_hash_table_insert(holdings->bitmaps, key, bitmap);
+        g_hash_table_insert(received->bitmaps, key, bitmap);
     }
     return g_bytes_get_size(bitmap) == size ? g_bytes_get_data(bitmap, NULL) : NULL;
 }
 
-static bool read_part(Holdings *holdings, const Holdings *earlier, const char *directory,
+static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, const char *directory,
                       Slice *rest, GError **error)
 {
-    Item item;
+    PartHeader item;
     Slice name;
     Slice bytes;
     Slice hidden;
@@ -155,26 +157,26 @@ static bool read_part(Holdings *holdings, const Holdings *earlier, const char *d
         !slice_take(rest, item.segment_length, &bytes) ||
         !slice_take(rest, item.hidden_length, &hidden))
         return refuse(error);
-    Segment *segment = g_hash_table_lookup(holdings->segments, key_of(&item));
+    Segment *segment = g_hash_table_lookup(received->segments, key_of(&item));
     if (!segment) {
         segment = earlier ? g_hash_table_lookup(earlier->segments, key_of(&item)) : NULL;
         segment = segment ? segment_ref(segment) : open_segment(directory, name, bytes, error);
         if (!segment)
             return false;
-        g_hash_table_insert(holdings->segments, key_of(&item), segment);
+        g_hash_table_insert(received->segments, key_of(&item), segment);
     }
     if (segment_fingerprint(segment) != item.fingerprint)
         return FAIL(error, ERROR_DAMAGED, "%s is not the segment that its owner has",
                     segment_name(segment));
-    SnapshotPart *part = buffer_append_zeros(&holdings->parts, sizeof *part);
+    SnapshotPart *part = buffer_append_zeros(&received->parts, sizeof *part);
     part->segment = segment;
     part->live = item.live;
     if (item.hidden_key)
-        part->hidden = hold_bitmap(holdings, earlier, &item, hidden, bitmap_bytes(segment));
+        part->hidden = keep_bitmap(received, earlier, &item, hidden, bitmap_bytes(segment));
     return !item.hidden_key || part->hidden || refuse(error);
 }
 
-static bool have_same_parts(const Holdings *a, const Holdings *b)
+static bool have_same_parts(const ReceivedParts *a, const ReceivedParts *b)
 {
     return slice_equal((Slice){a->parts.data, a->parts.length},
                        (Slice){b->parts.data, b->parts.length});
@@ -182,22 +184,22 @@ static bool have_same_parts(const Holdings *a, const Holdings *b)
 
 bool listing_read(Listing *listing, const char *directory, Slice reply, GError **error)
 {
-    Head head;
+    ListingHeader head;
     Slice counts;
     if (!slice_take_copy(&reply, &head, sizeof head) ||
         !slice_take(&reply, head.counts_length, &counts))
         return refuse(error);
-    g_autoptr(Holdings) holdings = holdings_new();
+    g_autoptr(ReceivedParts) received = received_parts_new();
     while (reply.length) {
-        if (!read_part(holdings, listing->holdings, directory, &reply, error))
+        if (!read_part(received, listing->received, directory, &reply, error))
             return false;
     }
-    if (!listing->holdings || !have_same_parts(listing->holdings, holdings)) {
+    if (!listing->received || !have_same_parts(listing->received, received)) {
         listing_clear(listing);
-        listing->snapshot = snapshot_new(BUFFER_ITEMS(&holdings->parts, SnapshotPart),
-                                         BUFFER_COUNT(&holdings->parts, SnapshotPart), holdings,
-                                         (GDestroyNotify)holdings_free);
-        listing->holdings = g_steal_pointer(&holdings);
+        listing->snapshot = snapshot_new(BUFFER_ITEMS(&received->parts, SnapshotPart),
+                                         BUFFER_COUNT(&received->parts, SnapshotPart), received,
+                                         (GDestroyNotify)received_parts_free);
+        listing->received = g_steal_pointer(&received);
     }
     json_decref(listing->reject_counts);
     listing->reject_counts = json_loadb(counts.data, counts.length, 0, NULL);

@@ -1,22 +1,22 @@
-/* One shard at one moment, and the bytes in which its owner tells another process of it.
+/* A listing is one shard's snapshot and status, as its owner sends them to another process.
  *
  * A written segment is only named, and the reader maps it from the shared directory. A segment that
- * is still in the window, or a bitmap of deletions, is sent once: the request says what the reader
- * has from the listing before. */
+ * is still in memory, or a bitmap of deletions, is sent only once: each request says which of them
+ * the reader has from the previous listing. */
 #pragma once
 
 #include "index/store/store.h"
 
-typedef struct Holdings Holdings;
+typedef struct ReceivedParts ReceivedParts;
 
 /* Zero it to begin. */
 typedef struct {
-    Snapshot *snapshot; /* the same one for as long as the stories are */
+    Snapshot *snapshot; /* the same object until the shard's parts change */
     json_t *reject_counts;
-    int64_t lag;              /* messages that wait for it */
-    bool current;             /* it holds all that waited in Kafka when its node started */
-    const Holdings *holdings; /* what `snapshot` is made of, if it came from listing_read */
-    uint64_t manifest;        /* its number, if it came from the files of a shard with no node */
+    int64_t lag;                   /* Kafka messages that the shard has yet to read */
+    bool current;                  /* it holds all that waited in Kafka when its node started */
+    const ReceivedParts *received; /* what `snapshot` is made of, if it came from listing_read */
+    uint64_t manifest;             /* the manifest read, if the shard has no node */
 } Listing;
 
 void listing_clear(Listing *listing);
@@ -25,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)
 /* Appends the request for the listing that follows `earlier`. */
 void listing_ask(const Listing *earlier, Buffer *request);
 
-/* Appends the reply. `directory` is the shard's. */
+/* Appends the reply to `request`. `directory` is the shard's. */
 void listing_write(const Listing *listing, const char *directory, Slice request, Buffer *reply);
 
 /* Replaces `listing`, which is the one that was given to listing_ask. Fails with ERROR_UNAVAILABLE

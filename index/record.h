@@ -1,4 +1,4 @@
-/* A story as the index takes it in. Every slice is valid UTF-8, borrowed for one call. */
+/* A story as it enters the index. Every slice is valid UTF-8, and is borrowed for one call. */
 #pragma once
 
 #include "base/slice.h"
@@ -24,10 +24,10 @@ typedef enum {
     RECORD_KEEP_FIRST = 1 << 3, /* it does not replace an earlier arrival */
 } RecordFlags;
 
-/* What a segment keeps of `content`: an edit passes for a repeat once in 2.8e14. */
+/* A segment keeps only these bits of `content`, so one edit in 2.8e14 is mistaken for a repeat. */
 #define RECORD_CONTENT_BITS ((UINT64_C(1) << 48) - 1)
 
-/* What decides between two records. */
+/* The fields that decide which of two records with the same identity is kept. */
 typedef struct {
     Identity identity;
     uint64_t content; /* equal for a record that arrives twice */
@@ -52,11 +52,11 @@ enum {
     FRAME_URL = 3,
     FRAME_DATE = 4,  /* 2023-10-01, in UTC */
     FRAME_CLOCK = 5, /* 09:10:53 */
-    FRAME_LABEL = 6, /* the first label's value; the next two bytes stand for the next two */
+    FRAME_LABEL = 6, /* the first label's value; 7 and 8 are the second's and the third's */
     FRAME_LAST = 8,
 };
 
-/* Where those two lie in what calendar_format writes. */
+/* Where the date and the clock time lie in the text that calendar_format writes. */
 enum {
     FRAME_DATE_LENGTH = 10,
     FRAME_CLOCK_OFFSET = 11,

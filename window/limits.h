@@ -9,10 +9,10 @@
 /* On many cores the default grows, since a smaller share would seal needlessly small segments. */
 #define DEFAULT_MEMORY_PER_THREAD ((size_t)48 << 20)
 
-/* About what a restart reads again from Kafka. */
+/* This is also about how much of the feed a restart reads again from Kafka. */
 #define DEFAULT_FLUSH_EVERY (30 * G_TIME_SPAN_SECOND)
 
-/* One sequencer and one disk serve them all. */
+/* More workers would gain nothing, since one sequencer and one disk serve them all. */
 #define LIMIT_THREADS 256
 
 /* What each stage may hold, as divisors of the memory. Sealing needs as much again as a round, and
@@ -22,12 +22,11 @@ enum {
     SHARE_RETURN = 32,   /* one batch that comes back from a month sorter */
     SHARE_ROUND = 4,     /* all builders together */
     SHARE_FLUSH = 32,    /* unwritten segments at which a flush starts */
-    SHARE_UNWRITTEN = 4, /* and at which the workers wait for it */
+    SHARE_UNWRITTEN = 4, /* unwritten segments at which the workers wait for the flush */
 };
 
-/* A batch that spans this many months is scattered: see month sorter.h. Fewer make segments large
- * enough.
- */
+/* A batch that spans this many months is sorted by month first (month_sorter.h). With fewer months
+ * its segments are large enough without that. */
 #define MONTH_SORTER_SCATTERED_MONTHS 24
 
 /* A month sorter's temporary file, as a multiple of the memory: 10 MB for each of 200 months. */
@@ -42,11 +41,12 @@ enum {
 /* The longest that a live batch stays unseen, once taken, while the queue never empties. */
 #define ROUND_LIVE_AGE (500 * G_TIME_SPAN_MILLISECOND)
 
-/* A monitor shows a backlog when it pauses for this long, and at least this often. */
+/* While a monitor reads a backlog, a round closes when the input pauses for ROUND_BULK_PAUSE, and
+ * at the latest after ROUND_BULK_AGE. */
 #define ROUND_BULK_PAUSE (250 * G_TIME_SPAN_MILLISECOND)
 #define ROUND_BULK_AGE (3 * G_TIME_SPAN_SECOND)
 
-/* Someone who is told of a reject will look for it at once. */
+/* Rejects are flushed this soon, because a user who is told of one will look for it at once. */
 #define FLUSH_REJECTS_AFTER G_TIME_SPAN_SECOND
 
 /* How often a full disk is tried again, and the clock is checked for merges and retention. */

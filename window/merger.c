@@ -60,7 +60,7 @@ static Merge *plan(Merger *merger)
     return merge;
 }
 
-/* Lets go of the lock for the long part. */
+/* Called with the lock, which it releases while the merge runs. */
 static void carry_out(Merger *merger, Merge *merge)
 {
     g_autoptr(GError) error = NULL;
@@ -133,7 +133,7 @@ void merger_wake(Merger *merger, bool bulk)
     if (bulk)
         merger->bulk_until = g_get_monotonic_time() + MERGE_AFTER_BULK;
     LOCK_GUARD(&merger->lock);
-    /* From this moment, not only once the thread has woken or has finished its merge. */
+    /* Intake must stop now. The merger's thread may be busy, and would notice only later. */
     if (store_statistics(merger->config.store).segments > merger->config.segment_cap)
         merger->holds_intake = true;
     pthread_cond_signal(&merger->wake);

@@ -1,4 +1,5 @@
-/* The thread that merges a store's segments in the background. */
+/* The thread that merges a store's segments in the background. When no merge is due, it upgrades
+ * the segments of an older analyser, one at a time. */
 #pragma once
 
 #include "index/store/store.h"
@@ -8,10 +9,11 @@ typedef struct Merger Merger;
 typedef struct {
     Store *store;
     size_t segment_cap;
-    size_t unwritten_cap; /* bytes at which it waits for a flush, since it makes more of them */
-    int64_t quiet_after;  /* microseconds */
-    bool only_needed;     /* merge as during a backfill, always */
-    bool exclusive;       /* every merge holds up intake, so that only one core is busy */
+    size_t
+        unwritten_cap;   /* it waits for a flush at this many unwritten bytes, as it adds to them */
+    int64_t quiet_after; /* microseconds */
+    bool only_needed;    /* merge as during a backfill, always */
+    bool exclusive;      /* every merge holds up intake, so that only one core is busy */
     /* Called on the merger's thread after a merge, and when intake may go on. It must not call
      * merger_wake. */
     void (*progressed)(void *context);
@@ -20,11 +22,13 @@ typedef struct {
 
 Merger *merger_start(const MergerConfig *config);
 
-/* Afterwards it touches neither store nor context. It waits only for a merge that is overdue;
- * any other runs on by itself and is thrown away. */
+/* Once this returns, the merger touches neither the store nor the context. It waits only for a
+ * merge that is overdue. Any other merge or rebuild runs to its end on a detached thread, and is
+ * thrown away. */
 void merger_stop(Merger *merger);
 
-/* There are new segments, or fewer unwritten ones. `bulk` says that they came from a backfill. */
+/* Tells it that there are new segments, or fewer unwritten ones. `bulk` says that the new ones came
+ * from a backfill. */
 void merger_wake(Merger *merger, bool bulk);
 
 /* Whether intake should wait. It takes no lock. */

@@ -9,7 +9,8 @@
 enum {
     /* A record of LIMIT_RECORD_BYTES holds fewer distinct spellings than this. */
     RECORD_FORMS_MAX = LIMIT_RECORD_BYTES / 3,
-    /* Enough short stories for their look-ups to overlap, and few enough to stay in the cache. */
+    /* Text is looked up once this much is queued. That is enough for the cache misses of short
+     * stories to overlap, and little enough to stay in the cache. */
     QUEUED_BYTES = 32 << 10,
     FULL_FORMS = LIMIT_SEGMENT_FORMS - RECORD_FORMS_MAX - QUEUED_BYTES,
     /* A vocabulary is kept for the next segment only if it leaves that much room to grow. */
@@ -19,7 +20,7 @@ enum {
 };
 
 struct SegmentBuilder {
-    Draft draft;
+    AnalysedBatch batch;
     SegmentWriter writer;
     const ToneModel *tone;
     ToneScorer *scorer;
@@ -30,49 +31,49 @@ struct SegmentBuilder {
 static void renew_vocabulary(SegmentBuilder *builder)
 {
     g_clear_pointer(&builder->scorer, tone_scorer_free);
-    g_clear_pointer(&builder->draft.vocabulary, vocabulary_free);
-    builder->draft.vocabulary = vocabulary_new();
+    g_clear_pointer(&builder->batch.vocabulary, vocabulary_free);
+    builder->batch.vocabulary = vocabulary_new();
     if (builder->tone)
-        builder->scorer = tone_scorer_new(builder->tone, builder->draft.vocabulary);
+        builder->scorer = tone_scorer_new(builder->tone, builder->batch.vocabulary);
 }
 
 SegmentBuilder *segment_builder_new(const ToneModel *tone)
 {
     SegmentBuilder *builder = g_new0(SegmentBuilder, 1);
     builder->tone = tone;
-    builder->draft.analyser_version = ANALYSER_VERSION;
-    builder->draft.tone_version = tone ? tone_model_version(tone) : 0;
+    builder->batch.analyser_version = ANALYSER_VERSION;
+    builder->batch.tone_version = tone ? tone_model_version(tone) : 0;
     renew_vocabulary(builder);
-    builder->kept_vocabulary_memory = vocabulary_memory(builder->draft.vocabulary);
+    builder->kept_vocabulary_memory = vocabulary_memory(builder->batch.vocabulary);
     return builder;
 }
 
 void segment_builder_free(SegmentBuilder *builder)
 {
     g_clear_pointer(&builder->scorer, tone_scorer_free);
-    draft_clear(&builder->draft);
+    analysed_clear(&builder->batch);
     segment_writer_clear(&builder->writer);
     buffer_clear(&builder->url);
     g_free(builder);
 }
 
-static void score_tone(SegmentBuilder *builder, DraftStory *story)
+static void score_tone(SegmentBuilder *builder, AnalysedStory *story)
 {
-    Draft *draft = &builder->draft;
-    const uint32_t *forms = draft_forms(draft, story) + story->label_count;
-    story->first_tone = (uint32_t)draft->tones.length;
+    AnalysedBatch *batch = &builder->batch;
+    const uint32_t *forms = analysed_forms(batch, story) + story->label_count;
+    story->first_tone = (uint32_t)batch->tones.length;
     if (builder->scorer) {
         tone_scorer_score(builder->scorer, forms, story->title_count, story->body_count,
-                          &draft->tones);
+                          &batch->tones);
     } else {
-        const uint8_t *flags = vocabulary_flags(draft->vocabulary);
+        const uint8_t *flags = vocabulary_flags(batch->vocabulary);
         g_auto(Buffer) ends = {0};
         sentences_find(flags, forms, 0, story->title_count, &ends);
         sentences_find(flags, forms + story->title_count, 0, story->body_count, &ends);
         size_t count = BUFFER_COUNT(&ends, uint32_t);
-        memset(buffer_extend(&draft->tones, count), TONE_UNKNOWN, count);
+        memset(buffer_extend(&batch->tones, count), TONE_UNKNOWN, count);
     }
-    story->tone_count = (uint32_t)draft->tones.length - story->first_tone;
+    story->tone_count = (uint32_t)batch->tones.length - story->first_tone;
 }
 
 void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival)
@@ -84,50 +85,50 @@ void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t
         slug_pack(record->url, record->title, &builder->url);
         frame = (StoryFrame){{builder->url.data, builder->url.length}, record->frame};
     }
-    Draft *draft = &builder->draft;
-    DraftStory *story = draft_add(draft, frame);
+    AnalysedBatch *batch = &builder->batch;
+    AnalysedStory *story = analysed_add(batch, frame);
     story->time = record->time;
     story->arrival = arrival;
     story->version = record->version;
     if (withdrawn)
         return;
     story->weight = record->weight;
-    draft_queue_text(draft, story, record);
-    if (vocabulary_queued_bytes(draft->vocabulary) >= QUEUED_BYTES)
-        vocabulary_flush(draft->vocabulary, &draft->forms);
+    analysed_queue_text(batch, story, record);
+    if (vocabulary_queued_bytes(batch->vocabulary) >= QUEUED_BYTES)
+        vocabulary_flush(batch->vocabulary, &batch->forms);
 }
 
 size_t segment_builder_count(const SegmentBuilder *builder)
 {
-    return BUFFER_COUNT(&builder->draft.stories, DraftStory);
+    return BUFFER_COUNT(&builder->batch.stories, AnalysedStory);
 }
 
 size_t segment_builder_memory(const SegmentBuilder *builder)
 {
-    const Draft *draft = &builder->draft;
-    return draft->stories.length + draft->forms.length + draft->tones.length +
-           draft->frames.length + vocabulary_memory(draft->vocabulary) -
+    const AnalysedBatch *batch = &builder->batch;
+    return batch->stories.length + batch->forms.length + batch->tones.length +
+           batch->frames.length + vocabulary_memory(batch->vocabulary) -
            builder->kept_vocabulary_memory;
 }
 
 bool segment_builder_is_full(const SegmentBuilder *builder)
 {
-    return vocabulary_form_count(builder->draft.vocabulary) >= FULL_FORMS ||
+    return vocabulary_form_count(builder->batch.vocabulary) >= FULL_FORMS ||
            segment_builder_memory(builder) >= FULL_BYTES;
 }
 
 GArray *segment_builder_seal(SegmentBuilder *builder)
 {
-    Draft *draft = &builder->draft;
-    vocabulary_flush(draft->vocabulary, &draft->forms);
-    /* A pass of its own, in which the tone model has the cache to itself. */
+    AnalysedBatch *batch = &builder->batch;
+    vocabulary_flush(batch->vocabulary, &batch->forms);
+    /* Tone is scored in a separate pass, so that the model has the processor's cache to itself. */
     for (size_t i = 0; i < segment_builder_count(builder); i++)
-        score_tone(builder, &BUFFER_ITEMS(&draft->stories, DraftStory)[i]);
-    GArray *segments = segment_writer_write(&builder->writer, draft);
-    draft_empty(draft);
-    if (vocabulary_form_count(draft->vocabulary) > KEPT_FORMS_MAX ||
-        vocabulary_memory(draft->vocabulary) > KEPT_VOCABULARY_BYTES_MAX)
+        score_tone(builder, &BUFFER_ITEMS(&batch->stories, AnalysedStory)[i]);
+    GArray *segments = segment_writer_write(&builder->writer, batch);
+    analysed_empty(batch);
+    if (vocabulary_form_count(batch->vocabulary) > KEPT_FORMS_MAX ||
+        vocabulary_memory(batch->vocabulary) > KEPT_VOCABULARY_BYTES_MAX)
         renew_vocabulary(builder);
-    builder->kept_vocabulary_memory = vocabulary_memory(draft->vocabulary);
+    builder->kept_vocabulary_memory = vocabulary_memory(batch->vocabulary);
     return segments;
 }

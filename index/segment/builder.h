@@ -1,4 +1,4 @@
-/* Makes segments, from records or from other segments. */
+/* Builds segments, either from records or by merging other segments. */
 #pragma once
 
 #include "index/record.h"
@@ -23,12 +23,12 @@ size_t segment_builder_count(const SegmentBuilder *builder);
 /* Bytes that the records added since the last seal take up. Sealing needs as much again. */
 size_t segment_builder_memory(const SegmentBuilder *builder);
 
-/* Whether it must be sealed before the next record, lest that overrun a segment's bounds. */
+/* Whether it must be sealed before the next record, which might exceed a segment's limits. */
 bool segment_builder_is_full(const SegmentBuilder *builder);
 
 typedef struct {
     Segment *segment;
-    uint64_t *arrivals; /* by story */
+    uint64_t *arrivals; /* each story's arrival number */
 } SealedSegment;
 
 /* An empty array of SealedSegment, which owns what they point to. */

@@ -31,12 +31,12 @@ static void reset(Codebook *book, const Vocabulary *vocabulary)
     extend_with_zeros(&book->uses, vocabulary_term_count(vocabulary) * sizeof(TermUse));
 }
 
-static void rank_forms(Codebook *book, DraftMonth month)
+static void rank_forms(Codebook *book, AnalysedMonth month)
 {
     uint32_t *frequencies = BUFFER_ITEMS(&book->frequencies, uint32_t);
     for (uint32_t i = 0; i < month.count; i++) {
-        const uint32_t *forms = draft_forms(month.draft, month.stories[i]);
-        size_t length = draft_story_length(month.stories[i]);
+        const uint32_t *forms = analysed_forms(month.batch, month.stories[i]);
+        size_t length = analysed_story_length(month.stories[i]);
         for (size_t at = 0; at < length; at++)
             if (G_UNLIKELY(!frequencies[forms[at]]++))
                 BUFFER_PUSH(&book->ranked, SortEntry, (SortEntry){0, forms[at]});
@@ -95,7 +95,7 @@ static void number_terms(Codebook *book, Vocabulary *vocabulary, SegmentInfo *in
         uses[BUFFER_ITEMS(&book->sorted, SortEntry)[number].item].number = number + 1;
 }
 
-/* Room for `count` numbers of a column, all 0. */
+/* Empties `buffer`, and returns `count` zeros in it for the numbers of a column. */
 static uint64_t *new_column(Buffer *buffer, size_t count)
 {
     buffer->length = 0;
@@ -159,7 +159,7 @@ static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWr
     file_writer_column(file, SECTION_FORM_PLACES, &book->numbers);
 }
 
-/* Writes each form's term, and the reverse. */
+/* Writes the term of each form, and the forms of each term. */
 static void write_links(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
 {
     const SegmentInfo *info = &file->header.info;
@@ -185,9 +185,9 @@ static void write_links(Codebook *book, const Vocabulary *vocabulary, FileWriter
     file_writer_column(file, SECTION_TERM_FORMS, &grouped);
 }
 
-void codebook_write(Codebook *book, DraftMonth month, FileWriter *file)
+void codebook_write(Codebook *book, AnalysedMonth month, FileWriter *file)
 {
-    Vocabulary *vocabulary = month.draft->vocabulary;
+    Vocabulary *vocabulary = month.batch->vocabulary;
     reset(book, vocabulary);
     rank_forms(book, month);
     assign_codes(book, vocabulary, &file->header.info);

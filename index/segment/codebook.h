@@ -1,21 +1,21 @@
 /* Chooses a segment's codes and term numbers, and writes its dictionary and table of forms.
  *
- * Its arrays are indexed by the vocabulary's numbers, not the segment's. Those go by first sight,
- * which keeps the common words together in the cache; and a segment costs time only for the words
- * that it uses, however large the vocabulary is. */
+ * Its arrays are indexed by the vocabulary's numbers, not the segment's. The vocabulary numbers
+ * words in order of first sight, which keeps the common ones together in the cache. Writing a
+ * segment takes time only for the words that it uses, however large the vocabulary is. */
 #pragma once
 
-#include "index/segment/draft.h"
+#include "index/segment/analysed.h"
 #include "index/segment/file_writer.h"
 
 typedef struct {
     Code code;
-    uint32_t term; /* the vocabulary's */
+    uint32_t term; /* numbered by the vocabulary */
     uint32_t pair_hash;
 } FormCode;
 
 typedef struct {
-    uint32_t last_story; /* these two are for the caller, and start as UINT32_MAX and 0 */
+    uint32_t last_story; /* the last story that used it; starts as UINT32_MAX */
     uint32_t story_count;
     uint32_t number; /* in the segment, plus one; 0 if it is not used there */
 } TermUse;
@@ -33,5 +33,5 @@ typedef struct {
 
 void codebook_clear(Codebook *book);
 
-/* Replaces the last month's choices, writes the sections, and fills in their counts. */
-void codebook_write(Codebook *book, DraftMonth month, FileWriter *file);
+/* Forgets the previous segment, writes this one's sections, and sets their counts in the header. */
+void codebook_write(Codebook *book, AnalysedMonth month, FileWriter *file);

@@ -28,7 +28,7 @@ Code code_of(uint32_t stoppers, uint32_t form)
     return (Code){{(uint8_t)(rest / continuers - 1), (uint8_t)(rest % continuers), last}, 3};
 }
 
-/* A bit for each of 64 bytes that ends a code. */
+/* Returns a mask of those of the block's 64 bytes that end a code. */
 ALWAYS_INLINE uint64_t code_ends(uint32_t stoppers, const char *block)
 {
     uint64_t ends = 0;
@@ -39,7 +39,8 @@ ALWAYS_INLINE uint64_t code_ends(uint32_t stoppers, const char *block)
     return ends;
 }
 
-/* For each of some bytes, the form of the code that would end there. It becomes vector code. */
+/* Computes, for every byte, the form of the code that would end there. The compiler vectorises this
+ * loop. */
 ALWAYS_INLINE void forms_ending_at(uint32_t stoppers, uint32_t last_form, const uint8_t *bytes,
                                    uint32_t *restrict forms)
 {
@@ -64,7 +65,7 @@ VECTOR_CLONES static size_t decode(uint32_t stoppers, uint32_t form_count, Slice
             ends &= (UINT64_C(1) << (codes.length - base)) - 1;
         uint32_t ending[BLOCK_BYTES];
         forms_ending_at(stoppers, form_count - 1, (const uint8_t *)codes.data + base, ending);
-        /* What stands before the first code need not be a code. */
+        /* The bytes before the first code belong to something else, so it is decoded separately. */
         if (base == 0 && ends) {
             int last = __builtin_ctzll(ends);
             uint32_t form = code_form(stoppers, codes.data, codes.data + last + 1);

@@ -55,5 +55,5 @@ static inline bool code_take(uint32_t stoppers, Slice *codes, uint32_t *form)
 /* Appends the form of each code, a uint32_t below `form_count`, and returns how many. */
 size_t codes_decode(uint32_t stoppers, uint32_t form_count, Slice codes, Buffer *forms);
 
-/* The best number of stoppers for forms with these frequencies, which fall. */
+/* The number of stoppers that gives the fewest bytes. `frequencies` is in falling order. */
 uint32_t codes_choose_stoppers(const uint32_t *frequencies, uint32_t form_count);

@@ -33,6 +33,8 @@ static inline uint32_t column_width(uint64_t largest)
     return largest ? g_bit_storage(largest) : 0;
 }
 
-/* Both append `values` packed. The second chooses the width, and returns it. */
+/* Appends `values`, packed at the given width. */
 void column_pack(const uint64_t *values, size_t count, uint32_t width, Buffer *out);
+
+/* Appends them at the least width that fits, and returns that width. */
 uint32_t column_write(const uint64_t *values, size_t count, Buffer *out);

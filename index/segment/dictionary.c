@@ -85,7 +85,7 @@ uint32_t dictionary_term_at(const Segment *segment, const char *byte)
                           (uint64_t)(byte - text) + 1);
 }
 
-/* Returns `value` if it is below `bound`. */
+/* Returns `value` if it is below `bound`. Otherwise it marks the segment as damaged. */
 static uint32_t checked(const Segment *segment, uint64_t value, uint64_t bound)
 {
     if (value < bound)

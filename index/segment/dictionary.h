@@ -19,7 +19,8 @@ typedef struct {
 /* The terms that start with `prefix`. */
 TermRange dictionary_prefixed(const Segment *segment, Slice prefix);
 
-/* The texts of `terms`, end to end, for a fast search; and the term that holds a byte of it. */
+/* The texts of `terms` lie end to end, so one substring search covers them all. dictionary_term_at
+ * gives the term in which a byte of that text lies. */
 Slice dictionary_texts(const Segment *segment, TermRange terms);
 uint32_t dictionary_term_at(const Segment *segment, const char *byte);
 
@@ -31,22 +32,23 @@ uint32_t dictionary_form(const Segment *segment, uint32_t term, uint32_t index);
 typedef struct {
     uint32_t count;
     const uint64_t *bitmap; /* for a dense term, else NULL */
-    const uint8_t *packed;  /* the rest is private */
+    const uint8_t *packed;  /* `packed`, `stories` and `low_bits` are private to the reader */
     uint32_t stories;
     uint32_t low_bits;
 } Postings;
 
 Postings dictionary_postings(const Segment *segment, uint32_t term);
 
-/* Adds them to a bitmap with a bit for each of the segment's stories. */
+/* Sets their bits in a bitmap that has a bit for each of the segment's stories. */
 void postings_add_to(const Postings *postings, uint64_t *bitmap);
 
-/* Writes them in rising order and returns how many. `stories` has room for this many more. */
+/* Writes the stories in rising order and returns how many. `stories` must have room for
+ * POSTINGS_SURPLUS more than that. */
 enum {
     POSTINGS_SURPLUS = 64
 };
 size_t postings_list(const Postings *postings, uint32_t *stories);
 
-/* Moves those of `stories`, which rise, that are among them to the front, and returns how many.
- * There is at least one posting. `room` is a bitmap to work in. */
+/* Intersects `stories`, which are in rising order, with the postings, in place, and returns how
+ * many are left. The postings must not be empty. `room` is a scratch bitmap. */
 size_t postings_keep(const Postings *postings, uint32_t *stories, size_t count, uint64_t *room);

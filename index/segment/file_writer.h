@@ -1,4 +1,4 @@
-/* Lays a segment's sections out one after another, and signs the whole. */
+/* Lays out a segment's sections one after another, and then adds the checksums. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,10 +10,10 @@ typedef struct {
     SectionName current;
 } FileWriter;
 
-/* `expected_size` only saves growing. */
+/* `expected_size` is only a hint, to save reallocations. */
 void file_writer_init(FileWriter *file, size_t expected_size);
 
-/* Between these two, append the section's bytes to `out`. */
+/* The caller appends a section's bytes to `out` between its begin and its end. */
 void file_writer_begin(FileWriter *file, SectionName name);
 void file_writer_end(FileWriter *file);
 
@@ -23,10 +23,10 @@ static inline size_t file_writer_position(const FileWriter *file)
     return file->out.length - file->header.sections[file->current].offset;
 }
 
-/* A whole section: these bytes, or these uint64_t as a column or as offsets. */
+/* Each writes a whole section. `values` holds uint64_t. */
 void file_writer_bytes(FileWriter *file, SectionName name, const Buffer *bytes);
 void file_writer_column(FileWriter *file, SectionName name, const Buffer *values);
 void file_writer_offsets(FileWriter *file, SectionName name, const Buffer *values);
 
-/* Once every section and `header.info` are written. It takes over `out`. */
+/* Call it once every section and `header.info` are written. The segment takes over `out`. */
 Segment *file_writer_finish(FileWriter *file);

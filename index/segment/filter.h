@@ -24,7 +24,7 @@ static inline uint32_t pair_filter_words(uint32_t tokens)
                                            : tokens * PAIR_FILTER_BITS_A_TOKEN / FILTER_WORD_BITS;
 }
 
-/* A pair sets one bit, which is best at this size. */
+/* A pair sets only one bit, which gives the fewest false positives at two bits a token. */
 static inline uint32_t pair_bit(uint32_t first, uint32_t second, uint32_t words)
 {
     const uint32_t golden_ratio = 0x9e3779b1;

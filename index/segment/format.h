@@ -63,7 +63,8 @@ typedef struct {
     uint32_t width; /* of a column's numbers */
 } Section;
 
-/* The same in every version, so that a newer file can be told from a damaged one. */
+/* The preamble is the same in every version, so that a newer file can be told from a damaged
+ * one. */
 typedef struct {
     char magic[sizeof SEGMENT_MAGIC - 1];
     uint64_t checksum; /* of the rest of the header */
@@ -111,14 +112,14 @@ typedef struct {
 
 Month format_month_of(int64_t time);
 
-/* The hours that a segment spans, without their stories. */
+/* The start and the number of the hours that a segment spans. `first` is left NULL. */
 static inline SegmentHours format_hours_of(const SegmentInfo *info)
 {
     int64_t start = info->first_time - (info->first_time - info->month_start) % SEGMENT_HOUR_MS;
     return (SegmentHours){start, (uint32_t)((info->last_time - start) / SEGMENT_HOUR_MS) + 1, NULL};
 }
 
-/* Seven bits a byte, lowest first; the high bit says that more follow. */
+/* A varint has seven bits in each byte, lowest first. A byte's high bit says that more follow. */
 enum {
     VARINT_BYTES_MAX = 5,
     VARINT_BITS = 7,

@@ -12,7 +12,8 @@ enum {
     COMPRESSION_LEVEL = 1,
     DICTIONARY_BYTES = 128 << 10,
     DICTIONARY_WORTH_BYTES = 512 << 10,
-    /* So many samples are a dictionary's text, and SAMPLES_MIN more set its code tables. */
+    /* A dictionary's text is made of SAMPLES_MIN to SAMPLES_MAX samples. A further SAMPLES_MIN
+     * samples train its entropy tables. */
     SAMPLES_MIN = 48,
     SAMPLES_MAX = 192,
     SAMPLE_BYTES = 512,
@@ -35,11 +36,11 @@ static void append_counted(Buffer *block, Slice text)
 
 /* Appends stories from `story` on until `size` bytes are added, and returns the next story. A
  * frame that repeats the one before it is written as empty. */
-static uint32_t append_block(Buffer *block, DraftMonth month, uint32_t story, size_t size)
+static uint32_t append_block(Buffer *block, AnalysedMonth month, uint32_t story, size_t size)
 {
     Slice previous = {0};
     for (size_t end = block->length + size; story < month.count && block->length < end; story++) {
-        StoryFrame frame = draft_frame(month.draft, month.stories[story]);
+        StoryFrame frame = analysed_frame(month.batch, month.stories[story]);
         append_counted(block, frame.url);
         append_counted(block, slice_equal(frame.frame, previous) ? (Slice){0} : frame.frame);
         previous = frame.frame.length ? frame.frame : previous;
@@ -47,8 +48,8 @@ static uint32_t append_block(Buffer *block, DraftMonth month, uint32_t story, si
     return story;
 }
 
-/* How many samples the stories deserve; 0 if they are too few for a dictionary. */
-static size_t count_samples(DraftMonth month)
+/* How many samples to take, or 0 if the stories are too few to be worth a dictionary. */
+static size_t count_samples(AnalysedMonth month)
 {
     size_t bytes = 0;
     for (uint32_t i = 0; i < month.count && bytes < SAMPLES_MAX * BYTES_A_SAMPLE; i++)
@@ -58,7 +59,7 @@ static size_t count_samples(DraftMonth month)
 }
 
 /* Appends `count` samples at even steps, from `phase` thirds of a step on. */
-static void append_samples(Buffer *samples, DraftMonth month, size_t count, size_t phase,
+static void append_samples(Buffer *samples, AnalysedMonth month, size_t count, size_t phase,
                            size_t *sizes)
 {
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +72,7 @@ static void append_samples(Buffer *samples, DraftMonth month, size_t count, size
 }
 
 /* Appends a dictionary, unless the stories are too few or too alike for zstd to make one. */
-static void append_dictionary(Buffer *samples, DraftMonth month, Buffer *out)
+static void append_dictionary(Buffer *samples, AnalysedMonth month, Buffer *out)
 {
     size_t count = count_samples(month);
     if (count == 0)
@@ -98,7 +99,7 @@ static void compress_block(FrameWriter *writer, Buffer *out)
     out->length += length;
 }
 
-void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file)
+void frame_writer_write(FrameWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     if (!writer->context) {
         writer->context = ZSTD_createCCtx();
@@ -162,7 +163,7 @@ static void free_context(void *context)
     ZSTD_freeDCtx(context);
 }
 
-/* Making one takes as long as reading several stories. */
+/* Each thread keeps a context, because making one takes as long as reading several stories. */
 static ZSTD_DCtx *thread_context(void)
 {
     static GPrivate context = G_PRIVATE_INIT(free_context);

@@ -3,7 +3,7 @@
  * blocks be so small that reading one story takes about a microsecond. */
 #pragma once
 
-#include "index/segment/draft.h"
+#include "index/segment/analysed.h"
 #include "index/segment/file_writer.h"
 
 #include <zstd.h>
@@ -17,7 +17,7 @@ typedef struct {
 } FrameWriter;
 
 void frame_writer_clear(FrameWriter *writer);
-void frame_writer_write(FrameWriter *writer, DraftMonth month, FileWriter *file);
+void frame_writer_write(FrameWriter *writer, AnalysedMonth month, FileWriter *file);
 
 /* Zero it to begin. It keeps the last block that it read. */
 typedef struct {

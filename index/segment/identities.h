@@ -1,5 +1,5 @@
-/* A segment's identities in sorted order, behind a filter. One that arrived more than once before
- * the segment was sealed stands there more than once. */
+/* A segment's identities in sorted order, behind a Bloom filter. An identity that arrived several
+ * times before the segment was sealed is listed once for each time. */
 #pragma once
 
 #include "index/record.h"
@@ -8,7 +8,7 @@
 /* A story's RecordFlags. */
 uint8_t story_flags(const Segment *segment, uint32_t story);
 
-/* There is a rank for each story, in identity_compare's order. */
+/* An identity's rank is its position in identity_compare's order. There is one for each story. */
 Identity identities_at(const Segment *segment, uint32_t rank);
 uint32_t identities_story(const Segment *segment, uint32_t rank);
 RecordVersion identities_version(const Segment *segment, uint32_t rank);

@@ -1,4 +1,4 @@
-/* Reads segments back into a draft. Their codes are renumbered, and nothing is analysed again. */
+/* Reads segments back into a batch. Their codes are renumbered, and nothing is analysed again. */
 #include "base/bitmap.h"
 #include "base/error.h"
 #include "index/segment/builder.h"
@@ -8,21 +8,21 @@
 
 typedef struct {
     const Segment *segment;
-    uint32_t *forms; /* the draft's number for each of the segment's forms */
+    uint32_t *forms; /* the batch's number for each of the segment's forms */
     uint32_t *ranks; /* of each story's identity */
-} Source;
+} MergeSource;
 
-static void source_clear(Source *source)
+static void source_clear(MergeSource *source)
 {
     g_free(source->forms);
     g_free(source->ranks);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Source, source_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MergeSource, source_clear)
 
-static Source source_open(const Segment *segment, Vocabulary *vocabulary)
+static MergeSource source_open(const Segment *segment, Vocabulary *vocabulary)
 {
     const SegmentInfo *info = segment_info(segment);
-    Source source = {segment, g_new(uint32_t, info->forms), identities_ranks(segment)};
+    MergeSource source = {segment, g_new(uint32_t, info->forms), identities_ranks(segment)};
     FormTable table = segment_forms(segment);
     for (uint32_t form = 0; form < info->forms; form++) {
         uint32_t term = form_term(&table, form);
@@ -33,37 +33,37 @@ static Source source_open(const Segment *segment, Vocabulary *vocabulary)
     return source;
 }
 
-static uint32_t copy_codes(Draft *draft, const Source *source, Slice codes)
+static uint32_t copy_codes(AnalysedBatch *batch, const MergeSource *source, Slice codes)
 {
     const SegmentInfo *info = segment_info(source->segment);
-    size_t count = codes_decode(info->stoppers, info->forms, codes, &draft->forms);
-    uint32_t *forms = BUFFER_ITEMS(&draft->forms, uint32_t) + draft_form_count(draft) - count;
+    size_t count = codes_decode(info->stoppers, info->forms, codes, &batch->forms);
+    uint32_t *forms = BUFFER_ITEMS(&batch->forms, uint32_t) + analysed_form_count(batch) - count;
     for (size_t i = 0; i < count; i++)
         forms[i] = source->forms[forms[i]];
     return (uint32_t)count;
 }
 
-static DraftStory *copy_story(Draft *draft, const Source *source, FrameReader *reader,
-                              uint32_t number)
+static AnalysedStory *copy_story(AnalysedBatch *batch, const MergeSource *source,
+                                 FrameReader *reader, uint32_t number)
 {
     const Segment *segment = source->segment;
-    DraftStory *story = draft_add_stored(draft, frame_reader_get(reader, segment, number), segment,
-                                         number, source->ranks[number]);
+    AnalysedStory *story = analysed_add_stored(batch, frame_reader_get(reader, segment, number),
+                                               segment, number, source->ranks[number]);
     StoryCodes codes = story_codes(segment, number);
-    story->label_count = copy_codes(draft, source, codes.labels);
-    story->title_count = copy_codes(draft, source, codes.title);
-    story->body_count = copy_codes(draft, source, codes.body);
+    story->label_count = copy_codes(batch, source, codes.labels);
+    story->title_count = copy_codes(batch, source, codes.title);
+    story->body_count = copy_codes(batch, source, codes.body);
     StoryTone tone = story_tone(segment, number);
-    buffer_append(&draft->tones, tone.scores, tone.count);
+    buffer_append(&batch->tones, tone.scores, tone.count);
     story->tone_count = (uint32_t)tone.count;
     return story;
 }
 
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
 {
-    g_auto(Draft) draft = {.vocabulary = vocabulary_new(),
-                           .analyser_version = ANALYSER_VERSION,
-                           .tone_version = UINT32_MAX};
+    g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
+                                   .analyser_version = ANALYSER_VERSION,
+                                   .tone_version = UINT32_MAX};
     g_auto(FrameReader) reader = {0};
     for (size_t i = 0; i < count; i++) {
         const SegmentInfo *info = segment_info(inputs[i].segment);
@@ -73,15 +73,15 @@ GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
                         segment_name(inputs[i].segment));
             return NULL;
         }
-        draft.tone_version = MIN(draft.tone_version, info->tone_version);
-        g_auto(Source) source = source_open(inputs[i].segment, draft.vocabulary);
+        batch.tone_version = MIN(batch.tone_version, info->tone_version);
+        g_auto(MergeSource) source = source_open(inputs[i].segment, batch.vocabulary);
         for (uint32_t story = 0; story < info->stories; story++)
             if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))
-                copy_story(&draft, &source, &reader, story)->arrival =
+                copy_story(&batch, &source, &reader, story)->arrival =
                     (uint64_t)i << MERGE_INPUT_SHIFT | story;
         if (!segment_sound(inputs[i].segment, error))
             return NULL;
     }
     g_auto(SegmentWriter) writer = {0};
-    return segment_writer_write(&writer, &draft);
+    return segment_writer_write(&writer, &batch);
 }

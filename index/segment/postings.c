@@ -3,7 +3,7 @@
 #include "index/segment/format.h"
 
 enum {
-    DENSE_SHARE = 8,   /* from one story in this many, a bitmap is worth its extra bits */
+    DENSE_SHARE = 8,   /* a term in one story of this many, or more, gets a bitmap */
     LOW_BITS_MAX = 24, /* postings_put writes them within 32 bits */
 };
 
@@ -33,7 +33,8 @@ PostingsCursor postings_reserve(Buffer *out, size_t base, uint32_t count, uint32
     uint32_t position = (uint32_t)((out->length - base) * CHAR_BIT);
     if (dense) {
         buffer_append_zeros(out, bitmap_words(stories) * sizeof(uint64_t));
-        /* A bitmap has no low bits, and writing none far from its own bytes avoids a stall. */
+        /* A bitmap has no low bits. postings_put still writes zero of them, and doing that far from
+         * the bitmap's own bytes avoids a store-forwarding stall. */
         return (PostingsCursor){0, position, 0, 0};
     }
     buffer_append_zeros(out, (list_bits(count, stories) + CHAR_BIT - 1) / CHAR_BIT);

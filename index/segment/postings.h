@@ -25,7 +25,7 @@ typedef struct {
 /* Appends an empty list for `count` of `stories`, to a section that begins at `base` in `out`. */
 PostingsCursor postings_reserve(Buffer *out, size_t base, uint32_t count, uint32_t stories);
 
-/* Stories come in rising order. */
+/* Adds a story to a term's list. The caller adds them in rising order. */
 static inline void postings_put(PostingsCursor *cursor, uint8_t *section, uint32_t story)
 {
     PostingsCursor at = *cursor;

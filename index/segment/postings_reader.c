@@ -16,9 +16,9 @@ enum {
 typedef struct {
     const Postings *postings;
     size_t highs;    /* where the high bits start */
-    size_t length;   /* how many there are */
-    size_t position; /* among them */
-    uint32_t index;  /* the stories before that */
+    size_t length;   /* how many high bits there are */
+    size_t position; /* the next high bit to read */
+    uint32_t index;  /* how many stories lie before `position` */
 } ListReader;
 
 ALWAYS_INLINE ListReader list_start(const Postings *postings)

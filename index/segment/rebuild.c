@@ -19,7 +19,7 @@ typedef struct {
     StoryReader *reader;
     ToneModel *tone; /* the built-in one; NULL if the segment was made without any */
     ToneScorer *scorer;
-    Draft draft;
+    AnalysedBatch batch;
     GPtrArray *output; /* of Segment */
 
     /* The story that is being rebuilt. */
@@ -30,15 +30,16 @@ typedef struct {
     Sentences new_sentences;
 } Rebuilder;
 
-static void empty_draft(Rebuilder *rebuilder)
+static void empty_batch(Rebuilder *rebuilder)
 {
     g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
-    draft_clear(&rebuilder->draft);
-    rebuilder->draft = (Draft){.vocabulary = vocabulary_new(),
-                               .analyser_version = ANALYSER_VERSION,
-                               .tone_version = segment_info(rebuilder->segment)->tone_version};
+    analysed_clear(&rebuilder->batch);
+    rebuilder->batch =
+        (AnalysedBatch){.vocabulary = vocabulary_new(),
+                        .analyser_version = ANALYSER_VERSION,
+                        .tone_version = segment_info(rebuilder->segment)->tone_version};
     if (rebuilder->tone)
-        rebuilder->scorer = tone_scorer_new(rebuilder->tone, rebuilder->draft.vocabulary);
+        rebuilder->scorer = tone_scorer_new(rebuilder->tone, rebuilder->batch.vocabulary);
 }
 
 static void rebuilder_clear(Rebuilder *rebuilder)
@@ -48,7 +49,7 @@ static void rebuilder_clear(Rebuilder *rebuilder)
     story_reader_free(rebuilder->reader);
     g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
     g_clear_pointer(&rebuilder->tone, tone_model_free);
-    draft_clear(&rebuilder->draft);
+    analysed_clear(&rebuilder->batch);
     g_ptr_array_unref(rebuilder->output);
     buffer_clear(&rebuilder->text);
     buffer_clear(&rebuilder->labels);
@@ -114,7 +115,7 @@ static void find_old_sentences(Rebuilder *rebuilder, Slice field)
 
 static void find_new_sentences(Rebuilder *rebuilder, const uint32_t *forms, size_t count)
 {
-    const Vocabulary *vocabulary = rebuilder->draft.vocabulary;
+    const Vocabulary *vocabulary = rebuilder->batch.vocabulary;
     const uint8_t *flags = vocabulary_flags(vocabulary);
     for (size_t i = 0; i < count; i++)
         sentences_add_piece(&rebuilder->new_sentences, flags[forms[i]],
@@ -122,9 +123,10 @@ static void find_new_sentences(Rebuilder *rebuilder, const uint32_t *forms, size
     sentences_end_field(&rebuilder->new_sentences);
 }
 
-static void add_tones(Rebuilder *rebuilder, DraftStory *story, StoryCodes codes, StoryTone stored)
+static void add_tones(Rebuilder *rebuilder, AnalysedStory *story, StoryCodes codes,
+                      StoryTone stored)
 {
-    const uint32_t *forms = draft_forms(&rebuilder->draft, story) + story->label_count;
+    const uint32_t *forms = analysed_forms(&rebuilder->batch, story) + story->label_count;
     Sentences *before = &rebuilder->old_sentences;
     Sentences *after = &rebuilder->new_sentences;
     sentences_restart(before);
@@ -134,7 +136,7 @@ static void add_tones(Rebuilder *rebuilder, DraftStory *story, StoryCodes codes,
     find_new_sentences(rebuilder, forms, story->title_count);
     find_new_sentences(rebuilder, forms + story->title_count, story->body_count);
 
-    Buffer *tones = &rebuilder->draft.tones;
+    Buffer *tones = &rebuilder->batch.tones;
     story->tone_count = (uint32_t)BUFFER_COUNT(&after->spans, SentenceSpan);
     int8_t *scores = buffer_extend(tones, story->tone_count);
     memset(scores, TONE_UNKNOWN, story->tone_count);
@@ -154,32 +156,33 @@ static bool is_in_order(const Segment *segment, uint32_t story)
     return segment_info(segment)->last_time < format_month_of(segment_time(segment, 0)).end;
 }
 
-/* Adds nothing and returns false if the story's forms would be too many for the draft. */
+/* Adds nothing and returns false if the story's forms would be too many for the batch. */
 static bool add_story(Rebuilder *rebuilder, uint32_t number)
 {
     const Segment *segment = rebuilder->segment;
-    Draft *draft = &rebuilder->draft;
+    AnalysedBatch *batch = &rebuilder->batch;
     StoryFrame frame = frame_reader_get(&rebuilder->frames, segment, number);
-    DraftStory *story = draft_add_stored(draft, frame, segment, number, rebuilder->ranks[number]);
+    AnalysedStory *story =
+        analysed_add_stored(batch, frame, segment, number, rebuilder->ranks[number]);
     story->arrival = number;
     if (!is_in_order(segment, number))
         segment_mark_damaged(segment, "its stories are not in order within one month");
     StoryCodes codes = story_codes(segment, number);
     Record record = read_text(rebuilder, codes);
-    draft_queue_text(draft, story, &record);
-    vocabulary_flush(draft->vocabulary, &draft->forms);
-    if (vocabulary_form_count(draft->vocabulary) > LIMIT_SEGMENT_FORMS) {
-        draft->stories.length -= sizeof *story;
+    analysed_queue_text(batch, story, &record);
+    vocabulary_flush(batch->vocabulary, &batch->forms);
+    if (vocabulary_form_count(batch->vocabulary) > LIMIT_SEGMENT_FORMS) {
+        batch->stories.length -= sizeof *story;
         return false;
     }
     add_tones(rebuilder, story, codes, story_tone(segment, number));
     return true;
 }
 
-static void write_draft(Rebuilder *rebuilder)
+static void write_batch(Rebuilder *rebuilder)
 {
     g_auto(SegmentWriter) writer = {0};
-    g_autoptr(GArray) sealed = segment_writer_write(&writer, &rebuilder->draft);
+    g_autoptr(GArray) sealed = segment_writer_write(&writer, &rebuilder->batch);
     for (size_t i = 0; i < sealed->len; i++)
         g_ptr_array_add(rebuilder->output,
                         segment_ref(g_array_index(sealed, SealedSegment, i).segment));
@@ -199,17 +202,17 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
         .tone = info->tone_version ? tone_model_new(NULL, NULL) : NULL,
         .output = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
     };
-    empty_draft(&rebuilder);
+    empty_batch(&rebuilder);
     for (uint32_t story = 0; story < info->stories && segment_sound(segment, NULL); story++) {
         if (add_story(&rebuilder, story))
             continue;
-        write_draft(&rebuilder);
-        empty_draft(&rebuilder);
+        write_batch(&rebuilder);
+        empty_batch(&rebuilder);
         if (!add_story(&rebuilder, story))
             segment_mark_damaged(segment, "a story is larger than any record can be");
     }
     if (!segment_sound(segment, error))
         return NULL;
-    write_draft(&rebuilder);
+    write_batch(&rebuilder);
     return g_ptr_array_ref(rebuilder.output);
 }

@@ -26,7 +26,7 @@ struct Segment {
 
 static_assert(SECTION_COUNT <= sizeof(uint64_t) * CHAR_BIT, "verified_sections has enough bits");
 
-/* What damaged ranges read as, with padding on either side. */
+/* A damaged range reads as these zeros, which have padding on either side. */
 extern const char *const section_nothing;
 
 void segment_mark_damaged(const Segment *segment, const char *damage);
@@ -86,7 +86,7 @@ static inline uint64_t section_value(const Segment *segment, SectionName name, s
     return bits_read((const uint8_t *)bytes.data, bit % CHAR_BIT, width);
 }
 
-/* Whole `offsets` for `count` items, verified; they are all 0 if it is damaged. */
+/* Verifies a whole section of offsets for `count` items. They are all 0 if it is damaged. */
 static inline Offsets section_offsets(const Segment *segment, SectionName name, size_t count)
 {
     Slice whole = section_whole(segment, name);

@@ -7,7 +7,7 @@
 #include "index/segment/sections.h"
 #include "index/text/analyser.h"
 
-/* About 30,000 years: arithmetic on the times of a file that is past it might overflow. */
+/* About 30,000 years. Arithmetic on times beyond this might overflow. */
 #define TIME_MAGNITUDE_MAX INT64_C(1000000000000000)
 
 static const char *preamble_fault(const char *file, size_t size)
@@ -32,7 +32,7 @@ static bool times_are_possible(const SegmentInfo *info)
            info->last_time < info->month_start + (int64_t)SEGMENT_HOURS_MAX * SEGMENT_HOUR_MS;
 }
 
-/* Callers size their memory by these counts, so the file's own size must bear them out. */
+/* Callers allocate memory by these counts, so each must be bounded by the file's real size. */
 static bool counts_are_possible(const SegmentHeader *header)
 {
     const SegmentInfo *info = &header->info;
@@ -169,7 +169,7 @@ bool segment_sound(const Segment *segment, GError **error)
 
 bool segment_verify(const Segment *segment, GError **error)
 {
-    /* Pages that were sound when first read may have rotted since. */
+    /* A page that passed when it was first read may have been damaged since. */
     size_t count = format_page_count(segment->header.pages_offset);
     for (size_t page = 0; page < count; page++)
         atomic_store_explicit(&((Segment *)segment)->verified_pages[page], false,

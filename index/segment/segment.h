@@ -52,7 +52,7 @@ bool segment_is_outdated(const Segment *segment);
 /* The whole file, borrowed. */
 GBytes *segment_bytes(const Segment *segment);
 
-/* The header's checksum, which covers all others: equal bytes, equal fingerprint. */
+/* The header's checksum. It covers all other checksums, so it identifies the segment's bytes. */
 uint64_t segment_fingerprint(const Segment *segment);
 
 /* Fails with ERROR_DAMAGED, naming the segment, if any read so far has met damage. */
@@ -66,7 +66,7 @@ int64_t segment_time(const Segment *segment, uint32_t story);
 /* The first story at or after `time`; the number of stories if there is none. */
 uint32_t segment_first_at(const Segment *segment, int64_t time);
 
-/* The same for every whole UTC hour: hour i, which starts at start + i hours, holds the stories
+/* The first story of each UTC hour. Hour i begins at start + i hours, and holds the stories from
  * first[i] up to first[i + 1]. The values never fall, and run from 0 to the number of stories. */
 typedef struct {
     int64_t start;

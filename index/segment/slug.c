@@ -63,7 +63,8 @@ ALWAYS_INLINE void index_words(const Slug *slug, uint8_t starts[START_SLOTS])
     starts[start_slot(slug->bytes)] = 0;
 }
 
-/* Those separators of a block of the URL that are followed by the start of a word of the slug. */
+/* Returns a mask of the separators in a block of the URL that are followed by the start of one of
+ * the slug's words. */
 ALWAYS_INLINE uint64_t find_shared(const Slug *slug, const uint8_t starts[START_SLOTS],
                                    const char *block, size_t length)
 {
@@ -76,7 +77,7 @@ ALWAYS_INLINE uint64_t find_shared(const Slug *slug, const uint8_t starts[START_
     return shared;
 }
 
-/* Both can be read 16 bytes past `limit`. */
+/* The length of the common prefix. Both texts must be readable for 16 bytes past `limit`. */
 ALWAYS_INLINE size_t shared_length(const char *a, const char *b, size_t limit)
 {
     size_t length = 0;

@@ -7,7 +7,7 @@
 #include "index/segment/dictionary.h"
 #include "index/text/form.h"
 
-/* The three lie end to end, in this order. */
+/* A story's labels, title and body lie end to end, in this order. */
 typedef struct {
     Slice labels;
     Slice title;
@@ -44,8 +44,9 @@ typedef struct {
 
 StoryTone story_tone(const Segment *segment, uint32_t story);
 
-/* Sets `may_hold` for each of some stories, unless the two terms, given as pair_term_hash of their
- * text, are never consecutive tokens of it. Short stories have no filter, and always may. */
+/* The prefilter of phrases. stories_note_pair sets may_hold[i] unless the two terms, given as the
+ * pair_term_hash of their text, are never consecutive tokens of stories[i]. A short story has no
+ * filter, so its flag is always set. */
 uint32_t pair_term_hash(Slice term);
 bool segment_has_pairs(const Segment *segment);
 void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
@@ -56,7 +57,7 @@ void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t c
 typedef struct {
     uint32_t count;
     const uint8_t *flags; /* FormFlags */
-    Column places;        /* see below */
+    Column places;        /* bit fields that the PLACE_ constants describe */
     Column terms;         /* one more than the term; 0 for a gap */
     uint32_t term_count;
     Slice text;
@@ -76,8 +77,8 @@ static inline uint32_t form_term(const FormTable *table, uint32_t form)
     return term < table->term_count ? term : TERM_NONE;
 }
 
-/* A form's place is its offset in the text and, below that, all that it takes to write it into JSON
- * with one copy. The text of a short form that needs escapes is the escaped one, then the plain. */
+/* A form's place holds its offset in the text and, in the low bits, what is needed to copy it into
+ * JSON in one move. A short form that needs escapes is stored twice: escaped, then plain. */
 enum {
     PLACE_LENGTH = 0x0f, /* within JSON; 0 if that is longer */
     PLACE_WORD = 0x10,

@@ -19,9 +19,9 @@ struct StoryReader {
     Buffer forms;
     Buffer title;
     Buffer url;
-    FormTable table; /* these two are of the segment that is being read */
+    FormTable table; /* of the segment that is being read, as is `stoppers` */
     uint32_t stoppers;
-    StoryCodes codes; /* of the story whose title and URL those are */
+    StoryCodes codes; /* of the story that `title` and `url` belong to */
 };
 
 StoryReader *story_reader_new(void)
@@ -48,7 +48,7 @@ __attribute__((noinline)) static void spell_slowly(const FormTable *table, uint3
         buffer_append(out, text.data, text.length);
 }
 
-/* For each of some forms, where its text is and how it is copied. */
+/* The plan for copying a run of forms: where each one's text is, and how much to copy. */
 typedef struct {
     uint32_t offsets[FORMS_AT_ONCE];
     uint8_t lows[1 + FORMS_AT_ONCE]; /* of the places; the first is the previous form's */
@@ -56,7 +56,8 @@ typedef struct {
     uint8_t lengths[FORMS_AT_ONCE]; /* 0 if one copy will not do */
 } Copies;
 
-/* Short loops let many cache misses overlap, and the second becomes vector code. */
+/* The first loop is kept short so that many cache misses overlap. The compiler vectorises the
+ * second. */
 ALWAYS_INLINE void plan_copies(const FormTable *table, const uint32_t *forms, size_t count,
                                bool json, Copies *restrict copies)
 {
@@ -79,7 +80,7 @@ ALWAYS_INLINE void plan_copies(const FormTable *table, const uint32_t *forms, si
     }
 }
 
-/* The forms are below the table's count. */
+/* Appends the text of `forms`, each of which must be below the table's count. */
 VECTOR_CLONES static void spell_forms(const FormTable *table, const uint32_t *forms, size_t count,
                                       bool json, Buffer *out)
 {

@@ -19,7 +19,8 @@ void text_writer_clear(TextWriter *writer)
         buffer_clear(&writer->columns[i]);
 }
 
-/* One story on its way into codes. Its distinct terms take the place of its forms. */
+/* The state of encoding one story. The list of its distinct terms overwrites its forms as they are
+ * read. */
 typedef struct {
     uint32_t story;
     const uint32_t *forms;
@@ -28,7 +29,8 @@ typedef struct {
     uint32_t *distinct;
 } Encoder;
 
-/* Takes `count` forms, and returns their bytes of code. Nothing here has a branch to mispredict. */
+/* Encodes the next `count` forms, and returns the length of their codes. The loop has no branches,
+ * since they would be mispredicted. */
 ALWAYS_INLINE size_t encode(const Codebook *book, Encoder *encoder, size_t count)
 {
     const FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
@@ -53,7 +55,7 @@ ALWAYS_INLINE size_t encode(const Codebook *book, Encoder *encoder, size_t count
     return length;
 }
 
-/* Overwrites the hashes. */
+/* Appends a story's pair filter, if it is long enough to have one. It overwrites `hashes`. */
 ALWAYS_INLINE void note_pairs(TextWriter *writer, uint32_t *hashes, uint32_t count)
 {
     uint32_t words = pair_filter_words(count);
@@ -67,12 +69,12 @@ ALWAYS_INLINE void note_pairs(TextWriter *writer, uint32_t *hashes, uint32_t cou
         filter[hashes[i] / FILTER_WORD_BITS] |= 1U << hashes[i] % FILTER_WORD_BITS;
 }
 
-VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint32_t number,
+VECTOR_CLONES static void write_story(TextWriter *writer, AnalysedMonth month, uint32_t number,
                                       FileWriter *file)
 {
-    const DraftStory *story = month.stories[number];
-    size_t length = draft_story_length(story);
-    uint32_t *forms = draft_forms(month.draft, story);
+    const AnalysedStory *story = month.stories[number];
+    size_t length = analysed_story_length(story);
+    uint32_t *forms = analysed_forms(month.batch, story);
     Encoder encoder = {number, forms, buffer_reserve(&file->out, length * CODE_BYTES_MAX),
                        buffer_reserve(&writer->hashes, length * sizeof(uint32_t)), forms};
     BUFFER_ITEMS(&writer->book.uses, TermUse)[VOCABULARY_NO_TERM].last_story = number;
@@ -82,7 +84,7 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
     row[TEXT_TITLE_LENGTHS] = encode(&writer->book, &encoder, story->title_count);
     encode(&writer->book, &encoder, story->body_count);
     file->out.length = (size_t)(encoder.codes - file->out.data);
-    buffer_append(&file->out, month.draft->tones.data + story->first_tone, story->tone_count);
+    buffer_append(&file->out, month.batch->tones.data + story->first_tone, story->tone_count);
     BUFFER_PUSH(&writer->distinct_counts, uint32_t, (uint32_t)(encoder.distinct - forms));
 
     uint32_t words = (uint32_t)(encoder.hashes - hashes);
@@ -96,21 +98,21 @@ VECTOR_CLONES static void write_story(TextWriter *writer, DraftMonth month, uint
         BUFFER_PUSH(&writer->columns[i], uint64_t, row[i]);
 }
 
-VECTOR_CLONES static void fill_postings(const TextWriter *writer, DraftMonth month,
+VECTOR_CLONES static void fill_postings(const TextWriter *writer, AnalysedMonth month,
                                         uint8_t *section)
 {
     PostingsCursor *cursors = BUFFER_ITEMS(&writer->cursors, PostingsCursor);
     for (uint32_t story = 0; story < month.count; story++) {
-        const uint32_t *distinct = draft_forms(month.draft, month.stories[story]);
+        const uint32_t *distinct = analysed_forms(month.batch, month.stories[story]);
         uint32_t count = BUFFER_ITEMS(&writer->distinct_counts, uint32_t)[story];
         if (story + 1 < month.count)
-            __builtin_prefetch(draft_forms(month.draft, month.stories[story + 1]));
+            __builtin_prefetch(analysed_forms(month.batch, month.stories[story + 1]));
         for (uint32_t i = 0; i < count; i++)
             postings_put(&cursors[distinct[i]], section, story);
     }
 }
 
-static void write_postings(TextWriter *writer, DraftMonth month, FileWriter *file)
+static void write_postings(TextWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     Codebook *book = &writer->book;
     const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
@@ -132,7 +134,7 @@ static void write_postings(TextWriter *writer, DraftMonth month, FileWriter *fil
     file_writer_offsets(file, SECTION_POSTING_OFFSETS, offsets);
 }
 
-void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file)
+void text_writer_write(TextWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     codebook_write(&writer->book, month, file);
     writer->distinct_counts.length = writer->pairs.length = 0;

@@ -25,4 +25,4 @@ typedef struct {
 } TextWriter;
 
 void text_writer_clear(TextWriter *writer);
-void text_writer_write(TextWriter *writer, DraftMonth month, FileWriter *file);
+void text_writer_write(TextWriter *writer, AnalysedMonth month, FileWriter *file);

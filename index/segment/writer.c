@@ -7,7 +7,7 @@
 enum {
     EXPECTED_BYTES_A_PIECE = 3,
     EXPECTED_BYTES_A_STORY = 160,
-    IDENTITIES_AHEAD = 16, /* are fetched early, as their order is not the stories' */
+    IDENTITIES_AHEAD = 16, /* how far to prefetch, since identities are not in story order */
 };
 
 void segment_writer_clear(SegmentWriter *writer)
@@ -20,10 +20,10 @@ void segment_writer_clear(SegmentWriter *writer)
     buffer_clear(&writer->values);
 }
 
-static void order_stories(SegmentWriter *writer, const Draft *draft)
+static void order_stories(SegmentWriter *writer, const AnalysedBatch *batch)
 {
-    const DraftStory *stories = BUFFER_ITEMS(&draft->stories, DraftStory);
-    uint32_t count = (uint32_t)BUFFER_COUNT(&draft->stories, DraftStory);
+    const AnalysedStory *stories = BUFFER_ITEMS(&batch->stories, AnalysedStory);
+    uint32_t count = (uint32_t)BUFFER_COUNT(&batch->stories, AnalysedStory);
     writer->entries.length = writer->stories.length = 0;
     for (uint32_t i = 0; i < count; i++)
         BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){stories[i].arrival, i});
@@ -36,18 +36,18 @@ static void order_stories(SegmentWriter *writer, const Draft *draft)
 
     entries = BUFFER_ITEMS(&writer->entries, SortEntry);
     for (uint32_t i = 0; i < count; i++)
-        BUFFER_PUSH(&writer->stories, const DraftStory *, &stories[entries[i].item]);
+        BUFFER_PUSH(&writer->stories, const AnalysedStory *, &stories[entries[i].item]);
 }
 
-static SegmentInfo describe(DraftMonth month)
+static SegmentInfo describe(AnalysedMonth month)
 {
     SegmentInfo info = {
         .month_start = format_month_of(month.stories[0]->time).start,
         .first_time = month.stories[0]->time,
         .last_time = month.stories[month.count - 1]->time,
         .stories = month.count,
-        .analyser_version = month.draft->analyser_version,
-        .tone_version = month.draft->tone_version,
+        .analyser_version = month.batch->analyser_version,
+        .tone_version = month.batch->tone_version,
     };
     for (uint32_t i = 0; i < month.count; i++) {
         info.withdrawn += (month.stories[i]->version.flags & RECORD_WITHDRAWN) != 0;
@@ -56,7 +56,7 @@ static SegmentInfo describe(DraftMonth month)
     return info;
 }
 
-static void write_hours(DraftMonth month, FileWriter *file)
+static void write_hours(AnalysedMonth month, FileWriter *file)
 {
     SegmentHours hours = format_hours_of(&file->header.info);
     file_writer_begin(file, SECTION_HOURS);
@@ -76,8 +76,8 @@ static void write_hours(DraftMonth month, FileWriter *file)
     file_writer_end(file);
 }
 
-/* Most feeds give whole seconds, which take ten bits less. */
-static void write_times(Buffer *values, DraftMonth month, FileWriter *file)
+/* Times are stored in seconds if they all allow it, which saves ten bits a story. */
+static void write_times(Buffer *values, AnalysedMonth month, FileWriter *file)
 {
     values->length = 0;
     uint64_t *times =
@@ -93,7 +93,7 @@ static void write_times(Buffer *values, DraftMonth month, FileWriter *file)
     file_writer_offsets(file, SECTION_TIMES, values);
 }
 
-static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWriter *file)
+static void write_story_columns(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     static const SectionName names[] = {SECTION_WEIGHTS, SECTION_FLAGS, SECTION_UPDATED,
                                         SECTION_CONTENTS};
@@ -101,7 +101,7 @@ static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWri
     size_t size = month.count * sizeof(uint64_t);
     uint64_t *values = buffer_extend(&writer->values, G_N_ELEMENTS(names) * size);
     for (uint32_t i = 0; i < month.count; i++) {
-        const DraftStory *story = month.stories[i];
+        const AnalysedStory *story = month.stories[i];
         const uint64_t row[] = {story->weight, story->version.flags,
                                 (uint64_t)story->version.updated,
                                 story->version.content & RECORD_CONTENT_BITS};
@@ -115,7 +115,7 @@ static void write_story_columns(SegmentWriter *writer, DraftMonth month, FileWri
 
 static int compare_identities(const void *a, const void *b, void *month)
 {
-    const DraftStory *const *stories = ((const DraftMonth *)month)->stories;
+    const AnalysedStory *const *stories = ((const AnalysedMonth *)month)->stories;
     uint32_t first = ((const SortEntry *)a)->item;
     uint32_t second = ((const SortEntry *)b)->item;
     int order =
@@ -123,7 +123,7 @@ static int compare_identities(const void *a, const void *b, void *month)
     return order ? order : (first > second) - (first < second);
 }
 
-static void write_identities(SegmentWriter *writer, DraftMonth month, FileWriter *file)
+static void write_identities(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     /* Identities are hashes, so their first 32 bits leave few ties. */
     writer->entries.length = writer->values.length = 0;
@@ -154,14 +154,14 @@ static void write_identities(SegmentWriter *writer, DraftMonth month, FileWriter
     file_writer_bytes(file, SECTION_IDENTITY_FILTER, &writer->spare);
 }
 
-static SealedSegment write_month(SegmentWriter *writer, DraftMonth month)
+static SealedSegment write_month(SegmentWriter *writer, AnalysedMonth month)
 {
     uint64_t *arrivals = g_new(uint64_t, month.count);
     size_t expected_size = 0;
     for (uint32_t i = 0; i < month.count; i++) {
         arrivals[i] = month.stories[i]->arrival;
-        expected_size +=
-            draft_story_length(month.stories[i]) * EXPECTED_BYTES_A_PIECE + EXPECTED_BYTES_A_STORY;
+        expected_size += analysed_story_length(month.stories[i]) * EXPECTED_BYTES_A_PIECE +
+                         EXPECTED_BYTES_A_STORY;
     }
     FileWriter file;
     file_writer_init(&file, expected_size);
@@ -189,18 +189,18 @@ GArray *sealed_segments_new(void)
     return segments;
 }
 
-GArray *segment_writer_write(SegmentWriter *writer, const Draft *draft)
+GArray *segment_writer_write(SegmentWriter *writer, const AnalysedBatch *batch)
 {
     GArray *segments = sealed_segments_new();
-    order_stories(writer, draft);
-    const DraftStory *const *stories = BUFFER_ITEMS(&writer->stories, const DraftStory *);
-    size_t count = BUFFER_COUNT(&draft->stories, DraftStory);
+    order_stories(writer, batch);
+    const AnalysedStory *const *stories = BUFFER_ITEMS(&writer->stories, const AnalysedStory *);
+    size_t count = BUFFER_COUNT(&batch->stories, AnalysedStory);
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         int64_t month_end = format_month_of(stories[begin]->time).end;
         while (end < count && stories[end]->time < month_end)
             end++;
         SealedSegment sealed =
-            write_month(writer, (DraftMonth){draft, stories + begin, (uint32_t)(end - begin)});
+            write_month(writer, (AnalysedMonth){batch, stories + begin, (uint32_t)(end - begin)});
         g_array_append_val(segments, sealed);
     }
     return segments;

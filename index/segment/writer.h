@@ -1,4 +1,4 @@
-/* Turns a draft into segments, for sealing and merging alike. */
+/* Turns a batch into segments, for sealing and merging alike. */
 #pragma once
 
 #include "index/segment/frames.h"
@@ -8,7 +8,7 @@
 typedef struct {
     TextWriter text;
     FrameWriter frames;
-    Buffer stories; /* const DraftStory *, by time and then arrival */
+    Buffer stories; /* const AnalysedStory *, by time and then arrival */
     Buffer entries;
     Buffer spare;
     Buffer values;
@@ -18,4 +18,4 @@ void segment_writer_clear(SegmentWriter *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SegmentWriter, segment_writer_clear)
 
 /* Returns what segment_builder_seal does. */
-GArray *segment_writer_write(SegmentWriter *writer, const Draft *draft);
+GArray *segment_writer_write(SegmentWriter *writer, const AnalysedBatch *batch);

@@ -1,5 +1,5 @@
-/* The store's segments at one moment: what lies behind a Snapshot. Immutable and counted. To change
- * it, edit a copy of its parts and make a new one. */
+/* The store's segments at one moment, with the details that a Snapshot leaves out. A catalog is
+ * immutable and reference-counted. To change it, edit a copy of its parts and make a new one. */
 #pragma once
 
 #include "index/store/deletions.h"
@@ -68,7 +68,7 @@ GArray *parts_open(const char *directory, const Manifest *manifest, int64_t from
 
 typedef struct {
     GArray *parts;      /* by month, then id */
-    Snapshot *snapshot; /* the same; its references are the catalog's */
+    Snapshot *snapshot; /* the same parts; the catalog shares its reference count */
     size_t outdated_segments;
     size_t unwritten_segments;
     size_t unwritten_bytes;

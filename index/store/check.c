@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "index/store/catalog.h"
+#include "index/store/check_report.h"
 #include "index/store/limits.h"
-#include "index/store/report.h"
 #include "index/store/side_file.h"
 #include "index/time/calendar.h"
 

@@ -9,7 +9,7 @@ typedef struct {
     char *path;
     char *problem; /* a whole message, which names the file */
     /* For a segment, the whole UTC hours [from, to) in which its stories lay, in milliseconds since
-     * 1970; for any other file all three are 0. */
+     * 1970. For any other file `from`, `to` and `stories` are 0. */
     int64_t from;
     int64_t to;
     uint64_t stories;
@@ -24,8 +24,8 @@ typedef struct {
 void check_report_free(CheckReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckReport, check_report_free)
 
-/* Reads every byte of the manifest, its segments and the side files. Safe beside a writer. Damage
- * is no failure: it fails as store_read does for other reasons. */
+/* Reads every byte of the manifest, its segments and the side files, and is safe beside a writer.
+ * Damage goes into the report. Any other problem fails the call, as it does store_read. */
 CheckReport *store_check(const char *directory, GError **error);
 
 /* Checks, then moves what is damaged to DATA/damaged/ and commits the rest. A damaged manifest is

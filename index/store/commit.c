@@ -2,7 +2,7 @@
  * then the manifest. Ingest and merges go on meanwhile, and are left for the next. */
 #include "base/error.h"
 #include "index/store/reader.h"
-#include "index/store/state.h"
+#include "index/store/store_internal.h"
 
 bool store_may_commit(const Store *store, GError **error)
 {
@@ -19,7 +19,7 @@ bool store_conclude_commit(Store *store, GError *failure, GError **error)
         g_propagate_error(error, failure);
         return false;
     }
-    const Manifest *manifest = ledger_manifest(store->ledger);
+    const Manifest *manifest = committer_manifest(store->committer);
     LOCK_GUARD(&store->lock);
     json_decref(store->committed_positions);
     store->committed_positions = json_deep_copy(manifest->positions);
@@ -27,10 +27,10 @@ bool store_conclude_commit(Store *store, GError *failure, GError **error)
     return true;
 }
 
-/* Writes a part, and makes it stand for the mapped file. */
+/* Writes a part's segment, and replaces it in the part by a map of the file. */
 static bool write_part(Store *store, DiskBatch *batch, Part *part, GError **error)
 {
-    part->file.epoch = ledger_manifest(store->ledger)->epoch;
+    part->file.epoch = committer_manifest(store->committer)->epoch;
     part->file.serial = ++store->last_serial;
     g_autofree char *path = layout_segment_path(store->directory, part->file);
     if (!disk_batch_write(batch, path, slice_of_bytes(segment_bytes(part->segment)), error))
@@ -48,13 +48,13 @@ static bool write_rejects(Store *store, GError **error)
     if (store->unwritten_rejects.lines.length == 0)
         return true;
     if (!rejects_write(&store->unwritten_rejects, store->directory,
-                       ledger_manifest(store->ledger)->epoch, ++store->last_serial, error))
+                       committer_manifest(store->committer)->epoch, ++store->last_serial, error))
         return false;
     rejects_clear(&store->unwritten_rejects);
     return true;
 }
 
-/* Takes `manifest`. Afterwards every one of `parts` is written. */
+/* Takes ownership of `taken`. On success every one of `parts` has been written. */
 static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifest *taken,
                           GError **error)
 {
@@ -67,11 +67,11 @@ static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifes
         g_array_append_val(manifest->entries, entry);
     }
     return disk_batch_sync(batch, error) && write_rejects(store, error) &&
-           ledger_commit(store->ledger, g_steal_pointer(&manifest), error);
+           committer_commit(store->committer, g_steal_pointer(&manifest), error);
 }
 
 /* Swaps segments in memory for their files, unless a merge or a rebuild has replaced them since. */
-static void adopt_files(Store *store, GArray *written)
+static void switch_to_files(Store *store, GArray *written)
 {
     LOCK_GUARD(&store->editing);
     GArray *parts = parts_copy(store->catalog->parts);
@@ -123,12 +123,12 @@ bool store_commit(Store *store, GError **error)
     catalog_unref(catalog);
     g_autoptr(DiskBatch) batch = disk_batch_new(store->directory);
     GError *failure = NULL;
-    /* After any other failure the manifest may exist, and need its files. */
+    /* After any other failure the manifest may have been created, so its files must stay. */
     if (!write_catalog(store, batch, parts, manifest, &failure) && failure->code == ERROR_DISK_FULL)
         disk_batch_discard(batch);
     if (!store_conclude_commit(store, failure, error))
         return false;
-    adopt_files(store, parts);
+    switch_to_files(store, parts);
     count_flush(store, changes, started);
     if (upgraded && atomic_exchange(&store->upgrading, false))
         g_message("finished upgrading %s", store->directory);
@@ -142,7 +142,7 @@ bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GAr
     if (!store_may_commit(store, error))
         return false;
     GError *failure = NULL;
-    ledger_remove(store->ledger, unwanted, context, &failure);
+    committer_remove(store->committer, unwanted, context, &failure);
     if (!store_conclude_commit(store, failure, error))
         return false;
 

@@ -1,8 +1,8 @@
-/* The stories of one segment that queries must not see. Counted, and immutable once shared. NULL
- * stands for none everywhere.
+/* The stories of one segment that queries must not see. It is reference-counted, and immutable once
+ * shared. Every function takes NULL to mean no deletions.
  *
- * A tombstone is hidden but not dropped: it still decides against older versions, and so survives
- * merges. A story or tombstone that lost to another version is both. */
+ * A tombstone is hidden but not dropped: it must still keep older versions out, and so survives
+ * merges. A story or tombstone that lost to another version is both hidden and dropped. */
 #pragma once
 
 #include <glib.h>
@@ -30,8 +30,8 @@ void deletions_drop(Deletions **deletions, uint32_t stories, uint32_t story);
 bool deletions_hidden(const Deletions *deletions, uint32_t story);
 bool deletions_dropped(const Deletions *deletions, uint32_t story);
 
-/* The form that a manifest holds, borrowed. It is made once. */
+/* The compressed bitmaps, as a manifest stores them. They are made once, and borrowed. */
 GBytes *deletions_pack(Deletions *deletions);
 
-/* NULL if `packed` is not that form for so many stories. */
+/* The reverse of deletions_pack. NULL if `packed` is not valid for that number of stories. */
 Deletions *deletions_unpack(GBytes *packed, uint32_t stories);

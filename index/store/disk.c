@@ -191,7 +191,7 @@ static int create_file(const char *path, Slice contents, GError **error)
     return descriptor;
 }
 
-char *disk_draft(const char *folder, Slice contents, GError **error)
+char *disk_write_temporary(const char *folder, Slice contents, GError **error)
 {
     g_autofree char *unique = g_uuid_string_random();
     g_autofree char *path = g_strconcat(folder, "/" DISK_DRAFT_PREFIX, unique, NULL);
@@ -221,12 +221,12 @@ bool disk_replace(const char *folder, const char *name, Slice contents, GError *
 {
     if (!disk_make_folder(folder, error))
         return false;
-    g_autofree char *draft = disk_draft(folder, contents, error);
+    g_autofree char *temporary = disk_write_temporary(folder, contents, error);
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (!draft)
+    if (!temporary)
         return false;
-    if (!disk_rename(draft, path, error)) {
-        disk_remove(draft);
+    if (!disk_rename(temporary, path, error)) {
+        disk_remove(temporary);
         return false;
     }
     return disk_sync_folder(folder, error);
@@ -274,7 +274,7 @@ void disk_unlock(int descriptor)
 
 struct DiskScratch {
     int descriptor;
-    char *path; /* that it had */
+    char *path; /* the name that it had, for messages */
 };
 
 DiskScratch *disk_scratch_new(const char *folder, GError **error)
@@ -341,7 +341,8 @@ void disk_batch_free(DiskBatch *batch)
     g_free(batch);
 }
 
-/* All at once, so that a journalling file system commits once for the lot. */
+/* Syncs the files together, so that a journalling file system needs only one commit for them
+ * all. */
 static bool sync_open_files(DiskBatch *batch, GError **error)
 {
     while (batch->synced < batch->paths->len) {

@@ -14,7 +14,7 @@ typedef enum {
     DISK_CREATE,
     DISK_WRITE,
     DISK_SYNC, /* of a file or a folder */
-    DISK_LINK, /* this and the next are given the new name */
+    DISK_LINK, /* the hook gets the new name, as it does for DISK_RENAME */
     DISK_RENAME,
     DISK_REMOVE,
     DISK_READ,
@@ -23,30 +23,30 @@ typedef enum {
 /* Runs before each call, on the caller's thread. Returns 0, or the errno to fail it with. */
 typedef int (*DiskHook)(DiskCall call, const char *path);
 
-/* For the whole process. NULL removes it. */
+/* Sets the hook for the whole process. NULL removes it. */
 void disk_set_hook(DiskHook hook);
 
-/* Creates it and any missing parents, durably. */
+/* Creates the folder and any missing parents, durably. */
 bool disk_make_folder(const char *path, GError **error);
 bool disk_sync_folder(const char *path, GError **error);
 
 /* A new array of the names in a folder, sorted. A missing folder is empty. */
 GPtrArray *disk_list(const char *path, GError **error);
 
-/* 0 if it is missing. */
+/* The file's size, or 0 if it is missing. */
 size_t disk_size(const char *path);
 
 /* The whole file, mapped. No descriptor stays open. */
 GBytes *disk_map(const char *path, GError **error);
 
-/* For a process that is about to end: the kernel drops all maps in less time than it takes to unmap
- * each. */
+/* Makes freeing a map do nothing. A process that is about to end calls it, because the kernel drops
+ * all maps at exit faster than they can be unmapped one by one. */
 void disk_stop_unmapping(void);
 
-/* Writes and syncs a new file in `folder`, and returns its path. Its name starts with
- * DISK_DRAFT_PREFIX, and is for disk_link or disk_rename to make known. */
+/* Writes and syncs a temporary file in `folder`, and returns its path. Its name starts with
+ * DISK_DRAFT_PREFIX. The caller publishes it with disk_link or disk_rename. */
 #define DISK_DRAFT_PREFIX ".draft-"
-char *disk_draft(const char *folder, Slice contents, GError **error);
+char *disk_write_temporary(const char *folder, Slice contents, GError **error);
 
 /* Gives a file a second name. ERROR_FENCED if that exists. */
 bool disk_link(const char *from, const char *to, GError **error);
@@ -55,7 +55,7 @@ bool disk_rename(const char *from, const char *to, GError **error);
 /* Creates or replaces a file, atomically and durably. */
 bool disk_replace(const char *folder, const char *name, Slice contents, GError **error);
 
-/* Removes a file or an empty folder, if it can. What stays is only garbage. */
+/* Removes a file or an empty folder. A failure is ignored, since it only wastes space. */
 void disk_remove(const char *path);
 
 /* Makes the file take up at least `size` bytes, if it can. */
@@ -75,7 +75,8 @@ bool disk_scratch_write(DiskScratch *scratch, uint64_t offset, Slice bytes, GErr
 bool disk_scratch_read(DiskScratch *scratch, uint64_t offset, void *bytes, size_t length,
                        GError **error);
 
-/* New files in subfolders of one root, which go to the disk while the next are written. */
+/* A set of new files in subfolders of one root. The disk writes each while the next is being
+ * copied, and they are synced together. */
 typedef struct DiskBatch DiskBatch;
 
 DiskBatch *disk_batch_new(const char *root);

@@ -1,4 +1,5 @@
-/* The first line of a manifest or side file, which names its kind and vouches for the rest:
+/* The first line of a manifest or side file, which gives its kind, its version and a checksum of
+ * the rest:
  *
  *     tidings manifest 1 9f86d081884c7d65
  */

@@ -63,7 +63,7 @@ static bool list_month(const char *directory, const char *month_name, GArray *fi
         SegmentFile file = {.month = timegm(&start) * SECOND_MS};
         if (!parse_pair(names->pdata[i], &file.epoch, &file.serial))
             continue;
-        /* Only a name that we would have given is ours. */
+        /* A file counts only if its name is exactly the one that Tidings would have given it. */
         g_autofree char *found = g_strconcat(folder, "/", names->pdata[i], NULL);
         g_autofree char *expected = layout_segment_path(directory, file);
         if (g_str_equal(found, expected))

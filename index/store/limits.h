@@ -14,8 +14,9 @@
  * look-up. Above this many, intake waits for merges. */
 #define LIMIT_STORE_SEGMENTS 8192
 
-/* So it does when a month has this many segments of about one size. */
+/* Intake also waits for merges when a month has this many segments of about one size. */
 #define LIMIT_TIER_SEGMENTS 128
 
-/* Rereading the newest manifest after a writer has moved on. Each loss takes a whole commit. */
+/* How often a reader starts again because a writer has replaced the manifest under it. That takes a
+ * whole commit each time, so the limit is not reached in practice. */
 #define LIMIT_MANIFEST_RACES 100

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "index/store/merge.h"
 #include "index/store/side_file.h"
-#include "index/store/state.h"
+#include "index/store/store_internal.h"
 
 static size_t count_in_month(Store *store, int64_t month)
 {
@@ -55,8 +55,8 @@ static bool merge_all(Store *store, GError **error)
     }
 }
 
-/* Merges pass over segments that are known to be damaged; whoever asks for one should hear. */
-static bool all_sound(Store *store, GError **error)
+/* Merges skip segments that are known to be damaged, so `compact` reports them here. */
+static bool all_undamaged(Store *store, GError **error)
 {
     g_autoptr(Catalog) catalog = store_catalog(store);
     for (size_t i = 0; i < catalog->parts->len; i++) {
@@ -70,7 +70,7 @@ bool store_compact(Store *store, CompactReport *report, GError **error)
 {
     StoreStatistics before = store_statistics(store);
     if (!upgrade_all(store, error) || !merge_all(store, error) || !store_commit(store, error) ||
-        !all_sound(store, error))
+        !all_undamaged(store, error))
         return false;
     StoreStatistics after = store_statistics(store);
     *report = (CompactReport){
@@ -115,7 +115,8 @@ bool store_prune(Store *store, int64_t before, PruneReport *report, GError **err
         return true;
     if (!remove_months(store, report, error))
         return false;
-    /* Commits the positions of what was pruned from memory, lest a restart read it again. */
+    /* Stories that were only in memory may have been pruned. Committing their positions keeps a
+     * restart from reading them again. */
     g_autoptr(GError) failure = NULL;
     if (store_commit(store, &failure) || failure->code == ERROR_DISK_FULL)
         return true;

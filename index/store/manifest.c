@@ -230,11 +230,11 @@ bool manifest_create(const char *directory, const Manifest *manifest, GError **e
     g_autoptr(GBytes) contents = manifest_encode(manifest);
     g_autoptr(GBytes) file = envelope_seal(MANIFEST_KIND, FORMAT_VERSION, slice_of_bytes(contents));
     g_autofree char *folder = g_build_filename(directory, MANIFEST_FOLDER, NULL);
-    g_autofree char *draft = disk_draft(folder, slice_of_bytes(file), error);
-    if (!draft)
+    g_autofree char *temporary = disk_write_temporary(folder, slice_of_bytes(file), error);
+    if (!temporary)
         return false;
     g_autofree char *path = manifest_path(directory, manifest->number);
-    bool linked = disk_link(draft, path, error);
-    disk_remove(draft);
+    bool linked = disk_link(temporary, path, error);
+    disk_remove(temporary);
     return linked && disk_sync_folder(folder, error);
 }

@@ -1,5 +1,5 @@
-/* A manifest says all that a data directory holds: DATA/manifests/NUMBER. Only the highest counts.
- * ledger.h has the rules for making the next one. */
+/* A manifest, DATA/manifests/NUMBER, lists everything that a data directory holds. Only the one
+ * with the highest number counts. committer.h has the rules for making the next one. */
 #pragma once
 
 #include "index/store/layout.h"
@@ -7,7 +7,7 @@
 
 #define MANIFEST_FOLDER "manifests"
 
-/* As it lies in the file. */
+/* A manifest stores this structure byte for byte. */
 typedef struct {
     SegmentFile file;
     uint64_t bytes;
@@ -42,7 +42,7 @@ static inline ManifestEntry *manifest_entry(const Manifest *manifest, size_t ind
     return &g_array_index(manifest->entries, ManifestEntry, index);
 }
 
-/* The contents of the file, within its envelope; and back, which gives NULL for bad bytes. */
+/* Convert to and from the bytes within the file's envelope. Decoding gives NULL for bad bytes. */
 GBytes *manifest_encode(const Manifest *manifest);
 Manifest *manifest_decode(Slice contents);
 
@@ -61,6 +61,6 @@ Manifest *manifest_load(const char *directory, GError **error);
 /* Whether a newer one has been committed, which may have swept this one's files. */
 bool manifest_is_stale(const char *directory, uint64_t number);
 
-/* Writes it whole, then gives it its name, durably. ERROR_FENCED if that name is taken. After
- * ERROR_DISK_FULL nothing is left behind. */
+/* Writes the manifest to a temporary file, and then durably links that to its name. Fails with
+ * ERROR_FENCED if the name is taken. After ERROR_DISK_FULL nothing is left behind. */
 bool manifest_create(const char *directory, const Manifest *manifest, GError **error);

@@ -2,7 +2,7 @@
 
 #include "index/segment/builder.h"
 #include "index/segment/rebuild.h"
-#include "index/store/state.h"
+#include "index/store/store_internal.h"
 
 struct Merge {
     GArray *inputs; /* of Part, as they were at the plan */
@@ -128,7 +128,7 @@ bool merge_run(Merge *merge, GError **error)
     return merge->output != NULL;
 }
 
-/* `inputs` are the merge's, as they are now. */
+/* `inputs` are the merge's inputs as they are now, with any deletions made since it was planned. */
 static Part merged_part(const SealedSegment *sealed, const GArray *inputs)
 {
     Part part = part_of_segment(sealed->segment);

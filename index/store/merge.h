@@ -1,6 +1,6 @@
-/* A merge replaces segments of one month by one in memory, which the next commit writes. It runs
- * apart from the store and reserves nothing: if an input has gone by the time it finishes, its work
- * is thrown away. */
+/* A merge replaces segments of one month by a segment in memory, which the next commit writes. It
+ * takes no lock while it runs and does not reserve its inputs: if one has gone by the time it
+ * finishes, its work is thrown away. */
 #pragma once
 
 #include "index/store/merge_policy.h"
@@ -28,12 +28,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Merge, merge_free)
 int64_t merge_month(const Merge *merge);
 bool merge_is_overdue(const Merge *merge);
 
-/* The long part. The store may be freed meanwhile. Fails if an input is damaged. */
+/* Does the slow work. It does not use the store, which may be freed meanwhile. Fails if an input is
+ * damaged. */
 bool merge_run(Merge *merge, GError **error);
 
 /* Puts the result in place of the inputs, with the deletions that they have gained since the plan.
  */
 void merge_finish(Merge *merge, Store *store);
 
-/* All three steps, once for each month. */
+/* Plans, runs and finishes at most one merge for each month. */
 bool merge_each_month(Store *store, MergeMode mode, GError **error);

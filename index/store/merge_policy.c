@@ -68,7 +68,8 @@ static size_t keep_window(MergeCandidate *candidates, size_t count)
     return kept;
 }
 
-/* A few late stories are not worth rewriting a large segment for. */
+/* How many of the smallest segments to merge. It leaves out one that is much larger than all
+ * smaller ones together, because a few late stories are not worth rewriting it for. */
 static size_t count_comparable(const MergeCandidate *candidates, size_t count)
 {
     size_t comparable = 0;

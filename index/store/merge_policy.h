@@ -4,11 +4,11 @@
 #include "index/store/catalog.h"
 
 typedef enum {
-    /* Segments of about one size, once there are enough. More at a time means less rewriting, and
-     * more segments for a query to visit. */
-    MERGE_BULK,    /* during a backfill: 32, which a few hundred megabytes never reach */
-    MERGE_TIERS,   /* 8 */
-    MERGE_CROWDED, /* when the store has too many segments: 2 */
+    /* Size-tiered merges join segments of about one size once there are enough of them. Waiting for
+     * more means less rewriting, but more segments for a query to visit. */
+    MERGE_BULK,    /* waits for 32, which a backfill of a few hundred megabytes never reaches */
+    MERGE_TIERS,   /* waits for 8; for live input */
+    MERGE_CROWDED, /* waits for 2; for a store that has too many segments */
 
     MERGE_UNWRITTEN, /* before a flush: the window's small segments */
     MERGE_QUIET,     /* of a month that gets no more stories: all that is worth the writing */
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     size_t first;
     size_t count; /* 0 if there is nothing to do */
-    bool overdue; /* they pile up faster than they are merged */
+    bool overdue; /* segments pile up faster than they are merged */
 } MergeChoice;
 
 /* Reorders `candidates`, and chooses a run of them with at most `bytes` in all. */

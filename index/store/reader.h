@@ -7,7 +7,7 @@
 typedef struct {
     Snapshot *snapshot;
     Corpus corpus;
-    uint64_t manifest;     /* its number */
+    uint64_t manifest;     /* the number of the manifest that was read */
     json_t *positions;     /* as store_committed_positions */
     json_t *reject_counts; /* as store_reject_counts */
 } StoreView;

@@ -1,14 +1,14 @@
-/* store_repair of check.h. Nothing is destroyed: a damaged file gets a name in DATA/damaged/ before
- * the commit that sweeps it. */
+/* Implements store_repair. Nothing is destroyed: a damaged file is linked into DATA/damaged/ before
+ * the commit that deletes its old name. */
 #include "base/error.h"
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/story.h"
+#include "index/store/check_report.h"
 #include "index/store/reader.h"
-#include "index/store/report.h"
 #include "index/store/resolve.h"
 #include "index/store/side_file.h"
-#include "index/store/state.h"
+#include "index/store/store_internal.h"
 
 typedef struct {
     const char *directory;
@@ -28,7 +28,7 @@ static bool lies_in(const char *path, const char *folder_name)
 }
 
 /* DATA/2023-10/NAME also becomes DATA/damaged/2023-10-NAME-TIME. */
-static bool keep_evidence(const char *directory, const char *path, GError **error)
+static bool keep_damaged_file(const char *directory, const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
@@ -46,7 +46,7 @@ static bool set_aside(const Repair *repair, GError **error)
 {
     for (size_t i = 0; i < repair->report->damage->len; i++) {
         const char *path = damage_at(repair->report, i)->path;
-        if (!keep_evidence(repair->directory, path, error))
+        if (!keep_damaged_file(repair->directory, path, error))
             return false;
         if (lies_in(path, SIDE_FOLDER))
             disk_remove(path);
@@ -87,11 +87,11 @@ static bool salvage(const Repair *repair, SegmentFile file, GArray *parts, GErro
     g_autoptr(Segment) segment = store_map_segment(path, &failure);
     if (segment && segment_verify(segment, &failure))
         return resolve_again(parts, segment, file, error);
-    /* Only its folder still tells when its stories were. */
+    /* The segment cannot be read, so only its folder tells when its stories were. */
     SegmentSummary month = {.first_time = file.month,
                             .last_time = format_month_of(file.month).end - 1};
     return check_report_add(repair->report, path, &month, failure, error) &&
-           keep_evidence(repair->directory, path, error);
+           keep_damaged_file(repair->directory, path, error);
 }
 
 static Manifest *rebuild_manifest(const char *directory, void *context, GError **error)
@@ -119,13 +119,13 @@ static Manifest *rebuild_manifest(const char *directory, void *context, GError *
 
 static bool repair_stopped(Repair *repair, GError **error)
 {
-    LedgerConfig config = {
+    CommitterConfig config = {
         .directory = repair->directory, .rebuild = rebuild_manifest, .context = repair};
-    /* The manifest's own evidence must be kept before the ledger's first commit sweeps it. */
+    /* A damaged manifest must be linked into damaged/ before the first commit deletes it. */
     if (!set_aside(repair, error))
         return false;
-    g_autoptr(Ledger) ledger = ledger_open(&config, error);
-    return ledger && ledger_remove(ledger, is_damaged, repair, error);
+    g_autoptr(Committer) committer = committer_open(&config, error);
+    return committer && committer_remove(committer, is_damaged, repair, error);
 }
 
 static bool repair_running(const Repair *repair, Store *store, GError **error)
@@ -134,8 +134,8 @@ static bool repair_running(const Repair *repair, Store *store, GError **error)
     return set_aside(repair, error) && store_remove(store, is_damaged, repair, removed, error);
 }
 
-/* A damaged manifest has hidden the state of the segments; the running store's new one lists them.
- */
+/* While the manifest was damaged its segments could not be checked. The running store has now
+ * committed a new one, so they can. */
 static bool repair_segments_too(CheckReport *report, Store *store, GError **error)
 {
     g_autoptr(CheckReport) second = store_check(store->directory, error);

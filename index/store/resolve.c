@@ -1,5 +1,6 @@
-/* There is no table of all identities. A round's own go into a hash table; each older segment that
- * could hold one is then probed for them, or scanned against the table if that is less work. */
+/* There is no table of all identities. The identities of a round go into a hash table. Each older
+ * segment that could hold one of them is then probed for them, or scanned against the table if that
+ * is less work. */
 #include "index/store/resolve.h"
 
 #include "index/segment/builder.h"
@@ -21,13 +22,20 @@ static bool newcomer_wins(const RecordVersion *holder, const RecordVersion *newc
         return newcomer->updated > holder->updated;
     if (was_withdrawn || withdraws)
         return !was_withdrawn;
-    /* A streamed copy takes over even from its equal, so that no later backfill can undo it. */
+    /* A streamed copy replaces even an equal one from an archive, so that no later backfill can
+     * overwrite it. */
     if (streamed != was_streamed)
         return streamed;
     return newcomer->content != holder->content;
 }
 
-Verdict resolve_versions(const RecordVersion *holder, const RecordVersion *newcomer)
+typedef struct {
+    bool wins; /* the newcomer becomes the holder */
+    Outcome outcome;
+} Verdict;
+
+/* `holder` is NULL for an identity that has not been seen. */
+static Verdict resolve_versions(const RecordVersion *holder, const RecordVersion *newcomer)
 {
     bool withdraws = newcomer->flags & RECORD_WITHDRAWN;
     if (!holder)
@@ -42,40 +50,41 @@ Verdict resolve_versions(const RecordVersion *holder, const RecordVersion *newco
     return (Verdict){true, same ? OUTCOME_UNCHANGED : OUTCOME_REPLACED};
 }
 
-/* One version of an identity. */
+/* Where one version of an identity is stored. */
 typedef struct {
     uint32_t part; /* NONE for no version */
     uint32_t rank;
-} Place;
+} VersionPlace;
 
-/* A story of the round. The first of each identity leads the others. */
+/* A story of the round. Those with the same identity form a linked list, whose head is in the hash
+ * table. */
 typedef struct {
     Identity identity;
-    Place place;
-    Place holder;  /* for a leader: the version from before the round */
-    uint32_t next; /* another newcomer with this identity, or NONE */
-    bool leads;
+    VersionPlace place;
+    VersionPlace holder; /* in a head, the holder from before the round */
+    uint32_t next;       /* another newcomer with this identity, or NONE */
+    bool is_head;
 } Newcomer;
 
 typedef struct {
     uint64_t arrival;
-    Place place;
+    VersionPlace place;
 } Contender;
 
 typedef struct {
     const StoreRound *round;
     GArray *parts;
-    uint32_t old_parts;  /* the round's own follow them */
+    uint32_t old_parts;  /* how many of `parts` precede the round's own */
     bool *consulted;     /* by part; damage to any other must not stop ingest */
     Newcomer *newcomers; /* by segment, then rank */
-    Buffer memory;       /* that they lie in */
+    Buffer memory;       /* the storage of `newcomers` */
     uint32_t count;
     uint32_t *starts; /* each segment's first newcomer, then `count` */
-    Buffer floating;  /* of uint32_t: the leaders whose versions may lie in any month */
-    uint32_t *slots;  /* one more than a leader's index; 0 if free */
+    Buffer floating;  /* of uint32_t: the heads whose versions may lie in any month */
+    uint32_t *slots;  /* one more than a head's index; 0 if free */
     unsigned slot_bits;
     Buffer overlapping; /* of uint32_t: scratch for look_in_part */
-    Buffer contenders;  /* of Contender: scratch for settle */
+    Buffer contenders;  /* of Contender: scratch for resolve_identity */
 } Resolver;
 
 static const SealedSegment *sealed_at(const Resolver *resolver, size_t index)
@@ -105,13 +114,13 @@ static void enter_segment(Resolver *resolver, Segment *segment)
         *newcomer = (Newcomer){identities_at(segment, rank), {part, rank}, {NONE, 0}, NONE, false};
         uint32_t *slot = slot_of(resolver, newcomer->identity);
         if (*slot) {
-            Newcomer *leader = &resolver->newcomers[*slot - 1];
-            newcomer->next = leader->next;
-            leader->next = index;
+            Newcomer *head = &resolver->newcomers[*slot - 1];
+            newcomer->next = head->next;
+            head->next = index;
             continue;
         }
         *slot = index + 1;
-        newcomer->leads = true;
+        newcomer->is_head = true;
         if (info->floating &&
             story_flags(segment, identities_story(segment, rank)) & RECORD_FLOATING)
             BUFFER_PUSH(&resolver->floating, uint32_t, index);
@@ -136,16 +145,16 @@ static void enter_round(Resolver *resolver)
     }
 }
 
-static void note_if_holder(const Resolver *resolver, Newcomer *leader, Place place)
+static void note_if_holder(const Resolver *resolver, Newcomer *head, VersionPlace place)
 {
     const Part *part = parts_at(resolver->parts, place.part);
     if (!deletions_dropped(part->deletions, identities_story(part->segment, place.rank)))
-        leader->holder = place;
+        head->holder = place;
 }
 
 static void probe_part(const Resolver *resolver, uint32_t part, Newcomer *newcomer)
 {
-    if (!newcomer->leads || newcomer->holder.part != NONE)
+    if (!newcomer->is_head || newcomer->holder.part != NONE)
         return;
     const Segment *segment = parts_at(resolver->parts, part)->segment;
     uint32_t rank = identities_find(segment, newcomer->identity);
@@ -154,7 +163,7 @@ static void probe_part(const Resolver *resolver, uint32_t part, Newcomer *newcom
     uint32_t stories = segment_info(segment)->stories;
     for (; rank < stories && !identity_compare(identities_at(segment, rank), newcomer->identity);
          rank++)
-        note_if_holder(resolver, newcomer, (Place){part, rank});
+        note_if_holder(resolver, newcomer, (VersionPlace){part, rank});
 }
 
 static void scan_part(const Resolver *resolver, uint32_t part)
@@ -164,7 +173,7 @@ static void scan_part(const Resolver *resolver, uint32_t part)
     for (uint32_t rank = 0; rank < stories; rank++) {
         uint32_t slot = *slot_of(resolver, identities_at(segment, rank));
         if (slot)
-            note_if_holder(resolver, &resolver->newcomers[slot - 1], (Place){part, rank});
+            note_if_holder(resolver, &resolver->newcomers[slot - 1], (VersionPlace){part, rank});
     }
 }
 
@@ -216,11 +225,11 @@ static int compare_contenders(const void *a, const void *b)
 }
 
 /* Fills `contenders` with the round's versions of one identity, in order of arrival. */
-static size_t line_up(Resolver *resolver, uint32_t leader)
+static size_t list_contenders(Resolver *resolver, uint32_t head)
 {
     resolver->contenders.length = 0;
-    for (uint32_t i = leader; i != NONE; i = resolver->newcomers[i].next) {
-        Place place = resolver->newcomers[i].place;
+    for (uint32_t i = head; i != NONE; i = resolver->newcomers[i].next) {
+        VersionPlace place = resolver->newcomers[i].place;
         const SealedSegment *sealed = sealed_at(resolver, place.part - resolver->old_parts);
         uint64_t arrival = sealed->arrivals[identities_story(sealed->segment, place.rank)];
         BUFFER_PUSH(&resolver->contenders, Contender, (Contender){arrival, place});
@@ -231,27 +240,27 @@ static size_t line_up(Resolver *resolver, uint32_t leader)
     return count;
 }
 
-static RecordVersion version_at(const Resolver *resolver, Place place)
+static RecordVersion version_at(const Resolver *resolver, VersionPlace place)
 {
     return identities_version(parts_at(resolver->parts, place.part)->segment, place.rank);
 }
 
-static void mark(const Resolver *resolver, Place place,
+static void mark(const Resolver *resolver, VersionPlace place,
                  void (*how)(Deletions **deletions, uint32_t stories, uint32_t story))
 {
     Part *part = parts_at(resolver->parts, place.part);
     how(&part->deletions, part_stories(part), identities_story(part->segment, place.rank));
 }
 
-static void settle(Resolver *resolver, uint32_t leader)
+static void resolve_identity(Resolver *resolver, uint32_t head)
 {
-    Place holder = resolver->newcomers[leader].holder;
+    VersionPlace holder = resolver->newcomers[head].holder;
     RecordVersion standing =
         holder.part == NONE ? (RecordVersion){0} : version_at(resolver, holder);
-    size_t count = line_up(resolver, leader);
+    size_t count = list_contenders(resolver, head);
     for (size_t i = 0; i < count; i++) {
         Contender contender = BUFFER_ITEMS(&resolver->contenders, Contender)[i];
-        /* One that meets no rival and withdraws nothing wins, whatever else it holds. */
+        /* The only version of a new identity is always added, so its details need not be read. */
         const Segment *own = parts_at(resolver->parts, contender.place.part)->segment;
         bool is_plain = count == 1 && holder.part == NONE && !segment_info(own)->withdrawn;
         RecordVersion version =
@@ -282,8 +291,8 @@ bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
     for (uint32_t part = 0; part < resolver.old_parts; part++)
         look_in_part(&resolver, part);
     for (uint32_t i = 0; i < resolver.count; i++) {
-        if (resolver.newcomers[i].leads)
-            settle(&resolver, i);
+        if (resolver.newcomers[i].is_head)
+            resolve_identity(&resolver, i);
     }
     buffer_clear(&resolver.floating);
     buffer_clear(&resolver.overlapping);
@@ -291,9 +300,9 @@ bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
     g_free(resolver.slots);
     g_free(resolver.starts);
     buffer_clear(&resolver.memory);
-    bool sound = true;
-    for (size_t i = 0; sound && i < parts->len; i++)
-        sound = !resolver.consulted[i] || segment_sound(parts_at(parts, i)->segment, error);
+    bool intact = true;
+    for (size_t i = 0; intact && i < parts->len; i++)
+        intact = !resolver.consulted[i] || segment_sound(parts_at(parts, i)->segment, error);
     g_free(resolver.consulted);
-    return sound;
+    return intact;
 }

@@ -19,8 +19,8 @@ bool side_file_write(const char *directory, const char *name, Slice contents, GE
 /* Changes whenever the file does; 0 if there is none. */
 uint64_t side_file_stamp(const char *directory, const char *name);
 
-/* Keeps out other holders, in any thread or process, from a read to the write that depends on it.
- * Waits for its turn. */
+/* Excludes other threads and processes between reading a side file and writing it back. Taking the
+ * lock waits until it is free. */
 typedef struct SideLock SideLock;
 
 SideLock *side_lock_take(const char *directory, GError **error);

@@ -1,5 +1,6 @@
-/* All stories at one moment, in memory and on disk. Immutable and counted: any thread may hold one
- * for as long as it likes. This is all that a query sees of the store. */
+/* All stories at one moment, in memory and on disk. A snapshot is immutable and reference-counted,
+ * so any thread may hold one for as long as it likes. It is all that a query sees of the store. A
+ * segment may be outdated: whoever reads its terms gets it from segment_for_queries (rebuild.h). */
 #pragma once
 
 #include "index/segment/segment.h"

@@ -3,10 +3,11 @@
 #include "base/error.h"
 #include "index/limits.h"
 #include "index/store/resolve.h"
-#include "index/store/state.h"
+#include "index/store/store_internal.h"
 
 enum {
-    MERGE_SHARE = 8 /* of the memory, as input; a merge needs about four times that */
+    MERGE_SHARE =
+        8 /* a merge's inputs get this fraction of the memory; it needs four times as much */
 };
 
 static void number_parts(Store *store, GArray *parts)
@@ -19,11 +20,11 @@ static void number_parts(Store *store, GArray *parts)
 
 Store *store_open(const StoreConfig *config, GError **error)
 {
-    g_autoptr(Ledger) ledger = ledger_open(
-        &(LedgerConfig){.directory = config->directory, .shared = config->shared}, error);
-    if (!ledger)
+    g_autoptr(Committer) committer = committer_open(
+        &(CommitterConfig){.directory = config->directory, .shared = config->shared}, error);
+    if (!committer)
         return NULL;
-    const Manifest *manifest = ledger_manifest(ledger);
+    const Manifest *manifest = committer_manifest(committer);
     GArray *parts = parts_open(config->directory, manifest, INT64_MIN, INT64_MAX, error);
     if (!parts)
         return NULL;
@@ -41,7 +42,7 @@ Store *store_open(const StoreConfig *config, GError **error)
         .reject_counts = json_deep_copy(manifest->reject_counts),
         .statistics = {.manifest = manifest->number, .epoch = manifest->epoch},
     };
-    store->ledger = g_steal_pointer(&ledger);
+    store->committer = g_steal_pointer(&committer);
     number_parts(store, parts);
     store->catalog = catalog_new(parts);
     return store;
@@ -58,7 +59,7 @@ void store_free(Store *store)
     rejects_clear(&store->rejects);
     rejects_clear(&store->unwritten_rejects);
     g_clear_error(&store->failure);
-    ledger_free(store->ledger);
+    committer_free(store->committer);
     g_free(store->directory);
     g_free(store);
 }
@@ -146,7 +147,8 @@ StoreStatistics store_statistics(Store *store)
 Manifest *store_describe(const Store *store)
 {
     Manifest *manifest = manifest_new();
-    /* A claim that brought nothing, such as a replay of the wrong file, binds no later owner. */
+    /* The kind is recorded only once something was stored, so that a replay of the wrong file does
+     * not commit the directory to it. */
     bool used = store->catalog->parts->len || json_object_size(store->positions);
     manifest->corpus = used ? store->corpus : CORPUS_UNDECIDED;
     json_object_update_new(manifest->positions, json_deep_copy(store->positions));

@@ -16,13 +16,15 @@ typedef struct Store Store;
 typedef struct {
     const char *directory; /* created if missing */
     size_t memory;         /* bounds merges; 0 for no bound but a segment's */
-    /* Take no lock, and let the manifests alone decide who writes: the newest to open does, and
-     * any earlier one, perhaps frozen, fails with ERROR_FENCED at its next commit. */
+    /* Takes no file lock, so the manifests alone decide who writes. The last process to open the
+     * directory owns it. An earlier one, which may be frozen, fails with ERROR_FENCED at its next
+     * commit. */
     bool shared;
 } StoreConfig;
 
-/* Commits a manifest of its own, then sweeps. Fails with ERROR_UNAVAILABLE if another process
- * holds the lock, ERROR_DAMAGED, or ERROR_FAILED for a newer format. */
+/* Commits a manifest of its own, and then deletes what a crash left behind. Fails with
+ * ERROR_UNAVAILABLE if another process holds the lock, with ERROR_DAMAGED, or with ERROR_FAILED for
+ * a newer format or analyser. */
 Store *store_open(const StoreConfig *config, GError **error);
 
 /* Commits nothing. Snapshots stay valid. */
@@ -50,8 +52,9 @@ void store_follow(Store *store, StoreFollower follow, void *context);
  * them, so that the next replay reads the archive again. */
 #define POSITION_ARCHIVE_PREFIX "archive:"
 
-/* A new object of all positions by key: those that the current snapshot covers, from which a source
- * resumes; or those that the newest manifest covers, which it may acknowledge. */
+/* Each returns a new object of positions by key. The visible ones are covered by the current
+ * snapshot, and a source resumes from them. The committed ones are covered by the newest manifest,
+ * and a source may acknowledge them. */
 json_t *store_visible_positions(Store *store);
 json_t *store_committed_positions(Store *store);
 
@@ -61,14 +64,14 @@ json_t *store_reject_counts(Store *store);
 typedef struct {
     size_t segments;
     size_t window_segments; /* those of them that are only in memory */
-    size_t window_bytes;    /* those, and rejects that are not yet written */
+    size_t window_bytes;    /* of the window's segments, and of unwritten rejects */
     uint64_t window_stories;
     uint64_t stories; /* that a query can find */
     uint64_t disk_bytes;
     uint64_t manifest; /* the newest one's number */
     uint64_t epoch;
     bool dirty;       /* a commit has something to do */
-    uint64_t flushes; /* this and the rest: since the store was opened */
+    uint64_t flushes; /* flushes and merges are counted since the store was opened */
     double flush_seconds;
     double last_flush_seconds;
     int64_t last_flush_time; /* milliseconds since 1970; 0 before the first */
@@ -86,7 +89,8 @@ typedef enum {
     OUTCOME_COUNT,
 } Outcome;
 
-/* What becomes visible in one step. All of it is borrowed. */
+/* A round is the stories, positions and rejects that become visible in one step. All of it is
+ * borrowed. */
 typedef struct {
     GArray *segments;       /* of SealedSegment, whose arrivals are distinct; may be NULL */
     json_t *positions;      /* to set, or with a null value to remove; may be NULL */

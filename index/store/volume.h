@@ -3,10 +3,11 @@
 
 #include "index/store/snapshot.h"
 
+/* For a day, only `start` and `stories` are filled in. */
 typedef struct {
     int64_t start;    /* milliseconds since 1970 */
     uint64_t stories; /* that a query can find */
-    uint64_t hidden;  /* this and the rest are 0 for a day: replaced stories and tombstones */
+    uint64_t hidden;  /* replaced stories and tombstones */
     uint64_t segments;
     uint64_t bytes;
 } Volume;

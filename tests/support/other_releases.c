@@ -53,41 +53,42 @@ static bool holds(Slice piece, const char *text)
     return memmem(piece.data, piece.length, text, strlen(text)) != NULL;
 }
 
-static void add_form(Draft *draft, Slice spelling, uint8_t flags, Slice escapable)
+static void add_form(AnalysedBatch *batch, Slice spelling, uint8_t flags, Slice escapable)
 {
     Slice term = flags & (FORM_TOKEN | FORM_LABEL) ? spelling : slice_of("");
     flags |= json_string_needs_escapes(escapable) ? FORM_ESCAPED : 0;
-    BUFFER_PUSH(&draft->forms, uint32_t,
-                vocabulary_adopt(draft->vocabulary, spelling, flags, term));
+    BUFFER_PUSH(&batch->forms, uint32_t,
+                vocabulary_adopt(batch->vocabulary, spelling, flags, term));
 }
 
 /* `*score` is that of the field's first sentence, and moves past its last. Returns the number of
  * forms. */
-static uint32_t add_field(Draft *draft, Slice text, const int8_t **score)
+static uint32_t add_field(AnalysedBatch *batch, Slice text, const int8_t **score)
 {
-    uint32_t before = draft_form_count(draft);
+    uint32_t before = analysed_form_count(batch);
     for (uint8_t previous = FORM_STOP; text.length;) {
         Slice piece = take_piece(&text);
         if (previous == FORM_WORD && slice_equal(piece, slice_of(" ")) && text.length &&
             flags_of_byte(text.data[0]) == FORM_WORD)
             continue;
         if (previous == FORM_STOP)
-            BUFFER_PUSH(&draft->tones, int8_t, **score);
+            BUFFER_PUSH(&batch->tones, int8_t, **score);
         previous =
             holds(piece, ". ") || holds(piece, "; ") ? FORM_STOP : flags_of_byte(*piece.data);
-        add_form(draft, piece, previous, piece);
+        add_form(batch, piece, previous, piece);
         *score += holds(piece, ". ") || holds(piece, "! ") || !text.length;
     }
-    return draft_form_count(draft) - before;
+    return analysed_form_count(batch) - before;
 }
 
-static void add_text(Draft *draft, DraftStory *story, const Segment *current, uint32_t number)
+static void add_text(AnalysedBatch *batch, AnalysedStory *story, const Segment *current,
+                     uint32_t number)
 {
     FormTable forms = segment_forms(current);
     StoryCodes codes = story_codes(current, number);
     for (uint32_t form = 0; code_take(segment_info(current)->stoppers, &codes.labels, &form);) {
         Slice label = form_spelling(&forms, form);
-        add_form(draft, label, FORM_LABEL, analyser_label_of(label).value);
+        add_form(batch, label, FORM_LABEL, analyser_label_of(label).value);
         story->label_count++;
     }
     g_autoptr(StoryReader) reader = story_reader_new();
@@ -96,27 +97,28 @@ static void add_text(Draft *draft, DraftStory *story, const Segment *current, ui
     story_reader_text(reader, current, codes.title, &title);
     story_reader_text(reader, current, codes.body, &body);
     const int8_t *score = story_tone(current, number).scores;
-    story->title_count = add_field(draft, (Slice){title.data, title.length}, &score);
-    story->body_count = add_field(draft, (Slice){body.data, body.length}, &score);
-    story->tone_count = (uint32_t)draft->tones.length - story->first_tone;
+    story->title_count = add_field(batch, (Slice){title.data, title.length}, &score);
+    story->body_count = add_field(batch, (Slice){body.data, body.length}, &score);
+    story->tone_count = (uint32_t)batch->tones.length - story->first_tone;
 }
 
 Segment *segments_of_older_analyser(Segment *const *current, size_t count)
 {
-    g_auto(Draft) draft = {.vocabulary = vocabulary_new(),
-                           .analyser_version = ANALYSER_VERSION - 1,
-                           .tone_version = segment_info(current[0])->tone_version};
+    g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
+                                   .analyser_version = ANALYSER_VERSION - 1,
+                                   .tone_version = segment_info(current[0])->tone_version};
     g_auto(FrameReader) frames = {0};
     for (size_t i = 0; i < count; i++) {
         g_autofree uint32_t *ranks = identities_ranks(current[i]);
         for (uint32_t number = 0; number < segment_info(current[i])->stories; number++) {
             StoryFrame frame = frame_reader_get(&frames, current[i], number);
-            DraftStory *story = draft_add_stored(&draft, frame, current[i], number, ranks[number]);
+            AnalysedStory *story =
+                analysed_add_stored(&batch, frame, current[i], number, ranks[number]);
             story->arrival = (uint64_t)i << MERGE_INPUT_SHIFT | number;
-            add_text(&draft, story, current[i], number);
+            add_text(&batch, story, current[i], number);
         }
     }
     g_auto(SegmentWriter) writer = {0};
-    g_autoptr(GArray) sealed = segment_writer_write(&writer, &draft);
+    g_autoptr(GArray) sealed = segment_writer_write(&writer, &batch);
     return segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
 }

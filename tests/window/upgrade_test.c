@@ -173,14 +173,15 @@ static void describe_answers(const Snapshot *snapshot, const Query *query, GStri
         g_string_append_printf(text, "%s %" PRId64 "\n", term->term, term->occurrences);
     }
     g_autoptr(GArray) parts = query_explain(context, snapshot, query, 1, NULL);
-    g_string_append_printf(text, "%" PRId64 "\n", g_array_index(parts, ExplainedPart, 0).word_count);
+    g_string_append_printf(text, "%" PRId64 "\n",
+                           g_array_index(parts, ExplainedPart, 0).word_count);
 }
 
 static char *answers_of(const Snapshot *snapshot)
 {
     static const char *const queries[] = {
-        "*",  "oil",    "=OIL",       "\"the cafe won\"", "b",
-        "2*", "特斯拉", "source:wire", "oil tone:neg",    "good NEAR/4 oil",
+        "*",  "oil",    "=OIL",        "\"the cafe won\"", "b",
+        "2*", "特斯拉", "source:wire", "oil tone:neg",     "good NEAR/4 oil",
     };
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
@@ -213,14 +214,15 @@ static void assert_same_answers(Store *store, Store *fresh)
 static void a_rebuilt_segment_has_the_bytes_of_a_fresh_one(NO_STATE)
 {
     g_autoptr(GArray) sealed = stories_seal(
-        STORIES({.title = "OIL at 2023 highs - Wire",
-                 .body = "A <b>great</b> day! But then they had a terrible loss; it was bad. 特斯拉",
-                 .source = "Wire",
-                 .industry = "Énergie",
-                 .url = "https://example.com/oil-at-2023-highs",
-                 .updated = 5,
-                 .flags = RECORD_STREAMED},
-                {.id = "gone", .flags = RECORD_WITHDRAWN}, {.title = "Oil", .weight = 7}),
+        STORIES(
+            {.title = "OIL at 2023 highs - Wire",
+             .body = "A <b>great</b> day! But then they had a terrible loss; it was bad. 特斯拉",
+             .source = "Wire",
+             .industry = "Énergie",
+             .url = "https://example.com/oil-at-2023-highs",
+             .updated = 5,
+             .flags = RECORD_STREAMED},
+            {.id = "gone", .flags = RECORD_WITHDRAWN}, {.title = "Oil", .weight = 7}),
         built_in_tone);
     Segment *fresh = g_array_index(sealed, SealedSegment, 0).segment;
     g_autoptr(Segment) old = segments_of_older_analyser(&fresh, 1);
@@ -331,8 +333,8 @@ static void the_power_may_go_at_any_point_of_an_upgrade(NO_STATE)
         expected = expected ?: answers_of_store(pair.fresh);
         faulty_disk_die_at(nth);
         upgrade_one(pair.store);
-        finished = store_commit(pair.store, NULL) &&
-                   store_compact(pair.store, &(CompactReport){0}, NULL);
+        finished =
+            store_commit(pair.store, NULL) && store_compact(pair.store, &(CompactReport){0}, NULL);
         char *remains = faulty_disk_cut_power(nth % (POWER_CUT_KEEPS_MANIFESTS + 1));
         faulty_disk_stop();
         g_autofree char *found = answers_of_directory(remains);
@@ -521,7 +523,7 @@ static void a_newer_analyser_is_refused_and_not_taken_for_damage(void **state)
 int main(void)
 {
     scratch_prefer_memory();
-    g_autoptr(ToneModel) tone = built_in_tone = tone_model_new(NULL, NULL);
+    built_in_tone = tone_model_new(NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rebuilt_segment_has_the_bytes_of_a_fresh_one),
         DIRECTORY_TEST(scores_from_a_lexicon_survive),
@@ -535,5 +537,7 @@ int main(void)
         DIRECTORY_TEST(a_segment_whose_new_forms_do_not_fit_is_split),
         DIRECTORY_TEST(a_newer_analyser_is_refused_and_not_taken_for_damage),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    tone_model_free(built_in_tone);
+    return failures;
 }

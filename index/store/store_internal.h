@@ -1,13 +1,14 @@
 /* The inside of a Store, for the files of this folder.
  *
- * Three locks, taken in this order: `committing` is held across the disk's work, `editing` while
- * the next catalog is worked out, and `lock` only for moments. */
+ * It has three locks, which are taken in this order. `committing` is held while a commit writes to
+ * the disk, `editing` while the next catalog is worked out, and `lock` only for moments. Each
+ * guards the group of fields that it begins. */
 #pragma once
 
 #include "base/threads.h"
 #include "index/store/catalog.h"
+#include "index/store/committer.h"
 #include "index/store/disk.h"
-#include "index/store/ledger.h"
 
 struct Store {
     char *directory;
@@ -15,7 +16,7 @@ struct Store {
     atomic_bool upgrading; /* the start of an upgrade has been logged, and its end has not */
 
     pthread_mutex_t committing;
-    Ledger *ledger;
+    Committer *committer;
     uint64_t last_serial;
     Rejects unwritten_rejects; /* taken by a commit that could not write them */
     GError *failure;
@@ -34,7 +35,7 @@ struct Store {
     Rejects rejects;
     uint64_t changes; /* counts what a commit would record */
     uint64_t committed_changes;
-    StoreStatistics statistics; /* those that the catalog does not give */
+    StoreStatistics statistics; /* only the figures that the catalog does not have */
 };
 
 /* A new reference. */

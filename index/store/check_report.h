@@ -6,7 +6,7 @@
 
 CheckReport *check_report_new(void);
 
-/* Adds `failure`, which it takes, if it is damage; any other it passes on, and returns false.
- * `summary` is NULL unless the file is a listed segment. */
+/* Takes `failure`. If it is damage, it is added to the report. Otherwise it is passed on in
+ * `error`, and the result is false. `summary` is NULL unless the file is a listed segment. */
 bool check_report_add(CheckReport *report, const char *path, const SegmentSummary *summary,
                       GError *failure, GError **error);
