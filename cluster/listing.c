@@ -5,6 +5,7 @@
 #include "index/store/disk.h"
 #include "index/store/reader.h"
 
+#include <limits.h>
 #include <xxhash.h>
 
 /* A reply starts with this. The reject counts follow as JSON, and then the parts. */
@@ -25,10 +26,17 @@ typedef struct {
     uint32_t hidden_length;
 } PartHeader;
 
+/* Successive listings share it, so its bits are counted only once. */
+typedef struct {
+    size_t bytes;
+    uint64_t count; /* of the bits that are set */
+    uint64_t words[];
+} HiddenBitmap;
+
 struct ReceivedParts {
     Buffer parts;         /* of SnapshotPart */
     GHashTable *segments; /* by key_of */
-    GHashTable *bitmaps;  /* GBytes, by hidden_key */
+    GHashTable *bitmaps;  /* HiddenBitmap, by hidden_key */
 };
 
 /* A segment gets a different key once it is written, so that the reader maps the file and frees the
@@ -102,7 +110,7 @@ static ReceivedParts *received_parts_new(void)
 {
     ReceivedParts *received = g_new0(ReceivedParts, 1);
     received->segments = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)segment_unref);
-    received->bitmaps = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    received->bitmaps = g_hash_table_new_full(NULL, NULL, NULL, g_atomic_rc_box_release);
     return received;
 }
 
@@ -132,18 +140,44 @@ static Segment *open_segment(const char *directory, Slice name, Slice sent, GErr
     return segment;
 }
 
-/* Returns the part's bitmap, which `received` owns, or NULL if it is not `size` bytes long. */
-static const uint64_t *keep_bitmap(ReceivedParts *received, const ReceivedParts *earlier,
-                                   const PartHeader *item, Slice sent, size_t size)
+static HiddenBitmap *bitmap_new(Slice sent)
+{
+    HiddenBitmap *bitmap = g_atomic_rc_box_alloc0(sizeof *bitmap + sent.length);
+    bitmap->bytes = sent.length;
+    memcpy(bitmap->words, sent.data, sent.length);
+    for (size_t i = 0; i < sent.length / sizeof *bitmap->words; i++)
+        bitmap->count += (uint64_t)__builtin_popcountll(bitmap->words[i]);
+    return bitmap;
+}
+
+/* Returns the part's bitmap, which `received` owns. */
+static const HiddenBitmap *keep_bitmap(ReceivedParts *received, const ReceivedParts *earlier,
+                                       const PartHeader *item, Slice sent)
 {
     gpointer key = GSIZE_TO_POINTER(item->hidden_key);
-    GBytes *bitmap = g_hash_table_lookup(received->bitmaps, key);
+    HiddenBitmap *bitmap = g_hash_table_lookup(received->bitmaps, key);
     if (!bitmap) {
         bitmap = earlier ? g_hash_table_lookup(earlier->bitmaps, key) : NULL;
-        bitmap = bitmap ? g_bytes_ref(bitmap) : g_bytes_new(sent.data, sent.length);
+        bitmap = bitmap ? g_atomic_rc_box_acquire(bitmap) : bitmap_new(sent);
         g_hash_table_insert(received->bitmaps, key, bitmap);
     }
-    return g_bytes_get_size(bitmap) == size ? g_bytes_get_data(bitmap, NULL) : NULL;
+    return bitmap;
+}
+
+/* Whether every story of the segment is either live or in `hidden`, which may be NULL. */
+static bool counts_agree(const Segment *segment, uint32_t live, const HiddenBitmap *hidden)
+{
+    uint32_t stories = segment_info(segment)->stories;
+    if (!hidden)
+        return live == stories;
+    size_t bits = hidden->bytes * CHAR_BIT;
+    return hidden->bytes == bitmap_bytes(segment) && live + hidden->count == stories &&
+           bitmap_next(hidden->words, stories, bits) == bits;
+}
+
+static bool stays_within_shard(Slice name)
+{
+    return !memchr(name.data, '\0', name.length) && !memmem(name.data, name.length, "..", 2);
 }
 
 static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, const char *directory,
@@ -155,7 +189,7 @@ static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, con
     Slice hidden;
     if (!slice_take_copy(rest, &item, sizeof item) || !slice_take(rest, item.name_length, &name) ||
         !slice_take(rest, item.segment_length, &bytes) ||
-        !slice_take(rest, item.hidden_length, &hidden))
+        !slice_take(rest, item.hidden_length, &hidden) || !stays_within_shard(name))
         return refuse(error);
     Segment *segment = g_hash_table_lookup(received->segments, key_of(&item));
     if (!segment) {
@@ -168,12 +202,12 @@ static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, con
     if (segment_fingerprint(segment) != item.fingerprint)
         return FAIL(error, ERROR_DAMAGED, "%s is not the segment that its owner has",
                     segment_name(segment));
+    const HiddenBitmap *bitmap = item.hidden_key ? keep_bitmap(received, earlier, &item, hidden) : NULL;
     SnapshotPart *part = buffer_append_zeros(&received->parts, sizeof *part);
     part->segment = segment;
+    part->hidden = bitmap ? bitmap->words : NULL;
     part->live = item.live;
-    if (item.hidden_key)
-        part->hidden = keep_bitmap(received, earlier, &item, hidden, bitmap_bytes(segment));
-    return !item.hidden_key || part->hidden || refuse(error);
+    return counts_agree(segment, item.live, bitmap) || refuse(error);
 }
 
 static bool have_same_parts(const ReceivedParts *a, const ReceivedParts *b)

@@ -42,10 +42,35 @@ static void another_node_answers_alike_before_and_after_an_upgrade(void **state)
     assert_finds(mirror.snapshot, "cafe", "kept new");
 }
 
+static void assert_malformed(SnapshotPart part, const char *directory)
+{
+    json_auto_t *counts = json_object();
+    const Listing own = {.snapshot = &(Snapshot){&part, 1}, .reject_counts = counts};
+    g_auto(Buffer) reply = {0};
+    listing_write(&own, directory, slice_of(""), &reply);
+    g_auto(Listing) mirror = {0};
+    GError *error = NULL;
+    assert_false(listing_read(&mirror, directory, (Slice){reply.data, reply.length}, &error));
+    assert_failure(&error, ERROR_FAILED, "malformed");
+}
+
+static void wrong_counts_and_paths_out_of_the_shard_are_refused(void **state)
+{
+    g_autoptr(Snapshot) snapshot = SNAPSHOT_OF({.title = "a"}, {.title = "b"});
+    Segment *segment = snapshot->parts[0].segment;
+    assert_malformed((SnapshotPart){segment, NULL, 3}, *state);
+    assert_malformed((SnapshotPart){segment, &(uint64_t){1}, 2}, *state);
+    assert_malformed((SnapshotPart){segment, &(uint64_t){4}, 1}, *state);
+    g_autofree char *path = g_strconcat(*state, "/../other.segment", NULL);
+    g_autoptr(Segment) outside = segment_open(segment_bytes(segment), path, NULL);
+    assert_malformed((SnapshotPart){outside, NULL, 2}, *state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DIRECTORY_TEST(another_node_answers_alike_before_and_after_an_upgrade),
+        DIRECTORY_TEST(wrong_counts_and_paths_out_of_the_shard_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
