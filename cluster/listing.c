@@ -202,7 +202,8 @@ static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, con
     if (segment_fingerprint(segment) != item.fingerprint)
         return FAIL(error, ERROR_DAMAGED, "%s is not the segment that its owner has",
                     segment_name(segment));
-    const HiddenBitmap *bitmap = item.hidden_key ? keep_bitmap(received, earlier, &item, hidden) : NULL;
+    const HiddenBitmap *bitmap =
+        item.hidden_key ? keep_bitmap(received, earlier, &item, hidden) : NULL;
     SnapshotPart *part = buffer_append_zeros(&received->parts, sizeof *part);
     part->segment = segment;
     part->hidden = bitmap ? bitmap->words : NULL;
