@@ -4,7 +4,7 @@
 set(TIDINGS_FUZZ_SECONDS 5 CACHE STRING "How long ctest runs each fuzzer")
 set(seconds_an_input 30)
 
-add_library(fuzz_support STATIC fuzzing.c calls.c)
+add_library(fuzz_support STATIC fuzzing.c calls.c samples.c)
 target_link_libraries(fuzz_support PUBLIC test_support tidings_api)
 
 add_custom_target(fuzzers)

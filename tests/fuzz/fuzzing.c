@@ -19,7 +19,7 @@ void fuzz_add_seed(char **arguments, Slice seed)
         g_compute_checksum_for_data(G_CHECKSUM_SHA1, (const guchar *)seed.data, seed.length);
     g_autofree char *path = g_build_filename(*arguments, name, NULL);
     g_assert(g_file_set_contents_full(path, seed.data, (gssize)seed.length,
-                                      G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+                                      G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL));
 }
 
 static int refuse_other_paths(G_GNUC_UNUSED DiskCall call, const char *path)

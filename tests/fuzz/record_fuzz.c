@@ -2,6 +2,7 @@
 #include "consumer/archive/reader.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
+#include "index/segment/column.h"
 
 static void check_record(G_GNUC_UNUSED void *context, const Record *record, Slice raw)
 {
@@ -11,6 +12,7 @@ static void check_record(G_GNUC_UNUSED void *context, const Record *record, Slic
     g_assert(record->label_count <= LIMIT_RECORD_LABELS);
     for (size_t i = 0; i < record->label_count; i++)
         g_assert(record->labels[i].value.length > 0 && scan_is_utf8(record->labels[i].value));
+    g_assert((uint64_t)record->version.updated >> COLUMN_WIDTH_MAX == 0);
 
     /* With text in place of its markers, the frame is one line of strict JSON. */
     g_auto(Buffer) json = {0};
@@ -20,7 +22,7 @@ static void check_record(G_GNUC_UNUSED void *context, const Record *record, Slic
         BUFFER_PUSH(&json, char, byte <= FRAME_LAST ? 'x' : byte);
     }
     g_auto(Document) document = {0};
-    const Node *root = NULL;
+    const JsonNode *root = NULL;
     g_assert(document_parse(&document, (Slice){json.data, json.length}, &root) == DOM_PARSED);
     g_assert(root->kind == NODE_OBJECT && root->raw.length == json.length);
 }

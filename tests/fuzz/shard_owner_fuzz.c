@@ -14,7 +14,10 @@ static char *owner_path(void)
 
 static void add_seed(char **arguments, const char *url)
 {
-    g_auto(ShardOwner) owner = {EPOCH, g_strdup(url), "0123456789abcdef0123456789abcdef", "abc"};
+    g_auto(ShardOwner) owner = shard_owner_new(EPOCH, url);
+    /* Random secrets would add another seed at every run. */
+    memset(owner.question, 'q', OWNER_SECRET_LENGTH);
+    memset(owner.answer, 'a', OWNER_SECRET_LENGTH);
     g_autofree char *path = owner_path();
     g_autofree char *text = NULL;
     g_assert(shard_owner_write(fuzz_directory(), &owner, NULL));
@@ -33,7 +36,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *path = owner_path();
     g_assert(g_file_set_contents_full(path, fuzz_input(data, size).data, (gssize)size,
-                                      G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+                                      G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL));
     g_auto(ShardOwner) owner = {0};
     g_autoptr(GError) error = NULL;
     if (!shard_owner_read(fuzz_directory(), &owner, &error)) {
@@ -45,6 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_auto(ShardOwner) again = {0};
     g_assert(shard_owner_write(fuzz_directory(), &owner, NULL));
     g_assert(shard_owner_read(fuzz_directory(), &again, NULL));
+    g_assert(owner.wire_version == again.wire_version);
     g_assert(g_strcmp0(owner.url, again.url) == 0);
     g_assert(g_str_equal(owner.question, again.question));
     g_assert(g_str_equal(owner.answer, again.answer));

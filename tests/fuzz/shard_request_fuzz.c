@@ -1,0 +1,89 @@
+/* A request to a shard's owner. Its first line is the path, and the rest the body. Whatever it
+ * holds, the shard stays healthy, closes cleanly, and leaves files that pass a check. */
+#include "cluster/peer.h"
+#include "cluster/wire.h"
+#include "index/store/check.h"
+#include "tests/fuzz/fuzzing.h"
+#include "tests/fuzz/samples.h"
+#include "tests/support/stores.h"
+
+static void add_seed(char **arguments, const char *name, Buffer *request)
+{
+    g_autofree char *path = g_strdup_printf(PEER_PREFIX "%d/0/%s", PEER_WIRE_VERSION, name);
+    g_assert(peer_read_path(path, &(PeerPath){0}));
+    g_autoptr(GString) seed = g_string_append_c(g_string_new(path), '\n');
+    g_string_append_len(seed, request->data, (gssize)request->length);
+    fuzz_add_seed(arguments, (Slice){seed->str, seed->len});
+    request->length = 0;
+}
+
+int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
+{
+    g_auto(Buffer) request = {0};
+    add_seed(*arguments, "ping", &request);
+    add_seed(*arguments, "positions", &request);
+    BUFFER_PUSH(&request, uint64_t, 1);
+    add_seed(*arguments, "list", &request);
+    samples_add_delivery(&request);
+    add_seed(*arguments, "deliver", &request);
+    for (MaintenanceKind kind = MAINTENANCE_COMPACT; kind <= MAINTENANCE_BACKUP; kind++) {
+        wire_write_maintenance(&(MaintenanceRequest){kind, time_of(NOVEMBER), "/backup"}, &request);
+        add_seed(*arguments, "maintain", &request);
+    }
+    return 0;
+}
+
+/* Copies a request. A backup is pointed into the fuzzer's own directory. */
+static void confine(ShardRequestKind kind, Slice request, Buffer *confined)
+{
+    MaintenanceRequest maintenance;
+    if (kind != SHARD_REQUEST_MAINTAIN || !wire_read_maintenance(request, &maintenance, NULL)) {
+        buffer_append(confined, request.data, request.length);
+        return;
+    }
+    g_autofree char *target = g_build_filename(fuzz_directory(), "backup", NULL);
+    maintenance.target = target;
+    wire_write_maintenance(&maintenance, confined);
+}
+
+static void answer(Shard *shard, PeerPath path, const Buffer *request)
+{
+    /* An exact copy, so that the sanitizer sees a read past its end. */
+    g_autofree char *bytes = g_memdup2(request->data, request->length);
+    g_auto(Buffer) reply = {0};
+    peer_answer(shard, &path, (Slice){bytes ? bytes : "", request->length}, &reply);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Slice input = fuzz_input(data, size);
+    const char *line_end = memchr(input.data, '\n', input.length);
+    Slice line;
+    if (!line_end || !slice_take(&input, (size_t)(line_end + 1 - input.data), &line))
+        return 0;
+    g_autofree char *text = g_strndup(line.data, line.length - 1);
+    PeerPath path = {0};
+    if (!peer_read_path(text, &path))
+        return 0;
+
+    g_auto(Buffer) request = {0};
+    g_auto(Buffer) delivery = {0};
+    confine(path.kind, input, &request);
+    samples_add_delivery(&delivery);
+
+    g_autofree char *directory = g_build_filename(fuzz_directory(), "shard", NULL);
+    WindowConfig config = {.directory = directory, .threads = 1, .one_shot = true};
+    Shard *shard = shard_open(&config, CORPUS_STORIES, NULL, NULL);
+    g_assert(shard);
+    answer(shard, (PeerPath){PEER_WIRE_VERSION, 0, SHARD_REQUEST_DELIVER}, &delivery);
+    answer(shard, path, &request);
+
+    g_autoptr(GError) error = NULL;
+    shard_close(shard, &error);
+    g_assert_no_error(error);
+    g_autoptr(CheckReport) report = store_check(directory, &error);
+    g_assert_no_error(error);
+    g_assert(report->damage->len == 0);
+    fuzz_empty_directory();
+    return 0;
+}
