@@ -123,7 +123,9 @@ static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     if (!slice_take_copy(reply, answer, OWNER_SECRET_LENGTH) ||
         !secret_matches(owner->answer, answer) || !slice_take_copy(reply, &failure, 1))
         return FAIL(error, ERROR_FENCED, "its node, %s, does not have it now", owner->url);
-    return !failure || FAIL(error, failure - 1, "%.*s", (int)reply->length, reply->data);
+    /* A later release may have codes that this one does not know. */
+    ErrorCode code = failure - 1 <= ERROR_UNAVAILABLE ? failure - 1 : ERROR_FAILED;
+    return !failure || FAIL(error, code, "%.*s", (int)reply->length, reply->data);
 }
 
 static bool fail_other_version(unsigned owner, unsigned asker, GError **error)

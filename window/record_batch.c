@@ -2,10 +2,14 @@
 
 #include "base/error.h"
 #include "index/limits.h"
+#include "index/segment/column.h"
 
 /* A batch of version 1 starts with the size of its first entry. Read as a size, these bytes would
  * be over a gigabyte, so neither kind of batch can be taken for the other. */
 #define MAGIC "TDRB"
+
+#define YEAR_1_MS (-INT64_C(62135596800000))
+#define YEAR_10000_MS INT64_C(253402300800000)
 
 typedef struct {
     char magic[sizeof MAGIC - 1];
@@ -142,6 +146,20 @@ static bool is_terminated(Slice text)
     return text.length && !text.data[text.length - 1];
 }
 
+static bool is_sound_reject(const Slice *texts)
+{
+    return is_terminated(texts[0]) && is_terminated(texts[1]) && is_terminated(texts[2]) &&
+           g_utf8_validate(texts[0].data, -1, NULL);
+}
+
+/* The segment builder trusts these numbers. The bounds are wide enough for every record that a
+ * decoder lets through. */
+static bool is_sound_record(const Entry *entry)
+{
+    return entry->time >= YEAR_1_MS && entry->time < YEAR_10000_MS &&
+           (uint64_t)entry->updated >> COLUMN_WIDTH_MAX == 0;
+}
+
 static bool is_well_formed(RecordBatch rest)
 {
     Entry entry;
@@ -149,9 +167,8 @@ static bool is_well_formed(RecordBatch rest)
     while (rest.entries.length) {
         if (!take_entry(&rest, &entry, texts))
             return false;
-        bool is_reject = entry.kind == ENTRY_REJECT && is_terminated(texts[0]) &&
-                         is_terminated(texts[1]) && is_terminated(texts[2]);
-        if (!is_reject && entry.kind != ENTRY_RECORD)
+        if (entry.kind == ENTRY_REJECT ? !is_sound_reject(texts)
+                                       : entry.kind != ENTRY_RECORD || !is_sound_record(&entry))
             return false;
     }
     return true;

@@ -126,6 +126,20 @@ static void an_unknown_version_is_refused(G_GNUC_UNUSED void **state)
     assert_false(record_batch_open((Slice){packed.data, packed.length}, &batch, NULL));
 }
 
+static void numbers_that_no_segment_can_hold_are_refused(G_GNUC_UNUSED void **state)
+{
+    const int64_t cases[][2] = {{INT64_MAX, 0}, {INT64_MIN, 0}, {0, -1}, {0, INT64_MAX}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Record wild = record;
+        wild.time = cases[i][0];
+        wild.version.updated = cases[i][1];
+        g_auto(Buffer) entries = {0};
+        record_entries_add_record(&entries, &wild);
+        RecordBatch batch;
+        assert_false(record_batch_open((Slice){entries.data, entries.length}, &batch, NULL));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +147,7 @@ int main(void)
         cmocka_unit_test(a_batch_holds_the_whole_entries_that_fit),
         cmocka_unit_test(a_batch_that_ends_within_an_entry_is_refused),
         cmocka_unit_test(an_unknown_version_is_refused),
+        cmocka_unit_test(numbers_that_no_segment_can_hold_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
