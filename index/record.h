@@ -47,6 +47,9 @@ typedef struct {
  * URL or one of the first labels may be replaced by one of these bytes, so that the text is kept
  * once; likewise the story's own time at the start of a string. Valid JSON never holds them raw. */
 enum {
+    /* Followed by `START,LENGTH;` in decimal, it stands for those bytes of the body. It is NUL, so
+     * a frame is not a C string. */
+    FRAME_BODY_PART = 0,
     FRAME_TITLE = 1,
     FRAME_BODY = 2,
     FRAME_URL = 3,

@@ -12,6 +12,7 @@
 enum {
     PLANNED_TOGETHER = 32,
     FORMS_AT_ONCE = 512,
+    DECIMAL = 10,
 };
 
 struct StoryReader {
@@ -19,6 +20,7 @@ struct StoryReader {
     Buffer forms;
     Buffer title;
     Buffer url;
+    Buffer body;     /* empty until a frame refers to a part of it */
     FormTable table; /* of the segment that is being read, as is `stoppers` */
     uint32_t stoppers;
     StoryCodes codes; /* of the story that `title` and `url` belong to */
@@ -35,6 +37,7 @@ void story_reader_free(StoryReader *reader)
     buffer_clear(&reader->forms);
     buffer_clear(&reader->title);
     buffer_clear(&reader->url);
+    buffer_clear(&reader->body);
     g_free(reader);
 }
 
@@ -173,11 +176,35 @@ static void spell_label(const StoryReader *reader, size_t index, Buffer *out)
         buffer_append(out, value.data, value.length);
 }
 
+/* Reads the digits that follow `*at`, and leaves it at the separator after them. */
+static size_t read_number(const char **at, const char *end)
+{
+    size_t number = 0;
+    while (*at + 1 < end && g_ascii_isdigit(*++*at))
+        number = number * DECIMAL + (size_t)g_ascii_digit_value(**at);
+    return number;
+}
+
+/* `at` is a FRAME_BODY_PART. Returns the last byte of the numbers that follow it. */
+static const char *spell_body_part(StoryReader *reader, const char *at, const char *end,
+                                   Buffer *out)
+{
+    if (reader->body.length == 0)
+        spell_codes(reader, reader->codes.body, false, &reader->body);
+    size_t start = read_number(&at, end);
+    size_t length = read_number(&at, end);
+    if (start < reader->body.length)
+        json_string_escape(
+            (Slice){reader->body.data + start, MIN(length, reader->body.length - start)}, out);
+    return at;
+}
+
 void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t story, Buffer *out)
 {
     int64_t instant = segment_time(segment, story);
     StoryFrame stored = story_reader_frame(reader, segment, story);
     const char *end = stored.frame.data + stored.frame.length;
+    reader->body.length = 0;
     char time[CALENDAR_TEXT_SIZE];
     calendar_format(instant, NULL, time);
     for (const char *at = stored.frame.data; (at = copy_to_marker(at, end, out)) < end; at++) {
@@ -187,6 +214,8 @@ void story_reader_json(StoryReader *reader, const Segment *segment, uint32_t sto
             json_string_escape((Slice){reader->title.data, reader->title.length}, out);
         else if (*at == FRAME_BODY)
             spell_codes(reader, reader->codes.body, true, out);
+        else if (*at == FRAME_BODY_PART)
+            at = spell_body_part(reader, at, end, out);
         else if (*at == FRAME_DATE)
             buffer_append(out, time, FRAME_DATE_LENGTH);
         else if (*at == FRAME_CLOCK)

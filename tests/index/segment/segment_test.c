@@ -137,6 +137,29 @@ static void any_record_comes_back_exactly_in_time_order(NO_STATE)
     assert_true(header->sections[SECTION_FRAME_DICTIONARY].length > 0);
 }
 
+static void a_frame_may_refer_to_parts_of_the_body(NO_STATE)
+{
+    /* The third part runs past the body's end, and the fourth starts there. */
+    static const char parts[] = "[\"\0000,8;\",\"\00010,5;\",\"\00012,99;\",\"\00099,1;\"]";
+    const char *const bodies[] = {"Oil \"up\"\n\nCafé", "Gas down\n\nBar"};
+    const char *const expected[] = {"[\"Oil \\\"up\\\"\",\"Café\",\"fé\",\"\"]",
+                                    "[\"Gas down\",\"Bar\",\"r\",\"\"]"};
+    g_autoptr(GArray) records = new_records();
+    for (guint i = 0; i < G_N_ELEMENTS(bodies); i++) {
+        Record record = record_of(i, OCTOBER, g_strdup(""), g_strdup(bodies[i]));
+        record.frame = (Slice){parts, sizeof parts - 1};
+        g_array_append_val(records, record);
+    }
+    g_autoptr(GArray) sealed = seal_all(records);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    for (uint32_t story = 0; story < G_N_ELEMENTS(bodies); story++) {
+        g_auto(Buffer) json = {0};
+        story_reader_json(reader, only(sealed).segment, story, &json);
+        buffer_append_zeros(&json, 1);
+        assert_string_equal(json.data, expected[story]);
+    }
+}
+
 static bool may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second)
 {
     bool may_hold = false;
@@ -384,6 +407,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_record_comes_back_exactly_in_time_order),
+        cmocka_unit_test(a_frame_may_refer_to_parts_of_the_body),
         cmocka_unit_test(postings_and_pair_filters_match_a_plain_scan),
         cmocka_unit_test(a_merge_keeps_all_but_the_dropped_stories),
         cmocka_unit_test(each_month_gets_its_own_segment_also_before_1970),
