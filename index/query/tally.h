@@ -46,18 +46,6 @@ typedef struct {
 bool tally_snapshot(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                     bool tone, Tally *tally, GError **error);
 
-/* In the two below, `among` is a bitmap of the stories to consider, or NULL for all of them; the
- * caller leaves tombstones and replaced stories out of it. */
-
-typedef struct {
-    int64_t start;
-    Tally tally;
-} HourTally;
-
-/* Appends an HourTally, with tone, for each UTC hour that has hits or a total, oldest first. */
-bool tally_hours(QueryContext *context, const Segment *segment, const uint64_t *among,
-                 const Selection *selection, Buffer *hours, GError **error);
-
 typedef struct {
     uint32_t story;
     uint32_t hits; /* 1, or the count of an n-gram row */

@@ -1,7 +1,4 @@
-/* Adds the selected stories up by bucket. Stories are numbered in time order, so a bucket is an
- * interval of numbers. */
-#include "index/query/aggregate/histogram.h"
-#include "index/query/match/segment_selection.h"
+#include "index/query/aggregate/interval_sums.h"
 
 enum {
     WORDS_PER_MEMBER = 8, /* a sparser bitmap is listed sooner than it is counted */
@@ -76,14 +73,14 @@ static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buc
             return (Intervals){hours.first, count, segment_hour_guide(segment)};
     }
     query_context_spend(selected->matcher.context, count * WORK_STEP);
-    uint32_t *intervals = ARENA_ARRAY(selected->matcher.arena, uint32_t, count + 1);
-    intervals[0] = range.begin;
+    uint32_t *starts = ARENA_ARRAY(selected->matcher.arena, uint32_t, count + 1);
+    starts[0] = range.begin;
     for (size_t i = 1; i < count; i++) {
-        uint32_t cut = segment_first_at(segment, buckets_start(buckets, first + i));
-        intervals[i] = CLAMP(cut, intervals[i - 1], range.end);
+        uint32_t start = segment_first_at(segment, buckets_start(buckets, first + i));
+        starts[i] = CLAMP(start, starts[i - 1], range.end);
     }
-    intervals[count] = range.end;
-    return (Intervals){intervals, count, NULL};
+    starts[count] = range.end;
+    return (Intervals){starts, count, NULL};
 }
 
 void interval_sums_add_buckets(SegmentSelection *selected, const Buckets *buckets,

@@ -1,36 +1,41 @@
-#include "index/query/aggregate/series_layout.h"
+#include "index/query/aggregate/series_collector.h"
+
+#include "index/query/aggregate/interval_sums.h"
 
 typedef struct {
-    const Buckets *buckets;
-    IntervalSums sums;
-} Counting;
+    const SeriesLayout *layout;
+    Series *series;
+} PartialSeries;
 
-static void add_segment(SegmentSelection *selected, void *data)
+static void init(void *partial, const void *layout)
 {
-    const Counting *counting = data;
-    interval_sums_add_buckets(selected, counting->buckets, counting->sums);
+    *(PartialSeries *)partial = (PartialSeries){layout, series_layout_new_series(layout)};
 }
 
-Series *series_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                     const SeriesOptions *options, GError **error)
+static void collect(void *partial, SegmentSelection *selected)
 {
-    g_auto(SeriesLayout) layout;
-    g_autoptr(Series) series = NULL;
-    if (series_layout_init(&layout, context, snapshot, selection, options)) {
-        series = series_layout_new_series(&layout);
-        Counting counting = {&layout.buckets, {series->hits, series->total, series->tone}};
-        selected_each(context, snapshot, &layout.selection,
-                      layout.tone ? SELECT_TOTALS : SELECT_COUNTS, add_segment, &counting);
-        series_layout_finish_series(&layout, series);
-    }
-    return query_context_finish(context, error) ? g_steal_pointer(&series) : NULL;
+    const PartialSeries *own = partial;
+    const Series *series = own->series;
+    interval_sums_add_buckets(selected, &own->layout->buckets,
+                              (IntervalSums){series->hits, series->total, series->tone});
 }
 
-void series_free(Series *series)
+static void merge(void *partial, void *other, G_GNUC_UNUSED QueryContext *context)
 {
-    if (!series)
-        return;
-    buckets_clear(&series->buckets);
-    g_free(series->value);
-    g_free(series);
+    const PartialSeries *own = partial;
+    series_layout_merge_series(own->layout, own->series, ((PartialSeries *)other)->series);
 }
+
+static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
+{
+    PartialSeries *own = partial;
+    series_layout_finish_series(own->layout, own->series);
+    *(Series **)answer = g_steal_pointer(&own->series);
+}
+
+static void clear(void *partial)
+{
+    g_free(((PartialSeries *)partial)->series);
+}
+
+const Collector series_collector = {sizeof(PartialSeries), init, collect, merge, finish, clear};

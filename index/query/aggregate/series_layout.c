@@ -2,36 +2,6 @@
 
 #define LONGEST_MONTH_MS (31 * DAY_MS)
 
-static TimeRange live_range(const SnapshotPart *part)
-{
-    const SegmentInfo *info = segment_info(part->segment);
-    if (!part->hidden)
-        return (TimeRange){info->first_time, info->last_time + 1};
-    uint32_t first = 0;
-    uint32_t last = info->stories - 1;
-    while (first < last && bitmap_get(part->hidden, first))
-        first++;
-    while (last > first && bitmap_get(part->hidden, last))
-        last--;
-    return (TimeRange){segment_time(part->segment, first), segment_time(part->segment, last) + 1};
-}
-
-TimeRange series_range(const Snapshot *snapshot, TimeRange range)
-{
-    if (range.from != TIME_NO_START && range.to != TIME_NO_END)
-        return range;
-    TimeRange data = {TIME_NO_END, TIME_NO_START};
-    for (size_t i = 0; i < snapshot->part_count; i++) {
-        if (snapshot->parts[i].live == 0)
-            continue;
-        TimeRange live = live_range(&snapshot->parts[i]);
-        data = (TimeRange){MIN(data.from, live.from), MAX(data.to, live.to)};
-    }
-    range.from = range.from == TIME_NO_START ? data.from : range.from;
-    range.to = range.to == TIME_NO_END ? data.to : range.to;
-    return range.from < range.to ? range : (TimeRange){0, 0};
-}
-
 /* 0 if `length` is no whole number of buckets. Months and days have no common measure. */
 static size_t buckets_in(BucketSize length, BucketSize bucket)
 {
@@ -64,11 +34,11 @@ static void reach_back(SeriesLayout *layout, QueryContext *context, const Series
     layout->selection.range.from = layout->buckets.first;
 }
 
-bool series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
-                        const Selection *selection, const SeriesOptions *options)
+void series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
+                        const Selection *selection, const SeriesOptions *options, TimeRange shown)
 {
     *layout = (SeriesLayout){.selection = *selection, .window = 1, .tone = options->tone};
-    TimeRange shown = series_range(snapshot, selection->range);
+    /* series_range has read the times of the segments that have hidden stories. */
     for (size_t i = 0; i < snapshot->part_count; i++)
         if (snapshot->parts[i].hidden)
             query_context_check_segment(context, snapshot->parts[i].segment);
@@ -77,7 +47,7 @@ bool series_layout_init(SeriesLayout *layout, QueryContext *context, const Snaps
         buckets_init(&layout->buckets, shown, options->by, options->zone, &context->failure) &&
         (options->rolling.milliseconds || options->rolling.months))
         reach_back(layout, context, options, shown);
-    return query_context_spend(context, 0) && !context->failure;
+    query_context_spend(context, 0);
 }
 
 void series_layout_clear(SeriesLayout *layout)
@@ -96,12 +66,18 @@ Series *series_layout_new_series(const SeriesLayout *layout)
     return series;
 }
 
-static void add_bucket(Series *series, size_t to, size_t from, int sign)
+static void add_bucket(Series *series, size_t to, const Series *other, size_t from, int sign)
 {
-    series->hits[to] += sign * series->hits[from];
-    series->total[to] += sign * series->total[from];
+    series->hits[to] += sign * other->hits[from];
+    series->total[to] += sign * other->total[from];
     if (series->tone)
-        tone_sum_merge(&series->tone[to], &series->tone[from], sign);
+        tone_sum_merge(&series->tone[to], &other->tone[from], sign);
+}
+
+void series_layout_merge_series(const SeriesLayout *layout, Series *series, const Series *other)
+{
+    for (size_t i = 0; i < layout->buckets.count; i++)
+        add_bucket(series, i, other, i, 1);
 }
 
 void series_layout_finish_series(const SeriesLayout *layout, Series *series)
@@ -109,9 +85,9 @@ void series_layout_finish_series(const SeriesLayout *layout, Series *series)
     const Buckets *all = &layout->buckets;
     if (layout->window > 1) {
         for (size_t i = 1; i < all->count; i++)
-            add_bucket(series, i, i - 1, 1);
+            add_bucket(series, i, series, i - 1, 1);
         for (size_t i = all->count; i-- > layout->window;)
-            add_bucket(series, i, i - layout->window, -1);
+            add_bucket(series, i, series, i - layout->window, -1);
     }
     size_t rows = all->count - layout->lead;
     series->hits += layout->lead;

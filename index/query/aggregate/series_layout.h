@@ -1,25 +1,31 @@
-/* The buckets of a series. A rolling one is counted over more of them than it shows. */
+/* The buckets over which a series is counted. A rolling series is counted over more buckets than it
+ * has rows, because its first row includes buckets from before the range. */
 #pragma once
 
 #include "index/query/match/segment_selection.h"
 #include "index/query/series.h"
 
 typedef struct {
-    Selection selection; /* reaches back as far as the first row does */
+    Selection selection; /* the caller's, with its range widened to the first bucket */
     Buckets buckets;
-    size_t lead;   /* buckets before the first row */
-    size_t window; /* buckets in a row's sum */
+    size_t lead;   /* how many buckets come before that of the first row */
+    size_t window; /* how many buckets a row adds up */
     bool tone;
 } SeriesLayout;
 
-/* False if the evaluation has failed. Clear it either way. */
-bool series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
-                        const Selection *selection, const SeriesOptions *options);
+/* Lays out rows that cover `shown`, which is series_range of the selection. Options that are wrong
+ * fail the evaluation; the layout must be cleared even then. */
+void series_layout_init(SeriesLayout *layout, QueryContext *context, const Snapshot *snapshot,
+                        const Selection *selection, const SeriesOptions *options, TimeRange shown);
 void series_layout_clear(SeriesLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesLayout, series_layout_clear)
 
-/* Zeros for all the layout's buckets. */
+/* Returns a series of zeros with an element for each bucket. Until it is finished, it is one block
+ * of memory that g_free releases. */
 Series *series_layout_new_series(const SeriesLayout *layout);
 
-/* Turns what was counted by bucket into the rows. */
+/* Adds `other` to `series`. Neither is finished yet. */
+void series_layout_merge_series(const SeriesLayout *layout, Series *series, const Series *other);
+
+/* Turns the counts of the buckets into the rows that the caller asked for. */
 void series_layout_finish_series(const SeriesLayout *layout, Series *series);

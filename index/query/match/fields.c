@@ -4,7 +4,7 @@
 
 static const char *const STANDARD_FIELDS[] = {LABEL_SOURCE, "industry", "host", "lang"};
 
-TermRange field_values(const Segment *segment, Slice name)
+TermRange field_terms(const Segment *segment, Slice name)
 {
     g_autoptr(GString) prefix = g_string_new(NULL);
     analyser_label_term((Label){name, slice_of("")}, prefix);
@@ -30,7 +30,7 @@ static char *list_fields(const Snapshot *snapshot)
              labels.begin < labels.end;) {
             Slice name = analyser_label_of(dictionary_text(segment, labels.begin)).name;
             add_name(names, name);
-            uint32_t next = field_values(segment, name).end;
+            uint32_t next = field_terms(segment, name).end;
             labels.begin = MAX(next, labels.begin + 1);
         }
     }
@@ -44,7 +44,7 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
     for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
         known |= slice_equal(name, slice_of(STANDARD_FIELDS[i]));
     for (size_t i = 0; i < snapshot->part_count && !known; i++) {
-        TermRange values = field_values(snapshot->parts[i].segment, name);
+        TermRange values = field_terms(snapshot->parts[i].segment, name);
         known = values.begin < values.end ||
                 !query_context_check_segment(context, snapshot->parts[i].segment);
     }

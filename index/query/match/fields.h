@@ -7,7 +7,7 @@
 #include "index/store/snapshot.h"
 
 /* The terms of one field's values. */
-TermRange field_values(const Segment *segment, Slice name);
+TermRange field_terms(const Segment *segment, Slice name);
 
 /* Fails the evaluation if the snapshot has stories, none has this field, and it is not one that
  * every feed may have. */

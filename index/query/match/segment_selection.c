@@ -3,6 +3,7 @@
 #include "index/query/match/postings/intersection.h"
 #include "index/query/match/text/story_match.h"
 #include "index/text/analyser.h"
+#include "index/tone/tone.h"
 
 static bool segment_overlaps(const Segment *segment, TimeRange range)
 {
@@ -73,30 +74,16 @@ bool segment_selection_open(SegmentSelection *selected, QueryContext *context, A
                                    segment_first_at(request.segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
     selected->listed = (NumberList){NULL, 0};
+    selected->part = request.part;
     if (selected->range.begin >= selected->range.end) {
         query_context_check_segment(context, request.segment);
         return false;
     }
-    select_stories(selected, request, selection);
-    if (segment_selection_is_ngrams(selected) && request.mode != SELECT_LISTING)
+    if (request.mode != SELECT_NONE)
+        select_stories(selected, request, selection);
+    if (segment_selection_is_ngrams(selected) && request.mode >= SELECT_HITS)
         keep_single_words(selected);
     return query_context_check_segment(context, request.segment);
-}
-
-bool selected_each(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                   SelectionMode mode, SelectedVisitor visit, void *data)
-{
-    for (size_t i = 0; i < snapshot->part_count && !context->failure; i++) {
-        const SnapshotPart *part = &snapshot->parts[i];
-        SegmentRequest request = {.segment = part->segment, .hidden = part->hidden, .mode = mode};
-        SegmentSelection selected;
-        if (part->live > 0 && segment_selection_open(&selected, context, &context->segment_arena,
-                                                     request, selection)) {
-            visit(&selected, data);
-            query_context_check_segment(context, part->segment);
-        }
-    }
-    return !context->failure;
 }
 
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story)

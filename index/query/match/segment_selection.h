@@ -1,47 +1,60 @@
-/* A Selection applied to one segment: what every kind of question starts from. */
+/* A Selection evaluated in one segment: the stories that are hits, and those that count towards the
+ * total. Every aggregate and every search starts from this. */
 #pragma once
 
 #include "base/bitmap.h"
-#include "index/query/aggregate/histogram.h"
 #include "index/query/match/postings/boolean.h"
-#include "index/query/tally.h"
+#include "index/store/snapshot.h"
 
 typedef struct {
-    Matcher matcher; /* of the query */
-    StoryRange range;
+    Matcher matcher;  /* for the selection's query, not for its `where` */
+    uint32_t part;    /* the segment's index in its snapshot */
+    StoryRange range; /* the stories within the selection's time range */
     StorySet hits;
-    StorySet total;    /* `bits` is NULL for all in the range; empty unless asked for */
-    NumberList listed; /* for NEED_COUNTS, this may stand in for `hits` */
+    /* This is empty unless the mode asks for it. Its `bits` are NULL if it is the whole range. */
+    StorySet total;
+    /* With SELECT_COUNTS, the hits may be in this list, and `hits` is then empty. */
+    NumberList listed;
 } SegmentSelection;
 
+/* How much of a selection is evaluated. A later mode gives more. */
 typedef enum {
-    SELECT_LISTING, /* the hits; rows of n-grams are not added up, so those of every length are hits
-                     */
+    /* No story is selected. This is for looking terms up in every segment, even in one whose
+     * stories are all hidden. */
+    SELECT_NONE,
+    /* The hits, for listing them. Over n-grams, rows of every length can be hits. */
+    SELECT_LISTING,
+    /* The hits, for adding them up. Over n-grams, a query without words selects only the rows of
+     * one word, so that no word spoken is counted twice. */
     SELECT_HITS,
-    SELECT_TOTALS, /* both sets */
-    SELECT_COUNTS, /* both, but only for selected_add_up without tone */
+    /* The hits as for SELECT_HITS, and the total. */
+    SELECT_TOTALS,
+    /* As SELECT_TOTALS, but the hits may come as a list. Only interval_sums.h reads that list, and
+     * it cannot take tone from it. */
+    SELECT_COUNTS,
 } SelectionMode;
 
-/* Which of a segment's stories count, and what is wanted of them. */
+/* A segment, which of its stories may be selected, and how much is to be evaluated. */
 typedef struct {
     const Segment *segment;
-    const uint64_t *hidden; /* at most one of these two is set */
-    const uint64_t *among;
+    uint32_t part;          /* its index in its snapshot, if it is in one */
+    const uint64_t *hidden; /* the stories to leave out, or NULL */
+    const uint64_t *among;  /* the only stories to consider, or NULL; not set with `hidden` */
     SelectionMode mode;
 } SegmentRequest;
 
-/* Resets `arena` and fills `selected` from it; that must not move afterwards. False if the segment
- * lies outside the range or the evaluation has failed. Whoever goes on to read the segment calls
- * query_context_vouch when done. */
+static inline SegmentRequest segment_request_of(const Snapshot *snapshot, size_t part,
+                                                SelectionMode mode)
+{
+    return (SegmentRequest){snapshot->parts[part].segment, (uint32_t)part,
+                            snapshot->parts[part].hidden, NULL, mode};
+}
+
+/* Resets `arena`, and evaluates the selection into `selected`, whose sets live in that arena.
+ * Returns false if the segment has no story in the time range, or if the evaluation has failed. A
+ * caller that goes on to read the segment must call query_context_check_segment afterwards. */
 bool segment_selection_open(SegmentSelection *selected, QueryContext *context, Arena *arena,
                             SegmentRequest request, const Selection *selection);
-
-typedef void (*SelectedVisitor)(SegmentSelection *selected, void *data);
-
-/* Opens each part that the range touches, in no particular order, and vouches for it after its
- * visit. False if the evaluation has failed. */
-bool selected_each(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                   SelectionMode mode, SelectedVisitor visit, void *data);
 
 /* The first member of one of the two sets from `story` on. The range's end if there is none, or if
  * the evaluation has failed. */
@@ -70,26 +83,20 @@ static inline uint32_t segment_selection_weight(const SegmentSelection *selected
                                                  : 1;
 }
 
+/* What any story of the segment adds to `set`: its weight if it is a member, and otherwise 0. */
+static inline uint32_t segment_selection_weight_in(const SegmentSelection *selected, StorySet set,
+                                                   uint32_t story)
+{
+    bool member = story >= selected->range.begin && story < selected->range.end && set.bound > 0 &&
+                  (!set.bits || bitmap_get(set.bits, story));
+    return member ? segment_selection_weight(selected, story) : 0;
+}
+
 /* The matcher, ready to read one of the hits. */
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story);
 
 /* The query's tone in one of the hits. */
 int segment_selection_tone(SegmentSelection *selected, uint32_t story);
-
-/* Sums by interval, any of which may be NULL. */
-typedef struct {
-    int64_t *hits;
-    int64_t *total;
-    ToneSum *tone;
-} IntervalSums;
-
-/* intervals.c: adds the stories of each interval to its element of the sums. Together the intervals
- * are the range. */
-void interval_sums_add(SegmentSelection *selected, Intervals intervals, IntervalSums sums);
-
-/* intervals.c: the same for the buckets that the segment overlaps. The sums are by bucket. */
-void interval_sums_add_buckets(SegmentSelection *selected, const Buckets *buckets,
-                               IntervalSums sums);
 
 /* Fails the evaluation if it asks n-grams for tone. */
 void selection_check_tone(QueryContext *context, const Selection *selection, bool tone);

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     QueryContext *context;
+    const Snapshot *snapshot;
     const Selection *selection;
     bool newest_first;
     Cursor **queue; /* those with more to come, the soonest last */
@@ -40,8 +41,8 @@ static bool advance(const TimeOrder *order, Cursor *cursor)
     SegmentSelection *selected = &cursor->selected;
     bool first = !cursor->open;
     cursor->open = true;
-    SegmentRequest request = {
-        .segment = cursor->part->segment, .hidden = cursor->part->hidden, .mode = SELECT_LISTING};
+    SegmentRequest request = segment_request_of(
+        order->snapshot, (size_t)(cursor->part - order->snapshot->parts), SELECT_LISTING);
     if (first && (!segment_selection_open(selected, order->context, &cursor->arena, request,
                                           order->selection) ||
                   selected->hits.bound == 0))
@@ -83,7 +84,7 @@ void time_order_visit(QueryContext *context, const Snapshot *snapshot, const Sel
 {
     g_autofree Cursor *cursors = g_new0(Cursor, snapshot->part_count + 1);
     g_autofree Cursor **queue = g_new(Cursor *, snapshot->part_count + 1);
-    TimeOrder order = {context, selection, newest_first, queue, 0};
+    TimeOrder order = {context, snapshot, selection, newest_first, queue, 0};
     for (size_t i = 0; i < snapshot->part_count; i++) {
         const SegmentInfo *info = segment_info(snapshot->parts[i].segment);
         cursors[i].part = &snapshot->parts[i];

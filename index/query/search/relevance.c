@@ -1,6 +1,7 @@
 #include "index/query/search/relevance.h"
 
 #include "index/query/match/text/story_match.h"
+#include "index/query/search/bm25_statistics.h"
 
 #include <math.h>
 
@@ -15,49 +16,10 @@ enum {
 };
 
 typedef struct {
-    const QueryNode *phrase;
-    int64_t stories;
-} Term;
-
-typedef struct {
-    GArray *terms;
-    double stories;
-    double words;
-} Statistics;
-
-static void find_terms(const QueryNode *node, GArray *terms)
-{
-    if (node->kind == NODE_PHRASE)
-        g_array_append_vals(terms, &(Term){node, 0}, 1);
-    for (size_t i = 0; node->has_words && i < node->child_count; i++)
-        find_terms(node->children[i], terms);
-}
-
-static void measure_part(Statistics *statistics, QueryContext *context, const SnapshotPart *part,
-                         const Query *query)
-{
-    SegmentSelection all = {.range = {0, segment_info(part->segment)->stories}};
-    arena_reset(&context->segment_arena);
-    matcher_init(&all.matcher, context, &context->segment_arena, query, part->segment);
-    const SegmentInfo *info = segment_info(all.matcher.segment);
-    statistics->stories += part->live;
-    statistics->words += (double)info->words;
-    StorySet hidden = {part->hidden, info->stories - part->live};
-    FOR_EACH_STORY (&all, hidden, story) {
-        statistics->words -= story_words(all.matcher.segment, story);
-    }
-    const uint64_t *live = part->hidden ? boolean_not(&all.matcher, part->hidden) : NULL;
-    ArenaMark mark = context->scratch.top;
-    for (guint i = 0; i < statistics->terms->len; i++) {
-        Term *term = &g_array_index(statistics->terms, Term, i);
-        const uint32_t intervals[] = {0, info->stories};
-        all.hits = boolean_matches(&all.matcher, term->phrase, live, all.range, &context->scratch);
-        interval_sums_add(&all, (Intervals){intervals, 1, NULL},
-                          (IntervalSums){.hits = &term->stories});
-        context->scratch.top = mark;
-    }
-    query_context_check_segment(context, part->segment);
-}
+    const Bm25Statistics *statistics;
+    uint64_t wanted;
+    GArray *ranked; /* of RankedHit; NULL in the parameters from which partial results start */
+} Ranking;
 
 static bool count_match(G_GNUC_UNUSED Span match, void *count)
 {
@@ -65,12 +27,12 @@ static bool count_match(G_GNUC_UNUSED Span match, void *count)
     return true;
 }
 
-static void score_term(const Statistics *statistics, SegmentSelection *selected, const Term *term,
-                       double *scores)
+static void score_term(const Bm25Statistics *statistics, SegmentSelection *selected,
+                       const Bm25Term *term, double *scores)
 {
     Matcher *matcher = &selected->matcher;
     double holding = MIN((double)term->stories, statistics->stories);
-    double rarity =
+    double inverse_frequency =
         log1p((statistics->stories - holding + BM25_SMOOTHING) / (holding + BM25_SMOOTHING));
     Arena *scratch = &matcher->context->scratch;
     ArenaMark mark = scratch->top;
@@ -83,7 +45,8 @@ static void score_term(const Statistics *statistics, SegmentSelection *selected,
         double length =
             story_words(matcher->segment, story) * statistics->stories / MAX(statistics->words, 1);
         double damping = BM25_SATURATION * (1 - BM25_LENGTH_WEIGHT + BM25_LENGTH_WEIGHT * length);
-        scores[story] += rarity * (double)count * (BM25_SATURATION + 1) / ((double)count + damping);
+        scores[story] +=
+            inverse_frequency * (double)count * (BM25_SATURATION + 1) / ((double)count + damping);
     }
     scratch->top = mark;
 }
@@ -108,47 +71,68 @@ static void keep_best(GArray *ranked, uint64_t wanted)
         g_array_set_size(ranked, (guint)wanted);
 }
 
-static void rank_part(const Statistics *statistics, SegmentSelection *selected, uint32_t part,
-                      uint64_t wanted, GArray *ranked)
+static void init(void *partial, const void *parameters)
 {
+    Ranking *ranking = partial;
+    *ranking = *(const Ranking *)parameters;
+    ranking->ranked = g_array_new(false, false, sizeof(RankedHit));
+}
+
+static void collect(void *partial, SegmentSelection *selected)
+{
+    if (selected->hits.bound == 0)
+        return;
+    const Ranking *ranking = partial;
+    const Bm25Statistics *statistics = ranking->statistics;
+    GArray *ranked = ranking->ranked;
+    uint64_t wanted = ranking->wanted;
     Matcher *matcher = &selected->matcher;
     double *scores = ARENA_ZEROS(matcher->arena, double, matcher->stories);
     for (guint i = 0; i < statistics->terms->len; i++)
-        score_term(statistics, selected, &g_array_index(statistics->terms, Term, i), scores);
+        score_term(statistics, selected, &g_array_index(statistics->terms, Bm25Term, i), scores);
     double least = 0;
     FOR_EACH_STORY (selected, selected->hits, story) {
         if (scores[story] < least)
             continue;
-        RankedHit hit = {scores[story], segment_time(matcher->segment, story), part, story};
+        RankedHit hit = {scores[story], segment_time(matcher->segment, story), selected->part,
+                         story};
         g_array_append_val(ranked, hit);
         if (wanted > 0 && ranked->len > SURPLUS && (ranked->len - SURPLUS) / 2 > wanted) {
             keep_best(ranked, wanted);
             least = g_array_index(ranked, RankedHit, ranked->len - 1).score;
         }
     }
-    query_context_check_segment(matcher->context, matcher->segment);
 }
+
+static void merge(void *partial, void *other, G_GNUC_UNUSED QueryContext *context)
+{
+    const Ranking *ranking = partial;
+    const GArray *added = ((Ranking *)other)->ranked;
+    g_array_append_vals(ranking->ranked, added->data, added->len);
+}
+
+static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
+{
+    Ranking *ranking = partial;
+    keep_best(ranking->ranked, ranking->wanted);
+    *(GArray **)answer = g_steal_pointer(&ranking->ranked);
+}
+
+static void clear(void *partial)
+{
+    g_clear_pointer(&((Ranking *)partial)->ranked, g_array_unref);
+}
+
+static const Collector ranking_collector = {sizeof(Ranking), init, collect, merge, finish, clear};
 
 GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                        uint64_t wanted)
 {
-    g_autoptr(GArray) terms = g_array_new(false, false, sizeof(Term));
-    Statistics statistics = {.terms = terms};
-    find_terms(selection->query->root, terms);
-    for (size_t i = 0; i < snapshot->part_count && !context->failure; i++)
-        measure_part(&statistics, context, &snapshot->parts[i], selection->query);
-
-    GArray *ranked = g_array_new(false, false, sizeof(RankedHit));
-    for (uint32_t i = 0; i < snapshot->part_count; i++) {
-        SegmentSelection selected;
-        const SnapshotPart *part = &snapshot->parts[i];
-        SegmentRequest request = {
-            .segment = part->segment, .hidden = part->hidden, .mode = SELECT_LISTING};
-        if (segment_selection_open(&selected, context, &context->segment_arena, request,
-                                   selection) &&
-            selected.hits.bound > 0)
-            rank_part(&statistics, &selected, i, wanted, ranked);
-    }
-    keep_best(ranked, wanted);
+    g_auto(Bm25Statistics) statistics = {0};
+    bm25_statistics_gather(&statistics, context, snapshot, selection->query);
+    Ranking parameters = {&statistics, wanted, NULL};
+    Aggregation ranking = {&ranking_collector, &parameters, snapshot, selection, SELECT_LISTING};
+    GArray *ranked = NULL;
+    aggregation_run(&ranking, context, (void *)&ranked);
     return ranked;
 }

@@ -13,11 +13,15 @@
 #include "index/query/support/word_breaker.h"
 #include "index/segment/segment.h"
 
+/* aggregate/collector.h defines it. */
+typedef struct Executor Executor;
+
 struct QueryContext {
     int64_t deadline;
     const atomic_bool *cancelled;
     int64_t work_until_check; /* work until the next look at the clock */
     GError *failure;
+    Executor *executor; /* borrowed; NULL to collect all segments on the calling thread */
 
     Arena segment_arena; /* what lasts while one segment is read */
     Arena scratch;       /* a stack: what a function takes, it gives back */

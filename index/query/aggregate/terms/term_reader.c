@@ -1,199 +1,135 @@
 #include "index/query/aggregate/terms/term_reader.h"
 
-#include "index/query/limits.h"
 #include "index/query/match/text/words.h"
 #include "index/text/analyser.h"
-#include "index/text/string_table.h"
 
-/* What is known of one of a segment's forms. */
+#include <xxhash.h>
+
+/* What one of the segment's forms stands for. It is looked up when the form first occurs. */
 typedef struct {
-    uint32_t number;
+    uint32_t ordinal;
     uint8_t kind;
     bool known;
-    bool links; /* a gap that a pair of words may span */
-} FormNote;
+    bool links; /* whether it is a gap that a pair of words may span */
+} FormTerm;
 
-struct Census {
-    QueryContext *context;
-    StringTable table;
-    Buffer kinds; /* a WordKind for each number, as uint8_t */
+typedef struct {
+    TermOrdinals *growing;     /* the table that new words are added to, or NULL */
+    const TermOrdinals *fixed; /* otherwise the table that words are looked up in, or NULL */
+    FormTerm *forms;
     Words field;
-    Buffer story; /* CensusWord */
-    FormNote *notes;
-    CensusVisitor visit;
-    void *data;
-};
+    Buffer story; /* of TermOccurrence */
+} TermReader;
 
-Census *census_new(QueryContext *context)
+uint32_t term_fingerprint(Slice text)
 {
-    Census *census = g_new0(Census, 1);
-    census->context = context;
-    string_table_init(&census->table);
-    return census;
+    return (uint32_t)XXH3_64bits(text.data, text.length) | TERM_FINGERPRINT_BIT;
 }
 
-void census_free(Census *census)
+static FormTerm term_of_text(const TermReader *reader, Slice text)
 {
-    string_table_clear(&census->table);
-    buffer_clear(&census->kinds);
-    words_clear(&census->field);
-    buffer_clear(&census->story);
-    g_free(census);
+    const TermOrdinals *terms = reader->growing ? reader->growing : reader->fixed;
+    uint32_t ordinal = STRING_ABSENT;
+    if (reader->growing)
+        ordinal = term_ordinals_add(reader->growing, text);
+    else if (terms)
+        ordinal = string_table_find(&terms->table, text);
+    if (ordinal == STRING_ABSENT)
+        return (FormTerm){term_fingerprint(text), WORD_FUNCTION, true, false};
+    return (FormTerm){ordinal, (uint8_t)term_ordinals_kind(terms, ordinal), true, false};
 }
 
-uint32_t census_size(const Census *census)
+static FormTerm look_up_form(TermReader *reader, const Matcher *matcher, uint32_t form)
 {
-    return census->table.count;
-}
-
-Slice census_text(const Census *census, uint32_t number)
-{
-    return string_table_get(&census->table, number);
-}
-
-void *census_fit(const Census *census, Buffer *array, size_t item_size)
-{
-    if (array->length < census_size(census) * item_size)
-        buffer_append_zeros(array, census_size(census) * item_size - array->length);
-    return array->data;
-}
-
-bool census_allows(Census *census, size_t count)
-{
-    if (count > LIMIT_COUNTED_TERMS)
-        query_context_fail(census->context, ERROR_USAGE,
-                           "these stories have more than %d different words to count; "
-                           "narrow the range or the query",
-                           LIMIT_COUNTED_TERMS);
-    return count <= LIMIT_COUNTED_TERMS;
-}
-
-static FormNote note_text(Census *census, Slice text)
-{
-    uint32_t number = string_table_add(&census->table, text);
-    if (number == census->kinds.length)
-        BUFFER_PUSH(&census->kinds, uint8_t, (uint8_t)word_kind(text));
-    return (FormNote){number, BUFFER_ITEMS(&census->kinds, uint8_t)[number], true, false};
-}
-
-static FormNote learn_form(Census *census, const Matcher *matcher, uint32_t form)
-{
-    FormNote *note = &census->notes[form];
+    FormTerm *term = &reader->forms[form];
     if (form_flags(&matcher->forms, form) & FORM_TOKEN)
-        return *note = note_text(census, words_term(matcher, form));
+        return *term = term_of_text(reader, words_term(matcher, form));
     Slice gap = form_spelling(&matcher->forms, form);
     bool links = slice_equal(gap, slice_of(" ")) || slice_equal(gap, slice_of("-")) ||
                  slice_equal(gap, slice_of("\u00a0"));
-    return *note = (FormNote){.known = true, .links = links};
+    return *term = (FormTerm){.known = true, .links = links};
 }
 
-ALWAYS_INLINE FormNote note_form(Census *census, const Matcher *matcher, uint32_t piece)
+ALWAYS_INLINE FormTerm term_of_piece(TermReader *reader, const Matcher *matcher, uint32_t piece)
 {
-    uint32_t form = BUFFER_ITEMS(&census->field.forms, uint32_t)[piece];
-    FormNote note = census->notes[form];
-    return G_LIKELY(note.known) ? note : learn_form(census, matcher, form);
+    uint32_t form = BUFFER_ITEMS(&reader->field.forms, uint32_t)[piece];
+    FormTerm term = reader->forms[form];
+    return G_LIKELY(term.known) ? term : look_up_form(reader, matcher, form);
 }
 
-static FormNote note_run(Census *census, const Matcher *matcher, Word word)
+static FormTerm term_of_run(TermReader *reader, const Matcher *matcher, Word word)
 {
-    GString *text = g_string_truncate(census->context->text, 0);
-    words_append_term(&census->field, matcher, word, text);
-    return note_text(census, (Slice){text->str, text->len});
+    GString *text = g_string_truncate(matcher->context->text, 0);
+    words_append_term(&reader->field, matcher, word, text);
+    return term_of_text(reader, (Slice){text->str, text->len});
 }
 
-static void read_field(Census *census, Matcher *matcher, Slice codes)
+static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
 {
-    words_read(&census->field, matcher, codes);
-    const Word *words = BUFFER_ITEMS(&census->field.words, Word);
-    size_t count = BUFFER_COUNT(&census->field.words, Word);
-    CensusWord *out = buffer_extend(&census->story, count * sizeof(CensusWord));
+    words_read(&reader->field, matcher, codes);
+    const Word *words = BUFFER_ITEMS(&reader->field.words, Word);
+    size_t count = BUFFER_COUNT(&reader->field.words, Word);
+    TermOccurrence *out = buffer_extend(&reader->story, count * sizeof(TermOccurrence));
     for (size_t i = 0; i < count; i++) {
-        FormNote note = G_LIKELY(words[i].end - words[i].begin == 1)
-                            ? note_form(census, matcher, words[i].begin)
-                            : note_run(census, matcher, words[i]);
+        FormTerm term = G_LIKELY(words[i].end - words[i].begin == 1)
+                            ? term_of_piece(reader, matcher, words[i].begin)
+                            : term_of_run(reader, matcher, words[i]);
         /* Both are worked out, as a branch between them mispredicts. */
         bool touches = i > 0 && words[i - 1].end == words[i].begin;
-        bool follows = i > 0 && (touches | note_form(census, matcher, words[i - 1].end).links);
-        out[i] = (CensusWord){note.number, note.kind, words[i].starts_sentence, follows};
+        bool follows = i > 0 && (touches | term_of_piece(reader, matcher, words[i - 1].end).links);
+        out[i] = (TermOccurrence){term.ordinal, term.kind, words[i].starts_sentence, follows};
     }
 }
 
-static void read_row(Census *census, Matcher *matcher, StoryReader *reader)
+static void read_row(TermReader *reader, Matcher *matcher, StoryReader *stories)
 {
-    Buffer *title = &census->field.forms;
+    Buffer *title = &reader->field.forms;
     title->length = 0;
-    story_reader_text(reader, matcher->segment, matcher->codes.title, title);
-    GString *text = g_string_truncate(census->context->text, 0);
+    story_reader_text(stories, matcher->segment, matcher->codes.title, title);
+    GString *text = g_string_truncate(matcher->context->text, 0);
     if (title->length > 0 && g_utf8_validate_len(title->data, title->length, NULL))
         analyser_fold((Slice){title->data, title->length}, text);
-    FormNote note = note_text(census, (Slice){text->str, text->len});
-    BUFFER_PUSH(&census->story, CensusWord, (CensusWord){note.number, note.kind, true, false});
+    FormTerm term = term_of_text(reader, (Slice){text->str, text->len});
+    BUFFER_PUSH(&reader->story, TermOccurrence,
+                (TermOccurrence){term.ordinal, term.kind, true, false});
 }
 
-static void read_segment(SegmentSelection *selected, void *data)
+static void read_hits(TermReader *reader, SegmentSelection *selected, TermSequenceVisitor visit,
+                      void *data)
 {
-    Census *census = data;
     if (selected->hits.bound == 0)
         return;
-    census->notes = ARENA_ZEROS(selected->matcher.arena, FormNote,
+    reader->forms = ARENA_ZEROS(selected->matcher.arena, FormTerm,
                                 segment_info(selected->matcher.segment)->forms);
-    g_autoptr(StoryReader) reader = story_reader_new();
+    g_autoptr(StoryReader) stories = story_reader_new();
     FOR_EACH_STORY (selected, selected->hits, story) {
         Matcher *matcher = segment_selection_read(selected, story);
-        census->story.length = 0;
+        reader->story.length = 0;
         if (segment_selection_is_ngrams(selected)) {
-            read_row(census, matcher, reader);
+            read_row(reader, matcher, stories);
         } else {
-            read_field(census, matcher, matcher->codes.title);
-            read_field(census, matcher, matcher->codes.body);
+            read_field(reader, matcher, matcher->codes.title);
+            read_field(reader, matcher, matcher->codes.body);
         }
-        CensusStory words = {BUFFER_ITEMS(&census->story, CensusWord),
-                             BUFFER_COUNT(&census->story, CensusWord),
-                             segment_selection_weight(selected, story)};
-        if (census_allows(census, census_size(census)))
-            census->visit(words, census->data);
+        TermSequence words = {BUFFER_ITEMS(&reader->story, TermOccurrence),
+                              BUFFER_COUNT(&reader->story, TermOccurrence),
+                              segment_selection_weight(selected, story)};
+        if (!reader->growing ||
+            term_count_check(matcher->context, term_ordinals_count(reader->growing)))
+            visit(words, data);
     }
+    words_clear(&reader->field);
+    buffer_clear(&reader->story);
 }
 
-void census_take(Census *census, const Snapshot *snapshot, const Selection *selection,
-                 CensusVisitor visit, void *data)
+void term_reader_visit(SegmentSelection *selected, TermOrdinals *terms, TermSequenceVisitor visit,
+                       void *data)
 {
-    census->visit = visit;
-    census->data = data;
-    selected_each(census->context, snapshot, selection, SELECT_HITS, read_segment, census);
+    read_hits(&(TermReader){.growing = terms}, selected, visit, data);
 }
 
-static void clear_count(gpointer count)
+void term_reader_visit_known(SegmentSelection *selected, const TermOrdinals *terms,
+                             TermSequenceVisitor visit, void *data)
 {
-    g_free(((TermCount *)count)->term);
-}
-
-GArray *term_counts_new(void)
-{
-    GArray *counts = g_array_new(false, false, sizeof(TermCount));
-    g_array_set_clear_func(counts, clear_count);
-    return counts;
-}
-
-static int compare_counts(gconstpointer a, gconstpointer b)
-{
-    const TermCount *left = a;
-    const TermCount *right = b;
-    if (left->score != right->score)
-        return left->score > right->score ? -1 : 1;
-    if (left->hits != right->hits)
-        return left->hits > right->hits ? -1 : 1;
-    if (left->occurrences != right->occurrences)
-        return left->occurrences > right->occurrences ? -1 : 1;
-    return strcmp(left->term, right->term);
-}
-
-GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *context, GError **error)
-{
-    if (!query_context_finish(context, error)) {
-        g_array_unref(counts);
-        return NULL;
-    }
-    g_array_sort(counts, compare_counts);
-    return limit > 0 && limit < counts->len ? g_array_set_size(counts, (guint)limit) : counts;
+    read_hits(&(TermReader){.fixed = terms}, selected, visit, data);
 }

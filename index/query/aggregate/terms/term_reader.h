@@ -1,49 +1,49 @@
-/* Reads the words of the selected stories, giving each one number whatever segment it is in. */
+/* Reads the hits of a segment as sequences of term ordinals, for top and trending. */
 #pragma once
 
-#include "index/query/aggregate/terms/word_kinds.h"
+#include "index/query/aggregate/terms/term_ordinals.h"
 #include "index/query/match/segment_selection.h"
-#include "index/query/terms.h"
 
 typedef struct {
-    uint32_t number; /* they count up from 0 */
-    uint8_t kind;    /* WordKind */
+    uint32_t ordinal;
+    uint8_t kind; /* a WordKind */
     bool starts_sentence;
-    bool follows; /* no more than a space or a hyphen is between it and the word before */
-} CensusWord;
+    bool follows; /* whether at most a space or a hyphen separates it from the word before */
+} TermOccurrence;
 
-/* A story; or a row of n-grams, whose one word is the whole n-gram and whose weight is its count.
- */
+/* The words of a story or of a sentence. A stored row of n-grams has the whole n-gram as its one
+ * word, and its count as its weight. */
 typedef struct {
-    const CensusWord *words;
+    const TermOccurrence *words;
     size_t count;
     uint32_t weight;
-} CensusStory;
+} TermSequence;
 
-typedef void (*CensusVisitor)(CensusStory story, void *data);
+/* The sequence is valid during the call. */
+typedef void (*TermSequenceVisitor)(TermSequence story, void *data);
 
-typedef struct Census Census;
+/* Visits each hit, oldest first, and adds its new words to `terms`. */
+void term_reader_visit(SegmentSelection *selected, TermOrdinals *terms, TermSequenceVisitor visit,
+                       void *data);
 
-Census *census_new(QueryContext *context);
-void census_free(Census *census);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
+/* Visits each hit, and leaves `terms` as it is. A word that it lacks is given term_fingerprint in
+ * place of an ordinal, and the kind WORD_FUNCTION. With NULL for `terms`, every word is. */
+void term_reader_visit_known(SegmentSelection *selected, const TermOrdinals *terms,
+                             TermSequenceVisitor visit, void *data);
 
-void census_take(Census *census, const Snapshot *snapshot, const Selection *selection,
-                 CensusVisitor visit, void *data);
+/* This bit is set in every fingerprint and in no ordinal. */
+#define TERM_FINGERPRINT_BIT (UINT32_C(1) << 31)
 
-/* How many words have a number. */
-uint32_t census_size(const Census *census);
-Slice census_text(const Census *census, uint32_t number);
+/* A hash of a folded word. */
+uint32_t term_fingerprint(Slice text);
 
-/* Grows `array`, with zeros, to hold an item for each word. */
-void *census_fit(const Census *census, Buffer *array, size_t item_size);
-
-/* Fails the evaluation if that many distinct things are too many to count. */
-bool census_allows(Census *census, size_t count);
-
-/* A new array of TermCount. */
-GArray *term_counts_new(void);
-
-/* Sorts by score, then by hits, and keeps the first `limit` unless that is 0. Returns the array, or
- * frees it and hands over the evaluation's failure. */
-GArray *term_counts_finish(GArray *counts, size_t limit, QueryContext *context, GError **error);
+/* Takes the first sentence off `rest`, which is not empty. */
+static inline TermSequence term_sequence_take_sentence(TermSequence *rest)
+{
+    TermSequence sentence = {rest->words, 1, rest->weight};
+    while (sentence.count < rest->count && !rest->words[sentence.count].starts_sentence)
+        sentence.count++;
+    rest->words += sentence.count;
+    rest->count -= sentence.count;
+    return sentence;
+}

@@ -1,50 +1,82 @@
+#include "index/query/aggregate/terms/top_collector.h"
+
 #include "index/query/aggregate/terms/term_reader.h"
+#include "index/query/terms.h"
 
 typedef struct {
     int64_t hits;
     int64_t occurrences;
-    uint64_t last_story;
-    uint8_t kind;
-} Usage;
+    uint64_t last_story; /* the last story that was counted in `hits` */
+} WordCount;
 
 typedef struct {
-    const Census *census;
-    Buffer usages; /* by word */
-    uint64_t stories;
-} Top;
+    const TermsOptions *options;
+    TermOrdinals terms;
+    Buffer counts;    /* a WordCount for each ordinal */
+    uint64_t stories; /* how many have been read, which numbers them from 1 */
+} PartialTop;
 
-static void count_story(CensusStory story, void *data)
+static void init(void *partial, const void *options)
 {
-    Top *top = data;
-    Usage *usages = census_fit(top->census, &top->usages, sizeof(Usage));
-    top->stories++;
+    PartialTop *top = partial;
+    top->options = options;
+    term_ordinals_init(&top->terms);
+}
+
+static void count_story(TermSequence story, void *partial)
+{
+    PartialTop *top = partial;
+    WordCount *counts = term_ordinals_fit(&top->terms, &top->counts, sizeof(WordCount));
+    uint64_t number = ++top->stories;
     for (size_t i = 0; i < story.count; i++) {
-        Usage *usage = &usages[story.words[i].number];
-        usage->hits += (usage->last_story != top->stories) * story.weight;
-        usage->occurrences += story.weight;
-        usage->last_story = top->stories;
-        usage->kind = story.words[i].kind;
+        WordCount *count = &counts[story.words[i].ordinal];
+        count->hits += (count->last_story != number) * story.weight;
+        count->occurrences += story.weight;
+        count->last_story = number;
     }
 }
 
-GArray *terms_top(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                  const TermsOptions *options, GError **error)
+static void collect(void *partial, SegmentSelection *selected)
 {
-    g_autoptr(Census) census = census_new(context);
-    Top top = {.census = census};
-    census_take(census, snapshot, selection, count_story, &top);
-
-    GArray *counts = term_counts_new();
-    for (uint32_t word = 0; word < BUFFER_COUNT(&top.usages, Usage); word++) {
-        const Usage *usage = &BUFFER_ITEMS(&top.usages, Usage)[word];
-        if (usage->hits == 0 || (usage->kind == WORD_FUNCTION && !options->function_words))
-            continue;
-        Slice text = census_text(census, word);
-        TermCount count = {.term = g_strndup(text.data, text.length),
-                           .hits = usage->hits,
-                           .occurrences = usage->occurrences};
-        g_array_append_val(counts, count);
-    }
-    buffer_clear(&top.usages);
-    return term_counts_finish(counts, options->limit, context, error);
+    term_reader_visit(selected, &((PartialTop *)partial)->terms, count_story, partial);
 }
+
+static void merge(void *partial, void *other, QueryContext *context)
+{
+    PartialTop *top = partial;
+    const PartialTop *added = other;
+    g_autofree uint32_t *ordinals = term_ordinals_merge(&top->terms, &added->terms, context);
+    if (!ordinals)
+        return;
+    WordCount *counts = term_ordinals_fit(&top->terms, &top->counts, sizeof(WordCount));
+    for (size_t i = 0; i < BUFFER_COUNT(&added->counts, WordCount); i++) {
+        const WordCount *count = &BUFFER_ITEMS(&added->counts, WordCount)[i];
+        counts[ordinals[i]].hits += count->hits;
+        counts[ordinals[i]].occurrences += count->occurrences;
+    }
+}
+
+static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
+{
+    const PartialTop *top = partial;
+    for (uint32_t word = 0; word < BUFFER_COUNT(&top->counts, WordCount); word++) {
+        const WordCount *counted = &BUFFER_ITEMS(&top->counts, WordCount)[word];
+        bool is_function_word = term_ordinals_kind(&top->terms, word) == WORD_FUNCTION;
+        if (counted->hits == 0 || (is_function_word && !top->options->function_words))
+            continue;
+        Slice text = term_ordinals_text(&top->terms, word);
+        TermCount count = {.term = g_strndup(text.data, text.length),
+                           .hits = counted->hits,
+                           .occurrences = counted->occurrences};
+        g_array_append_vals(answer, &count, 1);
+    }
+}
+
+static void clear(void *partial)
+{
+    PartialTop *top = partial;
+    term_ordinals_clear(&top->terms);
+    buffer_clear(&top->counts);
+}
+
+const Collector top_collector = {sizeof(PartialTop), init, collect, merge, finish, clear};

@@ -1,4 +1,5 @@
 #include "index/query/search.h"
+
 #include "index/query/match/fields.h"
 #include "index/query/match/time_order.h"
 #include "index/query/search/relevance.h"
@@ -43,6 +44,8 @@ static void deliver_ranked(Search *search, QueryContext *context, const Snapshot
     if (options->limit == 0 || !g_uint64_checked_add(&wanted, options->offset, options->limit))
         wanted = 0;
     g_autoptr(GArray) ranked = relevance_rank(context, snapshot, selection, wanted);
+    if (!ranked)
+        return;
 
     /* The hits are known, so a part needs only its matcher, for snippets and tone. */
     g_autofree SegmentSelection *parts = g_new0(SegmentSelection, snapshot->part_count);

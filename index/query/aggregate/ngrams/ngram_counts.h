@@ -1,0 +1,37 @@
+/* Counts of the n-grams of one slot. They are exported in the order in which they first occur, so
+ * the table remembers which story brought each key. That lets a merge restore the order. */
+#pragma once
+
+#include "index/query/support/context_internal.h"
+#include "index/text/string_table.h"
+
+/* Orders the stories of a slot as time_order.h does. */
+typedef struct {
+    uint32_t time; /* in milliseconds from the start of the slot */
+    uint32_t part;
+    uint32_t story;
+} StoryPosition;
+
+typedef struct {
+    StringTable keys; /* station, show and n-gram with tabs between, in order of first occurrence */
+    Buffer counts;    /* a uint32_t for each key */
+    Buffer runs;      /* for each story that brought new keys, its position and where they end */
+} NgramCounts;
+
+void ngram_counts_init(NgramCounts *counts);
+void ngram_counts_clear(NgramCounts *counts);
+
+/* Empties the table, and keeps some of its memory. */
+void ngram_counts_reset(NgramCounts *counts);
+
+/* Whether the story comes late enough for its keys to be added to this table. */
+bool ngram_counts_accepts(const NgramCounts *counts, StoryPosition story);
+
+/* Adds to the count of a key. Past the limit on distinct keys, it fails the evaluation. */
+void ngram_counts_add(NgramCounts *counts, Slice key, uint32_t count, QueryContext *context);
+
+/* Says which story the keys added since the last call came from. */
+void ngram_counts_end_story(NgramCounts *counts, StoryPosition story);
+
+/* Adds `other`, with the result that adding the stories of both in order would have had. */
+void ngram_counts_merge(NgramCounts *counts, const NgramCounts *other, QueryContext *context);

@@ -1,0 +1,16 @@
+/* A term, which is a word or a pair of words, trends if more recent stories use it than its share
+ * of a baseline period predicts. The score is the Poisson log-likelihood ratio, so a doubling
+ * counts for more when it rests on more stories. Only original sentences count towards the score:
+ * syndicated copies and boilerplate add to a term's hits alone.
+ *
+ * recent_collector.h first finds the candidates, and baseline_collector.h then counts only those in
+ * the time before. The baseline is read in periods as long as the recent one, and copies are sought
+ * within each period. Otherwise daily boilerplate would count once in all, and so would seem new.
+ */
+#pragma once
+
+#include "index/query/aggregate/collector.h"
+
+/* Appends a TermCount for each term that trends in `recent`, whose range has both its bounds. */
+void trending_find(QueryContext *context, const Snapshot *snapshot, const Selection *recent,
+                   GArray *counts);

@@ -1,0 +1,90 @@
+#include "index/query/series.h"
+
+#include "index/limits.h"
+#include "index/query/aggregate/series_collector.h"
+#include "index/query/aggregate/split_collector.h"
+#include "index/query/match/fields.h"
+
+static TimeRange live_range(const SnapshotPart *part)
+{
+    const SegmentInfo *info = segment_info(part->segment);
+    if (!part->hidden)
+        return (TimeRange){info->first_time, info->last_time + 1};
+    uint32_t first = 0;
+    uint32_t last = info->stories - 1;
+    while (first < last && bitmap_get(part->hidden, first))
+        first++;
+    while (last > first && bitmap_get(part->hidden, last))
+        last--;
+    return (TimeRange){segment_time(part->segment, first), segment_time(part->segment, last) + 1};
+}
+
+TimeRange series_range(const Snapshot *snapshot, TimeRange range)
+{
+    if (range.from != TIME_NO_START && range.to != TIME_NO_END)
+        return range;
+    TimeRange data = {TIME_NO_END, TIME_NO_START};
+    for (size_t i = 0; i < snapshot->part_count; i++) {
+        if (snapshot->parts[i].live == 0)
+            continue;
+        TimeRange live = live_range(&snapshot->parts[i]);
+        data = (TimeRange){MIN(data.from, live.from), MAX(data.to, live.to)};
+    }
+    range.from = range.from == TIME_NO_START ? data.from : range.from;
+    range.to = range.to == TIME_NO_END ? data.to : range.to;
+    return range.from < range.to ? range : (TimeRange){0, 0};
+}
+
+Series *series_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                     const SeriesOptions *options, GError **error)
+{
+    g_auto(SeriesLayout) layout;
+    g_autoptr(Series) series = NULL;
+    series_layout_init(&layout, context, snapshot, selection, options,
+                       series_range(snapshot, selection->range));
+    Aggregation counting = {&series_collector, &layout, snapshot, &layout.selection,
+                            layout.tone ? SELECT_TOTALS : SELECT_COUNTS};
+    aggregation_run(&counting, context, (void *)&series);
+    return query_context_finish(context, error) ? g_steal_pointer(&series) : NULL;
+}
+
+void series_free(Series *series)
+{
+    if (!series)
+        return;
+    buckets_clear(&series->buckets);
+    g_free(series->value);
+    g_free(series);
+}
+
+GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                        const SeriesOptions *options, const char *field, size_t limit,
+                        size_t *values, GError **error)
+{
+    g_autofree char *valid = g_utf8_make_valid(field, -1);
+    g_autofree char *name = g_utf8_strdown(valid, -1);
+    field_check(context, snapshot, slice_of(name));
+    g_auto(SeriesLayout) layout;
+    series_layout_init(&layout, context, snapshot, selection, options,
+                       series_range(snapshot, selection->range));
+
+    /* The values are ranked first, so that thousands of sources need not each have a series. */
+    g_autoptr(GPtrArray) ranked = NULL;
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)series_free);
+    Aggregation ranking = {&field_value_collector, name, snapshot, selection, SELECT_TOTALS};
+    if (aggregation_run(&ranking, context, (void *)&ranked)) {
+        if (values)
+            *values = ranked->len;
+        Split split = {&layout, slice_of(name), (const FieldValue *const *)ranked->pdata,
+                       limit ? MIN(limit, ranked->len) : ranked->len};
+        if (split.count * layout.buckets.count > LIMIT_BUCKETS)
+            query_context_fail(context, ERROR_USAGE,
+                               "%zu values of %zu buckets each make more than %d rows; "
+                               "use larger buckets, a shorter range or fewer values",
+                               split.count, layout.buckets.count, LIMIT_BUCKETS);
+        Aggregation counting = {&split_collector, &split, snapshot, &layout.selection,
+                                SELECT_TOTALS};
+        aggregation_run(&counting, context, all);
+    }
+    return query_context_finish(context, error) ? g_steal_pointer(&all) : NULL;
+}
