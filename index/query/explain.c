@@ -18,7 +18,7 @@ static void clear_part(gpointer data)
     g_strfreev(part->words);
 }
 
-/* Takes `text`. `atom` is NULL unless the part is a single term. */
+/* Takes ownership of `text`. `atom` is NULL unless the part is a single term. */
 static void add_part(const Explaining *explaining, unsigned depth, const char *kind, GString *text,
                      const Atom *atom)
 {

@@ -1,4 +1,4 @@
-/* How a query was understood. */
+/* Shows how a query was understood, and which stored words its terms stand for. */
 #pragma once
 
 #include "index/query/tally.h"
@@ -12,7 +12,8 @@ typedef struct {
     GStrv words;        /* the commonest of them; never NULL */
 } ExplainedPart;
 
-/* A new array of ExplainedPart, which owns their strings; the first is the whole query. Each lists
- * up to `listed` words. `snapshot` may be NULL, and then word_count is -1 throughout. */
+/* Returns a new array of ExplainedPart, which owns their strings. The first part is the whole
+ * query. Each part lists up to `listed` words. `snapshot` may be NULL, and then every word_count is
+ * -1. */
 GArray *query_explain(QueryContext *context, const Snapshot *snapshot, const Query *query,
                       size_t listed, GError **error);

@@ -3,14 +3,15 @@
 
 #include "index/limits.h"
 
-/* Further than a long article's length, NEAR says no more than AND does. */
+/* At a distance greater than a long article, NEAR says no more than AND does. */
 #define LIMIT_NEAR_DISTANCE 1000
 
-/* The operands of a chain, or the words of a loose phrase, that are in place are a bit mask. */
+/* The operands of a NEAR, or the words of a phrase with slop, each take one bit of a 64-bit
+ * mask. */
 #define LIMIT_NEAR_OPERANDS 64
 
-/* Ways to arrange a chain's operands around one word that are remembered, at about 60 bytes each.
- */
+/* How many partial arrangements of a NEAR's operands around one word are remembered. Each takes
+ * about 60 bytes. */
 #define LIMIT_NEAR_ARRANGEMENTS 1000000
 
 /* At four edits nearly all short words match each other. */
@@ -19,10 +20,11 @@
 /* The table of edit distances grows with the square of this. */
 #define LIMIT_FUZZY_CHARACTERS 64
 
-/* Words that all terms of a query together may stand for in one segment, at about 30 bytes each. */
+/* How many words all the wildcards of a query may stand for in one segment, at about 30 bytes
+ * each. */
 #define LIMIT_QUERY_TOTAL_EXPANSION (4 * (size_t)LIMIT_QUERY_EXPANSION)
 
-/* Distinct words and pairs that top or trending count, at about 100 bytes each. */
+/* How many distinct words, pairs or n-grams one aggregate may count, at about 100 bytes each. */
 #define LIMIT_COUNTED_TERMS 10000000
 
 /* The longest n-gram, in words, as in GDELT's files. */

@@ -1,5 +1,6 @@
-/* Counts stories' n-grams the way GDELT's Television News Ngrams do: lower-case words, cut at
- * spaces; punctuation at a word's edge is dropped and ends the n-gram, inner punctuation stays. */
+/* Counts the n-grams of stories as GDELT's Television News Ngrams do. Words are in lower case and
+ * are cut at spaces. Punctuation at the edge of a word is dropped and ends the n-gram; punctuation
+ * inside a word stays. */
 #pragma once
 
 #include "index/query/limits.h"
@@ -7,7 +8,7 @@
 
 #define NGRAM_SLOT_MS (10 * MINUTE_MS)
 
-/* Valid during the callback. No text holds a tab or a line break. */
+/* A row is valid only during the callback. None of its texts holds a tab or a line break. */
 typedef struct {
     int64_t time;  /* the start of a ten-minute slot */
     Slice station; /* the source; may be empty */

@@ -1,5 +1,6 @@
-/* A parsed query (docs/queries.md). It is immutable and counted, so threads may share it, and it
- * belongs to no segment. query context.h runs it. */
+/* A parsed query; docs/queries.md describes the language. It is immutable, reference-counted and
+ * tied to no segment, so threads may share it. tally.h, series.h, terms.h, ngrams.h and search.h
+ * evaluate it, each with a QueryContext (context.h). */
 #pragma once
 
 #include "index/corpus.h"
@@ -14,19 +15,20 @@ typedef struct Query Query;
  * the query. `column` may be NULL; it gets that N, which counts characters from 1. */
 Query *query_parse(const char *text, Corpus corpus, size_t *column, GError **error);
 
-/* The same for a --where. Over n-grams it may only name the source and tags. */
+/* Parses a --where filter as query_parse does. Over n-grams, the filter may name only the source
+ * and tags. */
 Query *query_parse_where(const char *text, Corpus corpus, size_t *column, GError **error);
 
 Query *query_ref(Query *query);
 void query_unref(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_unref)
 
-/* As it was typed. */
+/* The text as it was typed. */
 const char *query_text(const Query *query);
 Corpus query_corpus(const Query *query);
 
-/* What is asked about. The total counts the stories in `range` that match `where`; hits are those
- * of them that match `query` too. */
+/* The stories that a request is about. The total counts the stories in `range` that match `where`.
+ * The hits are those of them that also match `query`. */
 typedef struct {
     const Query *query; /* never NULL: parse `*` for everything */
     const Query *where; /* or NULL */

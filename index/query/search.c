@@ -9,8 +9,8 @@ typedef struct {
     const SearchOptions *options;
     SearchVisitor visit;
     void *data;
-    uint64_t passed; /* hits so far, with those before the offset */
-    double score;    /* of the next */
+    uint64_t passed; /* the hits so far, including those before the offset */
+    double score;    /* of the hit that is about to be delivered */
     Snippet snippet;
 } Search;
 
@@ -47,7 +47,7 @@ static void deliver_ranked(Search *search, QueryContext *context, const Snapshot
     if (!ranked)
         return;
 
-    /* The hits are known, so a part needs only its matcher, for snippets and tone. */
+    /* The hits are already known, so a part needs only a matcher, for snippets and tone. */
     g_autofree SegmentSelection *parts = g_new0(SegmentSelection, snapshot->part_count);
     arena_reset(&context->segment_arena);
     for (guint i = 0; i < ranked->len && query_context_spend(context, WORK_STEP); i++) {

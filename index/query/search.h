@@ -1,4 +1,4 @@
-/* The stories that match, one at a time. */
+/* Lists the stories that match a selection, one at a time. */
 #pragma once
 
 #include "index/query/tally.h"
@@ -17,13 +17,13 @@ typedef struct {
     bool tone;
 } SearchOptions;
 
-/* Bytes of a snippet. */
+/* A range of bytes in a snippet. */
 typedef struct {
     uint32_t begin;
     uint32_t end;
 } Highlight;
 
-/* Valid during the callback. segment/story.h reads the story's fields. */
+/* A hit is valid only during the callback. segment/story.h reads the story's fields. */
 typedef struct {
     const Segment *segment;
     uint32_t story;
@@ -31,7 +31,7 @@ typedef struct {
     double score;  /* 0 unless by relevance */
     int tone;      /* see tally.h; TONE_UNKNOWN unless asked for */
     Slice snippet; /* plain text on one line, without markup; empty unless asked for */
-    const Highlight *highlights; /* in order, and apart */
+    const Highlight *highlights; /* in order, and not overlapping */
     size_t highlight_count;
 } SearchHit;
 
@@ -39,11 +39,12 @@ typedef struct {
  * it reads the story, it should ask segment_sound before passing on what it read. */
 typedef bool (*SearchVisitor)(const SearchHit *hit, void *data);
 
-/* In time order, a segment is only read once its stories are due. */
+/* Visits the hits in the order asked for. In time order, a segment is read only when its stories
+ * are next, so a first page costs little. */
 bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *data, GError **error);
 
-/* Fails with ERROR_USAGE if the selection names a tag that no story of a snapshot with stories
- * has, which is nearly always a slip, as in `titel:oil`. The message lists the known fields. Call
- * it for ad hoc queries; a watch may well wait for its tag. */
+/* Fails with ERROR_USAGE if the selection names a tag that no story has, unless the snapshot is
+ * empty. That is nearly always a typing mistake, as in `titel:oil`, so the message lists the known
+ * fields. Call it for one-off queries only: a watch may be waiting for a tag to appear. */
 bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error);

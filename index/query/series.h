@@ -1,4 +1,4 @@
-/* Hits and totals by bucket. */
+/* Time series: the hits and the total of a selection in each bucket of time. */
 #pragma once
 
 #include "index/query/tally.h"
@@ -7,17 +7,17 @@ typedef struct {
     BucketSize by;
     GTimeZone *zone; /* or NULL for UTC */
     bool tone;
-    /* If not 0, each row is the sum of the buckets that end with its own and make up this length,
-     * even those before the range. It must be a whole number of buckets. */
+    /* If this is not 0, each row adds up the buckets of this length of time that end with its own,
+     * including those before the range. It must be a whole number of buckets. */
     BucketSize rolling;
 } SeriesOptions;
 
-/* An open bound of the range stands for the snapshot's first or last story, whatever the query, so
- * the series of one snapshot and range line up. A bucket that a bound cuts counts only the part
- * within the range. */
+/* If the range has no start or no end, the time of the snapshot's first or last story is used,
+ * whatever the query. All series of one snapshot and range therefore line up. A bucket that a bound
+ * cuts through counts only the stories within the range. */
 typedef struct {
     Buckets buckets;
-    int64_t *hits; /* these three by bucket */
+    int64_t *hits; /* `hits`, `total` and `tone` have an element for each bucket */
     int64_t *total;
     ToneSum *tone; /* NULL unless asked for */
     char *value;   /* of a split series: the source or tag as spelled, "" for stories without */
@@ -28,13 +28,15 @@ Series *series_count(QueryContext *context, const Snapshot *snapshot, const Sele
 void series_free(Series *series);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Series, series_free)
 
-/* A new array of Series: one for each value of `field` (`source` or a tag) that has stories, most
- * hits first, and no more than `limit` of them unless that is 0. Hits and total are both narrowed
- * to the value. `values` may be NULL; it gets how many there are in all. Fails with ERROR_USAGE if
- * no story has the field, or past LIMIT_BUCKETS rows. */
+/* Returns a new array of Series, one for each value of `field` (`source` or a tag) that has
+ * stories. Those with the most hits come first, and there are at most `limit` unless that is 0.
+ * Both hits and total count only the stories with that value. `values` may be NULL; it gets the
+ * number of values before the limit. Fails with ERROR_USAGE if no story has the field, or if there
+ * would be more than LIMIT_BUCKETS rows. */
 GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                         const SeriesOptions *options, const char *field, size_t limit,
                         size_t *values, GError **error);
 
-/* `range` with its open bounds replaced as above. It is empty if no story gives one a value. */
+/* Returns `range` with a missing start or end replaced by the time of the snapshot's first or last
+ * story. The result is empty if no story lies on that side. */
 TimeRange series_range(const Snapshot *snapshot, TimeRange range);

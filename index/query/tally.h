@@ -1,5 +1,5 @@
-/* Counts of what a query matches: in a snapshot, or in one segment for those who keep their own
- * sums. All of them are whole numbers, so they add up and subtract exactly. */
+/* Counts what a query matches: in a whole snapshot, or story by story in one segment for callers
+ * that keep their own sums. All counts are integers, so they add and subtract exactly. */
 #pragma once
 
 #include "base/buffer.h"
@@ -42,7 +42,8 @@ typedef struct {
     ToneSum tone; /* zero unless asked for, and always for n-grams */
 } Tally;
 
-/* Fails with ERROR_USAGE if `tone` is asked of n-grams. */
+/* Counts the hits and the total of a selection. Fails with ERROR_USAGE if `tone` is asked of
+ * n-grams. */
 bool tally_snapshot(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                     bool tone, Tally *tally, GError **error);
 
@@ -52,7 +53,8 @@ typedef struct {
     int tone;
 } StoryMatch;
 
-/* Appends a StoryMatch for each hit, oldest first. It spares the work of totals: a query whose
- * words the segment lacks costs little more than looking one of them up. */
+/* Appends a StoryMatch for each hit in one segment, oldest first. `among` is a bitmap of the
+ * stories to consider, or NULL for all; the caller leaves tombstones and replaced stories out of
+ * it. No total is counted, so a query whose words the segment lacks costs about one look-up. */
 bool tally_stories(QueryContext *context, const Segment *segment, const uint64_t *among,
                    const Selection *selection, Buffer *matches, GError **error);

@@ -9,19 +9,23 @@ typedef struct {
 } TermsOptions;
 
 typedef struct {
-    char *term;   /* folded; a pair has a space between spaced words. Quoted, it is a query */
-    int64_t hits; /* stories; over n-grams, occurrences */
+    /* The folded word or pair. A pair has a space in it, unless its script uses none. In quotes,
+     * the term is a query that finds it. */
+    char *term;
+    int64_t hits;        /* stories; over n-grams, occurrences */
     int64_t occurrences; /* top only */
-    double expected;     /* trending only: the hits that the time before foretold */
+    double expected;     /* trending only: the hits that the baseline predicts */
     double score;        /* trending only */
 } TermCount;
 
-/* Both return a new array of TermCount, best first, which owns the terms. */
+/* terms_top and terms_trending return a new array of TermCount, best first, which owns the
+ * terms. */
 
 GArray *terms_top(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                   const TermsOptions *options, GError **error);
 
-/* Words and pairs in the range against the time before it: seven times its length, and at least a
- * week. Without a start, the range is the last 24 hours before its end or that of the data. */
+/* Compares the words and pairs of the range with a baseline: the time before it, seven times as
+ * long and at least a week. If the range has no start, it is the 24 hours before its end, or before
+ * the end of the data. */
 GArray *terms_trending(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                        const TermsOptions *options, GError **error);

@@ -53,7 +53,7 @@ struct NaiveQuery {
     Shape shapes[CHILDREN_MAX];
     const char *joins[CHILDREN_MAX]; /* before each word: " ", "&", or "" between characters */
     int field;                       /* 0 title, 1 body, 2 either */
-    int number;                      /* slack, source or sign */
+    int number;                      /* slop, source or sign */
 };
 
 /* For each field and first token, a bit for each token past the last of a match. */
@@ -233,7 +233,7 @@ static bool token_fits(const NaiveQuery *part, int index, Token token)
 
 /* The ends of the ways to lay the operands that are not yet `used` from token `at` on. */
 static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, int at, int used,
-                    int slack)
+                    int slop)
 {
     if (used == (1 << part->count) - 1)
         return 1U << at;
@@ -241,10 +241,9 @@ static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, 
     for (int i = 0; i < part->count; i++) {
         if (part->kind == LOOSE ? used != (1 << i) - 1 : used >> i & 1)
             continue;
-        for (int skip = 0; skip <= (used ? slack : 0) && at + skip < TOKENS_MAX; skip++)
+        for (int skip = 0; skip <= (used ? slop : 0) && at + skip < TOKENS_MAX; skip++)
             for (uint32_t next = operands[i].ends[field][at + skip]; next; next &= next - 1)
-                ends |=
-                    lay(part, operands, field, __builtin_ctz(next), used | 1 << i, slack - skip);
+                ends |= lay(part, operands, field, __builtin_ctz(next), used | 1 << i, slop - skip);
     }
     return ends;
 }

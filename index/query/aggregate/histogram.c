@@ -5,7 +5,8 @@
 #include "index/segment/segment.h"
 
 enum {
-    GUIDED_PER_INTERVAL = 6, /* stories that are placed in the time of a search for one cut */
+    /* The hour guide places this many stories in the time that one binary search takes. */
+    GUIDED_PER_INTERVAL = 6,
     SEARCHED_AT_ONCE = 8,
     HALF_BITS = 32,
     WINDOW_HALVES = 64, /* the halves of words that four AVX-512 registers hold */
@@ -18,6 +19,7 @@ VECTOR_CLONES void histogram_add_all(Intervals intervals, int64_t *restrict sums
         sums[i] += intervals.starts[i + 1] - intervals.starts[i];
 }
 
+/* Looks up a nearby interval for each story in the hour guide, and steps forward from there. */
 ALWAYS_INLINE void add_guided(Intervals intervals, const uint32_t *stories, size_t count,
                               int64_t *sums)
 {
@@ -32,7 +34,8 @@ ALWAYS_INLINE void add_guided(Intervals intervals, const uint32_t *stories, size
     }
 }
 
-/* Searches the list for several cuts at once, as each search only waits for its own reads. */
+/* Finds the end of each interval in the list by binary search. Several searches run side by side,
+ * so that their memory reads overlap. */
 ALWAYS_INLINE void add_searched(Intervals intervals, const uint32_t *stories, size_t count,
                                 int64_t *sums)
 {
@@ -71,8 +74,9 @@ VECTOR_CLONES void histogram_add_list(Intervals intervals, const uint32_t *stori
         add_searched(intervals, stories, count, sums);
 }
 
-/* An interval's members are the difference of two running counts. `before` gets the one for each
- * word. Counting up to and including the story before a cut never reads past the last word. */
+/* An interval's count is the difference between the ranks of its two ends, where a rank is the
+ * number of set bits so far. `before` gets the rank at the start of each word. Ranks are taken at
+ * an interval's last story and not at its end, so that no word past the bitmap is read. */
 VECTOR_CLONES static void add_ranked(Intervals intervals, const uint64_t *bits,
                                      G_GNUC_UNUSED size_t words, uint32_t *restrict before,
                                      int64_t *restrict sums)
@@ -102,7 +106,7 @@ VECTOR_CLONES static void add_ranked(Intervals intervals, const uint64_t *bits,
 }
 
 #ifdef VECTOR_512
-/* Each lane plus all before it. */
+/* Returns the prefix sums: each lane plus all the lanes before it. */
 VECTOR_512 ALWAYS_INLINE __m512i running_sums(__m512i counts)
 {
     __m512i zero = _mm512_setzero_si512();
@@ -112,7 +116,7 @@ VECTOR_512 ALWAYS_INLINE __m512i running_sums(__m512i counts)
     return _mm512_add_epi32(counts, _mm512_alignr_epi32(counts, zero, WIDE_NUMBERS / 2));
 }
 
-/* numbers[index] for each index, which is below WINDOW_HALVES. */
+/* Returns numbers[index] for each of `indexes`, which are all below WINDOW_HALVES. */
 VECTOR_512 ALWAYS_INLINE __m512i pick(const uint32_t *numbers, __m512i indexes)
 {
     const __m512i *window = (const void *)numbers;
@@ -124,15 +128,16 @@ VECTOR_512 ALWAYS_INLINE __m512i pick(const uint32_t *numbers, __m512i indexes)
                                  high);
 }
 
-/* The members before each of `cuts`, which lie in the window from half a word `start` on. */
+/* Returns the rank at each of `bounds`. They must lie in the window that begins at half-word
+ * `start`. */
 VECTOR_512 ALWAYS_INLINE __m512i ranks_at(const uint32_t *halves, const uint32_t *before,
-                                          uint32_t start, __m512i intervals)
+                                          uint32_t start, __m512i bounds)
 {
     __m512i indexes =
-        _mm512_sub_epi32(_mm512_srli_epi32(intervals, __builtin_ctz(HALF_BITS)), wide_of(start));
-    __m512i from_cut =
-        _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(intervals, wide_of(HALF_BITS - 1)));
-    __m512i below = _mm512_andnot_si512(from_cut, pick(halves + start, indexes));
+        _mm512_sub_epi32(_mm512_srli_epi32(bounds, __builtin_ctz(HALF_BITS)), wide_of(start));
+    __m512i from_bound =
+        _mm512_sllv_epi32(wide_of(UINT32_MAX), _mm512_and_si512(bounds, wide_of(HALF_BITS - 1)));
+    __m512i below = _mm512_andnot_si512(from_bound, pick(halves + start, indexes));
     return _mm512_add_epi32(pick(before + start, indexes), _mm512_popcnt_epi32(below));
 }
 
@@ -142,8 +147,9 @@ VECTOR_512 ALWAYS_INLINE void add_eight(int64_t *sums, __m256i counts, __mmask8 
     _mm512_mask_storeu_epi64(sums, lanes, _mm512_add_epi64(old, _mm512_cvtepu32_epi64(counts)));
 }
 
-/* The same by halves of words. The bitmap is copied after their counts, so that a window may reach
- * past its end. Where sixteen intervals hold too many stories for a window, it has no advantage. */
+/* Does what add_ranked does, for sixteen intervals at a time and in 32-bit half-words. The bitmap
+ * is copied into `scratch`, after the ranks, so that a window may reach past its end. If sixteen
+ * intervals usually span more stories than a window holds, the plain version is as quick. */
 VECTOR_512 static void add_ranked_512(Intervals intervals, const uint64_t *bits, size_t words,
                                       uint32_t *scratch, int64_t *sums)
 {

@@ -1,7 +1,8 @@
 #include "index/query/aggregate/interval_sums.h"
 
 enum {
-    WORDS_PER_MEMBER = 8, /* a sparser bitmap is listed sooner than it is counted */
+    /* A bitmap with more words than this for each member is quicker to list than to rank. */
+    WORDS_PER_MEMBER = 8,
     LISTED_AT_ONCE = 512,
 };
 
@@ -14,7 +15,7 @@ static void add_few(const uint64_t *bits, Intervals intervals, int64_t *sums)
                            sums);
 }
 
-/* Goes story by story, for sums that counting bits cannot give. */
+/* Adds the stories one by one, for tone and for weights, which counting bits cannot give. */
 static void add_each(SegmentSelection *selected, StorySet set, Intervals intervals, int64_t *sums,
                      ToneSum *tone)
 {
@@ -60,7 +61,8 @@ void interval_sums_add(SegmentSelection *selected, Intervals intervals, Interval
     add_set(selected, selected->total, intervals, sums.total, NULL);
 }
 
-/* The first story of each of `count` buckets from `first` on, and then the range's end. */
+/* Returns the intervals of `count` buckets, beginning with bucket `first`. Whole UTC hours are
+ * stored in the segment, and need no search. */
 static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buckets, size_t first,
                                   size_t count)
 {

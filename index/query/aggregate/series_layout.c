@@ -2,7 +2,8 @@
 
 #define LONGEST_MONTH_MS (31 * DAY_MS)
 
-/* 0 if `length` is no whole number of buckets. Months and days have no common measure. */
+/* Returns how many buckets make up `length`, or 0 if that is not a whole number. Months cannot be
+ * measured in days, nor days in months. */
 static size_t buckets_in(BucketSize length, BucketSize bucket)
 {
     int64_t whole = bucket.months ? length.months : length.milliseconds;
@@ -10,7 +11,7 @@ static size_t buckets_in(BucketSize length, BucketSize bucket)
     return whole % part == 0 ? (size_t)(whole / part) : 0;
 }
 
-/* Moves the start back by at least the window. */
+/* Adds buckets before the first row, at least as many as the rolling window needs. */
 static void reach_back(SeriesLayout *layout, QueryContext *context, const SeriesOptions *options,
                        TimeRange shown)
 {
@@ -83,6 +84,7 @@ void series_layout_merge_series(const SeriesLayout *layout, Series *series, cons
 void series_layout_finish_series(const SeriesLayout *layout, Series *series)
 {
     const Buckets *all = &layout->buckets;
+    /* A rolling sum is the difference between two prefix sums. */
     if (layout->window > 1) {
         for (size_t i = 1; i < all->count; i++)
             add_bucket(series, i, series, i - 1, 1);

@@ -22,7 +22,8 @@ enum {
 void code_set_add(CodeSet *codes, uint32_t stoppers, uint32_t form)
 {
     Code code = code_of(stoppers, form);
-    /* Codes of one byte keep to the first two lanes, as they let nearly any byte come before. */
+    /* Codes of one byte share two lanes of their own. They allow nearly any byte before them, which
+     * would cause false positives for a longer code in the same lane. */
     enum {
         SHORT_LANES = 2
     };

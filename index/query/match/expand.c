@@ -10,7 +10,8 @@ enum {
     FUZZY_ROWS = LIMIT_FUZZY_CHARACTERS + LIMIT_FUZZY_DISTANCE + 2,
 };
 
-/* The length of the character at `offset`, which never runs past even a damaged text. */
+/* The length in bytes of the character at `offset`. It never runs past the end, even of a damaged
+ * text. */
 static size_t character_length(Slice text, size_t offset)
 {
     return MIN((size_t)g_utf8_skip[(uint8_t)text.data[offset]], text.length - offset);
@@ -45,7 +46,7 @@ bool pattern_matches(Slice pattern, Slice text)
     return wanted == pattern.length;
 }
 
-/* The terms that start with `prefix`; without one, all but the labels. */
+/* The terms that start with `prefix`. If that is empty, they are all terms except the labels. */
 static TermRange terms_from(const Segment *segment, Slice prefix)
 {
     if (prefix.length > 0)
@@ -67,7 +68,8 @@ static Slice longest_literal(const char *pattern)
     return longest;
 }
 
-/* The first of `range` in which `literal` may start, or the range's end. */
+/* Returns the first term of `range` that may contain `literal`, or the range's end. The terms lie
+ * side by side in `texts`, so one search covers them all. */
 static uint32_t skip_to_literal(const Segment *segment, TermRange range, Slice texts, Slice literal)
 {
     const char *from = dictionary_text(segment, range.begin).data;
@@ -116,8 +118,8 @@ static void expand_stem(QueryContext *context, const Segment *segment, Slice ste
             BUFFER_PUSH(terms, uint32_t, term);
 }
 
-/* Levenshtein's table, with a row for each character of a term. Terms come in sorted order, so the
- * rows of the prefix that one shares with the last stay. */
+/* Levenshtein's table, with a row for each character of a dictionary term. Terms come in sorted
+ * order, so the rows for the prefix that a term shares with the one before it are reused. */
 typedef struct {
     Slice wanted[LIMIT_FUZZY_CHARACTERS];
     size_t length;
@@ -139,7 +141,8 @@ static void edit_table_init(EditTable *table, const Atom *atom)
     }
 }
 
-/* Adds a row. False if no text that starts so can be close enough. */
+/* Adds the row for one more character. Returns false if no term that starts with these characters
+ * can be close enough. */
 static bool edit_table_extend(EditTable *table, Slice character)
 {
     const uint8_t *above = table->rows[table->depth];
@@ -158,7 +161,8 @@ static bool edit_table_extend(EditTable *table, Slice character)
     return true;
 }
 
-/* Reads `term`. Returns the prefix of it that rules it out, or an empty one if there is none. */
+/* Fills the table for `term`. Returns the prefix that rules the term out, or an empty slice if no
+ * prefix does. */
 static Slice edit_table_read(EditTable *table, Slice term)
 {
     while (!slice_starts_with(term, (Slice){table->term.data, table->ends[table->depth]}))
@@ -173,7 +177,8 @@ static Slice edit_table_read(EditTable *table, Slice term)
     return (Slice){term.data, 0};
 }
 
-/* The first term after range.begin that lacks `prefix`. It is usually close. */
+/* Returns the first term after range.begin that does not start with `prefix`. That term is usually
+ * close, so the search gallops. */
 static uint32_t skip_prefix(const Segment *segment, TermRange range, Slice prefix)
 {
     uint32_t last = range.begin;

@@ -1,4 +1,5 @@
-/* The terms of a segment that an atom stands for. */
+/* Expands a wildcard, fuzzy or stemmed atom to the terms of a segment's dictionary that it
+ * matches. */
 #pragma once
 
 #include "index/query/parse/tree.h"
@@ -7,5 +8,6 @@
 /* Whether all of `text` has the shape of `pattern`, in which `*` is any characters and `?` one. */
 bool pattern_matches(Slice pattern, Slice text);
 
-/* Appends them to `terms`, as uint32_t, in rising order. The atom is a pattern, fuzzy or a stem. */
+/* Appends the numbers of the terms to `terms`, as uint32_t, in ascending order. The atom is an
+ * ATOM_PATTERN, ATOM_FUZZY or ATOM_STEM. */
 void atom_expand(QueryContext *context, const Segment *segment, const Atom *atom, Buffer *terms);

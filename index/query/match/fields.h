@@ -1,4 +1,4 @@
-/* The source and the tags that stories have. */
+/* Looks up the fields that stories can be filtered and split by: the source, and tags. */
 #pragma once
 
 #include "index/query/parse/tree.h"
@@ -6,11 +6,11 @@
 #include "index/segment/dictionary.h"
 #include "index/store/snapshot.h"
 
-/* The terms of one field's values. */
+/* The range of a segment's terms that are the values of one field. */
 TermRange field_terms(const Segment *segment, Slice name);
 
-/* Fails the evaluation if the snapshot has stories, none has this field, and it is not one that
- * every feed may have. */
+/* Fails the evaluation if no story has this field. An empty snapshot passes, and so do the standard
+ * fields, such as `source` and `lang`. */
 void field_check(QueryContext *context, const Snapshot *snapshot, Slice name);
 
 /* Applies field_check to every field that the node or its descendants name. */

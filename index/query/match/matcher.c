@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* Enough of a term for a message to say which it is. */
+/* An error message quotes at most this much of a term. */
 enum {
     QUOTED_CHARACTERS = 40
 };
@@ -106,7 +106,7 @@ static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)
     return pattern_matches(atom->spelling, (Slice){spelling->str, spelling->len});
 }
 
-/* Also orders anything whose first member is a uint32_t. */
+/* This also orders structs whose first member is a uint32_t. */
 static int compare_numbers(const void *a, const void *b)
 {
     uint32_t left = *(const uint32_t *)a;
@@ -136,7 +136,7 @@ NumberList matcher_find_forms(Matcher *matcher, const Atom *atom)
     return binding->forms;
 }
 
-/* Forms are ranked by frequency, which by Zipf's law falls with the rank. */
+/* A form's number is its rank by frequency, and by Zipf's law frequency is about 1 / rank. */
 static double frequency_of(NumberList forms)
 {
     double frequency = 0;

@@ -1,5 +1,6 @@
-/* One query applied to one segment. Each atom is looked up when it is first needed, so a query
- * whose first word is absent costs one look-up. All that it finds lives in its arena. */
+/* One query bound to one segment: the terms, postings and forms that its atoms stand for. Each atom
+ * is looked up when it is first needed, so a query whose first word is absent costs one look-up.
+ * All results live in the matcher's arena. */
 #pragma once
 
 #include "index/query/match/code_set.h"
@@ -7,7 +8,7 @@
 #include "index/query/support/context_internal.h"
 #include "index/segment/story.h"
 
-/* Numbers in rising order. */
+/* Numbers of terms, forms or stories, in ascending order. */
 typedef struct {
     const uint32_t *items;
     uint32_t count;
@@ -15,12 +16,12 @@ typedef struct {
 
 typedef struct {
     NumberList terms;   /* `items` is NULL until they are looked up */
-    NumberList forms;   /* likewise */
-    uint32_t only_term; /* these two are for ATOM_TERM */
+    NumberList forms;   /* `items` is NULL until they are looked up */
+    uint32_t only_term; /* `only_term` and `postings` are set only for an ATOM_TERM */
     Postings postings;
 } AtomBinding;
 
-/* A phrase, and a form of the atom by which it is sought. */
+/* A phrase is sought by its rarest atom. An anchor is one form of that atom. */
 typedef struct {
     uint32_t form;
     uint32_t atom;
@@ -29,22 +30,24 @@ typedef struct {
 
 /* How the text is searched for a node. */
 typedef struct {
-    /* For a phrase, or for the phrases among an OR's children, which one pass finds together. */
+    /* The anchors of a phrase, or of all the phrases among an OR's children, which one pass over
+     * the text finds together. */
     CodeSet codes;
-    const Anchor *anchors; /* by form */
+    const Anchor *anchors; /* sorted by form */
     size_t anchor_count;
     TextFields fields;
 
-    double frequency; /* a guess at how often it matches, to compare with others */
-    size_t rarest;    /* NEAR: that child */
+    double frequency; /* an estimate of how often the node matches, for comparison only */
+    /* NEAR and AND: the index of the child with the lowest frequency */
+    size_t rarest;
 } TextPlan;
 
-/* The codes of a token and of the gap beside it. */
+/* The most bytes that the codes of a token and of the gap beside it can take. */
 enum {
     TOKEN_BYTES_MAX = 2 * CODE_BYTES_MAX
 };
 
-/* A run of whole codes. */
+/* A stretch of a story's text, as whole codes. */
 typedef struct {
     const char *begin;
     const char *end;
@@ -57,11 +60,11 @@ typedef struct {
     const Segment *segment;
     uint32_t stories;
     uint32_t stoppers;
-    AtomBinding *bindings; /* by atom */
-    size_t expanded;
+    AtomBinding *bindings; /* indexed by Atom.index */
+    size_t expanded;       /* how many terms the wildcards have been expanded to so far */
 
-    /* Set once the text is first needed. */
-    const TextPlan **plans; /* by node */
+    /* matcher_prepare sets `plans` and `forms`. */
+    const TextPlan **plans; /* indexed by QueryNode.index */
     FormTable forms;
 
     /* The story that is being read. */
@@ -69,13 +72,15 @@ typedef struct {
     StoryCodes codes;
 } Matcher;
 
+/* If an older analyser made the segment, the matcher reads a rebuilt copy with the same story
+ * numbers. Terms, text and tone must therefore be read from `matcher->segment`. */
 void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Query *query,
                   const Segment *segment);
 
-/* The terms that an atom stands for, whatever their spelling. Not for ATOM_ANY. */
+/* The terms that an atom stands for, whatever their spelling. The atom must not be ATOM_ANY. */
 NumberList matcher_terms(Matcher *matcher, const Atom *atom);
 
-/* Those of an ATOM_TERM; their count is 0 if the segment lacks it. */
+/* The postings of an ATOM_TERM. Their count is 0 if the segment lacks the term. */
 static inline const Postings *matcher_postings(Matcher *matcher, const Atom *atom)
 {
     if (!matcher->bindings[atom->index].terms.items)
@@ -83,10 +88,14 @@ static inline const Postings *matcher_postings(Matcher *matcher, const Atom *ato
     return &matcher->bindings[atom->index].postings;
 }
 
-/* Makes the matcher ready to read stories. What follows needs it. */
+/* Makes the matcher ready to read text. It must be called before any function that deals with
+ * forms, plans or pieces. */
 void matcher_prepare(Matcher *matcher);
 
+/* The forms, or spellings, of the atom's terms that the atom accepts. */
 NumberList matcher_find_forms(Matcher *matcher, const Atom *atom);
+
+/* Call matcher_plan instead, which makes each plan once. */
 const TextPlan *matcher_make_plan(Matcher *matcher, const QueryNode *node);
 
 static inline const TextPlan *matcher_plan(Matcher *matcher, const QueryNode *node)
@@ -101,7 +110,8 @@ static inline void matcher_open_story(Matcher *matcher, uint32_t story)
     matcher->codes = story_codes(matcher->segment, story);
 }
 
-/* The last index whose number is at most `value`, or 0. There is at least one number. */
+/* Returns the last index whose number is at most `value`, or 0 if there is none. The list is not
+ * empty. */
 static inline size_t numbers_floor(NumberList numbers, uint32_t value)
 {
     size_t found = 0;
@@ -127,20 +137,20 @@ static inline Span span_of(Slice codes)
     return (Span){codes.data, codes.data + codes.length};
 }
 
-/* Title and body together. */
+/* The open story's title and body together. */
 static inline Span matcher_text(const Matcher *matcher)
 {
     return (Span){matcher->codes.title.data, span_of(matcher->codes.body).end};
 }
 
-/* The title or the body: the one that holds `byte`. */
+/* The open story's title or its body, whichever holds `byte`. */
 static inline Span matcher_field(const Matcher *matcher, const char *byte)
 {
     return span_of(byte < matcher->codes.body.data ? matcher->codes.title : matcher->codes.body);
 }
 
-/* The piece that starts at `begin`, which is before the field's end. Lengths are
- * unpredictable, so neither this nor the next has a branch. */
+/* The piece (a token or a gap) that starts at `begin`, which is before the field's end. The lengths
+ * of codes are unpredictable, so piece_after and piece_before avoid branches. */
 static inline Span piece_after(const Matcher *matcher, Span field, const char *begin)
 {
     ptrdiff_t second = !code_ends_at(matcher->stoppers, begin);

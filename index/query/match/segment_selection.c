@@ -53,7 +53,8 @@ static void select_stories(SegmentSelection *selected, SegmentRequest request,
         selected->hits = narrow(selected, selection->where, selected->hits);
 }
 
-/* Each word spoken is in one row of every length. Only a phrase says which length it means. */
+/* Every word spoken is in a row of each length, so only the rows of one word are added up. The
+ * exception is the hits of a query with words, whose phrases match rows of their own length. */
 static void keep_single_words(SegmentSelection *selected)
 {
     Matcher *matcher = &selected->matcher;

@@ -56,8 +56,8 @@ static inline SegmentRequest segment_request_of(const Snapshot *snapshot, size_t
 bool segment_selection_open(SegmentSelection *selected, QueryContext *context, Arena *arena,
                             SegmentRequest request, const Selection *selection);
 
-/* The first member of one of the two sets from `story` on. The range's end if there is none, or if
- * the evaluation has failed. */
+/* Returns the first member of `set` that is at or after `story`. Returns the range's end if there
+ * is none, or if the evaluation has failed. */
 static inline uint32_t segment_selection_next(const SegmentSelection *selected, StorySet set,
                                               uint32_t story)
 {
@@ -76,7 +76,7 @@ static inline bool segment_selection_is_ngrams(const SegmentSelection *selected)
     return selected->matcher.query->corpus == CORPUS_NGRAMS;
 }
 
-/* What a story adds to hits or total. */
+/* What a story adds to hits or total: 1, or the count of a row of n-grams. */
 static inline uint32_t segment_selection_weight(const SegmentSelection *selected, uint32_t story)
 {
     return segment_selection_is_ngrams(selected) ? story_weight(selected->matcher.segment, story)
@@ -92,7 +92,7 @@ static inline uint32_t segment_selection_weight_in(const SegmentSelection *selec
     return member ? segment_selection_weight(selected, story) : 0;
 }
 
-/* The matcher, ready to read one of the hits. */
+/* Opens a story for reading, and returns the matcher. */
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story);
 
 /* The query's tone in one of the hits. */

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-/* A visitor may write out a whole story. */
+/* The work that is charged for each hit, as a visitor may write out a whole story. */
 enum {
     WORK_VISIT = 1000
 };
 
 typedef struct {
     const SnapshotPart *part;
-    int64_t due; /* when its next hit comes: the time, negated for newest first */
+    int64_t due; /* the time of its next hit, negated if the newest come first */
     uint32_t story;
     bool open;
     Arena arena;
@@ -21,7 +21,7 @@ typedef struct {
     const Snapshot *snapshot;
     const Selection *selection;
     bool newest_first;
-    Cursor **queue; /* those with more to come, the soonest last */
+    Cursor **queue; /* the cursors that may have more hits, sorted so that the next is last */
     size_t count;
 } TimeOrder;
 
@@ -35,7 +35,8 @@ static int compare_latest_first(gconstpointer a, gconstpointer b, gpointer order
     return comes_before(order, *(Cursor *const *)a, *(Cursor *const *)b) ? 1 : -1;
 }
 
-/* Moves to the next hit, opening the segment if need be. False if there is none. */
+/* Moves to the next hit, and opens the segment on the first call. Returns false if there is
+ * none. */
 static bool advance(const TimeOrder *order, Cursor *cursor)
 {
     SegmentSelection *selected = &cursor->selected;
@@ -64,7 +65,8 @@ static bool advance(const TimeOrder *order, Cursor *cursor)
     return query_context_check_segment(order->context, cursor->part->segment);
 }
 
-/* Moves the soonest cursor on, and back into its place. Few segments overlap, so that is near. */
+/* Advances the cursor at the end of the queue, and sorts it back in. Few segments overlap in time,
+ * so it seldom moves far. */
 static void advance_soonest(TimeOrder *order)
 {
     size_t place = order->count - 1;

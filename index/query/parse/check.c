@@ -2,7 +2,7 @@
 
 #include "index/query/limits.h"
 
-static bool phrase_is_plain(const QueryNode *node, Corpus corpus)
+static bool phrase_is_postings_only(const QueryNode *node, Corpus corpus)
 {
     const Atom *atom = &node->atoms[0];
     return corpus != CORPUS_NGRAMS && node->atom_count == 1 && node->fields == FIELD_BOTH &&
@@ -15,7 +15,8 @@ static void derive(QueryNode *node, Corpus corpus)
     bool is_near = node->kind == NODE_NEAR;
     node->has_tone = node->kind == NODE_TONE;
     node->has_words = is_phrase;
-    node->postings_only = is_phrase ? phrase_is_plain(node, corpus) : !is_near && !node->has_tone;
+    node->postings_only =
+        is_phrase ? phrase_is_postings_only(node, corpus) : !is_near && !node->has_tone;
     node->longest = is_phrase ? node->atom_count : node->slop;
     node->all_terms = node->atom_count > 0 || is_near || node->kind == NODE_AND;
     for (size_t i = 0; i < node->atom_count; i++)
@@ -32,7 +33,7 @@ static void derive(QueryNode *node, Corpus corpus)
     }
 }
 
-/* A tone filter judges the words that it is most closely ANDed with. */
+/* A tone filter applies to the words of the innermost AND around it that has words. */
 static void assign_subjects(QueryNode *node, const QueryNode *subject)
 {
     node->subject = subject;
@@ -43,8 +44,8 @@ static void assign_subjects(QueryNode *node, const QueryNode *subject)
         assign_subjects(node->children[i], subject);
 }
 
-/* The first part that keeps every match of `node` from being one stretch of text, or NULL. Filters
- * may go with a stretch, but a second stretch may not. */
+/* An operand of NEAR must match one span of text. Returns the first part of `node` that prevents
+ * this, or NULL. A span may be ANDed with filters such as tags, but not with a second span. */
 static const QueryNode *find_non_span(const QueryNode *node)
 {
     if (!node->has_words)
@@ -83,7 +84,7 @@ static void check_near(QueryBuilder *builder, const QueryNode *node)
     }
 }
 
-/* Why counts of n-grams cannot answer this node, or NULL. */
+/* Returns why counts of n-grams cannot answer this node, or NULL if they can. */
 static const char *ngram_obstacle(const QueryNode *node)
 {
     if (node->kind == NODE_NEAR)

@@ -7,7 +7,7 @@ static void append(GString *out, Slice text)
     g_string_append_len(out, text.data, (gssize)text.length);
 }
 
-/* Whether it belongs to the same word of the query as the atom before it. */
+/* Whether the atom belongs to the same word of the query as the atom before it. */
 static bool is_attached(const Atom *atom)
 {
     return atom->join != JOIN_ANYHOW || atom->between;
@@ -35,7 +35,7 @@ void describe_atom(const Atom *atom, GString *out)
     describe_token(atom, out);
 }
 
-/* `separator` goes between tokens that anything may stand between. */
+/* `separator` is written between two atoms that are not attached to each other. */
 static void describe_atoms(const QueryNode *phrase, char separator, GString *out)
 {
     describe_atom(&phrase->atoms[0], out);

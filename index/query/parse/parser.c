@@ -19,7 +19,7 @@ typedef struct {
     QueryBuilder *builder;
     const char *at;
     unsigned depth;
-    const char *apostrophe; /* at the start of an earlier word, and not yet closed; or NULL */
+    const char *apostrophe; /* one that began an earlier word and is not yet closed; or NULL */
 } Parser;
 
 static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
@@ -54,7 +54,7 @@ static bool is_space(gunichar character)
     return g_unichar_isspace(character) || character == BYTE_ORDER_MARK;
 }
 
-/* Whether no operand can start with it. */
+/* Whether the character is one that no operand can start with. */
 static bool is_blank(gunichar character)
 {
     return character == 0 || is_space(character) || is_close(character);
@@ -183,7 +183,8 @@ static QueryNode *parse_quoted(Parser *parser, Modifiers modifiers)
     return phrase_parse(parser->builder, text, modifiers, slop);
 }
 
-/* One apostrophe may belong to its word, as in '90s. A pair around words was meant as a phrase. */
+/* A single apostrophe may belong to its word, as in '90s. A pair around several words was meant to
+ * quote a phrase, and is refused with advice. */
 static bool check_apostrophes(Parser *parser, Slice word)
 {
     if (is_among(OPENING_APOSTROPHES, g_utf8_get_char(word.data)))
@@ -213,7 +214,8 @@ static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
     return phrase_parse(parser->builder, word, modifiers, 0);
 }
 
-/* Takes `name:`. Times such as 10:30 and addresses such as https://a.b are words. */
+/* Consumes a `name:` prefix. Times such as 10:30 and addresses such as https://a.b are not
+ * prefixes. */
 static bool take_field(Parser *parser, Modifiers *modifiers)
 {
     const char *start = parser->at;
@@ -276,7 +278,7 @@ static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
     return is_quote(peek(parser)) ? parse_quoted(parser, modifiers) : parse_word(parser, modifiers);
 }
 
-/* Empties `nodes` into a parent; one node needs none. */
+/* Empties `nodes` into a new parent, and returns that. A single node is returned as it is. */
 static QueryNode *gather(Parser *parser, QueryNodeKind kind, GPtrArray *nodes)
 {
     QueryNode *node =
@@ -302,7 +304,8 @@ static bool add(GPtrArray *nodes, QueryNode *node)
     return node != NULL;
 }
 
-/* Operands that the same distance joins share it. Where it changes, those so far become one. */
+/* Operands that are joined by the same distance become children of one NEAR. Where the distance
+ * changes, that NEAR becomes the first operand of the next. */
 static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();

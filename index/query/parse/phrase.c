@@ -8,15 +8,15 @@ enum {
     DECIMAL = 10
 };
 
-/* One word of a query, as spaces divide them, on its way into atoms. */
+/* One word of a query, as spaces divide them, while it is being turned into atoms. */
 typedef struct {
     QueryBuilder *builder;
     Slice text;
     Modifiers modifiers;
     GArray *atoms;
-    guint first;      /* its first atom */
+    guint first;      /* the index of its first atom in `atoms` */
     uint8_t previous; /* the FormFlags of its last token so far */
-    GString *gap;     /* folded: what has come since */
+    GString *gap;     /* the folded text that has come since that token */
 } QueryWord;
 
 static bool take(const char **text, const char *prefix, bool *flag)
@@ -93,7 +93,7 @@ static const char *symbols_at_end(QueryBuilder *builder, const GString *gap)
     return keep_unless_empty(builder, begin, gap->str + gap->len);
 }
 
-/* Says how a token follows the one before it in the same word. */
+/* Records what must stand between a token and the one before it in the same word. */
 static void join_atom(const QueryWord *word, Atom *atom, uint8_t flags)
 {
     g_autoptr(GString) symbols = g_string_new(NULL);
@@ -129,8 +129,8 @@ static void add_token(QueryWord *word, Slice token, uint8_t flags)
     g_string_truncate(word->gap, 0);
 }
 
-/* A copy in which each wildcard is a letter, so that the analyser leaves it within its word. A
- * question mark is one only between letters, or their like. */
+/* Returns a copy in which each wildcard is a letter, so that the analyser keeps it within its word.
+ * A question mark is a wildcard only inside a word; elsewhere it is punctuation. */
 static char *disguise_wildcards(Slice text)
 {
     char *copy = g_strndup(text.data, text.length);
@@ -168,7 +168,7 @@ static void add_pieces(QueryWord *word)
         } else if (!beside_character || !slice_equal(piece, slice_of("*"))) {
             add_token(word, piece, flags);
         } else if (i > 0 && i + 1 < pieces->len) {
-            /* At either end the star is idle, as such a string is found inside any word. */
+            /* A star at either end is ignored, because these scripts match inside words anyway. */
             query_builder_fail(word->builder, piece.data,
                                "* cannot stand inside a script without spaces; "
                                "put the parts in quotes with a distance, as in \"特斯拉 工厂\"~5");
@@ -207,7 +207,7 @@ static const char *take_edits(QueryWord *word, unsigned *edits)
     return tilde;
 }
 
-/* Appends the atoms of one word; none if it is all punctuation. */
+/* Appends the atoms of one word. A word that is all punctuation has none. */
 static void add_word(QueryBuilder *builder, Slice text, Modifiers modifiers, GArray *atoms)
 {
     const char *end = text.data + text.length;
@@ -262,7 +262,8 @@ static QueryNode *make_phrase(QueryBuilder *builder, const char *source, GArray 
     return node;
 }
 
-/* The next run of characters other than spaces in [*at, end); empty at the end. */
+/* Returns the next run of characters other than spaces in [*at, end), or an empty one at the
+ * end. */
 static Slice next_word(const char **at, const char *end)
 {
     while (*at < end && g_unichar_isspace(g_utf8_get_char(*at)))

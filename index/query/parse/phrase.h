@@ -1,9 +1,10 @@
-/* Turns the words of a query into atoms. What returns NULL has refused the draft. */
+/* Turns the words of a query into atoms. A function that returns NULL has recorded a mistake in the
+ * builder. */
 #pragma once
 
 #include "index/query/parse/builder.h"
 
-/* What the prefixes in front of a word, phrase or group ask of it. */
+/* What the prefixes in front of a word, phrase or group require of it. */
 typedef struct {
     TextFields fields;
     bool exact;
@@ -18,15 +19,17 @@ bool modifiers_take_prefix(Modifiers *modifiers, const char **text);
 /* Reads the digits that make up all of `text`. A number too large to hold gives UINT_MAX. */
 bool phrase_read_number(Slice text, unsigned *number);
 
-/* `text` lies in the query: one bare word, or what stood between quotes. With `slack` above 0
- * that many other words may come between its words. */
+/* Parses one bare word, or what stood between quotes. `text` points into the query's text. If
+ * `slop` is above 0, that many other words may stand between its words. */
 QueryNode *phrase_parse(QueryBuilder *builder, Slice text, Modifiers modifiers, unsigned slop);
 
-/* A source's or tag's value, likewise. */
+/* Parses a value of the source or tag that `modifiers` names. `text` points into the query's
+ * text. */
 QueryNode *phrase_parse_label(QueryBuilder *builder, Slice text, Modifiers modifiers);
 
-/* Whether a character must be in the story when a query has it beside a word. */
+/* Whether the character is a symbol such as $ or &. Unlike other punctuation, a symbol that a query
+ * has beside a word must also be there in the story. */
 bool phrase_is_symbol(gunichar character);
 
-/* Appends those characters of `gap`. */
+/* Appends the symbols that `gap` contains to `out`. */
 void phrase_symbols(const char *gap, GString *out);

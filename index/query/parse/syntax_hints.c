@@ -4,7 +4,7 @@
 
 static const char LOOKALIKE_MINUS_SIGNS[] = "–—−－";
 
-/* As in w/5, PRE/5, ONEAR/5 and NEAR5. */
+/* Whether the word is another engine's proximity operator, such as w/5, PRE/5, ONEAR/5 or NEAR5. */
 static bool is_foreign_distance(Slice word)
 {
     static const char *const OPERATORS[] = {"w/", "pre/", "onear/", "near"};
@@ -17,7 +17,6 @@ static bool is_foreign_distance(Slice word)
     return false;
 }
 
-/* Other engines' syntax would pass for punctuation here, and count the wrong stories. */
 static const char *foreign_syntax(Slice word)
 {
     if (word.data[0] == '!')

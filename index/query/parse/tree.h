@@ -1,8 +1,9 @@
-/* The inside of a Query, for this folder only. A query is run in two steps:
+/* The syntax tree inside a Query, for index/query only. The parser builds it once. A Matcher then
+ * binds it to the terms of one segment, where it is evaluated in two steps:
  *
- *     text ──parser.c──▶ tree ──matcher.c──▶ the terms and forms of one segment
- *                                  ├─ stories.c   postings say which stories may match
- *                                  └─ spans.c     a story's codes say where, if anywhere
+ *     text ──parse/──▶ tree ──match/matcher.h──▶ the terms and forms of one segment
+ *                                ├─ match/postings/   postings say which stories may match
+ *                                └─ match/text/       a story's text says whether and where it does
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 #include <stdatomic.h>
 
 typedef enum {
-    ATOM_TERM,    /* this very term */
+    ATOM_TERM,    /* exactly this term */
     ATOM_PATTERN, /* with `*` and `?` */
     ATOM_FUZZY,
     ATOM_STEM,
@@ -26,20 +27,22 @@ typedef enum {
     JOIN_APART,    /* something visible */
 } Join;
 
-/* What one token must be. */
+/* An atom is what one token of the text must be in order to match. */
 typedef struct {
     AtomKind kind;
     Slice term;     /* folded; for ATOM_STEM, the stem */
     Slice spelling; /* if not empty, the token is spelled so, or fits that pattern */
     unsigned edits;
-    uint32_t index; /* among the query's atoms */
+    uint32_t index; /* its number among the query's atoms */
 
-    bool has_boundary_rules; /* whether any of the following is set */
+    bool has_boundary_rules; /* whether `join`, a symbol or a word edge must be checked */
     Join join;
     const char *between; /* symbols somewhere in the gap before it, as in AT&T; or NULL */
-    const char *before;  /* symbols that touch it, as in $CAT and C++; or NULL */
-    const char *after;
-    bool starts_word; /* by the dictionary, in scripts without spaces */
+    const char *before;  /* symbols directly before it, as in $CAT; or NULL */
+    const char *after;   /* symbols directly after it, as in C++; or NULL */
+    /* In a script without spaces, these require the edge of a dictionary word before or after
+     * it. */
+    bool starts_word;
     bool ends_word;
 } Atom;
 
@@ -51,7 +54,7 @@ typedef enum {
     NODE_NOT,
     NODE_AND,
     NODE_OR,
-    NODE_NEAR, /* also a phrase with slack, whose words are its children */
+    NODE_NEAR, /* also a phrase with slop, whose words are its children */
 } QueryNodeKind;
 
 typedef enum {
@@ -65,32 +68,34 @@ typedef struct QueryNode QueryNode;
 struct QueryNode {
     QueryNodeKind kind;
     const char *source; /* where it starts in the query's text */
-    uint32_t index;     /* among the query's nodes */
+    uint32_t index;     /* its number among the query's nodes */
     QueryNode **children;
     size_t child_count;
 
     Atom *atoms;
     size_t atom_count;
     TextFields fields;
-    unsigned words; /* of a phrase, as spaces divide them */
+    unsigned words; /* how many words a phrase has, as spaces divide them */
 
-    unsigned slop; /* NEAR: the other tokens that may stand among its children */
-    bool ordered;
+    /* NEAR: how many other tokens may stand among its children */
+    unsigned slop;
+    bool ordered; /* NEAR: whether its children must come in order */
 
-    int tone_sign;
-    const QueryNode *subject; /* TONE: the AND whose words it judges; NULL for the whole story */
+    int tone_sign; /* TONE: -1 for negative, 0 for neutral, 1 for positive */
+    /* TONE: the AND whose words it applies to; NULL for the whole story */
+    const QueryNode *subject;
 
-    /* tree_check works these out. */
-    bool postings_only; /* postings alone decide it */
-    bool has_words;     /* a match may mark words of the text */
+    /* tree_check derives the remaining fields. */
+    bool postings_only; /* whether postings decide it, without reading any text */
+    bool has_words;     /* whether a match can cover words of the text, unlike a tag or a NOT */
     bool has_tone;
-    bool all_terms; /* its candidates are the stories that hold each of some terms */
-    size_t longest; /* tokens that a match can cover */
+    bool all_terms; /* whether its candidates are an intersection of exact terms' postings */
+    size_t longest; /* the most tokens that one match can cover */
 };
 
 struct Query {
     atomic_int references;
-    Arena arena; /* owns all the rest */
+    Arena arena; /* owns the text, the nodes and the atoms */
     const char *text;
     Corpus corpus;
     QueryNode *root;

@@ -2,7 +2,7 @@
 
 #include "index/query/match/text/story_match.h"
 
-/* Replaces the marks of a NEAR with those of its operands within them. */
+/* Replaces the matches of a NEAR with the matches of its operands that lie within them. */
 static void narrow_to_operands(const SpanList *whole, const QueryNode *near)
 {
     span_list_normalise(whole);

@@ -5,12 +5,13 @@
 
 #include <math.h>
 
-/* The usual constants: how soon repeats stop adding, and how much length counts against a story. */
+/* BM25's usual constants: k1, which says how soon repeats stop adding to a score, and b, which says
+ * how much a story's length counts against it. */
 #define BM25_SATURATION 1.2
 #define BM25_LENGTH_WEIGHT 0.75
 #define BM25_SMOOTHING 0.5
 
-/* Candidates that may pile up beyond those wanted before the worst are dropped. */
+/* This many hits may gather, beyond twice those wanted, before the worst are dropped. */
 enum {
     SURPLUS = 4096
 };

@@ -1,5 +1,5 @@
-/* BM25. Each word or phrase that a query asks for is one of its terms. Their rarity and the usual
- * length of a story come from all live stories, so a score does not depend on its segment. */
+/* Ranks hits by BM25, in two rounds: bm25_statistics.h measures all live stories, and then the hits
+ * of each segment are scored. */
 #pragma once
 
 #include "index/query/match/segment_selection.h"
@@ -11,7 +11,7 @@ typedef struct {
     uint32_t story;
 } RankedHit;
 
-/* A new array of Ranked: the best `wanted` hits, or all of them for 0, best first and among equals
- * newest first. It means nothing if the evaluation has failed. */
+/* Returns a new array of RankedHit: the best `wanted` hits, or all of them if that is 0. The best
+ * come first, and among equal scores the newest. Returns NULL if the evaluation has failed. */
 GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                        uint64_t wanted);

@@ -3,12 +3,12 @@
 #include "index/query/search/highlights.h"
 #include "index/text/markup.h"
 
-/* In bytes of text, which makes it about as wide in every script. */
+/* Lengths are in bytes of UTF-8, which makes a snippet about equally wide in every script. */
 enum {
     SNIPPET_BYTES = 200,
     LEAD_BYTES = 70,       /* before the first match, unless its sentence starts later */
     PIECE_BYTES_MAX = 400, /* a longer word or gap is cut */
-    NEARBY_CODES = 40,     /* about what follows the first match in a snippet */
+    NEARBY_CODES = 40,     /* about how many bytes of codes follow the first match in a snippet */
 };
 
 #define ELLIPSIS "…"
@@ -19,7 +19,7 @@ void snippet_clear(Snippet *snippet)
     buffer_clear(&snippet->highlights);
 }
 
-/* The match that most others closely follow. */
+/* Returns the match that is closely followed by the most other matches. */
 static const Span *densest_match(const Span *matches, const Span *end)
 {
     const Span *best = matches;
@@ -41,7 +41,8 @@ static Slice spelling_of(const Matcher *matcher, Span piece)
     return form_spelling(&matcher->forms, piece_form(matcher, piece));
 }
 
-/* Steps back from `begin` to its sentence's start, or says that it stopped short of that. */
+/* Steps back from `begin` to the start of its sentence. If that is too far, it stops early and sets
+ * `cut`. */
 static const char *lead_in(const Matcher *matcher, Span field, const char *begin, bool *cut)
 {
     *cut = false;
@@ -85,7 +86,7 @@ static void append_piece(Buffer *text, Slice spelling, GString *plain)
     }
 }
 
-/* Writes pieces from `begin` on, and returns where it stopped. */
+/* Writes the pieces of `rest` until the snippet is full, and returns where it stopped. */
 static const char *write_pieces(Snippet *snippet, Matcher *matcher, Span rest, const Span *match,
                                 const Span *matches_end)
 {

@@ -1,10 +1,10 @@
-/* A few lines of a story around its matches. */
+/* Cuts a few lines of plain text out of a story, around its matches. */
 #pragma once
 
 #include "index/query/match/matcher.h"
 #include "index/query/search.h"
 
-/* Zero it to begin. */
+/* A zeroed Snippet is ready to use, and can be used for one hit after another. */
 typedef struct {
     Buffer text;
     Buffer highlights;

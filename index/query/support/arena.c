@@ -3,7 +3,8 @@
 #include <stdalign.h>
 
 enum {
-    FIRST_BLOCK_BYTES = 512, /* holds a query of a word or two, of which there may be 100,000 */
+    /* The first block holds a query of a word or two. There may be 100,000 of those, as watches. */
+    FIRST_BLOCK_BYTES = 512,
     GROWTH_LIMIT_BYTES = 16 << 20,
 };
 

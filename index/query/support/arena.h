@@ -1,5 +1,5 @@
-/* Memory that is handed out in order and taken back all at once, or back to a mark. It keeps its
- * blocks for reuse until it is cleared. Zero it to begin. */
+/* A bump allocator. Its memory is released all at once, or back to a saved mark. It keeps its
+ * blocks for reuse until it is cleared. A zeroed Arena is ready to use. */
 #pragma once
 
 #include "base/slice.h"
@@ -27,13 +27,15 @@ typedef struct {
 
 typedef struct {
     ArenaBlock *first;
-    ArenaMark top; /* assign an earlier value to take back what came after it */
+    /* Save this, and assign it back to release everything that was allocated in between. */
+    ArenaMark top;
 } Arena;
 
 enum {
     ARENA_ALIGNMENT = 32
 };
 
+/* Moves on to a block that has room for `size` bytes. Only arena_take calls this. */
 void arena_advance(Arena *arena, size_t size);
 void arena_clear(Arena *arena);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arena, arena_clear)
@@ -43,7 +45,7 @@ static inline void arena_reset(Arena *arena)
     arena->top = (ArenaMark){0};
 }
 
-/* Never NULL. The bytes are not set. */
+/* Returns uninitialised memory, and never NULL. */
 static inline void *arena_take(Arena *arena, size_t wanted)
 {
     size_t size = (wanted + ARENA_GAP + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
@@ -58,7 +60,7 @@ static inline void *arena_take(Arena *arena, size_t wanted)
 
 void *arena_copy(Arena *arena, const void *data, size_t size);
 
-/* A copy that also ends in a NUL. */
+/* Returns a copy of the text, followed by a NUL. */
 Slice arena_text(Arena *arena, Slice text);
 
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_take(arena, sizeof(Type) * (count)))

@@ -1,6 +1,6 @@
 #include "index/query/support/context_internal.h"
 
-/* About a fifth of a millisecond. */
+/* This much work takes about a fifth of a millisecond. */
 enum {
     WORK_BETWEEN_CHECKS = 200000
 };

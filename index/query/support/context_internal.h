@@ -1,8 +1,8 @@
-/* The inside of a QueryContext, for this folder only.
+/* The inside of a QueryContext, for index/query only.
  *
- * A failure is sticky: whatever meets one records it and returns something harmless, loops end
- * when query_context_spend says so, and the public function hands it over with
- * query_context_finish. */
+ * A failure is sticky. A function that meets one records it here and returns something harmless,
+ * such as an empty set. Loops end when query_context_spend returns false, and the public function
+ * reports the failure with query_context_finish. */
 #pragma once
 
 #include "base/buffer.h"
@@ -19,28 +19,32 @@ typedef struct Executor Executor;
 struct QueryContext {
     int64_t deadline;
     const atomic_bool *cancelled;
-    int64_t work_until_check; /* work until the next look at the clock */
+    int64_t work_until_check; /* how much more work may be done before the clock is read */
     GError *failure;
     Executor *executor; /* borrowed; NULL to collect all segments on the calling thread */
 
-    Arena segment_arena; /* what lasts while one segment is read */
-    Arena scratch;       /* a stack: what a function takes, it gives back */
+    Arena segment_arena; /* reset for each segment that is opened */
+    Arena scratch;       /* a function that allocates here releases it before it returns */
+    /* Any function may overwrite `numbers`, `anchors` and `text`, so none keeps data in them. */
     Buffer numbers;
     Buffer anchors;
-    Buffer operand_spans; /* a stack of Span, likewise */
-    Buffer match_spans;   /* another */
+    Buffer operand_spans; /* a stack of the Spans of NEAR's operands */
+    Buffer match_spans;   /* a stack of Spans, which span_list.h manages */
     GString *text;
-    Stemmer *stemmer; /* these two are made on first use */
+    Stemmer *stemmer; /* the stemmer and the breaker are made on first use */
     WordBreaker *breaker;
 };
 
+/* Records a failure, unless one is recorded already. */
 void query_context_fail(QueryContext *context, ErrorCode code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Looks at the clock and the flag. False if the evaluation has failed, for any reason. */
+/* Checks the deadline and the cancellation flag. Returns false if the evaluation has failed, for
+ * any reason. */
 bool query_context_check(QueryContext *context);
 
-/* Accounts for work, in units of about a nanosecond. False if the evaluation has failed. */
+/* Accounts for work, in units of about a nanosecond, and calls query_context_check when enough has
+ * been done. Returns false if the evaluation has failed. */
 static inline bool query_context_spend(QueryContext *context, size_t work)
 {
     context->work_until_check -= (int64_t)work;
@@ -52,11 +56,13 @@ enum {
     WORK_STEP = 32
 };
 
-/* To be called after reading a segment. False if the evaluation has failed. */
+/* Fails the evaluation if anything that was read from the segment was damaged. Call it after
+ * reading, and before the result is used. Returns false if the evaluation has failed. */
 bool query_context_check_segment(QueryContext *context, const Segment *segment);
 
-/* Ends a public call: hands over the failure, if any, and is ready for the next. */
+/* Ends a public call. It moves the failure, if there is one, to `error`, which leaves the context
+ * ready for the next call. */
 bool query_context_finish(QueryContext *context, GError **error);
 
-/* NULL, with the evaluation failed, if ICU lacks its data. */
+/* Returns NULL, and fails the evaluation, if ICU lacks its data. */
 WordBreaker *query_context_word_breaker(QueryContext *context);

@@ -9,12 +9,12 @@
 #include <unicode/ubrk.h>
 #include <xxhash.h>
 
-/* ICU's words that one of the lexicon may be made of. */
+/* A word of the lexicon is joined from at most this many of ICU's words. */
 enum {
     JOINED_MAX = 4
 };
 
-/* A line for each word, which ends at a slash. */
+/* Friso's lexicon has a line for each word. The word ends at a slash. */
 extern const char chinese_lexicon[];
 
 static GHashTable *lexicon;
@@ -38,7 +38,7 @@ struct WordBreaker {
     UText *text;
     size_t length;
     Buffer edges; /* uint32_t: every edge that ICU finds, the text's start included */
-    Buffer ends;  /* uint32_t: those of the words not yet handed out, last first */
+    Buffer ends;  /* uint32_t: where the words not yet returned end, the last word first */
 };
 
 WordBreaker *word_breaker_new(void)
@@ -63,8 +63,9 @@ void word_breaker_free(WordBreaker *breaker)
     g_free(breaker);
 }
 
-/* The index of the edge at which the word that ends at edges[end] starts. A word that ICU knows is
- * joined to no more than one character, as in a name, so that it can still be found by itself. */
+/* Returns the index of the edge at which the word that ends at edges[end] starts. A word of several
+ * characters that ICU knows is joined to at most one more character, as in a name, so that it can
+ * still be found by itself. */
 static size_t word_start(Slice text, const uint32_t *edges, size_t end)
 {
     size_t start = end - 1;

@@ -6,12 +6,12 @@
 
 typedef struct WordBreaker WordBreaker;
 
-/* NULL if ICU lacks its data. */
+/* Returns NULL if ICU lacks its data. */
 WordBreaker *word_breaker_new(void);
 void word_breaker_free(WordBreaker *breaker);
 
-/* Starts on a text. */
+/* Finds the words of `text`, which word_breaker_next then returns in order. */
 void word_breaker_start(WordBreaker *breaker, Slice text);
 
-/* The offset at which the next word ends; the text's length once there is none. */
+/* Returns the offset at which the next word ends, or the text's length if no word is left. */
 size_t word_breaker_next(WordBreaker *breaker);

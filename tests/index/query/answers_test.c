@@ -112,9 +112,9 @@ static void tone_comes_from_the_sentences_that_match(NO_STATE)
     assert_finds(news, "acme tone:neg", "");
     assert_finds(news, "(acme tone:pos) (globex tone:neg)", "1");
 
-    g_autoptr(Snapshot) unjudged = SNAPSHOT_OF({.title = "Acme", .url = "1"});
-    assert_int_equal(tally_of(unjudged, "acme", NULL, CORPUS_STORIES).tone.scored, 0);
-    assert_finds(unjudged, "tone:neu", "");
+    g_autoptr(Snapshot) unscored = SNAPSHOT_OF({.title = "Acme", .url = "1"});
+    assert_int_equal(tally_of(unscored, "acme", NULL, CORPUS_STORIES).tone.scored, 0);
+    assert_finds(unscored, "tone:neu", "");
 }
 
 static void assert_found(const Snapshot *news, const char *query, SearchOptions options,

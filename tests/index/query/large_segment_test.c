@@ -80,7 +80,7 @@ typedef enum {
 typedef struct {
     Kind kind;
     int words[3];
-    int slack;
+    int slop;
 } Question;
 
 /* Half of them take their words from one place in a story. */
@@ -111,9 +111,9 @@ static char *text_of(Question question)
     case KIND_TRIPLE:
         return g_strdup_printf("\"abc%d abc%d abc%d\"", words[0], words[1], words[2]);
     case KIND_IN_ORDER:
-        return g_strdup_printf("\"abc%d abc%d\"~%d", words[0], words[2], question.slack);
+        return g_strdup_printf("\"abc%d abc%d\"~%d", words[0], words[2], question.slop);
     default:
-        return g_strdup_printf("abc%d NEAR/%d abc%d", words[0], question.slack, words[2]);
+        return g_strdup_printf("abc%d NEAR/%d abc%d", words[0], question.slop, words[2]);
     }
 }
 
@@ -129,7 +129,7 @@ static bool stands(const Field *field, int place, int word, int least, int most)
 static bool matches_at(Question question, const Field *field, int place)
 {
     const int *words = question.words;
-    int reach = question.slack + 1;
+    int reach = question.slop + 1;
     switch (question.kind) {
     case KIND_PHRASE:
         return stands(field, place, words[1], 1, 1);

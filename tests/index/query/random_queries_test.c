@@ -14,13 +14,14 @@ enum {
 
 #define FIRST_HOUR "2023-09-30T12:00:00Z"
 
-/* Hidden ballast makes the few words of the real stories rare: with it their postings are lists,
- * not bitmaps, and their codes have two or three bytes, not one. */
+/* A batch has real stories and hidden filler, called ballast. The filler makes the words of the
+ * real stories rare, so that their postings are lists and not bitmaps, and their codes take two or
+ * three bytes. */
 typedef struct {
     size_t stories;
     size_t ballast;
     int ballast_words;
-    int repeats; /* how many ballast stories hold each of those */
+    int repeats; /* how many ballast stories hold each ballast word */
 } Batch;
 
 static const Batch BATCHES[] = {{100, 0, 0, 0}, {120, 1000, 300, 115}, {20, 40, 18000, 20}};

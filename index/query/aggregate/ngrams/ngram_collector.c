@@ -8,17 +8,18 @@ typedef struct {
     int64_t slot; /* when it starts; this means nothing while there are no counts */
     NgramCounts counts;
 
-    /* These serve the story that is being read. */
+    /* The reader, the context and the key are for the story that is being read. */
     NgramReader reader;
     QueryContext *context;
     GString *key;
     size_t key_prefix; /* the length of the station and show with which each key starts */
 } PartialNgrams;
 
-static void count_ngram(const char *ngram, uint32_t count, void *partial)
+static void count_ngram(Slice ngram, uint32_t count, void *partial)
 {
     PartialNgrams *own = partial;
-    GString *key = g_string_append(g_string_truncate(own->key, own->key_prefix), ngram);
+    GString *key = g_string_append_len(g_string_truncate(own->key, own->key_prefix), ngram.data,
+                                       (gssize)ngram.length);
     ngram_counts_add(&own->counts, (Slice){key->str, key->len}, count, own->context);
 }
 
@@ -38,7 +39,7 @@ static void append_label(GString *key, const Segment *segment, uint32_t story, c
     g_string_append_c(key, '\t');
 }
 
-/* Also notes the story's slot. */
+/* Returns the story's position in its slot, and records which slot that is. */
 static StoryPosition locate(PartialNgrams *own, const SegmentSelection *selected, uint32_t story)
 {
     int64_t time = segment_time(selected->matcher.segment, story);

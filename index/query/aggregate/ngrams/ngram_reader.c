@@ -2,11 +2,11 @@
 
 #include "index/text/analyser.h"
 
-/* How a word stands to the one before it. */
+/* How a word is joined to the word before it. */
 typedef enum {
-    LINK_NEXT,  /* a space, or nothing where the script has none */
-    LINK_INNER, /* punctuation alone, as in covid-19: they are one word */
-    LINK_BROKEN,
+    LINK_NEXT,   /* a space, or nothing where the script has none */
+    LINK_INNER,  /* punctuation alone, as in covid-19: they are one word */
+    LINK_BROKEN, /* other punctuation, or a new sentence: no n-gram spans it */
 } Link;
 
 /* Counts the n-gram that ends with the clause's last word. */
@@ -15,7 +15,8 @@ static void end_word(NgramReader *reader)
     size_t count = BUFFER_COUNT(&reader->starts, size_t);
     if (count >= reader->length) {
         size_t start = BUFFER_ITEMS(&reader->starts, size_t)[count - reader->length];
-        reader->sink(reader->clause->str + start, 1, reader->data);
+        reader->sink((Slice){reader->clause->str + start, reader->clause->len - start}, 1,
+                     reader->data);
     }
 }
 
@@ -35,7 +36,7 @@ static void append_piece(const NgramReader *reader, const Matcher *matcher, uint
     }
 }
 
-/* Leaves the gap between the two words in `gap`. */
+/* Classifies the gap before `word`, and leaves its text in `gap`. */
 static Link link_words(const NgramReader *reader, const Matcher *matcher, const Word *word,
                        GString *gap)
 {
@@ -83,17 +84,19 @@ static void read_field(NgramReader *reader, Matcher *matcher, Slice codes)
     end_word(reader);
 }
 
-/* A row of a directory of n-grams is counted as it stands. */
+/* A stored row of n-grams is passed on whole, if it has the wanted number of words. */
 static void read_row(NgramReader *reader, Matcher *matcher)
 {
     Slice words = story_label(matcher->segment, matcher->story, slice_of(LABEL_NGRAM_WORDS));
     if (words.length != 1 || words.data[0] != (char)('0' + reader->length))
         return;
-    g_autoptr(StoryReader) text = story_reader_new();
-    g_auto(Buffer) title = {0};
-    story_reader_text(text, matcher->segment, matcher->codes.title, &title);
-    buffer_append_zeros(&title, 1);
-    reader->sink(title.data, story_weight(matcher->segment, matcher->story), reader->data);
+    if (!reader->rows)
+        reader->rows = story_reader_new();
+    reader->row.length = 0;
+    story_reader_text(reader->rows, matcher->segment, matcher->codes.title, &reader->row);
+    buffer_append_zeros(&reader->row, 1);
+    reader->sink(slice_of(reader->row.data), story_weight(matcher->segment, matcher->story),
+                 reader->data);
 }
 
 void ngram_reader_read(NgramReader *reader, Matcher *matcher)
@@ -116,4 +119,6 @@ void ngram_reader_clear(NgramReader *reader)
     words_clear(&reader->field);
     g_string_free(reader->clause, true);
     buffer_clear(&reader->starts);
+    g_clear_pointer(&reader->rows, story_reader_free);
+    buffer_clear(&reader->row);
 }

@@ -4,7 +4,7 @@
 #include "index/query/match/text/words.h"
 
 /* `ngram` is valid during the call. `count` is 1, except for a stored row of n-grams. */
-typedef void (*NgramSink)(const char *ngram, uint32_t count, void *data);
+typedef void (*NgramSink)(Slice ngram, uint32_t count, void *data);
 
 typedef struct {
     unsigned length; /* in words */
@@ -12,8 +12,10 @@ typedef struct {
     void *data;
 
     Words field;
-    GString *clause; /* the words since the last break, with spaces between them */
-    Buffer starts;   /* the size_t offset of each word in `clause` */
+    GString *clause;   /* the words since the last break, with spaces between them */
+    Buffer starts;     /* the size_t offset of each word in `clause` */
+    StoryReader *rows; /* for stored n-grams; made on first use */
+    Buffer row;
 } NgramReader;
 
 void ngram_reader_init(NgramReader *reader, unsigned length, NgramSink sink, void *data);

@@ -74,7 +74,7 @@ static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
         FormTerm term = G_LIKELY(words[i].end - words[i].begin == 1)
                             ? term_of_piece(reader, matcher, words[i].begin)
                             : term_of_run(reader, matcher, words[i]);
-        /* Both are worked out, as a branch between them mispredicts. */
+        /* `|` evaluates both sides, because a branch between them would often be mispredicted. */
         bool touches = i > 0 && words[i - 1].end == words[i].begin;
         bool follows = i > 0 && (touches | term_of_piece(reader, matcher, words[i - 1].end).links);
         out[i] = (TermOccurrence){term.ordinal, term.kind, words[i].starts_sentence, follows};

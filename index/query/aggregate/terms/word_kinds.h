@@ -1,4 +1,4 @@
-/* Words that say little about what the news is. */
+/* Recognises stop words and calendar words, which say little about what the news is. */
 #pragma once
 
 #include "base/slice.h"

@@ -5,10 +5,11 @@
 #include "index/query/match/postings/intersection.h"
 #include "index/query/match/text/verify.h"
 
-/* The functions here take `room`, a bitmap that they may write and return. */
+/* Many functions here take `output`, a bitmap that they may overwrite and return as their result.
+ * They may instead return a bitmap that lies in the segment, which saves a copy. */
 
-/* How many postings are decoded in the time that it takes to ask one story's filter of pairs, and
- * to read one story. */
+/* How many postings can be decoded in the time that it takes to probe one story's word-pair filter,
+ * and in the time that it takes to read one story. */
 enum {
     POSTINGS_PER_PROBE = 16,
     POSTINGS_PER_STORY_READ = 128
@@ -20,7 +21,7 @@ static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t 
 static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                       StoryRange range, uint64_t *output);
 
-/* `out` is one of the inputs or apart from both, so no word depends on an earlier one. */
+/* Computes a & b, or a & ~b if `flip_b` is all ones. `out` may be one of the inputs. */
 VECTOR_CLONES static void bits_and(uint64_t *out, const uint64_t *a, const uint64_t *b,
                                    uint64_t flip_b, size_t words)
 {
@@ -75,18 +76,20 @@ static StorySet intersect(const Matcher *matcher, StorySet a, StorySet b, uint64
     return (StorySet){output, MIN(a.bound, b.bound)};
 }
 
-/* `among` has no bits if it is all stories. */
+/* If `among.bits` is NULL, it stands for all stories. */
 static StorySet restrict_to(const Matcher *matcher, StorySet set, StorySet among, uint64_t *output)
 {
     return among.bits ? intersect(matcher, set, among, output) : set;
 }
 
-/* A union that grows in `room`. A lone dense term is used where it lies. */
+/* A union that is built in `output`. While it holds only one dense term, it points at that term's
+ * bitmap in the segment instead. */
 typedef struct {
     StorySet set;
     uint64_t *output;
 } Union;
 
+/* Makes the union writable, by moving it to `output` if it is not there yet. */
 static uint64_t *union_open(const Matcher *matcher, Union *all)
 {
     if (all->set.bound == 0)
@@ -157,7 +160,7 @@ static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint6
     return set;
 }
 
-/* The stories that hold an atom's term, or all of them if it has several. */
+/* An upper bound on the stories that hold an atom. For a wildcard, that is all stories. */
 static uint32_t stories_at_most(Matcher *matcher, const Atom *atom)
 {
     return atom->kind == ATOM_TERM ? matcher_postings(matcher, atom)->count : matcher->stories;
@@ -174,8 +177,9 @@ static size_t rarest_count(Matcher *matcher, const QueryNode *node)
     return least;
 }
 
-/* Narrows `set`, whose `bits` are NULL at first, to the candidates of a phrase or a NEAR. As their
- * text will be read anyway, a list longer than `longest` is not worth decoding. */
+/* Narrows `set` to the candidates of a phrase or a NEAR; its `bits` are NULL while it is all
+ * stories. The candidates' text will be read anyway, so a postings list longer than `longest` costs
+ * more to decode than it saves, and is skipped. */
 static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t longest,
                                 StorySet set, uint64_t *output)
 {
@@ -211,7 +215,8 @@ static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint
     return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, output);
 }
 
-/* Every story that may match, by postings alone: exactly those that do, if the node is plain. */
+/* Returns every story that may match, using postings alone. If the node is postings_only, these are
+ * exactly the stories that match. */
 static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
     if (!query_context_spend(matcher->context, WORK_STEP))
@@ -246,29 +251,30 @@ static void remove_matches(Matcher *matcher, const QueryNode *node, StoryRange r
     matcher->context->scratch.top = mark;
 }
 
-/* A story that one alternative has matched is not read for the others; plain ones go first. */
+/* Verifies an OR. A story that one alternative has matched is not read for the others, so the
+ * alternatives that need no reading go first. */
 static void verify_any(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     ArenaMark mark = matcher->context->scratch.top;
     uint64_t *unmatched = new_bitmap(matcher, &matcher->context->scratch);
     memcpy(unmatched, stories, words_of(matcher) * sizeof *stories);
-    for (int plain = true; plain >= false; plain--)
+    for (int cheap = true; cheap >= false; cheap--)
         for (size_t i = 0; i < node->child_count; i++)
-            if (node->children[i]->postings_only == plain)
+            if (node->children[i]->postings_only == cheap)
                 remove_matches(matcher, node->children[i], range, unmatched);
     bits_and(stories, stories, unmatched, UINT64_MAX, words_of(matcher));
     matcher->context->scratch.top = mark;
 }
 
-/* Leaves of `stories`, which are candidates of the node, those that match it. Returns a bound on
- * how many those are within the range. */
+/* Removes from `stories`, which are candidates of the node, those that do not match it. Returns an
+ * upper bound on how many are left within the range. */
 static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     size_t bound = matcher->stories;
     if (node->postings_only)
         return bound;
     if (node->kind == NODE_AND) {
-        /* Tone is the dearest to work out. */
+        /* Tone costs the most, so it is verified last, when the fewest stories are left. */
         for (int tone = false; tone <= true; tone++) {
             for (size_t i = 0; i < node->child_count && bound > 0; i++) {
                 if (node->children[i]->has_tone == tone)

@@ -1,23 +1,24 @@
-/* Which stories of a segment match. Postings narrow them down, a bitmap at a time, and only for
- * what postings cannot decide is the text of those that remain read. */
+/* Evaluates a query tree in one segment, to a bitmap of stories. Postings are combined first, to
+ * find the candidates. Their text is then verified only for what postings cannot decide: word
+ * order, distance, field, spelling and tone. */
 #pragma once
 
 #include "index/query/match/matcher.h"
 #include "index/query/match/postings/set_bits.h"
 
 typedef struct {
-    const uint64_t *bits; /* not to be read if `bound` is 0 */
-    size_t bound;         /* it has at most this many members within the range */
+    const uint64_t *bits; /* must not be read if `bound` is 0 */
+    size_t bound;         /* an upper bound on the number of members within the range */
 } StorySet;
 
-/* The stories of `among` (NULL: all) that match `node`. Outside `range` the bits mean nothing.
- * The set lives in `arena`, or in the segment. */
+/* Returns the stories of `among` that match `node`; NULL stands for all stories. Bits outside
+ * `range` mean nothing. The bitmap lives in `arena` or in the segment. */
 StorySet boolean_matches(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                          StoryRange range, Arena *arena);
 
-/* Those of `among`, which may lack bits to mean all, that hold a term. This and the next live in
- * the matcher's arena. */
+/* Returns the stories of `among` that hold the term `text`. If `among.bits` is NULL, it stands for
+ * all stories. The bitmap lives in the matcher's arena or in the segment. */
 StorySet boolean_and_term(Matcher *matcher, Slice text, StorySet among);
 
-/* The bitmap of the stories that are not in `bits`. */
+/* Returns a bitmap, in the matcher's arena, of the stories that are not in `bits`. */
 const uint64_t *boolean_not(Matcher *matcher, const uint64_t *bits);

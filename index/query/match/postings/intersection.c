@@ -3,7 +3,7 @@
 #include "base/bitmap.h"
 #include "index/query/match/text/verify.h"
 
-/* The postings of the node's rarest term, or `rarest` if those are fewer. */
+/* Returns the postings of the node's rarest term, or `rarest` if that is not NULL and has fewer. */
 static const Postings *find_rarest(Matcher *matcher, const QueryNode *node, const Postings *rarest)
 {
     for (size_t i = 0; i < node->atom_count && (!rarest || rarest->count > 0); i++) {
@@ -28,7 +28,8 @@ typedef struct {
     size_t count;
 } Intersection;
 
-/* By either the dense terms or the others. */
+/* Keeps the stories that hold the node's terms. With `dense` it applies the terms that have
+ * bitmaps, which are cheap to probe, and otherwise the terms that have lists. */
 static void narrow(Intersection *list, const QueryNode *node, bool dense)
 {
     for (size_t i = 0; i < node->atom_count && list->count > 0; i++) {

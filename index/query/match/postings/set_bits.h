@@ -1,4 +1,4 @@
-/* Lists the members of a bitmap that is mostly empty. */
+/* Finds the set bits of a bitmap of stories, and skips its empty stretches quickly. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,14 +10,15 @@ typedef struct {
     uint32_t end;
 } StoryRange;
 
-/* One call may list this many more than it is asked for. */
+/* set_bits_list may write this many more numbers than it is asked for. */
 enum {
     SET_BITS_SURPLUS = 512
 };
 
-/* Writes the first members within `range`, at least `wanted` if there are that many, and returns
- * how many. Moves the start of the range past all that it has looked at. */
+/* Writes the numbers of the first set bits within `range` to `members`, and returns how many. It
+ * writes at least `wanted` if there are that many. It moves the start of the range past the bits
+ * that it has examined. */
 size_t set_bits_list(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
 
-/* Finds the last member within `range`. False if there is none. */
+/* Finds the last set bit within `range`. Returns false if there is none. */
 bool set_bits_last(const uint64_t *bits, StoryRange range, uint32_t *member);

@@ -5,15 +5,17 @@
 #include <xxhash.h>
 
 enum {
-    FEW_OPERANDS = 3, /* these cannot reach one arrangement in many ways */
+    /* With so few operands, an arrangement is seldom reached twice, so none is remembered. */
+    FEW_OPERANDS = 3,
 };
 
-/* Some of the operands, side by side. Offsets count from the start of Near.window. */
+/* A partial match: some of the operands, placed around the rarest. Offsets count from the start of
+ * Near.window. */
 typedef struct {
-    uint64_t placed;
+    uint64_t placed; /* a bit for each operand */
     uint32_t begin;
     uint32_t end;
-    uint64_t slop; /* what is left of it */
+    uint64_t slop; /* how many more tokens may be skipped */
 } Arrangement;
 
 typedef struct {
@@ -24,10 +26,10 @@ typedef struct {
     SpanVisitor visit;
     void *data;
 
-    /* Around one match of the rarest operand. */
+    /* The state for one match of the rarest operand. The matches of operand i are the context's
+     * operand_spans from first[i] up to first[i + 1]. */
     Span window;
-    size_t
-        first[LIMIT_NEAR_OPERANDS + 1]; /* each operand's matches in query context->operand_spans */
+    size_t first[LIMIT_NEAR_OPERANDS + 1];
     GHashTable *tried;
 } Near;
 
@@ -67,8 +69,8 @@ static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
     return tokens;
 }
 
-/* Puts a match of an operand on the left or the right of an arrangement, if it fits there. In
- * order, all those to the right are placed first. */
+/* Adds a match of an operand to the left or the right of an arrangement. Returns false if it
+ * overlaps or is too far away. In an ordered NEAR, the operands on the right are placed first. */
 static bool extend(const Near *near, Arrangement *arrangement, size_t operand, Span match)
 {
     uint32_t begin = (uint32_t)(match.begin - near->window.begin);
@@ -79,7 +81,8 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     if (gap_end < gap_begin)
         return false;
     Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
-    /* A token takes at least a byte, and after the last operand no slack is needed. */
+    /* A token takes at least a byte, so a gap with no more bytes than the slop fits. For the last
+     * operand that is enough, as the slop that remains no longer matters. */
     bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
     uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop
                            ? 0
@@ -130,7 +133,8 @@ static bool append_span(Span match, void *buffer)
     return true;
 }
 
-/* Finds the other operands around `anchor`, and sets the window to what holds them all. */
+/* Finds the other operands around `anchor`, and sets the window to cover all their matches. Returns
+ * false if an operand has none. */
 static bool gather(Near *near, Span anchor)
 {
     const QueryNode *node = near->node;
@@ -147,7 +151,8 @@ static bool gather(Near *near, Span anchor)
             region = operand < near->rarest ? (Span){around.begin, anchor.begin}
                                             : (Span){anchor.end, around.end};
         if (operand != near->rarest) {
-            /* An operand that is a NEAR uses the stack too, so its matches wait elsewhere. */
+            /* An operand that is itself a NEAR also uses operand_spans. Its matches are therefore
+             * gathered on the other stack, and then moved. */
             Buffer *found = &near->matcher->context->match_spans;
             size_t base = found->length;
             near->find_operand(near->matcher, node->children[operand], region, append_span, found);
@@ -187,8 +192,7 @@ static bool visit_around(Span anchor, void *data)
 bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFinder find_operand,
                 SpanVisitor visit, void *data)
 {
-    /* Set member by member, as clearing the table of operands would cost more than most searches.
-     */
+    /* The fields are set one by one, as zeroing `first` would cost more than most searches. */
     Near near;
     near.matcher = matcher;
     near.node = node;

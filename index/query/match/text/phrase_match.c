@@ -3,7 +3,8 @@
 #include "base/vector.h"
 #include "index/query/match/text/token_boundary.h"
 
-/* Moves from a token to the next or the previous one, if that is one of the atom's. */
+/* Moves `token` to the next or the previous token, over any gap. Returns whether the atom accepts
+ * it. */
 ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool forward, Span *token)
 {
     while (forward ? token->end < field.end : token->begin > field.begin) {
@@ -38,7 +39,7 @@ ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span 
     const Atom *own = &phrase->atoms[anchor->atom];
     if (own->has_boundary_rules && !token_boundaries_match(matcher, own, field, token))
         return false;
-    /* A row of n-grams counts for the phrase that is all of it. */
+    /* A row of n-grams matches only a phrase that covers all of it. */
     return matcher->query->corpus != CORPUS_NGRAMS ||
            story_words(matcher->segment, matcher->story) == phrase->atom_count;
 }
@@ -84,7 +85,8 @@ VECTOR_CLONES bool phrases_visit(Matcher *matcher, const QueryNode *node, Span r
         return true;
     if (!query_context_spend(matcher->context, WORK_STEP + (size_t)(region.end - region.begin) / 2))
         return false;
-    /* The very first code of a segment follows no other, which the sieve takes for granted. */
+    /* code_set_find expects another code before each code. If the story has no labels, this may be
+     * the first code of the segment, so it is checked directly. */
     if (region.begin == matcher->codes.labels.data &&
         !visit_place(matcher, plan, region.begin++, visit, data))
         return false;

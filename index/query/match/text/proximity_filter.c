@@ -4,13 +4,14 @@
 #include "index/query/match/text/story_match.h"
 
 enum {
-    LANES_PER_PART = 4, /* the last is shared by all its other spellings */
+    LANES_PER_PART = 4, /* a part's rarer spellings share the last of these */
     ANCHOR_LANES = 0x0f,
     PARTNER_LANES = 0xf0,
-    SURE_LANES = 0x77,
-    DISTANCE_MAX = 21, /* pieces that always fit a vector */
+    EXACT_LANES = 0x77,
+    DISTANCE_MAX = 21, /* this many pieces always fit in one vector */
 };
 
+/* A negative `byte` allows every value. */
 static void allow(uint8_t table[PROXIMITY_TABLE_SIZE], int byte, uint8_t lane)
 {
     if (byte >= 0) {
@@ -21,12 +22,13 @@ static void allow(uint8_t table[PROXIMITY_TABLE_SIZE], int byte, uint8_t lane)
         table[i] |= lane;
 }
 
-/* `index` counts the spellings of one part. */
+/* Adds a spelling of the anchor or the partner. `index` is its rank among that part's spellings. */
 static void add_form(ProximityFilter *filter, uint32_t form, size_t index, uint8_t lanes)
 {
     uint8_t lane = (uint8_t)((lanes & -lanes) << MIN(index, LANES_PER_PART - 1));
     Code code = code_of(CODE_BYTE_VALUES - filter->continuers, form);
-    /* Before a code stands another's final byte, and before that anything. */
+    /* A code shorter than three bytes is preceded by the final byte of another code, and that by
+     * any byte, which -1 stands for. */
     int bytes[] = {-1, (int)filter->continuers, code.bytes[0], code.bytes[1], code.bytes[2]};
     const int *own = bytes + code.length - 1;
     allow(filter->first, own[0], lane);
@@ -41,13 +43,15 @@ static void add_plan(ProximityFilter *filter, const TextPlan *plan, uint8_t lane
         add_form(filter, plan->anchors[i].form, i, lanes);
 }
 
-/* No two gaps are neighbours, so each token between adds at most two pieces. */
+/* The greatest distance in pieces. Two gaps are never adjacent, so each token in between adds at
+ * most two pieces. */
 static unsigned pieces_apart(size_t tokens_between)
 {
     return (unsigned)MIN(2 * (tokens_between + 1), DISTANCE_MAX + 1);
 }
 
-/* The commonest spelling's rank tells how rare an atom is. */
+/* Says how rare an atom is, by the rank of its commonest spelling. Returns 0 if there is no such
+ * atom, or if it matches any word. */
 static uint32_t rank_of(Matcher *matcher, const QueryNode *phrase, size_t atom)
 {
     if (atom >= phrase->atom_count || phrase->atoms[atom].kind == ATOM_ANY)
@@ -129,7 +133,8 @@ VECTOR_512 ALWAYS_INLINE __m512i look_up(const uint8_t table[PROXIMITY_TABLE_SIZ
                                     _mm512_loadu_si512(table + WIDE_BYTES));
 }
 
-/* The bytes at `block` as the first two tables take them. Those not `within` the text are final. */
+/* Loads the bytes at `block` as indexes into `middle` or `first`. Bytes outside the mask `within`
+ * are treated as ending a code. */
 VECTOR_512 ALWAYS_INLINE __m512i leading_bytes(const ProximityFilter *filter, const char *block,
                                                uint64_t within)
 {
@@ -137,16 +142,17 @@ VECTOR_512 ALWAYS_INLINE __m512i leading_bytes(const ProximityFilter *filter, co
     return _mm512_mask_min_epu8(final, within, _mm512_loadu_si512(block), final);
 }
 
-/* A bit for each byte of a block. */
+/* Each mask has a bit for each byte of a block, which is set if such a code ends there. */
 typedef struct {
     uint64_t ends; /* of any code */
     uint64_t anchors;
     uint64_t partners;
-    uint64_t sure_anchors;
-    uint64_t sure_partners;
+    uint64_t exact_anchors;
+    uint64_t exact_partners;
 } CodeMasks;
 
-/* `within` has the bytes that are in the field, and `led` those whose neighbour before is too. */
+/* `within` marks the bytes that are in the field. `led` marks those whose previous byte is in it
+ * too, and `led_twice` those whose previous two are. */
 VECTOR_512 ALWAYS_INLINE CodeMasks find_codes(const ProximityFilter *filter, const char *block,
                                               uint64_t within, uint64_t led, uint64_t led_twice)
 {
@@ -161,11 +167,11 @@ VECTOR_512 ALWAYS_INLINE CodeMasks find_codes(const ProximityFilter *filter, con
     uint64_t ends = within & _mm512_cmpge_epu8_mask(bytes, bytes_of(filter->continuers));
     return (CodeMasks){ends, ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES)),
                        ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES)),
-                       ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES & SURE_LANES)),
-                       ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES & SURE_LANES))};
+                       ends & _mm512_test_epi8_mask(lanes, bytes_of(ANCHOR_LANES & EXACT_LANES)),
+                       ends & _mm512_test_epi8_mask(lanes, bytes_of(PARTNER_LANES & EXACT_LANES))};
 }
 
-/* Of the last `count` bytes of a block. */
+/* A mask of the last `count` bytes of a block. */
 VECTOR_512 ALWAYS_INLINE uint64_t last_bytes(ptrdiff_t count)
 {
     return ~wide_first((size_t)MAX(WIDE_BYTES - count, 0));
@@ -176,8 +182,9 @@ typedef struct {
     bool certain;
 } Verdict;
 
-/* Judges the place where an anchor may end, by the pieces of its field on either side. */
-VECTOR_512 ALWAYS_INLINE Verdict judge(const ProximityFilter *filter, Span field, const char *place)
+/* Looks for the partner on both sides of `place`, where the anchor may end. */
+VECTOR_512 ALWAYS_INLINE Verdict classify_place(const ProximityFilter *filter, Span field,
+                                                const char *place)
 {
     const unsigned top = WIDE_BYTES - 1;
     ptrdiff_t so_far = place + 1 - field.begin;
@@ -185,20 +192,22 @@ VECTOR_512 ALWAYS_INLINE Verdict judge(const ProximityFilter *filter, Span field
                                 last_bytes(so_far - 2));
     CodeMasks right = find_codes(filter, place + 1, wide_first((size_t)(field.end - place - 1)),
                                  UINT64_MAX, UINT64_MAX);
-    /* A bit a piece. The anchor's neighbours are the top bit on the left, bit 0 on the right. */
+    /* The masks are compressed to one bit for each piece. The anchor's neighbour is then the top
+     * bit on the left side, and bit 0 on the right side. */
     unsigned unused = (WIDE_BYTES + 1 - (unsigned)__builtin_popcountll(left.ends)) & top;
     uint64_t earlier = left.ends & UINT64_MAX >> 1;
     uint64_t possible =
         (_pext_u64(left.partners, earlier) << unused & last_bytes(filter->possible.before)) |
         (_pext_u64(right.partners, right.ends) & wide_first(filter->possible.after));
     uint64_t certain =
-        (_pext_u64(left.sure_partners, earlier) << unused & last_bytes(filter->certain.before)) |
-        (_pext_u64(right.sure_partners, right.ends) & wide_first(filter->certain.after));
+        (_pext_u64(left.exact_partners, earlier) << unused & last_bytes(filter->certain.before)) |
+        (_pext_u64(right.exact_partners, right.ends) & wide_first(filter->certain.after));
     return (Verdict){(left.anchors >> top) & (possible != 0),
-                     (left.sure_anchors >> top) & (certain != 0)};
+                     (left.exact_anchors >> top) & (certain != 0)};
 }
 
-/* Says if the story surely matches, and otherwise sets the first place where it may, or NULL. */
+/* Returns true if the story certainly matches. Otherwise it sets `first_possible` to the first
+ * place where the story may match, or to NULL if there is none. */
 VECTOR_512 static bool search_512(const ProximityFilter *filter, const Matcher *matcher,
                                   const char **first_possible)
 {
@@ -214,7 +223,7 @@ VECTOR_512 static bool search_512(const ProximityFilter *filter, const Matcher *
             continue;
         for (places &= wide_first((size_t)(text.end - block)); places; places &= places - 1) {
             const char *place = block + __builtin_ctzll(places);
-            Verdict verdict = judge(filter, matcher_field(matcher, place), place);
+            Verdict verdict = classify_place(filter, matcher_field(matcher, place), place);
             if (verdict.certain)
                 return true;
             first = verdict.possible && !first ? place : first;
@@ -227,7 +236,7 @@ VECTOR_512 static bool search_512(const ProximityFilter *filter, const Matcher *
 }
 #endif
 
-/* Without AVX-512 the whole story is in doubt. */
+/* Without AVX-512, a match is possible anywhere in the story. */
 static bool search(G_GNUC_UNUSED const ProximityFilter *filter, const Matcher *matcher,
                    const char **first_possible)
 {

@@ -16,7 +16,8 @@ static void mean_add(Mean *mean, StoryTone tone, size_t sentence)
     }
 }
 
-/* A place in one field, and the sentence of the piece that starts there. */
+/* A position in the title or the body, and the number of the sentence that the piece there is
+ * in. */
 typedef struct {
     const char *at;
     size_t sentence;
@@ -40,16 +41,17 @@ VECTOR_CLONES static void advance_to(const Matcher *matcher, SentenceCursor *cur
     *cursor = moved;
 }
 
-/* Adds the sentences that marks touch. */
+/* Adds the score of each sentence that the spans touch, once. The spans are in order. */
 static void add_sentences(const Matcher *matcher, const Span *next, const Span *end, StoryTone tone,
                           Mean *mean)
 {
     Span title = span_of(matcher->codes.title);
     bool has_title = title.begin < title.end;
-    /* Most headlines have no more sentences than fields, and then the text need not be read. */
+    /* If the title and the body are one sentence each, as in most headlines, a span's field tells
+     * its sentence, and the text need not be read. */
     bool must_count = tone.count > (size_t)has_title + (matcher->codes.body.length > 0);
     SentenceCursor cursor = {.at = title.begin};
-    size_t first_unadded = 0; /* the first sentence that has not been added */
+    size_t first_unadded = 0;
     for (; next < end; next++) {
         if (next->begin >= title.end && cursor.at < title.end) {
             if (must_count)
@@ -68,7 +70,6 @@ static void add_sentences(const Matcher *matcher, const Span *next, const Span *
     }
 }
 
-/* The tone of the marks, which it drops. */
 int span_list_take_tone(const SpanList *list)
 {
     Matcher *matcher = list->matcher;

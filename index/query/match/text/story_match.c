@@ -17,7 +17,8 @@ static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span reg
     return true;
 }
 
-/* One child has words, and the others are conditions on the whole story. */
+/* Visits an AND within a NEAR. One of its children has words, and the others are conditions on the
+ * whole story. */
 static bool visit_filtered(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
                            void *data)
 {

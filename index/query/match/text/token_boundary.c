@@ -6,8 +6,8 @@
 #include "index/text/markup.h"
 
 enum {
-    /* Characters on each side that the dictionary is shown. Words are far shorter, and a text
-     * without any punctuation would otherwise be read whole for each match. */
+    /* How many characters on each side the word breaker is given. Words are far shorter than this,
+     * and a text without punctuation would otherwise be read whole for each match. */
     WORD_CONTEXT = 48,
     WORK_CHARACTER = 100,
 };
@@ -23,7 +23,8 @@ static bool is_inline_markup(Slice spelling, const char *folded)
     return spelling.length == 0 && !strchr(folded, '\n');
 }
 
-/* The folded gap on one side of a token; empty if there is none. Valid until the next call. */
+/* Returns the folded gap on one side of a token, or an empty string if there is none. It is valid
+ * until the next call. */
 static const char *gap_beside(Matcher *matcher, Span field, Span token, bool after)
 {
     if (after ? token.end >= field.end : token.begin <= field.begin)
@@ -46,8 +47,8 @@ static bool holds_symbols(const char *gap, const char *wanted)
     return strstr(symbols->str, wanted) != NULL;
 }
 
-/* The characters that run on without a gap from `edge`, in one direction: returns where they end.
- */
+/* Follows the characters of an unspaced script from `edge` in one direction, and returns where they
+ * end. */
 static const char *run_edge(const Matcher *matcher, Span field, const char *edge, bool forward)
 {
     for (int i = 0; i < WORD_CONTEXT && edge != (forward ? field.end : field.begin); i++) {

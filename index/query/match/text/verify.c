@@ -8,12 +8,14 @@ enum {
     BATCH = 256,
     LISTED_AT_ONCE = 4 * BATCH,
     READ_AHEAD = 8,
-    FILTERED_STORIES_MIN = 2, /* setting a screen up takes as long as reading one story */
-    PAIRS_MAX = 8,            /* more would rule out hardly any further story */
-    PAIR_TERMS = 4, /* a stem or a long prefix has about this many, and each costs a probe */
+    FILTERED_STORIES_MIN = 2, /* setting a proximity filter up costs as much as reading a story */
+    PAIRS_MAX = 8,            /* more pairs would rule out hardly any more stories */
+    /* The most combinations of terms that are probed for one pair. A stem or a long prefix has
+     * about this many terms. */
+    PAIR_TERMS = 4,
 };
 
-/* Two neighbouring atoms, as the hashes of their terms. */
+/* Two neighbouring atoms, as the hashes of each combination of their terms. */
 typedef struct {
     uint32_t first[PAIR_TERMS];
     uint32_t second[PAIR_TERMS];
@@ -43,7 +45,7 @@ static void add_pair(Matcher *matcher, const Atom *atoms, Pairs *pairs)
     }
 }
 
-/* The pairs that every match of the node holds. */
+/* Finds pairs of neighbouring words that every match of the node must contain. */
 static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
 {
     for (size_t i = 0; i + 1 < node->atom_count && pairs->count < PAIRS_MAX; i++)
@@ -52,7 +54,7 @@ static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
         find_pairs(matcher, node->children[i], pairs);
 }
 
-/* Keeps those of a batch that may hold the pair, and returns how many. */
+/* Keeps the stories of a batch that may contain the pair, and returns how many. */
 static size_t keep_with_pair(const Segment *segment, const Pair *pair, uint32_t *batch,
                              size_t count)
 {
@@ -69,8 +71,8 @@ static size_t keep_with_pair(const Segment *segment, const Pair *pair, uint32_t 
     return kept;
 }
 
-/* Writes those that match to `matches`, which is not after `batch`, and returns how many. While one
- * is read, a later one is on its way from memory. */
+/* Writes the stories that match to `matches`, and returns how many. `matches` may overlap `batch`
+ * if it does not start after it. While one story is read, later ones are prefetched. */
 static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t *batch,
                          size_t count, uint32_t *matches)
 {

@@ -1,12 +1,14 @@
-/* Reads the text of candidate stories, as few of them and as early as it can. */
+/* Verifies the candidates that postings have found, a batch at a time. Two prefilters spare most of
+ * the work. Each story's word-pair filter rules out many candidates before their text is touched,
+ * and proximity_filter.h settles most of the rest. story_match.h decides what remains. */
 #pragma once
 
 #include "index/query/match/matcher.h"
 #include "index/query/match/postings/set_bits.h"
 
-/* Takes out of `stories` those within `range` that do not match `node`, and returns how many are
- * left there. */
+/* Removes from the bitmap `stories` those within `range` that do not match `node`. Returns how many
+ * are left within the range. */
 size_t verify_bitmap(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories);
 
-/* The same for a list: moves those that match to the front. */
+/* Moves the stories that match `node` to the front of the list, in order, and returns how many. */
 size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count);

@@ -1,10 +1,11 @@
-/* A title or body as the words that people count: tokens, except that in scripts without spaces the
- * dictionary joins characters into words. */
+/* Reads a title or body as words, for counting. A word is a token, except in scripts without
+ * spaces, where each character is a token and a dictionary joins them into words. */
 #pragma once
 
 #include "index/query/match/matcher.h"
 
-/* Indexes of Words.forms. Only a word of several characters has more than one piece. */
+/* `begin` and `end` are indexes into Words.forms. A word has one piece, unless it was joined from
+ * characters. */
 typedef struct {
     uint32_t begin;
     uint32_t end;
@@ -12,7 +13,7 @@ typedef struct {
     bool starts_sentence;
 } Word;
 
-/* Zero it to begin. */
+/* A zeroed Words is ready to use. */
 typedef struct {
     Buffer forms; /* uint32_t, for each piece */
     Buffer words; /* Word */
@@ -20,7 +21,8 @@ typedef struct {
 
 void words_clear(Words *words);
 
-/* Replaces the contents with a field of a prepared matcher's segment. */
+/* Replaces the contents with the words of `codes`, a title or body in the matcher's segment. The
+ * matcher must be prepared. */
 void words_read(Words *words, Matcher *matcher, Slice codes);
 
 /* The folded text of a token's form. */
