@@ -18,7 +18,7 @@ bool tally_stories(QueryContext *context, const Segment *segment, const uint64_t
 {
     SegmentSelection selected;
     SegmentRequest request = {.segment = segment, .among = among, .mode = SELECT_HITS};
-    if (segment_selection_open(&selected, context, &context->segment_arena, request, selection) &&
+    if (segment_selection_open(&selected, context, &context->segment_arena, &request, selection) &&
         selected.hits.bound > 0) {
         FOR_EACH_STORY (&selected, selected.hits, story) {
             StoryMatch match = {story, segment_selection_weight(&selected, story),

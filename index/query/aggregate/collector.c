@@ -19,10 +19,10 @@ void aggregation_collect_part(const Aggregation *aggregation, QueryContext *cont
                               size_t part)
 {
     const Snapshot *snapshot = aggregation->snapshot;
+    SegmentRequest request = segment_request_of(snapshot, part, aggregation->mode);
     SegmentSelection selected;
     if ((snapshot->parts[part].live > 0 || aggregation->mode == SELECT_NONE) &&
-        segment_selection_open(&selected, context, &context->segment_arena,
-                               segment_request_of(snapshot, part, aggregation->mode),
+        segment_selection_open(&selected, context, &context->segment_arena, &request,
                                aggregation->selection)) {
         aggregation->collector->collect(partial, &selected);
         query_context_check_segment(context, selected.matcher.segment);

@@ -31,25 +31,25 @@ static StorySet narrow(const SegmentSelection *selected, const Query *where, Sto
     return narrowed;
 }
 
-static void select_stories(SegmentSelection *selected, SegmentRequest request,
+static void select_stories(SegmentSelection *selected, const SegmentRequest *request,
                            const Selection *selection)
 {
     Matcher *matcher = &selected->matcher;
     const QueryNode *root = selection->query->root;
-    StorySet eligible = {request.hidden ? boolean_not(matcher, request.hidden) : request.among,
+    StorySet eligible = {request->hidden ? boolean_not(matcher, request->hidden) : request->among,
                          matcher->stories};
-    if (request.mode >= SELECT_TOTALS)
+    if (request->mode >= SELECT_TOTALS)
         selected->total = eligible = narrow(selected, selection->where, eligible);
     if (eligible.bound == 0)
         return;
-    if (request.mode == SELECT_COUNTS && !segment_selection_is_ngrams(selected) &&
+    if (request->mode == SELECT_COUNTS && !segment_selection_is_ngrams(selected) &&
         intersection_applies(matcher, root))
         selected->listed =
             intersection_matches(matcher, root, eligible.bits, selected->range, matcher->arena);
     else
         selected->hits =
             boolean_matches(matcher, root, eligible.bits, selected->range, matcher->arena);
-    if (request.mode < SELECT_TOTALS)
+    if (request->mode < SELECT_TOTALS)
         selected->hits = narrow(selected, selection->where, selected->hits);
 }
 
@@ -64,27 +64,27 @@ static void keep_single_words(SegmentSelection *selected)
 }
 
 bool segment_selection_open(SegmentSelection *selected, QueryContext *context, Arena *arena,
-                            SegmentRequest request, const Selection *selection)
+                            const SegmentRequest *request, const Selection *selection)
 {
-    if (!segment_overlaps(request.segment, selection->range) ||
+    if (!segment_overlaps(request->segment, selection->range) ||
         !query_context_spend(context, WORK_STEP))
         return false;
     arena_reset(arena);
-    matcher_init(&selected->matcher, context, arena, selection->query, request.segment);
-    selected->range = (StoryRange){segment_first_at(request.segment, selection->range.from),
-                                   segment_first_at(request.segment, selection->range.to)};
+    matcher_init(&selected->matcher, context, arena, selection->query, request->segment);
+    selected->range = (StoryRange){segment_first_at(request->segment, selection->range.from),
+                                   segment_first_at(request->segment, selection->range.to)};
     selected->hits = selected->total = (StorySet){NULL, 0};
     selected->listed = (NumberList){NULL, 0};
-    selected->part = request.part;
+    selected->part = request->part;
     if (selected->range.begin >= selected->range.end) {
-        query_context_check_segment(context, request.segment);
+        query_context_check_segment(context, request->segment);
         return false;
     }
-    if (request.mode != SELECT_NONE)
+    if (request->mode != SELECT_NONE)
         select_stories(selected, request, selection);
-    if (segment_selection_is_ngrams(selected) && request.mode >= SELECT_HITS)
+    if (segment_selection_is_ngrams(selected) && request->mode >= SELECT_HITS)
         keep_single_words(selected);
-    return query_context_check_segment(context, request.segment);
+    return query_context_check_segment(context, request->segment);
 }
 
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story)

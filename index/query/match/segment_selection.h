@@ -54,7 +54,7 @@ static inline SegmentRequest segment_request_of(const Snapshot *snapshot, size_t
  * Returns false if the segment has no story in the time range, or if the evaluation has failed. A
  * caller that goes on to read the segment must call query_context_check_segment afterwards. */
 bool segment_selection_open(SegmentSelection *selected, QueryContext *context, Arena *arena,
-                            SegmentRequest request, const Selection *selection);
+                            const SegmentRequest *request, const Selection *selection);
 
 /* Returns the first member of `set` that is at or after `story`. Returns the range's end if there
  * is none, or if the evaluation has failed. */

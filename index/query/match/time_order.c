@@ -44,7 +44,7 @@ static bool advance(const TimeOrder *order, Cursor *cursor)
     cursor->open = true;
     SegmentRequest request = segment_request_of(
         order->snapshot, (size_t)(cursor->part - order->snapshot->parts), SELECT_LISTING);
-    if (first && (!segment_selection_open(selected, order->context, &cursor->arena, request,
+    if (first && (!segment_selection_open(selected, order->context, &cursor->arena, &request,
                                           order->selection) ||
                   selected->hits.bound == 0))
         return false;

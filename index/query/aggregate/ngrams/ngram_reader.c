@@ -29,7 +29,8 @@ static void append_piece(const NgramReader *reader, const Matcher *matcher, uint
     analyser_spell(form_spelling(&matcher->forms, form), out);
     bool ascii = g_str_is_ascii(out->str + from);
     for (size_t i = from; ascii && i < out->len; i++)
-        out->str[i] = g_ascii_tolower(out->str[i]);
+        if (g_ascii_isupper(out->str[i]))
+            out->str[i] = g_ascii_tolower(out->str[i]);
     if (!ascii) {
         g_autofree char *lower = g_utf8_strdown(out->str + from, -1);
         g_string_append(g_string_truncate(out, from), lower);
