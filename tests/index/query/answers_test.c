@@ -317,6 +317,26 @@ static void ngrams_count_occurrences_among_words_spoken(NO_STATE)
                  "change 3, climate 3, at&t 1, covid-19 1");
 }
 
+/* Stops at the word `stop`. */
+static bool append_ngram(const NgramRow *row, void *out)
+{
+    g_string_append_printf(out, "%.*s:%u ", (int)row->ngram.length, row->ngram.data, row->count);
+    return !slice_equal(row->ngram, slice_of("stop"));
+}
+
+static void ngrams_come_by_slot_in_order_of_first_use(NO_STATE)
+{
+    g_autoptr(Snapshot) news = stories_snapshot(
+        STORIES({.after = MINUTE_MS, .title = "c a"}, {.title = "b a"}, {.title = "d b"},
+                {.after = NGRAM_SLOT_MS, .title = "a stop e"}, {.after = HOUR_MS, .title = "f"}),
+        1, NULL);
+    g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
+    g_autoptr(GString) found = g_string_new(NULL);
+    assert_true(ngrams_count(context, news, &(Selection){query, NULL, TIME_RANGE_ALL}, 1,
+                             append_ngram, found, NULL));
+    assert_string_equal(found->str, "b:2 a:2 d:1 c:1 a:1 stop:1 ");
+}
+
 static void ngrams_refuse_what_they_cannot_answer(NO_STATE)
 {
     const char *const refused[] = {"a b",  "a NEAR/2 b",      "\"a b\"~1",
@@ -386,6 +406,7 @@ int main(void)
         cmocka_unit_test(trending_ignores_the_usual_the_calendar_and_copies),
         cmocka_unit_test(daily_boilerplate_does_not_trend),
         cmocka_unit_test(ngrams_count_occurrences_among_words_spoken),
+        cmocka_unit_test(ngrams_come_by_slot_in_order_of_first_use),
         cmocka_unit_test(ngrams_refuse_what_they_cannot_answer),
         cmocka_unit_test(an_evaluation_can_be_stopped),
         cmocka_unit_test(damage_is_an_error_never_a_wrong_count),

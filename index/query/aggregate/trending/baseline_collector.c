@@ -101,7 +101,7 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
     candidates->baseline_originals += baseline->originals;
     for (size_t i = 0; baseline->usages && i < candidate_count(baseline); i++)
         BUFFER_ITEMS(&candidates->list, Candidate)
-        [i].baseline_originals += baseline->usages[i + 1].originals;
+    [i].baseline_originals += baseline->usages[i + 1].originals;
 }
 
 static void clear(void *partial)
