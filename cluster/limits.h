@@ -1,12 +1,12 @@
 /* The sizes and times of a cluster, each with its reason. Times are in milliseconds. */
 #pragma once
 
-/* Each costs a window with its threads, and a request whenever a node looks at the whole. */
+/* Each shard costs a window with its threads, and a request whenever a node takes a snapshot. */
 #define LIMIT_SHARDS 256
 #define DEFAULT_SHARDS 8
 
-/* How often a node looks at the other shards, for its watches. Queries always look afresh. */
-#define CLUSTER_LOOK_EVERY 50
+/* A node takes a snapshot of all shards this often, for its watches. A query takes its own. */
+#define CLUSTER_SNAPSHOT_INTERVAL 50
 
 /* A query waits this long for a shard that is changing hands, and then fails and names it. */
 #define CLUSTER_QUERY_PATIENCE 3000
@@ -18,20 +18,54 @@
 /* An owner lists its shard from memory, so a longer silence means that it is frozen or cut off. */
 #define CLUSTER_SILENCE_SECONDS 2
 
-/* What one request delivers to a shard: enough for a good segment, and within the HTTP limit. */
+/* One request delivers this much to a shard: enough for a good segment, within the HTTP limit. */
 #define CLUSTER_DELIVERY_BYTES (32 << 20)
 
-/* A transaction takes a few round trips, so the router gathers for this long, or this much. */
-#define ROUTER_LINGER 20
-#define ROUTER_TRANSACTION_BYTES (16 << 20)
+/* A node that is silent for this long loses its shards and its open transaction. It is the least
+ * that brokers allow by default. */
+#define CLUSTER_SESSION_TIMEOUT 6000
 
-/* One message of the shards' topic. The larger figure holds the largest record once it is packed.
- */
-#define ROUTER_MESSAGE_BYTES (512 << 10)
-#define ROUTER_LARGEST_MESSAGE 20000000
+/* The answer to a heartbeat is what tells a node of a rebalance, so heartbeats are frequent. */
+#define CLUSTER_HEARTBEAT_INTERVAL 500
 
-/* The longest that one request to Kafka may hold up a stop. */
+/* Creating the shards' topic or preparing a producer may take this long before it is retried. */
 #define CLUSTER_KAFKA_TIMEOUT 5000
 
-/* Leaving a group politely only spares the others its session's timeout. */
-#define CLUSTER_GOODBYE_PATIENCE 3000
+/* Reading a group's offsets blocks a thread, so this is also the longest that it delays a stop. */
+#define CLUSTER_OFFSETS_TIMEOUT 2000
+
+/* While the routers are behind, a node reads their offsets this often, to be ready soon after. */
+#define CLUSTER_BACKLOG_INTERVAL 100
+
+/* The router fills a message of the shards' topic with records up to this size. */
+#define SHARD_MESSAGE_BYTES (512 << 10)
+
+/* A record batch that is larger than this is cut into fragments, so that every message fits in
+ * Kafka's default limit, which the shards' topic is given. */
+#define SHARD_FRAGMENT_BYTES 900000
+#define SHARD_TOPIC_MAX_MESSAGE_BYTES 1048576
+
+/* A transaction takes a few round trips, so the router gathers messages for this long. */
+#define ROUTER_LINGER 20
+
+/* A transaction's size starts small, and stays between these bounds. It doubles after a full one
+ * that took less than ROUTER_QUICK_TRANSACTION, and halves after one that was throttled or took
+ * more than ROUTER_SLOW_TRANSACTION. */
+#define ROUTER_FIRST_TRANSACTION_BYTES (1 << 20)
+#define ROUTER_MIN_TRANSACTION_BYTES (64 << 10)
+#define ROUTER_MAX_TRANSACTION_BYTES (16 << 20)
+#define ROUTER_QUICK_TRANSACTION 500
+#define ROUTER_SLOW_TRANSACTION 2000
+
+/* A quota can delay even a small transaction for all of KAFKA_QUOTA_WINDOW, which is longer than a
+ * session. So a throttled router asks for this timeout, and doubles it whenever it proves too
+ * short, up to the most that brokers allow by default. */
+#define ROUTER_THROTTLED_TIMEOUT 60000
+#define ROUTER_MAX_TIMEOUT 900000
+
+/* If a node dies, its open transaction holds up all shards until it times out. So the router goes
+ * back to the short timeout once it has not been throttled for this long. */
+#define ROUTER_THROTTLE_MEMORY 600000
+
+/* A transaction that has been running for this long is reported as a problem. */
+#define ROUTER_STALLED_TRANSACTION 10000

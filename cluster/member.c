@@ -1,217 +1,134 @@
 #include "cluster/member.h"
 
 #include "base/error.h"
-#include "cluster/bounded.h"
 #include "cluster/limits.h"
-#include "consumer/kafka/fetching.h"
+#include "consumer/kafka/background.h"
 #include "consumer/kafka/limits.h"
 
-#include <inttypes.h>
+struct Member {
+    MemberConfig config; /* its settings and topics are used only while joining */
+    KafkaConnection *connection;
+    bool leaving;
+    GError *error;
+};
 
-MemberPartition *member_find(Member *member, const char *topic, int32_t partition)
+/* librdkafka waits for an assignment before it goes on. It is given an empty one, so that this
+ * client fetches nothing. */
+static void finish_rebalance(const Member *member, rd_kafka_t *handle, bool assigned)
 {
-    for (guint i = 0; i < member->partitions->len; i++) {
-        MemberPartition *each = &g_array_index(member->partitions, MemberPartition, i);
-        if (each->partition == partition && g_str_equal(each->topic, topic))
-            return each;
+    g_autoptr(KafkaPartitionList) none = rd_kafka_topic_partition_list_new(0);
+    if (!member->config.cooperative) {
+        rd_kafka_assign(handle, assigned ? none : NULL);
+        return;
     }
-    return NULL;
+    g_autoptr(KafkaError) failure = assigned ? rd_kafka_incremental_assign(handle, none)
+                                             : rd_kafka_incremental_unassign(handle, none);
+    if (failure)
+        g_warning("Kafka: %s", rd_kafka_error_string(failure));
 }
 
-static MemberPartition starting_at(const char *topic, int32_t partition, int64_t offset)
-{
-    return (MemberPartition){g_intern_string(topic), partition, MAX(offset, -1), -1, -1, false};
-}
-
-static void gain(Member *member, KafkaPartitionList *list)
-{
-    const MemberConfig *config = &member->config;
-    g_autoptr(KafkaPartitionList) committed = rd_kafka_topic_partition_list_copy(list);
-    /* Only to notice a gap, so a failure costs nothing. */
-    if (!config->gained && list->cnt)
-        rd_kafka_committed(member->handle, committed, KAFKA_FIRST_TIMEOUT);
-    for (int i = 0; i < list->cnt; i++) {
-        rd_kafka_topic_partition_t *each = &list->elems[i];
-        if (config->gained && (member->leaving || each->partition >= config->partition_count))
-            continue;
-        int64_t offset = config->gained ? config->gained(config->context, each->partition)
-                                        : committed->elems[i].offset;
-        if (config->gained)
-            each->offset = offset < 0 ? RD_KAFKA_OFFSET_BEGINNING : offset;
-        MemberPartition partition = starting_at(each->topic, each->partition, offset);
-        g_array_append_val(member->partitions, partition);
-    }
-    member->joined = true;
-}
-
-static void lose(Member *member, const KafkaPartitionList *list)
-{
-    const MemberConfig *config = &member->config;
-    for (int i = 0; i < list->cnt; i++) {
-        MemberPartition *partition =
-            member_find(member, list->elems[i].topic, list->elems[i].partition);
-        if (!partition)
-            continue;
-        if (config->lost && !member->leaving)
-            config->lost(config->context, partition->partition);
-        g_array_remove_index(
-            member->partitions,
-            (guint)(partition - &g_array_index(member->partitions, MemberPartition, 0)));
-    }
-    member->rebalances++;
-}
-
-static void rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event, KafkaPartitionList *list,
-                      void *opaque)
+static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
+                         KafkaPartitionList *partitions, void *opaque)
 {
     Member *member = kafka_connection_context(opaque);
-    bool gains = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
-    if (gains)
-        gain(member, list);
-    else
-        lose(member, list);
-    if (!member->config.gained) {
-        rd_kafka_assign(handle, gains ? list : NULL);
-        return;
-    }
-    rd_kafka_error_t *refusal = gains ? rd_kafka_incremental_assign(handle, list)
-                                      : rd_kafka_incremental_unassign(handle, list);
-    if (refusal)
-        g_warning("Kafka: %s", rd_kafka_error_string(refusal));
-    g_clear_pointer(&refusal, rd_kafka_error_destroy);
+    const MemberConfig *config = &member->config;
+    bool assigned = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    if (assigned)
+        g_clear_error(&member->error);
+    if (!member->leaving)
+        (assigned ? config->assigned : config->revoked)(config->context, partitions);
+    finish_rebalance(member, handle, assigned);
 }
 
-static void adjust(rd_kafka_conf_t *conf, void *context)
+static void set_callback(rd_kafka_conf_t *conf, G_GNUC_UNUSED void *adjustment)
 {
-    bool keeps_offsets = ((const Member *)context)->config.gained != NULL;
-    rd_kafka_conf_set_rebalance_cb(conf, rebalance);
-    rd_kafka_conf_set(conf, "partition.assignment.strategy",
-                      keeps_offsets ? "cooperative-sticky" : "roundrobin", NULL, 0);
-    if (!keeps_offsets)
-        return;
-    rd_kafka_conf_set(conf, "auto.offset.reset", "earliest", NULL, 0);
-    rd_kafka_conf_set(conf, "isolation.level", "read_committed", NULL, 0);
+    rd_kafka_conf_set_rebalance_cb(conf, on_rebalance);
 }
 
 Member *member_join(const MemberConfig *config, GError **error)
 {
-    Member *member = g_new0(Member, 1);
-    member->config = *config;
-    KafkaFetching fetching = {config->group, true, adjust, member};
-    bool skips_history = false;
-    member->connection = kafka_fetching_connect(config->settings, &fetching, &skips_history, error);
-    if (!member->connection) {
-        g_free(member);
+    static const KafkaProperty defaults[] = {
+        {"session.timeout.ms", G_STRINGIFY(CLUSTER_SESSION_TIMEOUT)},
+        {"heartbeat.interval.ms", G_STRINGIFY(CLUSTER_HEARTBEAT_INTERVAL)},
+        /* This is how the group hears of new topics and partitions. */
+        {"topic.metadata.refresh.interval.ms", G_STRINGIFY(KAFKA_PROBE_INTERVAL)},
+        {0},
+    };
+    const KafkaProperty fixed[] = {
+        {"group.id", config->group},
+        {"partition.assignment.strategy",
+         config->cooperative ? "cooperative-sticky" : "roundrobin"},
+        {"enable.auto.commit", "false"},
+        {0},
+    };
+    g_autofree Member *member = g_new(Member, 1);
+    *member = (Member){.config = *config};
+    KafkaRole role = {RD_KAFKA_CONSUMER, defaults,          fixed,
+                      set_callback,      .context = member, .internal = true};
+    member->connection = kafka_connection_new(config->settings, &role, error);
+    if (!member->connection)
         return NULL;
-    }
-    member->handle = kafka_connection_handle(member->connection);
-    member->partitions = g_array_new(false, false, sizeof(MemberPartition));
+    rd_kafka_t *handle = kafka_connection_handle(member->connection);
+    rd_kafka_poll_set_consumer(handle);
     g_autoptr(KafkaPartitionList) topics = rd_kafka_topic_partition_list_new(1);
-    for (const char *const *topic = config->topics; *topic; topic++)
-        rd_kafka_topic_partition_list_add(topics, *topic, RD_KAFKA_PARTITION_UA);
-    rd_kafka_subscribe(member->handle, topics);
-    return member;
+    for (size_t i = 0; i < config->topics->len; i++)
+        rd_kafka_topic_partition_list_add(topics, config->topics->pdata[i], RD_KAFKA_PARTITION_UA);
+    rd_kafka_subscribe(handle, topics);
+    return g_steal_pointer(&member);
 }
 
-static void release(void *data)
+static void release(Member *member)
 {
-    Member *member = data;
-    kafka_connection_free(member->connection);
-    g_array_unref(member->partitions);
+    kafka_connection_unref(member->connection);
+    g_clear_error(&member->error);
     g_free(member);
 }
 
-static void say_goodbye_and_release(void *data)
+static void close_and_release(void *data)
 {
-    rd_kafka_consumer_close(((Member *)data)->handle);
-    release(data);
+    Member *member = data;
+    rd_kafka_consumer_close(kafka_connection_handle(member->connection));
+    release(member);
 }
 
 void member_leave(Member *member, bool reachable)
 {
     member->leaving = true;
-    bounded_release(reachable ? say_goodbye_and_release : release, member);
+    if (reachable)
+        background_release(close_and_release, member);
+    else
+        release(member);
 }
 
-/* With any word from a partition, librdkafka knows both ends of its log. Offsets that are skipped
- * within it are those of transactions' markers, or were compacted. */
-static void note_jump(Member *member, MemberPartition *partition, int64_t offset)
+/* Any other error passes by itself, or is one that the tracker's probes report. */
+static bool prevents_joining(rd_kafka_resp_err_t code)
 {
-    int64_t low = -1;
-    int64_t high = -1;
-    rd_kafka_get_watermark_offsets(member->handle, partition->topic, partition->partition, &low,
-                                   &high);
-    if (partition->goal < 0)
-        partition->goal = MAX(high, offset);
-    int64_t missed = MIN(low, offset) - partition->next;
-    if (partition->next < 0 || missed <= 0)
-        return;
-    g_warning("Kafka partition %s/%d has a gap: %" PRId64 " messages, from offset %" PRId64
-              ", were deleted before they were read",
-              partition->topic, partition->partition, missed, partition->next);
-    member->missed += (uint64_t)missed;
+    return code == RD_KAFKA_RESP_ERR__FATAL ||
+           code == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
+           code == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT ||
+           code == RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL;
 }
 
-/* Errors of the whole connection pass by themselves, and whoever describes a topic names them. */
-static bool take(Member *member, const rd_kafka_message_t *message, GError **error)
+void member_poll(Member *member)
 {
-    MemberPartition *partition =
-        message->rkt ? member_find(member, rd_kafka_topic_name(message->rkt), message->partition)
-                     : NULL;
-    bool at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (message->err == RD_KAFKA_RESP_ERR__FATAL ||
-        message->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED ||
-        message->err == RD_KAFKA_RESP_ERR_INVALID_SESSION_TIMEOUT)
-        return FAIL(error, ERROR_FAILED, "cannot join the Kafka group %s: %s", member->config.group,
-                    rd_kafka_message_errstr(message));
-    if (!partition)
-        return false;
-    if (message->err && !at_end)
-        return FAIL(error, ERROR_FAILED, "cannot read Kafka partition %s/%d: %s", partition->topic,
-                    partition->partition, rd_kafka_message_errstr(message));
-    if (partition->goal < 0 || message->offset > partition->next)
-        note_jump(member, partition, message->offset);
-    member->moves += partition->next != message->offset + !at_end;
-    partition->next = message->offset + !at_end;
-    partition->arrived |= at_end || partition->next >= partition->goal;
-    return !at_end;
-}
-
-rd_kafka_message_t *member_poll(Member *member, int timeout, GError **error)
-{
-    rd_kafka_message_t *message = rd_kafka_consumer_poll(member->handle, timeout);
-    if (message && !take(member, message, error))
-        g_clear_pointer(&message, rd_kafka_message_destroy);
-    return message;
-}
-
-bool member_rewind(Member *member, MemberPartition *partition, int64_t offset)
-{
-    g_autoptr(KafkaPartitionList) list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, partition->topic, partition->partition)->offset =
-        offset < 0 ? RD_KAFKA_OFFSET_BEGINNING : offset;
-    rd_kafka_error_t *refusal =
-        rd_kafka_seek_partitions(member->handle, list, CLUSTER_KAFKA_TIMEOUT);
-    bool moved = !refusal && !list->elems->err;
-    g_clear_pointer(&refusal, rd_kafka_error_destroy);
-    *partition = starting_at(partition->topic, partition->partition, offset);
-    return moved;
-}
-
-void member_measure(Member *member, KafkaStatus *status)
-{
-    status->partitions = g_renew(KafkaPartitionStatus, status->partitions,
-                                 status->partition_count + member->partitions->len);
-    for (guint i = 0; i < member->partitions->len; i++) {
-        MemberPartition *each = &g_array_index(member->partitions, MemberPartition, i);
-        int64_t low = -1;
-        int64_t high = -1;
-        rd_kafka_get_watermark_offsets(member->handle, each->topic, each->partition, &low, &high);
-        each->end = MAX(high, each->next);
-        int64_t lag = each->next < 0 ? 0 : each->end - each->next;
-        status->partitions[status->partition_count++] =
-            (KafkaPartitionStatus){each->topic, each->partition, each->next, each->end, lag};
-        status->lag += lag;
+    rd_kafka_t *handle = kafka_connection_handle(member->connection);
+    for (rd_kafka_message_t *event; (event = rd_kafka_consumer_poll(handle, 0));) {
+        if (prevents_joining(event->err)) {
+            g_clear_error(&member->error);
+            g_set_error(&member->error, TIDINGS_ERROR, ERROR_FAILED,
+                        "cannot join the Kafka group %s: %s", member->config.group,
+                        rd_kafka_message_errstr(event));
+        }
+        rd_kafka_message_destroy(event);
     }
-    status->missed += member->missed;
+}
+
+const GError *member_error(const Member *member)
+{
+    return member->error;
+}
+
+KafkaConnection *member_connection(const Member *member)
+{
+    return member->connection;
 }

@@ -1,31 +1,35 @@
 #include "cluster/node.h"
 
 #include "base/error.h"
-#include "cluster/bounded.h"
 #include "cluster/limits.h"
-#include "cluster/router.h"
 #include "cluster/shard_consumer.h"
 #include "cluster/state.h"
 #include "cluster/topic.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
 
+/* What the router's or the shard consumer's thread has last reported. */
+typedef struct {
+    KafkaStatus status;
+    GError *error;
+} Report;
+
 struct ClusterNode {
     KafkaConsumerConfig config;
-    KafkaConnection *probe;
+    KafkaConnection *admin; /* finds or creates the shards' topic, and is then closed */
     Cluster *cluster;
     char *url;
-    char *name; /* set before the router and the shard consumer start */
-    pthread_t overseer;
+    char *name;           /* the cluster's name in Kafka, set before the router starts */
+    RouterConfig routing; /* set together with the name */
+    pthread_t supervisor;
     pthread_t follower;
-    atomic_bool reachable;
-    GError *failure; /* the shard consumer's */
 
-    pthread_mutex_t lock; /* guards the rest */
-    KafkaStatus routing;
-    GError *routing_trouble;
-    KafkaStatus status;
-    char *problem;
+    pthread_mutex_t lock; /* Guards the reports, progress, problem and failure. */
+    Report router;
+    Report shards;
+    RoutingProgress progress;
+    char *problem;   /* the cause of the present outage, or NULL */
+    GError *failure; /* why the node gave up, or NULL */
 };
 
 ClusterNode *node_new(const KafkaConsumerConfig *config, GError **error)
@@ -33,136 +37,171 @@ ClusterNode *node_new(const KafkaConsumerConfig *config, GError **error)
     static const KafkaProperty fixed[] = {
         {"group.id", NULL}, {"allow.auto.create.topics", "false"}, {0}};
     KafkaRole role = {.type = RD_KAFKA_CONSUMER, .fixed = fixed};
-    KafkaConnection *probe = kafka_connection_new(&config->settings, &role, error);
-    if (!probe)
+    KafkaConnection *admin = kafka_connection_new(&config->settings, &role, error);
+    if (!admin)
         return NULL;
     ClusterNode *node = g_new(ClusterNode, 1);
-    *node = (ClusterNode){.config = *config, .probe = probe, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *node = (ClusterNode){.config = *config, .admin = admin, .lock = PTHREAD_MUTEX_INITIALIZER};
     return node;
 }
 
-/* Returns whether the node goes on. */
-static bool rest(ClusterNode *node, int64_t milliseconds)
+static bool is_running(const ClusterNode *node)
 {
-    for (int64_t end = kafka_clock() + milliseconds; !atomic_load(&node->cluster->stopping);) {
-        int64_t left = end - kafka_clock();
-        if (left <= 0)
-            return true;
+    return !atomic_load(&node->cluster->stopping);
+}
+
+/* Sleeps, unless the node is stopped first. Returns whether it is still running. */
+static bool sleep_while_running(const ClusterNode *node, int64_t milliseconds)
+{
+    int64_t deadline = kafka_clock() + milliseconds;
+    for (int left; is_running(node) && (left = kafka_until(deadline));)
         g_usleep((gulong)MIN(left, KAFKA_TICK) * G_TIME_SPAN_MILLISECOND);
-    }
-    return false;
+    return is_running(node);
 }
 
-static void *route(void *context)
+/* Takes `failure`, and asks for the node to be stopped. */
+static void give_up(ClusterNode *node, GError *failure)
 {
-    ClusterNode *node = context;
-    RouterConfig config = {&node->config.settings,
-                           node->config.topics,
-                           node->config.topic_count,
-                           node->name,
-                           node->url,
-                           node->cluster->metadata.shards};
-    Router *router = router_new(&config);
-    for (bool routed = true; rest(node, routed ? 0 : KAFKA_RETRY_EVERY);) {
-        GError *trouble = NULL;
-        routed = router_step(router, &trouble);
-        LOCK_GUARD(&node->lock);
-        kafka_status_clear(&node->routing);
-        router_measure(router, &node->routing);
-        g_clear_error(&node->routing_trouble);
-        node->routing_trouble = trouble;
-    }
-    router_free(router, atomic_load(&node->reachable));
-    return NULL;
-}
-
-static bool keep_once(ClusterNode *node, ShardConsumer *shard_consumer)
-{
-    KafkaStatus status;
     pthread_mutex_lock(&node->lock);
-    kafka_status_copy(&status, &node->routing);
+    bool first = !node->failure;
+    g_propagate_error(first ? &node->failure : NULL, failure);
     pthread_mutex_unlock(&node->lock);
-    bool kept = shard_consumer_step(shard_consumer, &status);
-    LOCK_GUARD(&node->lock);
-    kafka_status_clear(&node->status);
-    node->status = status;
-    return kept;
+    if (first)
+        node->config.on_end(node->config.context);
 }
 
-static void *keep(void *context)
+static void report_clear(Report *report)
+{
+    kafka_status_clear(&report->status);
+    g_clear_error(&report->error);
+}
+
+/* Takes `status`. */
+static void publish(ClusterNode *node, Report *report, KafkaStatus status, const GError *error)
+{
+    LOCK_GUARD(&node->lock);
+    report_clear(report);
+    *report = (Report){status, error ? g_error_copy(error) : NULL};
+}
+
+static void *run_router(void *context)
 {
     ClusterNode *node = context;
-    ShardConsumer *shard_consumer = shard_consumer_new(node->cluster, &node->config.settings,
-                                                       node->name, node->url, &node->failure);
-    while (shard_consumer && rest(node, 0) && keep_once(node, shard_consumer))
-        continue;
-    if (!shard_consumer ||
-        !shard_consumer_free(shard_consumer, atomic_load(&node->reachable), &node->failure))
-        node->config.on_end(node->config.context);
+    GError *failure = NULL;
+    Router *router = router_new(&node->routing, &failure);
+    if (!router) {
+        give_up(node, failure);
+        return NULL;
+    }
+    while (is_running(node)) {
+        router_step(router);
+        KafkaStatus status = {0};
+        router_measure(router, &status);
+        publish(node, &node->router, status, router_error(router));
+    }
+    router_free(router);
     return NULL;
 }
 
-static void check_kafka(ClusterNode *node, GError **error)
+/* The lag of this node's own router is fresher than the measurement of them all. */
+static RoutingProgress routing_progress(ClusterNode *node)
 {
-    g_autofree char *shards = topic_of_shards(node->name);
-    bool sound = kafka_connection_has_topic(node->probe, shards, KAFKA_FIRST_TIMEOUT, error);
-    atomic_store(&node->reachable, sound);
-    for (size_t i = 0; sound && i < node->config.topic_count; i++)
-        sound = kafka_connection_has_topic(node->probe, node->config.topics[i].name,
-                                           KAFKA_FIRST_TIMEOUT, error);
     LOCK_GUARD(&node->lock);
-    if (sound && node->routing_trouble)
-        *error = g_error_copy(node->routing_trouble);
+    return (RoutingProgress){MAX(node->progress.lag, node->router.status.lag),
+                             node->progress.caught_up};
 }
 
-static void note_trouble(ClusterNode *node, KafkaOutage *outage, const GError *trouble)
+static void *run_shard_consumer(void *context)
 {
-    kafka_outage_note(outage, trouble, true, kafka_clock());
-    kafka_outage_mention(outage, trouble, kafka_clock());
-    LOCK_GUARD(&node->lock);
+    ClusterNode *node = context;
+    GError *failure = NULL;
+    ShardConsumer *consumer =
+        shard_consumer_new(node->cluster, &node->config.settings, node->name, node->url, &failure);
+    for (bool healthy = consumer != NULL; healthy && is_running(node);) {
+        KafkaStatus status = {0};
+        healthy = shard_consumer_step(consumer, routing_progress(node), &status);
+        publish(node, &node->shards, status, shard_consumer_error(consumer));
+    }
+    if (!consumer || !shard_consumer_free(consumer, &failure))
+        give_up(node, failure);
+    return NULL;
+}
+
+/* The caller holds the lock. */
+static void follow_outage(ClusterNode *node, KafkaOutage *outage, const GError *error)
+{
+    kafka_outage_update(outage, error, true, kafka_clock());
+    kafka_outage_log(outage, error, kafka_clock());
     g_free(node->problem);
-    node->problem = trouble ? g_strdup(trouble->message) : NULL;
+    node->problem = error ? g_strdup(error->message) : NULL;
 }
 
-static void *oversee(void *context)
+/* Returns false if the node was stopped before the shards' topic could be found or created. */
+static bool prepare_topic(ClusterNode *node, KafkaOutage *outage)
+{
+    do {
+        g_autoptr(GError) error = NULL;
+        node->name = topic_prepare(node->cluster, node->admin, &error);
+        LOCK_GUARD(&node->lock);
+        follow_outage(node, outage, error);
+    } while (!node->name && sleep_while_running(node, KAFKA_RETRY_INTERVAL));
+    node->routing = (RouterConfig){
+        .settings = &node->config.settings,
+        .topics = node->config.topics,
+        .topic_count = node->config.topic_count,
+        .directory = node->cluster->directory,
+        .name = node->name,
+        .url = node->url,
+        .shards = node->cluster->metadata.shards,
+    };
+    return node->name != NULL;
+}
+
+/* Starts the router and the shard consumer, logs their outages, and measures the backlog. */
+static void *supervise(void *context)
 {
     ClusterNode *node = context;
     KafkaOutage outage = {0};
-    do {
-        g_autoptr(GError) trouble = NULL;
-        node->name = topic_prepare(node->cluster, node->probe, &trouble);
-        note_trouble(node, &outage, trouble);
-    } while (!node->name && rest(node, KAFKA_RETRY_EVERY));
-    if (!node->name)
+    if (!prepare_topic(node, &outage))
         return NULL;
-    pthread_t router = thread_start("router", route, node);
-    pthread_t shard_consumer = thread_start("keeper", keep, node);
+    GError *failure = NULL;
+    RouterBacklog *backlog = router_backlog_new(&node->routing, &failure);
+    if (!backlog) {
+        give_up(node, failure);
+        return NULL;
+    }
+    pthread_t router = thread_start("router", run_router, node);
+    pthread_t shard_consumer = thread_start("shard-consumer", run_shard_consumer, node);
+    g_clear_pointer(&node->admin, kafka_connection_unref);
     do {
-        g_autoptr(GError) trouble = NULL;
-        check_kafka(node, &trouble);
-        note_trouble(node, &outage, trouble);
-    } while (rest(node, KAFKA_SURVEY_EVERY));
+        RoutingProgress progress = router_backlog_measure(backlog);
+        LOCK_GUARD(&node->lock);
+        node->progress = progress;
+        follow_outage(node, &outage, node->shards.error ? node->shards.error : node->router.error);
+    } while (sleep_while_running(node, KAFKA_TICK));
     pthread_join(router, NULL);
+    router_backlog_free(backlog);
     pthread_join(shard_consumer, NULL);
     return NULL;
 }
 
-/* A shard that changes hands is silent for a moment, which is not worth a line in the log. */
-static void *follow(void *context)
+/* Takes snapshots for the watches. A shard that changes hands is silent for a moment, so only a
+ * lasting silence is logged. */
+static void *follow_shards(void *context)
 {
     ClusterNode *node = context;
-    int64_t whole_at = kafka_clock();
-    bool mentioned = false;
-    while (rest(node, CLUSTER_LOOK_EVERY)) {
-        g_autoptr(GError) trouble = NULL;
-        g_autoptr(Snapshot) snapshot = cluster_snapshot(node->cluster, false, &trouble);
-        whole_at = snapshot ? kafka_clock() : whole_at;
-        bool lasting = kafka_clock() - whole_at > CLUSTER_QUERY_PATIENCE;
-        if (lasting && trouble && !mentioned)
-            g_warning("%s; queries fail until it answers", trouble->message);
-        if (snapshot && mentioned)
+    int64_t succeeded_at = kafka_clock();
+    bool logged = false;
+    while (sleep_while_running(node, CLUSTER_SNAPSHOT_INTERVAL)) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Snapshot) snapshot = cluster_snapshot(node->cluster, false, &error);
+        succeeded_at = snapshot ? kafka_clock() : succeeded_at;
+        bool lasting = kafka_clock() - succeeded_at > CLUSTER_QUERY_PATIENCE;
+        if (lasting && error && !logged)
+            g_warning("%s; queries fail until it answers", error->message);
+        if (snapshot && logged)
             g_message("every shard answers again");
-        mentioned = lasting;
+        logged = lasting;
     }
     return NULL;
 }
@@ -171,8 +210,8 @@ void node_start(ClusterNode *node, Cluster *cluster, const char *url)
 {
     node->cluster = cluster;
     node->url = g_strdup(url);
-    node->overseer = thread_start("overseer", oversee, node);
-    node->follower = thread_start("follower", follow, node);
+    node->supervisor = thread_start("supervisor", supervise, node);
+    node->follower = thread_start("follower", follow_shards, node);
 }
 
 bool node_stop(ClusterNode *node, GError **error)
@@ -180,7 +219,7 @@ bool node_stop(ClusterNode *node, GError **error)
     if (!node->cluster)
         return true;
     atomic_store(&node->cluster->stopping, true);
-    pthread_join(node->overseer, NULL);
+    pthread_join(node->supervisor, NULL);
     pthread_join(node->follower, NULL);
     if (node->failure)
         g_propagate_error(error, g_error_copy(node->failure));
@@ -189,10 +228,9 @@ bool node_stop(ClusterNode *node, GError **error)
 
 void node_free(ClusterNode *node)
 {
-    bounded_release((GDestroyNotify)kafka_connection_free, node->probe);
-    kafka_status_clear(&node->routing);
-    kafka_status_clear(&node->status);
-    g_clear_error(&node->routing_trouble);
+    g_clear_pointer(&node->admin, kafka_connection_unref);
+    report_clear(&node->router);
+    report_clear(&node->shards);
     g_clear_error(&node->failure);
     g_free(node->problem);
     g_free(node->name);
@@ -203,9 +241,7 @@ void node_free(ClusterNode *node)
 void node_status(ClusterNode *node, KafkaStatus *status)
 {
     LOCK_GUARD(&node->lock);
-    kafka_status_copy(status, &node->status);
-    if (node->problem) {
-        g_free(status->problem);
-        status->problem = g_strdup(node->problem);
-    }
+    *status = (KafkaStatus){.problem = g_strdup(node->problem)};
+    kafka_status_add(status, &node->router.status);
+    kafka_status_add(status, &node->shards.status);
 }

@@ -1,247 +1,228 @@
 #include "cluster/router.h"
 
-#include "base/error.h"
-#include "cluster/bounded.h"
 #include "cluster/limits.h"
 #include "cluster/member.h"
-#include "cluster/shard_batches.h"
-#include "cluster/topic.h"
+#include "cluster/router_offsets.h"
+#include "cluster/router_producer.h"
 #include "consumer/kafka/batch.h"
 #include "consumer/kafka/limits.h"
 
 struct Router {
     RouterConfig config;
-    const char **sources;
-    char *topic;
-    KafkaConnection *producer;
-    Member *member;
-    bool caught_up;
-    KafkaStatus totals;
+    KafkaTracker *tracker;
+    RouterProducer *producer;
+    Member *member; /* NULL until the producer has first been ready */
 
-    /* What has been read since the last commit, and as which member of the group. */
-    ShardBatches shard_batches;
-    rd_kafka_consumer_group_metadata_t *membership;
-    uint64_t rebalances;
+    KafkaPartitionList *assignment; /* NULL during a rebalance */
+    GBytes *membership;             /* the group's generation when that was assigned, serialised */
+    bool tracking;                  /* the tracker has the assignment's partitions */
+
+    ShardBatches records; /* those gathered for the next transaction */
+    size_t source_bytes;  /* the size of the messages that they came from */
+    bool sent;            /* the producer has a transaction whose outcome is not yet known */
+
+    GError *error; /* the latest failure, until the router is working again */
+    int64_t retry_at;
 };
 
-Router *router_new(const RouterConfig *config)
+Router *router_new(const RouterConfig *config, GError **error)
 {
-    Router *router = g_new0(Router, 1);
-    router->config = *config;
-    router->sources = g_new0(const char *, config->topic_count + 1);
-    for (size_t i = 0; i < config->topic_count; i++)
-        router->sources[i] = g_intern_string(config->topics[i].name);
-    router->topic = topic_of_shards(config->name);
-    router->shard_batches = shard_batches_new(config->shards);
+    KafkaTrackerConfig tracking = {config->settings, config->name, config->topics,
+                                   config->topic_count, .internal = false};
+    KafkaTracker *tracker = kafka_tracker_new(&tracking, error);
+    if (!tracker)
+        return NULL;
+    Router *router = g_new(Router, 1);
+    *router = (Router){
+        .config = *config, .tracker = tracker, .records = shard_batches_new(config->shards)};
+    router->producer = router_producer_new(&router->config);
     return router;
 }
 
-static void forget_gathered(Router *router)
+void router_free(Router *router)
 {
-    shard_batches_empty(&router->shard_batches);
-    g_clear_pointer(&router->membership, rd_kafka_consumer_group_metadata_destroy);
-}
-
-static void release_producer(void *producer)
-{
-    rd_kafka_purge(kafka_connection_handle(producer),
-                   RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-    kafka_connection_free(producer);
-}
-
-static void disconnect(Router *router, bool reachable)
-{
-    forget_gathered(router);
-    if (router->member) {
-        router->totals.missed += router->member->missed;
-        member_leave(g_steal_pointer(&router->member), reachable);
-    }
-    if (router->producer)
-        bounded_release(release_producer, g_steal_pointer(&router->producer));
-}
-
-void router_free(Router *router, bool reachable)
-{
-    disconnect(router, reachable);
-    shard_batches_clear(&router->shard_batches);
-    g_free(router->sources);
-    g_free(router->topic);
+    bool reachable = kafka_tracker_state(router->tracker).reachable;
+    router_producer_free(router->producer, reachable);
+    if (router->member)
+        member_leave(router->member, reachable);
+    kafka_tracker_free(router->tracker);
+    g_clear_pointer(&router->assignment, rd_kafka_topic_partition_list_destroy);
+    g_clear_pointer(&router->membership, g_bytes_unref);
+    shard_batches_clear(&router->records);
+    g_clear_error(&router->error);
     g_free(router);
 }
 
-/* Takes `refusal`. */
-static bool succeeded(const Router *router, rd_kafka_error_t *refusal, GError **error)
+/* Drops all that was read since the last commit. Whoever has the partitions next reads it again. */
+static void stop_tracking(Router *router)
 {
-    if (!refusal)
-        return true;
-    bool passes = rd_kafka_error_is_retriable(refusal) ||
-                  rd_kafka_error_code(refusal) == RD_KAFKA_RESP_ERR__TIMED_OUT;
-    g_set_error(error, TIDINGS_ERROR, passes ? ERROR_UNAVAILABLE : ERROR_FAILED,
-                "cannot write to the Kafka topic %s: %s", router->topic,
-                rd_kafka_error_string(refusal));
-    rd_kafka_error_destroy(refusal);
-    return false;
+    const GPtrArray *partitions = kafka_tracker_partitions(router->tracker);
+    while (partitions->len)
+        kafka_tracker_remove(router->tracker, partitions->pdata[0]);
+    router->tracking = false;
+    shard_batches_empty(&router->records);
+    router->source_bytes = 0;
 }
 
-static KafkaConnection *connect_producer(const RouterConfig *config, GError **error)
+static bool start_tracking(Router *router, GError **error)
 {
-    g_autofree char *id = g_strconcat(config->name, "-", config->url, NULL);
-    const KafkaProperty defaults[] = {
-        {"transaction.timeout.ms", G_STRINGIFY(KAFKA_SESSION)},
-        {"compression.type", "lz4"},
-        {"retry.backoff.ms", "20"},
-        {0},
-    };
-    const KafkaProperty fixed[] = {
-        {"group.id", NULL},
-        {"transactional.id", id},
-        {"message.max.bytes", G_STRINGIFY(ROUTER_LARGEST_MESSAGE)},
-        {"allow.auto.create.topics", "false"},
-        {"linger.ms", "0"},
-        {0},
-    };
-    KafkaRole role = {.type = RD_KAFKA_PRODUCER, .defaults = defaults, .fixed = fixed};
-    return kafka_connection_new(config->settings, &role, error);
+    g_autoptr(KafkaPartitionList) offsets = rd_kafka_topic_partition_list_copy(router->assignment);
+    if (!router_offsets_fetch(member_connection(router->member), offsets, error))
+        return false;
+    json_auto_t *copy = router_offsets_load_copy(router->config.directory, router->config.name);
+    for (int i = 0; i < offsets->cnt; i++) {
+        KafkaCursor cursor = router_offsets_cursor(&offsets->elems[i]);
+        bool forgotten = cursor.next == KAFKA_NO_OFFSET;
+        if (forgotten)
+            cursor = kafka_cursor_load(cursor.topic, cursor.partition, copy);
+        kafka_tracker_add(router->tracker, cursor)->reread = forgotten;
+    }
+    router->tracking = true;
+    return true;
 }
 
-static bool connect_both(Router *router, GError **error)
+static void on_revoked(void *context, G_GNUC_UNUSED const KafkaPartitionList *partitions)
 {
-    const RouterConfig *config = &router->config;
-    if (!router->producer && !(router->producer = connect_producer(config, error)))
-        return false;
-    rd_kafka_t *handle = kafka_connection_handle(router->producer);
-    if (!succeeded(router, rd_kafka_init_transactions(handle, CLUSTER_KAFKA_TIMEOUT), error))
-        return false;
-    MemberConfig member = {
-        .settings = config->settings, .group = config->name, .topics = router->sources};
-    router->member = member_join(&member, error);
+    Router *router = context;
+    stop_tracking(router);
+    g_clear_pointer(&router->assignment, rd_kafka_topic_partition_list_destroy);
+    g_clear_pointer(&router->membership, g_bytes_unref);
+}
+
+/* The membership is taken now and not at each commit. After a freeze, librdkafka may already have
+ * reset it to one that brokers do not check. */
+static void on_assigned(void *context, const KafkaPartitionList *partitions)
+{
+    Router *router = context;
+    on_revoked(router, NULL);
+    router->assignment = rd_kafka_topic_partition_list_copy(partitions);
+    rd_kafka_t *handle = kafka_connection_handle(member_connection(router->member));
+    rd_kafka_consumer_group_metadata_t *membership = rd_kafka_consumer_group_metadata(handle);
+    void *bytes = NULL;
+    size_t size = 0;
+    rd_kafka_consumer_group_metadata_write(membership, &bytes, &size);
+    router->membership = g_bytes_new_take(bytes, size);
+    rd_kafka_consumer_group_metadata_destroy(membership);
+}
+
+static bool join_group(Router *router, GError **error)
+{
+    MemberConfig config = {
+        .settings = router->config.settings,
+        .group = router->config.name,
+        .topics = kafka_tracker_topics(router->tracker),
+        .assigned = on_assigned,
+        .revoked = on_revoked,
+        .context = router,
+    };
+    router->member = member_join(&config, error);
     return router->member != NULL;
 }
 
-static void take(Router *router, KafkaBatch *batch, const rd_kafka_message_t *message)
+/* Polls and decodes one batch of up to `room` bytes, waiting for messages until `deadline`. Returns
+ * whether the batch filled up. */
+static bool gather_batch(Router *router, size_t room, int64_t deadline)
 {
-    const char *topic = rd_kafka_topic_name(message->rkt);
-    for (size_t i = 0; i < router->config.topic_count; i++) {
-        if (g_str_equal(router->sources[i], topic))
-            kafka_batch_add(batch, router->config.topics[i].input_format, router->sources[i],
-                            message);
-    }
-    router->totals.messages++;
-    router->totals.bytes += message->len;
-}
-
-static bool is_interrupted(const Router *router, const GError *error)
-{
-    return error || router->member->rebalances != router->rebalances;
-}
-
-/* Reads one batch, waiting until `deadline` at most. Returns whether more may follow at once. */
-static bool read_batch(Router *router, int64_t deadline, GError **error)
-{
-    KafkaBatch *batch = kafka_batch_new();
-    for (int wait = 0; !kafka_batch_is_full(batch) && !is_interrupted(router, *error);) {
-        uint64_t moves = router->member->moves;
-        rd_kafka_message_t *message = member_poll(router->member, wait, error);
-        /* A move with no message is committed too, or the next reader might start elsewhere. */
-        if (!router->membership && (message || router->member->moves != moves))
-            router->membership = rd_kafka_consumer_group_metadata(router->member->handle);
-        wait = message ? 0 : (int)(deadline - kafka_clock());
+    g_autoptr(KafkaBatch) batch = kafka_batch_new();
+    for (int wait = 0; kafka_batch_bytes(batch) < room;) {
+        KafkaPartition *partition = NULL;
+        rd_kafka_message_t *message = kafka_tracker_poll(router->tracker, wait, &partition);
+        wait = message ? 0 : kafka_until(deadline);
         if (message)
-            take(router, batch, message);
-        else if (wait <= 0)
+            kafka_batch_add(batch, partition, message);
+        else if (!wait)
             break;
         g_clear_pointer(&message, rd_kafka_message_destroy);
     }
-    bool full = kafka_batch_is_full(batch);
-    RecordOutput output = shard_batches_output(&router->shard_batches);
+    RecordOutput output = shard_batches_output(&router->records);
     kafka_batch_decode(batch, &output);
-    kafka_batch_free(batch);
-    return full && !is_interrupted(router, *error);
+    router->source_bytes += kafka_batch_bytes(batch);
+    return kafka_batch_bytes(batch) >= room;
 }
 
-static KafkaPartitionList *offsets_read(const Member *member)
+/* Gathers records for up to ROUTER_LINGER. Returns whether there are enough for a transaction. */
+static bool gather(Router *router)
 {
-    KafkaPartitionList *offsets = rd_kafka_topic_partition_list_new(0);
-    for (guint i = 0; i < member->partitions->len; i++) {
-        const MemberPartition *each = &g_array_index(member->partitions, MemberPartition, i);
-        if (each->goal >= 0)
-            rd_kafka_topic_partition_list_add(offsets, each->topic, each->partition)->offset =
-                each->next;
-    }
-    return offsets;
-}
-
-static bool produce(Router *router, rd_kafka_t *handle, GError **error)
-{
-    for (size_t shard = 0; shard < router->shard_batches.count; shard++) {
-        const Buffer *record_batch = &router->shard_batches.shards[shard];
-        g_auto(Buffer) part = {0};
-        for (Slice rest = {record_batch->data, record_batch->length}; rest.length;) {
-            part.length = 0;
-            record_batch_pack(&rest, ROUTER_MESSAGE_BYTES, &part);
-            rd_kafka_resp_err_t code = rd_kafka_producev(
-                handle, RD_KAFKA_V_TOPIC(router->topic), RD_KAFKA_V_PARTITION((int32_t)shard),
-                RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-                RD_KAFKA_V_VALUE((void *)part.data, part.length), RD_KAFKA_V_END);
-            if (code)
-                return succeeded(router, rd_kafka_error_new(code, NULL), error);
-        }
+    size_t limit = router_producer_transaction_bytes(router->producer);
+    int64_t deadline = kafka_clock() + ROUTER_LINGER;
+    while (router->source_bytes < limit) {
+        if (!gather_batch(router, MIN(limit - router->source_bytes, KAFKA_BATCH_BYTES), deadline))
+            return false;
     }
     return true;
 }
 
-static bool commit(Router *router, GError **error)
+/* A cursor that has moved without a message is committed too. Otherwise the next reader might start
+ * elsewhere, or lack the anchor. */
+static void send_gathered(Router *router)
 {
-    rd_kafka_t *handle = kafka_connection_handle(router->producer);
-    return succeeded(router, rd_kafka_begin_transaction(handle), error) &&
-           produce(router, handle, error) &&
-           succeeded(router,
-                     bounded_send_offsets(&router->producer, offsets_read(router->member),
-                                          g_steal_pointer(&router->membership)),
-                     error) &&
-           succeeded(router, rd_kafka_commit_transaction(handle, CLUSTER_KAFKA_TIMEOUT), error);
+    RouterTransaction transaction = {router->records, router->source_bytes,
+                                     rd_kafka_topic_partition_list_new(0), NULL};
+    rd_kafka_consumer_group_metadata_read(&transaction.membership,
+                                          g_bytes_get_data(router->membership, NULL),
+                                          g_bytes_get_size(router->membership));
+    const GPtrArray *partitions = kafka_tracker_partitions(router->tracker);
+    for (size_t i = 0; i < partitions->len; i++) {
+        KafkaPartition *partition = partitions->pdata[i];
+        if (partition->moved)
+            router_offsets_add(transaction.offsets, &partition->cursor);
+        partition->moved = false;
+    }
+    router->records = shard_batches_new(router->config.shards);
+    router->source_bytes = 0;
+    router->sent = true;
+    router_producer_send(router->producer, transaction);
 }
 
-static bool has_arrived(const Member *member)
+/* Rebalances are handled only here, between transactions, so that they do not make one fail. The
+ * group's offsets are read only here too, when none of this router's is still undecided. */
+static bool use_ready_producer(Router *router, GError **error)
 {
-    bool arrived = member->joined;
-    for (guint i = 0; i < member->partitions->len; i++)
-        arrived &= g_array_index(member->partitions, MemberPartition, i).arrived;
-    return arrived;
+    bool committed = router->sent;
+    router->sent = false;
+    if (!router->member && !join_group(router, error))
+        return false;
+    member_poll(router->member);
+    if (router->assignment && !router->tracking && !start_tracking(router, error))
+        return false;
+    bool moved = kafka_tracker_has_moved(router->tracker);
+    if (committed || (!moved && kafka_tracker_state(router->tracker).reached_goal))
+        g_clear_error(&router->error);
+    if (moved)
+        send_gathered(router);
+    return true;
 }
 
-static bool pass_on(Router *router, GError **error)
+void router_step(Router *router)
 {
-    router->rebalances = router->member->rebalances;
-    int64_t deadline = kafka_clock() + ROUTER_LINGER;
-    while (read_batch(router, deadline, error) &&
-           router->shard_batches.bytes < ROUTER_TRANSACTION_BYTES)
-        continue;
-    /* After a rebalance, whoever has the partitions reads these messages again. */
-    bool kept = router->member->rebalances == router->rebalances;
-    bool passed = !*error && (!kept || !router->membership || commit(router, error));
-    router->caught_up |= passed && kept && has_arrived(router->member);
-    forget_gathered(router);
-    if (passed)
-        rd_kafka_poll(kafka_connection_handle(router->producer), 0);
-    return passed;
+    kafka_tracker_probe(router->tracker, false);
+    bool full = gather(router);
+    if (kafka_until(router->retry_at))
+        return;
+    GError *error = NULL;
+    ProducerState state = router_producer_wait(router->producer, full ? KAFKA_TICK : 0, &error);
+    if (state == PRODUCER_BUSY || (state == PRODUCER_READY && use_ready_producer(router, &error)))
+        return;
+    stop_tracking(router);
+    router->sent = false;
+    router->retry_at = kafka_clock() + KAFKA_RETRY_INTERVAL;
+    g_clear_error(&router->error);
+    router->error = error;
 }
 
-bool router_step(Router *router, GError **error)
+const GError *router_error(const Router *router)
 {
-    g_autoptr(GError) cause = NULL;
-    if ((router->member || connect_both(router, &cause)) && pass_on(router, &cause))
-        return true;
-    if (router->member || cause->code != ERROR_UNAVAILABLE)
-        disconnect(router, cause->code != ERROR_UNAVAILABLE);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    const GError *error = kafka_tracker_state(router->tracker).error;
+    if (!error && router->member)
+        error = member_error(router->member);
+    return error ? error : router->error;
 }
 
 void router_measure(Router *router, KafkaStatus *status)
 {
-    *status = router->totals;
-    status->caught_up = router->caught_up;
-    if (router->member)
-        member_measure(router->member, status);
+    kafka_tracker_measure(router->tracker, status);
+    const char *slowdown = router_producer_slowdown(router->producer);
+    if (!slowdown)
+        slowdown = kafka_connection_throttling(kafka_tracker_connection(router->tracker));
+    status->problem = g_strdup(slowdown);
 }

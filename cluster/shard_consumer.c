@@ -4,173 +4,279 @@
 #include "cluster/member.h"
 #include "cluster/state.h"
 #include "cluster/topic.h"
-#include "consumer/kafka/cursor.h"
+#include "cluster/topic_fragments.h"
 #include "consumer/kafka/limits.h"
 #include "window/record_batch.h"
 
+/* A message holds many records, so this many waiting messages are already a backlog. */
 enum {
-    /* A message holds many records, so a few of them waiting are already a backlog. */
-    LIVE_LAG = 16,
-    /* A window that has no room for this long must not keep the node from polling. */
-    SUBMIT_PATIENCE = 5000,
+    LIVE_LAG = 16
 };
 
-/* Once something has been read, and then once queries see it. */
+/* A point in a partition. It is reached when the consumer has submitted everything before it, and
+ * visible to queries when the window has passed its ticket. */
 typedef struct {
     bool reached;
     WindowTicket ticket;
 } Milestone;
 
+/* The state of reading one shard's partition. */
 typedef struct {
-    int64_t submitted; /* the offset after the last that the window has */
-    bool misplaced;    /* librdkafka must be sent back there */
-    Milestone answers;
-    Milestone current;
-} Reading;
+    bool assigned;             /* Kafka has given the shard to this node */
+    KafkaPartition *partition; /* NULL unless the shard is open */
+    uint64_t restarts;         /* the partition's, when `fragments` and `applied` were last reset */
+    FragmentJoiner fragments;
+    /* Every batch that ends before this offset is in the window. A shard resumes further back if
+     * its position was saved among the fragments of a batch, and then skips the others. */
+    int64_t applied;
+    WindowBatch pending; /* a batch for which the window had no room; else zero */
+    Milestone takeover;  /* the end of the log when the shard was opened */
+    bool routed;         /* the routers have caught up, and the partition's goal was set after */
+    Milestone caught_up; /* that second goal */
+} ShardReader;
 
 struct ShardConsumer {
     Cluster *cluster;
     const char *url;
-    const char *topics[2];
+    const char *topic; /* interned; also the name of the group */
+    KafkaTracker *tracker;
     Member *member;
-    Reading *readings; /* by shard */
-    int64_t next_review;
-    GError *trouble; /* with Kafka, since the last message */
+    ShardReader *readers; /* by shard */
+    int64_t check_owners_at;
     GError *failure;
 };
 
-static Shard *held(const ShardConsumer *shard_consumer, int32_t number)
+/* No lock is needed, because only this thread changes which shards are held. */
+static Shard *held_shard(const ShardConsumer *consumer, unsigned number)
 {
-    return shard_consumer->cluster->places[number].held; /* only this thread changes it */
+    return consumer->cluster->places[number].held;
 }
 
-static void note_failure(ShardConsumer *shard_consumer, int32_t number, GError *failure)
+/* Takes `failure`. Losing a shard to another writer is not fatal, since it can be opened again. */
+static void record_failure(ShardConsumer *consumer, unsigned number, GError *failure)
 {
-    if (!shard_consumer->failure && failure->code != ERROR_FENCED)
-        g_propagate_prefixed_error(&shard_consumer->failure, failure, "shard %d: ", number);
+    if (!consumer->failure && failure->code != ERROR_FENCED)
+        g_propagate_prefixed_error(&consumer->failure, failure, "shard %u: ", number);
     else
         g_error_free(failure);
 }
 
-/* A shard that another writer snatched as it was opened is tried again at the next review. */
-static int64_t open_shard(void *context, int32_t number)
+static void open_shard(ShardConsumer *consumer, unsigned number)
 {
-    ShardConsumer *shard_consumer = context;
-    Reading *reading = &shard_consumer->readings[number];
-    *reading = (Reading){.submitted = KAFKA_NO_OFFSET};
     GError *failure = NULL;
-    if (!cluster_take(shard_consumer->cluster, (unsigned)number, shard_consumer->url, &failure)) {
-        note_failure(shard_consumer, number, failure);
-        return KAFKA_NO_OFFSET;
+    if (!cluster_take(consumer->cluster, number, consumer->url, &failure)) {
+        record_failure(consumer, number, failure);
+        return;
     }
-    g_info("took shard %d", number);
+    g_info("took shard %u", number);
     json_auto_t *positions =
-        store_visible_positions(window_store(held(shard_consumer, number)->window));
-    return reading->submitted =
-               kafka_cursor_load(shard_consumer->topics[0], number, positions).next;
+        store_visible_positions(window_store(held_shard(consumer, number)->window));
+    g_autofree char *key = kafka_position_key(consumer->topic, (int32_t)number);
+    const json_t *position = json_object_get(positions, key);
+    KafkaCursor cursor = kafka_cursor_from_json(consumer->topic, (int32_t)number, position);
+    /* The topic was made for this cluster, so any offset that is gone before it is read is a gap.
+     */
+    cursor.next = MAX(cursor.next, 0);
+    cursor.needs_anchor = cursor.next > 0 && cursor.anchor.offset == KAFKA_NO_OFFSET;
+    consumer->readers[number] = (ShardReader){
+        .assigned = true,
+        .partition = kafka_tracker_add(consumer->tracker, cursor),
+        .applied = json_integer_value(json_object_get(position, "applied")),
+    };
 }
 
-static void close_shard(void *context, int32_t number)
+/* Stops reading a shard, and returns it to be closed or abandoned; NULL if it is not open. */
+static Shard *release_shard(ShardConsumer *consumer, unsigned number)
 {
-    ShardConsumer *shard_consumer = context;
-    Shard *shard = cluster_give_up(shard_consumer->cluster, (unsigned)number);
-    GError *failure = NULL;
+    ShardReader *reader = &consumer->readers[number];
+    if (reader->partition)
+        kafka_tracker_remove(consumer->tracker, reader->partition);
+    if (reader->pending.release)
+        reader->pending.release(reader->pending.data);
+    json_decref(reader->pending.positions);
+    fragment_joiner_clear(&reader->fragments);
+    *reader = (ShardReader){.assigned = reader->assigned};
+    return cluster_give_up(consumer->cluster, number);
+}
+
+static void close_shard(ShardConsumer *consumer, unsigned number)
+{
+    consumer->readers[number].assigned = false;
+    Shard *shard = release_shard(consumer, number);
     if (!shard)
         return;
-    g_info("gave up shard %d", number);
-    /* If it comes too late and another node has opened the shard, the commit is fenced. */
+    g_info("gave up shard %u", number);
+    /* If another node has opened the shard meanwhile, this last commit is fenced. */
+    GError *failure = NULL;
     if (!shard_close(shard, &failure))
-        note_failure(shard_consumer, number, failure);
+        record_failure(consumer, number, failure);
+}
+
+/* Partitions beyond the number of shards, which someone may have added, are ignored. */
+static void on_assigned(void *context, const KafkaPartitionList *partitions)
+{
+    ShardConsumer *consumer = context;
+    for (int i = 0; i < partitions->cnt; i++) {
+        unsigned number = (unsigned)partitions->elems[i].partition;
+        if (number >= consumer->cluster->metadata.shards || consumer->readers[number].assigned)
+            continue;
+        consumer->readers[number].assigned = true;
+        open_shard(consumer, number);
+    }
+}
+
+static void on_revoked(void *context, const KafkaPartitionList *partitions)
+{
+    ShardConsumer *consumer = context;
+    for (int i = 0; i < partitions->cnt; i++) {
+        unsigned number = (unsigned)partitions->elems[i].partition;
+        if (number < consumer->cluster->metadata.shards)
+            close_shard(consumer, number);
+    }
 }
 
 ShardConsumer *shard_consumer_new(Cluster *cluster, const KafkaSettings *settings, const char *name,
                                   const char *url, GError **error)
 {
     g_autofree char *topic = topic_of_shards(name);
-    ShardConsumer *shard_consumer = g_new(ShardConsumer, 1);
-    *shard_consumer =
-        (ShardConsumer){.cluster = cluster, .url = url, .topics = {g_intern_string(topic)}};
-    MemberConfig config = {settings,
-                           shard_consumer->topics[0],
-                           shard_consumer->topics,
-                           (int32_t)cluster->metadata.shards,
-                           open_shard,
-                           close_shard,
-                           shard_consumer};
-    shard_consumer->member = member_join(&config, error);
-    if (!shard_consumer->member) {
-        g_free(shard_consumer);
+    g_autofree ShardConsumer *consumer = g_new(ShardConsumer, 1);
+    *consumer = (ShardConsumer){.cluster = cluster, .url = url, .topic = g_intern_string(topic)};
+    KafkaTrackerConfig tracking = {settings, topic, &(KafkaTopic){.name = topic}, 1,
+                                   .internal = true};
+    consumer->tracker = kafka_tracker_new(&tracking, error);
+    if (!consumer->tracker)
+        return NULL;
+    MemberConfig membership = {
+        .settings = settings,
+        .group = consumer->topic,
+        .topics = kafka_tracker_topics(consumer->tracker),
+        .cooperative = true,
+        .assigned = on_assigned,
+        .revoked = on_revoked,
+        .context = consumer,
+    };
+    consumer->member = member_join(&membership, error);
+    if (!consumer->member) {
+        kafka_tracker_free(consumer->tracker);
         return NULL;
     }
-    shard_consumer->readings = g_new0(Reading, cluster->metadata.shards);
-    return shard_consumer;
+    consumer->readers = g_new0(ShardReader, cluster->metadata.shards);
+    return g_steal_pointer(&consumer);
 }
 
-bool shard_consumer_free(ShardConsumer *shard_consumer, bool reachable, GError **error)
+bool shard_consumer_free(ShardConsumer *consumer, GError **error)
 {
-    for (unsigned i = 0; i < shard_consumer->cluster->metadata.shards; i++)
-        close_shard(shard_consumer, (int32_t)i);
-    member_leave(shard_consumer->member, reachable);
-    bool sound = !shard_consumer->failure;
-    if (!sound)
-        g_propagate_error(error, shard_consumer->failure);
-    g_clear_error(&shard_consumer->trouble);
-    g_free(shard_consumer->readings);
-    g_free(shard_consumer);
-    return sound;
+    for (unsigned i = 0; i < consumer->cluster->metadata.shards; i++)
+        close_shard(consumer, i);
+    member_leave(consumer->member, kafka_tracker_state(consumer->tracker).reachable);
+    kafka_tracker_free(consumer->tracker);
+    bool succeeded = !consumer->failure;
+    if (!succeeded)
+        g_propagate_error(error, consumer->failure);
+    g_free(consumer->readers);
+    g_free(consumer);
+    return succeeded;
 }
 
-/* Offers a batch that takes a held shard to the offset `next`. Returns whether it was accepted. */
-static bool advance(ShardConsumer *shard_consumer, int32_t number, WindowBatch *batch, int64_t next,
-                    int64_t patience)
+/* Fragments and offsets mean nothing once the partition's log has been replaced. */
+static void forget_replaced_log(ShardReader *reader)
 {
-    Shard *shard = held(shard_consumer, number);
-    batch->live = atomic_load(&shard->lag) < LIVE_LAG;
-    batch->positions = json_object();
-    KafkaCursor cursor = kafka_cursor_load(shard_consumer->topics[0], number, NULL);
-    cursor.next = next;
-    kafka_cursor_save(&cursor, batch->positions);
-    if (window_submit(shard->window, batch, patience, NULL, NULL) != WINDOW_ACCEPTED) {
-        json_decref(batch->positions);
+    if (reader->restarts == reader->partition->restarts)
+        return;
+    reader->restarts = reader->partition->restarts;
+    reader->applied = 0;
+    fragment_joiner_clear(&reader->fragments);
+}
+
+/* Returns whether the shard has no pending batch left. A window that has failed is dealt with by
+ * check_owner. */
+static bool submit_pending(ShardConsumer *consumer, unsigned number, int timeout)
+{
+    ShardReader *reader = &consumer->readers[number];
+    if (!reader->pending.positions)
+        return true;
+    Shard *shard = held_shard(consumer, number);
+    reader->pending.live = atomic_load(&shard->lag) < LIVE_LAG;
+    if (window_submit(shard->window, &reader->pending, timeout, NULL, NULL) != WINDOW_ACCEPTED)
         return false;
-    }
-    shard_consumer->readings[number].submitted = next;
+    reader->pending = (WindowBatch){0};
     return true;
 }
 
-/* A transaction's marker follows the last message. Once retention had deleted it, a position that
- * stayed before it would look like a gap. */
-static void pass_markers(ShardConsumer *shard_consumer, const MemberPartition *partition)
+/* Makes `batch` pending, together with the partition's present position, and offers it. */
+static bool submit(ShardConsumer *consumer, unsigned number, WindowBatch batch, int timeout)
 {
-    const Reading *reading = &shard_consumer->readings[partition->partition];
-    if (held(shard_consumer, partition->partition) && !reading->misplaced &&
-        !shard_consumer->failure && partition->next > reading->submitted)
-        advance(shard_consumer, partition->partition, &(WindowBatch){0}, partition->next, 0);
+    ShardReader *reader = &consumer->readers[number];
+    KafkaCursor cursor = reader->partition->cursor;
+    reader->partition->moved = false;
+    reader->applied = MAX(reader->applied, cursor.next);
+    cursor.next = fragment_joiner_resume_offset(&reader->fragments, cursor.next);
+    json_t *position = kafka_cursor_to_json(&cursor);
+    json_object_set_new(position, "applied", json_integer(reader->applied));
+    g_autofree char *key = kafka_position_key(cursor.topic, cursor.partition);
+    batch.positions = json_pack("{so}", key, position);
+    reader->pending = batch;
+    return submit_pending(consumer, number, timeout);
 }
 
-static void submit(ShardConsumer *shard_consumer, const rd_kafka_message_t *message)
+/* Returns whether reading can go on. */
+static bool take_message(ShardConsumer *consumer, const rd_kafka_message_t *message)
 {
-    int32_t number = message->partition;
-    Shard *shard = held(shard_consumer, number);
-    Reading *reading = &shard_consumer->readings[number];
-    RecordBatch record_batch;
+    unsigned number = (unsigned)message->partition;
+    ShardReader *reader = &consumer->readers[number];
+    forget_replaced_log(reader);
+    Slice bytes;
+    if (!fragment_joiner_take(&reader->fragments, message, &bytes) ||
+        message->offset < reader->applied)
+        return true;
+    RecordBatch records;
     GError *failure = NULL;
-    if (!shard || reading->misplaced)
-        return;
-    if (!record_batch_open((Slice){message->payload, message->len}, &record_batch, &failure)) {
-        g_prefix_error(&failure, "%s/%d at offset %" G_GINT64_FORMAT ": ",
-                       shard_consumer->topics[0], number, message->offset);
-        note_failure(shard_consumer, number, failure);
-        return;
-    }
-    WindowBatch batch = record_batch_to_window_batch(record_batch);
-    if (advance(shard_consumer, number, &batch, message->offset + 1, SUBMIT_PATIENCE))
-        return;
-    batch.release(batch.data);
-    reading->misplaced = true;
+    if (record_batch_open(bytes, &records, &failure))
+        return submit(consumer, number, record_batch_to_window_batch(records), KAFKA_TICK);
+    g_prefix_error(&failure, "%s/%u at offset %" G_GINT64_FORMAT ": ", consumer->topic, number,
+                   message->offset);
+    record_failure(consumer, number, failure);
+    return false;
 }
 
-static bool has_passed(Milestone *milestone, Window *window, bool reached)
+/* While a window has no room nothing is polled, but the member stays in its group. */
+static void read_messages(ShardConsumer *consumer)
+{
+    bool waiting = kafka_tracker_state(consumer->tracker).waiting;
+    int64_t deadline = kafka_clock() + (waiting ? 2 * KAFKA_LINGER : KAFKA_TICK);
+    bool room = true;
+    for (unsigned i = 0; i < consumer->cluster->metadata.shards; i++)
+        room &= submit_pending(consumer, i, kafka_until(deadline));
+    if (!room)
+        g_usleep((gulong)kafka_until(deadline) * G_TIME_SPAN_MILLISECOND);
+    while (room && kafka_until(deadline)) {
+        KafkaPartition *partition = NULL;
+        rd_kafka_message_t *message =
+            kafka_tracker_poll(consumer->tracker, kafka_until(deadline), &partition);
+        room = !message || take_message(consumer, message);
+        g_clear_pointer(&message, rd_kafka_message_destroy);
+    }
+}
+
+/* A node that woke late, or a command, may have opened the shard since this node did. Kafka says
+ * that it belongs here, so it is opened again. */
+static void check_owner(ShardConsumer *consumer, unsigned number)
+{
+    Shard *shard = held_shard(consumer, number);
+    g_auto(ShardOwner) newest = {0};
+    GError *failure = NULL;
+    if (shard && !window_is_healthy(shard->window, &failure))
+        record_failure(consumer, number, failure);
+    else if (shard && (!shard_owner_read(shard->directory, &newest, NULL) ||
+                       newest.epoch <= shard->owner.epoch))
+        return;
+    shard = release_shard(consumer, number);
+    g_clear_pointer(&shard, shard_abandon);
+    if (!consumer->failure)
+        open_shard(consumer, number);
+}
+
+static bool is_visible(Milestone *milestone, Window *window, bool reached)
 {
     if (reached && !milestone->reached) {
         *milestone = (Milestone){true, window_submitted(window)};
@@ -179,80 +285,49 @@ static bool has_passed(Milestone *milestone, Window *window, bool reached)
     return milestone->reached && window_statistics(window).visible >= milestone->ticket;
 }
 
-/* A node that woke late, or a command, may have opened it since. Kafka says that it is ours. */
-static void regain_if_lost(ShardConsumer *shard_consumer, int32_t number)
+/* Saves a cursor that has moved without a batch, and tells the shard how far it has come. */
+static void update_shard(ShardConsumer *consumer, unsigned number, RoutingProgress routing)
 {
-    Shard *shard = held(shard_consumer, number);
-    g_auto(ShardOwner) newest = {0};
-    GError *failure = NULL;
-    if (shard && !window_is_healthy(shard->window, &failure))
-        note_failure(shard_consumer, number, failure);
-    else if (shard && (!shard_owner_read(shard->directory, &newest, NULL) ||
-                       newest.epoch <= shard->owner.epoch))
-        return;
-    shard = cluster_give_up(shard_consumer->cluster, (unsigned)number);
-    g_clear_pointer(&shard, shard_abandon);
-    if (shard_consumer->failure)
-        return;
-    open_shard(shard_consumer, number);
-    shard_consumer->readings[number].misplaced = true;
-}
-
-static void tend(ShardConsumer *shard_consumer, MemberPartition *partition,
-                 const KafkaStatus *routing, int64_t extra_lag)
-{
-    Shard *shard = held(shard_consumer, partition->partition);
-    Reading *reading = &shard_consumer->readings[partition->partition];
-    if (!shard)
-        return;
-    if (reading->misplaced)
-        reading->misplaced = !member_rewind(shard_consumer->member, partition, reading->submitted);
-    int64_t lag = partition->next < 0 ? 0 : partition->end - partition->next;
-    bool arrived = partition->arrived && !reading->misplaced;
-    atomic_store(&shard->lag, lag + extra_lag);
-    if (has_passed(&reading->answers, shard->window, arrived))
+    ShardReader *reader = &consumer->readers[number];
+    Shard *shard = held_shard(consumer, number);
+    forget_replaced_log(reader);
+    if (reader->partition->moved && !reader->pending.positions)
+        submit(consumer, number, (WindowBatch){0}, 0);
+    atomic_store(&shard->lag, kafka_partition_lag(reader->partition) + (number ? 0 : routing.lag));
+    bool reached = kafka_partition_reached_goal(reader->partition) && !reader->pending.positions;
+    if (is_visible(&reader->takeover, shard->window, reached))
         atomic_store(&shard->answers, true);
-    if (has_passed(&reading->current, shard->window, arrived && routing->caught_up && lag <= 1))
+    if (is_visible(&reader->caught_up, shard->window, reached && reader->routed))
         atomic_store(&shard->current, true);
-}
-
-static void review(ShardConsumer *shard_consumer, KafkaStatus *status)
-{
-    bool thorough = kafka_clock() >= shard_consumer->next_review;
-    if (thorough)
-        shard_consumer->next_review = kafka_clock() + KAFKA_RETRY_EVERY;
-    /* The first shard also stands for what waits for the router. */
-    int64_t unrouted = status->lag;
-    member_measure(shard_consumer->member, status);
-    for (guint i = 0; i < shard_consumer->member->partitions->len; i++) {
-        MemberPartition *partition =
-            &g_array_index(shard_consumer->member->partitions, MemberPartition, i);
-        if (thorough)
-            regain_if_lost(shard_consumer, partition->partition);
-        pass_markers(shard_consumer, partition);
-        tend(shard_consumer, partition, status, i == 0 ? unrouted : 0);
+    if (reader->takeover.reached && routing.caught_up && !reader->routed) {
+        kafka_tracker_renew_goal(consumer->tracker, reader->partition);
+        reader->routed = true;
     }
 }
 
-bool shard_consumer_step(ShardConsumer *shard_consumer, KafkaStatus *status)
+bool shard_consumer_step(ShardConsumer *consumer, RoutingProgress routing, KafkaStatus *status)
 {
-    for (int64_t end = kafka_clock() + KAFKA_TICK;
-         kafka_clock() < end && !shard_consumer->failure;) {
-        g_autoptr(GError) trouble = NULL;
-        rd_kafka_message_t *message =
-            member_poll(shard_consumer->member, (int)MAX(end - kafka_clock(), 0), &trouble);
-        if (message || trouble)
-            g_clear_error(&shard_consumer->trouble);
-        if (message)
-            submit(shard_consumer, message);
-        for (unsigned i = 0; trouble && i < shard_consumer->cluster->metadata.shards; i++)
-            shard_consumer->readings[i].misplaced = true;
-        if (trouble)
-            shard_consumer->trouble = g_steal_pointer(&trouble);
-        g_clear_pointer(&message, rd_kafka_message_destroy);
+    member_poll(consumer->member);
+    kafka_tracker_probe(consumer->tracker, false);
+    if (!consumer->failure)
+        read_messages(consumer);
+    kafka_tracker_measure(consumer->tracker, status);
+    status->problem =
+        g_strdup(kafka_connection_throttling(kafka_tracker_connection(consumer->tracker)));
+    bool check_owners = !kafka_until(consumer->check_owners_at);
+    if (check_owners)
+        consumer->check_owners_at = kafka_clock() + KAFKA_RETRY_INTERVAL;
+    for (unsigned i = 0; i < consumer->cluster->metadata.shards && !consumer->failure; i++) {
+        if (check_owners && consumer->readers[i].assigned)
+            check_owner(consumer, i);
+        if (consumer->readers[i].partition)
+            update_shard(consumer, i, routing);
     }
-    review(shard_consumer, status);
-    if (shard_consumer->trouble && !status->problem)
-        status->problem = g_strdup(shard_consumer->trouble->message);
-    return !shard_consumer->failure;
+    return !consumer->failure;
+}
+
+const GError *shard_consumer_error(const ShardConsumer *consumer)
+{
+    const GError *error = kafka_tracker_state(consumer->tracker).error;
+    return error ? error : member_error(consumer->member);
 }

@@ -7,7 +7,7 @@
 #include "index/store/side_file.h"
 
 enum {
-    BROKERS_REPLICATION = -1,
+    DEFAULT_REPLICATION = -1,
     AWAIT_CREATION_TRIES = 50,
 };
 
@@ -19,7 +19,7 @@ char *topic_of_shards(const char *name)
 static bool check_topic(KafkaConnection *connection, const char *name, GError **error)
 {
     g_autofree char *topic = topic_of_shards(name);
-    return kafka_connection_has_topic(connection, topic, KAFKA_FIRST_TIMEOUT, error);
+    return kafka_connection_has_topic(connection, topic, KAFKA_MIN_TIMEOUT, error);
 }
 
 static bool report_creation(rd_kafka_event_t *event, const char *topic, GError **error)
@@ -43,8 +43,9 @@ static bool create_topic(KafkaConnection *connection, const ClusterMetadata *met
     g_autofree char *topic = topic_of_shards(metadata->name);
     char reason[KAFKA_MESSAGE_SIZE];
     rd_kafka_NewTopic_t *wanted = rd_kafka_NewTopic_new(topic, (int)metadata->shards,
-                                                        BROKERS_REPLICATION, reason, sizeof reason);
-    rd_kafka_NewTopic_set_config(wanted, "max.message.bytes", G_STRINGIFY(ROUTER_LARGEST_MESSAGE));
+                                                        DEFAULT_REPLICATION, reason, sizeof reason);
+    rd_kafka_NewTopic_set_config(wanted, "max.message.bytes",
+                                 G_STRINGIFY(SHARD_TOPIC_MAX_MESSAGE_BYTES));
     rd_kafka_NewTopic_set_config(wanted, "cleanup.policy", "delete");
     rd_kafka_AdminOptions_t *options =
         rd_kafka_AdminOptions_new(handle, RD_KAFKA_ADMIN_OP_CREATETOPICS);
@@ -63,7 +64,8 @@ static bool create_topic(KafkaConnection *connection, const ClusterMetadata *met
     return created;
 }
 
-/* The next node must not find it missing because the news has not reached every broker. */
+/* Brokers learn of a new topic a moment later. Until then another node would find it missing, so
+ * its name is not yet published. */
 static void await_topic(KafkaConnection *connection, const char *name)
 {
     for (int tries = 0; tries < AWAIT_CREATION_TRIES && !check_topic(connection, name, NULL);
@@ -71,7 +73,8 @@ static void await_topic(KafkaConnection *connection, const char *name)
         g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);
 }
 
-/* Fails with ERROR_NOT_FOUND if a topic is needed. */
+/* Reads the metadata again and checks its topic. Fails with ERROR_NOT_FOUND if one must be created.
+ * Before the cluster has a name, it asks for any topic, to learn whether Kafka can be reached. */
 static bool find_topic(Cluster *cluster, KafkaConnection *connection, ClusterMetadata *metadata,
                        GError **error)
 {

@@ -1,11 +1,13 @@
-/* The topic that has a partition for each shard. */
+/* The shards' topic, which has one partition for each shard. The routers write to it, and it is the
+ * cluster's write-ahead log. */
 #pragma once
 
 #include "cluster/cluster.h"
 #include "consumer/kafka/connection.h"
 
-/* A new string: that topic, and the group of its readers, in the cluster of this name. */
+/* Returns a new string: the topic of the cluster with this name. Its readers' group has the same
+ * name. */
 char *topic_of_shards(const char *name);
 
-/* Returns the metadata's name, new, after creating the topic if Kafka lacks it. */
+/* Creates the topic if Kafka lacks it, and returns a new copy of the cluster's name in Kafka. */
 char *topic_prepare(Cluster *cluster, KafkaConnection *connection, GError **error);

@@ -2,7 +2,6 @@
 
 #include "base/buffer.h"
 #include "consumer/kafka/limits.h"
-#include "consumer/source.h"
 
 typedef struct {
     InputFormat *input_format;
@@ -13,13 +12,14 @@ typedef struct {
     bool tombstone;
 } Entry;
 
+/* A batch that has reached this size is probably part of a backlog, and will fill up. */
 enum {
     FILLING_BYTES = KAFKA_BATCH_BYTES / 16
 };
 
 struct KafkaBatch {
     Buffer entries;
-    Buffer values; /* end to end */
+    Buffer values; /* the messages' values, end to end */
 };
 
 KafkaBatch *kafka_batch_new(void)
@@ -34,21 +34,21 @@ void kafka_batch_free(KafkaBatch *batch)
     g_free(batch);
 }
 
-void kafka_batch_add(KafkaBatch *batch, InputFormat *input_format, const char *topic,
+void kafka_batch_add(KafkaBatch *batch, const KafkaPartition *partition,
                      const rd_kafka_message_t *message)
 {
     BUFFER_PUSH(&batch->entries, Entry,
-                (Entry){input_format, topic, message->offset, message->len, message->partition,
-                        .tombstone = !message->payload});
-    /* One that is filling up gets all its room at once, and some for the message that fills it. */
+                (Entry){partition->input_format, partition->cursor.topic, message->offset,
+                        message->len, message->partition, .tombstone = !message->payload});
+    /* Reserving all the room at once, with some for the last message, avoids copying. */
     if (batch->values.length >= FILLING_BYTES && batch->values.capacity < KAFKA_BATCH_BYTES)
         buffer_reserve(&batch->values, KAFKA_BATCH_BYTES + FILLING_BYTES - batch->values.length);
     buffer_append(&batch->values, message->payload, message->len);
 }
 
-bool kafka_batch_is_full(const KafkaBatch *batch)
+size_t kafka_batch_bytes(const KafkaBatch *batch)
 {
-    return batch->entries.length + batch->values.length >= KAFKA_BATCH_BYTES;
+    return batch->entries.length + batch->values.length;
 }
 
 static bool same_partition(const Entry *a, const Entry *b)
@@ -91,15 +91,14 @@ void kafka_batch_decode(const KafkaBatch *batch, const RecordOutput *output)
         entry = decode_run(entry, end, &value, output);
 }
 
-static void decode(void *batch, WindowOutput *output)
+static void decode(void *batch, const RecordOutput *output)
 {
-    RecordOutput records = window_record_output(output);
-    kafka_batch_decode(batch, &records);
+    kafka_batch_decode(batch, output);
 }
 
-WindowBatch kafka_batch_for_window(KafkaBatch *batch)
+SourceBatch kafka_batch_for_writer(KafkaBatch *batch)
 {
-    return (WindowBatch){
+    return (SourceBatch){
         .data = batch,
         .bytes = batch->entries.capacity + batch->values.capacity,
         .decode = decode,

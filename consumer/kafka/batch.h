@@ -1,25 +1,25 @@
-/* Kafka messages on their way to a window, whose workers decode them. One thread uses a batch. */
+/* Kafka messages that are decoded together. One thread fills a batch. */
 #pragma once
 
-#include "consumer/record/input_format.h"
-#include "window/window.h"
-
-#include <librdkafka/rdkafka.h>
+#include "consumer/kafka/tracker.h"
+#include "consumer/source.h"
 
 typedef struct KafkaBatch KafkaBatch;
 
 KafkaBatch *kafka_batch_new(void);
 void kafka_batch_free(KafkaBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaBatch, kafka_batch_free)
 
-/* Copies a message. `topic` is interned, and `feed` outlives the window. */
-void kafka_batch_add(KafkaBatch *batch, InputFormat *input_format, const char *topic,
+/* Copies a message that was polled from `partition`. */
+void kafka_batch_add(KafkaBatch *batch, const KafkaPartition *partition,
                      const rd_kafka_message_t *message);
 
-bool kafka_batch_is_full(const KafkaBatch *batch);
+/* Returns about how much memory the messages take. A batch is full at KAFKA_BATCH_BYTES. */
+size_t kafka_batch_bytes(const KafkaBatch *batch);
 
-/* Decodes it here and now, for a cluster's shards. */
+/* Decodes the messages on the calling thread. */
 void kafka_batch_decode(const KafkaBatch *batch, const RecordOutput *output);
 
-/* The batch as window_submit takes it, still without positions. Once accepted it is the window's.
- */
-WindowBatch kafka_batch_for_window(KafkaBatch *batch);
+/* Returns the batch as writer_submit takes it, but without positions. A writer that accepts it will
+ * free it. */
+SourceBatch kafka_batch_for_writer(KafkaBatch *batch);

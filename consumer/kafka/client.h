@@ -1,10 +1,10 @@
-/* How to reach Kafka: what the consumer and the producer share. */
+/* The user's settings for Kafka, which every client shares. */
 #pragma once
 
 #include <glib.h>
 
-/* Borrowed for the call that takes it. A property's value may be `${env:NAME}` or `${file:PATH}`,
- * which keeps a secret off the command line. No message ever quotes a secret. */
+/* The strings are borrowed for the call that takes them. A property's value may be `${env:NAME}` or
+ * `${file:PATH}`, which keeps a secret off the command line. No message ever quotes a secret. */
 typedef struct {
     const char *brokers;           /* --brokers; NULL if a property names them */
     const char *property_file;     /* -F: name=value lines, as kcat reads them; may be NULL */

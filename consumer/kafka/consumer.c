@@ -2,79 +2,65 @@
 
 #include "base/error.h"
 #include "base/threads.h"
-#include "consumer/kafka/assignment.h"
-#include "consumer/kafka/fetching.h"
+#include "consumer/kafka/batch.h"
+#include "consumer/kafka/fetcher.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
-#include "consumer/kafka/scout.h"
 
 #include <stdatomic.h>
 
 struct KafkaConsumer {
-    KafkaConsumerConfig config; /* its topics are our own; its settings are stale */
-    const char **topic_names;
-    KafkaConnection *connection;
+    bool until_end;
+    void (*on_end)(void *context);
+    void *context;
     Window *window;
     pthread_t thread;
     atomic_bool stopping;
 
-    /* The thread's own, while it runs. */
-    KafkaScout *scout;
-    KafkaAssignment assignment;
-    GError *survey_trouble;
-    KafkaOutage outage;
-    bool live;      /* little is waiting */
-    bool unhurried; /* the last batch was submitted as backlog */
-    bool closing;   /* the survey in progress began with every goal reached */
-    bool finished;  /* such a survey has confirmed what was read */
-    bool arrived;   /* the batches up to `goal` hold all that waited at the start */
-    WindowTicket goal;
-    WindowTicket committed;
-    GError *failure;
-
-    pthread_mutex_t lock; /* guards `status` */
+    pthread_mutex_t lock; /* Guards status. */
     KafkaStatus status;
-};
 
-static void copy_topics(KafkaConsumer *consumer, const KafkaConsumerConfig *config)
-{
-    KafkaTopic *topics = g_new(KafkaTopic, config->topic_count);
-    consumer->topic_names = g_new0(const char *, config->topic_count + 1);
-    for (size_t i = 0; i < config->topic_count; i++) {
-        consumer->topic_names[i] = g_intern_string(config->topics[i].name);
-        topics[i] = (KafkaTopic){consumer->topic_names[i], config->topics[i].input_format};
-    }
-    consumer->config.topics = consumer->assignment.topics = topics;
-    consumer->assignment.topic_count = config->topic_count;
-}
+    /* All other members belong to the consumer's thread while it runs. */
+    KafkaTracker *tracker;
+    Writer *writer;
+    KafkaBatch *batch;      /* the messages that the writer does not have yet */
+    WindowTicket submitted; /* covers every batch that the writer has */
+    WindowTicket committed; /* what was durable when offsets were last committed to the group */
+    KafkaOutage outage;
+    bool live;              /* few messages are waiting */
+    bool submitted_backlog; /* the last batch was not live */
+    bool finished;          /* with `until_end`: everything has been read and confirmed */
+    bool reached_goal;      /* all that waited at the start has been submitted */
+    WindowTicket goal;      /* covers those messages */
+    GError *failure;
+};
 
 KafkaConsumer *kafka_consumer_new(const KafkaConsumerConfig *config, GError **error)
 {
-    g_autoptr(KafkaConsumer) consumer = g_new0(KafkaConsumer, 1);
-    pthread_mutex_init(&consumer->lock, NULL);
-    consumer->config = *config;
-    copy_topics(consumer, config);
-    KafkaFetching fetching = {.group = config->group};
-    consumer->connection = kafka_fetching_connect(&config->settings, &fetching,
-                                                  &consumer->assignment.skip_history, error);
-    if (!consumer->connection)
+    KafkaTrackerConfig tracking = {&config->settings, config->group, config->topics,
+                                   config->topic_count, .internal = false};
+    KafkaTracker *tracker = kafka_tracker_new(&tracking, error);
+    if (!tracker)
         return NULL;
-    consumer->assignment.handle = kafka_connection_handle(consumer->connection);
-    consumer->scout = kafka_scout_new(&config->settings, consumer->connection, error);
-    return consumer->scout ? g_steal_pointer(&consumer) : NULL;
+    KafkaConsumer *consumer = g_new(KafkaConsumer, 1);
+    *consumer = (KafkaConsumer){
+        .until_end = config->until_end,
+        .on_end = config->on_end,
+        .context = config->context,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .tracker = tracker,
+        .batch = kafka_batch_new(),
+        .committed = UINT64_MAX, /* The last run may have died before it told the group. */
+    };
+    return consumer;
 }
 
 void kafka_consumer_free(KafkaConsumer *consumer)
 {
-    g_clear_pointer(&consumer->scout, kafka_scout_free);
-    g_clear_pointer(&consumer->connection, kafka_connection_free);
-    g_clear_pointer(&consumer->assignment.inlet, kafka_inlet_free);
-    g_clear_error(&consumer->survey_trouble);
+    kafka_tracker_free(consumer->tracker);
+    kafka_batch_free(consumer->batch);
     g_clear_error(&consumer->failure);
     kafka_status_clear(&consumer->status);
-    pthread_mutex_destroy(&consumer->lock);
-    g_free((void *)consumer->config.topics);
-    g_free(consumer->topic_names);
     g_free(consumer);
 }
 
@@ -84,145 +70,153 @@ void kafka_consumer_status(KafkaConsumer *consumer, KafkaStatus *status)
     kafka_status_copy(status, &consumer->status);
 }
 
-/* Takes messages until the batch is full or has lingered. Waits `idle` for the first. */
-static void gather(KafkaConsumer *consumer, int idle)
+/* Returns whether a message came. */
+static bool poll_into_batch(KafkaConsumer *consumer, int timeout)
 {
-    KafkaAssignment *assignment = &consumer->assignment;
-    int64_t start = kafka_clock();
-    bool lingering = false;
-    while (!kafka_inlet_is_full(assignment->inlet)) {
-        rd_kafka_message_t *message = rd_kafka_consumer_poll(assignment->handle, 0);
-        if (!message) {
-            if (!lingering && kafka_inlet_is_pending(assignment->inlet)) {
-                lingering = true;
-                start = kafka_clock();
-            }
-            int64_t left = start + (lingering ? KAFKA_LINGER : idle) - kafka_clock();
-            if (left <= 0 || !(message = rd_kafka_consumer_poll(assignment->handle, (int)left)))
-                return;
-        }
-        kafka_assignment_take(assignment, message);
-        rd_kafka_message_destroy(message);
-    }
-}
-
-/* While the window has no room nothing is polled. Only a group's member would have to. */
-static void submit(KafkaConsumer *consumer)
-{
-    KafkaInlet *inlet = consumer->assignment.inlet;
-    if (!kafka_inlet_is_pending(inlet))
-        return;
-    consumer->unhurried = !consumer->live;
-    kafka_inlet_submit(inlet, consumer->live, KAFKA_TICK, &consumer->failure);
-}
-
-/* Whether a survey had ended. */
-static bool review_survey(KafkaConsumer *consumer)
-{
-    KafkaAssignment *assignment = &consumer->assignment;
-    g_autoptr(KafkaSurvey) survey = kafka_scout_collect(consumer->scout);
-    if (!survey)
+    KafkaPartition *partition = NULL;
+    rd_kafka_message_t *message = kafka_tracker_poll(consumer->tracker, timeout, &partition);
+    if (!message)
         return false;
-    kafka_assignment_review(assignment, survey);
-    g_clear_error(&consumer->survey_trouble);
-    consumer->survey_trouble = g_steal_pointer(&survey->trouble);
-    consumer->finished =
-        consumer->closing && !consumer->survey_trouble && kafka_assignment_reached_goal(assignment);
+    kafka_batch_add(consumer->batch, partition, message);
+    rd_kafka_message_destroy(message);
     return true;
 }
 
-static void begin_survey(KafkaConsumer *consumer)
+/* Waits up to `timeout` for a first message. Then takes more until the batch is full, or until none
+ * is waiting and the batch has lingered. */
+static void fill_batch(KafkaConsumer *consumer, int timeout)
 {
-    KafkaAssignment *assignment = &consumer->assignment;
-    bool closing = consumer->config.until_end && kafka_assignment_reached_goal(assignment);
-    if (consumer->finished ||
-        !kafka_scout_due(consumer->scout, closing || assignment->wants_survey))
+    if (!kafka_tracker_has_moved(consumer->tracker) && !poll_into_batch(consumer, timeout))
         return;
-    consumer->closing = closing;
-    kafka_scout_ask(consumer->scout,
-                    (KafkaQuestion){consumer->topic_names, kafka_assignment_cursors(assignment),
-                                    store_visible_positions(window_store(consumer->window))});
-}
-
-static const GError *weigh_trouble(KafkaConsumer *consumer)
-{
-    const GError *trouble = consumer->survey_trouble;
-    if (!trouble)
-        trouble = kafka_assignment_trouble(&consumer->assignment);
-    int64_t now = kafka_clock();
-    bool bearable =
-        kafka_outage_note(&consumer->outage, trouble, consumer->assignment.surveyed, now);
-    if (!bearable && consumer->config.until_end && !consumer->failure)
-        consumer->failure = g_error_new_literal(TIDINGS_ERROR, ERROR_FAILED, trouble->message);
-    else
-        kafka_outage_mention(&consumer->outage, trouble, now);
-    return trouble;
-}
-
-static bool has_caught_up(KafkaConsumer *consumer)
-{
-    const KafkaInlet *inlet = consumer->assignment.inlet;
-    if (!consumer->arrived && !kafka_inlet_is_pending(inlet) &&
-        kafka_assignment_reached_goal(&consumer->assignment)) {
-        consumer->arrived = true;
-        consumer->goal = kafka_inlet_ticket(inlet);
+    int64_t deadline = kafka_clock() + KAFKA_LINGER;
+    while (kafka_batch_bytes(consumer->batch) < KAFKA_BATCH_BYTES) {
+        if (poll_into_batch(consumer, 0))
+            continue;
+        if (!kafka_until(deadline))
+            return;
+        poll_into_batch(consumer, kafka_until(deadline));
     }
-    return consumer->arrived && window_statistics(consumer->window).visible >= consumer->goal;
+}
+
+/* Messages reach the writer together with the cursors that cover them. A batch that finds no room
+ * is kept, and nothing is polled while it is full. */
+static void submit_batch(KafkaConsumer *consumer)
+{
+    if (!kafka_tracker_has_moved(consumer->tracker))
+        return;
+    const GPtrArray *partitions = kafka_tracker_partitions(consumer->tracker);
+    SourceBatch batch = kafka_batch_for_writer(consumer->batch);
+    batch.live = consumer->live;
+    batch.positions = json_object();
+    for (size_t i = 0; i < partitions->len; i++) {
+        const KafkaPartition *partition = partitions->pdata[i];
+        if (partition->moved)
+            kafka_cursor_save(&partition->cursor, batch.positions);
+    }
+    if (writer_submit(consumer->writer, &batch, KAFKA_TICK, &consumer->failure) !=
+        WINDOW_ACCEPTED) {
+        json_decref(batch.positions);
+        return;
+    }
+    for (size_t i = 0; i < partitions->len; i++)
+        ((KafkaPartition *)partitions->pdata[i])->moved = false;
+    consumer->batch = kafka_batch_new();
+    consumer->submitted = window_submitted(consumer->window);
+    consumer->submitted_backlog = !consumer->live;
+}
+
+static void follow_outage(KafkaConsumer *consumer, const KafkaTrackerState *state)
+{
+    int64_t now = kafka_clock();
+    bool tolerable = kafka_outage_update(&consumer->outage, state->error, state->has_probed, now);
+    if (!tolerable && consumer->until_end && !consumer->failure)
+        consumer->failure = g_error_new_literal(TIDINGS_ERROR, ERROR_FAILED, state->error->message);
+    else
+        kafka_outage_log(&consumer->outage, state->error, now);
+}
+
+static bool has_caught_up(KafkaConsumer *consumer, const KafkaTrackerState *state)
+{
+    if (!consumer->reached_goal && state->reached_goal &&
+        !kafka_tracker_has_moved(consumer->tracker)) {
+        consumer->reached_goal = true;
+        consumer->goal = consumer->submitted;
+    }
+    return consumer->reached_goal && window_statistics(consumer->window).visible >= consumer->goal;
 }
 
 static void publish_status(KafkaConsumer *consumer)
 {
-    const GError *trouble = weigh_trouble(consumer);
+    KafkaTrackerState state = kafka_tracker_state(consumer->tracker);
+    follow_outage(consumer, &state);
+    KafkaConnection *connection = kafka_tracker_connection(consumer->tracker);
     KafkaStatus status = {
-        .caught_up = has_caught_up(consumer),
-        .problem = trouble ? g_strdup(trouble->message) : NULL,
+        .caught_up = has_caught_up(consumer, &state),
+        .problem =
+            g_strdup(state.error ? state.error->message : kafka_connection_throttling(connection)),
     };
-    kafka_assignment_measure(&consumer->assignment, &status);
+    kafka_tracker_measure(consumer->tracker, &status);
     consumer->live = status.lag < KAFKA_LIVE_LAG;
     LOCK_GUARD(&consumer->lock);
     kafka_status_clear(&consumer->status);
     consumer->status = status;
 }
 
-/* The end of a backlog should not wait for the long round that it was put in. */
-static void hurry_if_live(KafkaConsumer *consumer)
+/* The window indexes a backlog in long rounds. Its last messages should not wait for more. */
+static void hurry_end_of_backlog(KafkaConsumer *consumer)
 {
-    if (!consumer->live || !consumer->unhurried)
+    if (!consumer->live || !consumer->submitted_backlog)
         return;
-    consumer->unhurried = false;
-    window_wait_visible(consumer->window, kafka_inlet_ticket(consumer->assignment.inlet), 0, NULL);
+    consumer->submitted_backlog = false;
+    window_wait_visible(consumer->window, consumer->submitted, 0, NULL);
 }
 
-static void commit(KafkaConsumer *consumer, int timeout)
+/* Tells the group the offsets in the newest manifest, for the sake of lag monitors. */
+static void commit_to_group(KafkaConsumer *consumer, int timeout)
 {
-    json_t *positions = store_committed_positions(window_store(consumer->window));
+    json_auto_t *positions = store_committed_positions(window_store(consumer->window));
     g_autoptr(KafkaPartitionList) offsets = rd_kafka_topic_partition_list_new(0);
-    const GPtrArray *partitions = kafka_inlet_partitions(consumer->assignment.inlet);
+    const GPtrArray *partitions = kafka_tracker_partitions(consumer->tracker);
     for (size_t i = 0; i < partitions->len; i++) {
-        const KafkaPartition *partition = g_ptr_array_index(partitions, i);
+        const KafkaPartition *partition = partitions->pdata[i];
         KafkaCursor durable =
             kafka_cursor_load(partition->cursor.topic, partition->cursor.partition, positions);
-        if (partition->listed && durable.next != KAFKA_NO_OFFSET)
+        if (partition->exists && durable.next != KAFKA_NO_OFFSET)
             rd_kafka_topic_partition_list_add(offsets, durable.topic, durable.partition)->offset =
                 durable.next;
     }
-    json_decref(positions);
-    kafka_fetching_commit(consumer->connection, offsets, timeout);
+    kafka_fetcher_commit(kafka_tracker_connection(consumer->tracker), offsets, timeout);
 }
 
 static void commit_if_flushed(KafkaConsumer *consumer)
 {
     WindowTicket durable = window_statistics(consumer->window).durable;
-    if (durable == consumer->committed || !consumer->assignment.surveyed || consumer->outage.open)
+    if (durable == consumer->committed || consumer->outage.active ||
+        !kafka_tracker_state(consumer->tracker).has_probed)
         return;
     consumer->committed = durable;
-    commit(consumer, 0);
+    commit_to_group(consumer, 0);
 }
 
 static bool has_ended(const KafkaConsumer *consumer)
 {
-    return consumer->failure ||
-           (consumer->finished && !kafka_inlet_is_pending(consumer->assignment.inlet));
+    return consumer->failure || (consumer->finished && !kafka_tracker_has_moved(consumer->tracker));
+}
+
+/* Probes and polls once. A bounded run ends only when a probe has confirmed what it has read.
+ * Returns whether a probe had finished. */
+static bool read_once(KafkaConsumer *consumer)
+{
+    KafkaTrackerState state = kafka_tracker_state(consumer->tracker);
+    bool ending = consumer->until_end && state.reached_goal;
+    if (kafka_tracker_probe(consumer->tracker, ending)) {
+        consumer->finished =
+            consumer->until_end && kafka_tracker_state(consumer->tracker).confirmed;
+        return true;
+    }
+    bool expects_probe = (state.waiting || ending) && !consumer->outage.active;
+    fill_batch(consumer, expects_probe ? KAFKA_LINGER : KAFKA_TICK);
+    return false;
 }
 
 static void *consume(void *context)
@@ -230,30 +224,27 @@ static void *consume(void *context)
     KafkaConsumer *consumer = context;
     int64_t next_tick = 0;
     while (!atomic_load(&consumer->stopping) && !has_ended(consumer)) {
-        bool reviewed = review_survey(consumer);
-        begin_survey(consumer);
-        if (reviewed || kafka_clock() >= next_tick) {
+        bool probed = !consumer->finished && read_once(consumer);
+        if (probed || kafka_clock() >= next_tick) {
             next_tick = kafka_clock() + KAFKA_TICK;
             publish_status(consumer);
-            hurry_if_live(consumer);
+            hurry_end_of_backlog(consumer);
             commit_if_flushed(consumer);
         }
-        bool awaits_survey = !consumer->assignment.surveyed || consumer->closing;
-        if (!consumer->finished)
-            gather(consumer, awaits_survey && !consumer->outage.open ? KAFKA_LINGER : KAFKA_TICK);
         if (!consumer->failure)
-            submit(consumer);
+            submit_batch(consumer);
     }
     if (has_ended(consumer))
-        consumer->config.on_end(consumer->config.context);
+        consumer->on_end(consumer->context);
     return NULL;
 }
 
 void kafka_consumer_start(KafkaConsumer *consumer, Window *window)
 {
     consumer->window = window;
-    consumer->assignment.inlet = kafka_inlet_new(window);
-    consumer->committed = UINT64_MAX; /* The last run may have died before it told the group. */
+    consumer->writer = window_writer_new(window);
+    kafka_tracker_add_all(consumer->tracker,
+                          writer_positions(consumer->writer, &consumer->failure));
     consumer->thread = thread_start("kafka-consumer", consume, consumer);
 }
 
@@ -261,14 +252,14 @@ bool kafka_consumer_stop(KafkaConsumer *consumer, WindowCounts *counts, GError *
 {
     atomic_store(&consumer->stopping, true);
     pthread_join(consumer->thread, NULL);
-    KafkaInlet *inlet = consumer->assignment.inlet;
-    /* If this fails, closing the window says why. */
-    if (window_wait_durable(consumer->window, kafka_inlet_ticket(inlet), WINDOW_FOREVER, NULL)) {
+    /* If the wait fails, closing the window reports why. */
+    if (writer_wait_durable(consumer->writer, NULL)) {
         publish_status(consumer);
-        if (!consumer->outage.open)
-            commit(consumer, KAFKA_COMMIT_PATIENCE);
+        if (!consumer->outage.active)
+            commit_to_group(consumer, KAFKA_COMMIT_TIMEOUT);
     }
-    *counts = kafka_inlet_counts(inlet);
+    *counts = writer_counts(consumer->writer);
+    g_clear_pointer(&consumer->writer, writer_free);
     if (consumer->failure)
         g_propagate_error(error, g_error_copy(consumer->failure));
     return !consumer->failure;

@@ -1,29 +1,23 @@
-/* Reads every partition of some topics into a window, on a thread of its own, from where the
- * window's store says that reading stopped. It joins no consumer group. Trouble with Kafka is
- * logged and waited out. docs/kafka.md describes what users see. */
+/* Reads every partition of some topics into a window, on a thread of its own. It resumes from the
+ * positions in the window's store, and joins no consumer group. An outage of Kafka is logged and
+ * waited out. docs/kafka.md describes what users see. */
 #pragma once
 
-#include "consumer/kafka/client.h"
-#include "consumer/kafka/status.h"
-#include "consumer/record/input_format.h"
+#include "consumer/kafka/tracker.h"
 #include "window/window.h"
 
 typedef struct KafkaConsumer KafkaConsumer;
 
 typedef struct {
-    const char *name;
-    InputFormat *input_format; /* outlives the window */
-} KafkaTopic;
-
-typedef struct {
     KafkaSettings settings;
-    const char *group; /* that offsets are committed to; NULL for the properties' or `tidings` */
+    const char *group; /* where offsets are committed; NULL for the properties' or `tidings` */
     const KafkaTopic *topics;
     size_t topic_count;
-    /* Stop after what the topics hold at the start, and give up on trouble that lasts. */
+    /* Makes the run bounded: it stops after what the topics hold at the start, and gives up on a
+     * lasting outage. */
     bool until_end;
-    /* Called once, on the consumer's thread, if it stops by itself: at the end, or on a failure
-     * that kafka_consumer_stop will report. */
+    /* Is called once, on the consumer's thread, if it stops by itself. That happens at the end of a
+     * bounded run, or on a failure that kafka_consumer_stop will report. */
     void (*on_end)(void *context);
     void *context;
 } KafkaConsumerConfig;
@@ -34,8 +28,8 @@ KafkaConsumer *kafka_consumer_new(const KafkaConsumerConfig *config, GError **er
 /* `window` stays open until kafka_consumer_stop has returned. */
 void kafka_consumer_start(KafkaConsumer *consumer, Window *window);
 
-/* Stops reading, makes what was read durable, and tells the group. `counts` is what became of the
- * records. Fails if the consumer had given up. */
+/* Stops reading, makes what was read durable, and commits the offsets to the group. `counts` is
+ * set to what became of the records. Fails if the consumer had given up. */
 bool kafka_consumer_stop(KafkaConsumer *consumer, WindowCounts *counts, GError **error);
 
 /* Stop it first, if it was started. */

@@ -11,7 +11,7 @@ typedef struct KafkaEmbedded KafkaEmbedded;
 
 KafkaEmbedded *kafka_embedded_start(const char *topic, int partitions, GError **error);
 
-/* For KafkaSettings.brokers. Borrowed. */
+/* Returns the address for KafkaSettings.brokers. It is borrowed. */
 const char *kafka_embedded_address(const KafkaEmbedded *embedded);
 
 /* Free its clients first. */

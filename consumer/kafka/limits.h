@@ -1,46 +1,77 @@
 /* The sizes and times of the Kafka clients, each with its reason. Times are in milliseconds. */
 #pragma once
 
-/* Large enough to hide the cost of a hand-over, small enough to stay in a core's cache. */
+/* A batch is large enough to hide the cost of handing it over, and fits in a core's cache. */
 #define KAFKA_BATCH_BYTES (512 << 10)
 
-/* How long a batch waits for more messages: a small part of the time that a round takes. */
+/* A batch waits this long for more messages, which is little beside the time to index it. */
 #define KAFKA_LINGER 5
 
 /* With more messages than this waiting, throughput matters more than showing each at once. */
 #define KAFKA_LIVE_LAG 5000
 
-/* How often the status is renewed, and so the longest that a stop goes unnoticed. */
+/* A thread that waits for Kafka wakes this often, to renew its status and to notice a stop. */
 #define KAFKA_TICK 50
 
-/* How soon a new partition or a replaced log is noticed. Slow surveys are spaced out, up to the
- * second figure, so that they take at most one part in KAFKA_SURVEY_SHARE of the time. */
-#define KAFKA_SURVEY_EVERY 2000
-#define KAFKA_SURVEY_AT_LEAST_EVERY 30000
-#define KAFKA_SURVEY_SHARE 5
+/* Probes run this often, so a new partition or a recreated topic is noticed this soon. */
+#define KAFKA_PROBE_INTERVAL 2000
 
-/* A request cannot be interrupted, so its timeout starts short and doubles when it is missed. */
-#define KAFKA_FIRST_TIMEOUT 1000
-#define KAFKA_LAST_TIMEOUT 16000
+/* Where probes are slow, the pause between them is this many times as long as the last one took,
+ * up to KAFKA_PROBE_MAX_INTERVAL. */
+#define KAFKA_PROBE_PAUSE_FACTOR 5
+#define KAFKA_PROBE_MAX_INTERVAL 30000
 
-/* How long work with an end bears with brokers that have refused it from the start, and with any
- * other trouble. The second outlasts a broker's restart. */
-#define KAFKA_REFUSAL_PATIENCE 3000
-#define KAFKA_PATIENCE 60000
+/* A request's timeout starts short, so that an outage is reported soon. It doubles whenever it is
+ * missed, so that a slow link still works. */
+#define KAFKA_MIN_TIMEOUT 1000
+#define KAFKA_MAX_TIMEOUT 16000
 
-/* The group's offsets only serve lag monitors, so they may not hold up a stop for long. */
-#define KAFKA_COMMIT_PATIENCE 2000
+/* A bounded run, such as --until-end, gives up this soon if Kafka has refused it from the start. */
+#define KAFKA_REFUSAL_TIMEOUT 3000
 
-/* A node of a cluster that is silent for this long loses its shards, and its open transaction. It
- * is the least that brokers allow by default. Heartbeats also tell a node that it must rebalance.
- */
-#define KAFKA_SESSION 6000
-#define KAFKA_HEARTBEAT 500
+/* It gives up on any other outage after this long, which outlasts a broker's restart. */
+#define KAFKA_OUTAGE_TIMEOUT 60000
 
-/* How soon a survey that met trouble is repeated. */
-#define KAFKA_RETRY_EVERY 500
+/* A single monitor commits offsets only for lag monitors, so that may not delay a stop for long. */
+#define KAFKA_COMMIT_TIMEOUT 2000
 
-/* A busy broker misses a timeout now and then, which is not worth a warning. Trouble that lasts is
- * brought up again, so that the end of the log explains it. */
+/* Closing a client, or leaving a group, may delay a stop by this much. */
+#define KAFKA_CLOSE_TIMEOUT 2000
+
+/* A probe or a transaction that is running at a stop gets this long to finish. */
+#define KAFKA_FINISH_TIMEOUT 500
+
+/* A failed probe or transaction is tried again after this pause. */
+#define KAFKA_RETRY_INTERVAL 500
+
+/* A busy broker misses a timeout now and then, so a shorter silence is not worth a warning. */
 #define KAFKA_BRIEF_SILENCE 3000
-#define KAFKA_REMINDER_EVERY 60000
+
+/* A lasting problem is logged again this often, so that the end of the log explains it. */
+#define KAFKA_REMINDER_INTERVAL 60000
+
+/* Hosted brokers often delay a client by less than this, which is not worth reporting. */
+#define KAFKA_NOTABLE_THROTTLE 100
+
+/* Brokers measure quotas over 11 s, so a client at its quota may go that long without a delay. */
+#define KAFKA_QUOTA_WINDOW 11000
+
+/* A probe looks this many offsets back for a message to adopt as an anchor, because the offsets
+ * just before a cursor may be transaction markers. */
+#define KAFKA_ANCHOR_SEARCH 8
+
+/* A token that does not state its expiry is taken to last this long, so its command runs about
+ * once a minute. Such tokens really last a quarter of an hour or more. */
+#define OAUTH_ASSUMED_LIFETIME 120000
+
+/* Tokens are read at most this often, and a failed read is tried again this soon. */
+#define OAUTH_RETRY_INTERVAL 1000
+
+/* A file is cheap to read, and its writer may replace a token long before it expires. */
+#define OAUTH_FILE_INTERVAL 5000
+
+/* A token command that takes longer than this is taken to have hung. */
+#define OAUTH_COMMAND_TIMEOUT 30000
+
+/* Tokens run to a few kilobytes, so more output than this is something else. */
+#define OAUTH_TEXT_BYTES (256 << 10)

@@ -1,4 +1,5 @@
-/* A spell of trouble with Kafka: when to mention it, and when work that has an end gives up. */
+/* Follows a period in which Kafka cannot be used. It decides when that is logged, and when a
+ * bounded run gives up. */
 #pragma once
 
 #include <glib.h>
@@ -7,14 +8,15 @@
 
 /* Zero it to begin. Times are those of kafka_clock. */
 typedef struct {
-    bool open;
+    bool active;
     int64_t since;
-    int64_t mentioned; /* 0 until it has been */
+    int64_t logged_at; /* 0 until the outage has been logged */
 } KafkaOutage;
 
-/* `trouble` is what is wrong at `now`, or NULL if nothing is. Returns false once it has lasted too
- * long for work that has an end. That is soon, if Kafka has refused and has never `worked`. */
-bool kafka_outage_note(KafkaOutage *outage, const GError *trouble, bool worked, int64_t now);
+/* Records `error`, which is what is wrong at `now`, or NULL if nothing is. Returns false once the
+ * outage has lasted too long for a bounded run. That comes sooner if Kafka refuses the client and
+ * `has_worked` is false. */
+bool kafka_outage_update(KafkaOutage *outage, const GError *error, bool has_worked, int64_t now);
 
-/* Logs the same trouble from time to time, and its end. */
-void kafka_outage_mention(KafkaOutage *outage, const GError *trouble, int64_t now);
+/* Logs the error when it starts, from time to time while it lasts, and when it ends. */
+void kafka_outage_log(KafkaOutage *outage, const GError *error, int64_t now);

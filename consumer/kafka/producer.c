@@ -9,19 +9,19 @@ struct KafkaProducer {
     KafkaConnection *connection;
     rd_kafka_t *handle;
     char *topic;
-    rd_kafka_resp_err_t failure; /* of the first message that was not delivered */
+    rd_kafka_resp_err_t failure; /* the error of the first message that was not delivered */
 };
 
 static const KafkaProperty defaults[] = {
     {"enable.idempotence", "true"},
     {"compression.type", "lz4"},
-    {"partitioner", "murmur2_random"}, /* as Java's clients, so that a key has one partition */
+    {"partitioner", "murmur2_random"}, /* A key goes where Java's clients would put it. */
     {"queue.buffering.max.kbytes", "65536"},
-    {"message.timeout.ms", G_STRINGIFY(KAFKA_PATIENCE)},
+    {"message.timeout.ms", G_STRINGIFY(KAFKA_OUTAGE_TIMEOUT)},
     {0},
 };
 
-static const KafkaProperty fixed[] = {{"group.id", NULL}, {0}};
+static const KafkaProperty fixed[] = {{"group.id", NULL}, {"transactional.id", NULL}, {0}};
 
 static void on_delivery(G_GNUC_UNUSED rd_kafka_t *handle, const rd_kafka_message_t *message,
                         void *opaque)
@@ -40,16 +40,16 @@ static void report_deliveries(rd_kafka_conf_t *conf, G_GNUC_UNUSED void *adjustm
 static bool await_topic(KafkaProducer *producer, GError **error)
 {
     KafkaOutage outage = {0};
-    for (int timeout = KAFKA_FIRST_TIMEOUT;;) {
+    for (int timeout = KAFKA_MIN_TIMEOUT;;) {
         g_autoptr(GError) cause = NULL;
         if (kafka_connection_has_topic(producer->connection, producer->topic, timeout, &cause))
             return true;
-        if (!kafka_outage_note(&outage, cause, false, kafka_clock())) {
+        if (!kafka_outage_update(&outage, cause, false, kafka_clock())) {
             g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, cause->message);
             return false;
         }
         if (cause->code == ERROR_UNAVAILABLE)
-            timeout = MIN(2 * timeout, KAFKA_LAST_TIMEOUT);
+            timeout = MIN(2 * timeout, KAFKA_MAX_TIMEOUT);
         rd_kafka_poll(producer->handle, KAFKA_TICK);
     }
 }
@@ -99,7 +99,7 @@ bool kafka_producer_send(KafkaProducer *producer, Slice key, Slice value, GError
 
 bool kafka_producer_flush(KafkaProducer *producer, GError **error)
 {
-    /* Each message is acknowledged or times out. */
+    /* The loop ends, because every message is acknowledged or times out. */
     while (!producer->failure && rd_kafka_flush(producer->handle, KAFKA_TICK))
         continue;
     return all_delivered(producer, error);
@@ -107,7 +107,7 @@ bool kafka_producer_flush(KafkaProducer *producer, GError **error)
 
 void kafka_producer_free(KafkaProducer *producer)
 {
-    g_clear_pointer(&producer->connection, kafka_connection_free);
+    g_clear_pointer(&producer->connection, kafka_connection_unref);
     g_free(producer->topic);
     g_free(producer);
 }

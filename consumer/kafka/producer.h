@@ -18,6 +18,6 @@ bool kafka_producer_send(KafkaProducer *producer, Slice key, Slice value, GError
 /* Returns true once the brokers have acknowledged every message. */
 bool kafka_producer_flush(KafkaProducer *producer, GError **error);
 
-/* Drops what was not flushed. */
+/* Drops the messages that were not flushed. */
 void kafka_producer_free(KafkaProducer *producer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaProducer, kafka_producer_free)

@@ -1,15 +1,15 @@
-/* The user's librdkafka properties, from -F, -X and --brokers in rising order of force. */
+/* The user's librdkafka properties. -X overrides -F, and --brokers overrides both. */
 #pragma once
 
 #include "consumer/kafka/client.h"
+#include "consumer/kafka/oauth.h"
 
-#include <librdkafka/rdkafka.h>
-#include <stdbool.h>
+/* Sets the properties in `conf`, except those that Tidings adds for OAUTHBEARER, which go to a
+ * cleared `oauth`. Fails with ERROR_USAGE, naming the property but never a secret. */
+bool kafka_properties_apply(const KafkaSettings *settings, rd_kafka_conf_t *conf,
+                            OauthConfig *oauth, GError **error);
 
-/* Fails with ERROR_USAGE, naming the property but never a secret. */
-bool kafka_properties_apply(const KafkaSettings *settings, rd_kafka_conf_t *conf, GError **error);
-
-/* A new copy of a property's value, or NULL if it has none. */
+/* Returns a new copy of a property's value, or NULL if it has none. */
 char *kafka_properties_get(const rd_kafka_conf_t *conf, const char *name);
 
 /* The size that librdkafka recommends for its error messages. */

@@ -1,4 +1,4 @@
-/* How far a Kafka consumer has come: a copy, for `stats`, metrics and readiness. */
+/* A copy of how far Kafka has been read, for `stats`, metrics and readiness. */
 #pragma once
 
 #include <glib.h>
@@ -6,20 +6,21 @@
 #include <stdint.h>
 
 typedef struct {
-    const char *topic; /* interned: valid for the life of the process */
+    const char *topic; /* interned, so it is valid for the life of the process */
     int32_t partition;
     int64_t next; /* the offset to be read next; -1 until it is known */
     int64_t end;  /* the offset after the partition's last message; -1 until it is known */
-    int64_t lag;  /* messages between the two; 0 while either is unknown */
+    int64_t lag;  /* the offsets from `next` to `end`; 0 while either is unknown */
 } KafkaPartitionStatus;
 
+/* The counters run from the start of the process. */
 typedef struct {
     KafkaPartitionStatus *partitions;
     size_t partition_count;
-    int64_t lag;       /* over all partitions */
-    bool caught_up;    /* every partition has been read to its end since the start */
-    uint64_t messages; /* read since the start, as are the next three */
-    uint64_t bytes;
+    int64_t lag;       /* the sum over all partitions */
+    bool caught_up;    /* queries see everything that was waiting at the start */
+    uint64_t messages; /* messages read */
+    uint64_t bytes;    /* bytes in those messages */
     uint64_t missed;   /* offsets that Kafka had deleted before they were read */
     uint64_t restarts; /* partitions read again because their log was replaced or cut */
     char *problem;     /* why reading is held up now, such as a missing topic; else NULL */
@@ -27,6 +28,10 @@ typedef struct {
 
 /* Overwrites `copy`, which the caller clears. */
 void kafka_status_copy(KafkaStatus *copy, const KafkaStatus *status);
+
+/* Appends the partitions of `more` to `sum`, and adds its lag and counters. It takes a copy of the
+ * problem unless `sum` has one. */
+void kafka_status_add(KafkaStatus *sum, const KafkaStatus *more);
 
 void kafka_status_clear(KafkaStatus *status);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KafkaStatus, kafka_status_clear)

@@ -3,14 +3,14 @@
 
 #include "base/error.h"
 #include "consumer/kafka/embedded.h"
-#include "consumer/kafka/fetching.h"
+#include "consumer/kafka/fetcher.h"
 #include "consumer/kafka/limits.h"
 #include "consumer/kafka/outage.h"
+#include "consumer/kafka/probe.h"
 #include "consumer/kafka/producer.h"
-#include "consumer/kafka/survey.h"
 
 #define TOPIC "news"
-#define PATIENCE 30000
+#define TIMEOUT 30000
 #define PROPERTIES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static KafkaEmbedded *broker_holding(const char *const *values)
@@ -29,7 +29,7 @@ static KafkaConnection *reader_of(const KafkaEmbedded *broker, const char *const
                                   bool *skip_history)
 {
     KafkaSettings settings = {kafka_embedded_address(broker), .properties = properties};
-    return kafka_fetching_connect(&settings, &(KafkaFetching){0}, skip_history, NULL);
+    return kafka_fetcher_connect(&settings, NULL, false, skip_history, NULL);
 }
 
 /* Offers the first `count` messages to the cursor, and returns how many it took. */
@@ -42,7 +42,7 @@ static int read_from_start(const KafkaEmbedded *broker, KafkaCursor *cursor, int
     assert_int_equal(rd_kafka_assign(handle, list), 0);
     int taken = 0;
     for (int i = 0; i < count; i++) {
-        rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, PATIENCE);
+        rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, TIMEOUT);
         assert_true(message && !message->err);
         taken += kafka_cursor_advance(cursor, message);
         rd_kafka_message_destroy(message);
@@ -50,18 +50,18 @@ static int read_from_start(const KafkaEmbedded *broker, KafkaCursor *cursor, int
     return taken;
 }
 
-static KafkaFinding survey_of(const KafkaEmbedded *broker, const KafkaCursor *cursor)
+static KafkaPartitionProbe probe_of(const KafkaEmbedded *broker, const KafkaCursor *cursor)
 {
     KafkaSettings settings = {.brokers = kafka_embedded_address(broker)};
-    g_autoptr(KafkaConnection) connection = kafka_survey_connect(&settings, NULL);
-    g_autoptr(GArray) none = g_array_new(false, false, sizeof(KafkaCursor));
-    KafkaQuestion question = {(const char *[]){cursor->topic, NULL}, none, json_object()};
-    kafka_cursor_save(cursor, question.positions);
-    g_autoptr(KafkaSurvey) survey = kafka_survey_take(connection, connection, &question, PATIENCE);
-    json_decref(question.positions);
-    assert_null(survey->trouble);
-    assert_int_equal(survey->findings->len, 1);
-    return g_array_index(survey->findings, KafkaFinding, 0);
+    g_autoptr(KafkaConnection) connection = kafka_probe_connect(&settings, false, NULL);
+    g_auto(KafkaProbeRequest) request = {.topics = g_ptr_array_new(),
+                                         .cursors = g_array_new(false, false, sizeof(KafkaCursor))};
+    g_ptr_array_add(request.topics, (void *)cursor->topic);
+    g_array_append_val(request.cursors, *cursor);
+    g_autoptr(KafkaProbe) probe = kafka_probe_run(connection, &request, TIMEOUT);
+    assert_null(probe->error);
+    assert_int_equal(probe->partitions->len, 1);
+    return g_array_index(probe->partitions, KafkaPartitionProbe, 0);
 }
 
 static KafkaCursor new_cursor(void)
@@ -83,22 +83,22 @@ static void an_anchor_vouches_only_for_its_own_log(NO_STATE)
     g_autoptr(KafkaEmbedded) original = broker_holding(PROPERTIES("a", "b", "c"));
     KafkaCursor cursor = new_cursor();
     read_from_start(original, &cursor, 2);
-    KafkaFinding same = survey_of(original, &cursor);
+    KafkaPartitionProbe same = probe_of(original, &cursor);
     assert_int_equal(same.high, 3);
     assert_true(kafka_cursor_confirm(&cursor, &same));
     assert_int_equal(cursor.next, 2);
 
     g_autoptr(KafkaEmbedded) regrown = broker_holding(PROPERTIES("w", "x", "y", "z"));
-    KafkaFinding other = survey_of(regrown, &cursor);
+    KafkaPartitionProbe other = probe_of(regrown, &cursor);
     assert_false(kafka_cursor_confirm(&cursor, &other));
     assert_int_equal(cursor.next, 0);
 }
 
-static void the_anchor_moves_only_to_what_was_read_before_the_survey(NO_STATE)
+static void the_anchor_moves_only_to_what_was_read_before_the_probe(NO_STATE)
 {
-    KafkaCursor asked = {TOPIC, 0, .next = 5, .anchor = {0, 10}, .last = {4, 14}};
+    KafkaCursor before = {TOPIC, 0, .next = 5, .anchor = {0, 10}, .last = {4, 14}};
     KafkaCursor cursor = {TOPIC, 0, .next = 9, .anchor = {0, 10}, .last = {8, 18}};
-    assert_true(kafka_cursor_confirm(&cursor, &(KafkaFinding){asked, true, .high = 7}));
+    assert_true(kafka_cursor_confirm(&cursor, &(KafkaPartitionProbe){before, true, .high = 7}));
     assert_int_equal(cursor.anchor.offset, 4);
     assert_int_equal(cursor.next, 9);
 }
@@ -120,8 +120,8 @@ static void a_cursor_is_placed_within_the_log(NO_STATE)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         KafkaCursor cursor = {TOPIC, .next = cases[i].next, .anchor = {.offset = cases[i].anchor}};
-        KafkaFinding finding = {cursor, true, .low = 50, .high = 90};
-        assert_int_equal(kafka_cursor_place(&cursor, &finding, cases[i].skip_history),
+        KafkaPartitionProbe probe = {cursor, true, .low = 50, .high = 90};
+        assert_int_equal(kafka_cursor_place(&cursor, &probe, cases[i].skip_history),
                          cases[i].missed);
         assert_int_equal(cursor.next, cases[i].placed);
     }
@@ -178,7 +178,7 @@ static void a_wrong_property_is_named_but_its_secret_is_not(NO_STATE)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         KafkaSettings settings = {.properties = PROPERTIES(cases[i][0])};
-        assert_null(kafka_survey_connect(&settings, &error));
+        assert_null(kafka_probe_connect(&settings, false, &error));
         assert_int_equal(error->code, ERROR_USAGE);
         assert_non_null(strstr(error->message, cases[i][1]));
         assert_null(strstr(error->message, "hunter2"));
@@ -194,7 +194,7 @@ static void a_property_file_from_windows_is_read_and_the_command_line_wins(NO_ST
     assert_true(g_file_set_contents(path, text, -1, NULL));
     g_autoptr(KafkaEmbedded) broker = kafka_embedded_start(TOPIC, 1, NULL);
     KafkaSettings settings = {kafka_embedded_address(broker), path, PROPERTIES("client.rack=west")};
-    g_autoptr(KafkaConnection) connection = kafka_survey_connect(&settings, NULL);
+    g_autoptr(KafkaConnection) connection = kafka_probe_connect(&settings, false, NULL);
     assert_property(connection, "client.id", "desk");
     assert_property(connection, "sasl.password", "a=b #c");
     assert_property(connection, "client.rack", "west");
@@ -214,21 +214,21 @@ static void the_producer_goes_on_after_a_message_that_is_too_large(NO_STATE)
     assert_true(kafka_producer_send(producer, slice_of("key"), slice_of("small"), NULL));
     assert_true(kafka_producer_flush(producer, NULL));
     KafkaCursor cursor = new_cursor();
-    assert_int_equal(survey_of(broker, &cursor).high, 1);
+    assert_int_equal(probe_of(broker, &cursor).high, 1);
 }
 
-static void patience_is_short_only_with_brokers_that_refuse_from_the_start(NO_STATE)
+static void a_bounded_run_gives_up_soon_only_if_refused_from_the_start(NO_STATE)
 {
     GError refusal = {TIDINGS_ERROR, ERROR_FAILED, NULL};
     GError silence = {TIDINGS_ERROR, ERROR_UNAVAILABLE, NULL};
     KafkaOutage outage = {0};
-    assert_true(kafka_outage_note(&outage, &refusal, false, 0));
-    assert_false(kafka_outage_note(&outage, &refusal, false, KAFKA_REFUSAL_PATIENCE));
-    assert_true(kafka_outage_note(&outage, &refusal, true, KAFKA_REFUSAL_PATIENCE));
-    assert_true(kafka_outage_note(&outage, &silence, false, KAFKA_REFUSAL_PATIENCE));
-    assert_false(kafka_outage_note(&outage, &silence, true, KAFKA_PATIENCE));
-    assert_true(kafka_outage_note(&outage, NULL, true, KAFKA_PATIENCE));
-    assert_true(kafka_outage_note(&outage, &silence, true, KAFKA_PATIENCE + 1));
+    assert_true(kafka_outage_update(&outage, &refusal, false, 0));
+    assert_false(kafka_outage_update(&outage, &refusal, false, KAFKA_REFUSAL_TIMEOUT));
+    assert_true(kafka_outage_update(&outage, &refusal, true, KAFKA_REFUSAL_TIMEOUT));
+    assert_true(kafka_outage_update(&outage, &silence, false, KAFKA_REFUSAL_TIMEOUT));
+    assert_false(kafka_outage_update(&outage, &silence, true, KAFKA_OUTAGE_TIMEOUT));
+    assert_true(kafka_outage_update(&outage, NULL, true, KAFKA_OUTAGE_TIMEOUT));
+    assert_true(kafka_outage_update(&outage, &silence, true, KAFKA_OUTAGE_TIMEOUT + 1));
 }
 
 int main(void)
@@ -236,14 +236,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_that_are_delivered_again_are_dropped),
         cmocka_unit_test(an_anchor_vouches_only_for_its_own_log),
-        cmocka_unit_test(the_anchor_moves_only_to_what_was_read_before_the_survey),
+        cmocka_unit_test(the_anchor_moves_only_to_what_was_read_before_the_probe),
         cmocka_unit_test(a_cursor_is_placed_within_the_log),
         cmocka_unit_test(users_set_any_property_but_those_that_would_lose_messages),
         cmocka_unit_test(a_full_queue_pauses_briefly_or_holds_a_second_of_ingest),
         cmocka_unit_test(a_wrong_property_is_named_but_its_secret_is_not),
         cmocka_unit_test(a_property_file_from_windows_is_read_and_the_command_line_wins),
         cmocka_unit_test(the_producer_goes_on_after_a_message_that_is_too_large),
-        cmocka_unit_test(patience_is_short_only_with_brokers_that_refuse_from_the_start),
+        cmocka_unit_test(a_bounded_run_gives_up_soon_only_if_refused_from_the_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

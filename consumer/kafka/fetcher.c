@@ -1,9 +1,10 @@
-#include "consumer/kafka/fetching.h"
+#include "consumer/kafka/fetcher.h"
 
 #include "consumer/kafka/limits.h"
 
-/* librdkafka stops fetching for a second when its queue is full. Where that pause can be shortened
- * a small queue will do; elsewhere the queue must hold a second of the fastest ingest. */
+/* librdkafka stops fetching for a second when its queue is full. Where that pause can be
+ * shortened, a small queue will do. Elsewhere the queue must hold a second of the fastest ingest.
+ */
 #define QUEUE_PAUSE "fetch.queue.backoff.ms"
 #define SMALL_QUEUE_KILOBYTES "65536"
 #define LARGE_QUEUE_KILOBYTES "262144"
@@ -16,7 +17,7 @@ static const KafkaProperty fixed[] = {
 };
 
 typedef struct {
-    const KafkaFetching *fetching;
+    const char *group;
     bool *skip_history;
 } Adjustment;
 
@@ -42,52 +43,43 @@ static void report_commit(G_GNUC_UNUSED rd_kafka_t *handle, rd_kafka_resp_err_t 
 static void adjust(rd_kafka_conf_t *conf, void *context)
 {
     const Adjustment *adjustment = context;
-    const KafkaFetching *fetching = adjustment->fetching;
     /* librdkafka reports any spelling of "latest" by this name. */
     g_autofree char *reset = kafka_properties_get(conf, "auto.offset.reset");
     *adjustment->skip_history = g_strcmp0(reset, "largest") == 0;
-    if (!fetching->joins)
-        rd_kafka_conf_set(conf, "auto.offset.reset", "error", NULL, 0);
-    if (fetching->group)
-        rd_kafka_conf_set(conf, "group.id", fetching->group, NULL, 0);
+    rd_kafka_conf_set(conf, "auto.offset.reset", "error", NULL, 0);
+    if (adjustment->group)
+        rd_kafka_conf_set(conf, "group.id", adjustment->group, NULL, 0);
     rd_kafka_conf_set_offset_commit_cb(conf, report_commit);
-    if (fetching->adjust)
-        fetching->adjust(conf, fetching->context);
 }
 
-KafkaConnection *kafka_fetching_connect(const KafkaSettings *settings,
-                                        const KafkaFetching *fetching, bool *skip_history,
-                                        GError **error)
+KafkaConnection *kafka_fetcher_connect(const KafkaSettings *settings, const char *group,
+                                       bool internal, bool *skip_history, GError **error)
 {
     const KafkaProperty defaults[] = {
         {"group.id", "tidings"},
         {"auto.offset.reset", "earliest"},
         {"check.crcs", "true"},
-        /* Closing also waits this long for a commit that finds no broker. */
-        {"session.timeout.ms",
-         fetching->joins ? G_STRINGIFY(KAFKA_SESSION) : G_STRINGIFY(KAFKA_COMMIT_PATIENCE)},
-        {"heartbeat.interval.ms", G_STRINGIFY(KAFKA_HEARTBEAT)},
+        /* Closing waits for a session's length if a commit finds no broker. */
+        {"session.timeout.ms", G_STRINGIFY(KAFKA_COMMIT_TIMEOUT)},
         {"fetch.wait.max.ms", "100"},
         {"fetch.error.backoff.ms", "100"},
         {"queued.min.messages", "500000"},
         {"queued.max.messages.kbytes",
          queue_pause_is_settable() ? SMALL_QUEUE_KILOBYTES : LARGE_QUEUE_KILOBYTES},
         {QUEUE_PAUSE, "10"},
-        /* A group has no survey, and hears of new topics and partitions only so. Keep it last. */
-        {fetching->joins ? "topic.metadata.refresh.interval.ms" : NULL,
-         G_STRINGIFY(KAFKA_SURVEY_EVERY)},
         {0},
     };
-    Adjustment adjustment = {fetching, skip_history};
-    KafkaRole role = {RD_KAFKA_CONSUMER, defaults, fixed, adjust, &adjustment, fetching->context};
+    Adjustment adjustment = {group, skip_history};
+    KafkaRole role = {RD_KAFKA_CONSUMER,   defaults, fixed, adjust, &adjustment,
+                      .internal = internal};
     KafkaConnection *connection = kafka_connection_new(settings, &role, error);
     if (connection)
         rd_kafka_poll_set_consumer(kafka_connection_handle(connection));
     return connection;
 }
 
-void kafka_fetching_commit(KafkaConnection *connection, const KafkaPartitionList *offsets,
-                           int timeout)
+void kafka_fetcher_commit(KafkaConnection *connection, const KafkaPartitionList *offsets,
+                          int timeout)
 {
     rd_kafka_t *handle = kafka_connection_handle(connection);
     if (!offsets->cnt)
