@@ -7,10 +7,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-Decoder *decoder_new(const Rules *rules)
+Decoder *decoder_new(const Rules *rules, InputNotes *notes)
 {
     Decoder *decoder = g_new0(Decoder, 1);
     decoder->rules = rules;
+    decoder->notes = notes;
     decoder->time_rules = decoder->rules->time;
     decoder->time_rules.memo = &decoder->zone_memo;
     decoder->reason = g_string_new(NULL);
@@ -19,11 +20,14 @@ Decoder *decoder_new(const Rules *rules)
 
 void decoder_free(Decoder *decoder)
 {
-    Buffer *buffers[] = {&decoder->message, &decoder->title, &decoder->body,     &decoder->clock,
-                         &decoder->labels,  &decoder->found, &decoder->identity, &decoder->frame};
+    Buffer *buffers[] = {&decoder->message,     &decoder->title,       &decoder->body,
+                         &decoder->clock,       &decoder->labels,      &decoder->found,
+                         &decoder->identity,    &decoder->frame,       &decoder->inner_text,
+                         &decoder->joined_body, &decoder->format1_body};
     for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
         buffer_clear(buffers[i]);
     document_clear(&decoder->document);
+    document_clear(&decoder->inner);
     g_string_free(decoder->reason, TRUE);
     g_free(decoder);
 }

@@ -6,6 +6,8 @@
 #include "consumer/record/fields.h"
 #include "consumer/record/sink.h"
 
+#include <stdatomic.h>
+
 /* The kinds of reject, as RecordSink.reject reports them. */
 #define REJECT_JSON "json"
 #define REJECT_ENCODING "encoding"
@@ -18,6 +20,22 @@
 #define REASON_NOT_UTF8                                                                            \
     "not UTF-8; name the encoding with --encoding, such as Windows-1252, GB18030 or UTF-16"
 
+/* What the envelope around the current record says about it. */
+typedef struct {
+    bool is_change; /* it comes from an ordered log of changes, even if that was saved to a file */
+    const JsonNode *schema; /* Kafka Connect's schema of the record, or NULL */
+    Slice key;              /* if not empty, the identity that the record's format gives it */
+    Slice url;              /* if not empty, the address of a record that has no field for one */
+} RecordEvent;
+
+/* What the decoders of one InputFormat have learnt about the input. Any of them may add to it. */
+typedef struct {
+    /* Debezium writes an event for each delete here, so a tombstone adds nothing. */
+    atomic_bool has_delete_events;
+    /* A bit for each day near a stand-in's date on which a story is dated without a clock. */
+    atomic_uint days_near_stand_ins;
+} InputNotes;
+
 typedef struct Decoder Decoder;
 
 struct Decoder {
@@ -26,6 +44,7 @@ struct Decoder {
     Decoder *next_idle;
 
     const Rules *rules;
+    InputNotes *notes;
     TimeRules time_rules;
     ZoneMemo zone_memo;
     int64_t latest_time; /* the latest time allowed, as of when the clock was last read */
@@ -35,26 +54,34 @@ struct Decoder {
     const RecordSink *sink;
     uint8_t flags;
 
+    Slice message_key; /* the key of the Kafka message, or empty */
     Document document;
+    Document inner; /* JSON from within a string or a message's key */
     NameMemo names;
     Fields fields; /* the fields of the current record */
+    RecordEvent event;
+    unsigned unavailable; /* the ROLE_BIT of a title or body that Debezium left out of an update */
+    bool joined;          /* the body is more than the text of the field that plays that role */
 
     /* The kind of reject and the reason, set by decoder_refuse. */
     const char *kind;
     GString *reason;
 
-    Buffer message; /* a padded copy of the message, or a table's row as JSON */
-    Buffer title;   /* a title joined from several values */
-    Buffer body;    /* a body joined from several values */
-    Buffer clock;   /* a time joined from a date field and a clock field */
-    Buffer labels;  /* of Label */
-    Buffer found;   /* of const JsonNode * */
+    Buffer message;      /* a padded copy of the message, or a table's row as JSON */
+    Buffer inner_text;   /* a padded copy of the text of `inner` */
+    Buffer title;        /* a title joined from several values */
+    Buffer body;         /* a body joined from several values */
+    Buffer joined_body;  /* a body joined from several fields */
+    Buffer format1_body; /* see format1.h */
+    Buffer clock;        /* a time joined from a date field and a clock field */
+    Buffer labels;       /* of Label */
+    Buffer found;        /* of const JsonNode * */
     Buffer identity;
     Buffer frame;
 };
 
-/* `rules` must outlive the decoder. */
-Decoder *decoder_new(const Rules *rules);
+/* `rules` and `notes` must outlive the decoder. */
+Decoder *decoder_new(const Rules *rules, InputNotes *notes);
 void decoder_free(Decoder *decoder);
 
 /* The trimmed value of a field (see field_value). It is empty if `field` is NULL or has none. */

@@ -1,5 +1,7 @@
 #include "consumer/record/envelope.h"
 
+#include "consumer/record/debezium.h"
+#include "consumer/record/jetstream.h"
 #include "consumer/record/story.h"
 
 static void open_value(Decoder *decoder, const JsonNode *value, Slice raw);
@@ -18,42 +20,6 @@ static const Fields *find_fields(Decoder *decoder, const JsonNode *object)
 static bool is_story(const Fields *fields)
 {
     return fields->nodes[ROLE_TIME] && (fields->present & ROLES_OF_TEXT);
-}
-
-/* Reads `object` as a story and passes it to the sink. decoder->fields must already describe it. */
-static bool emit(Decoder *decoder, const JsonNode *object, uint8_t flags, Slice raw, Record *record)
-{
-    bool accepted = story_read(decoder, object, flags, record);
-    if (accepted)
-        decoder->sink->accept(decoder->sink->context, record, raw);
-    else
-        decoder_reject(decoder, raw);
-    return accepted;
-}
-
-/* Decodes a Debezium change event, or returns false if `event` is not one. An update that changes a
- * row's identity also withdraws the old identity. */
-static bool open_change(Decoder *decoder, const JsonNode *event, Slice raw)
-{
-    const JsonNode *before = field_named(event, "before");
-    const JsonNode *after = field_named(event, "after");
-    if (!field_named(event, "op") || !(is_object(before) || is_object(after)))
-        return false;
-    Record record;
-    if (!is_object(after)) {
-        find_fields(decoder, before);
-        emit(decoder, before, RECORD_WITHDRAWN, raw, &record);
-        return true;
-    }
-    find_fields(decoder, after);
-    if (emit(decoder, after, 0, raw, &record) && is_object(before)) {
-        Identity current = record.version.identity;
-        find_fields(decoder, before);
-        if (story_read(decoder, before, RECORD_WITHDRAWN, &record) &&
-            identity_compare(record.version.identity, current) != 0)
-            decoder->sink->accept(decoder->sink->context, &record, raw);
-    }
-    return true;
 }
 
 /* Returns the object inside an Elasticsearch hit or a Kafka Connect message, or NULL. */
@@ -123,18 +89,25 @@ static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
     const JsonNode *payload = find_payload(object);
     const Fields *fields = find_fields(decoder, object);
     if (payload && !(fields->present & decoder->rules->named_roles)) {
+        decoder->event.schema = field_named(object, "schema");
         open_value(decoder, payload, raw);
+        decoder->event.schema = NULL;
         return;
     }
+    if ((fields->traits & NAME_JETSTREAM) && jetstream_open(decoder, object, raw))
+        return;
     if (!is_story(fields) || may_be_feed(fields)) {
         bool partial = is_partial_story(decoder, fields);
         bool textless = !(fields->present & ROLES_OF_TEXT);
-        if (open_change(decoder, object, raw) ||
+        if (debezium_open(decoder, object, raw) ||
             (!partial && open_lists(decoder, object, textless)))
             return;
         find_fields(decoder, object);
     }
-    emit(decoder, object, 0, raw, &record);
+    if (fields->is_flattened_change)
+        debezium_open_flattened(decoder, object, raw);
+    else
+        story_emit(decoder, object, 0, raw, &record);
 }
 
 /* `raw` is the text that the sink receives: the value itself, or the envelope that it came in. */
@@ -166,5 +139,10 @@ static void open_value(Decoder *decoder, const JsonNode *value, Slice raw)
 
 void envelope_open(Decoder *decoder, const JsonNode *value)
 {
-    open_value(decoder, value, value->raw);
+    /* GDELT replies to a search that finds nothing with {}. */
+    bool is_empty = value->size == 1 && value->kind == NODE_OBJECT;
+    /* A dump of a Debezium topic shows each tombstone as null. */
+    bool is_tombstone = value->kind == NODE_NULL && decoder->notes->has_delete_events;
+    if (!is_empty && !is_tombstone)
+        open_value(decoder, value, value->raw);
 }

@@ -1,5 +1,5 @@
 /* Finds the stories in a parsed value: within arrays, replies that wrap a list, and the envelopes
- * of Elasticsearch, Kafka Connect and Debezium. */
+ * of Elasticsearch, Kafka Connect, Debezium and Jetstream. */
 #pragma once
 
 #include "consumer/record/decoder.h"

@@ -59,6 +59,12 @@ const JsonNode *field_named(const JsonNode *object, const char *name)
     return found;
 }
 
+Slice field_text(const JsonNode *object, const char *name)
+{
+    const JsonNode *field = object ? field_named(object, name) : NULL;
+    return field ? field->text : slice_of("");
+}
+
 static const JsonNode *follow(const JsonNode *node, Slice path, Buffer *all);
 
 /* Continues along the path from `field`, whose name matched its first `used` bytes. */
@@ -116,9 +122,20 @@ const JsonNode *field_at(const JsonNode *record, const char *path, Buffer *all)
 typedef struct {
     Fields *fields;
     NameMemo *memo;
-    unsigned wanted;
-    uint8_t ranks[ROLE_COUNT];
+    unsigned best_rank; /* fields of a lower rank have been passed over */
 } FieldSearch;
+
+static bool is_set(const JsonNode *flag)
+{
+    static const char *const words[] = {"1", "1.0", "true", "t", "yes", "y", NULL};
+    return flag && scan_is_any_of(slice_trim(flag->text), words);
+}
+
+void fields_add_text(Fields *fields, const JsonNode *field)
+{
+    if (field && fields->text_count < FIELDS_MOST_TEXTS)
+        fields->texts[fields->text_count++] = field;
+}
 
 static void consider_field(FieldSearch *search, const JsonNode *field, unsigned roles,
                            const uint8_t *ranks, unsigned depth)
@@ -127,39 +144,62 @@ static void consider_field(FieldSearch *search, const JsonNode *field, unsigned 
     /* "published": true is not a time. */
     if (field->kind == NODE_BOOLEAN)
         roles &= ROLE_BIT(ROLE_DELETED);
-    bool has_value = field_value(field, search->memo) != NULL;
-    if (has_value || field->size == 1)
+    const JsonNode *value = field_value(field, search->memo);
+    if (value || field->size == 1)
         fields->present |= roles;
-    for (; has_value && roles; roles &= roles - 1) {
+    if ((roles & ROLE_BIT(ROLE_DELETED)) && depth == 0)
+        fields->withdrawn |= is_set(value);
+    for (; value && roles; roles &= roles - 1) {
         Role role = (Role)__builtin_ctz(roles);
         unsigned rank = ranks[role] + depth * GROUP_PENALTY;
         /* If a name is repeated, its last occurrence wins. */
-        if (!fields->nodes[role] || rank <= search->ranks[role]) {
+        if (rank >= search->best_rank && (!fields->nodes[role] || rank <= fields->ranks[role])) {
             fields->nodes[role] = field;
-            search->ranks[role] = (uint8_t)rank;
+            fields->ranks[role] = (uint16_t)rank;
         }
     }
 }
 
-static void search_object(FieldSearch *search, const JsonNode *object, unsigned depth)
+/* Debezium's own fields count even if --field names another deletion flag. */
+static void note_change_field(Fields *fields, const JsonNode *field)
 {
+    bool is_flag = slice_equal(field->key, slice_of("__deleted"));
+    if (!is_flag && !slice_equal(field->key, slice_of("__op")))
+        return;
+    fields->is_flattened_change = true;
+    fields->withdrawn |= is_flag ? is_set(field) : slice_equal(field->text, slice_of("d"));
+}
+
+static void search_object(FieldSearch *search, const JsonNode *object, unsigned wanted,
+                          unsigned depth)
+{
+    Fields *fields = search->fields;
+    /* The id, deletion flag and texts of an enclosing thread of posts are the thread's, not the
+     * story's. */
+    bool is_thread = depth > 0 && slice_equal(object->key, slice_of("thread"));
+    if (is_thread)
+        wanted &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_DELETED));
     FOR_EACH_CHILD (field, object) {
         NameMeaning meaning = name_memo_get(search->memo, field);
-        unsigned roles = meaning.roles & search->wanted;
-        /* The id and deletion flag of an enclosing thread of posts are the thread's, not the
-         * story's. */
-        if (depth > 0 && slice_equal(object->key, slice_of("thread")))
-            roles &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_DELETED));
-        if ((meaning.traits & NAME_GROUP) && field->kind == NODE_OBJECT) {
+        unsigned roles = meaning.roles & wanted;
+        fields->traits |= meaning.traits;
+        if (slice_starts_with(field->key, slice_of("__")))
+            note_change_field(fields, field);
+        if ((meaning.traits & (NAME_GROUP | NAME_MORE_TEXT)) && field->kind == NODE_OBJECT) {
             if (depth < DEEPEST_GROUP)
-                search_object(search, field, depth + 1);
-        } else if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
-            search->fields->has_list = true;
-        } else if (roles) {
-            consider_field(search, field, roles, meaning.ranks, depth);
-        } else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1)) {
-            search->fields->has_other_text = true;
+                search_object(search, field, meaning.traits & NAME_GROUP ? wanted : 0, depth + 1);
+            continue;
         }
+        if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
+            fields->has_list = true;
+            continue;
+        }
+        if (((meaning.roles & ROLES_OF_TEXT) || (meaning.traits & NAME_SUMMARY)) && !is_thread)
+            fields_add_text(fields, field);
+        if (roles)
+            consider_field(search, field, roles, meaning.ranks, depth);
+        else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1))
+            fields->has_other_text = true;
     }
 }
 
@@ -174,12 +214,17 @@ static void find_named(Fields *fields, const JsonNode *record, const Rules *rule
     /* A field that the user made the title is not also the body, nor the reverse. */
     if (fields->nodes[ROLE_TITLE] == fields->nodes[ROLE_BODY])
         fields->nodes[rules->paths[ROLE_BODY] ? ROLE_TITLE : ROLE_BODY] = NULL;
-    if (rules->paths[ROLE_BODY])
-        fields->nodes[ROLE_SUMMARY] = NULL;
+    if (!rules->paths[ROLE_BODY])
+        return;
+    /* The body is made of the fields that the user names, and no others. */
+    fields->nodes[ROLE_SUMMARY] = NULL;
+    fields->text_count = 0;
+    for (guint i = 0; i < rules->more_bodies->len; i++)
+        fields_add_text(fields, field_at(record, rules->more_bodies->pdata[i], NULL));
+    fields->present |= fields->text_count ? ROLE_BIT(ROLE_BODY) : 0;
 }
 
-/* Whether the value is one that databases and spreadsheets write for "no value". */
-static bool is_placeholder(const JsonNode *value)
+bool field_is_placeholder(const JsonNode *value)
 {
     static const char *const words[] = {"null", "\\N",  "none", "nan", "na", "n/a",
                                         "#n/a", "<na>", "-",    "#",   NULL};
@@ -188,21 +233,46 @@ static bool is_placeholder(const JsonNode *value)
 
 static void drop_placeholder(Fields *fields, Role role, NameMemo *memo)
 {
-    if (is_placeholder(field_value(fields->nodes[role], memo)))
+    if (field_is_placeholder(field_value(fields->nodes[role], memo)))
         fields->nodes[role] = NULL;
 }
 
 void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
 {
-    *fields = (Fields){0};
-    FieldSearch search = {.fields = fields, .memo = memo, .wanted = ~rules->named_roles};
-    search_object(&search, record, 0);
+    memset(fields, 0, offsetof(Fields, texts));
+    search_object(&(FieldSearch){.fields = fields, .memo = memo}, record, ~rules->named_roles, 0);
     if (rules->named_roles)
         find_named(fields, record, rules, memo);
     /* A placeholder must not become part of an identity, or the stories that share it would replace
      * one another. */
     drop_placeholder(fields, ROLE_URL, memo);
     drop_placeholder(fields, ROLE_ID, memo);
+    fields->withdrawn |= is_set(field_value(fields->nodes[ROLE_DELETED], memo));
+}
+
+const JsonNode *fields_format1(const Fields *fields, Role role)
+{
+    if (fields->replaced & ROLE_BIT(role))
+        return fields->format1_nodes[role];
+    return fields->ranks[role] < RANK_AFTER_FORMAT_1 ? fields->nodes[role] : NULL;
+}
+
+void fields_replace(Fields *fields, Role role, const JsonNode *field)
+{
+    fields->format1_nodes[role] = fields_format1(fields, role);
+    fields->replaced |= ROLE_BIT(role);
+    fields->present |= field ? ROLE_BIT(role) : 0;
+    fields->nodes[role] = field;
+}
+
+void fields_pass_over(Fields *fields, Role role, const JsonNode *record, const Rules *rules,
+                      NameMemo *memo)
+{
+    Fields others = {0};
+    FieldSearch search = {.fields = &others, .memo = memo, .best_rank = fields->ranks[role] + 1U};
+    search_object(&search, record, ROLE_BIT(role) & ~rules->named_roles, 0);
+    fields_replace(fields, role, others.nodes[role]);
+    fields->ranks[role] = others.ranks[role];
 }
 
 static void list_name(GString *list, Slice name)

@@ -3,6 +3,7 @@
 #include "consumer/record/ingest.h"
 
 #include "consumer/limits.h"
+#include "consumer/record/debezium.h"
 #include "consumer/record/envelope.h"
 #include "consumer/record/ngram.h"
 #include "consumer/record/split.h"
@@ -129,6 +130,19 @@ void ingest_message(Decoder *decoder, Slice message, uint8_t flags, const Record
         message = (Slice){converted, length};
     }
     ingest_unpadded(decoder, message);
+}
+
+void ingest_keyed_message(Decoder *decoder, Slice key, const Slice *value, uint8_t flags,
+                          const RecordSink *sink)
+{
+    decoder->sink = sink;
+    decoder->flags = flags;
+    decoder->message_key = key;
+    if (value)
+        ingest_message(decoder, *value, flags, sink);
+    else
+        debezium_open_tombstone(decoder);
+    decoder->message_key = (Slice){0};
 }
 
 void ingest_unpadded(Decoder *decoder, Slice text)

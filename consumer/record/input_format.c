@@ -15,6 +15,7 @@ enum {
 struct InputFormat {
     atomic_size_t references;
     Rules rules;
+    InputNotes notes;
     pthread_mutex_t lock;
     Decoder *idle;
 };
@@ -65,7 +66,7 @@ Decoder *decoder_take(InputFormat *input_format)
         input_format->idle = decoder->next_idle;
     pthread_mutex_unlock(&input_format->lock);
     if (!decoder)
-        decoder = decoder_new(&input_format->rules);
+        decoder = decoder_new(&input_format->rules, &input_format->notes);
     decoder->pool = input_format_ref(input_format);
     return decoder;
 }

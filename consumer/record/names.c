@@ -9,34 +9,51 @@ enum {
 /* The field names for each role, in order of preference. They are in lower case without
  * punctuation, and have a space on either side. Names for the time at which a story was crawled,
  * pushed or changed are deliberately not listed under ROLE_TIME, because using one for a missing
- * time would silently put the story in the wrong hour. */
+ * time would silently put the story in the wrong hour.
+ *
+ * The names before a bar decided the identities in directories of format 1 (format1.h), so they and
+ * their order must not change. Add names at the end. */
 static const struct {
     const char *name;
     const char *fields;
 } roles[ROLE_COUNT] = {
-    [ROLE_TIME] = {"time", " createtime publishedat datepublish datepublished published pubdate "
-                           "publishdate publisheddate publicationdate publishtime publishedtime "
-                           "pubtime publishedon publishedutc timepublished webpublicationdate "
-                           "firstpublished datetimepub seendate isodate datetime time date dates "
-                           "timestamp createdat createdutc created createddate postedat postdate "
-                           "articledate newsdate releasedate ts 发布时间 时间 发布日期 日期 "},
-    [ROLE_SOURCE] = {"source", " mediasource sourcename source publisher publication outlet "
-                               "newsoutlet sourcedomain site sitename domain sourceid 来源 媒体 "
-                               "文章来源 "},
-    [ROLE_URL] = {"url", " newsurl url link weburl articleurl articlelink permalink canonicalurl "
-                         "链接 网址 新闻链接 "},
+    [ROLE_TIME] = {"time",
+                   " createtime publishedat datepublish datepublished published pubdate "
+                   "publishdate publisheddate publicationdate publishtime publishedtime "
+                   "pubtime publishedon publishedutc timepublished webpublicationdate "
+                   "firstpublished datetimepub seendate isodate datetime time date dates "
+                   "timestamp createdat createdutc created createddate postedat postdate "
+                   "articledate newsdate releasedate ts 发布时间 时间 发布日期 日期 "
+                   "| publishdatetime publisheddatetime publicationtime publishtimestamp "
+                   "publishedtimestamp firstpublicationdate "
+                   "dcdate dateposted postedon createdtime createdon datecreated creationdate "
+                   "发布时间戳 发表时间 发稿时间 新闻时间 发表日期 创建时间 时间戳 發布時間 "
+                   "發佈時間 發表時間 時間 發布日期 發佈日期 "},
+    [ROLE_SOURCE] =
+        {"source",
+         " mediasource sourcename source publisher publication outlet "
+         "newsoutlet sourcedomain site sitename domain sourceid 来源 媒体 "
+         "文章来源 | medianame publishername publicationname sourcetitle sourcecommonname "
+         "newssource newssite newspaper providername provider feedtitle feedname "
+         "新闻来源 信息来源 媒体名称 发布媒体 来源网站 网站名称 公众号 來源 新聞來源 媒體 "},
+    [ROLE_URL] =
+        {"url", " newsurl url link weburl articleurl articlelink permalink canonicalurl "
+                "链接 网址 新闻链接 | storyurl posturl 原文链接 文章链接 网页链接 連結 鏈接 網址 "},
     [ROLE_TITLE] = {"title", " title headline webtitle titledisp headlinetext headlines "
-                             "articletitle newstitle news 标题 新闻标题 "},
+                             "articletitle newstitle news 标题 新闻标题 | storytitle posttitle "
+                             "文章标题 题目 標題 新聞標題 "},
     [ROLE_BODY] = {"body",
                    " contenttxtdisp contenttxt maintext fulltext fullcontent articlebody "
                    "bodytext body text contentencoded content contenttext contenthtml "
                    "article articletext selftext description summary abstract "
                    "shortdescription leadparagraph snippet contentsnippet excerpt 正文 内容 "
-                   "新闻内容 摘要 "},
+                   "新闻内容 摘要 | articlecontent newscontent newstext storytext bodyhtml "
+                   "rawcontent tweettext tweet "
+                   "正文内容 文章内容 新闻正文 全文 微博正文 微博内容 文本 內容 內文 新聞內容 "},
     [ROLE_INDUSTRY] = {"industry", " industryname industry category categories sectionname section "
-                                   "topic 行业 分类 "},
+                                   "topic 行业 分类 | 类别 栏目 行業 分類 "},
     [ROLE_HOST] = {"host", " host hostname domain sourcedomain site "},
-    [ROLE_LANG] = {"lang", " lang language languagecode 语言 "},
+    [ROLE_LANG] = {"lang", " lang language languagecode 语言 | 語言 "},
     [ROLE_ID] = {"id", " guid uuid "},
     [ROLE_UPDATED] = {"updated", " updatetime updatedat updated datemodify datemodified modifiedat "
                                  "lastmodified 更新时间 "},
@@ -54,7 +71,16 @@ static const struct {
     {NAME_LIST, " articles posts items results result hits docs documents data records entries "
                 "stories news feed response rows list value messages rss channel item entry "},
     {NAME_VALUE, " name title main rendered text value stringvalue timestampvalue integervalue "
-                 "booleanvalue date numberlong oid string long int s n term href "},
+                 "booleanvalue date numberlong oid string long int s n term href numberint "},
+    {NAME_SUMMARY,
+     " description summary abstract shortdescription leadparagraph snippet contentsnippet excerpt "
+     "subtitle subheadline subhead subheading alternativeheadline standfirst trailtext teaser dek "
+     "lede leadtext intro "
+     "metadescription ogdescription dcdescription mediadescription itunessummary itunessubtitle "
+     "摘要 副标题 导语 简介 副標題 導語 "},
+    {NAME_MORE_TEXT, " extendedtweet notetweet retweetedstatus "},
+    {NAME_TWEET, " idstr retweetcount edithistorytweetids "},
+    {NAME_JETSTREAM, " timeus "},
 };
 
 const char *role_name(Role role)
@@ -88,6 +114,14 @@ static bool as_listed(Slice name, char listed[LONGEST_NAME])
     return length > 1;
 }
 
+static uint8_t rank_of(const char *list, const char *name)
+{
+    uint8_t rank = 0;
+    for (const char *at = list; at < name; at++)
+        rank = *at == '|' ? RANK_AFTER_FORMAT_1 : rank + (*at == ' ');
+    return rank;
+}
+
 NameMeaning name_meaning(Slice name)
 {
     NameMeaning meaning = {0};
@@ -96,10 +130,10 @@ NameMeaning name_meaning(Slice name)
         return meaning;
     for (Role role = 0; role < ROLE_COUNT; role++) {
         const char *found = strstr(roles[role].fields, listed);
-        if (found)
+        if (found) {
             meaning.roles |= ROLE_BIT(role);
-        for (const char *at = roles[role].fields; found && at < found; at++)
-            meaning.ranks[role] += *at == ' ';
+            meaning.ranks[role] = rank_of(roles[role].fields, found);
+        }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
         if (strstr(traits[i].names, listed))

@@ -33,10 +33,21 @@ const char *role_name(Role role);
 Role role_named(const char *name);
 
 typedef enum {
-    NAME_GROUP = 1 << 0, /* an object whose fields count as the record's own */
-    NAME_LIST = 1 << 1,  /* the field in which an API reply lists its records */
-    NAME_VALUE = 1 << 2, /* the member that represents its object, as in source.name */
+    NAME_GROUP = 1 << 0,   /* an object whose fields count as the record's own */
+    NAME_LIST = 1 << 1,    /* the field in which an API reply lists its records */
+    NAME_VALUE = 1 << 2,   /* the member that represents its object, as in source.name */
+    NAME_SUMMARY = 1 << 3, /* a text that introduces the story, such as a subtitle */
+    NAME_MORE_TEXT =
+        1 << 4,          /* an object whose texts are the story's, but whose other fields are not */
+    NAME_TWEET = 1 << 5, /* only tweets have it */
+    NAME_JETSTREAM = 1 << 6, /* only the events of Bluesky's Jetstream have it */
 } NameTraits;
+
+/* Names that format 1 did not know have this rank or a greater one, which loses to any name that it
+ * knew, however deeply that is nested. */
+enum {
+    RANK_AFTER_FORMAT_1 = 192
+};
 
 typedef struct {
     uint16_t roles;            /* the ROLE_BIT of each role that the name suggests */

@@ -42,11 +42,20 @@ static char *split_assignment(const char *text, const char **path)
     return g_utf8_strdown(text, equals - text);
 }
 
-static void name_role(Rules *rules, Role role, const char *path)
+/* Only the body may be taken from several fields. */
+static bool name_role(Rules *rules, Role role, const char *path, GError **error)
 {
-    g_free(rules->paths[role]);
+    char *earlier = rules->paths[role];
+    if (earlier && strcmp(earlier, path) == 0)
+        return true;
+    if (earlier && role != ROLE_BODY)
+        return refuse(error, "--field names the %s twice, as %s and as %s; give one",
+                      role_name(role), earlier, path);
+    if (earlier)
+        g_ptr_array_add(rules->more_bodies, earlier);
     rules->paths[role] = g_strdup(path);
     rules->named_roles |= ROLE_BIT(role);
+    return true;
 }
 
 static bool add_field(Rules *rules, const char *text, GError **error)
@@ -57,10 +66,8 @@ static bool add_field(Rules *rules, const char *text, GError **error)
         return refuse(error, "--field takes ROLE=FIELD, such as body=article.text, not \"%s\"",
                       text);
     Role role = role_named(name);
-    if (role != ROLE_COUNT) {
-        name_role(rules, role, path);
-        return true;
-    }
+    if (role != ROLE_COUNT)
+        return name_role(rules, role, path, error);
     g_autoptr(GString) known = g_string_new(role_name(0));
     for (role = 1; role < ROLE_NAMED_COUNT; role++)
         g_string_append_printf(known, ", %s", role_name(role));
@@ -91,12 +98,10 @@ static bool add_tag(Rules *rules, const char *text, GError **error)
                       "title, body, tone, stem and word",
                       name);
     Role role = role_named(name);
-    if (role == ROLE_SOURCE || role == ROLE_INDUSTRY || role == ROLE_HOST || role == ROLE_LANG) {
-        name_role(rules, role, path);
-    } else {
-        TagRule tag = {g_steal_pointer(&name), g_strdup(path)};
-        g_array_append_val(rules->tags, tag);
-    }
+    if (role == ROLE_SOURCE || role == ROLE_INDUSTRY || role == ROLE_HOST || role == ROLE_LANG)
+        return name_role(rules, role, path, error);
+    TagRule tag = {g_steal_pointer(&name), g_strdup(path)};
+    g_array_append_val(rules->tags, tag);
     return true;
 }
 
@@ -145,10 +150,11 @@ static bool set_times(Rules *rules, const InputOptions *options, GError **error)
         return false;
     rules->time.order = order < 0 ? DATE_ORDER_UNKNOWN : (DateOrder)(DATE_ORDER_DMY + order);
     const char *format = options->time_format;
-    if (format && !strchr(format, '%') && strcmp(format, TIME_FORMAT_SERIAL) != 0)
+    if (format && !strchr(format, '%') && strcmp(format, TIME_FORMAT_SERIAL) != 0 &&
+        strcmp(format, TIME_FORMAT_DAYS) != 0)
         return refuse(error,
-                      "--time-format takes a strptime pattern, such as \"%%d/%%m/%%Y %%H:%%M\", or "
-                      "\"" TIME_FORMAT_SERIAL "\", not \"%s\"",
+                      "--time-format takes a strptime pattern, such as \"%%d/%%m/%%Y %%H:%%M\", "
+                      "\"" TIME_FORMAT_SERIAL "\" or \"" TIME_FORMAT_DAYS "\", not \"%s\"",
                       format);
     rules->time.format = g_strdup(format);
     if (options->input_tz && !(rules->time.zone = calendar_zone(options->input_tz, error))) {
@@ -193,6 +199,7 @@ static uint64_t fingerprint(const InputOptions *options)
 bool rules_init(Rules *rules, const InputOptions *options, GError **error)
 {
     *rules = (Rules){
+        .more_bodies = g_ptr_array_new_with_free_func(g_free),
         .tags = g_array_new(FALSE, FALSE, sizeof(TagRule)),
         .key = g_array_new(FALSE, FALSE, sizeof(KeyPart)),
         .fingerprint = fingerprint(options),
@@ -229,6 +236,7 @@ void rules_clear(Rules *rules)
     }
     for (guint i = 0; i < rules->key->len; i++)
         g_free(g_array_index(rules->key, KeyPart, i).path);
+    g_ptr_array_unref(rules->more_bodies);
     g_array_unref(rules->tags);
     g_array_unref(rules->key);
     g_clear_pointer(&rules->time.zone, g_time_zone_unref);

@@ -23,6 +23,7 @@ typedef struct Rules {
     Corpus corpus;
     char *paths[ROLE_NAMED_COUNT]; /* from --field; NULL for a role that is found by name */
     unsigned named_roles;          /* the ROLE_BIT of each role that has a path */
+    GPtrArray *more_bodies;        /* the paths of each --field body but the last */
     GArray *tags;                  /* of TagRule */
     GArray *key;                   /* of KeyPart; empty for the usual identity */
     uint8_t flags;                 /* RecordFlags of every record */

@@ -1,61 +1,19 @@
 #include "consumer/record/story.h"
 
 #include "consumer/limits.h"
+#include "consumer/record/debezium.h"
 #include "consumer/record/frame.h"
 #include "consumer/record/identity.h"
+#include "consumer/record/story_time.h"
+#include "consumer/record/texts.h"
 #include "consumer/scan.h"
 
 typedef struct {
     Decoder *decoder;
     const JsonNode *object;
     Record *record;
-    Slice written_time; /* empty if the record has none */
+    StoryTime time;
 } StoryContext;
-
-static bool is_set(Slice flag)
-{
-    static const char *const words[] = {"1", "1.0", "true", "t", "yes", "y", NULL};
-    return scan_is_any_of(flag, words);
-}
-
-static void join(Buffer *joined, const char *separator, Slice part)
-{
-    if (joined->length && part.length)
-        buffer_append(joined, separator, strlen(separator));
-    buffer_append(joined, part.data, part.length);
-}
-
-/* Returns a title or body without trimming it. An array is read as paragraphs, and joined. */
-static Slice read_text_field(Decoder *decoder, Role role, Buffer *joined)
-{
-    const JsonNode *field = decoder->fields.nodes[role];
-    if (!field)
-        return slice_of("");
-    if (field->kind != NODE_ARRAY)
-        return field->size == 1 ? field->text : field_value(field, &decoder->names)->text;
-    joined->length = 0;
-    FOR_EACH_CHILD (paragraph, field)
-        join(joined, "\n\n", decoder_text(decoder, paragraph));
-    return (Slice){joined->data, joined->length};
-}
-
-/* NewsAPI truncates a body after 200 characters. Its description often says more, so it is put in
- * front of such a body. */
-static Slice read_body(Decoder *decoder)
-{
-    Slice body = read_text_field(decoder, ROLE_BODY, &decoder->body);
-    const JsonNode *const *nodes = decoder->fields.nodes;
-    if (!nodes[ROLE_SUMMARY] || !nodes[ROLE_BODY] || nodes[ROLE_BODY]->kind != NODE_STRING ||
-        !slice_ends_with(body, slice_of(" chars]")))
-        return body;
-    Slice summary = decoder_role_text(decoder, ROLE_SUMMARY);
-    if (memmem(body.data, body.length, summary.data, summary.length))
-        return body;
-    decoder->body.length = 0;
-    join(&decoder->body, "", summary);
-    join(&decoder->body, "\n\n", body);
-    return (Slice){decoder->body.data, decoder->body.length};
-}
 
 static void add_labels(Decoder *decoder, Slice name, const JsonNode *field)
 {
@@ -65,7 +23,7 @@ static void add_labels(Decoder *decoder, Slice name, const JsonNode *field)
         return;
     }
     Slice value = decoder_text(decoder, field);
-    if (value.length)
+    if (value.length && !debezium_is_unavailable(value))
         BUFFER_PUSH(&decoder->labels, Label, (Label){name, value});
 }
 
@@ -114,48 +72,6 @@ static bool refuse_for_lack_of(StoryContext *reading, const char *what, Role rol
                           path ? " in " : "", path ? path : "", names, role_name(role), or_else);
 }
 
-/* Tables often have the date in one column and the clock in another. */
-static TimeStatus parse_with_day(StoryContext *reading)
-{
-    Decoder *decoder = reading->decoder;
-    Slice day = decoder_role_text(decoder, ROLE_DAY);
-    decoder->clock.length = 0;
-    join(&decoder->clock, "", day);
-    /* A spreadsheet writes a bare date with the clock 00:00:00, which is dropped. If the date has
-     * any other clock, the separate clock field is not used. */
-    Slice midnight = slice_of(" 00:00:00");
-    if (slice_ends_with(day, midnight))
-        decoder->clock.length -= midnight.length;
-    if (!memchr(decoder->clock.data, ':', decoder->clock.length))
-        join(&decoder->clock, " ", reading->written_time);
-    reading->written_time = (Slice){decoder->clock.data, decoder->clock.length};
-    return time_parse(reading->written_time, &decoder->time_rules, &reading->record->time);
-}
-
-static bool read_time(StoryContext *reading)
-{
-    Decoder *decoder = reading->decoder;
-    const JsonNode *const *nodes = decoder->fields.nodes;
-    int64_t *time = &reading->record->time;
-    reading->written_time = decoder_role_text(decoder, ROLE_TIME);
-    if (!nodes[ROLE_TIME]) {
-        const Rules *rules = decoder->rules;
-        bool fixed = rules->has_default_time && !rules->default_is_now;
-        *time = fixed ? rules->default_time : g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-        return decoder_check_time(decoder, *time, slice_of("--default-time"));
-    }
-    TimeStatus status = time_parse(reading->written_time, &decoder->time_rules, time);
-    if (status == TIME_UNREADABLE && nodes[ROLE_DAY] && nodes[ROLE_DAY] != nodes[ROLE_TIME])
-        status = parse_with_day(reading);
-    if (status != TIME_PARSED)
-        return decoder_refuse_time(decoder, "", reading->written_time, status);
-    /* NewsAPI dates a removed story at 0. Accepting it would stretch every series back to 1970. */
-    if (*time == 0 && slice_equal(reading->record->title, slice_of("[Removed]")))
-        return decoder_refuse(decoder, REJECT_TIME,
-                              "NewsAPI's stand-in for a removed story, which has no time or text");
-    return decoder_check_time(decoder, *time, reading->written_time);
-}
-
 /* Detects a table that was saved as one array for each column, which would otherwise be read as one
  * long story. */
 static bool holds_columns(const Fields *fields)
@@ -166,42 +82,112 @@ static bool holds_columns(const Fields *fields)
            texts->size == times->size;
 }
 
-static bool check_presence(StoryContext *reading)
+static bool is_withdrawal(const StoryContext *reading)
+{
+    return reading->record->version.flags & RECORD_WITHDRAWN;
+}
+
+static bool check_text(StoryContext *reading)
+{
+    const Fields *fields = &reading->decoder->fields;
+    bool bare = fields->nodes[ROLE_TIME] && fields->nodes[ROLE_URL] && !fields->has_other_text;
+    return (fields->present & ROLES_OF_TEXT) || reading->record->body.length || bare ||
+           is_withdrawal(reading) ||
+           refuse_for_lack_of(reading, "title or body", ROLE_BODY, " or --field title=FIELD");
+}
+
+/* A database may send only the primary key of a deleted row, with nothing, or with zeros and empty
+ * strings, in its other columns. Only --key can say which story that was. */
+static bool check_deleted_row(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
-    const Fields *fields = &decoder->fields;
-    if (holds_columns(fields))
-        return decoder_refuse(decoder, REJECT_SHAPE,
-                              "its fields are whole columns; save an object for each story");
-    bool withdrawn = reading->record->version.flags & RECORD_WITHDRAWN;
-    bool lacks_time = !fields->nodes[ROLE_TIME] && !decoder->rules->has_default_time &&
-                      !(withdrawn && identity_is_timeless(decoder));
-    if (lacks_time && (fields->present & ROLE_BIT(ROLE_TIME)))
+    const Record *record = reading->record;
+    if (!is_withdrawal(reading) || !decoder->event.is_change || decoder->event.key.length)
+        return true;
+    bool timed = reading->time.found || decoder->rules->has_default_time;
+    bool whole = timed && (record->url.length || record->title.length || record->body.length);
+    bool keyed = decoder->rules->key->len > 0 && (timed || identity_is_timeless(decoder));
+    return whole || keyed || debezium_refuse_key_only(decoder, reading->object);
+}
+
+static bool refuse_missing_time(StoryContext *reading)
+{
+    Decoder *decoder = reading->decoder;
+    Slice stand_in = reading->time.stand_in;
+    if (stand_in.length)
+        return decoder_refuse(decoder, REJECT_TIME,
+                              "no time: \"%.*s\" is what programs write when they have none. Give "
+                              "--default-time, or name another field with --field time=FIELD",
+                              (int)stand_in.length, stand_in.data);
+    if (decoder->fields.present & ROLE_BIT(ROLE_TIME))
         return decoder_refuse(decoder, REJECT_TIME,
                               "no time: its field is empty. Give --default-time, or name another "
                               "with --field time=FIELD");
-    if (lacks_time)
-        return refuse_for_lack_of(reading, "time", ROLE_TIME, ", or give --default-time");
-    bool bare = fields->nodes[ROLE_TIME] && fields->nodes[ROLE_URL] && !fields->has_other_text;
-    if (!(fields->present & ROLES_OF_TEXT) && !withdrawn && !bare)
-        return refuse_for_lack_of(reading, "title or body", ROLE_BODY, " or --field title=FIELD");
-    return true;
+    return refuse_for_lack_of(reading, "time", ROLE_TIME, ", or give --default-time");
+}
+
+static bool supply_missing_time(StoryContext *reading)
+{
+    Decoder *decoder = reading->decoder;
+    const Rules *rules = decoder->rules;
+    Record *record = reading->record;
+    if (reading->time.found)
+        return true;
+    if (reading->time.stand_in.length && slice_equal(record->title, slice_of("[Removed]")))
+        return decoder_refuse(decoder, REJECT_TIME,
+                              "NewsAPI's stand-in for a removed story, which has no time or text");
+    bool needs_none =
+        is_withdrawal(reading) && (decoder->event.key.length || identity_is_timeless(decoder));
+    if (!rules->has_default_time && !needs_none)
+        return refuse_missing_time(reading);
+    bool fixed = rules->has_default_time && !rules->default_is_now;
+    record->time = fixed ? rules->default_time : g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    return decoder_check_time(decoder, record->time, slice_of("--default-time"));
+}
+
+/* In a tweet, and in the posts of sites that copy its form, `source` names the app that sent it. */
+static bool source_is_app(Decoder *decoder)
+{
+    const JsonNode *field = decoder->fields.nodes[ROLE_SOURCE];
+    if (!field || !slice_equal(field->key, slice_of("source")) ||
+        decoder->rules->paths[ROLE_SOURCE])
+        return false;
+    return (decoder->fields.traits & NAME_TWEET) ||
+           slice_starts_with(field->text, slice_of("<a href=")) ||
+           slice_starts_with(field->text, slice_of("Twitter for ")) ||
+           slice_starts_with(field->text, slice_of("Twitter Web "));
 }
 
 bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record)
 {
     StoryContext reading = {.decoder = decoder, .object = object, .record = record};
+    Fields *fields = &decoder->fields;
+    if (holds_columns(fields))
+        return decoder_refuse(decoder, REJECT_SHAPE,
+                              "its fields are whole columns; save an object for each story");
+    if (source_is_app(decoder))
+        fields_pass_over(fields, ROLE_SOURCE, object, decoder->rules, &decoder->names);
     *record = (Record){
-        .version.flags = flags | decoder->flags | decoder->rules->flags,
-        .title = read_text_field(decoder, ROLE_TITLE, &decoder->title),
-        .body = read_body(decoder),
-        .url = decoder_role_text(decoder, ROLE_URL),
+        .version.flags = flags | decoder->flags | decoder->rules->flags |
+                         (fields->withdrawn ? RECORD_WITHDRAWN : 0),
+        .url =
+            decoder->event.url.length ? decoder->event.url : decoder_role_text(decoder, ROLE_URL),
     };
-    if (is_set(decoder_role_text(decoder, ROLE_DELETED)))
-        record->version.flags |= RECORD_WITHDRAWN;
-    if (!check_presence(&reading) || !read_time(&reading) || !read_labels(&reading) ||
-        !identity_read(decoder, object, reading.written_time.length > 0, record))
+    texts_read(decoder, object, record);
+    if (!story_time_read(decoder, object, record, &reading.time) || !check_deleted_row(&reading) ||
+        !supply_missing_time(&reading) || !check_text(&reading) || !read_labels(&reading) ||
+        !identity_read(decoder, object, reading.time.found, record))
         return false;
     record->frame = frame_build(object, record, &decoder->frame);
     return true;
+}
+
+bool story_emit(Decoder *decoder, const JsonNode *object, uint8_t flags, Slice raw, Record *record)
+{
+    bool accepted = story_read(decoder, object, flags, record);
+    if (accepted)
+        decoder->sink->accept(decoder->sink->context, record, raw);
+    else
+        decoder_reject(decoder, raw);
+    return accepted;
 }

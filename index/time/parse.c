@@ -152,12 +152,13 @@ static TimeFields fields_of(const struct tm *parts)
     };
 }
 
-static bool read_serial(const char *text, TimeFields *fields)
+static bool read_days(const char *text, int day_of_1970, TimeFields *fields)
 {
     double days = 0;
-    if (!read_number(text, &days) || days < 1 || days >= SERIAL_OF_10000)
+    if (!read_number(text, &days) || days - day_of_1970 <= -SERIAL_OF_1970 ||
+        days - day_of_1970 >= SERIAL_OF_10000 - SERIAL_OF_1970)
         return false;
-    time_t seconds = llround((days - SERIAL_OF_1970) * DAY_MS / SECOND_MS);
+    time_t seconds = llround((days - day_of_1970) * DAY_MS / SECOND_MS);
     struct tm parts;
     *fields = fields_of(gmtime_r(&seconds, &parts));
     return true;
@@ -200,8 +201,11 @@ static bool read_pattern(const char *text, const char *pattern, TimeFields *fiel
 
 static bool read_format(const char *text, const char *format, TimeFields *fields)
 {
-    return strcmp(format, TIME_FORMAT_SERIAL) == 0 ? read_serial(text, fields)
-                                                   : read_pattern(text, format, fields);
+    if (strcmp(format, TIME_FORMAT_SERIAL) == 0)
+        return read_days(text, SERIAL_OF_1970, fields);
+    if (strcmp(format, TIME_FORMAT_DAYS) == 0)
+        return read_days(text, 0, fields);
+    return read_pattern(text, format, fields);
 }
 
 TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time)
@@ -231,8 +235,11 @@ char *time_parse_explain(Slice text, TimeStatus status)
         [TIME_IMPOSSIBLE] = "does not exist",
         [TIME_AMBIGUOUS] = "is ambiguous: either the day or the month could come first; say which "
                            "with --date-order dmy, mdy or ymd",
-        [TIME_SMALL_NUMBER] = "is too small for an epoch; give --time-format " TIME_FORMAT_SERIAL
-                              " for a spreadsheet's day number, %Y for a year or %s for seconds",
+        [TIME_SMALL_NUMBER] =
+            "is too small for an epoch; give --time-format " TIME_FORMAT_DAYS
+            " for days since 1970 (2023 starts at 19358), --time-format " TIME_FORMAT_SERIAL
+            " for a spreadsheet's day number (2023 starts at 44927), %Y for a year or %s for "
+            "seconds",
         [TIME_UNKNOWN_ZONE] = "ends in an unknown or ambiguous zone; give --input-tz with a zone "
                               "that uses that name, or --time-format",
     };

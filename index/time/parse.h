@@ -12,6 +12,8 @@
 
 /* A TimeRules.format for days since 30 December 1899, as spreadsheets count them. */
 #define TIME_FORMAT_SERIAL "serial"
+/* A TimeRules.format for days since 1 January 1970, as Debezium, Avro and R count them. */
+#define TIME_FORMAT_DAYS "days"
 
 /* How to read `6/9/2017`. */
 typedef enum {
@@ -35,6 +37,7 @@ typedef struct {
     DateOrder order;
     const char *format; /* a strptime pattern (%f: a fraction) that is tried first, or NULL */
     ZoneMemo *memo;     /* a cache for `zone` that belongs to one thread, or NULL */
+    bool ignores_zones; /* the clock is read as UTC, whatever zone the text names */
 } TimeRules;
 
 typedef enum {

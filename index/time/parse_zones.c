@@ -15,16 +15,42 @@ enum {
     JULIAN_DAY_OF_1970 = 719163, /* as GDate counts */
 };
 
-/* The zone abbreviations of RFC 822, and others that news uses for only one offset. */
+/* The zone abbreviations of RFC 822, and others that news uses for only one offset. Each has a
+ * space on either side. IST, AST and GST are left out, since each stands for several. */
 static const struct {
-    const char *name;
-    int hours;
+    int minutes;
+    const char *names;
 } abbreviations[] = {
-    {"z", 0},     {"gmt", 0},   {"utc", 0},   {"ut", 0},   {"est", -5}, {"edt", -4},  {"cst", -6},
-    {"cdt", -5},  {"mst", -7},  {"mdt", -6},  {"pst", -8}, {"pdt", -7}, {"wet", 0},   {"west", 1},
-    {"bst", 1},   {"cet", 1},   {"cest", 2},  {"eet", 2},  {"eest", 3}, {"msk", 3},   {"sast", 2},
-    {"hkt", 8},   {"sgt", 8},   {"awst", 8},  {"jst", 9},  {"kst", 9},  {"hst", -10}, {"aest", 10},
-    {"aedt", 11}, {"nzst", 12}, {"nzdt", 13},
+    {0, " z gmt utc ut uct wet wez "},
+    {-600, " hst "},
+    {-540, " akst hdt "},
+    {-480, " pst akdt "},
+    {-420, " mst pdt "},
+    {-360, " cst mdt "},
+    {-300, " est cdt cot pet "},
+    {-240, " edt clt vet bot pyt "},
+    {-210, " nst "},
+    {-180, " adt brt art clst uyt pyst "},
+    {-150, " ndt "},
+    {-120, " brst "},
+    {60, " cet met mez west wesz bst wat "},
+    {120, " cest mest mesz eet oez sast cat "},
+    {180, " eest oesz msk eat idt trt "},
+    {210, " irst "},
+    {240, " msd "},
+    {270, " irdt aft "},
+    {300, " pkt uzt "},
+    {345, " npt "},
+    {390, " mmt "},
+    {420, " ict wib "},
+    {480, " hkt sgt awst bjt myt pht wita "},
+    {540, " jst kst wit "},
+    {570, " acst "},
+    {600, " aest chst pgt "},
+    {630, " acdt "},
+    {660, " aedt "},
+    {720, " nzst fjt "},
+    {780, " nzdt "},
 };
 
 /* American outlets name a region and leave daylight saving to the reader. */
@@ -91,9 +117,11 @@ static bool offset_of_name(const char *name, const TimeRules *rules, int64_t loc
         if (g_ascii_strcasecmp(name, g_time_zone_get_abbreviation(rules->zone, interval)) == 0)
             return true;
     }
+    char listed[ZONE_NAME_SIZE + 2] = " ";
+    memcpy(stpcpy(listed + 1, name), " ", sizeof " ");
     for (size_t i = 0; i < G_N_ELEMENTS(abbreviations); i++) {
-        if (strcmp(name, abbreviations[i].name) == 0) {
-            *offset = abbreviations[i].hours * HOUR_MS;
+        if (strstr(abbreviations[i].names, listed)) {
+            *offset = abbreviations[i].minutes * MINUTE_MS;
             return true;
         }
     }
@@ -131,7 +159,9 @@ TimeStatus time_fields_resolve(const TimeFields *fields, const TimeRules *rules,
                     fields->minute * MINUTE_MS + MIN(fields->second, LEAP_SECOND - 1) * SECOND_MS +
                     fields->millisecond;
     int64_t offset = 0;
-    if (fields->has_offset) {
+    if (rules->ignores_zones) {
+        offset = 0;
+    } else if (fields->has_offset) {
         offset = fields->offset;
     } else if (fields->zone[0]) {
         if (!offset_of_name(fields->zone, rules, local, &offset))

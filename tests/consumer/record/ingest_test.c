@@ -1,110 +1,7 @@
 #include "consumer/record/ingest.h"
 
-#include "base/json_string.h"
 #include "index/limits.h"
-#include "index/time/calendar.h"
-#include "tests/support/testing.h"
-
-#define TIME "\"createTime\":\"2023-10-01 09:10:53\""
-#define GOOD(title) "{" TIME ",\"title\":\"" title "\"}"
-#define AT "2023-10-01T09:10:53Z"
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-/* What a message came to. `text` has a line for each record, accepted or not. */
-typedef struct {
-    GString *text;
-    GString *frame; /* this and the rest: of the last record accepted */
-    GString *restored;
-    RecordVersion version;
-    uint32_t weight;
-} Result;
-
-static void result_clear(Result *result)
-{
-    g_string_free(result->text, TRUE);
-    g_string_free(result->frame, TRUE);
-    g_string_free(result->restored, TRUE);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Result, result_clear)
-
-static void restore(const Record *record, GString *out)
-{
-    char time[CALENDAR_TEXT_SIZE];
-    calendar_format(record->time, NULL, time);
-    Slice texts[FRAME_LAST + 1] = {[FRAME_TITLE] = record->title,
-                                   [FRAME_BODY] = record->body,
-                                   [FRAME_URL] = record->url,
-                                   [FRAME_DATE] = {time, FRAME_DATE_LENGTH},
-                                   [FRAME_CLOCK] = {time + FRAME_CLOCK_OFFSET, FRAME_CLOCK_LENGTH}};
-    for (size_t i = 0; i < record->label_count && FRAME_LABEL + i <= FRAME_LAST; i++)
-        texts[FRAME_LABEL + i] = record->labels[i].value;
-    g_auto(Buffer) json = {0};
-    for (size_t i = 0; i < record->frame.length; i++) {
-        unsigned char byte = record->frame.data[i];
-        if (byte <= FRAME_LAST)
-            json_string_escape(texts[byte], &json);
-        else
-            buffer_append(&json, &byte, 1);
-    }
-    g_string_append_len(g_string_truncate(out, 0), json.data, json.length);
-}
-
-static void accept_record(void *context, const Record *record, G_GNUC_UNUSED Slice raw)
-{
-    Result *result = context;
-    char time[CALENDAR_TEXT_SIZE];
-    calendar_format(record->time, NULL, time);
-    g_string_append_printf(result->text, "%s%s|%.*s|%.*s|%.*s",
-                           record->version.flags & RECORD_WITHDRAWN ? "-" : "", time,
-                           (int)record->title.length, record->title.data, (int)record->body.length,
-                           record->body.data, (int)record->url.length, record->url.data);
-    for (size_t i = 0; i < record->label_count; i++)
-        g_string_append_printf(result->text, "|%.*s=%.*s", (int)record->labels[i].name.length,
-                               record->labels[i].name.data, (int)record->labels[i].value.length,
-                               record->labels[i].value.data);
-    g_string_append_c(result->text, '\n');
-    g_string_append_len(g_string_truncate(result->frame, 0), record->frame.data,
-                        record->frame.length);
-    restore(record, result->restored);
-    result->version = record->version;
-    result->weight = record->weight;
-}
-
-static void reject_record(void *context, Slice raw, const char *kind, const char *reason)
-{
-    assert_true(g_utf8_validate(reason, -1, NULL));
-    g_string_append_printf(((Result *)context)->text, "!%s %zu: %s\n", kind, raw.length, reason);
-}
-
-static Result ingest(InputOptions options, const char *message)
-{
-    g_autoptr(InputFormat) input_format = input_format_new(&options, NULL);
-    assert_non_null(input_format);
-    g_autoptr(Decoder) decoder = decoder_take(input_format);
-    Result result = {
-        .text = g_string_new(""), .frame = g_string_new(""), .restored = g_string_new("")};
-    ingest_message(decoder, slice_of(message), 0,
-                   &(RecordSink){accept_record, reject_record, &result});
-    return result;
-}
-
-/* Each line of `pattern` matches one record; * matches anything. */
-static void check_with(InputOptions options, const char *message, const char *pattern)
-{
-    g_auto(Result) result = ingest(options, message);
-    g_auto(GStrv) found = g_strsplit(g_strchomp(result.text->str), "\n", -1);
-    g_auto(GStrv) wanted = g_strsplit(pattern, "\n", -1);
-    bool same = g_strv_length(found) == g_strv_length(wanted);
-    for (size_t i = 0; same && found[i]; i++)
-        same = g_pattern_match_simple(wanted[i], found[i]);
-    if (!same)
-        fail_msg("%.300s\ngave\n%.600s\nand not\n%s", message, result.text->str, pattern);
-}
-
-static void check(const char *message, const char *pattern)
-{
-    check_with((InputOptions){0}, message, pattern);
-}
+#include "tests/consumer/record/decoding.h"
 
 static RecordVersion version_of(InputOptions options, const char *message)
 {
@@ -144,7 +41,7 @@ static void common_feeds_need_no_options(NO_STATE)
           AT "|T|D\n\nC [+9 chars]|");
     check("{\"date_download\":\"2020-01-01\",\"date_publish\":\"" AT "\",\"description\":\"D\","
           "\"maintext\":\"M\",\"source_domain\":\"x.org\",\"language\":\"en\"}",
-          AT "||M||source=x.org|host=x.org|lang=en");
+          AT "||D\n\nM||source=x.org|host=x.org|lang=en");
     check("{\"thread\":{\"title\":\"other\",\"site\":\"x.org\"},\"title\":\"T\",\"published\":"
           "1696151453}",
           AT "|T|||source=x.org|host=x.org");
@@ -184,6 +81,8 @@ static void wrong_options_are_named(NO_STATE)
     } cases[] = {
         {{.fields = LIST("tittle=x")}, "the roles are time, source"},
         {{.fields = LIST("title")}, "ROLE=FIELD"},
+        {{.fields = LIST("title=a", "title=b")}, "title twice"},
+        {{.fields = LIST("source=a"), .tags = LIST("source=b")}, "source twice"},
         {{.tags = LIST("a b=x")}, "cannot name a tag"},
         {{.key = "url,"}, "--key"},
         {{.keep = "both"}, "last|first"},
@@ -206,7 +105,7 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("{\"title\":\"x\\u12", "!json 15: not valid JSON: *column*");
     check("", "!shape 0: an empty message");
     check("[]", "!shape 2: an array without objects*");
-    check("[1,2]", "!shape 5: *");
+    check("[1,2]", "!shape 5: an array without objects*");
     check("{\"a\":[1, ]}", "!json *a comma after the last item, at column 10");
     check("{\"date\":null,\"title\":\"T\"}", "!time *its field is empty*");
     check("{\"date\":[\"" AT "\",\"" AT "\"],\"title\":[\"a\",\"b\"]}", "!shape *whole columns*");
@@ -223,7 +122,6 @@ static void bad_records_are_rejected_with_their_cause(NO_STATE)
     check("{\"date\":\"9999-01-01\",\"title\":\"T\"}", "!time *9999-01-01*2 days ahead");
     check("{\"date\":\"0201-03-04\",\"title\":\"T\"}", "!time *0201-03-04*before 1800");
     check("{\"date\":\"1800-01-01\",\"title\":\"T\"}", "1800-01-01T00:00:00Z|T||");
-    check("{\"date\":\"1970-01-01\",\"title\":\"T\"}", "1970-01-01T00:00:00Z|T||");
     check("{\"publishedAt\":\"1970-01-01T00:00:00Z\",\"title\":\"[Removed]\"}", "!time *removed*");
     check("{\"date\":\"6/9/2017\",\"title\":\"T\"}", "!date_order *6/9/2017*--date-order*");
     check_with((InputOptions){.default_time = AT}, "{\"title\":\"T\"}", AT "|T||");
@@ -266,6 +164,8 @@ static void every_shape_of_message_is_opened(NO_STATE)
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
         check(shapes[i], AT "|a||\n" AT "|b||");
     check("{\"status\":\"ok\",\"articles\":[]}", "");
+    check("{}", "");
+    check(GOOD("a") "\n{}\n" GOOD("b"), AT "|a||\n" AT "|b||");
     check("{" TIME ",\"title\":\"a\",\"items\":[" GOOD("related") "]}", AT "|a||");
     check("{" TIME ",\"description\":\"a\",\"items\":[{\"price\":1}],\"docs\":[]}", AT "||a|");
 }
