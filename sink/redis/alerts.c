@@ -10,7 +10,7 @@ enum {
 
 /* Queues an XADD with a field for each key of the alert's JSON. Strings are written as they are,
  * other values as JSON, and nulls are left out. */
-static void add_entry(AlertStream *stream, Writer *writer, const Alert *alert)
+static void add_entry(AlertStream *stream, RedisWriter *writer, const Alert *alert)
 {
     stream->last_entry = MAX(alert->id, stream->last_entry + 1);
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
@@ -61,7 +61,7 @@ static bool was_published(const redisReply *newest_first, const Alert *alert)
     return false;
 }
 
-bool alert_stream_reconcile(AlertStream *stream, Writer *writer, WatchEngine *engine,
+bool alert_stream_reconcile(AlertStream *stream, RedisWriter *writer, WatchEngine *engine,
                             GError **error)
 {
     g_autofree char *key = writer_key(writer, "alerts", NULL);
@@ -81,7 +81,7 @@ bool alert_stream_reconcile(AlertStream *stream, Writer *writer, WatchEngine *en
     return true;
 }
 
-void alert_stream_update(AlertStream *stream, Writer *writer, WatchEngine *engine)
+void alert_stream_update(AlertStream *stream, RedisWriter *writer, WatchEngine *engine)
 {
     g_autoptr(GPtrArray) alerts = watch_engine_alerts(engine, stream->last_alert);
     for (guint i = 0; i < alerts->len; i++) {

@@ -13,8 +13,8 @@ typedef struct {
 
 /* Reads the stream, and queues those of the engine's alerts that are missing from it. No
  * transaction may be open. */
-bool alert_stream_reconcile(AlertStream *stream, Writer *writer, WatchEngine *engine,
+bool alert_stream_reconcile(AlertStream *stream, RedisWriter *writer, WatchEngine *engine,
                             GError **error);
 
 /* Queues the alerts that the engine has raised after `last_alert`. */
-void alert_stream_update(AlertStream *stream, Writer *writer, WatchEngine *engine);
+void alert_stream_update(AlertStream *stream, RedisWriter *writer, WatchEngine *engine);

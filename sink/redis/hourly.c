@@ -8,7 +8,7 @@ enum {
     ROWS_AT_ONCE = 128
 };
 
-void hourly_init(HourlyHash *hash, const Writer *writer, const char *name)
+void hourly_init(HourlyHash *hash, const RedisWriter *writer, const char *name)
 {
     json_auto_t *string = json_string(name);
     g_autofree char *quoted = json_dumps(string, JSON_ENCODE_ANY);
@@ -22,8 +22,8 @@ void hourly_clear(HourlyHash *hash)
     g_free(hash->announcement);
 }
 
-static void announce(const HourlyHash *hash, Writer *writer, const char *hour, const char *json,
-                     GString *message)
+static void announce(const HourlyHash *hash, RedisWriter *writer, const char *hour,
+                     const char *json, GString *message)
 {
     g_string_assign(message, hash->announcement);
     g_string_append(message, hour);
@@ -32,7 +32,8 @@ static void announce(const HourlyHash *hash, Writer *writer, const char *hour, c
     LINK_QUEUE(writer_transaction(writer), "PUBLISH", writer->updates_channel, message->str);
 }
 
-static void write_some(const HourlyHash *hash, Writer *writer, const WatchRow *rows, size_t count)
+static void write_some(const HourlyHash *hash, RedisWriter *writer, const WatchRow *rows,
+                       size_t count)
 {
     Link *link = writer_transaction(writer);
     RowText texts[ROWS_AT_ONCE];
@@ -58,7 +59,7 @@ static void write_some(const HourlyHash *hash, Writer *writer, const WatchRow *r
     writer->rows += count;
 }
 
-bool hourly_write(const HourlyHash *hash, Writer *writer, const WatchRow *rows, size_t count,
+bool hourly_write(const HourlyHash *hash, RedisWriter *writer, const WatchRow *rows, size_t count,
                   GError **error)
 {
     for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
@@ -69,14 +70,15 @@ bool hourly_write(const HourlyHash *hash, Writer *writer, const WatchRow *rows, 
     return true;
 }
 
-static bool delete_field(const HourlyHash *hash, Writer *writer, const char *field, GError **error)
+static bool delete_field(const HourlyHash *hash, RedisWriter *writer, const char *field,
+                         GError **error)
 {
     LINK_QUEUE(writer_transaction(writer), "HDEL", hash->key, field);
     writer->rows++;
     return writer_commit_if_huge(writer, error);
 }
 
-bool hourly_expire(const HourlyHash *hash, Writer *writer, const int64_t *times, size_t count,
+bool hourly_expire(const HourlyHash *hash, RedisWriter *writer, const int64_t *times, size_t count,
                    GError **error)
 {
     for (size_t i = 0; i < count; i++) {
@@ -88,7 +90,7 @@ bool hourly_expire(const HourlyHash *hash, Writer *writer, const int64_t *times,
     return true;
 }
 
-void hourly_queue_read(const HourlyHash *hash, Writer *writer)
+void hourly_queue_read(const HourlyHash *hash, RedisWriter *writer)
 {
     LINK_QUEUE(writer->link, "HGETALL", hash->key);
 }
@@ -121,7 +123,7 @@ static bool is_hour(const char *field, int64_t *time)
     return g_str_equal(field, hour);
 }
 
-bool hourly_reconcile(const HourlyHash *hash, Writer *writer, const redisReply *held,
+bool hourly_reconcile(const HourlyHash *hash, RedisWriter *writer, const redisReply *held,
                       const Buffer *rows, int64_t from, GError **error)
 {
     if (held->type != REDIS_REPLY_ARRAY)

@@ -29,7 +29,7 @@ struct RedisPublisher {
 
     /* Used only by the publisher's thread. Times are monotonic. */
     Locator *locator;
-    Writer writer;
+    RedisWriter writer;
     RedisSync *sync; /* NULL unless this publisher holds the lease */
     AlertStream alerts;
     uint64_t generation; /* the engine's generation at the last update */
@@ -84,7 +84,7 @@ static int64_t pause_until(int64_t started, int factor)
 static bool take_over(RedisPublisher *publisher, const WatchStats *engine, char **holder,
                       GError **error)
 {
-    Writer *writer = &publisher->writer;
+    RedisWriter *writer = &publisher->writer;
     if (!writer->link && !(writer->link = locator_connect(publisher->locator, error)))
         return false;
     if (!writer_acquire_lease(writer, engine->progress.caught_up, holder, error))
@@ -104,7 +104,7 @@ static bool take_over(RedisPublisher *publisher, const WatchStats *engine, char 
 static bool update(RedisPublisher *publisher, const WatchStats *engine, GError **error)
 {
     int64_t started = g_get_monotonic_time();
-    Writer *writer = &publisher->writer;
+    RedisWriter *writer = &publisher->writer;
     if (!redis_sync_update(publisher->sync, engine->list_generation, error))
         return false;
     alert_stream_update(&publisher->alerts, writer, publisher->engine);
@@ -122,7 +122,7 @@ static bool update(RedisPublisher *publisher, const WatchStats *engine, GError *
 static bool repair(RedisPublisher *publisher, const WatchStats *engine, GError **error)
 {
     int64_t started = g_get_monotonic_time();
-    Writer *writer = &publisher->writer;
+    RedisWriter *writer = &publisher->writer;
     if (!redis_sync_repair_some(publisher->sync, error) ||
         (writer->in_transaction && !writer_commit(writer, error)))
         return false;
@@ -147,7 +147,7 @@ static bool is_complete(const RedisPublisher *publisher, const WatchStats *engin
 static bool publish(RedisPublisher *publisher, const WatchStats *engine, bool flushing,
                     GError **error)
 {
-    Writer *writer = &publisher->writer;
+    RedisWriter *writer = &publisher->writer;
     if (flushing)
         publisher->update_at = publisher->repair_at = 0;
     if (publisher->generation != engine->generation &&
@@ -188,7 +188,7 @@ static const char *advice_for(const char *message)
  * publisher reconnects at once. */
 static char *handle_failure(RedisPublisher *publisher, const GError *error)
 {
-    Writer *writer = &publisher->writer;
+    RedisWriter *writer = &publisher->writer;
     bool routine = locator_follow(publisher->locator, error) || writer->needs_resync;
     writer->needs_resync = writer->status.caught_up = false;
     writer_disconnect(writer);
@@ -231,7 +231,7 @@ static void set_problem(RedisPublisher *publisher, const char *problem, bool sta
         publisher->failing_since = problem ? g_get_monotonic_time() : 0;
 }
 
-static void copy_counts(RedisStats *stats, const Writer *writer)
+static void copy_counts(RedisStats *stats, const RedisWriter *writer)
 {
     stats->connected = writer->link != NULL;
     stats->caught_up = writer->status.caught_up;

@@ -36,7 +36,7 @@ static RowSpan rows_of(const Buffer *buffer)
     return rows;
 }
 
-void hour_stream_init(HourStream *stream, const Writer *writer, const char *name)
+void hour_stream_init(HourStream *stream, const RedisWriter *writer, const char *name)
 {
     *stream = (HourStream){.key = writer_key(writer, "stream", name), .stale_from = TIME_NO_START};
 }
@@ -88,7 +88,7 @@ static void add_entry(HourStream *stream, Link *link, const char *key, const Wat
     set_last(stream, id);
 }
 
-static bool add_entries(HourStream *stream, Writer *writer, const char *key, RowSpan rows,
+static bool add_entries(HourStream *stream, RedisWriter *writer, const char *key, RowSpan rows,
                         GError **error)
 {
     for (size_t i = 0; i < rows.count; i++) {
@@ -105,8 +105,8 @@ static bool is_bloated(const HourStream *stream)
     return stream->dead > MAX(DEAD_ENTRIES_ALLOWED, stream->length);
 }
 
-bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
-                        GError **error)
+bool hour_stream_update(HourStream *stream, RedisWriter *writer, const RowChanges *changes,
+                        int64_t from, GError **error)
 {
     RowSpan rows = rows_of(&changes->rows);
     if (rows.count) {
@@ -131,7 +131,7 @@ bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *ch
     return true;
 }
 
-void hour_stream_queue_reads(const HourStream *stream, Writer *writer)
+void hour_stream_queue_reads(const HourStream *stream, RedisWriter *writer)
 {
     char before[ROW_NUMBER_SIZE] = "0-0";
     char from[ROW_NUMBER_SIZE] = "-";
@@ -159,7 +159,8 @@ static bool entry_holds(const redisReply *entry, const WatchRow *row)
 
 /* Deletes the entries of `held` from index `first` on, and lowers the stream's last id in Redis to
  * last_time and last_revision. */
-static void rewind_stream(HourStream *stream, Writer *writer, const redisReply *held, size_t first)
+static void rewind_stream(HourStream *stream, RedisWriter *writer, const redisReply *held,
+                          size_t first)
 {
     Link *link = writer_transaction(writer);
     link_begin(link, 2 + held->elements - first);
@@ -176,7 +177,7 @@ static void rewind_stream(HourStream *stream, Writer *writer, const redisReply *
     stream->dead += MIN(held->elements - first, NODE_ENTRIES);
 }
 
-static bool rebuild(HourStream *stream, Writer *writer, RowSpan rows, GError **error)
+static bool rebuild(HourStream *stream, RedisWriter *writer, RowSpan rows, GError **error)
 {
     g_autofree char *scratch = writer_key(writer, "rebuild", NULL);
     LINK_QUEUE(writer_transaction(writer), "DEL", rows.count ? scratch : stream->key);
@@ -197,7 +198,7 @@ static size_t count_dead(const redisReply *held)
     return dead;
 }
 
-bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
+bool hour_stream_repair(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
                         const Buffer *wanted, GError **error)
 {
     const redisReply *held = replies[1];

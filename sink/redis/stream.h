@@ -22,22 +22,22 @@ typedef struct {
 } HourStream;
 
 /* A new HourStream is stale from its first hour on. */
-void hour_stream_init(HourStream *stream, const Writer *writer, const char *name);
+void hour_stream_init(HourStream *stream, const RedisWriter *writer, const char *name);
 void hour_stream_clear(HourStream *stream);
 
 /* Appends new hours, revises the newest and trims expired ones. If the changes cannot be made at
  * the ends of the stream, marks it as stale instead. Retention begins at the time `from`. */
-bool hour_stream_update(HourStream *stream, Writer *writer, const RowChanges *changes, int64_t from,
-                        GError **error);
+bool hour_stream_update(HourStream *stream, RedisWriter *writer, const RowChanges *changes,
+                        int64_t from, GError **error);
 
 /* Queues the reads that hour_stream_repair needs. They produce STREAM_REPLIES replies. */
 enum {
     STREAM_REPLIES = 2
 };
-void hour_stream_queue_reads(const HourStream *stream, Writer *writer);
+void hour_stream_queue_reads(const HourStream *stream, RedisWriter *writer);
 
 /* Makes the stream match `wanted`, the rows from `stale_from` on. If that takes a rebuild and
  * `wanted` is only a tail, marks the entire stream as stale, so that the next repair is given every
  * row. */
-bool hour_stream_repair(HourStream *stream, Writer *writer, redisReply *const *replies,
+bool hour_stream_repair(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
                         const Buffer *wanted, GError **error);

@@ -19,7 +19,7 @@ typedef struct {
 } SyncedWatch;
 
 struct RedisSync {
-    Writer *writer;
+    RedisWriter *writer;
     WatchEngine *engine;
     char *watches_key;
     GPtrArray *watches; /* of SyncedWatch, by name; NULL until the list is first read */
@@ -29,7 +29,7 @@ struct RedisSync {
     RowChanges changes;
 };
 
-static SyncedWatch *synced_watch_new(const Writer *writer, const Watch *watch)
+static SyncedWatch *synced_watch_new(const RedisWriter *writer, const Watch *watch)
 {
     SyncedWatch *synced = g_new0(SyncedWatch, 1);
     synced->watch = watch_new(watch->name, watch->query, watch->where);
@@ -56,7 +56,7 @@ static SyncState synced_watch_state(const SyncedWatch *synced)
     return synced->stream.stale_from == TIME_NO_END ? SYNC_CURRENT : SYNC_STREAMS_STALE;
 }
 
-RedisSync *redis_sync_new(Writer *writer, WatchEngine *engine)
+RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine)
 {
     RedisSync *sync = g_new(RedisSync, 1);
     *sync = (RedisSync){.writer = writer,
@@ -85,7 +85,7 @@ SyncState redis_sync_state(const RedisSync *sync)
  * an earlier publisher left behind. */
 static bool drop_unlisted(RedisSync *sync, const GPtrArray *watches, GError **error)
 {
-    Writer *writer = sync->writer;
+    RedisWriter *writer = sync->writer;
     LINK_QUEUE(writer->link, "HKEYS", sync->watches_key);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
@@ -131,7 +131,7 @@ static bool follow_list(RedisSync *sync, GError **error)
 static bool update_watch(RedisSync *sync, SyncedWatch *synced, GError **error)
 {
     RowChanges *changes = &sync->changes;
-    Writer *writer = sync->writer;
+    RedisWriter *writer = sync->writer;
     synced->verified =
         watch_engine_row_changes(sync->engine, synced->watch, &synced->cursor, changes);
     if (!synced->verified)
@@ -212,7 +212,7 @@ static bool repair_hash(RedisSync *sync, const Repair *repair, const redisReply 
 
 /* Reads the keys of the chosen watches. WRONGTYPE only means that the key must be replaced. Any
  * other error is a failure. */
-static GPtrArray *read_keys(Writer *writer, const GArray *repairs, GError **error)
+static GPtrArray *read_keys(RedisWriter *writer, const GArray *repairs, GError **error)
 {
     if (writer->in_transaction && !writer_commit(writer, error))
         return NULL;

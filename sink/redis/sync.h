@@ -12,7 +12,7 @@
 typedef struct RedisSync RedisSync;
 
 /* `writer` and `engine` must outlive the result. */
-RedisSync *redis_sync_new(Writer *writer, WatchEngine *engine);
+RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine);
 void redis_sync_free(RedisSync *sync);
 
 /* Queues the rows that have changed, and the deletion of watches that are no longer listed.

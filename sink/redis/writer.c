@@ -19,9 +19,9 @@ enum {
     CHECK_REPLIES = 3,
 };
 
-void writer_init(Writer *writer, const char *prefix, const char *directory)
+void writer_init(RedisWriter *writer, const char *prefix, const char *directory)
 {
-    *writer = (Writer){.prefix = g_strdup(prefix)};
+    *writer = (RedisWriter){.prefix = g_strdup(prefix)};
     writer->lease_key = writer_key(writer, "lease", NULL);
     writer->status_key = writer_key(writer, "status", NULL);
     writer->updates_channel = writer_key(writer, "updates", NULL);
@@ -33,7 +33,7 @@ void writer_init(Writer *writer, const char *prefix, const char *directory)
     writer->token = g_strconcat(writer->owner, " ", process, NULL);
 }
 
-void writer_clear(Writer *writer)
+void writer_clear(RedisWriter *writer)
 {
     writer_disconnect(writer);
     g_free(writer->prefix);
@@ -44,18 +44,18 @@ void writer_clear(Writer *writer)
     g_free(writer->token);
 }
 
-char *writer_key(const Writer *writer, const char *kind, const char *name)
+char *writer_key(const RedisWriter *writer, const char *kind, const char *name)
 {
     return g_strjoin(":", writer->prefix, kind, name, NULL);
 }
 
-void writer_disconnect(Writer *writer)
+void writer_disconnect(RedisWriter *writer)
 {
     g_clear_pointer(&writer->link, link_close);
     writer->in_transaction = false;
 }
 
-static void queue_lease_check(Writer *writer)
+static void queue_lease_check(RedisWriter *writer)
 {
     LINK_QUEUE(writer->link, "WATCH", writer->lease_key, writer->status_key);
     LINK_QUEUE(writer->link, "GET", writer->lease_key);
@@ -73,7 +73,8 @@ static const char *lease_check_reply(const GPtrArray *replies, guint from_end)
  *
  * A free lease goes to a monitor that has caught up, or that was the last to publish. If nobody has
  * published, it goes to any monitor that has not been a standby. */
-static bool may_acquire(Writer *writer, const char *lease, const char *publisher, bool caught_up)
+static bool may_acquire(RedisWriter *writer, const char *lease, const char *publisher,
+                        bool caught_up)
 {
     if (g_str_equal(lease, writer->token))
         return true;
@@ -86,7 +87,7 @@ static bool may_acquire(Writer *writer, const char *lease, const char *publisher
 
 /* Rewinding needs the options that XSETID gained in Redis 7. COMMAND INFO reports a negative arity
  * for a command that takes options. */
-static bool probe_rewinding(Writer *writer, GError **error)
+static bool probe_rewinding(RedisWriter *writer, GError **error)
 {
     LINK_QUEUE(writer->link, "COMMAND", "INFO", "xsetid");
     g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
@@ -96,7 +97,7 @@ static bool probe_rewinding(Writer *writer, GError **error)
     return replies != NULL;
 }
 
-bool writer_acquire_lease(Writer *writer, bool caught_up, char **holder, GError **error)
+bool writer_acquire_lease(RedisWriter *writer, bool caught_up, char **holder, GError **error)
 {
     /* Without UNWATCH, a change since an earlier lease check would still abort the next
      * transaction. */
@@ -119,7 +120,7 @@ bool writer_acquire_lease(Writer *writer, bool caught_up, char **holder, GError 
     return probe_rewinding(writer, error) && writer_commit(writer, error);
 }
 
-Link *writer_transaction(Writer *writer)
+Link *writer_transaction(RedisWriter *writer)
 {
     if (!writer->in_transaction)
         LINK_QUEUE(writer->link, "MULTI");
@@ -127,7 +128,7 @@ Link *writer_transaction(Writer *writer)
     return writer->link;
 }
 
-static void queue_status(Writer *writer, int64_t now)
+static void queue_status(RedisWriter *writer, int64_t now)
 {
     const PublishedStatus *status = &writer->status;
     char time[CALENDAR_TEXT_SIZE];
@@ -143,7 +144,7 @@ static void queue_status(Writer *writer, int64_t now)
                "failed_watches", failed, "publisher", writer->owner);
 }
 
-bool writer_commit(Writer *writer, GError **error)
+bool writer_commit(RedisWriter *writer, GError **error)
 {
     int64_t started = g_get_monotonic_time();
     int64_t now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
@@ -175,17 +176,17 @@ bool writer_commit(Writer *writer, GError **error)
     return true;
 }
 
-bool writer_commit_if_huge(Writer *writer, GError **error)
+bool writer_commit_if_huge(RedisWriter *writer, GError **error)
 {
     return link_queued_words(writer->link) < HUGE_WORDS || writer_commit(writer, error);
 }
 
-bool writer_commit_if_large(Writer *writer, GError **error)
+bool writer_commit_if_large(RedisWriter *writer, GError **error)
 {
     return link_queued_words(writer->link) < LARGE_WORDS || writer_commit(writer, error);
 }
 
-void writer_release(Writer *writer)
+void writer_release(RedisWriter *writer)
 {
     LINK_QUEUE(writer_transaction(writer), "DEL", writer->lease_key);
     LINK_QUEUE(writer->link, "EXEC");

@@ -48,31 +48,31 @@ typedef struct {
     uint64_t commits;
     int64_t commit_time; /* microseconds spent in all commits */
     int64_t last_commit; /* milliseconds since 1970 */
-} Writer;
+} RedisWriter;
 
-void writer_init(Writer *writer, const char *prefix, const char *directory);
-void writer_clear(Writer *writer);
+void writer_init(RedisWriter *writer, const char *prefix, const char *directory);
+void writer_clear(RedisWriter *writer);
 
 /* Returns `prefix:kind:name`, or `prefix:kind` if `name` is NULL. Free it with g_free. */
-char *writer_key(const Writer *writer, const char *kind, const char *name);
+char *writer_key(const RedisWriter *writer, const char *kind, const char *name);
 
 /* Acquires the lease if it is available. If another monitor has the prefix, it still returns true,
  * and sets `*holder` to that monitor's name. Free the name with g_free. */
-bool writer_acquire_lease(Writer *writer, bool caught_up, char **holder, GError **error);
+bool writer_acquire_lease(RedisWriter *writer, bool caught_up, char **holder, GError **error);
 
 /* Opens a transaction unless one is open, and returns the link to queue writes on. Reads are queued
  * on writer->link directly, while no transaction is open. */
-Link *writer_transaction(Writer *writer);
+Link *writer_transaction(RedisWriter *writer);
 
-bool writer_commit(Writer *writer, GError **error);
+bool writer_commit(RedisWriter *writer, GError **error);
 
 /* These commit once enough is queued, so that no transaction keeps Redis busy for long. Use
  * writer_commit_if_large between watches. writer_commit_if_huge has a higher threshold, and is for
  * use within one watch's change, which a commit would expose half done. */
-bool writer_commit_if_huge(Writer *writer, GError **error);
-bool writer_commit_if_large(Writer *writer, GError **error);
+bool writer_commit_if_huge(RedisWriter *writer, GError **error);
+bool writer_commit_if_large(RedisWriter *writer, GError **error);
 
 /* Releases the lease for the next publisher, provided that this writer still holds it. */
-void writer_release(Writer *writer);
+void writer_release(RedisWriter *writer);
 
-void writer_disconnect(Writer *writer);
+void writer_disconnect(RedisWriter *writer);

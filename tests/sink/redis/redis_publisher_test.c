@@ -242,7 +242,7 @@ static void hours_before_1970_are_in_the_hash_alone(NO_STATE)
 }
 
 /* Whether the writer gets the lease on a new connection. */
-static bool acquires_lease(Writer *writer, bool caught_up)
+static bool acquires_lease(RedisWriter *writer, bool caught_up)
 {
     writer_disconnect(writer);
     writer->link = link_open(&(RedisUrl){0}, &(Endpoint){server.socket, 0}, NULL, NULL, NULL);
@@ -251,7 +251,7 @@ static bool acquires_lease(Writer *writer, bool caught_up)
     return !holder;
 }
 
-static bool writes(Writer *writer, const char *value)
+static bool writes(RedisWriter *writer, const char *value)
 {
     LINK_QUEUE(writer_transaction(writer), "SET", "row", value);
     return writer_commit(writer, NULL);
@@ -259,9 +259,9 @@ static bool writes(Writer *writer, const char *value)
 
 static void only_the_holder_of_the_lease_can_write(NO_STATE)
 {
-    Writer first;
-    Writer standby;
-    Writer restarted;
+    RedisWriter first;
+    RedisWriter standby;
+    RedisWriter restarted;
     writer_init(&first, "tidings", "/data/a");
     writer_init(&standby, "tidings", "/data/b");
     writer_init(&restarted, "tidings", "/data/a");
