@@ -49,6 +49,9 @@ static void set_term(Sources *sources, Slice source)
 
 static bool knows_all_of(Sources *sources, const Segment *segment)
 {
+    /* An older analyser's terms cannot be compared with the current one's. */
+    if (segment_is_outdated(segment))
+        return false;
     set_term(sources, slice_of(""));
     TermRange terms = dictionary_prefixed(segment, (Slice){sources->term->str, sources->term->len});
     for (uint32_t term = terms.begin; term < terms.end; term++) {
