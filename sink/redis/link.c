@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <openssl/err.h>
 #include <sys/time.h>
 
 static const struct timeval CONNECT_TIMEOUT = {.tv_sec = 2};
@@ -13,12 +14,14 @@ static const struct timeval REPLY_TIMEOUT = {.tv_sec = 5};
 
 enum {
     DECIMAL = 10,
-    DIGITS_MAX = 20
+    DIGITS_MAX = 20,
+    READ_SIZE = 16384,
 };
 #define LINE_END "\r\n"
 
 struct Link {
-    redisContext *context;
+    BIO *transport; /* the socket, behind a TLS filter if the URL asks for one */
+    redisReader *reader;
     /* The queued commands, encoded as RESP here because hiredis would allocate several times for
      * each. */
     Buffer queue;
@@ -26,11 +29,51 @@ struct Link {
     size_t words;
 };
 
-static void set_failure(const redisContext *context, GError **error)
+/* Says why the last read or write of the transport failed. */
+static const char *transport_failure(const Link *link)
 {
-    bool timed_out = context->err == REDIS_ERR_IO && errno == EAGAIN;
-    g_set_error_literal(error, TIDINGS_ERROR, ERROR_UNAVAILABLE,
-                        timed_out ? "it does not answer" : context->errstr);
+    int cause = errno;
+    if (BIO_should_retry(link->transport))
+        return "it does not answer";
+    const char *reason = redis_tls_failure();
+    if (reason)
+        return reason;
+    return cause ? g_strerror(cause) : "it closed the connection";
+}
+
+static void clear_transport_failure(void)
+{
+    errno = 0;
+    ERR_clear_error();
+}
+
+static bool send_all(Link *link, Slice bytes, GError **error)
+{
+    for (size_t sent = 0; sent < bytes.length;) {
+        size_t count = 0;
+        clear_transport_failure();
+        if (BIO_write_ex(link->transport, bytes.data + sent, bytes.length - sent, &count))
+            sent += count;
+        else if (errno != EINTR)
+            return FAIL(error, ERROR_UNAVAILABLE, "%s", transport_failure(link));
+    }
+    return true;
+}
+
+static bool receive_reply(Link *link, void **reply, GError **error)
+{
+    while (redisReaderGetReply(link->reader, reply) == REDIS_OK) {
+        if (*reply)
+            return true;
+        char bytes[READ_SIZE];
+        size_t count = 0;
+        clear_transport_failure();
+        if (BIO_read_ex(link->transport, bytes, sizeof bytes, &count))
+            redisReaderFeed(link->reader, bytes, count);
+        else if (errno != EINTR)
+            return FAIL(error, ERROR_UNAVAILABLE, "%s", transport_failure(link));
+    }
+    return FAIL(error, ERROR_UNAVAILABLE, "%s", link->reader->errstr);
 }
 
 static bool log_in(Link *link, const char *user, const char *password, GError **error)
@@ -53,22 +96,32 @@ static bool log_in(Link *link, const char *user, const char *password, GError **
     return false;
 }
 
-Link *link_open(const RedisUrl *url, const Endpoint *endpoint, const char *user,
-                const char *password, GError **error)
+/* Returns a connected socket on which reads and writes time out, or NULL. */
+static BIO *connect_socket(const Endpoint *endpoint, GError **error)
 {
     redisContext *context =
         endpoint->port ? redisConnectWithTimeout(endpoint->host, endpoint->port, CONNECT_TIMEOUT)
                        : redisConnectUnixWithTimeout(endpoint->host, CONNECT_TIMEOUT);
     if (!context)
         g_error("out of memory");
-    g_autoptr(Link) link = g_new0(Link, 1);
-    link->context = context;
     if (context->err || redisSetTimeout(context, REPLY_TIMEOUT) != REDIS_OK) {
         g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE, "cannot connect: %s", context->errstr);
+        redisFree(context);
         return NULL;
     }
     fcntl(context->fd, F_SETFD, FD_CLOEXEC);
-    if (url->tls && !redis_tls_start(context, url, endpoint->host, error))
+    return BIO_new_socket(redisFreeKeepFd(context), BIO_CLOSE);
+}
+
+Link *link_open(const RedisUrl *url, const Endpoint *endpoint, const char *user,
+                const char *password, GError **error)
+{
+    BIO *socket = connect_socket(endpoint, error);
+    if (!socket)
+        return NULL;
+    g_autoptr(Link) link = g_new(Link, 1);
+    *link = (Link){.transport = socket, .reader = redisReaderCreate()};
+    if (url->tls && !redis_tls_start(&link->transport, url, endpoint->host, error))
         return NULL;
     return !password || log_in(link, user, password, error) ? g_steal_pointer(&link) : NULL;
 }
@@ -77,7 +130,8 @@ void link_close(Link *link)
 {
     if (!link)
         return;
-    redisFree(link->context);
+    BIO_free_all(link->transport);
+    redisReaderFree(link->reader);
     buffer_clear(&link->queue);
     g_free(link);
 }
@@ -124,17 +178,19 @@ size_t link_queued_words(const Link *link)
 GPtrArray *link_exchange(Link *link, GError **error)
 {
     size_t commands = link->commands;
-    if (commands)
-        redisAppendFormattedCommand(link->context, link->queue.data, link->queue.length);
+    bool sent = send_all(link, (Slice){link->queue.data, link->queue.length}, error);
     link->queue.length = link->commands = link->words = 0;
+    if (!sent)
+        return NULL;
     g_autoptr(GPtrArray) replies = g_ptr_array_new_full((guint)commands, freeReplyObject);
     for (size_t i = 0; i < commands; i++) {
         void *reply = NULL;
-        if (redisGetReply(link->context, &reply) != REDIS_OK) {
+        g_autoptr(GError) cause = NULL;
+        if (!receive_reply(link, &reply, &cause)) {
             /* A server that closes the connection, as in protected mode, may have given the reason
              * in its last reply. That error is reported if there is one. */
             if (i == 0 || reply_check(replies->pdata[i - 1], error))
-                set_failure(link->context, error);
+                g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
         g_ptr_array_add(replies, reply);

@@ -1,6 +1,9 @@
 /* A blocking, pipelined connection to Redis, used by one thread. Commands are queued, and
  * link_exchange sends them and reads all their replies, so no reply is ever left unread. After a
- * failure, close the link. */
+ * failure, close the link.
+ *
+ * hiredis opens the socket and parses the replies. The bytes pass through an OpenSSL BIO, so plain
+ * and TLS connections share one code path. */
 #pragma once
 
 #include "base/slice.h"

@@ -2,14 +2,11 @@
 
 #include "base/error.h"
 
-#ifdef TIDINGS_REDIS_TLS
-
-#include <hiredis/hiredis_ssl.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL_CTX, SSL_CTX_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SSL, SSL_free)
 
 static const char *load_files(SSL_CTX *settings, const RedisUrl *url)
 {
@@ -36,7 +33,7 @@ static SSL_CTX *settings_new(const RedisUrl *url, GError **error)
     const char *unusable = load_files(settings, url);
     if (!unusable)
         return g_steal_pointer(&settings);
-    const char *reason = ERR_reason_error_string(ERR_get_error());
+    const char *reason = redis_tls_failure();
     g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "cannot use %s for TLS to Redis: %s", unusable,
                 reason ? reason : "it cannot be read");
     return NULL;
@@ -48,44 +45,48 @@ bool redis_tls_check(const RedisUrl *url, GError **error)
     return !url->tls || settings;
 }
 
-/* hiredis's own set-up verifies the certificate chain but not the host name, so the session is
- * created here. */
-bool redis_tls_start(redisContext *context, const RedisUrl *url, const char *host, GError **error)
+static bool names_host(X509 *certificate, const char *host)
+{
+    if (g_hostname_is_ip_address(host))
+        return X509_check_ip_asc(certificate, host, 0) == 1;
+    return X509_check_host(certificate, host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, NULL) == 1;
+}
+
+/* Sentinels and cluster nodes usually redirect to an IP address, while a service's certificate has
+ * only the name that its users know. Whoever holds the certificate of a host in the URL could have
+ * redirected the connection anywhere, so it is no less trusted than the target. */
+static bool names_server(X509 *certificate, const RedisUrl *url, const char *host)
+{
+    bool named = names_host(certificate, host);
+    for (guint i = 0; i < url->endpoints->len && !named; i++)
+        named = names_host(certificate, g_array_index(url->endpoints, Endpoint, i).host);
+    return named;
+}
+
+bool redis_tls_start(BIO **transport, const RedisUrl *url, const char *host, GError **error)
 {
     g_autoptr(SSL_CTX) settings = settings_new(url, error);
     if (!settings)
         return false;
-    g_autoptr(SSL) session = SSL_new(settings);
-    bool named = g_hostname_is_ip_address(host)
-                     ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host)
-                     : SSL_set1_host(session, host) && SSL_set_tlsext_host_name(session, host);
-    if (named && redisInitiateSSL(context, session) == REDIS_OK) {
-        session = NULL; /* the connection now owns it */
-        return true;
+    *transport = BIO_push(BIO_new_ssl(settings, TRUE), *transport);
+    SSL *session = NULL;
+    BIO_get_ssl(*transport, &session);
+    if (!g_hostname_is_ip_address(host))
+        SSL_set_tlsext_host_name(session, host);
+    if (SSL_connect(session) != 1) {
+        long verdict = SSL_get_verify_result(session);
+        const char *reason =
+            verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : redis_tls_failure();
+        return FAIL(error, ERROR_FAILED, "TLS failed: %s",
+                    reason ? reason : "the handshake was not answered; is this its TLS port?");
     }
-    long verdict = SSL_get_verify_result(session);
-    g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "TLS failed: %s",
-                verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : context->errstr);
-    return false;
+    X509 *certificate = SSL_get0_peer_certificate(session);
+    return (certificate && names_server(certificate, url, host)) ||
+           FAIL(error, ERROR_FAILED,
+                "TLS failed: host name mismatch: the certificate is not for %s", host);
 }
 
-#else
-
-bool redis_tls_check(const RedisUrl *url, GError **error)
+const char *redis_tls_failure(void)
 {
-    if (url->tls)
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "rediss:// needs hiredis 1.0 or later with TLS (hiredis_ssl), and this build "
-                    "has hiredis %d.%d without it; build against one that has it, or go through a "
-                    "TLS tunnel such as stunnel",
-                    HIREDIS_MAJOR, HIREDIS_MINOR);
-    return !url->tls;
+    return ERR_reason_error_string(ERR_get_error());
 }
-
-bool redis_tls_start(G_GNUC_UNUSED redisContext *context, const RedisUrl *url,
-                     G_GNUC_UNUSED const char *host, GError **error)
-{
-    return redis_tls_check(url, error);
-}
-
-#endif

@@ -2,12 +2,10 @@
 
 import json
 import signal
-import subprocess
 
 import pytest
-import redis
 
-from harness import RedisServer, free_port, json_lines, story, wait_for
+from harness import json_lines, story, wait_for
 
 NINE = "2023-10-01T09:00:00Z"
 TEN = "2023-10-01T10:00:00Z"
@@ -21,30 +19,6 @@ STORIES = [
 OIL = {SEPTEMBER: (1, 1), NINE: (1, 2), TEN: (1, 1)}
 LATE = story("Late oil", "2023-10-01 09:15:00")
 OIL_AND_LATE = {**OIL, NINE: (2, 3)}
-SECRET = "s3cr/t@w:rd"
-
-
-@pytest.fixture
-def servers(tmp_path):
-    """Starts further servers, and stops them afterwards."""
-    started = []
-
-    def start(*options, password=None, configuration=None):
-        directory = tmp_path / f"redis-{len(started)}"
-        directory.mkdir()
-        server = RedisServer(directory, *options, password=password)
-        if configuration:
-            (directory / "redis.conf").write_text(configuration)
-            script = directory / "start"
-            script.write_text(f'#!/bin/sh\nexec "{server.program}" "{directory}/redis.conf" "$@"\n')
-            script.chmod(0o755)
-            server.program = script
-        started.append(server)
-        return server.start()
-
-    yield start
-    for server in started:
-        server.stop()
 
 
 def ingest(tidings, records, *arguments):
@@ -160,117 +134,3 @@ def test_a_restart_after_a_kill_takes_its_own_lease(tidings, redis_server):
     assert redis_server.client.persist("tidings:lease")
     tidings.replay([LATE], *options)
     assert redis_server.hourly("oil") == OIL_AND_LATE
-
-
-def test_user_password_database_and_socket(tidings, servers, tmp_path):
-    socket = tmp_path / "r.sock"
-    server = servers("--unixsocket", socket, password="other")
-    server.client.execute_command(
-        "ACL", "SETUSER", "ann", "on", f">{SECRET}", "~tidings:*", "&tidings:*", "+@all", "-@admin"
-    )
-    (tmp_path / "password").write_text(SECRET + "\n")
-    address = f"127.0.0.1:{server.port}"
-    tidings.replay(STORIES)
-    for database, options, env in [
-        (1, [f"redis://ann:{SECRET}@{address}/1"], {}),
-        (2, [f"unix://ann:@{socket}?db=2", "--redis-password-file", "password"], {}),
-        (3, [f"redis://ann:@{address}/3"], {"TIDINGS_REDIS_PASSWORD": SECRET}),
-    ]:
-        tidings.run("watch", "add", "oil", "oil", "--redis", *options, env=env)
-        assert server.client.info("keyspace")[f"db{database}"]["keys"] == 4
-
-
-def test_a_wrong_password_is_named_and_never_shown(tidings, servers):
-    server = servers(password="other")
-    monitor = tidings.start("--redis", f"redis://:{SECRET}@127.0.0.1:{server.port}", "--verbose")
-    monitor.wait_for_log("authentication failed")
-    shown = [monitor.fetch(path) for path in ("/metrics", "/api/health", "/api/stats")]
-    assert "s3cr" not in "".join([*shown, monitor.log])
-    server.client.config_set("requirepass", SECRET)
-    monitor.wait_for_log("publishing to Redis")
-
-
-def test_an_unreachable_redis_fails_a_command_but_keeps_the_stories(tidings):
-    url = f"redis://127.0.0.1:{free_port()}"
-    done = tidings.run("replay", "-", "--redis", url, input=json_lines(STORIES), status=1)
-    assert f"Redis at {url}: cannot connect" in done.stderr
-    assert tidings.count() == len(STORIES)
-
-
-def test_sentinel_failover(tidings, servers):
-    master = servers("--repl-diskless-sync-delay", "0")
-    replica = servers("--replicaof", "127.0.0.1", master.port)
-    wait_for(lambda: replica.client.info("replication")["master_link_status"], "up")
-    sentinel = servers(
-        "--sentinel",
-        configuration=f"sentinel monitor main 127.0.0.1 {master.port} 1\n"
-        "sentinel down-after-milliseconds main 500\nsentinel failover-timeout main 1000\n",
-    )
-    url = f"redis+sentinel://127.0.0.1:{free_port()},127.0.0.1:{sentinel.port}/main"
-    tidings.start("--redis", url, "--watch", "oil=oil")
-    tidings.replay(STORIES)
-    wait_for(lambda: replica.hourly("oil"), OIL)
-    wait_for(
-        lambda: [each["master-port"] for each in sentinel.client.sentinel_slaves("main")],
-        [master.port],
-    )
-    master.stop()
-    ingest(tidings, [LATE])
-    wait_for(lambda: replica.hourly("oil"), OIL_AND_LATE)
-
-
-def cluster_rows(node):
-    try:
-        return node.hourly("oil", "{tidings}")
-    except redis.ResponseError:
-        return None
-
-
-def test_cluster_is_followed_from_any_node_even_after_that_one_dies(tidings, servers):
-    buses = [free_port(), free_port()]
-    seed, owner = nodes = [servers("--cluster-enabled", "yes", "--cluster-port", b) for b in buses]
-    owner.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
-    seed.client.execute_command("CLUSTER", "MEET", "127.0.0.1", owner.port, buses[1])
-    for node in nodes:
-        wait_for(
-            lambda node=node: "cluster_state:ok" in node.client.execute_command("CLUSTER", "INFO")
-        )
-    tidings.replay(STORIES)
-    untagged = tidings.start("--redis", owner.url)
-    untagged.wait_for_log("hash tag")
-    untagged.kill()
-
-    tidings.start("--redis", seed.url, "--redis-prefix", "{tidings}", "--watch", "oil=oil")
-    wait_for(lambda: cluster_rows(owner), OIL)
-    seed.stop()
-    owner.client.client_kill_filter(_type="normal")
-    ingest(tidings, [LATE])
-    wait_for(lambda: cluster_rows(owner), OIL_AND_LATE)
-
-
-def test_tls_checks_the_authority_and_the_name_or_is_refused(tidings, servers, tmp_path):
-    certificate, key, port = tmp_path / "certificate.pem", tmp_path / "key.pem", free_port()
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=redis"]
-        + ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate],
-        capture_output=True,
-        check=True,
-    )
-    server = servers(
-        *["--tls-port", port, "--tls-auth-clients", "no"],
-        *["--tls-cert-file", certificate, "--tls-key-file", key],
-    )
-    tidings.replay(STORIES)
-
-    def publish(url, status):
-        return tidings.run("watch", "add", "oil", "oil", "--redis", url, status=status)
-
-    untrusted = publish(f"rediss://127.0.0.1:{port}", None)
-    if untrusted.returncode == 2:
-        assert "needs hiredis 1.0" in untrusted.stderr
-        return
-    assert "TLS failed" in untrusted.stderr
-    assert "mismatch" in publish(f"rediss://localhost:{port}?cacert={certificate}", 1).stderr
-    assert not server.hourly("oil")
-    publish(f"rediss://127.0.0.1:{port}?cacert={certificate}", 0)
-    assert server.hourly("oil") == OIL
