@@ -251,6 +251,10 @@ static void explain_shows_the_parts_and_their_words(NO_STATE)
 
 static void the_vector_code_search_agrees_with_the_plain_one(NO_STATE)
 {
+#ifdef __x86_64__
+    if (!__builtin_cpu_supports("avx2"))
+        skip();
+#endif
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     char bytes[2048];
     for (int round = 0; round < 200; round++) {
