@@ -73,11 +73,22 @@ static const JsonNode *deleted_document(Decoder *decoder, const JsonNode *event)
     return parse_inner(decoder, slice_of(document));
 }
 
-/* Finds the fields and the types of a row, which is the member `name` of the event. */
+/* Finds the fields and the types of the row in the member `name` of the event. */
 static void turn_to(Decoder *decoder, const JsonNode *row, const JsonNode *schema, const char *name)
 {
     decoder->event.schema = connect_member_schema(schema, slice_of(name));
     fields_find(&decoder->fields, row, decoder->rules, &decoder->names);
+}
+
+/* Reads the row in the member `name`. Returns false if there is none, or it is refused. */
+static bool read_image(Decoder *decoder, const JsonNode *event, const JsonNode *schema,
+                       const char *name, uint8_t flags, Record *record)
+{
+    const JsonNode *row = row_in(decoder, field_named(event, name));
+    if (!row)
+        return false;
+    turn_to(decoder, row, schema, name);
+    return story_read(decoder, row, flags, record);
 }
 
 static void reject(Decoder *decoder, Slice raw, const char *reason)
@@ -105,9 +116,22 @@ static void open_delete(Decoder *decoder, const JsonNode *event, const JsonNode 
     story_emit(decoder, row, RECORD_WITHDRAWN, raw, &record);
 }
 
-/* An update that changes a row's identity also withdraws the old identity. */
+/* An update that changes a row's identity withdraws the old identity first. */
+static void withdraw_if_renamed(Decoder *decoder, const JsonNode *event, const JsonNode *schema,
+                                Slice raw)
+{
+    Record after;
+    Record before;
+    if (!is_null(field_named(event, "before")) &&
+        read_image(decoder, event, schema, "after", 0, &after) &&
+        read_image(decoder, event, schema, "before", RECORD_WITHDRAWN, &before) &&
+        identity_compare(before.version.identity, after.version.identity) != 0)
+        decoder->sink->accept(decoder->sink->context, &before, raw);
+}
+
 static void open_write(Decoder *decoder, const JsonNode *event, const JsonNode *schema, Slice raw)
 {
+    withdraw_if_renamed(decoder, event, schema, raw);
     const JsonNode *row = row_in(decoder, field_named(event, "after"));
     if (!row) {
         reject(decoder, raw,
@@ -117,15 +141,7 @@ static void open_write(Decoder *decoder, const JsonNode *event, const JsonNode *
     }
     Record record;
     turn_to(decoder, row, schema, "after");
-    if (!story_emit(decoder, row, 0, raw, &record))
-        return;
-    Identity current = record.version.identity;
-    if (!(row = row_in(decoder, field_named(event, "before"))))
-        return;
-    turn_to(decoder, row, schema, "before");
-    if (story_read(decoder, row, RECORD_WITHDRAWN, &record) &&
-        identity_compare(record.version.identity, current) != 0)
-        decoder->sink->accept(decoder->sink->context, &record, raw);
+    story_emit(decoder, row, 0, raw, &record);
 }
 
 static bool is_change(const JsonNode *event)

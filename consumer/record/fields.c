@@ -178,7 +178,7 @@ static void search_object(FieldSearch *search, const JsonNode *object, unsigned 
      * story's. */
     bool is_thread = depth > 0 && slice_equal(object->key, slice_of("thread"));
     if (is_thread)
-        wanted &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_DELETED));
+        wanted &= ~(ROLE_BIT(ROLE_ID) | ROLE_BIT(ROLE_RECORD_ID) | ROLE_BIT(ROLE_DELETED));
     FOR_EACH_CHILD (field, object) {
         NameMeaning meaning = name_memo_get(search->memo, field);
         unsigned roles = meaning.roles & wanted;
@@ -247,6 +247,7 @@ void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, Nam
      * one another. */
     drop_placeholder(fields, ROLE_URL, memo);
     drop_placeholder(fields, ROLE_ID, memo);
+    drop_placeholder(fields, ROLE_RECORD_ID, memo);
     fields->withdrawn |= is_set(field_value(fields->nodes[ROLE_DELETED], memo));
 }
 

@@ -60,6 +60,7 @@ static const struct {
     [ROLE_DELETED] = {"deleted", " delflag deleted isdeleted "},
     [ROLE_DAY] = {NULL, " date dates day 发布日期 日期 "},
     [ROLE_SUMMARY] = {NULL, " description "},
+    [ROLE_RECORD_ID] = {NULL, " id idstr articleid storyid postid tweetid objectid "},
 };
 
 static const struct {
@@ -135,6 +136,8 @@ NameMeaning name_meaning(Slice name)
             meaning.ranks[role] = rank_of(roles[role].fields, found);
         }
     }
+    /* Where a record has both, `id` is its own and `_id` a database's. */
+    meaning.ranks[ROLE_RECORD_ID] = 2 * meaning.ranks[ROLE_RECORD_ID] + (name.data[0] == '_');
     for (size_t i = 0; i < G_N_ELEMENTS(traits); i++)
         if (strstr(traits[i].names, listed))
             meaning.traits |= traits[i].trait;

@@ -20,6 +20,7 @@ typedef enum {
     ROLE_NAMED_COUNT,            /* --field can name the roles with lower numbers */
     ROLE_DAY = ROLE_NAMED_COUNT, /* the date, for a time that is only a clock */
     ROLE_SUMMARY,                /* a description that completes a truncated body */
+    ROLE_RECORD_ID,              /* a plain `id`, which may be a story's or only a row's number */
     ROLE_COUNT,
 } Role;
 

@@ -188,7 +188,7 @@ static void withdrawals_are_recognised(NO_STATE)
           "-" AT "|a||");
     check("{\"op\":\"u\",\"before\":" GOOD("a") ",\"after\":" GOOD("a") "}", AT "|a||");
     check("{\"op\":\"u\",\"before\":" GOOD("a") ",\"after\":" GOOD("b") "}",
-          AT "|b||\n-" AT "|a||");
+          "-" AT "|a||\n" AT "|b||");
 }
 
 static void identity_follows_the_feed(NO_STATE)
