@@ -12,7 +12,7 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
         .directory = g_strdup(directory),
         .metadata = metadata,
         .windows = *windows,
-        .places = g_new0(Place, metadata.shards),
+        .places = g_new0(ShardSlot, metadata.shards),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .returned = PTHREAD_COND_INITIALIZER,
         .summary = {.reject_counts = json_object()},
@@ -27,12 +27,12 @@ bool cluster_close(Cluster *cluster, GError **error)
 {
     bool closed = true;
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        Place *place = &cluster->places[i];
-        if (place->held)
-            closed &= shard_close(place->held, closed ? error : NULL);
-        g_clear_pointer(&place->peer, peer_free);
-        listing_clear(&place->listing);
-        g_free(place->directory);
+        ShardSlot *slot = &cluster->places[i];
+        if (slot->held)
+            closed &= shard_close(slot->held, closed ? error : NULL);
+        g_clear_pointer(&slot->peer, peer_free);
+        listing_clear(&slot->listing);
+        g_free(slot->directory);
     }
     g_clear_pointer(&cluster->snapshot, snapshot_unref);
     g_clear_error(&cluster->failure);

@@ -5,7 +5,7 @@
  *                                                                ^
  *     replay, ingest --------------------writer------------------+
  *
- * Errors name the shard. One that is changing hands is waited for, but not for ever. */
+ * Errors name the shard. A shard that is changing hands is waited for, but not for ever. */
 #pragma once
 
 #include "cluster/metadata.h"
@@ -27,14 +27,14 @@ const ClusterMetadata *cluster_metadata(const Cluster *cluster);
 /* Whether no node has any shard. Only then does a command read and write them by itself. */
 bool cluster_is_stopped(Cluster *cluster);
 
-/* A new reference to all stories now, made of exactly one listing of each shard. `patient` waits
- * for a shard that does not answer; without one it fails with ERROR_UNAVAILABLE. */
+/* Returns a new snapshot of all stories, made of exactly one listing of each shard. If a shard does
+ * not answer, it fails with ERROR_UNAVAILABLE: at once, or after a wait if `patient` is set. */
 Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error);
 
-/* As store_follow, for the snapshots that cluster_snapshot makes. */
+/* Works as store_follow does, for the snapshots that cluster_snapshot makes. */
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
 
-/* As of the last attempt at a snapshot. */
+/* The state of the whole cluster, as of the last attempt at a snapshot. */
 typedef struct {
     uint64_t stories;
     int64_t lag;
@@ -47,7 +47,7 @@ ClusterSummary cluster_summary(Cluster *cluster);
 void cluster_summary_clear(ClusterSummary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterSummary, cluster_summary_clear)
 
-/* The sums over the shards that this process holds. */
+/* Adds the statistics of the shards that this process holds to `window` and `store`. */
 void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics *store);
 
 /* Whether this process holds the first shard, and so raises the alerts. */
@@ -62,7 +62,7 @@ Writer *cluster_writer_new(Cluster *cluster);
 bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
                       MaintenanceReport *report, GError **error);
 
-/* As store_check or store_repair, on every shard. Repair needs a stopped cluster. */
+/* Runs store_check or store_repair on every shard. Repair needs a stopped cluster. */
 CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error);
 
 /* For the HTTP server: whether a request under PEER_PREFIX is for a shard that this process holds,

@@ -9,19 +9,19 @@
 typedef struct {
     Buffer parts;
     GPtrArray *shards; /* of Snapshot */
-} Union;
+} CombinedParts;
 
-static void union_free(void *data)
+static void combined_parts_free(void *data)
 {
-    Union *all = data;
+    CombinedParts *all = data;
     buffer_clear(&all->parts);
     g_ptr_array_unref(all->shards);
     g_free(all);
 }
 
-static Snapshot *unite(const Cluster *cluster)
+static Snapshot *combine_listings(const Cluster *cluster)
 {
-    Union *all = g_new0(Union, 1);
+    CombinedParts *all = g_new0(CombinedParts, 1);
     all->shards = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         Snapshot *shard = cluster->places[i].listing.snapshot;
@@ -29,64 +29,63 @@ static Snapshot *unite(const Cluster *cluster)
         buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
     }
     return snapshot_new(BUFFER_ITEMS(&all->parts, SnapshotPart),
-                        BUFFER_COUNT(&all->parts, SnapshotPart), all, union_free);
+                        BUFFER_COUNT(&all->parts, SnapshotPart), all, combined_parts_free);
 }
 
-static bool list_files(Place *place, const ShardOwner *owner, GError **error)
+static bool list_files(ShardSlot *slot, const ShardOwner *owner, GError **error)
 {
     /* Shards have no node for as long as Kafka is away, and mapping every file again is slow. */
-    if (place->listing.manifest && !manifest_is_stale(place->directory, place->listing.manifest))
+    if (slot->listing.manifest && !manifest_is_stale(slot->directory, slot->listing.manifest))
         return true;
     g_autoptr(GError) cause = NULL;
-    g_autoptr(StoreView) view = store_read(place->directory, INT64_MIN, INT64_MAX, &cause);
+    g_autoptr(StoreView) view = store_read(slot->directory, INT64_MIN, INT64_MAX, &cause);
     if (!view && (owner->epoch || cause->code != ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return false;
     }
-    listing_clear(&place->listing);
-    place->listing.snapshot =
+    listing_clear(&slot->listing);
+    slot->listing.snapshot =
         view ? snapshot_ref(view->snapshot) : snapshot_new(NULL, 0, NULL, g_free);
-    place->listing.reject_counts = view ? json_incref(view->reject_counts) : NULL;
-    place->listing.manifest = view ? view->manifest : 0;
+    slot->listing.reject_counts = view ? json_incref(view->reject_counts) : NULL;
+    slot->listing.manifest = view ? view->manifest : 0;
     return true;
 }
 
-static bool list_held(Place *place, Shard *shard, GError **error)
+static bool list_held(ShardSlot *slot, Shard *shard, GError **error)
 {
     Listing listing = {0};
     if (!shard_list(shard, &listing, error))
         return false;
-    listing_clear(&place->listing);
-    place->listing = listing;
+    listing_clear(&slot->listing);
+    slot->listing = listing;
     return true;
 }
 
-static bool list_remote(Place *place, unsigned number, const ShardOwner *owner, GError **error)
+static bool list_remote(ShardSlot *slot, unsigned number, const ShardOwner *owner, GError **error)
 {
-    if (!place->peer)
-        place->peer = peer_new(number, place->directory);
+    if (!slot->peer)
+        slot->peer = peer_new(number, slot->directory);
     g_auto(Buffer) request = {0};
-    listing_ask(&place->listing, &request);
+    listing_ask(&slot->listing, &request);
     Slice reply;
-    return peer_ask(place->peer, owner, SHARD_REQUEST_LIST, (Slice){request.data, request.length},
+    return peer_ask(slot->peer, owner, SHARD_REQUEST_LIST, (Slice){request.data, request.length},
                     &reply, error) &&
-           listing_read(&place->listing, place->directory, reply, error);
+           listing_read(&slot->listing, slot->directory, reply, error);
 }
 
-/* The owner file is read every time, so a node that has been replaced in its sleep asks its
- * successor.
- */
+/* The owner file is read every time, so that a node that was replaced while it was frozen asks its
+ * successor, and does not answer from its own stale shard. */
 static bool list_shard(Cluster *cluster, unsigned number, bool stopped, GError **error)
 {
-    Place *place = &cluster->places[number];
+    ShardSlot *slot = &cluster->places[number];
     g_auto(ShardOwner) owner = {0};
-    if (!shard_owner_read(place->directory, &owner, error))
+    if (!shard_owner_read(slot->directory, &owner, error))
         return false;
     Shard *shard = cluster_borrow(cluster, number, &owner);
     if (!shard)
-        return owner.url && !stopped ? list_remote(place, number, &owner, error)
-                                     : list_files(place, &owner, error);
-    bool listed = list_held(place, shard, error);
+        return owner.url && !stopped ? list_remote(slot, number, &owner, error)
+                                     : list_files(slot, &owner, error);
+    bool listed = list_held(slot, shard, error);
     cluster_return(cluster, shard);
     return listed;
 }
@@ -139,7 +138,7 @@ static void summarise(Cluster *cluster)
     summary->caught_up |= current;
 }
 
-static void attempt(Cluster *cluster)
+static void attempt_snapshot(Cluster *cluster)
 {
     atomic_fetch_add(&cluster->attempts, 1);
     g_clear_error(&cluster->failure);
@@ -150,7 +149,7 @@ static void attempt(Cluster *cluster)
     }
     if (!cluster->failure && cluster->outdated) {
         g_clear_pointer(&cluster->snapshot, snapshot_unref);
-        cluster->snapshot = unite(cluster);
+        cluster->snapshot = combine_listings(cluster);
         cluster->outdated = false;
         if (cluster->follow)
             cluster->follow(cluster->follow_context, cluster->snapshot);
@@ -158,13 +157,14 @@ static void attempt(Cluster *cluster)
     summarise(cluster);
 }
 
-/* Callers share an attempt that began after they came. */
-static Snapshot *look(Cluster *cluster, GError **error)
+/* A caller that has waited for the lock takes the result of any attempt that began after it came,
+ * since that is fresh enough. */
+static Snapshot *share_attempt(Cluster *cluster, GError **error)
 {
     uint64_t begun = atomic_load(&cluster->attempts);
     LOCK_GUARD(&cluster->gathering);
     if (atomic_load(&cluster->attempts) == begun)
-        attempt(cluster);
+        attempt_snapshot(cluster);
     if (!cluster->failure)
         return snapshot_ref(cluster->snapshot);
     int code = cluster_may_retry(cluster->failure) ? ERROR_UNAVAILABLE : cluster->failure->code;
@@ -177,7 +177,7 @@ Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error)
     int64_t deadline = g_get_monotonic_time() + CLUSTER_QUERY_PATIENCE * G_TIME_SPAN_MILLISECOND;
     for (;;) {
         g_autoptr(GError) cause = NULL;
-        Snapshot *snapshot = look(cluster, &cause);
+        Snapshot *snapshot = share_attempt(cluster, &cause);
         if (snapshot)
             return snapshot;
         if (!patient || !cluster_may_retry(cause) || g_get_monotonic_time() >= deadline) {

@@ -51,7 +51,7 @@ bool cluster_metadata_write(const char *directory, const ClusterMetadata *metada
     return side_file_write(directory, METADATA_FILE, slice_of(text), error);
 }
 
-static bool found(const char *directory, const ClusterMetadata *wanted, GError **error)
+static bool create(const char *directory, const ClusterMetadata *wanted, GError **error)
 {
     g_autofree char *manifests = g_build_filename(directory, MANIFEST_FOLDER, NULL);
     if (g_file_test(manifests, G_FILE_TEST_EXISTS))
@@ -93,7 +93,7 @@ bool cluster_metadata_settle(const char *directory, const ClusterMetadata *wante
         return check_fit(directory, wanted, error);
     g_autoptr(SideLock) lock = side_lock_take(directory, error);
     return lock &&
-           (cluster_metadata_exists(directory) ? check_fit : found)(directory, wanted, error);
+           (cluster_metadata_exists(directory) ? check_fit : create)(directory, wanted, error);
 }
 
 char *cluster_metadata_shard_path(const char *directory, unsigned shard)

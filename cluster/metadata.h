@@ -18,18 +18,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterMetadata, cluster_metadata_clear)
 
 bool cluster_metadata_exists(const char *directory);
 
-/* Fills a cleared metadata. */
+/* Fills `metadata`, which is cleared. */
 bool cluster_metadata_read(const char *directory, ClusterMetadata *metadata, GError **error);
 
-/* Hold the side lock from the read that it depends on. */
+/* The caller has held the side lock since it read the metadata that it is changing. */
 bool cluster_metadata_write(const char *directory, const ClusterMetadata *metadata, GError **error);
 
-/* Founds a cluster, or checks that `wanted` fits the one that is there: ERROR_USAGE says how not.
- * Shards of 0 and a NULL group fit any. */
+/* Creates the metadata, or checks that `wanted` fits what is there, and otherwise fails with
+ * ERROR_USAGE. A `shards` of 0 and a NULL `group` fit any cluster. */
 bool cluster_metadata_settle(const char *directory, const ClusterMetadata *wanted, GError **error);
 
 /* Whether the directory is one of a cluster's shards, which only that cluster may write. */
 bool cluster_metadata_covers(const char *directory);
 
-/* A new path. */
+/* Returns the path of a shard's directory, which the caller frees. */
 char *cluster_metadata_shard_path(const char *directory, unsigned shard);

@@ -39,7 +39,7 @@ ShardOwner shard_owner_new(uint64_t epoch, const char *url)
     return owner;
 }
 
-/* 0 for any other file. */
+/* Returns 0 if the name is not that of an owner file. */
 static uint64_t epoch_named(const char *name)
 {
     guint64 epoch = 0;
@@ -66,7 +66,7 @@ static bool read_newest(const char *folder, ShardOwner *owner, GError **error)
     const char *url = NULL;
     const char *question = NULL;
     const char *answer = NULL;
-    int wire_version = 1; /* whose owner files do not say so */
+    int wire_version = 1; /* the owner files of that version lack the key */
     if (!saved || json_unpack_ex(saved, &cause, 0, "{s?s s?i ss ss}", "url", &url, "wire",
                                  &wire_version, "question", &question, "answer", &answer) != 0)
         return FAIL(error, ERROR_FAILED, "cannot read %s: %s", path, cause.text);

@@ -17,10 +17,10 @@ enum {
 };
 
 /* Whoever can read the owner file knows both secrets: a request shows the first, and its reply the
- * second. They die with the owner file, so whatever takes over a dead node's port learns nothing.
+ * second. They change with each owner, so whatever takes over a dead node's port learns nothing.
  */
 typedef struct {
-    uint64_t epoch;        /* 0 if the shard has never been claimed */
+    uint64_t epoch;        /* 0 if the shard has never had an owner */
     char *url;             /* NULL if no node serves the shard, and its files are all there is */
     unsigned wire_version; /* that its node speaks */
     char question[OWNER_SECRET_LENGTH + 1];
@@ -30,11 +30,11 @@ typedef struct {
 void shard_owner_clear(ShardOwner *owner);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShardOwner, shard_owner_clear)
 
-/* With new secrets. `url` may be NULL. */
+/* Returns an owner with new secrets. `url` may be NULL. */
 ShardOwner shard_owner_new(uint64_t epoch, const char *url);
 
-/* Fills a cleared owner file with the newest. */
+/* Fills a cleared `owner` from the newest owner file in the directory `shard`. */
 bool shard_owner_read(const char *shard, ShardOwner *owner, GError **error);
 
-/* Also removes the older ones. */
+/* Writes the owner's file durably, and removes those of earlier owners. */
 bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **error);

@@ -33,30 +33,32 @@ static size_t receive(const char *data, size_t size, size_t count, void *receive
     return size * count;
 }
 
-/* A frozen owner keeps its connections, so a long shard request ends when the shard has another. */
+/* A frozen owner keeps its connections open, so silence has to end a request. A ping or a listing
+ * is given up after CLUSTER_SILENCE_SECONDS. Other requests may rightly take long, and are given
+ * up only once the shard has a new owner. */
 typedef struct {
     Peer *peer;
     uint64_t epoch;
     size_t heard_bytes;
     int64_t heard_at;
     bool is_quick;
-} Vigil;
+} Watchdog;
 
-static int keep_vigil(void *context, G_GNUC_UNUSED curl_off_t expected,
-                      G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
-                      G_GNUC_UNUSED curl_off_t sent)
+static int should_abort(void *context, G_GNUC_UNUSED curl_off_t expected,
+                        G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+                        G_GNUC_UNUSED curl_off_t sent)
 {
-    Vigil *vigil = context;
+    Watchdog *watchdog = context;
     int64_t now = g_get_monotonic_time();
-    bool has_news = vigil->peer->received.length != vigil->heard_bytes;
-    if (!has_news && now - vigil->heard_at < CLUSTER_SILENCE_SECONDS * G_TIME_SPAN_SECOND)
+    bool has_news = watchdog->peer->received.length != watchdog->heard_bytes;
+    if (!has_news && now - watchdog->heard_at < CLUSTER_SILENCE_SECONDS * G_TIME_SPAN_SECOND)
         return false;
-    vigil->heard_bytes = vigil->peer->received.length;
-    vigil->heard_at = now;
+    watchdog->heard_bytes = watchdog->peer->received.length;
+    watchdog->heard_at = now;
     g_auto(ShardOwner) newest = {0};
     return !has_news &&
-           (vigil->is_quick || (shard_owner_read(vigil->peer->directory, &newest, NULL) &&
-                                newest.epoch != vigil->epoch));
+           (watchdog->is_quick || (shard_owner_read(watchdog->peer->directory, &newest, NULL) &&
+                                   newest.epoch != watchdog->epoch));
 }
 
 Peer *peer_new(unsigned shard, const char *directory)
@@ -75,7 +77,7 @@ Peer *peer_new(unsigned shard, const char *directory)
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &peer->received);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, keep_vigil);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_abort);
     return peer;
 }
 
@@ -92,12 +94,13 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
                                            owner->wire_version, peer->shard, request_names[kind]);
     g_autofree char *authorization = g_strconcat("Authorization: " BEARER, owner->question, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
-    Vigil vigil = {peer, owner->epoch, 0, g_get_monotonic_time(), kind <= SHARD_REQUEST_LIST};
+    Watchdog watchdog = {peer, owner->epoch, 0, g_get_monotonic_time(),
+                         kind == SHARD_REQUEST_PING || kind == SHARD_REQUEST_LIST};
     curl_easy_setopt(peer->curl, CURLOPT_URL, url);
     curl_easy_setopt(peer->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDS, request.length ? request.data : "");
-    curl_easy_setopt(peer->curl, CURLOPT_XFERINFODATA, &vigil);
+    curl_easy_setopt(peer->curl, CURLOPT_XFERINFODATA, &watchdog);
     peer->received.length = 0;
     CURLcode outcome = curl_easy_perform(peer->curl);
     curl_slist_free_all(headers);

@@ -1,5 +1,5 @@
-/* A shard that this process writes: an ordinary data directory with its window, and an owner file
- * on it. Any thread may use one that it has borrowed (cluster.h). */
+/* A shard that this process writes: an ordinary data directory with its window, and an owner
+ * file that says where to reach it. Any thread may use a shard that it has borrowed (state.h). */
 #pragma once
 
 #include "cluster/listing.h"
@@ -22,26 +22,27 @@ typedef struct {
     char *directory;
     Window *window;
     ShardOwner owner;
-    /* Its shard consumer sets these. The first is false until the shard has read again what a dead
-     * owner had shown but not written, so that no count ever falls. The others are as in Listing.
-     */
+    /* The shard consumer sets `answers`, `current` and `lag`. `answers` is false until the shard
+     * has read again what a dead owner had shown but not written, so that no count ever falls.
+     * `current` and `lag` are as in Listing. */
     atomic_bool answers;
     atomic_bool current;
     _Atomic int64_t lag;
-    unsigned borrowers; /* under the cluster's lock */
+    unsigned borrowers; /* guarded by the cluster's lock */
 } Shard;
 
 /* `url` is this node's, or NULL for a command that writes a stopped cluster. */
 Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GError **error);
 
-/* Makes everything durable and withdraws the owner file. Frees the shard, also if that fails. */
+/* Makes everything durable and takes the URL out of the owner file. Frees the shard, even if
+ * that fails. */
 bool shard_close(Shard *shard, GError **error);
 
 /* Frees a shard that another process may have taken, and writes nothing. */
 void shard_abandon(Shard *shard);
 
-/* Fills a cleared listing. This and the next fail with ERROR_UNAVAILABLE while it catches up. */
+/* Fills a cleared listing. Fails with ERROR_UNAVAILABLE while the shard catches up. */
 bool shard_list(Shard *shard, Listing *listing, GError **error);
 
-/* Appends the reply. */
+/* Serves a request, and appends its reply. All but a ping fail as shard_list does. */
 bool shard_serve(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply, GError **error);

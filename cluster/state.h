@@ -1,41 +1,43 @@
 /* The inside of a Cluster, shared by the files that make it up:
  *
- *     cluster.c   the shards that this process holds
- *     gather.c    one snapshot of all shards
- *     shard requests.c   deliveries and chores, wherever a shard is
- *     check.c     looks for damage
- *     measure.c   what it holds, for health and metrics
- *     shard consumer.c    on a node, takes the shards that Kafka hands it */
+ *     cluster.c          holds shards for this process, and lends them to its threads
+ *     gather.c           makes one snapshot of all shards
+ *     writer.c           decodes a source's batches, and divides them among the shards
+ *     shard_requests.c   sends deliveries and maintenance to each shard, wherever it is
+ *     check.c            looks for damage
+ *     measure.c          sums what this process holds, for health and metrics
+ *     shard_consumer.c   on a node, takes the shards that Kafka hands it */
 #pragma once
 
 #include "base/threads.h"
 #include "cluster/cluster.h"
 #include "cluster/peer.h"
 
+/* What this process has of one shard. */
 typedef struct {
     char *directory;
-    Shard *held;     /* or NULL; under `lock` */
-    Peer *peer;      /* this and the next under `gathering` */
-    Listing listing; /* the last */
-} Place;
+    Shard *held;     /* NULL unless this process writes it; guarded by the cluster's `lock` */
+    Peer *peer;      /* asks its owner for listings; guarded by the cluster's `gathering` */
+    Listing listing; /* the latest one; guarded by `gathering` */
+} ShardSlot;
 
 struct Cluster {
     char *directory;
     ClusterMetadata metadata;
     WindowConfig windows;
-    Place *places;
-    atomic_bool stopping; /* its node is, so no shard request waits for a shard any longer */
+    ShardSlot *places;
+    atomic_bool stopping; /* the node is stopping, so requests no longer wait for a shard */
 
-    pthread_mutex_t lock; /* also guards the next three */
-    pthread_cond_t returned;
+    pthread_mutex_t lock;    /* guards `summary`, `departed`, and the holding of shards */
+    pthread_cond_t returned; /* signals that a borrowed shard has been returned */
     ClusterSummary summary;
     WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
 
-    pthread_mutex_t gathering; /* guards the rest */
-    atomic_uint_fast64_t attempts;
-    Snapshot *snapshot; /* of the listings, unless `outdated` */
-    bool outdated;
-    GError *failure; /* of the last attempt */
+    pthread_mutex_t gathering;     /* guards `snapshot`, `outdated`, `failure` and the follower */
+    atomic_uint_fast64_t attempts; /* at a snapshot, so far */
+    Snapshot *snapshot;            /* made of the listings */
+    bool outdated;                 /* a listing has changed since `snapshot` was made */
+    GError *failure;               /* of the last attempt */
     StoreFollower follow;
     void *follow_context;
 };
@@ -43,11 +45,12 @@ struct Cluster {
 /* Opens a shard, and holds it. `url` is as for shard_open. */
 bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **error);
 
-/* Waits for its borrowers, and hands it over, to be closed or abandoned. NULL if it is not held. */
+/* Waits for the shard's borrowers, and returns it for the caller to close or abandon. Returns NULL
+ * if this process does not hold it. */
 Shard *cluster_give_up(Cluster *cluster, unsigned number);
 
-/* NULL if it is not held; or, unless `owner file` is NULL, if that is not this process's owner
- * file. */
+/* Keeps a shard open until cluster_return. Returns NULL if this process does not hold it, or if
+ * `owner` is given and shows that another process has taken it since. */
 Shard *cluster_borrow(Cluster *cluster, unsigned number, const ShardOwner *owner);
 void cluster_return(Cluster *cluster, Shard *shard);
 

@@ -22,7 +22,7 @@ bool pipeline_flush(Window *window, GError **error)
     return apply_retention(window, error) && store_commit(window->store, error);
 }
 
-/* With the lock: whether a flush should not wait for the clock. */
+/* Whether a flush is needed before its time. The caller holds the lock. */
 static bool is_pressing(Window *window)
 {
     const WindowStatistics *statistics = &window->statistics;
@@ -32,7 +32,8 @@ static bool is_pressing(Window *window)
            store_statistics(window->store).window_bytes >= window->config.memory / SHARE_FLUSH;
 }
 
-/* With the lock. Takes `full`, which is NULL once there is space. */
+/* Pauses or resumes intake, and takes `full`, which is NULL if the disk has space. The caller holds
+ * the lock. */
 static void note_space(Window *window, GError *full)
 {
     if (full && !window->disk_full)
@@ -44,8 +45,8 @@ static void note_space(Window *window, GError *full)
     window->disk_full = full;
 }
 
-/* Called with the lock, and lets go of it for its work. With time to spare, it first merges the
- * window, so that each month gets one file. */
+/* The caller holds the lock, which is released during the flush. A `leisurely` flush has time to
+ * merge the unwritten segments first, so that each month gets one file. */
 static void flush(Window *window, bool leisurely)
 {
     WindowTicket covered = window->statistics.visible;

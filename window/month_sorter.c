@@ -15,48 +15,48 @@ enum {
     MONTH_SLOT_SHIFT = 31, /* 25 days of milliseconds, so that each month has its own slot */
 };
 
-/* What the workers have seen of the source. Batches may outlive the month sorter, so it is counted.
- */
+/* How much of the source the workers have found to be scattered. Batches may outlive the sorter,
+ * so this is reference counted. */
 typedef struct {
     atomic_size_t references;
     _Atomic uint64_t scattered_bytes; /* in batches that each span many months */
-} Survey;
+} ScatterCount;
 
 struct MonthSorter {
     Window *window;
     WindowTally *tally;
     WindowTicket ticket;
-    Survey *survey;
-    bool given_up; /* the disk has no room for it */
+    ScatterCount *scatter;
+    bool given_up; /* the disk has no room for a sort file */
 
     SortFile *sort_file;  /* NULL while batches pass through */
-    GPtrArray *positions; /* of the batches in it, in order */
-    uint64_t spilled_bytes;
+    GPtrArray *positions; /* of the batches in the sort file, in order */
+    uint64_t held_bytes;
     bool draining;
-    size_t drained; /* pieces */
+    size_t drained; /* how many of the sort file's pieces the window has been given */
 };
 
-/* A worker's own. */
+/* Each worker has one of these. */
 typedef struct {
     SortBlock block;
     Month months[REMEMBERED_DAYS]; /* by day: the C library's calendar is slow, and takes a lock */
 } Workspace;
 
-/* A source's batch, wrapped. */
+/* A source's batch, wrapped so that its records are counted by month, and perhaps diverted. */
 typedef struct {
     WindowBatch batch;
-    Survey *survey;
-    SortFile *sort_file; /* or NULL */
+    ScatterCount *scatter;
+    SortFile *sort_file; /* NULL if the records go straight to the window */
     uint64_t order;
     Workspace *workspace;
     uint64_t months[MONTH_SLOTS / BITMAP_WORD_BITS];
     unsigned month_count;
-} Passage;
+} WrappedBatch;
 
-static void survey_unref(Survey *survey)
+static void scatter_count_unref(ScatterCount *scatter)
 {
-    if (atomic_fetch_sub(&survey->references, 1) == 1)
-        g_free(survey);
+    if (atomic_fetch_sub(&scatter->references, 1) == 1)
+        g_free(scatter);
 }
 
 static void free_position(void *position)
@@ -69,10 +69,10 @@ MonthSorter *month_sorter_new(Window *window)
     MonthSorter *sorter = g_new(MonthSorter, 1);
     *sorter = (MonthSorter){
         .window = window,
-        .survey = g_new0(Survey, 1),
+        .scatter = g_new0(ScatterCount, 1),
         .positions = g_ptr_array_new_with_free_func(free_position),
     };
-    sorter->survey->references = 1;
+    sorter->scatter->references = 1;
     return sorter;
 }
 
@@ -81,7 +81,7 @@ void month_sorter_free(MonthSorter *sorter)
     g_clear_pointer(&sorter->sort_file, sort_file_unref);
     g_ptr_array_unref(sorter->positions);
     window_tally_unref(sorter->tally);
-    survey_unref(sorter->survey);
+    scatter_count_unref(sorter->scatter);
     g_free(sorter);
 }
 
@@ -92,19 +92,19 @@ WindowTicket month_sorter_ticket(const MonthSorter *sorter)
 
 static bool intercept(void *context, const Record *record)
 {
-    Passage *passage = context;
+    WrappedBatch *wrapper = context;
     /* Its versions may lie in different months, where sorting would change their order. */
     if (record->version.flags & RECORD_FLOATING)
         return false;
-    Month *month = &passage->workspace->months[(uint64_t)(record->time / DAY_MS) % REMEMBERED_DAYS];
+    Month *month = &wrapper->workspace->months[(uint64_t)(record->time / DAY_MS) % REMEMBERED_DAYS];
     if (record->time < month->start || record->time >= month->end)
         *month = format_month_of(record->time);
     size_t slot = ((uint64_t)month->start >> MONTH_SLOT_SHIFT) % MONTH_SLOTS;
-    passage->month_count += !bitmap_get(passage->months, slot);
-    bitmap_set(passage->months, slot);
-    if (passage->sort_file)
-        sort_block_add(&passage->workspace->block, record, month->start);
-    return passage->sort_file != NULL;
+    wrapper->month_count += !bitmap_get(wrapper->months, slot);
+    bitmap_set(wrapper->months, slot);
+    if (wrapper->sort_file)
+        sort_block_add(&wrapper->workspace->block, record, month->start);
+    return wrapper->sort_file != NULL;
 }
 
 static void *workspace_new(void)
@@ -118,46 +118,47 @@ static void workspace_free(void *workspace)
     g_free(workspace);
 }
 
-static void decode_passage(void *data, WindowOutput *output)
+static void decode_wrapped(void *data, WindowOutput *output)
 {
-    Passage *passage = data;
-    passage->workspace = window_scratch(output, workspace_new, workspace_free);
-    output_intercept(output, intercept, passage);
-    passage->batch.decode(passage->batch.data, output);
+    WrappedBatch *wrapper = data;
+    wrapper->workspace = window_scratch(output, workspace_new, workspace_free);
+    output_intercept(output, intercept, wrapper);
+    wrapper->batch.decode(wrapper->batch.data, output);
     output_intercept(output, NULL, NULL);
-    if (passage->sort_file)
-        sort_file_add(passage->sort_file, &passage->workspace->block, passage->order);
-    if (passage->month_count >= MONTH_SORTER_SCATTERED_MONTHS)
-        passage->survey->scattered_bytes += passage->batch.bytes;
+    if (wrapper->sort_file)
+        sort_file_add(wrapper->sort_file, &wrapper->workspace->block, wrapper->order);
+    if (wrapper->month_count >= MONTH_SORTER_SCATTERED_MONTHS)
+        wrapper->scatter->scattered_bytes += wrapper->batch.bytes;
 }
 
-static void free_passage(void *data)
+static void free_wrapped(void *data)
 {
-    Passage *passage = data;
-    if (passage->batch.release)
-        passage->batch.release(passage->batch.data);
-    g_clear_pointer(&passage->sort_file, sort_file_unref);
-    survey_unref(passage->survey);
-    g_free(passage);
+    WrappedBatch *wrapper = data;
+    if (wrapper->batch.release)
+        wrapper->batch.release(wrapper->batch.data);
+    g_clear_pointer(&wrapper->sort_file, sort_file_unref);
+    scatter_count_unref(wrapper->scatter);
+    g_free(wrapper);
 }
 
+/* One run of the sort file, on its way into the window. */
 typedef struct {
     Window *window;
     SortFile *sort_file;
     SortRun run;
-} Return;
+} SortedBatch;
 
-static void decode_return(void *data, WindowOutput *output)
+static void decode_sorted(void *data, WindowOutput *output)
 {
-    const Return *back = data;
+    const SortedBatch *sorted = data;
     GError *failure = NULL;
-    if (!sort_file_emit(back->sort_file, back->run, output, &failure))
-        pipeline_fail(back->window, failure);
+    if (!sort_file_emit(sorted->sort_file, sorted->run, output, &failure))
+        pipeline_fail(sorted->window, failure);
 }
 
-static void free_return(void *data)
+static void free_sorted(void *data)
 {
-    sort_file_unref(((Return *)data)->sort_file);
+    sort_file_unref(((SortedBatch *)data)->sort_file);
     g_free(data);
 }
 
@@ -186,7 +187,7 @@ static WindowAnswer await_last_block(MonthSorter *sorter, int64_t timeout, GErro
 }
 
 /* A month is one batch, so one worker makes one segment of it. */
-static WindowAnswer return_records(MonthSorter *sorter, int64_t timeout, GError **error)
+static WindowAnswer submit_sorted_records(MonthSorter *sorter, int64_t timeout, GError **error)
 {
     size_t bytes = sorter->window->config.memory / SHARE_RETURN;
     int64_t deadline = g_get_monotonic_time() + timeout * G_TIME_SPAN_MILLISECOND;
@@ -194,12 +195,12 @@ static WindowAnswer return_records(MonthSorter *sorter, int64_t timeout, GError 
         SortRun run = sort_file_run_at(sorter->sort_file, sorter->drained, bytes);
         if (run.begin == run.end)
             return WINDOW_ACCEPTED;
-        Return back = {sorter->window, sort_file_ref(sorter->sort_file), run};
+        SortedBatch sorted = {sorter->window, sort_file_ref(sorter->sort_file), run};
         WindowBatch batch = {
-            .data = g_memdup2(&back, sizeof back),
+            .data = g_memdup2(&sorted, sizeof sorted),
             .bytes = run.bytes,
-            .decode = decode_return,
-            .release = free_return,
+            .decode = decode_sorted,
+            .release = free_sorted,
             .tally = sorter->tally,
         };
         WindowAnswer answer = submit_own(sorter, batch, timeout, error);
@@ -211,7 +212,7 @@ static WindowAnswer return_records(MonthSorter *sorter, int64_t timeout, GError 
     }
 }
 
-static WindowAnswer return_positions(MonthSorter *sorter, int64_t timeout, GError **error)
+static WindowAnswer submit_held_positions(MonthSorter *sorter, int64_t timeout, GError **error)
 {
     json_t *positions = json_object();
     for (size_t i = 0; i < sorter->positions->len; i++)
@@ -226,18 +227,18 @@ WindowAnswer month_sorter_drain(MonthSorter *sorter, int64_t timeout, GError **e
     WindowAnswer answer = await_last_block(sorter, timeout, error);
     sorter->draining = answer == WINDOW_ACCEPTED;
     if (answer == WINDOW_ACCEPTED)
-        answer = return_records(sorter, timeout, error);
+        answer = submit_sorted_records(sorter, timeout, error);
     if (answer == WINDOW_ACCEPTED)
-        answer = return_positions(sorter, timeout, error);
+        answer = submit_held_positions(sorter, timeout, error);
     if (answer != WINDOW_ACCEPTED)
         return answer;
     sorter->given_up = sort_file_was_refused(sorter->sort_file);
     g_clear_pointer(&sorter->sort_file, sort_file_unref);
     g_ptr_array_set_size(sorter->positions, 0);
-    if (sorter->survey->scattered_bytes < sorter->spilled_bytes / 2)
-        sorter->survey->scattered_bytes = 0;
+    if (sorter->scatter->scattered_bytes < sorter->held_bytes / 2)
+        sorter->scatter->scattered_bytes = 0;
     sorter->draining = false;
-    sorter->spilled_bytes = sorter->drained = 0;
+    sorter->held_bytes = sorter->drained = 0;
     return WINDOW_ACCEPTED;
 }
 
@@ -249,16 +250,17 @@ static bool must_drain(const MonthSorter *sorter, const WindowBatch *next)
                                   sorter->window->config.memory * MONTH_SORTER_MEMORY_MULTIPLE));
 }
 
-/* What fits in one round is sealed once anyway. */
+/* Sorting begins only after a round's worth of scattered input. Less than that is sealed in one
+ * round, and so would make no fewer segments if it were sorted. */
 static void begin_if_scattered(MonthSorter *sorter, const WindowBatch *next)
 {
     if (next->live)
-        sorter->survey->scattered_bytes = 0;
+        sorter->scatter->scattered_bytes = 0;
     if (sorter->sort_file || sorter->given_up ||
-        sorter->survey->scattered_bytes < sorter->window->config.memory / SHARE_ROUND)
+        sorter->scatter->scattered_bytes < sorter->window->config.memory / SHARE_ROUND)
         return;
     sorter->sort_file = sort_file_new(store_directory(sorter->window->store));
-    sorter->survey->scattered_bytes = 0;
+    sorter->scatter->scattered_bytes = 0;
 }
 
 WindowAnswer month_sorter_submit(MonthSorter *sorter, const WindowBatch *batch, int64_t timeout,
@@ -271,25 +273,25 @@ WindowAnswer month_sorter_submit(MonthSorter *sorter, const WindowBatch *batch, 
     begin_if_scattered(sorter, batch);
     if (!sorter->tally)
         sorter->tally = window_tally_ref(batch->tally);
-    Passage *passage = g_new(Passage, 1);
-    *passage = (Passage){
+    WrappedBatch *wrapper = g_new(WrappedBatch, 1);
+    *wrapper = (WrappedBatch){
         .batch = *batch,
-        .survey = sorter->survey,
+        .scatter = sorter->scatter,
         .sort_file = sorter->sort_file ? sort_file_ref(sorter->sort_file) : NULL,
         .order = sorter->ticket,
     };
-    sorter->survey->references++;
+    sorter->scatter->references++;
     WindowBatch wrapped = *batch;
-    wrapped.data = passage;
-    wrapped.decode = batch->decode ? decode_passage : NULL;
-    wrapped.release = free_passage;
+    wrapped.data = wrapper;
+    wrapped.decode = batch->decode ? decode_wrapped : NULL;
+    wrapped.release = free_wrapped;
     wrapped.positions = sorter->sort_file ? NULL : batch->positions;
     answer = window_submit(sorter->window, &wrapped, timeout, &sorter->ticket, error);
     if (answer != WINDOW_ACCEPTED) {
-        passage->batch.release = NULL;
-        free_passage(passage);
+        wrapper->batch.release = NULL;
+        free_wrapped(wrapper);
     } else if (sorter->sort_file) {
-        sorter->spilled_bytes += batch->bytes;
+        sorter->held_bytes += batch->bytes;
         if (batch->positions)
             g_ptr_array_add(sorter->positions, batch->positions);
     }

@@ -19,12 +19,12 @@ MonthSorter *month_sorter_new(Window *window);
 void month_sorter_free(MonthSorter *sorter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MonthSorter, month_sorter_free)
 
-/* As window_submit. */
+/* Works as window_submit does. */
 WindowAnswer month_sorter_submit(MonthSorter *sorter, const WindowBatch *batch, int64_t timeout,
                                  GError **error);
 
 /* Hands the window all that is held back. After WINDOW_BUSY, call it again. */
 WindowAnswer month_sorter_drain(MonthSorter *sorter, int64_t timeout, GError **error);
 
-/* The newest batch that the window was given; 0 if none. */
+/* Returns the ticket of the newest batch that the window was given, or 0 if there is none. */
 WindowTicket month_sorter_ticket(const MonthSorter *sorter);

@@ -12,9 +12,9 @@
 #include "window/merger.h"
 #include "window/window.h"
 
-/* A batch on its way. Its worker, and then the sequencer, use it without the lock. */
+/* A batch that has been submitted. Its worker, and then the sequencer, use it without the lock. */
 typedef struct {
-    WindowBatch batch; /* without `release` once its data is freed */
+    WindowBatch batch; /* its `release` is NULL once its data is freed */
     WindowTicket ticket;
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t rejected;
@@ -24,11 +24,13 @@ typedef struct {
 void job_release_data(Job *job);
 void job_free(void *data);
 
-/* A record's arrival is its job's index in the round, then its own index in the job. */
+/* A record's arrival number orders it within a round. The high bits are its job's index in the
+ * round, and the low bits its own index in the job. */
 enum {
     ARRIVAL_JOB_SHIFT = 32
 };
 
+/* Consecutive jobs that become visible together, in one snapshot. */
 typedef struct {
     GPtrArray *jobs;
     GPtrArray *sealed; /* of arrays of SealedSegment */
@@ -37,8 +39,8 @@ typedef struct {
     size_t memory;
     int64_t first_taken;
     int64_t last_taken;
-    bool live; /* one of its batches is */
-    bool bulk; /* one with records is not */
+    bool live; /* it has a live batch */
+    bool bulk; /* it has a batch of records that is not live */
 } Round;
 
 Round *round_new(void);
@@ -59,14 +61,14 @@ struct Window {
     Round *open;
     GQueue closed; /* of Round, oldest first */
     int64_t last_closed;
-    WindowTicket wanted_visible; /* the lowest that someone waits for */
-    WindowTicket wanted_durable;
-    int64_t rejects_due; /* when to flush for their sake, or NO_DEADLINE */
+    WindowTicket wanted_visible; /* the lowest ticket that someone waits to see */
+    WindowTicket wanted_durable; /* the lowest ticket that someone waits to have on disk */
+    int64_t rejects_due;         /* when new rejects must be flushed, or NO_DEADLINE */
     uint64_t flush_attempts;
     WindowStatistics statistics;
     GError *disk_full; /* why intake is paused, or NULL */
     GError *failure;
-    bool stopping; /* also after a failure */
+    bool stopping; /* a failure sets it too */
 };
 
 /* The threads' bodies. Each takes the window. */
@@ -79,21 +81,21 @@ void *flusher_run(void *data);
 typedef bool (*RecordInterceptor)(void *context, const Record *record);
 void output_intercept(WindowOutput *output, RecordInterceptor intercept, void *context);
 
-/* With the lock: closes the open round if it is due. Returns when to ask again. */
+/* Closes the open round if it is due, and returns when to ask again. The caller holds the lock. */
 int64_t pipeline_close_round_if_due(Window *window);
 
-/* With the lock: whether the workers must wait for a flush or a merge. */
+/* Whether the workers must wait for a flush or a merge. The caller holds the lock. */
 bool pipeline_is_throttled(Window *window);
 
-/* With the lock. */
+/* Wakes every thread that waits on the window. The caller holds the lock. */
 void pipeline_wake_all(Window *window);
 
-/* Without the lock: stops the threads for good. Takes `failure`. */
+/* Stops the threads for good, and takes `failure`. The caller does not hold the lock. */
 void pipeline_fail(Window *window, GError *failure);
 
-/* Without the lock: prunes what --retain no longer covers, and commits. */
+/* Prunes what --retain no longer covers, and commits. The caller does not hold the lock. */
 bool pipeline_flush(Window *window, GError **error);
 
-/* Adds a job that has become visible. */
+/* Each adds the outcomes of a job that has become visible. */
 void counts_add_job(WindowCounts *counts, const Job *job);
 void tally_add_job(WindowTally *tally, const Job *job);

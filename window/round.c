@@ -57,7 +57,7 @@ static int64_t due_time(const Window *window, const Round *round)
         return due;
     if (!round->live)
         return MIN(due, round->last_taken + ROUND_BULK_PAUSE);
-    /* Live batches beside a backfill must not cut that into crumbs. */
+    /* Live batches beside a backfill must not cut it into many small segments. */
     return round->bulk && round->decoding ? due
                                           : MIN(due, window->last_closed + ROUND_LIVE_INTERVAL);
 }

@@ -29,7 +29,7 @@ static bool apply_round(Store *store, Round *round, GError **error)
     return store_apply(store, &whole, error);
 }
 
-/* With the lock. */
+/* Counts an applied round, and wakes those who wait for it. The caller holds the lock. */
 static void announce(Window *window, const Round *round)
 {
     for (size_t i = 0; i < round->jobs->len; i++) {
@@ -46,7 +46,7 @@ static void announce(Window *window, const Round *round)
     pipeline_wake_all(window);
 }
 
-/* Called with the lock, and lets go of it for its work. */
+/* The caller holds the lock, which is released while the round is applied. */
 static void finish_oldest(Window *window)
 {
     Round *round = g_queue_peek_head(&window->closed);

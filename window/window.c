@@ -11,9 +11,9 @@ enum {
     QUEUE_JOBS_MAX = 4096 /* bounds batches that claim no memory */
 };
 
-#define LONGEST_WAIT_MS (INT64_C(1) << 40) /* 35 years, which no deadline overflows with */
+#define LONGEST_WAIT_MS (INT64_C(1) << 40) /* 35 years: too short to overflow a deadline */
 
-/* Those that the process may use, as set by taskset or a container. */
+/* Counts the cores that the process may use, as set by taskset or a container. */
 static unsigned count_cores(void)
 {
     cpu_set_t cores;
@@ -164,7 +164,7 @@ void pipeline_fail(Window *window, GError *failure)
         window->config.on_failure(failure, window->config.context);
 }
 
-/* False, with a copy of `problem`, unless that is NULL. */
+/* Returns true if `problem` is NULL, and otherwise fails with a copy of it. */
 static bool is_absent(const GError *problem, GError **error)
 {
     if (problem)

@@ -50,24 +50,24 @@ int64_t window_deadline_after(int64_t timeout);
 /* Fails as store_open does. */
 Window *window_open(const WindowConfig *config, GError **error);
 
-/* Makes all that was submitted durable and frees the window, also if that fails. It waits for a
+/* Makes all that was submitted durable and frees the window, even if that fails. It waits for a
  * merge only if the segments are past their cap. */
 bool window_close(Window *window, GError **error);
 
 /* Frees the window and commits nothing more, as a crash would. */
 void window_abandon(Window *window);
 
-/* Borrowed. Leave store_apply and store_commit to the window. */
+/* Returns the store, borrowed. Only the window may call store_apply and store_commit on it. */
 Store *window_store(Window *window);
 
-/* False, with the fatal error, if there has been one. */
+/* Returns false, with the fatal error, if there has been one. */
 bool window_is_healthy(Window *window, GError **error);
 
 /* Counts what became of the records of any number of batches, as each becomes visible. */
 typedef struct WindowTally WindowTally;
 
 typedef struct {
-    uint64_t read; /* the sum of the next five */
+    uint64_t read; /* the sum of added, replaced, unchanged, deleted and rejected */
     uint64_t added;
     uint64_t replaced;
     uint64_t unchanged;
@@ -118,7 +118,8 @@ typedef struct {
     bool live;          /* make it visible within tens of milliseconds; leave false for a backlog */
 } WindowBatch;
 
-/* Names a batch and all before it. The first is 1. */
+/* The number of a batch, from 1. Since batches take effect in order, it also stands for all the
+ * batches before it. */
 typedef uint64_t WindowTicket;
 
 typedef enum {
@@ -131,16 +132,16 @@ typedef enum {
 WindowAnswer window_submit(Window *window, const WindowBatch *batch, int64_t timeout,
                            WindowTicket *ticket, GError **error);
 
-/* The newest ticket; 0 before the first batch. */
+/* Returns the newest ticket, or 0 before the first batch. */
 WindowTicket window_submitted(Window *window);
 
 /* Hurry the batch along, and wait until queries see it, or until a manifest covers it. They fail
- * with the fatal error, ERROR_DISK_FULL, or ERROR_UNAVAILABLE when the time is up; after the last
- * two the batch is still on its way. */
+ * with the fatal error, with ERROR_DISK_FULL, or with ERROR_UNAVAILABLE when the time is up. Unless
+ * the error is fatal, the batch is still on its way. */
 bool window_wait_visible(Window *window, WindowTicket ticket, int64_t timeout, GError **error);
 bool window_wait_durable(Window *window, WindowTicket ticket, int64_t timeout, GError **error);
 
-/* Since the window was opened. store_statistics has the rest. */
+/* Counts run from the opening of the window. store_statistics describes what is stored. */
 typedef struct {
     WindowCounts counts;
     WindowTicket submitted;

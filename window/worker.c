@@ -13,8 +13,8 @@ struct WindowOutput {
     Window *window;
     SegmentBuilder *builder; /* NULL until it is needed */
     Buffer scratch;          /* of Scratch */
-    Round *round;            /* that it is a member of, or NULL */
-    GPtrArray *sealed;       /* for that round so far */
+    Round *round;            /* the round that it is a member of, or NULL */
+    GPtrArray *sealed;       /* the segments that it has sealed for that round */
     size_t sealed_bytes;
     size_t reported_bytes; /* what the round knows of this worker's memory */
     Job *job;
@@ -131,7 +131,7 @@ static size_t decode_job(WindowOutput *worker)
     return worker->reported_bytes - before + job->rejects.lines.length + sizeof *job;
 }
 
-/* This and the next are called with the lock, and let go of it for their work. */
+/* The caller holds the lock, which is released while the job is decoded. */
 static void do_job(WindowOutput *worker)
 {
     Window *window = worker->window;
@@ -143,11 +143,12 @@ static void do_job(WindowOutput *worker)
     worker->round->memory += growth;
     window->statistics.building_bytes += growth;
     pipeline_close_round_if_due(window);
-    /* With work in hand the workers watch the clock themselves. */
+    /* Busy workers close the round when it is due. Once they are idle, the sequencer must. */
     if (!may_take_job(worker))
         pthread_cond_signal(&window->for_sequencer);
 }
 
+/* The caller holds the lock, which is released while the builder is sealed. */
 static void leave_round(WindowOutput *worker)
 {
     Window *window = worker->window;

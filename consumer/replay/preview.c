@@ -85,7 +85,8 @@ static void show_reject(void *context, G_GNUC_UNUSED Slice raw, G_GNUC_UNUSED co
         show(preview, json_pack("{s:s}", "rejected", reason));
 }
 
-/* Failing is the way to leave the rest of an input unread. */
+/* It fails once enough is shown, so that the rest of the input is not read. read_input then drops
+ * that error. */
 static bool take_chunk(ReplayDriver *driver, Chunk *chunk, GError **error)
 {
     Preview *preview = (Preview *)driver;

@@ -1,5 +1,4 @@
-/* Replay to somewhere else, such as a topic, one record at a time and perhaps at the stories' pace.
- */
+/* Replay to a target such as a topic, one record at a time, and perhaps at the stories' pace. */
 #include "base/error.h"
 #include "consumer/replay/first_rejects.h"
 
@@ -18,7 +17,7 @@ typedef struct {
     uint64_t line;
     GError *failure;
     int64_t first_time; /* of the first record */
-    int64_t first_sent; /* on the monotonic clock; 0 before it */
+    int64_t first_sent; /* on the monotonic clock; 0 until a record is sent */
 } TargetReplay;
 
 bool replay_parse_speed(const char *text, double *speed, GError **error)
@@ -32,7 +31,7 @@ bool replay_parse_speed(const char *text, double *speed, GError **error)
     return false;
 }
 
-/* A story that is earlier than the one before goes at once. */
+/* A story that is earlier than the one before it is sent at once. */
 static bool wait_until_due(TargetReplay *replay, int64_t time)
 {
     if (!replay->first_sent) {

@@ -93,7 +93,8 @@ static void advance(ArchivePosition *position, const Chunk *chunk)
     position->hash = XXH3_64bits_withSeed(chunk->text.data, chunk->text.length, position->hash);
 }
 
-/* Fails once it is clear that the file is not the one that was being read. */
+/* Passes over a chunk that an earlier replay took in. Fails once it is clear
+ * that the file is not the one that was being read. */
 static bool skip_chunk(WriterReplay *replay, const Chunk *chunk, GError **error)
 {
     replay->driver.resumed_bytes = replay->driver.finished_bytes + replay->driver.file.consumed;

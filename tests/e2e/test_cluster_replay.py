@@ -64,7 +64,9 @@ def test_versions_of_a_story_keep_their_order_across_threads(stopped):
     edits = []
     for edit in range(12):
         padding = {f"extra{n}": n for n in range(150)} if edit % 2 == 0 else {"extra": FILLER}
-        edits += [story(f"report {n}", contentTxt_disp=f"edit{edit}", **padding) for n in range(250)]
+        edits += [
+            story(f"report {n}", contentTxt_disp=f"edit{edit}", **padding) for n in range(250)
+        ]
     edits += [story(f"report {n}", contentTxt_disp="final") for n in range(250)]
     write_archive(stopped, edits)
     [summary] = stopped.rows("replay", "a.gz", "--threads", "4")
