@@ -4,6 +4,7 @@
 #pragma once
 
 #include "index/query/aggregate/terms/word_kinds.h"
+#include "index/query/limits.h"
 #include "index/query/support/context_internal.h"
 #include "index/text/string_table.h"
 
@@ -18,7 +19,13 @@ void term_ordinals_init(TermOrdinals *terms);
 void term_ordinals_clear(TermOrdinals *terms);
 
 /* Returns the ordinal of a folded word, and adds the word if it is new. */
-uint32_t term_ordinals_add(TermOrdinals *terms, Slice text);
+static inline uint32_t term_ordinals_add(TermOrdinals *terms, Slice text)
+{
+    uint32_t ordinal = string_table_add(&terms->table, text);
+    if (ordinal == terms->kinds.length)
+        BUFFER_PUSH(&terms->kinds, uint8_t, (uint8_t)word_kind(text));
+    return ordinal;
+}
 
 static inline uint32_t term_ordinals_count(const TermOrdinals *terms)
 {
@@ -36,7 +43,13 @@ static inline WordKind term_ordinals_kind(const TermOrdinals *terms, uint32_t or
 }
 
 /* Grows `array` with zeros until it has an item for each word, and returns its items. */
-void *term_ordinals_fit(const TermOrdinals *terms, Buffer *array, size_t item_size);
+static inline void *term_ordinals_fit(const TermOrdinals *terms, Buffer *array, size_t item_size)
+{
+    size_t size = term_ordinals_count(terms) * item_size;
+    if (array->length < size)
+        buffer_append_zeros(array, size - array->length);
+    return array->data;
+}
 
 /* Adds the words of `other`. Returns a new array of the ordinal that each of them has in `terms`,
  * or NULL after failing the evaluation if there are too many. */
@@ -44,4 +57,12 @@ uint32_t *term_ordinals_merge(TermOrdinals *terms, const TermOrdinals *other,
                               QueryContext *context);
 
 /* Fails the evaluation and returns false if `count` distinct words or pairs are too many. */
-bool term_count_check(QueryContext *context, size_t count);
+static inline bool term_count_check(QueryContext *context, size_t count)
+{
+    if (count > LIMIT_COUNTED_TERMS)
+        query_context_fail(context, ERROR_USAGE,
+                           "these stories have more than %d different words to count; "
+                           "narrow the range or the query",
+                           LIMIT_COUNTED_TERMS);
+    return count <= LIMIT_COUNTED_TERMS;
+}
