@@ -14,7 +14,7 @@
 
 enum {
     /* A delivery of this size gives each shard enough for good segments. */
-    LARGEST_DELIVERY_BYTES = 128 << 20,
+    LARGEST_DELIVERY_BYTES = 64 << 20,
     /* One batch for each decoder to work on, and one to go on with. */
     QUEUED_PER_DECODER = 2,
 };
