@@ -16,7 +16,7 @@
 /* The version of every file in a data directory. A build reads this version and all earlier ones.
  * docs/format.md says when to raise it. */
 enum {
-    FORMAT_VERSION = 1
+    FORMAT_VERSION = 2
 };
 
 typedef struct Segment Segment;
