@@ -6,6 +6,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+enum {
+    SHORTEST_BODY_PART = 32, /* longer than the marker that replaces it */
+    MOST_BODY_SEARCHES = 32, /* each may read the whole body */
+};
+
 static inline bool is_copy(Slice text, Slice of)
 {
     return text.length == of.length &&
@@ -51,6 +56,33 @@ static void replace_time(Copy *copy, Slice spelled, const char *time)
         replace(copy, clock, FRAME_CLOCK_LENGTH, FRAME_CLOCK);
 }
 
+/* Finds the texts of a joined body in it. */
+typedef struct {
+    Slice body;
+    size_t position; /* where the last text ended, and the next paragraph of an array starts */
+    unsigned searches_left;
+} BodySearch;
+
+static bool replace_body_part(Copy *copy, BodySearch *search, Slice spelled, Slice text)
+{
+    if (text.length < SHORTEST_BODY_PART || text.length > search->body.length ||
+        !search->searches_left)
+        return false;
+    Slice next = slice_trim(slice_after(search->body, search->position));
+    const char *found = next.data;
+    if (!slice_starts_with(next, text)) {
+        search->searches_left--;
+        found = memmem(search->body.data, search->body.length, text.data, text.length);
+    }
+    if (!found)
+        return false;
+    size_t start = (size_t)(found - search->body.data);
+    search->position = start + text.length;
+    replace(copy, spelled.data, spelled.length, FRAME_BODY_PART);
+    copy->to += g_snprintf(copy->to, SHORTEST_BODY_PART, "%zu,%zu;", start, text.length);
+    return true;
+}
+
 /* Removes each line end and the indentation after it. That is safe because a JSON string cannot
  * contain a raw line end. */
 static void join_lines(Buffer *frame)
@@ -69,12 +101,13 @@ static void join_lines(Buffer *frame)
     frame->length = (size_t)(out - frame->data);
 }
 
-Slice frame_build(const JsonNode *object, const Record *record, Buffer *out)
+Slice frame_build(const JsonNode *object, const Record *record, bool joined, Buffer *out)
 {
     char time[CALENDAR_TEXT_SIZE];
     calendar_format(record->time, NULL, time);
     out->length = 0;
     Copy copy = {buffer_reserve(out, object->raw.length), object->raw.data};
+    BodySearch search = {.body = record->body, .searches_left = joined ? MOST_BODY_SEARCHES : 0};
     for (const JsonNode *node = object; node < object + object->size; node++) {
         if (node->kind != NODE_STRING || node->lossy || node->text.length == 0)
             continue;
@@ -82,7 +115,7 @@ Slice frame_build(const JsonNode *object, const Record *record, Buffer *out)
         char marker = marker_for(node->text, record);
         if (marker)
             replace(&copy, spelled.data, spelled.length, marker);
-        else
+        else if (!replace_body_part(&copy, &search, spelled, node->text))
             replace_time(&copy, spelled, time);
     }
     copy.to = mempcpy(copy.to, copy.from, (size_t)(slice_end(object->raw) - copy.from));

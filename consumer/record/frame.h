@@ -7,8 +7,8 @@
 #include "index/record.h"
 
 /* Builds Record.frame for `object` in `out`. The title, body, URL, labels and time of `record` must
- * already be set. */
-Slice frame_build(const JsonNode *object, const Record *record, Buffer *out);
+ * already be set. `joined` says that the body is made of several fields. */
+Slice frame_build(const JsonNode *object, const Record *record, bool joined, Buffer *out);
 
 /* Hashes an object or array. Spacing, escapes and the order of keys do not affect the result. */
 uint64_t frame_hash(const JsonNode *node);

@@ -134,6 +134,18 @@ static void long_unrelated_texts_are_both_kept(NO_STATE)
     check_body(fields, body);
 }
 
+static void joined_texts_are_stored_once(NO_STATE)
+{
+    const char *message =
+        "{" TIME
+        ",\"text\":[\"Gas fell in Texas and in \\\"Ohio\\\" on Monday.\",\"Tin was flat in London "
+        "all through the day.\"],\"summary\":\"Oil prices rose for the third week running.\"}";
+    g_auto(Result) result = ingest((InputOptions){0}, message);
+    assert_string_equal(result.restored->str, message);
+    assert_null(memmem(result.frame->str, result.frame->len, " in ", 4));
+    assert_null(memmem(result.frame->str, result.frame->len, "Oil", 3));
+}
+
 static void other_feeds_names_are_known(NO_STATE)
 {
     check(JSON({
@@ -156,6 +168,7 @@ int main(void)
         cmocka_unit_test(what_is_not_the_storys_text_is_left_out),
         cmocka_unit_test(a_tweet_is_read_whole_and_its_app_is_not_its_source),
         cmocka_unit_test(long_unrelated_texts_are_both_kept),
+        cmocka_unit_test(joined_texts_are_stored_once),
         cmocka_unit_test(other_feeds_names_are_known),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
