@@ -10,12 +10,6 @@
 /* A .tar.gz of .zip files of .gz files fits. An archive can contain itself. */
 #define LIMIT_ARCHIVE_DEPTH 6
 
-/* Titles and export details above a table's header run to a few lines. */
-#define LIMIT_ROWS_ABOVE_HEADER 50
-
-/* As many as a spreadsheet has. */
-#define LIMIT_TABLE_COLUMNS 16384
-
 /* Clocks and zones err by a day at most; a story from further ahead has a wrong date. */
 #define LIMIT_DAYS_AHEAD 2
 

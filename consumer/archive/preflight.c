@@ -1,7 +1,7 @@
 #include "consumer/archive/preflight.h"
 
 #include "base/error.h"
-#include "consumer/archive/row.h"
+#include "base/row.h"
 #include "consumer/scan.h"
 #include "index/store/rejected.h"
 

@@ -12,6 +12,9 @@ enum {
     PIPE_DELAY_MS = 100, /* the longest that a record waits for its chunk to fill */
 };
 
+/* A quoted cell must be awaited for as long as its row could still be a record. */
+G_STATIC_ASSERT(LIMIT_OPEN_QUOTE_BYTES >= LIMIT_RECORD_BYTES);
+
 typedef struct {
     const ReaderConfig *config;
     Stream *stream;

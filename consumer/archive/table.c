@@ -35,7 +35,7 @@ TableHeader table_find_header(Slice head, const Rules *rules)
 {
     g_auto(Buffer) cells = {0};
     TableHeader best = {0};
-    for (const char *separator = ",\t;|"; *separator; separator++) {
+    for (const char *separator = ROW_SEPARATORS; *separator; separator++) {
         Slice rest = head;
         Row row;
         for (int i = 0;

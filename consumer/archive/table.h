@@ -2,7 +2,7 @@
  * and then decoded like any other record. */
 #pragma once
 
-#include "consumer/archive/row.h"
+#include "base/row.h"
 #include "consumer/record/decoder.h"
 
 typedef struct {

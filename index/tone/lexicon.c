@@ -1,28 +1,46 @@
 #include "index/tone/lexicon.h"
 
 #include "base/error.h"
+#include "base/scan.h"
+#include "base/sheet.h"
 #include "index/text/form.h"
 #include "index/tone/terms.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define DIGITS "0123456789"
+#define EXPECTED                                                                                   \
+    "expected a word, a tab and its score: a number such as -0.5, or one of neg, neu, pos and not"
 
-/* Terminates `line` after its words, and returns its score or NULL. A tab is the preferred
- * separator. Anything after a second tab is ignored, since published lexicons keep their statistics
- * there. */
-static char *cut_score(char *line)
+typedef struct {
+    SheetHeader header;
+    size_t words; /* the columns, if there is a header */
+    size_t score;
+    Vocabulary *vocabulary;
+    GArray *entries;
+} LexiconReader;
+
+/* Reads a number as spreadsheets show it too: with a decimal comma, a typographic minus, brackets
+ * for a minus, or a per cent sign. */
+static bool read_number(const char *text, double *number)
 {
-    char *divider = strchr(line, '\t');
-    for (const char *other = ";, "; !divider && *other; other++)
-        divider = strrchr(line, *other);
-    if (!divider)
-        return NULL;
-    *divider = '\0';
-    char *score = divider + 1;
-    score[strcspn(score, "\t")] = '\0';
-    return g_strstrip(g_strdelimit(score, "\"", ' '));
+    const double per_cent = 100;
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "−", "-", 1);
+    g_string_replace(plain, "–", "-", 1);
+    g_string_replace(plain, ",", ".", 1);
+    g_string_replace(plain, " %", "%", 1);
+    bool bracketed = plain->str[0] == '(';
+    char *end = NULL;
+    *number = g_ascii_strtod(plain->str + bracketed, &end) * (bracketed ? -1 : 1);
+    if (end == plain->str + bracketed || !isfinite(*number))
+        return false;
+    if (*end == '%') {
+        *number /= per_cent;
+        end++;
+    }
+    return g_str_equal(end, bracketed ? ")" : "");
 }
 
 static bool read_score(const char *text, LexiconEntry *entry)
@@ -39,16 +57,20 @@ static bool read_score(const char *text, LexiconEntry *entry)
         }
     }
     entry->negates = g_ascii_strcasecmp(text, "not") == 0;
-    char *end = NULL;
-    entry->score = g_ascii_strtod(text, &end);
-    return entry->negates || (end != text && *end == '\0' && isfinite(entry->score));
+    entry->score = 0;
+    return entry->negates || read_number(text, &entry->score);
 }
 
 static bool read_words(const char *words, Vocabulary *vocabulary, LexiconEntry *entry,
                        GError **error)
 {
     g_auto(Buffer) buffer = {0};
-    vocabulary_read(vocabulary, slice_of(words), strlen(words), &buffer);
+    /* Any white space but a single space would be a piece of the entry, which no story has. */
+    g_autoptr(GString) spaced = g_string_new(words);
+    g_strdelimit(spaced->str, "\n", ' ');
+    while (g_string_replace(spaced, "  ", " ", 0))
+        continue;
+    vocabulary_read(vocabulary, (Slice){spaced->str, spaced->len}, spaced->len, &buffer);
     const uint32_t *forms = BUFFER_ITEMS(&buffer, uint32_t);
     const uint8_t *flags = vocabulary_flags(vocabulary);
     size_t begin = 0;
@@ -68,33 +90,139 @@ static bool read_words(const char *words, Vocabulary *vocabulary, LexiconEntry *
     return true;
 }
 
-static bool is_heading(const char *score)
+/* The first column after the words that holds a score, or SHEET_NO_COLUMN. Published lexicons keep
+ * their statistics in the columns after it. */
+static size_t find_score(const SheetRow *row)
 {
-    static const char *const headings[] = {"score",     "tone",  "weight", "polarity",
-                                           "sentiment", "label", NULL};
-    g_autofree char *lower = g_ascii_strdown(score, -1);
-    return g_strv_contains(headings, lower);
+    LexiconEntry entry;
+    for (size_t column = row->first + 1; column < row->cells->len; column++)
+        if (read_score(sheet_cell(row, column).text, &entry))
+            return column;
+    return SHEET_NO_COLUMN;
 }
 
-static bool read_line(char *line, Vocabulary *vocabulary, GArray *entries, GError **error)
+static bool is_header(const SheetRow *row, void *context)
 {
-    g_strstrip(line);
-    if (line[0] == '\0' || line[0] == '#')
-        return true;
-    const char *score = cut_score(line);
-    if (score && entries->len == 0 && is_heading(score))
-        return true;
+    static const char *const words[] = {"word",  "words", "term", "phrase", "wordorphrase",
+                                        "entry", "token", "词语", "词",     NULL};
+    static const char *const scores[] = {"score", "tone",  "weight",  "polarity",       "sentiment",
+                                         "label", "value", "valence", "sentimentscore", "分数",
+                                         "得分",  "情感",  NULL};
+    LexiconReader *reader = context;
+    if (find_score(row) != SHEET_NO_COLUMN)
+        return false;
+    reader->words = sheet_column_named(row, words);
+    reader->score = sheet_column_named(row, scores);
+    if (reader->words == SHEET_NO_COLUMN && reader->score > row->first)
+        reader->words = row->first;
+    return reader->words != SHEET_NO_COLUMN && reader->score != SHEET_NO_COLUMN;
+}
+
+static bool add_entry(LexiconReader *reader, const char *words, const char *score, GError **error)
+{
     LexiconEntry entry = {0};
-    if (!score || !read_score(score, &entry)) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "expected a word, a tab and its score: a number such as -0.5, or one of "
-                    "neg, neu, pos and not");
+    if (!read_score(score, &entry))
+        return FAIL(error, ERROR_USAGE, EXPECTED);
+    if (!read_words(words, reader->vocabulary, &entry, error))
         return false;
-    }
-    if (!read_words(line, vocabulary, &entry, error))
-        return false;
-    g_array_append_val(entries, entry);
+    g_array_append_val(reader->entries, entry);
     return true;
+}
+
+static bool is_digits(const char *text)
+{
+    return *text && text[strspn(text, DIGITS)] == '\0';
+}
+
+static bool is_whole_number(const char *text)
+{
+    return is_digits(text + (text[0] == '-' || text[0] == '+'));
+}
+
+/* Whether a comma between these two texts could be a decimal one. */
+static bool may_be_one_number(const char *whole, SheetCell fraction)
+{
+    return is_whole_number(whole) && !fraction.quoted && is_digits(fraction.text);
+}
+
+/* Reads a row whose score is in `column`. The cells before it are all words if commas part them,
+ * since a typed phrase may hold one. */
+static bool add_row(LexiconReader *reader, const SheetRow *row, char separator, size_t column,
+                    GError **error)
+{
+    g_autoptr(GString) words = g_string_new(sheet_cell(row, row->first).text);
+    const char *score = sheet_cell(row, column).text;
+    if (separator != ',')
+        return add_entry(reader, words->str, score, error);
+    for (size_t i = row->first + 1; i < column; i++)
+        g_string_append_printf(words, ", %s", sheet_cell(row, i).text);
+    SheetCell next = sheet_cell(row, column + 1);
+    if (!may_be_one_number(score, next))
+        return add_entry(reader, words->str, score, error);
+    g_autofree char *number = g_strconcat(score, ".", next.text, NULL);
+    if (!g_str_equal(score + (score[0] != '0'), "0"))
+        return FAIL(error, ERROR_USAGE,
+                    "the score could be %s or %s; write it with a point, or remove what follows it",
+                    score, number);
+    return add_entry(reader, words->str, number, error);
+}
+
+/* Whether a line such as `going concern -0,8` has a space before its score, and a decimal comma. In
+ * `chapter 11,-1` and `phase 3,1` the comma is the separator. */
+static bool ends_in_decimal_comma(const char *line)
+{
+    const char *last = strrchr(line, ' ');
+    const char *comma = last ? strchr(last, ',') : NULL;
+    if (!comma || !is_digits(comma + 1) || last[-1] == ',')
+        return false;
+    g_autofree char *whole = g_strndup(last + 1, (size_t)(comma - last - 1));
+    return is_whole_number(whole) && (!is_digits(whole) || g_str_equal(whole, "0"));
+}
+
+/* Without a header, each line has its own separator: the first that is followed by a score. */
+static bool read_typed_line(LexiconReader *reader, Sheet *sheet, Slice line, GError **error)
+{
+    g_autofree char *text = g_strndup(line.data, line.length);
+    const char *separators = strchr(text, '\t') ? "\t" : ends_in_decimal_comma(text) ? ";" : ";,|";
+    for (const char *separator = separators; *separator; separator++) {
+        g_auto(SheetRow) row = sheet_row(sheet, *separator);
+        size_t column = find_score(&row);
+        if (column != SHEET_NO_COLUMN && (*separator != '\t' || column == row.first + 1)) {
+            *sheet = row.after;
+            return add_row(reader, &row, *separator, column, error);
+        }
+    }
+    sheet_skip_line(sheet);
+    char *space = strchr(text, '\t') ? NULL : strrchr(text, ' ');
+    if (!space)
+        return FAIL(error, ERROR_USAGE, EXPECTED);
+    *space = '\0';
+    return add_entry(reader, text, space + 1, error);
+}
+
+/* Reads `line`, which is at the sheet's position, and moves past it. */
+static bool read_line(LexiconReader *reader, Sheet *sheet, Slice line, GError **error)
+{
+    const SheetHeader *header = &reader->header;
+    if (!header->separator)
+        return read_typed_line(reader, sheet, line, error);
+    g_auto(SheetRow) row = sheet_row(sheet, header->separator);
+    if (sheet->line < header->line && find_score(&row) == SHEET_NO_COLUMN) {
+        sheet_skip_line(sheet);
+        return true;
+    }
+    bool fits =
+        sheet_row_width(&row) > 1 && (row.cells->len <= header->width || header->separator != ',');
+    if (!fits && header->width == 2)
+        return read_typed_line(reader, sheet, line, error);
+    *sheet = row.after;
+    if (slice_equal(row.text, header->text))
+        return true;
+    if (row.cells->len > header->width && header->separator == ',')
+        return FAIL(error, ERROR_USAGE,
+                    "it has more cells than the header; put a value that holds a comma in quotes");
+    return add_entry(reader, sheet_cell(&row, reader->words).text,
+                     sheet_cell(&row, reader->score).text, error);
 }
 
 /* Scales the scores into -1 to 1, keeping their proportions. Published lexicons go up to ±4 or
@@ -108,7 +236,7 @@ static void scale_scores(GArray *entries)
         g_array_index(entries, LexiconEntry, i).score /= largest;
 }
 
-static char *read_text(const char *path, GError **error)
+static char *open_file(const char *path, Sheet *sheet, GError **error)
 {
     GStatBuf status;
     if (g_stat(path, &status) == 0 && status.st_size > LIMIT_LEXICON_BYTES) {
@@ -116,32 +244,32 @@ static char *read_text(const char *path, GError **error)
                     LIMIT_LEXICON_BYTES >> 20);
         return NULL;
     }
-    g_autofree char *text = NULL;
+    g_autofree char *bytes = NULL;
     gsize length = 0;
     g_autoptr(GError) cause = NULL;
-    if (!g_file_get_contents(path, &text, &length, &cause)) {
+    if (!g_file_get_contents(path, &bytes, &length, &cause)) {
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "lexicon: %s", cause->message);
         return NULL;
     }
-    if (!g_utf8_validate_len(text, length, NULL)) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "lexicon %s is not UTF-8 text; save it as UTF-8", path);
-        return NULL;
-    }
-    return g_steal_pointer(&text);
+    char *text = sheet_open((Slice){bytes, length}, sheet, error);
+    if (!text)
+        g_prefix_error(error, "lexicon %s, ", path);
+    return text;
 }
 
 GArray *lexicon_read(const char *path, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
+    Sheet sheet;
+    g_autofree char *text = open_file(path, &sheet, error);
     if (!text)
         return NULL;
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(LexiconEntry));
     g_autoptr(Vocabulary) vocabulary = vocabulary_new();
-    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
-    char *rest = text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    for (size_t number = 1; rest; number++) {
-        if (!read_line(strsep(&rest, line_end), vocabulary, entries, error)) {
+    LexiconReader reader = {.vocabulary = vocabulary, .entries = entries};
+    reader.header = sheet_find_header(sheet, is_header, &reader);
+    for (Slice line; sheet_peek(&sheet, &line);) {
+        size_t number = sheet.line;
+        if (!read_line(&reader, &sheet, line, error)) {
             g_prefix_error(error, "lexicon %s, line %zu: ", path, number);
             return NULL;
         }

@@ -2,9 +2,23 @@
 #include "window/watch/list.h"
 
 #include "base/error.h"
+#include "base/scan.h"
+#include "base/sheet.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NEEDS_KEYS "expected an object with the strings `name`, `query` and perhaps `where`"
+
+#define ADD_HEADER "start the file with a header, such as name,query,where"
+
+/* How a file's rows are laid out. */
+typedef struct {
+    SheetHeader header;
+    char separator; /* of a file without tabs, or 0 if its lines are NAME=QUERY */
+    size_t name;    /* the columns, if there is a header */
+    size_t query;
+    size_t where;
+    bool quotes_every_text; /* the header is in quotes, so every cell is */
+    bool doubles_quotes;    /* some cell shows that the writer quotes as CSV does */
+} WatchTable;
 
 Watch *watch_from_option(const char *option, const char *where, GError **error)
 {
@@ -29,45 +43,218 @@ static Watch *from_object(const char *line, GError **error)
     return watch;
 }
 
-static Watch *from_columns(const char *line)
+static bool is_header(const SheetRow *row, void *context)
 {
-    g_auto(GStrv) columns = g_strsplit(line, "\t", 0);
-    return watch_new(g_strstrip(columns[0]), g_strstrip(columns[1]),
-                     columns[2] ? g_strstrip(columns[2]) : NULL);
+    static const char *const names[] = {"name",  "names", "watch",   "watchname", "label", "title",
+                                        "topic", "brand", "company", "名称",      "名稱",  NULL};
+    static const char *const queries[] = {
+        "query",      "queries",     "q",       "search",   "searchquery", "searchstring",
+        "searchterm", "searchterms", "keyword", "keywords", "terms",       "expression",
+        "查询",       "查詢",        "关键词",  NULL};
+    static const char *const filters[] = {"where", "filter", "filters", "筛选", NULL};
+    WatchTable *table = context;
+    table->name = sheet_column_named(row, names);
+    table->query = sheet_column_named(row, queries);
+    table->where = sheet_column_named(row, filters);
+    bool found = table->name != SHEET_NO_COLUMN && table->query != SHEET_NO_COLUMN;
+    table->quotes_every_text = found && sheet_cell(row, table->query).quoted;
+    return found;
 }
 
-static Watch *from_line(const char *line, GError **error)
+/* Whether the line is NAME=QUERY. A name may hold a comma, so `Acme, Inc=acme` is; but in `us,=US`
+ * the sign starts a word of the query. */
+static bool is_assignment(Slice line)
 {
-    if (line[0] == '{')
-        return from_object(line, error);
-    const char *separator = strpbrk(line, "\t=");
-    if (separator && *separator == '\t')
-        return from_columns(line);
-    return watch_from_option(line, NULL, error);
+    const char *end = slice_end(line);
+    const char *sign = scan_for(line.data, end, '=', '\t', '\t');
+    if (sign == end || *sign != '=' || line.data[0] == '"')
+        return false;
+    if (scan_for(line.data, sign, ',', ';', '|') == sign)
+        return true;
+    return !strchr(",;| (\":-'", sign[-1]) || sign + 1 == end || sign[1] == ' ';
 }
 
-static bool is_heading(const Watch *watch)
+static bool has_tab(Slice line)
 {
-    return g_ascii_strcasecmp(watch->name, "name") == 0 &&
-           g_ascii_strcasecmp(watch->query, "query") == 0;
+    return memchr(line.data, '\t', line.length) != NULL;
 }
 
-static bool read_lines(char *text, GPtrArray *watches, GError **error)
+/* Whether every row has a name and a query when it is split at `separator`, and no quote is split
+ * from its partner. */
+static bool splits_every_row(Sheet sheet, char separator)
 {
-    char *rest = text;
-    for (size_t number = 1; rest; number++) {
-        const char *line = g_strstrip(strsep(&rest, "\n"));
-        if (!*line || *line == '#')
+    for (Slice line; sheet_peek(&sheet, &line);) {
+        g_auto(SheetRow) row = sheet_row(&sheet, separator);
+        if (sheet_row_width(&row) < 2 || is_assignment(line))
+            return false;
+        for (size_t i = 0; i < row.cells->len; i++) {
+            SheetCell cell = sheet_cell(&row, i);
+            size_t quotes = 0;
+            for (const char *at = cell.text; *at && !cell.quoted; at++)
+                quotes += *at == '"';
+            if (quotes % 2)
+                return false;
+        }
+        sheet = row.after;
+    }
+    return true;
+}
+
+/* Without a header, the separator is the only one that fits every row. */
+static bool choose_separator(Sheet sheet, WatchTable *table, GError **error)
+{
+    Slice line;
+    if (!sheet_peek(&sheet, &line) || has_tab(line) || line.data[0] == '{')
+        return true;
+    for (const char *separator = ",;"; *separator; separator++) {
+        if (!splits_every_row(sheet, *separator))
             continue;
-        Watch *watch = from_line(line, error);
-        if (!watch) {
+        if (table->separator)
+            return FAIL(
+                error, ERROR_USAGE,
+                "line %zu: either its comma or its semicolon could end the name; " ADD_HEADER,
+                sheet.line);
+        table->separator = *separator;
+    }
+    return true;
+}
+
+static bool some_cell_doubles_quotes(Sheet sheet, char separator)
+{
+    for (Slice line; sheet_peek(&sheet, &line);) {
+        g_auto(SheetRow) row = sheet_row(&sheet, separator);
+        for (size_t i = 0; i < row.cells->len; i++)
+            if (sheet_cell(&row, i).quoted && strchr(sheet_cell(&row, i).text, '"'))
+                return true;
+        sheet = row.after;
+    }
+    return false;
+}
+
+static bool has_operators(const char *query)
+{
+    return strstr(query, " OR ") || strstr(query, " AND ") || strstr(query, " NOT ") ||
+           strstr(query, " NEAR");
+}
+
+/* Returns the query in a cell. Its quotes are either a spreadsheet's, or a person's around a
+ * phrase. A spreadsheet quotes every text, or else only one with a quote, a separator or a line
+ * end. */
+static char *read_query(const WatchTable *table, char separator, SheetCell name, SheetCell cell,
+                        GError **error)
+{
+    bool has_line_end = strchr(cell.text, '\n');
+    char *text = g_strdelimit(cell.text, "\n", ' ');
+    bool quotes_all =
+        table->quotes_every_text || (name.quoted && !strpbrk(name.text, ROW_SEPARATORS "\""));
+    if (!cell.quoted || !*text || quotes_all || has_line_end || strchr(text, '"') ||
+        strchr(text, separator))
+        return g_strdup(text);
+    if ((table->doubles_quotes || name.quoted) && (separator != '\t' || strpbrk(text, ",;")))
+        return g_strdup(text);
+    if (separator == '\t' && !has_operators(text))
+        return g_strconcat("\"", text, "\"", NULL);
+    if (name.quoted || (separator != '\t' && (has_operators(text) || !strchr(text, ' '))))
+        return g_strdup(text);
+    g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                "the quotes of \"%s\" could be a spreadsheet's or a phrase's; remove them, or for "
+                "the phrase write \"\"\"%s\"\"\"",
+                text, text);
+    return NULL;
+}
+
+static bool check_cells(const WatchTable *table, char separator, const SheetRow *row,
+                        GError **error)
+{
+    const size_t most_cells = 3;
+    const char *query = sheet_cell(row, table->query).text;
+    const char *where = sheet_cell(row, table->where).text;
+    if (!*query)
+        return FAIL(error, ERROR_USAGE, "the watch '%s' has no query",
+                    sheet_cell(row, table->name).text);
+    if (g_str_equal(query, "#NAME?") || g_str_equal(query, "#VALUE!"))
+        return FAIL(error, ERROR_USAGE,
+                    "a spreadsheet took the query for a formula, and saved %s; type an apostrophe "
+                    "before it",
+                    query);
+    bool overflows = table->header.separator
+                         ? row->cells->len > table->header.width
+                         : sheet_row_width(row) > most_cells ||
+                               (separator != '\t' && *where && !strchr(where, ':'));
+    return !overflows ||
+           FAIL(error, ERROR_USAGE,
+                "there are more cells than a name, a query and a filter; put a query that holds "
+                "the separator in quotes, or " ADD_HEADER);
+}
+
+static Watch *from_row(WatchTable table, char separator, const SheetRow *row, GError **error)
+{
+    /* A spreadsheet with one column quotes a line that has a quote or a comma. */
+    const char *first = sheet_cell(row, row->first).text;
+    if (sheet_row_width(row) == 1 && !table.header.separator)
+        return first[0] == '{' ? from_object(first, error) : watch_from_option(first, NULL, error);
+    if (!table.header.separator) {
+        table.name = row->first;
+        table.query = row->first + 1;
+        table.where = row->first + 2;
+    }
+    if (!check_cells(&table, separator, row, error))
+        return NULL;
+    SheetCell name = sheet_cell(row, table.name);
+    g_autofree char *query =
+        read_query(&table, separator, name, sheet_cell(row, table.query), error);
+    g_autofree char *where =
+        query ? read_query(&table, separator, name, sheet_cell(row, table.where), error) : NULL;
+    return where ? watch_new(name.text, query, where) : NULL;
+}
+
+static bool add_watch(GPtrArray *watches, Watch *watch)
+{
+    if (watch)
+        g_ptr_array_add(watches, watch);
+    return watch != NULL;
+}
+
+/* Reads `line`, which is at the sheet's position, and moves past it. */
+static bool read_line(const WatchTable *table, Sheet *sheet, Slice line, GPtrArray *watches,
+                      GError **error)
+{
+    const SheetHeader *header = &table->header;
+    bool is_above_header = sheet->line < header->line;
+    bool is_row =
+        header->separator && !is_above_header && memchr(line.data, header->separator, line.length);
+    if (line.data[0] == '{' || (!is_row && is_assignment(line))) {
+        g_autofree char *text = g_strndup(line.data, line.length);
+        sheet_skip_line(sheet);
+        return add_watch(watches, text[0] == '{' ? from_object(text, error)
+                                                 : watch_from_option(text, NULL, error));
+    }
+    char separator = table->separator ? table->separator : '\t';
+    g_auto(SheetRow) row = sheet_row(sheet, separator);
+    *sheet = row.after;
+    if (slice_equal(row.text, header->text) || (is_above_header && sheet_row_width(&row) < 2))
+        return true;
+    if (is_above_header)
+        return FAIL(error, ERROR_USAGE,
+                    "it lies above the header; move it below, or start it with #");
+    return add_watch(watches, from_row(*table, separator, &row, error));
+}
+
+static bool read_lines(Sheet sheet, GPtrArray *watches, GError **error)
+{
+    WatchTable table = {0};
+    table.header = sheet_find_header(sheet, is_header, &table);
+    table.separator = table.header.separator;
+    if (!table.separator && !choose_separator(sheet, &table, error))
+        return false;
+    table.doubles_quotes =
+        some_cell_doubles_quotes(sheet, table.separator ? table.separator : '\t');
+    for (Slice line; sheet_peek(&sheet, &line);) {
+        size_t number = sheet.line;
+        if (!read_line(&table, &sheet, line, watches, error)) {
             g_prefix_error(error, "line %zu: ", number);
             return false;
         }
-        if (watches->len == 0 && is_heading(watch))
-            watch_free(watch);
-        else
-            g_ptr_array_add(watches, watch);
     }
     return true;
 }
@@ -93,21 +280,12 @@ static bool read_array(const char *text, GPtrArray *watches, GError **error)
 
 GPtrArray *watch_import(const char *text, size_t length, GError **error)
 {
-    const char *end = NULL;
-    if (!g_utf8_validate_len(text, length, &end)) {
-        size_t line = 1;
-        for (const char *at = text; at < end; at++)
-            line += *at == '\n';
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                    "line %zu is not UTF-8; save the file in that encoding", line);
+    Sheet sheet;
+    g_autofree char *plain = sheet_open((Slice){text, length}, &sheet, error);
+    if (!plain)
         return NULL;
-    }
-    g_autofree char *copy = g_strndup(length ? text : "", length);
-    char *start = copy + (g_str_has_prefix(copy, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    if (!strchr(start, '\n'))
-        g_strdelimit(start, "\r", '\n');
     g_autoptr(GPtrArray) watches = watch_array_new();
-    bool is_array = start[strspn(start, " \t\r\n")] == '[';
-    bool done = is_array ? read_array(start, watches, error) : read_lines(start, watches, error);
+    bool is_array = plain[strspn(plain, " \t\n")] == '[';
+    bool done = is_array ? read_array(plain, watches, error) : read_lines(sheet, watches, error);
     return done ? g_steal_pointer(&watches) : NULL;
 }

@@ -1,6 +1,6 @@
-/* Splits CSV and TSV into rows and cells. The reader uses it to find where rows end, and the
- * workers to find their cells. The two must agree, which rules out libcsv, since that reports no
- * offsets.
+/* Splits CSV and TSV into rows and cells. An archive's reader uses it to find where rows end, and
+ * the workers to find their cells. The two must agree, which rules out libcsv, since that reports
+ * no offsets.
  *
  * A cell counts as quoted only if its closing quote is followed by a separator or a line end.
  * Otherwise the quotes are part of its text, as in TSV that was written without quoting. */
@@ -8,6 +8,17 @@
 
 #include "base/buffer.h"
 #include "base/slice.h"
+
+#define ROW_SEPARATORS ",\t;|"
+
+/* Titles and export details above a table's header run to a few lines. */
+#define LIMIT_ROWS_ABOVE_HEADER 50
+
+/* As many as a spreadsheet has. */
+#define LIMIT_TABLE_COLUMNS 16384
+
+/* How long a row may grow while one of its quotes is open and more text is awaited. */
+#define LIMIT_OPEN_QUOTE_BYTES (4 << 20)
 
 typedef struct {
     Slice text;  /* without the quotes or the spaces around it */

@@ -1,8 +1,7 @@
-#include "consumer/archive/row.h"
+#include "base/row.h"
 
 #include "base/json_string.h"
-#include "consumer/limits.h"
-#include "consumer/scan.h"
+#include "base/scan.h"
 
 static const char *skip_spaces(const char *at, const char *end)
 {
@@ -56,9 +55,7 @@ bool row_next(Slice *rest, char separator, bool last, Row *row, Buffer *cells)
             break;
     }
     bool may_go_on = at == end || (at + 1 == end && *at == '\r');
-    /* An open quote may still be closed by later text, but only until the row passes the limit on a
-     * record's size. */
-    if (!last && (may_go_on || (row->unclosed && rest->length <= LIMIT_RECORD_BYTES)))
+    if (!last && (may_go_on || (row->unclosed && rest->length <= LIMIT_OPEN_QUOTE_BYTES)))
         return false;
     row->text = slice_between(rest->data, at);
     at += at + 1 < end && at[0] == '\r' && at[1] == '\n';

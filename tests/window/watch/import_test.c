@@ -1,0 +1,84 @@
+#include "window/watch/list.h"
+
+#include "base/error.h"
+#include "tests/support/testing.h"
+
+/* `pattern` matches the watches, or the error. */
+static void check(const char *file, const char *pattern)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) watches = watch_import(file, strlen(file), &error);
+    g_autoptr(GString) found = g_string_new(error ? error->message : "");
+    for (guint i = 0; watches && i < watches->len; i++) {
+        const Watch *watch = watches->pdata[i];
+        g_string_append_printf(found, "[%s|%s%s%s]", watch->name, watch->query,
+                               watch->where ? "|" : "", watch->where ? watch->where : "");
+    }
+    if (!g_pattern_match_simple(pattern, found->str))
+        fail_msg("%s\ngave\n%s\nand not\n%s", file, found->str, pattern);
+}
+
+static void every_way_of_saving_gives_the_same_watches(NO_STATE)
+{
+    const char *const files[] = {
+        "oil=oil OR crude\nrates=\"rate cut\" OR inflation\nus==US",
+        "oil\toil OR crude\nrates\t\"rate cut\" OR inflation\nus\t=US",
+        "\"oil\"\t\"oil OR crude\"\nrates\t\"\"\"rate cut\"\" OR inflation\"\nus\t'=US\n",
+        "oil,oil OR crude\nrates,\"\"\"rate cut\"\" OR inflation\"\nus,=US\n",
+        "oil, oil OR crude\nrates, \"rate cut\" OR inflation\nus, =US\n",
+        "\xEF\xBB\xBFsep=;\r\nName;Query;\r\noil;oil\u00a0OR crude;\r\n;;\r\nrates;\"\"\"rate "
+        "cut\"\" OR inflation\";\r\nus;=US;\r\n",
+        "My watches,,\n,,\nnotes,Search query,Watch name\n\"two\nlines\",oil OR "
+        "crude,oil\n,\"\"\"rate cut\"\" OR inflation\",rates\n"
+        "notes,Search query,Watch name\nx=y,=US,us",
+        "\"name\",\"query\"\r\"oil\",\"oil OR crude\"\r\"rates\",\"\"\"rate cut\"\" OR "
+        "inflation\"\r\"us\",\"=US\"\r",
+        ",oil,\"oil OR\ncrude\"\n,rates,\"\"\"rate cut\"\" OR inflation\"\n,us,=US",
+        "oil=oil OR crude\n\"rates=\"\"rate cut\"\" OR inflation\"\nus==US",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        check(files[i], "[oil|oil OR crude][rates|\"rate cut\" OR inflation][us|=US]");
+}
+
+static void typed_quotes_make_a_phrase(NO_STATE)
+{
+    check("rates\t\"rate cut\"\tsource:\"Le Monde\"", "[rates|\"rate cut\"|source:\"Le Monde\"]");
+    check("name\tquery\nrates\t\"rate cut\"\nacme\t\"Acme, Inc\"",
+          "[rates|\"rate cut\"][acme|\"Acme, Inc\"]");
+    check("\"oil\"\t\"oil gas\"\nrates\t\"rate cut\"\nb\t\"\"\"a b\"\"\"",
+          "[oil|oil gas][rates|\"rate cut\"][b|\"a b\"]");
+    check("a\t\"x y\" OR \"z\"", "[a|\"x y\" OR \"z\"]");
+    check("a\t\"x y\nb\tz\"", "[a|\"x y][b|z\"]");
+}
+
+static void a_name_may_hold_a_separator(NO_STATE)
+{
+    check("Acme, Inc=acme", "[Acme, Inc|acme]");
+    check("Acme, Inc = acme", "[Acme, Inc|acme]");
+    check("Acme, Inc;acme\nb;gas", "[Acme, Inc|acme][b|gas]");
+    check("\"Acme, Inc\",acme,lang:en", "[Acme, Inc|acme|lang:en]");
+}
+
+static void what_is_ambiguous_is_refused_with_its_line_and_the_fix(NO_STATE)
+{
+    check("a,oil\nrates,\"rate cut\"", "line 2: *\"\"\"rate cut\"\"\"");
+    check("a=b\noil\t\"oil OR crude\"", "line 2: *remove them*");
+    check("Acme, Inc;acme", "line 1: *header*");
+    check("a,oil, gas", "line 1: *in quotes*");
+    check("name,query\na,oil,gas", "line 2: *in quotes*");
+    check("name,query\na,", "line 2: *no query");
+    check("name,query\nus,#NAME?", "line 2: *formula*");
+    check("a,oil\nname,query\nb,gas", "line 1: *above the header*");
+    check("a=oil\nAcme, Inc", "line 2: *NAME=QUERY*");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_way_of_saving_gives_the_same_watches),
+        cmocka_unit_test(typed_quotes_make_a_phrase),
+        cmocka_unit_test(a_name_may_hold_a_separator),
+        cmocka_unit_test(what_is_ambiguous_is_refused_with_its_line_and_the_fix),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
