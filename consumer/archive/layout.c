@@ -1,6 +1,7 @@
 #include "consumer/archive/layout.h"
 
 #include "base/error.h"
+#include "consumer/archive/foreign.h"
 #include "consumer/limits.h"
 #include "consumer/record/split.h"
 #include "consumer/scan.h"
@@ -59,7 +60,7 @@ static bool refuse_table(const TableHeader *header, const Rules *rules, GError *
     if (!scan_is_utf8(header->row))
         return refuse(error, ERROR_USAGE, "it is " REASON_NOT_UTF8);
     if (slice_starts_with(slice_trim(header->row), slice_of("<")))
-        return refuse(error, ERROR_RECORD, "this is XML or HTML; convert it to JSON or CSV");
+        return foreign_refuse_markup(error);
     if (header->columns < 2)
         return refuse(error, ERROR_RECORD, "this is neither JSON nor a table with a header");
     g_autofree char *columns = table_list_columns(header);
@@ -100,7 +101,7 @@ bool layout_detect(Slice head, const Rules *rules, FileLayout *layout, GError **
     if (is_binary(head) && !(json && head.data[1] != '\0'))
         return refuse(error, ERROR_USAGE,
                       "this is not UTF-8 text. If it is text, name its encoding with --encoding, "
-                      "such as UTF-16; convert Parquet, Excel and the like to JSON or CSV");
+                      "such as UTF-16; otherwise convert it to JSON or CSV");
     if (rules->corpus == CORPUS_NGRAMS || split_by_lines(head) || skip_preamble(head).length == 0)
         return true;
     if (json) {

@@ -1,6 +1,7 @@
 #include "consumer/archive/unpack.h"
 
 #include "base/error.h"
+#include "consumer/archive/foreign.h"
 #include "consumer/archive/gzip.h"
 #include "consumer/limits.h"
 #include "consumer/scan.h"
@@ -59,10 +60,7 @@ bool unpack_is_clutter(const char *path)
  * block. */
 static bool is_plain_text(Slice head)
 {
-    for (size_t i = 0; i < head.length; i++)
-        if (g_ascii_iscntrl(head.data[i]) && !g_ascii_isspace(head.data[i]))
-            return false;
-    return !slice_starts_with(head, slice_of("BZh"));
+    return !scan_has_controls(head) && !slice_starts_with(head, slice_of("BZh"));
 }
 
 static la_ssize_t supply_block(struct archive *archive, void *context, const void **block)
@@ -122,12 +120,8 @@ static bool unpack_member(Unpacker *unpacker, struct archive_entry *entry, const
     }
     const char *path = archive_entry_pathname(entry);
     g_autofree char *member = g_utf8_make_valid(path ? path : "(unnamed)", -1);
-    if (strcmp(member, "[Content_Types].xml") == 0 || g_str_has_prefix(member, "xl/") ||
-        g_str_has_prefix(member, "docProps/") || strcmp(member, "mimetype") == 0) {
-        g_set_error(error, TIDINGS_ERROR, ERROR_RECORD,
-                    "%s: this is a spreadsheet or another office document; save it as CSV", name);
-        return false;
-    }
+    if (!foreign_check_member(member, error))
+        return name_error(name, error);
     if (archive_entry_filetype(entry) != AE_IFREG || unpack_is_clutter(member))
         return true;
     g_autofree char *full_name = g_strconcat(name, "/", member, NULL);
@@ -186,7 +180,7 @@ static bool unpack_within(Stream *stream, const char *name, unsigned depth, cons
                           GError **error)
 {
     Slice head;
-    if (!stream_peek(stream, SNIFFED_BYTES, &head, error))
+    if (!stream_peek(stream, SNIFFED_BYTES, &head, error) || !foreign_check_head(head, error))
         return name_error(name, error);
     if (is_plain_text(head))
         return visit_file(stream, name, visitor, error);

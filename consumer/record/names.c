@@ -69,8 +69,9 @@ static const struct {
 } traits[] = {
     {NAME_GROUP, " properties fields attributes thread meta metadata data article item record doc "
                  "document news story post payload "},
-    {NAME_LIST, " articles posts items results result hits docs documents data records entries "
-                "stories news feed response rows list value messages rss channel item entry "},
+    {NAME_LIST,
+     " articles posts items results result hits docs documents data records entries "
+     "stories news feed response rows list value messages rss channel item entry rdfrdf "},
     {NAME_VALUE, " name title main rendered text value stringvalue timestampvalue integervalue "
                  "booleanvalue date numberlong oid string long int s n term href numberint "},
     {NAME_SUMMARY,

@@ -175,6 +175,61 @@ def test_a_file_that_cannot_work_fails_at_once(tidings, content, options, status
     assert not list(tidings.data.glob("20*/*"))
 
 
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"PAR1\x15\x04\x15\x20", "Parquet file; convert it: duckdb"),
+        (b"Obj\x01\x04\x14avro.codec", "Avro file; convert it: fastavro"),
+        (zipped({"[Content_Types].xml": "<a/>"}), "(xlsx)"),
+        (gzip.compress(b"WARC/1.0\r\nWARC-Type: response\r\n\r\n" + LINES), "WARC file"),
+        (b'<!DOCTYPE lewis SYSTEM "lewis.dtd">\n<REUTERS>\n', "SGML; convert it: perl"),
+        (b"<nitf>\n<head/>\n</nitf>\n", "XML; convert it with xq"),
+    ],
+    ids=["Parquet", "Avro", "xlsx", "WARC", "SGML", "XML"],
+)
+def test_another_kind_of_file_is_named_with_a_way_to_convert_it(tidings, content, said):
+    messages = replay(tidings, "file", content, status=1)[1]
+    assert said in messages
+    assert "| tidings replay -" in messages
+
+
+def test_an_empty_reply_holds_no_records(tidings):
+    assert replay(tidings, "a.json", b"{}")[0] == summary()
+
+
+def test_a_table_with_chinese_columns_is_read(tidings):
+    rows = "标题,内容,发布时间戳\n油价上涨,天然气下跌,1696151453\n"
+    assert replay(tidings, "zh.csv", rows.encode())[0] == summary(added=1)
+    assert tidings.count("油价 天然气", "--from", "2023-10-01", "--to", "2023-10-02") == 1
+
+
+def test_every_text_is_searched_and_the_record_comes_back_as_it_came(tidings):
+    record = {
+        "pub_date": "2023-10-01T09:10:53+0000",
+        "headline": {"main": "Markets"},
+        "abstract": 'Oil prices rose in "Texas" for a third week, café owners said.',
+        "snippet": 'Oil prices rose in "Texas" for a thi…',
+        "lead_paragraph": "Drillers in the <b>Permian</b> basin\nare hiring again.",
+    }
+    assert replay(tidings, "a", json_lines([record]).encode())[0] == summary(added=1)
+    assert [tidings.count(word) for word in ("texas", "permian", "thi")] == [1, 1, 0]
+    assert exported(tidings) == [record]
+
+
+def test_a_debezium_delete_with_only_its_key_is_replayed_with_the_key_option(tidings):
+    events = [
+        {"op": "c", "before": None, "after": story("Oil", id=7)},
+        {"op": "c", "before": None, "after": story("Gas", id=8)},
+        {"op": "d", "before": {"id": 7, "createTime": 0, "title": ""}, "after": None},
+        None,
+        {"ts_ms": 1696151453000},
+    ]
+    dump = "".join(json.dumps(event) + "\n" for event in events).encode()
+    assert "--key id" in replay(tidings, "a", dump, "--data", "unkeyed", status=3)[1]
+    assert replay(tidings, "a", dump, "--key", "id")[0] == summary(added=2, deleted=1)
+    assert (tidings.count("oil"), tidings.count("gas")) == (0, 1)
+
+
 def test_a_dry_run_shows_the_mapping_and_stores_nothing(tidings):
     (tidings.directory / "a.csv").write_text("Dates,News\n2023-10-01 08:00,Gold rises\n")
     (row,) = tidings.rows("replay", "a.csv", "--dry-run", "--input-tz", "Asia/Shanghai")
