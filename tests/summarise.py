@@ -12,14 +12,7 @@ from xml.etree import ElementTree
 
 # CI reports these skips but does not fail on them, since they depend on the machine's processor or
 # on the age of its libraries. CONTRIBUTING.md explains each.
-ALLOWED_SKIPS = re.compile(
-    r"""
-    \w+_avx512                                              # the processor lacks AVX-512
-    | test_tls_checks_the_authority_and_the_name_or_is_refused  # hiredis is older than 1.0
-    | test_scram_works_or_the_old_library_is_named          # librdkafka is older than 2.6.1
-    """,
-    re.VERBOSE,
-)
+ALLOWED_SKIPS = re.compile(r"\w+_avx512|test_scram_works_or_the_old_library_is_named")
 
 
 def skip_reasons(case: ElementTree.Element) -> list[str]:

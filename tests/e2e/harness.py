@@ -190,8 +190,10 @@ class Tidings:
         try:
             if self.sanitized:
                 for monitor in self.monitors:
-                    monitor.process.terminate()
+                    # A frozen monitor is woken first. A later SIGCONT could cancel the SIGSTOP with
+                    # which the leak check halts the process, and the check would wait for ever.
                     monitor.process.send_signal(signal.SIGCONT)
+                    monitor.process.terminate()
                 for monitor in self.monitors:
                     monitor.process.wait(PATIENCE)
         finally:

@@ -22,12 +22,14 @@ NOBODY = 65534
 
 
 @pytest.fixture
-def scratch():
+def scratch(tidings):
     """The demo's temporary directory, which any user may write to."""
     path = Path(tempfile.mkdtemp())
     path.chmod(0o777)
     yield path
-    shutil.rmtree(path)
+    # When a demo has ended, its helper process may still be deleting its folder.
+    tidings.end_monitors()
+    shutil.rmtree(path, ignore_errors=True)
 
 
 def start_demo(tidings, scratch, *arguments, env=None, **options):
