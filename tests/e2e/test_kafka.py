@@ -352,6 +352,8 @@ def test_scram_works_or_the_old_library_is_named(tidings, real_kafka):
     scram = login("SCRAM-SHA-256", f"${{file:{real_kafka.password_file}}}")
     monitor = tidings.start(*secured(real_kafka, topic, "SASL_SSL", *scram))
     wait_for(lambda: tidings.count() == 2 or "needs librdkafka 2.6.1" in monitor.log)
+    if "needs librdkafka 2.6.1" in monitor.log:
+        pytest.skip("SCRAM against this broker needs librdkafka 2.6.1")
 
 
 def test_checking_many_partitions_raises_no_false_alarm(tidings, real_kafka):

@@ -1,5 +1,6 @@
 /* A directory that an older analyser wrote must answer as a fresh index of the same stories does:
  * before, during and after its upgrade. */
+#include "base/threads.h"
 #include "index/limits.h"
 #include "index/query/explain.h"
 #include "index/query/series.h"
@@ -348,28 +349,47 @@ static void the_power_may_go_at_any_point_of_an_upgrade(NO_STATE)
     }
 }
 
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    GQueue messages;
+} UpgradeLog;
+
 static void collect_message(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
-                            const char *message, void *queue)
+                            const char *message, void *context)
 {
+    UpgradeLog *log = context;
+    LOCK_GUARD(&log->lock);
     if (strstr(message, "upgrading"))
-        g_async_queue_push(queue, g_strdup(message));
+        g_queue_push_tail(&log->messages, g_strdup(message));
+    pthread_cond_broadcast(&log->changed);
+}
+
+/* Returns NULL if none comes within a minute. */
+static char *take_message(UpgradeLog *log)
+{
+    int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
+    LOCK_GUARD(&log->lock);
+    while (!log->messages.length && condition_wait_until(&log->changed, &log->lock, deadline))
+        continue;
+    return g_queue_pop_head(&log->messages);
 }
 
 static void a_monitor_upgrades_in_the_background_and_logs_it_once(void **state)
 {
     g_auto(Pair) pair = pair_new(*state, 3);
     g_clear_pointer(&pair.store, store_free);
-    g_autoptr(GAsyncQueue) log = g_async_queue_new_full(g_free);
-    guint handler = g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, collect_message, log);
+    UpgradeLog log = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, G_QUEUE_INIT};
+    guint handler = g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, collect_message, &log);
     Window *window = window_open(&(WindowConfig){.directory = *state, .flush_every = 1}, NULL);
     assert_same_answers(window_store(window), pair.fresh);
-    g_autofree char *started = g_async_queue_timeout_pop(log, G_TIME_SPAN_MINUTE);
-    g_autofree char *ended = g_async_queue_timeout_pop(log, G_TIME_SPAN_MINUTE);
+    g_autofree char *started = take_message(&log);
+    g_autofree char *ended = take_message(&log);
     assert_true(started && strstr(started, "rebuilding the 6 segments"));
     assert_true(ended && strstr(ended, "finished upgrading"));
     window_abandon(window);
     g_log_remove_handler(NULL, handler);
-    assert_int_equal(g_async_queue_length(log), 0);
+    assert_int_equal(log.messages.length, 0);
 
     pair.store = open_store(*state);
     assert_int_equal(count_outdated(pair.store), 0);
