@@ -4,6 +4,7 @@
 #include "api/options/input.h"
 #include "app/forward.h"
 #include "base/error.h"
+#include "consumer/record/names.h"
 
 #include <string.h>
 
@@ -59,20 +60,51 @@ static bool apply_option(const char *option, const char *topic, const char *cons
                     option, scoped[0]);
         return false;
     }
-    return !g_str_equal(scoped[0], topic) || arguments_add(own, setting[0], setting[1], error);
+    return !g_str_equal(scoped[0], topic) ||
+           arguments_add_typed(own, setting[0], setting[1], error) ||
+           blame_option(setting[0], error);
+}
+
+/* Whether a --field or --tag in `own` names the role that `assignment` does. */
+static bool names_same_role(const Arguments *own, const char *assignment)
+{
+    static const char *const options[] = {"field", "tag", NULL};
+    size_t length = strcspn(assignment, "=");
+    g_autofree char *role = g_strndup(assignment, length);
+    for (const char *const *option = options; *option && role_named(role) != ROLE_COUNT; option++)
+        for (const char *const *value = arguments_list(own, *option); *value; value++)
+            if (g_ascii_strncasecmp(*value, assignment, length + 1) == 0)
+                return true;
+    return false;
+}
+
+/* Adds to `merged` the options for all topics that `own` does not override, and then `own`. */
+static bool merge_options(const Arguments *shared, const Arguments *own, Arguments *merged,
+                          GError **error)
+{
+    for (const Parameter *parameter = input_parameters; parameter->name; parameter++) {
+        for (const char *const *value = arguments_list(shared, parameter->name); *value; value++) {
+            bool overridden =
+                (parameter->flags & PARAMETER_REPEATED) && names_same_role(own, *value);
+            if (!overridden && !arguments_add(merged, parameter->name, *value, error))
+                return false;
+        }
+    }
+    return forward_group(own, input_parameters, merged, error);
 }
 
 static InputFormat *topic_input_format(const Arguments *arguments, const char *topic,
                                        const char *const *names, GError **error)
 {
     g_autoptr(Arguments) own = arguments_new(&input_options_holder);
-    if (!forward_group(arguments, input_parameters, own, error))
-        return NULL;
     for (const char *const *option = arguments_list(arguments, "topic-option"); *option; option++) {
         if (!apply_option(*option, topic, names, own, error))
             return NULL;
     }
-    InputOptions options = input_options_from(own);
+    g_autoptr(Arguments) merged = arguments_new(&input_options_holder);
+    if (!merge_options(arguments, own, merged, error))
+        return NULL;
+    InputOptions options = input_options_from(merged);
     InputFormat *input_format = input_format_new(&options, error);
     if (!input_format)
         g_prefix_error(error, "topic %s: ", topic);

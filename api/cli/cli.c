@@ -58,7 +58,7 @@ static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome
     } else {
         g_autoptr(Arguments) arguments = arguments_new(command);
         if (!words_parse(words, arguments, &error) || !settings_apply(arguments, offered, &error) ||
-            !arguments_check_required(arguments, false, &error)) {
+            !arguments_check(arguments, false, &error)) {
             refuse(command, error, outcome);
             return;
         }

@@ -123,9 +123,14 @@ static bool apply_section(Arguments *arguments, GHashTable *unset, const GArray 
             continue;
         if (arguments_given(arguments, setting->key) && !g_hash_table_contains(set_here, parameter))
             continue;
-        g_hash_table_add(set_here, (gpointer)parameter);
+        bool is_second = !g_hash_table_add(set_here, (gpointer)parameter) &&
+                         !(parameter->flags & PARAMETER_REPEATED);
+        const char *value = unquote(setting->value, parameter);
         *line = setting->line;
-        if (!arguments_add(arguments, setting->key, unquote(setting->value, parameter), error)) {
+        if (is_second && !g_str_equal(value, arguments_text(arguments, setting->key)))
+            return FAIL(error, ERROR_USAGE, "%s is set twice, and takes only one value",
+                        setting->key);
+        if (!arguments_add(arguments, setting->key, value, error)) {
             g_prefix_error(error, "%s: ", setting->key);
             return false;
         }

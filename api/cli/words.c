@@ -134,7 +134,7 @@ static bool parse_option(const GPtrArray *words, guint *at, Arguments *arguments
     if (!value)
         return FAIL(error, ERROR_USAGE, "--%s needs a value: %s", parameter->name,
                     parameter->placeholder);
-    if (arguments_add(arguments, parameter->name, value, error))
+    if (arguments_add_typed(arguments, parameter->name, value, error))
         return true;
     g_prefix_error(error, "--%s: ", parameter->name);
     return false;
@@ -148,7 +148,7 @@ static bool parse_positional(const char *word, Arguments *arguments, GError **er
         bool open =
             (parameter->flags & PARAMETER_REPEATED) || !arguments_given(arguments, parameter->name);
         if ((parameter->flags & PARAMETER_POSITIONAL) && open)
-            return arguments_add(arguments, parameter->name, word, error);
+            return arguments_add_typed(arguments, parameter->name, word, error);
     }
     const char *command = arguments_command(arguments)->name;
     if (arguments_parameter(arguments, "q"))

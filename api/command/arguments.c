@@ -1,5 +1,6 @@
 #include "api/command/arguments.h"
 
+#include "api/command/applicability.h"
 #include "api/command/command.h"
 #include "api/command/suggest.h"
 #include "base/error.h"
@@ -8,6 +9,7 @@ struct Arguments {
     const Command *command;
     GPtrArray *parameters;
     GHashTable *values; /* by name, a NULL-terminated GPtrArray of strings */
+    GHashTable *typed;  /* the set of names whose values were typed */
 };
 
 Arguments *arguments_new(const Command *command)
@@ -17,6 +19,7 @@ Arguments *arguments_new(const Command *command)
     arguments->parameters = command_parameters(command);
     arguments->values =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    arguments->typed = g_hash_table_new(g_str_hash, g_str_equal);
     return arguments;
 }
 
@@ -24,6 +27,7 @@ void arguments_free(Arguments *arguments)
 {
     g_ptr_array_unref(arguments->parameters);
     g_hash_table_unref(arguments->values);
+    g_hash_table_unref(arguments->typed);
     g_free(arguments);
 }
 
@@ -64,6 +68,30 @@ bool arguments_add(Arguments *arguments, const char *name, const char *value, GE
     return true;
 }
 
+bool arguments_add_typed(Arguments *arguments, const char *name, const char *value, GError **error)
+{
+    const Parameter *parameter = arguments_parameter(arguments, name);
+    const unsigned may_recur = PARAMETER_REPEATED | PARAMETER_DISPLAY | PARAMETER_IGNORED;
+    if (arguments_typed(arguments, name) && !(parameter->flags & may_recur) &&
+        !g_str_equal(name, "format") && !g_str_equal(value, arguments_text(arguments, name)))
+        return FAIL(error, ERROR_USAGE, "it is given twice, and takes only one value");
+    if (!arguments_add(arguments, name, value, error))
+        return false;
+    g_hash_table_add(arguments->typed, (char *)parameter->name);
+    return true;
+}
+
+void arguments_remove(Arguments *arguments, const char *name)
+{
+    g_hash_table_remove(arguments->values, name);
+    g_hash_table_remove(arguments->typed, name);
+}
+
+bool arguments_typed(const Arguments *arguments, const char *name)
+{
+    return g_hash_table_contains(arguments->typed, name);
+}
+
 static bool refuse_unknown(const Arguments *arguments, const char *name, GError **error)
 {
     Suggestion suggestion = {.typed = strcmp(name, "query") == 0 ? "q" : name};
@@ -85,7 +113,7 @@ bool arguments_add_requested(Arguments *arguments, const char *name, const char 
         return refuse_unknown(arguments, name, error);
     if (!(parameter->flags & PARAMETER_REPEATED) && arguments_given(arguments, name))
         return FAIL(error, ERROR_USAGE, "%s: it takes only one value", name);
-    if (arguments_add(arguments, name, value, error))
+    if (arguments_add_typed(arguments, name, value, error))
         return true;
     g_prefix_error(error, "%s: ", name);
     return false;
@@ -102,7 +130,7 @@ void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, 
     }
 }
 
-bool arguments_check_required(const Arguments *arguments, bool requested, GError **error)
+bool arguments_check(Arguments *arguments, bool requested, GError **error)
 {
     for (guint i = 0; i < arguments->parameters->len; i++) {
         const Parameter *parameter = arguments->parameters->pdata[i];
@@ -117,7 +145,7 @@ bool arguments_check_required(const Arguments *arguments, bool requested, GError
             return FAIL(error, ERROR_USAGE, "%s needs a %s", command, parameter->placeholder);
         return FAIL(error, ERROR_USAGE, "%s needs --%s", command, parameter->name);
     }
-    return true;
+    return applicability_check(arguments, error);
 }
 
 bool arguments_given(const Arguments *arguments, const char *name)

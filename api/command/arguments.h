@@ -22,8 +22,19 @@ const Parameter *arguments_parameter(const Arguments *arguments, const char *nam
 /* Appends to a repeated parameter, and replaces the value of any other. Fails with ERROR_USAGE. */
 bool arguments_add(Arguments *arguments, const char *name, const char *value, GError **error);
 
-/* Fails with ERROR_USAGE if a required parameter has no value. A request needs no local ones. */
-bool arguments_check_required(const Arguments *arguments, bool requested, GError **error);
+/* Works as arguments_add does, for a value that the user typed for this call, and not in a variable
+ * or a file. A second value that would replace the first is refused, unless it only changes the
+ * display. */
+bool arguments_add_typed(Arguments *arguments, const char *name, const char *value, GError **error);
+
+void arguments_remove(Arguments *arguments, const char *name);
+
+/* Fails with ERROR_USAGE if a required parameter has no value, or a typed one would have no effect
+ * (applicability.h). A request needs no local ones. */
+bool arguments_check(Arguments *arguments, bool requested, GError **error);
+
+/* Whether the value came from the command line or a request. */
+bool arguments_typed(const Arguments *arguments, const char *name);
 
 /* Whether the user gave a value, by any means. */
 bool arguments_given(const Arguments *arguments, const char *name);
@@ -49,8 +60,8 @@ int arguments_choice(const Arguments *arguments, const char *name);
 typedef void (*ArgumentVisitor)(const Parameter *parameter, const char *value, void *context);
 void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, void *context);
 
-/* Works as arguments_add does, for a value that came in a request. A request may not set a local
- * parameter. */
+/* Works as arguments_add_typed does, for a value that came in a request. A request may not set a
+ * local parameter. */
 bool arguments_add_requested(Arguments *arguments, const char *name, const char *value,
                              GError **error);
 

@@ -45,7 +45,8 @@ static const Parameter universal_parameters[] = {
     {0},
 };
 
-/* Scripts pass the same few options to every command, so none of them is ever refused. */
+/* Scripts pass the same few options to every command, which is harmless where they cannot be
+ * expected to change the result. applicability.c refuses them where they could. */
 #define IGNORED (PARAMETER_LOCAL | PARAMETER_IGNORED | PARAMETER_EXPLICIT)
 static const Parameter ignored_parameters[] = {
     {PARAMETER("format", CHOICE, FORMATS, ""), .flags = IGNORED},
@@ -54,7 +55,6 @@ static const Parameter ignored_parameters[] = {
     {PARAMETER("server", TEXT, "URL", ""), .flags = IGNORED},
     {PARAMETER("threads", INTEGER, "N", ""), .flags = IGNORED},
     {PARAMETER("tz", TEXT, "ZONE", ""), .flags = IGNORED},
-    {PARAMETER("watch", TEXT, "NAME=QUERY", ""), .flags = IGNORED | PARAMETER_REPEATED},
     {0},
 };
 

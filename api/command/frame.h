@@ -21,7 +21,8 @@ typedef enum {
     /* Only on the socket: the request, as words that each end with a NUL. They are the command, the
      * size of its input in bytes, CALL_STARTUP_OPTIONS words for options that the user gave but
      * that only take effect when a monitor starts (each is a name, or empty), and then the names
-     * and values of the arguments. */
+     * and values of the arguments. Such an option that was typed comes among the arguments instead,
+     * with -- before its name, for the monitor to compare with its own. */
     FRAME_CALL,
     /* Only on the socket: the monitor asks for the next input, and the client answers with
      * FRAME_INPUT or FRAME_NO_INPUT. */

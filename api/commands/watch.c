@@ -172,8 +172,8 @@ const Command watch_import_command = {
     .name = "watch import",
     .summary = "Add many watches from a file",
     .description =
-        "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE between tabs; or a JSON object "
-        "with name, query and where. If one is wrong, none is added.",
+        "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE as a row of a CSV or TSV table; "
+        "or a JSON object with name, query and where. If one is wrong, none is added.",
     .groups = PARAMETER_GROUPS(import_parameters, redis_parameters),
     .columns = (const RowColumn[]){{"imported", CELL_INTEGER, "Watches added or changed"}, {0}},
     .examples = EXAMPLES({"watch import brands.txt", "Add a list of brands"}),

@@ -92,6 +92,67 @@ def test_a_mistake_is_named(news, arguments, message):
     assert done.stdout == ""
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("count oil --watch zzz", "no option --watch"),
+        ("count oil --from 2023 --from 2022", "--from: it is given twice"),
+        ("count oil --token a", "--token has no effect without --server"),
+        ("ratio oil --limit 3", "--limit has no effect without --split"),
+        ("export --ngrams 1 --fields title", "--fields has no effect with --ngrams"),
+        ("export oil --bigquery-schema", "a QUERY has no effect with --bigquery-schema"),
+        ("replay - --tz Asia/Tokyo", "is --input-tz"),
+        ("replay - --topic news", "--topic has no effect without --to-kafka"),
+        ("replay - --dry-run --watch a=b", "--watch has no effect with --dry-run"),
+        ("replay - --to-kafka --lexicon a", "--lexicon has no effect with --to-kafka"),
+        ("replay - --input ngrams --input-tz UTC", "no effect with --input ngrams"),
+        ("replay - --field title=a --field title=b", "title twice"),
+        ("watch add a b --redis-prefix x", "--redis-prefix has no effect without --redis"),
+        ("run --webhook http://127.0.0.1/a --webhook http://127.0.0.1/b", "given twice"),
+        ("run --webhook http://127.0.0.1/a --webhook-file b", "not both"),
+        ("run --input-tz Asia/Tokyo", "--input-tz has no effect without --topic"),
+        ("demo --speed 2x", "--speed has no effect without a FILE"),
+        ("tone --server http://127.0.0.1", "--server has no effect"),
+    ],
+)
+def test_an_option_that_would_be_ignored_is_refused(tidings, line, message):
+    assert message in tidings.run(*line.split(), status=2).stderr
+    assert not tidings.data.exists()
+
+
+def test_shared_settings_and_harmless_options_are_not_refused(news):
+    (news.directory / "conf").write_text("limit = 1\ntopic = news\nredis-prefix = x\ntoken = t\n")
+    shared = {"TIDINGS_CONFIG": "conf", "TIDINGS_WATCH": "a=b", "TIDINGS_TZ": "Asia/Tokyo"}
+    harmless = ["--threads", "1", "--tz", "UTC", "--tz", "UTC", "--format", "csv"]
+    assert news.rows("replay", "-", *harmless, input="{}", env=shared)[0]["read"] == 0
+    assert len(news.rows("ratio", "oil", *harmless, env=shared)) > 1
+    monitor = news.start()
+    assert len(news.rows("ratio", "oil", "--server", monitor.url, env=shared)) > 1
+
+
+def test_a_running_monitor_refuses_what_it_was_not_started_with(tidings, redis_server):
+    for name in "ab":
+        (tidings.directory / name).write_text("cromulent,1")
+    tidings.start("--lexicon", "a", "--redis", redis_server.url)
+    tidings.replay([story("Oil")], "--lexicon", "./a", "--redis", redis_server.url + "/0")
+    for options in (
+        ["--lexicon", "b"],
+        ["--redis", redis_server.url + "/1"],
+        ["--redis", redis_server.url, "--redis-prefix", "other"],
+    ):
+        done = tidings.run("replay", "-", *options, input=json.dumps(story("Gas")), status=2)
+        assert f"{options[-2]} would have no effect" in done.stderr
+    assert tidings.count() == 1
+
+
+def test_a_topics_own_field_overrides_the_shared_one(tidings, mock_kafka):
+    topic = mock_kafka.new_topic()
+    mock_kafka.produce(topic, [story("Oil", a="shared", b="own")])
+    options = ["--field", "body=a", "--topic-option", f"{topic}:field=body=b", "--until-end"]
+    tidings.run("run", "--listen", "127.0.0.1:0", *mock_kafka.reading(topic), *options)
+    assert (tidings.count("shared"), tidings.count("own")) == (0, 1)
+
+
 def test_failures_and_rejects_have_their_own_status(tidings):
     assert "no data directory" in tidings.run("count", "oil", status=1).stderr
     assert not tidings.data.exists()
@@ -121,6 +182,9 @@ def test_a_wrong_setting_is_placed(news):
     (news.directory / "conf").write_text("tz = UTC\nfromat = csv\n")
     message = news.run("count", "oil", "--config", "conf", status=2).stderr
     assert "conf:2: fromat" in message and "did you mean format?" in message
+    (news.directory / "conf").write_text("tz = UTC\ntz = Asia/Tokyo\n")
+    message = news.run("count", "oil", "--config", "conf", status=2).stderr
+    assert "conf:2: tz is set twice" in message
     assert "TIDINGS_LIMIT" in news.run("top", env={"TIDINGS_LIMIT": "x"}, status=2).stderr
 
 

@@ -42,8 +42,7 @@ static void every_way_of_saving_gives_the_same_entries(NO_STATE)
         "going concern\t−0,8\t0.3\t[1, 2]\nchapter 11\t100%",
         "going  concern\t(0.8)\rchapter 11\u00a0\t1\u00a0\r",
         "\xEF\xBB\xBF\"word\",\"score\"\r\n\"going concern\",\"'-0.8\"\r\n\"chapter 11\",\"1\"\r\n",
-        "My words;;\n\nid;Score (-1 to 1);Term\n1;-0,8;going concern\nid;Score (-1 to "
-        "1);Term\n2;1;chapter 11",
+        "Mine;;\n\nid;Score (±1);Term\n1;-0,8;going concern\nid;Score (±1);Term\n2;1;chapter 11",
         "sep=,\nword,score,note\ngoing concern,-0.8,\"two\nlines\"\nchapter 11,1,",
         "word,score\ngoing concern,-0,8\nchapter 11\t1",
     };
