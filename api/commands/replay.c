@@ -151,10 +151,6 @@ static bool replay(Call *call, GError **error)
         return arguments_given(call->arguments, "topic")
                    ? replay_to_kafka(call, input_format, error)
                    : FAIL(error, ERROR_USAGE, "--to-kafka needs --brokers and --topic");
-    if (arguments_given(call->arguments, "speed"))
-        return FAIL(error, ERROR_USAGE, "--speed paces only --to-kafka");
-    if (arguments_given(call->arguments, "limit"))
-        return FAIL(error, ERROR_USAGE, "--limit is only for --dry-run");
     return replay_into_monitor(call, input_format, error);
 }
 
@@ -184,7 +180,7 @@ const Command replay_command = {
     .description =
         "It reads JSON Lines, JSON, CSV and TSV, plain or compressed. Running it again after an "
         "interruption resumes, and no story counts twice. A running monitor uses its own "
-        "--threads, --memory, --lexicon and --redis.",
+        "--threads and --memory, and refuses a --lexicon or --redis that is not its own.",
     .groups = PARAMETER_GROUPS(replay_parameters, input_parameters, watch_parameters,
                                store_parameters, redis_parameters, broker_parameters),
     .columns = summary_columns,

@@ -162,7 +162,7 @@ static bool read_parameters(const Request *request, Arguments *arguments, GError
     if (last_event && (request->command->flags & COMMAND_ENDLESS) &&
         !arguments_add(arguments, "after", last_event, error))
         return false;
-    return arguments_check_required(arguments, true, error);
+    return arguments_check(arguments, true, error);
 }
 
 static enum MHD_Result answer_command(Request *request)

@@ -1,5 +1,6 @@
 #include "api/socket/client.h"
 
+#include "api/options/monitor.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "sink/render/paint.h"
@@ -32,6 +33,18 @@ static void append_argument(const Parameter *parameter, const char *value, void 
     append_word(request, absolute ? absolute : value);
 }
 
+static void append_monitor_option(const Parameter *parameter, const char *value, void *request)
+{
+    buffer_append(request, "--", strlen("--"));
+    append_argument(parameter, value, request);
+}
+
+static void append_if_from_settings(Buffer *request, const Arguments *arguments, const char *name)
+{
+    bool from_settings = arguments_in_effect(arguments, name) && !arguments_typed(arguments, name);
+    append_word(request, from_settings ? name : "");
+}
+
 static bool send_call(int connection, const Arguments *arguments, const ReplaySource *inputs)
 {
     g_auto(Buffer) request = {0};
@@ -39,8 +52,9 @@ static bool send_call(int connection, const Arguments *arguments, const ReplaySo
         g_strdup_printf("%" G_GUINT64_FORMAT, inputs ? inputs->total_bytes : 0);
     append_word(&request, arguments_command(arguments)->name);
     append_word(&request, bytes);
-    append_word(&request, arguments_in_effect(arguments, "redis") ? "redis" : "");
-    append_word(&request, arguments_in_effect(arguments, "lexicon") ? "lexicon" : "");
+    append_if_from_settings(&request, arguments, "redis");
+    append_if_from_settings(&request, arguments, "lexicon");
+    monitor_options_visit(arguments, append_monitor_option, &request);
     arguments_visit_request(arguments, append_argument, &request);
     return wire_send(connection, FRAME_CALL, text_of(&request), -1);
 }

@@ -1,6 +1,7 @@
 #include "api/socket/session.h"
 
 #include "api/commands/catalog.h"
+#include "api/options/monitor.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "monitor/monitor.h"
@@ -99,10 +100,14 @@ static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes
     g_autoptr(Arguments) arguments = arguments_new(command);
     while (words.length) {
         const char *parameter = take_word(&words);
-        if (!arguments_add_requested(arguments, parameter, take_word(&words), error))
+        const char *value = take_word(&words);
+        if (g_str_has_prefix(parameter, "--")
+                ? !monitor_option_check(monitor_config(session->monitor), parameter + strlen("--"),
+                                        value, error)
+                : !arguments_add_requested(arguments, parameter, value, error))
             return NULL;
     }
-    return arguments_check_required(arguments, true, error) ? g_steal_pointer(&arguments) : NULL;
+    return arguments_check(arguments, true, error) ? g_steal_pointer(&arguments) : NULL;
 }
 
 void session_serve(Monitor *monitor, int connection, const atomic_bool *cancelled)
