@@ -42,7 +42,8 @@ static bool names_separator(Slice line)
 static bool has_content(Slice line)
 {
     if (slice_starts_with(line, slice_of("#")) || slice_starts_with(line, slice_of("\"# ")) ||
-        slice_starts_with(line, slice_of("```")) || names_separator(line))
+        slice_starts_with(line, slice_of("// ")) || slice_starts_with(line, slice_of("```")) ||
+        names_separator(line))
         return false;
     for (size_t i = 0; i < line.length; i++)
         if (!strchr(ROW_SEPARATORS " \"", line.data[i]))

@@ -21,12 +21,13 @@ typedef struct {
     GArray *entries;
 } LexiconReader;
 
-/* Reads a number as spreadsheets show it too: with a decimal comma, a typographic minus, brackets
- * for a minus, or a per cent sign. */
+/* Reads a number as spreadsheets show it too: with full-width digits, a decimal comma, a
+ * typographic minus, brackets for a minus, or a per cent sign. */
 static bool read_number(const char *text, double *number)
 {
     const double per_cent = 100;
-    g_autoptr(GString) plain = g_string_new(text);
+    g_autofree char *narrow = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    g_autoptr(GString) plain = g_string_new(narrow);
     g_string_replace(plain, "−", "-", 1);
     g_string_replace(plain, "–", "-", 1);
     g_string_replace(plain, ",", ".", 1);

@@ -7,6 +7,7 @@
 
 #define NEEDS_KEYS "expected an object with the strings `name`, `query` and perhaps `where`"
 
+#define QUOTE_QUERY "put a query that holds the separator in quotes"
 #define ADD_HEADER "start the file with a header, such as name,query,where"
 
 /* How a file's rows are laid out. */
@@ -163,12 +164,26 @@ static char *read_query(const WatchTable *table, char separator, SheetCell name,
     return NULL;
 }
 
-static bool check_cells(const WatchTable *table, char separator, const SheetRow *row,
-                        GError **error)
+/* Without a header, a third cell could be a note or the rest of the query, and the first two could
+ * be in the other order. */
+static bool check_unnamed_columns(const SheetRow *row, GError **error)
 {
     const size_t most_cells = 3;
+    const char *name = sheet_cell(row, row->first).text;
+    const char *query = sheet_cell(row, row->first + 1).text;
+    const char *where = sheet_cell(row, row->first + 2).text;
+    if (has_operators(name) && !has_operators(query))
+        return FAIL(error, ERROR_USAGE,
+                    "'%s' looks like the query, but is in the name's place; " ADD_HEADER, name);
+    bool is_filter = !*where || strpbrk(where, ":(\"=") || has_operators(where);
+    return (sheet_row_width(row) <= most_cells && is_filter) ||
+           FAIL(error, ERROR_USAGE,
+                "what follows the query may not be a filter; " QUOTE_QUERY ", or " ADD_HEADER);
+}
+
+static bool check_cells(const WatchTable *table, const SheetRow *row, GError **error)
+{
     const char *query = sheet_cell(row, table->query).text;
-    const char *where = sheet_cell(row, table->where).text;
     if (!*query)
         return FAIL(error, ERROR_USAGE, "the watch '%s' has no query",
                     sheet_cell(row, table->name).text);
@@ -177,14 +192,10 @@ static bool check_cells(const WatchTable *table, char separator, const SheetRow 
                     "a spreadsheet took the query for a formula, and saved %s; type an apostrophe "
                     "before it",
                     query);
-    bool overflows = table->header.separator
-                         ? row->cells->len > table->header.width
-                         : sheet_row_width(row) > most_cells ||
-                               (separator != '\t' && *where && !strchr(where, ':'));
-    return !overflows ||
-           FAIL(error, ERROR_USAGE,
-                "there are more cells than a name, a query and a filter; put a query that holds "
-                "the separator in quotes, or " ADD_HEADER);
+    if (!table->header.separator)
+        return check_unnamed_columns(row, error);
+    return row->cells->len <= table->header.width ||
+           FAIL(error, ERROR_USAGE, "it has more cells than the header; " QUOTE_QUERY);
 }
 
 static Watch *from_row(WatchTable table, char separator, const SheetRow *row, GError **error)
@@ -198,7 +209,7 @@ static Watch *from_row(WatchTable table, char separator, const SheetRow *row, GE
         table.query = row->first + 1;
         table.where = row->first + 2;
     }
-    if (!check_cells(&table, separator, row, error))
+    if (!check_cells(&table, row, error))
         return NULL;
     SheetCell name = sheet_cell(row, table.name);
     g_autofree char *query =

@@ -35,6 +35,7 @@ static void every_way_of_saving_gives_the_same_entries(NO_STATE)
     const char *const files[] = {
         "going\u00a0concern\t-0.8\nchapter 11\t1",
         "going concern,-0.8,\n,\nchapter 11,1,\n",
+        "going concern,－０．８\nchapter 11,１",
         "going concern;-0,8\r\n;\r\nchapter 11;1\r\n",
         "going concern,\"-0,8\"\nchapter 11,pos",
         "going concern,-0,8\nchapter 11, 1",

@@ -65,6 +65,8 @@ static void what_is_ambiguous_is_refused_with_its_line_and_the_fix(NO_STATE)
     check("a=b\noil\t\"oil OR crude\"", "line 2: *remove them*");
     check("Acme, Inc;acme", "line 1: *header*");
     check("a,oil, gas", "line 1: *in quotes*");
+    check("a\toil\tchecked", "line 1: *header*");
+    check("oil OR crude\ta", "line 1: *header*");
     check("name,query\na,oil,gas", "line 2: *in quotes*");
     check("name,query\na,", "line 2: *no query");
     check("name,query\nus,#NAME?", "line 2: *formula*");
