@@ -46,32 +46,42 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
     return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
+static bool add_entry(ReplayFiles *files, FTS *walk, FTSENT *entry, GError **error)
+{
+    int kind = entry->fts_info;
+    if (entry->fts_level > FTS_ROOTLEVEL && kind != FTS_DP &&
+        (kind == FTS_D ? unpack_is_hidden : unpack_is_clutter)(entry->fts_name))
+        fts_set(walk, entry, FTS_SKIP);
+    else if (kind == FTS_F)
+        add_file(files, entry->fts_path, entry->fts_statp);
+    else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
+        return cannot_read(entry->fts_path, entry->fts_errno ? entry->fts_errno : ENOENT, error);
+    return true;
+}
+
+static bool add_entries(ReplayFiles *files, FTS *walk, const char *path, GError **error)
+{
+    for (FTSENT *entry; (entry = fts_read(walk));) {
+        if (!add_entry(files, walk, entry, error))
+            return false;
+    }
+    /* fts_read clears errno at the true end. Otherwise the walk broke off, and files are missing.
+     */
+    return errno == 0 || cannot_read(path, errno, error);
+}
+
 static bool add_folder(ReplayFiles *files, const char *path, GError **error)
 {
     guint before = files->paths->len;
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
     if (!walk)
         return cannot_read(path, errno, error);
-    bool sound = true;
-    for (FTSENT *entry = NULL; sound && (entry = fts_read(walk));) {
-        int kind = entry->fts_info;
-        if (entry->fts_level > FTS_ROOTLEVEL && kind != FTS_DP &&
-            (kind == FTS_D ? unpack_is_hidden : unpack_is_clutter)(entry->fts_name))
-            fts_set(walk, entry, FTS_SKIP);
-        else if (kind == FTS_F)
-            add_file(files, entry->fts_path, entry->fts_statp);
-        else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
-            sound =
-                cannot_read(entry->fts_path, entry->fts_errno ? entry->fts_errno : ENOENT, error);
-    }
+    bool listed = add_entries(files, walk, path, error);
     fts_close(walk);
-    if (sound && files->paths->len == before) {
-        g_autofree char *shown = g_utf8_make_valid(path, -1);
-        g_set_error(error, TIDINGS_ERROR, ERROR_NOT_FOUND, "the folder %s has no files to replay",
-                    shown);
-        return false;
-    }
-    return sound;
+    if (!listed || files->paths->len > before)
+        return listed;
+    g_autofree char *shown = g_utf8_make_valid(path, -1);
+    return FAIL(error, ERROR_NOT_FOUND, "the folder %s has no files to replay", shown);
 }
 
 ReplayFiles *replay_files_new(const char *const *paths, GError **error)
