@@ -27,6 +27,6 @@ json_t *positions_to_histories(json_t *reached, const json_t *agreed);
 void positions_advance(json_t *agreed, json_t *reached);
 
 /* For a shard that holds `stored` and is sent `histories`. If it does not hold a previous position,
- * it has lost records since the source read them, and must not vouch for them. That history is
- * replaced by a null. */
+ * it has lost records since the source read them, and the newest position would hide that loss.
+ * That history is replaced by a null. */
 void positions_drop_broken(json_t *histories, const json_t *stored);

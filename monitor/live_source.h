@@ -1,9 +1,15 @@
 /* What feeds a running monitor for as long as it runs: a Kafka consumer (kafka_source.c) or a
  * cluster's node (node_source.c). To add another kind, implement these methods and create it in
- * app/sources.c. It writes through the backend's `writer`, as consumer/source.h describes.
+ * app/sources.c. It takes a writer from the backend's `writer` method, uses it as consumer/source.h
+ * describes, and frees it in `stop`. That works for a single directory and for a cluster. The two
+ * Kafka sources each serve only one kind of backend, and so do not show it.
  *
  * A source is created before its monitor, and listed in RunningConfig.sources. It is started by
- * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. */
+ * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. If the
+ * monitor fails to start, the source is freed without having been started.
+ *
+ * Every node of a cluster runs its own sources, with the same keys for their positions. A source
+ * that only one node should run has to ask the backend's `is_leader`. */
 #pragma once
 
 #include "consumer/kafka/consumer.h"
@@ -18,14 +24,19 @@ typedef struct {
 } LiveSourceStatus;
 
 typedef struct {
-    /* Begins to write to `backend`, on threads of its own. `url` is where other processes reach
-     * this one's HTTP server. */
+    /* Begins to write to `backend`, whose corpus has been set, on threads of its own. It cannot
+     * fail, so check the configuration when the source is created. `url` is where other processes
+     * reach this one's HTTP server. */
     void (*start)(LiveSource *source, Backend *backend, const char *url);
-    /* Returns how far it has read, and fills its own member of `status`. Any thread may call it,
-     * also before the start and after the stop. It never waits for the network. */
+    /* Returns how far it has read, and fills its own member of `status`, if it has one. It reports
+     * `caught_up` once it has submitted and flushed all that was waiting at the start; the monitor
+     * is not ready until then. Any thread may call it, also before the start and after the stop. It
+     * never waits for the network. */
     SourceProgress (*measure)(LiveSource *source, LiveSourceStatus *status);
     /* Stops reading and makes what was read durable. If it knows what became of its records, it
-     * adds that to `counts`. Fails if the source had given up. */
+     * adds that to `counts`. Fails if the source had given up. A source that gives up should also
+     * end the process, by a callback that its creator supplies, as KafkaConsumerConfig.on_end is.
+     */
     bool (*stop)(LiveSource *source, WindowCounts *counts, GError **error);
     void (*free)(LiveSource *source);
 } LiveSourceMethods;

@@ -142,9 +142,9 @@ bool feeder_stop(Feeder *feeder, GError **error)
 {
     atomic_store(&feeder->stopping, true);
     pthread_join(feeder->thread, NULL);
-    bool sound = !feeder->failure;
-    if (!sound)
+    bool succeeded = !feeder->failure;
+    if (!succeeded)
         g_propagate_error(error, feeder->failure);
     g_free(feeder);
-    return sound;
+    return succeeded;
 }

@@ -22,7 +22,8 @@ typedef struct {
     QueryContext *query_context;
     StoryReader *reader;
     Selection selection;
-    Series *series; /* the last answer: this, or the three below */
+    /* The last answer is `series`, or else is in `record`, `records` and `record_bytes`. */
+    Series *series;
     Buffer record;
     size_t records;
     size_t record_bytes;
