@@ -183,7 +183,8 @@ static void search_object(FieldSearch *search, const JsonNode *object, unsigned 
         NameMeaning meaning = name_memo_get(search->memo, field);
         unsigned roles = meaning.roles & wanted;
         fields->traits |= meaning.traits;
-        if (slice_starts_with(field->key, slice_of("__")))
+        if (!(meaning.roles & ~ROLE_BIT(ROLE_DELETED)) && field->key.length &&
+            field->key.data[0] == '_')
             note_change_field(fields, field);
         if ((meaning.traits & (NAME_GROUP | NAME_MORE_TEXT)) && field->kind == NODE_OBJECT) {
             if (depth < DEEPEST_GROUP)
@@ -248,7 +249,8 @@ void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, Nam
     drop_placeholder(fields, ROLE_URL, memo);
     drop_placeholder(fields, ROLE_ID, memo);
     drop_placeholder(fields, ROLE_RECORD_ID, memo);
-    fields->withdrawn |= is_set(field_value(fields->nodes[ROLE_DELETED], memo));
+    if (fields->nodes[ROLE_DELETED])
+        fields->withdrawn |= is_set(field_value(fields->nodes[ROLE_DELETED], memo));
 }
 
 const JsonNode *fields_format1(const Fields *fields, Role role)

@@ -58,19 +58,36 @@ static void replace_time(Copy *copy, Slice spelled, const char *time)
 
 /* Finds the texts of a joined body in it. */
 typedef struct {
+    const Fields *fields;
     Slice body;
     size_t position; /* where the last text ended, and the next paragraph of an array starts */
     unsigned searches_left;
 } BodySearch;
 
-static bool replace_body_part(Copy *copy, BodySearch *search, Slice spelled, Slice text)
+static bool lies_in(const JsonNode *node, const JsonNode *field)
 {
+    return field && node >= field && node < field + field->size;
+}
+
+static bool is_text(const Fields *fields, const JsonNode *node)
+{
+    for (size_t i = 0; i < fields->text_count; i++)
+        if (lies_in(node, fields->texts[i]))
+            return true;
+    return lies_in(node, fields->nodes[ROLE_BODY]);
+}
+
+static bool replace_body_part(Copy *copy, BodySearch *search, Slice spelled, const JsonNode *node)
+{
+    Slice text = node->text;
     if (text.length < SHORTEST_BODY_PART || text.length > search->body.length ||
-        !search->searches_left)
+        !search->searches_left || !is_text(search->fields, node))
         return false;
     Slice next = slice_trim(slice_after(search->body, search->position));
     const char *found = next.data;
-    if (!slice_starts_with(next, text)) {
+    if (slice_ends_with(search->body, text)) {
+        found = slice_end(search->body) - text.length;
+    } else if (!slice_starts_with(next, text)) {
         search->searches_left--;
         found = memmem(search->body.data, search->body.length, text.data, text.length);
     }
@@ -101,13 +118,14 @@ static void join_lines(Buffer *frame)
     frame->length = (size_t)(out - frame->data);
 }
 
-Slice frame_build(const JsonNode *object, const Record *record, bool joined, Buffer *out)
+Slice frame_build(const JsonNode *object, const Record *record, const Fields *joined, Buffer *out)
 {
     char time[CALENDAR_TEXT_SIZE];
     calendar_format(record->time, NULL, time);
     out->length = 0;
     Copy copy = {buffer_reserve(out, object->raw.length), object->raw.data};
-    BodySearch search = {.body = record->body, .searches_left = joined ? MOST_BODY_SEARCHES : 0};
+    BodySearch search = {
+        .fields = joined, .body = record->body, .searches_left = MOST_BODY_SEARCHES};
     for (const JsonNode *node = object; node < object + object->size; node++) {
         if (node->kind != NODE_STRING || node->lossy || node->text.length == 0)
             continue;
@@ -115,7 +133,7 @@ Slice frame_build(const JsonNode *object, const Record *record, bool joined, Buf
         char marker = marker_for(node->text, record);
         if (marker)
             replace(&copy, spelled.data, spelled.length, marker);
-        else if (!replace_body_part(&copy, &search, spelled, node->text))
+        else if (!joined || !replace_body_part(&copy, &search, spelled, node))
             replace_time(&copy, spelled, time);
     }
     copy.to = mempcpy(copy.to, copy.from, (size_t)(slice_end(object->raw) - copy.from));

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "consumer/json/dom.h"
+#include "consumer/record/fields.h"
 #include "index/record.h"
 
 /* Builds Record.frame for `object` in `out`. The title, body, URL, labels and time of `record` must
- * already be set. `joined` says that the body is made of several fields. */
-Slice frame_build(const JsonNode *object, const Record *record, bool joined, Buffer *out);
+ * already be set. `joined` is the record's fields if its body is made of several, and otherwise
+ * NULL. */
+Slice frame_build(const JsonNode *object, const Record *record, const Fields *joined, Buffer *out);
 
 /* Hashes an object or array. Spacing, escapes and the order of keys do not affect the result. */
 uint64_t frame_hash(const JsonNode *node);

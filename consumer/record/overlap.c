@@ -14,7 +14,8 @@ enum {
 /* A text in the forms in which it is compared. */
 typedef struct {
     OverlapText *text;
-    GString *plain; /* without markup */
+    Slice plain;       /* without markup */
+    GString *stripped; /* holds `plain`, if the text has any markup */
     GString *words;
 } Compared;
 
@@ -25,21 +26,41 @@ typedef struct {
     size_t searched; /* the bytes that searches have read */
 } Overlap;
 
+/* Writes a character that is not ASCII as append_words does, and returns its length there. */
+static size_t write_wide(const char *text, char *to)
+{
+    gunichar character = g_utf8_get_char(text);
+    if (g_unichar_isalnum(character) || g_unichar_ismark(character))
+        return (size_t)g_unichar_to_utf8(g_unichar_tolower(character), to);
+    *to = ' ';
+    return to[-1] != ' ';
+}
+
 /* Appends the words of `plain` in lower case, with one space before and after each. */
 static void append_words(Slice plain, GString *words)
 {
-    g_string_append_c(words, ' ');
-    for (const char *at = plain.data; at < slice_end(plain); at = g_utf8_next_char(at)) {
-        gunichar character = *at & ~G_MAXINT8 ? g_utf8_get_char(at) : 0;
-        if (g_ascii_isalnum(*at))
-            g_string_append_c(words, g_ascii_tolower(*at));
-        else if (character && (g_unichar_isalnum(character) || g_unichar_ismark(character)))
-            g_string_append_unichar(words, g_unichar_tolower(character));
-        else if (words->str[words->len - 1] != ' ')
-            g_string_append_c(words, ' ');
+    const char case_bit = 'a' - 'A'; /* digits have it set too */
+    size_t start = words->len;
+    /* Lower case takes at most half as many bytes again. */
+    char *to = g_string_set_size(words, start + 2 * plain.length + 2)->str + start;
+    *to++ = ' ';
+    for (const char *at = plain.data, *end = slice_end(plain); at < end;) {
+        char byte = *at;
+        if (g_ascii_isalnum(byte)) {
+            *to++ = (char)(byte | case_bit);
+            at++;
+        } else if (byte & ~G_MAXINT8) {
+            to += write_wide(at, to);
+            at = g_utf8_next_char(at);
+        } else {
+            *to = ' ';
+            to += to[-1] != ' ';
+            at++;
+        }
     }
-    if (words->str[words->len - 1] != ' ')
-        g_string_append_c(words, ' ');
+    if (to[-1] != ' ')
+        *to++ = ' ';
+    g_string_truncate(words, (size_t)(to - words->str));
 }
 
 static Slice slice_of_string(const GString *string)
@@ -49,16 +70,19 @@ static Slice slice_of_string(const GString *string)
 
 static Compared compared_new(Slice text)
 {
-    Compared compared = {.plain = g_string_sized_new(text.length),
-                         .words = g_string_sized_new(text.length)};
-    markup_strip(text, compared.plain);
-    append_words(slice_of_string(compared.plain), compared.words);
+    Compared compared = {
+        .plain = text, .stripped = g_string_new(NULL), .words = g_string_new(NULL)};
+    if (scan_for(text.data, slice_end(text), '<', '&', '[') < slice_end(text)) {
+        markup_strip(text, compared.stripped);
+        compared.plain = slice_of_string(compared.stripped);
+    }
+    append_words(compared.plain, compared.words);
     return compared;
 }
 
 static void compared_clear(Compared *compared)
 {
-    g_string_free(compared->plain, TRUE);
+    g_string_free(compared->stripped, TRUE);
     g_string_free(compared->words, TRUE);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compared, compared_clear)
@@ -166,8 +190,8 @@ static void cut_down(Overlap *overlap, const Compared *compared)
     if (overlap->known->len == 0 && text->may_repeat_title)
         return;
     g_autoptr(GString) fresh = g_string_new(NULL);
-    size_t repeated = collect_new(overlap, slice_trim(slice_of_string(compared->plain)),
-                                  !text->may_repeat_title, fresh);
+    size_t repeated =
+        collect_new(overlap, slice_trim(compared->plain), !text->may_repeat_title, fresh);
     if (repeated == 0 || (fresh->len && repeated < SHORTEST_SENTENCE))
         return;
     Slice kept = slice_trim(slice_of_string(fresh));

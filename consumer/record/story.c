@@ -178,7 +178,7 @@ bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record 
         !supply_missing_time(&reading) || !check_text(&reading) || !read_labels(&reading) ||
         !identity_read(decoder, object, reading.time.found, record))
         return false;
-    record->frame = frame_build(object, record, decoder->joined, &decoder->frame);
+    record->frame = frame_build(object, record, decoder->joined ? fields : NULL, &decoder->frame);
     return true;
 }
 
