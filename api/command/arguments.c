@@ -1,6 +1,5 @@
 #include "api/command/arguments.h"
 
-#include "api/command/applicability.h"
 #include "api/command/command.h"
 #include "api/command/suggest.h"
 #include "base/error.h"
@@ -128,24 +127,6 @@ void arguments_visit_request(const Arguments *arguments, ArgumentVisitor visit, 
         for (const char *const *value = arguments_list(arguments, parameter->name); *value; value++)
             visit(parameter, *value, context);
     }
-}
-
-bool arguments_check(Arguments *arguments, bool requested, GError **error)
-{
-    for (guint i = 0; i < arguments->parameters->len; i++) {
-        const Parameter *parameter = arguments->parameters->pdata[i];
-        const char *command = arguments->command->name;
-        if (!(parameter->flags & PARAMETER_REQUIRED) ||
-            arguments_given(arguments, parameter->name) ||
-            (requested && (parameter->flags & PARAMETER_LOCAL)))
-            continue;
-        if (requested)
-            return FAIL(error, ERROR_USAGE, "%s needs the parameter %s", command, parameter->name);
-        if (parameter->flags & PARAMETER_POSITIONAL)
-            return FAIL(error, ERROR_USAGE, "%s needs a %s", command, parameter->placeholder);
-        return FAIL(error, ERROR_USAGE, "%s needs --%s", command, parameter->name);
-    }
-    return applicability_check(arguments, error);
 }
 
 bool arguments_given(const Arguments *arguments, const char *name)

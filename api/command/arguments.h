@@ -29,8 +29,8 @@ bool arguments_add_typed(Arguments *arguments, const char *name, const char *val
 
 void arguments_remove(Arguments *arguments, const char *name);
 
-/* Fails with ERROR_USAGE if a required parameter has no value, or a typed one would have no effect
- * (applicability.h). A request needs no local ones. */
+/* Fails with ERROR_USAGE if a required parameter has no value, or a typed one would have no effect.
+ * Removes any other value that would have none. A request needs no local ones. */
 bool arguments_check(Arguments *arguments, bool requested, GError **error);
 
 /* Whether the value came from the command line or a request. */

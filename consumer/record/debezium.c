@@ -148,7 +148,7 @@ static bool is_change(const JsonNode *event)
 {
     return field_named(event, "op") &&
            (field_named(event, "before") || field_named(event, "after") ||
-            field_named(event, "source"));
+            field_named(event, "source") || has_text(event, "op", "t"));
 }
 
 /* Whether the event is a heartbeat, a transaction's boundary, a schema change, a message in
@@ -222,31 +222,4 @@ void debezium_open_tombstone(Decoder *decoder)
         g_strdup_printf("{\"op\":\"d\",\"before\":%.*s}", (int)row->raw.length, row->raw.data);
     fields_find(&decoder->fields, row, decoder->rules, &decoder->names);
     emit_change(decoder, row, RECORD_WITHDRAWN, slice_of(event));
-}
-
-/* The column that most likely is the primary key: `id` or `_id`, or else the first with a value. */
-static Slice likely_key(Decoder *decoder, const JsonNode *row)
-{
-    static const char *const ids[] = {"id", "_id", NULL};
-    static const char *const zeros[] = {"0", "0.0", "false", NULL};
-    Slice first = {0};
-    FOR_EACH_CHILD (column, row) {
-        Slice value = decoder_text(decoder, column);
-        if (scan_is_any_of(column->key, ids))
-            return column->key;
-        if (!first.length && value.length && !scan_is_any_of(value, zeros) &&
-            !slice_starts_with(value, slice_of("1970-01-01")))
-            first = column->key;
-    }
-    return first.length ? first : slice_of("id");
-}
-
-bool debezium_refuse_key_only(Decoder *decoder, const JsonNode *row)
-{
-    Slice key = likely_key(decoder, row);
-    return decoder_refuse(decoder, REJECT_FIELDS,
-                          "a delete that holds only the row's primary key, so no story was "
-                          "withdrawn. Load the table with --key %.*s from the start, or have the "
-                          "database send whole rows (in PostgreSQL, REPLICA IDENTITY FULL)",
-                          (int)key.length, key.data);
 }

@@ -13,12 +13,3 @@ void debezium_open_flattened(Decoder *decoder, const JsonNode *row, Slice raw);
 
 /* Handles a Kafka message that has no value. Its key is in decoder->message_key. */
 void debezium_open_tombstone(Decoder *decoder);
-
-/* Refuses the delete of `row`, which has too little to say which story it was. Returns false. */
-bool debezium_refuse_key_only(Decoder *decoder, const JsonNode *row);
-
-/* Whether `text` is what Debezium sends for a long value that an update did not change. */
-static inline bool debezium_is_unavailable(Slice text)
-{
-    return slice_equal(text, slice_of("__debezium_unavailable_value"));
-}

@@ -1,7 +1,7 @@
 #include "consumer/record/story.h"
 
 #include "consumer/limits.h"
-#include "consumer/record/debezium.h"
+#include "consumer/record/debezium_values.h"
 #include "consumer/record/frame.h"
 #include "consumer/record/identity.h"
 #include "consumer/record/story_time.h"

@@ -1,6 +1,6 @@
 #include "consumer/record/texts.h"
 
-#include "consumer/record/debezium.h"
+#include "consumer/record/debezium_values.h"
 #include "consumer/record/overlap.h"
 #include "consumer/scan.h"
 

@@ -130,7 +130,7 @@ static void a_mongodb_document_is_read_from_its_string(NO_STATE)
 static void events_without_a_row_are_named_or_passed_over(NO_STATE)
 {
     check(EVENT("t", "null", "null"), "!shape *truncate*");
-    check(JSON({"source" : {"table" : "news"}, "op" : "t", "ts_ms" : 1}), "!shape *truncate*");
+    check(JSON({"op" : "t", "ts_ms" : 1}), "!shape *truncate*");
     check(JSON({"ts_ms" : 1700000000000}), "");
     check(JSON({"schema" : {"type" : "struct"}, "payload" : {"ts_ms" : 1700000000000}}), "");
     check(JSON({"status" : "BEGIN", "id" : "571:53195829", "event_count" : null}), "");

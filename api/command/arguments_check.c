@@ -1,5 +1,6 @@
-#include "api/command/applicability.h"
-
+/* Checks a call's arguments as a whole. An option that would have no effect is refused if the user
+ * typed it. It is dropped if it came from a variable or a configuration file, which commands share.
+ */
 #include "api/command/command.h"
 #include "base/error.h"
 
@@ -117,8 +118,29 @@ static bool check_zone(const Arguments *arguments, GError **error)
                 arguments_command(arguments)->name);
 }
 
-bool applicability_check(Arguments *arguments, GError **error)
+static bool check_required(const Arguments *arguments, bool requested, GError **error)
 {
+    const GPtrArray *parameters = arguments_parameters(arguments);
+    for (guint i = 0; i < parameters->len; i++) {
+        const Parameter *parameter = parameters->pdata[i];
+        const char *command = arguments_command(arguments)->name;
+        if (!(parameter->flags & PARAMETER_REQUIRED) ||
+            arguments_given(arguments, parameter->name) ||
+            (requested && (parameter->flags & PARAMETER_LOCAL)))
+            continue;
+        if (requested)
+            return FAIL(error, ERROR_USAGE, "%s needs the parameter %s", command, parameter->name);
+        if (parameter->flags & PARAMETER_POSITIONAL)
+            return FAIL(error, ERROR_USAGE, "%s needs a %s", command, parameter->placeholder);
+        return FAIL(error, ERROR_USAGE, "%s needs --%s", command, parameter->name);
+    }
+    return true;
+}
+
+bool arguments_check(Arguments *arguments, bool requested, GError **error)
+{
+    if (!check_required(arguments, requested, error))
+        return false;
     const Command *command = arguments_command(arguments);
     if (command->access == ACCESS_NONE && arguments_typed(arguments, "server"))
         return FAIL(error, ERROR_USAGE, "--server has no effect on %s, which runs here",
