@@ -174,7 +174,7 @@ static Snapshot *share_attempt(Cluster *cluster, GError **error)
 
 Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error)
 {
-    int64_t deadline = g_get_monotonic_time() + CLUSTER_QUERY_PATIENCE * G_TIME_SPAN_MILLISECOND;
+    int64_t deadline = g_get_monotonic_time() + CLUSTER_QUERY_TIMEOUT * G_TIME_SPAN_MILLISECOND;
     for (;;) {
         g_autoptr(GError) cause = NULL;
         Snapshot *snapshot = share_attempt(cluster, &cause);
@@ -184,7 +184,7 @@ Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error)
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
-        g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);
+        g_usleep(CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND);
     }
 }
 

@@ -9,11 +9,11 @@
 #define CLUSTER_SNAPSHOT_INTERVAL 50
 
 /* A query waits this long for a shard that is changing hands, and then fails and names it. */
-#define CLUSTER_QUERY_PATIENCE 3000
+#define CLUSTER_QUERY_TIMEOUT 3000
 
 /* A write can wait out a failover: a lost session, a transaction's timeout, and reading again. */
-#define CLUSTER_WRITE_PATIENCE 60000
-#define CLUSTER_RETRY_EVERY 100
+#define CLUSTER_WRITE_TIMEOUT 60000
+#define CLUSTER_RETRY_INTERVAL 100
 
 /* An owner lists its shard from memory, so a longer silence means that it is frozen or cut off. */
 #define CLUSTER_SILENCE_SECONDS 2
@@ -27,6 +27,9 @@
 
 /* The answer to a heartbeat is what tells a node of a rebalance, so heartbeats are frequent. */
 #define CLUSTER_HEARTBEAT_INTERVAL 500
+
+/* A rebalance leaves a shard without a node for a few seconds, so only longer is reported. */
+#define CLUSTER_UNOWNED_TIMEOUT 8000
 
 /* Creating the shards' topic or preparing a producer may take this long before it is retried. */
 #define CLUSTER_KAFKA_TIMEOUT 5000

@@ -157,7 +157,60 @@ static bool prepare_topic(ClusterNode *node, KafkaOutage *outage)
     return node->name != NULL;
 }
 
-/* Starts the router and the shard consumer, logs their outages, and measures the backlog. */
+/* Follows whether every shard has a node. Kafka may give one to a node that runs on a copy of this
+ * directory. That shard's files here would still answer queries, but without any new story. */
+typedef struct {
+    int64_t check_at;
+    int64_t owned_at; /* when every shard last had a node, or Kafka could not assign them */
+    GError *error;
+} OwnerCheck;
+
+/* Returns the first shard that no node serves, or -1. */
+static int find_unowned_shard(const Cluster *cluster)
+{
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
+        g_autofree char *directory = cluster_metadata_shard_path(cluster->directory, i);
+        g_auto(ShardOwner) owner = {0};
+        if (shard_owner_read(directory, &owner, NULL) && !owner.url)
+            return (int)i;
+    }
+    return -1;
+}
+
+static void check_owners(const ClusterNode *node, OwnerCheck *check)
+{
+    if (kafka_until(check->check_at))
+        return;
+    check->check_at = kafka_clock() + KAFKA_RETRY_INTERVAL;
+    g_clear_error(&check->error);
+    int shard = find_unowned_shard(node->cluster);
+    if (shard < 0)
+        check->owned_at = kafka_clock();
+    else if (kafka_clock() - check->owned_at > CLUSTER_UNOWNED_TIMEOUT)
+        g_set_error(&check->error, TIDINGS_ERROR, ERROR_FAILED,
+                    "no node on %s has shard %d, so it gets no new stories; check that no node "
+                    "runs on a copy of this directory",
+                    node->cluster->directory, shard);
+}
+
+/* Measures the backlog and logs outages, until the node is stopped. */
+static void monitor_progress(ClusterNode *node, RouterBacklog *backlog, KafkaOutage *outage)
+{
+    OwnerCheck owners = {.owned_at = kafka_clock()};
+    do {
+        RoutingProgress progress = router_backlog_measure(backlog);
+        check_owners(node, &owners);
+        LOCK_GUARD(&node->lock);
+        node->progress = progress;
+        const GError *error = node->shards.error ? node->shards.error : node->router.error;
+        if (error)
+            owners.owned_at = kafka_clock();
+        follow_outage(node, outage, error ? error : owners.error);
+    } while (sleep_while_running(node, KAFKA_TICK));
+    g_clear_error(&owners.error);
+}
+
+/* Prepares the shards' topic, and then runs the router and the shard consumer. */
 static void *supervise(void *context)
 {
     ClusterNode *node = context;
@@ -173,12 +226,7 @@ static void *supervise(void *context)
     pthread_t router = thread_start("router", run_router, node);
     pthread_t shard_consumer = thread_start("shard-consumer", run_shard_consumer, node);
     g_clear_pointer(&node->admin, kafka_connection_unref);
-    do {
-        RoutingProgress progress = router_backlog_measure(backlog);
-        LOCK_GUARD(&node->lock);
-        node->progress = progress;
-        follow_outage(node, &outage, node->shards.error ? node->shards.error : node->router.error);
-    } while (sleep_while_running(node, KAFKA_TICK));
+    monitor_progress(node, backlog, &outage);
     pthread_join(router, NULL);
     router_backlog_free(backlog);
     pthread_join(shard_consumer, NULL);
@@ -196,7 +244,7 @@ static void *follow_shards(void *context)
         g_autoptr(GError) error = NULL;
         g_autoptr(Snapshot) snapshot = cluster_snapshot(node->cluster, false, &error);
         succeeded_at = snapshot ? kafka_clock() : succeeded_at;
-        bool lasting = kafka_clock() - succeeded_at > CLUSTER_QUERY_PATIENCE;
+        bool lasting = kafka_clock() - succeeded_at > CLUSTER_QUERY_TIMEOUT;
         if (lasting && error && !logged)
             g_warning("%s; queries fail until it answers", error->message);
         if (snapshot && logged)

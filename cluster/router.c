@@ -220,9 +220,6 @@ const GError *router_error(const Router *router)
 
 void router_measure(Router *router, KafkaStatus *status)
 {
+    status->slowdown = router_producer_slowdown(router->producer);
     kafka_tracker_measure(router->tracker, status);
-    const char *slowdown = router_producer_slowdown(router->producer);
-    if (!slowdown)
-        slowdown = kafka_connection_throttling(kafka_tracker_connection(router->tracker));
-    status->problem = g_strdup(slowdown);
 }

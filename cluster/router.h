@@ -32,6 +32,5 @@ void router_step(Router *router);
 /* Returns what is holding the router up, or NULL. The error is valid until the next step. */
 const GError *router_error(const Router *router);
 
-/* Fills a cleared status, except for `caught_up`. Its `problem` is set if a quota slows the router.
- */
+/* Fills a cleared status, except for `caught_up` and `problem`. */
 void router_measure(Router *router, KafkaStatus *status);

@@ -6,6 +6,7 @@
 #include "cluster/topic.h"
 #include "cluster/topic_fragments.h"
 #include "consumer/kafka/limits.h"
+#include "index/store/manifest.h"
 #include "window/record_batch.h"
 
 /* A message holds many records, so this many waiting messages are already a backlog. */
@@ -61,10 +62,34 @@ static void record_failure(ShardConsumer *consumer, unsigned number, GError *fai
         g_error_free(failure);
 }
 
+/* A new owner deletes the files that no manifest lists, which may be those that this node has just
+ * written. So after a takeover, any failure of the shard only means that it was lost. */
+static void record_failure_unless_taken(ShardConsumer *consumer, unsigned number, uint64_t epoch,
+                                        GError *failure)
+{
+    g_autofree char *directory = cluster_metadata_shard_path(consumer->cluster->directory, number);
+    g_autoptr(Manifest) newest = manifest_load(directory, NULL);
+    if (newest && newest->epoch > epoch)
+        failure->code = ERROR_FENCED;
+    record_failure(consumer, number, failure);
+}
+
+/* If another node opens the shard at the same moment, its merge may remove a file in mid-opening.
+ */
+static bool take_shard(ShardConsumer *consumer, unsigned number, GError **error)
+{
+    if (cluster_take(consumer->cluster, number, consumer->url, error))
+        return true;
+    if ((*error)->code != ERROR_NOT_FOUND)
+        return false;
+    g_clear_error(error);
+    return cluster_take(consumer->cluster, number, consumer->url, error);
+}
+
 static void open_shard(ShardConsumer *consumer, unsigned number)
 {
     GError *failure = NULL;
-    if (!cluster_take(consumer->cluster, number, consumer->url, &failure)) {
+    if (!take_shard(consumer, number, &failure)) {
         record_failure(consumer, number, failure);
         return;
     }
@@ -107,9 +132,10 @@ static void close_shard(ShardConsumer *consumer, unsigned number)
         return;
     g_info("gave up shard %u", number);
     /* If another node has opened the shard meanwhile, this last commit is fenced. */
+    uint64_t epoch = shard->owner.epoch;
     GError *failure = NULL;
     if (!shard_close(shard, &failure))
-        record_failure(consumer, number, failure);
+        record_failure_unless_taken(consumer, number, epoch, failure);
 }
 
 /* Partitions beyond the number of shards, which someone may have added, are ignored. */
@@ -266,7 +292,7 @@ static void check_owner(ShardConsumer *consumer, unsigned number)
     g_auto(ShardOwner) newest = {0};
     GError *failure = NULL;
     if (shard && !window_is_healthy(shard->window, &failure))
-        record_failure(consumer, number, failure);
+        record_failure_unless_taken(consumer, number, shard->owner.epoch, failure);
     else if (shard && (!shard_owner_read(shard->directory, &newest, NULL) ||
                        newest.epoch <= shard->owner.epoch))
         return;
@@ -312,8 +338,6 @@ bool shard_consumer_step(ShardConsumer *consumer, RoutingProgress routing, Kafka
     if (!consumer->failure)
         read_messages(consumer);
     kafka_tracker_measure(consumer->tracker, status);
-    status->problem =
-        g_strdup(kafka_connection_throttling(kafka_tracker_connection(consumer->tracker)));
     bool check_owners = !kafka_until(consumer->check_owners_at);
     if (check_owners)
         consumer->check_owners_at = kafka_clock() + KAFKA_RETRY_INTERVAL;

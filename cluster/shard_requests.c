@@ -64,7 +64,7 @@ static bool take_if_stopped(ShardTask *task)
 static bool send_with_retries(ShardTask *task)
 {
     Slice request = {task->request.data, task->request.length};
-    int64_t deadline = g_get_monotonic_time() + CLUSTER_WRITE_PATIENCE * G_TIME_SPAN_MILLISECOND;
+    int64_t deadline = g_get_monotonic_time() + CLUSTER_WRITE_TIMEOUT * G_TIME_SPAN_MILLISECOND;
     while (!send_to_owner(task, request, &task->failure)) {
         if (task->failure->code == ERROR_FENCED && take_if_stopped(task))
             continue;
@@ -72,7 +72,7 @@ static bool send_with_retries(ShardTask *task)
             atomic_load(&task->cluster->stopping))
             return false;
         g_clear_error(&task->failure);
-        g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);
+        g_usleep(CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND);
     }
     return true;
 }

@@ -70,7 +70,7 @@ static void await_topic(KafkaConnection *connection, const char *name)
 {
     for (int tries = 0; tries < AWAIT_CREATION_TRIES && !check_topic(connection, name, NULL);
          tries++)
-        g_usleep(CLUSTER_RETRY_EVERY * G_TIME_SPAN_MILLISECOND);
+        g_usleep(CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND);
 }
 
 /* Reads the metadata again and checks its topic. Fails with ERROR_NOT_FOUND if one must be created.

@@ -32,6 +32,8 @@ static json_t *list_problems(const MonitorStatus *status)
         add_problem(problems, "Cluster: ", status->missing_shard);
     if (status->kafka.problem)
         add_problem(problems, "Kafka: ", status->kafka.problem);
+    if (status->kafka.slowdown)
+        add_problem(problems, "Kafka: ", status->kafka.slowdown);
     if (*status->redis.error && !status->redis.standby)
         add_problem(problems, "Redis: ", status->redis.error);
     if (status->watches.failed)

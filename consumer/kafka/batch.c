@@ -7,6 +7,7 @@ typedef struct {
     InputFormat *input_format;
     const char *topic;
     int64_t offset;
+    size_t key_length;
     size_t length;
     int32_t partition;
     bool tombstone;
@@ -19,7 +20,7 @@ enum {
 
 struct KafkaBatch {
     Buffer entries;
-    Buffer values; /* the messages' values, end to end */
+    Buffer values; /* each message's key and then its value, end to end */
 };
 
 KafkaBatch *kafka_batch_new(void)
@@ -37,12 +38,17 @@ void kafka_batch_free(KafkaBatch *batch)
 void kafka_batch_add(KafkaBatch *batch, const KafkaPartition *partition,
                      const rd_kafka_message_t *message)
 {
+    /* Only a key that is a JSON object, perhaps behind Schema Registry's prefix, is ever used. */
+    const char *key = message->key;
+    size_t key_length = message->key_len && (*key == '{' || !*key) ? message->key_len : 0;
     BUFFER_PUSH(&batch->entries, Entry,
                 (Entry){partition->input_format, partition->cursor.topic, message->offset,
-                        message->len, message->partition, .tombstone = !message->payload});
+                        key_length, message->len, message->partition,
+                        .tombstone = !message->payload});
     /* Reserving all the room at once, with some for the last message, avoids copying. */
     if (batch->values.length >= FILLING_BYTES && batch->values.capacity < KAFKA_BATCH_BYTES)
         buffer_reserve(&batch->values, KAFKA_BATCH_BYTES + FILLING_BYTES - batch->values.length);
+    buffer_append(&batch->values, key, key_length);
     buffer_append(&batch->values, message->payload, message->len);
 }
 
@@ -67,15 +73,12 @@ static const Entry *decode_run(const Entry *first, const Entry *end, const char 
     RecordSink sink = record_forwarder_sink(&forwarder);
     const Entry *entry = first;
     for (; entry < end && same_partition(entry, first); entry++) {
-        Slice message = {*value, entry->length};
-        *value += entry->length;
+        Slice key = {*value, entry->key_length};
+        Slice message = {*value + key.length, entry->length};
+        *value += key.length + message.length;
         forwarder.number = (uint64_t)entry->offset;
-        if (entry->tombstone)
-            sink.reject(sink.context, message, "tombstone",
-                        "the message is a tombstone, with an empty value; to withdraw a story, "
-                        "send it again with delFlag 1");
-        else
-            ingest_message(decoder, message, RECORD_STREAMED, &sink);
+        ingest_keyed_message(decoder, key, entry->tombstone ? NULL : &message, RECORD_STREAMED,
+                             &sink);
     }
     return entry;
 }

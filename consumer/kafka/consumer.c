@@ -149,11 +149,9 @@ static void publish_status(KafkaConsumer *consumer)
 {
     KafkaTrackerState state = kafka_tracker_state(consumer->tracker);
     follow_outage(consumer, &state);
-    KafkaConnection *connection = kafka_tracker_connection(consumer->tracker);
     KafkaStatus status = {
         .caught_up = has_caught_up(consumer, &state),
-        .problem =
-            g_strdup(state.error ? state.error->message : kafka_connection_throttling(connection)),
+        .problem = state.error ? g_strdup(state.error->message) : NULL,
     };
     kafka_tracker_measure(consumer->tracker, &status);
     consumer->live = status.lag < KAFKA_LIVE_LAG;

@@ -17,6 +17,8 @@ void kafka_status_add(KafkaStatus *sum, const KafkaStatus *more)
     sum->bytes += more->bytes;
     sum->missed += more->missed;
     sum->restarts += more->restarts;
+    if (!sum->slowdown)
+        sum->slowdown = more->slowdown;
     if (!sum->problem)
         sum->problem = g_strdup(more->problem);
 }

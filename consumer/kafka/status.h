@@ -17,20 +17,21 @@ typedef struct {
 typedef struct {
     KafkaPartitionStatus *partitions;
     size_t partition_count;
-    int64_t lag;       /* the sum over all partitions */
-    bool caught_up;    /* queries see everything that was waiting at the start */
-    uint64_t messages; /* messages read */
-    uint64_t bytes;    /* bytes in those messages */
-    uint64_t missed;   /* offsets that Kafka had deleted before they were read */
-    uint64_t restarts; /* partitions read again because their log was replaced or cut */
-    char *problem;     /* why reading is held up now, such as a missing topic; else NULL */
+    int64_t lag;          /* the sum over all partitions */
+    bool caught_up;       /* queries see everything that was waiting at the start */
+    uint64_t messages;    /* messages read */
+    uint64_t bytes;       /* bytes in those messages */
+    uint64_t missed;      /* offsets that Kafka had deleted before they were read */
+    uint64_t restarts;    /* partitions read again because their log was replaced or cut */
+    char *problem;        /* why reading is held up now, such as a missing topic; else NULL */
+    const char *slowdown; /* a static sentence on why reading is slow, such as a quota; else NULL */
 } KafkaStatus;
 
 /* Overwrites `copy`, which the caller clears. */
 void kafka_status_copy(KafkaStatus *copy, const KafkaStatus *status);
 
-/* Appends the partitions of `more` to `sum`, and adds its lag and counters. It takes a copy of the
- * problem unless `sum` has one. */
+/* Appends the partitions of `more` to `sum`, and adds its lag and counters. It also takes the
+ * problem and the slowdown, unless `sum` has its own. */
 void kafka_status_add(KafkaStatus *sum, const KafkaStatus *more);
 
 void kafka_status_clear(KafkaStatus *status);

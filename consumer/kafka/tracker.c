@@ -1,6 +1,5 @@
 #include "consumer/kafka/tracker.h"
 
-#include "base/error.h"
 #include "consumer/kafka/fetcher.h"
 #include "consumer/kafka/prober.h"
 
@@ -8,6 +7,7 @@
 
 struct KafkaTracker {
     KafkaConnection *connection;
+    rd_kafka_t *handle; /* the connection's */
     KafkaProber *prober;
     GPtrArray *topics;
     GPtrArray *input_formats; /* in the order of `topics` */
@@ -25,19 +25,6 @@ struct KafkaTracker {
     GError *probe_error;
     KafkaStatus totals; /* only the counters are used */
 };
-
-int64_t kafka_partition_lag(const KafkaPartition *partition)
-{
-    if (partition->cursor.next == KAFKA_NO_OFFSET)
-        return 0;
-    return MAX(partition->end - partition->cursor.next, 0);
-}
-
-bool kafka_partition_reached_goal(const KafkaPartition *partition)
-{
-    return partition->fetching && partition->goal != KAFKA_NO_OFFSET &&
-           partition->cursor.next >= partition->goal;
-}
 
 static guint name_hash(const void *key)
 {
@@ -76,8 +63,10 @@ KafkaTracker *kafka_tracker_new(const KafkaTrackerConfig *config, GError **error
     tracker->connection = kafka_fetcher_connect(config->settings, config->group, config->internal,
                                                 &tracker->skip_history, error);
     tracker->skip_history &= !config->internal;
-    if (tracker->connection)
+    if (tracker->connection) {
+        tracker->handle = kafka_connection_handle(tracker->connection);
         tracker->prober = kafka_prober_new(config->settings, config->internal, error);
+    }
     if (!tracker->prober)
         g_clear_pointer(&tracker, kafka_tracker_free);
     return tracker;
@@ -124,33 +113,6 @@ static KafkaPartition *find(KafkaTracker *tracker, const char *topic, int32_t pa
     return tracker->recent;
 }
 
-static void set_error(KafkaPartition *partition, const char *cause)
-{
-    const KafkaCursor *cursor = &partition->cursor;
-    g_clear_error(&partition->error);
-    g_set_error(&partition->error, TIDINGS_ERROR, ERROR_FAILED,
-                "cannot read Kafka partition %s/%d at offset %" PRId64 ": %s", cursor->topic,
-                cursor->partition, cursor->next, cause);
-}
-
-/* Stopping a partition also discards what librdkafka has fetched of it. */
-static void set_fetching(KafkaTracker *tracker, KafkaPartition *partition, bool fetching)
-{
-    if (partition->fetching == fetching)
-        return;
-    rd_kafka_t *handle = kafka_connection_handle(tracker->connection);
-    const KafkaCursor *cursor = &partition->cursor;
-    g_autoptr(KafkaPartitionList) list = rd_kafka_topic_partition_list_new(1);
-    rd_kafka_topic_partition_list_add(list, cursor->topic, cursor->partition)->offset =
-        cursor->next;
-    g_autoptr(KafkaError) failure = fetching ? rd_kafka_incremental_assign(handle, list)
-                                             : rd_kafka_incremental_unassign(handle, list);
-    partition->fetching = fetching && !failure;
-    partition->at_end = false;
-    if (failure)
-        set_error(partition, rd_kafka_error_string(failure));
-}
-
 void kafka_tracker_add_all(KafkaTracker *tracker, json_t *positions)
 {
     tracker->positions = positions;
@@ -171,7 +133,7 @@ KafkaPartition *kafka_tracker_add(KafkaTracker *tracker, KafkaCursor cursor)
 
 void kafka_tracker_remove(KafkaTracker *tracker, KafkaPartition *partition)
 {
-    set_fetching(tracker, partition, false);
+    kafka_partition_set_fetching(partition, tracker->handle, false);
     tracker->recent = NULL;
     g_hash_table_remove(tracker->by_name, &partition->cursor);
     g_ptr_array_remove(tracker->partitions, partition);
@@ -194,7 +156,7 @@ static void restart(KafkaTracker *tracker, KafkaPartition *partition)
     partition->restarts++;
     partition->goal = KAFKA_NO_OFFSET;
     partition->moved = true;
-    set_fetching(tracker, partition, false);
+    kafka_partition_set_fetching(partition, tracker->handle, false);
 }
 
 static void resume(KafkaTracker *tracker, KafkaPartition *partition,
@@ -211,7 +173,7 @@ static void resume(KafkaTracker *tracker, KafkaPartition *partition,
     if (partition->reread && !tracker->skip_history)
         cursor->next = probe->low;
     partition->reread = false;
-    set_fetching(tracker, partition, true);
+    kafka_partition_set_fetching(partition, tracker->handle, true);
 }
 
 static void apply_partition_probe(KafkaTracker *tracker, KafkaPartition *partition,
@@ -249,7 +211,7 @@ static void apply_probe(KafkaTracker *tracker, const KafkaProbe *probe)
         if (!missing->probing)
             continue;
         missing->exists = missing->probing = false;
-        set_fetching(tracker, missing, false);
+        kafka_partition_set_fetching(missing, tracker->handle, false);
         g_clear_error(&missing->error);
     }
 }
@@ -298,26 +260,6 @@ bool kafka_tracker_probe(KafkaTracker *tracker, bool urgent)
     return false;
 }
 
-/* If the partition went on, librdkafka would skip a batch that it cannot check or decompress. */
-static void suspend(KafkaTracker *tracker, KafkaPartition *partition,
-                    const rd_kafka_message_t *failure)
-{
-    set_fetching(tracker, partition, false);
-    if (failure->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
-        tracker->wants_probe = true;
-    else
-        set_error(partition, rd_kafka_message_errstr(failure));
-}
-
-/* Transactions and compaction leave offsets that are never delivered, so the cursor moves up to the
- * end. If it stayed behind, their deletion would later look like a gap. */
-static void reach_end(KafkaPartition *partition, int64_t end)
-{
-    partition->at_end = true;
-    partition->moved |= end > partition->cursor.next;
-    partition->cursor.next = MAX(partition->cursor.next, end);
-}
-
 /* Applies whatever was polled. Returns its partition if it is a new message, and otherwise NULL. */
 static KafkaPartition *take(KafkaTracker *tracker, const rd_kafka_message_t *message)
 {
@@ -328,18 +270,9 @@ static KafkaPartition *take(KafkaTracker *tracker, const rd_kafka_message_t *mes
             g_info("Kafka: %s", rd_kafka_message_errstr(message));
         return NULL;
     }
-    if (message->err && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-        suspend(tracker, partition, message);
+    tracker->wants_probe |= message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET;
+    if (!kafka_partition_take(partition, tracker->handle, message))
         return NULL;
-    }
-    if (G_UNLIKELY(partition->error))
-        g_clear_error(&partition->error);
-    if (message->err)
-        reach_end(partition, message->offset);
-    if (message->err || !kafka_cursor_advance(&partition->cursor, message))
-        return NULL;
-    partition->at_end = false;
-    partition->moved = true;
     tracker->totals.messages++;
     tracker->totals.bytes += message->len;
     return partition;
@@ -348,11 +281,10 @@ static KafkaPartition *take(KafkaTracker *tracker, const rd_kafka_message_t *mes
 rd_kafka_message_t *kafka_tracker_poll(KafkaTracker *tracker, int timeout,
                                        KafkaPartition **partition)
 {
-    rd_kafka_t *handle = kafka_connection_handle(tracker->connection);
-    rd_kafka_message_t *message = rd_kafka_consumer_poll(handle, timeout);
+    rd_kafka_message_t *message = rd_kafka_consumer_poll(tracker->handle, timeout);
     while (message && !(*partition = take(tracker, message))) {
         rd_kafka_message_destroy(message);
-        message = rd_kafka_consumer_poll(handle, 0);
+        message = rd_kafka_consumer_poll(tracker->handle, 0);
     }
     return message;
 }
@@ -382,19 +314,6 @@ KafkaTrackerState kafka_tracker_state(const KafkaTracker *tracker)
     return state;
 }
 
-static void update_end(const KafkaTracker *tracker, KafkaPartition *partition)
-{
-    const KafkaCursor *cursor = &partition->cursor;
-    int64_t low = KAFKA_NO_OFFSET;
-    int64_t high = KAFKA_NO_OFFSET;
-    /* At the end of the log, any further offsets belong to transactions that are still open. */
-    if (partition->fetching && !partition->at_end)
-        rd_kafka_get_watermark_offsets(kafka_connection_handle(tracker->connection), cursor->topic,
-                                       cursor->partition, &low, &high);
-    if (partition->fetching)
-        partition->end = MAX(partition->end, MAX(high, cursor->next));
-}
-
 void kafka_tracker_measure(KafkaTracker *tracker, KafkaStatus *status)
 {
     status->partitions = g_renew(KafkaPartitionStatus, status->partitions,
@@ -403,7 +322,7 @@ void kafka_tracker_measure(KafkaTracker *tracker, KafkaStatus *status)
         KafkaPartition *partition = partition_at(tracker, i);
         if (!partition->exists)
             continue;
-        update_end(tracker, partition);
+        kafka_partition_update_end(partition, tracker->handle);
         const KafkaCursor *cursor = &partition->cursor;
         int64_t lag = kafka_partition_lag(partition);
         status->partitions[status->partition_count++] = (KafkaPartitionStatus){
@@ -411,6 +330,7 @@ void kafka_tracker_measure(KafkaTracker *tracker, KafkaStatus *status)
         status->lag += lag;
     }
     KafkaStatus totals = tracker->totals;
+    totals.slowdown = kafka_connection_throttling(tracker->connection);
     if (tracker->internal)
         totals.messages = totals.bytes = 0;
     kafka_status_add(status, &totals);

@@ -10,37 +10,13 @@
  * that it has taken. One thread uses a tracker. */
 #pragma once
 
-#include "consumer/kafka/connection.h"
-#include "consumer/kafka/cursor.h"
+#include "consumer/kafka/partition.h"
 #include "consumer/kafka/status.h"
-#include "consumer/record/input_format.h"
 
 typedef struct {
     const char *name;
     InputFormat *input_format; /* outlives every batch of the topic's messages */
 } KafkaTopic;
-
-/* The tracker's user writes only `moved` and `reread`. */
-typedef struct {
-    KafkaCursor cursor;
-    InputFormat *input_format;
-    bool moved;        /* the cursor has changed since the user saved it and cleared this flag */
-    bool reread;       /* the cursor only serves to notice a loss; reading begins at the start */
-    bool exists;       /* no probe has found it missing */
-    bool probing;      /* the probe that is running covers this cursor */
-    bool fetching;     /* it is assigned to librdkafka */
-    bool at_end;       /* the end of the log was reached, and no message has come since */
-    int64_t end;       /* the offset after the last message; KAFKA_NO_OFFSET until it is known */
-    int64_t goal;      /* the end when it was first probed; KAFKA_NO_OFFSET until then */
-    uint64_t restarts; /* how often its log was replaced, and so read again */
-    GError *error;     /* why its last fetch failed, or NULL */
-} KafkaPartition;
-
-/* Returns the number of offsets between the cursor and the end; 0 while either is unknown. */
-int64_t kafka_partition_lag(const KafkaPartition *partition);
-
-/* Returns whether the partition has been read up to its goal. */
-bool kafka_partition_reached_goal(const KafkaPartition *partition);
 
 typedef struct KafkaTracker KafkaTracker;
 
@@ -106,5 +82,6 @@ typedef struct {
 KafkaTrackerState kafka_tracker_state(const KafkaTracker *tracker);
 
 /* Updates each partition's end from the latest fetches. Then appends the partitions to `status`,
- * and adds to its lag and counters. It leaves `caught_up` and `problem` alone. */
+ * adds to its lag and counters, and notes any throttling. It leaves `caught_up` and `problem`
+ * alone. */
 void kafka_tracker_measure(KafkaTracker *tracker, KafkaStatus *status);

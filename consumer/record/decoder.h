@@ -11,6 +11,8 @@
 /* The kinds of reject, as RecordSink.reject reports them. */
 #define REJECT_JSON "json"
 #define REJECT_ENCODING "encoding"
+#define REJECT_AVRO "avro"
+#define REJECT_PROTOBUF "protobuf"
 #define REJECT_SHAPE "shape"
 #define REJECT_SIZE "size"
 #define REJECT_FIELDS "fields"

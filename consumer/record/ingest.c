@@ -6,6 +6,7 @@
 #include "consumer/record/debezium.h"
 #include "consumer/record/envelope.h"
 #include "consumer/record/ngram.h"
+#include "consumer/record/schema_registry.h"
 #include "consumer/record/split.h"
 #include "consumer/scan.h"
 
@@ -118,7 +119,8 @@ void ingest_message(Decoder *decoder, Slice message, uint8_t flags, const Record
     decoder->flags = flags;
     const char *encoding = decoder->rules->encoding;
     g_autofree char *converted = NULL;
-    if (encoding && message.length) {
+    /* Schema Registry's serialisers always write UTF-8. */
+    if (encoding && message.length && schema_registry_open(message).format != REGISTRY_JSON) {
         gsize length = 0;
         converted =
             g_convert(message.data, (gssize)message.length, "UTF-8", encoding, NULL, &length, NULL);
@@ -137,7 +139,7 @@ void ingest_keyed_message(Decoder *decoder, Slice key, const Slice *value, uint8
 {
     decoder->sink = sink;
     decoder->flags = flags;
-    decoder->message_key = key;
+    decoder->message_key = schema_registry_open(key).payload;
     if (value)
         ingest_message(decoder, *value, flags, sink);
     else
@@ -145,8 +147,24 @@ void ingest_keyed_message(Decoder *decoder, Slice key, const Slice *value, uint8
     decoder->message_key = (Slice){0};
 }
 
+static void reject_binary(Decoder *decoder, const RegistryMessage *opened, Slice message)
+{
+    bool avro = opened->format == REGISTRY_AVRO;
+    decoder_refuse(decoder, avro ? REJECT_AVRO : REJECT_PROTOBUF,
+                   "%s with Schema Registry id %u; only JSON can be read, so write the topic with "
+                   "a JSON or JSON Schema serialiser",
+                   avro ? "Avro" : "Protobuf", opened->schema_id);
+    decoder_reject(decoder, message);
+}
+
 void ingest_unpadded(Decoder *decoder, Slice text)
 {
+    RegistryMessage opened = schema_registry_open(text);
+    if (opened.format == REGISTRY_AVRO || opened.format == REGISTRY_PROTOBUF) {
+        reject_binary(decoder, &opened, text);
+        return;
+    }
+    text = opened.payload;
     decoder->longest = MAX(decoder->longest, text.length);
     decoder->message.length = 0;
     buffer_append(&decoder->message, text.data, text.length);

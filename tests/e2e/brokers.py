@@ -3,13 +3,29 @@
 import ctypes
 import json
 import os
+import socket
+import struct
 import subprocess
 import uuid
 
 import confluent_kafka
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 from harness import PATIENCE, ROOT, wait_for
+
+LARGEST_MESSAGE = 8 << 20
+
+# Requests of Kafka's protocol that the Python client cannot make, as their key and version.
+OFFSET_COMMIT, OFFSET_FETCH, DELETE_GROUPS, ALTER_CLIENT_QUOTAS = (8, 2), (9, 1), (42, 0), (49, 0)
+
+
+def string(text):
+    return struct.pack(">h", len(text)) + text.encode()
+
+
+def only(element):
+    """An array of one element."""
+    return struct.pack(">i", 1) + element
 
 
 class Broker:
@@ -34,13 +50,16 @@ class Broker:
     def create_topic(self, name, partitions=1):
         raise NotImplementedError
 
-    def produce(self, topic, messages, partition=None):
+    def produce(self, topic, messages, partition=None, **fields):
         """Sends records, strings, bytes or None, and waits for their acknowledgement.
 
-        Without `partition` they are dealt to all partitions in turn.
+        Without `partition` they are dealt to all partitions in turn. `fields` are a key or headers.
         """
         if self.shared_producer is None:
-            self.shared_producer = confluent_kafka.Producer(self.settings(linger_ms=1))
+            settings = self.settings(
+                linger_ms=1, message_max_bytes=LARGEST_MESSAGE, batch_size=500_000
+            )
+            self.shared_producer = confluent_kafka.Producer(settings)
         producer = self.shared_producer
         count = len(producer.list_topics(topic, PATIENCE).topics[topic].partitions)
         failures = []
@@ -48,12 +67,24 @@ class Broker:
             value = json.dumps(message) if isinstance(message, (dict, list)) else message
             target = index % count if partition is None else partition
             producer.produce(
-                topic, value, partition=target, on_delivery=lambda e, _: failures.append(e)
+                topic,
+                value,
+                partition=target,
+                on_delivery=lambda e, _: failures.append(e),
+                **fields,
             )
             if index % 10_000 == 9_999:
                 producer.flush(PATIENCE)
         assert producer.flush(PATIENCE) == 0
         assert not any(failures), next(each for each in failures if each)
+
+    def first_value(self, topic):
+        consumer = confluent_kafka.Consumer(self.settings(group_id="tests"))
+        try:
+            consumer.assign([confluent_kafka.TopicPartition(topic, 0, 0)])
+            return consumer.poll(PATIENCE).value()
+        finally:
+            consumer.close()
 
     def committed(self, group, topic, partition=0):
         """The offset that a group has committed; negative if there is none."""
@@ -131,6 +162,49 @@ class RealBroker(Broker):
     def delete_topic(self, name):
         self.shared_producer = None
         self.administer(lambda admin: admin.delete_topics([name]), name, 0)
+
+    def recreate_topic(self, name, partitions=1):
+        self.delete_topic(name)
+        self.create_topic(name, partitions)
+
+    def topic_setting(self, topic, name):
+        admin = AdminClient(self.settings())
+        [answer] = admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return answer.result(PATIENCE)[name].value
+
+    def request(self, kind, body):
+        """Sends one request, and returns the body of the reply."""
+        message = struct.pack(">hhi", *kind, 0) + string("tests") + body
+        host, port = self.address.split(":")
+        with socket.create_connection((host, port), PATIENCE) as connection:
+            connection.sendall(struct.pack(">i", len(message)) + message)
+            with connection.makefile("rb") as reply:
+                size, _ = struct.unpack(">ii", reply.read(8))
+                return reply.read(size - 4)
+
+    def set_quota(self, client_id, name, bytes_a_second):
+        """Sets producer_byte_rate or consumer_byte_rate for one client.id; None removes it."""
+        entity = only(string("client-id") + string(client_id))
+        change = only(string(name) + struct.pack(">d?", bytes_a_second or 0, not bytes_a_second))
+        reply = self.request(ALTER_CLIENT_QUOTAS, only(entity + change) + struct.pack("?", False))
+        *_, error_code = struct.unpack_from(">iih", reply)
+        assert error_code == 0
+
+    def committed_metadata(self, group, topic):
+        """The text that a group has committed beside its offset in partition 0."""
+        partition = only(string(topic) + only(struct.pack(">i", 0)))
+        reply = self.request(OFFSET_FETCH, string(group) + partition)
+        start = len(partition) + struct.calcsize(">qh")  # the offset and the text's length follow
+        return reply[start:-2].decode()
+
+    def commit_with_metadata(self, group, topic, offset, metadata):
+        nobody = struct.pack(">i", -1) + string("") + struct.pack(">q", -1)
+        partition = only(string(topic) + only(struct.pack(">iq", 0, offset) + string(metadata)))
+        assert self.request(OFFSET_COMMIT, string(group) + nobody + partition).endswith(bytes(2))
+
+    def delete_group(self, group):
+        """Drops a group's offsets, as their expiry would."""
+        assert self.request(DELETE_GROUPS, only(string(group))).endswith(bytes(2))
 
     def delete_records(self, topic, before):
         """Deletes the start of partition 0, as retention would."""

@@ -1,5 +1,6 @@
 """`tidings run` on Kafka: resuming, bad messages, logs that change, outages and security."""
 
+import base64
 import json
 import signal
 import time
@@ -76,6 +77,56 @@ def test_bad_messages_are_set_aside_with_their_place_and_the_stream_goes_on(tidi
     assert found[-1]["kind"] == "tombstone"
 
 
+def registered(payload, schema_id=7):
+    """A message as Schema Registry's serialisers write it."""
+    body = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    return b"\0" + schema_id.to_bytes(4, "big") + body
+
+
+AVRO = registered(b"\x20[Update] oil up\x02\x06abc")
+PROTOBUF = registered(b"\x00" + b"\x0a\x03oil" + b"\x10\x96\x01", 100_200)
+
+
+@pytest.mark.parametrize("mode", [[], ["--cluster", "--shards", "1"]], ids=["single", "cluster"])
+def test_json_from_schema_registry_is_read_and_other_formats_are_named(tidings, real_kafka, mode):
+    topic = real_kafka.new_topic()
+    ids = [1, 10, 123, 200, 100_001, 2**31 - 1]
+    framed = [registered(story(f"oil {each}"), each) for each in ids]
+    real_kafka.produce(topic, [AVRO, PROTOBUF, registered(b'{"title":'), *framed, story("plain")])
+    monitor = tidings.start(*real_kafka.reading(topic), *mode)
+    wait_for(tidings.count, len(ids) + 1)
+    monitor.stop()
+    files = sorted(tidings.data.glob("**/rejected/*.jsonl"))
+    avro, protobuf, broken = (
+        json.loads(x) for path in files for x in path.read_text().splitlines()
+    )
+    assert [each["kind"] for each in (avro, protobuf, broken)] == ["avro", "protobuf", "json"]
+    assert "Avro with Schema Registry id 7" in avro["rejected"]
+    assert "Protobuf with Schema Registry id 100200" in protobuf["rejected"]
+
+
+def test_a_reject_from_schema_registry_can_be_replayed(tidings):
+    """The first release rejected such messages whole, as text or, if they were not, in base64."""
+    text, binary = registered(story("oil")), registered(story("gas"), 200)
+    lines = [
+        {"rejected": "not valid JSON", "raw": text.decode()},
+        {"rejected": "not UTF-8", "raw_base64": base64.b64encode(binary).decode()},
+        {"rejected": "not valid JSON", "raw": AVRO.decode()},
+    ]
+    saved = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    assert tidings.rows("replay", "-", input=saved, status=3)[0]["added"] == 2
+    assert [each["kind"] for each in tidings.rejects()] == ["avro"]
+
+
+def test_a_tombstone_withdraws_the_story_that_its_json_key_names(tidings, kafka):
+    topic = kafka.new_topic()
+    kafka.produce(topic, [story(f"oil {number}", id=number) for number in range(3)])
+    kafka.produce(topic, [None], key=json.dumps({"id": 0}))
+    kafka.produce(topic, [None], key=registered({"id": 1}))
+    catch_up(tidings, kafka, topic, "--key", "id")
+    assert [row["title"] for row in tidings.rows("search", "*")] == ["oil 2"]
+
+
 def test_a_lone_surrogate_and_a_huge_number_do_not_cost_the_story(tidings, kafka):
     topic = kafka.new_topic()
     record = r'{"createTime":"2023-10-01 09:10:53","title":"Intel gains \ud83d","n":' + "9" * 25
@@ -126,8 +177,7 @@ def test_a_recreated_topic_is_noticed_and_read_whole(tidings, real_kafka, monito
         monitor.stop()
     else:
         monitor.process.send_signal(signal.SIGSTOP)
-    real_kafka.delete_topic(topic)
-    real_kafka.create_topic(topic)
+    real_kafka.recreate_topic(topic)
     real_kafka.produce(topic, stories("new", regrown))
     if monitor_is == "stopped":
         monitor = tidings.start(*real_kafka.reading(topic))
@@ -136,6 +186,19 @@ def test_a_recreated_topic_is_noticed_and_read_whole(tidings, real_kafka, monito
     wait_for(lambda: tidings.count("new"), regrown)
     assert tidings.count("old") == 5
     assert monitor.log.count("recreated") == 1
+
+
+def test_a_topic_that_retention_had_emptied_is_noticed_when_recreated(tidings, real_kafka):
+    topic = real_kafka.new_topic()
+    real_kafka.produce(topic, stories("old", 5))
+    real_kafka.delete_records(topic, before=5)
+    monitor = tidings.start(*real_kafka.reading(topic))
+    wait_for(lambda: health(monitor)["caught_up"])
+    monitor.process.send_signal(signal.SIGSTOP)
+    real_kafka.recreate_topic(topic)
+    real_kafka.produce(topic, stories("new", 8))
+    monitor.process.send_signal(signal.SIGCONT)
+    wait_for(tidings.count, 8)
 
 
 def test_messages_deleted_unread_are_reported_and_counted(tidings, real_kafka):
