@@ -52,6 +52,18 @@ class Model:
             self.newest[record["newsUrl"]] = record
             return record
 
+    def final_story(self, source):
+        """A new story that is never updated, withdrawn or sent again."""
+        with self.lock:
+            record = self.first_version() | {
+                "newsUrl": f"http://example.com/final/{len(self.newest)}",
+                "mediaSource": source,
+                "title": " ".join(self.random.choices(WORDS, k=5)),
+                "delFlag": 0,
+            }
+            self.newest[record["newsUrl"]] = record
+            return record
+
     def stories(self):
         return {url: record for url, record in self.newest.items() if not record["delFlag"]}
 

@@ -1,8 +1,9 @@
 """Whatever fails, the index and Redis end up equal to a naive model.
 
-A seeded stream flows through the real broker while archives are replayed beside it, and the
-monitor, the broker and Redis are killed, frozen and emptied. FAULT_KILLS sets how often the monitor
-is killed, and FAULT_SEED the stream and the order of the faults.
+A seeded stream flows through the real broker while archives are replayed beside it. Meanwhile a
+single monitor, or a cluster's nodes, are killed and frozen, Redis is frozen and emptied, the broker
+is killed, quotas come and go, and a topic is recreated. FAULT_DISRUPTIONS sets the number of such
+disruptions, of which the cluster gets a quarter. FAULT_SEED sets the stream and their order.
 """
 
 import collections
@@ -16,13 +17,16 @@ import time
 import confluent_kafka
 import pytest
 
-from harness import PATIENCE, json_lines, wait_for
+from harness import PATIENCE, free_port, json_lines, wait_for
 from model import WATCHES, Model, hour_name
 
-KILLS = int(os.environ.get("FAULT_KILLS", 25))
+DISRUPTIONS = int(os.environ.get("FAULT_DISRUPTIONS", 40))
 SEED = int(os.environ.get("FAULT_SEED", 1))
-KILLS_A_ROUND = 25
+DISRUPTIONS_BETWEEN_CHECKS = 100
 PARTITIONS = 4
+PRODUCER_QUOTA = 256 << 10
+CONSUMER_QUOTA = 8 << 10
+QUOTA_WINDOW = 10  # seconds of a quota that the broker lets through at once
 
 
 class Traffic:
@@ -60,9 +64,9 @@ class Traffic:
     def produce(self):
         scene = self.scene
         producer = confluent_kafka.Producer(scene.kafka.settings(enable_idempotence=True))
-        while not self.ending.wait(0.02):
+        while not self.ending.wait(0.05):
             values = [json.dumps(scene.model.record()) for _ in range(10)]
-            for value in values + ["broken"] * (scene.model.random.random() < 0.1):
+            for value in values + ["broken"] * (scene.model.random.random() < 0.2):
                 partition = scene.model.random.randrange(PARTITIONS)
                 producer.produce(
                     scene.topic, value, partition=partition, on_delivery=self.delivered
@@ -71,65 +75,95 @@ class Traffic:
         assert producer.flush(PATIENCE) == 0
 
     def replay(self):
-        """A replay that fails promises nothing, so it is repeated. One that succeeds never is."""
-        tidings = self.scene.tidings
-        archive = tidings.directory / "archive.jsonl"
-        while not self.ending.wait(0.2):
-            archive.write_text(json_lines(self.scene.model.record() for _ in range(100)))
-            wait_for(lambda: self.attempt(archive))
-
-    def attempt(self, archive):
-        done = self.scene.tidings.run("replay", archive, status=None)
-        assert done.returncode in (0, 1), done.stderr
-        return done.returncode == 0
+        while not self.ending.wait(0.4):
+            self.scene.replay([self.scene.model.record() for _ in range(40)], "archive.jsonl")
 
 
 class Scene:
-    """The monitor, its services, and what can be done to them."""
+    """Some monitors on one data directory, their services, and what can be done to them.
+
+    A disruption is a method. `weights` says how common each is. Most do not wait for a recovery,
+    which makes them cheap and lets the next one strike during it.
+    """
+
+    weights: dict
+    longest_pause: float
+    monitor_count: int
+    quota: str
 
     def __init__(self, tidings, kafka, redis_server):
         self.tidings, self.kafka, self.redis = tidings, kafka, redis_server
         self.topic = kafka.new_topic(PARTITIONS)
+        self.volatile_topic = kafka.new_topic()
+        self.volatile_stories = 0
         self.model = Model(SEED)
         self.random = random.Random(SEED)
         self.broken = set()
-        self.monitor = None
         self.done = collections.Counter()
+        self.monitors = [self.launch(index) for index in range(self.monitor_count)]
+        self.fill_volatile_topic()
 
-    def launch(self):
+    def own_options(self, index):
+        raise NotImplementedError
+
+    def launch(self, index):
         watches = [f"--watch={name}={query}" for name, (query, _) in WATCHES.items()]
         flush = self.random.choice(["100ms", "100ms", "200ms", "1h"])
-        self.monitor = self.tidings.spawn(
-            *["run", "--listen", "127.0.0.1:0", "--flush-every", flush, "--redis", self.redis.url],
-            *[*self.kafka.reading(self.topic), *watches],
+        return self.tidings.spawn(
+            *["run", "--flush-every", flush, "--redis", self.redis.url, *watches],
+            *[*self.kafka.reading(self.topic, self.volatile_topic), "-X", "client.id=monitor"],
+            *self.own_options(index),
         )
 
     def running(self):
-        """Starts the monitor again if a replay had the directory. Nothing else may end it."""
-        if self.monitor.process.poll() is None:
-            return True
-        assert "another tidings process is writing" in self.monitor.log, self.monitor.log
-        self.launch()
-        return False
+        """Starts a monitor again if a replay had the directory. Nothing else may end one."""
+        ended = [i for i, each in enumerate(self.monitors) if each.process.poll() is not None]
+        for index in ended:
+            log = self.monitors[index].log
+            assert "another tidings process is writing" in log, log
+            self.monitors[index] = self.launch(index)
+        return not ended
 
-    def pause(self, longest=0.4):
-        time.sleep(self.random.uniform(0, longest))
+    def pause(self):
+        time.sleep(self.random.uniform(0, self.longest_pause))
+
+    def replay(self, records, name):
+        """A replay that fails promises nothing, so it is repeated. One that succeeds never is."""
+        archive = self.tidings.directory / name
+        archive.write_text(json_lines(records))
+
+        def attempt():
+            done = self.tidings.run("replay", archive, status=None)
+            assert done.returncode in (0, 1), done.stderr
+            return done.returncode == 0
+
+        wait_for(attempt)
+
+    def output(self, *command):
+        """The objects that a query prints; none if it fails, as it may during a recovery."""
+        self.running()
+        done = self.tidings.run(*command, status=None)
+        assert done.returncode in (0, 1), done.stderr
+        return [] if done.returncode else [json.loads(line) for line in done.stdout.splitlines()]
 
     def kill_monitor(self):
         wait_for(self.running)
-        self.monitor.kill()
-        self.launch()
+        index = self.random.randrange(self.monitor_count)
+        self.monitors[index].kill()
+        self.monitors[index] = self.launch(index)
 
-    def freeze(self, process):
-        process.send_signal(signal.SIGSTOP)
-        self.pause()
-        process.send_signal(signal.SIGCONT)
+    def freeze(self, processes, meanwhile):
+        for process in processes:
+            process.send_signal(signal.SIGSTOP)
+        meanwhile()
+        for process in processes:
+            process.send_signal(signal.SIGCONT)
 
     def freeze_monitor(self):
-        self.freeze(self.monitor.process)
+        self.freeze([self.random.choice(self.monitors).process], self.pause)
 
     def freeze_redis(self):
-        self.freeze(self.redis.process)
+        self.freeze([self.redis.process], self.pause)
 
     def empty_redis(self):
         self.redis.client.flushall()
@@ -143,16 +177,47 @@ class Scene:
         self.kafka.halt()
         self.kafka.start()
 
-    def play_round(self, kills):
-        """Any fault may come last, so the monitor must also mend things without a restart."""
-        lesser = [self.freeze_monitor, self.freeze_redis, self.empty_redis, self.restart_redis]
-        faults = [self.kill_monitor] * kills + lesser * 2 + [self.restart_broker]
-        self.random.shuffle(faults)
+    def lift_quota(self):
+        self.kafka.set_quota("monitor", self.quota, None)
+
+    def fill_volatile_topic(self):
+        """The new log may end before or after the old one's last offset."""
+        stories = [self.model.final_story("Volatile") for _ in range(self.random.randint(1, 30))]
+        self.kafka.produce(self.volatile_topic, stories)
+        self.volatile_stories += len(stories)
+
+    def recreate_topic(self):
+        """Unread messages would die with the topic, so it waits until they are all durable.
+
+        They are once they are visible and a later replay has been acknowledged.
+        """
+        self.lift_quota()
+        count = ["count", "source:Volatile", "--format", "json"]
+        wait_for(lambda: [row["hits"] for row in self.output(*count)], [self.volatile_stories])
+        self.replay([self.model.final_story("Archive")], "flush.jsonl")
+
+        def recreate():
+            self.kafka.recreate_topic(self.volatile_topic)
+            self.fill_volatile_topic()
+
+        frozen = [each.process for each in self.monitors if self.random.random() < 0.7]
+        self.freeze(frozen, recreate)
+
+    def plan(self, count):
+        """Every kind comes once, and the rest by weight."""
+        kinds, weights = list(self.weights), list(self.weights.values())
+        plan = (kinds + self.random.choices(kinds, weights, k=count))[:count]
+        self.random.shuffle(plan)
+        return plan
+
+    def play(self, disruptions):
+        """Any disruption may come last, so a monitor must also mend things without a restart."""
         with Traffic(self):
-            for fault in faults + self.random.sample(lesser, 2):
+            for name in disruptions:
                 self.pause()
-                fault()
-                self.done[fault.__name__] += 1
+                getattr(self, name)()
+                self.done[name] += 1
+            self.lift_quota()
 
     def published(self):
         self.running()
@@ -165,12 +230,9 @@ class Scene:
             for entry, row in entries
         ]
 
-    def indexed(self):
-        records = [json.loads(line) for line in self.tidings.run("export").stdout.splitlines()]
-        return sorted(records, key=lambda record: record["newsUrl"])
-
-    def check_index(self):
-        wait_for(self.indexed, [record for _, record in sorted(self.model.stories().items())])
+    def check_index(self, export):
+        expected = [record for _, record in sorted(self.model.stories().items())]
+        wait_for(lambda: sorted(export(), key=lambda record: record["newsUrl"]), expected)
 
     def check_redis(self):
         rows = {name: self.model.hourly(matches) for name, (_, matches) in WATCHES.items()}
@@ -178,20 +240,114 @@ class Scene:
             self.published, {name: (each, sorted(each.items())) for name, each in rows.items()}
         )
 
+    def check_rejects(self):
+        """A reject is written before the manifest that counts it, so a kill can repeat its line."""
+        files = self.tidings.data.glob("**/rejected/*.jsonl")
+        lines = [line for path in files for line in path.read_text().splitlines()]
+        assert {json.loads(line)["origin"] for line in lines} == self.broken
+        assert self.tidings.rows("stats")[0]["rejected"] == len(self.broken)
+
+    def log_lines(self, phrase):
+        logs = (each.log for each in self.tidings.monitors)
+        return [line for log in logs for line in log.splitlines() if phrase in line]
+
+
+class SingleMonitor(Scene):
+    weights = {
+        "kill_monitor": 60,
+        "freeze_monitor": 10,
+        "freeze_redis": 6,
+        "empty_redis": 8,
+        "restart_redis": 6,
+        "impose_quota": 3,
+        "lift_quota": 4,
+        "recreate_topic": 3,
+        "restart_broker": 0.3,
+    }
+    longest_pause = 0.3
+    monitor_count = 1
+    quota = "consumer_byte_rate"
+
+    def own_options(self, _):
+        return ["--listen", "127.0.0.1:0"]
+
+    def impose_quota(self):
+        self.kafka.set_quota("monitor", self.quota, CONSUMER_QUOTA)
+
+
+class Cluster(Scene):
+    weights = {
+        "kill_monitor": 25,
+        "stop_monitor": 10,
+        "freeze_monitor": 20,
+        "freeze_past_session": 8,
+        "freeze_redis": 6,
+        "empty_redis": 8,
+        "restart_redis": 6,
+        "impose_quota": 8,
+        "recreate_topic": 8,
+        "restart_broker": 0.5,
+    }
+    longest_pause = 0.8
+    monitor_count = 2
+    quota = "producer_byte_rate"
+    session = 1.0
+
+    def __init__(self, tidings, kafka, redis_server):
+        self.ports = [free_port() for _ in range(self.monitor_count)]
+        self.junk_topic = kafka.new_topic()
+        super().__init__(tidings, kafka, redis_server)
+        for monitor in self.monitors:
+            monitor.wait_until_serving()
+
+    def own_options(self, index):
+        quick = [f"session.timeout.ms={self.session * 1000:.0f}", "heartbeat.interval.ms=100"]
+        options = ["--cluster", "--shards", 4, "--listen", f"127.0.0.1:{self.ports[index]}"]
+        return options + [word for each in quick for word in ("-X", each)]
+
+    def stop_monitor(self):
+        index = self.random.randrange(self.monitor_count)
+        self.monitors[index].wait_until_serving().stop()
+        self.monitors[index] = self.launch(index)
+
+    def freeze_past_session(self):
+        node = self.random.choice(self.monitors)
+        self.freeze([node.process], lambda: time.sleep(1.5 * self.session))
+
+    def impose_quota(self):
+        """Another client with the same id uses the quota up, so the nodes are throttled at once."""
+        self.kafka.set_quota("monitor", self.quota, PRODUCER_QUOTA)
+        neighbour = confluent_kafka.Producer(self.kafka.settings(client_id="monitor"))
+        for _ in range(4 * QUOTA_WINDOW + 1):
+            neighbour.produce(self.junk_topic, bytes(PRODUCER_QUOTA // 4))
+        neighbour.flush(0.3)
+
 
 @pytest.mark.kills_broker
-def test_nothing_is_lost_or_counted_twice(tidings, real_kafka, redis_server):
-    scene = Scene(tidings, real_kafka, redis_server)
-    scene.launch()
-    for killed in range(0, KILLS, KILLS_A_ROUND):
-        scene.play_round(min(KILLS_A_ROUND, KILLS - killed))
+@pytest.mark.parametrize(
+    ("kind", "count"),
+    [(SingleMonitor, DISRUPTIONS - DISRUPTIONS // 4), (Cluster, DISRUPTIONS // 4)],
+    ids=["single", "cluster"],
+)
+def test_nothing_is_lost_or_counted_twice(tidings, real_kafka, redis_server, kind, count):
+    scene = kind(tidings, real_kafka, redis_server)
+    plan = scene.plan(count)
+    for start in range(0, count, DISRUPTIONS_BETWEEN_CHECKS):
+        scene.play(plan[start : start + DISRUPTIONS_BETWEEN_CHECKS])
         scene.check_redis()
-        scene.check_index()
-    wait_for(lambda: scene.monitor.wait_until_serving().get("/api/health")[0]["lag"], 0)
-    scene.monitor.stop()
+        scene.check_index(lambda: scene.output("export"))
+    for monitor in scene.monitors:
+        monitor.wait_until_serving()
+    stats = ["stats", "--format", "json"]
+    wait_for(lambda: [row["rejected"] for row in scene.output(*stats)], [len(scene.broken)])
+    for monitor in scene.monitors:
+        monitor.stop()
 
-    scene.check_index()
+    scene.check_index(lambda: map(json.loads, tidings.run("export").stdout.splitlines()))
+    scene.check_rejects()
     tidings.run("check")
-    assert sorted(each["origin"] for each in tidings.rejects()) == sorted(scene.broken)
-    assert not any("recreated" in each.log or "gap" in each.log for each in tidings.monitors)
-    print(f"{len(scene.model.history)} records, {len(scene.model.stories())} stories, {scene.done}")
+    assert scene.log_lines("has a gap") == []
+    assert [line for line in scene.log_lines("recreated") if scene.volatile_topic not in line] == []
+    print(f"\n{kind.__name__}: {count} disruptions, {dict(scene.done.most_common())}")
+    print(f"{len(scene.model.history)} records, {len(scene.model.stories())} stories;", end=" ")
+    print({word: len(scene.log_lines(word)) for word in ("recreated", "throttled")}, "logged")
