@@ -4,6 +4,7 @@
 #include "index/text/character.h"
 #include "index/text/fold.h"
 #include "index/text/markup.h"
+#include "index/text/number.h"
 #include "index/text/scanner.h"
 
 #include <unicode/uchar.h>
@@ -66,12 +67,14 @@ static uint8_t gap_flags(Slice gap)
 
 static uint8_t kind_flags(Slice piece)
 {
-    gunichar first = 0;
-    if (*piece.data != '&' || !markup_entity(piece, &first))
-        first = g_utf8_get_char(piece.data);
-    switch (first < CHARACTER_COUNT ? character_class(first) : CHARACTER_GAP) {
-    case CHARACTER_LETTER:
+    if (g_ascii_isalnum(*piece.data))
         return is_abbreviation(piece) ? FORM_WORD | FORM_ABBREVIATION : FORM_WORD;
+    switch (character_class(markup_next(piece, &(size_t){0}))) {
+    case CHARACTER_SEPARATOR:
+        return number_at(piece).length ? FORM_WORD : gap_flags(piece);
+    case CHARACTER_LETTER:
+    case CHARACTER_DIGIT:
+        return FORM_WORD;
     case CHARACTER_UNSPACED:
         return FORM_CHARACTER;
     case CHARACTER_EMOJI:
@@ -94,6 +97,7 @@ void analyser_fold(Slice text, GString *out)
     size_t from = out->len;
     markup_strip(text, out);
     fold_for_matching(out, from);
+    number_normalise(out, from);
 }
 
 void analyser_spell(Slice text, GString *out)
@@ -101,6 +105,14 @@ void analyser_spell(Slice text, GString *out)
     size_t from = out->len;
     markup_strip(text, out);
     fold_for_spelling(out, from);
+}
+
+void analyser_spell_small(Slice text, GString *out)
+{
+    size_t from = out->len;
+    analyser_spell(text, out);
+    g_autofree char *small = g_utf8_strdown(out->str + from, (gssize)(out->len - from));
+    g_string_append(g_string_truncate(out, from), small);
 }
 
 void analyser_label_term(Label label, GString *out)

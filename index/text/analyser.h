@@ -9,7 +9,7 @@
 #include <glib.h>
 
 enum {
-    ANALYSER_VERSION = 1
+    ANALYSER_VERSION = 2
 };
 
 /* The pieces of `text` in order, as a new array of Slice that points into it. */
@@ -18,13 +18,16 @@ GArray *analyser_split(Slice text);
 /* The FormFlags of one piece. */
 uint8_t analyser_flags(Slice piece);
 
-/* Appends `text` with entities decoded, tags dropped, and case, width, Latin accents, optional
- * vowel marks and invisible characters folded away. Folding a token gives its term. Folding a gap
- * gives the symbols in it. */
+/* Appends `text` as a reader sees it (markup.h), folded (fold.h), and with its numbers written in
+ * one way (number.h). Folding a token gives its term. Folding a gap gives the symbols in it. */
 void analyser_fold(Slice text, GString *out);
 
-/* Like analyser_fold, but keeps case, width and accents. The result is in composed form (NFC). */
+/* Like analyser_fold, but drops only markup and invisible characters. The result is in composed
+ * form (NFC). */
 void analyser_spell(Slice text, GString *out);
+
+/* Like analyser_spell, but in lower case. */
+void analyser_spell_small(Slice text, GString *out);
 
 /* A label's form is LABEL_MARK name LABEL_MARK value. Its term is the same with the value trimmed
  * and folded, so labels sort before all words. */

@@ -5,8 +5,12 @@
 #include <unicode/uscript.h>
 
 enum {
+    /* Unicode counts these as letters, but they are typed as apostrophes: Oʻzbekiston, Hawaiʻi. */
+    MODIFIER_TURNED_COMMA = 0x02bb,
     MODIFIER_APOSTROPHE = 0x02bc,
     ARABIC_TATWEEL = 0x0640,
+    ARABIC_DECIMAL_SEPARATOR = 0x066b,
+    ARABIC_THOUSANDS_SEPARATOR = 0x066c,
     FIRST_THAI = 0x0e00,
     FIRST_PICTOGRAPH = 0x2190, /* earlier ones, such as © ® ™ and ‼, read as punctuation */
 };
@@ -58,11 +62,22 @@ static bool is_letter(UChar32 character)
         return form == U_DT_SUPER || form == U_DT_SUB;
     }
     return (category & (U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK)) &&
-           character != MODIFIER_APOSTROPHE;
+           character != MODIFIER_TURNED_COMMA && character != MODIFIER_APOSTROPHE;
+}
+
+/* The full-width comma is left out, because Chinese writes it between clauses without a space. */
+static bool is_separator(UChar32 character)
+{
+    return character == '.' || character == ',' || character == u'．' ||
+           character == ARABIC_DECIMAL_SEPARATOR || character == ARABIC_THOUSANDS_SEPARATOR;
 }
 
 static CharacterClass classify(UChar32 character)
 {
+    if (u_isdigit(character))
+        return CHARACTER_DIGIT;
+    if (is_separator(character))
+        return CHARACTER_SEPARATOR;
     if (is_joined(character))
         return CHARACTER_JOINED;
     if (u_hasBinaryProperty(character, UCHAR_REGIONAL_INDICATOR))

@@ -1,5 +1,7 @@
 #include "index/text/fold.h"
 
+#include "index/text/variants.h"
+
 #include <stdbool.h>
 #include <unicode/uchar.h>
 #include <unicode/unorm2.h>
@@ -8,11 +10,10 @@
 
 enum {
     ASCII_END = 0x80,
+    COMBINING_GRAVE = 0x0300,
     COMBINING_ACUTE = 0x0301,
     ARABIC_TATWEEL = 0x0640,
-    /* Madda and the two hamzas, U+0653 to U+0655, are parts of a letter and not vowel marks. */
-    ARABIC_MADDA = 0x0653,
-    ARABIC_HAMZA_BELOW = 0x0655,
+    DEVANAGARI_NUKTA = 0x093c,
     UTF8_BYTES_A_UNIT = 3,
     MOST_MARKS = 30, /* kept on one letter, as in Unicode's stream-safe format */
 };
@@ -74,11 +75,12 @@ static bool is_optional(UChar32 character, UScriptCode script)
     case USCRIPT_GREEK:
     case USCRIPT_HEBREW:
     case USCRIPT_SYRIAC:
+    case USCRIPT_ARABIC: /* the hamza and madda that an alef carries are marks too */
         return true;
-    case USCRIPT_ARABIC:
-        return character < ARABIC_MADDA || character > ARABIC_HAMZA_BELOW;
     case USCRIPT_CYRILLIC:
-        return character == COMBINING_ACUTE; /* a stress mark */
+        return character == COMBINING_ACUTE || character == COMBINING_GRAVE; /* stress marks */
+    case USCRIPT_DEVANAGARI:
+        return character == DEVANAGARI_NUKTA;
     default:
         return false;
     }
@@ -101,25 +103,14 @@ static void drop_characters(GArray *units, bool (*unwanted)(UChar32, UScriptCode
     g_array_set_size(units, kept);
 }
 
-/* Latin letters that readers take for accented ones, though Unicode does not decompose them. */
-static void replace_stroked_letters(GArray *units)
+static void replace_variants(GArray **units)
 {
-    static const struct {
-        UChar letter;
-        UChar plain[3];
-    } letters[] = {{u'ø', u"o"}, {u'ł', u"l"}, {u'đ', u"d"},  {u'ð', u"d"}, {u'ħ', u"h"},
-                   {u'ı', u"i"}, {u'ŧ', u"t"}, {u'æ', u"ae"}, {u'œ', u"oe"}};
-    g_autoptr(GArray) given = g_array_copy(units);
-    g_array_set_size(units, 0);
-    for (guint at = 0; at < given->len; at++) {
-        UChar unit = g_array_index(given, UChar, at);
-        size_t i = 0;
-        while (i < G_N_ELEMENTS(letters) && letters[i].letter != unit)
-            i++;
-        if (i < G_N_ELEMENTS(letters))
-            g_array_append_vals(units, letters[i].plain, (guint)u_strlen(letters[i].plain));
-        else
-            g_array_append_val(units, unit);
+    g_autoptr(GArray) given = *units;
+    *units = g_array_sized_new(FALSE, FALSE, sizeof(UChar), given->len);
+    for (guint at = 0; at < given->len;) {
+        UChar32 character;
+        U16_NEXT((UChar *)(void *)given->data, at, given->len, character);
+        variant_append_usual(*units, character);
     }
 }
 
@@ -133,14 +124,13 @@ static GArray *units_from(const GString *text, size_t from)
     return g_array_set_size(units, (guint)length);
 }
 
-static void replace_with_composed(GString *text, size_t from, GArray **units)
+static void replace_with_units(GString *text, size_t from, const GArray *units)
 {
-    normalize(units, unorm2_getNFCInstance);
-    int32_t length = UTF8_BYTES_A_UNIT * (int32_t)(*units)->len;
+    int32_t length = UTF8_BYTES_A_UNIT * (int32_t)units->len;
     g_string_set_size(text, from + (size_t)length);
     UErrorCode status = U_ZERO_ERROR;
-    u_strToUTF8(text->str + from, length, &length, (UChar *)(void *)(*units)->data,
-                (int32_t)(*units)->len, &status);
+    u_strToUTF8(text->str + from, length, &length, (UChar *)(void *)units->data,
+                (int32_t)units->len, &status);
     g_string_truncate(text, from + (size_t)length);
 }
 
@@ -158,14 +148,21 @@ void fold_for_matching(GString *text, size_t from)
             text->str[i] = g_ascii_tolower(text->str[i]);
         return;
     }
+    /* Most tokens of Chinese text are such a character, which normalisation leaves as it is. */
+    if (variant_is_one_han((Slice){text->str + from, text->len - from})) {
+        UChar32 simplified = variant_simplified((UChar32)g_utf8_get_char(text->str + from));
+        g_string_append_unichar(g_string_truncate(text, from), (gunichar)simplified);
+        return;
+    }
     g_autoptr(GArray) units = units_from(text, from);
     /* Decomposing first keeps Greek's iota subscript from folding differently when composed. */
     normalize(&units, unorm2_getNFDInstance);
     normalize(&units, unorm2_getNFKCCasefoldInstance);
     normalize(&units, unorm2_getNFDInstance);
     drop_characters(units, is_optional);
-    replace_stroked_letters(units);
-    replace_with_composed(text, from, &units);
+    normalize(&units, unorm2_getNFCInstance);
+    replace_variants(&units);
+    replace_with_units(text, from, units);
 }
 
 void fold_for_spelling(GString *text, size_t from)
@@ -174,5 +171,6 @@ void fold_for_spelling(GString *text, size_t from)
         return;
     g_autoptr(GArray) units = units_from(text, from);
     drop_characters(units, is_invisible);
-    replace_with_composed(text, from, &units);
+    normalize(&units, unorm2_getNFCInstance);
+    replace_with_units(text, from, units);
 }

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Rewrites `text` from byte `from` on, folding away case, width, Latin and Greek accents, optional
- * vowel marks and invisible characters. */
+ * vowel marks, invisible characters and the variants of variants.h. */
 void fold_for_matching(GString *text, size_t from);
 
 /* Rewrites `text` from byte `from` on in composed form (NFC), without invisible characters. */

@@ -6,7 +6,8 @@
  * A piece is a token or the gap between two. A lone space between two spaced words is implied and
  * is no piece. A form is a distinct spelling of a piece. A term is a token's folded form: `Tesla`
  * and `TESLA` are two forms of the term `tesla`. HTML tags, `[+123 chars]` and a title's trailing
- * source name are part of a gap; an entity counts as the character it stands for. */
+ * source name are part of a gap, but an inline tag within a word is part of that word's form. An
+ * entity counts as the character it stands for. */
 #pragma once
 
 #include <stdbool.h>

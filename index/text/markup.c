@@ -1,185 +1,220 @@
 #include "index/text/markup.h"
 
-#include <libxml/HTMLparser.h>
-#include <stdlib.h>
+#include "index/text/entity.h"
+
+#include <unicode/utf8.h>
 
 enum {
     ELEMENT_NAME_MAX = 12,
-    ENTITY_NAME_MAX = 9,
     CUT_TAG_MAX = 512, /* a summary that is cut off inside a tag ends within this many bytes */
-    DECIMAL = 10,
-    HEXADECIMAL = 16,
+    END_OF_TEXT = -1,
+    NOT_ASCII = 0x80,
 };
 
 /* A tag without attributes is markup only if it is a closing tag or names one of these elements, so
  * that `<AAPL.O>` and `<Parasite>` stay text. */
 static const char block_elements[] =
-    " address article aside blockquote body br caption center dd div dl dt figcaption figure footer"
-    " h1 h2 h3 h4 h5 h6 head header hr html li main nav ol p pre section table tbody td tfoot th"
-    " thead title tr ul ";
+    " address article aside blockquote body br caption center col colgroup dd details div dl dt"
+    " fieldset figcaption figure footer h1 h2 h3 h4 h5 h6 head header hgroup hr html legend li main"
+    " nav ol option p pre section summary table tbody td tfoot th thead title tr ul ";
 static const char inline_elements[] =
-    " a abbr audio b big button cite code del em font form i iframe img ins label mark noscript o:p"
-    " picture q s script small span strike strong style sub sup svg time tt u video wbr ";
+    " a abbr acronym b bdi bdo big cite code del dfn em font i ins kbd label mark nobr o:p ruby s"
+    " samp small span strike strong sub sup time tt u var wbr ";
+/* These stand within a line, but take up room in it. */
+static const char spacing_elements[] =
+    " audio button form iframe img noscript picture q rp rt script style svg video ";
 
-static bool starts_with(Slice text, size_t at, const char *prefix)
+/* A place in text that may be markup. If the markup was escaped, entities are decoded. */
+typedef struct {
+    Slice text;
+    size_t at;
+    bool escaped;
+} Reader;
+
+/* Returns the next ASCII character, or NOT_ASCII, or END_OF_TEXT. */
+static int reader_next(Reader *reader)
 {
-    size_t length = strlen(prefix);
-    return at + length <= text.length && g_ascii_strncasecmp(text.data + at, prefix, length) == 0;
+    if (reader->at == reader->text.length)
+        return END_OF_TEXT;
+    Slice rest = {reader->text.data + reader->at, reader->text.length - reader->at};
+    gunichar character = (uint8_t)*rest.data;
+    size_t length = reader->escaped ? entity_read(rest, &character) : 0;
+    reader->at += MAX(length, 1);
+    return (int)MIN(character, NOT_ASCII);
 }
 
-static bool is_listed(const char *list, Slice name)
+static int reader_peek(Reader reader)
 {
-    if (name.length > ELEMENT_NAME_MAX)
+    return reader_next(&reader);
+}
+
+/* Advances past `wanted`, which is in lower case, if it comes next in any case. */
+static bool reader_take(Reader *reader, const char *wanted)
+{
+    Reader ahead = *reader;
+    for (; *wanted; wanted++)
+        if (g_ascii_tolower((char)reader_next(&ahead)) != *wanted)
+            return false;
+    *reader = ahead;
+    return true;
+}
+
+/* Advances past `opener`, `closer` and all between them. The search gives up at the next `opener`,
+ * so that many unclosed ones do not take quadratic time. */
+static bool take_enclosure(Reader *reader, const char *opener, const char *closer)
+{
+    Reader ahead = *reader;
+    if (!reader_take(&ahead, opener))
         return false;
-    char wanted[ELEMENT_NAME_MAX + sizeof "  "] = " ";
-    for (size_t i = 0; i < name.length; i++)
-        wanted[i + 1] = g_ascii_tolower(name.data[i]);
-    wanted[name.length + 1] = ' ';
-    return strstr(list, wanted) != NULL;
+    while (!reader_take(&ahead, closer))
+        if (reader_take(&ahead, opener) || reader_next(&ahead) == END_OF_TEXT)
+            return false;
+    *reader = ahead;
+    return true;
 }
 
-static Slice element_name(Slice tag)
-{
-    size_t begin = starts_with(tag, 0, "</") ? 2 : 1;
-    size_t end = begin;
-    while (end < tag.length && (g_ascii_isalpha(tag.data[end]) ||
-                                (end > begin && (g_ascii_isdigit(tag.data[end]) ||
-                                                 tag.data[end] == ':' || tag.data[end] == '-'))))
-        end++;
-    return (Slice){tag.data + begin, end - begin};
-}
+typedef struct {
+    char name[ELEMENT_NAME_MAX + sizeof "  "]; /* in lower case between spaces, as in the lists */
+    bool closing;
+    bool has_attributes; /* there is more after the name than spaces and slashes */
+    bool assigns;        /* an attribute has a value */
+    /* The first attribute has a value, or a value is in quotes. Prose such as `a<b if c=d` has
+     * neither. */
+    bool surely_assigns;
+} Tag;
 
-/* If `text` starts with `opener`, returns the length up to and including `closer`, and otherwise 0.
- * The search gives up at the next `opener`, so that many unclosed ones do not take quadratic
- * time. */
-static size_t enclosed_length(Slice text, const char *opener, const char *closer)
+static bool take_name(Reader *reader, Tag *tag)
 {
-    if (!starts_with(text, 0, opener))
-        return 0;
-    for (size_t at = strlen(opener); at < text.length; at++) {
-        if (text.data[at] == *closer && starts_with(text, at, closer))
-            return at + strlen(closer);
-        if (text.data[at] == *opener && starts_with(text, at, opener))
-            break;
+    if (!g_ascii_isalpha(reader_peek(*reader)))
+        return false;
+    size_t length = 0;
+    int next;
+    while (g_ascii_isalnum(next = reader_peek(*reader)) || next == ':' || next == '-') {
+        reader_next(reader);
+        if (++length <= ELEMENT_NAME_MAX)
+            tag->name[length] = g_ascii_tolower((char)next);
     }
-    return 0;
+    tag->name[0] = tag->name[MIN(length, ELEMENT_NAME_MAX) + 1] = ' ';
+    return g_ascii_isspace(next) || next == '/' || next == '>';
 }
 
-/* Returns the offset of the tag's `>`, or else of the next `<`, or else the text's length. Sets
- * `assigns` if it passes an attribute with a value, and clears `bare` if it passes anything but
- * spaces and slashes. */
-static size_t attributes_end(Slice text, size_t at, bool *assigns, bool *bare)
+/* Advances past the tag's `>`, or else the next `<`, and returns which it was, or END_OF_TEXT. */
+static int take_attributes(Reader *reader, Tag *tag)
 {
-    char quote = 0;
-    for (; at < text.length && text.data[at] != '<'; at++) {
-        char byte = text.data[at];
-        if (byte == '>' && !quote)
-            break;
-        if (quote && byte == quote)
+    int quote = 0;
+    size_t words = 0;
+    for (int previous = ' ', next;; previous = next) {
+        next = reader_next(reader);
+        if (next == END_OF_TEXT || next == '<' || (next == '>' && !quote))
+            return next;
+        if (quote && next == quote)
             quote = 0;
-        else if (!quote && (byte == '"' || byte == '\'') && text.data[at - 1] == '=')
-            quote = byte;
-        *assigns |= byte == '=' && g_ascii_isalnum(text.data[at - 1]);
-        *bare &= byte == '/' || g_ascii_isspace(byte);
+        else if (!quote && (next == '"' || next == '\'') && previous == '=')
+            quote = next;
+        words += g_ascii_isspace(previous) && !g_ascii_isspace(next);
+        tag->has_attributes |= next != '/' && !g_ascii_isspace(next);
+        tag->assigns |= next == '=' && g_ascii_isalnum(previous);
+        tag->surely_assigns |= tag->assigns && (words == 1 || quote);
     }
-    return at;
 }
 
-static size_t tag_length(Slice text)
+/* Whether the tag opens the raised number of a footnote, which is no part of the word before it.
+ * Such a number is a link or has attributes, unlike the raised letters of 1<sup>st</sup>. */
+static bool opens_footnote(const Tag *tag, Reader after)
 {
-    Slice name = element_name(text);
-    size_t at = (size_t)(name.data - text.data) + name.length;
-    if (!name.length || at == text.length ||
-        !(g_ascii_isspace(text.data[at]) || text.data[at] == '/' || text.data[at] == '>'))
-        return 0;
-    bool assigns = false;
-    bool bare = true;
-    size_t end = attributes_end(text, at, &assigns, &bare);
-    bool known = is_listed(block_elements, name) || is_listed(inline_elements, name);
-    if (end == text.length)
-        return known && assigns && end <= CUT_TAG_MAX ? end : 0;
-    bool closing = text.data[1] == '/';
-    return text.data[end] == '>' && (assigns || (bare && (known || closing))) ? end + 1 : 0;
+    return g_str_equal(tag->name, " sup ") && !tag->closing &&
+           (tag->has_attributes || reader_take(&after, "<a "));
 }
 
-static size_t truncation_note_length(Slice text)
+static Markup tag_at(Reader reader)
 {
-    static const char opener[] = "[+";
-    static const char closer[] = " chars]";
-    if (!starts_with(text, 0, opener))
-        return 0;
-    size_t at = strlen(opener);
-    while (at < text.length && g_ascii_isdigit(text.data[at]))
-        at++;
-    return at > strlen(opener) && starts_with(text, at, closer) ? at + strlen(closer) : 0;
+    reader_next(&reader);
+    Tag tag = {.closing = reader_take(&reader, "/")};
+    if (!take_name(&reader, &tag))
+        return (Markup){0};
+    int last = take_attributes(&reader, &tag);
+    bool is_inline = strstr(inline_elements, tag.name);
+    bool is_block = !is_inline && strstr(block_elements, tag.name);
+    bool known = is_inline || is_block || strstr(spacing_elements, tag.name);
+
+    bool is_tag = false;
+    if (last == END_OF_TEXT)
+        is_tag = known && tag.surely_assigns && reader.at <= CUT_TAG_MAX;
+    else if (last == '>' && tag.has_attributes)
+        is_tag = reader.escaped ? tag.surely_assigns : tag.assigns;
+    else if (last == '>')
+        is_tag = known || tag.closing;
+    if (!is_tag)
+        return (Markup){0};
+    if (is_inline && !opens_footnote(&tag, reader))
+        return (Markup){reader.at, 0};
+    return (Markup){reader.at, is_block ? '\n' : ' '};
 }
 
-size_t markup_hidden_length(Slice text)
+/* The markup that starts with the `<` that `reader` is at. */
+static Markup bracketed_at(Reader reader)
 {
     static const char *const enclosures[][2] = {
         {"<!--", "-->"},    {"<script", "</script>"}, {"<style", "</style>"},
         {"<!doctype", ">"}, {"<?xml", ">"},
     };
-    static const char cdata[] = "<![CDATA[";
-    if (!starts_with(text, 0, "<"))
-        return truncation_note_length(text);
-    for (size_t i = 0; i < G_N_ELEMENTS(enclosures); i++) {
-        size_t length = enclosed_length(text, enclosures[i][0], enclosures[i][1]);
-        if (length)
-            return length;
+    for (size_t i = 0; i < G_N_ELEMENTS(enclosures); i++)
+        if (take_enclosure(&reader, enclosures[i][0], enclosures[i][1]))
+            return (Markup){reader.at, 0};
+    return reader_take(&reader, "<![cdata[") ? (Markup){reader.at, ' '} : tag_at(reader);
+}
+
+static Markup truncation_note_at(Reader reader)
+{
+    if (!reader_take(&reader, "[+") || !g_ascii_isdigit(reader_peek(reader)))
+        return (Markup){0};
+    while (g_ascii_isdigit(reader_peek(reader)))
+        reader_next(&reader);
+    return reader_take(&reader, " chars]") ? (Markup){reader.at, ' '} : (Markup){0};
+}
+
+Markup markup_at(Slice text)
+{
+    if (text.length && *text.data == '<')
+        return bracketed_at((Reader){.text = text});
+    if (text.length && *text.data == '[')
+        return truncation_note_at((Reader){.text = text});
+    Markup entity = {0};
+    entity.length = entity_read(text, &entity.shown);
+    if (entity.shown != '<')
+        return entity;
+    Markup escaped = bracketed_at((Reader){.text = text, .escaped = true});
+    return escaped.length ? escaped : entity;
+}
+
+static bool may_start_markup(char byte)
+{
+    return byte == '&' || byte == '<' || byte == '[';
+}
+
+gunichar markup_next(Slice text, size_t *at)
+{
+    while (*at < text.length) {
+        Slice rest = {text.data + *at, text.length - *at};
+        Markup markup = may_start_markup(*rest.data) ? markup_at(rest) : (Markup){0};
+        *at += markup.length;
+        if (!markup.length)
+            U8_NEXT_OR_FFFD((const uint8_t *)text.data, *at, text.length, markup.shown);
+        if (!markup.length || markup.shown)
+            return markup.shown;
     }
-    return starts_with(text, 0, cdata) ? strlen(cdata) : tag_length(text);
-}
-
-static gunichar numbered_character(const char *digits)
-{
-    bool hexadecimal = g_ascii_tolower(*digits) == 'x';
-    guint64 number = 0;
-    bool read = g_ascii_string_to_unsigned(
-        digits + hexadecimal, hexadecimal ? HEXADECIMAL : DECIMAL, 1, G_MAXINT32, &number, NULL);
-    return read && g_unichar_validate((gunichar)number) ? (gunichar)number : 0;
-}
-
-static gunichar named_character(const char *name)
-{
-    /* Recent versions of libxml2 deprecate it. */
-    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-    const htmlEntityDesc *entity = htmlEntityLookup((const xmlChar *)name);
-    G_GNUC_END_IGNORE_DEPRECATIONS
-    return entity ? entity->value : 0;
-}
-
-size_t markup_entity(Slice text, gunichar *character)
-{
-    if (!starts_with(text, 0, "&"))
-        return 0;
-    char name[ENTITY_NAME_MAX + 1] = {0};
-    size_t end = 1;
-    for (; end < text.length && end <= ENTITY_NAME_MAX; end++) {
-        if (!g_ascii_isalnum(text.data[end]) && text.data[end] != '#')
-            break;
-        name[end - 1] = text.data[end];
-    }
-    if (!starts_with(text, end, ";"))
-        return 0;
-    *character = *name == '#' ? numbered_character(name + 1) : named_character(name);
-    return *character ? end + 1 : 0;
+    return 0;
 }
 
 void markup_strip(Slice text, GString *out)
 {
     while (text.length) {
-        gunichar character = 0;
-        size_t length = 0;
-        if (*text.data == '&' && (length = markup_entity(text, &character))) {
-            g_string_append_unichar(out, character);
-        } else if ((*text.data == '<' || *text.data == '[') &&
-                   (length = markup_hidden_length(text))) {
-            g_string_append_c(out, is_listed(block_elements, element_name(text)) ? '\n' : ' ');
-        } else {
+        Markup markup = may_start_markup(*text.data) ? markup_at(text) : (Markup){0};
+        if (!markup.length)
             g_string_append_c(out, *text.data);
-            length = 1;
-        }
+        else if (markup.shown)
+            g_string_append_unichar(out, markup.shown);
+        size_t length = MAX(markup.length, 1);
         text = (Slice){text.data + length, text.length - length};
     }
 }

@@ -4,6 +4,7 @@
 #include "base/lanes_512.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"
+#include "index/text/number.h"
 
 #include <unicode/utf8.h>
 
@@ -17,13 +18,14 @@ enum {
     HAN_FIRST_SECOND = 0xb8,
     HAN_LAST_LEAD = 0xe9,
     HAN_BYTES = 3,
+    POINT_BIT = '.' ^ ',', /* the one bit in which a point differs from a comma */
 };
 
 /* The bitmasks of a block of text, with a bit for each of its 64 bytes. */
 typedef struct {
     uint64_t letters;
     uint64_t spaces;
-    uint64_t special; /* may start a non-ASCII character, an entity or hidden markup */
+    uint64_t special; /* may start a non-ASCII character or markup, or be a number's separator */
     uint64_t cuts;    /* a piece starts here, whatever the letters say */
 } Block;
 
@@ -41,10 +43,13 @@ ALWAYS_INLINE Block mark_block(const char *text)
         Lanes bytes = lanes_load(text + at);
         Lanes markup = lanes_or(lanes_equal(bytes, '&'),
                                 lanes_or(lanes_equal(bytes, '<'), lanes_equal(bytes, '[')));
+        Lanes separators =
+            simde_mm_and_si128(lanes_equal(lanes_or(bytes, lanes_of(POINT_BIT)), '.'),
+                               lanes_within(lanes_load(text + at + 1), '0', '9'));
+        Lanes leads = lanes_within(bytes, FIRST_LEAD_BYTE, UINT8_MAX);
         block.letters |= lanes_mask(lanes_alphanumeric(bytes)) << at;
         block.spaces |= lanes_mask(lanes_equal(bytes, ' ')) << at;
-        block.special |=
-            lanes_mask(lanes_or(markup, lanes_within(bytes, FIRST_LEAD_BYTE, UINT8_MAX))) << at;
+        block.special |= lanes_mask(lanes_or(markup, lanes_or(separators, leads))) << at;
     }
     return block;
 }
@@ -91,65 +96,136 @@ ALWAYS_INLINE void set_letters(Block *blocks, size_t begin, size_t end, bool let
     }
 }
 
-/* Marks a span of markup as part of a single gap, whatever it contains. */
-ALWAYS_INLINE void hide(Block *blocks, size_t begin, size_t end)
+/* Marks a span as part of a single word or of a single gap, whatever it contains. */
+ALWAYS_INLINE void mark_span(Block *blocks, size_t begin, size_t end, bool letters)
 {
-    set_letters(blocks, begin, end, false);
+    set_letters(blocks, begin, end, letters);
     for (size_t at = begin + 1; at < end; at++)
         blocks[at / BLOCK_BYTES].cuts &= ~bit_of(at);
 }
 
-/* Updates the bitmasks for one character. A flag emoji is a pair of regional indicators, and
- * `half_flag_end` is the offset at which the first of the latest pair ended. */
-ALWAYS_INLINE void mark_character(Block *blocks, size_t *half_flag_end, size_t begin, size_t end,
-                                  CharacterClass class)
+ALWAYS_INLINE bool follows_letter(const Block *blocks, size_t offset)
 {
-    if (class == CHARACTER_FLAG && *half_flag_end == begin)
+    return offset && (blocks[(offset - 1) / BLOCK_BYTES].letters & bit_of(offset - 1));
+}
+
+/* The scalar pass over the special bytes of one text. Its numbers are offsets in that text. */
+typedef struct {
+    Block *blocks;
+    Slice text;
+    size_t done;          /* the bitmasks are right up to here */
+    size_t half_flag_end; /* a flag is two regional indicators; the latest first one ended here */
+    size_t number_end;    /* of the latest number that was read */
+} Marker;
+
+ALWAYS_INLINE Slice text_from(const Marker *marker, size_t offset)
+{
+    return (Slice){marker->text.data + offset, marker->text.length - offset};
+}
+
+/* Whether a point at `offset` may open a number, as in `up .5%`. */
+static bool may_open_number(const char *text, size_t offset)
+{
+    return text[offset] == '.' && (offset == 0 || strchr(" $(+-", text[offset - 1]));
+}
+
+/* If the special byte at `offset` is within a number, marks all of that as a word and returns true.
+ * What precedes the byte in the number is ASCII digits, and perhaps one separator after them.
+ * `may_be_first` says whether the number may also begin with that byte. */
+static bool mark_number(Marker *marker, size_t offset, bool may_be_first)
+{
+    if (offset < marker->number_end)
+        return false;
+    const char *text = marker->text.data;
+    size_t first = MAX(marker->done, marker->number_end);
+    size_t begin = offset;
+    if (begin > first + 1 && (text[begin - 1] | POINT_BIT) == '.' &&
+        g_ascii_isdigit(text[begin - 2]))
+        begin--;
+    while (begin > first && g_ascii_isdigit(text[begin - 1]))
+        begin--;
+    if (begin == offset && !may_be_first)
+        return false;
+    Number number = number_at(text_from(marker, begin));
+    marker->number_end = begin + number.length;
+    if (number.is_date || marker->number_end <= offset)
+        return false;
+    mark_span(marker->blocks, begin, marker->number_end, true);
+    marker->done = marker->number_end;
+    return true;
+}
+
+ALWAYS_INLINE void mark_character(Marker *marker, size_t begin, size_t end, CharacterClass class)
+{
+    Block *blocks = marker->blocks;
+    if (class == CHARACTER_FLAG && marker->half_flag_end == begin)
         class = CHARACTER_JOINED;
     else if (class == CHARACTER_FLAG)
-        *half_flag_end = end;
+        marker->half_flag_end = end;
 
     bool follows_single = blocks[begin / BLOCK_BYTES].cuts & bit_of(begin);
-    if (class == CHARACTER_LETTER) {
+    if (character_makes_words(class)) {
         set_letters(blocks, begin, end, true);
     } else if (class == CHARACTER_JOINED && !follows_single) {
-        if (begin && (blocks[(begin - 1) / BLOCK_BYTES].letters & bit_of(begin - 1)))
+        if (follows_letter(blocks, begin))
             set_letters(blocks, begin, end, true);
-    } else if (class != CHARACTER_GAP) {
+    } else if (class != CHARACTER_GAP && class != CHARACTER_SEPARATOR) {
         uint64_t *cuts = &blocks[begin / BLOCK_BYTES].cuts;
         *cuts = class == CHARACTER_JOINED ? *cuts & ~bit_of(begin) : *cuts | bit_of(begin);
         blocks[end / BLOCK_BYTES].cuts |= bit_of(end);
     }
+    marker->done = end;
 }
 
-/* Marks whatever starts with the special byte at `begin`, and returns its end. */
-ALWAYS_INLINE size_t mark_special(Block *blocks, size_t *half_flag_end, Slice text, size_t begin)
+/* Marks a run of inline tags, the first of which is from `begin` to `end`. It is part of the word
+ * that goes on after it, if there is one, and otherwise part of a gap. */
+static void mark_inline_tags(Marker *marker, size_t begin, size_t end)
 {
+    if (mark_number(marker, begin, false))
+        return;
+    for (Markup next; (next = markup_at(text_from(marker, end))).length && !next.shown;)
+        end += next.length;
+    CharacterClass class = character_class(markup_next(marker->text, &(size_t){end}));
+    bool within_word = follows_letter(marker->blocks, begin) &&
+                       (character_makes_words(class) || class == CHARACTER_JOINED);
+    mark_span(marker->blocks, begin, end, within_word);
+    marker->done = end;
+}
+
+/* Marks whatever starts with the special byte at `begin`. */
+ALWAYS_INLINE void mark_special(Marker *marker, size_t begin)
+{
+    const uint8_t *text = (const uint8_t *)marker->text.data;
     size_t end = begin;
     gunichar character = 0;
-    if (U8_IS_SINGLE(text.data[begin])) {
-        Slice rest = {text.data + begin, text.length - begin};
-        gunichar entity = 0;
-        end += *rest.data == '&' ? markup_entity(rest, &entity) : markup_hidden_length(rest);
-        hide(blocks, begin, end);
-        character = entity;
-    } else {
-        U8_NEXT_UNSAFE((const uint8_t *)text.data, end, character);
+    U8_NEXT_UNSAFE(text, end, character);
+    Markup markup = U8_IS_SINGLE(text[begin]) ? markup_at(text_from(marker, begin)) : (Markup){0};
+    if (markup.length && !markup.shown) {
+        mark_inline_tags(marker, begin, begin + markup.length);
+        return;
     }
-    if (character && character < CHARACTER_COUNT)
-        mark_character(blocks, half_flag_end, begin, end, character_class(character));
-    return end;
+    if (markup.length) {
+        end = begin + markup.length;
+        character = markup.shown;
+        mark_span(marker->blocks, begin, end, false);
+    }
+    CharacterClass class = character < CHARACTER_COUNT ? character_class(character) : CHARACTER_GAP;
+    bool is_digit = class == CHARACTER_DIGIT;
+    bool in_number =
+        (is_digit || class == CHARACTER_SEPARATOR) &&
+        mark_number(marker, begin, is_digit || may_open_number(marker->text.data, begin));
+    if (!in_number)
+        mark_character(marker, begin, end, class);
 }
 
 ALWAYS_INLINE void mark_specials(Block *blocks, size_t count, Slice text)
 {
-    size_t half_flag_end = SIZE_MAX;
-    size_t done = 0;
+    Marker marker = {.blocks = blocks, .text = text, .half_flag_end = SIZE_MAX};
     for (size_t i = 0; i < count; i++) {
         for (uint64_t bits = blocks[i].special; bits; bits &= bits - 1) {
             size_t begin = i * BLOCK_BYTES + (size_t)__builtin_ctzll(bits);
-            if (begin >= done && begin < text.length)
-                done = mark_special(blocks, &half_flag_end, text, begin);
+            if (begin >= marker.done && begin < text.length)
+                mark_special(&marker, begin);
         }
     }
 }

@@ -16,6 +16,14 @@ static const struct {
     {"-", "-‐‑"}, {"'", "'’‘`´ʼ"}, {"/", "/&、"},     {"@", "@#"},
 };
 
+/* Folding these would lose what the model goes by. The small t of "can't" negates, and the capital
+ * of "AT&T" must not. 著 is a simplified character too, in 显著. 関 and 絶 show that a text is
+ * Japanese. */
+static const char *const unfolded[] = {"T", "著", "関", "絶"};
+enum {
+    UNFOLDED_BYTES_MAX = 3
+};
+
 static Slice gap_term(Slice spelling)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -34,9 +42,9 @@ Slice tone_term(const Vocabulary *vocabulary, uint32_t form)
     Slice spelling = vocabulary_spelling(vocabulary, form);
     if (!(vocabulary_flags(vocabulary)[form] & FORM_TOKEN))
         return gap_term(spelling);
-    /* The small t of "can't" negates; the capital of "AT&T" and "T-Mobile" must not. */
-    if (slice_equal(spelling, slice_of("T")))
-        return spelling;
+    for (size_t i = 0; spelling.length <= UNFOLDED_BYTES_MAX && i < G_N_ELEMENTS(unfolded); i++)
+        if (slice_equal(spelling, slice_of(unfolded[i])))
+            return spelling;
     Slice term = vocabulary_term_text(vocabulary, vocabulary_terms(vocabulary)[form]);
     return term.length > 0 && g_ascii_isdigit(term.data[0]) ? slice_of("0") : term;
 }

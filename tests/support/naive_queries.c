@@ -9,16 +9,22 @@ enum {
 static const struct {
     const char *spelling, *term, *stem;
 } WORDS[] = {
-    {"oil", "oil", "oil"},         {"Oil", "oil", "oil"},        {"gas", "gas", "gas"},
-    {"rise", "rise", "rise"},      {"rising", "rising", "rise"}, {"Rísing", "rising", "rise"},
-    {"loss", "loss", "loss"},      {"losses", "losses", "loss"}, {"soared", "soared", "soar"},
-    {"crisis", "crisis", "crisi"}, {"上", "上", "上"},           {"海", "海", "海"},
+    {"oil", "oil", "oil"},        {"Oil", "oil", "oil"},
+    {"gas", "gas", "gas"},        {"rise", "rise", "rise"},
+    {"rising", "rising", "rise"}, {"Rísing", "rising", "rise"},
+    {"loss", "loss", "loss"},     {"losses", "losses", "loss"},
+    {"soared", "soared", "soar"}, {"crisis", "crisis", "crisi"},
+    {"o<b>il", "oil", "oil"},     {"125", "125", "125"},
+    {"2.125", "2.125", "2.125"},  {"1,125", "1125", "1125"},
+    {"Пётр", "петр", "петр"},     {"петр", "петр", "петр"},
+    {"上", "上", "上"},           {"经", "经", "经"},
+    {"經", "经", "经"},
 };
 enum {
-    FIRST_CHARACTER = G_N_ELEMENTS(WORDS) - 2
+    FIRST_CHARACTER = G_N_ELEMENTS(WORDS) - 3
 };
 
-static const char *const GAPS[] = {" ", " ", " ", " ", ", ", "&", "! ", " $"};
+static const char *const GAPS[] = {" ", " ", " ", " ", ", ", "&", "! ", " $", "</i> ", "<img>"};
 static const char *const SOURCES[] = {"Wire", "Post", "Daily Post"};
 
 typedef enum {
@@ -119,7 +125,11 @@ static NaiveQuery *make_phrase(int count, int field)
     for (int i = 0; i < count; i++) {
         part->words[i] = pick(G_N_ELEMENTS(WORDS));
         bool character = part->words[i] >= FIRST_CHARACTER;
-        part->shapes[i] = character || pick(2) ? PLAIN : (Shape)pick(i > 0 ? SHAPES : ANY);
+        part->shapes[i] = pick(2) ? PLAIN : (Shape)pick(i > 0 ? SHAPES : ANY);
+        /* Patterns are cut from a term by bytes, and other shapes need a word of several letters.
+         */
+        if (!g_str_is_ascii(WORDS[part->words[i]].term) && part->shapes[i] != PLAIN)
+            part->shapes[i] = EXACT;
         part->joins[i] = " ";
         if (i > 0 && part->shapes[i] == PLAIN && part->shapes[i - 1] == PLAIN && pick(2))
             part->joins[i] = character ? "" : "&";
@@ -205,6 +215,12 @@ static bool within_edits(const char *a, const char *b, int edits)
            within_edits(a, next_b, edits - 1);
 }
 
+/* The spelling without its markup. */
+static const char *shown(int word)
+{
+    return strchr(WORDS[word].spelling, '<') ? WORDS[word].term : WORDS[word].spelling;
+}
+
 static bool token_fits(const NaiveQuery *part, int index, Token token)
 {
     const char *wanted = WORDS[part->words[index]].term;
@@ -214,7 +230,7 @@ static bool token_fits(const NaiveQuery *part, int index, Token token)
         return false;
     switch (part->shapes[index]) {
     case EXACT:
-        return token.word == part->words[index];
+        return g_str_equal(shown(token.word), shown(part->words[index]));
     case PREFIX:
         return strncmp(term, wanted, 3) == 0;
     case INFIX:

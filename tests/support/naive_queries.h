@@ -26,7 +26,7 @@ typedef struct {
 
 typedef struct NaiveQuery NaiveQuery;
 
-/* What is made between these two calls lasts until the second. */
+/* Whatever is made after naive_start is freed by naive_finish. */
 void naive_start(uint32_t seed);
 void naive_finish(void);
 

@@ -105,9 +105,22 @@ static void join_atom(const QueryWord *word, Atom *atom, uint8_t flags)
         atom->join = JOIN_APART;
 }
 
+/* Whether a wildcard hides how many digits follow a comma, which decides how the number folds. */
+static bool has_ambiguous_comma(Slice token)
+{
+    const char *comma = memrchr(token.data, ',', token.length);
+    size_t digits = comma ? strspn(comma + 1, G_CSET_DIGITS) : 0;
+    return comma && digits < strlen("000") && comma + 1 + digits < token.data + token.length &&
+           strchr("*?", comma[1 + digits]);
+}
+
 static void add_token(QueryWord *word, Slice token, uint8_t flags)
 {
     QueryBuilder *builder = word->builder;
+    if (has_ambiguous_comma(token))
+        query_builder_fail(
+            builder, token.data,
+            "before a wildcard, write a number without commas: 10* for 10,000, and 2.* for 2,5");
     Atom atom = {.term = keep_analysed(builder, token, analyser_fold)};
     if (strpbrk(atom.term.data, "*?"))
         atom.kind = strspn(atom.term.data, "*") == atom.term.length ? ATOM_ANY : ATOM_PATTERN;
@@ -129,11 +142,13 @@ static void add_token(QueryWord *word, Slice token, uint8_t flags)
     g_string_truncate(word->gap, 0);
 }
 
-/* Returns a copy in which each wildcard is a letter, so that the analyser keeps it within its word.
- * A question mark is a wildcard only inside a word; elsewhere it is punctuation. */
+/* Returns a copy in which each wildcard is a letter, or beside a number's point a digit, so that
+ * the analyser keeps it within its word. A question mark is a wildcard only inside a word;
+ * elsewhere it is punctuation. */
 static char *disguise_wildcards(Slice text)
 {
     char *copy = g_strndup(text.data, text.length);
+    bool has_digits = strpbrk(copy, G_CSET_DIGITS);
     for (char *at = copy; *at; at++) {
         bool wild = *at == '*';
         if (*at == '?' && at > copy) {
@@ -142,8 +157,9 @@ static char *disguise_wildcards(Slice text)
             wild = g_unichar_isalnum(before) && !g_unichar_iswide(before) &&
                    (*next == '*' || g_unichar_isalnum(g_utf8_get_char(next)));
         }
+        bool beside_point = at[1] == '.' || (at > copy && (at[-1] == '.' || at[-1] == ','));
         if (wild)
-            *at = 'x';
+            *at = has_digits && beside_point ? '0' : 'x';
     }
     return copy;
 }

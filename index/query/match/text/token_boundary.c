@@ -3,7 +3,6 @@
 #include "index/query/match/text/words.h"
 #include "index/query/parse/phrase.h"
 #include "index/text/analyser.h"
-#include "index/text/markup.h"
 
 enum {
     /* How many characters on each side the word breaker is given. Words are far shorter than this,
@@ -11,17 +10,6 @@ enum {
     WORD_CONTEXT = 48,
     WORK_CHARACTER = 100,
 };
-
-/* Whether a gap is only tags such as <b>, which a reader does not see. `folded` has a new line for
- * each tag that starts a block. */
-static bool is_inline_markup(Slice spelling, const char *folded)
-{
-    for (size_t length = 1; spelling.length > 0 && *spelling.data == '<' && length > 0;) {
-        length = markup_hidden_length(spelling);
-        spelling = (Slice){spelling.data + length, spelling.length - length};
-    }
-    return spelling.length == 0 && !strchr(folded, '\n');
-}
 
 /* Returns the folded gap on one side of a token, or an empty string if there is none. It is valid
  * until the next call. */
@@ -37,7 +25,7 @@ static const char *gap_beside(Matcher *matcher, Span field, Span token, bool aft
     GString *gap = g_string_truncate(matcher->context->text, 0);
     if (query_context_spend(matcher->context, spelling.length * WORK_STEP))
         analyser_fold(spelling, gap);
-    return is_inline_markup(spelling, gap->str) ? "" : gap->str;
+    return gap->str;
 }
 
 static bool holds_symbols(const char *gap, const char *wanted)
@@ -61,11 +49,11 @@ static const char *run_edge(const Matcher *matcher, Span field, const char *edge
     return edge;
 }
 
-static void append_terms(const Matcher *matcher, Span run, GString *out)
+static void append_characters(const Matcher *matcher, Span run, GString *out)
 {
     for (Span piece = {run.begin, run.begin}; piece.end < run.end;) {
         piece = piece_after(matcher, run, piece.end);
-        Slice text = words_term(matcher, piece_form(matcher, piece));
+        Slice text = words_character(matcher, piece_form(matcher, piece));
         g_string_append_len(out, text.data, (gssize)text.length);
     }
 }
@@ -76,9 +64,9 @@ static bool is_word_edge(Matcher *matcher, Span field, const char *place)
     if (run.begin == place || run.end == place)
         return true;
     GString *text = g_string_truncate(matcher->context->text, 0);
-    append_terms(matcher, (Span){run.begin, place}, text);
+    append_characters(matcher, (Span){run.begin, place}, text);
     size_t offset = text->len;
-    append_terms(matcher, (Span){place, run.end}, text);
+    append_characters(matcher, (Span){place, run.end}, text);
 
     WordBreaker *breaker = query_context_word_breaker(matcher->context);
     if (!query_context_spend(matcher->context, text->len * WORK_CHARACTER))

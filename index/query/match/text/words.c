@@ -1,5 +1,7 @@
 #include "index/query/match/text/words.h"
 
+#include "index/text/variants.h"
+
 enum {
     WORK_PIECE = 10,
     WORK_BYTE_SEGMENTED = 100,
@@ -19,11 +21,25 @@ void words_append_term(const Words *words, const Matcher *matcher, Word word, GS
     }
 }
 
+Slice words_character(const Matcher *matcher, uint32_t form)
+{
+    Slice spelling = form_spelling(&matcher->forms, form);
+    return variant_is_one_han(spelling) ? spelling : words_term(matcher, form);
+}
+
+void words_append_characters(const Words *words, const Matcher *matcher, Word word, GString *out)
+{
+    for (uint32_t piece = word.begin; piece < word.end; piece++) {
+        Slice text = words_character(matcher, BUFFER_ITEMS(&words->forms, uint32_t)[piece]);
+        g_string_append_len(out, text.data, (gssize)text.length);
+    }
+}
+
 /* Adds the words of a run of characters. */
 static void split_run(Words *words, Matcher *matcher, Word run)
 {
     GString *text = g_string_truncate(matcher->context->text, 0);
-    words_append_term(words, matcher, run, text);
+    words_append_characters(words, matcher, run, text);
     WordBreaker *breaker = query_context_word_breaker(matcher->context);
     if (!query_context_spend(matcher->context, text->len * WORK_BYTE_SEGMENTED))
         return;
@@ -32,7 +48,7 @@ static void split_run(Words *words, Matcher *matcher, Word run)
     size_t offset = 0;
     size_t edge = 0;
     for (uint32_t piece = run.begin; piece < run.end; piece++) {
-        offset += words_term(matcher, BUFFER_ITEMS(&words->forms, uint32_t)[piece]).length;
+        offset += words_character(matcher, BUFFER_ITEMS(&words->forms, uint32_t)[piece]).length;
         while (edge < MIN(offset, text->len))
             edge = word_breaker_next(breaker);
         if (edge == offset) {

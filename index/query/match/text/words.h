@@ -34,3 +34,11 @@ static inline Slice words_term(const Matcher *matcher, uint32_t form)
 
 /* Appends the folded text of a word. */
 void words_append_term(const Words *words, const Matcher *matcher, Word word, GString *out);
+
+/* Like words_term for a character of a script without spaces, but a Chinese character stays as it
+ * is written. The dictionaries need that, since Japanese words are not listed in simplified form.
+ */
+Slice words_character(const Matcher *matcher, uint32_t form);
+
+/* Appends words_character for each piece of a word. */
+void words_append_characters(const Words *words, const Matcher *matcher, Word word, GString *out);
