@@ -4,6 +4,7 @@
 #include "index/query/support/word_breaker.h"
 
 #include "base/buffer.h"
+#include "index/text/variants.h"
 
 #include <pthread.h>
 #include <unicode/ubrk.h>
@@ -11,7 +12,8 @@
 
 /* A word of the lexicon is joined from at most this many of ICU's words. */
 enum {
-    JOINED_MAX = 4
+    JOINED_MAX = 4,
+    KEY_CHARACTERS = 16, /* more than any word has that is joined so */
 };
 
 /* Friso's lexicon has a line for each word. The word ends at a slash. */
@@ -19,9 +21,17 @@ extern const char chinese_lexicon[];
 
 static GHashTable *lexicon;
 
+/* The lexicon is in simplified characters. Both it and the text are folded, so that it serves
+ * traditional text too. */
 static gpointer key_of(const char *word, size_t length)
 {
-    return GSIZE_TO_POINTER(XXH3_64bits(word, length));
+    UChar32 characters[KEY_CHARACTERS];
+    size_t count = 0;
+    for (size_t at = 0; at < length && count < KEY_CHARACTERS; count++) {
+        U8_NEXT((const uint8_t *)word, at, length, characters[count]);
+        characters[count] = variant_simplified(characters[count]);
+    }
+    return GSIZE_TO_POINTER(XXH3_64bits(characters, count * sizeof *characters));
 }
 
 static void load_lexicon(void)

@@ -4,12 +4,14 @@ void term_ordinals_init(TermOrdinals *terms)
 {
     *terms = (TermOrdinals){0};
     string_table_init(&terms->table);
+    spellings_init(&terms->spellings);
 }
 
 void term_ordinals_clear(TermOrdinals *terms)
 {
     string_table_clear(&terms->table);
     buffer_clear(&terms->kinds);
+    spellings_clear(&terms->spellings);
 }
 
 uint32_t *term_ordinals_merge(TermOrdinals *terms, const TermOrdinals *other, QueryContext *context)
@@ -21,5 +23,6 @@ uint32_t *term_ordinals_merge(TermOrdinals *terms, const TermOrdinals *other, Qu
         if (!term_count_check(context, term_ordinals_count(terms)))
             return NULL;
     }
+    spellings_merge(&terms->spellings, &other->spellings, ordinals);
     return g_steal_pointer(&ordinals);
 }

@@ -6,11 +6,13 @@
 #include "index/query/aggregate/terms/word_kinds.h"
 #include "index/query/limits.h"
 #include "index/query/support/context_internal.h"
+#include "index/text/spellings.h"
 #include "index/text/string_table.h"
 
 typedef struct {
     StringTable table;
-    Buffer kinds; /* the WordKind of each word, as a uint8_t */
+    Buffer kinds;        /* the WordKind of each word, as a uint8_t */
+    Spellings spellings; /* of the words that are not ASCII once folded */
 } TermOrdinals;
 
 void term_ordinals_init(TermOrdinals *terms);
@@ -35,6 +37,13 @@ static inline uint32_t term_ordinals_count(const TermOrdinals *terms)
 static inline Slice term_ordinals_text(const TermOrdinals *terms, uint32_t ordinal)
 {
     return string_table_get(&terms->table, ordinal);
+}
+
+/* The word as it is shown to people: in its commonest spelling, in lower case. */
+static inline Slice term_ordinals_shown(const TermOrdinals *terms, uint32_t ordinal)
+{
+    Slice spelling = spellings_commonest(&terms->spellings, ordinal);
+    return spelling.length ? spelling : term_ordinals_text(terms, ordinal);
 }
 
 static inline WordKind term_ordinals_kind(const TermOrdinals *terms, uint32_t ordinal)

@@ -8,6 +8,7 @@
 /* What one of the segment's forms stands for. It is looked up when the form first occurs. */
 typedef struct {
     uint32_t ordinal;
+    uint32_t spelling; /* one more than its number in the growing table's spellings, or 0 */
     uint8_t kind;
     bool known;
     bool links; /* whether it is a gap that a pair of words may span */
@@ -35,18 +36,52 @@ static FormTerm term_of_text(const TermReader *reader, Slice text)
     else if (terms)
         ordinal = string_table_find(&terms->table, text);
     if (ordinal == STRING_ABSENT)
-        return (FormTerm){term_fingerprint(text), WORD_FUNCTION, true, false};
-    return (FormTerm){ordinal, (uint8_t)term_ordinals_kind(terms, ordinal), true, false};
+        return (FormTerm){.ordinal = term_fingerprint(text), .kind = WORD_FUNCTION, .known = true};
+    return (FormTerm){
+        .ordinal = ordinal, .kind = (uint8_t)term_ordinals_kind(terms, ordinal), .known = true};
+}
+
+static FormTerm with_spelling(TermReader *reader, FormTerm term, const GString *text)
+{
+    term.spelling =
+        1 + spellings_add(&reader->growing->spellings, term.ordinal, (Slice){text->str, text->len});
+    return term;
+}
+
+/* Folded ASCII reads well as it is. In other scripts folding may make a word look misspelled. */
+static FormTerm term_of_word(TermReader *reader, const Matcher *matcher, Slice folded,
+                             Slice written)
+{
+    FormTerm term = term_of_text(reader, folded);
+    size_t ascii = 0;
+    while (ascii < folded.length && g_ascii_isprint(folded.data[ascii]))
+        ascii++;
+    if (!reader->growing || ascii == folded.length ||
+        !g_utf8_validate_len(written.data, written.length, NULL))
+        return term;
+    GString *text = g_string_truncate(matcher->context->text, 0);
+    analyser_spell_small(written, text);
+    return with_spelling(reader, term, text);
+}
+
+ALWAYS_INLINE void count_spelling(TermReader *reader, FormTerm term, uint32_t uses)
+{
+    if (term.spelling)
+        spellings_count(&reader->growing->spellings, term.spelling - 1, uses);
 }
 
 static FormTerm look_up_form(TermReader *reader, const Matcher *matcher, uint32_t form)
 {
     FormTerm *term = &reader->forms[form];
-    if (form_flags(&matcher->forms, form) & FORM_TOKEN)
-        return *term = term_of_text(reader, words_term(matcher, form));
-    Slice gap = form_spelling(&matcher->forms, form);
-    bool links = slice_equal(gap, slice_of(" ")) || slice_equal(gap, slice_of("-")) ||
-                 slice_equal(gap, slice_of("\u00a0"));
+    uint8_t flags = form_flags(&matcher->forms, form);
+    Slice spelling = form_spelling(&matcher->forms, form);
+    if (flags & FORM_TOKEN) {
+        Slice folded = words_term(matcher, form);
+        Slice written = flags & FORM_WORD ? spelling : words_character(matcher, form);
+        return *term = term_of_word(reader, matcher, folded, written);
+    }
+    bool links = slice_equal(spelling, slice_of(" ")) || slice_equal(spelling, slice_of("-")) ||
+                 slice_equal(spelling, slice_of("\u00a0"));
     return *term = (FormTerm){.known = true, .links = links};
 }
 
@@ -61,7 +96,11 @@ static FormTerm term_of_run(TermReader *reader, const Matcher *matcher, Word wor
 {
     GString *text = g_string_truncate(matcher->context->text, 0);
     words_append_term(&reader->field, matcher, word, text);
-    return term_of_text(reader, (Slice){text->str, text->len});
+    FormTerm term = term_of_text(reader, (Slice){text->str, text->len});
+    if (!reader->growing)
+        return term;
+    words_append_characters(&reader->field, matcher, word, g_string_truncate(text, 0));
+    return with_spelling(reader, term, text);
 }
 
 static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
@@ -74,6 +113,7 @@ static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
         FormTerm term = G_LIKELY(words[i].end - words[i].begin == 1)
                             ? term_of_piece(reader, matcher, words[i].begin)
                             : term_of_run(reader, matcher, words[i]);
+        count_spelling(reader, term, 1);
         /* `|` evaluates both sides, because a branch between them would often be mispredicted. */
         bool touches = i > 0 && words[i - 1].end == words[i].begin;
         bool follows = i > 0 && (touches | term_of_piece(reader, matcher, words[i - 1].end).links);
@@ -89,7 +129,9 @@ static void read_row(TermReader *reader, Matcher *matcher, StoryReader *stories)
     GString *text = g_string_truncate(matcher->context->text, 0);
     if (title->length > 0 && g_utf8_validate_len(title->data, title->length, NULL))
         analyser_fold((Slice){title->data, title->length}, text);
-    FormTerm term = term_of_text(reader, (Slice){text->str, text->len});
+    FormTerm term = term_of_word(reader, matcher, (Slice){text->str, text->len},
+                                 (Slice){title->data, title->length});
+    count_spelling(reader, term, story_weight(matcher->segment, matcher->story));
     BUFFER_PUSH(&reader->story, TermOccurrence,
                 (TermOccurrence){term.ordinal, term.kind, true, false});
 }

@@ -64,7 +64,7 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
         bool is_function_word = term_ordinals_kind(&top->terms, word) == WORD_FUNCTION;
         if (counted->hits == 0 || (is_function_word && !top->options->function_words))
             continue;
-        Slice text = term_ordinals_text(&top->terms, word);
+        Slice text = term_ordinals_shown(&top->terms, word);
         TermCount count = {.term = g_strndup(text.data, text.length),
                            .hits = counted->hits,
                            .occurrences = counted->occurrences};

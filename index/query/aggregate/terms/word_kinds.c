@@ -2,6 +2,8 @@
  * mean something in English news, such as German `war` and `die` or French `car` and `son`. */
 #include "index/query/aggregate/terms/word_kinds.h"
 
+#include "index/text/analyser.h"
+
 #include <glib.h>
 #include <pthread.h>
 
@@ -80,7 +82,9 @@ static GHashTable *kinds;
 static void add_lists(const char *const *lists, size_t count, WordKind kind)
 {
     for (size_t i = 0; i < count; i++) {
-        g_autofree char **words = g_strsplit(lists[i], " ", -1);
+        g_autoptr(GString) folded = g_string_new(NULL);
+        analyser_fold(slice_of(lists[i]), folded);
+        g_autofree char **words = g_strsplit(folded->str, " ", -1);
         for (char **word = words; *word; word++)
             g_hash_table_insert(kinds, *word, GINT_TO_POINTER(kind));
     }
@@ -103,7 +107,7 @@ WordKind word_kind(Slice term)
     char word[LISTED_BYTES_MAX + 1] = {0};
     memcpy(word, term.data, term.length);
 
-    const char *after_digits = word + strspn(word, "0123456789");
+    const char *after_digits = word + strspn(word, "0123456789.,");
     if (!*after_digits || !g_utf8_validate(word, -1, NULL))
         return WORD_FUNCTION;
     if (after_digits > word && g_strv_contains(DATE_ENDINGS, after_digits))

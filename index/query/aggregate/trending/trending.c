@@ -40,10 +40,10 @@ static bool score(const Candidates *candidates, const Candidate *candidate, Term
 
 static char *candidate_text(const TermOrdinals *terms, const Candidate *candidate)
 {
-    Slice first = term_ordinals_text(terms, candidate->first);
+    Slice first = term_ordinals_shown(terms, candidate->first);
     if (candidate->second == TERM_NONE)
         return g_strndup(first.data, first.length);
-    Slice second = term_ordinals_text(terms, candidate->second);
+    Slice second = term_ordinals_shown(terms, candidate->second);
     bool hangul = g_unichar_get_script(g_utf8_get_char(second.data)) == G_UNICODE_SCRIPT_HANGUL;
     bool spaced = hangul || !((analyser_flags(first) | analyser_flags(second)) & FORM_CHARACTER);
     return g_strdup_printf("%.*s%s%.*s", (int)first.length, first.data, spaced ? " " : "",
