@@ -36,9 +36,12 @@ static json_t *list_problems(const MonitorStatus *status)
         add_problem(problems, "Kafka: ", status->kafka.slowdown);
     if (*status->redis.error && !status->redis.standby)
         add_problem(problems, "Redis: ", status->redis.error);
-    if (status->watches.failed)
-        add_problem(problems,
-                    "Watches: ", "some could not be counted; 'tidings watch overview' says why");
+    if (status->watches.failed) {
+        g_autofree char *cause =
+            g_strdup_printf("%zu could not be counted (%s); 'tidings watch overview' says why",
+                            status->watches.failed, status->watches.failed_names);
+        add_problem(problems, "Watches: ", cause);
+    }
     return problems;
 }
 

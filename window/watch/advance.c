@@ -44,12 +44,21 @@ static Hour commit_counter(Counter *counter, uint64_t generation)
     return HOUR_NO_END;
 }
 
+static void name_failed_watch(WatchStats *stats, const char *name)
+{
+    size_t length = strlen(stats->failed_names);
+    size_t room = sizeof stats->failed_names - length;
+    if (strlen(name) + sizeof ", ''" <= room)
+        g_snprintf(stats->failed_names + length, room, "%s'%s'", length ? ", " : "", name);
+}
+
 static void count_states(WatchEngine *engine)
 {
     WatchStats *stats = &engine->stats;
     size_t failed_before = stats->failed;
     const WatchState *failed = NULL;
     stats->loading = stats->failed = 0;
+    *stats->failed_names = '\0';
     stats->cells = engine->all_stories.sums.count;
     for (guint i = 0; i < engine->counters->len; i++)
         stats->cells += ((const Counter *)engine->counters->pdata[i])->sums.count;
@@ -58,6 +67,7 @@ static void count_states(WatchEngine *engine)
         if (watch_state_error(engine, state)) {
             stats->failed++;
             failed = state;
+            name_failed_watch(stats, state->watch->name);
         } else {
             stats->loading += !watch_state_epoch(engine, state);
         }

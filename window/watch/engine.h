@@ -59,13 +59,19 @@ typedef void (*WatchWake)(void *context);
 void watch_engine_subscribe(WatchEngine *engine, WatchWake wake, void *context);
 void watch_engine_unsubscribe(WatchEngine *engine, WatchWake wake, void *context);
 
+enum {
+    FAILED_NAMES_BYTES = 512
+};
+
 typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
     SourceProgress progress;  /* the source's progress as of the last pass */
     size_t watches;
-    size_t loading;        /* watches whose history is still being counted */
-    size_t failed;         /* watches that could not be counted */
+    size_t loading; /* watches whose history is still being counted */
+    size_t failed;  /* watches that could not be counted */
+    /* Their names, each in quotes and with commas between, as many as fit. */
+    char failed_names[FAILED_NAMES_BYTES];
     size_t cells;          /* hourly sums in memory */
     uint64_t passes;       /* snapshots processed */
     double pass_seconds;   /* time spent on passes and on loading */
