@@ -7,22 +7,40 @@ both engines' counts equal their models' counts; its cause is the rule that chan
 import html
 import re
 import string
+import subprocess
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 
 from corpora import BODY, IDEOGRAPHS, SOURCE, TITLE, Story
 
 # Stands where no phrase and no NEAR may cross.
 BARRIER = " |" * 8 + " "
 PLAIN_TOKEN = re.compile(rf"[{IDEOGRAPHS}]|[^\W_{IDEOGRAPHS}]+")
-EMOJI = "\u00a9\u00ae\u2600-\u27bf\U0001f300-\U0001faff"
+EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 # Thai, Lao, Myanmar, Khmer, kana, Bopomofo, Yi and Hangul.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u318e\ua000-\ua48c\uac00-\ud7a3"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MARKUP = re.compile(
-    r"<(script|style)\b.*?</\1>|<!--.*?-->|</?[a-zA-Z][^<>]*>|\[\+\d+ chars\]"
+    r"<(script|style)\b.*?</\1>|<!--.*?-->|\[\+\d+ chars\]"
+    r"|</?(?P<name>[a-zA-Z][\w:-]*)(?P<attributes>[\s/][^<>]*)?>"
     r"|<[a-zA-Z][^<>]*\w=[\"'][^<>]*$",  # a tag that the feed has cut off
-    re.DOTALL,
+    re.DOTALL | re.IGNORECASE,
+)
+INLINE_ELEMENTS = re.compile(
+    "a|abbr|acronym|b|bd[io]|big|cite|code|del|dfn|em|font|i|ins|kbd|label|mark|nobr|o:p|ruby|s"
+    "|samp|small|span|strike|strong|su[bp]|time|tt|u|var|wbr"
+)
+OTHER_ELEMENTS = re.compile(
+    "article|blockquote|br|center|d[dlt]|div|figcaption|figure|h[1-6r]|iframe|img|li|[ou]l|p|pre"
+    "|section|t[dhr]|table|tbody"
+)
+NUMBER = re.compile(r"(?:\d+|(?<![^ $(+-])(?=\.\d))(?:[.．٫٬]\d+|,\d{1,3}(?!\d)|(?<=\b0),\d+)+")
+DATE = re.compile(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d?\.\d\d?")
+# Cyrillic io, and the Arabic and Persian forms of alef, yeh, kaf and heh.
+LETTER_VARIANTS = (
+    "\u0451\u0671\u0649\u06cc\u06a9\u0629\u06c1\u06c3\u06d5",
+    "\u0435\u0627\u064a\u064a\u0643\u0647\u0647\u0647\u0647",
 )
 
 
@@ -66,12 +84,32 @@ def hide_source(story: Story) -> Story:
 
 
 def hide_markup(text: str) -> str:
-    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), MARKUP.sub(" ", text))
+    def shown(markup: re.Match[str]) -> str:
+        name, attributes = (markup["name"] or "").lower(), markup["attributes"] or ""
+        if not name:
+            return "" if markup[1] or markup[0].startswith("<!--") else " "
+        inline = INLINE_ELEMENTS.fullmatch(name)
+        known = inline or OTHER_ELEMENTS.fullmatch(name) or markup[0].startswith("</")
+        if "=" not in attributes and (attributes.strip("/ \n") or not known):
+            return markup[0]
+        is_link = markup.string.startswith("<a ", markup.end())
+        is_footnote = markup[0].startswith("<sup") and (attributes or is_link)
+        return "" if inline and not is_footnote else " "
+
+    unescaped = re.sub(
+        r"&(?:amp;|#0*38;)*(#?\w+;|nbsp\b)", lambda e: html.unescape(f"&{e[1]}"), text
+    )
+    return MARKUP.sub(shown, unescaped)
+
+
+def join_numbers(text: str) -> str:
+    """The benchmark's queries hold no digits, so any one word will do for a number."""
+    return NUMBER.sub(lambda number: number[0] if DATE.fullmatch(number[0]) else "0", text)
 
 
 def split_unspaced(text: str) -> str:
     """`정복be` holds the word `be`."""
-    return re.sub(f"[{UNSPACED}]", r" \g<0> ", text)
+    return re.sub(rf"(?!\d)[{UNSPACED}]", r" \g<0> ", text)
 
 
 def fold(text: str) -> str:
@@ -79,9 +117,29 @@ def fold(text: str) -> str:
         folded = unicodedata.normalize("NFKD", word[0]).casefold()
         return re.sub("(?<=[a-z])[\u0300-\u036f]+", "", folded)
 
-    text = text.replace("\u02bc", "'")
+    text = re.sub("[\u02bb\u02bc]", "'", text)
     visible = re.sub("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]", "", text)
     return re.sub(r"[\w\u0300-\u036f]+", fold_word, visible) if not text.isascii() else text
+
+
+@cache
+def transliterations() -> dict[int, str]:
+    """ICU's plain Latin letters and simplified Chinese characters."""
+    characters = [chr(c) for c in (*range(0xC0, 0x2B0), *range(0x3400, 0xA000))]
+    command = ["uconv", "-f", "UTF-8", "-t", "UTF-8", "-x"]
+    rules = "::[:Ll:] Latin-ASCII; ::Traditional-Simplified;"
+    output = subprocess.check_output([*command, rules], input="\n".join(characters).encode())
+    icu = zip(characters, output.decode().split("\n"), strict=True)
+    regional = zip("峯滙牀甦衞鉅麪苎", "峰汇床苏卫巨面苎", strict=True)
+    pairs = [*icu, *regional, *zip(*LETTER_VARIANTS, strict=True)]
+    return {ord(old): new.lower() for old, new in pairs}
+
+
+def fold_variants(text: str) -> str:
+    if text.isascii():
+        return text
+    unmarked = re.sub("[\u0640\u064b-\u065f\u0670]", "", text)
+    return unicodedata.normalize("NFC", unmarked).translate(transliterations())
 
 
 def count_emoji(text: str) -> str:
@@ -96,8 +154,10 @@ def break_at_punctuation(text: str) -> str:
 RULES: dict[str, Callable[[Story], Story]] = {
     "Tidings hides a title's trailing source name": hide_source,
     "Tidings hides HTML and `[+N chars]`": in_both_fields(hide_markup),
+    "Tidings takes a number such as 2.5 for one word": in_both_fields(join_numbers),
     "Tidings takes a Korean, Japanese or Thai character for a word": in_both_fields(split_unspaced),
     "Tidings folds accents, width and invisible characters": in_both_fields(fold),
+    "Tidings folds variant letters and traditional characters": in_both_fields(fold_variants),
     "Tidings counts an emoji as a word": in_both_fields(count_emoji),
     "Tidings ends a Chinese string at a gap": in_both_fields(break_at_punctuation),
 }
