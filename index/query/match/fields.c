@@ -38,6 +38,28 @@ static char *list_fields(const Snapshot *snapshot)
     return g_strjoinv(", ", (char **)names->pdata);
 }
 
+/* What to write in place of a field of another engine. These names are not refused when a query is
+ * parsed, because a tag may have any of them. */
+static const char *foreign_field_advice(Slice name)
+{
+    static const struct {
+        const char *names;
+        const char *advice;
+    } FIELDS[] = {
+        {" site domain domainis url ", ". For a site, write host:, as in host:*.co.uk"},
+        {" headline hd ti ", ". For a headline, write title:"},
+        {" text content ingress ", ". For a story's text, write body:"},
+        {" from publication pub sn ", ". For who published it, write source:"},
+        {" sourcelang language ", ". For a language, write lang:"},
+        {" since until before after date ", ". For times, give --from and --to"},
+    };
+    g_autofree char *listed = g_strdup_printf(" %.*s ", (int)name.length, name.data);
+    for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        if (strstr(FIELDS[i].names, listed))
+            return FIELDS[i].advice;
+    return "";
+}
+
 void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
 {
     bool known = snapshot->part_count == 0;
@@ -54,8 +76,8 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
     query_context_fail(
         context, ERROR_USAGE,
         "no story has a tag named \"%.*s\"; there are %s. A query also takes title:, "
-        "body:, tone:, stem: and word:, and text with a colon goes in quotes",
-        (int)name.length, name.data, fields);
+        "body:, tone:, stem: and word:, and text with a colon goes in quotes%s",
+        (int)name.length, name.data, fields, foreign_field_advice(name));
 }
 
 void field_check_query(QueryContext *context, const Snapshot *snapshot, const QueryNode *node)

@@ -2,17 +2,18 @@
 
 #include "index/query/limits.h"
 #include "index/query/parse/phrase.h"
+#include "index/query/parse/quotes.h"
 #include "index/query/parse/syntax_hints.h"
 
 enum {
     FULL_WIDTH_OPEN = 0xFF08,
     FULL_WIDTH_CLOSE = 0xFF09,
     BYTE_ORDER_MARK = 0xFEFF,
+    QUOTED_BYTES_MAX = 80, /* a longer word is not repeated in a message */
 };
 
-static const char QUOTES[] = "\"“”„‟＂«»";
-static const char OPENING_APOSTROPHES[] = "'‘`";
-static const char CLOSING_APOSTROPHES[] = "'’`";
+static const char OPENING_APOSTROPHES[] = "'‘’‚‛`´＇";
+static const char CLOSING_APOSTROPHES[] = "'‘’`´＇";
 static const char NEAR_PREFIX[] = "near/";
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     const char *at;
     unsigned depth;
     const char *apostrophe; /* one that began an earlier word and is not yet closed; or NULL */
+    const char *unjoined;   /* the latest operand that followed another with no operator between */
 } Parser;
 
 static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
@@ -32,11 +34,6 @@ static gunichar peek(const Parser *parser)
 static bool is_among(const char *characters, gunichar character)
 {
     return character != 0 && g_utf8_strchr(characters, -1, character) != NULL;
-}
-
-static bool is_quote(gunichar character)
-{
-    return is_among(QUOTES, character);
 }
 
 static bool is_open(gunichar character)
@@ -69,7 +66,7 @@ static void skip_spaces(Parser *parser)
 static bool ends_word(const char *at)
 {
     gunichar character = g_utf8_get_char(at);
-    return is_blank(character) || is_open(character) || is_quote(character);
+    return is_blank(character) || is_open(character) || quote_is_mark(character);
 }
 
 static Slice peek_word(const Parser *parser)
@@ -164,11 +161,10 @@ static QueryNode *parse_quoted(Parser *parser, Modifiers modifiers)
 {
     const char *open = parser->at;
     const char *begin = g_utf8_next_char(open);
-    const char *end = begin;
-    while (*end && !is_quote(g_utf8_get_char(end)))
-        end = g_utf8_next_char(end + (end[0] == '\\' && end[1]));
-    if (!*end)
-        return query_builder_fail(parser->builder, open, "this quote is never closed; add a \"");
+    const char *end = quote_find_close(open);
+    if (!end)
+        return query_builder_fail(parser->builder, open,
+                                  "this quote is never closed; put one on each side of the phrase");
     parser->at = g_utf8_next_char(end);
 
     Slice text = {begin, (size_t)(end - begin)};
@@ -189,7 +185,11 @@ static bool check_apostrophes(Parser *parser, Slice word)
 {
     if (is_among(OPENING_APOSTROPHES, g_utf8_get_char(word.data)))
         parser->apostrophe = word.data;
-    if (!is_among(CLOSING_APOSTROPHES, g_utf8_get_char(g_utf8_prev_char(word.data + word.length))))
+    const char *last = g_utf8_prev_char(word.data + word.length);
+    while (last > word.data && strchr(",.*~" G_CSET_DIGITS, *last))
+        last = g_utf8_prev_char(last);
+    if (!is_among(CLOSING_APOSTROPHES, g_utf8_get_char(last)) ||
+        (last == word.data && g_ascii_isdigit(*g_utf8_next_char(last))))
         return true;
     const char *open = g_steal_pointer(&parser->apostrophe);
     if (open && open != word.data)
@@ -198,17 +198,38 @@ static bool check_apostrophes(Parser *parser, Slice word)
     return !parser->builder->error;
 }
 
+/* Refuses a word that is the syntax of another engine. */
+static bool check_syntax(Parser *parser, Slice word, unsigned places)
+{
+    const char *advice = syntax_hint(word, places);
+    if (advice && word.length <= QUOTED_BYTES_MAX && places != PLACE_FIELD)
+        query_builder_fail(parser->builder, word.data,
+                           "%s; to search for the text itself, quote it: \"%.*s\"", advice,
+                           (int)word.length, word.data);
+    else if (advice)
+        query_builder_fail(parser->builder, word.data, "%s", advice);
+    return !advice;
+}
+
+/* Whether an operand comes next, and not an operator or the end of a group. */
+static bool at_operand(Parser parser)
+{
+    skip_spaces(&parser);
+    return !is_blank(peek(&parser)) && !at_operator(&parser, "and") &&
+           !at_operator(&parser, "or") && !at_text(&parser, NEAR_PREFIX);
+}
+
 static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
 {
     Slice word = peek_word(parser);
     parser->at += word.length;
-    if (!check_apostrophes(parser, word))
+    unsigned places = modifiers.label.length > 0 ? PLACE_VALUE : PLACE_WORD;
+    if (word.data == parser->unjoined && at_operand(*parser))
+        places |= PLACE_BETWEEN;
+    if (!check_apostrophes(parser, word) || !check_syntax(parser, word, places))
         return NULL;
     if (modifiers.label.length > 0)
         return parse_value(parser, word, modifiers);
-    const char *advice = syntax_hint(word);
-    if (advice)
-        return query_builder_fail(parser->builder, word.data, "%s", advice);
     if (modifiers.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))
         return query_builder_node(parser->builder, NODE_EVERYTHING, word.data);
     return phrase_parse(parser->builder, word, modifiers, 0);
@@ -227,6 +248,7 @@ static bool take_field(Parser *parser, Modifiers *modifiers)
     if (*colon != ':' || g_str_has_prefix(colon, "://"))
         return false;
     parser->at = colon + 1;
+    check_syntax(parser, (Slice){start, (size_t)(colon - start)}, PLACE_FIELD);
 
     g_autofree char *name = g_utf8_strdown(start, colon - start);
     if (g_str_equal(name, "title"))
@@ -258,8 +280,7 @@ static QueryNode *refuse_missing_operand(Parser *parser)
 static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
 {
     skip_spaces(parser);
-    if (is_blank(peek(parser)) || at_operator(parser, "and") || at_operator(parser, "or") ||
-        at_text(parser, NEAR_PREFIX))
+    if (!at_operand(*parser))
         return refuse_missing_operand(parser);
     const char *start = parser->at;
     while (modifiers.label.length == 0 &&
@@ -275,7 +296,8 @@ static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
         return NULL;
     if (is_open(peek(parser)))
         return parse_group(parser, modifiers);
-    return is_quote(peek(parser)) ? parse_quoted(parser, modifiers) : parse_word(parser, modifiers);
+    return quote_is_mark(peek(parser)) ? parse_quoted(parser, modifiers)
+                                       : parse_word(parser, modifiers);
 }
 
 /* Empties `nodes` into a new parent, and returns that. A single node is returned as it is. */
@@ -357,6 +379,7 @@ static QueryNode *parse_all(Parser *parser, Modifiers modifiers)
             continue;
         if (is_blank(peek(parser)) || at_operator(parser, "or"))
             return gather(parser, NODE_AND, nodes);
+        parser->unjoined = parser->at;
     }
     return NULL;
 }

@@ -1,63 +1,143 @@
 #include "index/query/parse/syntax_hints.h"
 
-#include <glib.h>
+#include "index/text/character.h"
 
-static const char LOOKALIKE_MINUS_SIGNS[] = "–—−－";
+#include <pthread.h>
 
-/* Whether the word is another engine's proximity operator, such as w/5, PRE/5, ONEAR/5 or NEAR5. */
-static bool is_foreign_distance(Slice word)
+enum {
+    FULL_WIDTH_OFFSET = u'！' - '!',
+    ANY_TERM = PLACE_WORD | PLACE_VALUE,
+    /* This many characters after a word are enough to tell what follows it. */
+    FOLLOWING_CHARACTERS = 8,
+};
+
+#define DISTANCE "write a NEAR/5 b, or \"a b\"~5 to keep the order"
+#define SAME_SENTENCE "sentences and paragraphs cannot be asked for; write a NEAR/15 b"
+#define NO_FUNCTIONS                                                                               \
+    "there is no such operator; write title:(a), =Word for exact case, or a NEAR/5 b, and put a "  \
+    "space before a bracket that opens a group"
+#define NO_RANGES "there are no ranges or comparisons; for times, give --from and --to"
+#define OPERATORS "the operators are AND, OR, NOT and NEAR/5, with a space on each side"
+
+/* A pattern is matched against the word, a new line, and the first characters after the word. The
+ * first rule that matches gives the advice. A pattern takes time linear in the word's length. */
+static const struct {
+    unsigned places;
+    const char *pattern;
+    const char *advice;
+} RULES[] = {
+    /* Lucene, Google and SQL */
+    {ANY_TERM, "^.*\\|", "write OR, with a space on each side, instead of |"},
+    {ANY_TERM, "^.*&&", "write AND, with a space on each side, instead of &&"},
+    {ANY_TERM, "^.*\\^", "terms cannot be boosted; leave out the ^ and its number"},
+    {ANY_TERM, "^[\\[{].*\n TO |^.*\\d\\.\\.\\d", NO_RANGES},
+    {ANY_TERM, "^/.*/\n", "there are no regular expressions; use * and ?"},
+    {PLACE_VALUE, "^[<>]", NO_RANGES},
+    {PLACE_VALUE, "^.*~\\d*\n", "the source and tags match whole values; use * instead of ~"},
+    {PLACE_WORD, "^.*(\\pL\\pL\\.[*+]|\\\\)",
+     "there are no regular expressions or escapes; use * and ?"},
+    {PLACE_WORD, "^\\*:\\*\n", "write * alone for every story"},
+    {PLACE_WORD, "^!", "to leave stories out, write NOT or - instead of !"},
+    {PLACE_WORD, "^~", "~ goes straight after a word or a quote, as in zelensky~1 or \"a b\"~5"},
+    {PLACE_WORD, "^-.", "to leave stories out, put the - before the prefix, as in -title:oil"},
+    {PLACE_WORD, "^[–—−‐‑‒―]", "to leave stories out, write NOT or a plain - instead of this dash"},
+
+    /* Proximity in LexisNexis, Factiva, Westlaw, ProQuest, EBSCO, Ovid, Google and GDELT */
+    {PLACE_WORD, "(?i)^((not)?(w|n|pre)?/|\\+)(s|p|seg|sent|para|sentence|paragraph)\n",
+     SAME_SENTENCE},
+    {PLACE_WORD, "(?i)^(not_?)?(n|w|p|pre|o?near|adj|next|around|within|same|sent|para)?/\\d+f?\n",
+     DISTANCE},
+    {PLACE_WORD, "(?i)^(o?near|adj|around|within)[=~]?\\d+\n|^(o?near|around)\n\\(", DISTANCE},
+    {PLACE_WORD, "^O?NEAR\n", "NEAR needs a distance, as in NEAR/5"},
+    {PLACE_BETWEEN, "(?i)^([nw]([1-9]|1\\d|[2-5][05])|\\+\\d+|adj|onear)\n", DISTANCE},
+    {PLACE_BETWEEN, "^(NEXT|PRE|AROUND|WITHIN|BEFORE|AFTER)\n", DISTANCE},
+    {PLACE_BETWEEN, "^(SAME|WITH|SENTENCE|PARAGRAPH)\n", SAME_SENTENCE},
+    {PLACE_FIELD, "(?i)^(o?near|adj|around|within)\\d*\n", DISTANCE},
+    {PLACE_WORD, "^\\+(?!\\d)", "every term is required already; leave out the +"},
+
+    /* Other Boolean operators */
+    {PLACE_WORD, "(?i)^(and_?not|not_?near|and/or)\n", OPERATORS},
+    {PLACE_WORD, "^.*\\p{Han}(AND|OR|NOT)\\p{Han}", OPERATORS},
+    {PLACE_BETWEEN, "(?i)^but\n +not\\b", "write NOT alone instead of BUT NOT"},
+    {PLACE_BETWEEN, "^(XOR|EXCEPT|UND|ODER|NICHT|OU|SAUF|И|ИЛИ|НЕ|或|或者|且|并且|与|非)\n",
+     OPERATORS},
+
+    /* Truncation and wildcards */
+    {PLACE_WORD, "^.*!", "the wildcard is *, as in uncertain*, and not !"},
+    {PLACE_WORD, "^.*\\pL{3}\\$", "the wildcard is *, as in bank*, and not $"},
+    {PLACE_WORD, "^%(?!\\d)|^\\D*\\pL%", "the wildcard is *, as in *medic*, and not %"},
+    {PLACE_WORD, "^[^#\n]*[a-zA-Z]#[a-zA-Z]", "the wildcard for one character is ?, as in wom?n"},
+    {PLACE_WORD, "^(?!.*://)(\\?|.*(\\?\n|\\p{Han}\\?))",
+     "? stands for a character only inside a word, as in wom?n; at an end, write *"},
+
+    /* Fields and functions */
+    {PLACE_WORD, "(?i)^(atleast\\d+|hlead|allcaps|nocaps)\n|^#?[a-z][-\\w]*+\n\\(", NO_FUNCTIONS},
+    {PLACE_WORD, "^(HEADLINE|BYLINE|CAPS|PLURAL|SINGULAR|TITLE(-ABS(-KEY)?)?)\n +\\(",
+     NO_FUNCTIONS},
+    {PLACE_FIELD, "(?i)^(atleast|repeat)\\d+\n", NO_FUNCTIONS},
+    {PLACE_FIELD, "(?i)^((all)?intitle|hlead)\n", "write title: instead"},
+    {PLACE_FIELD, "(?i)^(all)?intext\n", "write body: instead"},
+    {PLACE_FIELD, "(?i)^(all)?inurl\n", "write host: instead, as in host:*.co.uk"},
+    {PLACE_WORD, "^.+[<>]=?-?\\d", NO_RANGES},
+    {PLACE_WORD, "^.*[][{}<>【】〔〕〖〗]",
+     "a group takes ( ), a phrase takes \" \", and exact case is =Word"},
+    {PLACE_WORD, "^(?!.*://).+=",
+     "a field takes a colon, as in title:oil, and a watch's name is no part of its query"},
+    {PLACE_WORD, "^/", DISTANCE},
+};
+
+static GRegex *compiled[G_N_ELEMENTS(RULES)];
+
+static void compile_rules(void)
 {
-    static const char *const OPERATORS[] = {"w/", "pre/", "onear/", "near"};
-    for (size_t i = 0; i < G_N_ELEMENTS(OPERATORS); i++) {
-        size_t length = strlen(OPERATORS[i]);
-        if (word.length > length && g_ascii_strncasecmp(word.data, OPERATORS[i], length) == 0 &&
-            strspn(word.data + length, G_CSET_DIGITS) == word.length - length)
-            return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
+        compiled[i] = g_regex_new(RULES[i].pattern, G_REGEX_NEWLINE_LF, 0, NULL);
+}
+
+/* Appends `text` with full-width forms as ASCII, but for the marks that end or join the clauses of
+ * Chinese and Japanese. */
+static void append_narrowed(GString *out, Slice text)
+{
+    bool follows_unspaced = false;
+    for (const char *at = text.data; at < text.data + text.length; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        bool is_prose = follows_unspaced && g_utf8_strchr("！？：～", -1, character);
+        bool narrows = character >= u'！' && character <= u'～' && !is_prose;
+        g_string_append_unichar(out, narrows ? character - FULL_WIDTH_OFFSET : character);
+        follows_unspaced = is_prose || character_class(character) == CHARACTER_UNSPACED;
     }
-    return false;
 }
 
-static const char *foreign_syntax(Slice word)
+/* Whether the word holds a piece of this language's own syntax, typed in full width. */
+static bool has_wide_syntax(Slice word, const char *narrowed)
 {
-    if (word.data[0] == '!')
-        return "to leave stories out, write NOT or - instead of !";
-    if (word.data[0] == '+' && !g_ascii_isdigit(word.data[1]))
-        return "every term is required already; leave out the +";
-    if (memchr(word.data, '|', word.length))
-        return "write OR, with a space on each side, instead of |";
-    if (memmem(word.data, word.length, "&&", 2))
-        return "write AND, with a space on each side, instead of &&";
-    if (memchr(word.data, '^', word.length))
-        return "terms cannot be boosted; leave out the ^ and its number";
-    if (slice_equal(word, slice_of("NEAR")))
-        return "NEAR needs a distance, as in NEAR/5; quote it to search for the word";
-    if (is_foreign_distance(word))
-        return "write a NEAR/5 b, or \"a b\"~5 to keep the order";
-    if ((word.data[0] == '[' || word.data[0] == '{') &&
-        g_str_has_prefix(word.data + word.length, " TO "))
-        return "there are no ranges; for times, give --from and --to";
-    if (word.data[0] == '%' && !g_ascii_isdigit(word.data[1]))
-        return "the wildcard is *, as in *medic*";
-    if (word.data[0] == '/' && word.length > 1 && word.data[word.length - 1] == '/')
-        return "there are no regular expressions; use * and ?, or quote it";
+    return strncmp(word.data, narrowed, word.length) != 0 &&
+           g_regex_match_simple(
+               "(?i)^((and|or|not)\n|near/|[-=\"]|[a-z]+:(?!//)|.*(\\*|[a-z]~\\d|[a-z]\\?))",
+               narrowed, G_REGEX_NEWLINE_LF, 0);
+}
+
+static Slice following(Slice word)
+{
+    const char *begin = word.data + word.length;
+    const char *end = begin;
+    for (int i = 0; i < FOLLOWING_CHARACTERS && *end; i++)
+        end = g_utf8_next_char(end);
+    return (Slice){begin, (size_t)(end - begin)};
+}
+
+const char *syntax_hint(Slice word, unsigned places)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_rules);
+    g_autoptr(GString) subject = g_string_new(NULL);
+    append_narrowed(subject, word);
+    g_string_append_c(subject, '\n');
+    if ((places & PLACE_WORD) && has_wide_syntax(word, subject->str))
+        return "write operators and wildcards in half-width characters";
+    append_narrowed(subject, following(word));
+    for (size_t i = 0; i < G_N_ELEMENTS(RULES); i++)
+        if ((RULES[i].places & places) && g_regex_match(compiled[i], subject->str, 0, NULL))
+            return RULES[i].advice;
     return NULL;
-}
-
-/* Word processors and input methods replace what was typed with something that looks like it. */
-static const char *lookalike_operator(Slice word)
-{
-    if (word.data[0] == '-' && word.length > 1)
-        return "to leave stories out, put the - before the prefix, as in -title:oil";
-    if (g_utf8_strchr(LOOKALIKE_MINUS_SIGNS, -1, g_utf8_get_char(word.data)))
-        return "to leave stories out, write NOT or a plain - instead of this dash";
-    if (slice_equal(word, slice_of("ＡＮＤ")) || slice_equal(word, slice_of("ＯＲ")) ||
-        slice_equal(word, slice_of("ＮＯＴ")))
-        return "write AND, OR and NOT in half-width letters";
-    return NULL;
-}
-
-const char *syntax_hint(Slice word)
-{
-    const char *advice = foreign_syntax(word);
-    return advice ? advice : lookalike_operator(word);
 }

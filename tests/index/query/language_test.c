@@ -94,7 +94,7 @@ static void wildcards_give_a_shape(NO_STATE)
     assert_finds(art, "*art", "2 3");
     assert_finds(art, "m*n", "2");
     assert_finds(art, "m?ve", "3");
-    assert_finds(art, "art?", "2");
+    assert_finds(art, "\"art?\"", "2");
     assert_finds(art, "\"*ern ar*\"", "2");
 }
 
@@ -172,6 +172,58 @@ static void markup_is_no_mention(NO_STATE)
     assert_finds(news, "\"rain soon\"", "1");
 }
 
+static void variants_are_the_same_word_unless_exact(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("إيران Пётр 经济 мой", "ايران Петр 經濟 мои", "ایران");
+    assert_finds(news, "ايران", "1 2 3");
+    assert_finds(news, "إير*", "1 2 3");
+    assert_finds(news, "=إيران", "1");
+    assert_finds(news, "петр пёт* пёдр~1 经济 經濟 word:经济 经濟", "1 2");
+    assert_finds(news, "=Пёт*", "1");
+    assert_finds(news, "мои", "2");
+    assert_finds(news, "=經濟", "2");
+    assert_finds(news, "=经济", "1");
+    g_autoptr(Snapshot) words = TITLES("高通發佈新晶片", "美國面臨高通脹壓力", "東京の自動車会社");
+    assert_finds(words, "word:高通", "1");
+    assert_finds(words, "word:通胀", "2");
+    assert_finds(words, "word:自動車", "3");
+    g_autoptr(Snapshot) paper = SNAPSHOT_OF({.title = "a", .source = "聯合報", .url = "1"});
+    assert_finds(paper, "source:联合报 source:聯合*", "1");
+}
+
+static void a_number_is_not_its_parts(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES("up 2.5%", "up 5%", "won 2-5", "hausse de 2,5%", "$2.5bn",
+                                      "10,000 jobs", "on 23.10.2023");
+    assert_finds(news, "5%", "2");
+    assert_finds(news, "2.5", "1 4");
+    assert_finds(news, "=2.5", "1");
+    assert_finds(news, "2.*", "1 4 5");
+    assert_finds(news, "$2.5*", "5");
+    assert_finds(news, "2-5", "3");
+    assert_finds(news, "10000 10,000 10,000*", "6");
+    assert_finds(news, "000", "");
+    assert_finds(news, "2023 23.10.2023", "7");
+}
+
+static void any_quotation_marks_make_a_phrase(NO_STATE)
+{
+    g_autoptr(Snapshot) cuts = TITLES("rate cut", "cut the rate");
+    assert_finds(cuts, "「rate cut」", "1");
+    assert_finds(cuts, "『rate cut』OR《rate cut》OR‹rate cut›OR»rate cut«OR„rate cut“", "1");
+    assert_finds(cuts, "title:「cut rate」~1", "2");
+    assert_finds(cuts, "\"rate 「cut」\" 「rate “cut”」", "1");
+}
+
+static void words_that_look_like_syntax_can_be_found(NO_STATE)
+{
+    g_autoptr(Snapshot) news = TITLES(
+        "Yahoo! w/o E=mc2 24/7 P/E US$5 +3% same N95 mask with OPEC+ 加油！ '90s rock 'n' roll");
+    assert_finds(news, "\"Yahoo!\" \"E=mc2\" w/o 24/7 P/E US$5 +3% OPEC+ 加油！", "1");
+    assert_finds(news, "SAME yahoo same N95 mask with opec AND WITH mask", "1");
+    assert_finds(news, "'90s rock 'n' roll", "1");
+}
+
 static void assert_refused(const char *text, size_t column, const char *advice)
 {
     g_autoptr(GError) error = NULL;
@@ -216,6 +268,49 @@ static void mistakes_name_their_column(NO_STATE)
     assert_refused("/oi.*/", 1, "regular expressions");
     assert_refused("\"interest rat\"*", 15, "inside the quotes");
     assert_refused("caf\xe9", 4, "UTF-8");
+}
+
+static void the_syntax_of_other_engines_is_refused(NO_STATE)
+{
+    static const struct {
+        const char *advice;
+        const char *words; /* each is tried between two others */
+    } KINDS[] = {
+        {"NEAR/5",
+         "N/2 w/5 W/5 pre/3 P/3 /3 +3 ADJ adj adj3 AROUND(3) NEAR:3 near10:x ONEAR onear/2 "
+         "N5 w5 NEXT NOTW/5 /F50 NEAR(a,b) ｗ／５ NEAR/3f"},
+        {"NEAR/15", "/s /p +s w/s W/SENT w/p w/seg SAME WITH"},
+        {"wildcard", "uncertain! wom!n bank$ bank$3 medic% colo#r bank＊ uncertain！ 10,0*"},
+        {"only inside a word", "nurse? ?ffect 特?拉"},
+        {"colon", "NFLX=netflix hd=oil E=mc2"},
+        {"OR", "|| a|b ｜ source:a|b XOR ODER 或 and/or 石油OR天然气"},
+        {"AND", "&& ＆＆ ANDNOT"},
+        {"leave out", "+word ＋word word^2 \"a\"^2 source:AP^2"},
+        {"--from", "2010..2020 wc>500 tone<-5 year:>2020"},
+        {"title:",
+         "intitle:oil allintitle:oil hlead(oil) TI(oil) atleast3(oil) atleast3 repeat3:x"},
+        {"a group takes", "[oil] {Oil} 【oil】 ［oil］ <and> oil[tiab]"},
+        {"regular expressions", "/oi.*/ oil.* a\\-b"},
+        {"half-width", "ｏｒ ＮＥＡＲ／３ title：oil ＝Oil －oil oil～1"},
+        {"straight after", "~oil (a)~3"},
+        {"every story", "*:*"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(KINDS); i++) {
+        g_auto(GStrv) words = g_strsplit(KINDS[i].words, " ", -1);
+        for (char **word = words; *word; word++) {
+            g_autofree char *text = g_strdup_printf("war %s risk", *word);
+            g_autoptr(GError) error = NULL;
+            g_autoptr(Query) query = query_parse(text, CORPUS_STORIES, NULL, &error);
+            if (query || !strstr(error->message, KINDS[i].advice))
+                fail_msg("%s: %s", text, query ? "accepted" : error->message);
+        }
+    }
+    assert_refused("oil BUT NOT gas", 5, "NOT alone");
+    assert_refused("HEADLINE (oil)", 1, "title:");
+    assert_refused("date:[2020 TO 2021]", 6, "--from");
+    assert_refused("'rate cut'~3", 1, "double quotes");
+    assert_refused("「rate cut", 1, "never closed");
+    assert_refused("Yahoo!", 1, "quote it: \"Yahoo!\"");
 }
 
 static void sizes_past_the_limits_are_refused(NO_STATE)
@@ -285,6 +380,11 @@ int main(void)
         cmocka_unit_test(operators_come_in_any_case),
         cmocka_unit_test(labels_match_whole_values),
         cmocka_unit_test(markup_is_no_mention),
+        cmocka_unit_test(variants_are_the_same_word_unless_exact),
+        cmocka_unit_test(a_number_is_not_its_parts),
+        cmocka_unit_test(any_quotation_marks_make_a_phrase),
+        cmocka_unit_test(words_that_look_like_syntax_can_be_found),
+        cmocka_unit_test(the_syntax_of_other_engines_is_refused),
         cmocka_unit_test(mistakes_name_their_column),
         cmocka_unit_test(sizes_past_the_limits_are_refused),
         cmocka_unit_test(explain_shows_the_parts_and_their_words),
