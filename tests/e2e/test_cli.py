@@ -245,14 +245,14 @@ def test_control_characters_never_reach_a_terminal(tidings):
     text = "oil \x1b[2J\x07\x9b1m\x7f\u202e\rspill"
     record = story(text, mediaSource=text, newsUrl=text, contentTxt_disp=text)
     tidings.replay([record])
-    tidings.run("watch", "add", "spill", text)
+    tidings.run("watch", "add", "spill", f'"{text}"')
     for arguments in [
         *(["search", "oil", "--format", each] for each in ("table", "json", "csv", "tsv")),
         ["export"],
         ["export", "--format", "csv"],
         ["export", "--ngrams", "1"],
         ["ratio", "oil", "--split", "source"],
-        ["ratio", text, "--split", "source", "--plot"],
+        ["ratio", f'"{text}"', "--split", "source", "--plot"],
         ["explain", "source:*"],
         ["watch", "ls"],
         ["count", "(" + text],
