@@ -32,10 +32,11 @@ typedef struct {
 
 typedef struct {
     StorageConfig storage;
-    /* Nothing is published without a URL. The monitor sets `directory` and `is_shared`. */
+    /* Nothing is published without a URL. The monitor sets `directory` and `is_shared`, and
+     * ignores `topics` in a single command. */
     RedisConfig redis;
     int64_t redis_retain; /* as `retain` in WatchEngineConfig */
-    /* Alerts are posted if there is a URL or a file. The monitor sets `defers` and `context`. */
+    /* Alerts are posted if there is a URL or a file. The monitor sets all the other members. */
     WebhookConfig webhook;
     Sensitivity sensitivity; /* required; SENSITIVITY_NORMAL is the usual value */
     RunningConfig running;

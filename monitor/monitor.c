@@ -16,7 +16,7 @@ static Monitor *monitor_create(const MonitorConfig *config, bool running, GError
 {
     Monitor *monitor = g_new(Monitor, 1);
     *monitor = (Monitor){.config = *config, .started = running ? g_get_monotonic_time() : 0};
-    if (monitor_check_sinks(monitor, error))
+    if (monitor_prepare_sinks(monitor, error) && (!running || monitor_check_prefix(monitor, error)))
         monitor->backend = backend_open(&monitor->config.storage,
                                         running ? &monitor->config.running : NULL, error);
     if (monitor->backend)

@@ -18,10 +18,11 @@ typedef struct Monitor Monitor;
 /* Lifecycle (monitor.c) */
 
 /* Opens the storage for writing, adds the configured watches, and starts the watch engine and the
- * sinks. */
+ * sinks. If the Redis prefix holds another directory's data, it fails before it writes anything. */
 Monitor *monitor_start(const MonitorConfig *config, GError **error);
 
-/* Checks the configuration, but takes no lock and writes nothing yet. */
+/* Checks the configuration, but takes no lock and writes nothing yet. Each function that changes
+ * the directory first fails if the Redis prefix holds another directory's data. */
 Monitor *monitor_new(const MonitorConfig *config, GError **error);
 
 /* Starts the live sources of a running monitor. `url` is where other processes reach its HTTP
@@ -89,9 +90,21 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 /* Adds an array of Watch to the directory's list, as watch_list_add does. */
 bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **error);
 
+/* Removes watches from the directory's list, as watch_list_remove does. */
+bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error);
+
 /* Sinks (sinks.c) */
 
-/* Call it after changing stories or watches. A running monitor waits until its watches and Redis
+/* Call it after changing stories. A running monitor waits until its watches and Redis
  * show the change. If that fails, the change still stands and they will catch up later. In a single
  * command it cannot fail, because the publishing is left to monitor_close. */
 bool monitor_publish(Monitor *monitor, GError **error);
+
+/* Works as monitor_publish does, after monitor_add_watches. A running monitor waits until those
+ * watches' histories are counted, or `cancelled` is set, which may be NULL. If some get less than
+ * their whole history in Redis, it sets `*notice` to a new sentence that says so. */
+bool monitor_publish_added(Monitor *monitor, const GPtrArray *watches, const atomic_bool *cancelled,
+                           char **notice, GError **error);
+
+/* Works as monitor_publish does, after monitor_remove_watches. It waits for no other watch. */
+bool monitor_publish_removed(Monitor *monitor, const char *const *names, GError **error);

@@ -12,9 +12,14 @@ struct Monitor {
     WatchEngine *engine;  /* NULL until it is first needed */
     Corpus engine_corpus; /* the corpus for which the engine parses the watches */
 
-    RedisPublisher *publisher; /* NULL without Redis */
+    Dataset *dataset;          /* NULL without Redis */
+    bool prefix_checked;       /* monitor_check_prefix has succeeded */
+    RedisPublisher *publisher; /* NULL without Redis, and until it is first needed */
     Webhook *webhook;          /* NULL without a webhook */
-    bool has_unpublished;      /* a single command has made changes that Redis lacks */
+
+    /* What a single command has done that Redis lacks. */
+    bool has_unpublished;
+    GStrv removed_watches; /* or NULL; these alone do not set has_unpublished */
 };
 
 /* Whether RunningConfig lists any live source. */
@@ -23,8 +28,14 @@ bool monitor_has_sources(const Monitor *monitor);
 /* Stops the watch engine, if it was started. Stop the sinks first. */
 void monitor_stop_engine(Monitor *monitor);
 
-/* Fails with ERROR_USAGE if Redis is configured wrongly. It connects to nothing. */
-bool monitor_check_sinks(const Monitor *monitor, GError **error);
+/* Completes the Redis configuration, and fails with ERROR_USAGE if that is wrong. It connects to
+ * nothing. */
+bool monitor_prepare_sinks(Monitor *monitor, GError **error);
+
+/* Fails if the Redis prefix holds another directory's data. It is called before anything is
+ * changed: by a running monitor before it opens its backend, and by a single command before each
+ * change. On a monitor that is already running it does nothing. */
+bool monitor_check_prefix(Monitor *monitor, GError **error);
 
 /* Starts the configured sinks of a running monitor, whose watch engine has been started. */
 bool monitor_start_sinks(Monitor *monitor, GError **error);

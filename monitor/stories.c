@@ -41,7 +41,8 @@ bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
         backend->methods->corpus(backend) == CORPUS_UNDECIDED)
         return FAIL(error, ERROR_USAGE,
                     "the running monitor expects stories; start it with --input ngrams");
-    return backend->methods->set_corpus(backend, corpus, error);
+    return monitor_check_prefix(monitor, error) &&
+           backend->methods->set_corpus(backend, corpus, error);
 }
 
 Writer *monitor_writer(Monitor *monitor)
@@ -52,11 +53,14 @@ Writer *monitor_writer(Monitor *monitor)
 bool monitor_maintain(Monitor *monitor, const MaintenanceRequest *request,
                       MaintenanceReport *report, GError **error)
 {
-    return monitor->backend->methods->maintain(monitor->backend, request, report, error);
+    return monitor_check_prefix(monitor, error) &&
+           monitor->backend->methods->maintain(monitor->backend, request, report, error);
 }
 
 CheckReport *monitor_check(Monitor *monitor, bool repair, GError **error)
 {
+    if (repair && !monitor_check_prefix(monitor, error))
+        return NULL;
     return monitor->backend->methods->check(monitor->backend, repair, error);
 }
 

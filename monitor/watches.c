@@ -69,6 +69,13 @@ void monitor_stop_engine(Monitor *monitor)
 
 bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **error)
 {
-    return watches->len == 0 ||
-           watch_list_add(monitor_directory(monitor), monitor_corpus(monitor), watches, error);
+    return monitor_check_prefix(monitor, error) &&
+           (watches->len == 0 ||
+            watch_list_add(monitor_directory(monitor), monitor_corpus(monitor), watches, error));
+}
+
+bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error)
+{
+    return monitor_check_prefix(monitor, error) &&
+           watch_list_remove(monitor_directory(monitor), names, error);
 }

@@ -4,6 +4,7 @@
 #include "base/secret.h"
 #include "base/threads.h"
 #include "sink/alert_message.h"
+#include "window/saved_array.h"
 
 #include <curl/curl.h>
 
@@ -14,6 +15,14 @@
 
 /* After this long an alert is no longer news, and it has held up the others enough. */
 #define GIVE_UP_AFTER (6 * G_TIME_SPAN_HOUR)
+
+/* A standby holds each alert for this long, in case the monitor that should post it has died and
+ * its Redis lease has yet to expire. */
+#define STANDBY_HOLD (10 * G_TIME_SPAN_SECOND)
+#define HOLD_POLL (500 * G_TIME_SPAN_MILLISECOND)
+
+/* The file holds an array of one number: the id of the last alert that needs no more posting. */
+#define PROGRESS_FILE "webhook"
 
 #define STOP_GRACE (3 * G_TIME_SPAN_SECOND)
 
@@ -27,6 +36,8 @@ enum {
 
 struct Webhook {
     WatchEngine *engine;
+    char *directory;
+    bool is_shared;
     bool (*defers)(void *context);
     void *context;
     pthread_t thread;
@@ -106,47 +117,85 @@ static bool pause_before_retry(Webhook *webhook, int64_t pause)
     return true;
 }
 
-static void deliver(Webhook *webhook, const Alert *alert, int64_t give_up_at)
+/* Returns -1 if nothing has been saved. */
+static int64_t read_progress(const Webhook *webhook)
+{
+    json_auto_t *saved = saved_array_read(webhook->directory, PROGRESS_FILE, NULL);
+    return json_array_size(saved) ? json_integer_value(json_array_get(saved, 0)) : -1;
+}
+
+static void save_progress(Webhook *webhook, int64_t last_alert)
+{
+    webhook->last_alert = last_alert;
+    json_auto_t *progress = json_pack("[I]", (json_int_t)last_alert);
+    g_autoptr(GError) error = NULL;
+    if (!saved_array_write(webhook->directory, PROGRESS_FILE, progress, &error))
+        g_warning("a restart may post alerts to the webhook again: %s", error->message);
+}
+
+static int64_t age_of(const Alert *alert)
+{
+    return g_get_real_time() - alert->id * G_TIME_SPAN_MILLISECOND;
+}
+
+/* Returns false if the webhook was stopped first, which leaves the alert to the next start. */
+static bool deliver(Webhook *webhook, const Alert *alert)
 {
     g_autofree char *message = alert_message(alert);
     PostOutcome outcome = POST_AGAIN;
-    for (int64_t pause = RETRY_MIN; !is_out_of_time(webhook); pause = MIN(2 * pause, RETRY_MAX)) {
+    for (int64_t pause = RETRY_MIN; age_of(alert) < GIVE_UP_AFTER;
+         pause = MIN(2 * pause, RETRY_MAX)) {
+        if (is_out_of_time(webhook))
+            return false;
         outcome = post(webhook, message, &pause);
-        if (outcome != POST_AGAIN || g_get_monotonic_time() >= give_up_at ||
-            !pause_before_retry(webhook, pause))
+        if (outcome != POST_AGAIN)
             break;
+        if (!pause_before_retry(webhook, pause))
+            return false;
     }
+    save_progress(webhook, alert->id);
     if (outcome != POST_DELIVERED)
         g_warning("the alert for watch '%s' was not delivered to the webhook", alert->watch);
     LOCK_GUARD(&webhook->lock);
     webhook->stats.delivered += outcome == POST_DELIVERED;
     webhook->stats.dropped += outcome != POST_DELIVERED;
+    return true;
 }
 
-static void deliver_new_alerts(Webhook *webhook)
+/* Returns false if some alerts are still pending. In a shared directory they are pending until
+ * whichever monitor posts them has saved its progress. */
+static bool deliver_new_alerts(Webhook *webhook)
 {
     g_autoptr(GPtrArray) alerts = watch_engine_alerts(webhook->engine, webhook->last_alert);
-    int64_t give_up_at = g_get_monotonic_time() + GIVE_UP_AFTER;
+    if (alerts->len && webhook->is_shared) {
+        int64_t saved = read_progress(webhook);
+        webhook->last_alert = MAX(webhook->last_alert, saved);
+    }
     for (guint i = 0; i < alerts->len; i++) {
         const Alert *alert = alerts->pdata[i];
-        if (!webhook->defers || !webhook->defers(webhook->context))
-            deliver(webhook, alert, give_up_at);
-        webhook->last_alert = alert->id;
+        if (alert->id <= webhook->last_alert)
+            continue;
+        bool defers = webhook->defers && webhook->defers(webhook->context);
+        if (defers && !webhook->is_shared && age_of(alert) >= STANDBY_HOLD)
+            save_progress(webhook, alert->id);
+        else if (defers || !deliver(webhook, alert))
+            return false;
     }
+    return true;
 }
 
 static void *run(void *argument)
 {
     Webhook *webhook = argument;
-    for (bool stopping = false; !stopping;) {
+    for (bool stopping = false, pending = true; !stopping;) {
+        int64_t until = pending ? g_get_monotonic_time() + HOLD_POLL : NO_DEADLINE;
         pthread_mutex_lock(&webhook->lock);
-        while (!webhook->woken && !webhook->stop_by)
-            condition_wait_until(&webhook->changed, &webhook->lock,
-                                 g_get_monotonic_time() + RETRY_MAX);
+        while ((pending || !webhook->woken) && !webhook->stop_by && g_get_monotonic_time() < until)
+            condition_wait_until(&webhook->changed, &webhook->lock, until);
         webhook->woken = false;
         stopping = webhook->stop_by != 0;
         pthread_mutex_unlock(&webhook->lock);
-        deliver_new_alerts(webhook);
+        pending = !deliver_new_alerts(webhook);
     }
     return NULL;
 }
@@ -203,8 +252,12 @@ Webhook *webhook_start(const WebhookConfig *config, WatchEngine *engine, GError 
     *webhook = (Webhook){.engine = engine,
                          .defers = config->defers,
                          .context = config->context,
-                         .host = host,
-                         .last_alert = watch_engine_stats(engine).last_alert};
+                         .directory = g_strdup(config->directory),
+                         .is_shared = config->is_shared,
+                         .host = host};
+    webhook->last_alert = read_progress(webhook);
+    if (webhook->last_alert < 0)
+        save_progress(webhook, watch_engine_stats(engine).last_alert);
     pthread_mutex_init(&webhook->lock, NULL);
     pthread_cond_init(&webhook->changed, NULL);
     prepare_requests(webhook, url);
@@ -228,6 +281,7 @@ void webhook_stop(Webhook *webhook)
     pthread_cond_destroy(&webhook->changed);
     pthread_mutex_destroy(&webhook->lock);
     g_free(webhook->host);
+    g_free(webhook->directory);
     g_free(webhook);
 }
 

@@ -1,5 +1,6 @@
 /* Posts each new alert to a URL as a Slack-compatible message (docs/alerts.md). A thread of its own
- * posts them in order, and retries while the receiver is unavailable. Any thread may call these
+ * posts them in order, and retries while the receiver is unavailable. The data directory
+ * records how far it has come, so a restart loses no alert. Any thread may call these
  * functions. */
 #pragma once
 
@@ -8,10 +9,12 @@
 typedef struct Webhook Webhook;
 
 typedef struct {
-    const char *url;      /* --webhook; its path is a secret, so never show it */
-    const char *url_file; /* --webhook-file: a file that holds the URL instead */
-    /* Called before each alert is posted. If it returns true, the alert is skipped because another
-     * monitor posts it. It may be NULL. */
+    const char *url;       /* --webhook; its path is a secret, so never show it */
+    const char *url_file;  /* --webhook-file: a file that holds the URL instead */
+    const char *directory; /* the data directory */
+    bool is_shared;        /* other monitors post the alerts of this same directory */
+    /* Called before each alert is posted. If it returns true, another monitor is expected to post
+     * the alert, and this one does so only if it soon takes that one's place. It may be NULL. */
     bool (*defers)(void *context);
     void *context;
 } WebhookConfig;

@@ -7,7 +7,7 @@
 #define READING_TIMES "input-tz default-time time-format date-order"
 #define READING "input field tag key keep encoding " READING_TIMES
 #define KAFKA "brokers property property-file"
-#define REDIS_DETAILS "redis-prefix redis-retain redis-password redis-password-file"
+#define REDIS_DETAILS "redis-prefix redis-retain redis-take-over redis-password redis-password-file"
 #define STORING "watch where lexicon memory " REDIS_DETAILS
 
 typedef enum {

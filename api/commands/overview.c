@@ -16,7 +16,7 @@ static const RowColumn columns[] = {
     {"recent", CELL_INTEGER, "The hits in that window"},
     {"expected", CELL_NUMBER, "The hits that were expected in it"},
     {"surprise", CELL_NUMBER, "-log10 of the chance of so many"},
-    {"loading", CELL_BOOLEAN, "Its history is still being counted"},
+    {"loading", CELL_BOOLEAN, "It is still being counted, and its numbers are null"},
     {"error", CELL_TEXT, "Why it could not be counted, or null"},
     {"sparkline", CELL_ARRAY, "With --sparkline: [hits, total] for each of 168 hours"},
     {0},
@@ -24,10 +24,9 @@ static const RowColumn columns[] = {
 
 /* The columns of a table, which are few enough to fit a terminal's line. */
 static const RowColumn table_columns[] = {
-    {"name", CELL_TEXT, NULL},     {"hits", CELL_INTEGER, NULL},
-    {"total", CELL_INTEGER, NULL}, {"ratio", CELL_SHARE, NULL},
-    {"tone", CELL_NUMBER, NULL},   {"surprise", CELL_NUMBER, NULL},
-    {"error", CELL_TEXT, NULL},    {0},
+    {"name", CELL_TEXT, NULL},       {"hits", CELL_INTEGER, NULL}, {"total", CELL_INTEGER, NULL},
+    {"ratio", CELL_SHARE, NULL},     {"tone", CELL_NUMBER, NULL},  {"surprise", CELL_NUMBER, NULL},
+    {"loading", CELL_BOOLEAN, NULL}, {"error", CELL_TEXT, NULL},   {0},
 };
 
 static json_t *describe_sparkline(const WatchRow *rows)
@@ -39,14 +38,12 @@ static json_t *describe_sparkline(const WatchRow *rows)
     return hours;
 }
 
-static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
+/* A watch that is being counted or has failed has no numbers, and zeros would pass for real ones.
+ */
+static void add_numbers(json_t *row, const WatchOverview *watch, GTimeZone *zone)
 {
     const WatchRow *day = &watch->day;
-    json_t *row = json_object();
-    json_object_set_new(row, "name", value_text(watch->watch.name));
-    json_object_set_new(row, "query", value_text(watch->watch.query));
-    json_object_set_new(row, "where", value_text(watch->watch.where));
-    json_object_set_new(row, "time", watch->time ? value_time(watch->time, zone) : json_null());
+    json_object_set_new(row, "time", value_time(watch->time, zone));
     json_object_set_new(row, "hits", json_integer(day->hits));
     json_object_set_new(row, "total", json_integer(day->total));
     json_object_set_new(row, "ratio", value_number(share_of(day->hits, day->total)));
@@ -55,6 +52,16 @@ static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
     json_object_set_new(row, "recent", json_integer(watch->hits));
     json_object_set_new(row, "expected", value_number(watch->expected));
     json_object_set_new(row, "surprise", value_number(watch->surprise));
+}
+
+static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
+{
+    json_t *row = json_object();
+    json_object_set_new(row, "name", value_text(watch->watch.name));
+    json_object_set_new(row, "query", value_text(watch->watch.query));
+    json_object_set_new(row, "where", value_text(watch->watch.where));
+    if (!watch->loading && !watch->error)
+        add_numbers(row, watch, zone);
     json_object_set_new(row, "loading", json_boolean(watch->loading));
     json_object_set_new(row, "error", value_text(watch->error));
     json_object_set_new(row, "sparkline", describe_sparkline(watch->rows));

@@ -187,7 +187,9 @@ static const RowColumn health_columns[] = {
     {"partitions", CELL_ARRAY, "Each one's topic, partition, next, end and lag"},
     {"window_bytes", CELL_INTEGER, "What is only in memory"},
     {"last_flush", CELL_TIME, "When it last wrote to disk"},
-    {"redis", CELL_TEXT, "publishing, standby or away; null without Redis"},
+    {"redis", CELL_TEXT, "publishing, standby, refused or away; null without Redis"},
+    {"standby_reason", CELL_TEXT, "In a standby, which monitor publishes and posts the alerts"},
+    {"loading_watches", CELL_INTEGER, "Watches that are still being counted"},
     {"last_publish", CELL_TIME, "When it last wrote to Redis"},
     {0},
 };

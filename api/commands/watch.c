@@ -5,13 +5,9 @@
 #include "api/commands/query_request.h"
 #include "api/options/redis.h"
 #include "api/options/watches.h"
-#include "base/error.h"
 #include "index/query/search.h"
 #include "monitor/monitor.h"
 #include "sink/render/paint.h"
-
-#include <errno.h>
-#include <sys/stat.h>
 
 static const RowColumn columns[] = {
     {"name", CELL_TEXT, "Its name, in Redis too"},
@@ -36,12 +32,14 @@ static bool write_watches(Rows *rows, const GPtrArray *watches, GError **error)
 
 static bool save(const Call *call, const GPtrArray *watches, GError **error)
 {
-    const char *directory = monitor_directory(call->monitor);
-    if (g_mkdir_with_parents(directory, ACCESSPERMS) != 0)
-        return FAIL(error, ERROR_FAILED, "cannot create %s: %s", directory, g_strerror(errno));
-    if (!watch_list_add(directory, monitor_corpus(call->monitor), watches, error))
+    if (!monitor_add_watches(call->monitor, watches, error))
         return false;
-    call_publish(call);
+    g_autofree char *notice = NULL;
+    g_autoptr(GError) cause = NULL;
+    if (!monitor_publish_added(call->monitor, watches, call->cancelled, &notice, &cause))
+        rows_note(call->rows, "%s", cause->message);
+    if (notice)
+        rows_note(call->rows, "%s", notice);
     return true;
 }
 
@@ -84,7 +82,8 @@ static const Parameter where_parameters[] = {
 const Command watch_add_command = {
     .name = "watch add",
     .summary = "Add a standing query, or change one",
-    .description = "It is kept in the data directory, and Redis gets its whole history at once.",
+    .description = "It is kept in the data directory, and its history is counted and published "
+                   "before the command ends.",
     .groups =
         PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, redis_parameters),
     .columns = columns,
@@ -98,9 +97,11 @@ const Command watch_add_command = {
 static bool remove_watches(Call *call, GError **error)
 {
     const char *const *names = arguments_list(call->arguments, "name");
-    if (!watch_list_remove(monitor_directory(call->monitor), names, error))
+    if (!monitor_remove_watches(call->monitor, names, error))
         return false;
-    call_publish(call);
+    g_autoptr(GError) cause = NULL;
+    if (!monitor_publish_removed(call->monitor, names, &cause))
+        rows_note(call->rows, "%s", cause->message);
     if (rows_style(call->rows).format == FORMAT_TABLE)
         return true;
     rows_add_columns(call->rows, watch_rm_command.columns);

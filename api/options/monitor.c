@@ -15,7 +15,8 @@ bool monitor_config_from(const Arguments *arguments, MonitorConfig *config, GErr
 
 void monitor_options_visit(const Arguments *arguments, ArgumentVisitor visit, void *context)
 {
-    static const char *const names[] = {"lexicon", "redis", "redis-prefix", "redis-retain", NULL};
+    static const char *const names[] = {"lexicon",      "redis",           "redis-prefix",
+                                        "redis-retain", "redis-take-over", NULL};
     for (const char *const *name = names; *name; name++) {
         if (!arguments_typed(arguments, *name) || !arguments_in_effect(arguments, *name))
             continue;
@@ -55,6 +56,8 @@ static bool agrees(const MonitorConfig *config, const char *name, const char *va
         return false;
     if (g_str_equal(name, "redis-prefix"))
         return g_strcmp0(config->redis.prefix, value) == 0;
+    if (g_str_equal(name, "redis-take-over"))
+        return config->redis.take_over;
     if (g_str_equal(name, "redis-retain"))
         return calendar_parse_duration(value, &retain, NULL) && retain == config->redis_retain;
     g_autofree char *own = redis_address(config->redis.url);

@@ -6,9 +6,13 @@ const Parameter redis_parameters[] = {
      .flags = PARAMETER_LOCAL | PARAMETER_SECRET},
     {PARAMETER("redis-prefix", TEXT, "PREFIX", "What its keys begin with"),
      .flags = PARAMETER_LOCAL, .fallback = "tidings"},
-    {PARAMETER("redis-retain", DURATION, "DURATION",
-               "How much history it holds; by default two million rows over all watches"),
+    {PARAMETER(
+         "redis-retain", DURATION, "DURATION",
+         "How much history it holds; by default a new watch gets its share of two million rows"),
      .flags = PARAMETER_LOCAL, .minimum = 1},
+    {PARAMETER("redis-take-over", FLAG, NULL,
+               "Take the prefix from another data directory, and replace its rows"),
+     .flags = PARAMETER_LOCAL},
     {PARAMETER("redis-password", TEXT, "PASSWORD",
                "In place of the URL's; best given as TIDINGS_REDIS_PASSWORD"),
      .flags = PARAMETER_LOCAL | PARAMETER_SECRET, .yields_to = "redis-password-file"},
@@ -24,6 +28,9 @@ void redis_options_read(const Arguments *arguments, MonitorConfig *config)
         .password = arguments_text(arguments, "redis-password"),
         .password_file = arguments_text(arguments, "redis-password-file"),
         .prefix = arguments_text(arguments, "redis-prefix"),
+        .take_over = arguments_flag(arguments, "redis-take-over"),
+        .topics = arguments_list(arguments, "topic"),
+        .brokers = arguments_text(arguments, "brokers"),
     };
     config->redis_retain = arguments_integer(arguments, "redis-retain");
 }

@@ -69,6 +69,8 @@ static const char *redis_state(const MonitorStatus *status)
         return NULL;
     if (status->redis.standby)
         return "standby";
+    if (status->redis.refused)
+        return "refused";
     return status->redis.connected && !*status->redis.error ? "publishing" : "away";
 }
 
@@ -94,6 +96,9 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "window_bytes", value_count(status->store.window_bytes));
     json_object_set_new(row, "last_flush", last_time(status->store.last_flush_time, zone));
     json_object_set_new(row, "redis", value_text(redis_state(status)));
+    json_object_set_new(row, "standby_reason",
+                        value_text(status->redis.standby ? status->redis.error : NULL));
+    json_object_set_new(row, "loading_watches", value_count(status->watches.loading));
     json_object_set_new(row, "last_publish", last_time(status->redis.last_publish, zone));
     return row;
 }

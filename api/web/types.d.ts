@@ -6,6 +6,7 @@ interface Watch {
   where: string | null;
 }
 
+/** While `loading` or `error` is set, the numbers are null and must not be shown. */
 interface Standing extends Watch {
   hits: number;
   ratio: number | null;

@@ -1,12 +1,10 @@
 #include "sink/redis/alerts.h"
 
+#include "sink/redis/stream.h"
+
 /* The stream is trimmed to this many entries. They take about 10 MB, and are more than a reader
  * would want to catch up on. */
 #define STREAM_LENGTH "10000"
-
-enum {
-    DECIMAL = 10
-};
 
 /* Queues an XADD with a field for each key of the alert's JSON. Strings are written as they are,
  * other values as JSON, and nulls are left out. */
@@ -32,18 +30,9 @@ static void add_entry(AlertStream *stream, RedisWriter *writer, const Alert *ale
     link_queue(writer_transaction(writer), (const char *const *)words->pdata, words->len);
 }
 
-static int64_t time_of_entry(const redisReply *entry)
-{
-    return g_ascii_strtoll(reply_text(reply_element(entry, 0)), NULL, DECIMAL);
-}
-
 static bool has_field(const redisReply *entry, const char *name, const char *value)
 {
-    const redisReply *fields = reply_element(entry, 1);
-    for (size_t i = 0; i + 1 < reply_count(fields); i += 2)
-        if (g_str_equal(reply_text(fields->element[i]), name))
-            return g_str_equal(reply_text(fields->element[i + 1]), value);
-    return false;
+    return g_str_equal(reply_field(reply_element(entry, 1), name), value);
 }
 
 /* Whether the stream has an alert for the same watch and query from the day before `alert`. A
@@ -53,7 +42,7 @@ static bool was_published(const redisReply *newest_first, const Alert *alert)
 {
     for (size_t i = 0; i < reply_count(newest_first); i++) {
         const redisReply *entry = newest_first->element[i];
-        if (alert->id - time_of_entry(entry) >= DAY_MS)
+        if (alert->id - stream_entry_id(entry).time >= DAY_MS)
             break;
         if (has_field(entry, "watch", alert->watch) && has_field(entry, "query", alert->query))
             return true;
@@ -69,7 +58,7 @@ bool alert_stream_reconcile(AlertStream *stream, RedisWriter *writer, WatchEngin
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
         return false;
-    int64_t top = time_of_entry(reply_element(replies->pdata[0], 0));
+    int64_t top = stream_entry_id(reply_element(replies->pdata[0], 0)).time;
     *stream = (AlertStream){.last_entry = top};
     g_autoptr(GPtrArray) alerts = watch_engine_alerts(engine, 0);
     for (guint i = 0; i < alerts->len; i++) {

@@ -10,6 +10,11 @@ typedef struct {
      * NULL. */
     const char *password_file;
     const char *prefix; /* --redis-prefix; NULL for `tidings` */
+    bool take_over;     /* --redis-take-over */
+    /* The Kafka topics that a running monitor reads, ending with NULL, and --brokers. A standby is
+     * recognised by them. Either may be NULL. */
+    const char *const *topics;
+    const char *brokers;
     /* The data directory. Its path goes into the lease, so that a restarted monitor recognises its
      * old lease and takes it back at once, while a standby has to wait. */
     const char *directory;

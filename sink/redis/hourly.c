@@ -114,7 +114,7 @@ static void find_differences(GHashTable *held, const Buffer *rows, Buffer *diffe
     }
 }
 
-static bool is_hour(const char *field, int64_t *time)
+bool hourly_parse_field(const char *field, int64_t *time)
 {
     char hour[CALENDAR_TEXT_SIZE];
     if (time_parse(slice_of(field), &(TimeRules){0}, time) != TIME_PARSED)
@@ -128,10 +128,7 @@ bool hourly_reconcile(const HourlyHash *hash, RedisWriter *writer, const redisRe
 {
     if (held->type != REDIS_REPLY_ARRAY)
         LINK_QUEUE(writer_transaction(writer), "DEL", hash->key);
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i + 1 < reply_count(held); i += 2)
-        g_hash_table_insert(fields, (char *)reply_text(held->element[i]),
-                            (char *)reply_text(held->element[i + 1]));
+    g_autoptr(GHashTable) fields = reply_to_table(held);
     g_auto(Buffer) differing = {0};
     find_differences(fields, rows, &differing);
 
@@ -139,7 +136,7 @@ bool hourly_reconcile(const HourlyHash *hash, RedisWriter *writer, const redisRe
     g_hash_table_iter_init(&surplus, fields);
     for (void *field = NULL; g_hash_table_iter_next(&surplus, &field, NULL);) {
         WatchRow emptied = {0};
-        if (is_hour(field, &emptied.time) && emptied.time >= from)
+        if (hourly_parse_field(field, &emptied.time) && emptied.time >= from)
             BUFFER_PUSH(&differing, WatchRow, emptied);
         else if (!delete_field(hash, writer, field, error))
             return false;

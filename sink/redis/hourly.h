@@ -23,6 +23,9 @@ bool hourly_write(const HourlyHash *hash, RedisWriter *writer, const WatchRow *r
 bool hourly_expire(const HourlyHash *hash, RedisWriter *writer, const int64_t *times, size_t count,
                    GError **error);
 
+/* If `field` is the name of a row, sets `time` to the start of its hour and returns true. */
+bool hourly_parse_field(const char *field, int64_t *time);
+
 /* Queues the read whose reply hourly_reconcile needs. */
 void hourly_queue_read(const HourlyHash *hash, RedisWriter *writer);
 

@@ -156,18 +156,20 @@ void link_begin(Link *link, size_t count)
     link->words += count;
 }
 
-void link_word(Link *link, Slice word)
+void link_words(Link *link, const char *const *words, size_t count)
 {
-    append_length(&link->queue, '$', word.length);
-    buffer_append(&link->queue, word.data, word.length);
-    buffer_append(&link->queue, LINE_END, strlen(LINE_END));
+    for (size_t i = 0; i < count; i++) {
+        Slice word = slice_of(words[i]);
+        append_length(&link->queue, '$', word.length);
+        buffer_append(&link->queue, word.data, word.length);
+        buffer_append(&link->queue, LINE_END, strlen(LINE_END));
+    }
 }
 
 void link_queue(Link *link, const char *const *words, size_t count)
 {
     link_begin(link, count);
-    for (size_t i = 0; i < count; i++)
-        link_word(link, slice_of(words[i]));
+    link_words(link, words, count);
 }
 
 size_t link_queued_words(const Link *link)
@@ -230,4 +232,26 @@ const redisReply *reply_element(const redisReply *reply, size_t index)
 const char *reply_text(const redisReply *reply)
 {
     return reply && reply->type == REDIS_REPLY_STRING ? reply->str : "";
+}
+
+int64_t reply_integer(const redisReply *reply)
+{
+    return reply && reply->type == REDIS_REPLY_INTEGER ? reply->integer : 0;
+}
+
+const char *reply_field(const redisReply *pairs, const char *name)
+{
+    for (size_t i = 0; i + 1 < reply_count(pairs); i += 2)
+        if (g_str_equal(reply_text(pairs->element[i]), name))
+            return reply_text(pairs->element[i + 1]);
+    return "";
+}
+
+GHashTable *reply_to_table(const redisReply *pairs)
+{
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i + 1 < reply_count(pairs); i += 2)
+        g_hash_table_insert(table, (char *)reply_text(pairs->element[i]),
+                            (char *)reply_text(pairs->element[i + 1]));
+    return table;
 }

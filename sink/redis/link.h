@@ -21,9 +21,9 @@ Link *link_open(const RedisUrl *url, const Endpoint *endpoint, const char *user,
 void link_close(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_close)
 
-/* Begins a command of `count` words (its name and arguments). Call link_word once for each. */
+/* Begins a command of `count` words (its name and arguments), which link_words then adds. */
 void link_begin(Link *link, size_t count);
-void link_word(Link *link, Slice word);
+void link_words(Link *link, const char *const *words, size_t count);
 
 /* Queues a command whose words are strings. */
 void link_queue(Link *link, const char *const *words, size_t count);
@@ -48,3 +48,10 @@ bool reply_check(const redisReply *reply, GError **error);
 size_t reply_count(const redisReply *reply);
 const redisReply *reply_element(const redisReply *reply, size_t index);
 const char *reply_text(const redisReply *reply);
+int64_t reply_integer(const redisReply *reply);
+
+/* Returns the text that follows `name` in an array of alternating names and values, or "". */
+const char *reply_field(const redisReply *pairs, const char *name);
+
+/* Returns such an array as a new table, which borrows its strings. */
+GHashTable *reply_to_table(const redisReply *pairs);

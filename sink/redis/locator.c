@@ -21,6 +21,10 @@ struct Locator {
 
 Locator *locator_new(const RedisConfig *config, GError **error)
 {
+    if (config->prefix && !*config->prefix) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "--redis-prefix may not be empty");
+        return NULL;
+    }
     g_autoptr(RedisUrl) url = redis_url_parse(config->url, error);
     if (!url || !redis_tls_check(url, error))
         return NULL;

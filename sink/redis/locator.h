@@ -7,7 +7,8 @@
 
 typedef struct Locator Locator;
 
-/* Parses the URL and reads the password, without connecting. Fails with ERROR_USAGE. */
+/* Checks the prefix, parses the URL and reads the password, without connecting. Fails with
+ * ERROR_USAGE. */
 Locator *locator_new(const RedisConfig *config, GError **error);
 void locator_free(Locator *locator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Locator, locator_free)

@@ -3,23 +3,32 @@
  * functions. The process must ignore SIGPIPE. */
 #pragma once
 
-#include "sink/redis/config.h"
+#include "sink/redis/prefix.h"
 #include "window/watch/engine.h"
 
 typedef struct RedisPublisher RedisPublisher;
 
-/* Fails with ERROR_USAGE for a wrong URL, prefix or password file. It does not connect. */
-bool redis_config_check(const RedisConfig *config, GError **error);
-
 /* Fails as redis_config_check does, and otherwise starts the thread without waiting for a
- * connection. `engine` must outlive the publisher. */
-RedisPublisher *redis_publisher_start(const RedisConfig *config, WatchEngine *engine,
-                                      GError **error);
+ * connection. `dataset` and `engine` must outlive the publisher, which alone uses the dataset. */
+RedisPublisher *redis_publisher_start(const RedisConfig *config, Dataset *dataset,
+                                      WatchEngine *engine, GError **error);
 
-/* Waits until the engine is up to date and all of its rows are in Redis, however long that work
- * takes. Fails with the cause once Redis has been unusable for `timeout_ms`, or another monitor has
- * held the prefix for longer than a lease lasts. */
-bool redis_publisher_flush(RedisPublisher *publisher, int64_t timeout_ms, GError **error);
+typedef enum {
+    /* Removed watches have been deleted. */
+    FLUSH_LIST,
+    /* Every hash and the last day of every stream are right. Older entries of streams have been
+     * mended as far as their rate limit allows without waiting. */
+    FLUSH_ROWS,
+    /* Everything is right. The rate limit is lifted until then. */
+    FLUSH_EVERYTHING,
+    FLUSH_DEPTHS,
+} FlushDepth;
+
+/* Waits until what the engine has now is in Redis, however long that work takes. It does not wait
+ * for the engine, so call watch_engine_wait first. Fails with the cause once Redis has been
+ * unusable for `timeout_ms`, or another monitor has held the lease for longer than one lasts. */
+bool redis_publisher_flush(RedisPublisher *publisher, FlushDepth depth, int64_t timeout_ms,
+                           GError **error);
 
 /* Releases the lease and frees the publisher. Pending changes are not published, so flush first. */
 void redis_publisher_stop(RedisPublisher *publisher);
@@ -33,7 +42,8 @@ typedef struct {
     char address[REDIS_TEXT_SIZE]; /* the URL without its secrets */
     char error[REDIS_TEXT_SIZE];   /* why it is not publishing; empty if it is */
     bool connected;
-    bool standby;           /* another monitor is publishing under the prefix */
+    bool standby;           /* another monitor is publishing the same data */
+    bool refused;           /* the prefix holds other data */
     bool caught_up;         /* the `caught_up` field of PREFIX:status */
     int64_t last_publish;   /* milliseconds since 1970, or 0 */
     uint64_t rows;          /* rows written or deleted */

@@ -6,16 +6,17 @@
  * everything again. */
 #pragma once
 
+#include "sink/redis/dataset.h"
 #include "sink/redis/writer.h"
 #include "window/watch/engine.h"
 
 typedef struct RedisSync RedisSync;
 
-/* `writer` and `engine` must outlive the result. */
-RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine);
+/* The arguments must outlive the result. */
+RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine, const Dataset *dataset);
 void redis_sync_free(RedisSync *sync);
 
-/* Queues the rows that have changed, and the deletion of watches that are no longer listed.
+/* Deletes the watches that are no longer listed, and queues the rows that have changed.
  * `list_generation` comes from the engine's WatchStats. No transaction may be open. */
 bool redis_sync_update(RedisSync *sync, uint64_t list_generation, GError **error);
 
@@ -23,14 +24,29 @@ bool redis_sync_update(RedisSync *sync, uint64_t list_generation, GError **error
 typedef enum {
     /* Redis matches the engine for every watch that the engine has rows for. */
     SYNC_CURRENT,
-    /* Every hash is up to date, but some stream needs repair. */
-    SYNC_STREAMS_STALE,
+    /* Everything is right, but some stream should be rebuilt to free memory. */
+    SYNC_STREAMS_BLOATED,
+    /* Every hash is right, and so is the last day of every stream. */
+    SYNC_OLD_HOURS_STALE,
+    /* Every hash is right, and so is the newest hour of every stream. */
+    SYNC_RECENT_HOURS_STALE,
     /* The keys of some watch have not been compared yet. */
     SYNC_UNVERIFIED,
 } SyncState;
 
 SyncState redis_sync_state(const RedisSync *sync);
 
-/* Compares some of the watches that are unverified or stale, and queues the writes that repair
- * them. One call takes tens of milliseconds, so that updates can be published between calls. */
+/* The number of streams that wait for old hours to be mended. */
+size_t redis_sync_stale_streams(const RedisSync *sync);
+
+/* Compares some of the watches that are unverified or have stale recent hours, and queues the
+ * writes that repair them. One call takes tens of milliseconds, so that updates can be published
+ * between calls. */
 bool redis_sync_repair_some(RedisSync *sync, GError **error);
+
+/* Whether redis_sync_mend_some has work. */
+bool redis_sync_can_mend(const RedisSync *sync);
+
+/* Does a few milliseconds of work on streams that have stale old hours or are bloated. Sets
+ * `entries` to the number that it queues or leaves to the next repair. */
+bool redis_sync_mend_some(RedisSync *sync, size_t *entries, GError **error);

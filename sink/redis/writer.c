@@ -1,17 +1,28 @@
 #include "sink/redis/writer.h"
 
 #include "base/error.h"
-#include "index/time/calendar.h"
+#include "sink/redis/row_text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+
+#define DEFAULT_PREFIX "tidings"
+
+/* KEYS are the lease, the status and the command's key. ARGV is the lease and the publisher that
+ * were last seen, and then the command without its key. The lease may have expired since, because a
+ * full Redis does not let it be renewed. */
+#define FENCED_ERROR "FENCED"
+#define FENCED_SCRIPT                                                                              \
+    "local lease = redis.call('GET', KEYS[1]) "                                                    \
+    "local publisher = redis.call('HGET', KEYS[2], 'publisher') or '' "                            \
+    "if (lease and lease ~= ARGV[1]) or publisher ~= ARGV[2] then "                                \
+    "return redis.error_reply('" FENCED_ERROR " it was emptied, or the lease was lost') end "      \
+    "return redis.pcall(ARGV[3], KEYS[3], unpack(ARGV, 4))"
 
 enum {
     /* Redis takes about five milliseconds for this many words. */
     LARGE_WORDS = 20000,
     HUGE_WORDS = 4 * LARGE_WORDS,
     OWNER_DIGITS = 12,
-    NUMBER_SIZE = 24,
     /* The lease check has CHECK_REPLIES replies, which come last in an exchange. CHECK_LEASE and
      * CHECK_PUBLISHER are positions counted from the end. */
     CHECK_LEASE = 2,
@@ -19,12 +30,18 @@ enum {
     CHECK_REPLIES = 3,
 };
 
-void writer_init(RedisWriter *writer, const char *prefix, const char *directory)
+void writer_init(RedisWriter *writer, const RedisConfig *config, const char *address)
 {
-    *writer = (RedisWriter){.prefix = g_strdup(prefix)};
+    *writer = (RedisWriter){.address = g_strdup(address),
+                            .prefix = g_strdup(config->prefix ? config->prefix : DEFAULT_PREFIX)};
+    writer->place = g_strdup_printf("%s %s", address, writer->prefix);
+    writer->claim_key = writer_key(writer, "owner", NULL);
+    writer->watches_key = writer_key(writer, "watches", NULL);
     writer->lease_key = writer_key(writer, "lease", NULL);
     writer->status_key = writer_key(writer, "status", NULL);
     writer->updates_channel = writer_key(writer, "updates", NULL);
+    g_autofree char *random_name = config->is_shared ? g_uuid_string_random() : NULL;
+    const char *directory = random_name ? random_name : config->directory;
     g_autofree char *resolved = realpath(directory, NULL);
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, resolved ? resolved : directory, -1);
@@ -36,7 +53,13 @@ void writer_init(RedisWriter *writer, const char *prefix, const char *directory)
 void writer_clear(RedisWriter *writer)
 {
     writer_disconnect(writer);
+    g_free(writer->address);
     g_free(writer->prefix);
+    g_free(writer->place);
+    g_free(writer->claim_key);
+    g_free(writer->watches_key);
+    g_free(writer->seen_lease);
+    g_free(writer->seen_publisher);
     g_free(writer->lease_key);
     g_free(writer->status_key);
     g_free(writer->updates_channel);
@@ -62,9 +85,12 @@ static void queue_lease_check(RedisWriter *writer)
     LINK_QUEUE(writer->link, "HGET", writer->status_key, "publisher");
 }
 
-static const char *lease_check_reply(const GPtrArray *replies, guint from_end)
+static void note_lease_check(RedisWriter *writer, const GPtrArray *replies)
 {
-    return reply_text(replies->pdata[replies->len - from_end]);
+    g_free(writer->seen_lease);
+    g_free(writer->seen_publisher);
+    writer->seen_lease = g_strdup(reply_text(replies->pdata[replies->len - CHECK_LEASE]));
+    writer->seen_publisher = g_strdup(reply_text(replies->pdata[replies->len - CHECK_PUBLISHER]));
 }
 
 /* Only one process writes a data directory. So if the lease names this directory and this process
@@ -73,9 +99,10 @@ static const char *lease_check_reply(const GPtrArray *replies, guint from_end)
  *
  * A free lease goes to a monitor that has caught up, or that was the last to publish. If nobody has
  * published, it goes to any monitor that has not been a standby. */
-static bool may_acquire(RedisWriter *writer, const char *lease, const char *publisher,
-                        bool caught_up)
+static bool is_available(const RedisWriter *writer, bool caught_up)
 {
+    const char *lease = writer->seen_lease;
+    const char *publisher = writer->seen_publisher;
     if (g_str_equal(lease, writer->token))
         return true;
     size_t length = strlen(writer->owner);
@@ -85,39 +112,43 @@ static bool may_acquire(RedisWriter *writer, const char *lease, const char *publ
            (!*publisher && !writer->was_standby);
 }
 
+bool writer_may_take_lease(RedisWriter *writer, bool caught_up)
+{
+    bool available = is_available(writer, caught_up);
+    writer->was_standby |= !available;
+    return available;
+}
+
 /* Rewinding needs the options that XSETID gained in Redis 7. COMMAND INFO reports a negative arity
  * for a command that takes options. */
-static bool probe_rewinding(RedisWriter *writer, GError **error)
+bool writer_probe_server(RedisWriter *writer, GError **error)
 {
     LINK_QUEUE(writer->link, "COMMAND", "INFO", "xsetid");
     g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
     const redisReply *arity =
         replies ? reply_element(reply_element(replies->pdata[0], 0), 1) : NULL;
-    writer->can_rewind = arity && arity->type == REDIS_REPLY_INTEGER && arity->integer < 0;
+    writer->can_rewind = reply_integer(arity) < 0;
     return replies != NULL;
 }
 
-bool writer_acquire_lease(RedisWriter *writer, bool caught_up, char **holder, GError **error)
+bool writer_read_lease(RedisWriter *writer, GError **error)
 {
     /* Without UNWATCH, a change since an earlier lease check would still abort the next
      * transaction. */
     LINK_QUEUE(writer->link, "UNWATCH");
     queue_lease_check(writer);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
-    if (!replies)
-        return false;
-    const char *lease = lease_check_reply(replies, CHECK_LEASE);
-    const char *publisher = lease_check_reply(replies, CHECK_PUBLISHER);
-    if (!may_acquire(writer, lease, publisher, caught_up)) {
-        writer->was_standby = true;
-        const char *name = *lease ? lease : publisher;
-        *holder = g_strndup(name, strcspn(name, " "));
-        return true;
-    }
+    if (replies)
+        note_lease_check(writer, replies);
+    return replies != NULL;
+}
+
+bool writer_take_lease(RedisWriter *writer, GError **error)
+{
     writer->has_held = true;
     writer->was_standby = false;
     writer->status.caught_up = false;
-    return probe_rewinding(writer, error) && writer_commit(writer, error);
+    return writer_commit(writer, error);
 }
 
 Link *writer_transaction(RedisWriter *writer)
@@ -131,17 +162,30 @@ Link *writer_transaction(RedisWriter *writer)
 static void queue_status(RedisWriter *writer, int64_t now)
 {
     const PublishedStatus *status = &writer->status;
+    const struct {
+        const char *field;
+        int64_t value;
+    } numbers[] = {
+        {"lag", status->lag},
+        {"caught_up", status->caught_up},
+        {"stories", (int64_t)status->stories},
+        {"watches", (int64_t)status->watches},
+        {"failed_watches", (int64_t)status->failed},
+        {"loading_watches", (int64_t)status->loading},
+        {"stale_streams", (int64_t)status->stale_streams},
+    };
     char time[CALENDAR_TEXT_SIZE];
-    char lag[NUMBER_SIZE];
-    char watches[NUMBER_SIZE];
-    char failed[NUMBER_SIZE];
     calendar_format(now, NULL, time);
-    g_snprintf(lag, sizeof lag, "%" PRId64, status->lag);
-    g_snprintf(watches, sizeof watches, "%zu", status->watches);
-    g_snprintf(failed, sizeof failed, "%zu", status->failed);
-    LINK_QUEUE(writer_transaction(writer), "HSET", writer->status_key, "last_publish", time, "lag",
-               lag, "caught_up", status->caught_up ? "1" : "0", "watches", watches,
-               "failed_watches", failed, "publisher", writer->owner);
+    const char *const start[] = {"HSET", writer->status_key, "last_publish",
+                                 time,   "publisher",        writer->owner};
+    Link *link = writer_transaction(writer);
+    link_begin(link, G_N_ELEMENTS(start) + 2 * G_N_ELEMENTS(numbers));
+    link_words(link, start, G_N_ELEMENTS(start));
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        char value[ROW_NUMBER_SIZE];
+        row_write_integer(value, numbers[i].value);
+        link_words(link, (const char *const[]){numbers[i].field, value}, 2);
+    }
 }
 
 bool writer_commit(RedisWriter *writer, GError **error)
@@ -163,9 +207,10 @@ bool writer_commit(RedisWriter *writer, GError **error)
         return false;
     }
     const redisReply *outcome = replies->pdata[replies->len - CHECK_REPLIES - 1];
+    note_lease_check(writer, replies);
     writer->needs_resync = outcome->type != REDIS_REPLY_ARRAY ||
-                           !g_str_equal(lease_check_reply(replies, CHECK_LEASE), writer->token) ||
-                           !g_str_equal(lease_check_reply(replies, CHECK_PUBLISHER), writer->owner);
+                           !g_str_equal(writer->seen_lease, writer->token) ||
+                           !g_str_equal(writer->seen_publisher, writer->owner);
     if (writer->needs_resync) {
         g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE,
                     "it was emptied, or the lease was lost");
@@ -176,6 +221,11 @@ bool writer_commit(RedisWriter *writer, GError **error)
     return true;
 }
 
+bool writer_commit_if_open(RedisWriter *writer, GError **error)
+{
+    return !writer->in_transaction || writer_commit(writer, error);
+}
+
 bool writer_commit_if_huge(RedisWriter *writer, GError **error)
 {
     return link_queued_words(writer->link) < HUGE_WORDS || writer_commit(writer, error);
@@ -184,6 +234,35 @@ bool writer_commit_if_huge(RedisWriter *writer, GError **error)
 bool writer_commit_if_large(RedisWriter *writer, GError **error)
 {
     return link_queued_words(writer->link) < LARGE_WORDS || writer_commit(writer, error);
+}
+
+void writer_queue_fenced(RedisWriter *writer, const char *command, const char *key,
+                         const char *const *arguments, size_t count)
+{
+    static const char script[] = FENCED_SCRIPT;
+    const char *const start[] = {"EVAL",
+                                 script,
+                                 "3",
+                                 writer->lease_key,
+                                 writer->status_key,
+                                 key,
+                                 writer->seen_lease,
+                                 writer->seen_publisher,
+                                 command};
+    link_begin(writer->link, G_N_ELEMENTS(start) + count);
+    link_words(writer->link, start, G_N_ELEMENTS(start));
+    link_words(writer->link, arguments, count);
+}
+
+bool writer_send_fenced(RedisWriter *writer, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, &cause);
+    if (replies)
+        return true;
+    writer->needs_resync = g_str_has_prefix(cause->message, FENCED_ERROR);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 void writer_release(RedisWriter *writer)

@@ -6,9 +6,14 @@
  * Each commit is followed by the lease check for the next. Redis runs a transaction only if neither
  * key has changed, expired or been flushed since the check. So a publisher that has lost the lease
  * writes nothing, however long it was frozen, and an emptied Redis is noticed by the very next
- * write. One thread uses a writer. */
+ * write.
+ *
+ * Over its maxmemory, Redis refuses every transaction, even one that only deletes. So deletions
+ * that must free memory are fenced instead: each runs in a script that first makes the same check.
+ * One thread uses a writer. */
 #pragma once
 
+#include "sink/redis/config.h"
 #include "sink/redis/link.h"
 
 #include <stdint.h>
@@ -20,18 +25,28 @@ enum {
 typedef struct {
     int64_t lag;
     bool caught_up;
+    uint64_t stories;
     size_t watches;
     size_t failed;
+    size_t loading;
+    size_t stale_streams;
 } PublishedStatus;
 
-typedef struct {
-    Link *link; /* NULL while there is no connection */
+typedef struct RedisWriter {
+    Link *link;    /* NULL while there is no connection */
+    char *address; /* the URL without its secrets */
     char *prefix;
+    char *place; /* the address and the prefix together */
+    char *claim_key;
+    char *watches_key;
     char *lease_key;
     char *status_key;
     char *updates_channel;
     char *owner; /* identifies the host and the data directory */
     char *token; /* the lease's value: `owner` and a random id for this process */
+    /* The lease, and the publisher that PREFIX:status names, at the last lease check; or "". */
+    char *seen_lease;
+    char *seen_publisher;
     /* Whether this process has ever held the lease. */
     bool has_held;
     /* Whether it has found the prefix taken since it last held the lease. */
@@ -50,27 +65,45 @@ typedef struct {
     int64_t last_commit; /* milliseconds since 1970 */
 } RedisWriter;
 
-void writer_init(RedisWriter *writer, const char *prefix, const char *directory);
+void writer_init(RedisWriter *writer, const RedisConfig *config, const char *address);
 void writer_clear(RedisWriter *writer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RedisWriter, writer_clear)
 
 /* Returns `prefix:kind:name`, or `prefix:kind` if `name` is NULL. Free it with g_free. */
 char *writer_key(const RedisWriter *writer, const char *kind, const char *name);
 
-/* Acquires the lease if it is available. If another monitor has the prefix, it still returns true,
- * and sets `*holder` to that monitor's name. Free the name with g_free. */
-bool writer_acquire_lease(RedisWriter *writer, bool caught_up, char **holder, GError **error);
+/* Makes the first lease check of a connection, or a new one after finding the lease taken. */
+bool writer_read_lease(RedisWriter *writer, GError **error);
+
+/* Whether the lease that was read is available to this writer. If not, it sets `was_standby`. */
+bool writer_may_take_lease(RedisWriter *writer, bool caught_up);
+
+/* Sets `can_rewind`. No transaction may be open. */
+bool writer_probe_server(RedisWriter *writer, GError **error);
+
+/* Commits, and so takes the lease, unless that has changed since it was read. */
+bool writer_take_lease(RedisWriter *writer, GError **error);
 
 /* Opens a transaction unless one is open, and returns the link to queue writes on. Reads are queued
  * on writer->link directly, while no transaction is open. */
 Link *writer_transaction(RedisWriter *writer);
 
 bool writer_commit(RedisWriter *writer, GError **error);
+bool writer_commit_if_open(RedisWriter *writer, GError **error);
 
 /* These commit once enough is queued, so that no transaction keeps Redis busy for long. Use
  * writer_commit_if_large between watches. writer_commit_if_huge has a higher threshold, and is for
  * use within one watch's change, which a commit would expose half done. */
 bool writer_commit_if_huge(RedisWriter *writer, GError **error);
 bool writer_commit_if_large(RedisWriter *writer, GError **error);
+
+/* Queues `command key arguments...`, to be run only if nobody else has taken the lease since the
+ * last lease check. The writer need not hold the lease. No transaction may be open. */
+void writer_queue_fenced(RedisWriter *writer, const char *command, const char *key,
+                         const char *const *arguments, size_t count);
+
+/* Sends the fenced commands. */
+bool writer_send_fenced(RedisWriter *writer, GError **error);
 
 /* Releases the lease for the next publisher, provided that this writer still holds it. */
 void writer_release(RedisWriter *writer);

@@ -80,6 +80,7 @@ def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, recei
     assert [alert["id"] for alert in monitor.get("/api/alerts")] == [int(fields["id"])]
     assert "503" in monitor.log and "s3cret" not in monitor.log
 
+    wait_for(lambda: "webhook_delivered_total 1" in monitor.fetch("/metrics"))
     monitor.kill()
     start()
     receiver.statuses = [404]

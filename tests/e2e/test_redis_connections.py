@@ -50,7 +50,7 @@ def test_user_password_database_and_socket(tidings, servers, tmp_path):
         (3, [f"redis://ann:@{address}/3"], {"TIDINGS_REDIS_PASSWORD": SECRET}),
     ]:
         tidings.run("watch", "add", "oil", "oil", "--redis", *options, env=env)
-        assert server.client.info("keyspace")[f"db{database}"]["keys"] == 4
+        assert server.client.info("keyspace")[f"db{database}"]["keys"] == 5
 
 
 def test_a_wrong_password_is_named_and_never_shown(tidings, servers):

@@ -30,6 +30,7 @@ void rig_restart(WatchRig *rig)
     watch_engine_stop(rig->engine);
     const WatchEngineConfig config = {.directory = rig->directory,
                                       .retain = rig->retain,
+                                      .delta_time_limit = rig->delta_time_limit,
                                       .sensitivity = SENSITIVITY_NORMAL,
                                       .progress = read_progress,
                                       .clock = read_clock,

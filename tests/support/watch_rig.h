@@ -10,6 +10,9 @@ enum {
     MODEL_HOURS = 60,
 };
 
+/* With this delta_time_limit, every change is too slow to count at once. */
+#define ALWAYS_TOO_SLOW (-1)
+
 /* The model's hours straddle the end of a month. */
 #define MODEL_START "2023-09-29T18:00:00Z"
 
@@ -24,7 +27,9 @@ typedef struct {
     char *directory;
     Store *store;
     WatchEngine *engine;
-    int64_t retain; /* read when the engine starts */
+    /* These two are as in WatchEngineConfig, and are read when the engine starts. */
+    int64_t retain;
+    int64_t delta_time_limit;
     _Atomic int64_t now;
     atomic_bool caught_up;
     ModelStory stories[MODEL_STORIES];

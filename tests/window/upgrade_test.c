@@ -400,8 +400,9 @@ static void assert_watch_counts(WatchRig *rig, int64_t hits, int64_t total)
 {
     rig_settle(rig);
     g_auto(Buffer) rows = {0};
-    assert_true(watch_engine_rows(rig->engine, &(Watch){"cafes", "cafe", "source:wire"},
-                                  TIME_NO_START, &rows, &(RowsCursor){0}));
+    assert_true(watch_engine_rows(
+        rig->engine, &(Watch){.name = "cafes", .query = "cafe", .where = "source:wire"},
+        TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0}));
     assert_int_equal(BUFFER_COUNT(&rows, WatchRow), 1);
     assert_int_equal(BUFFER_ITEMS(&rows, WatchRow)->hits, hits);
     assert_int_equal(BUFFER_ITEMS(&rows, WatchRow)->total, total);

@@ -1,20 +1,24 @@
 #include "window/alert/spikes.h"
 
 #include "window/alert/rule.h"
-#include "window/hourly/counter.h"
+#include "window/hourly/counting.h"
 
-static bool count_history(QueryContext *query_context, const Snapshot *snapshot, Hour from, Hour to,
-                          Counter *hits, Counter *totals, GError **error)
+/* Counts the hits of `subject`, and the totals under its `where`. */
+static bool count_history(QueryContext *query_context, const Snapshot *snapshot,
+                          const CountSubject *subject, HourSeries *hits, HourSeries *totals,
+                          GError **error)
 {
     g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
     g_auto(Counting) counting = {0};
-    counting_init(&counting, query_context, query_corpus(hits->query));
-    Counter *const both[] = {hits, totals};
-    counting_run(&counting, stories, from, to, both, G_N_ELEMENTS(both));
-    const GError *failure = hits->failure ? hits->failure : totals->failure;
-    if (failure)
-        g_propagate_error(error, g_error_copy(failure));
-    return !failure;
+    counting_init(&counting, query_context, query_corpus(subject->query));
+    const CountSubject all = {NULL, subject->where, subject->from, subject->to};
+    for (guint i = 0; i < stories->len; i++) {
+        const DeltaPart *part = &g_array_index(stories, DeltaPart, i);
+        if (!counting_add(&counting, subject, part, hits, error) ||
+            !counting_add(&counting, &all, part, totals, error))
+            return false;
+    }
+    return true;
 }
 
 GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
@@ -24,14 +28,15 @@ GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
     /* Testing starts a day early, because a spike just before the range suppresses an alert within
      * it. */
     Hour first = hour_of(range.from) - RULE_QUIET_HOURS;
-    g_auto(Counter) hits = {.query = selection->query, .where = selection->where};
-    g_auto(Counter) totals = {.where = selection->where};
-    if (!count_history(query_context, snapshot, first - DAY_HOURS - RULE_BASELINE_HOURS,
-                       hour_of(range.to) + 1, &hits, &totals, error))
+    const CountSubject counted = {selection->query, selection->where,
+                                  first - DAY_HOURS - RULE_BASELINE_HOURS, hour_of(range.to) + 1};
+    g_auto(HourSeries) hits = {0};
+    g_auto(HourSeries) totals = {0};
+    if (!count_history(query_context, snapshot, &counted, &hits, &totals, error))
         return NULL;
 
-    const RuleSubject subject = {query_context, snapshot,        selection->query, selection->where,
-                                 &hits.pending, &totals.pending, sensitivity};
+    const RuleSubject subject = {query_context, snapshot, selection->query, selection->where,
+                                 &hits,         &totals,  sensitivity};
     g_autoptr(GPtrArray) alerts = alert_array_new();
     Hour last_spike = HOUR_NO_START;
     for (uint32_t i = hours_find(subject.hits, first); i < subject.hits->count; i++) {

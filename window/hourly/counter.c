@@ -1,106 +1,125 @@
 #include "window/hourly/counter.h"
 
-#include "base/bitmap.h"
-#include "index/query/series.h"
+#include "base/error.h"
 
 void counter_clear(Counter *counter)
 {
+    g_clear_pointer(&counter->job, count_job_release);
     hours_clear(&counter->sums);
     hours_clear(&counter->pending);
     g_clear_error(&counter->failure);
     g_clear_pointer(&counter->error, g_free);
+    counter->started = false;
     counter->loaded = 0;
 }
 
-void counting_init(Counting *counting, QueryContext *query_context, Corpus corpus)
+void counters_start(const GPtrArray *counters, Background *background, Snapshot *snapshot)
 {
-    *counting = (Counting){.query_context = query_context,
-                           .everything = query_parse("*", corpus, NULL, NULL)};
-}
-
-void counting_clear(Counting *counting)
-{
-    g_clear_pointer(&counting->everything, query_unref);
-    buffer_clear(&counting->matches);
-    hours_clear(&counting->run);
-}
-
-static bool count_hits(Counting *counting, const DeltaPart *part, const Selection *selection,
-                       GError **error)
-{
-    counting->matches.length = 0;
-    bool all_stories = part->count == segment_info(part->segment)->stories;
-    if (!tally_stories(counting->query_context, part->segment, all_stories ? NULL : part->among,
-                       selection, &counting->matches, error))
-        return false;
-    size_t count = BUFFER_COUNT(&counting->matches, StoryMatch);
-    if (count == 0)
-        return true;
-    SegmentHours hours = segment_hours(part->segment);
-    Hour first = hour_of(hours.start);
-    uint32_t at = 0;
-    for (size_t i = 0; i < count; i++) {
-        const StoryMatch *match = &BUFFER_ITEMS(&counting->matches, StoryMatch)[i];
-        while (at + 1 < hours.count && hours.first[at + 1] <= match->story)
-            at++;
-        HourCell *cell = hours_last(&counting->run, first + (Hour)at);
-        cell->count += part->sign * (int64_t)match->hits;
-        if (match->tone != TONE_UNKNOWN) {
-            cell->scored += part->sign;
-            cell->tone_sum += (int64_t)part->sign * match->tone;
-        }
+    g_autoptr(GArray) history = NULL;
+    for (guint i = 0; i < counters->len; i++) {
+        Counter *counter = counters->pdata[i];
+        if (counter->started || counter->error)
+            continue;
+        if (!history)
+            history = delta_between(NULL, snapshot, NULL);
+        counter->started = true;
+        counter->job = background_count(background, &counter->subject,
+                                        &(SnapshotChange){NULL, snapshot, history});
     }
-    return segment_sound(part->segment, error);
 }
 
-/* Totals use series_count because it can skip tone. An hour's total is then the difference of two
- * story numbers, and no story is visited. */
-static bool count_totals(Counting *counting, const DeltaPart *part, const Selection *selection,
-                         GError **error)
-{
-    uint32_t stories = segment_info(part->segment)->stories;
-    g_autofree uint64_t *others = NULL;
-    if (part->count < stories) {
-        others = g_new(uint64_t, bitmap_words(stories));
-        for (size_t word = 0; word < bitmap_words(stories); word++)
-            others[word] = ~part->among[word];
-        for (size_t past = stories; past % BITMAP_WORD_BITS; past++)
-            bitmap_clear(others, past);
-    }
-    const SnapshotPart only = {part->segment, others, part->count};
-    const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
-    g_autoptr(Series) series =
-        series_count(counting->query_context, &(Snapshot){&only, 1}, selection, &hourly, error);
-    for (size_t i = 0; series && i < series->buckets.count; i++)
-        if (series->total[i])
-            hours_last(&counting->run, hour_of(buckets_start(&series->buckets, i)))->count =
-                part->sign * series->total[i];
-    return series != NULL;
-}
+/* One counter's attempt to count a change within the time limit. */
+typedef struct {
+    HourSeries counts;
+    int64_t time_spent;
+    GError *failure;
+} Attempt;
 
-static void count_part(Counting *counting, const DeltaPart *part, TimeRange range, Counter *counter)
+static void finish_attempt(Counter *counter, Attempt *attempt, const CounterTools *tools,
+                           const SnapshotChange *change)
 {
-    Selection selection = {counter->query ? counter->query : counting->everything, counter->where,
-                           range};
-    counting->run.count = 0;
-    bool counted = counter->query ? count_hits(counting, part, &selection, &counter->failure)
-                                  : count_totals(counting, part, &selection, &counter->failure);
-    if (counted && counting->run.count)
-        hours_add(&counter->pending, &counting->run, 0);
+    if (g_error_matches(attempt->failure, TIDINGS_ERROR, ERROR_UNAVAILABLE))
+        counter->job = background_count(tools->background, &counter->subject, change);
+    else if (attempt->failure)
+        counter->failure = g_steal_pointer(&attempt->failure);
+    else
+        hours_add(&counter->pending, &attempt->counts, 0);
+    hours_clear(&attempt->counts);
+    g_clear_error(&attempt->failure);
 }
 
 /* The outer loop is over segments, so that each dictionary is brought into the CPU cache only
  * once. */
-void counting_run(Counting *counting, const GArray *delta, Hour from, Hour to,
-                  Counter *const *counters, size_t count)
+static void count_change(const GPtrArray *counters, const CounterTools *tools,
+                         const SnapshotChange *change)
 {
-    for (guint i = 0; i < delta->len; i++) {
-        const DeltaPart *part = &g_array_index(delta, DeltaPart, i);
-        const SegmentInfo *info = segment_info(part->segment);
-        TimeRange range = {MAX(hour_start(from), info->first_time),
-                           MIN(hour_start(to), info->last_time + 1)};
-        for (size_t j = 0; j < count && range.from < range.to; j++)
-            if (!counters[j]->failure)
-                count_part(counting, part, range, counters[j]);
+    QueryContext *query_context = tools->counting->query_context;
+    g_autofree Attempt *attempts = g_new0(Attempt, counters->len);
+    int64_t now = g_get_monotonic_time();
+    for (guint i = 0; i < change->delta->len; i++) {
+        const DeltaPart *part = &g_array_index(change->delta, DeltaPart, i);
+        for (guint j = 0; j < counters->len; j++) {
+            const Counter *counter = counters->pdata[j];
+            Attempt *attempt = &attempts[j];
+            if (attempt->failure)
+                continue;
+            int64_t started = now;
+            int64_t deadline = started + tools->time_limit - attempt->time_spent;
+            query_context_set_deadline(query_context, deadline, tools->cancelled);
+            counting_add(tools->counting, &counter->subject, part, &attempt->counts,
+                         &attempt->failure);
+            now = g_get_monotonic_time();
+            attempt->time_spent += now - started;
+        }
     }
+    query_context_set_deadline(query_context, 0, tools->cancelled);
+    for (guint j = 0; j < counters->len; j++)
+        finish_attempt(counters->pdata[j], &attempts[j], tools, change);
+}
+
+/* If the delta cannot be computed, because a segment is damaged, the counters fail. */
+static void catch_up(const GPtrArray *counters, const CounterTools *tools, Snapshot *before,
+                     Snapshot *after)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) delta = delta_between(before, after, &error);
+    if (delta)
+        count_change(counters, tools, &(SnapshotChange){before, after, delta});
+    for (guint i = 0; error && i < counters->len; i++)
+        ((Counter *)counters->pdata[i])->failure = g_error_copy(error);
+}
+
+/* Takes the counts of the counter's finished job, and adds the counter to the group of those that
+ * cover the same snapshot. */
+static void collect_job(Counter *counter, GHashTable *groups)
+{
+    const SnapshotChange *change = count_job_change(counter->job);
+    HourSeries *target = change->before ? &counter->pending : &counter->sums;
+    if (count_job_collect(counter->job, target, &counter->failure)) {
+        Snapshot *covered = change->after;
+        if (!g_hash_table_contains(groups, covered))
+            g_hash_table_insert(groups, snapshot_ref(covered), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, covered), counter);
+    }
+    g_clear_pointer(&counter->job, count_job_release);
+}
+
+void counters_advance(const GPtrArray *counters, const CounterTools *tools,
+                      const SnapshotChange *change)
+{
+    g_autoptr(GPtrArray) in_step = g_ptr_array_sized_new(counters->len);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)snapshot_unref,
+                                                         (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < counters->len; i++) {
+        Counter *counter = counters->pdata[i];
+        if (counter->started && !counter->job)
+            g_ptr_array_add(in_step, counter);
+        else if (counter->job && count_job_is_done(counter->job))
+            collect_job(counter, groups);
+    }
+    count_change(in_step, tools, change);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, groups);
+    for (void *covered = NULL, *group = NULL; g_hash_table_iter_next(&iterator, &covered, &group);)
+        catch_up(group, tools, covered, change->after);
 }

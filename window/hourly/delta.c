@@ -167,15 +167,23 @@ GArray *delta_between(const Snapshot *before, const Snapshot *after, GError **er
     return !before || cancel_moves(delta, error) ? g_steal_pointer(&delta) : NULL;
 }
 
-bool delta_has_backfill(const GArray *delta, int64_t since)
+bool delta_has_added(const GArray *delta, int64_t since, bool streamed)
 {
     for (guint i = 0; i < delta->len; i++) {
         const DeltaPart *part = &g_array_index(delta, DeltaPart, i);
         size_t end = segment_info(part->segment)->stories;
         size_t story = part->sign > 0 ? segment_first_at(part->segment, since) : end;
         for (; (story = bitmap_next(part->among, story, end)) < end; story++)
-            if (!(story_flags(part->segment, (uint32_t)story) & RECORD_STREAMED))
+            if (((story_flags(part->segment, (uint32_t)story) & RECORD_STREAMED) != 0) == streamed)
                 return true;
     }
     return false;
+}
+
+uint64_t count_live_stories(const Snapshot *snapshot)
+{
+    uint64_t stories = 0;
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        stories += snapshot->parts[i].live;
+    return stories;
 }

@@ -16,5 +16,9 @@ typedef struct {
  * If `before` is NULL, every story of `after` counts as added. Fails with ERROR_DAMAGED. */
 GArray *delta_between(const Snapshot *before, const Snapshot *after, GError **error);
 
-/* Whether any added story with a time from `since` on came from an archive rather than a stream. */
-bool delta_has_backfill(const GArray *delta, int64_t since);
+/* Whether any added story with a time from `since` on came from a stream, or with `streamed` false
+ * from an archive. */
+bool delta_has_added(const GArray *delta, int64_t since, bool streamed);
+
+/* The number of stories that a query can find in the snapshot. */
+uint64_t count_live_stories(const Snapshot *snapshot);

@@ -1,13 +1,14 @@
-/* Keeps the hourly sums in step with the newest snapshot. Counters that are loaded are updated from
- * the difference between two snapshots. New counters are loaded by counting the history. */
+/* Keeps the hourly sums in step with the newest snapshot. Each pass counts what has changed, adds
+ * the counts to the sums under the lock, and starts background jobs for new counters. */
 #include "window/alert/rule.h"
-#include "window/watch/limits.h"
 #include "window/watch/state.h"
 
 enum {
     /* The spike rule looks back over its baseline, its longest window and a quiet day. */
     RULE_HOURS = RULE_BASELINE_HOURS + DAY_HOURS + RULE_QUIET_HOURS + 1,
-    LOAD_BATCH_MAX = 1024,
+    /* Sums begin this much earlier than they need to. Withdrawing the newest stories moves
+     * retention back a little, and that should not make every watch count its history again. */
+    SPARE_HOURS = 7 * DAY_HOURS,
 };
 
 Hour engine_newest_hour(const WatchEngine *engine)
@@ -20,61 +21,20 @@ Hour engine_newest_hour(const WatchEngine *engine)
     return now;
 }
 
-static Hour first_retained_hour(const WatchEngine *engine)
-{
-    if (engine->config.retain)
-        return hour_of(hour_start(engine_newest_hour(engine) + 1) - engine->config.retain);
-    const HourSeries *all_stories = &engine->all_stories.sums;
-    uint32_t room = LIMIT_RETAINED_ROWS / MAX(engine->watches->len, 1);
-    for (uint32_t i = all_stories->count > room ? all_stories->count : 0; i-- > 0;)
-        if (all_stories->cells[i].count && room-- == 0)
-            return all_stories->cells[i].hour + 1;
-    return HOUR_NO_START;
-}
-
 /* Adds the counter's pending counts to its sums, or empties it and records the error if counting
  * failed. Returns the earliest hour that changed. The caller holds the lock. */
 static Hour commit_counter(Counter *counter, uint64_t generation)
 {
-    if (!counter->failure)
-        return hours_add(&counter->sums, &counter->pending, generation);
-    char *message = g_strdup(counter->failure->message);
-    counter_clear(counter);
-    counter->error = message;
-    return HOUR_NO_END;
-}
-
-static void name_failed_watch(WatchStats *stats, const char *name)
-{
-    size_t length = strlen(stats->failed_names);
-    size_t room = sizeof stats->failed_names - length;
-    if (strlen(name) + sizeof ", ''" <= room)
-        g_snprintf(stats->failed_names + length, room, "%s'%s'", length ? ", " : "", name);
-}
-
-static void count_states(WatchEngine *engine)
-{
-    WatchStats *stats = &engine->stats;
-    size_t failed_before = stats->failed;
-    const WatchState *failed = NULL;
-    stats->loading = stats->failed = 0;
-    *stats->failed_names = '\0';
-    stats->cells = engine->all_stories.sums.count;
-    for (guint i = 0; i < engine->counters->len; i++)
-        stats->cells += ((const Counter *)engine->counters->pdata[i])->sums.count;
-    for (guint i = 0; i < engine->watches->len; i++) {
-        const WatchState *state = engine->watches->pdata[i];
-        if (watch_state_error(engine, state)) {
-            stats->failed++;
-            failed = state;
-            name_failed_watch(stats, state->watch->name);
-        } else {
-            stats->loading += !watch_state_epoch(engine, state);
-        }
+    if (counter->failure) {
+        char *message = g_strdup(counter->failure->message);
+        counter_clear(counter);
+        counter->error = message;
     }
-    if (failed && stats->failed > failed_before && !atomic_load(&engine->stopping))
-        g_warning("watch '%s' cannot be counted: %s", failed->watch->name,
-                  watch_state_error(engine, failed));
+    if (!counter->started || counter->job)
+        return HOUR_NO_END;
+    if (!counter->loaded)
+        counter->loaded = generation;
+    return hours_add(&counter->sums, &counter->pending, generation);
 }
 
 /* Empties every counter, so that it is loaded again. This must be done whenever all_stories is
@@ -85,66 +45,152 @@ static void forget_sums(WatchEngine *engine)
         counter_clear(engine->counters->pdata[i]);
 }
 
-/* Updates the count of all stories. `delta` is NULL if that counter is not loaded, and then all of
- * `next` is counted. */
-static void advance_all_stories(WatchEngine *engine, const GArray *delta, const Snapshot *next)
+/* Updates the count of all stories, which reads no text and so is never left to a job. `delta` is
+ * NULL if that counter is not loaded, and then all of `next` is counted. */
+static void advance_all_stories(WatchEngine *engine, GArray *delta, const Snapshot *next)
 {
-    Counter *all_stories = &engine->all_stories;
-    if (all_stories->error)
+    Counter *all = &engine->all_stories;
+    if (all->error)
         return;
-    g_autoptr(GArray) history = delta ? NULL : delta_between(NULL, next, NULL);
-    counting_run(&engine->counting, delta ? delta : history, HOUR_NO_START, HOUR_NO_END,
-                 &all_stories, 1);
+    g_autoptr(GArray) parts = delta ? g_array_ref(delta) : delta_between(NULL, next, NULL);
+    for (guint i = 0; i < parts->len && !all->failure; i++)
+        counting_add(&engine->counting, &all->subject, &g_array_index(parts, DeltaPart, i),
+                     &all->pending, &all->failure);
+    all->started = true;
     LOCK_GUARD(&engine->lock);
-    commit_counter(all_stories, 0);
-    hours_clear(&all_stories->pending);
-    all_stories->loaded = !all_stories->error;
-    if (all_stories->error)
+    commit_counter(all, engine->stats.generation + 1);
+    hours_clear(&all->pending);
+    if (all->error)
         forget_sums(engine);
 }
 
-static GPtrArray *loaded_counters(const WatchEngine *engine)
+/* Makes the counter's sums begin no later than `needed`, and not much earlier. If they lack an hour
+ * that has stories, the counter is emptied so that it is loaded again. The caller holds the
+ * lock. */
+static void fit_counter(const WatchEngine *engine, Counter *counter, Hour needed)
 {
-    GPtrArray *loaded = g_ptr_array_sized_new(engine->counters->len);
-    for (guint i = 0; i < engine->counters->len; i++)
-        if (((const Counter *)engine->counters->pdata[i])->loaded)
-            g_ptr_array_add(loaded, engine->counters->pdata[i]);
-    return loaded;
+    Hour *from = &counter->subject.from;
+    Hour ample = MAX(needed - SPARE_HOURS, HOUR_NO_START);
+    if (counter->job || counter->error || (counter->started && !counter->loaded))
+        return;
+    if (needed < *from && hours_sum(&engine->all_stories.sums, needed, *from).count)
+        counter_clear(counter);
+    *from = counter->started ? CLAMP(*from, ample, needed) : ample;
+    hours_drop_before(&counter->sums, *from);
 }
 
-static void advance_counters(WatchEngine *engine, const GArray *delta, Snapshot *next)
+static void list_hours(const HourSeries *all_stories, Buffer *hours)
 {
-    Hour retained_from = first_retained_hour(engine);
-    Hour kept_from = MIN(retained_from, engine_newest_hour(engine) - RULE_HOURS);
-    g_autoptr(GPtrArray) loaded = loaded_counters(engine);
-    Counter *const *counters = (Counter *const *)loaded->pdata;
-    if (delta) {
-        counting_run(&engine->counting, delta, MAX(kept_from, engine->kept_from), HOUR_NO_END,
-                     counters, loaded->len);
-        live_alerts_prepare(engine, delta);
-    }
-    if (kept_from < engine->kept_from && loaded->len) {
-        g_autoptr(GArray) history = delta_between(NULL, next, NULL);
-        counting_run(&engine->counting, history, kept_from, engine->kept_from, counters,
-                     loaded->len);
-    }
+    for (uint32_t i = 0; i < all_stories->count; i++)
+        if (all_stories->cells[i].count)
+            BUFFER_PUSH(hours, Hour, all_stories->cells[i].hour);
+}
 
-    pthread_mutex_lock(&engine->lock);
-    Hour earliest = HOUR_NO_END;
-    for (guint i = 0; i < loaded->len; i++) {
-        Hour changed = commit_counter(counters[i], engine->stats.generation + 1);
-        earliest = MIN(earliest, changed);
-        if (kept_from > engine->kept_from)
-            hours_drop_before(&counters[i]->sums, kept_from);
+/* Sets where each watch's rows begin, and fits the counters to that. Returns whether any watch's
+ * rows now begin elsewhere. The caller holds the lock. */
+static bool apply_retention(WatchEngine *engine)
+{
+    g_auto(Buffer) hours = {0};
+    list_hours(&engine->all_stories.sums, &hours);
+    Hour newest = engine_newest_hour(engine);
+    bool moved = false;
+    engine->stats.shortened = 0;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        if (!state->filter)
+            continue;
+        Hour from =
+            retention_first_hour(&engine->retention, &hours, newest, state->watch->history_hours);
+        moved |= from != state->retained_from;
+        state->retained_from = from;
+        engine->stats.shortened += watch_state_is_shortened(engine, state);
+        Hour needed = MIN(from, newest - RULE_HOURS);
+        state->filter->needed_from = MIN(state->filter->needed_from, needed);
+        if (!watch_state_has_job(state))
+            fit_counter(engine, &state->hits, needed);
     }
-    size_t failed_before = engine->stats.failed;
-    count_states(engine);
-    if (earliest != HOUR_NO_END || retained_from != engine->retained_from ||
-        engine->stats.failed != failed_before)
+    for (guint i = 0; i < engine->filter_list->len; i++) {
+        WatchFilter *filter = engine->filter_list->pdata[i];
+        /* The totals of all stories cost little, and a new watch never has to wait for more. */
+        fit_counter(engine, &filter->totals, filter->where ? filter->needed_from : HOUR_NO_START);
+        filter->needed_from = HOUR_NO_END;
+    }
+    return moved;
+}
+
+static void name_failed_watch(WatchStats *stats, const char *name)
+{
+    size_t length = strlen(stats->failed_names);
+    size_t room = sizeof stats->failed_names - length;
+    if (strlen(name) + sizeof ", ''" <= room)
+        g_snprintf(stats->failed_names + length, room, "%s'%s'", length ? ", " : "", name);
+}
+
+/* Notes which watches are counted, and returns whether that has changed for any. The caller holds
+ * the lock. */
+static bool count_states(WatchEngine *engine)
+{
+    WatchStats *stats = &engine->stats;
+    size_t failed_before = stats->failed;
+    const WatchState *failed = NULL;
+    bool changed = false;
+    int64_t now = g_get_monotonic_time();
+    stats->loading = stats->failed = 0;
+    *stats->failed_names = '\0';
+    stats->cells = engine->all_stories.sums.count;
+    for (guint i = 0; i < engine->counters->len; i++)
+        stats->cells += ((const Counter *)engine->counters->pdata[i])->sums.count;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        bool has_failed = watch_state_error(engine, state) != NULL;
+        bool loading =
+            !has_failed && (!watch_state_epoch(engine, state) || watch_state_has_job(state));
+        if (has_failed) {
+            stats->failed++;
+            failed = state;
+            name_failed_watch(stats, state->watch->name);
+        }
+        stats->loading += loading;
+        if (loading == (state->loading_since != 0))
+            continue;
+        changed = true;
+        if (!loading)
+            engine->last_rejoined = stats->generation + 1;
+        state->was_counted |= !loading && !has_failed;
+        state->loading_since = loading ? now : 0;
+    }
+    if (failed && stats->failed > failed_before && !atomic_load(&engine->stopping))
+        g_warning("watch '%s' cannot be counted: %s", failed->watch->name,
+                  watch_state_error(engine, failed));
+    return changed || stats->failed != failed_before;
+}
+
+/* Adds the pending counts to the sums, and makes `next` the engine's snapshot. A watch's hits stay
+ * pending while its filter has a job, so that they are tested for a spike once it is done. */
+static void commit_pass(WatchEngine *engine, Snapshot *next)
+{
+    LOCK_GUARD(&engine->lock);
+    uint64_t generation = engine->stats.generation + 1;
+    Hour earliest = HOUR_NO_END;
+    for (guint i = 0; i < engine->filter_list->len; i++) {
+        WatchFilter *filter = engine->filter_list->pdata[i];
+        Hour changed = commit_counter(&filter->totals, generation);
+        earliest = MIN(earliest, changed);
+        if (!filter->totals.job)
+            hours_clear(&filter->totals.pending);
+    }
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        if (!state->filter || (watch_state_has_job(state) && !state->hits.failure))
+            continue;
+        Hour changed = commit_counter(&state->hits, generation);
+        earliest = MIN(earliest, changed);
+    }
+    bool moved = apply_retention(engine);
+    if (count_states(engine) || moved || earliest != HOUR_NO_END)
         engine_end_generation(engine, earliest);
-    engine->retained_from = retained_from;
-    pthread_mutex_unlock(&engine->lock);
-    engine->kept_from = kept_from;
+    engine->snapshot = next;
+    engine->stats.stories = count_live_stories(next);
 }
 
 void advance_to(WatchEngine *engine, Snapshot *next)
@@ -162,51 +208,21 @@ void advance_to(WatchEngine *engine, Snapshot *next)
     }
     if (engine->watches->len)
         advance_all_stories(engine, delta, next);
-    advance_counters(engine, delta, next);
-    engine->snapshot = next;
+    if (delta) {
+        const CounterTools tools = {&engine->counting, engine->background, &engine->stopping,
+                                    engine->config.delta_time_limit};
+        counters_advance(engine->counters, &tools, &(SnapshotChange){previous, next, delta});
+        live_alerts_prepare(engine, delta);
+    }
+    commit_pass(engine, next);
     live_alerts_check(engine);
-    for (guint i = 0; i < engine->counters->len; i++)
-        hours_clear(&((Counter *)engine->counters->pdata[i])->pending);
-}
-
-static void load_batch(WatchEngine *engine, const GArray *history, Counter *const *counters,
-                       size_t count)
-{
-    counting_run(&engine->counting, history, engine->kept_from, HOUR_NO_END, counters, count);
-    LOCK_GUARD(&engine->lock);
-    engine_end_generation(engine, HOUR_NO_END);
-    for (size_t i = 0; i < count; i++) {
-        Counter *counter = counters[i];
-        commit_counter(counter, 0);
-        hours_clear(&counter->pending);
-        counter->loaded = counter->error ? 0 : engine->stats.generation;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        if (state->filter && !watch_state_has_job(state))
+            hours_clear(&state->hits.pending);
     }
-}
-
-/* Counters are loaded in batches that double in size until the deadline. A large batch makes better
- * use of the CPU cache, but starting small keeps a long history from delaying the watches that are
- * already loaded. */
-bool advance_load(WatchEngine *engine, int64_t deadline)
-{
-    if (engine->stats.loading == 0)
-        return false;
-    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
-    for (guint i = 0; i < engine->counters->len; i++) {
-        Counter *counter = engine->counters->pdata[i];
-        if (!counter->loaded && !counter->error)
-            g_ptr_array_add(waiting, counter);
-    }
-    g_autoptr(GArray) history = delta_between(NULL, engine->snapshot, NULL);
-    size_t batch = 1;
-    for (size_t done = 0; done < waiting->len && (!done || g_get_monotonic_time() < deadline);) {
-        size_t count = MIN(batch, waiting->len - done);
-        load_batch(engine, history, (Counter *const *)waiting->pdata + done, count);
-        done += count;
-        batch = MIN(batch * 2, LOAD_BATCH_MAX);
-    }
-    LOCK_GUARD(&engine->lock);
-    count_states(engine);
-    return engine->stats.loading > 0;
+    if (engine->all_stories.loaded)
+        counters_start(engine->counters, engine->background, next);
 }
 
 void advance_retry(WatchEngine *engine)
@@ -215,4 +231,5 @@ void advance_retry(WatchEngine *engine)
     g_clear_pointer(&engine->all_stories.error, g_free);
     for (guint i = 0; i < engine->counters->len; i++)
         g_clear_pointer(&((Counter *)engine->counters->pdata[i])->error, g_free);
+    count_states(engine);
 }

@@ -1,16 +1,12 @@
-#include "base/error.h"
+#include "window/watch/limits.h"
 #include "window/watch/state.h"
 
 /* When idle, the thread checks the source's progress and the watch list this often. */
 #define IDLE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 
-/* New watches' history is counted in slices of this length. Loaded watches are updated between
- * slices. */
-#define LOAD_SLICE (50 * G_TIME_SPAN_MILLISECOND)
-
 #define RETRY_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
-/* After a pass the thread pauses for this multiple of the time that the pass took, up to REST_MAX.
+/* After a pass the thread pauses for this multiple of the time that the pass took, up to PAUSE_MAX.
  * The pause is negligible with a hundred watches. With ten thousand, it lets small segments merge
  * before they are searched, and leaves the processor to ingest. */
 enum {
@@ -29,16 +25,15 @@ typedef struct {
     uint64_t announced; /* the last generation that subscribers were woken for */
     int64_t pause_until;
     int64_t retry_at;
-    bool loading;
 } LoopState;
 
 static void wait_for_work(WatchEngine *engine, const LoopState *loop)
 {
     int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, loop->pause_until);
     LOCK_GUARD(&engine->lock);
-    while (!loop->loading && engine->syncs_requested == loop->syncs_requested &&
-           !atomic_load(&engine->stopping)) {
-        int64_t until = engine->offered ? loop->pause_until : idle_until;
+    while (engine->syncs_requested == loop->syncs_requested && !atomic_load(&engine->stopping)) {
+        int64_t until =
+            engine->offered || engine->has_finished_jobs ? loop->pause_until : idle_until;
         if (g_get_monotonic_time() >= until)
             return;
         condition_wait_until(&engine->changed, &engine->lock, until);
@@ -86,8 +81,7 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
     stats->progress = progress;
     stats->pass_seconds += (double)(now - started) / G_TIME_SPAN_SECOND;
     engine->working_since = 0;
-    if (!loop->loading)
-        engine->syncs_done = loop->syncs_requested;
+    engine->syncs_done = loop->syncs_requested;
     broadcast_and_unlock(&engine->changed, &engine->lock);
     if (changed)
         wake_subscribers(engine);
@@ -105,6 +99,8 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     Snapshot *next = g_steal_pointer(&engine->offered);
     engine->working_since = next ? engine->offered_at : 0;
     engine->stats.passes += next != NULL;
+    bool has_finished_jobs = engine->has_finished_jobs;
+    engine->has_finished_jobs = false;
     bool must_sync = engine->syncs_requested != loop->syncs_requested;
     loop->syncs_requested = engine->syncs_requested;
     pthread_mutex_unlock(&engine->lock);
@@ -117,12 +113,8 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
         advance_retry(engine);
         loop->retry_at = started + RETRY_INTERVAL;
     }
-    if (next || relisted || retrying)
+    if (next || relisted || retrying || has_finished_jobs)
         advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
-    /* Loading gets at least as much time as the update just took, or a busy source would starve
-     * it. */
-    int64_t now = g_get_monotonic_time();
-    loop->loading = advance_load(engine, now + MAX(LOAD_SLICE, now - started));
     engine->live |= progress.caught_up;
     finish_pass(engine, loop, progress, started);
 }
@@ -131,6 +123,9 @@ static void *run(void *argument)
 {
     WatchEngine *engine = argument;
     LoopState loop = {0};
+    /* The histories are counted in the first snapshot, so that all later stories are tested for
+     * spikes. */
+    advance_to(engine, snapshot_ref(engine->snapshot));
     while (!atomic_load(&engine->stopping)) {
         run_pass(engine, &loop);
         wait_for_work(engine, &loop);
@@ -138,8 +133,20 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void note_finished_job(void *context)
+{
+    WatchEngine *engine = context;
+    LOCK_GUARD(&engine->lock);
+    if (!engine->has_finished_jobs)
+        pthread_cond_broadcast(&engine->changed);
+    engine->has_finished_jobs = true;
+}
+
 WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snapshot, GError **error)
 {
+    Retention retention;
+    if (!retention_open(&retention, config->directory, config->retain, error))
+        return NULL;
     uint64_t stamp = watch_list_stamp(config->directory);
     GPtrArray *watches = watch_list_read(config->directory, error);
     if (!watches)
@@ -147,6 +154,9 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     WatchEngine *engine = g_new0(WatchEngine, 1);
     engine->config = *config;
     engine->config.directory = engine->directory = g_strdup(config->directory);
+    if (!config->delta_time_limit)
+        engine->config.delta_time_limit = LIMIT_DELTA_TIME;
+    engine->retention = retention;
     engine->list_stamp = stamp;
     engine->query_context = query_context_new();
     query_context_set_deadline(engine->query_context, 0, &engine->stopping);
@@ -156,13 +166,16 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     pthread_mutex_init(&engine->subscribers_lock, NULL);
     engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
     engine->snapshot = snapshot_ref(snapshot);
-    engine->kept_from = engine->retained_from = HOUR_NO_START;
+    engine->background = background_start(config->corpus, note_finished_job, engine);
+    engine->all_stories.subject = (CountSubject){.from = HOUR_NO_START, .to = HOUR_NO_END};
+    engine->filter_list = g_ptr_array_new();
+    engine->counters = g_ptr_array_new();
     engine->watches = g_ptr_array_new();
     engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     engine->alerts = alert_array_new();
+    engine->live = live_alerts_resume(engine, snapshot);
     live_alerts_reload(engine);
     engine_set_watches(engine, watches);
-    watch_engine_offer(engine, snapshot);
     engine->thread = thread_start("watches", run, engine);
     return engine;
 }
@@ -177,6 +190,8 @@ void watch_engine_stop(WatchEngine *engine)
     pthread_join(engine->thread, NULL);
 
     engine_set_watches(engine, watch_array_new());
+    background_stop(engine->background);
+    g_ptr_array_unref(engine->filter_list);
     g_ptr_array_unref(engine->watches);
     g_ptr_array_unref(engine->counters);
     g_hash_table_unref(engine->by_name);
@@ -206,35 +221,11 @@ void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot)
     broadcast_and_unlock(&engine->changed, &engine->lock);
 }
 
-static uint64_t request_sync(WatchEngine *engine)
+Snapshot *watch_engine_snapshot(WatchEngine *engine, Corpus *corpus)
 {
-    pthread_mutex_lock(&engine->lock);
-    uint64_t ticket = ++engine->syncs_requested;
-    broadcast_and_unlock(&engine->changed, &engine->lock);
-    return ticket;
-}
-
-bool watch_engine_sync(WatchEngine *engine, GError **error)
-{
-    uint64_t ticket = request_sync(engine);
+    *corpus = engine->config.corpus;
     LOCK_GUARD(&engine->lock);
-    while (engine->syncs_done < ticket)
-        condition_wait_until(&engine->changed, &engine->lock,
-                             g_get_monotonic_time() + IDLE_INTERVAL);
-    if (engine->list_failure) {
-        g_propagate_error(error, g_error_copy(engine->list_failure));
-        return false;
-    }
-    for (guint i = 0; i < engine->watches->len; i++) {
-        const WatchState *state = engine->watches->pdata[i];
-        const char *cause = watch_state_error(engine, state);
-        if (cause) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "watch '%s' cannot be counted: %s",
-                        state->watch->name, cause);
-            return false;
-        }
-    }
-    return true;
+    return snapshot_ref(engine->snapshot);
 }
 
 void watch_engine_subscribe(WatchEngine *engine, WatchWake wake, void *context)

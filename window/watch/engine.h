@@ -2,6 +2,7 @@
  *
  * It is offered snapshots. In each pass, its own thread takes the newest one and counts what
  * differs from the one before. Snapshots in between are skipped, so offering never blocks ingest.
+ * New watches' histories are counted on other threads, so they never delay a pass for long.
  * Readers poll with a cursor for what has changed, so a slow reader costs no memory. Any thread may
  * call these functions. */
 #pragma once
@@ -22,10 +23,11 @@ typedef struct {
     /* --redis-retain in milliseconds, counted back from the newest story; 0 for the default. */
     int64_t retain;
     Sensitivity sensitivity;
+    int64_t delta_time_limit; /* in microseconds; 0 for LIMIT_DELTA_TIME */
     /* Reports how far the source has been read. The engine's thread calls it before each pass, and
      * a few times a second when idle. It is NULL if there is no backlog to catch up with. Alerts
      * are raised only by stories with RECORD_STREAMED that arrive after it has first reported
-     * `caught_up`. */
+     * `caught_up`, unless the engine starts on such stories from the last two days. */
     SourceProgress (*progress)(void *context);
     /* Where several engines share the directory, returns whether this one is the leader, which
      * raises the alerts. The others read them from the directory. It is NULL for a single
@@ -48,8 +50,28 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WatchEngine, watch_engine_stop)
  * call: the engine notices them within a second. */
 void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot);
 
-/* Waits until the rows reflect the last snapshot offered and the list as it is on disk now. Fails,
- * naming the watch and the cause, if one could not be counted. */
+/* Returns a new reference to the snapshot that the rows were last counted in, and sets `corpus`. */
+Snapshot *watch_engine_snapshot(WatchEngine *engine, Corpus *corpus);
+
+/* How long to wait for watches that are being counted in the background. */
+typedef enum {
+    PATIENCE_NONE,
+    PATIENCE_BRIEF, /* as LIMIT_HISTORY_WAIT and LIMIT_CATCH_UP_WAIT say */
+    PATIENCE_ENDLESS,
+} WatchPatience;
+
+typedef struct {
+    WatchPatience patience;
+    /* An array of Watch, or NULL. These are waited for until they are counted or removed. */
+    const GPtrArray *watches;
+    const atomic_bool *cancelled; /* ends the wait with ERROR_UNAVAILABLE; may be NULL */
+} WatchWait;
+
+/* Waits until the engine has taken the last snapshot offered and the list as it is on disk now, and
+ * then as `wait` says. Fails, naming the watch and the cause, if one could not be counted. */
+bool watch_engine_wait(WatchEngine *engine, const WatchWait *wait, GError **error);
+
+/* Waits with PATIENCE_ENDLESS, so that every watch's rows are complete. */
 bool watch_engine_sync(WatchEngine *engine, GError **error);
 
 /* A subscriber's `wake` is called on the engine's thread after rows, watches, alerts or progress
@@ -67,14 +89,16 @@ typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
     SourceProgress progress;  /* the source's progress as of the last pass */
+    uint64_t stories;         /* in the snapshot of the last pass */
     size_t watches;
-    size_t loading; /* watches whose history is still being counted */
-    size_t failed;  /* watches that could not be counted */
+    size_t loading;   /* watches that are being counted in the background */
+    size_t shortened; /* watches whose oldest hours the default retention leaves out */
+    size_t failed;    /* watches that could not be counted */
     /* Their names, each in quotes and with commas between, as many as fit. */
     char failed_names[FAILED_NAMES_BYTES];
     size_t cells;          /* hourly sums in memory */
     uint64_t passes;       /* snapshots processed */
-    double pass_seconds;   /* time spent on passes and on loading */
+    double pass_seconds;   /* time spent on passes */
     double behind_seconds; /* the age of the oldest offer that the rows do not reflect */
     uint64_t alerts;       /* raised since the start */
     int64_t last_alert;    /* the newest Alert.id, or 0 */
@@ -97,8 +121,9 @@ typedef bool (*WatchRowVisitor)(const char *watch, const WatchRow *row, void *co
 
 /* Visits the current value of each row that has changed since `*generation`, and advances
  * `*generation`. Start from WatchStats.generation. The history of a new watch is not reported as a
- * change, so readers also follow list_generation. Returns false if the visitor stopped early, and
- * the reader should then fetch everything again. */
+ * change, so readers also follow list_generation. Returns false if the visitor stopped early, or if
+ * a watch is back from being counted in the background. The reader should then fetch everything
+ * again. */
 bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVisitor visit,
                           void *context);
 
@@ -110,11 +135,11 @@ enum {
 };
 
 /* A summary of a watch at the hour `time`, which is the hour of the newest story, or the current
- * hour if that is earlier. If `error` or `loading` is set, all the numbers are zero. */
+ * hour if that is earlier. If `error` or `loading` is set, the numbers are unknown. */
 typedef struct {
     Watch watch;
     char *error;  /* why it could not be counted, or NULL */
-    bool loading; /* its history is still being counted */
+    bool loading; /* it is being counted in the background */
     int64_t time;
     WatchRow day;    /* the sums of the 24 hours that end with that hour */
     int hours;       /* the most unusual window: 1, 6 or 24; 0 during the warm-up */

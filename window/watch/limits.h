@@ -4,5 +4,16 @@
 /* A name is part of two Redis keys and of every row that is announced. */
 #define LIMIT_WATCH_NAME_BYTES 200
 
-/* By default Redis holds this many rows over all watches, which take about 340 MB there. */
+/* A new watch keeps its share of this many rows in Redis, where they take about 340 MB. */
 #define LIMIT_RETAINED_ROWS 2000000
+
+/* A watch may delay the others by this many microseconds in each pass. If it needs longer, it
+ * catches up in the background. */
+#define LIMIT_DELTA_TIME (200 * G_TIME_SPAN_MILLISECOND)
+
+/* A change to the stories waits for a history only until that has been counted for this long. Most
+ * are done sooner, and a slow one should not hold up the intake. */
+#define LIMIT_HISTORY_WAIT (2 * G_TIME_SPAN_SECOND)
+
+/* A change to the stories waits this long for a watch that is catching up with it. */
+#define LIMIT_CATCH_UP_WAIT (5 * G_TIME_SPAN_SECOND)

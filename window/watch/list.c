@@ -11,7 +11,9 @@
 Watch *watch_new(const char *name, const char *query, const char *where)
 {
     Watch *watch = g_new(Watch, 1);
-    *watch = (Watch){g_strdup(name), g_strdup(query), where && *where ? g_strdup(where) : NULL};
+    *watch = (Watch){.name = g_strdup(name),
+                     .query = g_strdup(query),
+                     .where = where && *where ? g_strdup(where) : NULL};
     return watch;
 }
 
@@ -95,10 +97,16 @@ static GTree *tree_new(void)
     return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)watch_free);
 }
 
-static void tree_put_copy(GTree *tree, const Watch *watch)
+static Watch *watch_copy(const Watch *watch)
 {
     Watch *copy = watch_new(watch->name, watch->query, watch->where);
-    g_tree_replace(tree, copy->name, copy);
+    copy->history_hours = watch->history_hours;
+    return copy;
+}
+
+static uint32_t equal_share(size_t watches)
+{
+    return (uint32_t)(LIMIT_RETAINED_ROWS / watches);
 }
 
 static GTree *read_tree(const char *directory, GError **error)
@@ -115,6 +123,9 @@ static GTree *read_tree(const char *directory, GError **error)
                         i + 1);
             return NULL;
         }
+        /* A list of format 1 has no `hours`, and all of its watches have an equal share. */
+        json_int_t hours = json_integer_value(json_object_get(json_array_get(list, i), "hours"));
+        watch->history_hours = hours > 0 ? (uint32_t)hours : equal_share(json_array_size(list));
         g_tree_replace(tree, watch->name, watch);
     }
     return g_steal_pointer(&tree);
@@ -125,8 +136,8 @@ static bool write_tree(const char *directory, GTree *tree, GError **error)
     json_auto_t *list = json_array();
     for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
         const Watch *watch = g_tree_node_value(node);
-        json_t *entry = json_pack("{ss ss ss*}", "name", watch->name, "query", watch->query,
-                                  "where", watch->where);
+        json_t *entry = json_pack("{ss ss ss* sI}", "name", watch->name, "query", watch->query,
+                                  "where", watch->where, "hours", (json_int_t)watch->history_hours);
         if (json_array_append_new(list, entry) != 0) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "watch '%s' is not UTF-8", watch->name);
             return false;
@@ -150,10 +161,8 @@ GPtrArray *watch_list_read(const char *directory, GError **error)
     if (!tree)
         return NULL;
     GPtrArray *watches = watch_array_new();
-    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
-        const Watch *watch = g_tree_node_value(node);
-        g_ptr_array_add(watches, watch_new(watch->name, watch->query, watch->where));
-    }
+    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
+        g_ptr_array_add(watches, watch_copy(g_tree_node_value(node)));
     return watches;
 }
 
@@ -168,9 +177,18 @@ static bool check_count(size_t count, GError **error)
 static bool put_watches(GTree *tree, const void *argument, GError **error)
 {
     const GPtrArray *watches = argument;
-    for (size_t i = 0; i < watches->len; i++)
-        tree_put_copy(tree, watches->pdata[i]);
-    return check_count((size_t)g_tree_nnodes(tree), error);
+    for (size_t i = 0; i < watches->len; i++) {
+        Watch *copy = watch_copy(watches->pdata[i]);
+        const Watch *replaced = g_tree_lookup(tree, copy->name);
+        copy->history_hours = replaced ? replaced->history_hours : 0;
+        g_tree_replace(tree, copy->name, copy);
+    }
+    size_t count = (size_t)g_tree_nnodes(tree);
+    for (size_t i = 0; i < watches->len; i++) {
+        Watch *listed = g_tree_lookup(tree, ((const Watch *)watches->pdata[i])->name);
+        listed->history_hours = MAX(listed->history_hours, equal_share(count));
+    }
+    return check_count(count, error);
 }
 
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error)

@@ -11,6 +11,9 @@ typedef struct {
     char *name;
     char *query;
     char *where; /* or NULL */
+    /* How many of the newest hours with stories it publishes by default. The list sets this when
+     * the watch is added, and never lowers it. It is 0 in a watch that is not from the list. */
+    uint32_t history_hours;
 } Watch;
 
 /* Copies the strings. An empty `where` is stored as NULL. */
@@ -39,8 +42,10 @@ GPtrArray *watch_import(const char *text, size_t length, GError **error);
 /* A new array of Watch, sorted by name; empty if the directory has no list. */
 GPtrArray *watch_list_read(const char *directory, GError **error);
 
-/* Adds the watches, replacing any of the same name. It adds all or none, and fails with ERROR_USAGE
- * for a bad name or query, for one name with two definitions, or past LIMIT_WATCHES. */
+/* Adds the watches, replacing any of the same name. Each gets an equal share of
+ * LIMIT_RETAINED_ROWS among all that are then listed, unless it had more. It adds all or none, and
+ * fails with ERROR_USAGE for a bad name or query, for one name with two definitions, or past
+ * LIMIT_WATCHES. */
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error);
 
 /* Removes the watches in `names`, which ends with NULL. If one is not in the list, it removes none

@@ -36,7 +36,9 @@ static WatchFilter *adopt_filter(WatchEngine *engine, GHashTable *filters, const
     if (where && !query)
         return NULL;
     filter = g_new0(WatchFilter, 1);
-    filter->totals.where = filter->where = query;
+    filter->where = query;
+    filter->totals.subject = (CountSubject){NULL, query, HOUR_NO_START, HOUR_NO_END};
+    filter->needed_from = HOUR_NO_END;
     g_hash_table_insert(filters, g_strdup(text), filter);
     return filter;
 }
@@ -45,7 +47,7 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
 {
     WatchState *state = g_new0(WatchState, 1);
     state->watch = watch_new(watch->name, watch->query, watch->where);
-    state->last_spike = HOUR_NO_START;
+    state->retained_from = state->last_spike = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
     g_autoptr(Query) query = query_parse(watch->query, engine->config.corpus, NULL, &error);
     state->filter = query ? adopt_filter(engine, filters, watch->where, &error) : NULL;
@@ -54,24 +56,28 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
         state->hits.error = g_strdup(error->message);
         return state;
     }
-    state->hits.query = state->query = g_steal_pointer(&query);
-    state->hits.where = state->filter->where;
+    state->query = g_steal_pointer(&query);
+    state->hits.subject =
+        (CountSubject){state->query, state->filter->where, HOUR_NO_START, HOUR_NO_END};
+    state->loading_since = g_get_monotonic_time();
     return state;
 }
 
-static GPtrArray *list_counters(GHashTable *filters, const GPtrArray *watches)
+static void list_counters(WatchEngine *engine, GHashTable *filters, const GPtrArray *watches)
 {
-    GPtrArray *counters = g_ptr_array_new();
+    g_ptr_array_set_size(engine->filter_list, 0);
+    g_ptr_array_set_size(engine->counters, 0);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, filters);
-    for (void *filter = NULL; g_hash_table_iter_next(&iterator, NULL, &filter);)
-        g_ptr_array_add(counters, &((WatchFilter *)filter)->totals);
+    for (void *filter = NULL; g_hash_table_iter_next(&iterator, NULL, &filter);) {
+        g_ptr_array_add(engine->filter_list, filter);
+        g_ptr_array_add(engine->counters, &((WatchFilter *)filter)->totals);
+    }
     for (guint i = 0; i < watches->len; i++) {
         WatchState *state = watches->pdata[i];
         if (state->query)
-            g_ptr_array_add(counters, &state->hits);
+            g_ptr_array_add(engine->counters, &state->hits);
     }
-    return counters;
 }
 
 void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
@@ -90,12 +96,12 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
         } else if (state->filter) {
             adopt_filter(engine, filters, watch->where, NULL);
         }
+        state->watch->history_hours = watch->history_hours;
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
     }
     g_ptr_array_unref(watches);
-    g_clear_pointer(&engine->counters, g_ptr_array_unref);
-    engine->counters = list_counters(filters, all);
+    list_counters(engine, filters, all);
 
     g_autoptr(GPtrArray) earlier = engine->watches;
     pthread_mutex_lock(&engine->lock);

@@ -1,6 +1,7 @@
-/* Raises live alerts. Only stories that arrive by stream, after the source has caught up, can
- * trigger one. No alert is sent for a spike that is already in the history after a backfill, a
- * restart or the addition of a watch. That watch can alert again after a day without a spike. */
+/* Raises live alerts. Only stories that arrive by stream can trigger one, and not those of the
+ * first backlog. Stories that came while the monitor was restarting do. No alert is sent for a
+ * spike that is already in the history after a backfill or the addition of a watch. That watch can
+ * alert again after a day without a spike. */
 #include "window/alert/alert_log.h"
 #include "window/alert/rule.h"
 #include "window/watch/state.h"
@@ -36,7 +37,7 @@ static void prime(WatchEngine *engine, WatchState *state, Hour now)
 {
     for (guint i = 0; i < engine->alerts->len; i++) {
         const Alert *alert = engine->alerts->pdata[i];
-        const Watch raised = {alert->watch, alert->query, alert->where};
+        const Watch raised = {.name = alert->watch, .query = alert->query, .where = alert->where};
         if (g_str_equal(raised.name, state->watch->name) &&
             watch_same_definition(&raised, state->watch))
             state->last_spike = MAX(state->last_spike, hour_of(alert->time));
@@ -49,15 +50,32 @@ static void prime(WatchEngine *engine, WatchState *state, Hour now)
     state->primed = true;
 }
 
+/* Stories from before this time are in none of the windows that are tested. */
+static int64_t start_of_recent(const WatchEngine *engine)
+{
+    return hour_start(hour_of(engine_now(engine)) - 2 * DAY_HOURS);
+}
+
+bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot)
+{
+    g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
+    return delta_has_added(stories, start_of_recent(engine), true);
+}
+
 void live_alerts_prepare(WatchEngine *engine, const GArray *delta)
 {
     Hour now = hour_of(engine_now(engine));
-    bool live = engine->live && !delta_has_backfill(delta, hour_start(now - 2 * DAY_HOURS));
+    bool live = engine->live && !delta_has_added(delta, start_of_recent(engine), false);
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
-        if (!live || !watch_state_epoch(engine, state))
+        bool started = state->hits.started && state->filter->totals.started;
+        bool has_job = started && watch_state_has_job(state);
+        bool silent = !live || state->awaits_backfill;
+        state->awaits_backfill = silent && has_job;
+        if (silent || !started)
             state->primed = false;
-        else if (!state->primed && first_recent_pending(state, now) < state->hits.pending.count)
+        else if (!state->primed && !has_job &&
+                 first_recent_pending(state, now) < state->hits.pending.count)
             prime(engine, state, now);
     }
 }
@@ -122,7 +140,7 @@ void live_alerts_check(WatchEngine *engine)
     g_autoptr(GPtrArray) raised = alert_array_new();
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
-        if (!state->primed || !watch_state_epoch(engine, state))
+        if (!state->primed || !watch_state_is_counted(engine, state))
             continue;
         Alert *alert = test_pending_hours(engine, state, now);
         if (alert) {

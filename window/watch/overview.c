@@ -23,10 +23,12 @@ static WatchOverview overview_of(const WatchEngine *engine, const WatchState *st
 {
     const Watch *watch = state->watch;
     WatchOverview overview = {
-        .watch = {g_strdup(watch->name), g_strdup(watch->query), g_strdup(watch->where)},
+        .watch = {.name = g_strdup(watch->name),
+                  .query = g_strdup(watch->query),
+                  .where = g_strdup(watch->where)},
         .error = g_strdup(watch_state_error(engine, state)),
     };
-    overview.loading = !overview.error && !watch_state_epoch(engine, state);
+    overview.loading = !overview.error && !watch_state_is_counted(engine, state);
     if (overview.error || overview.loading)
         return overview;
     overview.time = hour_start(hour);
@@ -94,7 +96,8 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
         WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
         LOCK_GUARD(&engine->lock);
         const WatchState *state = g_hash_table_lookup(engine->by_name, overview->watch.name);
-        if (state && watch_state_epoch(engine, state) && !overview->loading && !overview->error)
+        if (state && watch_state_is_counted(engine, state) && !overview->loading &&
+            !overview->error)
             overview->rows = recent_rows(state, hour);
     }
     return overviews;

@@ -60,7 +60,7 @@ static const WatchState *find_loaded(const WatchEngine *engine, const Watch *wat
 static RowsCursor cursor_now(const WatchEngine *engine, const WatchState *state)
 {
     return (RowsCursor){watch_state_epoch(engine, state), engine->stats.generation,
-                        hour_start(engine->retained_from)};
+                        hour_start(state->retained_from)};
 }
 
 GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
@@ -75,15 +75,15 @@ GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
     return watches;
 }
 
-bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, Buffer *rows,
-                       RowsCursor *cursor)
+bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, size_t limit,
+                       Buffer *rows, RowsCursor *cursor)
 {
     LOCK_GUARD(&engine->lock);
     const WatchState *state = find_loaded(engine, watch);
-    if (!state)
+    if (!state || state->loading_since)
         return false;
-    for (RowWalk walk = walk_from(state, MAX(hour_of(from), engine->retained_from));
-         walk_next(&walk);)
+    RowWalk walk = walk_from(state, MAX(hour_of(from), state->retained_from));
+    while (BUFFER_COUNT(rows, WatchRow) < limit && walk_next(&walk))
         if (walk.row.total)
             BUFFER_PUSH(rows, WatchRow, walk.row);
     *cursor = cursor_now(engine, state);
@@ -94,37 +94,76 @@ static void list_expired(const WatchEngine *engine, const WatchState *state, Hou
                          RowChanges *changes)
 {
     const HourSeries *all_stories = &engine->all_stories.sums;
-    uint32_t end = hours_find(all_stories, engine->retained_from);
+    uint32_t end = hours_find(all_stories, state->retained_from);
     for (uint32_t i = hours_find(all_stories, from); i < end; i++)
         BUFFER_PUSH(&changes->expired, int64_t, hour_start(all_stories->cells[i].hour));
-    for (RowWalk walk = walk_from(state, engine->retained_from); walk_next(&walk);)
-        changes->retained += walk.row.total > 0;
 }
 
 bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCursor *cursor,
                               RowChanges *changes)
 {
-    changes->rows.length = changes->expired.length = changes->retained = 0;
+    changes->rows.length = changes->expired.length = 0;
     LOCK_GUARD(&engine->lock);
     const WatchState *state = find_loaded(engine, watch);
     Hour from = hour_of(cursor->from);
-    if (!state || cursor->epoch != watch_state_epoch(engine, state) || from > engine->retained_from)
+    if (!state || cursor->epoch != watch_state_epoch(engine, state) || from > state->retained_from)
         return false;
-    if (from < engine->retained_from) {
+    if (state->loading_since)
+        return true;
+    if (from < state->retained_from) {
         /* If more hours have expired than remain, the reader may hold few of the expired ones, and
          * a full comparison costs less than deleting each. */
         const HourSeries *all_stories = &engine->all_stories.sums;
-        uint32_t first_retained = hours_find(all_stories, engine->retained_from);
+        uint32_t first_retained = hours_find(all_stories, state->retained_from);
         if (first_retained - hours_find(all_stories, from) > all_stories->count - first_retained)
             return false;
         list_expired(engine, state, from, changes);
     }
     Hour earliest = earliest_change_since(engine, cursor->generation);
-    for (RowWalk walk = walk_from(state, MAX(earliest, engine->retained_from)); walk_next(&walk);)
+    for (RowWalk walk = walk_from(state, MAX(earliest, state->retained_from)); walk_next(&walk);)
         if (walk.generation > cursor->generation)
             BUFFER_PUSH(&changes->rows, WatchRow, walk.row);
     *cursor = cursor_now(engine, state);
     return true;
+}
+
+int64_t watch_engine_retained_from(WatchEngine *engine, const Watch *watch)
+{
+    LOCK_GUARD(&engine->lock);
+    const WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
+    return state ? hour_start(state->retained_from) : TIME_NO_START;
+}
+
+static size_t count_hours_from(const HourSeries *all_stories, Hour from)
+{
+    size_t count = 0;
+    for (uint32_t i = hours_find(all_stories, from); i < all_stories->count; i++)
+        count += all_stories->cells[i].count > 0;
+    return count;
+}
+
+char *watch_engine_describe_shortening(WatchEngine *engine, const GPtrArray *watches)
+{
+    LOCK_GUARD(&engine->lock);
+    const WatchState *shortest = NULL;
+    size_t count = 0;
+    for (guint i = 0; i < watches->len; i++) {
+        const Watch *watch = watches->pdata[i];
+        const WatchState *state = g_hash_table_lookup(engine->by_name, watch->name);
+        if (!state || !watch_state_is_shortened(engine, state))
+            continue;
+        count++;
+        if (!shortest || state->retained_from > shortest->retained_from)
+            shortest = state;
+    }
+    if (!shortest)
+        return NULL;
+    const HourSeries *all_stories = &engine->all_stories.sums;
+    return g_strdup_printf("%zu %s less than the whole history in Redis: '%s' keeps the newest %zu "
+                           "of %zu hours; --redis-retain sets how much all watches keep",
+                           count, count == 1 ? "watch gets" : "watches get", shortest->watch->name,
+                           count_hours_from(all_stories, shortest->retained_from),
+                           count_hours_from(all_stories, HOUR_NO_START));
 }
 
 bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVisitor visit,
@@ -133,10 +172,12 @@ bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVis
     LOCK_GUARD(&engine->lock);
     uint64_t since = *generation;
     *generation = engine->stats.generation;
+    if (since < engine->last_rejoined)
+        return false;
     Hour earliest = earliest_change_since(engine, since);
     for (guint i = 0; i < engine->watches->len && earliest != HOUR_NO_END; i++) {
         const WatchState *state = engine->watches->pdata[i];
-        if (!watch_state_epoch(engine, state))
+        if (!watch_state_is_counted(engine, state))
             continue;
         for (RowWalk walk = walk_from(state, earliest); walk_next(&walk);)
             if (walk.generation > since && !visit(state->watch->name, &walk.row, context))

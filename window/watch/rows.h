@@ -15,19 +15,27 @@ typedef struct {
     int64_t from; /* the time at which retention began */
 } RowsCursor;
 
-/* Appends a WatchRow for each retained hour from `from` on that has stories, oldest first, and sets
- * the cursor. Returns false if the watch is loading, has failed or is no longer listed. */
-bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, Buffer *rows,
-                       RowsCursor *cursor);
+/* Appends a WatchRow for each retained hour from `from` on that has stories, oldest first, but no
+ * more than `limit`. Sets the cursor. Returns false if the watch is being counted, has failed or is
+ * no longer listed. */
+bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, size_t limit,
+                       Buffer *rows, RowsCursor *cursor);
 
 typedef struct {
-    Buffer rows;     /* WatchRow, oldest first */
-    Buffer expired;  /* of int64_t: the start of each hour that has left retention */
-    size_t retained; /* how many rows with stories remain; set only if retention moved */
+    Buffer rows;    /* WatchRow, oldest first */
+    Buffer expired; /* of int64_t: the start of each hour that has left retention */
 } RowChanges;
 
 /* Replaces `changes` with what has changed since the cursor, and advances the cursor. Returns false
  * if the reader cannot be updated incrementally, and must compare its copy with watch_engine_rows
- * again. */
+ * again. A watch that is catching up in the background has no changes until it is done. */
 bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCursor *cursor,
                               RowChanges *changes);
+
+/* Returns the time at which the watch's retained rows begin, even if it is still being counted. It
+ * is TIME_NO_START if they all are retained, or if that is not known. */
+int64_t watch_engine_retained_from(WatchEngine *engine, const Watch *watch);
+
+/* If the default retention leaves out hours of any of `watches`, an array of Watch, returns a
+ * sentence for the user that says so, and otherwise NULL. Free it with g_free. */
+char *watch_engine_describe_shortening(WatchEngine *engine, const GPtrArray *watches);

@@ -2,7 +2,9 @@
  *
  *     engine.c        runs the thread, and takes requests for it
  *     list_sync.c     keeps the watches in step with the watch list
- *     advance.c       updates the sums for each snapshot, and counts new watches' history
+ *     advance.c       updates the sums for each snapshot
+ *     retention.c     decides how much history each watch publishes
+ *     wait.c          lets other threads wait for the engine
  *     live_alerts.c   applies the spike rule to the stories that have just arrived
  *     rows.c          serves rows and their changes to readers
  *     overview.c      ranks the watches
@@ -14,11 +16,13 @@
 #include "base/threads.h"
 #include "window/hourly/counter.h"
 #include "window/watch/engine.h"
+#include "window/watch/retention.h"
 
 /* A `where` filter and its hourly totals, which all watches with that filter share. */
 typedef struct {
     Query *where; /* NULL for all stories */
     Counter totals;
+    Hour needed_from; /* the first hour that any of its watches needs; used within a pass */
 } WatchFilter;
 
 typedef struct {
@@ -27,8 +31,14 @@ typedef struct {
     Query *query;
     WatchFilter *filter;
     Counter hits;
+    Hour retained_from; /* its rows for Redis begin here */
+    /* The monotonic time since which its sums have not covered the engine's snapshot; 0 if they do,
+     * or if it has failed. */
+    int64_t loading_since;
+    bool was_counted; /* its sums have covered the engine's snapshot at some time */
     Hour last_spike;
-    bool primed; /* last_spike accounts for all the stories that did not arrive live */
+    bool primed;          /* last_spike accounts for all the stories that did not arrive live */
+    bool awaits_backfill; /* its job is counting stories that did not arrive live */
 } WatchState;
 
 /* The earliest changed hour is remembered for this many generations, so a reader that keeps up has
@@ -40,27 +50,31 @@ enum {
 struct WatchEngine {
     WatchEngineConfig config;
     char *directory;
+    Retention retention;
     pthread_t thread;
     atomic_bool stopping;
 
     /* Used only by the engine's thread. */
     QueryContext *query_context;
     Counting counting;
-    Snapshot *snapshot;  /* the snapshot that the sums were counted in */
-    GHashTable *filters; /* owns each WatchFilter, keyed by the text of its `where` */
-    GPtrArray *counters; /* the counters of all filters, then of all watches that parse */
-    Hour kept_from;      /* the first hour of the sums; covers retention and the spike rule */
-    bool live;           /* the source has caught up at least once */
+    Background *background;
+    GHashTable *filters;    /* owns each WatchFilter, keyed by the text of its `where` */
+    GPtrArray *filter_list; /* the values of `filters` */
+    GPtrArray *counters;    /* the counters of all filters, then of all watches that parse */
+    /* Stories can raise alerts: the source has caught up, or is resuming after a restart. */
+    bool live;
     uint64_t list_stamp;
     uint64_t alerts_stamp;
 
-    /* Guards the fields from `watches` to `syncs_done`. */
+    /* Guards the fields from `snapshot` to `syncs_done`. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    Snapshot *snapshot; /* the snapshot that the sums were counted in */
     GPtrArray *watches; /* owns each WatchState; sorted by name */
     GHashTable *by_name;
     Counter all_stories; /* counts every story in every hour, as long as there are watches */
-    Hour retained_from;  /* rows for Redis begin here */
+    /* The last generation at which a watch came back from being counted in the background. */
+    uint64_t last_rejoined;
     Hour earliest_changed[RECENT_GENERATIONS];
     GPtrArray *alerts;
     WatchStats stats;
@@ -70,7 +84,8 @@ struct WatchEngine {
     Snapshot *offered;
     int64_t offered_at; /* when the oldest snapshot that the thread has not taken was offered */
     int64_t working_since;
-    uint64_t syncs_requested; /* calls of watch_engine_sync so far */
+    bool has_finished_jobs;
+    uint64_t syncs_requested; /* calls of watch_engine_wait so far */
     uint64_t syncs_done;      /* how many of those calls the thread has served */
 
     pthread_mutex_t subscribers_lock;
@@ -100,6 +115,25 @@ static inline uint64_t watch_state_epoch(const WatchEngine *engine, const WatchS
     return MAX(state->hits.loaded, state->filter->totals.loaded);
 }
 
+/* Whether the watch has rows, and they cover the engine's snapshot. */
+static inline bool watch_state_is_counted(const WatchEngine *engine, const WatchState *state)
+{
+    return watch_state_epoch(engine, state) && !state->loading_since;
+}
+
+/* Whether the default retention leaves out some of the watch's hours. */
+static inline bool watch_state_is_shortened(const WatchEngine *engine, const WatchState *state)
+{
+    return !engine->retention.duration && state->retained_from != HOUR_NO_START;
+}
+
+/* Whether a background job is counting for the watch, which must parse. Only the engine's thread
+ * may ask. */
+static inline bool watch_state_has_job(const WatchState *state)
+{
+    return state->hits.job || state->filter->totals.job;
+}
+
 /* Starts a new generation. `earliest` is the first hour whose sums changed, or HOUR_NO_END. The
  * caller holds the lock. */
 static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
@@ -112,18 +146,17 @@ static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
 void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
 
 /* Updates the sums to match `next`, and takes ownership of that reference. `next` may be the
- * current snapshot, if only the list has changed or failed watches are being retried. */
+ * current snapshot, if only the list has changed, a job is done or failed watches are retried. */
 void advance_to(WatchEngine *engine, Snapshot *next);
-
-/* Counts the history of watches that are not loaded, until about `deadline`. Returns whether any
- * remain. */
-bool advance_load(WatchEngine *engine, int64_t deadline);
 
 /* Clears the errors of failed counters, so that they are loaded again. */
 void advance_retry(WatchEngine *engine);
 
 /* The hour of the newest story, or the present one if that is earlier or there is no story. */
 Hour engine_newest_hour(const WatchEngine *engine);
+
+/* Whether a monitor that starts on `snapshot` was reading a stream until recently. */
+bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot);
 
 /* Reads the directory's alert log again, if it has changed. */
 void live_alerts_reload(WatchEngine *engine);

@@ -12,7 +12,7 @@
 enum {
     PATIENCE_MS = 20000,
     POLL_US = 2000,
-    SEEDS = 4,
+    SEEDS = 6,
     STEPS = 100
 };
 
@@ -62,17 +62,39 @@ static int empty_server(NO_STATE)
     return 0;
 }
 
-static RedisPublisher *publish(const WatchRig *rig)
+/* A publisher for a rig, with what it borrows. */
+typedef struct {
+    WatchEngine *engine;
+    Dataset *dataset;
+    RedisPublisher *publisher;
+} Publishing;
+
+static Publishing publish(const WatchRig *rig)
 {
     const RedisConfig config = {.url = server.socket, .directory = rig->directory};
-    return redis_publisher_start(&config, rig->engine, NULL);
+    Dataset *dataset = dataset_new(&config);
+    return (Publishing){rig->engine, dataset,
+                        redis_publisher_start(&config, dataset, rig->engine, NULL)};
 }
 
-static void flush(RedisPublisher *publisher)
+static void stop_publishing(Publishing *publishing)
+{
+    redis_publisher_stop(publishing->publisher);
+    dataset_free(publishing->dataset);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Publishing, stop_publishing)
+
+static void flush_to(Publishing publishing, FlushDepth depth)
 {
     g_autoptr(GError) error = NULL;
-    if (!redis_publisher_flush(publisher, PATIENCE_MS, &error))
+    if (!watch_engine_sync(publishing.engine, &error) ||
+        !redis_publisher_flush(publishing.publisher, depth, PATIENCE_MS, &error))
         fail_msg("%s", error->message);
+}
+
+static void flush(Publishing publishing)
+{
+    flush_to(publishing, FLUSH_EVERYTHING);
 }
 
 static void assert_text(redisReply *reply, const char *expected)
@@ -122,14 +144,16 @@ static void assert_model(const WatchRig *rig, const char *name, bool oil, bool o
 static void redis_equals_a_naive_count_whatever_happens(NO_STATE)
 {
     for (guint32 seed = 0; seed < SEEDS; seed++) {
+        TELL("FLUSHALL");
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(WatchRig) rig = rig_new();
         rig->retain = seed % 2 ? 20 * HOUR_MS : 0;
+        rig->delta_time_limit = seed >= SEEDS - 2 ? ALWAYS_TOO_SLOW : 0;
         bool fickle_is_oil = false;
         rig_watch(rig, "steady", "oil", NULL);
         rig_watch(rig, "fickle", "gas", "source:One");
         rig_restart(rig);
-        g_autoptr(RedisPublisher) publisher = publish(rig);
+        g_auto(Publishing) publishing = publish(rig);
         for (int step = 0; step < STEPS; step++) {
             rig_random_step(rig, random);
             int event = g_rand_int_range(random, 0, 50);
@@ -143,7 +167,7 @@ static void redis_equals_a_naive_count_whatever_happens(NO_STATE)
             }
             if (g_rand_boolean(random))
                 continue;
-            flush(publisher);
+            flush(publishing);
             assert_model(rig, "steady", true, false);
             assert_model(rig, "fickle", fickle_is_oil, true);
             assert_text(ASK("HGET tidings:watches fickle"), fickle_is_oil ? "oil" : "gas");
@@ -165,38 +189,90 @@ static void the_ends_of_a_stream_move_without_a_rebuild(NO_STATE)
     rig->retain = 3 * HOUR_MS;
     rig_watch(rig, "oil", "oil", NULL);
     rig_restart(rig);
-    g_autoptr(RedisPublisher) publisher = publish(rig);
+    g_auto(Publishing) publishing = publish(rig);
     add_story(rig, 0, "oil");
-    flush(publisher);
-    /* A rebuild would drop this consumer group, so its survival shows that the stream was not
-     * rebuilt. */
-    TELL("XGROUP CREATE tidings:stream:oil readers 0");
+    flush(publishing);
+    TELL("CONFIG RESETSTAT");
     const int hours[] = {1, 1, 2, 3, 3, 2, 3, 4};
     for (size_t i = 0; i < G_N_ELEMENTS(hours); i++) {
         add_story(rig, hours[i], i % 2 ? "oil" : "gas");
-        flush(publisher);
+        flush(publishing);
     }
     assert_published("oil", "2=1/2 3=1/3 4=1/1 ");
-    assert_int_equal(integer_of(ASK("XGROUP DESTROY tidings:stream:oil readers")), 1);
-    assert_int_equal(redis_publisher_stats(publisher).reconciles, 1);
+    g_autoptr(redisReply) commands = ASK("INFO commandstats");
+    assert_null(strstr(reply_text(commands), "cmdstat_rename"));
+    assert_int_equal(redis_publisher_stats(publishing.publisher).reconciles, 1);
 }
 
 static void revisions_do_not_pile_up_in_a_stream(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_new();
     rig_watch(rig, "oil", "oil", NULL);
-    g_autoptr(RedisPublisher) publisher = publish(rig);
+    g_auto(Publishing) publishing = publish(rig);
     for (int i = 0; i < 250; i++) {
         add_story(rig, i / 50, "oil");
-        flush(publisher);
+        flush(publishing);
     }
     assert_published("oil", "0=50/50 1=50/50 2=50/50 3=50/50 4=50/50 ");
     g_autoptr(redisReply) first = ASK("XRANGE tidings:stream:oil - + COUNT 1");
     assert_true(g_str_has_suffix(reply_text(reply_element(reply_element(first, 0), 0)), "-0"));
 }
 
+enum {
+    LONG_HOURS = 30000,
+    LATE_STORIES = 12,
+};
+
+static char *newest_id(void)
+{
+    g_autoptr(redisReply) newest = ASK("XREVRANGE tidings:stream:oil + - COUNT 1");
+    return g_strdup(reply_text(reply_element(reply_element(newest, 0), 0)));
+}
+
+/* The stream is longer than one burst of mending, so its rebuild is still under way when further
+ * stories land before, within and after the part that has been copied. */
+static void a_gradual_rebuild_keeps_later_changes_readers_and_ids(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    g_autofree Story *stories = g_new(Story, LONG_HOURS);
+    g_autofree int *counts = g_new0(int, LONG_HOURS);
+    for (int hour = 0; hour < LONG_HOURS; hour++)
+        stories[hour] = (Story){.time = MODEL_START, .after = -hour * HOUR_MS, .title = "oil"};
+    stories_apply(rig->store, stories, LONG_HOURS);
+    rig_watch(rig, "oil", "oil", NULL);
+    g_auto(Publishing) publishing = publish(rig);
+    flush(publishing);
+    g_autofree char *position = newest_id();
+    TELL("XGROUP CREATE tidings:stream:oil readers %s", position);
+    for (int i = 0; i < LATE_STORIES; i++) {
+        int age = i % 2 ? 0 : LONG_HOURS - 1 - i * (LONG_HOURS / LATE_STORIES);
+        counts[age]++;
+        add_story(rig, -age, "oil");
+        flush_to(publishing, FLUSH_ROWS);
+    }
+    g_autofree char *seen = newest_id();
+    add_story(rig, 0, "oil");
+    counts[0]++;
+    flush(publishing);
+
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int age = LONG_HOURS; age-- > 0;)
+        rig_describe(expected, time_of(MODEL_START) - age * HOUR_MS, 1 + counts[age],
+                     1 + counts[age]);
+    assert_published("oil", expected->str);
+    g_autoptr(redisReply) unseen = ASK("XREAD STREAMS tidings:stream:oil %s", seen);
+    assert_int_equal(reply_count(unseen), 1);
+    g_autoptr(redisReply) groups = ASK("XINFO GROUPS tidings:stream:oil");
+    assert_string_equal(reply_field(reply_element(groups, 0), "last-delivered-id"), position);
+}
+
 static void what_a_predecessor_left_is_put_right(NO_STATE)
 {
+    g_autoptr(WatchRig) rig = rig_new();
+    {
+        g_auto(Publishing) predecessor = publish(rig);
+        flush(predecessor);
+    }
     TELL("HSET tidings:watches gone tin oil old");
     TELL("HSET tidings:hourly:gone 2023-09-29T18:00:00Z x");
     TELL("XADD tidings:stream:gone 1-0 hits 1");
@@ -205,13 +281,12 @@ static void what_a_predecessor_left_is_put_right(NO_STATE)
     TELL("SET tidings:hourly:gas text");
     TELL("SET tidings:stream:gas text");
     TELL("SET other kept");
-    g_autoptr(WatchRig) rig = rig_new();
     rig_watch(rig, "oil", "oil", NULL);
     rig_watch(rig, "gas", "gas", NULL);
     add_story(rig, 0, "oil");
     rig_settle(rig);
-    g_autoptr(RedisPublisher) publisher = publish(rig);
-    flush(publisher);
+    g_auto(Publishing) publishing = publish(rig);
+    flush(publishing);
     assert_published("oil", "0=1/1 ");
     assert_published("gas", "0=0/1 ");
     assert_published("gone", "");
@@ -220,7 +295,7 @@ static void what_a_predecessor_left_is_put_right(NO_STATE)
     TELL("XSETID tidings:stream:oil 9999999999999-0");
     add_story(rig, 1, "oil");
     rig_unwatch(rig, "gas");
-    flush(publisher);
+    flush(publishing);
     assert_published("oil", "0=1/1 1=1/1 ");
     assert_published("gas", "");
     assert_int_equal(integer_of(ASK("HLEN tidings:watches")), 1);
@@ -232,13 +307,13 @@ static void hours_before_1970_are_in_the_hash_alone(NO_STATE)
     rig_watch(rig, "oil", "oil", NULL);
     stories_apply(rig->store, STORIES({.time = "1969-12-31T23:30:00Z", .title = "oil"},
                                       {.time = "1970-01-01T00:30:00Z", .title = "oil"}));
-    g_autoptr(RedisPublisher) publisher = publish(rig);
-    flush(publisher);
+    g_auto(Publishing) publishing = publish(rig);
+    flush(publishing);
     stories_apply(rig->store, STORIES({.time = "1970-01-01T00:40:00Z", .title = "gas"}));
-    flush(publisher);
+    flush(publishing);
     assert_int_equal(integer_of(ASK("HEXISTS tidings:hourly:oil 1969-12-31T23:00:00Z")), 1);
     assert_int_equal(integer_of(ASK("XLEN tidings:stream:oil")), 1);
-    assert_int_equal(redis_publisher_stats(publisher).errors, 0);
+    assert_int_equal(redis_publisher_stats(publishing.publisher).errors, 0);
 }
 
 /* Whether the writer gets the lease on a new connection. */
@@ -246,9 +321,8 @@ static bool acquires_lease(RedisWriter *writer, bool caught_up)
 {
     writer_disconnect(writer);
     writer->link = link_open(&(RedisUrl){0}, &(Endpoint){server.socket, 0}, NULL, NULL, NULL);
-    g_autofree char *holder = NULL;
-    assert_true(writer_acquire_lease(writer, caught_up, &holder, NULL));
-    return !holder;
+    assert_true(writer_read_lease(writer, NULL));
+    return writer_may_take_lease(writer, caught_up) && writer_take_lease(writer, NULL);
 }
 
 static bool writes(RedisWriter *writer, const char *value)
@@ -257,19 +331,26 @@ static bool writes(RedisWriter *writer, const char *value)
     return writer_commit(writer, NULL);
 }
 
+static bool deletes(RedisWriter *writer)
+{
+    writer_queue_fenced(writer, "DEL", "row", NULL, 0);
+    return writer_send_fenced(writer, NULL);
+}
+
 static void only_the_holder_of_the_lease_can_write(NO_STATE)
 {
     RedisWriter first;
     RedisWriter standby;
     RedisWriter restarted;
-    writer_init(&first, "tidings", "/data/a");
-    writer_init(&standby, "tidings", "/data/b");
-    writer_init(&restarted, "tidings", "/data/a");
+    writer_init(&first, &(RedisConfig){.directory = "/data/a"}, server.socket);
+    writer_init(&standby, &(RedisConfig){.directory = "/data/b"}, server.socket);
+    writer_init(&restarted, &(RedisConfig){.directory = "/data/a"}, server.socket);
     assert_true(acquires_lease(&first, false));
     assert_true(writes(&first, "first"));
     assert_false(acquires_lease(&standby, true));
 
     assert_true(acquires_lease(&restarted, false));
+    assert_false(deletes(&first));
     assert_false(writes(&first, "thawed"));
     assert_false(acquires_lease(&first, true));
 
@@ -279,9 +360,12 @@ static void only_the_holder_of_the_lease_can_write(NO_STATE)
     assert_false(acquires_lease(&standby, false));
     assert_true(acquires_lease(&standby, true));
     assert_true(writes(&standby, "standby"));
+    assert_false(deletes(&restarted));
     assert_false(writes(&restarted, "late"));
     assert_text(ASK("GET row"), "standby");
 
+    assert_true(deletes(&standby));
+    assert_text(ASK("GET row"), "");
     writer_release(&standby);
     assert_true(acquires_lease(&restarted, true));
     writer_clear(&first);
@@ -295,6 +379,7 @@ int main(void)
         cmocka_unit_test_setup(redis_equals_a_naive_count_whatever_happens, empty_server),
         cmocka_unit_test_setup(the_ends_of_a_stream_move_without_a_rebuild, empty_server),
         cmocka_unit_test_setup(revisions_do_not_pile_up_in_a_stream, empty_server),
+        cmocka_unit_test_setup(a_gradual_rebuild_keeps_later_changes_readers_and_ids, empty_server),
         cmocka_unit_test_setup(what_a_predecessor_left_is_put_right, empty_server),
         cmocka_unit_test_setup(hours_before_1970_are_in_the_hash_alone, empty_server),
         cmocka_unit_test_setup(only_the_holder_of_the_lease_can_write, empty_server),

@@ -155,11 +155,35 @@ static void backfill_raises_none_even_if_the_spike_goes_on(NO_STATE)
     assert_alerts(rig, "", "240");
 }
 
-static void catching_up_raises_none(NO_STATE)
+static void a_spike_that_began_during_a_restart_fires(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_with_history(LAST_HOUR, ALL_SOURCES);
     rig->caught_up = false;
     rig_restart(rig);
+    add_burst(rig, LAST_HOUR, BURST, ALL_SOURCES, RECORD_STREAMED);
+    assert_alerts(rig, "240", "240");
+}
+
+static void a_watch_that_lags_fires_for_live_stories_alone(NO_STATE)
+{
+    const uint8_t origins[] = {RECORD_STREAMED, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(origins); i++) {
+        g_autoptr(WatchRig) rig = rig_with_history(LAST_HOUR, ALL_SOURCES);
+        rig->delta_time_limit = ALWAYS_TOO_SLOW;
+        rig_restart(rig);
+        add_burst(rig, LAST_HOUR, BURST, ALL_SOURCES, origins[i]);
+        assert_alerts(rig, origins[i] ? "240" : "", "240");
+    }
+}
+
+static void the_first_backlog_raises_none(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    rig_watch(rig, "acme", "acme", NULL);
+    set_hour(rig, LAST_HOUR);
+    rig->caught_up = false;
+    rig_restart(rig);
+    add_background(rig, 0, LAST_HOUR + 1, ALL_SOURCES);
     add_burst(rig, LAST_HOUR, BURST, ALL_SOURCES, RECORD_STREAMED);
     rig->caught_up = true;
     rig_settle(rig);
@@ -222,7 +246,9 @@ int main(void)
         cmocka_unit_test(a_burst_fires_once_and_again_after_a_quiet_day),
         cmocka_unit_test(an_alert_tells_its_story_and_survives_a_restart),
         cmocka_unit_test(backfill_raises_none_even_if_the_spike_goes_on),
-        cmocka_unit_test(catching_up_raises_none),
+        cmocka_unit_test(a_spike_that_began_during_a_restart_fires),
+        cmocka_unit_test(a_watch_that_lags_fires_for_live_stories_alone),
+        cmocka_unit_test(the_first_backlog_raises_none),
         cmocka_unit_test(old_stories_on_the_stream_raise_none),
         cmocka_unit_test(late_stories_fire_in_the_present),
         cmocka_unit_test(one_loud_source_is_no_spike_unless_it_is_the_feed),

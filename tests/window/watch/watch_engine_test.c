@@ -6,14 +6,15 @@
 #include "tests/support/watch_rig.h"
 
 enum {
-    SEEDS = 4,
+    SEEDS = 8,
     STEPS = 120
 };
 
 static void assert_rows(WatchRig *rig, const Watch *watch, const char *expected)
 {
     g_auto(Buffer) rows = {0};
-    assert_true(watch_engine_rows(rig->engine, watch, TIME_NO_START, &rows, &(RowsCursor){0}));
+    assert_true(
+        watch_engine_rows(rig->engine, watch, TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0}));
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < BUFFER_COUNT(&rows, WatchRow); i++) {
         const WatchRow *row = &BUFFER_ITEMS(&rows, WatchRow)[i];
@@ -35,8 +36,9 @@ static void rows_equal_a_naive_count_whatever_happens(NO_STATE)
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(WatchRig) rig = rig_new();
         rig->retain = seed % 2 ? 20 * HOUR_MS : 0;
-        Watch steady = {"steady", "oil", NULL};
-        Watch fickle = {"fickle", "gas", "source:One"};
+        rig->delta_time_limit = seed >= SEEDS / 2 ? ALWAYS_TOO_SLOW : 0;
+        Watch steady = {.name = "steady", .query = "oil"};
+        Watch fickle = {.name = "fickle", .query = "gas", .where = "source:One"};
         rig_watch(rig, steady.name, steady.query, NULL);
         rig_watch(rig, fickle.name, fickle.query, fickle.where);
         rig_restart(rig);
@@ -81,6 +83,9 @@ static void readers_hear_only_of_rows_that_changed(NO_STATE)
     rig_watch(rig, "a", "oil", NULL);
     rig_watch(rig, "b", "oil", "source:B");
     rig_watch(rig, "c", "tin", NULL);
+    rig_settle(rig);
+    /* New watches have no changes to report, so the reader is told to fetch everything. */
+    assert_false(watch_engine_changes(rig->engine, &generation, note_change, NULL));
     assert_changes(rig, &generation, "");
     stories_apply(rig->store, STORIES({.time = MODEL_START, .after = HOUR_MS, .title = "oil"}));
     assert_changes(rig, &generation, "a:1=1/1 c:1=0/1 ");
@@ -97,44 +102,109 @@ enum {
     SPARSE_DAYS = 260
 };
 
-static void many_watches_keep_fewer_hours_and_get_them_back(NO_STATE)
+static const Watch OIL = {.name = "oil", .query = "oil"};
+static const Watch CROWDED = {.name = "crowded", .query = "oil"};
+
+enum {
+    CROWDED_DAYS = LIMIT_RETAINED_ROWS / MANY_WATCHES
+};
+
+/* Asserts that the watch has one row for each of the last `days`. */
+static void assert_days(WatchRig *rig, const Watch *watch, int days)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (int day = SPARSE_DAYS - days; day < SPARSE_DAYS; day++)
+        rig_describe(rows, time_of(MODEL_START) + day * DAY_MS, 1, 1);
+    rig_settle(rig);
+    assert_rows(rig, watch, rows->str);
+}
+
+/* Returns a rig with a story a day and the watch OIL, which is then joined by CROWDED and enough
+ * others to make MANY_WATCHES. */
+static WatchRig *crowded_rig(void)
+{
+    WatchRig *rig = rig_new();
+    rig->now += SPARSE_DAYS * DAY_MS;
+    Story stories[SPARSE_DAYS];
+    for (int day = 0; day < SPARSE_DAYS; day++)
+        stories[day] = (Story){.time = MODEL_START, .after = day * DAY_MS, .title = "oil"};
+    stories_apply(rig->store, stories, SPARSE_DAYS);
+    rig_watch(rig, OIL.name, OIL.query, NULL);
+    g_autoptr(GPtrArray) others = watch_array_new();
+    g_ptr_array_add(others, watch_new(CROWDED.name, CROWDED.query, NULL));
+    for (int i = 2; i < MANY_WATCHES; i++) {
+        g_autofree char *word = g_strdup_printf("w%d", i);
+        g_ptr_array_add(others, watch_new(word, word, NULL));
+    }
+    assert_true(watch_list_add(rig->directory, CORPUS_STORIES, others, NULL));
+    return rig;
+}
+
+static void new_watches_get_a_share_and_take_nothing_from_the_old(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = crowded_rig();
+    assert_days(rig, &OIL, SPARSE_DAYS);
+    assert_days(rig, &CROWDED, CROWDED_DAYS);
+    assert_int_equal(watch_engine_stats(rig->engine).shortened, MANY_WATCHES - 1);
+    assert_true(watch_engine_stats(rig->engine).cells < 4 * SPARSE_DAYS);
+
+    rig_watch(rig, OIL.name, OIL.query, NULL);
+    rig_restart(rig);
+    assert_days(rig, &OIL, SPARSE_DAYS);
+    assert_days(rig, &CROWDED, CROWDED_DAYS);
+}
+
+static void a_retention_that_was_asked_for_outlasts_its_option(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = crowded_rig();
+    rig->retain = SPARSE_DAYS * DAY_MS;
+    rig_restart(rig);
+    assert_days(rig, &CROWDED, SPARSE_DAYS);
+    rig->retain = 0;
+    rig_restart(rig);
+    assert_days(rig, &CROWDED, SPARSE_DAYS);
+    rig->retain = 2 * DAY_MS;
+    rig_restart(rig);
+    assert_days(rig, &OIL, 2);
+}
+
+static void retention_that_moves_back_is_counted_again(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_new();
-    Story stories[SPARSE_DAYS];
-    g_autoptr(GString) all = g_string_new(NULL);
-    g_autoptr(GString) newest = g_string_new(NULL);
-    for (int day = 0; day < SPARSE_DAYS; day++) {
-        stories[day] = (Story){.time = MODEL_START, .after = day * DAY_MS, .title = "oil"};
-        rig_describe(all, time_of(MODEL_START) + day * DAY_MS, 1, 1);
-        if (SPARSE_DAYS - day <= LIMIT_RETAINED_ROWS / MANY_WATCHES)
-            rig_describe(newest, time_of(MODEL_START) + day * DAY_MS, 1, 1);
-    }
-    stories_apply(rig->store, stories, SPARSE_DAYS);
-    const Watch oil = {"oil", "oil", NULL};
-    rig_watch(rig, oil.name, oil.query, NULL);
-    g_autoptr(GPtrArray) others = watch_array_new();
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (int i = 1; i < MANY_WATCHES; i++) {
-        g_autofree char *word = g_strdup_printf("w%d", i);
-        Watch *watch = watch_new(word, word, NULL);
-        g_ptr_array_add(others, watch);
-        g_ptr_array_add(names, watch->name);
-    }
-    g_ptr_array_add(names, NULL);
-    assert_true(watch_list_add(rig->directory, CORPUS_STORIES, others, NULL));
+    rig->retain = HOUR_MS;
+    rig_watch(rig, OIL.name, OIL.query, "source:One");
+    const Story far = {.time = MODEL_START, .after = 100 * DAY_MS, .source = "One", .url = "far"};
+    stories_apply(rig->store, STORIES({.time = MODEL_START, .title = "oil", .source = "One"}, far));
+    rig_restart(rig);
+    Story withdrawn = far;
+    withdrawn.flags = RECORD_WITHDRAWN;
+    stories_apply(rig->store, &withdrawn, 1);
     rig_settle(rig);
-    assert_rows(rig, &oil, newest->str);
-    assert_true(watch_engine_stats(rig->engine).cells < 3 * SPARSE_DAYS);
+    assert_rows(rig, &(Watch){.name = "oil", .query = "oil", .where = "source:One"}, "0=1/1 ");
+}
 
-    assert_true(watch_list_remove(rig->directory, (const char *const *)names->pdata, NULL));
+enum {
+    SLICED_STORIES = 30000
+};
+
+static void a_history_adds_up_over_its_slices(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    g_autofree Story *stories = g_new(Story, SLICED_STORIES);
+    for (int i = 0; i < SLICED_STORIES; i++)
+        stories[i] = (Story){.time = MODEL_START,
+                             .after = i * (2 * HOUR_MS / SLICED_STORIES),
+                             .title = i % 3 ? "gas" : "oil"};
+    stories_apply(rig->store, stories, SLICED_STORIES);
+    rig_watch(rig, OIL.name, OIL.query, NULL);
     rig_settle(rig);
-    assert_rows(rig, &oil, all->str);
+    assert_rows(rig, &OIL, "0=5000/15000 1=5000/15000 ");
 }
 
 static void a_watch_that_cannot_be_counted_does_not_stop_the_others(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_new();
-    const Watch good = {"good", "oil", NULL};
+    const Watch good = {.name = "good", .query = "oil"};
     rig_watch(rig, good.name, good.query, NULL);
     rig_watch(rig, "bad", "oil AND gas", NULL);
     g_autoptr(Snapshot) empty = store_snapshot(rig->store);
@@ -145,7 +215,7 @@ static void a_watch_that_cannot_be_counted_does_not_stop_the_others(NO_STATE)
     assert_non_null(strstr(error->message, "watch 'bad'"));
     assert_int_equal(watch_engine_stats(engine).failed, 1);
     g_auto(Buffer) rows = {0};
-    assert_true(watch_engine_rows(engine, &good, TIME_NO_START, &rows, &(RowsCursor){0}));
+    assert_true(watch_engine_rows(engine, &good, TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0}));
 }
 
 int main(void)
@@ -153,7 +223,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_equal_a_naive_count_whatever_happens),
         cmocka_unit_test(readers_hear_only_of_rows_that_changed),
-        cmocka_unit_test(many_watches_keep_fewer_hours_and_get_them_back),
+        cmocka_unit_test(new_watches_get_a_share_and_take_nothing_from_the_old),
+        cmocka_unit_test(a_retention_that_was_asked_for_outlasts_its_option),
+        cmocka_unit_test(retention_that_moves_back_is_counted_again),
+        cmocka_unit_test(a_history_adds_up_over_its_slices),
         cmocka_unit_test(a_watch_that_cannot_be_counted_does_not_stop_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

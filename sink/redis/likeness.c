@@ -1,0 +1,82 @@
+#include "sink/redis/likeness.h"
+
+#include "index/query/tally.h"
+#include "sink/redis/stream.h"
+#include "window/hourly/delta.h"
+
+/* This many rows are compared at each end of a stream. */
+#define SAMPLE_ROWS "8"
+
+/* A watch with a filter may have no rows, so several are tried. */
+enum {
+    WATCHES_TRIED = 16
+};
+
+static bool entries_agree(const redisReply *entries, const Snapshot *snapshot, Selection selection)
+{
+    g_autoptr(QueryContext) context = query_context_new();
+    size_t equal = 0;
+    for (size_t i = 0; i < reply_count(entries); i++) {
+        const redisReply *entry = entries->element[i];
+        int64_t time = stream_entry_id(entry).time;
+        selection.range = (TimeRange){time, time + HOUR_MS};
+        Tally tally = {0};
+        equal += tally_snapshot(context, snapshot, &selection, false, &tally, NULL) &&
+                 tally.hits == stream_entry_number(entry, "hits") &&
+                 tally.total == stream_entry_number(entry, "total");
+    }
+    return equal > 0 && 2 * equal >= reply_count(entries);
+}
+
+/* A key of another type gives an error reply, which counts as having no rows. */
+static bool compare_rows(Likeness *likeness, RedisWriter *writer, const Watch *watch,
+                         const Snapshot *snapshot, Corpus corpus, GError **error)
+{
+    g_autofree char *key = writer_key(writer, "stream", watch->name);
+    LINK_QUEUE(writer->link, "XRANGE", key, "-", "+", "COUNT", SAMPLE_ROWS);
+    LINK_QUEUE(writer->link, "XREVRANGE", key, "+", "-", "COUNT", SAMPLE_ROWS);
+    g_autoptr(GPtrArray) ends = link_exchange(writer->link, error);
+    if (!ends)
+        return false;
+    likeness->has_rows = reply_count(ends->pdata[0]) > 0;
+    g_autoptr(Query) query = query_parse(watch->query, corpus, NULL, NULL);
+    g_autoptr(Query) where =
+        watch->where ? query_parse_where(watch->where, corpus, NULL, NULL) : NULL;
+    const Selection selection = {.query = query, .where = where};
+    likeness->rows_agree = query && snapshot &&
+                           (entries_agree(ends->pdata[0], snapshot, selection) ||
+                            entries_agree(ends->pdata[1], snapshot, selection));
+    return true;
+}
+
+bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *directory,
+                      const DatasetContents *contents, GError **error)
+{
+    LINK_QUEUE(writer->link, "HGETALL", writer->watches_key);
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
+    g_autoptr(GPtrArray) watches = replies ? watch_list_read(directory, error) : NULL;
+    if (!watches)
+        return false;
+    g_autoptr(GHashTable) published = reply_to_table(replies->pdata[0]);
+    Corpus corpus = CORPUS_STORIES;
+    g_autoptr(Snapshot) snapshot = contents->read(contents->context, &corpus);
+    *likeness = (Likeness){.has_stories = snapshot && count_live_stories(snapshot) > 0};
+    guint listed = watches->len;
+    for (guint i = 0; contents->new_watches && i < contents->new_watches->len; i++) {
+        const Watch *added = contents->new_watches->pdata[i];
+        g_ptr_array_add(watches, watch_new(added->name, added->query, added->where));
+    }
+    for (guint i = 0, tried = 0; i < watches->len; i++) {
+        const Watch *watch = watches->pdata[i];
+        if (g_strcmp0(g_hash_table_lookup(published, watch->name), watch->query) != 0)
+            continue;
+        g_hash_table_remove(published, watch->name);
+        likeness->shares_watch = true;
+        likeness->had_shared_watch |= i < listed;
+        if (tried++ < WATCHES_TRIED && !likeness->has_rows &&
+            !compare_rows(likeness, writer, watch, snapshot, corpus, error))
+            return false;
+    }
+    likeness->shares_all = g_hash_table_size(published) == 0;
+    return true;
+}

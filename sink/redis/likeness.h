@@ -1,0 +1,22 @@
+/* Compares what a prefix holds with a data directory, to tell whether both have the same stories.
+ * It counts a few hours of one watch again, so it is quick however much either holds. */
+#pragma once
+
+#include "sink/redis/dataset.h"
+#include "sink/redis/writer.h"
+
+/* A watch is shared if the prefix and the directory have it under one name and with one query.
+ * The watches that are about to be added count as the directory's. */
+typedef struct {
+    bool has_stories;      /* the directory has any */
+    bool shares_watch;     /* some watch is shared */
+    bool had_shared_watch; /* some watch is, even without the new ones */
+    bool shares_all;       /* every published watch is shared */
+    bool has_rows;         /* some shared watch has published rows */
+    /* Most of that watch's oldest rows, or most of its newest, are the same in the directory. A
+     * backup has the oldest, and a directory that was pruned or started later has the newest. */
+    bool rows_agree;
+} Likeness;
+
+bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *directory,
+                      const DatasetContents *contents, GError **error);

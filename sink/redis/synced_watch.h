@@ -1,0 +1,50 @@
+/* What the publisher knows about the Redis keys of one watch. It is shared by sync.c, which writes
+ * changes, repair.c, which compares keys with the engine, and mend.c, which rewrites old entries of
+ * streams. */
+#pragma once
+
+#include "sink/redis/hourly.h"
+#include "sink/redis/rebuild.h"
+#include "sink/redis/sync.h"
+
+typedef struct {
+    Watch *watch;
+    HourlyHash hash;
+    HourStream stream;
+    RowsCursor cursor;
+    bool verified; /* the hash in Redis is known to hold the rows as of `cursor` */
+    /* The engine had no rows for it when last asked, so nothing is due until the next update. */
+    bool lacks_rows;
+} SyncedWatch;
+
+struct RedisSync {
+    RedisWriter *writer;
+    WatchEngine *engine;
+    const Dataset *dataset;
+    GPtrArray *watches; /* of SyncedWatch, by name; NULL until the list is first read */
+    uint64_t list_generation;
+    RowChanges changes;
+    SyncState state;
+    size_t stale_streams;
+    bool can_mend;
+    /* Both kinds of work go round the watches, so that none is starved. These index `watches`. */
+    size_t next_repair;
+    size_t next_mend;
+    SyncedWatch *rebuilt; /* the watch whose stream `rebuild` is rebuilding, or NULL */
+    Rebuild rebuild;
+};
+
+SyncState synced_watch_state(const SyncedWatch *synced);
+
+/* Whether its stream has stale old hours or is bloated, and can be mended now. */
+bool synced_watch_needs_mending(const SyncedWatch *synced);
+
+/* Works as watch_engine_rows does, and sets `lacks_rows` if that fails. */
+bool synced_watch_rows(const RedisSync *sync, SyncedWatch *synced, int64_t from, size_t limit,
+                       Buffer *rows, RowsCursor *cursor);
+
+/* Sets `state`, `stale_streams` and `can_mend` from the states of all watches. */
+void sync_review(RedisSync *sync);
+
+/* Gives up the gradual rebuild if it is this watch's, and queues the deletion of its copy. */
+void sync_abandon_rebuild(RedisSync *sync, const SyncedWatch *synced);

@@ -1,0 +1,263 @@
+#include "window/hourly/background.h"
+
+#include "base/bitmap.h"
+#include "base/error.h"
+#include "base/threads.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A job's first slice has this many stories, which is a whole number of bitmap words. */
+enum {
+    FIRST_SLICE_STORIES = 8192,
+    /* The nice value of the slow lane, which leaves the processors to ingest and queries. */
+    SLOW_NICENESS = 10,
+};
+
+/* Every slice of a segment looks up the query's words again. So a job's slices double in size for
+ * as long as they take less than this. */
+#define QUICK_SLICE (100 * G_TIME_SPAN_MILLISECOND)
+
+/* In the quick lane, a slice that takes longer than this is given up. */
+#define SLICE_MAX (400 * G_TIME_SPAN_MILLISECOND)
+
+/* A job keeps the thread for at least this long, so that quick jobs finish one after another. */
+#define TURN (10 * G_TIME_SPAN_MILLISECOND)
+
+struct CountJob {
+    CountSubject subject; /* holds references to its queries */
+    SnapshotChange change;
+    uint64_t serial;
+    atomic_bool cancelled;
+    atomic_bool done;
+
+    /* Used only by the thread whose turn it is, until `done` is set. */
+    guint part;         /* the part of the delta in which the next slice lies */
+    size_t story;       /* the first story of the next slice */
+    size_t slice_size;  /* in stories */
+    int64_t time_spent; /* in microseconds */
+    HourSeries counts;
+    GError *failure;
+};
+
+/* A thread and the jobs that wait for it. */
+typedef struct {
+    Background *background;
+    pthread_t thread;
+    GTree *queue; /* its keys are jobs, and it holds a reference to each */
+    bool stopping;
+} Lane;
+
+struct Background {
+    Corpus corpus;
+    void (*on_done)(void *context);
+    void *context;
+
+    /* Guards turns_queued, and each lane's queue and stopping. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t turns_queued;
+    Lane quick;
+    Lane slow;
+};
+
+static const Query *hold_query(const Query *query)
+{
+    return query ? query_ref((Query *)query) : NULL;
+}
+
+static void clear_job(void *pointer)
+{
+    CountJob *job = pointer;
+    if (job->subject.query)
+        query_unref((Query *)job->subject.query);
+    if (job->subject.where)
+        query_unref((Query *)job->subject.where);
+    g_array_unref(job->change.delta);
+    g_clear_pointer(&job->change.before, snapshot_unref);
+    snapshot_unref(job->change.after);
+    hours_clear(&job->counts);
+    g_clear_error(&job->failure);
+}
+
+static int compare_jobs(const void *a, const void *b)
+{
+    const CountJob *first = a;
+    const CountJob *second = b;
+    if (first->time_spent != second->time_spent)
+        return first->time_spent < second->time_spent ? -1 : 1;
+    return (first->serial > second->serial) - (first->serial < second->serial);
+}
+
+/* Returns the stories of `part` from `first` up to but excluding `end`. Both are the start of a
+ * bitmap word, or `end` is the end of the segment. Free `among` with g_free. */
+static DeltaPart slice_of_part(const DeltaPart *part, size_t first, size_t end)
+{
+    size_t words = bitmap_words(segment_info(part->segment)->stories);
+    DeltaPart slice = {part->segment, g_new0(uint64_t, words), 0, part->sign};
+    for (size_t word = first / BITMAP_WORD_BITS; word < bitmap_words(end); word++) {
+        slice.among[word] = part->among[word];
+        slice.count += (uint32_t)__builtin_popcountll(slice.among[word]);
+    }
+    return slice;
+}
+
+/* Returns false if the slice was cut short, and must be counted again. */
+static bool count_slice(Counting *counting, CountJob *job, bool has_deadline)
+{
+    const DeltaPart *part = &g_array_index(job->change.delta, DeltaPart, job->part);
+    size_t stories = segment_info(part->segment)->stories;
+    size_t end = MIN(job->story + job->slice_size, stories);
+    bool is_whole = end - job->story == stories;
+    DeltaPart slice = is_whole ? *part : slice_of_part(part, job->story, end);
+    int64_t started = g_get_monotonic_time();
+    query_context_set_deadline(counting->query_context, has_deadline ? started + SLICE_MAX : 0,
+                               &job->cancelled);
+    if (slice.count)
+        counting_add(counting, &job->subject, &slice, &job->counts, &job->failure);
+    int64_t taken = g_get_monotonic_time() - started;
+    if (!is_whole)
+        g_free(slice.among);
+
+    job->time_spent += taken;
+    if (g_error_matches(job->failure, TIDINGS_ERROR, ERROR_UNAVAILABLE) && has_deadline) {
+        g_clear_error(&job->failure);
+        return false;
+    }
+    if (taken < QUICK_SLICE && end - job->story == job->slice_size)
+        job->slice_size *= 2;
+    job->part += end == stories;
+    job->story = end == stories ? 0 : end;
+    return true;
+}
+
+static bool has_work(const CountJob *job)
+{
+    return !atomic_load(&job->cancelled) && !job->failure && job->part < job->change.delta->len;
+}
+
+/* Waits for a job. Returns NULL once the thread is to stop and the queue is empty. */
+static CountJob *take_job(Lane *lane)
+{
+    Background *background = lane->background;
+    LOCK_GUARD(&background->lock);
+    while (g_tree_nnodes(lane->queue) == 0) {
+        if (lane->stopping)
+            return NULL;
+        pthread_cond_wait(&background->changed, &background->lock);
+    }
+    CountJob *job = g_tree_node_key(g_tree_node_first(lane->queue));
+    g_tree_remove(lane->queue, job);
+    return job;
+}
+
+static void queue_job(Lane *lane, CountJob *job)
+{
+    Background *background = lane->background;
+    pthread_mutex_lock(&background->lock);
+    job->serial = background->turns_queued++;
+    g_tree_insert(lane->queue, job, NULL);
+    broadcast_and_unlock(&background->changed, &background->lock);
+}
+
+static void *run(void *argument)
+{
+    Lane *lane = argument;
+    Background *background = lane->background;
+    bool is_quick = lane == &background->quick;
+    if (!is_quick)
+        setpriority(PRIO_PROCESS, (id_t)gettid(), SLOW_NICENESS);
+    g_autoptr(QueryContext) query_context = query_context_new();
+    g_auto(Counting) counting = {0};
+    counting_init(&counting, query_context, background->corpus);
+    for (CountJob *job = take_job(lane); job; job = take_job(lane)) {
+        int64_t turn_end = job->time_spent + TURN;
+        bool in_time = true;
+        while (in_time && has_work(job) && job->time_spent < turn_end)
+            in_time = count_slice(&counting, job, is_quick);
+        if (has_work(job)) {
+            queue_job(in_time ? lane : &background->slow, job);
+            continue;
+        }
+        atomic_store(&job->done, true);
+        g_atomic_rc_box_release_full(job, clear_job);
+        background->on_done(background->context);
+    }
+    return NULL;
+}
+
+static void start_lane(Lane *lane, Background *background, const char *name)
+{
+    *lane = (Lane){.background = background, .queue = g_tree_new(compare_jobs)};
+    lane->thread = thread_start(name, run, lane);
+}
+
+static void stop_lane(Lane *lane)
+{
+    pthread_mutex_lock(&lane->background->lock);
+    lane->stopping = true;
+    broadcast_and_unlock(&lane->background->changed, &lane->background->lock);
+    pthread_join(lane->thread, NULL);
+    g_tree_unref(lane->queue);
+}
+
+Background *background_start(Corpus corpus, void (*on_done)(void *context), void *context)
+{
+    Background *background = g_new(Background, 1);
+    *background = (Background){.corpus = corpus,
+                               .on_done = on_done,
+                               .context = context,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .changed = PTHREAD_COND_INITIALIZER};
+    start_lane(&background->slow, background, "slow histories");
+    start_lane(&background->quick, background, "histories");
+    return background;
+}
+
+/* The quick lane stops first, because it passes jobs to the other. */
+void background_stop(Background *background)
+{
+    stop_lane(&background->quick);
+    stop_lane(&background->slow);
+    pthread_cond_destroy(&background->changed);
+    pthread_mutex_destroy(&background->lock);
+    g_free(background);
+}
+
+CountJob *background_count(Background *background, const CountSubject *subject,
+                           const SnapshotChange *change)
+{
+    CountJob *job = g_atomic_rc_box_new0(CountJob);
+    job->subject = (CountSubject){hold_query(subject->query), hold_query(subject->where),
+                                  subject->from, subject->to};
+    job->change = (SnapshotChange){change->before ? snapshot_ref(change->before) : NULL,
+                                   snapshot_ref(change->after), g_array_ref(change->delta)};
+    job->slice_size = FIRST_SLICE_STORIES;
+    queue_job(&background->quick, g_atomic_rc_box_acquire(job));
+    return job;
+}
+
+bool count_job_is_done(const CountJob *job)
+{
+    return atomic_load(&job->done);
+}
+
+const SnapshotChange *count_job_change(const CountJob *job)
+{
+    return &job->change;
+}
+
+bool count_job_collect(const CountJob *job, HourSeries *sums, GError **error)
+{
+    if (job->failure)
+        g_propagate_error(error, g_error_copy(job->failure));
+    else
+        hours_add(sums, &job->counts, 0);
+    return !job->failure;
+}
+
+void count_job_release(CountJob *job)
+{
+    atomic_store(&job->cancelled, true);
+    g_atomic_rc_box_release_full(job, clear_job);
+}

@@ -1,0 +1,32 @@
+/* Counts the hourly hits of one query, or the hourly totals under one `where`, among the stories of
+ * a delta. */
+#pragma once
+
+#include "index/query/tally.h"
+#include "window/hourly/delta.h"
+#include "window/hourly/hours.h"
+
+/* What to count. Only hours from `from` up to but excluding `to` are counted. */
+typedef struct {
+    const Query *query; /* NULL to count totals */
+    const Query *where; /* or NULL */
+    Hour from;
+    Hour to;
+} CountSubject;
+
+/* Scratch memory for counting. One thread uses it. */
+typedef struct {
+    QueryContext *query_context; /* borrowed */
+    Query *everything;
+    Buffer matches;
+    HourSeries run;
+} Counting;
+
+void counting_init(Counting *counting, QueryContext *query_context, Corpus corpus);
+void counting_clear(Counting *counting);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counting, counting_clear)
+
+/* Adds the counts of `part` to `sums`. It fails as the query context does, and then adds
+ * nothing. */
+bool counting_add(Counting *counting, const CountSubject *subject, const DeltaPart *part,
+                  HourSeries *sums, GError **error);
