@@ -18,6 +18,7 @@ from pathlib import Path
 import cluster
 import commands
 import corpora
+import late
 import scale
 import streaming
 from comparison import Comparison
@@ -35,6 +36,7 @@ PARTS = {
     "months": "`count` over 200 months; a shuffled archive against a sorted one",
     "kafka": "Kafka to Redis: rate and latency against a bare consumer",
     "watches": "ingest and lag with 10,000 watches",
+    "late": "Redis under very late stories; removing one of 1,001 watches",
     "cluster": "a backlog with one node and with two; the time to fail over",
     "commands": "everything else, through the command line and HTTP",
     "huge": "a long stream of short records: steady rate, peak memory",
@@ -117,6 +119,7 @@ class Run:
             "months": (scale.months, [short, options.seed]),
             "kafka": (streaming.kafka_to_redis, [short, options.seed]),
             "watches": (streaming.many_watches, [short, options.seed]),
+            "late": (late.late_news, []),
             "cluster": (cluster.scale_out, [short]),
             "commands": (commands.time_the_rest, [short, options.seed]),
             "huge": (scale.huge, [short, options.gigabytes]),
