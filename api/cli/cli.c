@@ -2,6 +2,7 @@
 
 #include "api/cli/dispatch.h"
 #include "api/cli/help.h"
+#include "api/cli/offered.h"
 #include "api/cli/settings.h"
 #include "api/cli/words.h"
 #include "api/commands/catalog.h"
@@ -9,13 +10,6 @@
 
 #include <errno.h>
 #include <signal.h>
-
-static const Command *const *offered;
-
-const Command *const *cli_commands(void)
-{
-    return offered;
-}
 
 static void offer(GPtrArray *all, const Command *const *commands)
 {
@@ -39,6 +33,7 @@ static void refuse(const Command *command, const GError *error, CallOutcome *out
 
 static void run_words(GPtrArray *words, Terminal *terminal, CallOutcome *outcome)
 {
+    const Command *const *offered = offered_commands();
     if (words->len && strcmp(words->pdata[0], "help") == 0)
         words->pdata[0] = "--help";
     g_autoptr(GError) error = NULL;
@@ -76,8 +71,8 @@ int cli_main(int argc, char **argv, const Command *const *own_commands)
     g_autoptr(GPtrArray) commands = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     offer(commands, own_commands);
     offer(commands, catalog_commands);
-    offer(commands, help_commands);
-    offered = (const Command *const *)commands->pdata;
+    offer(commands, (const Command *const[]){&manual_command, &completion_command, NULL});
+    offered_set((const Command *const *)commands->pdata);
 
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     for (int i = 1; i < argc; i++)

@@ -7,6 +7,3 @@
 /* Runs the command that `argv` names and returns the exit status. `own_commands` ends with NULL;
  * they are offered before those of api/commands/. SIGPIPE is ignored from here on. */
 int cli_main(int argc, char **argv, const Command *const *own_commands);
-
-/* All commands of the command line, ending with NULL, for the handlers that document them. */
-const Command *const *cli_commands(void);

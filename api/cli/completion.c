@@ -1,6 +1,6 @@
 /* Scripts that complete commands, options and their choices in a shell. */
-#include "api/cli/cli.h"
 #include "api/cli/help.h"
+#include "api/cli/offered.h"
 
 typedef enum {
     SHELL_BASH,
@@ -43,7 +43,7 @@ static void append_bash(GString *script)
         "    local typed=\"${COMP_WORDS[*]:1:$((COMP_CWORD - 1))} \" words=\n"
         "    case $typed in\n");
     g_autoptr(GString) names = g_string_new(NULL);
-    for (const Command *const *command = cli_commands(); *command; command++) {
+    for (const Command *const *command = offered_commands(); *command; command++) {
         append_bash_command(script, *command);
         g_string_append_printf(names, " '%s'", (*command)->name);
     }
@@ -105,7 +105,7 @@ static bool print_completion(Call *call, GError **error)
     if (shell != SHELL_FISH)
         append_bash(script);
     else
-        for (const Command *const *command = cli_commands(); *command; command++)
+        for (const Command *const *command = offered_commands(); *command; command++)
             append_fish_command(script, *command);
     return rows_write(call->rows, (Slice){script->str, script->len}, error);
 }

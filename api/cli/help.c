@@ -8,8 +8,6 @@ enum {
     OPTION_INDENT = 28,
 };
 
-const Command *const help_commands[] = {&manual_command, &completion_command, NULL};
-
 /* Appends `text` to a line that already has `indent` columns, wraps it, and ends the last line. */
 static void append_wrapped(GString *page, const char *text, size_t indent)
 {

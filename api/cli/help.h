@@ -5,8 +5,6 @@
 
 #define HELP_TAGLINE "how much of the news mentions a query, and in what tone"
 
-/* The commands `manual` and `completion`, ending with NULL. */
-extern const Command *const help_commands[];
 extern const Command manual_command;
 extern const Command completion_command;
 

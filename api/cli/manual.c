@@ -1,6 +1,6 @@
 /* The man page, in roff. */
-#include "api/cli/cli.h"
 #include "api/cli/help.h"
+#include "api/cli/offered.h"
 
 static void append_line(GString *page, const char *text)
 {
@@ -68,7 +68,7 @@ static bool print_manual(Call *call, GError **error)
         "publishes to Redis what share of each hour's stories mentions each watched query.\n"
         ".SH COMMANDS\n");
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
-    for (const Command *const *command = cli_commands(); *command; command++)
+    for (const Command *const *command = offered_commands(); *command; command++)
         append_command(page, *command, shared);
     g_string_append(page, ".SH SHARED OPTIONS\n");
     for (guint i = 0; i < shared->len; i++)
