@@ -30,7 +30,7 @@ const RowColumn story_columns[] = {
     [FIELD_SOURCE] = {"source", CELL_TEXT, "Who published it"},
     [FIELD_URL] = {"url", CELL_TEXT, "As it came in"},
     [FIELD_TITLE] = {"title", CELL_TEXT, "As it came in"},
-    [FIELD_BODY] = {"body", CELL_TEXT, "As it came in; only through --fields"},
+    [FIELD_BODY] = {"body", CELL_TEXT, "All its texts but the title; only through --fields"},
     [FIELD_SNIPPET] = {"snippet", CELL_TEXT, "Plain text around the matches"},
     [FIELD_HIGHLIGHTS] = {"highlights", CELL_ARRAY,
                           "The matches, as [begin, end] in code points of the snippet"},

@@ -10,6 +10,7 @@ enum {
     MICRO = 1000 * MILLI,
     NANO = 1000 * MICRO,
     DECIMAL = 10,
+    TIMESTAMP_TYPES = 3, /* `types` starts with those in milli-, micro- and nanoseconds */
 };
 
 #define DATE_AND_CLOCK "%F %T"
@@ -35,14 +36,30 @@ static const TimeType types[] = {
     {"org.apache.kafka.connect.data.Time", MILLI, "%T"},
 };
 
-/* Without a schema, a change event's time of five digits is a DATE column between 1997 and 2052. */
-static Slice type_name(const RecordEvent *event, Slice column, Slice value)
+/* Debezium writes a time that has a zone as a string. So without a schema, a number is a clock
+ * without a zone, and its digits tell its unit. Seconds are no unit of Debezium's, and so are an
+ * epoch that an integer column holds. */
+static const char *guess_type(Slice digits)
+{
+    if (digits.length == strlen("19653"))
+        return digits.data[0] == '1' || digits.data[0] == '2' ? DEBEZIUM_DATE : "";
+    const size_t milli_digits = strlen("1698069900000");
+    for (size_t i = 0; i < TIMESTAMP_TYPES; i++) {
+        size_t most = milli_digits + i * strlen("000");
+        /* Times before September 2001 have a digit fewer, and start with another than 1 or 2. */
+        if (digits.length == most || (digits.length == most - 1 && digits.data[0] > '2'))
+            return types[i].name;
+    }
+    return "";
+}
+
+static Slice type_name(const RecordEvent *event, const JsonNode *column)
 {
     if (event->schema && event->schema->kind == NODE_OBJECT)
-        return field_text(connect_member_schema(event->schema, column), "name");
-    bool is_date = event->is_change && value.length == strlen("19653") &&
-                   (value.data[0] == '1' || value.data[0] == '2');
-    return slice_of(is_date ? DEBEZIUM_DATE : "");
+        return field_text(connect_member_schema(event->schema, column->key), "name");
+    /* A dump of an Avro topic wraps a nullable value in the name of its type. */
+    const JsonNode *value = column + (column->size == 2);
+    return slice_of(event->is_change && value->kind == NODE_NUMBER ? guess_type(value->text) : "");
 }
 
 const JsonNode *connect_member_schema(const JsonNode *schema, Slice name)
@@ -79,9 +96,9 @@ static bool spell_number(const TimeType *type, Slice value, Buffer *out)
     return true;
 }
 
-bool connect_time_spell(const RecordEvent *event, Slice column, Slice value, Buffer *out)
+bool connect_time_spell(const RecordEvent *event, const JsonNode *column, Slice value, Buffer *out)
 {
-    Slice name = type_name(event, column, value);
+    Slice name = type_name(event, column);
     /* IsoTimestamp and IsoDate end in a Z, though they too have no zone. */
     if (slice_starts_with(name, slice_of("io.debezium.time.Iso")) &&
         slice_ends_with(value, slice_of("Z"))) {

@@ -4,10 +4,10 @@
 
 #include "consumer/record/decoder.h"
 
-/* If `value`, from the column of that name, is a typed date, clock or both, appends it to `out` in
+/* If `value`, from `column`, is a typed date, clock or both, appends it to `out` in
  * ISO 8601 without a zone and returns true. The database had no zone for it either, so --input-tz
  * applies when it is parsed. */
-bool connect_time_spell(const RecordEvent *event, Slice column, Slice value, Buffer *out);
+bool connect_time_spell(const RecordEvent *event, const JsonNode *column, Slice value, Buffer *out);
 
 /* The schema of the member `name` of a struct. Returns NULL if there is none, or `schema` is NULL.
  */

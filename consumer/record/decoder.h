@@ -34,8 +34,6 @@ typedef struct {
 typedef struct {
     /* Debezium writes an event for each delete here, so a tombstone adds nothing. */
     atomic_bool has_delete_events;
-    /* A bit for each day near a stand-in's date on which a story is dated without a clock. */
-    atomic_uint days_near_stand_ins;
 } InputNotes;
 
 typedef struct Decoder Decoder;

@@ -1,5 +1,6 @@
 #include "consumer/record/envelope.h"
 
+#include "consumer/record/columns.h"
 #include "consumer/record/debezium.h"
 #include "consumer/record/jetstream.h"
 #include "consumer/record/story.h"
@@ -81,6 +82,15 @@ static bool may_be_feed(const Fields *fields)
     return fields->has_list && description && description == fields->nodes[ROLE_BODY];
 }
 
+/* Twitter and the New York Times leave out the list, or make it null, when a search finds nothing.
+ */
+static bool found_nothing(const JsonNode *reply)
+{
+    const JsonNode *count = field_at(reply, "meta.result_count", NULL);
+    count = count ? count : field_at(reply, "response.meta.hits", NULL);
+    return count && slice_equal(count->text, slice_of("0"));
+}
+
 static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
 {
     Record record;
@@ -100,6 +110,7 @@ static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
         bool partial = is_partial_story(decoder, fields);
         bool textless = !(fields->present & ROLES_OF_TEXT);
         if (debezium_open(decoder, object, raw) ||
+            (textless && (found_nothing(object) || columns_open(decoder, object))) ||
             (!partial && open_lists(decoder, object, textless)))
             return;
         find_fields(decoder, object);

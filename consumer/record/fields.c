@@ -123,6 +123,7 @@ typedef struct {
     Fields *fields;
     NameMemo *memo;
     unsigned best_rank; /* fields of a lower rank have been passed over */
+    unsigned groups;    /* the NameTraits of the objects whose fields count as the record's own */
 } FieldSearch;
 
 static bool is_set(const JsonNode *flag)
@@ -186,9 +187,10 @@ static void search_object(FieldSearch *search, const JsonNode *object, unsigned 
         if (!(meaning.roles & ~ROLE_BIT(ROLE_DELETED)) && field->key.length &&
             field->key.data[0] == '_')
             note_change_field(fields, field);
-        if ((meaning.traits & (NAME_GROUP | NAME_MORE_TEXT)) && field->kind == NODE_OBJECT) {
+        if ((meaning.traits & (search->groups | NAME_MORE_TEXT)) && field->kind == NODE_OBJECT) {
             if (depth < DEEPEST_GROUP)
-                search_object(search, field, meaning.traits & NAME_GROUP ? wanted : 0, depth + 1);
+                search_object(search, field, meaning.traits & search->groups ? wanted : 0,
+                              depth + 1);
             continue;
         }
         if ((meaning.traits & NAME_LIST) && field->kind == NODE_ARRAY) {
@@ -197,6 +199,10 @@ static void search_object(FieldSearch *search, const JsonNode *object, unsigned 
         }
         if (((meaning.roles & ROLES_OF_TEXT) || (meaning.traits & NAME_SUMMARY)) && !is_thread)
             fields_add_text(fields, field);
+        if ((meaning.traits & NAME_UTC_TIME) && (wanted & ROLE_BIT(ROLE_TIME)))
+            fields->utc_time = field;
+        if ((meaning.traits & NAME_LAST_TEXT) && field->kind == NODE_STRING)
+            fields->last_text = field;
         if (roles)
             consider_field(search, field, roles, meaning.ranks, depth);
         else if (!meaning.roles && (field->kind == NODE_STRING || field->size > 1))
@@ -238,10 +244,31 @@ static void drop_placeholder(Fields *fields, Role role, NameMemo *memo)
         fields->nodes[role] = NULL;
 }
 
-void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
+static void search_record(Fields *fields, const JsonNode *record, const Rules *rules,
+                          NameMemo *memo, unsigned groups)
 {
     memset(fields, 0, offsetof(Fields, texts));
-    search_object(&(FieldSearch){.fields = fields, .memo = memo}, record, ~rules->named_roles, 0);
+    fields->groups = (uint16_t)groups;
+    FieldSearch search = {.fields = fields, .memo = memo, .groups = groups};
+    search_object(&search, record, ~rules->named_roles, 0);
+}
+
+/* A record that has no time may be wrapped in an object such as `tweet`. One that is given a time
+ * by an option is read as it stands, since its identity would otherwise differ from format 1's. */
+static bool may_be_wrapped(const Fields *fields, const Rules *rules)
+{
+    return (fields->traits & NAME_WRAPPER) && !fields->nodes[ROLE_TIME] && !fields->has_list &&
+           !rules->has_default_time && !rules->paths[ROLE_TIME];
+}
+
+void fields_find(Fields *fields, const JsonNode *record, const Rules *rules, NameMemo *memo)
+{
+    search_record(fields, record, rules, memo, NAME_GROUP);
+    if (may_be_wrapped(fields, rules)) {
+        search_record(fields, record, rules, memo, NAME_GROUP | NAME_WRAPPER);
+        if (!fields->nodes[ROLE_TIME] || fields->has_list)
+            search_record(fields, record, rules, memo, NAME_GROUP);
+    }
     if (rules->named_roles)
         find_named(fields, record, rules, memo);
     /* A placeholder must not become part of an identity, or the stories that share it would replace
@@ -272,7 +299,10 @@ void fields_pass_over(Fields *fields, Role role, const JsonNode *record, const R
                       NameMemo *memo)
 {
     Fields others = {0};
-    FieldSearch search = {.fields = &others, .memo = memo, .best_rank = fields->ranks[role] + 1U};
+    FieldSearch search = {.fields = &others,
+                          .memo = memo,
+                          .best_rank = fields->ranks[role] + 1U,
+                          .groups = fields->groups};
     search_object(&search, record, ROLE_BIT(role) & ~rules->named_roles, 0);
     fields_replace(fields, role, others.nodes[role]);
     fields->ranks[role] = others.ranks[role];

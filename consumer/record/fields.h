@@ -29,8 +29,12 @@ typedef struct {
     bool has_list;            /* some array has a name that APIs use for a list of records */
     bool withdrawn;           /* some deletion flag is set */
     bool is_flattened_change; /* it has the `__deleted` or `__op` that Debezium adds to a row */
-    uint8_t traits;           /* the NameTraits of all its fields */
+    uint16_t traits;          /* the NameTraits of all its fields */
 
+    const JsonNode *utc_time;  /* the field with NAME_UTC_TIME, or NULL */
+    const JsonNode *last_text; /* the field with NAME_LAST_TEXT, or NULL */
+
+    uint16_t groups; /* the NameTraits of the objects whose fields were taken as the record's */
     uint16_t ranks[ROLE_COUNT]; /* of `nodes` */
     unsigned replaced;          /* ROLE_BIT of each role whose first choice was replaced */
     size_t text_count;

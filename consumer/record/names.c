@@ -28,28 +28,37 @@ static const struct {
                    "publishedtimestamp firstpublicationdate "
                    "dcdate dateposted postedon createdtime createdon datecreated creationdate "
                    "发布时间戳 发表时间 发稿时间 新闻时间 发表日期 创建时间 时间戳 發布時間 "
-                   "發佈時間 發表時間 時間 發布日期 發佈日期 "},
+                   "發佈時間 發表時間 時間 發布日期 發佈日期 "
+                   "publishingdate providerpublishtime firstpublishedat displaydate datum fecha "
+                   "дата Дата 日付 公開日 날짜 일자 "},
     [ROLE_SOURCE] =
         {"source",
          " mediasource sourcename source publisher publication outlet "
          "newsoutlet sourcedomain site sitename domain sourceid 来源 媒体 "
          "文章来源 | medianame publishername publicationname sourcetitle sourcecommonname "
          "newssource newssite newspaper providername provider feedtitle feedname "
-         "新闻来源 信息来源 媒体名称 发布媒体 来源网站 网站名称 公众号 來源 新聞來源 媒體 "},
+         "新闻来源 信息来源 媒体名称 发布媒体 来源网站 网站名称 公众号 來源 新聞來源 媒體 "
+         "channeltitle src quelle fuente источник Источник 언론사 "},
     [ROLE_URL] =
         {"url", " newsurl url link weburl articleurl articlelink permalink canonicalurl "
                 "链接 网址 新闻链接 | storyurl posturl 原文链接 文章链接 网页链接 連結 鏈接 網址 "},
     [ROLE_TITLE] = {"title", " title headline webtitle titledisp headlinetext headlines "
                              "articletitle newstitle news 标题 新闻标题 | storytitle posttitle "
-                             "文章标题 题目 標題 新聞標題 "},
-    [ROLE_BODY] = {"body",
-                   " contenttxtdisp contenttxt maintext fulltext fullcontent articlebody "
-                   "bodytext body text contentencoded content contenttext contenthtml "
-                   "article articletext selftext description summary abstract "
-                   "shortdescription leadparagraph snippet contentsnippet excerpt 正文 内容 "
-                   "新闻内容 摘要 | articlecontent newscontent newstext storytext bodyhtml "
-                   "rawcontent tweettext tweet "
-                   "正文内容 文章内容 新闻正文 全文 微博正文 微博内容 文本 內容 內文 新聞內容 "},
+                             "文章标题 题目 標題 新聞標題 headlinemain titlerendered titel titre "
+                             "titulo título titolo заголовок Заголовок タイトル 見出し 제목 "},
+    [ROLE_BODY] =
+        {"body", " contenttxtdisp contenttxt maintext fulltext fullcontent articlebody "
+                 "bodytext body text contentencoded content contenttext contenthtml "
+                 "article articletext selftext description summary abstract "
+                 "shortdescription leadparagraph snippet contentsnippet excerpt 正文 内容 "
+                 "新闻内容 摘要 | articlecontent newscontent newstext storytext bodyhtml "
+                 "rawcontent tweettext tweet "
+                 "正文内容 文章内容 新闻正文 全文 微博正文 微博内容 文本 內容 內文 新聞內容 "
+                 "plaintext paragraphs story storybody newsbody newsarticle fullarticle fullstory "
+                 "maincontent posttext postcontent postbody commenttext messagetext transcript "
+                 "contentrendered contentvalue fieldsbodytext fieldsbody extendedtweetfulltext "
+                 "notetweettext retweetedstatusextendedtweetfulltext retweetedstatusfulltext "
+                 "inhalt texte contenu texto contenido testo текст Текст 本文 본문 "},
     [ROLE_INDUSTRY] = {"industry", " industryname industry category categories sectionname section "
                                    "topic 行业 分类 | 类别 栏目 行業 分類 "},
     [ROLE_HOST] = {"host", " host hostname domain sourcedomain site "},
@@ -77,12 +86,20 @@ static const struct {
     {NAME_SUMMARY,
      " description summary abstract shortdescription leadparagraph snippet contentsnippet excerpt "
      "subtitle subheadline subhead subheading alternativeheadline standfirst trailtext teaser dek "
-     "lede leadtext intro "
+     "lede lead leadtext intro introduction highlights synopsis perex spoilertext articlesummary "
+     "newssummary articledescription postexcerpt excerptrendered fieldsstandfirst fieldstrailtext "
      "metadescription ogdescription dcdescription mediadescription itunessummary itunessubtitle "
-     "摘要 副标题 导语 简介 副標題 導語 "},
-    {NAME_MORE_TEXT, " extendedtweet notetweet retweetedstatus "},
-    {NAME_TWEET, " idstr retweetcount edithistorytweetids "},
+     "摘要 副标题 导语 简介 副標題 導語 内容简介 内容摘要 新闻摘要 文章摘要 "},
+    {NAME_MORE_TEXT, " extendedtweet notetweet retweetedstatus reblog card "},
+    {NAME_TWEET,
+     " idstr retweetcount edithistorytweetids tweetid conversationid publicmetrics matchingrules "
+     "isretweet retweets favoritecount userscreenname userfollowers inreplytostatusid "},
     {NAME_JETSTREAM, " timeus "},
+    {NAME_WRAPPER,
+     " tweet status message editedmessage channelpost editedchannelpost snippet content response "},
+    {NAME_TEXT_PART, " html plain sections blocks "},
+    {NAME_LAST_TEXT, " message caption "},
+    {NAME_UTC_TIME, " dategmt dateutc dateunixtime postdategmt "},
 };
 
 const char *role_name(Role role)

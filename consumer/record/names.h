@@ -42,6 +42,10 @@ typedef enum {
         1 << 4,          /* an object whose texts are the story's, but whose other fields are not */
     NAME_TWEET = 1 << 5, /* only tweets have it */
     NAME_JETSTREAM = 1 << 6, /* only the events of Bluesky's Jetstream have it */
+    NAME_WRAPPER = 1 << 7,   /* a NAME_GROUP, but only in a record that has no time outside it */
+    NAME_TEXT_PART = 1 << 8, /* within a body that is an object, a member that holds its text */
+    NAME_UTC_TIME = 1 << 9, /* the time in UTC, beside a `date` that is local and does not say so */
+    NAME_LAST_TEXT = 1 << 10, /* the body of a post that has no other text, but else a remark */
 } NameTraits;
 
 /* Names that format 1 did not know have this rank or a greater one, which loses to any name that it
@@ -52,9 +56,15 @@ enum {
 
 typedef struct {
     uint16_t roles;            /* the ROLE_BIT of each role that the name suggests */
-    uint8_t traits;            /* NameTraits */
+    uint16_t traits;           /* NameTraits */
     uint8_t ranks[ROLE_COUNT]; /* by role; if two fields compete, the lower rank wins */
 } NameMeaning;
+
+/* Whether the field is a heading or a summary, which goes before the story itself. */
+static inline bool name_introduces_story(NameMeaning meaning)
+{
+    return (meaning.traits & NAME_SUMMARY) || (meaning.roles & ROLE_BIT(ROLE_TITLE));
+}
 
 /* Looks up a field name, ignoring letter case, spaces and punctuation. It searches every list of
  * names, so cache the result (see NameMemo). */

@@ -1,101 +1,49 @@
 #include "consumer/record/overlap.h"
 
+#include "consumer/record/excerpt.h"
+#include "consumer/record/passage.h"
 #include "consumer/scan.h"
+#include "index/seam.h"
 #include "index/text/markup.h"
 
 enum {
-    /* Fewer bytes of words than this may recur by chance, so they do not make a sentence. */
+    /* Fewer bytes than this may recur by chance, so they do not make a sentence. */
     SHORTEST_SENTENCE = 12,
+    /* No feed cuts a text shorter than this without an ellipsis. */
+    SHORTEST_UNMARKED_CUT = 100,
+    LONGEST_ABBREVIATION = 4,
     /* Comparing two unrelated texts takes time in proportion to the product of their lengths. Past
      * this, which two articles of 50 KB reach, the remaining sentences count as new. */
     MOST_SEARCHED_BYTES = 32 << 20,
 };
 
-/* A text in the forms in which it is compared. */
 typedef struct {
     OverlapText *text;
-    Slice plain;       /* without markup */
+    Slice whole;       /* as it came */
+    size_t length;     /* of what a reader sees */
+    Slice plain;       /* without markup or trailer; empty until read_plain */
     GString *stripped; /* holds `plain`, if the text has any markup */
-    GString *words;
+    bool has_trailer;
+    size_t position; /* in `whole`, where the last repeated sentence ended */
 } Compared;
 
 typedef struct {
-    GString *title;  /* the title's words */
-    GString *known;  /* the words of the longer texts */
-    size_t position; /* in `known`, where the last repeated sentence ended */
-    size_t searched; /* the bytes that searches have read */
+    Slice title;
+    Compared *texts; /* the longest first */
+    size_t searched; /* the bytes that failed searches have read */
 } Overlap;
 
-/* Writes a character that is not ASCII as append_words does, and returns its length there. */
-static size_t write_wide(const char *text, char *to)
+static void read_plain(Compared *compared, Slice title)
 {
-    gunichar character = g_utf8_get_char(text);
-    if (g_unichar_isalnum(character) || g_unichar_ismark(character))
-        return (size_t)g_unichar_to_utf8(g_unichar_tolower(character), to);
-    *to = ' ';
-    return to[-1] != ' ';
-}
-
-/* Appends the words of `plain` in lower case, with one space before and after each. */
-static void append_words(Slice plain, GString *words)
-{
-    const char case_bit = 'a' - 'A'; /* digits have it set too */
-    size_t start = words->len;
-    /* Lower case takes at most half as many bytes again. */
-    char *to = g_string_set_size(words, start + 2 * plain.length + 2)->str + start;
-    *to++ = ' ';
-    for (const char *at = plain.data, *end = slice_end(plain); at < end;) {
-        char byte = *at;
-        if (g_ascii_isalnum(byte)) {
-            *to++ = (char)(byte | case_bit);
-            at++;
-        } else if (byte & ~G_MAXINT8) {
-            to += write_wide(at, to);
-            at = g_utf8_next_char(at);
-        } else {
-            *to = ' ';
-            to += to[-1] != ' ';
-            at++;
-        }
-    }
-    if (to[-1] != ' ')
-        *to++ = ' ';
-    g_string_truncate(words, (size_t)(to - words->str));
-}
-
-static Slice slice_of_string(const GString *string)
-{
-    return (Slice){string->str, string->len};
-}
-
-static Compared compared_new(Slice text)
-{
-    Compared compared = {
-        .plain = text, .stripped = g_string_new(NULL), .words = g_string_new(NULL)};
+    Slice text = compared->whole;
     if (scan_for(text.data, slice_end(text), '<', '&', '[') < slice_end(text)) {
-        markup_strip(text, compared.stripped);
-        compared.plain = slice_of_string(compared.stripped);
+        compared->stripped = g_string_sized_new(text.length);
+        markup_strip(text, compared->stripped);
+        text = (Slice){compared->stripped->str, compared->stripped->len};
     }
-    append_words(compared.plain, compared.words);
-    return compared;
+    compared->plain = excerpt_without_trailer(text, title);
+    compared->has_trailer = compared->plain.length < slice_trim(text).length;
 }
-
-static void compared_clear(Compared *compared)
-{
-    g_string_free(compared->stripped, TRUE);
-    g_string_free(compared->words, TRUE);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Compared, compared_clear)
-
-static size_t length_of_any(Slice text, const char *const *marks)
-{
-    for (; *marks; marks++)
-        if (slice_starts_with(text, slice_of(*marks)))
-            return strlen(*marks);
-    return 0;
-}
-
-static const char *const ellipses[] = {"……", "[…]", "[...]", "…", "...", NULL};
 
 /* The length of the "RT @name: " that starts a retweet, or 0. */
 static size_t retweet_prefix(Slice text)
@@ -106,123 +54,136 @@ static size_t retweet_prefix(Slice text)
     return colon < slice_end(text) ? (size_t)(colon + 1 - text.data) : 0;
 }
 
-/* Takes a sentence off `rest`. `is_cut` is set if it may end in the middle of a word. */
-static Slice take_sentence(Slice *rest, bool *is_cut)
+/* A cut after `U.S.` or `Mr.` would part a name that a phrase must still find. */
+static bool may_end_in_abbreviation(Slice text)
 {
-    static const char *const stops[] = {". ", "! ", "? ", ".\n", "。", "！", "？", "\n", NULL};
-    size_t length = retweet_prefix(*rest);
-    *is_cut = false;
-    for (size_t at = 0; !length && at < rest->length; at++) {
-        if (g_ascii_isalnum(rest->data[at]) || rest->data[at] == ' ')
+    size_t letters = 0;
+    while (letters < text.length && g_ascii_isalpha(text.data[text.length - letters - 1]))
+        letters++;
+    return letters == 1 || (letters && letters <= LONGEST_ABBREVIATION &&
+                            g_ascii_isupper(text.data[text.length - letters]));
+}
+
+/* The length of the mark at `offset` if it ends a sentence, or else 0. */
+static size_t stop_length(Slice text, size_t offset)
+{
+    static const char *const stops[] = {"! ", "? ", "。", "！", "？", "\n", NULL};
+    Slice rest = slice_after(text, offset);
+    if (offset < SHORTEST_SENTENCE)
+        return 0;
+    if (rest.data[0] == '.')
+        return rest.length > 1 && g_ascii_isspace(rest.data[1]) &&
+               !may_end_in_abbreviation((Slice){text.data, offset});
+    return passage_mark_length(rest, stops);
+}
+
+/* Takes a sentence off `rest`, and sets `passage` to its words. */
+static Slice take_sentence(Slice *rest, bool may_be_cut, Passage *passage)
+{
+    size_t end = retweet_prefix(*rest);
+    size_t mark = 0;
+    passage->is_cut = false;
+    for (bool found = end > 0; !found && end < rest->length; end += !found) {
+        if (g_ascii_isalnum(rest->data[end]) || rest->data[end] == ' ')
             continue;
-        size_t mark = length_of_any(slice_after(*rest, at), ellipses);
-        *is_cut = mark > 0;
-        if (!mark && at >= SHORTEST_SENTENCE)
-            mark = length_of_any(slice_after(*rest, at), stops);
-        length = mark ? at + mark : 0;
+        mark = excerpt_ellipsis_length(slice_after(*rest, end));
+        passage->is_cut = mark > 0;
+        mark = mark ? mark : stop_length(*rest, end);
+        found = mark > 0;
     }
-    if (!length) {
-        length = rest->length;
-        *is_cut = length >= SHORTEST_SENTENCE && !strchr(".!?", rest->data[length - 1]);
-    }
-    Slice sentence = {rest->data, length};
-    *rest = slice_after(*rest, length);
+    passage->is_cut |= may_be_cut && end == rest->length;
+    passage->text = slice_trim((Slice){rest->data, end});
+    Slice sentence = {rest->data, end + mark};
+    *rest = slice_after(*rest, sentence.length);
     return sentence;
 }
 
-/* The search starts after the last repeat, where a copy of a text goes on. */
-static bool is_known(Overlap *overlap, Slice words)
+static bool is_repeat(Overlap *overlap, const Compared *own, Passage *passage)
 {
-    Slice known = slice_of_string(overlap->known);
-    if (overlap->searched > MOST_SEARCHED_BYTES)
+    for (Compared *longer = overlap->texts; longer < own; longer++) {
+        if (overlap->searched > MOST_SEARCHED_BYTES)
+            return false;
+        passage->position = longer->position;
+        bool found = passage_find(passage, longer->whole);
+        overlap->searched += found && passage->position >= longer->position
+                                 ? passage->position - longer->position
+                                 : longer->whole.length;
+        longer->position = passage->position;
+        if (found)
+            return true;
+    }
+    if (own->text->is_story || passage->text.length > 2 * overlap->title.length ||
+        overlap->searched > MOST_SEARCHED_BYTES)
         return false;
-    Slice ahead = slice_after(known, overlap->position);
-    const char *found = memmem(ahead.data, ahead.length, words.data, words.length);
-    overlap->searched += found ? (size_t)(found - ahead.data) : known.length;
-    if (!found)
-        found = memmem(known.data, MIN(overlap->position + words.length, known.length), words.data,
-                       words.length);
-    if (found)
-        overlap->position = (size_t)(found - known.data) + words.length - 1;
-    return found != NULL;
+    overlap->searched += overlap->title.length;
+    passage->position = 0;
+    return passage_find(passage, overlap->title);
 }
 
-/* Whether what follows a cut-off text only leads to the whole of it. */
-static bool is_link_to_rest(Slice text)
+/* Appends the new sentences to `fresh`, and returns the bytes of the others. A seam stands where
+ * some were left out, since their neighbours did not follow one another. */
+static size_t collect_new(Overlap *overlap, const Compared *own, Buffer *fresh)
 {
-    static const char *const words[] = {"read more", "continue reading", "more", NULL};
-    text = slice_trim(text);
-    if (slice_starts_with(text, slice_of("https://t.co/")))
-        return !memchr(text.data, ' ', text.length);
-    return scan_is_any_of(text, words);
-}
-
-/* Appends the new sentences of `plain` to `fresh`, and returns the bytes of the others' words. */
-static size_t collect_new(Overlap *overlap, Slice plain, bool with_title, GString *fresh)
-{
-    g_autoptr(GString) words = g_string_new(NULL);
-    const GString *title = overlap->title;
     size_t repeated = 0;
-    while (plain.length) {
-        bool is_cut = false;
-        Slice sentence = take_sentence(&plain, &is_cut);
-        append_words(sentence, g_string_truncate(words, 0));
-        if (words->len == 1)
+    bool follows_repeat = false;
+    for (Slice rest = own->plain; rest.length;) {
+        Passage passage;
+        Slice sentence = take_sentence(&rest, own->plain.length >= SHORTEST_UNMARKED_CUT, &passage);
+        if (!passage_has_words(passage.text) && (follows_repeat || !fresh->length))
             continue;
-        Slice sought = {words->str, words->len - is_cut};
-        overlap->searched += title->len;
-        bool in_title = with_title && overlap->searched <= MOST_SEARCHED_BYTES &&
-                        memmem(title->str, title->len, sought.data, sought.length);
-        if (!in_title && !is_known(overlap, sought)) {
-            g_string_append_len(fresh, sentence.data, (gssize)sentence.length);
+        if (passage_has_words(passage.text) && is_repeat(overlap, own, &passage)) {
+            repeated += sentence.length;
+            follows_repeat = true;
             continue;
         }
-        repeated += sought.length;
-        if (is_cut && is_link_to_rest(plain))
-            break;
+        if (follows_repeat && fresh->length)
+            buffer_append(fresh, TEXT_SEAM, strlen(TEXT_SEAM));
+        follows_repeat = false;
+        buffer_append(fresh, sentence.data, sentence.length);
     }
     return repeated;
 }
 
-static void cut_down(Overlap *overlap, const Compared *compared)
+static void cut_down(Overlap *overlap, Compared *own)
 {
-    OverlapText *text = compared->text;
-    if (overlap->known->len == 0 && text->may_repeat_title)
+    OverlapText *text = own->text;
+    if (text->is_story && own == overlap->texts)
         return;
-    g_autoptr(GString) fresh = g_string_new(NULL);
-    size_t repeated =
-        collect_new(overlap, slice_trim(compared->plain), !text->may_repeat_title, fresh);
-    if (repeated == 0 || (fresh->len && repeated < SHORTEST_SENTENCE))
+    if (text->is_story)
+        read_plain(own, overlap->title);
+    g_auto(Buffer) fresh = {0};
+    size_t repeated = collect_new(overlap, own, &fresh);
+    bool keeps_all = repeated == 0 || (fresh.length && repeated < SHORTEST_SENTENCE);
+    if (keeps_all && !own->has_trailer)
         return;
-    Slice kept = slice_trim(slice_of_string(fresh));
-    text->storage.length = 0;
-    buffer_append(&text->storage, kept.data, kept.length);
-    text->text = (Slice){text->storage.data, kept.length};
+    Slice kept = keeps_all ? own->plain : slice_trim((Slice){fresh.data, fresh.length});
+    buffer_append(&text->remainder, kept.data, kept.length);
+    text->text = (Slice){text->remainder.data, kept.length};
 }
 
 static int longest_first(const void *a, const void *b)
 {
     const Compared *first = a;
     const Compared *second = b;
-    if (first->words->len != second->words->len)
-        return first->words->len > second->words->len ? -1 : 1;
+    if (first->length != second->length)
+        return first->length > second->length ? -1 : 1;
     return first->text < second->text ? -1 : 1;
 }
 
 void overlap_remove(Slice title, OverlapText *texts, size_t count)
 {
-    g_auto(Compared) headline = compared_new(title);
-    g_autoptr(GString) known = g_string_new(NULL);
-    Overlap overlap = {.title = headline.words, .known = known};
     g_autofree Compared *all = g_new(Compared, count);
     for (size_t i = 0; i < count; i++) {
-        all[i] = compared_new(texts[i].text);
-        all[i].text = &texts[i];
+        all[i] = (Compared){.text = &texts[i], .whole = texts[i].text};
+        if (!texts[i].is_story)
+            read_plain(&all[i], title);
+        all[i].length = excerpt_visible_length(texts[i].is_story ? all[i].whole : all[i].plain);
     }
     qsort(all, count, sizeof *all, longest_first);
+    Overlap overlap = {.title = title, .texts = all};
     for (size_t i = 0; i < count; i++) {
         cut_down(&overlap, &all[i]);
-        g_string_append_len(known, all[i].words->str, (gssize)all[i].words->len);
-        compared_clear(&all[i]);
+        if (all[i].stripped)
+            g_string_free(all[i].stripped, TRUE);
     }
 }

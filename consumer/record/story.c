@@ -146,16 +146,37 @@ static bool supply_missing_time(StoryContext *reading)
 }
 
 /* In a tweet, and in the posts of sites that copy its form, `source` names the app that sent it. */
-static bool source_is_app(Decoder *decoder)
+static bool source_is_app(Decoder *decoder, const JsonNode *object)
 {
     const JsonNode *field = decoder->fields.nodes[ROLE_SOURCE];
     if (!field || !slice_equal(field->key, slice_of("source")) ||
         decoder->rules->paths[ROLE_SOURCE])
         return false;
-    return (decoder->fields.traits & NAME_TWEET) ||
+    /* An article may come with its counts of retweets, but a tweet has no title. */
+    bool is_tweet = (decoder->fields.traits & NAME_TWEET) &&
+                    (!decoder->fields.nodes[ROLE_TITLE] || field_named(object, "id_str"));
+    return is_tweet || slice_equal(field->text, slice_of("TweetDeck")) ||
            slice_starts_with(field->text, slice_of("<a href=")) ||
            slice_starts_with(field->text, slice_of("Twitter for ")) ||
            slice_starts_with(field->text, slice_of("Twitter Web "));
+}
+
+/* Corrects the choices that a field's name alone gets wrong. */
+static void review_fields(Decoder *decoder, const JsonNode *object)
+{
+    Fields *fields = &decoder->fields;
+    const Rules *rules = decoder->rules;
+    if (source_is_app(decoder, object))
+        fields_pass_over(fields, ROLE_SOURCE, object, rules, &decoder->names);
+    /* feedparser gives a source's address before its name. */
+    const JsonNode *source = fields->nodes[ROLE_SOURCE];
+    if (source && source->size > 1 && field_named(source, "href") &&
+        field_text(source, "title").length && !rules->paths[ROLE_SOURCE])
+        fields_replace(fields, ROLE_SOURCE, field_named(source, "title"));
+    /* A server's report of an error has a time and a `message` too. */
+    if (fields->last_text && !(fields->present & ROLES_OF_TEXT) && !rules->paths[ROLE_BODY] &&
+        !field_named(object, "error") && !field_named(object, "status"))
+        fields_replace(fields, ROLE_BODY, fields->last_text);
 }
 
 bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record *record)
@@ -165,8 +186,7 @@ bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record 
     if (holds_columns(fields))
         return decoder_refuse(decoder, REJECT_SHAPE,
                               "its fields are whole columns; save an object for each story");
-    if (source_is_app(decoder))
-        fields_pass_over(fields, ROLE_SOURCE, object, decoder->rules, &decoder->names);
+    review_fields(decoder, object);
     *record = (Record){
         .version.flags = flags | decoder->flags | decoder->rules->flags |
                          (fields->withdrawn ? RECORD_WITHDRAWN : 0),

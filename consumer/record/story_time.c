@@ -5,16 +5,10 @@
 #include "index/time/calendar.h"
 #include "index/time/stand_in.h"
 
-enum {
-    NEAR_DAYS = 8,
-    DAYS_BEFORE_1900 = 25567,
-    NEIGHBOURS_OF_A_REAL_DATE = 2,
-};
-
 static void append_text(Decoder *decoder, const JsonNode *field, const RecordEvent *event)
 {
     Slice text = decoder_text(decoder, field);
-    if (!event || !connect_time_spell(event, field->key, text, &decoder->clock))
+    if (!event || !connect_time_spell(event, field, text, &decoder->clock))
         buffer_append(&decoder->clock, text.data, text.length);
 }
 
@@ -46,26 +40,13 @@ TimeStatus story_time_parse(Decoder *decoder, const JsonNode *field, const JsonN
 {
     *written = decoder_text(decoder, field);
     decoder->clock.length = 0;
-    if (event && connect_time_spell(event, field->key, *written, &decoder->clock))
+    if (event && connect_time_spell(event, field, *written, &decoder->clock))
         *written = clock_text(decoder);
     TimeStatus status = time_parse(*written, &decoder->time_rules, time);
     if (status != TIME_UNREADABLE || !day || day == field)
         return status;
     *written = join_day_and_clock(decoder, day, field, event);
     return time_parse(*written, &decoder->time_rules, time);
-}
-
-/* The bit in InputNotes.days_near_stand_ins for a date near 1970-01-01 or 1900-01-01, or else 0.
- * `neighbours` is set to the bits of all the days near the same one. */
-static unsigned day_bit(int64_t time, unsigned *neighbours)
-{
-    int64_t day = calendar_floor(time + DAY_MS / 2, DAY_MS) / DAY_MS;
-    bool near_1900 = day < -DAYS_BEFORE_1900 / 2;
-    int64_t distance = day + (near_1900 ? DAYS_BEFORE_1900 : 0);
-    int first = near_1900 ? 2 * NEAR_DAYS : 0;
-    *neighbours = ((1U << 2 * NEAR_DAYS) - 1) << first;
-    bool is_near = distance >= -NEAR_DAYS && distance < NEAR_DAYS;
-    return is_near ? 1U << (first + NEAR_DAYS + distance) : 0;
 }
 
 static bool url_has_year(Slice url, int64_t time)
@@ -78,33 +59,36 @@ static bool url_has_year(Slice url, int64_t time)
 }
 
 /* Old archives have real stories on the dates that serve as stand-ins. Such a story is known by the
- * year in its URL, or by being in an input that has stories of the days around it too. */
+ * year in its URL. */
 static bool is_stand_in(Decoder *decoder, Slice written, TimeStatus status, const Record *record)
 {
     if (status != TIME_PARSED)
         return time_is_stand_in(written, &decoder->time_rules);
-    if (!time_may_be_stand_in(record->time))
+    return time_may_be_stand_in(record->time) && time_is_stand_in(written, &decoder->time_rules) &&
+           !url_has_year(record->url, record->time);
+}
+
+/* WordPress and Telegram give a local `date` without its zone, and the true time beside it. */
+static bool read_utc_time(Decoder *decoder, int64_t *time)
+{
+    Fields *fields = &decoder->fields;
+    Slice written = decoder_text(decoder, fields->utc_time);
+    if (time_parse(written, &(TimeRules){0}, time) != TIME_PARSED || time_may_be_stand_in(*time))
         return false;
-    unsigned neighbours = 0;
-    bool has_clock = memchr(written.data, ':', written.length) != NULL;
-    unsigned bit = has_clock ? 0 : day_bit(record->time, &neighbours);
-    atomic_uint *days = &decoder->notes->days_near_stand_ins;
-    if (!time_is_stand_in(written, &decoder->time_rules)) {
-        atomic_fetch_or(days, bit);
-        return false;
-    }
-    if (bit && __builtin_popcount(*days & neighbours) >= NEIGHBOURS_OF_A_REAL_DATE)
-        return false;
-    return !url_has_year(record->url, record->time);
+    fields_replace(fields, ROLE_TIME, fields->utc_time);
+    return true;
 }
 
 bool story_time_read(Decoder *decoder, const JsonNode *object, Record *record, StoryTime *result)
 {
     Fields *fields = &decoder->fields;
-    const RecordEvent *event = &decoder->event;
-    if (!event->schema && !event->is_change)
-        event = NULL;
-    *result = (StoryTime){0};
+    RecordEvent types = decoder->event;
+    const RecordEvent *event = types.schema || types.is_change ? &types : NULL;
+    /* Only a table's columns may lack a zone. MongoDB and Jetstream write true instants. */
+    types.is_change = types.is_change && !types.key.length && !field_named(object, "_id");
+    *result = (StoryTime){.found = fields->utc_time && read_utc_time(decoder, &record->time)};
+    if (result->found)
+        return decoder_check_time(decoder, record->time, decoder_role_text(decoder, ROLE_TIME));
     while (fields->nodes[ROLE_TIME]) {
         Slice written;
         TimeStatus status =

@@ -1,21 +1,23 @@
 #include "consumer/record/texts.h"
 
 #include "consumer/record/debezium_values.h"
+#include "consumer/record/excerpt.h"
 #include "consumer/record/overlap.h"
+#include "consumer/record/rich_text.h"
 #include "consumer/scan.h"
+#include "index/seam.h"
 
 /* The fields that make up a body. */
 typedef struct {
     size_t count;
     const JsonNode *fields[FIELDS_MOST_TEXTS + 1];
     OverlapText texts[FIELDS_MOST_TEXTS + 1];
+    Buffer storage[FIELDS_MOST_TEXTS + 1]; /* for the text of an object or an array */
 } BodyParts;
 
 void texts_append_paragraph(Buffer *joined, Slice text)
 {
-    if (joined->length && text.length)
-        buffer_append(joined, "\n\n", strlen("\n\n"));
-    buffer_append(joined, text.data, text.length);
+    rich_text_append(joined, "\n\n", text);
 }
 
 Slice texts_of_field(Decoder *decoder, const JsonNode *field, Buffer *joined)
@@ -39,6 +41,33 @@ static bool is_url(Slice text)
            !memchr(text.data, ' ', text.length);
 }
 
+/* A field's name without a closing "text" or "html". */
+static Slice name_stem(Slice name)
+{
+    static const char *const forms[] = {"text", "html", NULL};
+    size_t length = name.length - MIN(name.length, strlen("html"));
+    if (!length || !scan_is_any_of(slice_after(name, length), forms))
+        return name;
+    return (Slice){name.data, length - (name.data[length - 1] == '_')};
+}
+
+/* Whether `field` is the body in its other form, as `body_html` is beside `body`. What HTML has
+ * beyond the plain form is captions and links to other stories. */
+static bool is_other_form(const JsonNode *field, const JsonNode *body)
+{
+    return body && slice_equal(name_stem(field->key), name_stem(body->key)) &&
+           excerpt_visible_length(field->text) <= 2 * body->text.length;
+}
+
+/* Whether the body's own field holds no words of the story. Names such as `story` and `transcript`
+ * may also hold a number or a link; the names that format 1 knew are always believed. */
+static bool lacks_story(const Fields *fields, Slice text)
+{
+    return excerpt_is_withheld(text) ||
+           (fields->ranks[ROLE_BODY] >= RANK_AFTER_FORMAT_1 &&
+            (fields->nodes[ROLE_BODY]->kind == NODE_NUMBER || is_url(text)));
+}
+
 /* Whether a field may say something that the title and the body's own field do not. */
 static bool may_add_text(Decoder *decoder, const JsonNode *field, const Record *record)
 {
@@ -53,32 +82,32 @@ static bool may_add_text(Decoder *decoder, const JsonNode *field, const Record *
     if (decoder->rules->paths[ROLE_TITLE] && !decoder->rules->paths[ROLE_BODY] &&
         (name_memo_get(&decoder->names, field).roles & ROLE_BIT(ROLE_TITLE)))
         return false;
-    const JsonNode *value = field_value(field, &decoder->names);
-    if (!value || value->kind != NODE_STRING)
-        return false;
-    if (field->size == 1 &&
-        (slice_equal(value->text, record->title) || slice_equal(value->text, record->body)))
-        return false;
-    return !field_is_placeholder(value) && !debezium_is_unavailable(value->text) &&
-           !is_url(value->text);
+    if (field->size > 1)
+        return true;
+    Slice text = field->text;
+    return field->kind == NODE_STRING && slice_trim(text).length &&
+           !slice_equal(text, record->title) && !slice_equal(text, record->body) &&
+           !field_is_placeholder(field) && !debezium_is_unavailable(text) &&
+           !excerpt_is_withheld(text) && !is_url(text) &&
+           (decoder->rules->paths[ROLE_BODY] || !is_other_form(field, nodes[ROLE_BODY]));
 }
 
-/* The body's own field is not compared with the title, so that `body:` finds a story whose text
- * repeats its headline. */
 static void add_part(Decoder *decoder, BodyParts *parts, const JsonNode *field)
 {
-    OverlapText *part = &parts->texts[parts->count];
-    *part = (OverlapText){.may_repeat_title = field == decoder->fields.nodes[ROLE_BODY]};
-    part->text = texts_of_field(decoder, field, &part->storage);
-    parts->fields[parts->count++] = field;
+    size_t at = parts->count++;
+    parts->fields[at] = field;
+    parts->storage[at] = (Buffer){0};
+    parts->texts[at] = (OverlapText){
+        .text = rich_text_read(field, &decoder->names, &parts->storage[at]),
+        .is_story = field == decoder->fields.nodes[ROLE_BODY],
+    };
 }
 
 /* Summaries come first, and otherwise the record's order holds, in which its nodes lie in memory.
  * The texts of a Bluesky post's link card are no summary of the post. */
 static size_t place_of(Decoder *decoder, const JsonNode *field, const JsonNode *object)
 {
-    NameMeaning meaning = name_memo_get(&decoder->names, field);
-    bool introduces = (meaning.traits & NAME_SUMMARY) || (meaning.roles & ROLE_BIT(ROLE_TITLE));
+    bool introduces = name_introduces_story(name_memo_get(&decoder->names, field));
     bool is_summary = introduces && !(decoder->fields.traits & NAME_JETSTREAM);
     return (size_t)(field - object) + (is_summary ? 0 : object->size);
 }
@@ -93,10 +122,12 @@ static Slice join_parts(Decoder *decoder, BodyParts *parts, const JsonNode *obje
             if (place_of(decoder, parts->fields[i], object) <
                 place_of(decoder, parts->fields[next], object))
                 next = i;
-        texts_append_paragraph(joined, parts->texts[next].text);
-        buffer_clear(&parts->texts[next].storage);
+        rich_text_append(joined, TEXT_SEAM, parts->texts[next].text);
+        buffer_clear(&parts->texts[next].remainder);
+        buffer_clear(&parts->storage[next]);
         parts->fields[next] = parts->fields[parts->count - 1];
         parts->texts[next] = parts->texts[parts->count - 1];
+        parts->storage[next] = parts->storage[parts->count - 1];
     }
     return (Slice){joined->data, joined->length};
 }
@@ -106,8 +137,16 @@ void texts_read(Decoder *decoder, const JsonNode *object, Record *record)
     const Fields *fields = &decoder->fields;
     const JsonNode *body = fields->nodes[ROLE_BODY];
     record->title = texts_of_field(decoder, fields->nodes[ROLE_TITLE], &decoder->title);
-    record->body = texts_of_field(decoder, body, &decoder->body);
-    decoder->joined = false;
+    record->body = rich_text_read(body, &decoder->names, &decoder->body);
+    /* The plain reading is only needed to tell whether this one differs from it. */
+    decoder->joined =
+        body && body->size > 1 &&
+        !slice_equal(record->body, texts_of_field(decoder, body, &decoder->joined_body));
+    if (body && lacks_story(fields, record->body)) {
+        body = NULL;
+        record->body = slice_of("");
+        decoder->joined = true;
+    }
     decoder->unavailable = (debezium_is_unavailable(record->title) ? ROLE_BIT(ROLE_TITLE) : 0) |
                            (debezium_is_unavailable(record->body) ? ROLE_BIT(ROLE_BODY) : 0);
     if (decoder->unavailable & ROLE_BIT(ROLE_BODY))
@@ -125,7 +164,8 @@ void texts_read(Decoder *decoder, const JsonNode *object, Record *record)
         return;
     overlap_remove(record->title, parts.texts, parts.count);
     Slice joined = join_parts(decoder, &parts, object);
-    decoder->joined = !slice_equal(joined, record->body);
-    if (decoder->joined)
+    if (!slice_equal(joined, record->body)) {
+        decoder->joined = true;
         record->body = joined;
+    }
 }

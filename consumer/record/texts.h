@@ -7,8 +7,8 @@
 /* Sets the record's title and body, and the decoder's `joined` and `unavailable`. */
 void texts_read(Decoder *decoder, const JsonNode *object, Record *record);
 
-/* Returns the text of a field, which may be NULL, without trimming it. An array is read as
- * paragraphs, which are joined in `joined`. */
+/* Returns the value of a field, which may be NULL, without trimming it. An array is read as
+ * paragraphs, which are joined in `joined`. Titles are read so, as were the bodies of format 1. */
 Slice texts_of_field(Decoder *decoder, const JsonNode *field, Buffer *joined);
 
 /* Appends `text`, after a blank line if it is not the first. */

@@ -1,4 +1,5 @@
 #include "index/text/analyser.h"
+#include "index/seam.h"
 
 #include "base/json_string.h"
 #include "index/text/character.h"
@@ -48,6 +49,8 @@ static bool is_abbreviation(Slice word)
 /* A new line or a full-width stop ends a sentence; `.`, `!` and `?` do if a space follows. */
 static uint8_t gap_flags(Slice gap)
 {
+    if (memmem(gap.data, gap.length, TEXT_SEAM, strlen(TEXT_SEAM)))
+        return FORM_STOP | FORM_SEAM;
     g_autoptr(GString) text = g_string_new(NULL);
     markup_strip(gap, text);
     size_t stops = 0;

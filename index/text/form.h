@@ -21,6 +21,7 @@ typedef enum {
     FORM_STOP = 1 << 4,         /* a gap that ends a sentence */
     FORM_PERIOD = 1 << 5,       /* a FORM_STOP that is void after an abbreviation */
     FORM_ABBREVIATION = 1 << 6, /* a word such as `Mr`, `Inc` or an initial */
+    FORM_SEAM = 1 << 6,         /* on a gap, the same bit says that it holds a TEXT_SEAM */
     FORM_ESCAPED = 1 << 7,      /* JSON must escape one of its bytes */
 } FormFlags;
 
@@ -35,6 +36,11 @@ static inline bool form_ends_sentence(uint8_t previous, uint8_t flags)
     /* FORM_ABBREVIATION is the bit above FORM_PERIOD, which is the bit above FORM_STOP. */
     unsigned abbreviated = (unsigned)previous >> 2 & (unsigned)flags >> 1;
     return flags & ~abbreviated & FORM_STOP;
+}
+
+static inline bool form_is_seam(uint8_t flags)
+{
+    return (flags & (FORM_SEAM | FORM_WORD)) == FORM_SEAM;
 }
 
 /* Whether a space stands between two neighbouring pieces. */

@@ -1,5 +1,7 @@
 #include "index/text/markup.h"
 
+#include "base/scan.h"
+#include "index/seam.h"
 #include "index/text/entity.h"
 
 #include <unicode/utf8.h>
@@ -31,12 +33,15 @@ typedef struct {
     bool escaped;
 } Reader;
 
-/* Returns the next ASCII character, or NOT_ASCII, or END_OF_TEXT. */
+/* Returns the next ASCII character, or NOT_ASCII, or END_OF_TEXT. A seam ends the text too, since
+ * a summary that was cut off may leave its markup open. */
 static int reader_next(Reader *reader)
 {
     if (reader->at == reader->text.length)
         return END_OF_TEXT;
     Slice rest = {reader->text.data + reader->at, reader->text.length - reader->at};
+    if (*rest.data == '\n' && slice_starts_with(rest, slice_of(TEXT_SEAM)))
+        return END_OF_TEXT;
     gunichar character = (uint8_t)*rest.data;
     size_t length = reader->escaped ? entity_read(rest, &character) : 0;
     reader->at += MAX(length, 1);
@@ -210,11 +215,12 @@ void markup_strip(Slice text, GString *out)
 {
     while (text.length) {
         Markup markup = may_start_markup(*text.data) ? markup_at(text) : (Markup){0};
+        const char *next = markup.length ? text.data + markup.length
+                                         : scan_for(text.data + 1, slice_end(text), '&', '<', '[');
         if (!markup.length)
-            g_string_append_c(out, *text.data);
+            g_string_append_len(out, text.data, next - text.data);
         else if (markup.shown)
             g_string_append_unichar(out, markup.shown);
-        size_t length = MAX(markup.length, 1);
-        text = (Slice){text.data + length, text.length - length};
+        text = slice_between(next, slice_end(text));
     }
 }

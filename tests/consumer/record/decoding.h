@@ -3,6 +3,7 @@
 
 #include "base/json_string.h"
 #include "consumer/record/ingest.h"
+#include "index/seam.h"
 #include "index/time/calendar.h"
 #include "tests/support/testing.h"
 

@@ -153,7 +153,7 @@ static void jetstream_gives_posts_and_their_deletes(NO_STATE)
 {
     check(POST(AT, ",\"langs\":[\"en\"]"),
           AT "||Oil|https://bsky.app/profile/did:plc:a/post/3k|source=did:plc:a|lang=en");
-    check(POST(AT, ",\"embed\":{\"external\":{\"title\":\"Gas\"}}"), AT "||Oil\n\nGas|*");
+    check(POST(AT, ",\"embed\":{\"external\":{\"title\":\"Gas\"}}"), AT "||Oil" TEXT_SEAM "Gas|*");
     check(POST("2999-01-01T00:00:00Z", ""), "2023-10-01T09:11:00Z||Oil|*");
     assert_withdraws(usual, POST(AT, ""),
                      (Message){.value = COMMIT("did:plc:a", "delete", "post", "")});
@@ -161,6 +161,31 @@ static void jetstream_gives_posts_and_their_deletes(NO_STATE)
     check(COMMIT("did:plc:a", "create", "repost", ",\"record\":{\"createdAt\":\"" AT "\"}"), "");
     check(JSON({"did" : "d", "time_us" : 1, "kind" : "account", "account" : {"active" : true}}),
           "");
+}
+
+static void without_a_schema_a_timestamp_has_no_zone(NO_STATE)
+{
+    InputOptions options = {.input_tz = "Asia/Shanghai"};
+    check_with(options, "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":1698069900000}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options,
+               "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":1698069900000000}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options,
+               "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":1698069900000000000}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options,
+               "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":{\"long\":1698069900000}}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options, "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":1698041100}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options,
+               "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"createTime\":\"2023-10-23T06:05:00Z\"}}",
+               "2023-10-23T06:05:00Z|T||");
+    check_with(options,
+               "{\"op\":\"c\",\"after\":{\"title\":\"T\",\"_id\":1,\"createTime\":{\"$date\":"
+               "1698041100000}}}",
+               "2023-10-23T06:05:00Z|T||");
 }
 
 int main(void)
@@ -173,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_mongodb_document_is_read_from_its_string),
         cmocka_unit_test(events_without_a_row_are_named_or_passed_over),
         cmocka_unit_test(jetstream_gives_posts_and_their_deletes),
+        cmocka_unit_test(without_a_schema_a_timestamp_has_no_zone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

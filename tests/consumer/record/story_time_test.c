@@ -53,13 +53,29 @@ static void old_archives_keep_their_stories(NO_STATE)
               "url" : "x.example/1970/01/01/a"
           }),
           "1970-01-01T05:00:00Z|T|*");
+}
+
+static void a_stand_in_does_not_depend_on_other_records(NO_STATE)
+{
+    check("[{\"date\":\"1969-12-29\",\"title\":\"a\"},{\"date\":\"1969-12-30\",\"title\":\"b\"},{"
+          "\"date\":\"1970-01-01\",\"title\":\"c\"}]",
+          "*|a||\n*|b||\n!time *");
+}
+
+static void a_time_in_utc_is_preferred_to_a_local_one(NO_STATE)
+{
+    InputOptions options = {.input_tz = "Asia/Tokyo"};
+    check_with(
+        options,
+        "{\"title\":\"T\",\"date\":\"2023-10-01T11:10:53\",\"date_gmt\":\"2023-10-01T09:10:53\"}",
+        AT "|T||");
+    check_with(
+        options,
+        "{\"title\":\"T\",\"date\":\"2023-10-01T12:10:53\",\"date_unixtime\":\"1696151453\"}",
+        AT "|T||");
     check(
-        JSON([
-            {"date" : "1969-12-29", "title" : "a"}, {"date" : "1969-12-30", "title" : "b"},
-            {"date" : "1969-12-31", "title" : "c"}, {"date" : "1970-01-01", "title" : "d"},
-            {"date" : "1970-01-01T00:00:00Z", "title" : "e"}, {"date" : "1900-01-01", "title" : "f"}
-        ]),
-        "*|a||\n*|b||\n1969-12-31T00:00:00Z|c||\n1970-01-01T00:00:00Z|d||\n!time *\n!time *");
+        "{\"title\":\"T\",\"date\":\"2023-10-01T09:10:53Z\",\"date_gmt\":\"0000-00-00 00:00:00\"}",
+        AT "|T||");
 }
 
 static void zones_are_known_by_their_abbreviations(NO_STATE)
@@ -88,6 +104,8 @@ int main(void)
         cmocka_unit_test(old_archives_keep_their_stories),
         cmocka_unit_test(zones_are_known_by_their_abbreviations),
         cmocka_unit_test(a_day_number_needs_its_format),
+        cmocka_unit_test(a_stand_in_does_not_depend_on_other_records),
+        cmocka_unit_test(a_time_in_utc_is_preferred_to_a_local_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "index/query/explain.h"
 #include "index/query/limits.h"
 #include "index/query/match/code_set.h"
+#include "index/seam.h"
 #include "tests/support/queries.h"
 #include "tests/support/testing.h"
 
@@ -64,6 +65,24 @@ static void phrases_stay_within_a_field(NO_STATE)
     assert_finds(paint, "white NEAR/5 house", "");
     assert_finds(paint, "title:white body:house", "1");
     assert_finds(paint, "title:house OR body:(white OR painted)", "");
+}
+
+static void nothing_matches_across_a_seam(NO_STATE)
+{
+    g_autoptr(Snapshot) news = SNAPSHOT_OF(
+        {.body = "A new rate" TEXT_SEAM "Cut flowers sell", .url = "1"},
+        {.body = "A new rate.</p>" TEXT_SEAM "<p>They cut flowers", .url = "2"},
+        {.body = "Flowers" TEXT_SEAM "A rate\n\nCut by Mr Li", .url = "3"},
+        {.body = "Oil <a href=\"https://x.example" TEXT_SEAM "Gas is \"up\" > 3", .url = "4"},
+        {.body = "Oil <!-- cut off" TEXT_SEAM "Gas <b>rose</b> -->", .url = "5"});
+    assert_finds(news, "\"rate cut\"", "3");
+    assert_finds(news, "\"rate * cut\" OR \"new rate cut\"", "");
+    assert_finds(news, "rate NEAR/3 cut", "3");
+    assert_finds(news, "rate NEAR/50 cut", "3");
+    assert_finds(news, "\"rate cut\"~3", "3");
+    assert_finds(news, "rate NEAR/3 li", "3");
+    assert_finds(news, "rate cut", "1 2 3");
+    assert_finds(news, "gas -example", "4 5");
 }
 
 static void unspaced_scripts_match_as_strings(NO_STATE)
@@ -373,6 +392,7 @@ int main(void)
         cmocka_unit_test(symbols_must_be_there),
         cmocka_unit_test(punctuation_makes_a_phrase),
         cmocka_unit_test(phrases_stay_within_a_field),
+        cmocka_unit_test(nothing_matches_across_a_seam),
         cmocka_unit_test(unspaced_scripts_match_as_strings),
         cmocka_unit_test(wildcards_give_a_shape),
         cmocka_unit_test(distance_counts_the_other_words),

@@ -57,13 +57,15 @@ static bool is_new(Near *near, const Arrangement *arrangement)
     return g_hash_table_add(near->tried, g_memdup2(arrangement, sizeof *arrangement));
 }
 
+/* A seam counts as `at_most` tokens. */
 static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
 {
     uint64_t tokens = 0;
     Span piece = {codes.begin, codes.begin};
     while (piece.end < codes.end && tokens < at_most) {
         piece = piece_after(matcher, codes, piece.end);
-        tokens += (piece_flags(matcher, piece) & FORM_TOKEN) != 0;
+        uint8_t flags = piece_flags(matcher, piece);
+        tokens = form_is_seam(flags) ? at_most : tokens + ((flags & FORM_TOKEN) != 0);
     }
     query_context_spend(matcher->context, (size_t)(piece.end - codes.begin));
     return tokens;
@@ -81,12 +83,13 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     if (gap_end < gap_begin)
         return false;
     Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
-    /* A token takes at least a byte, so a gap with no more bytes than the slop fits. For the last
-     * operand that is enough, as the slop that remains no longer matters. */
+    /* A token takes at least a byte, so without seams a gap with no more bytes than the slop fits.
+     * For the last operand that is enough, as the slop that remains no longer matters. */
     bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
-    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop
-                           ? 0
-                           : count_tokens(near->matcher, gap, arrangement->slop + 1);
+    uint64_t between =
+        is_last && gap_end - gap_begin <= arrangement->slop && !matcher_has_seams(near->matcher)
+            ? 0
+            : count_tokens(near->matcher, gap, arrangement->slop + 1);
     if (between > arrangement->slop)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;

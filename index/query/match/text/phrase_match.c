@@ -3,8 +3,8 @@
 #include "base/vector.h"
 #include "index/query/match/text/token_boundary.h"
 
-/* Moves `token` to the next or the previous token, over any gap. Returns whether the atom accepts
- * it. */
+/* Moves `token` to the next or the previous token, over any gap but a seam. Returns whether the
+ * atom accepts it. */
 ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool forward, Span *token)
 {
     while (forward ? token->end < field.end : token->begin > field.begin) {
@@ -14,7 +14,7 @@ ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool for
         if (matcher_accepts(matcher, atom, form))
             return !atom->has_boundary_rules ||
                    token_boundaries_match(matcher, atom, field, *token);
-        if (form_flags(&matcher->forms, form) & FORM_TOKEN)
+        if (form_flags(&matcher->forms, form) & (FORM_TOKEN | FORM_SEAM))
             return false;
     }
     return false;
