@@ -38,10 +38,10 @@ static void common_feeds_need_no_options(NO_STATE)
           AT "|T|D||source=BBC");
     check("{\"title\":\"T\",\"description\":\"D\",\"publishedAt\":\"" AT
           "\",\"content\":\"C [+9 chars]\"}",
-          AT "|T|D\n\nC [+9 chars]|");
+          AT "|T|D" TEXT_SEAM "C [+9 chars]|");
     check("{\"date_download\":\"2020-01-01\",\"date_publish\":\"" AT "\",\"description\":\"D\","
           "\"maintext\":\"M\",\"source_domain\":\"x.org\",\"language\":\"en\"}",
-          AT "||D\n\nM||source=x.org|host=x.org|lang=en");
+          AT "||D" TEXT_SEAM "M||source=x.org|host=x.org|lang=en");
     check("{\"thread\":{\"title\":\"other\",\"site\":\"x.org\"},\"title\":\"T\",\"published\":"
           "1696151453}",
           AT "|T|||source=x.org|host=x.org");
