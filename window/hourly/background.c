@@ -28,6 +28,7 @@ struct CountJob {
     CountSubject subject; /* holds references to its queries */
     SnapshotChange change;
     uint64_t serial;
+    atomic_int references; /* one for the owner, and one for the lane that has it */
     atomic_bool cancelled;
     atomic_bool done;
 
@@ -66,18 +67,20 @@ static const Query *hold_query(const Query *query)
     return query ? query_ref((Query *)query) : NULL;
 }
 
-static void clear_job(void *pointer)
+static void job_unref(CountJob *job)
 {
-    CountJob *job = pointer;
+    if (atomic_fetch_sub(&job->references, 1) > 1)
+        return;
     if (job->subject.query)
         query_unref((Query *)job->subject.query);
     if (job->subject.where)
         query_unref((Query *)job->subject.where);
-    g_array_unref(job->change.delta);
     g_clear_pointer(&job->change.before, snapshot_unref);
     snapshot_unref(job->change.after);
+    g_array_unref(job->change.delta);
     hours_clear(&job->counts);
     g_clear_error(&job->failure);
+    g_free(job);
 }
 
 static int compare_jobs(const void *a, const void *b)
@@ -180,7 +183,7 @@ static void *run(void *argument)
             continue;
         }
         atomic_store(&job->done, true);
-        g_atomic_rc_box_release_full(job, clear_job);
+        job_unref(job);
         background->on_done(background->context);
     }
     return NULL;
@@ -227,13 +230,14 @@ void background_stop(Background *background)
 CountJob *background_count(Background *background, const CountSubject *subject,
                            const SnapshotChange *change)
 {
-    CountJob *job = g_atomic_rc_box_new0(CountJob);
+    CountJob *job = g_new0(CountJob, 1);
+    atomic_init(&job->references, 2);
     job->subject = (CountSubject){hold_query(subject->query), hold_query(subject->where),
                                   subject->from, subject->to};
     job->change = (SnapshotChange){change->before ? snapshot_ref(change->before) : NULL,
                                    snapshot_ref(change->after), g_array_ref(change->delta)};
     job->slice_size = FIRST_SLICE_STORIES;
-    queue_job(&background->quick, g_atomic_rc_box_acquire(job));
+    queue_job(&background->quick, job);
     return job;
 }
 
@@ -259,5 +263,5 @@ bool count_job_collect(const CountJob *job, HourSeries *sums, GError **error)
 void count_job_release(CountJob *job)
 {
     atomic_store(&job->cancelled, true);
-    g_atomic_rc_box_release_full(job, clear_job);
+    job_unref(job);
 }
