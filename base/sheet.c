@@ -45,8 +45,10 @@ static bool has_content(Slice line)
         slice_starts_with(line, slice_of("// ")) || slice_starts_with(line, slice_of("```")) ||
         names_separator(line))
         return false;
+    /* Markdown draws a rule such as |---|:-:| under a table's header. */
+    const char *filler = slice_starts_with(line, slice_of("|")) ? "|-: " : ROW_SEPARATORS " \"";
     for (size_t i = 0; i < line.length; i++)
-        if (!strchr(ROW_SEPARATORS " \"", line.data[i]))
+        if (!strchr(filler, line.data[i]))
             return true;
     return false;
 }
@@ -138,9 +140,10 @@ size_t sheet_column_named(const SheetRow *row, const char *const *names)
     g_autoptr(GString) name = g_string_new(NULL);
     for (size_t column = 0; column < row->cells->len; column++) {
         g_string_truncate(name, 0);
-        for (const char *at = sheet_cell(row, column).text; *at && !strchr("([", *at); at++)
+        g_autofree char *heading = g_utf8_strdown(sheet_cell(row, column).text, -1);
+        for (const char *at = heading; *at && !strchr("([", *at); at++)
             if (!g_ascii_ispunct(*at) && !g_ascii_isspace(*at))
-                g_string_append_c(name, g_ascii_tolower(*at));
+                g_string_append_c(name, *at);
         if (g_strv_contains(names, name->str))
             return column;
     }

@@ -13,12 +13,20 @@
 #define EXPECTED                                                                                   \
     "expected a word, a tab and its score: a number such as -0.5, or one of neg, neu, pos and not"
 
+enum {
+    LARGEST_USUAL_SCORE = 5
+};
+
 typedef struct {
     SheetHeader header;
     size_t words; /* the columns, if there is a header */
     size_t score;
     Vocabulary *vocabulary;
     GArray *entries;
+    bool has_separators; /* some entry has more than a space before its score */
+    /* A line such as `chapter 11`, or 0. Among such entries its number is more likely a word, and
+     * as a score it would scale all the others down. */
+    size_t doubtful_line;
 } LexiconReader;
 
 /* Reads a number as spreadsheets show it too: with full-width digits, a decimal comma, a
@@ -66,9 +74,10 @@ static bool read_words(const char *words, Vocabulary *vocabulary, LexiconEntry *
                        GError **error)
 {
     g_auto(Buffer) buffer = {0};
-    /* Any white space but a single space would be a piece of the entry, which no story has. */
+    /* Any white space but a single space would be a piece of the entry, which no story has.
+     * Some lexicons write a space as an underscore. */
     g_autoptr(GString) spaced = g_string_new(words);
-    g_strdelimit(spaced->str, "\n", ' ');
+    g_strdelimit(spaced->str, "\n_", ' ');
     while (g_string_replace(spaced, "  ", " ", 0))
         continue;
     vocabulary_read(vocabulary, (Slice){spaced->str, spaced->len}, spaced->len, &buffer);
@@ -104,11 +113,15 @@ static size_t find_score(const SheetRow *row)
 
 static bool is_header(const SheetRow *row, void *context)
 {
-    static const char *const words[] = {"word",  "words", "term", "phrase", "wordorphrase",
-                                        "entry", "token", "词语", "词",     NULL};
-    static const char *const scores[] = {"score", "tone",  "weight",  "polarity",       "sentiment",
-                                         "label", "value", "valence", "sentimentscore", "分数",
-                                         "得分",  "情感",  NULL};
+    static const char *const words[] = {"word",  "words",   "term",    "phrase",  "wordorphrase",
+                                        "entry", "token",   "wort",    "begriff", "mot",
+                                        "terme", "palabra", "término", "слово",   "単語",
+                                        "詞語",  "词语",    "词",      NULL};
+    static const char *const scores[] = {
+        "score",   "tone",           "weight", "polarity", "sentiment", "label",     "value",
+        "valence", "sentimentscore", "分数",   "得分",     "wert",      "polarität", "gewicht",
+        "valeur",  "puntuación",     "valor",  "оценка",   "вес",       "权重",      "分值",
+        "分數",    "スコア",         "情感",   NULL};
     LexiconReader *reader = context;
     if (find_score(row) != SHEET_NO_COLUMN)
         return false;
@@ -119,11 +132,20 @@ static bool is_header(const SheetRow *row, void *context)
     return reader->words != SHEET_NO_COLUMN && reader->score != SHEET_NO_COLUMN;
 }
 
+/* An emoticon such as `x-*` does not. */
+static bool ends_in_wildcard(const char *words)
+{
+    size_t length = strlen(words);
+    return length > strlen("xo*") && words[length - 1] == '*' && g_ascii_isalpha(words[length - 2]);
+}
+
 static bool add_entry(LexiconReader *reader, const char *words, const char *score, GError **error)
 {
     LexiconEntry entry = {0};
     if (!read_score(score, &entry))
         return FAIL(error, ERROR_USAGE, EXPECTED);
+    if (ends_in_wildcard(words))
+        return FAIL(error, ERROR_USAGE, "%s has a wildcard; list each form of the word", words);
     if (!read_words(words, reader->vocabulary, &entry, error))
         return false;
     g_array_append_val(reader->entries, entry);
@@ -146,17 +168,23 @@ static bool may_be_one_number(const char *whole, SheetCell fraction)
     return is_whole_number(whole) && !fraction.quoted && is_digits(fraction.text);
 }
 
-/* Reads a row whose score is in `column`. The cells before it are all words if commas part them,
- * since a typed phrase may hold one. */
+/* Reads a row whose score is in `column`. The cells before it are all words if a comma and a
+ * space part them, as in a typed phrase. */
 static bool add_row(LexiconReader *reader, const SheetRow *row, char separator, size_t column,
                     GError **error)
 {
     g_autoptr(GString) words = g_string_new(sheet_cell(row, row->first).text);
     const char *score = sheet_cell(row, column).text;
-    if (separator != ',')
+    bool is_numbered = column > row->first + 1 && is_digits(words->str);
+    if (separator != ',' && !is_numbered)
         return add_entry(reader, words->str, score, error);
     for (size_t i = row->first + 1; i < column; i++)
         g_string_append_printf(words, ", %s", sheet_cell(row, i).text);
+    if (is_numbered || (column > row->first + 1 &&
+                        !memmem(row->text.data, row->text.length, words->str, words->len)))
+        return FAIL(error, ERROR_USAGE,
+                    "more than one cell could hold the words; start the file with a header, such "
+                    "as id,word,score, or put a phrase that holds the separator in quotes");
     SheetCell next = sheet_cell(row, column + 1);
     if (!may_be_one_number(score, next))
         return add_entry(reader, words->str, score, error);
@@ -190,6 +218,7 @@ static bool read_typed_line(LexiconReader *reader, Sheet *sheet, Slice line, GEr
         size_t column = find_score(&row);
         if (column != SHEET_NO_COLUMN && (*separator != '\t' || column == row.first + 1)) {
             *sheet = row.after;
+            reader->has_separators = true;
             return add_row(reader, &row, *separator, column, error);
         }
     }
@@ -197,6 +226,11 @@ static bool read_typed_line(LexiconReader *reader, Sheet *sheet, Slice line, GEr
     char *space = strchr(text, '\t') ? NULL : strrchr(text, ' ');
     if (!space)
         return FAIL(error, ERROR_USAGE, EXPECTED);
+    /* Numbers writes a table's name above it. */
+    if (g_pattern_match_simple("Table ?", text) && reader->entries->len == 0)
+        return true;
+    if (is_digits(space + 1) && g_ascii_strtod(space + 1, NULL) > LARGEST_USUAL_SCORE)
+        reader->doubtful_line = sheet->line - 1;
     *space = '\0';
     return add_entry(reader, text, space + 1, error);
 }
@@ -274,6 +308,13 @@ GArray *lexicon_read(const char *path, GError **error)
             g_prefix_error(error, "lexicon %s, line %zu: ", path, number);
             return NULL;
         }
+    }
+    if (reader.doubtful_line && (reader.has_separators || reader.header.separator)) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "lexicon %s, line %zu: its number may not be a score; put a tab before the "
+                    "score, or # before a title",
+                    path, reader.doubtful_line);
+        return NULL;
     }
     scale_scores(entries);
     return g_steal_pointer(&entries);

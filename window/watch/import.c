@@ -13,10 +13,12 @@
 /* How a file's rows are laid out. */
 typedef struct {
     SheetHeader header;
-    char separator; /* of a file without tabs, or 0 if its lines are NAME=QUERY */
-    size_t name;    /* the columns, if there is a header */
+    size_t first_line; /* the first that has content */
+    char separator;    /* of a file without tabs, or 0 if its lines are NAME=QUERY */
+    size_t name;       /* the columns, if there is a header */
     size_t query;
     size_t where;
+    size_t limit; /* a column such as `source`, which seems to narrow a watch but is not read */
     bool quotes_every_text; /* the header is in quotes, so every cell is */
     bool doubles_quotes;    /* some cell shows that the writer quotes as CSV does */
 } WatchTable;
@@ -46,19 +48,36 @@ static Watch *from_object(const char *line, GError **error)
 
 static bool is_header(const SheetRow *row, void *context)
 {
-    static const char *const names[] = {"name",  "names", "watch",   "watchname", "label", "title",
-                                        "topic", "brand", "company", "名称",      "名稱",  NULL};
-    static const char *const queries[] = {
-        "query",      "queries",     "q",       "search",   "searchquery", "searchstring",
-        "searchterm", "searchterms", "keyword", "keywords", "terms",       "expression",
-        "查询",       "查詢",        "关键词",  NULL};
+    /* These are unlikely to be a watch's name or query, so either one shows a header. */
+    static const char *const sure_names[] = {"name", "names", "watchname", "nom",      "nombre",
+                                             "nome", "naam",  "имя",       "название", "名称",
+                                             "名稱", "名前",  "이름",      NULL};
+    static const char *const sure_queries[] = {
+        "query",        "queries",  "searchquery", "searchstring", "searchterm",  "searchterms",
+        "booleanquery", "keywords", "abfrage",     "suchanfrage",  "suchbegriff", "suchbegriffe",
+        "requête",      "consulta", "запрос",      "查询",         "查詢",        "检索式",
+        "关键词",       "關鍵詞",   "クエリ",      "검색어",       NULL};
+    static const char *const names[] = {"watch", "label", "title",  "topic", "brand", "company",
+                                        "alert", "id",    "ticker", "主题",  NULL};
+    static const char *const queries[] = {"q",          "search",  "keyword", "terms",
+                                          "expression", "boolean", NULL};
     static const char *const filters[] = {"where", "filter", "filters", "筛选", NULL};
     WatchTable *table = context;
-    table->name = sheet_column_named(row, names);
-    table->query = sheet_column_named(row, queries);
+    size_t name = sheet_column_named(row, sure_names);
+    size_t query = sheet_column_named(row, sure_queries);
+    table->name = name != SHEET_NO_COLUMN ? name : sheet_column_named(row, names);
+    table->query = query != SHEET_NO_COLUMN ? query : sheet_column_named(row, queries);
     table->where = sheet_column_named(row, filters);
+    if (row->after.line == table->first_line + 1) {
+        if (table->query == SHEET_NO_COLUMN && name == row->first && sheet_row_width(row) == 2)
+            table->query = name + 1;
+        if (table->name == SHEET_NO_COLUMN && query == row->first + 1)
+            table->name = row->first;
+    }
     bool found = table->name != SHEET_NO_COLUMN && table->query != SHEET_NO_COLUMN;
     table->quotes_every_text = found && sheet_cell(row, table->query).quoted;
+    static const char *const limits[] = {"source", "sources", "lang", "language", "exclude", NULL};
+    table->limit = found ? sheet_column_named(row, limits) : SHEET_NO_COLUMN;
     return found;
 }
 
@@ -166,17 +185,16 @@ static char *read_query(const WatchTable *table, char separator, SheetCell name,
 
 /* Without a header, a third cell could be a note or the rest of the query, and the first two could
  * be in the other order. */
-static bool check_unnamed_columns(const SheetRow *row, GError **error)
+static bool check_unnamed_columns(const WatchTable *table, const SheetRow *row, GError **error)
 {
-    const size_t most_cells = 3;
     const char *name = sheet_cell(row, row->first).text;
-    const char *query = sheet_cell(row, row->first + 1).text;
-    const char *where = sheet_cell(row, row->first + 2).text;
+    const char *query = sheet_cell(row, table->query).text;
+    const char *where = sheet_cell(row, table->where).text;
     if (has_operators(name) && !has_operators(query))
         return FAIL(error, ERROR_USAGE,
                     "'%s' looks like the query, but is in the name's place; " ADD_HEADER, name);
     bool is_filter = !*where || strpbrk(where, ":(\"=") || has_operators(where);
-    return (sheet_row_width(row) <= most_cells && is_filter) ||
+    return (row->cells->len <= table->where + 1 && is_filter) ||
            FAIL(error, ERROR_USAGE,
                 "what follows the query may not be a filter; " QUOTE_QUERY ", or " ADD_HEADER);
 }
@@ -187,13 +205,20 @@ static bool check_cells(const WatchTable *table, const SheetRow *row, GError **e
     if (!*query)
         return FAIL(error, ERROR_USAGE, "the watch '%s' has no query",
                     sheet_cell(row, table->name).text);
-    if (g_str_equal(query, "#NAME?") || g_str_equal(query, "#VALUE!"))
+    if (g_str_equal(query, "#NAME?") || g_str_equal(query, "#VALUE!") ||
+        g_str_equal(query, "#ERROR!") || g_str_has_prefix(query, "Err:5"))
         return FAIL(error, ERROR_USAGE,
                     "a spreadsheet took the query for a formula, and saved %s; type an apostrophe "
                     "before it",
                     query);
     if (!table->header.separator)
-        return check_unnamed_columns(row, error);
+        return check_unnamed_columns(table, row, error);
+    const char *limit = sheet_cell(row, table->limit).text;
+    if (*limit)
+        return FAIL(error, ERROR_USAGE,
+                    "'%s' would not narrow the watch; put a filter such as source:Reuters in a "
+                    "column named where, or name this column notes",
+                    limit);
     return row->cells->len <= table->header.width ||
            FAIL(error, ERROR_USAGE, "it has more cells than the header; " QUOTE_QUERY);
 }
@@ -207,7 +232,12 @@ static Watch *from_row(WatchTable table, char separator, const SheetRow *row, GE
     if (!table.header.separator) {
         table.name = row->first;
         table.query = row->first + 1;
-        table.where = row->first + 2;
+        /* People line up a typed list with as many tabs as it takes. */
+        while (separator == '\t' && table.query + 1 < row->cells->len &&
+               !*sheet_cell(row, table.query).text &&
+               !strchr(sheet_cell(row, table.query + 1).text, ':'))
+            table.query++;
+        table.where = table.query + 1;
     }
     if (!check_cells(&table, row, error))
         return NULL;
@@ -253,7 +283,9 @@ static bool read_line(const WatchTable *table, Sheet *sheet, Slice line, GPtrArr
 
 static bool read_lines(Sheet sheet, GPtrArray *watches, GError **error)
 {
-    WatchTable table = {0};
+    Slice first;
+    sheet_peek(&sheet, &first);
+    WatchTable table = {.first_line = sheet.line};
     table.header = sheet_find_header(sheet, is_header, &table);
     table.separator = table.header.separator;
     if (!table.separator && !choose_separator(sheet, &table, error))
@@ -296,7 +328,9 @@ GPtrArray *watch_import(const char *text, size_t length, GError **error)
     if (!plain)
         return NULL;
     g_autoptr(GPtrArray) watches = watch_array_new();
-    bool is_array = plain[strspn(plain, " \t\n")] == '[';
+    /* A name may start with a bracket too, as in `[EU] gas=gas`. */
+    const char *start = plain + strspn(plain, " \t\n");
+    bool is_array = *start == '[' && strchr("{]\"", start[1 + strspn(start + 1, " \t\n")]);
     bool done = is_array ? read_array(plain, watches, error) : read_lines(sheet, watches, error);
     return done ? g_steal_pointer(&watches) : NULL;
 }

@@ -45,6 +45,9 @@ static void every_way_of_saving_gives_the_same_entries(NO_STATE)
         "\xEF\xBB\xBF\"word\",\"score\"\r\n\"going concern\",\"'-0.8\"\r\n\"chapter 11\",\"1\"\r\n",
         "Mine;;\n\nid;Score (±1);Term\n1;-0,8;going concern\nid;Score (±1);Term\n2;1;chapter 11",
         "sep=,\nword,score,note\ngoing concern,-0.8,\"two\nlines\"\nchapter 11,1,",
+        "Table 1\ngoing_concern,-0.8\nchapter 11,1",
+        "Слово;Оценка\ngoing concern;-0,8\nchapter 11;1",
+        "| word | score |\n|---|--:|\n| going concern | -0.8 |\n| chapter 11 | 1 |",
         "word,score\ngoing concern,-0,8\nchapter 11\t1",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
@@ -61,6 +64,12 @@ static void a_doubtful_line_is_named(NO_STATE)
         {"good\t1\nbad\tvery\t3", "*line 2: expected*"},
         {"word,score\ngood,1\nbad,", "*line 3: expected*"},
         {"word,score,note\ngood,0,5,x", "*line 2: *in quotes"},
+        {"My words 2024\ngood,1", "*line 1: its number may not be a score*"},
+        {"word,score\ngood,1\nchapter 11", "*line 3: its number may not be a score*"},
+        {"1,good,1", "*line 1: *header*"},
+        {"1;good;1", "*line 1: *header*"},
+        {"good,adjective,1", "*line 1: *header*"},
+        {"bankrupt*\t-1", "*line 1: *wildcard*"},
         {"good\t1\ncaf\xe9\t1", "*line 2 is not UTF-8*"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -59,6 +59,24 @@ static void a_name_may_hold_a_separator(NO_STATE)
     check("\"Acme, Inc\",acme,lang:en", "[Acme, Inc|acme|lang:en]");
 }
 
+static void a_header_needs_only_one_known_heading(NO_STATE)
+{
+    const char *const headers[] = {"Client,Query", "Name,Definition", "Имя,Запрос", "id,q",
+                                   "主题,检索式"};
+    for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
+        g_autofree char *file = g_strconcat(headers[i], "\na,oil", NULL);
+        check(file, "[a|oil]");
+    }
+    check("google,search\nsql,query", "[google|search][sql|query]");
+}
+
+static void typed_lists_may_be_lined_up(NO_STATE)
+{
+    check("a\t\t\toil\nlonger\tgas", "[a|oil][longer|gas]");
+    check("| name | query |\n|---|---|\n| a | oil |", "[a|oil]");
+    check("[EU] gas=gas", "[[EU] gas|gas]");
+}
+
 static void what_is_ambiguous_is_refused_with_its_line_and_the_fix(NO_STATE)
 {
     check("a,oil\nrates,\"rate cut\"", "line 2: *\"\"\"rate cut\"\"\"");
@@ -70,6 +88,9 @@ static void what_is_ambiguous_is_refused_with_its_line_and_the_fix(NO_STATE)
     check("name,query\na,oil,gas", "line 2: *in quotes*");
     check("name,query\na,", "line 2: *no query");
     check("name,query\nus,#NAME?", "line 2: *formula*");
+    check("name,query\nus,Err:509", "line 2: *formula*");
+    check("name,query,source\na,oil,\nb,gas,AP", "line 3: 'AP' *where*");
+    check("a\t\tsource:AP", "line 1: *no query");
     check("a,oil\nname,query\nb,gas", "line 1: *above the header*");
     check("a=oil\nAcme, Inc", "line 2: *NAME=QUERY*");
 }
@@ -80,6 +101,8 @@ int main(void)
         cmocka_unit_test(every_way_of_saving_gives_the_same_watches),
         cmocka_unit_test(typed_quotes_make_a_phrase),
         cmocka_unit_test(a_name_may_hold_a_separator),
+        cmocka_unit_test(a_header_needs_only_one_known_heading),
+        cmocka_unit_test(typed_lists_may_be_lined_up),
         cmocka_unit_test(what_is_ambiguous_is_refused_with_its_line_and_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
