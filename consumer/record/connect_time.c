@@ -37,8 +37,8 @@ static const TimeType types[] = {
 };
 
 /* Debezium writes a time that has a zone as a string. So without a schema, a number is a clock
- * without a zone, and its digits tell its unit. Seconds are no unit of Debezium's, and so are an
- * epoch that an integer column holds. */
+ * without a zone, and its digits tell its unit. Debezium never counts seconds, so ten digits are
+ * a true epoch from an integer column. */
 static const char *guess_type(Slice digits)
 {
     if (digits.length == strlen("19653"))

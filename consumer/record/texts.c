@@ -132,6 +132,17 @@ static Slice join_parts(Decoder *decoder, BodyParts *parts, const JsonNode *obje
     return (Slice){joined->data, joined->length};
 }
 
+/* An update may leave out a long text other than the body's own field. That text is then most of
+ * the story, so the stored body is kept. Returns the placeholder in that case, and else `body`. */
+static Slice body_or_placeholder(const Fields *fields, Slice body)
+{
+    const size_t shortest_left_out = 2000; /* PostgreSQL's threshold for TOAST */
+    for (size_t i = 0; i < fields->text_count && body.length < shortest_left_out; i++)
+        if (fields->texts[i] != fields->nodes[ROLE_TITLE] && debezium_is_unavailable(fields->texts[i]->text))
+            return fields->texts[i]->text;
+    return body;
+}
+
 void texts_read(Decoder *decoder, const JsonNode *object, Record *record)
 {
     const Fields *fields = &decoder->fields;
@@ -147,6 +158,7 @@ void texts_read(Decoder *decoder, const JsonNode *object, Record *record)
         record->body = slice_of("");
         decoder->joined = true;
     }
+    record->body = body_or_placeholder(fields, record->body);
     decoder->unavailable = (debezium_is_unavailable(record->title) ? ROLE_BIT(ROLE_TITLE) : 0) |
                            (debezium_is_unavailable(record->body) ? ROLE_BIT(ROLE_BODY) : 0);
     if (decoder->unavailable & ROLE_BIT(ROLE_BODY))

@@ -22,6 +22,14 @@ static bool is_shifted_epoch(int64_t clock)
     return shift <= farthest && shift % HOUR_MS == 0;
 }
 
+/* Whether a time since 2001 was taken for milliseconds though it counts seconds, which puts it in
+ * the middle of January 1970. A real story of those days has no seconds on its clock. */
+static bool is_shrunk_epoch(int64_t time)
+{
+    const int64_t september_2001 = 1000000000;
+    return time >= september_2001 && time <= INT32_MAX && time % MINUTE_MS != 0;
+}
+
 static bool is_zero_date(int64_t clock)
 {
     static const int days_since_1970[] = {
@@ -63,5 +71,5 @@ bool time_is_stand_in(Slice text, const TimeRules *rules)
     time_parse(text, &plain, &clock);
     bool names_offset = !readable || without_input_zone != clock;
     return is_epoch(time) || is_epoch(clock) || (!names_offset && is_shifted_epoch(clock)) ||
-           is_zero_date(clock) || is_zero_date(time) || time == INT32_MIN * SECOND_MS;
+           is_shrunk_epoch(time) || is_zero_date(clock) || is_zero_date(time) || time == INT32_MIN * SECOND_MS;
 }

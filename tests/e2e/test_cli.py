@@ -100,6 +100,8 @@ def test_a_mistake_is_named(news, arguments, message):
         ("count oil --token a", "--token has no effect without --server"),
         ("ratio oil --limit 3", "--limit has no effect without --split"),
         ("export --ngrams 1 --fields title", "--fields has no effect with --ngrams"),
+        ("export --ngrams 1 --format json", "--format json has no effect with --ngrams"),
+        ("ratio oil --plot --format csv", "--format csv has no effect with --plot"),
         ("export oil --bigquery-schema", "a QUERY has no effect with --bigquery-schema"),
         ("replay - --tz Asia/Tokyo", "is --input-tz"),
         ("replay - --topic news", "--topic has no effect without --to-kafka"),

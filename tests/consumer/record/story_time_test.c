@@ -22,6 +22,7 @@ static void a_stand_in_is_no_time(NO_STATE)
         "1970年1月1日",
         "19700101000000",
         "1969-12-31T23:59:59Z",
+        "1970-01-20T15:40:41.100Z",
         "0",
         "0.0",
         "-1",
@@ -44,6 +45,7 @@ static void a_stand_in_is_no_time(NO_STATE)
 static void old_archives_keep_their_stories(NO_STATE)
 {
     check_time((InputOptions){0}, "1969-07-21", "1969-07-21T00:00:00Z|T||");
+    check_time((InputOptions){0}, "1970-01-20 09:30", "1970-01-20T09:30:00Z|T||");
     check_time((InputOptions){0}, "1970-01-02", "1970-01-02T00:00:00Z|T||");
     check_time((InputOptions){0}, "1970-01-01 14:32:10", "1970-01-01T14:32:10Z|T||");
     check_time((InputOptions){0}, "1970-01-01T09:00:00-05:00", "1970-01-01T14:00:00Z|T||");
