@@ -9,6 +9,7 @@ enum {
     /* A copy of a passage nearly always has its first, middle or last bytes exactly as they are. */
     PROBE_BYTES = 12,
     PROBES = 3,
+    LONGEST_TAG = 2048, /* looking further back from every sentence would take quadratic time */
     MARGIN_BYTES = 200, /* room for the markup within a passage */
 };
 
@@ -68,7 +69,7 @@ size_t passage_mark_length(Slice text, const char *const *marks)
 /* Whether `place` may lie in a tag, a script, a style or a comment, where no query finds words. */
 static bool may_be_hidden(Slice text, const char *place)
 {
-    Slice before = slice_between(text.data, place);
+    Slice before = slice_between(place - MIN(place - text.data, LONGEST_TAG), place);
     const char *open = memrchr(before.data, '<', before.length);
     Slice tag = slice_between(open ? open : place, place);
     return slice_ends_with(before, slice_of("=\"")) ||

@@ -138,7 +138,8 @@ static Slice body_or_placeholder(const Fields *fields, Slice body)
 {
     const size_t shortest_left_out = 2000; /* PostgreSQL's threshold for TOAST */
     for (size_t i = 0; i < fields->text_count && body.length < shortest_left_out; i++)
-        if (fields->texts[i] != fields->nodes[ROLE_TITLE] && debezium_is_unavailable(fields->texts[i]->text))
+        if (fields->texts[i] != fields->nodes[ROLE_TITLE] &&
+            debezium_is_unavailable(fields->texts[i]->text))
             return fields->texts[i]->text;
     return body;
 }

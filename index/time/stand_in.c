@@ -71,5 +71,6 @@ bool time_is_stand_in(Slice text, const TimeRules *rules)
     time_parse(text, &plain, &clock);
     bool names_offset = !readable || without_input_zone != clock;
     return is_epoch(time) || is_epoch(clock) || (!names_offset && is_shifted_epoch(clock)) ||
-           is_shrunk_epoch(time) || is_zero_date(clock) || is_zero_date(time) || time == INT32_MIN * SECOND_MS;
+           is_shrunk_epoch(time) || is_zero_date(clock) || is_zero_date(time) ||
+           time == INT32_MIN * SECOND_MS;
 }

@@ -262,7 +262,7 @@ int main(void)
         cmocka_unit_test(a_feeds_boilerplate_is_left_out),
         cmocka_unit_test(a_body_in_parts_is_read_whole),
         cmocka_unit_test(wrapped_posts_and_tables_in_json_are_read),
-cmocka_unit_test(an_update_without_its_long_text_does_not_replace_the_body),
+        cmocka_unit_test(an_update_without_its_long_text_does_not_replace_the_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
