@@ -6,6 +6,8 @@
 #include "index/seam.h"
 #include "index/text/markup.h"
 
+#include <unicode/utf8.h>
+
 enum {
     /* Fewer bytes than this may recur by chance, so they do not make a sentence. */
     SHORTEST_SENTENCE = 12,
@@ -84,7 +86,8 @@ static Slice take_sentence(Slice *rest, bool may_be_cut, Passage *passage)
     size_t mark = 0;
     passage->is_cut = false;
     for (bool found = end > 0; !found && end < rest->length; end += !found) {
-        if (g_ascii_isalnum(rest->data[end]) || rest->data[end] == ' ')
+        char byte = rest->data[end];
+        if (g_ascii_isalnum(byte) || byte == ' ' || byte == ',' || U8_IS_TRAIL(byte))
             continue;
         mark = excerpt_ellipsis_length(slice_after(*rest, end));
         passage->is_cut = mark > 0;

@@ -10,7 +10,9 @@ enum {
     PROBE_BYTES = 12,
     PROBES = 3,
     LONGEST_TAG = 2048, /* looking further back from every sentence would take quadratic time */
-    MARGIN_BYTES = 200, /* room for the markup within a passage */
+    NEARBY_BYTES = 1024,
+    PLAIN_MARGIN = 16,   /* room for other punctuation within a passage */
+    MARKUP_MARGIN = 200, /* room for its markup too */
 };
 
 /* Writes a character that is not ASCII as words_of does, and returns its length there. */
@@ -99,17 +101,25 @@ static bool is_at(const Passage *passage, Slice text, const char *start)
            (passage->is_cut || rest.length == length || !g_ascii_isalnum(start[length]));
 }
 
-/* Compares words, around the offset at which the passage would start. */
-static bool is_near(const Passage *passage, Slice text, size_t offset)
+static Slice around(Slice text, size_t offset, size_t length, size_t margin)
 {
-    size_t begin = offset - MIN(offset, MARGIN_BYTES);
-    size_t end = MIN(offset + passage->text.length + MARGIN_BYTES, text.length);
+    size_t begin = offset - MIN(offset, margin);
+    size_t end = MIN(offset + length + margin, text.length);
     while (begin && U8_IS_TRAIL(text.data[begin]))
         begin--;
     while (end < text.length && U8_IS_TRAIL(text.data[end]))
         end++;
-    g_autoptr(GString) plain = g_string_sized_new(end - begin);
-    markup_strip((Slice){text.data + begin, end - begin}, plain);
+    return (Slice){text.data + begin, end - begin};
+}
+
+/* Compares words, around the offset at which the passage would start. */
+static bool is_near(const Passage *passage, Slice text, size_t offset, size_t margin)
+{
+    Slice window = around(text, offset, passage->text.length, margin);
+    if (scan_for(window.data, slice_end(window), '<', '>', '&') < slice_end(window))
+        window = around(text, offset, passage->text.length, MARKUP_MARGIN);
+    g_autoptr(GString) plain = g_string_sized_new(window.length);
+    markup_strip(window, plain);
     g_autoptr(GString) known = words_of((Slice){plain->str, plain->len});
     g_autoptr(GString) sought = words_of(passage->text);
     return memmem(known->str, known->len, sought->str, sought->len - passage->is_cut) != NULL;
@@ -122,12 +132,15 @@ bool passage_find(Passage *passage, Slice text)
     size_t compared = SIZE_MAX;
     for (size_t i = 0; i < PROBES; i++) {
         size_t lead = (sought.length - probe) * i / (PROBES - 1);
-        const char *found = find_shown(passage, text, (Slice){sought.data + lead, probe});
+        /* Only the first probe is worth a search of the whole text. */
+        Slice searched = {text.data,
+                          i ? MIN(passage->position + NEARBY_BYTES, text.length) : text.length};
+        const char *found = find_shown(passage, searched, (Slice){sought.data + lead, probe});
         if (!found)
             continue;
         size_t offset = (size_t)(found - text.data) - MIN(lead, (size_t)(found - text.data));
         if ((i == 0 && is_at(passage, text, found)) ||
-            (offset != compared && is_near(passage, text, offset))) {
+            (offset != compared && is_near(passage, text, offset, PLAIN_MARGIN))) {
             passage->position = offset + sought.length - probe;
             return true;
         }
@@ -135,5 +148,5 @@ bool passage_find(Passage *passage, Slice text)
     }
     /* One difference can spoil every probe of a short passage. Summaries quote a story's start. */
     return sought.length < PROBES * PROBE_BYTES && compared == SIZE_MAX &&
-           is_near(passage, text, 0);
+           is_near(passage, text, 0, MARKUP_MARGIN);
 }
