@@ -40,9 +40,10 @@ static bool run(Call *call, GError **error)
         return false;
     if (until_end)
         g_message("Read %" PRIu64 " records: %" PRIu64 " added, %" PRIu64 " replaced, %" PRIu64
-                  " unchanged, %" PRIu64 " deleted, %" PRIu64 " rejected",
+                  " unchanged, %" PRIu64 " deleted, %" PRIu64 " rejected, %" PRIu64
+                  " outdated, %" PRIu64 " conflicts",
                   counts.read, counts.added, counts.replaced, counts.unchanged, counts.deleted,
-                  counts.rejected);
+                  counts.rejected, counts.outdated, counts.conflicts);
     call->rejected = until_end && counts.rejected;
     return true;
 }

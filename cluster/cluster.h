@@ -38,7 +38,8 @@ void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
 typedef struct {
     uint64_t stories;
     int64_t lag;
-    bool caught_up; /* the snapshots have held all that waited in Kafka when the nodes started */
+    bool caught_up;  /* the snapshots have held all that waited in Kafka when the nodes started */
+    bool taken_over; /* Listing.taken_over has been true of all shards at once */
     json_t *reject_counts;
     char *problem; /* why it failed, or NULL */
 } ClusterSummary;

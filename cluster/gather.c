@@ -124,18 +124,21 @@ static void summarise(Cluster *cluster)
     if (cluster->failure)
         return;
     bool current = true;
+    bool taken_over = true;
     summary->lag = 0;
     summary->stories = 0;
     json_object_clear(summary->reject_counts);
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         const Listing *listing = &cluster->places[i].listing;
         current &= listing->current;
+        taken_over &= listing->taken_over;
         summary->lag += listing->lag;
         add_reject_counts(summary->reject_counts, listing->reject_counts);
     }
     for (size_t i = 0; i < cluster->snapshot->part_count; i++)
         summary->stories += cluster->snapshot->parts[i].live;
     summary->caught_up |= current;
+    summary->taken_over |= taken_over;
 }
 
 static void attempt_snapshot(Cluster *cluster)

@@ -11,7 +11,8 @@
 /* A reply starts with this. The reject counts follow as JSON, and then the parts. */
 typedef struct {
     int64_t lag;
-    uint32_t current;
+    uint16_t current;
+    uint16_t taken_over;
     uint32_t counts_length;
 } ListingHeader;
 
@@ -99,7 +100,8 @@ void listing_write(const Listing *listing, const char *directory, Slice request,
     for (uint64_t key; slice_take_copy(&request, &key, sizeof key);)
         g_hash_table_add(known, GSIZE_TO_POINTER(key));
     g_autofree char *counts = json_dumps(listing->reject_counts, JSON_COMPACT);
-    ListingHeader head = {listing->lag, listing->current, (uint32_t)strlen(counts)};
+    ListingHeader head = {listing->lag, listing->current, listing->taken_over,
+                          (uint32_t)strlen(counts)};
     buffer_append(reply, &head, sizeof head);
     buffer_append(reply, counts, head.counts_length);
     for (size_t i = 0; i < listing->snapshot->part_count; i++)
@@ -240,5 +242,6 @@ bool listing_read(Listing *listing, const char *directory, Slice reply, GError *
     listing->reject_counts = json_loadb(counts.data, counts.length, 0, NULL);
     listing->lag = head.lag;
     listing->current = head.current;
+    listing->taken_over = head.taken_over;
     return true;
 }

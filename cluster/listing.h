@@ -15,6 +15,7 @@ typedef struct {
     json_t *reject_counts;
     int64_t lag;                   /* Kafka messages that the shard has yet to read */
     bool current;                  /* it holds all that waited in Kafka when its node started */
+    bool taken_over;               /* it holds all that its partition had when its node took it */
     const ReceivedParts *received; /* what `snapshot` is made of, if it came from listing_read */
     uint64_t manifest;             /* the manifest read, if the shard has no node */
 } Listing;

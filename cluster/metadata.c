@@ -30,23 +30,25 @@ bool cluster_metadata_read(const char *directory, ClusterMetadata *metadata, GEr
         json_loadb(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), 0, NULL);
     int shards = 0;
     int ngrams = 0;
+    int created_by = 1;
     const char *group = NULL;
     const char *name = NULL;
-    if (json_unpack(saved, "{si sb ss s?s}", "shards", &shards, "ngrams", &ngrams, "group", &group,
-                    "name", &name) != 0 ||
+    if (json_unpack(saved, "{si sb ss s?s s?i}", "shards", &shards, "ngrams", &ngrams, "group",
+                    &group, "name", &name, "created_by", &created_by) != 0 ||
         shards < 1 || shards > LIMIT_SHARDS)
         return FAIL(error, ERROR_DAMAGED,
                     "%s/" SIDE_FOLDER "/" METADATA_FILE " describes no cluster", directory);
     *metadata = (ClusterMetadata){(unsigned)shards, ngrams ? CORPUS_NGRAMS : CORPUS_STORIES,
-                                  g_strdup(group), g_strdup(name)};
+                                  g_strdup(group), g_strdup(name), created_by == 1};
     return true;
 }
 
 bool cluster_metadata_write(const char *directory, const ClusterMetadata *metadata, GError **error)
 {
-    json_auto_t *saved = json_pack("{si sb ss ss*}", "shards", (int)metadata->shards, "ngrams",
-                                   metadata->corpus == CORPUS_NGRAMS, "group", metadata->group,
-                                   "name", metadata->name);
+    json_auto_t *saved =
+        json_pack("{si sb ss ss* si}", "shards", (int)metadata->shards, "ngrams",
+                  metadata->corpus == CORPUS_NGRAMS, "group", metadata->group, "name",
+                  metadata->name, "created_by", metadata->from_format1 ? 1 : FORMAT_VERSION);
     g_autofree char *text = json_dumps(saved, JSON_COMPACT);
     return side_file_write(directory, METADATA_FILE, slice_of(text), error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     /* Names the routers' group and the shards' topic. It is new whenever that topic is, so that no
      * offset outlives the log that it counts. NULL until there is a topic. */
     char *name;
+    bool from_format1; /* a format 1 release created it: see format1.h */
 } ClusterMetadata;
 
 void cluster_metadata_clear(ClusterMetadata *metadata);

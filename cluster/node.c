@@ -1,6 +1,7 @@
 #include "cluster/node.h"
 
 #include "base/error.h"
+#include "cluster/format1.h"
 #include "cluster/limits.h"
 #include "cluster/shard_consumer.h"
 #include "cluster/state.h"
@@ -23,13 +24,15 @@ struct ClusterNode {
     RouterConfig routing; /* set together with the name */
     pthread_t supervisor;
     pthread_t follower;
+    int64_t renew_keys_at; /* used only by the follower, once that has started */
 
-    pthread_mutex_t lock; /* Guards the reports, progress, problem and failure. */
+    pthread_mutex_t lock; /* Guards the reports, progress, keys, problem and failure. */
     Report router;
     Report shards;
     RoutingProgress progress;
-    char *problem;   /* the cause of the present outage, or NULL */
-    GError *failure; /* why the node gave up, or NULL */
+    Format1Keys *format1_keys; /* NULL until they are known; the router waits for them */
+    char *problem;             /* the cause of the present outage, or NULL */
+    GError *failure;           /* why the node gave up, or NULL */
 };
 
 ClusterNode *node_new(const KafkaConsumerConfig *config, GError **error)
@@ -84,6 +87,28 @@ static void publish(ClusterNode *node, Report *report, KafkaStatus status, const
     *report = (Report){status, error ? g_error_copy(error) : NULL};
 }
 
+/* Returns a new reference, or NULL. */
+static Format1Keys *known_format1_keys(ClusterNode *node)
+{
+    LOCK_GUARD(&node->lock);
+    return node->format1_keys ? format1_keys_ref(node->format1_keys) : NULL;
+}
+
+/* The keys hold a snapshot, so they are renewed to let go of the files that have been merged. */
+static void renew_format1_keys(ClusterNode *node)
+{
+    if (kafka_until(node->renew_keys_at))
+        return;
+    g_autoptr(Format1Keys) keys = cluster_format1_keys(node->cluster, NULL);
+    if (!keys)
+        return;
+    node->renew_keys_at = kafka_clock() + KAFKA_RETRY_INTERVAL;
+    LOCK_GUARD(&node->lock);
+    Format1Keys *earlier = node->format1_keys;
+    node->format1_keys = keys;
+    keys = earlier;
+}
+
 static void *run_router(void *context)
 {
     ClusterNode *node = context;
@@ -94,7 +119,11 @@ static void *run_router(void *context)
         return NULL;
     }
     while (is_running(node)) {
-        router_step(router);
+        g_autoptr(Format1Keys) keys = known_format1_keys(node);
+        if (keys)
+            router_step(router, keys);
+        else
+            sleep_while_running(node, KAFKA_TICK);
         KafkaStatus status = {0};
         router_measure(router, &status);
         publish(node, &node->router, status, router_error(router));
@@ -250,6 +279,7 @@ static void *follow_shards(void *context)
         if (snapshot && logged)
             g_message("every shard answers again");
         logged = lasting;
+        renew_format1_keys(node);
     }
     return NULL;
 }
@@ -258,6 +288,8 @@ void node_start(ClusterNode *node, Cluster *cluster, const char *url)
 {
     node->cluster = cluster;
     node->url = g_strdup(url);
+    if (!cluster->metadata.from_format1)
+        renew_format1_keys(node);
     node->supervisor = thread_start("supervisor", supervise, node);
     node->follower = thread_start("follower", follow_shards, node);
 }
@@ -269,6 +301,7 @@ bool node_stop(ClusterNode *node, GError **error)
     atomic_store(&node->cluster->stopping, true);
     pthread_join(node->supervisor, NULL);
     pthread_join(node->follower, NULL);
+    g_clear_pointer(&node->format1_keys, format1_keys_unref);
     if (node->failure)
         g_propagate_error(error, g_error_copy(node->failure));
     return !node->failure;

@@ -51,19 +51,6 @@ json_t *positions_to_histories(json_t *reached, const json_t *agreed)
     return histories;
 }
 
-void positions_advance(json_t *agreed, json_t *reached)
-{
-    const char *key;
-    json_t *position;
-    json_object_foreach(reached, key, position)
-    {
-        if (json_is_null(position))
-            json_object_del(agreed, key);
-        else
-            json_object_set(agreed, key, position);
-    }
-}
-
 void positions_drop_broken(json_t *histories, const json_t *stored)
 {
     for (void *at = json_object_iter(histories); at; at = json_object_iter_next(histories, at)) {

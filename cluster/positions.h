@@ -23,9 +23,6 @@ json_t *positions_agreed(json_t *shards);
  * shards hold `agreed`. A null, which removes its key, stays a null. */
 json_t *positions_to_histories(json_t *reached, const json_t *agreed);
 
-/* Updates `agreed` once all shards have taken the delivery of `reached`. */
-void positions_advance(json_t *agreed, json_t *reached);
-
 /* For a shard that holds `stored` and is sent `histories`. If it does not hold a previous position,
  * it has lost records since the source read them, and the newest position would hide that loss.
  * That history is replaced by a null. */

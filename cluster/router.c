@@ -193,8 +193,9 @@ static bool use_ready_producer(Router *router, GError **error)
     return true;
 }
 
-void router_step(Router *router)
+void router_step(Router *router, const Format1Keys *format1_keys)
 {
+    router->records.format1_keys = format1_keys;
     kafka_tracker_probe(router->tracker, false);
     bool full = gather(router);
     if (kafka_until(router->retry_at))

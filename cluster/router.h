@@ -5,6 +5,7 @@
 #pragma once
 
 #include "consumer/kafka/tracker.h"
+#include "index/store/format1_keys.h"
 
 typedef struct Router Router;
 
@@ -27,7 +28,7 @@ void router_free(Router *router);
 
 /* Does a few tens of milliseconds of work. After a failed transaction, later steps read again from
  * the group's offsets. */
-void router_step(Router *router);
+void router_step(Router *router, const Format1Keys *format1_keys);
 
 /* Returns what is holding the router up, or NULL. The error is valid until the next step. */
 const GError *router_error(const Router *router);

@@ -58,6 +58,7 @@ bool shard_list(Shard *shard, Listing *listing, GError **error)
     if (!check_ready(shard, error))
         return false;
     /* These are read before the snapshot, so that they never promise more than it holds. */
+    listing->taken_over = atomic_load(&shard->taken_over);
     listing->current = atomic_load(&shard->current);
     listing->lag = atomic_load(&shard->lag);
     listing->snapshot = store_snapshot(window_store(shard->window));

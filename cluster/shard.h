@@ -24,8 +24,9 @@ typedef struct {
     ShardOwner owner;
     /* The shard consumer sets `answers`, `current` and `lag`. `answers` is false until the shard
      * has read again what a dead owner had shown but not written, so that no count ever falls.
-     * `current` and `lag` are as in Listing. */
+     * `current`, `lag` and `taken_over`, which it also sets, are as in Listing. */
     atomic_bool answers;
+    atomic_bool taken_over;
     atomic_bool current;
     _Atomic int64_t lag;
     unsigned borrowers; /* guarded by the cluster's lock */

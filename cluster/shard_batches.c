@@ -23,8 +23,13 @@ void shard_batches_empty(ShardBatches *batches)
 static void add_record(void *context, const Record *record)
 {
     ShardBatches *batches = context;
-    /* The high word orders and filters identities within a shard, so it must stay evenly spread. */
-    Buffer *entries = &batches->shards[record->version.identity.low % batches->count];
+    Record adopted;
+    if (batches->format1_keys)
+        record = format1_keys_apply(batches->format1_keys, record, &adopted);
+    /* An identity's high word orders and filters it within a shard, so that must stay evenly
+     * spread. */
+    uint64_t key = record->shard_key ?: record->version.identity.low;
+    Buffer *entries = &batches->shards[key % batches->count];
     size_t before = entries->length;
     record_entries_add_record(entries, record);
     batches->bytes += entries->length - before;

@@ -2,12 +2,14 @@
  * shard, and rejects go to the first. One thread uses it at a time. */
 #pragma once
 
+#include "index/store/format1_keys.h"
 #include "window/record_batch.h"
 
 typedef struct {
     Buffer *shards; /* for each shard, its entries as in record_batch.h */
     size_t count;
-    size_t bytes; /* in all the shards' buffers */
+    size_t bytes;                    /* in all the shards' buffers */
+    const Format1Keys *format1_keys; /* the cluster's, borrowed; set it before adding records */
 } ShardBatches;
 
 ShardBatches shard_batches_new(size_t shards);

@@ -321,8 +321,10 @@ static void update_shard(ShardConsumer *consumer, unsigned number, RoutingProgre
         submit(consumer, number, (WindowBatch){0}, 0);
     atomic_store(&shard->lag, kafka_partition_lag(reader->partition) + (number ? 0 : routing.lag));
     bool reached = kafka_partition_reached_goal(reader->partition) && !reader->pending.positions;
-    if (is_visible(&reader->takeover, shard->window, reached))
+    if (is_visible(&reader->takeover, shard->window, reached)) {
         atomic_store(&shard->answers, true);
+        atomic_store(&shard->taken_over, true);
+    }
     if (is_visible(&reader->caught_up, shard->window, reached && reader->routed))
         atomic_store(&shard->current, true);
     if (reader->takeover.reached && routing.caught_up && !reader->routed) {

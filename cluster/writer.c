@@ -7,6 +7,7 @@
  * and memory is bounded by two deliveries and a short queue. A delivery begins only once the one
  * before is durable on every shard. That keeps the versions of a story in order, and positions.h
  * relies on it. After a delivery has failed, nothing more is delivered. */
+#include "cluster/format1.h"
 #include "cluster/positions.h"
 #include "cluster/shard_requests.h"
 #include "cluster/state.h"
@@ -29,12 +30,13 @@ typedef struct {
     ShardBatches records;
     json_t *positions; /* that the source has reached with these records */
     uint64_t batches;  /* how many of the source's batches it holds */
-    bool live;         /* one of them is */
+    bool live;         /* whether any of those batches is live */
 } Delivery;
 
 typedef struct {
     Writer writer;
     Cluster *cluster;
+    Format1Keys *format1_keys; /* NULL until the first batch */
     size_t delivery_bytes;
     unsigned decoder_limit;
     GArray *threads; /* of pthread_t: the delivery thread, and the decoders started so far */
@@ -142,7 +144,7 @@ static bool deliver(ClusterWriter *self, const Delivery *delivery, WindowCounts 
     json_auto_t *histories = positions_to_histories(delivery->positions, self->agreed);
     if (!shards_deliver(self->cluster, &delivery->records, histories, counts, error))
         return false;
-    positions_advance(self->agreed, delivery->positions);
+    positions_apply(self->agreed, delivery->positions);
     return true;
 }
 
@@ -208,6 +210,9 @@ static WindowAnswer submit(Writer *writer, const SourceBatch *batch, int64_t tim
                            GError **error)
 {
     ClusterWriter *self = (ClusterWriter *)writer;
+    if (!self->format1_keys &&
+        !(self->format1_keys = cluster_await_format1_keys(self->cluster, error)))
+        return WINDOW_FAILED;
     int64_t deadline = window_deadline_after(timeout);
     LOCK_GUARD(&self->lock);
     while (!self->failure && !has_room(self)) {
@@ -218,6 +223,7 @@ static WindowAnswer submit(Writer *writer, const SourceBatch *batch, int64_t tim
         return WINDOW_FAILED;
     DecodeJob *job = g_new(DecodeJob, 1);
     *job = (DecodeJob){*batch, .records = shard_batches_new(self->cluster->metadata.shards)};
+    job->records.format1_keys = self->format1_keys;
     g_queue_push_tail(&self->jobs, job);
     g_queue_push_tail(&self->untaken, job);
     self->submitted++;
@@ -267,6 +273,7 @@ static void destroy(Writer *writer)
     g_queue_clear(&self->untaken);
     g_queue_clear_full(&self->jobs, decode_job_free);
     delivery_clear(&self->filling);
+    g_clear_pointer(&self->format1_keys, format1_keys_unref);
     json_decref(self->agreed);
     g_clear_error(&self->failure);
     g_free(self);

@@ -1,5 +1,12 @@
 #include "consumer/source.h"
 
+#include <xxhash.h>
+
+enum {
+    /* All messages form one stream, since each is answered only once it has taken effect. */
+    MESSAGE_STREAM = 1
+};
+
 void source_batch_clear(SourceBatch *batch)
 {
     if (batch->release)
@@ -41,8 +48,16 @@ WindowCounts writer_counts(Writer *writer)
 
 static void forward_record(void *context, const Record *record, G_GNUC_UNUSED Slice raw)
 {
-    const RecordForwarder *forwarder = context;
-    forwarder->output->record(forwarder->output->context, record);
+    RecordForwarder *forwarder = context;
+    if (!forwarder->stream)
+        forwarder->stream = XXH3_64bits(forwarder->origin, strlen(forwarder->origin));
+    Record placed = *record;
+    placed.origin = (RecordOrigin){forwarder->origin, forwarder->number};
+    placed.version.stream = forwarder->stream;
+    /* A row of n-gram counts is too small to spare the bits for its line. */
+    if (!(record->version.flags & RECORD_STREAMED) && !record->weight)
+        placed.version.line = forwarder->number;
+    forwarder->output->record(forwarder->output->context, &placed);
 }
 
 static void forward_reject(void *context, Slice raw, const char *kind, const char *reason)
@@ -83,7 +98,8 @@ static void message_decode(void *data, const RecordOutput *output)
 {
     const Message *message = data;
     g_autoptr(Decoder) decoder = decoder_take(message->input_format);
-    RecordForwarder forwarder = {.output = output, .origin = message->origin};
+    RecordForwarder forwarder = {
+        .output = output, .origin = message->origin, .stream = MESSAGE_STREAM};
     ingest_message(decoder, (Slice){message->bytes, message->length}, RECORD_STREAMED,
                    &(RecordSink){forward_numbered_record, forward_numbered_reject, &forwarder});
 }

@@ -9,13 +9,19 @@
  *
  * To add a source:
  *
- *  1. Set the directory's corpus, and take a writer of your own from the backend.
- *  2. Call writer_positions to learn where to resume. Choose keys with a prefix of your own.
- *  3. Call writer_submit for each batch.
+ *  1. Call monitor_set_corpus, and take a writer of your own from monitor_writer. A LiveSource
+ *     finds the corpus set, and calls the backend's `writer`.
+ *  2. Call writer_positions to learn where to resume. Choose keys with a prefix of your own. Prune
+ *     and repair forget only the keys that start with POSITION_ARCHIVE_PREFIX.
+ *  3. Call writer_submit for each batch. Its `decode` should turn any other format into JSON
+ *     objects, and pass them to ingest_message with record_forwarder_sink, and with RECORD_STREAMED
+ *     if the source is live. That gives each record its identity, content hash and frame.
  *  4. Call writer_flush and writer_wait_durable before you acknowledge anything.
+ *  5. After WINDOW_FAILED, a cluster's writer fails for ever, even if the cause has passed. Free
+ *     it, take a new one, and resume from writer_positions.
  *
  * source_ingest_message is the shortest example. One thread uses a writer at a time, but any number
- * of writers may share a window or a cluster. Timeouts are as in window.h. */
+ * of writers may share a window or a cluster. Timeouts are in milliseconds, or WINDOW_FOREVER. */
 #pragma once
 
 #include "consumer/record/ingest.h"
@@ -81,11 +87,15 @@ typedef struct WriterMethods {
     void (*free)(Writer *writer);
 } WriterMethods;
 
-/* Passes what a decoder finds to a batch's output, and tells each reject where it came from. */
+/* Passes what a decoder finds to a batch's output, and tells each record and reject where it came
+ * from. */
 typedef struct {
     const RecordOutput *output;
-    const char *origin; /* a reject's origin is this followed by `number`: "news[3]@" and 17 */
+    const char *origin; /* an origin is this followed by `number`: "news[3]@" and 17 */
     uint64_t number;    /* set it before each message */
+    /* Names the ordered stream that the records are part of (RecordVersion). If it is left 0, the
+     * stream is named by `origin`, which suits a Kafka partition. */
+    uint64_t stream;
 } RecordForwarder;
 
 /* The sink borrows `forwarder`. */

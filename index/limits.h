@@ -10,6 +10,10 @@
 /* Source and tags of one story. Each costs a code and a posting. */
 #define LIMIT_RECORD_LABELS 256
 
+/* A record is compared with at most this many stories that share its key, and with any that is
+ * equal to it. Otherwise a feed that gave all its stories one guid would take quadratic time. */
+#define LIMIT_STORIES_COMPARED 256
+
 /* Three-byte codes with 128 final bytes name 2,113,664 spellings. */
 #define LIMIT_SEGMENT_FORMS 2000000
 

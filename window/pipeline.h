@@ -17,10 +17,14 @@ typedef struct {
     WindowBatch batch; /* its `release` is NULL once its data is freed */
     WindowTicket ticket;
     uint64_t outcomes[OUTCOME_COUNT];
+    uint32_t first_records[OUTCOME_COUNT]; /* the index of the first record with each outcome */
+    Buffer origins;                        /* of RecordOrigin, for each record */
+    GSList *origin_names;                  /* the names in `origins`, latest first */
     uint64_t rejected;
     Rejects rejects;
 } Job;
 
+void job_add_origin(Job *job, RecordOrigin origin);
 void job_release_data(Job *job);
 void job_free(void *data);
 

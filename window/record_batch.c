@@ -17,13 +17,13 @@ typedef struct {
 } BatchHeader;
 
 typedef enum {
-    ENTRY_RECORD = 1, /* title, body, URL, frame, then each label's name and value */
+    ENTRY_RECORD = 1, /* title, body, URL, frame, each label's name and value, origin */
     ENTRY_REJECT = 2, /* kind, reason and origin, each with its NUL, then the record */
 } EntryKind;
 
 enum {
     FIXED_TEXTS = 4,
-    MOST_TEXTS = FIXED_TEXTS + 2 * LIMIT_RECORD_LABELS,
+    MOST_TEXTS = FIXED_TEXTS + 2 * LIMIT_RECORD_LABELS + 1,
 };
 
 /* The fixed part of an entry. Its texts follow, each after its length in 32 bits.
@@ -34,19 +34,25 @@ typedef struct {
     uint32_t size; /* of the whole entry */
     uint16_t texts;
     uint8_t kind;
-    uint8_t flags;
+    uint8_t flags; /* the low byte of RecordFlags */
     int64_t time;
     int64_t updated;
     Identity identity;
     uint64_t content;
     uint64_t weight;
+    uint64_t alias;
+    uint64_t stream;
+    uint64_t line;
+    uint64_t origin_number;
+    uint64_t more_flags; /* the other bytes of RecordFlags */
 } Entry;
 
 /* The size of the fixed part, by version. A released row never changes. */
 static const size_t fixed_bytes[] = {
     [1] = offsetof(Entry, weight) + sizeof(uint64_t),
-    [2] = sizeof(Entry),
+    [2] = offsetof(Entry, more_flags) + sizeof(uint64_t),
 };
+G_STATIC_ASSERT(sizeof(Entry) == offsetof(Entry, more_flags) + sizeof(uint64_t));
 G_STATIC_ASSERT(G_N_ELEMENTS(fixed_bytes) == RECORD_BATCH_VERSION + 1);
 
 static void append_entry(Buffer *entries, Entry entry, const Slice *texts)
@@ -62,6 +68,11 @@ static void append_entry(Buffer *entries, Entry entry, const Slice *texts)
     }
 }
 
+static Slice with_terminator(const char *text)
+{
+    return (Slice){text, strlen(text) + 1};
+}
+
 void record_entries_add_record(Buffer *entries, const Record *record)
 {
     Slice texts[MOST_TEXTS];
@@ -74,22 +85,24 @@ void record_entries_add_record(Buffer *entries, const Record *record)
         texts[count++] = record->labels[i].name;
         texts[count++] = record->labels[i].value;
     }
+    if (record->origin.name)
+        texts[count++] = with_terminator(record->origin.name);
     Entry entry = {
         .texts = count,
         .kind = ENTRY_RECORD,
-        .flags = record->version.flags,
+        .flags = (uint8_t)record->version.flags,
         .time = record->time,
         .updated = record->version.updated,
         .identity = record->version.identity,
         .content = record->version.content,
         .weight = record->weight,
+        .alias = record->version.alias,
+        .stream = record->version.stream,
+        .line = record->version.line,
+        .origin_number = record->origin.number,
+        .more_flags = record->version.flags >> CHAR_BIT,
     };
     append_entry(entries, entry, texts);
-}
-
-static Slice with_terminator(const char *text)
-{
-    return (Slice){text, strlen(text) + 1};
 }
 
 void record_entries_add_reject(Buffer *entries, const Reject *reject)
@@ -152,12 +165,20 @@ static bool is_sound_reject(const Slice *texts)
            g_utf8_validate(texts[0].data, -1, NULL);
 }
 
+/* Labels come in pairs, so an odd text at the end is the name of the record's origin. */
+static const Slice *origin_of(const Entry *entry, const Slice *texts)
+{
+    return entry->texts % 2 ? &texts[entry->texts - 1] : NULL;
+}
+
 /* The segment builder trusts these numbers. The bounds are wide enough for every record that a
  * decoder lets through. */
-static bool is_sound_record(const Entry *entry)
+static bool is_sound_record(const Entry *entry, const Slice *texts)
 {
+    const Slice *origin = origin_of(entry, texts);
     return entry->time >= YEAR_1_MS && entry->time < YEAR_10000_MS &&
-           (uint64_t)entry->updated >> COLUMN_WIDTH_MAX == 0;
+           ((uint64_t)entry->updated | entry->alias | entry->line) >> COLUMN_WIDTH_MAX == 0 &&
+           (!origin || is_terminated(*origin));
 }
 
 static bool is_well_formed(RecordBatch rest)
@@ -167,8 +188,9 @@ static bool is_well_formed(RecordBatch rest)
     while (rest.entries.length) {
         if (!take_entry(&rest, &entry, texts))
             return false;
-        if (entry.kind == ENTRY_REJECT ? !is_sound_reject(texts)
-                                       : entry.kind != ENTRY_RECORD || !is_sound_record(&entry))
+        if (entry.kind == ENTRY_REJECT
+                ? !is_sound_reject(texts)
+                : entry.kind != ENTRY_RECORD || !is_sound_record(&entry, texts))
             return false;
     }
     return true;
@@ -191,18 +213,24 @@ bool record_batch_open(Slice packed, RecordBatch *batch, GError **error)
                 "the record batch is malformed, or was not written by Tidings");
 }
 
-static void emit_record(const Entry *entry, const Slice *texts, const RecordOutput *output)
+static void emit_record(uint32_t version, const Entry *entry, const Slice *texts,
+                        const RecordOutput *output)
 {
+    const Slice *origin = origin_of(entry, texts);
+    uint64_t flags =
+        entry->flags | entry->more_flags << CHAR_BIT | (version == 1 ? RECORD_FORMAT1_KEY : 0);
     Label labels[LIMIT_RECORD_LABELS];
     Record record = {
         .time = entry->time,
-        .version = {entry->identity, entry->content, entry->updated, entry->flags},
+        .version = {entry->identity, entry->content, entry->updated, (uint16_t)flags, entry->alias,
+                    entry->stream, entry->line},
         .title = texts[0],
         .body = texts[1],
         .url = texts[2],
         .frame = texts[3],
         .labels = labels,
         .weight = (uint32_t)entry->weight,
+        .origin = {origin ? origin->data : NULL, entry->origin_number},
     };
     for (size_t i = FIXED_TEXTS; i + 1 < entry->texts; i += 2)
         labels[record.label_count++] = (Label){texts[i], texts[i + 1]};
@@ -215,7 +243,7 @@ void record_batch_emit(RecordBatch batch, const RecordOutput *output)
     Slice texts[MOST_TEXTS];
     while (take_entry(&batch, &entry, texts)) {
         if (entry.kind == ENTRY_RECORD)
-            emit_record(&entry, texts, output);
+            emit_record(batch.version, &entry, texts, output);
         else
             output->reject(output->context,
                            &(Reject){texts[0].data, texts[1].data, texts[2].data, texts[3]});

@@ -9,7 +9,7 @@
 
 #include "window/window.h"
 
-/* Version 1 had no header. Its entries are the same as those of version 2. */
+/* Version 1 had no header, and its entries end their fixed part with the weight. */
 enum {
     RECORD_BATCH_VERSION = 2
 };

@@ -1,6 +1,15 @@
 /* Jobs and rounds, and when a round ends. */
 #include "window/pipeline.h"
 
+void job_add_origin(Job *job, RecordOrigin origin)
+{
+    const char *name = origin.name ?: "record ";
+    if (!job->origin_names || strcmp(job->origin_names->data, name) != 0)
+        job->origin_names = g_slist_prepend(job->origin_names, g_strdup(name));
+    BUFFER_PUSH(&job->origins, RecordOrigin,
+                (RecordOrigin){job->origin_names->data, origin.number});
+}
+
 void job_release_data(Job *job)
 {
     if (job->batch.release)
@@ -15,6 +24,8 @@ void job_free(void *data)
     json_decref(job->batch.positions);
     window_tally_unref(job->batch.tally);
     rejects_clear(&job->rejects);
+    buffer_clear(&job->origins);
+    g_slist_free_full(job->origin_names, g_free);
     g_free(job);
 }
 

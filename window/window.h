@@ -66,17 +66,36 @@ bool window_is_healthy(Window *window, GError **error);
 /* Counts what became of the records of any number of batches, as each becomes visible. */
 typedef struct WindowTally WindowTally;
 
+enum {
+    ORIGIN_NAME_SIZE = 248
+};
+
+/* A RecordOrigin that holds its name, or the end of a name that is too long. */
 typedef struct {
-    uint64_t read; /* the sum of added, replaced, unchanged, deleted and rejected */
+    char name[ORIGIN_NAME_SIZE];
+    uint64_t number;
+} SavedOrigin;
+
+typedef struct {
+    uint64_t read; /* the sum of the counts from `added` to `conflicts` */
     uint64_t added;
     uint64_t replaced;
     uint64_t unchanged;
     uint64_t deleted;
     uint64_t rejected;
+    uint64_t outdated;
+    uint64_t conflicts;
     uint64_t bytes; /* of the batches */
+    SavedOrigin first_outdated;
+    SavedOrigin first_conflict;
 } WindowCounts;
 
 void window_counts_add(WindowCounts *sum, const WindowCounts *more);
+
+/* Each returns a new sentence for the user about the first record of its kind, with its origin and
+ * the option that settles it; or NULL if there was none. */
+char *window_counts_explain_outdated(const WindowCounts *counts);
+char *window_counts_explain_conflict(const WindowCounts *counts);
 
 WindowTally *window_tally_new(void);
 WindowTally *window_tally_ref(WindowTally *tally);
@@ -87,12 +106,8 @@ WindowCounts window_tally_read(WindowTally *tally);
 /* Where a decode callback puts what it finds. Valid during that call. */
 typedef struct WindowOutput WindowOutput;
 
-/* Both borrow their argument for the call. The record is within index/limits.h. */
-void window_emit(WindowOutput *output, const Record *record);
-void window_reject(WindowOutput *output, const Reject *reject);
-
 /* Takes decoded records and rejects, whether for a window or for the shards of a cluster. The
- * functions borrow their arguments, as window_emit and window_reject do. */
+ * functions borrow their arguments for the call. A record is within index/limits.h. */
 typedef struct {
     void (*record)(void *context, const Record *record);
     void (*reject)(void *context, const Reject *reject);

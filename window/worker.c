@@ -1,5 +1,6 @@
 /* Workers decode batches into their own builders, and seal those when the round ends. */
 #include "index/segment/builder.h"
+#include "index/store/format1_keys.h"
 #include "window/pipeline.h"
 
 typedef struct {
@@ -16,7 +17,8 @@ struct WindowOutput {
     Round *round;            /* the round that it is a member of, or NULL */
     GPtrArray *sealed;       /* the segments that it has sealed for that round */
     size_t sealed_bytes;
-    size_t reported_bytes; /* what the round knows of this worker's memory */
+    size_t reported_bytes;     /* what the round knows of this worker's memory */
+    Format1Keys *format1_keys; /* as of its first job in that round */
     Job *job;
     uint64_t arrival;
     RecordInterceptor intercept;
@@ -37,31 +39,26 @@ void output_intercept(WindowOutput *output, RecordInterceptor intercept, void *c
     output->intercept_context = context;
 }
 
-void window_emit(WindowOutput *output, const Record *record)
+static void output_record(void *context, const Record *record)
 {
+    WindowOutput *output = context;
+    Record adopted;
+    record = format1_keys_apply(output->format1_keys, record, &adopted);
     if (output->intercept && output->intercept(output->intercept_context, record))
         return;
     if (!output->builder)
         output->builder = segment_builder_new(output->window->config.tone);
     if (segment_builder_is_full(output->builder))
         seal(output);
+    job_add_origin(output->job, record->origin);
     segment_builder_add(output->builder, record, output->arrival++);
 }
 
-void window_reject(WindowOutput *output, const Reject *reject)
+static void output_reject(void *context, const Reject *reject)
 {
+    WindowOutput *output = context;
     rejects_add(&output->job->rejects, reject);
     output->job->rejected++;
-}
-
-static void output_record(void *output, const Record *record)
-{
-    window_emit(output, record);
-}
-
-static void output_reject(void *output, const Reject *reject)
-{
-    window_reject(output, reject);
 }
 
 RecordOutput window_record_output(WindowOutput *output)
@@ -122,13 +119,18 @@ static void take_job(WindowOutput *worker)
 static size_t decode_job(WindowOutput *worker)
 {
     Job *job = worker->job;
+    if (!worker->format1_keys) {
+        g_autoptr(Snapshot) snapshot = store_snapshot(worker->window->store);
+        worker->format1_keys = format1_keys_new(snapshot);
+    }
     if (job->batch.decode)
         job->batch.decode(job->batch.data, worker);
     job_release_data(job);
     size_t held = worker->builder ? segment_builder_memory(worker->builder) : 0;
     size_t before = worker->reported_bytes;
     worker->reported_bytes = MAX(before, worker->sealed_bytes + held);
-    return worker->reported_bytes - before + job->rejects.lines.length + sizeof *job;
+    return worker->reported_bytes - before + job->rejects.lines.length + job->origins.length +
+           sizeof *job;
 }
 
 /* The caller holds the lock, which is released while the job is decoded. */
@@ -154,6 +156,7 @@ static void leave_round(WindowOutput *worker)
     Window *window = worker->window;
     pthread_mutex_unlock(&window->lock);
     seal(worker);
+    g_clear_pointer(&worker->format1_keys, format1_keys_unref);
     pthread_mutex_lock(&window->lock);
     while (worker->sealed->len)
         g_ptr_array_add(worker->round->sealed, g_ptr_array_steal_index(worker->sealed, 0));
@@ -171,6 +174,7 @@ static void worker_clear(WindowOutput *worker)
     }
     buffer_clear(&worker->scratch);
     g_ptr_array_unref(worker->sealed);
+    g_clear_pointer(&worker->format1_keys, format1_keys_unref);
     g_clear_pointer(&worker->builder, segment_builder_free);
 }
 

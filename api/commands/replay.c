@@ -17,9 +17,12 @@ static const RowColumn summary_columns[] = {
     {"read", CELL_INTEGER, "Records in all"},
     {"added", CELL_INTEGER, "New stories"},
     {"replaced", CELL_INTEGER, "New versions of stories"},
-    {"unchanged", CELL_INTEGER, "Duplicates and older versions"},
+    {"unchanged", CELL_INTEGER, "Repeats, and withdrawals that found no story"},
     {"deleted", CELL_INTEGER, "Stories withdrawn"},
     {"rejected", CELL_INTEGER, "Records that could not be understood; they are in DATA/rejected/"},
+    {"outdated", CELL_INTEGER, "Records that differed from the stored version, and lost to it"},
+    {"conflicts", CELL_INTEGER,
+     "New stories that share a key with an unrelated one; both are kept"},
     {0},
 };
 
@@ -34,9 +37,16 @@ static const RowColumn preview_columns[] = {
 /* A replay that fails part-way keeps what it has read, and says how much that is. */
 static bool report(Call *call, bool done, const WindowCounts *summary, GError **error)
 {
-    const uint64_t counts[] = {summary->read,      summary->added,   summary->replaced,
-                               summary->unchanged, summary->deleted, summary->rejected};
+    const uint64_t counts[] = {summary->read,      summary->added,    summary->replaced,
+                               summary->unchanged, summary->deleted,  summary->rejected,
+                               summary->outdated,  summary->conflicts};
     rows_progress(call->rows, "");
+    g_autofree char *outdated = window_counts_explain_outdated(summary);
+    g_autofree char *conflict = window_counts_explain_conflict(summary);
+    if (outdated)
+        rows_note(call->rows, "%s", outdated);
+    if (conflict)
+        rows_note(call->rows, "%s", conflict);
     if (!done) {
         if (summary->read)
             rows_note(call->rows, "%" G_GUINT64_FORMAT " records were read before this failure",

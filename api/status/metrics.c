@@ -17,6 +17,8 @@ static void write_intake(Metrics *metrics, const WindowStatistics *window, json_
     metrics_sample(metrics, (double)counts->unchanged, "outcome", "unchanged", NULL);
     metrics_sample(metrics, (double)counts->deleted, "outcome", "deleted", NULL);
     metrics_sample(metrics, (double)counts->rejected, "outcome", "rejected", NULL);
+    metrics_sample(metrics, (double)counts->outdated, "outcome", "outdated", NULL);
+    metrics_sample(metrics, (double)counts->conflicts, "outcome", "conflicts", NULL);
     metrics_family(metrics, "rejects_total", METRIC_COUNTER,
                    "Records that the data directory has ever rejected.");
     const char *reason = NULL;

@@ -20,7 +20,8 @@ typedef struct {
     ChunkKind kind;
     char *name; /* the name of the file */
     uint64_t first_line;
-    bool live; /* it came from a slow pipe, and was passed on before it filled */
+    uint64_t stream; /* the replay sets it; two files share it only if they have the same bytes */
+    bool live;       /* it came from a slow pipe, and was passed on before it filled */
     Buffer text;
     Buffer spans; /* of ChunkSpan */
     Buffer header;

@@ -17,11 +17,18 @@ static inline bool is_copy(Slice text, Slice of)
            (text.data == of.data || memcmp(text.data, of.data, text.length) == 0);
 }
 
+/* A title or body that only stands for the stored one will be replaced by it. Other fields may
+ * have the same stand-in, and must not get that text. */
+static bool may_mark(Slice text, Slice of, bool is_stand_in)
+{
+    return is_copy(text, of) && (!is_stand_in || text.data == of.data);
+}
+
 static char marker_for(Slice text, const Record *record)
 {
-    if (is_copy(text, record->title))
+    if (may_mark(text, record->title, record->version.flags & RECORD_KEEPS_TITLE))
         return FRAME_TITLE;
-    if (is_copy(text, record->body))
+    if (may_mark(text, record->body, record->version.flags & RECORD_KEEPS_BODY))
         return FRAME_BODY;
     if (is_copy(text, record->url))
         return FRAME_URL;

@@ -1,9 +1,17 @@
 #include "consumer/record/identity.h"
 
+#include "base/url.h"
+#include "consumer/record/format1.h"
 #include "consumer/record/frame.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+enum {
+    /* A spreadsheet or a table that is exported again numbers its rows anew, with at most this many
+     * digits. Longer ids, and those with letters, are a story's own. */
+    ROW_NUMBER_DIGITS = 9
+};
 
 typedef struct {
     Decoder *decoder;
@@ -26,84 +34,212 @@ static bool read_updated(IdentityContext *reading)
         return decoder_refuse_time(decoder, "in the time of the update, ", written, status);
     if (status == TIME_SMALL_NUMBER) {
         g_autofree char *digits = g_strndup(written.data, written.length);
-        updated = g_ascii_strtoll(digits, NULL, decimal);
+        /* The digits before an exponent may be far more than a segment's column holds. */
+        updated = MIN(g_ascii_strtoll(digits, NULL, decimal), G_MAXINT32);
     }
     reading->record->version.updated = MAX(updated, 0);
     return true;
 }
 
+/* The values that an identity is made of, as this release or a format 1 release reads them. */
+typedef struct {
+    Format1Reading values;
+    Slice guid;
+    bool is_format1;
+} KeySource;
+
+typedef struct {
+    Identity identity;
+    bool floating;
+} Key;
+
 /* Adds the time to the identity, unless it came from --default-time. Such a time can differ in a
- * second replay, which would then duplicate the story. */
-static void identify_by_time(IdentityContext *reading)
+ * second replay, which would then duplicate the story. Returns whether it was added. */
+static bool add_time(Decoder *decoder, const Format1Reading *values)
 {
-    int64_t time = GINT64_TO_LE(reading->record->time);
-    if (reading->dated) {
-        decoder_identity_add(reading->decoder, (Slice){(const char *)&time, sizeof time});
-        reading->record->version.flags &= ~RECORD_FLOATING;
-    }
+    int64_t time = GINT64_TO_LE(values->time);
+    if (values->dated)
+        decoder_identity_add(decoder, (Slice){(const char *)&time, sizeof time});
+    return values->dated;
 }
 
-static void identify_by_default(IdentityContext *reading)
+static Key default_key(Decoder *decoder, const KeySource *source)
 {
-    Decoder *decoder = reading->decoder;
-    const Record *record = reading->record;
-    decoder_identity_add(decoder, decoder_role_text(decoder, ROLE_SOURCE));
-    if (decoder->fields.nodes[ROLE_ID]) {
-        decoder_identity_add(decoder, decoder_role_text(decoder, ROLE_ID));
-        return;
+    const Format1Reading *values = &source->values;
+    decoder_identity_add(decoder, values->source);
+    if (source->guid.length) {
+        decoder_identity_add(decoder, source->guid);
+        return (Key){decoder_identity_finish(decoder), true};
     }
-    identify_by_time(reading);
-    decoder_identity_add(decoder, record->url);
-    if (!record->url.length) {
-        decoder_identity_add(decoder, record->title);
-        decoder_identity_add(decoder, record->body);
+    bool timed = add_time(decoder, values);
+    decoder_identity_add(decoder, values->url);
+    if (!values->url.length) {
+        decoder_identity_add(decoder, values->title);
+        decoder_identity_add(decoder, values->body);
     }
+    return (Key){decoder_identity_finish(decoder), !timed};
 }
 
-/* Builds the identity from --key. A record without its key is refused, since all such records would
- * replace one another. Source and time alone do not distinguish stories, so if the key has other
- * parts, at least one of those must be present. */
-static bool identify_by_key(IdentityContext *reading)
+static Slice key_part_value(const IdentityContext *reading, const KeyPart *part, bool is_format1)
 {
     Decoder *decoder = reading->decoder;
-    const GArray *key = decoder->rules->key;
+    Slice value =
+        decoder_text(decoder, part->path ? field_at(reading->object, part->path, NULL) : NULL);
+    if (value.length || part->role == ROLE_COUNT)
+        return value;
+    if (is_format1)
+        return decoder_text(decoder, format1_field(decoder, part->role));
+    value = decoder_role_text(decoder, part->role);
+    return !value.length && part->role == ROLE_ID ? decoder_role_text(decoder, ROLE_RECORD_ID)
+                                                  : value;
+}
+
+/* The identity that --key names. */
+static Key named_key(const IdentityContext *reading, const KeySource *source)
+{
+    Decoder *decoder = reading->decoder;
+    const GArray *parts = decoder->rules->key;
+    bool timed = false;
+    for (guint i = 0; i < parts->len; i++) {
+        const KeyPart *part = &g_array_index(parts, KeyPart, i);
+        if (part->role == ROLE_TIME)
+            timed = add_time(decoder, &source->values);
+        else
+            decoder_identity_add(decoder, key_part_value(reading, part, source->is_format1));
+    }
+    return (Key){decoder_identity_finish(decoder), !timed};
+}
+
+/* A record without its --key is refused, since all such records would replace one another. Source
+ * and time alone do not distinguish stories, so if the key has other parts, at least one of those
+ * must be present. */
+static bool check_named_key(const IdentityContext *reading)
+{
+    const GArray *parts = reading->decoder->rules->key;
     const KeyPart *missing = NULL;
-    bool found = false;
-    for (guint i = 0; i < key->len; i++) {
-        const KeyPart *part = &g_array_index(key, KeyPart, i);
-        if (part->role == ROLE_TIME) {
-            identify_by_time(reading);
+    for (guint i = 0; i < parts->len; i++) {
+        const KeyPart *part = &g_array_index(parts, KeyPart, i);
+        if (part->role == ROLE_TIME || part->role == ROLE_SOURCE)
             continue;
-        }
-        Slice value =
-            decoder_text(decoder, part->path ? field_at(reading->object, part->path, NULL) : NULL);
-        if (!value.length && part->role != ROLE_COUNT)
-            value = decoder_role_text(decoder, part->role);
-        decoder_identity_add(decoder, value);
-        if (part->role != ROLE_SOURCE) {
-            found |= value.length > 0;
-            missing = part;
-        }
+        if (key_part_value(reading, part, false).length)
+            return true;
+        missing = part;
     }
-    if (found || !missing)
+    if (!missing)
         return true;
     g_autofree char *names = fields_list(reading->object);
-    return decoder_refuse(decoder, REJECT_FIELDS, "no %s, which --key needs; the fields are: %s",
+    return decoder_refuse(reading->decoder, REJECT_FIELDS,
+                          "no %s, which --key needs; the fields are: %s",
                           missing->path ? missing->path : role_name(missing->role), names);
 }
 
-static bool read_identity(IdentityContext *reading)
+static Key key_from(const IdentityContext *reading, const KeySource *source)
 {
     Decoder *decoder = reading->decoder;
+    if (decoder->rules->key->len)
+        return named_key(reading, source);
+    if (!decoder->event.key.length || source->is_format1)
+        return default_key(decoder, source);
+    decoder_identity_add(decoder, decoder->event.key);
+    return (Key){decoder_identity_finish(decoder), true};
+}
+
+static bool is_same_slice(Slice a, Slice b)
+{
+    return a.length == b.length && (a.data == b.data || slice_equal(a, b));
+}
+
+/* Whether both give the same default identity, which spares most records a second hash. */
+static bool have_same_values(const KeySource *first, const KeySource *second)
+{
+    const Format1Reading *a = &first->values;
+    const Format1Reading *b = &second->values;
+    return a->dated == b->dated && a->time == b->time && is_same_slice(a->source, b->source) &&
+           is_same_slice(first->guid, second->guid) && is_same_slice(a->url, b->url) &&
+           (a->url.length ||
+            (is_same_slice(a->title, b->title) && is_same_slice(a->body, b->body)));
+}
+
+static void read_format1_key(const IdentityContext *reading, const KeySource *current, Key key)
+{
+    Decoder *decoder = reading->decoder;
+    KeySource old = {.guid = decoder_text(decoder, format1_field(decoder, ROLE_ID)),
+                     .is_format1 = true};
+    format1_read(decoder, reading->record, &old.values);
+    if (decoder->rules->key->len || decoder->event.key.length || !have_same_values(&old, current))
+        key = key_from(reading, &old);
+    reading->record->format1 = (Format1Key){
+        .known = true, .floating = key.floating, .identity = key.identity, .time = old.values.time};
+}
+
+static bool is_row_number(Slice id)
+{
+    for (size_t i = 0; i < id.length; i++) {
+        if (!g_ascii_isdigit(id.data[i]))
+            return false;
+    }
+    return id.length <= ROW_NUMBER_DIGITS;
+}
+
+/* An `id` means something only among the stories of one source and time. `scope` is their hash. */
+static void read_alias(const IdentityContext *reading, uint64_t scope)
+{
+    const JsonNode *field = reading->decoder->fields.nodes[ROLE_RECORD_ID];
+    Slice id = decoder_role_text(reading->decoder, ROLE_RECORD_ID);
+    if (!id.length)
+        return;
     RecordVersion *version = &reading->record->version;
-    version->flags |= RECORD_FLOATING;
-    decoder->identity.length = 0;
-    if (decoder->rules->key->len == 0)
-        identify_by_default(reading);
-    else if (!identify_by_key(reading))
-        return false;
-    version->identity = decoder_identity_finish(decoder);
-    return true;
+    version->alias = (XXH3_64bits_withSeed(id.data, id.length, scope) & RECORD_ALIAS_BITS) ?: 1;
+    /* Records without a time are sharded by their identity, so an id cannot join two identities. */
+    if (!reading->dated)
+        version->alias = alias_within(version->alias, version->identity);
+    version->flags |= is_row_number(id) ? RECORD_ROW_NUMBER : 0;
+    if (field->size == 1) {
+        reading->record->format1.id_name = field->key;
+        reading->record->format1.id = id;
+    }
+}
+
+/* Whether the identity starts with the source and the time, as the default one does. */
+static bool is_scoped(const IdentityContext *reading, Key key)
+{
+    const GArray *parts = reading->decoder->rules->key;
+    return !key.floating && (!parts->len || (parts->len > 1 &&
+                                             g_array_index(parts, KeyPart, 0).role == ROLE_SOURCE &&
+                                             g_array_index(parts, KeyPart, 1).role == ROLE_TIME));
+}
+
+static void read_keys(const IdentityContext *reading)
+{
+    Decoder *decoder = reading->decoder;
+    Record *record = reading->record;
+    g_auto(Buffer) scratch = {0};
+    KeySource source = {
+        .values = {reading->dated, record->time, decoder_role_text(decoder, ROLE_SOURCE),
+                   record->url, record->title, record->body},
+        .guid = decoder_role_text(decoder, ROLE_ID),
+    };
+    if (!source.guid.length)
+        source.values.url = url_without_tracking(record->url, &scratch);
+    else if (url_host(source.guid).length)
+        source.guid = url_without_tracking(source.guid, &scratch);
+    Key key = key_from(reading, &source);
+    record->version.identity = key.identity;
+    record->version.flags |= key.floating ? RECORD_FLOATING : 0;
+    read_format1_key(reading, &source, key);
+
+    Slice name = source.values.source;
+    uint64_t scope =
+        XXH3_64bits_withSeed(name.data, name.length, reading->dated ? (uint64_t)record->time : 0);
+    record->shard_key = is_scoped(reading, key) ? scope : 0;
+    bool is_named = decoder->rules->key->len || decoder->event.key.length;
+    if (is_named || decoder->event.is_change ||
+        (source.guid.length && decoder->rules->paths[ROLE_ID]))
+        record->version.flags |= RECORD_TRUSTED;
+    if (!is_named && source.guid.length)
+        record->version.flags |= RECORD_GUID;
+    else if (!is_named)
+        read_alias(reading, scope);
 }
 
 bool identity_is_timeless(const Decoder *decoder)
@@ -125,6 +261,8 @@ static uint64_t hash_content(const IdentityContext *reading)
     hash = frame_mix(hash, reading->dated ? (uint64_t)record->time : 0);
     for (Role role = ROLE_URL; role <= ROLE_BODY; role++)
         hash = frame_mix(hash, nodes[role] ? nodes[role]->key_hash + nodes[role]->text.length : 0);
+    if (reading->decoder->joined)
+        hash = frame_mix(hash, record->body.length);
     for (size_t i = 0; i < record->label_count; i++) {
         const Label *label = &record->labels[i];
         hash += XXH3_64bits_withSeed(label->value.data, label->value.length,
@@ -136,8 +274,13 @@ static uint64_t hash_content(const IdentityContext *reading)
 bool identity_read(Decoder *decoder, const JsonNode *object, bool dated, Record *record)
 {
     IdentityContext reading = {decoder, object, record, dated};
-    if (!read_updated(&reading) || !read_identity(&reading))
+    if (!read_updated(&reading) || !check_named_key(&reading))
         return false;
+    read_keys(&reading);
+    if (decoder->unavailable & ROLE_BIT(ROLE_TITLE))
+        record->version.flags |= RECORD_KEEPS_TITLE;
+    if (decoder->unavailable & ROLE_BIT(ROLE_BODY))
+        record->version.flags |= RECORD_KEEPS_BODY;
     record->version.content = hash_content(&reading);
     return true;
 }

@@ -5,8 +5,13 @@
 #include "consumer/archive/reader.h"
 #include "consumer/archive/unpack.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
 enum {
-    REPORT_EVERY_MS = 200
+    REPORT_EVERY_MS = 200,
+    HASHED_INPUT_BYTES = 4 << 20, /* reading this much a second time takes about a millisecond */
 };
 
 void replay_driver_note(const ReplayDriver *driver, const char *format, ...)
@@ -64,6 +69,7 @@ static bool take_chunk(void *context, Chunk *chunk, GError **error)
         return false;
     }
     driver->checked = true;
+    chunk->stream = driver->stream;
     return driver->take(driver, chunk, error);
 }
 
@@ -76,6 +82,7 @@ static bool read_file(void *context, Stream *stream, const char *name, GError **
         .take = take_chunk,
         .context = driver,
     };
+    driver->stream++; /* each file of an archive has lines of its own */
     driver->checked = false;
     driver->found_file = true;
     if (!reader_read(&config, stream, name, error))
@@ -85,6 +92,25 @@ static bool read_file(void *context, Stream *stream, const char *name, GError **
     return true;
 }
 
+/* Returns a number that two inputs share only if they have the same bytes. A small file is known by
+ * its contents, a large one by its inode and last change, and a pipe is never met again. */
+static uint64_t name_stream(int descriptor)
+{
+    struct stat file;
+    if (fstat(descriptor, &file) != 0 || !S_ISREG(file.st_mode)) {
+        const uint32_t random[] = {g_random_int(), g_random_int()};
+        return XXH3_64bits(random, sizeof random);
+    }
+    if (file.st_size <= HASHED_INPUT_BYTES) {
+        g_autofree char *bytes = g_malloc((size_t)file.st_size + 1);
+        if (pread(descriptor, bytes, (size_t)file.st_size, 0) == file.st_size)
+            return XXH3_64bits(bytes, (size_t)file.st_size);
+    }
+    const int64_t marks[] = {(int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec,
+                             file.st_ctim.tv_nsec};
+    return XXH3_64bits(marks, sizeof marks);
+}
+
 bool replay_driver_read(ReplayDriver *driver, const ReplayInput *input, GError **error)
 {
     file_stream_init(&driver->file, input->descriptor);
@@ -92,6 +118,7 @@ bool replay_driver_read(ReplayDriver *driver, const ReplayInput *input, GError *
     driver->file.context = driver;
     const char *name = strcmp(input->name, "-") == 0 ? "standard input" : input->name;
     driver->found_file = false;
+    driver->stream = name_stream(input->descriptor);
     bool done = unpack(&driver->file.stream, name, read_file, driver, error);
     if (done && !driver->found_file)
         replay_driver_note(driver, "%s has no files to replay", name);

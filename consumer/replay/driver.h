@@ -26,6 +26,7 @@ struct ReplayDriver {
     uint64_t resumed_bytes;  /* skipped on resuming, and so left out of the rate */
     bool checked;            /* the first chunk of the current file has passed its check */
     bool found_file;         /* the current input, which may be an archive, holds a file */
+    uint64_t stream;         /* names the current file: see Chunk */
     int64_t started;
     int64_t reported;
 };

@@ -75,7 +75,8 @@ void first_rejects_decode(FirstRejects *rejects, const Chunk *chunk, InputFormat
 {
     g_autoptr(Decoder) decoder = decoder_take(input_format);
     g_autofree char *origin = g_strconcat(chunk->name, ":", NULL);
-    Decoding decoding = {{.output = output, .origin = origin}, rejects, chunk};
+    Decoding decoding = {
+        {.output = output, .origin = origin, .stream = chunk->stream}, rejects, chunk};
     RecordSink sink = record_forwarder_sink(&decoding.forwarder);
     sink.reject = reject_noting;
     chunk_decode(chunk, decoder, &sink, &decoding.forwarder.number);

@@ -68,9 +68,12 @@ static void send_record(void *context, const Record *record, Slice raw)
     const ReplayTarget *target = replay->target;
     if (replay->failure || (target->speed > 0 && !wait_until_due(replay, record->time)))
         return;
+    /* The versions of a story with an id may differ in identity, and must share a partition. */
+    Identity identity =
+        record->version.alias ? (Identity){.low = record->version.alias} : record->version.identity;
     char key[2 * sizeof(Identity) + 1];
     g_snprintf(key, sizeof key, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
-               record->version.identity.high, record->version.identity.low);
+               identity.high, identity.low);
     if (target->send(target->context, slice_of(key), raw, &replay->failure)) {
         replay->summary->read++;
         replay->summary->added++;

@@ -76,22 +76,40 @@ static void score_tone(SegmentBuilder *builder, AnalysedStory *story)
     story->tone_count = (uint32_t)batch->tones.length - story->first_tone;
 }
 
+static AnalysedStory *start_story(SegmentBuilder *builder, StoryFrame frame, int64_t time,
+                                  const RecordVersion *version, uint64_t arrival)
+{
+    AnalysedStory *story = analysed_add(&builder->batch, frame);
+    story->time = time;
+    story->arrival = arrival;
+    story->version = *version;
+    return story;
+}
+
+void segment_builder_add_tombstone(SegmentBuilder *builder, int64_t time,
+                                   const RecordVersion *version, const Sketch *sketch,
+                                   uint64_t arrival)
+{
+    StoryFrame frame = {.frame = {(const char *)sketch, sizeof *sketch}};
+    start_story(builder, frame, time, version, arrival);
+}
+
 void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival)
 {
-    bool withdrawn = record->version.flags & RECORD_WITHDRAWN;
-    StoryFrame frame = {0};
-    if (!withdrawn) {
-        builder->url.length = 0;
-        slug_pack(record->url, record->title, &builder->url);
-        frame = (StoryFrame){{builder->url.data, builder->url.length}, record->frame};
-    }
-    AnalysedBatch *batch = &builder->batch;
-    AnalysedStory *story = analysed_add(batch, frame);
-    story->time = record->time;
-    story->arrival = arrival;
-    story->version = record->version;
-    if (withdrawn)
+    const RecordVersion *version = &record->version;
+    if (version->flags & RECORD_WITHDRAWN) {
+        Sketch sketch = sketch_of(record);
+        /* Only records with an id are ever compared by their words. */
+        if (version->alias || version->flags & RECORD_GUID)
+            sketch_add_samples(&sketch, record);
+        segment_builder_add_tombstone(builder, record->time, version, &sketch, arrival);
         return;
+    }
+    builder->url.length = 0;
+    slug_pack(record->url, record->title, &builder->url);
+    StoryFrame frame = {{builder->url.data, builder->url.length}, record->frame};
+    AnalysedBatch *batch = &builder->batch;
+    AnalysedStory *story = start_story(builder, frame, record->time, version, arrival);
     story->weight = record->weight;
     analysed_queue_text(batch, story, record);
     if (vocabulary_queued_bytes(batch->vocabulary) >= QUEUED_BYTES)

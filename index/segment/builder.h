@@ -3,6 +3,7 @@
 
 #include "index/record.h"
 #include "index/segment/segment.h"
+#include "index/segment/sketch.h"
 #include "index/tone/tone.h"
 
 /* Analyses records as they are added. One thread uses it at a time. Keep it between seals: it
@@ -17,6 +18,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentBuilder, segment_builder_free)
 /* `arrival` is the caller's number for the record. It orders stories of equal time and comes back
  * with the segment. The record is within limits.h, and the builder is not full. */
 void segment_builder_add(SegmentBuilder *builder, const Record *record, uint64_t arrival);
+
+/* The same for a tombstone whose text is no longer at hand. `sketch` has its samples. */
+void segment_builder_add_tombstone(SegmentBuilder *builder, int64_t time,
+                                   const RecordVersion *version, const Sketch *sketch,
+                                   uint64_t arrival);
 
 size_t segment_builder_count(const SegmentBuilder *builder);
 

@@ -3,9 +3,46 @@
 #include "index/segment/filter.h"
 #include "index/segment/sections.h"
 
-uint8_t story_flags(const Segment *segment, uint32_t story)
+static bool is_format1(const Segment *segment)
 {
-    return (uint8_t)section_value(segment, SECTION_FLAGS, story);
+    return segment->header.preamble.version == 1;
+}
+
+uint16_t story_flags(const Segment *segment, uint32_t story)
+{
+    bool old_key = segment_has_format1_keys(segment) &&
+                   (is_format1(segment) || section_value(segment, SECTION_FORMAT1_KEYS, story));
+    return (uint16_t)section_value(segment, SECTION_FLAGS, story) |
+           (old_key ? RECORD_FORMAT1_KEY : 0);
+}
+
+uint64_t story_alias(const Segment *segment, uint32_t story)
+{
+    return section_value(segment, SECTION_ALIASES, story);
+}
+
+RecordVersion story_version(const Segment *segment, uint32_t story)
+{
+    RecordVersion version = {
+        .content = section_value(segment, SECTION_CONTENTS, story),
+        .updated = (int64_t)section_value(segment, SECTION_UPDATED, story),
+        .flags = story_flags(segment, story),
+        .alias = story_alias(segment, story),
+        .line = section_value(segment, SECTION_LINES, story),
+    };
+    section_copy(segment, SECTION_STREAMS, section_value(segment, SECTION_STORY_STREAMS, story),
+                 &version.stream, sizeof version.stream);
+    return version;
+}
+
+bool segment_has_aliases(const Segment *segment)
+{
+    return segment->header.sections[SECTION_ALIASES].width > 0;
+}
+
+bool segment_has_format1_keys(const Segment *segment)
+{
+    return is_format1(segment) || segment->header.sections[SECTION_FORMAT1_KEYS].width > 0;
 }
 
 Identity identities_at(const Segment *segment, uint32_t rank)
@@ -26,13 +63,9 @@ uint32_t identities_story(const Segment *segment, uint32_t rank)
 
 RecordVersion identities_version(const Segment *segment, uint32_t rank)
 {
-    uint32_t story = identities_story(segment, rank);
-    return (RecordVersion){
-        .identity = identities_at(segment, rank),
-        .content = section_value(segment, SECTION_CONTENTS, story),
-        .updated = (int64_t)section_value(segment, SECTION_UPDATED, story),
-        .flags = story_flags(segment, story),
-    };
+    RecordVersion version = story_version(segment, identities_story(segment, rank));
+    version.identity = identities_at(segment, rank);
+    return version;
 }
 
 uint32_t *identities_ranks(const Segment *segment)

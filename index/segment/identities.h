@@ -6,7 +6,15 @@
 #include "index/segment/segment.h"
 
 /* A story's RecordFlags. */
-uint8_t story_flags(const Segment *segment, uint32_t story);
+uint16_t story_flags(const Segment *segment, uint32_t story);
+
+/* A story's RecordVersion, except for the identity, which is left zero. */
+RecordVersion story_version(const Segment *segment, uint32_t story);
+uint64_t story_alias(const Segment *segment, uint32_t story);
+
+/* Whether any story has an alias, and whether any has RECORD_FORMAT1_KEY. */
+bool segment_has_aliases(const Segment *segment);
+bool segment_has_format1_keys(const Segment *segment);
 
 /* An identity's rank is its position in identity_compare's order. There is one for each story. */
 Identity identities_at(const Segment *segment, uint32_t rank);

@@ -1,4 +1,4 @@
-/* segment_rebuild of rebuild.h. rebuilt_copy.c keeps its results for queries. */
+/* Implements segment_rebuild. rebuilt_copy.c keeps its results for queries. */
 #include "index/segment/rebuild.h"
 
 #include "index/limits.h"
@@ -6,26 +6,23 @@
 #include "index/segment/identities.h"
 #include "index/segment/sections.h"
 #include "index/segment/sentence_tones.h"
+#include "index/segment/stored_record.h"
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
-
-#include <unicode/ustring.h>
 
 typedef struct {
     const Segment *segment;
     FormTable old_forms;
     uint32_t *ranks; /* of each story's identity */
     FrameReader frames;
-    StoryReader *reader;
+    RecordReader reader;
     ToneModel *tone; /* the built-in one; NULL if the segment was made without any */
     ToneScorer *scorer;
     AnalysedBatch batch;
     GPtrArray *output; /* of Segment */
 
     /* The story that is being rebuilt. */
-    Buffer text;   /* its title, then its body */
-    Buffer labels; /* Label */
-    Buffer forms;  /* uint32_t, numbered by the old segment */
+    Buffer forms; /* uint32_t, numbered by the old segment */
     Sentences old_sentences;
     Sentences new_sentences;
 } Rebuilder;
@@ -46,13 +43,11 @@ static void rebuilder_clear(Rebuilder *rebuilder)
 {
     g_free(rebuilder->ranks);
     frame_reader_clear(&rebuilder->frames);
-    story_reader_free(rebuilder->reader);
+    record_reader_clear(&rebuilder->reader);
     g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
     g_clear_pointer(&rebuilder->tone, tone_model_free);
     analysed_clear(&rebuilder->batch);
     g_ptr_array_unref(rebuilder->output);
-    buffer_clear(&rebuilder->text);
-    buffer_clear(&rebuilder->labels);
     buffer_clear(&rebuilder->forms);
     buffer_clear(&rebuilder->old_sentences.spans);
     buffer_clear(&rebuilder->new_sentences.spans);
@@ -65,41 +60,6 @@ static size_t decode(Rebuilder *rebuilder, Slice codes)
     rebuilder->forms.length = 0;
     return codes_decode(segment_info(rebuilder->segment)->stoppers, rebuilder->old_forms.count,
                         codes, &rebuilder->forms);
-}
-
-/* The analyser takes only valid UTF-8, and a damaged segment may give any bytes. GLib's check
- * would also refuse a NUL, which a story may hold. */
-static Slice validated(const Rebuilder *rebuilder, Slice text)
-{
-    UErrorCode status = U_ZERO_ERROR;
-    u_strFromUTF8(NULL, 0, NULL, text.data, (int32_t)text.length, &status);
-    if (status != U_INVALID_CHAR_FOUND)
-        return text;
-    segment_mark_damaged(rebuilder->segment, "a story's text is not UTF-8");
-    return slice_of("");
-}
-
-/* A record with only the labels, title and body, valid until the next story is read. */
-static Record read_text(Rebuilder *rebuilder, StoryCodes codes)
-{
-    size_t label_count = decode(rebuilder, codes.labels);
-    Label *labels = buffer_reserve(&rebuilder->labels, label_count * sizeof *labels);
-    for (size_t i = 0; i < label_count; i++) {
-        uint32_t form = BUFFER_ITEMS(&rebuilder->forms, uint32_t)[i];
-        labels[i] =
-            analyser_label_of(validated(rebuilder, form_spelling(&rebuilder->old_forms, form)));
-    }
-    Buffer *text = &rebuilder->text;
-    text->length = 0;
-    buffer_reserve(text, 0);
-    story_reader_text(rebuilder->reader, rebuilder->segment, codes.title, text);
-    size_t title_length = text->length;
-    story_reader_text(rebuilder->reader, rebuilder->segment, codes.body, text);
-    Slice body = {text->data + title_length, text->length - title_length};
-    return (Record){.title = validated(rebuilder, (Slice){text->data, title_length}),
-                    .body = validated(rebuilder, body),
-                    .labels = labels,
-                    .label_count = label_count};
 }
 
 static void find_old_sentences(Rebuilder *rebuilder, Slice field)
@@ -168,7 +128,7 @@ static bool add_story(Rebuilder *rebuilder, uint32_t number)
     if (!is_in_order(segment, number))
         segment_mark_damaged(segment, "its stories are not in order within one month");
     StoryCodes codes = story_codes(segment, number);
-    Record record = read_text(rebuilder, codes);
+    Record record = record_reader_text(&rebuilder->reader, segment, number);
     analysed_queue_text(batch, story, &record);
     vocabulary_flush(batch->vocabulary, &batch->forms);
     if (vocabulary_form_count(batch->vocabulary) > LIMIT_SEGMENT_FORMS) {
@@ -198,7 +158,6 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
         .segment = segment,
         .old_forms = segment_forms(segment),
         .ranks = identities_ranks(segment),
-        .reader = story_reader_new(),
         .tone = info->tone_version ? tone_model_new(NULL, NULL) : NULL,
         .output = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
     };

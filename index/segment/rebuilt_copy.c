@@ -1,4 +1,4 @@
-/* segment_for_queries of rebuild.h. A copy is never evicted, so queries need not pin it, and no
+/* Implements segment_for_queries. A copy is never evicted, so queries need not pin it, and no
  * segment is rebuilt twice. Memory is bounded by mapping later copies from temporary files. */
 #include "base/error.h"
 #include "base/threads.h"
@@ -55,6 +55,10 @@ static GBytes *map_temporary_copy(const char *folder, Slice contents)
         return NULL;
     unlink(path);
     FILE *file = fdopen(descriptor, "w");
+    if (!file) {
+        close(descriptor);
+        return NULL;
+    }
     bool written = fwrite(contents.data, contents.length, 1, file) == 1 && fflush(file) == 0;
     g_autoptr(GMappedFile) map =
         written ? g_mapped_file_new_from_fd(descriptor, false, NULL) : NULL;

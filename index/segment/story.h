@@ -80,7 +80,7 @@ static inline uint32_t form_term(const FormTable *table, uint32_t form)
 /* A form's place holds its offset in the text and, in the low bits, what is needed to copy it into
  * JSON in one move. A short form that needs escapes is stored twice: escaped, then plain. */
 enum {
-    PLACE_LENGTH = 0x0f, /* within JSON; 0 if that is longer */
+    PLACE_LENGTH = 0x0f, /* the form's length as JSON spells it; 0 if that does not fit */
     PLACE_WORD = 0x10,
     PLACE_ESCAPED = 0x20,
     PLACE_OFFSET_SHIFT = 6,

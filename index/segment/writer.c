@@ -95,22 +95,49 @@ static void write_times(Buffer *values, AnalysedMonth month, FileWriter *file)
 
 static void write_story_columns(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
 {
-    static const SectionName names[] = {SECTION_WEIGHTS, SECTION_FLAGS, SECTION_UPDATED,
-                                        SECTION_CONTENTS};
+    static const SectionName names[] = {SECTION_WEIGHTS,     SECTION_FLAGS,   SECTION_UPDATED,
+                                        SECTION_CONTENTS,    SECTION_ALIASES, SECTION_LINES,
+                                        SECTION_FORMAT1_KEYS};
     writer->values.length = 0;
     size_t size = month.count * sizeof(uint64_t);
     uint64_t *values = buffer_extend(&writer->values, G_N_ELEMENTS(names) * size);
     for (uint32_t i = 0; i < month.count; i++) {
-        const AnalysedStory *story = month.stories[i];
-        const uint64_t row[] = {story->weight, story->version.flags,
-                                (uint64_t)story->version.updated,
-                                story->version.content & RECORD_CONTENT_BITS};
+        const RecordVersion *version = &month.stories[i]->version;
+        const uint64_t row[] = {month.stories[i]->weight,
+                                version->flags & ~(RECORD_FORMAT1_KEY),
+                                (uint64_t)version->updated,
+                                version->content & RECORD_CONTENT_BITS,
+                                version->alias,
+                                version->line,
+                                (version->flags & RECORD_FORMAT1_KEY) != 0};
         for (size_t column = 0; column < G_N_ELEMENTS(row); column++)
             values[column * month.count + i] = row[column];
     }
     for (size_t column = 0; column < G_N_ELEMENTS(names); column++)
         file_writer_column(file, names[column],
                            &(Buffer){writer->values.data + column * size, size, size});
+}
+
+/* Few streams feed a segment, so each is listed once and the stories give their places. */
+static void write_streams(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    writer->values.length = 0;
+    size_t count = 0; /* of the streams up to and including the current story's */
+    file_writer_begin(file, SECTION_STREAMS);
+    for (uint32_t i = 0; i < month.count; i++) {
+        const uint64_t *stream = &month.stories[i]->version.stream;
+        if (i == 0 || *stream != month.stories[i - 1]->version.stream)
+            count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, stream));
+        if (count == 0) {
+            count = g_hash_table_size(counts) + 1;
+            g_hash_table_insert(counts, (void *)stream, GSIZE_TO_POINTER(count));
+            BUFFER_PUSH(&file->out, uint64_t, *stream);
+        }
+        BUFFER_PUSH(&writer->values, uint64_t, count - 1);
+    }
+    file_writer_end(file);
+    file_writer_column(file, SECTION_STORY_STREAMS, &writer->values);
 }
 
 static int compare_identities(const void *a, const void *b, void *month)
@@ -171,6 +198,7 @@ static SealedSegment write_month(SegmentWriter *writer, AnalysedMonth month)
     frame_writer_write(&writer->frames, month, &file);
     write_times(&writer->values, month, &file);
     write_story_columns(writer, month, &file);
+    write_streams(writer, month, &file);
     write_identities(writer, month, &file);
     return (SealedSegment){file_writer_finish(&file), arrivals};
 }

@@ -1,75 +1,51 @@
 /* There is no table of all identities. The identities of a round go into a hash table. Each older
  * segment that could hold one of them is then probed for them, or scanned against the table if that
- * is less work. */
+ * is less work. Aliases have a second table, and are looked for among the stories of equal time. */
 #include "index/store/resolve.h"
 
+#include "base/sort.h"
 #include "index/segment/builder.h"
 #include "index/segment/identities.h"
+#include "index/store/resolve_contest.h"
 
 #include <limits.h>
 
 #define NONE UINT32_MAX
 
-static bool newcomer_wins(const RecordVersion *holder, const RecordVersion *newcomer)
-{
-    bool was_withdrawn = holder->flags & RECORD_WITHDRAWN;
-    bool withdraws = newcomer->flags & RECORD_WITHDRAWN;
-    bool was_streamed = holder->flags & RECORD_STREAMED;
-    bool streamed = newcomer->flags & RECORD_STREAMED;
-    if ((newcomer->flags & RECORD_KEEP_FIRST) && !was_withdrawn && !withdraws)
-        return false;
-    if (newcomer->updated != holder->updated)
-        return newcomer->updated > holder->updated;
-    if (was_withdrawn || withdraws)
-        return !was_withdrawn;
-    /* A streamed copy replaces even an equal one from an archive, so that no later backfill can
-     * overwrite it. */
-    if (streamed != was_streamed)
-        return streamed;
-    return newcomer->content != holder->content;
-}
+enum {
+    /* Finding the stories of one time costs about as much as reading this many aliases. */
+    ALIASES_A_SEARCH = 16
+};
 
 typedef struct {
-    bool wins; /* the newcomer becomes the holder */
-    Outcome outcome;
-} Verdict;
+    uint32_t part;
+    uint32_t story;
+} StoryPlace;
 
-/* `holder` is NULL for an identity that has not been seen. */
-static Verdict resolve_versions(const RecordVersion *holder, const RecordVersion *newcomer)
-{
-    bool withdraws = newcomer->flags & RECORD_WITHDRAWN;
-    if (!holder)
-        return (Verdict){true, withdraws ? OUTCOME_DELETED : OUTCOME_ADDED};
-    if (!newcomer_wins(holder, newcomer))
-        return (Verdict){false, OUTCOME_UNCHANGED};
-    if (holder->flags & RECORD_WITHDRAWN)
-        return (Verdict){true, withdraws ? OUTCOME_UNCHANGED : OUTCOME_ADDED};
-    if (withdraws)
-        return (Verdict){true, OUTCOME_DELETED};
-    bool same = newcomer->content == holder->content;
-    return (Verdict){true, same ? OUTCOME_UNCHANGED : OUTCOME_REPLACED};
-}
-
-/* Where one version of an identity is stored. */
+/* The records that share one identity, or one alias. */
 typedef struct {
-    uint32_t part; /* NONE for no version */
-    uint32_t rank;
-} VersionPlace;
+    uint32_t newcomers;
+    uint32_t stored;
+    StoryPlace latest_stored;
+    bool contested; /* one of the newcomers goes to the contest */
+} KeyGroup;
 
-/* A story of the round. Those with the same identity form a linked list, whose head is in the hash
- * table. */
 typedef struct {
     Identity identity;
-    VersionPlace place;
-    VersionPlace holder; /* in a head, the holder from before the round */
-    uint32_t next;       /* another newcomer with this identity, or NONE */
-    bool is_head;
+    uint64_t alias;
+    StoryPlace place;
+    uint32_t head;       /* the first newcomer with this identity, which holds the group */
+    uint32_t alias_head; /* the same for the alias, or NONE */
+    KeyGroup group;
+    KeyGroup alias_group;
 } Newcomer;
 
+/* A stored version that shares the identity of the newcomer `head`, or its alias. */
 typedef struct {
-    uint64_t arrival;
-    VersionPlace place;
-} Contender;
+    StoryPlace place;
+    uint32_t head;
+    bool by_alias;
+} StoredMatch;
 
 typedef struct {
     const StoreRound *round;
@@ -82,14 +58,20 @@ typedef struct {
     uint32_t *starts; /* each segment's first newcomer, then `count` */
     Buffer floating;  /* of uint32_t: the heads whose versions may lie in any month */
     uint32_t *slots;  /* one more than a head's index; 0 if free */
+    uint32_t *alias_slots;
     unsigned slot_bits;
-    Buffer overlapping; /* of uint32_t: scratch for look_in_part */
-    Buffer contenders;  /* of Contender: scratch for resolve_identity */
+    Buffer overlapping; /* of uint32_t: the round's segments that overlap an old one */
+    Buffer matches;     /* of StoredMatch */
 } Resolver;
 
 static const SealedSegment *sealed_at(const Resolver *resolver, size_t index)
 {
     return &g_array_index(resolver->round->segments, SealedSegment, index);
+}
+
+static const Segment *segment_at(const Resolver *resolver, uint32_t part)
+{
+    return parts_at(resolver->parts, part)->segment;
 }
 
 /* Identities are hashes and come sorted, so placing them by their top bits walks the table in
@@ -104,25 +86,43 @@ static uint32_t *slot_of(const Resolver *resolver, Identity identity)
     return &resolver->slots[index];
 }
 
+static uint32_t *alias_slot_of(const Resolver *resolver, uint64_t alias)
+{
+    size_t mask = ((size_t)1 << resolver->slot_bits) - 1;
+    size_t index = alias & mask;
+    while (resolver->alias_slots[index] &&
+           resolver->newcomers[resolver->alias_slots[index] - 1].alias != alias)
+        index = (index + 1) & mask;
+    return &resolver->alias_slots[index];
+}
+
+/* Returns the newcomer that the slot holds, which is `index` if the slot was free. */
+static uint32_t occupy(uint32_t *slot, uint32_t index)
+{
+    *slot = *slot ?: index + 1;
+    return *slot - 1;
+}
+
 static void enter_segment(Resolver *resolver, Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
-    uint32_t part = resolver->parts->len;
+    bool has_aliases = segment_has_aliases(segment);
     for (uint32_t rank = 0; rank < info->stories; rank++) {
         uint32_t index = resolver->count++;
+        uint32_t story = identities_story(segment, rank);
         Newcomer *newcomer = &resolver->newcomers[index];
-        *newcomer = (Newcomer){identities_at(segment, rank), {part, rank}, {NONE, 0}, NONE, false};
-        uint32_t *slot = slot_of(resolver, newcomer->identity);
-        if (*slot) {
-            Newcomer *head = &resolver->newcomers[*slot - 1];
-            newcomer->next = head->next;
-            head->next = index;
-            continue;
+        *newcomer = (Newcomer){.identity = identities_at(segment, rank),
+                               .alias = has_aliases ? story_alias(segment, story) : 0,
+                               .place = {resolver->parts->len, story},
+                               .alias_head = NONE};
+        newcomer->head = occupy(slot_of(resolver, newcomer->identity), index);
+        resolver->newcomers[newcomer->head].group.newcomers++;
+        if (newcomer->alias) {
+            newcomer->alias_head = occupy(alias_slot_of(resolver, newcomer->alias), index);
+            resolver->newcomers[newcomer->alias_head].alias_group.newcomers++;
         }
-        *slot = index + 1;
-        newcomer->is_head = true;
-        if (info->floating &&
-            story_flags(segment, identities_story(segment, rank)) & RECORD_FLOATING)
+        if (newcomer->head == index && info->floating &&
+            story_flags(segment, story) & RECORD_FLOATING)
             BUFFER_PUSH(&resolver->floating, uint32_t, index);
     }
     Part added = part_of_segment(segment);
@@ -139,41 +139,60 @@ static void enter_round(Resolver *resolver)
     resolver->starts = g_new0(uint32_t, segments + 1);
     resolver->slot_bits = g_bit_storage(stories) + 1;
     resolver->slots = g_new0(uint32_t, (size_t)1 << resolver->slot_bits);
+    resolver->alias_slots = g_new0(uint32_t, (size_t)1 << resolver->slot_bits);
     for (size_t i = 0; i < segments; i++) {
         enter_segment(resolver, sealed_at(resolver, i)->segment);
         resolver->starts[i + 1] = resolver->count;
     }
 }
 
-static void note_if_holder(const Resolver *resolver, Newcomer *head, VersionPlace place)
+static bool is_same_place(StoryPlace a, StoryPlace b)
 {
-    const Part *part = parts_at(resolver->parts, place.part);
-    if (!deletions_dropped(part->deletions, identities_story(part->segment, place.rank)))
-        head->holder = place;
+    return a.part == b.part && a.story == b.story;
 }
 
-static void probe_part(const Resolver *resolver, uint32_t part, Newcomer *newcomer)
+static KeyGroup *group_of(const Resolver *resolver, StoredMatch match)
 {
-    if (!newcomer->is_head || newcomer->holder.part != NONE)
+    Newcomer *head = &resolver->newcomers[match.head];
+    return match.by_alias ? &head->alias_group : &head->group;
+}
+
+/* A version may be noted twice. That only sends its newcomer to the contest, which takes it once.
+ */
+static void note_match(Resolver *resolver, StoredMatch match)
+{
+    KeyGroup *group = group_of(resolver, match);
+    if (deletions_dropped(parts_at(resolver->parts, match.place.part)->deletions,
+                          match.place.story) ||
+        (group->stored && is_same_place(group->latest_stored, match.place)))
         return;
-    const Segment *segment = parts_at(resolver->parts, part)->segment;
-    uint32_t rank = identities_find(segment, newcomer->identity);
-    if (rank == RANK_NONE)
+    group->stored++;
+    group->latest_stored = match.place;
+    BUFFER_PUSH(&resolver->matches, StoredMatch, match);
+}
+
+static void probe_part(Resolver *resolver, uint32_t part, uint32_t index)
+{
+    const Newcomer *newcomer = &resolver->newcomers[index];
+    if (newcomer->head != index)
         return;
-    uint32_t stories = segment_info(segment)->stories;
-    for (; rank < stories && !identity_compare(identities_at(segment, rank), newcomer->identity);
+    const Segment *segment = segment_at(resolver, part);
+    for (uint32_t rank = identities_find(segment, newcomer->identity);
+         rank < segment_info(segment)->stories &&
+         !identity_compare(identities_at(segment, rank), newcomer->identity);
          rank++)
-        note_if_holder(resolver, newcomer, (VersionPlace){part, rank});
+        note_match(resolver, (StoredMatch){{part, identities_story(segment, rank)}, index, false});
 }
 
-static void scan_part(const Resolver *resolver, uint32_t part)
+static void scan_part(Resolver *resolver, uint32_t part)
 {
-    const Segment *segment = parts_at(resolver->parts, part)->segment;
+    const Segment *segment = segment_at(resolver, part);
     uint32_t stories = segment_info(segment)->stories;
     for (uint32_t rank = 0; rank < stories; rank++) {
         uint32_t slot = *slot_of(resolver, identities_at(segment, rank));
         if (slot)
-            note_if_holder(resolver, &resolver->newcomers[slot - 1], (VersionPlace){part, rank});
+            note_match(resolver,
+                       (StoredMatch){{part, identities_story(segment, rank)}, slot - 1, false});
     }
 }
 
@@ -189,7 +208,7 @@ static size_t find_overlapping(Resolver *resolver, const SegmentInfo *old)
             continue;
         const SegmentInfo *info = segment_info(part->segment);
         if (info->first_time <= old->last_time && old->first_time <= info->last_time &&
-            info->floating < info->stories) {
+            (info->floating < info->stories || segment_has_aliases(part->segment))) {
             BUFFER_PUSH(&resolver->overlapping, uint32_t, i);
             stories += info->stories;
         }
@@ -197,88 +216,169 @@ static size_t find_overlapping(Resolver *resolver, const SegmentInfo *old)
     return stories;
 }
 
+/* Looks up the aliases of a part's stories whose times lie in [from, to]. */
+static void scan_aliases(Resolver *resolver, uint32_t part, int64_t from, int64_t to)
+{
+    const Segment *segment = segment_at(resolver, part);
+    uint32_t end = segment_first_at(segment, to + 1);
+    for (uint32_t story = segment_first_at(segment, from); story < end; story++) {
+        uint64_t alias = story_alias(segment, story);
+        uint32_t slot = alias ? *alias_slot_of(resolver, alias) : 0;
+        if (slot)
+            note_match(resolver, (StoredMatch){{part, story}, slot - 1, true});
+    }
+}
+
+/* `probes` is the number of newcomers in the overlapping segments. */
+static void look_for_aliases(Resolver *resolver, uint32_t part, size_t probes)
+{
+    const SegmentInfo *old = segment_info(segment_at(resolver, part));
+    if (probes * ALIASES_A_SEARCH > old->stories) {
+        scan_aliases(resolver, part, old->first_time, old->last_time);
+        return;
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&resolver->overlapping, uint32_t); i++) {
+        const Segment *own =
+            sealed_at(resolver, BUFFER_ITEMS(&resolver->overlapping, uint32_t)[i])->segment;
+        int64_t scanned = INT64_MIN;
+        for (uint32_t story = 0; story < segment_info(own)->stories; story++) {
+            int64_t time = story_alias(own, story) ? segment_time(own, story) : scanned;
+            if (time != scanned)
+                scan_aliases(resolver, part, time, time);
+            scanned = time;
+        }
+    }
+}
+
 static void look_in_part(Resolver *resolver, uint32_t part)
 {
-    const SegmentInfo *info = segment_info(parts_at(resolver->parts, part)->segment);
-    size_t floating = info->floating ? BUFFER_COUNT(&resolver->floating, uint32_t) : 0;
-    size_t probes = find_overlapping(resolver, info) + floating;
-    resolver->consulted[part] = probes > 0;
-    if (probes > info->stories) {
+    const Segment *segment = segment_at(resolver, part);
+    const SegmentInfo *info = segment_info(segment);
+    /* A record floats towards a story from format 1 if its time is now read differently. */
+    bool may_float = info->floating || segment_has_format1_keys(segment);
+    size_t floating = may_float ? BUFFER_COUNT(&resolver->floating, uint32_t) : 0;
+    size_t overlapping = find_overlapping(resolver, info);
+    resolver->consulted[part] = overlapping + floating > 0;
+    if (overlapping && segment_has_aliases(segment))
+        look_for_aliases(resolver, part, overlapping);
+    if (overlapping + floating > info->stories) {
         scan_part(resolver, part);
         return;
     }
     for (size_t i = 0; i < floating; i++)
-        probe_part(resolver, part,
-                   &resolver->newcomers[BUFFER_ITEMS(&resolver->floating, uint32_t)[i]]);
+        probe_part(resolver, part, BUFFER_ITEMS(&resolver->floating, uint32_t)[i]);
     for (size_t i = 0; i < BUFFER_COUNT(&resolver->overlapping, uint32_t); i++) {
-        uint32_t segment = BUFFER_ITEMS(&resolver->overlapping, uint32_t)[i];
-        for (uint32_t j = resolver->starts[segment]; j < resolver->starts[segment + 1]; j++)
-            probe_part(resolver, part, &resolver->newcomers[j]);
+        uint32_t own = BUFFER_ITEMS(&resolver->overlapping, uint32_t)[i];
+        for (uint32_t index = resolver->starts[own]; index < resolver->starts[own + 1]; index++)
+            probe_part(resolver, part, index);
     }
 }
 
-static int compare_contenders(const void *a, const void *b)
+static uint64_t arrival_of(const Resolver *resolver, const Newcomer *newcomer)
 {
-    uint64_t first = ((const Contender *)a)->arrival;
-    uint64_t second = ((const Contender *)b)->arrival;
-    return (first > second) - (first < second);
+    StoryPlace place = newcomer->place;
+    return sealed_at(resolver, place.part - resolver->old_parts)->arrivals[place.story];
 }
 
-/* Fills `contenders` with the round's versions of one identity, in order of arrival. */
-static size_t list_contenders(Resolver *resolver, uint32_t head)
+static void count_outcome(const Resolver *resolver, const Newcomer *newcomer, Outcome outcome)
 {
-    resolver->contenders.length = 0;
-    for (uint32_t i = head; i != NONE; i = resolver->newcomers[i].next) {
-        VersionPlace place = resolver->newcomers[i].place;
-        const SealedSegment *sealed = sealed_at(resolver, place.part - resolver->old_parts);
-        uint64_t arrival = sealed->arrivals[identities_story(sealed->segment, place.rank)];
-        BUFFER_PUSH(&resolver->contenders, Contender, (Contender){arrival, place});
+    if (resolver->round->count)
+        resolver->round->count(resolver->round->context, arrival_of(resolver, newcomer), outcome);
+}
+
+/* Whether no other record shares a key with the newcomer, except perhaps one stored version. */
+static bool is_alone(const Resolver *resolver, const Newcomer *newcomer)
+{
+    const KeyGroup *group = &resolver->newcomers[newcomer->head].group;
+    if (group->newcomers > 1 || group->stored > 1)
+        return false;
+    if (newcomer->alias_head == NONE)
+        return true;
+    const KeyGroup *by_alias = &resolver->newcomers[newcomer->alias_head].alias_group;
+    return by_alias->newcomers == 1 && by_alias->stored <= group->stored &&
+           (!by_alias->stored || is_same_place(by_alias->latest_stored, group->latest_stored));
+}
+
+/* Nearly every record is a new story or a plain repeat, and needs no contest. Returns false for any
+ * other. */
+static bool settle_at_once(const Resolver *resolver, const Newcomer *newcomer)
+{
+    Part *part = parts_at(resolver->parts, newcomer->place.part);
+    unsigned flags = story_flags(part->segment, newcomer->place.story);
+    if (!is_alone(resolver, newcomer) || flags & (RECORD_WITHDRAWN | RECORD_KEEPS_TEXT))
+        return false;
+    if (!newcomer->group.stored) {
+        count_outcome(resolver, newcomer, OUTCOME_ADDED);
+        return true;
     }
-    size_t count = BUFFER_COUNT(&resolver->contenders, Contender);
-    if (count > 1)
-        qsort(resolver->contenders.data, count, sizeof(Contender), compare_contenders);
-    return count;
+    StoryPlace place = newcomer->group.latest_stored;
+    RecordVersion stored = story_version(segment_at(resolver, place.part), place.story);
+    RecordVersion own = story_version(part->segment, newcomer->place.story);
+    if (stored.content != own.content || stored.updated != own.updated ||
+        stored.flags & RECORD_WITHDRAWN || own.flags & ~stored.flags & RECORD_STREAMED)
+        return false;
+    deletions_drop(&part->deletions, part_stories(part), newcomer->place.story);
+    count_outcome(resolver, newcomer, OUTCOME_UNCHANGED);
+    return true;
 }
 
-static RecordVersion version_at(const Resolver *resolver, VersionPlace place)
+/* Orders by place, and puts a match by identity before one by alias. */
+static int compare_matches(const void *a, const void *b)
 {
-    return identities_version(parts_at(resolver->parts, place.part)->segment, place.rank);
+    const StoredMatch *first = a;
+    const StoredMatch *second = b;
+    if (first->place.part != second->place.part)
+        return first->place.part < second->place.part ? -1 : 1;
+    if (first->place.story != second->place.story)
+        return first->place.story < second->place.story ? -1 : 1;
+    return first->by_alias - second->by_alias;
 }
 
-static void mark(const Resolver *resolver, VersionPlace place,
-                 void (*how)(Deletions **deletions, uint32_t stories, uint32_t story))
+static void add_stored_matches(Resolver *resolver, Contest *contest)
 {
-    Part *part = parts_at(resolver->parts, place.part);
-    how(&part->deletions, part_stories(part), identities_story(part->segment, place.rank));
-}
-
-static void resolve_identity(Resolver *resolver, uint32_t head)
-{
-    VersionPlace holder = resolver->newcomers[head].holder;
-    RecordVersion standing =
-        holder.part == NONE ? (RecordVersion){0} : version_at(resolver, holder);
-    size_t count = list_contenders(resolver, head);
+    StoredMatch *matches = BUFFER_ITEMS(&resolver->matches, StoredMatch);
+    size_t count = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&resolver->matches, StoredMatch); i++) {
+        if (group_of(resolver, matches[i])->contested)
+            matches[count++] = matches[i];
+    }
+    if (count)
+        qsort(matches, count, sizeof *matches, compare_matches);
     for (size_t i = 0; i < count; i++) {
-        Contender contender = BUFFER_ITEMS(&resolver->contenders, Contender)[i];
-        /* The only version of a new identity is always added, so its details need not be read. */
-        const Segment *own = parts_at(resolver->parts, contender.place.part)->segment;
-        bool is_plain = count == 1 && holder.part == NONE && !segment_info(own)->withdrawn;
-        RecordVersion version =
-            is_plain ? (RecordVersion){0} : version_at(resolver, contender.place);
-        Verdict verdict = resolve_versions(holder.part == NONE ? NULL : &standing, &version);
-        if (resolver->round->count)
-            resolver->round->count(resolver->round->context, contender.arrival, verdict.outcome);
-        if (!verdict.wins) {
-            mark(resolver, contender.place, deletions_drop);
-            continue;
-        }
-        if (holder.part != NONE)
-            mark(resolver, holder, deletions_drop);
-        if (version.flags & RECORD_WITHDRAWN)
-            mark(resolver, contender.place, deletions_hide);
-        holder = contender.place;
-        standing = version;
+        StoredMatch match = matches[i];
+        Identity identity =
+            match.by_alias ? (Identity){0} : resolver->newcomers[match.head].identity;
+        if (i == 0 || !is_same_place(match.place, matches[i - 1].place))
+            contest_add_stored(contest, match.place.part, match.place.story, identity);
     }
+}
+
+static void settle_newcomers(Resolver *resolver)
+{
+    g_auto(Buffer) contested = {0}; /* of SortEntry: a newcomer's arrival and index */
+    for (uint32_t i = 0; i < resolver->count; i++) {
+        const Newcomer *newcomer = &resolver->newcomers[i];
+        if (settle_at_once(resolver, newcomer))
+            continue;
+        resolver->newcomers[newcomer->head].group.contested = true;
+        if (newcomer->alias_head != NONE)
+            resolver->newcomers[newcomer->alias_head].alias_group.contested = true;
+        BUFFER_PUSH(&contested, SortEntry, (SortEntry){arrival_of(resolver, newcomer), i});
+    }
+    if (!contested.length)
+        return;
+    g_auto(Buffer) spare = {0};
+    sort_entries(&contested, &spare);
+    Contest *contest = contest_new(resolver->parts, resolver->round);
+    add_stored_matches(resolver, contest);
+    for (size_t i = 0; i < BUFFER_COUNT(&contested, SortEntry); i++) {
+        const Newcomer *newcomer =
+            &resolver->newcomers[BUFFER_ITEMS(&contested, SortEntry)[i].item];
+        count_outcome(resolver, newcomer,
+                      contest_decide(contest, newcomer->place.part, newcomer->place.story,
+                                     newcomer->identity));
+    }
+    contest_finish(contest);
 }
 
 bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
@@ -290,19 +390,17 @@ bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
     resolver.consulted = g_new0(bool, parts->len);
     for (uint32_t part = 0; part < resolver.old_parts; part++)
         look_in_part(&resolver, part);
-    for (uint32_t i = 0; i < resolver.count; i++) {
-        if (resolver.newcomers[i].is_head)
-            resolve_identity(&resolver, i);
-    }
+    settle_newcomers(&resolver);
     buffer_clear(&resolver.floating);
     buffer_clear(&resolver.overlapping);
-    buffer_clear(&resolver.contenders);
-    g_free(resolver.slots);
-    g_free(resolver.starts);
+    buffer_clear(&resolver.matches);
     buffer_clear(&resolver.memory);
+    g_free(resolver.slots);
+    g_free(resolver.alias_slots);
+    g_free(resolver.starts);
     bool intact = true;
-    for (size_t i = 0; intact && i < parts->len; i++)
-        intact = !resolver.consulted[i] || segment_sound(parts_at(parts, i)->segment, error);
+    for (uint32_t i = 0; intact && i < resolver.old_parts; i++)
+        intact = !resolver.consulted[i] || segment_sound(segment_at(&resolver, i), error);
     g_free(resolver.consulted);
     return intact;
 }

@@ -1,6 +1,10 @@
-/* Decides which version of each identity is kept. Among all parts, at most one story of an identity
- * is not dropped. That one is the identity's holder, and may be a tombstone. A newcomer is a
- * version that has just arrived, and either replaces the holder or is dropped. */
+/* Decides which of a round's records are new stories, and what the others replace or withdraw. A
+ * newcomer is a record of the round. Of each story, at most one version among all parts is not
+ * hidden; several stories may share an identity.
+ *
+ *     resolve.c           finds the records that share a key, and settles all others at once
+ *     resolve_contest.c   decides on those that share one, in their order of arrival
+ *     resolve_rule.c      compares two records */
 #pragma once
 
 #include "index/record.h"

@@ -156,7 +156,7 @@ Manifest *store_describe(const Store *store)
     return manifest;
 }
 
-static void move_positions(json_t *positions, json_t *moves)
+void positions_apply(json_t *positions, json_t *moves)
 {
     const char *key;
     json_t *value;
@@ -174,7 +174,7 @@ static void record_round(Store *store, const StoreRound *round)
 {
     store->changes++;
     if (round->positions)
-        move_positions(store->positions, round->positions);
+        positions_apply(store->positions, round->positions);
     if (round->rejects) {
         rejects_append(&store->rejects, round->rejects);
         rejects_count_into(round->rejects, store->reject_counts);

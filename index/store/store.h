@@ -8,6 +8,7 @@
 #include "index/corpus.h"
 #include "index/store/rejected.h"
 #include "index/store/snapshot.h"
+#include "index/tone/tone.h"
 
 #include <jansson.h>
 
@@ -52,6 +53,9 @@ void store_follow(Store *store, StoreFollower follow, void *context);
  * them, so that the next replay reads the archive again. */
 #define POSITION_ARCHIVE_PREFIX "archive:"
 
+/* Sets each key of `moves` in `positions` to a copy of its value. A null removes the key. */
+void positions_apply(json_t *positions, json_t *moves);
+
 /* Each returns a new object of positions by key. The visible ones are covered by the current
  * snapshot, and a source resumes from them. The committed ones are covered by the newest manifest,
  * and a source may acknowledge them. */
@@ -81,11 +85,14 @@ typedef struct {
 
 StoreStatistics store_statistics(Store *store);
 
+/* What becomes of a record. */
 typedef enum {
     OUTCOME_ADDED,
     OUTCOME_REPLACED,
-    OUTCOME_UNCHANGED,
+    OUTCOME_UNCHANGED, /* a repeat, or a withdrawal that found no story */
     OUTCOME_DELETED,
+    OUTCOME_OUTDATED, /* it differs from the stored version, and lost to it */
+    OUTCOME_CONFLICT, /* it shares a key with an unrelated story, and was added beside it */
     OUTCOME_COUNT,
 } Outcome;
 
@@ -98,6 +105,7 @@ typedef struct {
     /* Told what became of each story, in no particular order. May be NULL. */
     void (*count)(void *context, uint64_t arrival, Outcome outcome);
     void *context;
+    const ToneModel *tone; /* scores a story that keeps earlier text; may be NULL */
 } StoreRound;
 
 /* Resolves the round's identities and publishes a snapshot. On damage nothing changes. */

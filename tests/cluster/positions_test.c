@@ -1,5 +1,6 @@
 /* Random replays are interrupted and pruned, beside a model of what each shard really holds. */
 #include "cluster/positions.h"
+#include "index/store/store.h"
 #include "tests/support/testing.h"
 
 #define KEY "archive:a"
@@ -68,7 +69,7 @@ static int replay(Model *model, int file, bool with_prunes)
         }
         if (!left)
             return done;
-        positions_advance(agreed, reached);
+        positions_apply(agreed, reached);
     }
 }
 

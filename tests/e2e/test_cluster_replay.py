@@ -18,7 +18,8 @@ COUNT = 3000
 # With this little memory, every chunk of a file makes a delivery of its own.
 SMALL = ["--memory", "1M", "--threads", "4"]
 FILLER = " ".join(f"word{number}" for number in range(200))
-STORIES = [story(f"report {number}", contentTxt_disp=FILLER) for number in range(COUNT)]
+# Stories of one source and time share a shard, so each has a time of its own.
+STORIES = [story(f"report {n}", 1_696_118_400 + n, contentTxt_disp=FILLER) for n in range(COUNT)]
 
 
 @pytest.fixture

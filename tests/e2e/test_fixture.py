@@ -69,7 +69,7 @@ def test_it_gives_the_same_answers_and_can_be_written_to(tidings, fixture):
     assert answers(tidings) == expected
 
     summary = tidings.replay(list(records())[:-1])
-    assert summary["unchanged"] == summary["read"]
+    assert (summary["unchanged"], summary["outdated"]) == (summary["read"] - 1, 1)
     tidings.run("compact")
     assert answers(tidings) == expected
 

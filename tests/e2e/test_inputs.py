@@ -22,7 +22,7 @@ LINES = json_lines(STORIES).encode()
 
 
 def summary(**counts):
-    names = ("added", "replaced", "unchanged", "deleted", "rejected")
+    names = ("added", "replaced", "unchanged", "deleted", "rejected", "outdated", "conflicts")
     return {"read": sum(counts.values()), **dict.fromkeys(names, 0), **counts}
 
 

@@ -2,9 +2,12 @@
 #include "monitor/status.h"
 #include "tests/monitor/fixture.h"
 
-/* Enough stories to reach several shards. */
+/* Enough stories to reach every shard. Those of one source and time would share a shard. */
+#define AT_SECOND(second, title) STORY_AT("2023-10-01T09:00:0" #second "Z", title)
 #define SIX_STORIES                                                                                \
-    STORY("oil a") STORY("oil b") STORY("gas c") STORY("gas d") STORY("gas e") STORY("gas f")
+    STORY("oil a")                                                                                 \
+    AT_SECOND(1, "oil b")                                                                          \
+    AT_SECOND(2, "gas c") AT_SECOND(3, "gas d") AT_SECOND(4, "gas e") AT_SECOND(5, "gas f")
 #define SIX_TITLES "gas c|gas d|gas e|gas f|oil a|oil b"
 
 static void stories_are_visible_at_once_and_to_the_next_command(void **state)

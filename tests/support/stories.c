@@ -47,6 +47,8 @@ static RecordVersion version_of(const Story *story, int64_t time)
         .content = XXH3_64bits(content, strlen(content)),
         .updated = story->updated,
         .flags = story->flags | (story->id ? RECORD_FLOATING : 0),
+        .stream = story->stream,
+        .line = story->line,
     };
 }
 

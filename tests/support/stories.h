@@ -19,7 +19,9 @@ typedef struct {
     const char *industry;
     const char *id; /* makes the identity (source, id), which floats */
     int64_t updated;
-    uint8_t flags; /* RecordFlags */
+    uint16_t flags;  /* RecordFlags */
+    uint64_t stream; /* with `line`, as in RecordVersion */
+    uint64_t line;
     uint32_t weight;
 } Story;
 

@@ -12,7 +12,7 @@ static void emit_records(void *data, WindowOutput *output)
 {
     GPtrArray *records = data;
     for (size_t i = 0; i < records->len; i++)
-        window_emit(output, records->pdata[i]);
+        window_record_output(output).record(output, records->pdata[i]);
 }
 
 WindowTicket stories_submit(Window *window, const Story *stories, size_t count)

@@ -1,7 +1,8 @@
 #include "tests/support/testing.h"
 #include "window/record_batch.h"
 
-/* The bytes that release ed8fa20 wrote for `record` and `reject`, in base64. Never change them. */
+/* The bytes that release ed8fa20 wrote for `reject`, and for those fields of `record` that it had,
+ * in base64. Never change them. */
 static const char version_1[] =
     "gQAAAAYAAQJIPYHqigEAAKBYgeqKAQAACAcGBQQDAgELAAAAAAAAAO/NqwAAAAAABwAAAAAAAAAJAAAAT2lsIHJp"
     "c2VzCAAAAEdhcyB0b28uFAAAAGh0dHA6Ly9leGFtcGxlLmNvbS8xAgAAAHt9BgAAAHNvdXJjZQQAAABXaXJlXwAA"
@@ -17,7 +18,13 @@ static const Label labels[] = {{TEXT("source"), TEXT("Wire")}};
 
 static const Record record = {
     .time = 1696151453000,
-    .version = {{0x0102030405060708, 11}, 0xabcdef, 1696151460000, RECORD_STREAMED},
+    .version = {{0x0102030405060708, 11},
+                0xabcdef,
+                1696151460000,
+                RECORD_STREAMED | RECORD_KEEPS_BODY,
+                .alias = 5,
+                .stream = UINT64_MAX,
+                .line = 9},
     .title = TEXT("Oil rises"),
     .body = TEXT("Gas too."),
     .url = TEXT("http://example.com/1"),
@@ -25,6 +32,7 @@ static const Record record = {
     .labels = labels,
     .label_count = G_N_ELEMENTS(labels),
     .weight = 7,
+    .origin = {"news[0]@", 3},
 };
 
 static const Reject reject = {"json", "broken", "news[0]@1", TEXT("{")};
@@ -40,13 +48,25 @@ static void expect_record(void *seen, const Record *found)
     assert_int_equal(identity_compare(found->version.identity, record.version.identity), 0);
     assert_int_equal(found->version.content, record.version.content);
     assert_int_equal(found->version.updated, record.version.updated);
-    assert_int_equal(found->version.flags, record.version.flags);
     assert_int_equal(found->weight, record.weight);
     assert_true(slice_equal(found->title, record.title) && slice_equal(found->body, record.body));
     assert_true(slice_equal(found->url, record.url) && slice_equal(found->frame, record.frame));
     assert_int_equal(found->label_count, 1);
     assert_true(slice_equal(found->labels->name, labels->name));
     assert_true(slice_equal(found->labels->value, labels->value));
+    if (version_is_from_format1(&found->version)) {
+        assert_int_equal(found->version.flags, RECORD_STREAMED | RECORD_FORMAT1_KEY);
+        assert_int_equal(found->version.alias | found->version.line, 0);
+        assert_null(found->origin.name);
+        g_string_append(seen, "old record;");
+        return;
+    }
+    assert_int_equal(found->version.flags, record.version.flags);
+    assert_int_equal(found->version.alias, record.version.alias);
+    assert_int_equal(found->version.stream, record.version.stream);
+    assert_int_equal(found->version.line, record.version.line);
+    assert_string_equal(found->origin.name, record.origin.name);
+    assert_int_equal(found->origin.number, record.origin.number);
     g_string_append(seen, "record;");
 }
 
@@ -86,7 +106,7 @@ static void a_batch_of_the_first_release_is_read(G_GNUC_UNUSED void **state)
 {
     gsize length = 0;
     g_autofree char *bytes = (char *)g_base64_decode(version_1, &length);
-    assert_holds((Slice){bytes, length}, 1, "record;reject;");
+    assert_holds((Slice){bytes, length}, 1, "old record;reject;");
 }
 
 static void a_batch_holds_the_whole_entries_that_fit(G_GNUC_UNUSED void **state)
@@ -128,11 +148,14 @@ static void an_unknown_version_is_refused(G_GNUC_UNUSED void **state)
 
 static void numbers_that_no_segment_can_hold_are_refused(G_GNUC_UNUSED void **state)
 {
-    const int64_t cases[][2] = {{INT64_MAX, 0}, {INT64_MIN, 0}, {0, -1}, {0, INT64_MAX}};
+    const int64_t cases[][4] = {{INT64_MAX},    {INT64_MIN}, {0, -1},
+                                {0, INT64_MAX}, {0, 0, -1},  {0, 0, 0, -1}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Record wild = record;
         wild.time = cases[i][0];
         wild.version.updated = cases[i][1];
+        wild.version.alias = (uint64_t)cases[i][2];
+        wild.version.line = (uint64_t)cases[i][3];
         g_auto(Buffer) entries = {0};
         record_entries_add_record(&entries, &wild);
         RecordBatch batch;

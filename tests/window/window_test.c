@@ -45,10 +45,11 @@ static void decode_run(void *data, WindowOutput *output)
         Story story = {.url = url, .title = run->title};
         story.after = -(i % MAX(run->months, 1)) * MONTH_DAYS * DAY_MS;
         g_autofree Record *record = story_record(&story);
-        window_emit(output, record);
+        window_record_output(output).record(output, record);
     }
     if (run->rejects)
-        window_reject(output, &(Reject){"json", "cut", "line 1", slice_of("{")});
+        window_record_output(output).reject(output,
+                                            &(Reject){"json", "cut", "line 1", slice_of("{")});
     if (run->announce)
         sem_post(run->announce);
 }

@@ -213,7 +213,7 @@ static void identity_follows_the_feed(NO_STATE)
                "!fields *no id*");
     assert_int_equal(version_of(usual, GOOD("a")).flags, 0);
     assert_int_equal(version_of((InputOptions){.key = "title", .keep = "first"}, GOOD("a")).flags,
-                     RECORD_FLOATING | RECORD_KEEP_FIRST);
+                     RECORD_FLOATING | RECORD_KEEP_FIRST | RECORD_TRUSTED);
     assert_int_equal(
         version_of(usual, "{" TIME ",\"title\":\"a\",\"updateTime\":\"" AT "\"}").updated,
         1696151453000);

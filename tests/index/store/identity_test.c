@@ -1,9 +1,7 @@
-/* Which version of a story stands: stated cases, then random histories against a naive model. */
+/* Which of two versions of a story stands. identity_model_test.c has the longer histories. */
 #include "index/segment/builder.h"
 #include "index/store/maintenance.h"
 #include "index/store/merge.h"
-#include "index/store/volume.h"
-#include "index/time/calendar.h"
 #include "tests/support/stores.h"
 
 enum {
@@ -25,19 +23,33 @@ static const struct {
 } DUELS[] = {
     {VERSION("a"), VERSION("a"), "a", OUTCOME_UNCHANGED},
     {VERSION("a"), VERSION("b"), "b", OUTCOME_REPLACED},
-    {VERSION("a", .updated = 2), VERSION("b", .updated = 1), "a", OUTCOME_UNCHANGED},
+    {VERSION("a", .updated = 2), VERSION("b", .updated = 1), "a", OUTCOME_OUTDATED},
     {VERSION("a", .updated = 1), VERSION("b", .updated = 2), "b", OUTCOME_REPLACED},
     {VERSION("a"), VERSION("a", .flags = GONE), "", OUTCOME_DELETED},
-    {VERSION("a", .updated = 2), VERSION("a", .updated = 1, .flags = GONE), "a", OUTCOME_UNCHANGED},
-    {VERSION("a", .flags = GONE), VERSION("b", .flags = LIVE), "", OUTCOME_UNCHANGED},
+    {VERSION("a", .updated = 2), VERSION("a", .updated = 1, .flags = GONE), "a", OUTCOME_OUTDATED},
+    {VERSION("a", .flags = GONE), VERSION("b", .flags = LIVE), "", OUTCOME_OUTDATED},
     {VERSION("a", .flags = GONE), VERSION("a", .flags = GONE), "", OUTCOME_UNCHANGED},
-    {VERSION("a", .flags = GONE), VERSION("b", .updated = 1), "b", OUTCOME_ADDED},
-    {VERSION("a", .flags = LIVE), VERSION("b"), "a", OUTCOME_UNCHANGED},
+    {VERSION("a", .flags = GONE), VERSION("b", .updated = 1), "", OUTCOME_OUTDATED},
+    {VERSION("a", .updated = 1, .flags = GONE), VERSION("b", .updated = 2), "b", OUTCOME_ADDED},
+    {VERSION("a", .updated = 2), VERSION("b"), "b", OUTCOME_REPLACED},
+    {VERSION("a", .updated = 2), VERSION("a", .flags = GONE), "", OUTCOME_DELETED},
+    {VERSION("a", .flags = GONE | LIVE, .stream = 1), VERSION("a", .flags = LIVE, .stream = 1), "a",
+     OUTCOME_ADDED},
+    {VERSION("a", .flags = GONE | LIVE, .stream = 1), VERSION("a", .flags = LIVE, .stream = 2), "",
+     OUTCOME_OUTDATED},
+    {VERSION("a", .flags = GONE, .stream = 1, .line = 2), VERSION("a", .stream = 1, .line = 3), "a",
+     OUTCOME_ADDED},
+    {VERSION("a", .flags = GONE, .stream = 1, .line = 2), VERSION("a", .stream = 1, .line = 1), "",
+     OUTCOME_OUTDATED},
+    {VERSION("a", .stream = 1, .line = 2), VERSION("b", .stream = 1, .line = 1), "a",
+     OUTCOME_OUTDATED},
+    {VERSION("a"), VERSION("b", .flags = RECORD_KEEPS_TITLE), "a", OUTCOME_REPLACED},
+    {VERSION("a", .flags = LIVE), VERSION("b"), "a", OUTCOME_OUTDATED},
     {VERSION("a", .flags = LIVE), VERSION("b", .updated = 1), "b", OUTCOME_REPLACED},
     {VERSION("a", .flags = LIVE), VERSION("b", .flags = LIVE), "b", OUTCOME_REPLACED},
     {VERSION("a", .flags = LIVE), VERSION("a", .flags = GONE), "", OUTCOME_DELETED},
     {VERSION("a"), VERSION("b", .flags = LIVE), "b", OUTCOME_REPLACED},
-    {VERSION("a"), VERSION("b", .updated = 1, .flags = FIRST), "a", OUTCOME_UNCHANGED},
+    {VERSION("a"), VERSION("b", .updated = 1, .flags = FIRST), "a", OUTCOME_OUTDATED},
     {VERSION("a"), VERSION("a", .flags = FIRST | GONE), "", OUTCOME_DELETED},
     {VERSION("a"), VERSION("b", .after = 1), "a|b", OUTCOME_ADDED},
     {VERSION("a"), VERSION("b", .source = "other"), "a|b", OUTCOME_ADDED},
@@ -142,184 +154,6 @@ static void a_merge_keeps_the_deletions_that_land_while_it_runs(void **state)
     assert_visible(store, "also kept|kept|new");
 }
 
-/* The model: each identity's standing version, in a plain array. */
-enum {
-    IDENTITIES = 120,
-    FLOATING_EVERY = 3,
-    MONTHS = 4,
-    MONTH_DAYS = 31,
-    TITLES = 3,
-    ROUND_MAX = 40,
-    NAME_SIZE = 16,
-    SEEDS = 12,
-    STEPS = 120,
-};
-
-typedef struct {
-    Story story[IDENTITIES];
-    bool seen[IDENTITIES];
-} Model;
-
-typedef struct {
-    GRand *random;
-    GStringChunk *texts;
-    const char *directory;
-    Store *store;
-    Merge *merge; /* under way */
-    Model visible;
-    Model durable;
-} World;
-
-static int pick(World *world, int bound)
-{
-    return g_rand_int_range(world->random, 0, bound);
-}
-
-static const char *numbered(World *world, int first, int second)
-{
-    g_autofree char *text = g_strdup_printf("n%d v%d", first, second);
-    return g_string_chunk_insert_const(world->texts, text);
-}
-
-static Story random_story(World *world, int identity)
-{
-    static const uint8_t flags[] = {0, 0, 0, LIVE, LIVE, LIVE, GONE, GONE | LIVE, FIRST};
-    bool floats = identity % FLOATING_EVERY == 0;
-    return (Story){
-        .after = (floats ? pick(world, MONTHS) : identity % MONTHS) * MONTH_DAYS * DAY_MS +
-                 identity / 2 * HOUR_MS,
-        .title = numbered(world, identity, pick(world, TITLES)),
-        .url = numbered(world, identity, 0),
-        .id = floats ? numbered(world, identity, 0) : NULL,
-        .updated = world->visible.story[identity].updated + pick(world, 4) / 3 * pick(world, 3) -
-                   (world->visible.story[identity].updated > 0 && pick(world, 4) == 0),
-        .flags = flags[pick(world, G_N_ELEMENTS(flags))],
-    };
-}
-
-/* The order of strength, apart from --keep first. The later arrival wins a tie. */
-static int64_t strength(const Story *story)
-{
-    return story->updated * 3 + (story->flags & GONE ? 2 : story->flags & LIVE ? 1 : 0);
-}
-
-static Outcome model_take(Model *model, int identity, Story story)
-{
-    Story old = model->story[identity];
-    bool seen = model->seen[identity];
-    bool stood = seen && !(old.flags & GONE);
-    bool same = old.title == story.title && old.after == story.after;
-    if (seen && (strength(&story) < strength(&old) || (stood && story.flags == FIRST) ||
-                 (!stood && strength(&story) == strength(&old))))
-        return OUTCOME_UNCHANGED;
-    model->story[identity] = story;
-    model->seen[identity] = true;
-    if (story.flags & GONE)
-        return stood || !seen ? OUTCOME_DELETED : OUTCOME_UNCHANGED;
-    if (!stood)
-        return OUTCOME_ADDED;
-    return same ? OUTCOME_UNCHANGED : OUTCOME_REPLACED;
-}
-
-static void assert_matches(const Snapshot *snapshot, const Model *model)
-{
-    Story standing[IDENTITIES];
-    size_t count = 0;
-    for (int i = 0; i < IDENTITIES; i++) {
-        if (model->seen[i] && !(model->story[i].flags & GONE))
-            standing[count++] = model->story[i];
-    }
-    g_autoptr(Snapshot) naive = stories_snapshot(standing, count, 0, NULL);
-    g_autofree char *expected = snapshot_titles(naive, NULL);
-    g_autofree char *found = snapshot_titles(snapshot, NULL);
-    assert_string_equal(found, expected);
-    g_autoptr(GArray) expected_days = volume_by_day(naive, NULL);
-    g_autoptr(GArray) days = volume_by_day(snapshot, NULL);
-    assert_int_equal(days->len, expected_days->len);
-    assert_true(!days->len || !memcmp(days->data, expected_days->data, days->len * sizeof(Volume)));
-    for (size_t i = 0; i < snapshot->part_count; i++)
-        count -= snapshot->parts[i].live;
-    assert_int_equal(count, 0);
-}
-
-static void step_round(World *world)
-{
-    Story stories[ROUND_MAX];
-    Outcome expected[ROUND_MAX];
-    Outcome outcomes[ROUND_MAX];
-    size_t count = 1 + pick(world, pick(world, 2) ? ROUND_MAX : 3);
-    for (size_t i = 0; i < count; i++) {
-        int identity = pick(world, IDENTITIES);
-        stories[i] = random_story(world, identity);
-        expected[i] = model_take(&world->visible, identity, stories[i]);
-    }
-    apply_dealt(world->store, stories, count, 1 + pick(world, 3), outcomes);
-    assert_memory_equal(outcomes, expected, count * sizeof(Outcome));
-}
-
-static void step_commit(World *world)
-{
-    commit_store(world->store);
-    world->durable = world->visible;
-    assert_int_equal(count_files(world->directory, SEGMENT_FILES),
-                     store_statistics(world->store).segments);
-}
-
-static void step_merge(World *world)
-{
-    if (world->merge) {
-        assert_true(merge_run(world->merge, NULL));
-        merge_finish(world->merge, world->store);
-        g_clear_pointer(&world->merge, merge_free);
-        return;
-    }
-    int64_t from = time_of(SEPTEMBER) + pick(world, MONTHS) * MONTH_DAYS * DAY_MS;
-    world->merge = merge_plan(world->store, (MergeSearch){pick(world, MERGE_FULL + 1), from, 0});
-}
-
-static void step_rare(World *world)
-{
-    int64_t november = time_of("2023-11-01T00:00:00Z");
-    switch (pick(world, 3)) {
-    case 0:
-        g_clear_pointer(&world->merge, merge_free);
-        store_free(world->store);
-        world->store = open_store(world->directory);
-        world->visible = world->durable;
-        return;
-    case 1:
-        compact_store(world->store);
-        break;
-    default:
-        assert_true(store_prune(world->store, november, &(PruneReport){0}, NULL));
-        for (int i = 0; i < IDENTITIES; i++) {
-            if (time_of(STORY_DEFAULT_TIME) + world->visible.story[i].after < november)
-                world->visible.seen[i] = false;
-        }
-    }
-    step_commit(world);
-}
-
-static void random_histories_match_a_naive_model(NO_STATE)
-{
-    static void (*const steps[])(World *) = {step_round, step_round, step_round,  step_round,
-                                             step_merge, step_merge, step_commit, step_rare};
-    for (guint32 seed = 1; seed <= SEEDS; seed++) {
-        char *directory = scratch_new();
-        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_autoptr(GStringChunk) texts = g_string_chunk_new(NAME_SIZE);
-        World world = {random, texts, directory, .store = open_store(directory)};
-        for (int i = 0; i < STEPS; i++) {
-            steps[pick(&world, G_N_ELEMENTS(steps))](&world);
-            g_autoptr(Snapshot) snapshot = store_snapshot(world.store);
-            assert_matches(snapshot, &world.visible);
-        }
-        merge_free(world.merge);
-        store_free(world.store);
-        scratch_remove(directory);
-    }
-}
-
 int main(void)
 {
     scratch_prefer_memory();
@@ -328,7 +162,6 @@ int main(void)
         DIRECTORY_TEST(backfill_does_not_undo_what_the_stream_has_confirmed),
         DIRECTORY_TEST(a_tombstone_lasts_until_its_month_is_pruned),
         DIRECTORY_TEST(a_merge_keeps_the_deletions_that_land_while_it_runs),
-        cmocka_unit_test(random_histories_match_a_naive_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,49 @@
+#include "cluster/format1.h"
+
+#include "base/error.h"
+#include "cluster/limits.h"
+#include "cluster/state.h"
+
+static bool has_read_topic(Cluster *cluster)
+{
+    g_auto(ClusterSummary) summary = cluster_summary(cluster);
+    return summary.taken_over;
+}
+
+/* A command that writes a stopped cluster cannot read the topic, and makes do with the files. */
+static bool check_topic_is_read(Cluster *cluster, GError **error)
+{
+    if (has_read_topic(cluster) || (cluster->windows.one_shot && cluster_is_stopped(cluster)))
+        return true;
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, false, error);
+    return snapshot && (has_read_topic(cluster) ||
+                        FAIL(error, ERROR_UNAVAILABLE,
+                             "not every shard has a node that has read what waited in Kafka"));
+}
+
+Format1Keys *cluster_format1_keys(Cluster *cluster, GError **error)
+{
+    if (!cluster->metadata.from_format1)
+        return format1_keys_new(NULL);
+    if (!check_topic_is_read(cluster, error))
+        return NULL;
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, false, error);
+    return snapshot ? format1_keys_new(snapshot) : NULL;
+}
+
+Format1Keys *cluster_await_format1_keys(Cluster *cluster, GError **error)
+{
+    int64_t deadline = g_get_monotonic_time() + CLUSTER_WRITE_TIMEOUT * G_TIME_SPAN_MILLISECOND;
+    for (;;) {
+        g_autoptr(GError) cause = NULL;
+        Format1Keys *keys = cluster_format1_keys(cluster, &cause);
+        if (keys)
+            return keys;
+        if (!cluster_may_retry(cause) || g_get_monotonic_time() >= deadline ||
+            atomic_load(&cluster->stopping)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        g_usleep(CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND);
+    }
+}

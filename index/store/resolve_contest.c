@@ -1,0 +1,392 @@
+#include "index/store/resolve_contest.h"
+
+#include "index/limits.h"
+#include "index/segment/builder.h"
+#include "index/segment/identities.h"
+#include "index/store/resolve_rule.h"
+
+/* A version that a newcomer may be compared with. */
+typedef struct {
+    Version *version;
+    Match match;
+    bool beaten;
+} Rival;
+
+struct Contest {
+    GArray *parts;
+    const StoreRound *round;
+    GPtrArray *versions;
+    /* Maps a hash to a GSList of versions, latest first. It only proposes rivals, so a collision
+     * does no harm. */
+    GHashTable *lists;
+    GHashTable *ranks; /* by segment, the result of identities_ranks, for those that needed it */
+    VersionReader reader;
+    Buffer rivals; /* of Rival, for the newcomer that is being decided */
+};
+
+static void version_free(void *data)
+{
+    g_free(((Version *)data)->sketch);
+    g_free(data);
+}
+
+Contest *contest_new(GArray *parts, const StoreRound *round)
+{
+    Contest *contest = g_new(Contest, 1);
+    *contest = (Contest){
+        .parts = parts,
+        .round = round,
+        .versions = g_ptr_array_new_with_free_func(version_free),
+        .lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
+        .ranks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return contest;
+}
+
+static Version *version_new(Contest *contest, uint32_t part, uint32_t story, Identity identity)
+{
+    const Segment *segment = parts_at(contest->parts, part)->segment;
+    Version *version = g_new(Version, 1);
+    *version = (Version){
+        .record = story_version(segment, story),
+        .time = segment_time(segment, story),
+        .segment = segment,
+        .part = part,
+        .story = story,
+        .title_holder = version,
+        .body_holder = version,
+    };
+    version->record.identity = identity;
+    g_ptr_array_add(contest->versions, version);
+    return version;
+}
+
+static bool has_identity(const Version *version)
+{
+    return version->record.identity.high || version->record.identity.low;
+}
+
+static void push(Contest *contest, uint64_t hash, Version *version)
+{
+    void *list = NULL;
+    g_hash_table_steal_extended(contest->lists, GSIZE_TO_POINTER(hash), NULL, &list);
+    g_hash_table_insert(contest->lists, GSIZE_TO_POINTER(hash), g_slist_prepend(list, version));
+}
+
+/* Stories are listed under the low word of their identity, and tombstones under the high word. */
+static void enter(Contest *contest, Version *version)
+{
+    const RecordVersion *record = &version->record;
+    if (record->alias)
+        push(contest, record->alias, version);
+    if (!has_identity(version))
+        return;
+    if (version_is_story(version))
+        push(contest, record->content, version);
+    push(contest, version_is_story(version) ? record->identity.low : record->identity.high,
+         version);
+}
+
+void contest_add_stored(Contest *contest, uint32_t part, uint32_t story, Identity identity)
+{
+    enter(contest, version_new(contest, part, story, identity));
+}
+
+static Rival *rivals_begin(const Contest *contest)
+{
+    return BUFFER_ITEMS(&contest->rivals, Rival);
+}
+
+static Rival *rivals_end(const Contest *contest)
+{
+    return rivals_begin(contest) + BUFFER_COUNT(&contest->rivals, Rival);
+}
+
+static bool is_rival(const Contest *contest, const Version *version)
+{
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        if (rival->version == version)
+            return true;
+    }
+    return false;
+}
+
+/* Compares the newcomer with up to `limit` versions of one list, and unlinks the dropped ones that
+ * it passes. Returns whether a different story shares a key with it. */
+static bool compare_with_list(Contest *contest, Version *newcomer, uint64_t hash, size_t limit)
+{
+    GSList *list = NULL;
+    if (!g_hash_table_steal_extended(contest->lists, GSIZE_TO_POINTER(hash), NULL, (void **)&list))
+        return false;
+    bool conflicts = false;
+    for (GSList **link = &list; *link && limit;) {
+        Version *version = (*link)->data;
+        if (version->dropped) {
+            *link = g_slist_delete_link(*link, *link);
+            continue;
+        }
+        Match match = rule_match(&contest->reader, newcomer, version);
+        conflicts |= match == MATCH_CONFLICT && version_is_story(version);
+        if (match > MATCH_CONFLICT && !is_rival(contest, version))
+            BUFFER_PUSH(&contest->rivals, Rival, (Rival){version, match, false});
+        link = &(*link)->next;
+        limit--;
+    }
+    g_hash_table_insert(contest->lists, GSIZE_TO_POINTER(hash), list);
+    return conflicts;
+}
+
+/* Lists the versions that match the newcomer. Returns whether a different story shares a key. */
+static bool find_rivals(Contest *contest, Version *newcomer)
+{
+    const RecordVersion *record = &newcomer->record;
+    size_t limit = version_is_story(newcomer) ? LIMIT_STORIES_COMPARED : SIZE_MAX;
+    contest->rivals.length = 0;
+    buffer_reserve(&contest->rivals, 0);
+    compare_with_list(contest, newcomer, record->identity.high, SIZE_MAX);
+    compare_with_list(contest, newcomer, record->content, limit);
+    bool conflicts = compare_with_list(contest, newcomer, record->identity.low, limit);
+    if (record->alias)
+        conflicts |= compare_with_list(contest, newcomer, record->alias, limit);
+    return conflicts;
+}
+
+static bool is_superseded(const Version *version)
+{
+    return version->record.flags & RECORD_SUPERSEDED;
+}
+
+/* The weakest match that counts beside `best`. */
+static Match least_beside(Match best)
+{
+    return best == MATCH_EQUAL ? MATCH_KEY : MIN(best, MATCH_SIMILAR);
+}
+
+/* Leaves only the rivals whose match counts, and returns what the superseded versions among them
+ * say. One story may have left several tombstones, so an equal one does not rule out the others. */
+static StoryHistory narrow_rivals(Contest *contest, const Version *newcomer)
+{
+    Match best = MATCH_NONE;
+    bool equals_story = false;
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        best = is_superseded(rival->version) ? best : MAX(best, rival->match);
+        equals_story |= rival->match == MATCH_EQUAL && version_is_story(rival->version);
+    }
+    StoryHistory history = {0};
+    Rival *kept = rivals_begin(contest);
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        const Version *version = rival->version;
+        bool is_strict = version_is_story(version) || (equals_story && !is_superseded(version));
+        if (rival->match < (is_strict ? least_beside(best) : MIN(best, MATCH_SIMILAR)))
+            continue;
+        if (!is_superseded(version)) {
+            *kept++ = *rival;
+            continue;
+        }
+        history.updated = MAX(history.updated, version->record.updated);
+        history.repeats |= version->record.content == newcomer->record.content;
+    }
+    contest->rivals.length = (size_t)(kept - rivals_begin(contest)) * sizeof *kept;
+    return history;
+}
+
+static void drop(Contest *contest, Version *version)
+{
+    version->dropped = true;
+    if (!version->segment)
+        return;
+    Part *part = parts_at(contest->parts, version->part);
+    deletions_drop(&part->deletions, part_stories(part), version->story);
+}
+
+static Identity identity_of(Contest *contest, const Version *version)
+{
+    if (has_identity(version))
+        return version->record.identity;
+    uint32_t *ranks = g_hash_table_lookup(contest->ranks, version->segment);
+    if (!ranks) {
+        ranks = identities_ranks(version->segment);
+        g_hash_table_insert(contest->ranks, (void *)version->segment, ranks);
+    }
+    return identities_at(version->segment, ranks[version->story]);
+}
+
+/* Adds a tombstone that matches whatever `loser` did, and otherwise is as `record` says. */
+static void add_tombstone(Contest *contest, Version *loser, RecordVersion record)
+{
+    const unsigned key_flags =
+        RECORD_FLOATING | RECORD_GUID | RECORD_ROW_NUMBER | RECORD_FORMAT1_KEY;
+    record.identity = identity_of(contest, loser);
+    record.alias = loser->record.alias;
+    record.flags = (record.flags & (RECORD_STREAMED | RECORD_SUPERSEDED)) | RECORD_WITHDRAWN |
+                   (loser->record.flags & key_flags);
+    Version *tombstone = g_new(Version, 1);
+    *tombstone = (Version){
+        .record = record,
+        .time = loser->time,
+        .sketch = g_memdup2(version_sketch(&contest->reader, loser, true), sizeof(Sketch)),
+        .sampled = true,
+    };
+    g_ptr_array_add(contest->versions, tombstone);
+    enter(contest, tombstone);
+}
+
+/* If only one of the two has an update time, they cannot be ordered when the loser comes again. It
+ * is therefore remembered, with its update time. */
+static void supersede(Contest *contest, Version *loser, const Version *winner)
+{
+    RecordVersion record = loser->record;
+    bool is_story = version_is_story(loser);
+    if (record.updated ? !winner->record.updated : winner->record.updated && is_story) {
+        record.content = is_story ? record.content : 0;
+        record.flags |= RECORD_SUPERSEDED;
+        add_tombstone(contest, loser, record);
+    }
+    drop(contest, loser);
+}
+
+/* `earlier` is the story that `version` replaces, or NULL. */
+static void keep_text(Version *version, const Version *earlier)
+{
+    unsigned flags = version->record.flags;
+    if (flags & RECORD_KEEPS_TITLE)
+        version->title_holder = earlier ? earlier->title_holder : NULL;
+    if (flags & RECORD_KEEPS_BODY)
+        version->body_holder = earlier ? earlier->body_holder : NULL;
+    if (flags & RECORD_KEEPS_TEXT)
+        g_clear_pointer(&version->sketch, g_free);
+}
+
+static bool tells_of_other_story(Contest *contest, const Rival *rival)
+{
+    if (rival->match != MATCH_ID_ONLY)
+        return false;
+    const Sketch *sketch = version_sketch(&contest->reader, rival->version, false);
+    return sketch->title || sketch->body;
+}
+
+/* A story that loses to one rival still replaces those that it beats. So an early version that is
+ * read again, and no longer resembles the stored one, is replaced by the version between them. */
+static Outcome settle_story(Contest *contest, Version *story, bool wins, bool conflicts)
+{
+    bool repeats = false;
+    bool replaces = false;
+    const Version *earlier = NULL;
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        Version *version = rival->version;
+        bool is_story = version_is_story(version);
+        bool is_equal = is_story && version->record.content == story->record.content;
+        repeats |= is_equal;
+        if (!rival->beaten || (!is_story && (!wins || tells_of_other_story(contest, rival))))
+            continue;
+        replaces |= is_story && !is_equal;
+        earlier = is_story ? version : earlier;
+        supersede(contest, version, story);
+    }
+    if (wins) {
+        keep_text(story, earlier);
+        enter(contest, story);
+    } else {
+        drop(contest, story);
+    }
+    if (replaces || repeats)
+        return replaces ? OUTCOME_REPLACED : OUTCOME_UNCHANGED;
+    if (!wins)
+        return OUTCOME_OUTDATED;
+    return conflicts && !contest->rivals.length ? OUTCOME_CONFLICT : OUTCOME_ADDED;
+}
+
+/* A withdrawal may know less of a story than the stored version did, such as only its id. That
+ * version then leaves a tombstone of its own, so that no copy of it can return. */
+static Outcome settle_withdrawal(Contest *contest, Version *withdrawal, bool wins)
+{
+    Outcome outcome = OUTCOME_UNCHANGED;
+    bool is_kept = wins;
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++)
+        is_kept &= rival->match != MATCH_ID_ONLY || !version_is_story(rival->version);
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        Version *version = rival->version;
+        if (version_is_story(version) && outcome != OUTCOME_DELETED)
+            outcome = rival->beaten ? OUTCOME_DELETED : OUTCOME_OUTDATED;
+        if (!rival->beaten)
+            continue;
+        if (!is_kept || !rule_covers(&contest->reader, withdrawal, version)) {
+            RecordVersion record = withdrawal->record;
+            record.content = version->record.content;
+            add_tombstone(contest, version, record);
+        }
+        supersede(contest, version, withdrawal);
+    }
+    if (!is_kept) {
+        drop(contest, withdrawal);
+        return outcome;
+    }
+    Part *part = parts_at(contest->parts, withdrawal->part);
+    deletions_hide(&part->deletions, part_stories(part), withdrawal->story);
+    enter(contest, withdrawal);
+    return outcome;
+}
+
+Outcome contest_decide(Contest *contest, uint32_t part, uint32_t story, Identity identity)
+{
+    Version *newcomer = version_new(contest, part, story, identity);
+    bool conflicts = find_rivals(contest, newcomer);
+    StoryHistory history = narrow_rivals(contest, newcomer);
+    bool wins = true;
+    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
+        rival->beaten = rule_wins(&newcomer->record, &rival->version->record, history);
+        wins &= rival->beaten;
+    }
+    return version_is_story(newcomer) ? settle_story(contest, newcomer, wins, conflicts)
+                                      : settle_withdrawal(contest, newcomer, wins);
+}
+
+static void append_sealed(Contest *contest, SegmentBuilder *builder)
+{
+    g_autoptr(GArray) sealed = segment_builder_seal(builder);
+    for (size_t i = 0; i < sealed->len; i++) {
+        Part part = part_of_segment(g_array_index(sealed, SealedSegment, i).segment);
+        for (uint32_t story = 0; story < part_stories(&part); story++) {
+            if (story_flags(part.segment, story) & RECORD_WITHDRAWN)
+                deletions_hide(&part.deletions, part_stories(&part), story);
+        }
+        g_array_append_val(contest->parts, part);
+    }
+}
+
+static void append_amendments(Contest *contest)
+{
+    g_autoptr(SegmentBuilder) builder = NULL;
+    for (size_t i = 0; i < contest->versions->len; i++) {
+        Version *version = contest->versions->pdata[i];
+        bool keeps_text = version_is_story(version) && version->record.flags & RECORD_KEEPS_TEXT;
+        if (version->dropped || (version->segment && !keeps_text))
+            continue;
+        if (!builder)
+            builder = segment_builder_new(contest->round->tone);
+        if (segment_builder_is_full(builder))
+            append_sealed(contest, builder);
+        if (!keeps_text) {
+            segment_builder_add_tombstone(builder, version->time, &version->record, version->sketch,
+                                          i);
+            continue;
+        }
+        Record record = version_read(&contest->reader, version);
+        record.version.flags &= ~RECORD_KEEPS_TEXT;
+        segment_builder_add(builder, &record, i);
+        drop(contest, version);
+    }
+    if (builder)
+        append_sealed(contest, builder);
+}
+
+void contest_finish(Contest *contest)
+{
+    append_amendments(contest);
+    g_hash_table_unref(contest->lists);
+    g_hash_table_unref(contest->ranks);
+    g_ptr_array_unref(contest->versions);
+    version_reader_clear(&contest->reader);
+    buffer_clear(&contest->rivals);
+    g_free(contest);
+}

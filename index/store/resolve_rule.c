@@ -1,0 +1,244 @@
+#include "index/store/resolve_rule.h"
+
+enum {
+    /* A shorter body may be a stock phrase that many stories have, so it cannot outweigh a title.
+     */
+    TELLING_BODY_PAIRS = 12,
+};
+
+void version_reader_clear(VersionReader *reader)
+{
+    record_reader_clear(&reader->own);
+    record_reader_clear(&reader->title);
+    record_reader_clear(&reader->body);
+}
+
+static Record text_held_by(RecordReader *reader, const Version *holder)
+{
+    return holder ? record_reader_text(reader, holder->segment, holder->story)
+                  : (Record){.title = slice_of(""), .body = slice_of("")};
+}
+
+Record version_read(VersionReader *reader, const Version *version)
+{
+    Record record = record_reader_whole(&reader->own, version->segment, version->story);
+    record.time = version->time;
+    record.version = version->record;
+    if (version->title_holder != version)
+        record.title = text_held_by(&reader->title, version->title_holder).title;
+    if (version->body_holder != version)
+        record.body = text_held_by(&reader->body, version->body_holder).body;
+    return record;
+}
+
+const Sketch *version_sketch(VersionReader *reader, Version *version, bool sampled)
+{
+    if (version->sketch && (version->sampled || !sampled))
+        return version->sketch;
+    if (!version->sketch)
+        version->sketch = g_new(Sketch, 1);
+    version->sampled = sampled || !version_is_story(version);
+    if (!version_is_story(version)) {
+        *version->sketch = record_reader_tombstone(&reader->own, version->segment, version->story);
+        return version->sketch;
+    }
+    Record record = version_read(reader, version);
+    *version->sketch = sketch_of(&record);
+    if (sampled)
+        sketch_add_samples(version->sketch, &record);
+    return version->sketch;
+}
+
+/* Two versions, and their sketches. */
+typedef struct {
+    VersionReader *reader;
+    Version *newcomer;
+    Version *stored;
+    const Sketch *a;
+    const Sketch *b;
+} VersionPair;
+
+static VersionPair pair_of(VersionReader *reader, Version *newcomer, Version *stored)
+{
+    return (VersionPair){reader, newcomer, stored, version_sketch(reader, newcomer, false),
+                         version_sketch(reader, stored, false)};
+}
+
+static void add_samples(const VersionPair *pair)
+{
+    version_sketch(pair->reader, pair->newcomer, true);
+    version_sketch(pair->reader, pair->stored, true);
+}
+
+static bool both_differ(uint64_t a, uint64_t b)
+{
+    return a && b && a != b;
+}
+
+static bool has_text(const Sketch *sketch)
+{
+    return sketch->title || sketch->body;
+}
+
+static bool has_equal_text(const VersionPair *pair)
+{
+    return pair->a->title == pair->b->title && pair->a->body == pair->b->body;
+}
+
+static bool either_has(const VersionPair *pair, unsigned flag)
+{
+    return (pair->newcomer->record.flags | pair->stored->record.flags) & flag;
+}
+
+static bool shares_most(SketchOverlap overlap)
+{
+    return 2 * overlap.shared > overlap.smaller;
+}
+
+static bool shares_three_quarters(SketchOverlap overlap)
+{
+    return overlap.shared && 4 * overlap.shared >= 3 * overlap.smaller;
+}
+
+static bool has_same_long_body(const VersionPair *pair)
+{
+    SketchOverlap bodies = sketch_overlap(&pair->a->body_pairs, &pair->b->body_pairs);
+    return bodies.smaller >= TELLING_BODY_PAIRS && shares_three_quarters(bodies);
+}
+
+/* Different URLs speak against an edit, so then the texts must agree more closely. */
+static bool has_similar_text(const VersionPair *pair)
+{
+    add_samples(pair);
+    const Sketch *a = pair->a;
+    const Sketch *b = pair->b;
+    SketchOverlap overlap = a->title && b->title ? sketch_overlap(&a->title_words, &b->title_words)
+                                                 : sketch_overlap(&a->body_pairs, &b->body_pairs);
+    if (both_differ(a->url, b->url))
+        return shares_three_quarters(overlap) || (shares_most(overlap) && has_same_long_body(pair));
+    return shares_most(overlap) || has_same_long_body(pair);
+}
+
+/* Records with one identity but different ids are either entries of a live page, or one story that
+ * two exports have numbered differently. */
+static Match match_across_ids(const VersionPair *pair)
+{
+    const Sketch *a = pair->a;
+    const Sketch *b = pair->b;
+    bool both_withdraw = !version_is_story(pair->newcomer) && !version_is_story(pair->stored);
+    if (both_withdraw || (!a->url && !(has_text(a) && either_has(pair, RECORD_ROW_NUMBER))))
+        return MATCH_CONFLICT;
+    if (has_equal_text(pair))
+        return MATCH_EQUAL;
+    if (!a->title || a->title != b->title)
+        return MATCH_CONFLICT;
+    add_samples(pair);
+    return !a->body || !b->body || has_same_long_body(pair) ? MATCH_SIMILAR : MATCH_CONFLICT;
+}
+
+/* For records whose shared identity is not a guid, but a time, a source, and a URL or text. */
+static Match match_by_identity(VersionReader *reader, Version *newcomer, Version *stored)
+{
+    const RecordVersion *arrived = &newcomer->record;
+    bool is_old = version_is_from_format1(&stored->record);
+    bool ids_differ = is_old ? arrived->flags & RECORD_OTHER_ID
+                             : both_differ(arrived->alias, stored->record.alias);
+    if (!ids_differ &&
+        (is_old || arrived->alias == stored->record.alias || arrived->flags & RECORD_TRUSTED))
+        return MATCH_KEY;
+    VersionPair pair = pair_of(reader, newcomer, stored);
+    if (ids_differ)
+        return match_across_ids(&pair);
+    if (!has_text(pair.a) || !has_text(pair.b))
+        return MATCH_KEY;
+    return has_equal_text(&pair) ? MATCH_EQUAL : MATCH_SIMILAR;
+}
+
+/* For records that share a guid or an id, which feeds do not always keep unique. */
+static Match match_by_id(const VersionPair *pair, bool same_identity)
+{
+    const Sketch *a = pair->a;
+    const Sketch *b = pair->b;
+    if (both_differ(a->host, b->host))
+        return MATCH_CONFLICT;
+    if (a->url && a->url == b->url && pair->newcomer->time == pair->stored->time)
+        return MATCH_KEY;
+    if (!(a->url || has_text(a)) || !(b->url || has_text(b)))
+        return MATCH_KEY;
+    if (has_text(a) && has_equal_text(pair))
+        return MATCH_EQUAL;
+    if (has_similar_text(pair))
+        return MATCH_SIMILAR;
+    if (both_differ(a->url, b->url))
+        return MATCH_CONFLICT;
+    if (!either_has(pair, RECORD_WITHDRAWN))
+        return has_text(a) && has_text(b) ? MATCH_CONFLICT : MATCH_SIMILAR;
+    bool may_be_other_row =
+        !same_identity && either_has(pair, RECORD_ROW_NUMBER) && has_text(a) && has_text(b);
+    return may_be_other_row ? MATCH_CONFLICT : MATCH_ID_ONLY;
+}
+
+Match rule_match(VersionReader *reader, Version *newcomer, Version *stored)
+{
+    const RecordVersion *arrived = &newcomer->record;
+    bool same_identity = identity_compare(arrived->identity, stored->record.identity) == 0;
+    bool same_id =
+        arrived->alias && arrived->alias == stored->record.alias && newcomer->time == stored->time;
+    if (!same_identity && !same_id)
+        return MATCH_NONE;
+    if (same_identity && arrived->content == stored->record.content)
+        return MATCH_EQUAL;
+    if (same_identity && !(arrived->flags & RECORD_GUID))
+        return match_by_identity(reader, newcomer, stored);
+    if (arrived->flags & RECORD_TRUSTED)
+        return MATCH_KEY;
+    VersionPair pair = pair_of(reader, newcomer, stored);
+    return match_by_id(&pair, same_identity);
+}
+
+/* For two records of one stream. Live records have no line, since they always come in order. */
+static bool comes_later(const RecordVersion *newcomer, const RecordVersion *stored)
+{
+    if (newcomer->line != stored->line || newcomer->flags & RECORD_STREAMED)
+        return newcomer->line >= stored->line;
+    /* A change event that renames a row withdraws the old name on the line of the new row, but
+     * before it. Other records that share a line, as in an array, come in their order. */
+    return !(newcomer->flags & RECORD_WITHDRAWN) || !(newcomer->flags & RECORD_TRUSTED) ||
+           identity_compare(newcomer->identity, stored->identity) == 0;
+}
+
+bool rule_wins(const RecordVersion *newcomer, const RecordVersion *stored, StoryHistory history)
+{
+    bool withdraws = newcomer->flags & RECORD_WITHDRAWN;
+    bool was_withdrawn = stored->flags & RECORD_WITHDRAWN;
+    bool is_live = newcomer->flags & RECORD_STREAMED;
+    bool was_live = stored->flags & RECORD_STREAMED;
+    bool are_stories = !withdraws && !was_withdrawn;
+    if (are_stories && newcomer->flags & RECORD_KEEP_FIRST)
+        return false;
+    int64_t updated = stored->updated ?: history.updated;
+    if (newcomer->updated && updated && newcomer->updated != updated)
+        return newcomer->updated > updated;
+    /* A live copy replaces an equal one from an archive, so that no archive can overwrite it. */
+    if (are_stories && newcomer->content == stored->content)
+        return is_live && !was_live;
+    if (newcomer->stream && newcomer->stream == stored->stream)
+        return comes_later(newcomer, stored);
+    if (was_withdrawn)
+        return withdraws && is_live;
+    if (withdraws)
+        return true;
+    return !history.repeats && (is_live || !was_live || (newcomer->updated && !updated));
+}
+
+bool rule_covers(VersionReader *reader, Version *withdrawal, Version *stored)
+{
+    const RecordVersion *record = &withdrawal->record;
+    if (identity_compare(record->identity, stored->record.identity) != 0 ||
+        record->alias != stored->record.alias)
+        return false;
+    if (!record->alias && !(record->flags & RECORD_GUID))
+        return true;
+    VersionPair pair = pair_of(reader, withdrawal, stored);
+    return withdrawal->time == stored->time && pair.a->url == pair.b->url && has_equal_text(&pair);
+}
