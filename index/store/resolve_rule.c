@@ -4,6 +4,8 @@ enum {
     /* A shorter body may be a stock phrase that many stories have, so it cannot outweigh a title.
      */
     TELLING_BODY_PAIRS = 12,
+    /* A developing story's headline may be rewritten down to its subject, a fifth of its words. */
+    SOME_ONE_IN = 5,
 };
 
 void version_reader_clear(VersionReader *reader)
@@ -90,6 +92,12 @@ static bool either_has(const VersionPair *pair, unsigned flag)
     return (pair->newcomer->record.flags | pair->stored->record.flags) & flag;
 }
 
+/* One word in common is chance. */
+static bool shares_some(SketchOverlap overlap)
+{
+    return overlap.shared > 1 && SOME_ONE_IN * overlap.shared >= overlap.smaller;
+}
+
 static bool shares_most(SketchOverlap overlap)
 {
     return 2 * overlap.shared > overlap.smaller;
@@ -106,7 +114,8 @@ static bool has_same_long_body(const VersionPair *pair)
     return bodies.smaller >= TELLING_BODY_PAIRS && shares_three_quarters(bodies);
 }
 
-/* Different URLs speak against an edit, so then the texts must agree more closely. */
+/* Equal URLs speak for an edit and different ones against it, so they set how closely the texts
+ * must agree. */
 static bool has_similar_text(const VersionPair *pair)
 {
     add_samples(pair);
@@ -116,7 +125,8 @@ static bool has_similar_text(const VersionPair *pair)
                                                  : sketch_overlap(&a->body_pairs, &b->body_pairs);
     if (both_differ(a->url, b->url))
         return shares_three_quarters(overlap) || (shares_most(overlap) && has_same_long_body(pair));
-    return shares_most(overlap) || has_same_long_body(pair);
+    return (a->url && b->url && shares_some(overlap)) || shares_most(overlap) ||
+           has_same_long_body(pair);
 }
 
 /* Records with one identity but different ids are either entries of a live page, or one story that

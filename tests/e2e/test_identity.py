@@ -44,6 +44,10 @@ CASES = {
     "a retouched title an hour later": (
         [item(OIL, link(1), guid="g"), item(RETOUCHED, link(2), LATER, guid="g")],
         [RETOUCHED], {"added": 1, "replaced": 1}),
+    "a developing story at one address": (
+        [item("Harbour storm: ferries stay in port for a second day", PAGE, guid="g"),
+         item("Harbour storm: mayor promises help to flooded shops", PAGE, LATER, guid="g")],
+        ["Harbour storm: mayor promises help to flooded shops"], {"added": 1, "replaced": 1}),
     "a retouched Chinese title": (
         [item("特斯拉发布新车", guid="g"), item("特斯拉正式发布新车", time=LATER, guid="g"),
          item("央行下调存款准备金率", guid="g")],
