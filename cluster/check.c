@@ -16,6 +16,7 @@ CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error)
         g_set_error(error, TIDINGS_ERROR, ERROR_FAILED, "stop the cluster's nodes to repair it");
         return NULL;
     }
+    G_GNUC_UNUSED g_autoptr(Lease) lease = lease_take(cluster->leases);
     g_autoptr(CheckReport) whole = NULL;
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         const char *directory = cluster->places[i].directory;

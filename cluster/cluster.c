@@ -1,6 +1,7 @@
 #include "cluster/state.h"
 
 #include "base/error.h"
+#include "index/store/disk.h"
 
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error)
 {
@@ -10,6 +11,7 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
     Cluster *cluster = g_new(Cluster, 1);
     *cluster = (Cluster){
         .directory = g_strdup(directory),
+        .leases = g_build_filename(directory, LEASE_FOLDER, NULL),
         .metadata = metadata,
         .windows = *windows,
         .places = g_new0(ShardSlot, metadata.shards),
@@ -21,6 +23,14 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
     for (unsigned i = 0; i < metadata.shards; i++)
         cluster->places[i].directory = cluster_metadata_shard_path(directory, i);
     return cluster;
+}
+
+void cluster_summary_clear(ClusterSummary *summary)
+{
+    json_decref(summary->reject_counts);
+    g_free(summary->problem);
+    g_free(summary->damage);
+    g_free(summary->notices);
 }
 
 bool cluster_close(Cluster *cluster, GError **error)
@@ -35,10 +45,12 @@ bool cluster_close(Cluster *cluster, GError **error)
         g_free(slot->directory);
     }
     g_clear_pointer(&cluster->snapshot, snapshot_unref);
+    lease_unref(cluster->lease);
     g_clear_error(&cluster->failure);
     cluster_summary_clear(&cluster->summary);
     cluster_metadata_clear(&cluster->metadata);
     g_free(cluster->places);
+    g_free(cluster->leases);
     g_free(cluster->directory);
     g_free(cluster);
     return closed;
@@ -54,11 +66,15 @@ bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **e
     WindowConfig config = cluster->windows;
     config.directory = cluster->places[number].directory;
     config.shared = url != NULL;
+    config.leases = cluster->leases;
     config.on_failure = NULL;
     /* Shards work side by side, so between them they need no more than twice the threads. */
     unsigned threads = config.threads ? config.threads : g_get_num_processors();
     config.threads = CLAMP(2 * threads / cluster->metadata.shards, 1, threads);
-    Shard *shard = shard_open(&config, cluster->metadata.corpus, url, error);
+    /* A shard belongs to the owner of the cluster's directory, whoever creates it. */
+    Shard *shard = disk_make_folder(config.directory, error)
+                       ? shard_open(&config, cluster->metadata.corpus, url, error)
+                       : NULL;
     LOCK_GUARD(&cluster->lock);
     cluster->places[number].held = shard;
     return shard != NULL;
@@ -99,7 +115,7 @@ bool cluster_may_retry(const GError *error)
     return error->code == ERROR_UNAVAILABLE || error->code == ERROR_FENCED;
 }
 
-static bool has_node(Cluster *cluster, unsigned number)
+static bool has_node(Cluster *cluster, unsigned number, int64_t deadline)
 {
     const char *directory = cluster->places[number].directory;
     g_auto(ShardOwner) owner = {0};
@@ -108,19 +124,36 @@ static bool has_node(Cluster *cluster, unsigned number)
     if (!owner.url)
         return false;
     g_autoptr(Peer) peer = peer_new(number, directory);
+    peer_set_deadline(peer, deadline);
     g_autoptr(GError) error = NULL;
     Slice reply;
     return peer_ask(peer, &owner, SHARD_REQUEST_PING, (Slice){0}, &reply, &error) ||
            error->code != ERROR_FENCED;
 }
 
-bool cluster_is_stopped(Cluster *cluster)
+bool cluster_is_stopped_by(Cluster *cluster, int64_t deadline)
 {
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        if (has_node(cluster, i))
+        if (has_node(cluster, i, deadline))
             return false;
     }
     return true;
+}
+
+bool cluster_is_stopped(Cluster *cluster)
+{
+    return cluster_is_stopped_by(cluster, NO_DEADLINE);
+}
+
+void cluster_announce(Cluster *cluster, const char *lines)
+{
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
+        Shard *shard = cluster_borrow(cluster, i, NULL);
+        if (!shard)
+            continue;
+        shard_announce(shard, lines);
+        cluster_return(cluster, shard);
+    }
 }
 
 static Shard *borrow_if_admitted(Cluster *cluster, const char *path, const char *authorization,

@@ -11,7 +11,7 @@
 #include "cluster/metadata.h"
 #include "consumer/source.h"
 #include "index/store/check.h"
-#include "index/store/maintenance.h"
+#include "window/maintenance_request.h"
 
 typedef struct Cluster Cluster;
 
@@ -28,8 +28,12 @@ const ClusterMetadata *cluster_metadata(const Cluster *cluster);
 bool cluster_is_stopped(Cluster *cluster);
 
 /* Returns a new snapshot of all stories, made of exactly one listing of each shard. If a shard does
- * not answer, it fails with ERROR_UNAVAILABLE: at once, or after a wait if `patient` is set. */
-Snapshot *cluster_snapshot(Cluster *cluster, bool patient, GError **error);
+ * not answer, it fails with ERROR_UNAVAILABLE. The snapshot holds a lease on its files. */
+Snapshot *cluster_snapshot(Cluster *cluster, GError **error);
+
+/* Does the same, but waits a little for a shard that is changing hands. It returns by `deadline`,
+ * which is monotonic and may be NO_DEADLINE, whatever the other nodes do. */
+Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **error);
 
 /* Works as store_follow does, for the snapshots that cluster_snapshot makes. */
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
@@ -42,11 +46,16 @@ typedef struct {
     bool taken_over; /* Listing.taken_over has been true of all shards at once */
     json_t *reject_counts;
     char *problem; /* why it failed, or NULL */
+    char *damage;  /* as snapshot_damage gives it */
+    char *notices; /* the lines that the shards' nodes have announced, perhaps repeated; or NULL */
 } ClusterSummary;
 
 ClusterSummary cluster_summary(Cluster *cluster);
 void cluster_summary_clear(ClusterSummary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ClusterSummary, cluster_summary_clear)
+
+/* Has the shards that this process holds show `lines` to every node, in ClusterSummary.notices. */
+void cluster_announce(Cluster *cluster, const char *lines);
 
 /* Adds the statistics of the shards that this process holds to `window` and `store`. */
 void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics *store);

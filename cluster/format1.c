@@ -15,7 +15,7 @@ static bool check_topic_is_read(Cluster *cluster, GError **error)
 {
     if (has_read_topic(cluster) || (cluster->windows.one_shot && cluster_is_stopped(cluster)))
         return true;
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, false, error);
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, error);
     return snapshot && (has_read_topic(cluster) ||
                         FAIL(error, ERROR_UNAVAILABLE,
                              "not every shard has a node that has read what waited in Kafka"));
@@ -27,7 +27,7 @@ Format1Keys *cluster_format1_keys(Cluster *cluster, GError **error)
         return format1_keys_new(NULL);
     if (!check_topic_is_read(cluster, error))
         return NULL;
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, false, error);
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, error);
     return snapshot ? format1_keys_new(snapshot) : NULL;
 }
 

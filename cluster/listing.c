@@ -3,17 +3,20 @@
 #include "base/bitmap.h"
 #include "base/error.h"
 #include "index/store/disk.h"
+#include "index/store/envelope.h"
 #include "index/store/reader.h"
+#include "index/store/stand_in.h"
 
 #include <limits.h>
 #include <xxhash.h>
 
-/* A reply starts with this. The reject counts follow as JSON, and then the parts. */
+/* A reply starts with this. The reject counts follow as JSON, then the notices and the parts. */
 typedef struct {
     int64_t lag;
     uint16_t current;
     uint16_t taken_over;
     uint32_t counts_length;
+    uint64_t notices_length;
 } ListingHeader;
 
 /* Starts one part of a reply. The file name, the segment's bytes and the bitmap of hidden stories
@@ -25,6 +28,11 @@ typedef struct {
     uint32_t name_length; /* of its file, within the shard; 0 if it has none */
     uint32_t segment_length;
     uint32_t hidden_length;
+    /* What a stand-in needs to know of the segment. */
+    int64_t first_time;
+    int64_t last_time;
+    uint32_t stories;
+    uint32_t bytes;
 } PartHeader;
 
 /* Successive listings share it, so its bits are counted only once. */
@@ -56,6 +64,7 @@ void listing_clear(Listing *listing)
 {
     g_clear_pointer(&listing->snapshot, snapshot_unref);
     json_decref(listing->reject_counts);
+    g_free(listing->notices);
     *listing = (Listing){0};
 }
 
@@ -83,6 +92,10 @@ static void write_part(const SnapshotPart *part, const char *directory, GHashTab
         .hidden_key = part->hidden ? XXH3_64bits(part->hidden, bitmap_bytes(part->segment)) | 1 : 0,
         .live = part->live,
         .name_length = (uint32_t)strlen(name),
+        .first_time = segment_info(part->segment)->first_time,
+        .last_time = segment_info(part->segment)->last_time,
+        .stories = segment_info(part->segment)->stories,
+        .bytes = (uint32_t)bytes.length,
     };
     if (!*name && !g_hash_table_contains(known, key_of(&item)))
         item.segment_length = (uint32_t)bytes.length;
@@ -100,10 +113,12 @@ void listing_write(const Listing *listing, const char *directory, Slice request,
     for (uint64_t key; slice_take_copy(&request, &key, sizeof key);)
         g_hash_table_add(known, GSIZE_TO_POINTER(key));
     g_autofree char *counts = json_dumps(listing->reject_counts, JSON_COMPACT);
+    Slice notices = slice_of(listing->notices ? listing->notices : "");
     ListingHeader head = {listing->lag, listing->current, listing->taken_over,
-                          (uint32_t)strlen(counts)};
+                          (uint32_t)strlen(counts), notices.length};
     buffer_append(reply, &head, sizeof head);
     buffer_append(reply, counts, head.counts_length);
+    buffer_append(reply, notices.data, notices.length);
     for (size_t i = 0; i < listing->snapshot->part_count; i++)
         write_part(&listing->snapshot->parts[i], directory, known, reply);
 }
@@ -130,16 +145,39 @@ static bool refuse(GError **error)
     return FAIL(error, ERROR_FAILED, "its reply is malformed; do all nodes run one version?");
 }
 
-static Segment *open_segment(const char *directory, Slice name, Slice sent, GError **error)
+static Segment *open_sent(Slice sent, GError **error)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(sent.data, sent.length);
-    if (!name.length)
-        return segment_open(bytes, "a segment from another node", error);
+    return segment_open(bytes, "a segment from another node", error);
+}
+
+/* `stand_in` is what the earlier listing had for the file, or NULL. */
+static Segment *map_named(Listing *listing, const char *directory, Slice name,
+                          const PartHeader *item, Segment *stand_in, GError **error)
+{
     g_autofree char *path = g_strdup_printf("%s%.*s", directory, (int)name.length, name.data);
-    Segment *segment = store_map_segment(path, error);
-    if (!segment && (*error)->code == ERROR_NOT_FOUND)
-        (*error)->code = ERROR_UNAVAILABLE;
-    return segment;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Segment) segment = store_map_segment(path, &cause);
+    if (segment && segment_fingerprint(segment) == item->fingerprint)
+        return g_steal_pointer(&segment);
+    if (stand_in)
+        return segment_ref(stand_in);
+    if (segment)
+        report_damage(path, "it is not the segment that its owner has", &cause);
+    if (!listing->lacked_file) {
+        listing->lacked_file = true;
+        g_set_error_literal(error, TIDINGS_ERROR, ERROR_UNAVAILABLE, cause->message);
+        return NULL;
+    }
+    SegmentSummary summary = {
+        .file.month = layout_month_of(item->first_time),
+        .bytes = item->bytes,
+        .fingerprint = item->fingerprint,
+        .first_time = item->first_time,
+        .last_time = item->last_time,
+        .stories = item->stories,
+    };
+    return stand_in_new(path, &summary, cause, error);
 }
 
 static HiddenBitmap *bitmap_new(Slice sent)
@@ -182,9 +220,10 @@ static bool stays_within_shard(Slice name)
     return !memchr(name.data, '\0', name.length) && !memmem(name.data, name.length, "..", 2);
 }
 
-static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, const char *directory,
-                      Slice *rest, GError **error)
+static bool read_part(ReceivedParts *received, Listing *listing, const char *directory, Slice *rest,
+                      GError **error)
 {
+    const ReceivedParts *earlier = listing->received;
     PartHeader item;
     Slice name;
     Slice bytes;
@@ -196,7 +235,12 @@ static bool read_part(ReceivedParts *received, const ReceivedParts *earlier, con
     Segment *segment = g_hash_table_lookup(received->segments, key_of(&item));
     if (!segment) {
         segment = earlier ? g_hash_table_lookup(earlier->segments, key_of(&item)) : NULL;
-        segment = segment ? segment_ref(segment) : open_segment(directory, name, bytes, error);
+        if (segment && !segment_is_stand_in(segment))
+            segment_ref(segment);
+        else if (name.length)
+            segment = map_named(listing, directory, name, &item, segment, error);
+        else
+            segment = open_sent(bytes, error);
         if (!segment)
             return false;
         g_hash_table_insert(received->segments, key_of(&item), segment);
@@ -223,12 +267,14 @@ bool listing_read(Listing *listing, const char *directory, Slice reply, GError *
 {
     ListingHeader head;
     Slice counts;
+    Slice notices;
     if (!slice_take_copy(&reply, &head, sizeof head) ||
-        !slice_take(&reply, head.counts_length, &counts))
+        !slice_take(&reply, head.counts_length, &counts) ||
+        !slice_take(&reply, head.notices_length, &notices))
         return refuse(error);
     g_autoptr(ReceivedParts) received = received_parts_new();
     while (reply.length) {
-        if (!read_part(received, listing->received, directory, &reply, error))
+        if (!read_part(received, listing, directory, &reply, error))
             return false;
     }
     if (!listing->received || !have_same_parts(listing->received, received)) {
@@ -240,6 +286,9 @@ bool listing_read(Listing *listing, const char *directory, Slice reply, GError *
     }
     json_decref(listing->reject_counts);
     listing->reject_counts = json_loadb(counts.data, counts.length, 0, NULL);
+    g_free(listing->notices);
+    listing->notices = g_utf8_make_valid(notices.data, (gssize)notices.length);
+    listing->lacked_file = false;
     listing->lag = head.lag;
     listing->current = head.current;
     listing->taken_over = head.taken_over;

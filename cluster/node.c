@@ -271,7 +271,7 @@ static void *follow_shards(void *context)
     bool logged = false;
     while (sleep_while_running(node, CLUSTER_SNAPSHOT_INTERVAL)) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(Snapshot) snapshot = cluster_snapshot(node->cluster, false, &error);
+        g_autoptr(Snapshot) snapshot = cluster_snapshot(node->cluster, &error);
         succeeded_at = snapshot ? kafka_clock() : succeeded_at;
         bool lasting = kafka_clock() - succeeded_at > CLUSTER_QUERY_TIMEOUT;
         if (lasting && error && !logged)

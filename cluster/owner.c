@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "index/store/disk.h"
+#include "index/store/permissions.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -103,6 +104,7 @@ bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **erro
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                   OWNER_FILE_MODE, &cause))
         return FAIL(error, ERROR_FAILED, "%s", cause->message);
+    permissions_inherit(path);
     g_autoptr(GPtrArray) names = disk_list(folder, NULL);
     for (guint i = 0; names && i < names->len; i++) {
         uint64_t epoch = epoch_named(names->pdata[i]);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/secret.h"
+#include "base/threads.h"
 #include "cluster/limits.h"
 
 #include <curl/curl.h>
@@ -25,6 +26,7 @@ struct Peer {
     const char *directory;
     CURL *curl;
     Buffer received;
+    int64_t deadline;
 };
 
 static size_t receive(const char *data, size_t size, size_t count, void *received)
@@ -66,6 +68,7 @@ Peer *peer_new(unsigned shard, const char *directory)
     Peer *peer = g_new0(Peer, 1);
     peer->shard = shard;
     peer->directory = directory;
+    peer->deadline = NO_DEADLINE;
     CURL *curl = peer->curl = curl_easy_init();
     if (!curl)
         g_error("cannot start libcurl");
@@ -88,6 +91,21 @@ void peer_free(Peer *peer)
     g_free(peer);
 }
 
+void peer_set_deadline(Peer *peer, int64_t deadline)
+{
+    peer->deadline = deadline;
+}
+
+/* It is rounded up, so that a request that times out has passed its deadline. To curl, 0 is for
+ * ever. */
+static long milliseconds_left(const Peer *peer)
+{
+    if (peer->deadline == NO_DEADLINE)
+        return 0;
+    int64_t left = peer->deadline - g_get_monotonic_time();
+    return MAX(left, 0) / G_TIME_SPAN_MILLISECOND + 2;
+}
+
 static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request)
 {
     g_autofree char *url = g_strdup_printf("%s" PEER_PREFIX "%u/%u/%s", owner->url,
@@ -101,6 +119,7 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDS, request.length ? request.data : "");
     curl_easy_setopt(peer->curl, CURLOPT_XFERINFODATA, &watchdog);
+    curl_easy_setopt(peer->curl, CURLOPT_TIMEOUT_MS, milliseconds_left(peer));
     peer->received.length = 0;
     CURLcode outcome = curl_easy_perform(peer->curl);
     curl_slist_free_all(headers);
@@ -115,7 +134,8 @@ static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     curl_easy_getinfo(peer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (outcome == CURLE_COULDNT_CONNECT)
         return FAIL(error, ERROR_FENCED, "its node, %s, is not running", owner->url);
-    if (outcome == CURLE_ABORTED_BY_CALLBACK || status == SERVICE_UNAVAILABLE)
+    if (outcome == CURLE_ABORTED_BY_CALLBACK || outcome == CURLE_OPERATION_TIMEDOUT ||
+        status == SERVICE_UNAVAILABLE)
         return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, does not answer", owner->url);
     if (outcome != CURLE_OK)
         return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, cannot be reached: %s", owner->url,

@@ -20,6 +20,9 @@ Peer *peer_new(unsigned shard, const char *directory);
 void peer_free(Peer *peer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Peer, peer_free)
 
+/* Makes later requests give up at that monotonic time, or with NO_DEADLINE only after a silence. */
+void peer_set_deadline(Peer *peer, int64_t deadline);
+
 /* `*reply` is valid until the next call. Fails as the owner did; with ERROR_FENCED if the owner is
  * certainly not there; with ERROR_UNAVAILABLE if it is silent; or with ERROR_FAILED if it is of
  * another version. */

@@ -1,12 +1,15 @@
 #include "cluster/shard.h"
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "cluster/positions.h"
 #include "cluster/wire.h"
 
 static void shard_free(Shard *shard)
 {
     shard_owner_clear(&shard->owner);
+    pthread_mutex_destroy(&shard->lock);
+    g_free(shard->notices);
     g_free(shard->directory);
     g_free(shard);
 }
@@ -20,6 +23,7 @@ Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GE
     Shard *shard = g_new0(Shard, 1);
     shard->directory = g_strdup(config->directory);
     shard->window = window;
+    pthread_mutex_init(&shard->lock, NULL);
     shard->owner = shard_owner_new(store_statistics(store).epoch, url);
     g_auto(ShardOwner) earlier = {0};
     bool was_let_go = shard_owner_read(shard->directory, &earlier, NULL) && !earlier.url;
@@ -53,6 +57,13 @@ static bool check_ready(Shard *shard, GError **error)
             FAIL(error, ERROR_UNAVAILABLE, "it has just changed hands, and is catching up"));
 }
 
+void shard_announce(Shard *shard, const char *lines)
+{
+    LOCK_GUARD(&shard->lock);
+    g_free(shard->notices);
+    shard->notices = g_strdup(lines);
+}
+
 bool shard_list(Shard *shard, Listing *listing, GError **error)
 {
     if (!check_ready(shard, error))
@@ -63,6 +74,8 @@ bool shard_list(Shard *shard, Listing *listing, GError **error)
     listing->lag = atomic_load(&shard->lag);
     listing->snapshot = store_snapshot(window_store(shard->window));
     listing->reject_counts = store_reject_counts(window_store(shard->window));
+    LOCK_GUARD(&shard->lock);
+    listing->notices = g_strdup(shard->notices);
     return true;
 }
 

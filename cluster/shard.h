@@ -6,6 +6,7 @@
 #include "cluster/owner.h"
 #include "window/window.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 /* What one process can ask of a shard's owner. wire.h has the bodies of those that write. */
@@ -29,7 +30,9 @@ typedef struct {
     atomic_bool taken_over;
     atomic_bool current;
     _Atomic int64_t lag;
-    unsigned borrowers; /* guarded by the cluster's lock */
+    unsigned borrowers;   /* guarded by the cluster's lock */
+    pthread_mutex_t lock; /* guards `notices` */
+    char *notices;        /* as in Listing */
 } Shard;
 
 /* `url` is this node's, or NULL for a command that writes a stopped cluster. */
@@ -41,6 +44,9 @@ bool shard_close(Shard *shard, GError **error);
 
 /* Frees a shard that another process may have taken, and writes nothing. */
 void shard_abandon(Shard *shard);
+
+/* Sets the notices of later listings. */
+void shard_announce(Shard *shard, const char *lines);
 
 /* Fills a cleared listing. Fails with ERROR_UNAVAILABLE while the shard catches up. */
 bool shard_list(Shard *shard, Listing *listing, GError **error);

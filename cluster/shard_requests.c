@@ -6,7 +6,9 @@
 #include "cluster/limits.h"
 #include "cluster/state.h"
 #include "cluster/wire.h"
+#include "index/store/permissions.h"
 #include "index/store/side_file.h"
+#include "index/store/volume.h"
 
 /* One shard's part of the work, which has a thread of its own. */
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
     Buffer reply;          /* of a delivery in several requests, the replies end to end */
     GError *failure;
     pthread_t thread;
+    bool started;
 } ShardTask;
 
 static bool ask_peer(ShardTask *task, const ShardOwner *owner, Slice request, GError **error)
@@ -86,8 +89,6 @@ static void *run_request(void *task)
 static void *run_delivery(void *data)
 {
     ShardTask *task = data;
-    if (!task->entries.length && !task->histories)
-        return NULL;
     do {
         task->request.length = 0;
         wire_write_delivery(&task->entries, task->histories, &task->request);
@@ -114,13 +115,21 @@ static GArray *tasks_new(Cluster *cluster, ShardRequestKind kind)
     return tasks;
 }
 
+static bool has_work(const ShardTask *task)
+{
+    return task->kind != SHARD_REQUEST_DELIVER || task->entries.length || task->histories;
+}
+
 static bool run_all(GArray *tasks, ThreadFunction run, GError **error)
 {
     ShardTask *all = &g_array_index(tasks, ShardTask, 0);
     for (guint i = 0; i < tasks->len; i++)
-        all[i].thread = thread_start("shard request", run, &all[i]);
-    for (guint i = 0; i < tasks->len; i++)
-        pthread_join(all[i].thread, NULL);
+        all[i].started = has_work(&all[i]) && thread_try_start(&all[i].thread, "shard request", run,
+                                                               &all[i], &all[i].failure);
+    for (guint i = 0; i < tasks->len; i++) {
+        if (all[i].started)
+            pthread_join(all[i].thread, NULL);
+    }
     for (guint i = 0; i < tasks->len; i++) {
         const GError *failure = all[i].failure;
         if (failure)
@@ -187,8 +196,7 @@ static void add_report(MaintenanceKind kind, MaintenanceReport *sum, const Maint
         sum->compact.bytes_after += part->compact.bytes_after;
         break;
     case MAINTENANCE_PRUNE:
-        /* The shards hold the same months, and all report the same `before`. */
-        sum->prune.months = MAX(sum->prune.months, part->prune.months);
+        /* All report the same `before`. Their months overlap, so cluster_maintain counts those. */
         sum->prune.segments += part->prune.segments;
         sum->prune.stories += part->prune.stories;
         sum->prune.bytes += part->prune.bytes;
@@ -197,6 +205,10 @@ static void add_report(MaintenanceKind kind, MaintenanceReport *sum, const Maint
         sum->backup.segments += part->backup.segments;
         sum->backup.stories += part->backup.stories;
         sum->backup.bytes += part->backup.bytes;
+        break;
+    case MAINTENANCE_REMOVE:
+        sum->removal.stories += part->removal.stories;
+        sum->removal.withdrawals += part->removal.withdrawals;
         break;
     }
 }
@@ -219,8 +231,8 @@ static bool sum_reports(const GArray *tasks, MaintenanceKind kind, MaintenanceRe
     return true;
 }
 
-bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
-                      MaintenanceReport *report, GError **error)
+static bool maintain_shards(Cluster *cluster, const MaintenanceRequest *request,
+                            MaintenanceReport *report, GError **error)
 {
     bool is_backup = request->kind == MAINTENANCE_BACKUP;
     if (is_backup && !backup_may_go_to(request->target, error))
@@ -233,7 +245,34 @@ bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
         own.target = target;
         wire_write_maintenance(&own, &g_array_index(tasks, ShardTask, i).request);
     }
+    if (!run_all(tasks, run_request, error) || !sum_reports(tasks, request->kind, report, error))
+        return false;
+    if (!is_backup)
+        return true;
     /* The metadata comes last, so that a backup that was cut short does not open. */
-    return run_all(tasks, run_request, error) && sum_reports(tasks, request->kind, report, error) &&
-           (!is_backup || side_files_copy(cluster->directory, request->target, error));
+    permissions_close_to_others(request->target);
+    return side_files_copy(cluster->directory, request->target, error);
+}
+
+/* A new array of Volume. It waits for the shards as a write does, and not as a query. */
+static GArray *list_months(Cluster *cluster, GError **error)
+{
+    json_auto_t *positions = shards_read_positions(cluster, error);
+    g_autoptr(Snapshot) snapshot =
+        positions ? cluster_await_snapshot(cluster, NO_DEADLINE, error) : NULL;
+    return snapshot ? volume_by_month(snapshot) : NULL;
+}
+
+bool cluster_maintain(Cluster *cluster, const MaintenanceRequest *request,
+                      MaintenanceReport *report, GError **error)
+{
+    if (request->kind != MAINTENANCE_PRUNE)
+        return maintain_shards(cluster, request, report, error);
+    g_autoptr(GArray) months = list_months(cluster, error);
+    if (!months || !maintain_shards(cluster, request, report, error))
+        return false;
+    report->prune.months = 0;
+    for (guint i = 0; i < months->len; i++)
+        report->prune.months += g_array_index(months, Volume, i).start < report->prune.before;
+    return true;
 }

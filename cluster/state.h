@@ -12,6 +12,7 @@
 #include "base/threads.h"
 #include "cluster/cluster.h"
 #include "cluster/peer.h"
+#include "index/store/lease.h"
 
 /* What this process has of one shard. */
 typedef struct {
@@ -21,8 +22,12 @@ typedef struct {
     Listing listing; /* the latest one; guarded by `gathering` */
 } ShardSlot;
 
+/* What the cluster's snapshot is made of. */
+typedef struct CombinedParts CombinedParts;
+
 struct Cluster {
     char *directory;
+    char *leases; /* the folder of them */
     ClusterMetadata metadata;
     WindowConfig windows;
     ShardSlot *places;
@@ -33,9 +38,14 @@ struct Cluster {
     ClusterSummary summary;
     WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
 
-    pthread_mutex_t gathering;     /* guards `snapshot`, `outdated`, `failure` and the follower */
+    pthread_mutex_t gathering;     /* guards the snapshot, its making, and the follower */
     atomic_uint_fast64_t attempts; /* at a snapshot, so far */
+    uint64_t concluded;            /* the attempt that `snapshot` or `failure` comes from */
+    atomic_uint awaited_shard;     /* the one that the latest attempt has reached */
     Snapshot *snapshot;            /* made of the listings */
+    CombinedParts *combined;       /* owned by `snapshot` */
+    Lease *lease;                  /* taken before the latest listings; may be NULL */
+    int64_t lease_due;             /* when to take the next one */
     bool outdated;                 /* a listing has changed since `snapshot` was made */
     GError *failure;               /* of the last attempt */
     StoreFollower follow;
@@ -53,6 +63,9 @@ Shard *cluster_give_up(Cluster *cluster, unsigned number);
  * `owner` is given and shows that another process has taken it since. */
 Shard *cluster_borrow(Cluster *cluster, unsigned number, const ShardOwner *owner);
 void cluster_return(Cluster *cluster, Shard *shard);
+
+/* Works as cluster_is_stopped does, but says false if it cannot tell by `deadline`. */
+bool cluster_is_stopped_by(Cluster *cluster, int64_t deadline);
 
 /* Whether a shard's failure may pass once it has changed hands. */
 bool cluster_may_retry(const GError *error);

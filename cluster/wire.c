@@ -28,12 +28,35 @@ bool wire_read_delivery(Slice request, RecordBatch *records, json_t **histories,
     return true;
 }
 
+/* The numbers that a maintenance request starts with. */
+typedef struct {
+    uint32_t kind;
+    uint32_t withdrawals;
+    int64_t before;
+    TimeRange range;
+} MaintenanceHeader;
+
+static void append_text(const char *text, Buffer *request)
+{
+    buffer_append(request, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
 void wire_write_maintenance(const MaintenanceRequest *maintenance, Buffer *request)
 {
-    const char *target = maintenance->target ? maintenance->target : "";
-    buffer_append(request, &(uint32_t){maintenance->kind}, sizeof(uint32_t));
-    buffer_append(request, &maintenance->before, sizeof maintenance->before);
-    buffer_append(request, target, strlen(target) + 1);
+    const RemovalRequest *removal = &maintenance->removal;
+    MaintenanceHeader header = {maintenance->kind, removal->withdrawals, maintenance->before,
+                                removal->range};
+    buffer_append(request, &header, sizeof header);
+    append_text(maintenance->target, request);
+    append_text(removal->query, request);
+    append_text(removal->where, request);
+}
+
+static bool take_text(Slice *request, const char **text)
+{
+    Slice taken;
+    *text = request->data;
+    return slice_take(request, strnlen(request->data, request->length) + 1, &taken);
 }
 
 static bool is_complete(const MaintenanceRequest *maintenance)
@@ -41,6 +64,7 @@ static bool is_complete(const MaintenanceRequest *maintenance)
     switch (maintenance->kind) {
     case MAINTENANCE_COMPACT:
     case MAINTENANCE_PRUNE:
+    case MAINTENANCE_REMOVE:
         return true;
     case MAINTENANCE_BACKUP:
         return g_path_is_absolute(maintenance->target);
@@ -50,12 +74,15 @@ static bool is_complete(const MaintenanceRequest *maintenance)
 
 bool wire_read_maintenance(Slice request, MaintenanceRequest *maintenance, GError **error)
 {
-    uint32_t kind = 0;
-    int64_t before = 0;
-    bool whole = slice_take_copy(&request, &kind, sizeof kind) &&
-                 slice_take_copy(&request, &before, sizeof before) && request.length &&
-                 request.data[request.length - 1] == '\0';
-    *maintenance = (MaintenanceRequest){kind, before, request.data};
-    return (whole && is_complete(maintenance)) ||
+    MaintenanceHeader header = {0};
+    bool has_header = slice_take_copy(&request, &header, sizeof header);
+    *maintenance = (MaintenanceRequest){
+        .kind = header.kind,
+        .before = header.before,
+        .removal = {.range = header.range, .withdrawals = header.withdrawals},
+    };
+    return (has_header && take_text(&request, &maintenance->target) &&
+            take_text(&request, &maintenance->removal.query) &&
+            take_text(&request, &maintenance->removal.where) && is_complete(maintenance)) ||
            FAIL(error, ERROR_FAILED, "a maintenance request is malformed");
 }

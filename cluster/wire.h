@@ -4,13 +4,14 @@
  *     deliver     u32 length, a JSON object of histories (positions.h), a record batch
  *                 The reply is a WindowCounts.
  *     positions   Nothing. The reply is a JSON object.
- *     maintain    u32 kind, i64 before, the target with its NUL
+ *     maintain    u32 kind, u32 withdrawals, i64 before, from and to, and then the target, the
+ *                 query and the filter, each with its NUL
  *                 The reply is a MaintenanceReport.
  *
  * Readers fail with ERROR_FAILED, and what they fill borrows from the request. */
 #pragma once
 
-#include "index/store/maintenance.h"
+#include "window/maintenance_request.h"
 #include "window/record_batch.h"
 
 /* Takes as many of `entries` as one request holds. The request with the last of them also carries

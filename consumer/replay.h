@@ -50,12 +50,21 @@ typedef struct {
     void *context;
 } ReplayObserver;
 
+/* The directory that a replay writes to, and the stories that it holds already. */
+typedef struct {
+    Writer *writer; /* new, and with its corpus set */
+    const char *directory;
+    /* Returns a new reference to the stories as they are now. */
+    Snapshot *(*snapshot)(void *context, GError **error);
+    void *context;
+} ReplayDestination;
+
 /* Resumes any file that an earlier replay left unfinished, and returns once all that was read is
- * durable. writer_counts then says what became of the records, even after a failure. The writer is
- * new, and its corpus is set. A file that cannot work fails before any of it is taken in: with
- * ERROR_USAGE if an option would mend it, and otherwise with ERROR_RECORD. */
-bool replay_to_writer(Writer *writer, InputFormat *input_format, const ReplaySource *source,
-                      const ReplayObserver *observer, GError **error);
+ * durable. writer_counts then says what became of the records, even after a failure. A file that
+ * cannot work fails before any of it is taken in: with ERROR_USAGE if an option would mend it, and
+ * otherwise with ERROR_RECORD. So does one that would double stories, with ERROR_USAGE. */
+bool replay_to_writer(const ReplayDestination *destination, InputFormat *input_format,
+                      const ReplaySource *source, const ReplayObserver *observer, GError **error);
 
 /* Where --to-kafka sends records. */
 typedef struct {

@@ -9,8 +9,8 @@
 #include "cluster/cluster.h"
 #include "consumer/source.h"
 #include "index/store/check.h"
-#include "index/store/maintenance.h"
 #include "monitor/config.h"
+#include "window/maintenance_request.h"
 
 typedef struct Backend Backend;
 
@@ -20,11 +20,14 @@ typedef struct {
     SourceProgress progress; /* how far the stories that queries see trail the live sources */
     char *failure;           /* the storage's fatal error, or NULL; the caller frees it */
     char *missing_shard;     /* why queries cannot be answered now, or NULL; the caller frees it */
+    char *damage;            /* as snapshot_damage gives it; the caller frees it */
+    char *notices; /* what `announce` was given on any node, or NULL; the caller frees it */
 } BackendStatus;
 
 typedef struct {
-    /* Returns a new reference to all stories as they are now. */
-    Snapshot *(*snapshot)(Backend *backend, GError **error);
+    /* Returns a new reference to all stories as they are now. It waits for other processes no
+     * longer than until `deadline`, as base/threads.h has them. */
+    Snapshot *(*snapshot)(Backend *backend, int64_t deadline, GError **error);
     /* Returns the snapshot that the watches start on. It may be empty, if the follower will be
      * given the real one later. */
     Snapshot *(*initial_snapshot)(Backend *backend, GError **error);
@@ -57,6 +60,9 @@ typedef struct {
     SourceProgress (*progress)(Backend *backend, SourceProgress read);
     /* `read` is how far the live sources have read. Only a running monitor calls it. */
     BackendStatus (*status)(Backend *backend, SourceProgress read);
+    /* Shows lines about this process's sources to the others that share the stories. The method is
+     * NULL if there are none. */
+    void (*announce)(Backend *backend, const char *lines);
     /* Whether this process raises the alerts, of the several that share the stories. The method is
      * NULL if the backend elects no leader. */
     bool (*is_leader)(Backend *backend);

@@ -1,6 +1,7 @@
 /* The backend of a cluster's directory, for one of its nodes or for a single command. It adapts
  * cluster/cluster.h, which does the work. */
 #include "base/error.h"
+#include "base/threads.h"
 #include "monitor/backend.h"
 
 typedef struct {
@@ -21,16 +22,16 @@ static Cluster *cluster_of(Backend *backend)
     return adapter_of(backend)->cluster;
 }
 
-static Snapshot *shards_snapshot(Backend *backend, GError **error)
+static Snapshot *shards_snapshot(Backend *backend, int64_t deadline, GError **error)
 {
-    return cluster_snapshot(cluster_of(backend), true, error);
+    return cluster_await_snapshot(cluster_of(backend), deadline, error);
 }
 
 /* A node has to start before all shards answer, because it may be the one to take them. */
 static Snapshot *shards_initial_snapshot(Backend *backend, GError **error)
 {
     return adapter_of(backend)->is_node ? snapshot_new(NULL, 0, NULL, g_free)
-                                        : shards_snapshot(backend, error);
+                                        : shards_snapshot(backend, NO_DEADLINE, error);
 }
 
 static Corpus shards_corpus(Backend *backend)
@@ -74,16 +75,18 @@ static void shards_follow(Backend *backend, StoreFollower follower, void *contex
 /* Shards do not announce their changes. Taking a snapshot finds them, and calls the follower. */
 static bool shards_refresh(Backend *backend, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster_of(backend), false, error);
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster_of(backend), error);
     return snapshot != NULL;
 }
 
 /* While any node is running, it is that node which publishes. */
-static bool shards_prepare_final_publish(Backend *backend, bool *publish,
-                                         G_GNUC_UNUSED GError **error)
+static bool shards_prepare_final_publish(Backend *backend, bool *publish, GError **error)
 {
-    *publish = cluster_is_stopped(cluster_of(backend)) && shards_refresh(backend, NULL);
-    return true;
+    g_autoptr(GError) cause = NULL;
+    *publish = cluster_is_stopped(cluster_of(backend)) && shards_refresh(backend, &cause);
+    /* A shard that does not answer has been taken by a node that has just started. */
+    return !cause || cause->code == ERROR_UNAVAILABLE ||
+           FAIL(error, cause->code, "Redis cannot be brought up to date: %s", cause->message);
 }
 
 /* The shards report the progress of all nodes, which includes what this one has read. */
@@ -99,10 +102,17 @@ static BackendStatus shards_status(Backend *backend, SourceProgress read)
     BackendStatus status = {
         .progress = {.lag = MAX(read.lag, summary.lag), .caught_up = summary.caught_up},
         .missing_shard = g_steal_pointer(&summary.problem),
+        .damage = g_steal_pointer(&summary.damage),
+        .notices = g_steal_pointer(&summary.notices),
     };
     cluster_measure(cluster_of(backend), &status.window, &status.store);
     status.store.stories = summary.stories;
     return status;
+}
+
+static void shards_announce(Backend *backend, const char *lines)
+{
+    cluster_announce(cluster_of(backend), lines);
 }
 
 static bool shards_is_leader(Backend *backend)
@@ -133,6 +143,7 @@ static const BackendMethods cluster_methods = {
     .prepare_final_publish = shards_prepare_final_publish,
     .progress = shards_progress,
     .status = shards_status,
+    .announce = shards_announce,
     .is_leader = shards_is_leader,
     .close = shards_close,
 };

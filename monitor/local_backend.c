@@ -52,12 +52,17 @@ static bool open_view(LocalBackend *local, GError **error)
     return local->view != NULL;
 }
 
-static Snapshot *local_snapshot(Backend *backend, GError **error)
+static Snapshot *local_initial_snapshot(Backend *backend, GError **error)
 {
     LocalBackend *local = local_of(backend);
     if (local->window)
         return store_snapshot(window_store(local->window));
     return open_view(local, error) ? snapshot_ref(local->view->snapshot) : NULL;
+}
+
+static Snapshot *local_snapshot(Backend *backend, G_GNUC_UNUSED int64_t deadline, GError **error)
+{
+    return local_initial_snapshot(backend, error);
 }
 
 static Corpus local_corpus(Backend *backend)
@@ -146,7 +151,9 @@ static BackendStatus local_status(Backend *backend, SourceProgress read)
 {
     Window *window = local_of(backend)->window;
     g_autoptr(GError) failure = NULL;
+    g_autoptr(Snapshot) snapshot = store_snapshot(window_store(window));
     return (BackendStatus){
+        .damage = snapshot_damage(snapshot),
         .window = window_statistics(window),
         .store = store_statistics(window_store(window)),
         .progress = local_progress(backend, read),
@@ -167,7 +174,7 @@ static bool local_close(Backend *backend, GError **error)
 
 static const BackendMethods local_methods = {
     .snapshot = local_snapshot,
-    .initial_snapshot = local_snapshot,
+    .initial_snapshot = local_initial_snapshot,
     .corpus = local_corpus,
     .reject_counts = local_reject_counts,
     .set_corpus = local_set_corpus,

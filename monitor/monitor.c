@@ -5,6 +5,7 @@
 
 static bool monitor_free(Monitor *monitor, GError **error)
 {
+    g_clear_pointer(&monitor->checks, status_checks_stop);
     monitor_stop_sinks(monitor);
     monitor_stop_engine(monitor);
     bool closed = !monitor->backend || monitor->backend->methods->close(monitor->backend, error);
@@ -37,6 +38,7 @@ static bool start_parts(Monitor *monitor, GError **error)
         return false;
     if (running->watches && !monitor_add_watches(monitor, running->watches, error))
         return false;
+    monitor->checks = status_checks_start(monitor->backend, running->sources);
     return monitor_engine(monitor, error) && monitor_start_sinks(monitor, error);
 }
 

@@ -10,8 +10,8 @@
 #include "cluster/cluster.h"
 #include "consumer/source.h"
 #include "index/store/check.h"
-#include "index/store/maintenance.h"
 #include "monitor/config.h"
+#include "window/maintenance_request.h"
 
 typedef struct Monitor Monitor;
 
@@ -55,6 +55,10 @@ bool monitor_was_locked(const Monitor *monitor);
 
 /* Returns a new reference to all stories as they are now. */
 Snapshot *monitor_snapshot(Monitor *monitor, GError **error);
+
+/* Does the same, but waits for a cluster's shards no longer than until a query's deadline, which is
+ * a value of g_get_monotonic_time, or 0 for none. */
+Snapshot *monitor_snapshot_by(Monitor *monitor, int64_t deadline, GError **error);
 
 /* What the directory holds. One that holds nothing yet is taken to be for stories. */
 Corpus monitor_corpus(Monitor *monitor);

@@ -3,11 +3,13 @@
 
 #include "monitor/backend.h"
 #include "monitor/monitor.h"
+#include "monitor/status_checks.h"
 
 struct Monitor {
     MonitorConfig config;
     gint64 started; /* the monotonic time of monitor_start; 0 for a single command */
     Backend *backend;
+    StatusChecks *checks; /* NULL for a single command */
 
     WatchEngine *engine;  /* NULL until it is first needed */
     Corpus engine_corpus; /* the corpus for which the engine parses the watches */

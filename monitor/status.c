@@ -1,7 +1,22 @@
 #include "monitor/status.h"
 
+#include "consumer/reject_streaks.h"
 #include "monitor/live_source.h"
 #include "monitor/state.h"
+
+/* `notices` are those of all nodes, which repeat this one's. It may be NULL. */
+static GPtrArray *list_rejected_topics(const KafkaStatus *kafka, const char *notices)
+{
+    g_autofree char *own = reject_streak_problems(kafka);
+    g_autofree char *text = g_strconcat(own, notices, NULL);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    GPtrArray *distinct = g_ptr_array_new_with_free_func(g_free);
+    for (char **line = lines; *line; line++) {
+        if (**line && !g_ptr_array_find_with_equal_func(distinct, *line, g_str_equal, NULL))
+            g_ptr_array_add(distinct, g_strdup(*line));
+    }
+    return distinct;
+}
 
 void monitor_status(Monitor *monitor, MonitorStatus *status)
 {
@@ -9,12 +24,16 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
     LiveSourceStatus sources;
     live_sources_measure(monitor->config.running.sources, &sources);
     BackendStatus backend = monitor->backend->methods->status(monitor->backend, sources.read);
+    g_autofree char *notices = backend.notices;
     *status = (MonitorStatus){
         .uptime_seconds = (double)(g_get_monotonic_time() - monitor->started) / G_TIME_SPAN_SECOND,
         .window = backend.window,
         .store = backend.store,
         .failure = backend.failure,
         .missing_shard = backend.missing_shard,
+        .damage = backend.damage,
+        .future_times = status_checks_future_times(monitor->checks),
+        .rejected_topics = list_rejected_topics(&sources.kafka, notices),
         .has_sources = monitor_has_sources(monitor),
         .lag = backend.progress.lag,
         .caught_up = !monitor_has_sources(monitor) || backend.progress.caught_up,
@@ -34,4 +53,7 @@ void monitor_status_clear(MonitorStatus *status)
     kafka_status_clear(&status->kafka);
     g_clear_pointer(&status->failure, g_free);
     g_clear_pointer(&status->missing_shard, g_free);
+    g_clear_pointer(&status->damage, g_free);
+    g_clear_pointer(&status->future_times, g_free);
+    g_clear_pointer(&status->rejected_topics, g_ptr_array_unref);
 }

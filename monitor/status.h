@@ -9,8 +9,11 @@ typedef struct {
     double uptime_seconds;
     WindowStatistics window;
     StoreStatistics store;
-    char *failure;       /* the storage's fatal error, or NULL */
-    char *missing_shard; /* why a cluster cannot answer queries, or NULL */
+    char *failure;              /* the storage's fatal error, or NULL */
+    char *missing_shard;        /* why a cluster cannot answer queries, or NULL */
+    char *damage;               /* which segments are damaged or missing, or NULL */
+    char *future_times;         /* a sentence if live stories are dated hours ahead, or NULL */
+    GPtrArray *rejected_topics; /* a sentence for each topic whose every message is rejected */
 
     bool has_sources;
     int64_t lag;    /* messages that wait in the live sources */

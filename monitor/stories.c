@@ -1,5 +1,6 @@
 /* Reads, writes and maintains a monitor's stories, through its backend. */
 #include "base/error.h"
+#include "base/threads.h"
 #include "monitor/state.h"
 
 bool monitor_check_directory(const Monitor *monitor, GError **error)
@@ -19,7 +20,12 @@ bool monitor_was_locked(const Monitor *monitor)
 
 Snapshot *monitor_snapshot(Monitor *monitor, GError **error)
 {
-    return monitor->backend->methods->snapshot(monitor->backend, error);
+    return monitor_snapshot_by(monitor, 0, error);
+}
+
+Snapshot *monitor_snapshot_by(Monitor *monitor, int64_t deadline, GError **error)
+{
+    return monitor->backend->methods->snapshot(monitor->backend, deadline ?: NO_DEADLINE, error);
 }
 
 Corpus monitor_corpus(Monitor *monitor)

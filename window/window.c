@@ -82,8 +82,8 @@ Window *window_open(const WindowConfig *config, GError **error)
 {
     WindowConfig settled = window_config_with_defaults(*config);
     settled.directory = NULL;
-    Store *store =
-        store_open(&(StoreConfig){config->directory, settled.memory, config->shared}, error);
+    Store *store = store_open(
+        &(StoreConfig){config->directory, settled.memory, config->shared, config->leases}, error);
     if (!store)
         return NULL;
     Window *window = g_new(Window, 1);

@@ -34,6 +34,7 @@ typedef struct {
     size_t segment_cap;    /* above this many segments, intake waits for merges */
     int64_t quiet_after;   /* milliseconds without a story, after which a month is merged whole */
     bool shared;           /* a cluster's shard: see StoreConfig */
+    const char *leases;    /* likewise */
     bool one_shot;         /* a command, not a monitor: it merges only when it must, and a full
                               disk is fatal */
     /* Called once, on any thread, on a fatal error. It must not call the window. May be NULL. */

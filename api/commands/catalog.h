@@ -21,6 +21,7 @@ extern const Command export_command;
 extern const Command health_command;
 extern const Command ingest_command;
 extern const Command prune_command;
+extern const Command remove_command;
 extern const Command ratio_command;
 extern const Command replay_command;
 extern const Command search_command;

@@ -98,7 +98,7 @@ bool query_request_open(Call *call, QueryRequest *request, GError **error)
 {
     if (!query_request_read(call, request, error))
         return false;
-    request->snapshot = monitor_snapshot(call->monitor, error);
+    request->snapshot = monitor_snapshot_by(call->monitor, deadline_of(call), error);
     if (!request->snapshot)
         return false;
     for (size_t i = 0; i < request->queries->len; i++) {

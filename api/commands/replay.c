@@ -71,6 +71,11 @@ static bool set_corpus(const Call *call, const InputFormat *input_format, GError
     return monitor_set_corpus(call->monitor, input_format_corpus(input_format), error);
 }
 
+static Snapshot *take_snapshot(void *monitor, GError **error)
+{
+    return monitor_snapshot(monitor, error);
+}
+
 static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **error)
 {
     g_autoptr(GPtrArray) watches = watches_from(call->arguments, error);
@@ -79,7 +84,9 @@ static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **
         return false;
     ReplayObserver observer = progress_observer(call);
     g_autoptr(Writer) writer = monitor_writer(call->monitor);
-    bool done = replay_to_writer(writer, input_format, call->inputs, &observer, error);
+    ReplayDestination destination = {writer, monitor_directory(call->monitor), take_snapshot,
+                                     call->monitor};
+    bool done = replay_to_writer(&destination, input_format, call->inputs, &observer, error);
     WindowCounts summary = writer_counts(writer);
     if (done || summary.read)
         call_publish(call);

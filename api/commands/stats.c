@@ -93,10 +93,7 @@ static void add_days(json_t *summary, const GArray *days)
 static void add_intake(json_t *summary, Monitor *monitor)
 {
     json_t *rejects = monitor_reject_counts(monitor);
-    json_int_t rejected = 0;
-    for (void *at = json_object_iter(rejects); at; at = json_object_iter_next(rejects, at))
-        rejected += json_integer_value(json_object_iter_value(at));
-    json_object_set_new(summary, "rejected", json_integer(rejected));
+    json_object_set_new(summary, "rejected", value_count(reject_counts_total(rejects)));
     json_object_set_new(summary, "rejects", rejects);
     g_auto(MonitorStatus) status = {0};
     if (monitor_is_running(monitor))

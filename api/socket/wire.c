@@ -1,5 +1,7 @@
 #include "api/socket/wire.h"
 
+#include "index/store/permissions.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -42,7 +44,11 @@ static int open_socket(const char *directory, bool listening)
 
 int wire_listen(const char *directory)
 {
-    return open_socket(directory, true);
+    int listener = open_socket(directory, true);
+    g_autofree char *path = g_build_filename(directory, SOCKET_NAME, NULL);
+    if (listener >= 0)
+        permissions_inherit(path);
+    return listener;
 }
 
 int wire_connect(const char *directory)

@@ -21,6 +21,16 @@ static void add_problem(json_t *problems, const char *subject, const char *cause
     json_array_append_new(problems, value_text(sentence));
 }
 
+static void add_damage(json_t *problems, const char *damage)
+{
+    g_autofree char *cause =
+        g_strconcat(damage,
+                    "; what needs its stories fails until you put the file back "
+                    "and restart, or run 'tidings check --repair'",
+                    NULL);
+    add_problem(problems, "Storage: ", cause);
+}
+
 static json_t *list_problems(const MonitorStatus *status)
 {
     json_t *problems = json_array();
@@ -28,12 +38,18 @@ static json_t *list_problems(const MonitorStatus *status)
         add_problem(problems, "Storage: ", status->failure);
     if (status->window.disk_full)
         add_problem(problems, "Storage: ", "the disk is full, so intake is paused");
+    if (status->damage)
+        add_damage(problems, status->damage);
     if (status->missing_shard)
         add_problem(problems, "Cluster: ", status->missing_shard);
     if (status->kafka.problem)
         add_problem(problems, "Kafka: ", status->kafka.problem);
     if (status->kafka.slowdown)
         add_problem(problems, "Kafka: ", status->kafka.slowdown);
+    for (guint i = 0; i < status->rejected_topics->len; i++)
+        add_problem(problems, "Rejects: ", status->rejected_topics->pdata[i]);
+    if (status->future_times)
+        add_problem(problems, "Times: ", status->future_times);
     if (*status->redis.error && !status->redis.standby)
         add_problem(problems, "Redis: ", status->redis.error);
     if (status->watches.failed) {

@@ -112,6 +112,11 @@ char *health_metrics(Monitor *monitor)
     GAUGE("uptime_seconds", status.uptime_seconds, "Time since the start.");
     GAUGE("healthy", !health_obstacle(&status, false), "1 while /healthz answers 200.");
     GAUGE("ready", !health_obstacle(&status, true), "1 while /readyz answers 200.");
+    GAUGE("damaged", status.damage != NULL, "1 while a segment is known to be damaged or missing.");
+    GAUGE("rejected_topics", status.rejected_topics->len,
+          "Topics whose every message is rejected.");
+    GAUGE("future_times", status.future_times != NULL,
+          "1 while live stories are dated hours ahead.");
     write_intake(metrics, &status.window, rejects);
     write_store(metrics, &status.store);
     write_watches(metrics, &status.watches);

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "consumer/kafka/limits.h"
+#include "consumer/reject_streaks.h"
 
 typedef struct {
     InputFormat *input_format;
@@ -69,7 +70,9 @@ static const Entry *decode_run(const Entry *first, const Entry *end, const char 
 {
     g_autoptr(Decoder) decoder = decoder_take(first->input_format);
     g_autofree char *origin = g_strdup_printf("%s[%d]@", first->topic, first->partition);
-    RecordForwarder forwarder = {.output = output, .origin = origin};
+    g_auto(RejectRun) run = {.output = output, .topic = first->topic};
+    RecordOutput followed = reject_run_output(&run);
+    RecordForwarder forwarder = {.output = &followed, .origin = origin};
     RecordSink sink = record_forwarder_sink(&forwarder);
     const Entry *entry = first;
     for (; entry < end && same_partition(entry, first); entry++) {

@@ -58,7 +58,8 @@ struct Decoder {
     Document document;
     Document inner; /* JSON from within a string or a message's key */
     NameMemo names;
-    Fields fields; /* the fields of the current record */
+    Fields fields;          /* the fields of the current record */
+    const JsonNode *object; /* the current story's JSON, without any envelope */
     RecordEvent event;
     unsigned unavailable; /* the ROLE_BIT of a title or body that Debezium left out of an update */
     bool joined;          /* the body is more than the text of the field that plays that role */

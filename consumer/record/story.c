@@ -183,6 +183,7 @@ bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record 
 {
     StoryContext reading = {.decoder = decoder, .object = object, .record = record};
     Fields *fields = &decoder->fields;
+    decoder->object = object;
     if (holds_columns(fields))
         return decoder_refuse(decoder, REJECT_SHAPE,
                               "its fields are whole columns; save an object for each story");

@@ -3,9 +3,13 @@
  * Each batch of a stored file carries a position: how much text has been read, and a hash of that
  * text and of the options. To resume, the file is cut into the same chunks again and they are only
  * hashed, which works for every format and packing. If the hash differs, it starts over. Positions
- * are removed once the replay is done, so that a finished file is read in full the next time. */
+ * are removed once the replay is done, so that a finished file is read in full the next time.
+ *
+ * A later record wins over an earlier one, so nothing is skipped after anything has been read
+ * again. A file resumes only if all the inputs before it were skipped whole. */
 #include "base/error.h"
 #include "consumer/replay/first_rejects.h"
+#include "consumer/replay/reload_check.h"
 #include "consumer/source.h"
 
 #include <unistd.h>
@@ -13,9 +17,10 @@
 
 enum {
     SUBMIT_WAIT_MS = 100,
-    /* A smaller file is forgotten as soon as it is done: reading it again takes a moment, and a
-     * folder of them would swell the manifest. */
-    REMEMBERED_BYTES = 32 << 20,
+    /* Every manifest holds the positions. So once there are this many, a finished file is
+     * remembered only if it is large. */
+    MOST_POSITIONS = 1000,
+    LARGE_FILE_BYTES = 32 << 20,
 };
 
 typedef struct {
@@ -27,9 +32,12 @@ typedef struct {
     ReplayDriver driver;
     Writer *writer;
     FirstRejects *rejects;
-    bool piped;       /* an input could not be read again */
-    json_t *saved;    /* positions, as they were at the start */
-    json_t *finished; /* null for each position to remove at the end */
+    ReloadCheck *reloads;
+    bool submitted_any; /* a chunk has gone to the writer */
+    char *resumed;      /* a note on what was skipped last, until it is shown */
+    bool piped;         /* an input could not be read again */
+    json_t *saved;      /* positions, as they were at the start */
+    json_t *finished;   /* null for each position to remove at the end */
 
     /* The state of the input that is being read. */
     char *key; /* NULL for a pipe */
@@ -106,34 +114,50 @@ static bool skip_chunk(WriterReplay *replay, const Chunk *chunk, GError **error)
         g_set_error_literal(error, TIDINGS_ERROR, ERROR_FAILED, "it has changed");
         return false;
     }
-    replay_driver_note(&replay->driver,
-                       "%s: resuming after %" G_GUINT64_FORMAT
-                       " bytes that an unfinished replay took in",
-                       chunk->name, replay->reached.bytes);
+    g_free(replay->resumed);
+    replay->resumed = g_strdup_printf("%s: resuming after %" G_GUINT64_FORMAT
+                                      " bytes that an unfinished replay took in",
+                                      chunk->name, replay->reached.bytes);
     replay->resume_at = (ArchivePosition){0};
     return true;
+}
+
+static void show_resumption(WriterReplay *replay)
+{
+    g_autofree char *note = g_steal_pointer(&replay->resumed);
+    if (note)
+        replay_driver_note(&replay->driver, "%s", note);
 }
 
 static bool take_chunk(ReplayDriver *driver, Chunk *chunk, GError **error)
 {
     WriterReplay *replay = (WriterReplay *)driver;
-    bool first = replay->reached.bytes == 0;
+    /* A pipe has no position, and a file's first chunk is not worth one. */
+    bool has_no_position = !replay->key || replay->reached.bytes == 0;
     if (replay->key)
         advance(&replay->reached, chunk);
     if (replay->resume_at.bytes) {
         g_autoptr(Chunk) passed = chunk;
         return skip_chunk(replay, passed, error);
     }
+    show_resumption(replay);
+    bool reads_on = reload_check_chunk(replay->reloads, chunk);
+    if (reload_check_refuses(replay->reloads)) {
+        chunk_free(chunk);
+        return reads_on ? replay_driver_tick(driver, error)
+                        : FAIL(error, ERROR_USAGE, "the replay is refused");
+    }
+    replay->submitted_any = true;
     ChunkJob *job = g_new(ChunkJob, 1);
     *job = (ChunkJob){chunk, input_format_ref(driver->input_format),
                       first_rejects_ref(replay->rejects)};
-    replay->has_position |= !first;
+    replay->has_position |= !has_no_position;
     SourceBatch batch = {
         .data = job,
         .bytes = chunk->text.length + chunk->spans.length + chunk->header.length + sizeof *chunk,
         .decode = chunk_job_decode,
         .release = chunk_job_free,
-        .positions = first ? NULL : position_to_json(replay->key, replay->reached),
+        .positions = has_no_position ? NULL : position_to_json(replay->key, replay->reached),
         .live = chunk->live,
         .archival = true,
     };
@@ -154,6 +178,8 @@ static bool read_stored(WriterReplay *replay, const ReplayInput *input, off_t st
 {
     ArchivePosition saved = position_from_json(json_object_get(replay->saved, replay->key));
     replay->has_position = saved.bytes > 0;
+    if (replay->submitted_any || reload_check_refuses(replay->reloads))
+        saved = (ArchivePosition){0};
     g_autoptr(GError) failure = NULL;
     bool done = read_from(replay, input, saved, &failure);
     if (replay->differs || (done && replay->resume_at.bytes)) {
@@ -170,6 +196,20 @@ static bool read_stored(WriterReplay *replay, const ReplayInput *input, off_t st
     return done;
 }
 
+static bool finish_file(WriterReplay *replay, GError **error)
+{
+    size_t positions = json_object_size(replay->saved) + json_object_size(replay->finished);
+    if (positions >= MOST_POSITIONS && replay->reached.bytes < LARGE_FILE_BYTES &&
+        replay->submitted_any)
+        return !replay->has_position ||
+               submit(replay, &(SourceBatch){.positions = json_pack("{s:n}", replay->key)}, error);
+    json_object_set_new(replay->finished, replay->key, json_null());
+    return !replay->submitted_any ||
+           submit(replay,
+                  &(SourceBatch){.positions = position_to_json(replay->key, replay->reached)},
+                  error);
+}
+
 static bool read_input(ReplayDriver *driver, const ReplayInput *input, GError **error)
 {
     WriterReplay *replay = (WriterReplay *)driver;
@@ -181,15 +221,8 @@ static bool read_input(ReplayDriver *driver, const ReplayInput *input, GError **
     }
     g_autofree char *name = g_utf8_make_valid(input->name, -1);
     replay->key = g_strconcat(POSITION_ARCHIVE_PREFIX, name, NULL);
-    if (!read_stored(replay, input, start, error))
-        return false;
-    if (!replay->has_position)
-        return true;
-    if (replay->reached.bytes >= REMEMBERED_BYTES) {
-        json_object_set_new(replay->finished, replay->key, json_null());
-        return true;
-    }
-    return submit(replay, &(SourceBatch){.positions = json_pack("{s:n}", replay->key)}, error);
+    return read_stored(replay, input, start, error) &&
+           (reload_check_refuses(replay->reloads) || finish_file(replay, error));
 }
 
 static uint64_t count_records(ReplayDriver *driver)
@@ -217,9 +250,22 @@ static bool flush(WriterReplay *replay, GError **error)
     return answer == WINDOW_ACCEPTED;
 }
 
-bool replay_to_writer(Writer *writer, InputFormat *input_format, const ReplaySource *source,
-                      const ReplayObserver *observer, GError **error)
+/* A refusal matters more than whatever stopped the reading that followed it. */
+static bool read_inputs(WriterReplay *replay, GError **error)
 {
+    bool read = replay_driver_run(&replay->driver, error);
+    show_resumption(replay);
+    if (!reload_check_refuses(replay->reloads))
+        return read && forget_positions(replay, error);
+    g_clear_error(error);
+    reload_check_explain(replay->reloads, replay->submitted_any, error);
+    return false;
+}
+
+bool replay_to_writer(const ReplayDestination *destination, InputFormat *input_format,
+                      const ReplaySource *source, const ReplayObserver *observer, GError **error)
+{
+    Writer *writer = destination->writer;
     json_auto_t *saved = writer_positions(writer, error);
     if (!saved)
         return false;
@@ -237,7 +283,11 @@ bool replay_to_writer(Writer *writer, InputFormat *input_format, const ReplaySou
         .saved = saved,
         .finished = finished,
     };
-    bool read = replay_driver_run(&replay.driver, error) && forget_positions(&replay, error);
+    g_autoptr(ReloadCheck) reloads = reload_check_new(&replay.driver, destination, error);
+    if (!reloads)
+        return false;
+    replay.reloads = reloads;
+    bool read = read_inputs(&replay, error);
     /* What was read before a failure is kept too. */
     read &= flush(&replay, read ? error : NULL);
     bool durable = writer_wait_durable(writer, read ? error : NULL);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "index/store/disk.h"
 #include "index/store/envelope.h"
+#include "index/store/stand_in.h"
 
 Part part_of_segment(Segment *segment)
 {
@@ -55,12 +56,8 @@ static Segment *map_listed(const char *path, GError **error)
     return NULL;
 }
 
-bool part_open(const char *directory, const ManifestEntry *entry, Part *part, GError **error)
+static bool make_part(Segment *segment, const ManifestEntry *entry, Part *part, GError **error)
 {
-    g_autofree char *path = layout_segment_path(directory, entry->summary.file);
-    g_autoptr(Segment) segment = map_listed(path, error);
-    if (!segment)
-        return false;
     *part = part_of_segment(segment);
     part->file.epoch = entry->summary.file.epoch;
     part->file.serial = entry->summary.file.serial;
@@ -69,9 +66,28 @@ bool part_open(const char *directory, const ManifestEntry *entry, Part *part, GE
     SegmentSummary found = part_summary(part);
     if (memcmp(&found, &entry->summary, sizeof found) != 0) {
         part_clear(part);
-        return report_damage(path, "it is not the segment that the manifest describes", error);
+        return report_damage(segment_name(segment),
+                             "it is not the segment that the manifest describes", error);
     }
     return true;
+}
+
+bool part_open(const char *directory, const ManifestEntry *entry, Part *part, GError **error)
+{
+    g_autofree char *path = layout_segment_path(directory, entry->summary.file);
+    g_autoptr(Segment) segment = map_listed(path, error);
+    return segment && make_part(segment, entry, part, error);
+}
+
+static bool open_or_stand_in(const char *directory, const ManifestEntry *entry, Part *part,
+                             GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (part_open(directory, entry, part, &cause))
+        return true;
+    g_autofree char *path = layout_segment_path(directory, entry->summary.file);
+    g_autoptr(Segment) segment = stand_in_new(path, &entry->summary, cause, error);
+    return segment && make_part(segment, entry, part, error);
 }
 
 GArray *parts_new(void)
@@ -119,7 +135,7 @@ GArray *parts_open(const char *directory, const Manifest *manifest, int64_t from
         if (entry->summary.last_time < from || entry->summary.first_time >= to)
             continue;
         Part part;
-        if (!part_open(directory, entry, &part, error))
+        if (!open_or_stand_in(directory, entry, &part, error))
             return NULL;
         g_array_append_val(parts, part);
     }

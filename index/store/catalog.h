@@ -62,7 +62,8 @@ static inline Part *parts_at(const GArray *parts, size_t index)
 /* Where the part with the month and id of `wanted` is, in an array in a catalog's order. */
 bool parts_find(GArray *parts, const Part *wanted, guint *index);
 
-/* Opens the entries with a time in [from, to). */
+/* Opens the entries with a time in [from, to). One whose file cannot be opened gets a stand-in
+ * (stand_in.h). */
 GArray *parts_open(const char *directory, const Manifest *manifest, int64_t from, int64_t to,
                    GError **error);
 

@@ -43,12 +43,11 @@ static bool write_part(Store *store, DiskBatch *batch, Part *part, GError **erro
     return true;
 }
 
-static bool write_rejects(Store *store, GError **error)
+static bool write_rejects(Store *store, const Manifest *manifest, GError **error)
 {
     if (store->unwritten_rejects.lines.length == 0)
         return true;
-    if (!rejects_write(&store->unwritten_rejects, store->directory,
-                       committer_manifest(store->committer)->epoch, ++store->last_serial, error))
+    if (!committer_add_rejects(store->committer, &store->unwritten_rejects, manifest, error))
         return false;
     rejects_clear(&store->unwritten_rejects);
     return true;
@@ -66,7 +65,7 @@ static bool write_catalog(Store *store, DiskBatch *batch, GArray *parts, Manifes
         ManifestEntry entry = part_entry(part);
         g_array_append_val(manifest->entries, entry);
     }
-    return disk_batch_sync(batch, error) && write_rejects(store, error) &&
+    return disk_batch_sync(batch, error) && write_rejects(store, manifest, error) &&
            committer_commit(store->committer, g_steal_pointer(&manifest), error);
 }
 
@@ -105,6 +104,7 @@ bool store_commit(Store *store, GError **error)
     LOCK_GUARD(&store->committing);
     if (!store_may_commit(store, error))
         return false;
+    committer_sweep(store->committer);
     if (!store_statistics(store).dirty)
         return true;
     int64_t started = g_get_monotonic_time();
@@ -129,10 +129,25 @@ bool store_commit(Store *store, GError **error)
     if (!store_conclude_commit(store, failure, error))
         return false;
     switch_to_files(store, parts);
+    committer_sweep(store->committer);
     count_flush(store, changes, started);
     if (upgraded && atomic_exchange(&store->upgrading, false))
         g_message("finished upgrading %s", store->directory);
     return true;
+}
+
+static void publish_without(Store *store, SegmentFilter unwanted, const void *context,
+                            GArray *removed)
+{
+    LOCK_GUARD(&store->editing);
+    GArray *kept = parts_new();
+    for (size_t i = 0; i < store->catalog->parts->len; i++) {
+        const Part *part = parts_at(store->catalog->parts, i);
+        parts_add_copy(unwanted(&part->file, context) ? removed : kept, part);
+    }
+    store_publish(store, kept, NULL);
+    LOCK_GUARD(&store->lock);
+    positions_forget_archives(store->positions);
 }
 
 bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GArray *removed,
@@ -145,15 +160,7 @@ bool store_remove(Store *store, SegmentFilter unwanted, const void *context, GAr
     committer_remove(store->committer, unwanted, context, &failure);
     if (!store_conclude_commit(store, failure, error))
         return false;
-
-    LOCK_GUARD(&store->editing);
-    GArray *kept = parts_new();
-    for (size_t i = 0; i < store->catalog->parts->len; i++) {
-        const Part *part = parts_at(store->catalog->parts, i);
-        parts_add_copy(unwanted(&part->file, context) ? removed : kept, part);
-    }
-    store_publish(store, kept, NULL);
-    LOCK_GUARD(&store->lock);
-    positions_forget_archives(store->positions);
+    publish_without(store, unwanted, context, removed);
+    committer_sweep(store->committer);
     return true;
 }

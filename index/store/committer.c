@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "index/store/disk.h"
 #include "index/store/limits.h"
+#include "index/store/rejected_files.h"
+#include "index/store/retired.h"
 
 #include <inttypes.h>
 
@@ -19,6 +21,9 @@ struct Committer {
     char *reserve; /* a file that holds space for one more manifest */
     int lock;      /* -1 in a shared directory */
     Manifest *manifest;
+    uint64_t previous_epoch; /* of the manifest that it took over */
+    RetiredFiles *retired;
+    RejectedFiles rejected;
 };
 
 void committer_free(Committer *committer)
@@ -28,6 +33,8 @@ void committer_free(Committer *committer)
     if (committer->lock >= 0)
         disk_unlock(committer->lock);
     manifest_free(committer->manifest);
+    retired_files_free(committer->retired);
+    rejected_files_clear(&committer->rejected);
     g_free(committer->reserve);
     g_free(committer->folder);
     g_free(committer->directory);
@@ -95,8 +102,8 @@ static GArray *listed_files(const Manifest *manifest)
     return files;
 }
 
-/* Deletes those of `files` that the manifest does not list, unless a later owner wrote them. */
-static void sweep_segments(const Committer *committer, const GArray *files)
+/* Retires those of `files` that the manifest does not list, unless a later owner wrote them. */
+static void retire_segments(const Committer *committer, const GArray *files)
 {
     g_autoptr(GArray) listed = listed_files(committer->manifest);
     for (size_t i = 0; i < files->len; i++) {
@@ -105,13 +112,24 @@ static void sweep_segments(const Committer *committer, const GArray *files)
             g_array_binary_search(listed, file, segment_file_compare, NULL))
             continue;
         g_autofree char *path = layout_segment_path(committer->directory, *file);
-        disk_remove(path);
-        /* Without the lock, a successor may be about to write into the emptied folder. */
-        if (committer->lock >= 0) {
-            g_autofree char *folder = g_path_get_dirname(path);
-            disk_remove(folder);
-        }
+        retired_files_add(committer->retired, path);
     }
+}
+
+void committer_sweep(Committer *committer)
+{
+    uint64_t live_bytes = 0;
+    for (size_t i = 0; i < committer->manifest->entries->len; i++)
+        live_bytes += manifest_entry(committer->manifest, i)->summary.bytes;
+    retired_files_sweep(committer->retired, live_bytes, g_get_monotonic_time());
+}
+
+bool committer_add_rejects(Committer *committer, const Rejects *rejects, const Manifest *next,
+                           GError **error)
+{
+    return rejected_files_add(&committer->rejected, committer->directory,
+                              committer->manifest->epoch, rejects,
+                              reject_counts_total(next->reject_counts), error);
 }
 
 static bool find_temporary_files(const char *directory, const char *name, GPtrArray *paths,
@@ -137,7 +155,7 @@ static bool commit(Committer *committer, Manifest *taken, bool may_use_reserve, 
     g_autoptr(GArray) before = listed_files(committer->manifest);
     manifest_free(committer->manifest);
     committer->manifest = g_steal_pointer(&manifest);
-    sweep_segments(committer, before);
+    retire_segments(committer, before);
     g_autofree char *path = manifest_path(committer->directory, committer->manifest->number);
     disk_reserve(committer->reserve, disk_size(path) + RESERVE_SLACK);
     return true;
@@ -207,6 +225,7 @@ static bool begin_epoch(Committer *committer, const CommitterConfig *config, GEr
         committer->manifest = load_or_begin(config, error);
         if (!committer->manifest)
             return false;
+        committer->previous_epoch = committer->manifest->epoch;
         committer->manifest->epoch = committer->manifest->number + 1;
         g_autoptr(GError) failure = NULL;
         if (commit(committer, manifest_copy(committer->manifest), true, &failure))
@@ -225,19 +244,24 @@ Committer *committer_open(const CommitterConfig *config, GError **error)
     committer->folder = g_build_filename(config->directory, MANIFEST_FOLDER, NULL);
     committer->reserve = g_build_filename(committer->folder, RESERVE_NAME, NULL);
     committer->lock = -1;
-    if (!disk_make_folder(committer->folder, error) ||
+    committer->retired = retired_files_new(config->leases, config->shared);
+    if (!disk_make_data_directory(config->directory, error) ||
+        !disk_make_folder(committer->folder, error) ||
         (!config->shared && !take_lock(committer, error)))
         return NULL;
     /* Temporary files are listed before the commit, so that none of them can be a successor's. */
     g_autoptr(GPtrArray) leftovers = g_ptr_array_new_with_free_func(g_free);
     if (!find_temporary_files(committer->directory, MANIFEST_FOLDER, leftovers, error) ||
         !find_temporary_files(committer->directory, REJECTED_FOLDER, leftovers, error) ||
-        !begin_epoch(committer, config, error))
+        !begin_epoch(committer, config, error) ||
+        !rejected_files_roll_back(committer->directory, committer->previous_epoch,
+                                  reject_counts_total(committer->manifest->reject_counts), error))
         return NULL;
     g_autoptr(GArray) files = layout_list_segments(committer->directory, error);
     if (!files)
         return NULL;
-    sweep_segments(committer, files);
+    retire_segments(committer, files);
+    committer_sweep(committer);
     for (size_t i = 0; i < leftovers->len; i++)
         disk_remove(leftovers->pdata[i]);
     return g_steal_pointer(&committer);

@@ -15,14 +15,15 @@ typedef struct Committer Committer;
 
 typedef struct {
     const char *directory;
-    bool shared; /* as in StoreConfig */
+    bool shared;        /* as in StoreConfig */
+    const char *leases; /* as in StoreConfig */
     /* If not NULL, it is called under the lock to make a manifest in place of a damaged one. */
     Manifest *(*rebuild)(const char *directory, void *context, GError **error);
     void *context;
 } CommitterConfig;
 
-/* Becomes the owner by committing the newest manifest again, and then deletes the files that it
- * does not list. */
+/* Becomes the owner by committing the newest manifest again, and then deletes the segments and
+ * rejects that it does not cover. */
 Committer *committer_open(const CommitterConfig *config, GError **error);
 void committer_free(Committer *committer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Committer, committer_free)
@@ -30,7 +31,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Committer, committer_free)
 /* The newest manifest, borrowed until the next commit. */
 const Manifest *committer_manifest(const Committer *committer);
 
-/* Numbers and commits `manifest`, which it takes and whose files are durable, then deletes what is
+/* Writes rejects durably, ahead of the commit of `next`, whose counts include them. */
+bool committer_add_rejects(Committer *committer, const Rejects *rejects, const Manifest *next,
+                           GError **error);
+
+/* Deletes those retired segments that no process still reads (retired.h). Call it from time to
+ * time, but not between a commit and the publishing of a snapshot without the segments that it
+ * dropped. */
+void committer_sweep(Committer *committer);
+
+/* Numbers and commits `manifest`, which it takes and whose files are durable, then retires what is
  * no longer listed. ERROR_DISK_FULL means that nothing has changed. */
 bool committer_commit(Committer *committer, Manifest *manifest, GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "index/store/limits.h"
+#include "index/store/permissions.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -70,19 +71,43 @@ static bool make_one_folder(const char *path, GError **error)
            fail("create", path, error);
 }
 
-bool disk_make_folder(const char *path, GError **error)
+static bool make_inner_folder(const char *path, GError **error)
+{
+    if (!make_one_folder(path, error))
+        return false;
+    permissions_inherit(path);
+    return true;
+}
+
+/* `make` creates the folder itself. Missing parents are ordinary folders. */
+static bool make_with_parents(const char *path, bool (*make)(const char *path, GError **error),
+                              GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
     g_autofree char *parent = g_path_get_dirname(whole);
-    if (!disk_make_folder(parent, error) || !make_one_folder(path, error))
+    if (!make_with_parents(parent, make_one_folder, error) || !make(path, error))
         return false;
     if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
         errno = ENOTDIR;
         return fail("use", path, error);
     }
     return disk_sync_folder(parent, error);
+}
+
+bool disk_make_folder(const char *path, GError **error)
+{
+    return make_with_parents(path, make_inner_folder, error);
+}
+
+bool disk_make_data_directory(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) names =
+        make_with_parents(path, make_one_folder, error) ? disk_list(path, error) : NULL;
+    if (names && names->len == 0)
+        permissions_close_to_others(path);
+    return names != NULL;
 }
 
 static int compare_names(const void *a, const void *b)
@@ -118,6 +143,22 @@ size_t disk_size(const char *path)
     return stat(path, &status) == 0 ? (size_t)status.st_size : 0;
 }
 
+int64_t disk_modified(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_mtim.tv_sec * G_TIME_SPAN_SECOND : 0;
+}
+
+bool disk_touch(const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor < 0)
+        return false;
+    futimens(descriptor, NULL);
+    close(descriptor);
+    return true;
+}
+
 static atomic_bool maps_stay;
 
 void disk_stop_unmapping(void)
@@ -133,17 +174,27 @@ static void unmap(void *data)
     g_free(map);
 }
 
-static GBytes *map_descriptor(int descriptor)
+static GBytes *map_bytes(size_t size, int flags, int descriptor)
 {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return NULL;
-    if (status.st_size == 0)
+    if (size == 0)
         return g_bytes_new_static("", 0);
-    Slice map = {mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, descriptor, 0), status.st_size};
+    Slice map = {mmap(NULL, size, PROT_READ, flags, descriptor, 0), size};
     if (map.data == MAP_FAILED)
         return NULL;
     return g_bytes_new_with_free_func(map.data, map.length, unmap, g_memdup2(&map, sizeof map));
+}
+
+static GBytes *map_descriptor(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0
+               ? map_bytes((size_t)status.st_size, MAP_SHARED, descriptor)
+               : NULL;
+}
+
+GBytes *disk_map_zeros(size_t size)
+{
+    return map_bytes(size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 }
 
 GBytes *disk_map(const char *path, GError **error)
@@ -183,6 +234,7 @@ static int create_file(const char *path, Slice contents, GError **error)
         fail("create", path, error);
         return -1;
     }
+    permissions_inherit(path);
     if (!write_all(descriptor, path, contents, error)) {
         close(descriptor);
         disk_remove(path);
@@ -245,6 +297,7 @@ void disk_reserve(const char *path, size_t size)
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
     if (descriptor < 0)
         return;
+    permissions_inherit(path);
     if (allowed(DISK_WRITE, path))
         posix_fallocate(descriptor, 0, (off_t)size);
     close(descriptor);
@@ -257,6 +310,7 @@ int disk_lock(const char *path, bool wait, GError **error)
         fail("open", path, error);
         return -1;
     }
+    permissions_inherit(path);
     if (TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX | (wait ? 0 : LOCK_NB))) != 0) {
         fail_as(errno == EWOULDBLOCK ? ERROR_UNAVAILABLE : ERROR_FAILED, "lock", path, error);
         close(descriptor);
@@ -359,7 +413,7 @@ bool disk_batch_write(DiskBatch *batch, const char *path, Slice contents, GError
     if (batch->paths->len - batch->synced == LIMIT_UNSYNCED_FILES && !sync_open_files(batch, error))
         return false;
     char *folder = g_path_get_dirname(path);
-    if (g_hash_table_add(batch->folders, folder) && !make_one_folder(folder, error))
+    if (g_hash_table_add(batch->folders, folder) && !make_inner_folder(folder, error))
         return false;
     int descriptor = create_file(path, contents, error);
     if (descriptor < 0)

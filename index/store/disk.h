@@ -26,7 +26,9 @@ typedef int (*DiskHook)(DiskCall call, const char *path);
 /* Sets the hook for the whole process. NULL removes it. */
 void disk_set_hook(DiskHook hook);
 
-/* Creates the folder and any missing parents, durably. */
+/* Each creates the folder and any missing parents, durably. A data directory that is new or empty
+ * is closed to other users. Every folder and file within one takes after it (permissions.h). */
+bool disk_make_data_directory(const char *path, GError **error);
 bool disk_make_folder(const char *path, GError **error);
 bool disk_sync_folder(const char *path, GError **error);
 
@@ -36,8 +38,17 @@ GPtrArray *disk_list(const char *path, GError **error);
 /* The file's size, or 0 if it is missing. */
 size_t disk_size(const char *path);
 
+/* When the file was last changed, on the clock of g_get_real_time; 0 if it is missing. */
+int64_t disk_modified(const char *path);
+
+/* Marks a file as changed now, and creates it if need be. It is not durable. */
+bool disk_touch(const char *path);
+
 /* The whole file, mapped. No descriptor stays open. */
 GBytes *disk_map(const char *path, GError **error);
+
+/* That many zeros, which take no memory. NULL if the process can map no more. */
+GBytes *disk_map_zeros(size_t size);
 
 /* Makes freeing a map do nothing. A process that is about to end calls it, because the kernel drops
  * all maps at exit faster than they can be unmapped one by one. */

@@ -138,7 +138,8 @@ bool backup_may_go_to(const char *path, GError **error)
 static bool make_empty_folder(const char *path, GError **error)
 {
     g_autofree char *manifests = g_build_filename(path, MANIFEST_FOLDER, NULL);
-    return backup_may_go_to(path, error) && disk_make_folder(manifests, error);
+    return backup_may_go_to(path, error) && disk_make_data_directory(path, error) &&
+           disk_make_folder(manifests, error);
 }
 
 /* Copies from the maps, which stay readable when a merge has deleted the files. */

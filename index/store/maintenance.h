@@ -37,26 +37,3 @@ bool backup_may_go_to(const char *path, GError **error);
 /* Makes `target`, which is missing or empty, a data directory with the current snapshot, its
  * positions and the side files. What it copies is verified. */
 bool store_backup(Store *store, const char *target, BackupReport *report, GError **error);
-
-typedef enum {
-    MAINTENANCE_COMPACT,
-    MAINTENANCE_PRUNE,
-    MAINTENANCE_BACKUP,
-} MaintenanceKind;
-
-/* One of the operations as a value, so that a cluster can hand it to each of its shards. */
-typedef struct {
-    MaintenanceKind kind;
-    int64_t before;     /* for MAINTENANCE_PRUNE */
-    const char *target; /* for MAINTENANCE_BACKUP */
-} MaintenanceRequest;
-
-/* The request's kind says which member is filled. */
-typedef union {
-    CompactReport compact;
-    PruneReport prune;
-    BackupReport backup;
-} MaintenanceReport;
-
-bool store_maintain(Store *store, const MaintenanceRequest *request, MaintenanceReport *report,
-                    GError **error);

@@ -3,6 +3,7 @@
 #include "index/store/catalog.h"
 #include "index/store/disk.h"
 #include "index/store/limits.h"
+#include "index/store/stand_in.h"
 
 Segment *store_map_segment(const char *path, GError **error)
 {
@@ -23,18 +24,28 @@ static StoreView *view_new(const Manifest *manifest, GArray *parts)
     return view;
 }
 
+static bool all_opened(const GArray *parts)
+{
+    for (size_t i = 0; i < parts->len; i++) {
+        if (segment_is_stand_in(parts_at(parts, i)->segment))
+            return false;
+    }
+    return true;
+}
+
 StoreView *store_read(const char *directory, int64_t from, int64_t to, GError **error)
 {
     for (int races = 0;; races++) {
         g_autoptr(Manifest) manifest = manifest_load(directory, error);
         if (!manifest)
             return NULL;
-        GArray *parts = parts_open(directory, manifest, from, to, error);
-        if (parts)
-            return view_new(manifest, parts);
-        if (races == LIMIT_MANIFEST_RACES || !manifest_is_stale(directory, manifest->number))
+        g_autoptr(GArray) parts = parts_open(directory, manifest, from, to, error);
+        if (!parts)
             return NULL;
-        g_clear_error(error);
+        /* A file is rightly missing if a newer manifest has replaced it. */
+        if (all_opened(parts) || races == LIMIT_MANIFEST_RACES ||
+            !manifest_is_stale(directory, manifest->number))
+            return view_new(manifest, g_steal_pointer(&parts));
     }
 }
 

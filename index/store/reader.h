@@ -13,8 +13,8 @@ typedef struct {
 } StoreView;
 
 /* Opens only segments with a time in [from, to); INT64_MIN and INT64_MAX give all. Fails with
- * ERROR_NOT_FOUND if nothing was ever committed there, ERROR_DAMAGED, or ERROR_FAILED for a newer
- * format. */
+ * ERROR_NOT_FOUND if nothing was ever committed there, ERROR_DAMAGED for the manifest, or
+ * ERROR_FAILED for a newer format. A segment that cannot be opened fails only what reads it. */
 StoreView *store_read(const char *directory, int64_t from, int64_t to, GError **error);
 void store_view_free(StoreView *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoreView, store_view_free)

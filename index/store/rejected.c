@@ -1,12 +1,5 @@
 #include "index/store/rejected.h"
 
-#include "index/store/disk.h"
-#include "index/store/limits.h"
-
-#include <inttypes.h>
-
-#define FILE_SUFFIX ".jsonl"
-
 static void add_count(json_t *counts, const char *kind, json_int_t count)
 {
     json_int_t before = json_integer_value(json_object_get(counts, kind));
@@ -73,6 +66,14 @@ void rejects_count_into(const Rejects *rejects, json_t *totals)
     }
 }
 
+uint64_t reject_counts_total(json_t *counts)
+{
+    uint64_t total = 0;
+    for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at))
+        total += (uint64_t)json_integer_value(json_object_iter_value(at));
+    return total;
+}
+
 void rejects_append(Rejects *rejects, const Rejects *more)
 {
     if (!more->counts)
@@ -88,40 +89,4 @@ void rejects_clear(Rejects *rejects)
     buffer_clear(&rejects->lines);
     json_decref(rejects->counts);
     *rejects = (Rejects){0};
-}
-
-/* A file with any other kind of name is the user's, and stays. */
-static bool make_room(const char *folder, size_t needed, GError **error)
-{
-    g_autoptr(GPtrArray) names = disk_list(folder, error);
-    if (!names)
-        return false;
-    size_t total = MAX(needed, LIMIT_REJECTED_FILE_FLOOR);
-    size_t deleted = 0;
-    for (size_t i = names->len; i-- > 0;) {
-        const char *name = names->pdata[i];
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (!g_pattern_match_simple("?????????*-?????????*" FILE_SUFFIX, name) ||
-            !g_str_equal(name + strspn(name, "0123456789-"), FILE_SUFFIX))
-            continue;
-        size_t size = disk_size(path);
-        total += MAX(size, LIMIT_REJECTED_FILE_FLOOR);
-        if (total > LIMIT_REJECTED_BYTES) {
-            disk_remove(path);
-            deleted++;
-        }
-    }
-    if (deleted)
-        g_warning("%s is full: deleted its %zu oldest files", folder, deleted);
-    return true;
-}
-
-bool rejects_write(const Rejects *rejects, const char *directory, uint64_t epoch, uint64_t serial,
-                   GError **error)
-{
-    g_autofree char *folder = g_build_filename(directory, REJECTED_FOLDER, NULL);
-    g_autofree char *name =
-        g_strdup_printf("%010" PRIu64 "-%010" PRIu64 FILE_SUFFIX, epoch, serial);
-    Slice lines = {rejects->lines.data, rejects->lines.length};
-    return make_room(folder, lines.length, error) && disk_replace(folder, name, lines, error);
 }

@@ -2,13 +2,13 @@
  *
  *     {"rejected":"the reason","kind":"time","origin":"news/3@17","at":"…","raw":"…"}
  *
- * Bytes that are not UTF-8 go in "raw_base64" instead. The oldest files go when the folder
- * passes LIMIT_REJECTED_BYTES. */
+ * Bytes that are not UTF-8 go in "raw_base64" instead. rejected_files.h writes the folder. */
 #pragma once
 
 #include "base/buffer.h"
 #include "base/slice.h"
 
+#include <glib.h>
 #include <jansson.h>
 #include <stdint.h>
 
@@ -41,6 +41,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rejects, rejects_clear)
 /* Adds their counts to an object of counts by kind. */
 void rejects_count_into(const Rejects *rejects, json_t *totals);
 
-/* Writes them durably as one new file, after deleting the oldest files to make room. */
-bool rejects_write(const Rejects *rejects, const char *directory, uint64_t epoch, uint64_t serial,
-                   GError **error);
+/* The sum of an object of counts by kind, which may be NULL. */
+uint64_t reject_counts_total(json_t *counts);

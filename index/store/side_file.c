@@ -19,7 +19,8 @@ bool side_file_write(const char *directory, const char *name, Slice contents, GE
 {
     g_autofree char *folder = g_build_filename(directory, SIDE_FOLDER, NULL);
     g_autoptr(GBytes) file = envelope_seal(SIDE_KIND, FORMAT_VERSION, contents);
-    return disk_replace(folder, name, slice_of_bytes(file), error);
+    return disk_make_data_directory(directory, error) &&
+           disk_replace(folder, name, slice_of_bytes(file), error);
 }
 
 GPtrArray *side_file_list(const char *directory, GError **error)
@@ -63,7 +64,8 @@ SideLock *side_lock_take(const char *directory, GError **error)
 {
     g_autofree char *folder = g_build_filename(directory, SIDE_FOLDER, NULL);
     g_autofree char *path = g_build_filename(folder, LOCK_NAME, NULL);
-    SideLock lock = {disk_make_folder(folder, error) ? disk_lock(path, true, error) : -1};
+    bool exists = disk_make_data_directory(directory, error) && disk_make_folder(folder, error);
+    SideLock lock = {exists ? disk_lock(path, true, error) : -1};
     return lock.descriptor < 0 ? NULL : g_memdup2(&lock, sizeof lock);
 }
 

@@ -31,3 +31,15 @@ void snapshot_unref(Snapshot *snapshot)
         counted->release(counted->owner);
     g_free(counted);
 }
+
+char *snapshot_damage(const Snapshot *snapshot)
+{
+    g_autoptr(GError) first = NULL;
+    size_t damaged = 0;
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        damaged += !segment_sound(snapshot->parts[i].segment, first ? NULL : &first);
+    if (!first)
+        return NULL;
+    return damaged == 1 ? g_strdup(first->message)
+                        : g_strdup_printf("%s (and %zu more)", first->message, damaged - 1);
+}

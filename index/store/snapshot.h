@@ -22,3 +22,6 @@ Snapshot *snapshot_new(const SnapshotPart *parts, size_t count, void *owner,
 Snapshot *snapshot_ref(Snapshot *snapshot);
 void snapshot_unref(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
+
+/* Says which segments are known to be damaged or missing, in a new string; NULL if none is. */
+char *snapshot_damage(const Snapshot *snapshot);

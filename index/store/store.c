@@ -21,7 +21,9 @@ static void number_parts(Store *store, GArray *parts)
 Store *store_open(const StoreConfig *config, GError **error)
 {
     g_autoptr(Committer) committer = committer_open(
-        &(CommitterConfig){.directory = config->directory, .shared = config->shared}, error);
+        &(CommitterConfig){
+            .directory = config->directory, .shared = config->shared, .leases = config->leases},
+        error);
     if (!committer)
         return NULL;
     const Manifest *manifest = committer_manifest(committer);

@@ -21,6 +21,8 @@ typedef struct {
      * directory owns it. An earlier one, which may be frozen, fails with ERROR_FENCED at its next
      * commit. */
     bool shared;
+    /* For a cluster's shard, the folder of its readers' leases (lease.h); otherwise NULL. */
+    const char *leases;
 } StoreConfig;
 
 /* Commits a manifest of its own, and then deletes what a crash left behind. Fails with

@@ -94,7 +94,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
 
 static bool list(Cluster *cluster, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, false, error);
+    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, error);
     G_GNUC_UNUSED g_auto(ClusterSummary) summary = cluster_summary(cluster);
     return snapshot != NULL;
 }

@@ -66,9 +66,9 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
     for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
         known |= slice_equal(name, slice_of(STANDARD_FIELDS[i]));
     for (size_t i = 0; i < snapshot->part_count && !known; i++) {
+        /* A damaged segment may have the tag, and fails only the queries that need its times. */
         TermRange values = field_terms(snapshot->parts[i].segment, name);
-        known = values.begin < values.end ||
-                !query_context_check_segment(context, snapshot->parts[i].segment);
+        known = values.begin < values.end || !segment_sound(snapshot->parts[i].segment, NULL);
     }
     if (known || context->failure)
         return;

@@ -84,8 +84,14 @@ void bm25_statistics_gather(Bm25Statistics *statistics, QueryContext *context,
                             const Snapshot *snapshot, const Query *query)
 {
     Selection everything = {query, NULL, TIME_RANGE_ALL};
-    Parameters parameters = {snapshot, query};
-    Aggregation gathering = {&statistics_collector, &parameters, snapshot, &everything,
+    /* A segment that is known to be damaged must not fail a search of other times. */
+    g_autofree SnapshotPart *parts = g_new(SnapshotPart, snapshot->part_count);
+    Snapshot readable = {parts, 0};
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        if (segment_sound(snapshot->parts[i].segment, NULL))
+            parts[readable.part_count++] = snapshot->parts[i];
+    Parameters parameters = {&readable, query};
+    Aggregation gathering = {&statistics_collector, &parameters, &readable, &everything,
                              SELECT_NONE};
     aggregation_run(&gathering, context, statistics);
 }

@@ -267,47 +267,6 @@ static void a_backup_restores_window_positions_and_side_files(void **state)
     scratch_remove(remains);
 }
 
-static void reject_and_commit(Store *store, Slice record)
-{
-    g_auto(Rejects) rejects = {0};
-    rejects_add(&rejects, &(Reject){"json", "it is cut \xff", "news/3@17", record});
-    assert_true(store_apply(store, &(StoreRound){.rejects = &rejects}, NULL));
-    commit_store(store);
-}
-
-static void rejects_come_back_byte_for_byte(void **state)
-{
-    const Slice records[] = {slice_of("{\"title\":\"é\n"), {"a\0b", 3}, slice_of("\xff\xfe"), {0}};
-    g_autoptr(Store) store = open_store(*state);
-    for (size_t i = 0; i < G_N_ELEMENTS(records); i++) {
-        reject_and_commit(store, records[i]);
-        g_autoptr(GPtrArray) files = files_matching(*state, "rejected/*.jsonl");
-        g_autofree char *line = NULL;
-        assert_true(g_file_get_contents(files->pdata[i], &line, NULL, NULL));
-        assert_non_null(strstr(line, "news/3@17"));
-        assert_non_null(strstr(line, "it is cut"));
-        g_autoptr(GBytes) record = rejected_unwrap(slice_of(line));
-        assert_true(slice_equal(slice_of_bytes(record), records[i]));
-    }
-    assert_null(rejected_unwrap(slice_of("{\"rejected\":true,\"title\":\"a story\"}")));
-    g_autoptr(StoreView) view = store_read(*state, 0, 0, NULL);
-    assert_int_equal(position_in(json_incref(view->reject_counts), "json"), G_N_ELEMENTS(records));
-}
-
-static void the_oldest_rejects_go_when_the_folder_is_full(void **state)
-{
-    g_autoptr(Store) store = open_store(*state);
-    reject_and_commit(store, slice_of("first"));
-    g_autofree char *oldest = find_file(*state, "rejected/*.jsonl");
-    g_autofree char *edited = g_build_filename(*state, "rejected", "0-mended.jsonl", NULL);
-    assert_true(g_file_set_contents(edited, "{}", -1, NULL));
-    reject_and_commit(store, slice_of("second"));
-    assert_int_equal(truncate(oldest, LIMIT_REJECTED_BYTES - LIMIT_REJECTED_FILE_FLOOR), 0);
-    reject_and_commit(store, slice_of("third"));
-    assert_false(g_file_test(oldest, G_FILE_TEST_EXISTS));
-    assert_int_equal(count_files(*state, "rejected/*.jsonl"), 3);
-}
-
 static void merges_are_bounded_and_worth_their_writing(NO_STATE)
 {
     enum {
@@ -385,8 +344,6 @@ int main(void)
         DIRECTORY_TEST(prune_drops_whole_months_and_forgets_archives),
         DIRECTORY_TEST(compact_leaves_a_file_a_month_without_replaced_stories),
         DIRECTORY_TEST(a_backup_restores_window_positions_and_side_files),
-        DIRECTORY_TEST(rejects_come_back_byte_for_byte),
-        DIRECTORY_TEST(the_oldest_rejects_go_when_the_folder_is_full),
         cmocka_unit_test(merges_are_bounded_and_worth_their_writing),
         DIRECTORY_TEST(a_follower_never_sees_half_a_replacement),
     };

@@ -1,5 +1,4 @@
-/* Dispatches a MaintenanceRequest to the operation that it names. */
-#include "index/store/maintenance.h"
+#include "window/maintenance_request.h"
 
 bool store_maintain(Store *store, const MaintenanceRequest *request, MaintenanceReport *report,
                     GError **error)
@@ -11,6 +10,8 @@ bool store_maintain(Store *store, const MaintenanceRequest *request, Maintenance
         return store_prune(store, request->before, &report->prune, error);
     case MAINTENANCE_BACKUP:
         return store_backup(store, request->target, &report->backup, error);
+    case MAINTENANCE_REMOVE:
+        return removal_run(store, &request->removal, &report->removal, error);
     }
     g_assert_not_reached();
 }
