@@ -21,16 +21,6 @@ static void add_problem(json_t *problems, const char *subject, const char *cause
     json_array_append_new(problems, value_text(sentence));
 }
 
-static void add_damage(json_t *problems, const char *damage)
-{
-    g_autofree char *cause =
-        g_strconcat(damage,
-                    "; what needs its stories fails until you put the file back "
-                    "and restart, or run 'tidings check --repair'",
-                    NULL);
-    add_problem(problems, "Storage: ", cause);
-}
-
 static json_t *list_problems(const MonitorStatus *status)
 {
     json_t *problems = json_array();
@@ -39,7 +29,7 @@ static json_t *list_problems(const MonitorStatus *status)
     if (status->window.disk_full)
         add_problem(problems, "Storage: ", "the disk is full, so intake is paused");
     if (status->damage)
-        add_damage(problems, status->damage);
+        add_problem(problems, "Storage: what needs these stories fails: ", status->damage);
     if (status->missing_shard)
         add_problem(problems, "Cluster: ", status->missing_shard);
     if (status->kafka.problem)
