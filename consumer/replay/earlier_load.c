@@ -120,7 +120,7 @@ char *earlier_load_advice(const EarlierLoad *load, const char *directory)
                                  others)
                : g_strdup(", and no others");
     return g_strdup_printf("To redo the load, run `tidings remove %s --from %s --to %s --data %s "
-                           "--yes`, and then this replay again. That removes the %" PRIu64
-                           " stories of the earlier load%s",
+                           "--yes`, and then this replay again. That removes the stories of "
+                           "the earlier load (%" PRIu64 ")%s",
                            quoted_query, from, to, quoted_directory, load->stories, cost);
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "consumer/replay/earlier_load.h"
 #include "index/segment/builder.h"
+#include "index/store/format1_keys.h"
 #include "index/store/resolve.h"
 #include "index/time/calendar.h"
 
@@ -28,7 +29,7 @@ enum {
 typedef struct {
     const Chunk *chunk;
     Decoder *decoder;
-    uint64_t line;
+    RecordForwarder forwarder; /* its number is the current record's line */
     unsigned searches;       /* that found nothing, since the last copy */
     unsigned moved_trials;   /* of copies that have another time */
     unsigned unmoved_trials; /* and of the others */
@@ -41,6 +42,7 @@ struct ReloadCheck {
     Snapshot *snapshot; /* NULL if there is nothing to compare with */
     int64_t snapshot_due;
     CopyFinder *finder;
+    Format1Keys *format1_keys;
     SegmentBuilder *builder;
     int64_t allowance;
     ChunkScan scan;
@@ -57,6 +59,8 @@ static void use_snapshot(ReloadCheck *check, Snapshot *snapshot)
     snapshot_unref(check->snapshot);
     check->snapshot = snapshot_ref(snapshot);
     check->finder = copy_finder_new(snapshot);
+    g_clear_pointer(&check->format1_keys, format1_keys_unref);
+    check->format1_keys = format1_keys_new(snapshot);
 }
 
 static void renew_snapshot_if_due(ReloadCheck *check)
@@ -93,6 +97,7 @@ ReloadCheck *reload_check_new(ReplayDriver *driver, const ReplayDestination *des
 void reload_check_free(ReloadCheck *check)
 {
     g_clear_pointer(&check->earlier, earlier_load_free);
+    g_clear_pointer(&check->format1_keys, format1_keys_unref);
     g_clear_pointer(&check->builder, segment_builder_free);
     g_clear_pointer(&check->finder, copy_finder_free);
     snapshot_unref(check->snapshot);
@@ -119,7 +124,8 @@ static bool would_count_twice(ReloadCheck *check, const Record *record, const St
 {
     if (!check->builder)
         check->builder = segment_builder_new(NULL);
-    segment_builder_add(check->builder, record, 0);
+    Record adopted;
+    segment_builder_add(check->builder, format1_keys_apply(check->format1_keys, record, &adopted), 0);
     g_autoptr(GArray) sealed = segment_builder_seal(check->builder);
     g_autoptr(GArray) parts = parts_of(copy->part);
     if (!resolve_round(parts, &(StoreRound){.segments = sealed}, NULL))
@@ -141,7 +147,7 @@ static char *describe(const ChunkScan *scan, int64_t stored_time, int64_t time)
                             : g_strdup_printf("that made its time %s and not %s", stored, wanted);
     return g_strdup_printf("%s:%" PRIu64 " was loaded before, with other options %s, and would now "
                            "count twice",
-                           scan->chunk->name, scan->line, difference);
+                           scan->chunk->name, scan->forwarder.number, difference);
 }
 
 static void judge_copy(ReloadCheck *check, const Record *record, const StoredCopy *copy)
@@ -179,7 +185,7 @@ static bool find_copy(ReloadCheck *check, const Record *record, StoredCopy *copy
     return found;
 }
 
-static void check_record(void *context, const Record *record, G_GNUC_UNUSED Slice raw)
+static void check_record(void *context, const Record *record)
 {
     ReloadCheck *check = context;
     StoredCopy copy;
@@ -194,17 +200,21 @@ static void check_record(void *context, const Record *record, G_GNUC_UNUSED Slic
         earlier_load_add(check->earlier, &copy);
 }
 
-static void ignore_reject(G_GNUC_UNUSED void *context, G_GNUC_UNUSED Slice raw,
-                          G_GNUC_UNUSED const char *kind, G_GNUC_UNUSED const char *reason)
+static void ignore_reject(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const Reject *reject)
 {
 }
 
 static void scan_chunk(ReloadCheck *check, const Chunk *chunk)
 {
     g_autoptr(Decoder) decoder = decoder_take(check->driver->input_format);
-    check->scan = (ChunkScan){.chunk = chunk, .decoder = decoder};
-    chunk_decode(chunk, decoder, &(RecordSink){check_record, ignore_reject, check},
-                 &check->scan.line);
+    RecordOutput output = {check_record, ignore_reject, check};
+    check->scan = (ChunkScan){
+        .chunk = chunk,
+        .decoder = decoder,
+        .forwarder = {.output = &output, .origin = chunk->name, .stream = chunk->stream},
+    };
+    RecordSink sink = record_forwarder_sink(&check->scan.forwarder);
+    chunk_decode(chunk, decoder, &sink, &check->scan.forwarder.number);
 }
 
 /* A chunk of the first records of `chunk`, which borrows its buffers. */

@@ -3,6 +3,7 @@
 #include "index/store/remove.h"
 
 #include "base/bitmap.h"
+#include "index/segment/identities.h"
 #include "index/store/store_internal.h"
 
 enum {
@@ -49,6 +50,7 @@ static uint64_t drop_stories(Part *part, const uint64_t *selected)
     return dropped;
 }
 
+/* Returns how many of them were withdrawals. */
 static uint64_t drop_tombstones(Part *part, TimeRange range)
 {
     uint32_t end = segment_first_at(part->segment, range.to);
@@ -57,7 +59,7 @@ static uint64_t drop_tombstones(Part *part, TimeRange range)
         if (!deletions_hidden(part->deletions, story) || deletions_dropped(part->deletions, story))
             continue;
         deletions_drop(&part->deletions, part_stories(part), story);
-        dropped++;
+        dropped += !(story_flags(part->segment, story) & RECORD_SUPERSEDED);
     }
     return dropped;
 }

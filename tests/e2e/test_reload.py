@@ -69,10 +69,10 @@ def test_withdrawals_outlast_a_removal_unless_they_are_named(anywhere):
 
 
 def test_a_removed_correction_does_not_keep_the_original_out(tidings):
-    tidings.replay([STORIES[0]])
-    tidings.replay([{**STORIES[0], "title": "oil report, corrected"}])
+    original = {**STORIES[0], "updateTime": "2023-10-02 00:00:00"}
+    tidings.replay([original, {**STORIES[0], "title": "oil report, corrected"}])
     tidings.run("remove", "corrected", "--yes")
-    assert tidings.replay([STORIES[0]])["added"] == 1
+    assert tidings.replay([original])["added"] == 1
 
 
 @pytest.mark.parametrize("running", [False, True])
@@ -100,7 +100,7 @@ def test_another_zone_is_refused_and_the_advice_spares_other_feeds(anywhere):
     anywhere.run("replay", "a.jsonl")
     anywhere.replay([BYSTANDER])
     message = refusal(anywhere, "a.jsonl", *SHANGHAI)
-    assert "the 24 stories of the earlier load, and no others" in message
+    assert "the earlier load (24), and no others" in message
     follow_advice(anywhere, message)
     anywhere.run("replay", "a.jsonl", *SHANGHAI)
     assert (anywhere.count(), anywhere.count("oil", "--to", "2023-10-01")) == (25, 8)
