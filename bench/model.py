@@ -42,6 +42,10 @@ LETTER_VARIANTS = (
     "\u0451\u0671\u0649\u06cc\u06a9\u0629\u06c1\u06c3\u06d5",
     "\u0435\u0627\u064a\u064a\u0643\u0647\u0647\u0647\u0647",
 )
+REGIONAL_HAN = (
+    "傚勦啣峯嶽彫揹擧敎枱枴梱滙濛牀牴犛甦痺瘉矇硃繙衞鉅鞦韆麪苎",
+    "效剿衔峰岳雕背举教台拐捆汇蒙床抵牦苏痹愈蒙朱翻卫巨秋千面苎",
+)
 
 
 def tokens(story: Story, split: Callable[[str], list[str]]) -> str:
@@ -127,10 +131,11 @@ def transliterations() -> dict[int, str]:
     """ICU's plain Latin letters and simplified Chinese characters."""
     characters = [chr(c) for c in (*range(0xC0, 0x2B0), *range(0x3400, 0xA000))]
     command = ["uconv", "-f", "UTF-8", "-t", "UTF-8", "-x"]
-    rules = "::[:Ll:] Latin-ASCII; ::Traditional-Simplified;"
+    # ICU would take a filter on the first rule for a filter on all of them.
+    rules = "::Null; ::[:Ll:] Latin-ASCII; ::Traditional-Simplified;"
     output = subprocess.check_output([*command, rules], input="\n".join(characters).encode())
     icu = zip(characters, output.decode().split("\n"), strict=True)
-    regional = zip("峯滙牀甦衞鉅麪苎", "峰汇床苏卫巨面苎", strict=True)
+    regional = zip(*REGIONAL_HAN, strict=True)
     pairs = [*icu, *regional, *zip(*LETTER_VARIANTS, strict=True)]
     return {ord(old): new.lower() for old, new in pairs}
 

@@ -1,12 +1,13 @@
 #include "index/text/analyser.h"
-#include "index/seam.h"
 
 #include "base/json_string.h"
+#include "index/seam.h"
 #include "index/text/character.h"
 #include "index/text/fold.h"
 #include "index/text/markup.h"
 #include "index/text/number.h"
 #include "index/text/scanner.h"
+#include "index/text/transliterations.h"
 
 #include <unicode/uchar.h>
 
@@ -14,6 +15,12 @@ enum {
     ABBREVIATION_MAX = 5,
     ASCII_END = 0x80
 };
+
+uint32_t analyser_stamp(void)
+{
+    uint32_t hash = transliterations_hash ^ g_str_hash(U_UNICODE_VERSION);
+    return hash << ANALYSER_VERSION_BITS | ANALYSER_VERSION;
+}
 
 GArray *analyser_split(Slice text)
 {

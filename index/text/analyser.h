@@ -9,8 +9,19 @@
 #include <glib.h>
 
 enum {
-    ANALYSER_VERSION = 2
+    ANALYSER_VERSION = 2,
+    ANALYSER_VERSION_BITS = 8,
 };
+
+/* Says which analyser made a segment's terms. Its low bits are ANALYSER_VERSION. The others are a
+ * hash of what the build took from ICU: the version of Unicode, and transliterations.h. Two builds
+ * make the same terms only if their stamps are equal. */
+uint32_t analyser_stamp(void);
+
+static inline uint32_t analyser_version_of(uint32_t stamp)
+{
+    return stamp & ((1U << ANALYSER_VERSION_BITS) - 1);
+}
 
 /* The pieces of `text` in order, as a new array of Slice that points into it. */
 GArray *analyser_split(Slice text);

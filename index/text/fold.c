@@ -14,6 +14,7 @@ enum {
     COMBINING_ACUTE = 0x0301,
     ARABIC_TATWEEL = 0x0640,
     DEVANAGARI_NUKTA = 0x093c,
+    NO_LETTER = 0xffff, /* a code point of no script */
     UTF8_BYTES_A_UNIT = 3,
     MOST_MARKS = 30, /* kept on one letter, as in Unicode's stream-safe format */
 };
@@ -57,19 +58,20 @@ static void normalize(GArray **units, NormalizerSource source)
     g_array_set_size(*units, (guint)length);
 }
 
-static bool is_invisible(UChar32 character, G_GNUC_UNUSED UScriptCode script)
+static bool is_invisible(UChar32 character, G_GNUC_UNUSED UChar32 letter)
 {
     return u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT);
 }
 
-/* Whether folding drops this character. `script` is the script of the letter that it follows. */
-static bool is_optional(UChar32 character, UScriptCode script)
+/* Whether folding drops this character. `letter` is the one that it follows, or NO_LETTER. */
+static bool is_optional(UChar32 character, UChar32 letter)
 {
     if (character == ARABIC_TATWEEL || u_hasBinaryProperty(character, UCHAR_EMOJI_MODIFIER))
         return true;
     if (!(U_GET_GC_MASK(character) & (U_GC_MN_MASK | U_GC_ME_MASK)))
         return false;
-    switch (script) {
+    UErrorCode status = U_ZERO_ERROR;
+    switch (uscript_getScript(letter, &status)) {
     case USCRIPT_COMMON:
     case USCRIPT_LATIN:
     case USCRIPT_GREEK:
@@ -78,7 +80,9 @@ static bool is_optional(UChar32 character, UScriptCode script)
     case USCRIPT_ARABIC: /* the hamza and madda that an alef carries are marks too */
         return true;
     case USCRIPT_CYRILLIC:
-        return character == COMBINING_ACUTE || character == COMBINING_GRAVE; /* stress marks */
+        /* These mark stress, except in the Macedonian letters ѓ and ќ. */
+        return (character == COMBINING_ACUTE && letter != u'г' && letter != u'к') ||
+               character == COMBINING_GRAVE;
     case USCRIPT_DEVANAGARI:
         return character == DEVANAGARI_NUKTA;
     default:
@@ -86,18 +90,17 @@ static bool is_optional(UChar32 character, UScriptCode script)
     }
 }
 
-static void drop_characters(GArray *units, bool (*unwanted)(UChar32, UScriptCode))
+static void drop_characters(GArray *units, bool (*unwanted)(UChar32, UChar32))
 {
     UChar *text = (UChar *)(void *)units->data;
-    UScriptCode script = USCRIPT_UNKNOWN;
+    UChar32 letter = NO_LETTER;
     guint kept = 0;
     for (guint at = 0; at < units->len;) {
         UChar32 character;
         U16_NEXT(text, at, units->len, character);
-        UErrorCode status = U_ZERO_ERROR;
         if (!(U_GET_GC_MASK(character) & U_GC_M_MASK) && character != ARABIC_TATWEEL)
-            script = uscript_getScript(character, &status);
-        if (!unwanted(character, script))
+            letter = character;
+        if (!unwanted(character, letter))
             U16_APPEND_UNSAFE(text, kept, character);
     }
     g_array_set_size(units, kept);

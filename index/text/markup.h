@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-/* An entity, a tag, a comment, a script, a style or `[+123 chars]`. */
+/* An entity, a tag, a comment, an element whose text is not shown, or `[+123 chars]`. */
 typedef struct {
     size_t length; /* 0 if there is none */
     /* What a reader sees in its place: an entity's character, a new line for a tag such as <p> or

@@ -18,3 +18,6 @@ extern const UChar latin_to_ascii[LATIN_LAST - LATIN_FIRST + 1][LATIN_PLAIN_MAX 
 
 /* Traditional-Simplified. */
 extern const UChar32 han_to_simplified[HAN_LAST - HAN_FIRST + 1];
+
+/* A hash of both tables, which differ between versions of ICU. */
+extern const uint32_t transliterations_hash;

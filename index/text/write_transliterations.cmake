@@ -21,3 +21,6 @@ execute_process(
   COMMAND ${UCONV} -f UTF-8 -t UTF-8 -o ${OUTPUT}
           -x "::Hex-Any/XML; ::[:Ll:] Latin-ASCII; ::Traditional-Simplified;" ${OUTPUT}.in
   COMMAND_ERROR_IS_FATAL ANY)
+file(SHA256 ${OUTPUT} hash)
+string(SUBSTRING ${hash} 0 8 hash)
+file(APPEND ${OUTPUT} "const uint32_t transliterations_hash = 0x${hash};\n")

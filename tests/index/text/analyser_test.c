@@ -44,6 +44,15 @@ static void spellings_that_readers_take_for_the_same_are_folded(NO_STATE)
     assert_terms("Пётр ПЕ\u0308ТР мой мои Київ", "петр|петр|мой|мои|київ");
     assert_terms("經濟 臺灣 滙豐 \uf900", "经|济|台|湾|汇|丰|岂");
     assert_terms("ज़रूर हूँ Þór Oʻzbek", "जरूर|हूं|thor|o|zbek");
+    assert_terms("五嶽 麻痺 枱", "五|岳|麻|痹|台");
+}
+
+static void letters_that_tell_words_apart_are_kept(NO_STATE)
+{
+    assert_terms("мій мїй ґрати грати ўсё куќа кука Ѓорѓи", "мій|мїй|ґрати|грати|ўсе|куќа|кука|ѓорѓи");
+    assert_terms("दिन दीन है हैं पानी पान", "दिन|दीन|है|हैं|पानी|पान");
+    assert_terms("バ パ ハ は ツ ッ 달 딸 탈", "バ|パ|ハ|は|ツ|ッ|달|딸|탈");
+    assert_terms("گل کل پدر بدر ہے ہی", "گل|كل|پدر|بدر|هے|هي");
 }
 
 /* Otherwise a word that `explain` or `top` shows could not be searched for. */
@@ -99,6 +108,32 @@ static void only_tags_that_take_up_room_part_words(NO_STATE)
     assert_terms("<td>a</td><td>b</td>c<li>d<p>e<BR>f<hl1 id=1>g", "a|b|c|d|e|f|g");
     assert_terms("a<b> b</b> <i>c </i>d", "a|b|c|d");
     assert_terms("Tesla<sup><a href='#1'>1</a></sup> oil<sup id=r2>2</sup>", "tesla|1|oil|2");
+}
+
+static void attributes_are_read_as_a_browser_reads_them(NO_STATE)
+{
+    assert_terms("<td nowrap>a<hr noshade>b<input disabled>c", "a|b|c");
+    assert_terms("<a href = \"//facebook.example/a>b\" >More</a>", "more");
+    assert_terms("<img data-caption=\"<p>Photo</p>\" src=x>a<a href='x'title='y'>b", "ab");
+    assert_terms("&lt;img alt=\"&amp;lt;p&amp;gt;Photo\"&gt;a", "a");
+    assert_terms("cut<td… [+12 chars] off</th… a<b…", "cut|off|a|b");
+}
+
+static void text_that_a_browser_does_not_show_is_no_mention(NO_STATE)
+{
+    assert_terms("a<video controls>No video</video>b<iframe src=x>No frames</iframe>c", "a|b|c");
+    assert_terms("<svg><title>Facebook</title></svg><noscript>Enable it</noscript>a", "a");
+    assert_terms("<div style='top:0; display: none'><div>a</div>b</div>c <p hidden>d</p>", "c");
+    assert_terms("<span class='hidden' aria-hidden=true>a</span> <p hidden>unclosed", "a|unclosed");
+    assert_terms("<script async>write('<script>')</script >a<![if !lists]>b<![endif]>", "ab");
+    assert_terms("<ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp></ruby>京", "东|京");
+}
+
+static void entities_are_read_as_a_browser_reads_them(NO_STATE)
+{
+    assert_terms("c&#156;ur &#138;koda caf&#233 it&#39s &#; &#x;", "coeur|skoda|cafe|it|s|x");
+    assert_terms("Erdo&gbreve;an Wa&lstrok;&eogon;sa &qcaron;", "erdogan|walesa|qcaron");
+    assert_terms("2&period;5&percnt; AT&AMP;T a&comma;b R&plus", "2.5|at|t|a|b|r|plus");
 }
 
 static void markup_may_be_escaped_again(NO_STATE)
@@ -258,6 +293,10 @@ int main(void)
         cmocka_unit_test(a_term_folds_to_itself),
         cmocka_unit_test(a_number_is_one_word),
         cmocka_unit_test(only_tags_that_take_up_room_part_words),
+        cmocka_unit_test(letters_that_tell_words_apart_are_kept),
+        cmocka_unit_test(attributes_are_read_as_a_browser_reads_them),
+        cmocka_unit_test(text_that_a_browser_does_not_show_is_no_mention),
+        cmocka_unit_test(entities_are_read_as_a_browser_reads_them),
         cmocka_unit_test(markup_may_be_escaped_again),
         cmocka_unit_test(unspaced_characters_and_emoji_are_tokens),
         cmocka_unit_test(markup_is_no_mention),
