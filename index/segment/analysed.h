@@ -27,7 +27,7 @@ typedef struct {
     Buffer forms;   /* uint32_t, numbered by the vocabulary */
     Buffer tones;   /* int8_t */
     Buffer frames;
-    uint32_t analyser_version;
+    uint32_t analyser_stamp;
     uint32_t tone_version;
 } AnalysedBatch;
 

@@ -41,7 +41,7 @@ SegmentBuilder *segment_builder_new(const ToneModel *tone)
 {
     SegmentBuilder *builder = g_new0(SegmentBuilder, 1);
     builder->tone = tone;
-    builder->batch.analyser_version = ANALYSER_VERSION;
+    builder->batch.analyser_stamp = analyser_stamp();
     builder->batch.tone_version = tone ? tone_model_version(tone) : 0;
     renew_vocabulary(builder);
     builder->kept_vocabulary_memory = vocabulary_memory(builder->batch.vocabulary);

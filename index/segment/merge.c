@@ -62,7 +62,7 @@ static AnalysedStory *copy_story(AnalysedBatch *batch, const MergeSource *source
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
 {
     g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
-                                   .analyser_version = ANALYSER_VERSION,
+                                   .analyser_stamp = analyser_stamp(),
                                    .tone_version = UINT32_MAX};
     g_auto(FrameReader) reader = {0};
     for (size_t i = 0; i < count; i++) {

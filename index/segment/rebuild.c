@@ -33,7 +33,7 @@ static void empty_batch(Rebuilder *rebuilder)
     analysed_clear(&rebuilder->batch);
     rebuilder->batch =
         (AnalysedBatch){.vocabulary = vocabulary_new(),
-                        .analyser_version = ANALYSER_VERSION,
+                        .analyser_stamp = analyser_stamp(),
                         .tone_version = segment_info(rebuilder->segment)->tone_version};
     if (rebuilder->tone)
         rebuilder->scorer = tone_scorer_new(rebuilder->tone, rebuilder->batch.vocabulary);

@@ -102,7 +102,8 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
     SegmentHeader header = {0};
     if (!is_known_version(name, "format", version, FORMAT_VERSION, error) ||
         !report_damage(name, read_header(file, size, &header), error) ||
-        !is_known_version(name, "analyser", header.info.analyser_version, ANALYSER_VERSION, error))
+        !is_known_version(name, "analyser", analyser_version_of(header.info.analyser_stamp),
+                          ANALYSER_VERSION, error))
         return NULL;
 
     Segment *segment = g_malloc0(sizeof *segment + format_page_count(header.pages_offset));
@@ -146,7 +147,7 @@ const char *segment_name(const Segment *segment)
 
 bool segment_is_outdated(const Segment *segment)
 {
-    return segment->header.info.analyser_version < ANALYSER_VERSION;
+    return segment->header.info.analyser_stamp != analyser_stamp();
 }
 
 GBytes *segment_bytes(const Segment *segment)

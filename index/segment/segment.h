@@ -31,8 +31,8 @@ typedef struct {
     uint32_t floating;  /* stories with RECORD_FLOATING */
     uint32_t forms;
     uint32_t terms;
-    uint32_t stoppers; /* see codes.h */
-    uint32_t analyser_version;
+    uint32_t stoppers;       /* see codes.h */
+    uint32_t analyser_stamp; /* see analyser.h */
     uint32_t tone_version;
 } SegmentInfo;
 
@@ -46,7 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Segment, segment_unref)
 const SegmentInfo *segment_info(const Segment *segment);
 const char *segment_name(const Segment *segment);
 
-/* Whether an older analyser made its terms, so that queries must not read them. See rebuild.h. */
+/* Whether its terms were made by an older analyser, or with other tables from ICU, so that queries
+ * must not read them. See rebuild.h. */
 bool segment_is_outdated(const Segment *segment);
 
 /* The whole file, borrowed. */

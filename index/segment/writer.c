@@ -46,7 +46,7 @@ static SegmentInfo describe(AnalysedMonth month)
         .first_time = month.stories[0]->time,
         .last_time = month.stories[month.count - 1]->time,
         .stories = month.count,
-        .analyser_version = month.batch->analyser_version,
+        .analyser_stamp = month.batch->analyser_stamp,
         .tone_version = month.batch->tone_version,
     };
     for (uint32_t i = 0; i < month.count; i++) {

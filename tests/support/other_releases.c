@@ -105,7 +105,7 @@ static void add_text(AnalysedBatch *batch, AnalysedStory *story, const Segment *
 Segment *segments_of_older_analyser(Segment *const *current, size_t count)
 {
     g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
-                                   .analyser_version = ANALYSER_VERSION - 1,
+                                   .analyser_stamp = ANALYSER_VERSION - 1,
                                    .tone_version = segment_info(current[0])->tone_version};
     g_auto(FrameReader) frames = {0};
     for (size_t i = 0; i < count; i++) {

@@ -530,7 +530,7 @@ static void a_newer_analyser_is_refused_and_not_taken_for_damage(void **state)
     g_autofree char *file = NULL;
     size_t size = 0;
     assert_true(g_file_get_contents(path, &file, &size, NULL));
-    ((SegmentHeader *)(void *)file)->info.analyser_version++;
+    ((SegmentHeader *)(void *)file)->info.analyser_stamp++;
     format_sign(file);
     assert_true(g_file_set_contents(path, file, (gssize)size, NULL));
     GError *error = NULL;

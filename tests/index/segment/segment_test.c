@@ -4,6 +4,7 @@
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
+#include "index/segment/rebuild.h"
 #include "index/segment/sections.h"
 #include "index/segment/story.h"
 #include "index/text/analyser.h"
@@ -333,6 +334,24 @@ static void every_cut_and_flipped_byte_is_found(NO_STATE)
     }
 }
 
+static void a_segment_made_with_other_tables_from_icu_is_rebuilt(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(4, 20, 100);
+    g_autoptr(GArray) sealed = seal_all(records);
+    Segment *ours = only(sealed).segment;
+    assert_false(segment_is_outdated(ours));
+    size_t size = 0;
+    SegmentHeader *header = g_bytes_unref_to_data(g_bytes_ref(segment_bytes(ours)), &size);
+    header->info.analyser_stamp ^= 1U << ANALYSER_VERSION_BITS;
+    format_sign((char *)header);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(header, size);
+    g_autoptr(Segment) theirs = segment_open(bytes, "a.seg", NULL);
+    assert_true(segment_is_outdated(theirs));
+    g_autoptr(GPtrArray) rebuilt = segment_rebuild(theirs, NULL);
+    assert_int_equal(rebuilt->len, 1);
+    assert_false(segment_is_outdated(rebuilt->pdata[0]));
+}
+
 static void a_newer_format_or_analyser_is_refused_by_name(NO_STATE)
 {
     g_autoptr(GArray) records = random_records(4, 20, 100);
@@ -342,7 +361,8 @@ static void a_newer_format_or_analyser_is_refused_by_name(NO_STATE)
         g_bytes_unref_to_data(g_bytes_ref(segment_bytes(only(sealed).segment)), &size);
     char *file = (char *)header;
     g_autofree char *analyser =
-        g_strdup_printf("a.seg has analyser version %u", ++header->info.analyser_version);
+        g_strdup_printf("a.seg has analyser version %d", ANALYSER_VERSION + 1);
+    header->info.analyser_stamp++;
     format_sign(file);
     assert_refused(file, size, ERROR_FAILED, analyser);
     g_autofree char *format =
@@ -413,6 +433,7 @@ int main(void)
         cmocka_unit_test(each_month_gets_its_own_segment_also_before_1970),
         cmocka_unit_test(the_largest_record_of_distinct_words_fits_the_codes),
         cmocka_unit_test(every_cut_and_flipped_byte_is_found),
+        cmocka_unit_test(a_segment_made_with_other_tables_from_icu_is_rebuilt),
         cmocka_unit_test(a_newer_format_or_analyser_is_refused_by_name),
         cmocka_unit_test(sections_that_a_file_predates_are_empty),
         cmocka_unit_test(sections_that_this_build_does_not_know_are_ignored),
