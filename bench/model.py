@@ -22,7 +22,8 @@ EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u318e\ua000-\ua48c\uac00-\ud7a3"
 ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 MARKUP = re.compile(
-    r"<(script|style)\b.*?</\1>|<!--.*?-->|\[\+\d+ chars\]"
+    r"<(script|style|head|noscript|r[pt]|template)\b.*?</\1>|<!--.*?-->|\[\+\d+ chars\]"
+    r"|<(audio|iframe|svg|video)\b.*?</\2>|<(?:/\w+|div|h[1-6]|li|[ou]l|p|t[dhr]|table|tbody)…"
     r"|</?(?P<name>[a-zA-Z][\w:-]*)(?P<attributes>[\s/][^<>]*)?>"
     r"|<[a-zA-Z][^<>]*\w=[\"'][^<>]*$",  # a tag that the feed has cut off
     re.DOTALL | re.IGNORECASE,

@@ -28,7 +28,11 @@ static const Variant letters[] = {
 
 /* Forms of Hong Kong and Taiwan that ICU does not turn into the usual simplified ones. */
 static const Variant regional_han[] = {
-    {u'傚', u'效'}, {u'勦', u'剿'}, {u'啣', u'衔'}, {u'峯', u'峰'}, {u'嶽', u'岳'}, {u'彫', u'雕'}, {u'揹', u'背'}, {u'擧', u'举'}, {u'敎', u'教'}, {u'枱', u'台'}, {u'枴', u'拐'}, {u'梱', u'捆'}, {u'滙', u'汇'}, {u'濛', u'蒙'}, {u'牀', u'床'}, {u'牴', u'抵'}, {u'犛', u'牦'}, {u'甦', u'苏'}, {u'痺', u'痹'}, {u'瘉', u'愈'}, {u'矇', u'蒙'}, {u'硃', u'朱'}, {u'繙', u'翻'}, {u'衞', u'卫'}, {u'鉅', u'巨'}, {u'鞦', u'秋'}, {u'韆', u'千'}, {u'麪', u'面'},
+    {u'傚', u'效'}, {u'勦', u'剿'}, {u'啣', u'衔'}, {u'峯', u'峰'}, {u'嶽', u'岳'}, {u'彫', u'雕'},
+    {u'揹', u'背'}, {u'擧', u'举'}, {u'敎', u'教'}, {u'枱', u'台'}, {u'枴', u'拐'}, {u'梱', u'捆'},
+    {u'滙', u'汇'}, {u'濛', u'蒙'}, {u'牀', u'床'}, {u'牴', u'抵'}, {u'犛', u'牦'}, {u'甦', u'苏'},
+    {u'痺', u'痹'}, {u'瘉', u'愈'}, {u'矇', u'蒙'}, {u'硃', u'朱'}, {u'繙', u'翻'}, {u'衞', u'卫'},
+    {u'鉅', u'巨'}, {u'鞦', u'秋'}, {u'韆', u'千'}, {u'麪', u'面'},
 };
 
 static UChar32 usual_in(const Variant *variants, size_t count, UChar32 character)

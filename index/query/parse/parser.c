@@ -20,6 +20,7 @@ typedef struct {
     QueryBuilder *builder;
     const char *at;
     unsigned depth;
+    unsigned places;        /* that all its words share */
     const char *apostrophe; /* one that began an earlier word and is not yet closed; or NULL */
     const char *unjoined;   /* the latest operand that followed another with no operator between */
 } Parser;
@@ -223,7 +224,7 @@ static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
 {
     Slice word = peek_word(parser);
     parser->at += word.length;
-    unsigned places = modifiers.label.length > 0 ? PLACE_VALUE : PLACE_WORD;
+    unsigned places = modifiers.label.length > 0 ? PLACE_VALUE : PLACE_WORD | parser->places;
     if (word.data == parser->unjoined && at_operand(*parser))
         places |= PLACE_BETWEEN;
     if (!check_apostrophes(parser, word) || !check_syntax(parser, word, places))
@@ -395,7 +396,8 @@ static QueryNode *parse_any(Parser *parser, Modifiers modifiers)
 
 QueryNode *tree_parse(QueryBuilder *builder)
 {
-    Parser parser = {.builder = builder, .at = builder->query->text};
+    const char *text = builder->query->text;
+    Parser parser = {.builder = builder, .at = text, .places = syntax_places_of(text)};
     QueryNode *root = parse_any(&parser, (Modifiers){.fields = FIELD_BOTH});
     return root && *parser.at ? refuse_missing_operand(&parser) : root;
 }

@@ -24,8 +24,23 @@ enum {
 static const struct {
     unsigned places;
     const char *pattern;
-    const char *advice;
+    const char *advice; /* NULL if the word only looks like syntax */
 } RULES[] = {
+    /* Names. A capital alone does not tell one from a truncation such as Ukrain!, so the well-known
+     * ones are listed. */
+    {PLACE_WORD, "(?i)^(yahoo!\\w*|(wham|jeopardy|yum|joomla|ok|e)!|p!nk)('s)?,?\n", NULL},
+    {PLACE_WORD, "^((Hello|Hola|Mia|Now|Panic)!|Guess\\?|¡\\pL++!)\n", NULL},
+    /* Tickers, amounts and addresses */
+    {PLACE_WORD, "^([A-Z]++=[FX]\n|[A-Z]{3}=\n(?! ?[(\"])|<\\w*+\\.[A-Za-z]++>\n)", NULL},
+    {PLACE_WORD, "(?i)^(usd|aud|aus|cad|can|nzd|hkd|sgd|ntd|twd|mop|mex|mxn)\\$\\d", NULL},
+    {PLACE_WORD, "^(/[ru]/\\w++\n|[-\\w]++(\\.[-\\w]++)++/[^|^&\n]*+(&\\w[^|\n]*+)?\n)", NULL},
+    {PLACE_WORD, "^\\p{Lo}*+【\\p{Lo}++】\\p{Lo}*+\n", NULL},
+    /* Prose */
+    {PLACE_BETWEEN, "(?i)^w[2489]\n +(form|tax)", NULL},
+    {PLACE_BETWEEN, "(?i)^adj\n +(eps|ebit|net\\b|profit|earning|operat|loss)", NULL},
+    {PLACE_IN_CAPITALS, "^(WITH|NEXT|BEFORE|AFTER|AROUND)\n +[A-Z]", NULL},
+    {PLACE_IN_QUESTION, "^\\w++\\?\n$", NULL},
+
     /* Lucene, Google and SQL */
     {ANY_TERM, "^.*\\|", "write OR, with a space on each side, instead of |"},
     {ANY_TERM, "^.*&&", "write AND, with a space on each side, instead of &&"},
@@ -45,12 +60,15 @@ static const struct {
     /* Proximity in LexisNexis, Factiva, Westlaw, ProQuest, EBSCO, Ovid, Google and GDELT */
     {PLACE_WORD, "(?i)^((not)?(w|n|pre)?/|\\+)(s|p|seg|sent|para|sentence|paragraph)\n",
      SAME_SENTENCE},
-    {PLACE_WORD, "(?i)^(not_?)?(n|w|p|pre|o?near|adj|next|around|within|same|sent|para)?/\\d+f?\n",
+    {PLACE_WORD,
+     "(?i)^(not_?)?(n|w|p|pre|o?near|adj|next|around|within|same|sent|para|before|after|dist)?"
+     "/(\\d{1,3}f?|1000|n)\n",
      DISTANCE},
-    {PLACE_WORD, "(?i)^(o?near|adj|around|within)[=~]?\\d+\n|^(o?near|around)\n\\(", DISTANCE},
+    {PLACE_WORD, "^(\\d\\d?[NW]\n\\) +\\S|@\\d\\d?\n|#\\d+\n\\()", DISTANCE},
+    {PLACE_WORD, "(?i)^(o?near|adj|around|within)[=~.]?\\d{1,3}\n|^(o?near|around)\n\\(", DISTANCE},
     {PLACE_WORD, "^O?NEAR\n", "NEAR needs a distance, as in NEAR/5"},
     {PLACE_BETWEEN, "(?i)^([nw]([1-9]|1\\d|[2-5][05])|\\+\\d+|adj|onear)\n", DISTANCE},
-    {PLACE_BETWEEN, "^(NEXT|PRE|AROUND|WITHIN|BEFORE|AFTER)\n", DISTANCE},
+    {PLACE_BETWEEN, "^(NEXT|PRE|AROUND|WITHIN|BEFORE|AFTER|FOLLOWED_?BY)\n", DISTANCE},
     {PLACE_BETWEEN, "^(SAME|WITH|SENTENCE|PARAGRAPH)\n", SAME_SENTENCE},
     {PLACE_FIELD, "(?i)^(o?near|adj|around|within)\\d*\n", DISTANCE},
     {PLACE_WORD, "^\\+(?!\\d)", "every term is required already; leave out the +"},
@@ -58,8 +76,10 @@ static const struct {
     /* Other Boolean operators */
     {PLACE_WORD, "(?i)^(and_?not|not_?near|and/or)\n", OPERATORS},
     {PLACE_WORD, "^.*\\p{Han}(AND|OR|NOT)\\p{Han}", OPERATORS},
+    {PLACE_WORD, "^[a-zA-Z]{2,}+(;|,[a-zA-Z]++,)[a-zA-Z]", OPERATORS},
     {PLACE_BETWEEN, "(?i)^but\n +not\\b", "write NOT alone instead of BUT NOT"},
-    {PLACE_BETWEEN, "^(XOR|EXCEPT|UND|ODER|NICHT|OU|SAUF|И|ИЛИ|НЕ|或|或者|且|并且|与|非)\n",
+    {PLACE_BETWEEN,
+     "^(XOR|NOR|EXCEPT|MINUS|UND|ODER|NICHT|OU|SAUF|И|ИЛИ|НЕ|或|或者|且|并且|和|与|非)\n",
      OPERATORS},
 
     /* Truncation and wildcards */
@@ -71,7 +91,11 @@ static const struct {
      "? stands for a character only inside a word, as in wom?n; at an end, write *"},
 
     /* Fields and functions */
-    {PLACE_WORD, "(?i)^(atleast\\d+|hlead|allcaps|nocaps)\n|^#?[a-z][-\\w]*+\n\\(", NO_FUNCTIONS},
+    {PLACE_WORD, "(?i)^(atleast/?\\d+|freq[/=]\\d+|hlead|allcaps|nocaps)\n", NO_FUNCTIONS},
+    {PLACE_WORD, "(?i)^(title|headline|byline|body|caps)\n\\(", NO_FUNCTIONS},
+    /* A name and its ticker, as in Apple(AAPL), are no function. */
+    {PLACE_WORD, "^(?![A-Z][a-z]++\n\\([A-Z]++[).:])#?[a-zA-Z][-\\w]*+\n\\(", NO_FUNCTIONS},
+    {PLACE_WORD, "^.+\\.(ti|ab|tw|mp|kw)(,\\w\\w)*+\\.\n", "write title:oil or body:oil"},
     {PLACE_WORD, "^(HEADLINE|BYLINE|CAPS|PLURAL|SINGULAR|TITLE(-ABS(-KEY)?)?)\n +\\(",
      NO_FUNCTIONS},
     {PLACE_FIELD, "(?i)^(atleast|repeat)\\d+\n", NO_FUNCTIONS},
@@ -124,6 +148,14 @@ static Slice following(Slice word)
     for (int i = 0; i < FOLLOWING_CHARACTERS && *end; i++)
         end = g_utf8_next_char(end);
     return (Slice){begin, (size_t)(end - begin)};
+}
+
+unsigned syntax_places_of(const char *query)
+{
+    bool is_question = g_regex_match_simple(
+        "(?i)^\\s*(who|what|when|where|which|why|how|is|are|will|does|did|can)\\s", query, 0, 0);
+    return (is_question ? PLACE_IN_QUESTION : 0) |
+           (strpbrk(query, G_CSET_a_2_z) ? 0 : PLACE_IN_CAPITALS);
 }
 
 const char *syntax_hint(Slice word, unsigned places)

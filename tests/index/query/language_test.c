@@ -243,6 +243,49 @@ static void words_that_look_like_syntax_can_be_found(NO_STATE)
     assert_finds(news, "'90s rock 'n' roll", "1");
 }
 
+static void names_and_prose_need_no_quotes(NO_STATE)
+{
+    static const char *const TEXTS[] = {
+        "Yahoo! Finance",
+        "yahoo!",
+        "Wham!",
+        "Jeopardy!",
+        "Yum! Brands",
+        "E! News",
+        "P!nk",
+        "Guess?",
+        "irs W2 form",
+        "mask N95 shortage",
+        "S&P 500",
+        "H5N1",
+        "M&A",
+        "C#",
+        ".NET",
+        "$TSLA",
+        "F-35",
+        "Web 3.0",
+        "N/A",
+        "P/2019",
+        "q3 adj EPS",
+        "WAR WITH IRAN",
+        "why is inflation rising?",
+        "Apple(AAPL)",
+        "<AAPL.O>",
+        "CL=F",
+        "EUR=",
+        "AUD$5",
+        "/r/wallstreetbets",
+        "a.example/x=1",
+        "《三体》",
+        "【快讯】",
+        "Washington,DC",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(TEXTS); i++) {
+        g_autoptr(Snapshot) news = TITLES(TEXTS[i], "other");
+        assert_finds(news, TEXTS[i], "1");
+    }
+}
+
 static void assert_refused(const char *text, size_t column, const char *advice)
 {
     g_autoptr(GError) error = NULL;
@@ -297,17 +340,18 @@ static void the_syntax_of_other_engines_is_refused(NO_STATE)
     } KINDS[] = {
         {"NEAR/5",
          "N/2 w/5 W/5 pre/3 P/3 /3 +3 ADJ adj adj3 AROUND(3) NEAR:3 near10:x ONEAR onear/2 "
-         "N5 w5 NEXT NOTW/5 /F50 NEAR(a,b) ｗ／５ NEAR/3f"},
+         "N5 w5 NEXT NOTW/5 /F50 NEAR(a,b) ｗ／５ NEAR/3f "
+         "W2 BEFORE/3 W/n NEAR.3 (3N) \"a\"@3 #1(a) FOLLOWEDBY"},
         {"NEAR/15", "/s /p +s w/s W/SENT w/p w/seg SAME WITH"},
         {"wildcard", "uncertain! wom!n bank$ bank$3 medic% colo#r bank＊ uncertain！ 10,0*"},
         {"only inside a word", "nurse? ?ffect 特?拉"},
-        {"colon", "NFLX=netflix hd=oil E=mc2"},
-        {"OR", "|| a|b ｜ source:a|b XOR ODER 或 and/or 石油OR天然气"},
+        {"colon", "NFLX=netflix hd=oil E=mc2 TS=(oil) ALL=(oil)"},
+        {"OR", "|| a|b ｜ source:a|b XOR ODER 或 and/or 石油OR天然气 NOR oil,gas,coal oil;gas"},
         {"AND", "&& ＆＆ ANDNOT"},
         {"leave out", "+word ＋word word^2 \"a\"^2 source:AP^2"},
         {"--from", "2010..2020 wc>500 tone<-5 year:>2020"},
-        {"title:",
-         "intitle:oil allintitle:oil hlead(oil) TI(oil) atleast3(oil) atleast3 repeat3:x"},
+        {"title:", "intitle:oil allintitle:oil hlead(oil) TI(oil) atleast3(oil) atleast3 repeat3:x "
+                   "Title(US) FREQ/3 oil.ti,ab."},
         {"a group takes", "[oil] {Oil} 【oil】 ［oil］ <and> oil[tiab]"},
         {"regular expressions", "/oi.*/ oil.* a\\-b"},
         {"half-width", "ｏｒ ＮＥＡＲ／３ title：oil ＝Oil －oil oil～1"},
@@ -329,7 +373,9 @@ static void the_syntax_of_other_engines_is_refused(NO_STATE)
     assert_refused("date:[2020 TO 2021]", 6, "--from");
     assert_refused("'rate cut'~3", 1, "double quotes");
     assert_refused("「rate cut", 1, "never closed");
-    assert_refused("Yahoo!", 1, "quote it: \"Yahoo!\"");
+    assert_refused("Ukrain!", 1, "quote it: \"Ukrain!\"");
+    assert_refused("war WITH NATO", 5, "NEAR/15");
+    assert_refused("what nurse? pay", 6, "only inside a word");
 }
 
 static void sizes_past_the_limits_are_refused(NO_STATE)
@@ -404,6 +450,7 @@ int main(void)
         cmocka_unit_test(a_number_is_not_its_parts),
         cmocka_unit_test(any_quotation_marks_make_a_phrase),
         cmocka_unit_test(words_that_look_like_syntax_can_be_found),
+        cmocka_unit_test(names_and_prose_need_no_quotes),
         cmocka_unit_test(the_syntax_of_other_engines_is_refused),
         cmocka_unit_test(mistakes_name_their_column),
         cmocka_unit_test(sizes_past_the_limits_are_refused),

@@ -49,7 +49,8 @@ static void spellings_that_readers_take_for_the_same_are_folded(NO_STATE)
 
 static void letters_that_tell_words_apart_are_kept(NO_STATE)
 {
-    assert_terms("мій мїй ґрати грати ўсё куќа кука Ѓорѓи", "мій|мїй|ґрати|грати|ўсе|куќа|кука|ѓорѓи");
+    assert_terms("мій мїй ґрати грати ўсё куќа кука Ѓорѓи",
+                 "мій|мїй|ґрати|грати|ўсе|куќа|кука|ѓорѓи");
     assert_terms("दिन दीन है हैं पानी पान", "दिन|दीन|है|हैं|पानी|पान");
     assert_terms("バ パ ハ は ツ ッ 달 딸 탈", "バ|パ|ハ|は|ツ|ッ|달|딸|탈");
     assert_terms("گل کل پدر بدر ہے ہی", "گل|كل|پدر|بدر|هے|هي");
