@@ -124,4 +124,4 @@ def test_a_stored_watch_that_is_now_refused_is_named_and_stops_nothing(tidings):
     def hits():
         return {row["name"]: row["hits"] for row in tidings.rows("watch", "overview")}
 
-    wait_for(hits, {"both": 0, "oil": 3, "gas": 0})
+    wait_for(hits, {"both": None, "oil": 3, "gas": 0})
