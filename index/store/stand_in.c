@@ -46,7 +46,7 @@ static SegmentHeader empty_header(const SegmentSummary *summary)
                  .last_time = summary->last_time,
                  .stories = summary->stories,
                  .stoppers = 1,
-                 .analyser_version = ANALYSER_VERSION},
+                 .analyser_stamp = analyser_stamp()},
         .time_unit = 1,
         .pages_offset = 2 * EMPTY_SECTION_OFFSET,
     };
