@@ -22,6 +22,7 @@ void query_context_free(QueryContext *context)
     g_string_free(context->text, true);
     g_clear_pointer(&context->stemmer, sb_stemmer_delete);
     g_clear_pointer(&context->breaker, word_breaker_free);
+    reservation_clear(&context->buffers_reservation);
     g_free(context);
 }
 

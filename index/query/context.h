@@ -4,7 +4,7 @@
  *
  * Every function that takes a query context fails with ERROR_UNAVAILABLE when its time is up or it
  * is cancelled, with ERROR_DAMAGED when it reads a damaged segment, and with ERROR_USAGE when the
- * query exceeds a limit. */
+ * query exceeds a limit. It also fails if the thread's resource tracker refuses to let it go on. */
 #pragma once
 
 #include <glib.h>

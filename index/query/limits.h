@@ -24,8 +24,11 @@
  * each. */
 #define LIMIT_QUERY_TOTAL_EXPANSION (4 * (size_t)LIMIT_QUERY_EXPANSION)
 
-/* How many distinct words, pairs or n-grams one aggregate may count, at about 100 bytes each. */
+/* How many distinct words, pairs or n-grams one aggregate may count, at 30 to 50 bytes each. */
 #define LIMIT_COUNTED_TERMS 10000000
+
+/* `trending` numbers the stories of its range in 31 bits. */
+#define LIMIT_TRENDING_STORIES 2000000000
 
 /* The longest n-gram, in words, as in GDELT's files. */
 #define NGRAM_WORDS_MAX 5

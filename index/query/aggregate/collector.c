@@ -35,7 +35,8 @@ bool aggregation_run(const Aggregation *aggregation, QueryContext *context, void
         return false;
     void *partial = g_alloca(aggregation->collector->partial_size);
     aggregation_init_partial(aggregation, partial);
-    if (context->executor) {
+    /* The resource tracker may have refused the memory that the partial result starts with. */
+    if (query_context_check(context) && context->executor) {
         context->executor->collect_all(context->executor, aggregation, context, partial);
     } else {
         for (size_t i = 0; i < aggregation->snapshot->part_count && !context->failure; i++)

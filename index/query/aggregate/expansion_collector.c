@@ -1,37 +1,35 @@
 #include "index/query/aggregate/expansion_collector.h"
 
-#include "index/query/limits.h"
+#include "index/query/support/count_table.h"
 #include "index/text/analyser.h"
-#include "index/text/string_table.h"
+
+/* What a word of the answer costs beside its text: a pointer, and malloc's overhead. */
+enum {
+    LISTED_WORD_OVERHEAD_BYTES = 40
+};
 
 typedef struct {
     const ExpansionOptions *options;
-    StringTable words;
-    Buffer stories; /* for each word, a uint64_t count of its stories, hidden ones included */
+    CountTable words; /* from a word to a uint64_t count of its stories, hidden ones included */
 } Expansion;
 
 static void init(void *partial, const void *options)
 {
     Expansion *expansion = partial;
     expansion->options = options;
-    string_table_init(&expansion->words);
+    count_table_init(&expansion->words, sizeof(uint64_t));
 }
 
-static bool check_limit(const Expansion *expansion, QueryContext *context)
+static uint64_t *stories_of(const Expansion *expansion, uint32_t word)
 {
-    if (expansion->words.count > LIMIT_COUNTED_TERMS)
-        query_context_fail(context, ERROR_USAGE,
-                           "a term stands for more than %d different words; spell out more of it",
-                           LIMIT_COUNTED_TERMS);
-    return !context->failure;
+    return count_table_value(&expansion->words, word);
 }
 
-static void add_word(Expansion *expansion, Slice word, uint64_t stories)
+static void add_word(Expansion *expansion, Slice word, uint64_t stories, QueryContext *context)
 {
-    uint32_t number = string_table_add(&expansion->words, word);
-    if (number == BUFFER_COUNT(&expansion->stories, uint64_t))
-        BUFFER_PUSH(&expansion->stories, uint64_t, 0);
-    BUFFER_ITEMS(&expansion->stories, uint64_t)[number] += stories;
+    uint32_t number = count_table_add_text(&expansion->words, word, context);
+    if (number != COUNT_TABLE_ABSENT)
+        *stories_of(expansion, number) += stories;
 }
 
 static void collect(void *partial, SegmentSelection *selected)
@@ -51,62 +49,59 @@ static void collect(void *partial, SegmentSelection *selected)
                            : dictionary_text(matcher->segment, term);
         if (word.length > 0 && word.data[0] == LABEL_MARK)
             word = analyser_label_of(word).value;
-        add_word(expansion, word, dictionary_postings(matcher->segment, term).count);
+        add_word(expansion, word, dictionary_postings(matcher->segment, term).count,
+                 matcher->context);
     }
-    check_limit(expansion, matcher->context);
 }
 
 static void merge(void *partial, void *other, QueryContext *context)
 {
     const Expansion *added = other;
-    for (uint32_t i = 0; i < added->words.count; i++) {
-        add_word(partial, string_table_get(&added->words, i),
-                 BUFFER_ITEMS(&added->stories, uint64_t)[i]);
-        if (!check_limit(partial, context))
-            return;
-    }
+    for (uint32_t i = 0; i < added->words.count && !context->failure; i++)
+        add_word(partial, count_table_text(&added->words, i), *stories_of(added, i), context);
 }
 
 static int compare_words(gconstpointer a, gconstpointer b, gpointer data)
 {
     const Expansion *expansion = data;
-    const uint64_t *stories = BUFFER_ITEMS(&expansion->stories, uint64_t);
     uint32_t left = *(const uint32_t *)a;
     uint32_t right = *(const uint32_t *)b;
-    if (stories[left] != stories[right])
-        return stories[left] > stories[right] ? -1 : 1;
-    return slice_compare(string_table_get(&expansion->words, left),
-                         string_table_get(&expansion->words, right));
+    if (*stories_of(expansion, left) != *stories_of(expansion, right))
+        return *stories_of(expansion, left) > *stories_of(expansion, right) ? -1 : 1;
+    return slice_compare(count_table_text(&expansion->words, left),
+                         count_table_text(&expansion->words, right));
 }
 
-static GStrv commonest(Expansion *expansion, size_t listed)
+static GStrv commonest(Expansion *expansion, size_t listed, QueryContext *context)
 {
+    g_auto(Reservation) sorting = {0};
+    if (!query_context_reserve(context, &sorting, 2 * sizeof(uint32_t) * expansion->words.count))
+        return g_new0(char *, 1);
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t number = 0; number < expansion->words.count; number++)
         g_array_append_val(order, number);
     g_array_sort_with_data(order, compare_words, expansion);
     listed = MIN(listed, order->len);
     GStrv words = g_new0(char *, listed + 1);
-    for (size_t i = 0; i < listed; i++) {
-        Slice word = string_table_get(&expansion->words, g_array_index(order, uint32_t, i));
+    for (size_t i = 0; i < listed && query_context_spend(context, WORK_STEP); i++) {
+        Slice word = count_table_text(&expansion->words, g_array_index(order, uint32_t, i));
+        resource_tracker_take(word.length + LISTED_WORD_OVERHEAD_BYTES);
         words[i] = g_utf8_make_valid(word.data, (gssize)word.length);
     }
     return words;
 }
 
-static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
+static void finish(void *partial, void *answer, QueryContext *context)
 {
     Expansion *expansion = partial;
     ExplainedPart *part = answer;
     part->word_count = expansion->words.count;
-    part->words = commonest(expansion, expansion->options->listed);
+    part->words = commonest(expansion, expansion->options->listed, context);
 }
 
 static void clear(void *partial)
 {
-    Expansion *expansion = partial;
-    string_table_clear(&expansion->words);
-    buffer_clear(&expansion->stories);
+    count_table_clear(&((Expansion *)partial)->words);
 }
 
 const Collector expansion_collector = {sizeof(Expansion), init, collect, merge, finish, clear};

@@ -3,6 +3,12 @@
 #include "index/query/match/fields.h"
 #include "index/text/analyser.h"
 
+/* What a value costs beside its two texts: its FieldValue, its places in the table and in the
+ * ranking, and malloc's overhead. */
+enum {
+    VALUE_OVERHEAD_BYTES = 160
+};
+
 void field_values_visit(SegmentSelection *selected, Slice field, ValueVisitor visit, void *data)
 {
     Matcher *matcher = &selected->matcher;
@@ -33,6 +39,7 @@ void field_values_visit(SegmentSelection *selected, Slice field, ValueVisitor vi
 typedef struct {
     Slice field;
     GHashTable *values; /* from a term to its FieldValue */
+    Reservation reservation;
 } PartialValues;
 
 static void value_free(gpointer data)
@@ -46,15 +53,17 @@ static void value_free(gpointer data)
 static void init(void *partial, const void *field)
 {
     *(PartialValues *)partial = (PartialValues){
-        slice_of(field), g_hash_table_new_full(g_str_hash, g_str_equal, NULL, value_free)};
+        slice_of(field), g_hash_table_new_full(g_str_hash, g_str_equal, NULL, value_free), {0}};
 }
 
 /* Finds or adds the value, and notes how the snapshot's part number `part` spells it. */
-static FieldValue *find_value(const PartialValues *own, Slice term, Slice spelling, uint32_t part)
+static FieldValue *find_value(PartialValues *own, Slice term, Slice spelling, uint32_t part)
 {
     g_autofree char *key = g_strndup(term.data, term.length);
     FieldValue *value = g_hash_table_lookup(own->values, key);
     if (!value) {
+        reservation_grow(&own->reservation, own->reservation.bytes + VALUE_OVERHEAD_BYTES +
+                                                term.length + spelling.length);
         value = g_new0(FieldValue, 1);
         value->term = g_steal_pointer(&key);
         g_hash_table_insert(own->values, value->term, value);
@@ -125,7 +134,9 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
 
 static void clear(void *partial)
 {
-    g_hash_table_unref(((PartialValues *)partial)->values);
+    PartialValues *own = partial;
+    g_hash_table_unref(own->values);
+    reservation_clear(&own->reservation);
 }
 
 const Collector field_value_collector = {

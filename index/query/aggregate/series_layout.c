@@ -63,6 +63,9 @@ Series *series_layout_new_series(const SeriesLayout *layout)
 {
     size_t count = layout->buckets.count;
     size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
+    size_t edge_bytes = layout->buckets.edges ? sizeof(int64_t) : 0;
+    /* If this is refused, the evaluation fails before the pages are touched. */
+    resource_tracker_take(sizeof(Series) + count * (row_bytes + edge_bytes));
     Series *series = g_malloc0(sizeof(Series) + count * row_bytes);
     series->hits = (int64_t *)(series + 1);
     series->total = series->hits + count;

@@ -21,7 +21,7 @@ void series_layout_clear(SeriesLayout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesLayout, series_layout_clear)
 
 /* Returns a series of zeros with an element for each bucket. Until it is finished, it is one block
- * of memory that g_free releases. */
+ * of memory that g_free releases. The resource tracker counts it until the query ends. */
 Series *series_layout_new_series(const SeriesLayout *layout);
 
 /* Adds `other` to `series`. Neither is finished yet. */

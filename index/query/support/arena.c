@@ -1,5 +1,7 @@
 #include "index/query/support/arena.h"
 
+#include "index/query/resource_tracker.h"
+
 #include <stdalign.h>
 
 enum {
@@ -14,6 +16,12 @@ struct ArenaBlock {
     alignas(ARENA_ALIGNMENT) char data[];
 };
 
+static void free_block(ArenaBlock *block)
+{
+    resource_tracker_release(block->size);
+    g_aligned_free(block);
+}
+
 void arena_advance(Arena *arena, size_t size)
 {
     ArenaBlock *current = arena->top.block;
@@ -21,11 +29,14 @@ void arena_advance(Arena *arena, size_t size)
     while (*link && (*link)->size <= size) {
         ArenaBlock *small = *link;
         *link = small->next;
-        g_aligned_free(small);
+        free_block(small);
     }
     if (!*link) {
         size_t grown = current ? MIN(2 * current->size, GROWTH_LIMIT_BYTES) : FIRST_BLOCK_BYTES;
         size_t bytes = MAX(grown, size + ARENA_ALIGNMENT);
+        /* An arena cannot refuse. What it holds is bounded by one segment or one query's text,
+         * and a refusal ends the evaluation at its next check. */
+        resource_tracker_take(bytes);
         *link = g_aligned_alloc(1, sizeof(ArenaBlock) + bytes, ARENA_ALIGNMENT);
         (*link)->next = NULL;
         (*link)->size = bytes;
@@ -38,7 +49,7 @@ void arena_clear(Arena *arena)
     while (arena->first) {
         ArenaBlock *block = arena->first;
         arena->first = block->next;
-        g_aligned_free(block);
+        free_block(block);
     }
     arena_reset(arena);
 }

@@ -1,8 +1,11 @@
 #include "index/query/support/context_internal.h"
 
-/* This much work takes about a fifth of a millisecond. */
 enum {
-    WORK_BETWEEN_CHECKS = 200000
+    /* This much work takes about a fifth of a millisecond. */
+    WORK_BETWEEN_CHECKS = 200000,
+    HUGE_PAGE_BYTES = 2 << 20,
+    /* A Buffer of up to this length never has a huge page. */
+    SMALL_BUFFER_BYTES = HUGE_PAGE_BYTES / 9,
 };
 
 void query_context_fail(QueryContext *context, ErrorCode code, const char *format, ...)
@@ -16,8 +19,27 @@ void query_context_fail(QueryContext *context, ErrorCode code, const char *forma
     va_end(arguments);
 }
 
+size_t buffer_footprint(size_t length)
+{
+    return length <= SMALL_BUFFER_BYTES ? length : length + -length % HUGE_PAGE_BYTES;
+}
+
+bool query_context_fill_zeros(QueryContext *context, Reservation *reservation, Buffer *buffer,
+                              size_t length)
+{
+    if (!query_context_reserve(context, reservation, buffer_footprint(length)))
+        return false;
+    buffer_append_zeros(buffer, length - buffer->length);
+    return true;
+}
+
 bool query_context_check(QueryContext *context)
 {
+    reservation_grow(&context->buffers_reservation,
+                     context->numbers.capacity + context->anchors.capacity +
+                         context->operand_spans.capacity + context->match_spans.capacity);
+    if (!context->failure)
+        resource_tracker_yield(&context->failure);
     if (context->cancelled && atomic_load(context->cancelled))
         query_context_fail(context, ERROR_UNAVAILABLE, "the query was cancelled");
     else if (context->deadline && g_get_monotonic_time() >= context->deadline)

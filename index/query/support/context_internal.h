@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "index/query/context.h"
+#include "index/query/resource_tracker.h"
 #include "index/query/support/arena.h"
 #include "index/query/support/stemmer.h"
 #include "index/query/support/word_breaker.h"
@@ -30,6 +31,7 @@ struct QueryContext {
     Buffer anchors;
     Buffer operand_spans; /* a stack of the Spans of NEAR's operands */
     Buffer match_spans;   /* a stack of Spans, which span_list.h manages */
+    Reservation buffers_reservation;
     GString *text;
     Stemmer *stemmer; /* the stemmer and the breaker are made on first use */
     WordBreaker *breaker;
@@ -39,8 +41,8 @@ struct QueryContext {
 void query_context_fail(QueryContext *context, ErrorCode code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Checks the deadline and the cancellation flag. Returns false if the evaluation has failed, for
- * any reason. */
+/* Checks the deadline and the cancellation flag, and yields to the resource tracker. Returns false
+ * if the evaluation has failed, for any reason. */
 bool query_context_check(QueryContext *context);
 
 /* Accounts for work, in units of about a nanosecond, and calls query_context_check when enough has
@@ -50,6 +52,21 @@ static inline bool query_context_spend(QueryContext *context, size_t work)
     context->work_until_check -= (int64_t)work;
     return G_LIKELY(context->work_until_check > 0) || query_context_check(context);
 }
+
+/* Raises a reservation before the memory is allocated. Returns false, with the evaluation failed,
+ * if that is refused. */
+static inline bool query_context_reserve(QueryContext *context, Reservation *reservation,
+                                         size_t bytes)
+{
+    return reservation_grow(reservation, bytes) || query_context_check(context);
+}
+
+/* Appends zeros until the buffer has `length` bytes, unless its reservation cannot be raised. */
+bool query_context_fill_zeros(QueryContext *context, Reservation *reservation, Buffer *buffer,
+                              size_t length);
+
+/* The most memory that a Buffer of this length occupies. A large one has whole huge pages. */
+size_t buffer_footprint(size_t length);
 
 /* The work of a small step, such as a look-up. */
 enum {

@@ -104,14 +104,14 @@ static void finish(void *partial, void *answer, QueryContext *context)
     NgramOutput *output = answer;
     for (uint32_t i = 0; !output->done && i < own->counts.keys.count; i++) {
         NgramRow row = {.time = own->slot,
-                        .ngram = string_table_get(&own->counts.keys, i),
-                        .count = BUFFER_ITEMS(&own->counts.counts, uint32_t)[i]};
+                        .ngram = count_table_text(&own->counts.keys, i),
+                        .count = *ngram_counts_at(&own->counts, i)};
         row.station = take_column(&row.ngram);
         row.show = take_column(&row.ngram);
         output->done =
             !query_context_spend(context, WORK_STEP) || !output->visit(&row, output->data);
     }
-    ngram_counts_reset(&own->counts);
+    ngram_counts_clear(&own->counts);
 }
 
 static void clear(void *partial)

@@ -1,7 +1,5 @@
 #include "index/query/aggregate/ngrams/ngram_counts.h"
 
-#include "index/query/limits.h"
-
 /* The keys that first occurred in one story: those from the end of the run before it up to `end`.
  */
 typedef struct {
@@ -12,21 +10,13 @@ typedef struct {
 void ngram_counts_init(NgramCounts *counts)
 {
     *counts = (NgramCounts){0};
-    string_table_init(&counts->keys);
+    count_table_init(&counts->keys, sizeof(uint32_t));
 }
 
 void ngram_counts_clear(NgramCounts *counts)
 {
-    string_table_clear(&counts->keys);
-    buffer_clear(&counts->counts);
+    count_table_clear(&counts->keys);
     buffer_clear(&counts->runs);
-}
-
-void ngram_counts_reset(NgramCounts *counts)
-{
-    string_table_clear(&counts->keys);
-    string_table_init(&counts->keys);
-    counts->counts.length = counts->runs.length = 0;
 }
 
 static bool comes_before(StoryPosition a, StoryPosition b)
@@ -56,17 +46,9 @@ bool ngram_counts_accepts(const NgramCounts *counts, StoryPosition story)
 
 void ngram_counts_add(NgramCounts *counts, Slice key, uint32_t count, QueryContext *context)
 {
-    if (counts->keys.count >= LIMIT_COUNTED_TERMS) {
-        query_context_fail(context, ERROR_USAGE,
-                           "ten minutes of stories hold more than %d different n-grams; "
-                           "export a few sources at a time with --where",
-                           LIMIT_COUNTED_TERMS);
-        return;
-    }
-    uint32_t number = string_table_add(&counts->keys, key);
-    if (number == BUFFER_COUNT(&counts->counts, uint32_t))
-        BUFFER_PUSH(&counts->counts, uint32_t, 0);
-    BUFFER_ITEMS(&counts->counts, uint32_t)[number] += count;
+    uint32_t number = count_table_add_text(&counts->keys, key, context);
+    if (number != COUNT_TABLE_ABSENT)
+        *ngram_counts_at(counts, number) += count;
 }
 
 void ngram_counts_end_story(NgramCounts *counts, StoryPosition story)
@@ -81,8 +63,8 @@ static void add_run(NgramCounts *counts, const NgramCounts *source, size_t index
 {
     const KeyRun *runs = BUFFER_ITEMS(&source->runs, KeyRun);
     for (uint32_t key = index > 0 ? runs[index - 1].end : 0; key < runs[index].end; key++)
-        ngram_counts_add(counts, string_table_get(&source->keys, key),
-                         BUFFER_ITEMS(&source->counts, uint32_t)[key], context);
+        ngram_counts_add(counts, count_table_text(&source->keys, key),
+                         *ngram_counts_at(source, key), context);
     ngram_counts_end_story(counts, runs[index].story);
 }
 

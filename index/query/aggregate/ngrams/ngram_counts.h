@@ -2,8 +2,7 @@
  * the table remembers which story brought each key. That lets a merge restore the order. */
 #pragma once
 
-#include "index/query/support/context_internal.h"
-#include "index/text/string_table.h"
+#include "index/query/support/count_table.h"
 
 /* Orders the stories of a slot as time_order.h does. */
 typedef struct {
@@ -13,21 +12,24 @@ typedef struct {
 } StoryPosition;
 
 typedef struct {
-    StringTable keys; /* station, show and n-gram with tabs between, in order of first occurrence */
-    Buffer counts;    /* a uint32_t for each key */
-    Buffer runs;      /* for each story that brought new keys, its position and where they end */
+    CountTable keys; /* from station, show and n-gram, with tabs between, to a uint32_t count */
+    Buffer runs;     /* for each story that brought new keys, its position and where they end */
 } NgramCounts;
 
 void ngram_counts_init(NgramCounts *counts);
+
+/* Frees the memory, and leaves the counts empty and ready for use. */
 void ngram_counts_clear(NgramCounts *counts);
 
-/* Empties the table, and keeps some of its memory. */
-void ngram_counts_reset(NgramCounts *counts);
+static inline uint32_t *ngram_counts_at(const NgramCounts *counts, uint32_t key)
+{
+    return count_table_value(&counts->keys, key);
+}
 
 /* Whether the story comes late enough for its keys to be added to this table. */
 bool ngram_counts_accepts(const NgramCounts *counts, StoryPosition story);
 
-/* Adds to the count of a key. Past the limit on distinct keys, it fails the evaluation. */
+/* Adds to the count of a key. If there is no room for a new key, it fails the evaluation. */
 void ngram_counts_add(NgramCounts *counts, Slice key, uint32_t count, QueryContext *context);
 
 /* Says which story the keys added since the last call came from. */

@@ -27,24 +27,28 @@ uint32_t term_fingerprint(Slice text)
     return (uint32_t)XXH3_64bits(text.data, text.length) | TERM_FINGERPRINT_BIT;
 }
 
-static FormTerm term_of_text(const TermReader *reader, Slice text)
+static FormTerm term_of_text(const TermReader *reader, const Matcher *matcher, Slice text)
 {
     const TermOrdinals *terms = reader->growing ? reader->growing : reader->fixed;
-    uint32_t ordinal = STRING_ABSENT;
+    uint32_t ordinal = COUNT_TABLE_ABSENT;
     if (reader->growing)
-        ordinal = term_ordinals_add(reader->growing, text);
+        ordinal = term_ordinals_add(reader->growing, text, matcher->context);
     else if (terms)
-        ordinal = string_table_find(&terms->table, text);
-    if (ordinal == STRING_ABSENT)
+        ordinal = count_table_find_text(&terms->table, text);
+    if (ordinal == COUNT_TABLE_ABSENT)
         return (FormTerm){.ordinal = term_fingerprint(text), .kind = WORD_FUNCTION, .known = true};
     return (FormTerm){
         .ordinal = ordinal, .kind = (uint8_t)term_ordinals_kind(terms, ordinal), .known = true};
 }
 
-static FormTerm with_spelling(TermReader *reader, FormTerm term, const GString *text)
+static FormTerm with_spelling(TermReader *reader, const Matcher *matcher, FormTerm term,
+                              const GString *text)
 {
-    term.spelling =
-        1 + spellings_add(&reader->growing->spellings, term.ordinal, (Slice){text->str, text->len});
+    if (matcher->context->failure)
+        return term;
+    uint32_t number = spellings_add(&reader->growing->spellings, term.ordinal,
+                                    (Slice){text->str, text->len}, matcher->context);
+    term.spelling = number == COUNT_TABLE_ABSENT ? 0 : number + 1;
     return term;
 }
 
@@ -52,7 +56,7 @@ static FormTerm with_spelling(TermReader *reader, FormTerm term, const GString *
 static FormTerm term_of_word(TermReader *reader, const Matcher *matcher, Slice folded,
                              Slice written)
 {
-    FormTerm term = term_of_text(reader, folded);
+    FormTerm term = term_of_text(reader, matcher, folded);
     size_t ascii = 0;
     while (ascii < folded.length && g_ascii_isprint(folded.data[ascii]))
         ascii++;
@@ -61,7 +65,7 @@ static FormTerm term_of_word(TermReader *reader, const Matcher *matcher, Slice f
         return term;
     GString *text = g_string_truncate(matcher->context->text, 0);
     analyser_spell_small(written, text);
-    return with_spelling(reader, term, text);
+    return with_spelling(reader, matcher, term, text);
 }
 
 ALWAYS_INLINE void count_spelling(TermReader *reader, FormTerm term, uint32_t uses)
@@ -96,11 +100,11 @@ static FormTerm term_of_run(TermReader *reader, const Matcher *matcher, Word wor
 {
     GString *text = g_string_truncate(matcher->context->text, 0);
     words_append_term(&reader->field, matcher, word, text);
-    FormTerm term = term_of_text(reader, (Slice){text->str, text->len});
+    FormTerm term = term_of_text(reader, matcher, (Slice){text->str, text->len});
     if (!reader->growing)
         return term;
     words_append_characters(&reader->field, matcher, word, g_string_truncate(text, 0));
-    return with_spelling(reader, term, text);
+    return with_spelling(reader, matcher, term, text);
 }
 
 static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
@@ -156,8 +160,7 @@ static void read_hits(TermReader *reader, SegmentSelection *selected, TermSequen
         TermSequence words = {BUFFER_ITEMS(&reader->story, TermOccurrence),
                               BUFFER_COUNT(&reader->story, TermOccurrence),
                               segment_selection_weight(selected, story)};
-        if (!reader->growing ||
-            term_count_check(matcher->context, term_ordinals_count(reader->growing)))
+        if (!matcher->context->failure)
             visit(words, data);
     }
     words_clear(&reader->field);

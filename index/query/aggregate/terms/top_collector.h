@@ -3,6 +3,5 @@
 
 #include "index/query/aggregate/collector.h"
 
-/* The parameter is a TermsOptions. The answer is a GArray, which is given a TermCount for each
- * word, in no particular order. */
+/* The parameter is a TermsOptions. The answer is a TermRanking, which is offered each word. */
 extern const Collector top_collector;

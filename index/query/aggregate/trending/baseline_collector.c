@@ -5,25 +5,26 @@
 typedef struct {
     int64_t originals;
     uint64_t last_story; /* the last story that was counted */
-} Usage;
+} BaselineUsage;
 
 typedef struct {
     const Candidates *candidates;
     CopyDetector copies;
-    Usage *usages;     /* by candidate number; NULL until needed, as many periods have no stories */
+    Buffer usages; /* a BaselineUsage for each candidate; empty while no story has been seen */
+    Reservation reservation;
     int64_t originals; /* the stories that have any original sentence */
     uint64_t story;    /* how many have been read, which numbers them from 1 */
 } PartialBaseline;
 
-static size_t candidate_count(const PartialBaseline *baseline)
+static bool allocate_usages(PartialBaseline *baseline, QueryContext *context)
 {
-    return BUFFER_COUNT(&baseline->candidates->list, Candidate);
+    return query_context_fill_zeros(context, &baseline->reservation, &baseline->usages,
+                                    baseline->candidates->count * sizeof(BaselineUsage));
 }
 
-static void allocate_usages(PartialBaseline *baseline)
+static BaselineUsage *usage_of(const PartialBaseline *baseline, size_t candidate)
 {
-    if (!baseline->usages)
-        baseline->usages = g_new0(Usage, candidate_count(baseline) + 1);
+    return BUFFER_ITEMS(&baseline->usages, BaselineUsage) + candidate;
 }
 
 static void init(void *partial, const void *parameters)
@@ -34,9 +35,9 @@ static void init(void *partial, const void *parameters)
     copy_detector_init(&baseline->copies, period->first_parts, &period->candidates->terms);
 }
 
-static void count_use(const PartialBaseline *baseline, uint32_t number, uint32_t weight)
+static void count_use(const PartialBaseline *baseline, uint32_t candidate, uint32_t weight)
 {
-    Usage *usage = &baseline->usages[number];
+    BaselineUsage *usage = usage_of(baseline, candidate);
     usage->originals += usage->last_story != baseline->story ? weight : 0;
     usage->last_story = baseline->story;
 }
@@ -46,23 +47,27 @@ static void count_sentence(const PartialBaseline *baseline, TermSequence sentenc
 {
     const Candidates *candidates = baseline->candidates;
     const TermOccurrence *words = sentence.words;
+    uint32_t word = COUNT_TABLE_ABSENT;
     for (size_t i = 0; i < sentence.count; i++) {
-        if (words[i].kind != WORD_CONTENT || !candidates->word_numbers[words[i].ordinal])
+        uint32_t previous = word;
+        word = words[i].kind == WORD_CONTENT
+                   ? candidates_word(candidates, words[i].ordinal)->candidate
+                   : COUNT_TABLE_ABSENT;
+        if (word == COUNT_TABLE_ABSENT)
             continue;
-        count_use(baseline, candidates->word_numbers[words[i].ordinal], sentence.weight);
-        if (!ends_pair(sentence, i) || !candidates->word_numbers[words[i - 1].ordinal])
+        count_use(baseline, word, sentence.weight);
+        if (previous == COUNT_TABLE_ABSENT || !ends_pair(sentence, i))
             continue;
-        gpointer pair = g_hash_table_lookup(candidates->pair_numbers,
-                                            pair_key(words[i - 1].ordinal, words[i].ordinal));
-        if (pair)
-            count_use(baseline, GPOINTER_TO_UINT(pair), sentence.weight);
+        uint32_t pair = count_table_find_integer(&candidates->pairs,
+                                                 pair_key(words[i - 1].ordinal, words[i].ordinal));
+        if (pair != COUNT_TABLE_ABSENT)
+            count_use(baseline, pair, sentence.weight);
     }
 }
 
 static void count_story(TermSequence story, void *partial)
 {
     PartialBaseline *baseline = partial;
-    allocate_usages(baseline);
     baseline->story++;
     bool has_original = false;
     while (story.count > 0) {
@@ -78,37 +83,39 @@ static void count_story(TermSequence story, void *partial)
 static void collect(void *partial, SegmentSelection *selected)
 {
     PartialBaseline *baseline = partial;
-    baseline->copies.part = selected->part;
+    if (selected->hits.bound == 0 || !allocate_usages(baseline, selected->matcher.context))
+        return;
+    copy_detector_start_part(&baseline->copies, selected);
     term_reader_visit_known(selected, &baseline->candidates->terms, count_story, baseline);
 }
 
-static void merge(void *partial, void *other, G_GNUC_UNUSED QueryContext *context)
+static void merge(void *partial, void *other, QueryContext *context)
 {
     PartialBaseline *baseline = partial;
     const PartialBaseline *added = other;
-    if (!added->usages)
+    if (!allocate_usages(baseline, context))
         return;
-    allocate_usages(baseline);
     baseline->originals += added->originals;
-    for (size_t number = 1; number <= candidate_count(baseline); number++)
-        baseline->usages[number].originals += added->usages[number].originals;
+    for (size_t i = 0; i < BUFFER_COUNT(&added->usages, BaselineUsage); i++)
+        usage_of(baseline, i)->originals += usage_of(added, i)->originals;
 }
 
 static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
 {
     const PartialBaseline *baseline = partial;
     Candidates *candidates = answer;
+    int64_t *uses = BUFFER_ITEMS(&candidates->baseline_uses, int64_t);
     candidates->baseline_originals += baseline->originals;
-    for (size_t i = 0; baseline->usages && i < candidate_count(baseline); i++)
-        BUFFER_ITEMS(&candidates->list, Candidate)
-    [i].baseline_originals += baseline->usages[i + 1].originals;
+    for (size_t i = 0; i < BUFFER_COUNT(&baseline->usages, BaselineUsage); i++)
+        uses[i] += usage_of(baseline, i)->originals;
 }
 
 static void clear(void *partial)
 {
     PartialBaseline *baseline = partial;
     copy_detector_clear(&baseline->copies);
-    g_free(baseline->usages);
+    buffer_clear(&baseline->usages);
+    reservation_clear(&baseline->reservation);
 }
 
 const Collector baseline_collector = {sizeof(PartialBaseline), init, collect, merge, finish, clear};

@@ -6,7 +6,7 @@
 
 typedef struct {
     const Candidates *candidates;
-    GHashTable *first_parts; /* what copies_find_first_parts returned for the period */
+    const CountTable *first_parts; /* what copies_find_first_parts found for the period */
 } BaselinePeriod;
 
 /* The parameter is a BaselinePeriod. The answer is its Candidates, to whose baseline counts the

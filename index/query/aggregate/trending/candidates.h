@@ -1,28 +1,41 @@
-/* The words and pairs that are common enough in the recent period to trend. */
+/* The words and pairs of the recent period, and how many stories use them. Those that are common
+ * enough to trend are the candidates. A story counts as original for a term if it uses the term in
+ * an original sentence. */
 #pragma once
 
 #include "index/query/aggregate/terms/term_reader.h"
 
 enum {
-    TRENDING_STORIES_MIN = 2, /* a term needs this many stories in which it is original */
+    TRENDING_STORIES_MIN = 2, /* a candidate needs this many stories in which it is original */
     PAIR_ORDINAL_BITS = 32,
 };
 
-/* A story counts as original for a term if it uses the term in an original sentence. */
-typedef struct {
-    uint32_t first;  /* the ordinal of the word, or of a pair's first word */
-    uint32_t second; /* the ordinal of a pair's second word; TERM_NONE for a single word */
-    int64_t hits;
-    int64_t recent_originals;
-    int64_t baseline_originals;
-} Candidate;
+/* The last story that used a term: twice the story's number, plus 1 if it was original for it. */
+typedef uint32_t LastUse;
 
-/* A candidate's number is its index in `list` plus 1, so that 0 stands for none. */
 typedef struct {
-    TermOrdinals terms;
-    Buffer list;              /* of Candidate, with the pairs before the single words */
-    uint32_t *word_numbers;   /* by ordinal */
-    GHashTable *pair_numbers; /* by pair_key */
+    int64_t hits;
+    int64_t originals;
+    LastUse last;
+    uint32_t candidate; /* the word's candidate number, or COUNT_TABLE_ABSENT; set by `finish` */
+} WordUsage;
+
+/* Pairs take most of the memory. They occur only in stories, which each count once and of which
+ * there are at most LIMIT_TRENDING_STORIES, so 32 bits are enough. */
+typedef struct {
+    uint32_t hits;
+    uint32_t originals;
+    LastUse last;
+} PairUsage;
+
+/* Candidates are numbered from 0. The pairs come first, with the numbers that `pairs` gives them.
+ */
+typedef struct {
+    TermOrdinals terms; /* with a WordUsage for each word, whether or not it is a candidate */
+    CountTable pairs;   /* from the pair_key of each candidate pair to its PairUsage */
+    uint32_t count;
+    Buffer baseline_uses; /* for each candidate, an int64_t of the baseline's original stories */
+    Reservation reservation;
     /* These count the stories that have any original sentence. */
     int64_t recent_originals;
     int64_t baseline_originals;
@@ -31,25 +44,30 @@ typedef struct {
 static inline void candidates_clear(Candidates *candidates)
 {
     term_ordinals_clear(&candidates->terms);
-    buffer_clear(&candidates->list);
-    g_free(candidates->word_numbers);
-    g_clear_pointer(&candidates->pair_numbers, g_hash_table_unref);
+    count_table_clear(&candidates->pairs);
+    buffer_clear(&candidates->baseline_uses);
+    reservation_clear(&candidates->reservation);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Candidates, candidates_clear)
 
-static inline gpointer pair_key(uint32_t first, uint32_t second)
+static inline WordUsage *candidates_word(const Candidates *candidates, uint32_t ordinal)
 {
-    return GSIZE_TO_POINTER((uint64_t)first << PAIR_ORDINAL_BITS | second);
+    return term_ordinals_counts(&candidates->terms, ordinal);
 }
 
-static inline uint32_t pair_key_first(gconstpointer key)
+static inline uint64_t pair_key(uint32_t first, uint32_t second)
 {
-    return (uint32_t)(GPOINTER_TO_SIZE(key) >> PAIR_ORDINAL_BITS);
+    return (uint64_t)first << PAIR_ORDINAL_BITS | second;
 }
 
-static inline uint32_t pair_key_second(gconstpointer key)
+static inline uint32_t pair_key_first(uint64_t key)
 {
-    return (uint32_t)GPOINTER_TO_SIZE(key);
+    return (uint32_t)(key >> PAIR_ORDINAL_BITS);
+}
+
+static inline uint32_t pair_key_second(uint64_t key)
+{
+    return (uint32_t)key;
 }
 
 /* Whether a sentence's content word number `index` makes a pair with the word before it. */

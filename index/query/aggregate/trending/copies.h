@@ -12,22 +12,26 @@
 #include "index/query/aggregate/collector.h"
 #include "index/query/aggregate/terms/term_reader.h"
 
-/* Runs the first round, and returns a new table for copy_detector_init. Returns NULL if the context
- * has no executor and so needs none, or if the evaluation has failed. */
-GHashTable *copies_find_first_parts(QueryContext *context, const Snapshot *snapshot,
-                                    const Selection *period);
+/* Runs the first round, which fills a zeroed table for copy_detector_init. The table stays empty if
+ * the context has no executor, and so needs none. */
+void copies_find_first_parts(QueryContext *context, const Snapshot *snapshot,
+                             const Selection *period, CountTable *first_parts);
 
 typedef struct {
-    GHashTable *first_parts; /* borrowed, and only read; may be NULL */
+    const CountTable *first_parts;
     const TermOrdinals *terms;
-    uint32_t part;    /* the collector sets this to the part that it is reading */
-    GHashTable *seen; /* hashes of the sentences that were original */
-    Buffer numbers;   /* room for a uint32_t for each word of a sentence */
+    uint32_t part;         /* the one that is being read */
+    QueryContext *context; /* with which it is read */
+    CountTable seen;       /* hashes of the sentences that were original */
+    Buffer numbers;        /* room for a uint32_t for each word of a sentence */
 } CopyDetector;
 
-/* `terms` is the table that gives the sentences their ordinals. */
-void copy_detector_init(CopyDetector *detector, GHashTable *first_parts, const TermOrdinals *terms);
+/* `terms` is the table that gives the sentences their ordinals. Both tables are borrowed. */
+void copy_detector_init(CopyDetector *detector, const CountTable *first_parts,
+                        const TermOrdinals *terms);
 void copy_detector_clear(CopyDetector *detector);
+
+void copy_detector_start_part(CopyDetector *detector, const SegmentSelection *selected);
 
 /* To be called once for each sentence of a part, in order. */
 bool copy_detector_is_original(CopyDetector *detector, TermSequence sentence);

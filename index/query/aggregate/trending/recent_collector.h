@@ -3,6 +3,6 @@
 
 #include "index/query/aggregate/collector.h"
 
-/* The parameter is what copies_find_first_parts returned for the period. The answer is a zeroed
+/* The parameter is what copies_find_first_parts found for the period. The answer is a zeroed
  * Candidates, which it fills. */
 extern const Collector recent_collector;

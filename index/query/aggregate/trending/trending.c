@@ -3,7 +3,6 @@
 #include "index/query/aggregate/trending/baseline_collector.h"
 #include "index/query/aggregate/trending/copies.h"
 #include "index/query/aggregate/trending/recent_collector.h"
-#include "index/query/terms.h"
 #include "index/text/analyser.h"
 
 #include <math.h>
@@ -20,16 +19,23 @@ enum {
 /* This is added to each term's count in the baseline, so that no expected rate is zero. */
 #define UNSEEN_STORIES 0.5
 
+typedef struct {
+    uint32_t number;
+    uint32_t first;  /* the ordinal of the word, or of a pair's first word */
+    uint32_t second; /* the ordinal of a pair's second word; TERM_NONE for a single word */
+    int64_t hits;
+    int64_t recent_originals;
+} Candidate;
+
 /* Returns whether the candidate trends, and if so fills in all of `count` but its text. */
 static bool score(const Candidates *candidates, const Candidate *candidate, TermCount *count)
 {
     double seen = (double)candidate->recent_originals;
     double recent = (double)candidates->recent_originals;
     double baseline = (double)candidates->baseline_originals;
+    double before = (double)BUFFER_ITEMS(&candidates->baseline_uses, int64_t)[candidate->number];
     /* With an empty baseline every term is new, and the commonest come first. */
-    double expected =
-        baseline > 0 ? ((double)candidate->baseline_originals + UNSEEN_STORIES) / baseline * recent
-                     : UNSEEN_STORIES;
+    double expected = baseline > 0 ? (before + UNSEEN_STORIES) / baseline * recent : UNSEEN_STORIES;
     if (seen < GROWTH_MIN * expected)
         return false;
     *count = (TermCount){.hits = candidate->hits,
@@ -50,51 +56,72 @@ static char *candidate_text(const TermOrdinals *terms, const Candidate *candidat
                            (int)second.length, second.data);
 }
 
-/* A word is left out if every story that uses it has it in one trending pair, which says more. */
-static void drop_if_covered(Candidates *candidates, uint32_t word, const Candidate *pair)
+/* Offers the candidate to the ranking if it trends, and returns whether it does. */
+static bool rank(QueryContext *context, const Candidates *candidates, const Candidate *candidate,
+                 TermRanking *ranking)
 {
-    uint32_t number = candidates->word_numbers[word];
-    if (number && BUFFER_ITEMS(&candidates->list, Candidate)[number - 1].hits == pair->hits)
-        candidates->word_numbers[word] = 0;
+    TermCount count;
+    if (!score(candidates, candidate, &count))
+        return false;
+    if (term_ranking_admits(ranking, &count)) {
+        count.term = candidate_text(&candidates->terms, candidate);
+        term_ranking_add(ranking, count, context);
+    }
+    return true;
 }
 
-static void list_trending(Candidates *candidates, GArray *counts)
+/* A word is left out if every story that uses it has it in one trending pair, which says more. */
+static void drop_if_covered(WordUsage *word, const Candidate *pair)
 {
-    for (size_t i = 0; i < BUFFER_COUNT(&candidates->list, Candidate); i++) {
-        const Candidate *candidate = &BUFFER_ITEMS(&candidates->list, Candidate)[i];
-        bool is_pair = candidate->second != TERM_NONE;
-        TermCount count;
-        if ((!is_pair && !candidates->word_numbers[candidate->first]) ||
-            !score(candidates, candidate, &count))
-            continue;
-        count.term = candidate_text(&candidates->terms, candidate);
-        g_array_append_val(counts, count);
-        if (is_pair) {
-            drop_if_covered(candidates, candidate->first, candidate);
-            drop_if_covered(candidates, candidate->second, candidate);
+    if (word->hits == pair->hits)
+        word->candidate = COUNT_TABLE_ABSENT;
+}
+
+static void rank_pairs(QueryContext *context, const Candidates *candidates, TermRanking *ranking)
+{
+    for (uint32_t i = 0; i < candidates->pairs.count && !context->failure; i++) {
+        uint64_t key = count_table_integer(&candidates->pairs, i);
+        const PairUsage *usage = count_table_value(&candidates->pairs, i);
+        Candidate pair = {i, pair_key_first(key), pair_key_second(key), usage->hits,
+                          usage->originals};
+        if (rank(context, candidates, &pair, ranking)) {
+            drop_if_covered(candidates_word(candidates, pair.first), &pair);
+            drop_if_covered(candidates_word(candidates, pair.second), &pair);
         }
+    }
+}
+
+static void rank_words(QueryContext *context, const Candidates *candidates, TermRanking *ranking)
+{
+    for (uint32_t i = 0; i < term_ordinals_count(&candidates->terms) && !context->failure; i++) {
+        const WordUsage *usage = candidates_word(candidates, i);
+        Candidate word = {usage->candidate, i, TERM_NONE, usage->hits, usage->originals};
+        if (word.number != COUNT_TABLE_ABSENT)
+            rank(context, candidates, &word, ranking);
     }
 }
 
 static void count_recent(QueryContext *context, const Snapshot *snapshot, const Selection *period,
                          Candidates *candidates)
 {
-    g_autoptr(GHashTable) first_parts = copies_find_first_parts(context, snapshot, period);
-    Aggregation counting = {&recent_collector, first_parts, snapshot, period, SELECT_HITS};
+    g_auto(CountTable) first_parts = {0};
+    copies_find_first_parts(context, snapshot, period, &first_parts);
+    Aggregation counting = {&recent_collector, &first_parts, snapshot, period, SELECT_HITS};
     aggregation_run(&counting, context, candidates);
 }
 
 static void count_baseline(QueryContext *context, const Snapshot *snapshot, const Selection *period,
                            Candidates *candidates)
 {
-    g_autoptr(GHashTable) first_parts = copies_find_first_parts(context, snapshot, period);
-    BaselinePeriod parameters = {candidates, first_parts};
+    g_auto(CountTable) first_parts = {0};
+    copies_find_first_parts(context, snapshot, period, &first_parts);
+    BaselinePeriod parameters = {candidates, &first_parts};
     Aggregation counting = {&baseline_collector, &parameters, snapshot, period, SELECT_HITS};
     aggregation_run(&counting, context, candidates);
 }
 
 void trending_find(QueryContext *context, const Snapshot *snapshot, const Selection *recent,
-                   GArray *counts)
+                   TermRanking *ranking)
 {
     g_auto(Candidates) candidates = {0};
     count_recent(context, snapshot, recent, &candidates);
@@ -106,6 +133,6 @@ void trending_find(QueryContext *context, const Snapshot *snapshot, const Select
         period.range = (TimeRange){end - length, end};
         count_baseline(context, snapshot, &period, &candidates);
     }
-    if (!context->failure)
-        list_trending(&candidates, counts);
+    rank_pairs(context, &candidates, ranking);
+    rank_words(context, &candidates, ranking);
 }

@@ -10,7 +10,8 @@
 #pragma once
 
 #include "index/query/aggregate/collector.h"
+#include "index/query/aggregate/terms/term_ranking.h"
 
-/* Appends a TermCount for each term that trends in `recent`, whose range has both its bounds. */
+/* Offers the ranking each term that trends in `recent`, whose range has both its bounds. */
 void trending_find(QueryContext *context, const Snapshot *snapshot, const Selection *recent,
-                   GArray *counts);
+                   TermRanking *ranking);

@@ -3,14 +3,12 @@
  * result does not depend on the order in which uses are counted or tallies merged. */
 #pragma once
 
-#include "index/text/string_table.h"
-
-#include <glib.h>
+#include "index/query/support/count_table.h"
 
 typedef struct {
-    StringTable table;
-    Buffer tallies;   /* for each spelling, its term and its uses */
+    CountTable table; /* from a spelling to its term and its uses */
     Buffer commonest; /* a uint32_t for each term: one more than its spelling's number, or 0 */
+    Reservation reservation; /* for `commonest` */
 } Spellings;
 
 void spellings_init(Spellings *spellings);
@@ -18,13 +16,15 @@ void spellings_init(Spellings *spellings);
 /* This is also safe for a zeroed Spellings. */
 void spellings_clear(Spellings *spellings);
 
-/* Returns the number of a spelling of `term`, and adds it if it is new. */
-uint32_t spellings_add(Spellings *spellings, uint32_t term, Slice text);
+/* Returns the number of a spelling of `term`, and adds it if it is new. If there is no room for it,
+ * this fails the evaluation and returns COUNT_TABLE_ABSENT. */
+uint32_t spellings_add(Spellings *spellings, uint32_t term, Slice text, QueryContext *context);
 
 void spellings_count(Spellings *spellings, uint32_t number, uint64_t uses);
 
 /* Adds the uses that `other` has counted. `terms` translates its numbers of terms. */
-void spellings_merge(Spellings *spellings, const Spellings *other, const uint32_t *terms);
+void spellings_merge(Spellings *spellings, const Spellings *other, const uint32_t *terms,
+                     QueryContext *context);
 
 /* The commonest spelling of `term`, or an empty text if none was counted. */
 Slice spellings_commonest(const Spellings *spellings, uint32_t term);

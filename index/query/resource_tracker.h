@@ -1,0 +1,43 @@
+/* Counts the memory of the query that a thread is running, and lets a scheduler pause or stop it.
+ *
+ * A tracker is attached to a thread, so that arenas and tables find it without being given it. On a
+ * thread that has none, nothing is counted and nothing is refused. A refusal is sticky, and fails
+ * the evaluation at the next query_context_check. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct ResourceTracker ResourceTracker;
+
+struct ResourceTracker {
+    /* Raises `granted` to at least `bytes`, or fails. It may wait. */
+    bool (*grant)(ResourceTracker *tracker, size_t bytes, GError **error);
+    /* Called several times a millisecond while the query computes. It may wait, or fail. */
+    bool (*yield)(ResourceTracker *tracker, GError **error);
+    size_t used;
+    size_t granted;
+    GError *refusal; /* whoever attached the tracker frees this */
+};
+
+/* Attaches the tracker to the calling thread. NULL detaches it. */
+void resource_tracker_attach(ResourceTracker *tracker);
+
+/* Gives the scheduler its turn. Returns false, with a copy of the refusal, if there is one. */
+bool resource_tracker_yield(GError **error);
+
+/* Counts memory that is about to be allocated. If this returns false, the bytes are counted all the
+ * same, so a caller that cannot do without a small amount may go on and allocate it. What is never
+ * released stays counted until the query ends. */
+bool resource_tracker_take(size_t bytes);
+void resource_tracker_release(size_t bytes);
+
+/* The memory that is counted for one growing structure. The owner initialises it to zero. */
+typedef struct {
+    size_t bytes;
+} Reservation;
+
+/* Raises the reservation to `bytes`, if it is smaller. Returns false if that is refused. */
+bool reservation_grow(Reservation *reservation, size_t bytes);
+void reservation_clear(Reservation *reservation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reservation, reservation_clear)
