@@ -104,7 +104,10 @@ static bool alerts(Call *call, GError **error)
         return false;
     g_autoptr(GPtrArray) kept =
         watch_engine_alerts(engine, arguments_integer(call->arguments, "after"));
-    int64_t limit = arguments_integer(call->arguments, "limit");
+    /* A poller goes on from the newest id, so it would never see what a default limit left out. */
+    bool wants_all =
+        arguments_given(call->arguments, "after") && !arguments_given(call->arguments, "limit");
+    int64_t limit = wants_all ? 0 : arguments_integer(call->arguments, "limit");
     g_autoptr(GPtrArray) newest = g_ptr_array_new();
     for (guint left = kept->len; left && (limit == 0 || newest->len < limit); left--)
         g_ptr_array_add(newest, kept->pdata[left - 1]);
@@ -112,7 +115,7 @@ static bool alerts(Call *call, GError **error)
 }
 
 static const Parameter alerts_parameters[] = {
-    {PARAMETER("after", INTEGER, "ID", "Only those raised after this one")},
+    {PARAMETER("after", INTEGER, "ID", "All those raised after this one, unless --limit is given")},
     {PARAMETER("limit", INTEGER, "N", "How many to show; 0 for all that are kept"),
      .fallback = "100"},
     {0},
