@@ -1,11 +1,32 @@
 /* Limits of the servers, each with its reason. docs/api.md lists them. */
 #pragma once
 
-/* Each connection has a thread. A browser keeps six open, and an event stream lasts all day. */
-#define LIMIT_HTTP_CONNECTIONS 256
+/* Each connection has a thread. What the limits on requests leave of these is for probes, pages,
+ * a cluster's requests, and connections that are idle between requests. */
+#define LIMIT_HTTP_CONNECTIONS 1024
 
-/* Queries that compute at once. More would only share the cores and add up their memory. */
-#define LIMIT_HTTP_QUERIES 8
+/* Each open dashboard holds one event stream, all day. */
+#define LIMIT_HTTP_EVENT_STREAMS 256
+
+/* Commands that read. Most of so many would be waiting for their turn. */
+#define LIMIT_HTTP_READS 256
+
+/* A long reply lasts as long as its client takes to read it, and keeps a snapshot alive. */
+#define LIMIT_HTTP_LONG_REPLIES 128
+
+/* Commands that change something. They wait while the disk is full. */
+#define LIMIT_HTTP_WRITES 128
+
+/* A smaller budget for queries would leave no room for a few small ones beside a large one. */
+#define LIMIT_QUERY_MEMORY_MIN (16 << 20)
+
+/* A query computes for this long before it lets others have a turn. Most end within one slice. */
+#define QUERY_SLICE_MICROSECONDS 50000
+
+/* Of the queries that have computed for this long, only so many of the oldest get turns. If all of
+ * them did, a crowd would run out of time together, and none would be answered. */
+#define QUERY_LONG_MICROSECONDS 2000000
+#define LIMIT_LONG_QUERIES 8
 
 /* This bounds the request line and the headers. Longer queries go in the body of a POST. */
 #define LIMIT_HTTP_HEAD_BYTES (128 << 10)
@@ -27,7 +48,7 @@
 #define LIMIT_HTTP_BULK_SECONDS 3600
 
 /* Commands on the Unix socket at once; more wait their turn. */
-#define LIMIT_SOCKET_CALLS 64
+#define LIMIT_SOCKET_CALLS 256
 
 /* Someone may be reading a long result in a pager. */
 #define LIMIT_SOCKET_IDLE_SECONDS 600

@@ -67,7 +67,7 @@ static bool read_where(Call *call, Corpus corpus, QueryRequest *request, GError 
     return request->where != NULL;
 }
 
-static gint64 deadline_of(const Call *call)
+gint64 query_request_deadline(const Call *call)
 {
     int64_t timeout = arguments_integer(call->arguments, "timeout");
     if (timeout == 0)
@@ -83,7 +83,8 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
     request->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     request->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
     request->query_context = query_context_new();
-    query_context_set_deadline(request->query_context, deadline_of(call), call->cancelled);
+    query_context_set_deadline(request->query_context, query_request_deadline(call),
+                               call->cancelled);
     if (!parse_each(call, "q", corpus, request->queries, error))
         return false;
     if (request->queries->len == 0)

@@ -31,6 +31,9 @@ typedef struct {
     QueryContext *query_context;
 } QueryRequest;
 
+/* The call's deadline, or --timeout from now if that is sooner; 0 for never. */
+gint64 query_request_deadline(const Call *call);
+
 /* Reads the arguments, and leaves `snapshot` NULL. */
 bool query_request_read(Call *call, QueryRequest *request, GError **error);
 

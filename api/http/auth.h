@@ -13,6 +13,7 @@ typedef struct {
     const char *host;
     const char *origin;
     const char *fetch_site;
+    const char *requested_with;
     const char *authorization;
 } Credentials;
 

@@ -14,6 +14,9 @@
 enum {
     CONNECT_SECONDS = 10,
     BAD_REQUEST = 400,
+    TOO_LARGE = 413,
+    BAD_GATEWAY = 502,
+    GATEWAY_TIMEOUT = 504,
 };
 
 typedef struct {
@@ -75,6 +78,21 @@ static void append_field(const Parameter *parameter, const char *value, void *co
     g_string_append_printf(form, "%s%s=%s", form->len ? "&" : "", parameter->name, escaped);
 }
 
+/* Explains a reply that is not the monitor's own. */
+static const char *explain_status(long status)
+{
+    switch (status) {
+    case TOO_LARGE:
+        return "a proxy refuses a body of this size; in nginx, raise client_max_body_size";
+    case BAD_GATEWAY:
+        return "a proxy cannot reach the monitor";
+    case GATEWAY_TIMEOUT:
+        return "a proxy gave up waiting for the monitor; in nginx, raise proxy_read_timeout";
+    default:
+        return "it does not seem to be a Tidings monitor";
+    }
+}
+
 static bool explain_failure(const Transfer *transfer, CURLcode code, const char *server,
                             GError **error)
 {
@@ -91,7 +109,7 @@ static bool explain_failure(const Transfer *transfer, CURLcode code, const char 
     json_auto_t *reply = json_loadb(body.data, body.length, 0, NULL);
     const char *message = json_string_value(json_object_get(reply, "error"));
     return FAIL(error, status == BAD_REQUEST ? ERROR_USAGE : ERROR_FAILED, "%s answered %ld: %s",
-                server, status, message ? message : "it does not seem to be a Tidings monitor");
+                server, status, message ? message : explain_status(status));
 }
 
 static bool post(GUri *server, const char *url, Slice body, const char *token, Transfer *transfer,

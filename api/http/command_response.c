@@ -1,6 +1,7 @@
 #include "api/http/command_response.h"
 
 #include "api/command/frame.h"
+#include "api/commands/query_request.h"
 #include "api/http/reply.h"
 #include "api/limits.h"
 #include "base/error.h"
@@ -23,11 +24,11 @@ typedef struct {
     Arguments *arguments;
     const Command *command;
     bool framed;
+    RowStyle style;
     int body;
     ReplaySource inputs;
     Call call;
     pthread_t thread;
-    bool has_query_slot; /* Only the handler's thread uses it. */
     atomic_bool cancelled;
 
     pthread_mutex_t lock; /* Guards waiting, media_type, finished and error. */
@@ -40,27 +41,6 @@ typedef struct {
     Buffer sending; /* Only the connection's thread uses `sending` and `sent`. */
     size_t sent;
 } CommandResponse;
-
-static void release_query_slot(CommandResponse *response)
-{
-    if (response->has_query_slot)
-        sem_post(&response->http->query_slots);
-    response->has_query_slot = false;
-}
-
-static bool acquire_query_slot(CommandResponse *response, GError **error)
-{
-    if (response->command->access != ACCESS_READ ||
-        !arguments_parameter(response->arguments, "timeout"))
-        return true;
-    while (!atomic_load(&response->cancelled) && g_get_monotonic_time() < response->call.deadline) {
-        response->has_query_slot = semaphore_wait_until(&response->http->query_slots,
-                                                        g_get_monotonic_time() + POLL_INTERVAL);
-        if (response->has_query_slot)
-            return true;
-    }
-    return FAIL(error, ERROR_UNAVAILABLE, "the monitor is busy with other queries; try again");
-}
 
 static bool enqueue(CommandResponse *response, FrameKind kind, Slice bytes)
 {
@@ -85,8 +65,6 @@ static bool take_output(void *context, OutputChannel channel, Slice bytes)
     CommandResponse *response = context;
     if (channel != CHANNEL_RESULT && !response->framed)
         return !atomic_load(&response->cancelled);
-    /* From here on the client sets the pace, and a slow one must not keep others waiting. */
-    release_query_slot(response);
     return enqueue(response, (FrameKind)channel, bytes);
 }
 
@@ -108,9 +86,8 @@ static void *run_handler(void *context)
 {
     CommandResponse *response = context;
     GError *error = NULL;
-    if (acquire_query_slot(response, &error))
-        call_run(&response->call, &error);
-    release_query_slot(response);
+    scheduler_run(response->http->scheduler, &response->call, response->style,
+                  (Output){take_output, response}, &error);
     if (error && reply_status(error) == MHD_HTTP_INTERNAL_SERVER_ERROR)
         g_warning("%s over HTTP failed: %s", response->command->name, error->message);
     if (response->framed) {
@@ -120,6 +97,8 @@ static void *run_handler(void *context)
         g_clear_error(&error);
     }
     pthread_mutex_lock(&response->lock);
+    if (!response->framed)
+        response->media_type = rows_media_type(response->call.rows);
     response->error = error;
     response->finished = true;
     pthread_cond_broadcast(&response->changed);
@@ -188,6 +167,16 @@ static void set_read_deadline(CommandResponse *response)
     connection_timer_set(response->timer, MIN(g_get_monotonic_time(), last) + idle);
 }
 
+static ssize_t end_stream(const CommandResponse *response)
+{
+    if (response->error) {
+        connection_timer_reset_unfinished(response->timer);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    connection_timer_set_unfinished(response->timer, false);
+    return MHD_CONTENT_READER_END_OF_STREAM;
+}
+
 static ssize_t read_block(void *context, G_GNUC_UNUSED uint64_t position, char *block, size_t room)
 {
     CommandResponse *response = context;
@@ -196,8 +185,7 @@ static ssize_t read_block(void *context, G_GNUC_UNUSED uint64_t position, char *
     set_read_deadline(response);
     size_t size = MIN(room, response->sending.length - response->sent);
     if (size == 0)
-        return response->error ? MHD_CONTENT_READER_END_WITH_ERROR
-                               : MHD_CONTENT_READER_END_OF_STREAM;
+        return end_stream(response);
     memcpy(block, response->sending.data + response->sent, size);
     response->sent += size;
     return (ssize_t)size;
@@ -231,22 +219,45 @@ static CommandResponse *response_new(HttpContext *http, ConnectionTimer *timer,
     response->call = (Call){
         .arguments = arguments,
         .monitor = http->monitor,
-        .rows = rows_new(style, (Output){take_output, response}),
         .inputs = &response->inputs,
         .deadline = deadline_for(http, response->command),
         .cancelled = &response->cancelled,
     };
-    response->media_type = response->framed ? MEDIA_FRAMES : rows_media_type(response->call.rows);
+    response->call.deadline = query_request_deadline(&response->call);
+    response->style = style;
+    response->media_type = MEDIA_FRAMES;
     return response;
 }
 
-enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection,
-                                ConnectionTimer *timer, Arguments *arguments, int body)
+static enum MHD_Result stream_reply(CommandResponse *response, const CommandRequest *request,
+                                    const char *media_type)
 {
+    g_autoptr(GError) error = NULL;
+    if (*request->kind == REQUEST_READ &&
+        !admission_count_as(&response->http->admission, request->kind, REQUEST_LONG_REPLY,
+                            &error)) {
+        response_end(response);
+        return reply_error(request->connection, reply_status(error), error->message, NULL);
+    }
+    struct MHD_Response *stream = MHD_create_response_from_callback(
+        MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_block, response, response_end);
+    if (!stream)
+        response_end(response);
+    else if (*request->kind == REQUEST_EVENT_STREAM)
+        MHD_add_response_header(stream, "X-Accel-Buffering", "no"); /* or nginx holds events back */
+    else if (!request->has_chunks)
+        connection_timer_set_unfinished(request->timer, true);
+    return reply_with(request->connection, MHD_HTTP_OK, media_type, stream);
+}
+
+enum MHD_Result command_respond(HttpContext *http, const CommandRequest *request,
+                                Arguments *arguments)
+{
+    struct MHD_Connection *connection = request->connection;
     const char *accept =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_ACCEPT);
-    CommandResponse *response = response_new(http, timer, arguments, accept ? accept : "");
-    response->body = body;
+    CommandResponse *response = response_new(http, request->timer, arguments, accept ? accept : "");
+    response->body = request->body;
     if (!thread_try_start(&response->thread, "request", run_handler, response, NULL)) {
         response_free(response);
         return reply_error(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -257,13 +268,8 @@ enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connec
     pthread_mutex_lock(&response->lock);
     const char *media_type = response->media_type;
     pthread_mutex_unlock(&response->lock);
-    if (!finished) {
-        struct MHD_Response *stream = MHD_create_response_from_callback(
-            MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_block, response, response_end);
-        if (!stream)
-            response_end(response);
-        return reply_with(connection, MHD_HTTP_OK, media_type, stream);
-    }
+    if (!finished)
+        return stream_reply(response, request, media_type);
     const GError *error = response->error;
     enum MHD_Result queued =
         error ? reply_error(connection, reply_status(error), error->message, &response->call.fault)

@@ -4,7 +4,15 @@
 
 #include "api/http/context.h"
 
-/* Takes `arguments`. `body` is the command's input, or -1; it stays open until the request ends.
- * A short result gets a status and a length; a long one is streamed. */
-enum MHD_Result command_respond(HttpContext *http, struct MHD_Connection *connection,
-                                ConnectionTimer *timer, Arguments *arguments, int body);
+/* What a command's response needs of its request. All of it lasts until the request ends. */
+typedef struct {
+    struct MHD_Connection *connection;
+    ConnectionTimer *timer;
+    RequestKind *kind; /* what the admission counts the request as */
+    int body;          /* the command's input, or -1 */
+    bool has_chunks;   /* false in HTTP/1.0, where closing the connection ends a long reply */
+} CommandRequest;
+
+/* Takes `arguments`. A short result gets a status and a length; a long one is streamed. */
+enum MHD_Result command_respond(HttpContext *http, const CommandRequest *request,
+                                Arguments *arguments);

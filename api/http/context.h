@@ -1,12 +1,12 @@
 /* What all requests to one HTTP server share. */
 #pragma once
 
-#include "api/command/command.h"
+#include "api/http/admission.h"
 #include "api/http/auth.h"
 #include "api/http/timeouts.h"
+#include "api/scheduler/scheduler.h"
 
 #include <microhttpd.h>
-#include <semaphore.h>
 
 typedef struct {
     Monitor *monitor;
@@ -16,7 +16,8 @@ typedef struct {
     gint64 idle_time;    /* microseconds for which a connection may stay silent */
     atomic_bool stopping;
     atomic_size_t held_bytes; /* the size of all request bodies in memory */
-    sem_t query_slots;        /* limits how many queries compute at once */
+    Admission admission;
+    Scheduler *scheduler; /* the Unix socket uses it too */
 } HttpContext;
 
 /* The callbacks of libmicrohttpd (request.c). Their first argument is the HttpContext. */

@@ -124,8 +124,10 @@ char *openapi_describe(void)
         json_pack("{s{s{ss s{s{so}}}} s{s{ss ss}}}", "responses", "Error", "description",
                   "What went wrong", "content", MEDIA_JSON, "schema", error, "securitySchemes",
                   "token", "type", "http", "scheme", "bearer");
-    json_auto_t *document = json_pack("{ss s{ss ss} s[{} {s[]}] so so}", "openapi", "3.1.0", "info",
-                                      "title", "Tidings", "version", TIDINGS_VERSION, "security",
-                                      "token", "paths", describe_paths(), "components", components);
+    /* The server's URL is relative to this document, so it holds under a proxy's sub-path too. */
+    json_auto_t *document =
+        json_pack("{ss s{ss ss} s[{ss}] s[{} {s[]}] so so}", "openapi", "3.1.0", "info", "title",
+                  "Tidings", "version", TIDINGS_VERSION, "servers", "url", "..", "security",
+                  "token", "paths", describe_paths(), "components", components);
     return json_dumps(document, JSON_INDENT(1));
 }

@@ -4,9 +4,13 @@
 
 #include <jansson.h>
 
+/* Of the one script in index.html, which has to run when no other file can be found. */
+#define INLINE_SCRIPT_HASH "sha256-JF4/F1U6vSbWq5mE0+AWuznrVD2mVipnRjjzyZywX8M="
+
 static const char *const fixed_headers[][2] = {
     {"Content-Security-Policy",
-     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+     "default-src 'none'; script-src 'self' '" INLINE_SCRIPT_HASH "'; "
+     "style-src 'self'; connect-src 'self'; "
      "font-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; "
      "frame-ancestors 'none'"},
     {"X-Content-Type-Options", "nosniff"},
@@ -25,8 +29,11 @@ enum MHD_Result reply_with(struct MHD_Connection *connection, unsigned status,
         MHD_add_response_header(response, fixed_headers[i][0], fixed_headers[i][1]);
     if (status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+    /* A client that is turned away must not keep one of the connections. */
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE) {
         MHD_add_response_header(response, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    }
     enum MHD_Result queued = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return queued;

@@ -30,7 +30,9 @@ typedef struct {
     ConnectionTimer *timer;
     const Command *command; /* NULL for a page */
     bool from_peer;         /* from a node of the cluster that knows the secret */
-    unsigned refusal;       /* an HTTP status, or 0 */
+    bool has_chunks;        /* as in CommandRequest */
+    RequestKind kind;
+    unsigned refusal; /* an HTTP status, or 0 */
     char *reason;
     int body; /* a file in memory, or -1 */
     size_t body_bytes;
@@ -77,6 +79,7 @@ static void choose_command(Request *request, const char *path, bool posted)
     g_autofree char *name = g_strdelimit(g_strdup(path + strlen(API_PREFIX)), "/", ' ');
     const Command *command = command_find(catalog_commands, name);
     const char *encoding = header(request, MHD_HTTP_HEADER_CONTENT_ENCODING);
+    g_autoptr(GError) error = NULL;
     if (!command || !catalog_offers_over_http(command))
         refuse_unknown(request, name);
     else if (command->access != ACCESS_READ && !posted)
@@ -85,6 +88,9 @@ static void choose_command(Request *request, const char *path, bool posted)
     else if (encoding && g_ascii_strcasecmp(encoding, "identity") != 0)
         refuse(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,
                "send the body without a Content-Encoding");
+    else if (!admission_count_as(&request->http->admission, &request->kind,
+                                 admission_kind_of(command), &error))
+        refuse(request, reply_status(error), "%s", error->message);
     else
         request->command = command;
 }
@@ -113,6 +119,7 @@ static void examine(Request *request, const char *path, const char *method)
         .host = header(request, MHD_HTTP_HEADER_HOST),
         .origin = header(request, "Origin"),
         .fetch_site = header(request, "Sec-Fetch-Site"),
+        .requested_with = header(request, "X-Requested-With"),
         .authorization = header(request, MHD_HTTP_HEADER_AUTHORIZATION),
     };
     AuthLevel level = in_api || strcmp(path, "/metrics") == 0 ? AUTH_PROTECTED : AUTH_PUBLIC;
@@ -171,8 +178,9 @@ static enum MHD_Result answer_command(Request *request)
     g_autoptr(Arguments) arguments = arguments_new(request->command);
     if (!read_parameters(request, arguments, &error))
         return reply_error(request->connection, reply_status(error), error->message, NULL);
-    return command_respond(request->http, request->connection, request->timer,
-                           g_steal_pointer(&arguments), request->body);
+    CommandRequest asked = {request->connection, request->timer, &request->kind, request->body,
+                            request->has_chunks};
+    return command_respond(request->http, &asked, g_steal_pointer(&arguments));
 }
 
 static enum MHD_Result answer_peer(Request *request, const char *path)
@@ -203,14 +211,23 @@ static enum MHD_Result answer_probe(const Request *request, bool readiness)
                        MEDIA_TEXT, slice_of(line));
 }
 
+static enum MHD_Result answer_metrics(const Request *request)
+{
+    Metrics *metrics = metrics_new();
+    scheduler_write_metrics(request->http->scheduler, metrics);
+    admission_write_metrics(&request->http->admission, metrics);
+    g_autofree char *of_server = metrics_finish(metrics);
+    g_autofree char *of_monitor = health_metrics(request->http->monitor);
+    g_autofree char *text = g_strconcat(of_monitor, of_server, NULL);
+    return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_METRICS, slice_of(text));
+}
+
 static enum MHD_Result answer_page(const Request *request, const char *path)
 {
     if (strcmp(path, "/healthz") == 0 || strcmp(path, "/readyz") == 0)
         return answer_probe(request, strcmp(path, "/readyz") == 0);
-    if (strcmp(path, "/metrics") == 0) {
-        g_autofree char *text = health_metrics(request->http->monitor);
-        return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_METRICS, slice_of(text));
-    }
+    if (strcmp(path, "/metrics") == 0)
+        return answer_metrics(request);
     if (strcmp(path, OPENAPI_PATH) == 0) {
         g_autofree char *text = openapi_describe();
         return reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_JSON, slice_of(text));
@@ -219,7 +236,10 @@ static enum MHD_Result answer_page(const Request *request, const char *path)
     if (web_asset_find(path, &asset))
         return reply_bytes(request->connection, MHD_HTTP_OK, asset.media_type, asset.bytes);
     return reply_error(request->connection, MHD_HTTP_NOT_FOUND,
-                       "there is no such page; " OPENAPI_PATH " lists what there is", NULL);
+                       "there is no such page; " OPENAPI_PATH
+                       " lists what there is. A proxy must take its own prefix off the path: in "
+                       "nginx, end proxy_pass with a slash",
+                       NULL);
 }
 
 static enum MHD_Result answer(Request *request, const char *path)
@@ -233,13 +253,16 @@ static enum MHD_Result answer(Request *request, const char *path)
 }
 
 enum MHD_Result http_on_request(void *http, struct MHD_Connection *connection, const char *path,
-                                const char *method, G_GNUC_UNUSED const char *version,
-                                const char *data, size_t *size, void **state)
+                                const char *method, const char *version, const char *data,
+                                size_t *size, void **state)
 {
+    /* A proxy that puts "/" in place of "/sub" turns "/sub/x" into "//x". */
+    path += g_str_has_prefix(path, "//");
     Request *request = *state;
     if (!request) {
         *state = request = g_new(Request, 1);
         *request = (Request){.http = http, .connection = connection, .body = -1};
+        request->has_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
         request->timer =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
         connection_timer_set(request->timer, g_get_monotonic_time() + request->http->request_time);
@@ -262,6 +285,7 @@ void http_on_request_end(G_GNUC_UNUSED void *http, G_GNUC_UNUSED struct MHD_Conn
     if (!request)
         return;
     connection_timer_set(request->timer, g_get_monotonic_time() + request->http->idle_time);
+    admission_count_as(&request->http->admission, &request->kind, REQUEST_UNCOUNTED, NULL);
     drop_body(request);
     g_free(request->reason);
     g_free(request);

@@ -9,6 +9,8 @@
 #include "index/time/calendar.h"
 #include "monitor/monitor.h"
 
+#include <sys/resource.h>
+
 struct Server {
     HttpContext http;
     char *url;
@@ -30,6 +32,9 @@ const Parameter server_parameters[] = {
     {PARAMETER("request-timeout", DURATION, "DURATION",
                "The time for sending an HTTP request, and again for answering it"),
      .flags = PARAMETER_LOCAL, .fallback = "60s", .minimum = 1, .maximum = WEEK_MS},
+    {PARAMETER("query-memory", SIZE, "SIZE",
+               "Memory that all queries share; by default a quarter of what the process may use"),
+     .flags = PARAMETER_LOCAL, .minimum = LIMIT_QUERY_MEMORY_MIN},
     {0},
 };
 
@@ -84,6 +89,15 @@ static bool start_daemon(Server *server, const ListenAddress *address, GError **
            FAIL(error, ERROR_FAILED, "cannot start the HTTP server on %s", server->url);
 }
 
+/* The usual soft limit of 1,024 would let connections take the descriptors that a flush needs. */
+static void raise_file_limit(void)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 Server *server_start(Monitor *monitor, const Arguments *arguments, GError **error)
 {
     g_autoptr(Server) server = g_new0(Server, 1);
@@ -92,7 +106,8 @@ Server *server_start(Monitor *monitor, const Arguments *arguments, GError **erro
     http->auth.allowed_hosts = read_allowed_hosts(arguments);
     http->request_time = arguments_integer(arguments, "request-timeout") * G_TIME_SPAN_MILLISECOND;
     http->idle_time = MIN(http->request_time, LIMIT_HTTP_IDLE_SECONDS * G_TIME_SPAN_SECOND);
-    sem_init(&http->query_slots, 0, LIMIT_HTTP_QUERIES);
+    http->scheduler = scheduler_new((size_t)arguments_integer(arguments, "query-memory"));
+    raise_file_limit();
     ListenAddress address;
     if (!read_arguments(arguments, &address, &http->auth.token, error))
         return NULL;
@@ -100,7 +115,8 @@ Server *server_start(Monitor *monitor, const Arguments *arguments, GError **erro
     if (!http->timeouts)
         return NULL;
     /* A Unix socket in a shared directory would be of no use to the other machines. */
-    if (!monitor_is_shared(monitor) && !(server->listener = listener_start(monitor, error)))
+    if (!monitor_is_shared(monitor) &&
+        !(server->listener = listener_start(monitor, http->scheduler, error)))
         return NULL;
     return start_daemon(server, &address, error) ? g_steal_pointer(&server) : NULL;
 }
@@ -113,10 +129,12 @@ const char *server_url(const Server *server)
 void server_stop(Server *server)
 {
     atomic_store(&server->http.stopping, true);
+    if (server->http.timeouts)
+        timeouts_reset_unfinished(server->http.timeouts);
     g_clear_pointer(&server->daemon, MHD_stop_daemon);
     g_clear_pointer(&server->listener, listener_stop);
     g_clear_pointer(&server->http.timeouts, timeouts_stop);
-    sem_destroy(&server->http.query_slots);
+    scheduler_free(server->http.scheduler);
     g_strfreev(server->http.auth.allowed_hosts);
     g_free(server->http.auth.token);
     g_free(server->url);

@@ -6,7 +6,7 @@
 
 typedef struct Server Server;
 
-/* --listen, --token and --allow-host. */
+/* --listen, --token, --allow-host, --request-timeout and --query-memory. */
 extern const Parameter server_parameters[];
 
 /* Fails with ERROR_USAGE for an address that is malformed, or is not loopback and has no token.

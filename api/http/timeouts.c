@@ -13,6 +13,7 @@ struct ConnectionTimer {
     GList link;
     int connection;
     _Atomic gint64 deadline;
+    atomic_bool unfinished;
 };
 
 struct Timeouts {
@@ -31,8 +32,10 @@ static void *enforce_deadlines(void *context)
         gint64 now = g_get_monotonic_time();
         for (const GList *link = timeouts->timers.head; link; link = link->next) {
             ConnectionTimer *timer = link->data;
-            if (atomic_load(&timer->deadline) < now)
-                shutdown(timer->connection, SHUT_RDWR);
+            if (atomic_load(&timer->deadline) >= now)
+                continue;
+            connection_timer_reset_unfinished(timer);
+            shutdown(timer->connection, SHUT_RDWR);
         }
         condition_wait_until(&timeouts->stopped, &timeouts->lock, now + CHECK_INTERVAL);
     }
@@ -83,6 +86,29 @@ void connection_timer_stop(Timeouts *timeouts, ConnectionTimer *timer)
     g_queue_unlink(&timeouts->timers, &timer->link);
     pthread_mutex_unlock(&timeouts->lock);
     g_free(timer);
+}
+
+void connection_timer_set_unfinished(ConnectionTimer *timer, bool unfinished)
+{
+    struct linger reset_on_close = {.l_onoff = unfinished};
+    setsockopt(timer->connection, SOL_SOCKET, SO_LINGER, &reset_on_close, sizeof reset_on_close);
+    atomic_store(&timer->unfinished, unfinished);
+}
+
+/* libmicrohttpd shuts a socket down before it closes it, which the client would see as a proper
+ * end. Connecting to AF_UNSPEC resets a connection and leaves its descriptor open. */
+void connection_timer_reset_unfinished(ConnectionTimer *timer)
+{
+    struct sockaddr nowhere = {.sa_family = AF_UNSPEC};
+    if (atomic_exchange(&timer->unfinished, false))
+        (void)connect(timer->connection, &nowhere, sizeof nowhere);
+}
+
+void timeouts_reset_unfinished(Timeouts *timeouts)
+{
+    LOCK_GUARD(&timeouts->lock);
+    for (const GList *link = timeouts->timers.head; link; link = link->next)
+        connection_timer_reset_unfinished(link->data);
 }
 
 gboolean connection_timer_client_closed(const ConnectionTimer *timer)

@@ -33,6 +33,7 @@ typedef struct {
 
 struct Listener {
     Monitor *monitor;
+    Scheduler *scheduler;
     int socket;
     int wake;
     pthread_t thread;
@@ -43,7 +44,8 @@ struct Listener {
 static void *serve_client(void *context)
 {
     Client *client = context;
-    session_serve(client->listener->monitor, client->connection, &client->cancelled);
+    session_serve(client->listener->monitor, client->listener->scheduler, client->connection,
+                  &client->cancelled);
     atomic_store(&client->done, true);
     eventfd_write(client->listener->wake, 1);
     return NULL;
@@ -136,10 +138,11 @@ static void listener_free(Listener *listener)
     g_free(listener);
 }
 
-Listener *listener_start(Monitor *monitor, GError **error)
+Listener *listener_start(Monitor *monitor, Scheduler *scheduler, GError **error)
 {
     Listener *listener = g_new0(Listener, 1);
     listener->monitor = monitor;
+    listener->scheduler = scheduler;
     for (size_t i = 0; i < LIMIT_SOCKET_CALLS; i++)
         listener->clients[i].connection = -1;
     listener->wake = eventfd(0, EFD_CLOEXEC);

@@ -2,12 +2,12 @@
  * thread of its own. */
 #pragma once
 
-#include "api/command/command.h"
+#include "api/scheduler/scheduler.h"
 
 typedef struct Listener Listener;
 
-/* `monitor` outlives the listener. */
-Listener *listener_start(Monitor *monitor, GError **error);
+/* `monitor` and `scheduler` outlive the listener. */
+Listener *listener_start(Monitor *monitor, Scheduler *scheduler, GError **error);
 
 /* Removes the socket, cuts off the calls in progress and waits for their handlers. */
 void listener_stop(Listener *listener);

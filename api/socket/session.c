@@ -1,6 +1,7 @@
 #include "api/socket/session.h"
 
 #include "api/commands/catalog.h"
+#include "api/commands/query_request.h"
 #include "api/options/monitor.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
@@ -110,7 +111,8 @@ static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes
     return arguments_check(arguments, true, error) ? g_steal_pointer(&arguments) : NULL;
 }
 
-void session_serve(Monitor *monitor, int connection, const atomic_bool *cancelled)
+void session_serve(Monitor *monitor, Scheduler *scheduler, int connection,
+                   const atomic_bool *cancelled)
 {
     g_auto(Buffer) request = {0};
     FrameKind kind = FRAME_END;
@@ -126,9 +128,10 @@ void session_serve(Monitor *monitor, int connection, const atomic_bool *cancelle
     Call call = {
         .arguments = arguments, .monitor = monitor, .inputs = &inputs, .cancelled = cancelled};
     if (arguments) {
-        g_autoptr(Rows) rows = rows_new(command_style(arguments), (Output){send_output, &session});
-        call.rows = rows;
-        call_run(&call, &error);
+        call.deadline = query_request_deadline(&call);
+        scheduler_run(scheduler, &call, command_style(arguments), (Output){send_output, &session},
+                      &error);
+        g_clear_pointer(&call.rows, rows_free);
     }
     g_auto(Buffer) end = {0};
     frame_describe_end(&call, error, &end);

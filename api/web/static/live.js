@@ -1,5 +1,6 @@
 /** Keeps the stream of events open. EventSource cannot send a token, so this reads it by fetch. */
-import { ApiError, request, UNAUTHORIZED } from "./api.js";
+import { ApiError, busyNotice, FORBIDDEN, requestOnce, UNAUTHORIZED, UNAVAILABLE } from "./api.js";
+import { setNotice } from "./notice.js";
 
 const RETRY_PAUSE = 1500;
 /** The monitor speaks at least every five seconds. */
@@ -10,6 +11,7 @@ const LONGEST_SILENCE = 12_000;
  * @property {() => Promise<void>} opened
  * @property {(name: string, data: any) => void} heard
  * @property {() => void} lost
+ * @property {() => void} busy The monitor has no room for a stream, but may answer queries.
  * @property {() => void} locked It then waits for `connect` to be called again.
  */
 
@@ -25,9 +27,10 @@ async function listen(listener, own) {
     watchdog = setTimeout(() => own.abort(), LONGEST_SILENCE);
   };
   expectMore();
-  const { body } = await request("events", {}, own.signal);
+  const { body } = await requestOnce("events", {}, own.signal);
   if (!body) return;
   clearTimeout(watchdog);
+  setNotice(listener, null);
   await listener.opened();
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let pending = ""; ;) {
@@ -43,6 +46,12 @@ async function listen(listener, own) {
   }
 }
 
+/** @param {ApiError} refusal */
+function explain(refusal) {
+  if (refusal.status === UNAVAILABLE) return busyNotice(refusal);
+  return refusal.status === FORBIDDEN ? `The monitor refuses this page: ${refusal.message}` : null;
+}
+
 export function disconnect() {
   clearTimeout(retry);
   connection?.abort();
@@ -55,7 +64,10 @@ export async function connect(listener) {
   const own = (connection = new AbortController());
   const error = await listen(listener, own).catch((/** @type {unknown} */ cause) => cause);
   if (connection !== own) return;
-  if (error instanceof ApiError && error.status === UNAUTHORIZED) return listener.locked();
-  listener.lost();
+  const refusal = error instanceof ApiError ? error : null;
+  setNotice(listener, refusal && explain(refusal));
+  if (refusal?.status === UNAUTHORIZED) return listener.locked();
+  if (refusal?.status === UNAVAILABLE) listener.busy();
+  else listener.lost();
   retry = setTimeout(() => connect(listener), RETRY_PAUSE);
 }

@@ -75,6 +75,18 @@ function heard(name, data) {
   modelLoader.soon();
 }
 
+/** Keeps the page current while the monitor has no event stream to spare. */
+const pollLoader = new Loader(
+  5000,
+  async (signal) => {
+    watchList.announced++;
+    await followFeed(signal);
+    alertsLoader.soon();
+    showHealth((await rows("health", {}, signal))[0]);
+  },
+  showLost,
+);
+
 function askForToken() {
   showLocked();
   if (isAsking()) return;
@@ -102,6 +114,7 @@ const listener = {
   },
   heard,
   lost: showLost,
+  busy: () => pollLoader.soon(),
   locked: askForToken,
 };
 
