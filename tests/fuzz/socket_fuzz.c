@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static Monitor *monitor;
+static Scheduler *scheduler;
 
 /* The linker puts this in the place of call_run. It uses all that a handler gets from the peer. */
 bool __wrap_call_run(Call *call, GError **error);
@@ -59,7 +60,7 @@ static void play_monitor(Slice call, Buffer *reply)
 {
     int peer = -1;
     int connection = fuzz_connection(call, &peer);
-    session_serve(monitor, connection, NULL);
+    session_serve(monitor, scheduler, connection, NULL);
     append_available(peer, reply);
     close(connection);
     close(peer);
@@ -77,6 +78,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
                             .sensitivity = SENSITIVITY_NORMAL};
     monitor = monitor_new(&config, NULL);
     g_assert(monitor);
+    scheduler = scheduler_new(0);
     g_auto(Buffer) unfinished = {0};
     append_frame(&unfinished, FRAME_RESULT, "{\"hits\": 1}\n");
     append_frame(&unfinished, FRAME_NOTE, "a note");

@@ -20,6 +20,7 @@ typedef struct {
     const Bm25Statistics *statistics;
     uint64_t wanted;
     GArray *ranked; /* of RankedHit; NULL in the parameters from which partial results start */
+    Reservation reservation; /* never cleared, because the hits outlive the partial result */
 } Ranking;
 
 static bool count_match(G_GNUC_UNUSED Span match, void *count)
@@ -83,7 +84,7 @@ static void collect(void *partial, SegmentSelection *selected)
 {
     if (selected->hits.bound == 0)
         return;
-    const Ranking *ranking = partial;
+    Ranking *ranking = partial;
     const Bm25Statistics *statistics = ranking->statistics;
     GArray *ranked = ranking->ranked;
     uint64_t wanted = ranking->wanted;
@@ -97,6 +98,10 @@ static void collect(void *partial, SegmentSelection *selected)
             continue;
         RankedHit hit = {scores[story], segment_time(matcher->segment, story), selected->part,
                          story};
+        /* Sorting takes a second copy of the hits. */
+        if (!query_context_reserve(matcher->context, &ranking->reservation,
+                                   2 * sizeof hit * (ranked->len + 1)))
+            return;
         g_array_append_val(ranked, hit);
         if (wanted > 0 && ranked->len > SURPLUS && (ranked->len - SURPLUS) / 2 > wanted) {
             keep_best(ranked, wanted);
@@ -131,7 +136,7 @@ GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Se
 {
     g_auto(Bm25Statistics) statistics = {0};
     bm25_statistics_gather(&statistics, context, snapshot, selection->query);
-    Ranking parameters = {&statistics, wanted, NULL};
+    Ranking parameters = {.statistics = &statistics, .wanted = wanted};
     Aggregation ranking = {&ranking_collector, &parameters, snapshot, selection, SELECT_LISTING};
     GArray *ranked = NULL;
     aggregation_run(&ranking, context, (void *)&ranked);

@@ -31,6 +31,7 @@ typedef struct {
     Span window;
     size_t first[LIMIT_NEAR_OPERANDS + 1];
     GHashTable *tried;
+    Reservation tried_reservation;
 } Near;
 
 static guint arrangement_hash(gconstpointer arrangement)
@@ -54,6 +55,9 @@ static bool is_new(Near *near, const Arrangement *arrangement)
                            "a story holds the terms of a NEAR in more than %d arrangements; "
                            "use fewer terms or a shorter distance",
                            LIMIT_NEAR_ARRANGEMENTS);
+    /* An arrangement costs about twice its size again in the table and in malloc's overhead. */
+    query_context_reserve(near->matcher->context, &near->tried_reservation,
+                          3 * sizeof *arrangement * g_hash_table_size(near->tried));
     return g_hash_table_add(near->tried, g_memdup2(arrangement, sizeof *arrangement));
 }
 
@@ -186,6 +190,8 @@ static bool visit_around(Span anchor, void *data)
                              .end = (uint32_t)(anchor.end - near->window.begin),
                              .slop = near->node->slop};
         more = arrange(near, alone, 1);
+        if (near->tried)
+            reservation_clear(&near->tried_reservation);
         g_clear_pointer(&near->tried, g_hash_table_unref);
     }
     context->operand_spans.length = base;
@@ -204,5 +210,6 @@ bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFin
     near.visit = visit;
     near.data = data;
     near.tried = NULL;
+    near.tried_reservation = (Reservation){0};
     return find_operand(matcher, node->children[near.rarest], region, visit_around, &near);
 }
