@@ -115,7 +115,7 @@ static void cancel(CommandResponse *response)
 
 static void response_free(CommandResponse *response)
 {
-    rows_free(response->call.rows);
+    g_clear_pointer(&response->call.rows, rows_free);
     arguments_free(response->arguments);
     buffer_clear(&response->waiting);
     buffer_clear(&response->sending);

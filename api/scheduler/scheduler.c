@@ -160,7 +160,7 @@ static bool write_output(void *context, OutputChannel channel, Slice bytes)
 static bool attempt(ScheduledQuery *query, Call *call, RowStyle style, GError **error)
 {
     ResourceTracker *tracker = &query->tracker;
-    rows_free(call->rows);
+    g_clear_pointer(&call->rows, rows_free);
     call->rows = rows_new(style, (Output){write_output, query});
     query->resumed = g_get_monotonic_time();
     query->must_restart = false;

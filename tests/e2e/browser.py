@@ -11,6 +11,7 @@ from selenium.webdriver.common.by import By
 
 from harness import skip, wait_for
 
+PUBLIC_NAME = "news.test"  # it leads to loopback, but the browser does not trust it as such
 FLAGS = (
     "--headless=new",
     "--no-sandbox",  # it cannot start as root otherwise
@@ -18,7 +19,7 @@ FLAGS = (
     "--disable-dev-shm-usage",
     "--no-proxy-server",
     "--disable-background-networking",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
 
 

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import re
+import resource
 import socket
 import time
 import urllib.parse
@@ -235,6 +236,16 @@ def test_alerts_are_sent_live_and_to_those_who_missed_them(monitor):
         assert next_event(stream, "alert")["id"] == alert["id"]
 
 
+def test_a_poller_gets_every_alert_after_its_last(monitor):
+    ask(monitor, "/api/watch/import", "".join(f"acme{i}=acme\n" for i in range(104)))
+    raise_an_alert(monitor)
+    wait_for(lambda: len(monitor.get("/api/alerts", limit=0)), 105)
+    oldest = monitor.get("/api/alerts", limit=0)[-1]["id"]
+    assert len(monitor.get("/api/alerts")) == 100
+    assert len(monitor.get("/api/alerts", after=oldest)) == 104
+    assert len(monitor.get("/api/alerts", after=oldest, limit=3)) == 3
+
+
 def test_server_keeps_statuses_and_messages(tidings, monitor):
     remote = {"TIDINGS_SERVER": monitor.url, "TIDINGS_DATA": "absent"}
     records = json_lines([*NEWS, story("Sun", "noon")])
@@ -323,8 +334,10 @@ def test_connections_are_bounded(monitor):
     def connect():
         return clients.enter_context(socket.create_connection(address_of(monitor), PATIENCE))
 
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with contextlib.ExitStack() as clients:
-        assert sum(is_served(connect()) for _ in range(260)) == 256
+        assert sum(is_served(connect()) for _ in range(1030)) == 1024
         clients.close()
         wait_for(lambda: is_served(connect()))
 

@@ -1,5 +1,6 @@
 /* Every aggregate gives the same answer when its segments are shared out at random among partial
- * results, which are filled on threads of their own and merged in a random order. */
+ * results, which are filled on threads of their own and merged in a random order. Whatever
+ * memory it is refused, it gives that same answer or fails. */
 #include "base/threads.h"
 #include "index/query/aggregate/collector.h"
 #include "index/query/explain.h"
@@ -326,6 +327,78 @@ static void expansions_merge_in_any_grouping(void **state)
     assert_same_in_any_grouping(*state, describe_expansions);
 }
 
+typedef struct {
+    ResourceTracker tracker;
+    size_t limit;
+} LimitedTracker;
+
+static bool grant_up_to_limit(ResourceTracker *tracker, size_t bytes, GError **error)
+{
+    if (bytes > ((LimitedTracker *)tracker)->limit)
+        return FAIL(error, ERROR_USAGE, "refused");
+    tracker->granted = bytes;
+    return true;
+}
+
+static bool go_on(G_GNUC_UNUSED ResourceTracker *tracker, G_GNUC_UNUSED GError **error)
+{
+    return true;
+}
+
+/* Two days of stories with thousands of words and pairs, many of which have equal counts. */
+static Snapshot *snapshot_of_many_words(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    Story stories[STORY_COUNT];
+    for (size_t i = 0; i < STORY_COUNT; i++) {
+        GString *text = g_string_new(NULL);
+        for (int words = 0; words < 50; words++)
+            g_string_append_printf(text, "w%u ", below(random, 1 + below(random, 8000)));
+        stories[i] = (Story){.after = i % 8 ? 2 * DAY_MS : 0, .body = g_string_free(text, false)};
+        g_ptr_array_add(texts, (char *)stories[i].body);
+    }
+    return stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT, NULL);
+}
+
+/* Returns the first `limit` terms as text, or NULL if they need more than `bytes`. */
+static char *terms_within(const Snapshot *snapshot, bool trending, size_t limit, size_t bytes)
+{
+    g_autoptr(Query) all = query_of("*", CORPUS_STORIES);
+    LimitedTracker limited = {{.grant = grant_up_to_limit, .yield = go_on}, bytes};
+    resource_tracker_attach(&limited.tracker);
+    g_autoptr(QueryContext) context = query_context_new();
+    g_autoptr(GError) error = NULL;
+    GArray *counts = (trending ? terms_trending : terms_top)(
+        context, snapshot, &(Selection){all, NULL, TIME_RANGE_ALL}, &(TermsOptions){.limit = limit},
+        &error);
+    resource_tracker_attach(NULL);
+    g_clear_error(&limited.tracker.refusal);
+    if (!counts) {
+        assert_string_equal(error->message, "refused");
+        return NULL;
+    }
+    GString *out = g_string_new(NULL);
+    append_terms(out, counts);
+    return g_string_free(out, false);
+}
+
+static void the_best_terms_are_the_first_of_all_or_memory_is_refused(NO_STATE)
+{
+    g_autoptr(Snapshot) snapshot = snapshot_of_many_words();
+    for (int trending = false; trending <= true; trending++) {
+        g_autofree char *all = terms_within(snapshot, trending, 0, SIZE_MAX);
+        g_autofree char *best = NULL;
+        size_t bytes = 0;
+        while (!(best = terms_within(snapshot, trending, 300, bytes)))
+            bytes += 1000 + bytes / 8;
+        assert_in_range(bytes, 100000, 8000000);
+        g_auto(GStrv) lines = g_strsplit(best, "\n", 0);
+        assert_int_equal(g_strv_length(lines), 300 + 1);
+        assert_true(g_str_has_prefix(all, best) && strlen(all) > 6 * strlen(best));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +410,7 @@ int main(void)
         cmocka_unit_test(ngrams_merge_in_any_grouping),
         cmocka_unit_test(relevance_scores_merge_in_any_grouping),
         cmocka_unit_test(expansions_merge_in_any_grouping),
+        cmocka_unit_test(the_best_terms_are_the_first_of_all_or_memory_is_refused),
     };
     return cmocka_run_group_tests(tests, make_snapshot, free_snapshot);
 }
