@@ -25,7 +25,7 @@ RequestKind admission_kind_of(const Command *command)
     return command->access == ACCESS_READ ? REQUEST_READ : REQUEST_WRITE;
 }
 
-bool admission_count_as(Admission *admission, RequestKind *current, RequestKind kind,
+bool admission_count_as(HttpAdmission *admission, RequestKind *current, RequestKind kind,
                         GError **error)
 {
     if (kind != REQUEST_UNCOUNTED &&
@@ -42,7 +42,7 @@ bool admission_count_as(Admission *admission, RequestKind *current, RequestKind 
     return true;
 }
 
-void admission_write_metrics(const Admission *admission, Metrics *metrics)
+void admission_write_metrics(const HttpAdmission *admission, Metrics *metrics)
 {
     metrics_family(metrics, "http_requests", METRIC_GAUGE, "Requests in progress.");
     for (int kind = REQUEST_UNCOUNTED + 1; kind < REQUEST_KIND_COUNT; kind++)

@@ -19,14 +19,14 @@ typedef enum {
 typedef struct {
     atomic_uint in_progress[REQUEST_KIND_COUNT];
     _Atomic uint64_t refused[REQUEST_KIND_COUNT];
-} Admission;
+} HttpAdmission;
 
 /* What a request for the command is counted as when it arrives. */
 RequestKind admission_kind_of(const Command *command);
 
 /* Counts a request as `kind` in place of `*current`, which starts as REQUEST_UNCOUNTED and must end
  * as that. Past the limit, it changes nothing and fails with ERROR_UNAVAILABLE. */
-bool admission_count_as(Admission *admission, RequestKind *current, RequestKind kind,
+bool admission_count_as(HttpAdmission *admission, RequestKind *current, RequestKind kind,
                         GError **error);
 
-void admission_write_metrics(const Admission *admission, Metrics *metrics);
+void admission_write_metrics(const HttpAdmission *admission, Metrics *metrics);

@@ -16,7 +16,7 @@ typedef struct {
     gint64 idle_time;    /* microseconds for which a connection may stay silent */
     atomic_bool stopping;
     atomic_size_t held_bytes; /* the size of all request bodies in memory */
-    Admission admission;
+    HttpAdmission admission;
     Scheduler *scheduler; /* the Unix socket uses it too */
 } HttpContext;
 

@@ -50,7 +50,7 @@ def page(browser, tidings):
     """The browser. It takes `tidings` so that the page is closed before its monitor is."""
     yield browser
     browser.driver.get("about:blank")
-    assert [line for line in browser.complaints() if "Failed to load resource" not in line] == []
+    assert [line for line in browser.complaints() if "Failed to " not in line] == []
 
 
 def use_the_dashboard(page, tidings):

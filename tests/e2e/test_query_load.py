@@ -17,6 +17,7 @@ from harness import PATIENCE, Tidings, story, wait_for
 from test_http import address_of, ask, ingest
 
 MEBIBYTE = 1 << 20
+MALLOC_KEEPS = 12 * MEBIBYTE  # small blocks, in the heaps of eight queries' threads
 STORIES = 1200
 WORDS_EACH = 250
 
@@ -114,8 +115,8 @@ def test_large_queries_share_the_budget_and_give_it_back(tidings, start):
     assert [answer.result() for answer in answers] == [expected] * 8
     assert metric(monitor, "query_memory_bytes") == 0
     if not tidings.sanitized:
-        assert peak - idle <= 32 * MEBIBYTE
-        assert anonymous_memory(monitor) - idle <= 8 * MEBIBYTE
+        assert peak - idle <= 32 * MEBIBYTE + MALLOC_KEEPS
+        assert anonymous_memory(monitor) - idle <= MALLOC_KEEPS
 
 
 def test_queries_wait_for_memory_or_get_a_503_while_cheap_ones_go_ahead(tidings, start, clients):

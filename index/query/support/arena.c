@@ -3,11 +3,15 @@
 #include "index/query/resource_tracker.h"
 
 #include <stdalign.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     /* The first block holds a query of a word or two. There may be 100,000 of those, as watches. */
     FIRST_BLOCK_BYTES = 512,
     GROWTH_LIMIT_BYTES = 16 << 20,
+    LARGE_BLOCK_BYTES = 512 << 10,
 };
 
 struct ArenaBlock {
@@ -16,8 +20,15 @@ struct ArenaBlock {
     alignas(ARENA_ALIGNMENT) char data[];
 };
 
+/* malloc keeps freed memory in a heap for each thread, where the queries' budget cannot count it.
+ * So the whole pages of a large block go back to the system first. */
 static void free_block(ArenaBlock *block)
 {
+    if (block->size >= LARGE_BLOCK_BYTES) {
+        size_t page = (size_t)getpagesize();
+        size_t skipped = -(uintptr_t)block->data % page;
+        madvise(block->data + skipped, (block->size - skipped) / page * page, MADV_DONTNEED);
+    }
     resource_tracker_release(block->size);
     g_aligned_free(block);
 }

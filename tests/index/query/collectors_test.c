@@ -345,7 +345,7 @@ static bool go_on(G_GNUC_UNUSED ResourceTracker *tracker, G_GNUC_UNUSED GError *
     return true;
 }
 
-/* Two days of stories with thousands of words and pairs, many of which have equal counts. */
+/* Stories with thousands of words and pairs, many of which have equal counts. */
 static Snapshot *snapshot_of_many_words(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
@@ -355,7 +355,7 @@ static Snapshot *snapshot_of_many_words(void)
         GString *text = g_string_new(NULL);
         for (int words = 0; words < 50; words++)
             g_string_append_printf(text, "w%u ", below(random, 1 + below(random, 8000)));
-        stories[i] = (Story){.after = i % 8 ? 2 * DAY_MS : 0, .body = g_string_free(text, false)};
+        stories[i] = (Story){.after = (int64_t)i * MINUTE_MS, .body = g_string_free(text, false)};
         g_ptr_array_add(texts, (char *)stories[i].body);
     }
     return stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT, NULL);
@@ -395,7 +395,8 @@ static void the_best_terms_are_the_first_of_all_or_memory_is_refused(NO_STATE)
         assert_in_range(bytes, 100000, 8000000);
         g_auto(GStrv) lines = g_strsplit(best, "\n", 0);
         assert_int_equal(g_strv_length(lines), 300 + 1);
-        assert_true(g_str_has_prefix(all, best) && strlen(all) > 6 * strlen(best));
+        assert_true(g_str_has_prefix(all, best));
+        assert_true(strlen(all) > 6 * strlen(best));
     }
 }
 
