@@ -99,7 +99,7 @@ bool query_request_open(Call *call, QueryRequest *request, GError **error)
 {
     if (!query_request_read(call, request, error))
         return false;
-    request->snapshot = monitor_snapshot_by(call->monitor, deadline_of(call), error);
+    request->snapshot = monitor_snapshot_by(call->monitor, query_request_deadline(call), error);
     if (!request->snapshot)
         return false;
     for (size_t i = 0; i < request->queries->len; i++) {
