@@ -149,7 +149,7 @@ def test_a_lost_segment_fails_only_the_queries_that_need_it(tidings, request, ki
     )
     ask()
     wait_for(lambda: segment.name in problems(monitor))
-    tidings.replay([story("new")])
+    tidings.replay([story("new", guid="new")])
     monitor.stop()
     segment.write_bytes(contents)
     assert tidings.count() == len(STORIES) + len(more) + 1

@@ -3,11 +3,14 @@
 import gzip
 import re
 import shlex
+import shutil
 from datetime import datetime, timedelta
 
 import pytest
 
 from harness import free_port, json_lines, story, wait_for
+from test_fixture import FIXTURES
+from test_fixture import records as fixture_records
 
 SHANGHAI = ["--input-tz", "Asia/Shanghai"]
 STORIES = [story(f"oil report {hour}", f"2023-10-01 {hour:02}:30:00") for hour in range(24)]
@@ -148,6 +151,15 @@ def test_the_file_is_known_when_renamed_packed_grown_or_piped(tidings):
     follow_advice(tidings, refusal(tidings, "-", *SHANGHAI, input=grown))
     tidings.run("replay", "b.gz", *SHANGHAI)
     assert tidings.count() == 25
+
+
+def test_a_load_by_the_first_release_is_known_too(tidings):
+    shutil.copytree(FIXTURES / "format-1/data", tidings.data)
+    before = tidings.count()
+    save(tidings, list(fixture_records())[-4:-2])
+    follow_advice(tidings, refusal(tidings, "a.jsonl", *SHANGHAI))
+    tidings.run("replay", "a.jsonl", *SHANGHAI)
+    assert tidings.count() == before
 
 
 def test_a_difference_deep_in_a_folder_is_found_and_the_advice_covers_the_rest(tidings):
