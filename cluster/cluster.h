@@ -35,6 +35,10 @@ Snapshot *cluster_snapshot(Cluster *cluster, GError **error);
  * which is monotonic and may be NO_DEADLINE, whatever the other nodes do. */
 Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **error);
 
+/* Returns a new snapshot of what the shards' manifests cover, and asks no node. The follower and
+ * the summary do not hear of it. */
+Snapshot *cluster_durable_snapshot(Cluster *cluster, GError **error);
+
 /* Works as store_follow does, for the snapshots that cluster_snapshot makes. */
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
 

@@ -29,17 +29,32 @@ static void combined_parts_free(void *data)
     g_free(all);
 }
 
-static Snapshot *combine_listings(Cluster *cluster)
+static CombinedParts *combined_parts_new(void)
 {
-    CombinedParts *all = cluster->combined = g_new0(CombinedParts, 1);
+    CombinedParts *all = g_new0(CombinedParts, 1);
     all->shards = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
-    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        Snapshot *shard = cluster->places[i].listing.snapshot;
-        g_ptr_array_add(all->shards, snapshot_ref(shard));
-        buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
-    }
+    return all;
+}
+
+static void combined_parts_add(CombinedParts *all, Snapshot *shard)
+{
+    g_ptr_array_add(all->shards, snapshot_ref(shard));
+    buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
+}
+
+/* Takes `all`. */
+static Snapshot *snapshot_of_combined(CombinedParts *all)
+{
     return snapshot_new(BUFFER_ITEMS(&all->parts, SnapshotPart),
                         BUFFER_COUNT(&all->parts, SnapshotPart), all, combined_parts_free);
+}
+
+static Snapshot *combine_listings(Cluster *cluster)
+{
+    cluster->combined = combined_parts_new();
+    for (unsigned i = 0; i < cluster->metadata.shards; i++)
+        combined_parts_add(cluster->combined, cluster->places[i].listing.snapshot);
+    return snapshot_of_combined(cluster->combined);
 }
 
 static bool list_files(ShardSlot *slot, const ShardOwner *owner, GError **error)
@@ -262,6 +277,22 @@ Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **er
         }
         g_usleep(pause);
     }
+}
+
+Snapshot *cluster_durable_snapshot(Cluster *cluster, GError **error)
+{
+    CombinedParts *all = combined_parts_new();
+    all->lease = lease_take(cluster->leases);
+    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
+        ShardSlot slot = {.directory = cluster->places[i].directory};
+        if (!list_files(&slot, &(ShardOwner){0}, error)) {
+            combined_parts_free(all);
+            return NULL;
+        }
+        combined_parts_add(all, slot.listing.snapshot);
+        listing_clear(&slot.listing);
+    }
+    return snapshot_of_combined(all);
 }
 
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context)

@@ -27,11 +27,14 @@ static Snapshot *shards_snapshot(Backend *backend, int64_t deadline, GError **er
     return cluster_await_snapshot(cluster_of(backend), deadline, error);
 }
 
-/* A node has to start before all shards answer, because it may be the one to take them. */
+/* A node has to start before all shards answer, because it may be the one to take them. It starts
+ * on their files, so that what it then reads from Kafka is seen to arrive. */
 static Snapshot *shards_initial_snapshot(Backend *backend, GError **error)
 {
-    return adapter_of(backend)->is_node ? snapshot_new(NULL, 0, NULL, g_free)
-                                        : shards_snapshot(backend, NO_DEADLINE, error);
+    if (!adapter_of(backend)->is_node)
+        return shards_snapshot(backend, NO_DEADLINE, error);
+    return cluster_durable_snapshot(cluster_of(backend), NULL)
+               ?: snapshot_new(NULL, 0, NULL, g_free);
 }
 
 static Corpus shards_corpus(Backend *backend)

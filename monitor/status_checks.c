@@ -8,8 +8,8 @@
 #define CHECK_INTERVAL G_TIME_SPAN_SECOND
 #define LOG_INTERVAL G_TIME_SPAN_HOUR
 
-/* A check can be left out, so it does not hold up a start or a stop for a shard that is away. */
-#define SNAPSHOT_WAIT (G_TIME_SPAN_SECOND / 10)
+/* A check can be left out, so it does not hold up a stop for a shard that is away. */
+#define SNAPSHOT_WAIT (G_TIME_SPAN_SECOND / 2)
 
 struct StatusChecks {
     Backend *backend;
@@ -48,15 +48,14 @@ static void check_damage(StatusChecks *checks, const Snapshot *snapshot)
     checks->logged_damage = damage;
 }
 
-static void check_stories(StatusChecks *checks, int64_t wait)
+/* Takes `snapshot`, which may be NULL. */
+static void check_stories(StatusChecks *checks, Snapshot *snapshot)
 {
-    Backend *backend = checks->backend;
-    g_autoptr(Snapshot) snapshot =
-        backend->methods->snapshot(backend, g_get_monotonic_time() + wait, NULL);
     if (!snapshot)
         return;
     check_times(checks, snapshot);
     check_damage(checks, snapshot);
+    snapshot_unref(snapshot);
 }
 
 static void announce_rejected_topics(const StatusChecks *checks)
@@ -71,7 +70,8 @@ static void *check_until_stopped(void *data)
 {
     StatusChecks *checks = data;
     while (!semaphore_wait_until(&checks->stopped, g_get_monotonic_time() + CHECK_INTERVAL)) {
-        check_stories(checks, CHECK_INTERVAL / 2);
+        int64_t deadline = g_get_monotonic_time() + SNAPSHOT_WAIT;
+        check_stories(checks, checks->backend->methods->snapshot(checks->backend, deadline, NULL));
         if (checks->backend->methods->announce)
             announce_rejected_topics(checks);
     }
@@ -88,7 +88,7 @@ StatusChecks *status_checks_start(Backend *backend, const GPtrArray *sources)
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     sem_init(&checks->stopped, 0, 0);
-    check_stories(checks, SNAPSHOT_WAIT);
+    check_stories(checks, backend->methods->initial_snapshot(backend, NULL));
     checks->thread = thread_start("status checks", check_until_stopped, checks);
     return checks;
 }

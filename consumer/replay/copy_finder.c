@@ -10,13 +10,16 @@
 #include "index/text/analyser.h"
 #include "index/time/calendar.h"
 
+#include <ctype.h>
+
 enum {
     MOST_TEXTS = 4,       /* of a record, since other options may have indexed other fields */
     MOST_TERMS = 24,      /* of a text */
     TEXT_BYTES = 2048,    /* in which those terms are looked for */
     MOST_AT_ONE_TIME = 8, /* stories of a segment that a guess compares */
-    MOST_WITH_TERMS = 64, /* and that a search does */
-    COMPARISON_WORK = 10,
+    MOST_WITH_TERMS = 64, /* stories in all that a search compares for one text */
+    LEAST_LETTERS = 3,    /* a time has two, T and Z */
+    COMPARISON_WORK = 20,
     TERM_WORK = 1,
     POSTINGS_A_WORK = 256,
 };
@@ -33,6 +36,7 @@ struct CopyFinder {
     Buffer stories; /* of uint32_t: the candidates in one segment */
     Buffer room;    /* a bitmap for postings_keep */
     int64_t work;
+    bool met_common_text; /* the search has given up on a text that too many stories have */
 
     uint64_t hash;   /* of the JSON that is being looked for */
     StoredCopy last; /* the last copy that was found; its part is NULL before the first */
@@ -229,7 +233,9 @@ static size_t look_up(CopyFinder *finder, const Segment *segment, const GArray *
     return count;
 }
 
-static bool try_terms(CopyFinder *finder, const SnapshotPart *part, const GArray *terms)
+/* Compares at most `*comparisons` stories, and takes those off that number. */
+static bool try_terms(CopyFinder *finder, const SnapshotPart *part, const GArray *terms,
+                      size_t *comparisons)
 {
     Postings postings[MOST_TERMS];
     size_t found = look_up(finder, part->segment, terms, postings);
@@ -244,15 +250,28 @@ static bool try_terms(CopyFinder *finder, const SnapshotPart *part, const GArray
         finder->work += (int64_t)count / POSTINGS_A_WORK;
         count = postings_keep(&postings[i], stories, count, room);
     }
-    for (size_t i = 0, compared = 0; i < count && compared < MOST_WITH_TERMS; i++) {
-        compared += is_visible(part, stories[i]);
+    for (size_t i = 0; i<count && * comparisons> 0; i++) {
+        *comparisons -= is_visible(part, stories[i]);
         if (try_story(finder, part, stories[i]))
             return true;
     }
     return false;
 }
 
-/* Fills `texts` with the title and then the longest other strings that are not addresses. */
+/* Addresses, times and the names of sources would only find unrelated stories. */
+static bool may_be_text(Slice string, const Record *record)
+{
+    for (size_t i = 0; i < record->label_count; i++) {
+        if (slice_equal(string, record->labels[i].value))
+            return false;
+    }
+    size_t letters = 0;
+    for (size_t i = 0; i < string.length && letters < LEAST_LETTERS; i++)
+        letters += g_ascii_isalpha(string.data[i]) || !isascii(string.data[i]);
+    return letters == LEAST_LETTERS && !slice_starts_with(string, slice_of("http"));
+}
+
+/* Fills `texts` with the title and then the longest other strings. */
 static size_t choose_texts(const Record *record, const JsonNode *object, Slice texts[MOST_TEXTS])
 {
     size_t count = 0;
@@ -261,7 +280,7 @@ static size_t choose_texts(const Record *record, const JsonNode *object, Slice t
     const size_t fixed = count;
     for (const JsonNode *node = object; node < object + object->size; node++) {
         if (node->kind != NODE_STRING || slice_equal(node->text, record->title) ||
-            slice_starts_with(node->text, slice_of("http")))
+            !may_be_text(node->text, record))
             continue;
         size_t place = count;
         count = MIN(count + 1, MOST_TEXTS);
@@ -282,15 +301,17 @@ static bool try_texts(CopyFinder *finder, const Record *record, const JsonNode *
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GArray) terms = terms_of(texts[i]);
         finder->work += terms->len;
-        for (size_t part = 0; part < finder->snapshot->part_count; part++) {
-            if (try_terms(finder, &finder->snapshot->parts[part], terms))
+        size_t comparisons = MOST_WITH_TERMS;
+        for (size_t part = 0; part < finder->snapshot->part_count && comparisons > 0; part++) {
+            if (try_terms(finder, &finder->snapshot->parts[part], terms, &comparisons))
                 return true;
         }
+        finder->met_common_text |= comparisons == 0;
     }
     return false;
 }
 
-/* A record that is only a time and an address has no words, so each zone is tried. */
+/* For a record that has no words to tell it from others, each zone is tried. */
 static bool try_zones(CopyFinder *finder, const Record *record)
 {
     for (int64_t shift = -WIDEST_ZONE; shift <= WIDEST_ZONE; shift += ZONE_STEP) {
@@ -306,9 +327,10 @@ bool copy_finder_search(CopyFinder *finder, const Record *record, const JsonNode
 {
     finder->hash = frame_hash(object);
     finder->work = 0;
+    finder->met_common_text = false;
     bool has_words = record->title.length || record->body.length;
-    bool found = try_texts(finder, record, object) ||
-                 (has_words ? try_time(finder, record->time) : try_zones(finder, record));
+    bool found = try_texts(finder, record, object) || try_time(finder, record->time) ||
+                 ((!has_words || finder->met_common_text) && try_zones(finder, record));
     *work += finder->work;
     return found && report_last(finder, record, copy);
 }

@@ -16,6 +16,11 @@ enum {
     BYTES_AN_ALLOWANCE = 8192, /* about a hundredth of what it takes to index them */
     BYTES_A_DECODING_WORK = 400,
     TRIAL_WORK = 300,
+    /* The starts of files have an allowance of their own, which only very many small files use up.
+     */
+    FIRST_SAMPLE_ALLOWANCE = 1000000,
+    SAMPLE_ALLOWANCE_A_FILE = 50,
+    BYTES_A_SAMPLE_ALLOWANCE = 2048,
     /* So much is done for a chunk that is checked, even if the allowance is spent. */
     SAMPLE_BYTES = 16 << 10,
     SURE_SEARCHES = 3,
@@ -30,9 +35,9 @@ typedef struct {
     const Chunk *chunk;
     Decoder *decoder;
     RecordForwarder forwarder; /* its number is the current record's line */
-    unsigned searches;       /* that found nothing, since the last copy */
-    unsigned moved_trials;   /* of copies that have another time */
-    unsigned unmoved_trials; /* and of the others */
+    unsigned searches;         /* that found nothing, since the last copy */
+    unsigned moved_trials;     /* of copies that have another time */
+    unsigned unmoved_trials;   /* and of the others */
     bool found;
 } ChunkScan;
 
@@ -45,6 +50,7 @@ struct ReloadCheck {
     Format1Keys *format1_keys;
     SegmentBuilder *builder;
     int64_t allowance;
+    int64_t sample_allowance;
     ChunkScan scan;
     char *last_name; /* of the previous chunk's file */
     uint64_t last_first_line;
@@ -82,6 +88,7 @@ ReloadCheck *reload_check_new(ReplayDriver *driver, const ReplayDestination *des
         .destination = destination,
         .snapshot_due = g_get_monotonic_time() + SNAPSHOT_LIFE,
         .allowance = FIRST_ALLOWANCE,
+        .sample_allowance = FIRST_SAMPLE_ALLOWANCE,
     };
     /* No option changes which row of n-grams a row is. */
     if (input_format_corpus(driver->input_format) == CORPUS_NGRAMS)
@@ -125,7 +132,8 @@ static bool would_count_twice(ReloadCheck *check, const Record *record, const St
     if (!check->builder)
         check->builder = segment_builder_new(NULL);
     Record adopted;
-    segment_builder_add(check->builder, format1_keys_apply(check->format1_keys, record, &adopted), 0);
+    segment_builder_add(check->builder, format1_keys_apply(check->format1_keys, record, &adopted),
+                        0);
     g_autoptr(GArray) sealed = segment_builder_seal(check->builder);
     g_autoptr(GArray) parts = parts_of(copy->part);
     if (!resolve_round(parts, &(StoreRound){.segments = sealed}, NULL))
@@ -241,21 +249,31 @@ static bool starts_a_file(ReloadCheck *check, const Chunk *chunk)
     return starts;
 }
 
+/* Looks up the first records of a file, and returns whether it found any. */
+static bool sample_file(ReloadCheck *check, const Chunk *chunk)
+{
+    check->sample_allowance += SAMPLE_ALLOWANCE_A_FILE;
+    if (check->sample_allowance <= 0)
+        return false;
+    int64_t allowance = check->allowance;
+    Chunk start = start_of(chunk);
+    scan_chunk(check, &start);
+    check->sample_allowance -= allowance - MIN(check->allowance, allowance);
+    check->allowance = MAX(check->allowance, allowance);
+    return check->scan.found;
+}
+
 bool reload_check_chunk(ReloadCheck *check, const Chunk *chunk)
 {
     if (!check->snapshot)
         return true;
     renew_snapshot_if_due(check);
     bool was_refused = reload_check_refuses(check);
-    /* A debt is forgiven, so that many small files do not leave a large one unchecked. */
-    check->allowance =
-        MAX(check->allowance, -FIRST_ALLOWANCE) + (int64_t)chunk->text.length / BYTES_AN_ALLOWANCE;
+    check->allowance += (int64_t)chunk->text.length / BYTES_AN_ALLOWANCE;
+    check->sample_allowance += (int64_t)chunk->text.length / BYTES_A_SAMPLE_ALLOWANCE;
     bool whole = was_refused || check->scan.found || check->allowance > 0;
-    if (starts_a_file(check, chunk) && !whole) {
-        Chunk start = start_of(chunk);
-        scan_chunk(check, &start);
-        whole = check->scan.found;
-    }
+    if (starts_a_file(check, chunk) && !whole)
+        whole = sample_file(check, chunk);
     if (!whole)
         return true;
     scan_chunk(check, chunk);

@@ -26,8 +26,10 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
     add_seed(*arguments, "list", &request);
     samples_add_delivery(&request);
     add_seed(*arguments, "deliver", &request);
-    for (MaintenanceKind kind = MAINTENANCE_COMPACT; kind <= MAINTENANCE_BACKUP; kind++) {
-        wire_write_maintenance(&(MaintenanceRequest){kind, time_of(NOVEMBER), "/backup"}, &request);
+    for (MaintenanceKind kind = MAINTENANCE_COMPACT; kind <= MAINTENANCE_REMOVE; kind++) {
+        MaintenanceRequest maintenance = {
+            kind, time_of(NOVEMBER), "/backup", {"oil", "source:*", TIME_RANGE_ALL, true}};
+        wire_write_maintenance(&maintenance, &request);
         add_seed(*arguments, "maintain", &request);
     }
     return 0;
