@@ -1,20 +1,20 @@
 #include "base/url.h"
 
-/* Returns the start of `rest`, up to the first of the bytes in `ends`, and takes it off `rest`. */
-static Slice take_until(Slice *rest, const char *ends)
+/* Returns the start of `rest`, up to the first `end` if there is one, and takes it off `rest`. */
+static Slice take_until(Slice *rest, char end)
 {
-    size_t length = 0;
-    while (length < rest->length && !(rest->data[length] && strchr(ends, rest->data[length])))
-        length++;
+    const char *found = rest->length ? memchr(rest->data, end, rest->length) : NULL;
     Slice taken = {0};
-    slice_take(rest, length, &taken);
+    slice_take(rest, found ? (size_t)(found - rest->data) : rest->length, &taken);
     return taken;
 }
 
 /* A listed name that ends in an underscore stands for every name that starts with it. */
 static bool is_listed(Slice name, const char *const *list)
 {
-    for (; *list; list++) {
+    for (char first = g_ascii_tolower(name.data[0]); *list; list++) {
+        if ((*list)[0] != first)
+            continue;
         size_t length = strlen(*list);
         bool fits = (*list)[length - 1] == '_' ? name.length >= length : name.length == length;
         if (fits && g_ascii_strncasecmp(name.data, *list, length) == 0)
@@ -25,8 +25,11 @@ static bool is_listed(Slice name, const char *const *list)
 
 static bool has_digit(Slice text)
 {
-    take_until(&text, "0123456789");
-    return text.length > 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (g_ascii_isdigit(text.data[i]))
+            return true;
+    }
+    return false;
 }
 
 static bool is_tracking(Slice parameter)
@@ -42,7 +45,7 @@ static bool is_tracking(Slice parameter)
     /* Some sites number their pages with these, as in ?ref=1042. */
     static const char *const unless_numbered[] = {"ref",     "src", "source", "from", "via", "mod",
                                                   "partner", "emc", "rss",    "feed", NULL};
-    Slice name = take_until(&parameter, "=");
+    Slice name = take_until(&parameter, '=');
     return name.length == 0 || is_listed(name, always) ||
            (is_listed(name, unless_numbered) && !has_digit(parameter));
 }
@@ -52,7 +55,7 @@ static void append_kept(Slice part, Buffer *out)
 {
     const char *separator = part.data;
     for (Slice mark; slice_take(&part, 1, &mark);) {
-        Slice parameter = take_until(&part, "&");
+        Slice parameter = take_until(&part, '&');
         /* A URL that was copied out of XML may still have its ampersands escaped. */
         if (slice_starts_with(parameter, slice_of("amp;")))
             slice_take(&parameter, strlen("amp;"), &mark);
@@ -66,12 +69,14 @@ static void append_kept(Slice part, Buffer *out)
 
 Slice url_without_tracking(Slice url, Buffer *scratch)
 {
-    if (!url.length || (!memchr(url.data, '?', url.length) && !memchr(url.data, '#', url.length)))
-        return url;
-    Slice page = take_until(&url, "?#");
+    Slice whole = url;
+    Slice query = take_until(&url, '#');
+    Slice page = take_until(&query, '?');
+    if (page.length == whole.length)
+        return whole;
     scratch->length = 0;
     buffer_append(scratch, page.data, page.length);
-    append_kept(take_until(&url, "#"), scratch);
+    append_kept(query, scratch);
     /* A fragment without a value names a place on the page, whatever it is called. */
     if (memchr(url.data, '=', url.length))
         append_kept(url, scratch);
@@ -82,11 +87,13 @@ Slice url_without_tracking(Slice url, Buffer *scratch)
 
 Slice url_host(Slice url)
 {
-    Slice skipped = take_until(&url, ":/");
-    if (!slice_starts_with(url, slice_of("://")))
+    Slice skipped = take_until(&url, '/');
+    if (!slice_starts_with(url, slice_of("//")))
         return slice_of("");
-    slice_take(&url, strlen("://"), &skipped);
+    slice_take(&url, strlen("//"), &skipped);
     if (slice_starts_with(url, slice_of("www.")))
         slice_take(&url, strlen("www."), &skipped);
-    return take_until(&url, "/?#");
+    for (const char *end = "/?#"; *end; end++)
+        url = take_until(&url, *end);
+    return url;
 }

@@ -14,6 +14,9 @@
  * equal to it. Otherwise a feed that gave all its stories one guid would take quadratic time. */
 #define LIMIT_STORIES_COMPARED 256
 
+/* Replaced versions of one story that are remembered. Every later version is compared with each. */
+#define LIMIT_SUPERSEDED_VERSIONS 64
+
 /* Three-byte codes with 128 final bytes name 2,113,664 spellings. */
 #define LIMIT_SEGMENT_FORMS 2000000
 

@@ -69,13 +69,22 @@ static inline bool version_is_from_format1(const RecordVersion *version)
 
 /* What a format 1 release would have stored a record under. */
 typedef struct {
-    bool known; /* false once the record has left the process that decoded it */
     bool floating;
     Identity identity;
     int64_t time;
     Slice id_name; /* the record's `id` field, if it has one */
     Slice id;
 } Format1Key;
+
+typedef struct Record Record;
+
+/* Few directories need a record's Format1Key, so the decoder works it out only when it is asked. */
+typedef struct {
+    /* NULL for an n-gram, and once the record has left the decoder's call of its sink. */
+    Format1Key (*read)(const Record *record);
+    void *decoder;
+    const void *object;
+} Format1Source;
 
 /* Where a record came from, for messages. It reads as `name` and then `number`: "news[3]@" and 17.
  */
@@ -115,7 +124,7 @@ enum {
     FRAME_CLOCK_LENGTH = 8,
 };
 
-typedef struct {
+struct Record {
     int64_t time; /* milliseconds since 1970, UTC */
     RecordVersion version;
     Slice title; /* title and body as they came, markup included */
@@ -128,6 +137,6 @@ typedef struct {
     /* Equal for all records that may be versions of one story, so it picks the shard of a cluster.
      * 0 stands for the low word of the identity. */
     uint64_t shard_key;
-    Format1Key format1;
+    Format1Source format1;
     RecordOrigin origin;
-} Record;
+};

@@ -144,32 +144,23 @@ static Key key_from(const IdentityContext *reading, const KeySource *source)
     return (Key){decoder_identity_finish(decoder), true};
 }
 
-static bool is_same_slice(Slice a, Slice b)
+static Format1Key read_format1_key(const Record *record)
 {
-    return a.length == b.length && (a.data == b.data || slice_equal(a, b));
-}
-
-/* Whether both give the same default identity, which spares most records a second hash. */
-static bool have_same_values(const KeySource *first, const KeySource *second)
-{
-    const Format1Reading *a = &first->values;
-    const Format1Reading *b = &second->values;
-    return a->dated == b->dated && a->time == b->time && is_same_slice(a->source, b->source) &&
-           is_same_slice(first->guid, second->guid) && is_same_slice(a->url, b->url) &&
-           (a->url.length ||
-            (is_same_slice(a->title, b->title) && is_same_slice(a->body, b->body)));
-}
-
-static void read_format1_key(const IdentityContext *reading, const KeySource *current, Key key)
-{
-    Decoder *decoder = reading->decoder;
+    Decoder *decoder = record->format1.decoder;
     KeySource old = {.guid = decoder_text(decoder, format1_field(decoder, ROLE_ID)),
                      .is_format1 = true};
-    format1_read(decoder, reading->record, &old.values);
-    if (decoder->rules->key->len || decoder->event.key.length || !have_same_values(&old, current))
-        key = key_from(reading, &old);
-    reading->record->format1 = (Format1Key){
-        .known = true, .floating = key.floating, .identity = key.identity, .time = old.values.time};
+    format1_read(decoder, record, &old.values);
+    Key key =
+        key_from(&(IdentityContext){.decoder = decoder, .object = record->format1.object}, &old);
+    const JsonNode *id = decoder->fields.nodes[ROLE_RECORD_ID];
+    bool has_id = record->version.alias && id->size == 1;
+    return (Format1Key){
+        .floating = key.floating,
+        .identity = key.identity,
+        .time = old.values.time,
+        .id_name = has_id ? id->key : slice_of(""),
+        .id = has_id ? decoder_text(decoder, id) : slice_of(""),
+    };
 }
 
 static bool is_row_number(Slice id)
@@ -184,7 +175,6 @@ static bool is_row_number(Slice id)
 /* An `id` means something only among the stories of one source and time. `scope` is their hash. */
 static void read_alias(const IdentityContext *reading, uint64_t scope)
 {
-    const JsonNode *field = reading->decoder->fields.nodes[ROLE_RECORD_ID];
     Slice id = decoder_role_text(reading->decoder, ROLE_RECORD_ID);
     if (!id.length)
         return;
@@ -194,10 +184,6 @@ static void read_alias(const IdentityContext *reading, uint64_t scope)
     if (!reading->dated)
         version->alias = alias_within(version->alias, version->identity);
     version->flags |= is_row_number(id) ? RECORD_ROW_NUMBER : 0;
-    if (field->size == 1) {
-        reading->record->format1.id_name = field->key;
-        reading->record->format1.id = id;
-    }
 }
 
 /* Whether the identity starts with the source and the time, as the default one does. */
@@ -226,7 +212,7 @@ static void read_keys(const IdentityContext *reading)
     Key key = key_from(reading, &source);
     record->version.identity = key.identity;
     record->version.flags |= key.floating ? RECORD_FLOATING : 0;
-    read_format1_key(reading, &source, key);
+    record->format1 = (Format1Source){read_format1_key, decoder, reading->object};
 
     Slice name = source.values.source;
     uint64_t scope =

@@ -115,9 +115,8 @@ static bool starts_with_value(Slice rest, Slice id)
 }
 
 /* Format 1 kept a story's `id` only in its JSON. */
-static bool has_other_id(FoundStory found, const Record *record)
+static bool has_other_id(FoundStory found, const Record *record, const Format1Key *key)
 {
-    const Format1Key *key = &record->format1;
     RecordVersion stored = story_version(found.segment, found.story);
     if (!key->id.length || !version_is_from_format1(&stored) || stored.flags & RECORD_WITHDRAWN ||
         stored.content == (record->version.content & RECORD_CONTENT_BITS))
@@ -140,12 +139,12 @@ static bool has_other_id(FoundStory found, const Record *record)
 
 const Record *format1_keys_apply(const Format1Keys *keys, const Record *record, Record *adopted)
 {
-    const Format1Key *key = &record->format1;
-    if (keys->parts->len == 0 || !key->known)
+    if (keys->parts->len == 0 || !record->format1.read)
         return record;
-    Identity identity = key->identity;
-    bool floating = key->floating || key->time != record->time;
-    FoundStory found = find(keys, identity, key->time, floating);
+    Format1Key key = record->format1.read(record);
+    Identity identity = key.identity;
+    bool floating = key.floating || key.time != record->time;
+    FoundStory found = find(keys, identity, key.time, floating);
     /* Format 1 gave a URL without tracking parameters the identity that all its variants have now.
      */
     if (!found.segment && identity_compare(identity, record->version.identity) != 0) {
@@ -156,12 +155,12 @@ const Record *format1_keys_apply(const Format1Keys *keys, const Record *record, 
     if (!found.segment)
         return record;
     *adopted = *record;
-    adopted->format1.known = false;
+    adopted->format1.read = NULL;
     adopted->shard_key = 0;
     RecordVersion *version = &adopted->version;
     version->identity = identity;
     version->alias = alias_within(version->alias, identity);
     version->flags |= RECORD_FORMAT1_KEY | (floating ? RECORD_FLOATING : 0) |
-                      (has_other_id(found, record) ? RECORD_OTHER_ID : 0);
+                      (has_other_id(found, record, &key) ? RECORD_OTHER_ID : 0);
     return adopted;
 }

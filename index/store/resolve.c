@@ -14,7 +14,8 @@
 
 enum {
     /* Finding the stories of one time costs about as much as reading this many aliases. */
-    ALIASES_A_SEARCH = 16
+    ALIASES_A_SEARCH = 16,
+    SEVERAL = 2,
 };
 
 typedef struct {
@@ -22,11 +23,11 @@ typedef struct {
     uint32_t story;
 } StoryPlace;
 
-/* The records that share one identity, or one alias. */
+/* The records that share one identity, or one alias. The counts stop at SEVERAL. */
 typedef struct {
-    uint32_t newcomers;
-    uint32_t stored;
-    StoryPlace latest_stored;
+    uint32_t latest_match; /* in Resolver.matches, if any version is stored */
+    uint8_t newcomers;
+    uint8_t stored;
     bool contested; /* one of the newcomers goes to the contest */
 } KeyGroup;
 
@@ -96,6 +97,11 @@ static uint32_t *alias_slot_of(const Resolver *resolver, uint64_t alias)
     return &resolver->alias_slots[index];
 }
 
+static void count_up(uint8_t *count)
+{
+    *count += *count < SEVERAL;
+}
+
 /* Returns the newcomer that the slot holds, which is `index` if the slot was free. */
 static uint32_t occupy(uint32_t *slot, uint32_t index)
 {
@@ -116,10 +122,10 @@ static void enter_segment(Resolver *resolver, Segment *segment)
                                .place = {resolver->parts->len, story},
                                .alias_head = NONE};
         newcomer->head = occupy(slot_of(resolver, newcomer->identity), index);
-        resolver->newcomers[newcomer->head].group.newcomers++;
+        count_up(&resolver->newcomers[newcomer->head].group.newcomers);
         if (newcomer->alias) {
             newcomer->alias_head = occupy(alias_slot_of(resolver, newcomer->alias), index);
-            resolver->newcomers[newcomer->alias_head].alias_group.newcomers++;
+            count_up(&resolver->newcomers[newcomer->alias_head].alias_group.newcomers);
         }
         if (newcomer->head == index && info->floating &&
             story_flags(segment, story) & RECORD_FLOATING)
@@ -151,6 +157,11 @@ static bool is_same_place(StoryPlace a, StoryPlace b)
     return a.part == b.part && a.story == b.story;
 }
 
+static StoryPlace latest_stored(const Resolver *resolver, const KeyGroup *group)
+{
+    return BUFFER_ITEMS(&resolver->matches, StoredMatch)[group->latest_match].place;
+}
+
 static KeyGroup *group_of(const Resolver *resolver, StoredMatch match)
 {
     Newcomer *head = &resolver->newcomers[match.head];
@@ -164,10 +175,10 @@ static void note_match(Resolver *resolver, StoredMatch match)
     KeyGroup *group = group_of(resolver, match);
     if (deletions_dropped(parts_at(resolver->parts, match.place.part)->deletions,
                           match.place.story) ||
-        (group->stored && is_same_place(group->latest_stored, match.place)))
+        (group->stored && is_same_place(latest_stored(resolver, group), match.place)))
         return;
-    group->stored++;
-    group->latest_stored = match.place;
+    count_up(&group->stored);
+    group->latest_match = (uint32_t)BUFFER_COUNT(&resolver->matches, StoredMatch);
     BUFFER_PUSH(&resolver->matches, StoredMatch, match);
 }
 
@@ -296,7 +307,8 @@ static bool is_alone(const Resolver *resolver, const Newcomer *newcomer)
         return true;
     const KeyGroup *by_alias = &resolver->newcomers[newcomer->alias_head].alias_group;
     return by_alias->newcomers == 1 && by_alias->stored <= group->stored &&
-           (!by_alias->stored || is_same_place(by_alias->latest_stored, group->latest_stored));
+           (!by_alias->stored ||
+            is_same_place(latest_stored(resolver, by_alias), latest_stored(resolver, group)));
 }
 
 /* Nearly every record is a new story or a plain repeat, and needs no contest. Returns false for any
@@ -311,7 +323,7 @@ static bool settle_at_once(const Resolver *resolver, const Newcomer *newcomer)
         count_outcome(resolver, newcomer, OUTCOME_ADDED);
         return true;
     }
-    StoryPlace place = newcomer->group.latest_stored;
+    StoryPlace place = latest_stored(resolver, &newcomer->group);
     RecordVersion stored = story_version(segment_at(resolver, place.part), place.story);
     RecordVersion own = story_version(part->segment, newcomer->place.story);
     if (stored.content != own.content || stored.updated != own.updated ||

@@ -22,6 +22,9 @@ struct Contest {
     GHashTable *ranks; /* by segment, the result of identities_ranks, for those that needed it */
     VersionReader reader;
     Buffer rivals; /* of Rival, for the newcomer that is being decided */
+    /* The number of its story's superseded versions, and the one with the earliest update time. */
+    size_t superseded_count;
+    Version *earliest_superseded;
 };
 
 static void version_free(void *data)
@@ -162,6 +165,15 @@ static Match least_beside(Match best)
     return best == MATCH_EQUAL ? MATCH_KEY : MIN(best, MATCH_SIMILAR);
 }
 
+static void note_superseded(Contest *contest, Version *version)
+{
+    const Version *earliest = contest->earliest_superseded;
+    int64_t updated = version->record.updated;
+    contest->superseded_count++;
+    if (updated && (!earliest || updated < earliest->record.updated))
+        contest->earliest_superseded = version;
+}
+
 /* Leaves only the rivals whose match counts, and returns what the superseded versions among them
  * say. One story may have left several tombstones, so an equal one does not rule out the others. */
 static StoryHistory narrow_rivals(Contest *contest, const Version *newcomer)
@@ -173,6 +185,8 @@ static StoryHistory narrow_rivals(Contest *contest, const Version *newcomer)
         equals_story |= rival->match == MATCH_EQUAL && version_is_story(rival->version);
     }
     StoryHistory history = {0};
+    contest->superseded_count = 0;
+    contest->earliest_superseded = NULL;
     Rival *kept = rivals_begin(contest);
     for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
         const Version *version = rival->version;
@@ -183,6 +197,7 @@ static StoryHistory narrow_rivals(Contest *contest, const Version *newcomer)
             *kept++ = *rival;
             continue;
         }
+        note_superseded(contest, rival->version);
         history.updated = MAX(history.updated, version->record.updated);
         history.repeats |= version->record.content == newcomer->record.content;
     }
@@ -232,12 +247,15 @@ static void add_tombstone(Contest *contest, Version *loser, RecordVersion record
 }
 
 /* If only one of the two has an update time, they cannot be ordered when the loser comes again. It
- * is therefore remembered, with its update time. */
+ * is therefore remembered. At the limit, only the latest update time must still be. */
 static void supersede(Contest *contest, Version *loser, const Version *winner)
 {
     RecordVersion record = loser->record;
     bool is_story = version_is_story(loser);
-    if (record.updated ? !winner->record.updated : winner->record.updated && is_story) {
+    bool is_full = contest->superseded_count >= LIMIT_SUPERSEDED_VERSIONS;
+    if (record.updated ? !winner->record.updated : winner->record.updated && is_story && !is_full) {
+        if (is_full && contest->earliest_superseded)
+            drop(contest, contest->earliest_superseded);
         record.content = is_story ? record.content : 0;
         record.flags |= RECORD_SUPERSEDED;
         add_tombstone(contest, loser, record);

@@ -48,9 +48,19 @@ def records():
     yield story("a draft", "2023-11-07 08:00:00", guid="floating")
 
 
+# Format 1 was written without these.
+WITH_ID = story("a story with an id", "2023-12-05 08:00:00", id=2)
+OVERRULED = [
+    story("a story withdrawn by its id", "2023-12-02 08:00:00", id=1),
+    story("a story that is edited", "2023-12-03 08:00:00"),
+]
 LATER = [
     story("a withdrawn story", "2023-11-06 08:00:00", delFlag=1),
-    story("the final text", "2023-12-01 08:00:00", guid="floating"),
+    story("a draft and its final text", "2023-12-01 08:00:00", guid="floating"),
+    *OVERRULED,
+    {"createTime": "2023-12-02 08:00:00", "mediaSource": "Wire", "id": 1, "delFlag": 1},
+    OVERRULED[1] | {"title": "an edit", "updateTime": "2023-12-04 08:00:00"},
+    WITH_ID,
     {"title": "a reject, with no time"},
 ]
 
@@ -72,6 +82,13 @@ def test_it_gives_the_same_answers_and_can_be_written_to(tidings, fixture):
     assert (summary["unchanged"], summary["outdated"]) == (summary["read"] - 1, 1)
     tidings.run("compact")
     assert answers(tidings) == expected
+
+
+def test_format_2_keeps_ids_and_what_was_overruled(tidings):
+    shutil.copytree(FIXTURES / "format-2/data", tidings.data)
+    assert tidings.replay(OVERRULED)["outdated"] == len(OVERRULED)
+    withdrawal = {name: WITH_ID[name] for name in ("createTime", "mediaSource", "id")}
+    assert tidings.replay([withdrawal | {"delFlag": 1}])["deleted"] == 1
 
 
 def write(fixture):

@@ -225,6 +225,12 @@ def test_an_old_archive_does_not_undo_an_edit_that_has_an_update_time(tidings):
     assert load(tidings, original) == {"outdated": 1}
 
 
+def test_the_latest_update_time_outlasts_any_number_of_corrections(tidings):
+    records = [item(f"v{n}", PAGE, updated=0 if n % 2 else n + 1) for n in range(20_000)]
+    assert load(tidings, records) == {"added": 1, "replaced": len(records) - 1}
+    assert load(tidings, [item(OIL, PAGE, updated=len(records) - 2)]) == {"outdated": 1}
+
+
 def test_a_story_that_was_rewritten_step_by_step_is_not_doubled(tidings):
     steps = ["one two three four", "two three four five", "three four five six"]
     records = [item(title, guid="g") for title in steps]

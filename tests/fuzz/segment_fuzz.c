@@ -8,6 +8,7 @@
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
 #include "index/segment/rebuild.h"
+#include "index/segment/stored_record.h"
 #include "index/segment/story.h"
 #include "tests/support/other_releases.h"
 #include "tests/support/stories.h"
@@ -65,7 +66,13 @@ static void read_stories(const Segment *segment)
     const SegmentInfo *info = segment_info(segment);
     g_autoptr(StoryReader) reader = story_reader_new();
     g_auto(Buffer) json = {0};
+    g_auto(RecordReader) records = {0};
     for (uint32_t story = 0; story < info->stories; story++) {
+        Record record = record_reader_whole(&records, segment, story);
+        Sketch sketch = sketch_of(&record);
+        sketch_add_samples(&sketch, &record);
+        if (story_flags(segment, story) & RECORD_WITHDRAWN)
+            record_reader_tombstone(&records, segment, story);
         story_reader_json(reader, segment, story, &json);
         stories_note_pair(segment, &story, 1, story, 1, &(bool){false});
         identities_find(segment, identities_version(segment, story).identity);
