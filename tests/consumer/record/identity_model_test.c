@@ -158,6 +158,7 @@ typedef struct {
 typedef struct {
     GRand *random;
     InputFormat *format;
+    GStringChunk *texts;
     TestShard shards[SHARDS_MAX];
     size_t shard_count;
     GPtrArray *archives; /* of arrays of Event */
@@ -205,7 +206,7 @@ static const char *random_title(World *world, int story)
         kind == BY_URL || kind == LIVE_PAGE
             ? g_strdup_printf("s%dv%d", story, edit)
             : g_strdup_printf("a%d b%d c%d d%d edit%d", subject, subject, subject, subject, edit);
-    return g_intern_string(title);
+    return g_string_chunk_insert_const(world->texts, title);
 }
 
 /* All versions of a story lie on one side of the first of November, where the test prunes. */
@@ -244,7 +245,7 @@ static Event random_event(World *world, int story, bool live)
     add_keys(world, &event, bare, json);
     if (!bare)
         g_string_append_printf(json, ",\"title\":\"%s\"", event.title);
-    event.json = g_intern_string(g_string_append_c(json, '}')->str);
+    event.json = g_string_chunk_insert_const(world->texts, g_string_append_c(json, '}')->str);
     return event;
 }
 
@@ -468,7 +469,8 @@ static void random_histories_match_the_model(NO_STATE)
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GPtrArray) archives =
             g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-        World world = {random, format, .shard_count = 1 + seed % SHARDS_MAX, archives};
+        g_autoptr(GStringChunk) texts = g_string_chunk_new(BUFSIZ);
+        World world = {random, format, texts, .shard_count = 1 + seed % SHARDS_MAX, archives};
         for (size_t i = 0; i < world.shard_count; i++) {
             world.shards[i].directory = scratch_new();
             world.shards[i].store = open_store(world.shards[i].directory);

@@ -39,10 +39,10 @@ static Record record_of(guint number, int64_t time, char *title, char *body)
 {
     return (Record){
         .time = time,
-        .version = {{number * UINT64_C(0x9e3779b97f4a7c15), number},
-                    RECORD_CONTENT_BITS - number,
-                    number % 3,
-                    number % 3 * 2},
+        .version = {.identity = {number * UINT64_C(0x9e3779b97f4a7c15), number},
+                    .content = RECORD_CONTENT_BITS - number,
+                    .updated = number % 3,
+                    .flags = number % 3 * 2},
         .title = slice_of(title),
         .body = slice_of(body),
         .url = slice_of(url_of(number, title)),
