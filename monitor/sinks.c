@@ -16,7 +16,7 @@ bool monitor_prepare_sinks(Monitor *monitor, GError **error)
     config->directory = monitor_directory(monitor);
     if (!monitor_is_running(monitor))
         config->topics = NULL;
-    monitor->dataset = dataset_new(config);
+    monitor->ownership = ownership_new(config);
     return redis_config_check(config, error);
 }
 
@@ -43,23 +43,23 @@ static Snapshot *read_stories(void *context, Corpus *corpus)
 
 bool monitor_check_prefix(Monitor *monitor, GError **error)
 {
-    if (!monitor->dataset || monitor->prefix_checked)
+    if (!monitor->ownership || monitor->prefix_checked)
         return true;
-    const DatasetContents contents = {read_stories, monitor, monitor->config.running.watches};
-    monitor->prefix_checked = redis_prefix_check(&monitor->config.redis, monitor->dataset,
+    const DirectoryContents contents = {read_stories, monitor, monitor->config.running.watches};
+    monitor->prefix_checked = redis_prefix_check(&monitor->config.redis, monitor->ownership,
                                                  &contents, monitor_is_running(monitor), error);
     return monitor->prefix_checked;
 }
 
 static bool start_publisher(Monitor *monitor, GError **error)
 {
-    if (!monitor->dataset || monitor->publisher)
+    if (!monitor->ownership || monitor->publisher)
         return true;
     RedisConfig *config = &monitor->config.redis;
     config->is_shared = monitor_is_shared(monitor);
     WatchEngine *engine = monitor_engine(monitor, error);
     if (engine)
-        monitor->publisher = redis_publisher_start(config, monitor->dataset, engine, error);
+        monitor->publisher = redis_publisher_start(config, monitor->ownership, engine, error);
     return monitor->publisher != NULL;
 }
 
@@ -97,7 +97,7 @@ void monitor_stop_sinks(Monitor *monitor)
 {
     g_clear_pointer(&monitor->webhook, webhook_stop);
     g_clear_pointer(&monitor->publisher, redis_publisher_stop);
-    g_clear_pointer(&monitor->dataset, dataset_free);
+    g_clear_pointer(&monitor->ownership, ownership_free);
     g_clear_pointer(&monitor->removed_watches, g_strfreev);
 }
 
@@ -144,7 +144,8 @@ static bool publish_change(Monitor *monitor, const WatchWait *wait, FlushDepth d
 
 bool monitor_publish(Monitor *monitor, GError **error)
 {
-    if (!publish_change(monitor, &(WatchWait){.patience = PATIENCE_BRIEF}, FLUSH_ROWS, error))
+    if (!publish_change(monitor, &(WatchWait){.background = BACKGROUND_WAIT_BRIEFLY}, FLUSH_ROWS,
+                        error))
         return false;
     size_t loading = monitor_is_running(monitor) ? watch_engine_stats(monitor->engine).loading : 0;
     return loading == 0 ||
@@ -155,7 +156,8 @@ bool monitor_publish(Monitor *monitor, GError **error)
 bool monitor_publish_added(Monitor *monitor, const GPtrArray *watches, const atomic_bool *cancelled,
                            char **notice, GError **error)
 {
-    const WatchWait wait = {.patience = PATIENCE_NONE, .watches = watches, .cancelled = cancelled};
+    const WatchWait wait = {
+        .background = BACKGROUND_SKIP, .watches = watches, .cancelled = cancelled};
     bool published = publish_change(monitor, &wait, FLUSH_ROWS, error);
     /* In a single command, the publisher's log says so. */
     if (monitor->publisher)
@@ -166,7 +168,8 @@ bool monitor_publish_added(Monitor *monitor, const GPtrArray *watches, const ato
 bool monitor_publish_removed(Monitor *monitor, const char *const *names, GError **error)
 {
     if (monitor_is_running(monitor))
-        return publish_change(monitor, &(WatchWait){.patience = PATIENCE_NONE}, FLUSH_LIST, error);
+        return publish_change(monitor, &(WatchWait){.background = BACKGROUND_SKIP}, FLUSH_LIST,
+                              error);
     monitor->removed_watches = g_strdupv((char **)names);
     return true;
 }
@@ -174,9 +177,9 @@ bool monitor_publish_removed(Monitor *monitor, const char *const *names, GError 
 /* Removing watches changes no other's rows, so they are counted only if Redis needs more. */
 static bool removal_is_enough(Monitor *monitor)
 {
-    const DatasetContents contents = {.read = read_stories, .context = monitor};
+    const DirectoryContents contents = {.read = read_stories, .context = monitor};
     return monitor->removed_watches &&
-           redis_prefix_remove_watches(&monitor->config.redis, monitor->dataset, &contents,
+           redis_prefix_remove_watches(&monitor->config.redis, monitor->ownership, &contents,
                                        (const char *const *)monitor->removed_watches) &&
            !monitor->has_unpublished && !monitor->config.redis_retain;
 }
@@ -185,7 +188,7 @@ bool monitor_publish_final(Monitor *monitor, bool need_redis, GError **error)
 {
     bool has_changes =
         monitor_is_running(monitor) || monitor->has_unpublished || monitor->removed_watches;
-    if (!monitor->dataset || !has_changes)
+    if (!monitor->ownership || !has_changes)
         return true;
     bool publish = false;
     if (!monitor->backend->methods->prepare_final_publish(monitor->backend, &publish, error))
@@ -194,7 +197,7 @@ bool monitor_publish_final(Monitor *monitor, bool need_redis, GError **error)
         return true;
     /* A monitor that is told to stop leaves long counts and old stream entries to its next start.
      */
-    const WatchWait wait = {.patience = need_redis ? PATIENCE_ENDLESS : PATIENCE_BRIEF};
+    const WatchWait wait = {.background = need_redis ? BACKGROUND_WAIT : BACKGROUND_WAIT_BRIEFLY};
     g_autoptr(GError) cause = NULL;
     if (start_publisher(monitor, &cause) &&
         wait_and_flush(monitor, &wait, need_redis ? FLUSH_EVERYTHING : FLUSH_ROWS, &cause))

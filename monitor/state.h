@@ -14,7 +14,7 @@ struct Monitor {
     WatchEngine *engine;  /* NULL until it is first needed */
     Corpus engine_corpus; /* the corpus for which the engine parses the watches */
 
-    Dataset *dataset;          /* NULL without Redis */
+    Ownership *ownership;      /* NULL without Redis */
     bool prefix_checked;       /* monitor_check_prefix has succeeded */
     RedisPublisher *publisher; /* NULL without Redis, and until it is first needed */
     Webhook *webhook;          /* NULL without a webhook */

@@ -13,8 +13,8 @@ bool redis_config_check(const RedisConfig *config, GError **error)
 }
 
 /* Initialises `writer`, connects it and seeks admission. Returns false if Redis cannot be asked. */
-static bool ask(RedisWriter *writer, const RedisConfig *config, Dataset *dataset,
-                const DatasetContents *contents, Admission *admission)
+static bool ask(RedisWriter *writer, const RedisConfig *config, Ownership *ownership,
+                const DirectoryContents *contents, Admission *admission)
 {
     g_autoptr(Locator) locator = locator_new(config, NULL);
     if (!locator)
@@ -25,7 +25,7 @@ static bool ask(RedisWriter *writer, const RedisConfig *config, Dataset *dataset
         g_autoptr(GError) error = NULL;
         writer->link = locator_connect(locator, &error);
         if (writer->link && writer_read_lease(writer, &error))
-            return dataset_seek_admission(dataset, writer, contents, admission, NULL);
+            return ownership_admit(ownership, writer, contents, admission, NULL);
         writer_disconnect(writer);
         if (!locator_follow(locator, error))
             break;
@@ -33,15 +33,15 @@ static bool ask(RedisWriter *writer, const RedisConfig *config, Dataset *dataset
     return false;
 }
 
-bool redis_prefix_check(const RedisConfig *config, Dataset *dataset,
-                        const DatasetContents *contents, bool can_wait, GError **error)
+bool redis_prefix_check(const RedisConfig *config, Ownership *ownership,
+                        const DirectoryContents *contents, bool can_wait, GError **error)
 {
     g_auto(RedisWriter) writer = {0};
     Admission admission = ADMISSION_GRANTED;
-    if (!ask(&writer, config, dataset, contents, &admission) ||
+    if (!ask(&writer, config, ownership, contents, &admission) ||
         (admission != ADMISSION_REFUSED && (admission != ADMISSION_PENDING || can_wait)))
         return true;
-    g_autofree char *refusal = dataset_describe_refusal(dataset, &writer);
+    g_autofree char *refusal = ownership_describe_refusal(ownership, &writer);
     return FAIL(error, ERROR_FAILED, "Redis at %s: %s", writer.address, refusal);
 }
 
@@ -56,12 +56,12 @@ static bool is_up_to_date(RedisWriter *writer, size_t watches, const Snapshot *s
            reply_integer(replies->pdata[1]) == (int64_t)watches;
 }
 
-bool redis_prefix_remove_watches(const RedisConfig *config, Dataset *dataset,
-                                 const DatasetContents *contents, const char *const *names)
+bool redis_prefix_remove_watches(const RedisConfig *config, Ownership *ownership,
+                                 const DirectoryContents *contents, const char *const *names)
 {
     g_auto(RedisWriter) writer = {0};
     Admission admission = ADMISSION_REFUSED;
-    if (!ask(&writer, config, dataset, contents, &admission) || admission != ADMISSION_GRANTED ||
+    if (!ask(&writer, config, ownership, contents, &admission) || admission != ADMISSION_GRANTED ||
         !writer_may_take_lease(&writer, true) || !removal_delete_watches(&writer, names, NULL))
         return false;
     g_autoptr(GPtrArray) watches = watch_list_read(config->directory, NULL);

@@ -103,10 +103,10 @@ static void wake(void *context)
     broadcast_and_unlock(&publisher->changed, &publisher->lock);
 }
 
-RedisPublisher *redis_publisher_start(const RedisConfig *config, Dataset *dataset,
+RedisPublisher *redis_publisher_start(const RedisConfig *config, Ownership *ownership,
                                       WatchEngine *engine, GError **error)
 {
-    Session *session = session_new(config, dataset, engine, error);
+    Session *session = session_new(config, ownership, engine, error);
     if (!session)
         return NULL;
     RedisPublisher *publisher = g_new(RedisPublisher, 1);

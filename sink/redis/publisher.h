@@ -9,15 +9,16 @@
 typedef struct RedisPublisher RedisPublisher;
 
 /* Fails as redis_config_check does, and otherwise starts the thread without waiting for a
- * connection. `dataset` and `engine` must outlive the publisher, which alone uses the dataset. */
-RedisPublisher *redis_publisher_start(const RedisConfig *config, Dataset *dataset,
+ * connection. `ownership` and `engine` must outlive the publisher, which alone uses the ownership.
+ */
+RedisPublisher *redis_publisher_start(const RedisConfig *config, Ownership *ownership,
                                       WatchEngine *engine, GError **error);
 
 typedef enum {
     /* Removed watches have been deleted. */
     FLUSH_LIST,
     /* Every hash and the last day of every stream are right. Older entries of streams have been
-     * mended as far as their rate limit allows without waiting. */
+     * rewritten as far as their rate limit allows without waiting. */
     FLUSH_ROWS,
     /* Everything is right. The rate limit is lifted until then. */
     FLUSH_EVERYTHING,

@@ -8,7 +8,7 @@
 /* The scratch keys. A stream that is first compared may be rebuilt in the middle of another's
  * gradual rebuild, so there are two. */
 #define REBUILD_AT_ONCE_KEY "rebuild"
-#define REBUILD_GRADUALLY_KEY "mend"
+#define REBUILD_GRADUALLY_KEY "rebuild-gradual"
 
 typedef struct {
     HourStream *stream; /* NULL unless a rebuild is under way */

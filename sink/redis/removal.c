@@ -1,7 +1,7 @@
 #include "sink/redis/removal.h"
 
-#include "sink/redis/claim.h"
 #include "sink/redis/hourly.h"
+#include "sink/redis/owner_record.h"
 #include "sink/redis/rebuild.h"
 #include "sink/redis/row_text.h"
 
@@ -16,10 +16,10 @@ static void queue_watch_deletion(RedisWriter *writer, const char *name)
 {
     g_autofree char *hash = writer_key(writer, "hourly", name);
     g_autofree char *stream = writer_key(writer, "stream", name);
-    g_autofree char *field = claim_watch_field(name);
+    g_autofree char *field = owner_record_watch_field(name);
     writer_queue_fenced(writer, "UNLINK", hash, NULL, 0);
     writer_queue_fenced(writer, "UNLINK", stream, NULL, 0);
-    writer_queue_fenced(writer, "HDEL", writer->claim_key, (const char *const[]){field}, 1);
+    writer_queue_fenced(writer, "HDEL", writer->owner_key, (const char *const[]){field}, 1);
     writer_queue_fenced(writer, "HDEL", writer->watches_key, &name, 1);
 }
 
@@ -49,19 +49,19 @@ static GPtrArray *find_unlisted(const redisReply *published, const GPtrArray *li
 }
 
 /* Takes the watches that this directory may not delete out of `names`. */
-static bool spare_others(RedisWriter *writer, const Dataset *dataset, GPtrArray *names,
+static bool spare_others(RedisWriter *writer, const Ownership *ownership, GPtrArray *names,
                          GError **error)
 {
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *field = claim_watch_field(names->pdata[i]);
-        LINK_QUEUE(writer->link, "HGET", writer->claim_key, field);
+        g_autofree char *field = owner_record_watch_field(names->pdata[i]);
+        LINK_QUEUE(writer->link, "HGET", writer->owner_key, field);
     }
     g_autoptr(GPtrArray) publishers = link_exchange_checked(writer->link, error);
     if (!publishers)
         return false;
     const char *spared = NULL;
     for (guint i = publishers->len; i-- > 0;)
-        if (!dataset_may_delete(dataset, reply_text(publishers->pdata[i])))
+        if (!ownership_may_delete(ownership, reply_text(publishers->pdata[i])))
             spared = g_ptr_array_remove_index_fast(names, i);
     if (spared)
         g_warning("Redis has watches that only another monitor lists, such as '%s' (%u in all); "
@@ -86,15 +86,15 @@ bool removal_delete_half_built(RedisWriter *writer, GError **error)
            delete_half_built(writer, REBUILD_GRADUALLY_KEY, error);
 }
 
-bool removal_delete_unlisted(RedisWriter *writer, const Dataset *dataset, const GPtrArray *listed,
-                             GError **error)
+bool removal_delete_unlisted(RedisWriter *writer, const Ownership *ownership,
+                             const GPtrArray *listed, GError **error)
 {
     LINK_QUEUE(writer->link, "HKEYS", writer->watches_key);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
         return false;
     g_autoptr(GPtrArray) names = find_unlisted(replies->pdata[0], listed);
-    if (!spare_others(writer, dataset, names, error))
+    if (!spare_others(writer, ownership, names, error))
         return false;
     g_ptr_array_add(names, NULL);
     return removal_delete_watches(writer, (const char *const *)names->pdata, error);

@@ -2,7 +2,7 @@
  * Every function sends its own commands, so no transaction may be open. */
 #pragma once
 
-#include "sink/redis/dataset.h"
+#include "sink/redis/ownership.h"
 #include "sink/redis/writer.h"
 
 /* Deletes the keys of the watches in `names`, which ends with NULL. */
@@ -12,9 +12,9 @@ bool removal_delete_watches(RedisWriter *writer, const char *const *names, GErro
 bool removal_delete_half_built(RedisWriter *writer, GError **error);
 
 /* Deletes the published watches that are not in `listed`, an array of Watch. It leaves those that
- * dataset_may_delete protects, and logs that. */
-bool removal_delete_unlisted(RedisWriter *writer, const Dataset *dataset, const GPtrArray *listed,
-                             GError **error);
+ * ownership_may_delete protects, and logs that. */
+bool removal_delete_unlisted(RedisWriter *writer, const Ownership *ownership,
+                             const GPtrArray *listed, GError **error);
 
 /* Deletes the watch's rows from before the time `from`, in both its hash and its stream. */
 bool removal_delete_expired(RedisWriter *writer, const char *name, int64_t from, GError **error);

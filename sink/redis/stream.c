@@ -191,8 +191,8 @@ static size_t count_dead(const redisReply *held)
     return dead;
 }
 
-bool hour_stream_repair(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
-                        const Buffer *wanted, GError **error)
+bool hour_stream_reconcile(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
+                           const Buffer *wanted, GError **error)
 {
     StreamEnd *end = &stream->end;
     const redisReply *held = replies[1];

@@ -3,7 +3,7 @@
  *
  * A Redis stream can only grow at its end. New hours are appended, and the newest hour is revised
  * by adding `<ms>-<n+1>` and deleting `<ms>-<n>`. That is always done at once. A change to an
- * earlier hour only marks the stream as stale from there. If the stale tail is short, its repair
+ * earlier hour only marks the stream as stale from there. If the stale tail is short, reconciling
  * rewinds the stream's last id and writes the tail again. Otherwise the stream must be rebuilt
  * (rebuild.h). */
 #pragma once
@@ -68,7 +68,7 @@ bool hour_stream_update(HourStream *stream, RedisWriter *writer, const RowChange
 /* Queues the deletion of the entries before the time `from`. It needs writer->can_rewind. */
 void stream_queue_trim(const StreamEnd *end, RedisWriter *writer, int64_t from);
 
-/* Queues the reads that hour_stream_repair needs for the tail from `recent_stale_from` on. They
+/* Queues the reads that hour_stream_reconcile needs for the tail from `recent_stale_from` on. They
  * produce STREAM_REPLIES replies. */
 enum {
     STREAM_REPLIES = 2
@@ -77,5 +77,5 @@ void hour_stream_queue_reads(const HourStream *stream, RedisWriter *writer);
 
 /* Makes that tail match `wanted`, its rows. If that cannot be done in place, it sets
  * `old_stale_from` to TIME_NO_START instead, which asks for a rebuild. */
-bool hour_stream_repair(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
-                        const Buffer *wanted, GError **error);
+bool hour_stream_reconcile(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
+                           const Buffer *wanted, GError **error);

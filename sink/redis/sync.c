@@ -48,20 +48,20 @@ void sync_review(RedisSync *sync)
 {
     sync->state = SYNC_CURRENT;
     sync->stale_streams = 0;
-    sync->can_mend = false;
+    sync->can_rewrite = false;
     for (guint i = 0; i < sync->watches->len; i++) {
         const SyncedWatch *synced = sync->watches->pdata[i];
         sync->state = MAX(sync->state, synced_watch_state(synced));
         sync->stale_streams += synced->stream.old_stale_from != TIME_NO_END;
-        sync->can_mend |= synced_watch_needs_mending(synced);
+        sync->can_rewrite |= synced_watch_needs_rewrite(synced);
     }
 }
 
-RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine, const Dataset *dataset)
+RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine, const Ownership *ownership)
 {
     RedisSync *sync = g_new(RedisSync, 1);
     *sync = (RedisSync){
-        .writer = writer, .engine = engine, .dataset = dataset, .state = SYNC_UNVERIFIED};
+        .writer = writer, .engine = engine, .ownership = ownership, .state = SYNC_UNVERIFIED};
     return sync;
 }
 
@@ -84,9 +84,9 @@ size_t redis_sync_stale_streams(const RedisSync *sync)
     return sync->stale_streams;
 }
 
-bool redis_sync_can_mend(const RedisSync *sync)
+bool redis_sync_can_rewrite(const RedisSync *sync)
 {
-    return sync->can_mend;
+    return sync->can_rewrite;
 }
 
 /* A name is added to PREFIX:watches together with its first rows and removed after its keys, so
@@ -107,7 +107,7 @@ static bool follow_list(RedisSync *sync, GError **error)
         if (stays)
             old[at++] = NULL;
     }
-    bool deleted = removal_delete_unlisted(sync->writer, sync->dataset, watches, error);
+    bool deleted = removal_delete_unlisted(sync->writer, sync->ownership, watches, error);
     for (guint i = 0; i < earlier->len; i++)
         if (old[i])
             sync_abandon_rebuild(sync, old[i]);

@@ -6,14 +6,14 @@
  * everything again. */
 #pragma once
 
-#include "sink/redis/dataset.h"
+#include "sink/redis/ownership.h"
 #include "sink/redis/writer.h"
 #include "window/watch/engine.h"
 
 typedef struct RedisSync RedisSync;
 
 /* The arguments must outlive the result. */
-RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine, const Dataset *dataset);
+RedisSync *redis_sync_new(RedisWriter *writer, WatchEngine *engine, const Ownership *ownership);
 void redis_sync_free(RedisSync *sync);
 
 /* Deletes the watches that are no longer listed, and queues the rows that have changed.
@@ -36,17 +36,17 @@ typedef enum {
 
 SyncState redis_sync_state(const RedisSync *sync);
 
-/* The number of streams that wait for old hours to be mended. */
+/* The number of streams that wait for old hours to be rewritten. */
 size_t redis_sync_stale_streams(const RedisSync *sync);
 
 /* Compares some of the watches that are unverified or have stale recent hours, and queues the
- * writes that repair them. One call takes tens of milliseconds, so that updates can be published
+ * writes that correct them. One call takes tens of milliseconds, so that updates can be published
  * between calls. */
-bool redis_sync_repair_some(RedisSync *sync, GError **error);
+bool redis_sync_reconcile_some(RedisSync *sync, GError **error);
 
-/* Whether redis_sync_mend_some has work. */
-bool redis_sync_can_mend(const RedisSync *sync);
+/* Whether redis_sync_rewrite_some has work. */
+bool redis_sync_can_rewrite(const RedisSync *sync);
 
 /* Does a few milliseconds of work on streams that have stale old hours or are bloated. Sets
- * `entries` to the number that it queues or leaves to the next repair. */
-bool redis_sync_mend_some(RedisSync *sync, size_t *entries, GError **error);
+ * `entries` to the number that it queues or leaves to redis_sync_reconcile_some. */
+bool redis_sync_rewrite_some(RedisSync *sync, size_t *entries, GError **error);

@@ -1,6 +1,6 @@
 /* What the publisher knows about the Redis keys of one watch. It is shared by sync.c, which writes
- * changes, repair.c, which compares keys with the engine, and mend.c, which rewrites old entries of
- * streams. */
+ * changes, reconcile.c, which compares keys with the engine, and old_entries.c, which rewrites old
+ * entries of streams. */
 #pragma once
 
 #include "sink/redis/hourly.h"
@@ -20,30 +20,30 @@ typedef struct {
 struct RedisSync {
     RedisWriter *writer;
     WatchEngine *engine;
-    const Dataset *dataset;
+    const Ownership *ownership;
     GPtrArray *watches; /* of SyncedWatch, by name; NULL until the list is first read */
     uint64_t list_generation;
     RowChanges changes;
     SyncState state;
     size_t stale_streams;
-    bool can_mend;
+    bool can_rewrite;
     /* Both kinds of work go round the watches, so that none is starved. These index `watches`. */
-    size_t next_repair;
-    size_t next_mend;
+    size_t next_reconcile;
+    size_t next_rewrite;
     SyncedWatch *rebuilt; /* the watch whose stream `rebuild` is rebuilding, or NULL */
     Rebuild rebuild;
 };
 
 SyncState synced_watch_state(const SyncedWatch *synced);
 
-/* Whether its stream has stale old hours or is bloated, and can be mended now. */
-bool synced_watch_needs_mending(const SyncedWatch *synced);
+/* Whether its stream has stale old hours or is bloated, and can be rewritten now. */
+bool synced_watch_needs_rewrite(const SyncedWatch *synced);
 
 /* Works as watch_engine_rows does, and sets `lacks_rows` if that fails. */
 bool synced_watch_rows(const RedisSync *sync, SyncedWatch *synced, int64_t from, size_t limit,
                        Buffer *rows, RowsCursor *cursor);
 
-/* Sets `state`, `stale_streams` and `can_mend` from the states of all watches. */
+/* Sets `state`, `stale_streams` and `can_rewrite` from the states of all watches. */
 void sync_review(RedisSync *sync);
 
 /* Gives up the gradual rebuild if it is this watch's, and queues the deletion of its copy. */

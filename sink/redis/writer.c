@@ -34,8 +34,8 @@ void writer_init(RedisWriter *writer, const RedisConfig *config, const char *add
 {
     *writer = (RedisWriter){.address = g_strdup(address),
                             .prefix = g_strdup(config->prefix ? config->prefix : DEFAULT_PREFIX)};
-    writer->place = g_strdup_printf("%s %s", address, writer->prefix);
-    writer->claim_key = writer_key(writer, "owner", NULL);
+    writer->target = g_strdup_printf("%s %s", address, writer->prefix);
+    writer->owner_key = writer_key(writer, "owner", NULL);
     writer->watches_key = writer_key(writer, "watches", NULL);
     writer->lease_key = writer_key(writer, "lease", NULL);
     writer->status_key = writer_key(writer, "status", NULL);
@@ -45,9 +45,9 @@ void writer_init(RedisWriter *writer, const RedisConfig *config, const char *add
     g_autofree char *resolved = realpath(directory, NULL);
     g_autofree char *digest =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, resolved ? resolved : directory, -1);
-    writer->owner = g_strdup_printf("%s/%.*s", g_get_host_name(), OWNER_DIGITS, digest);
+    writer->publisher = g_strdup_printf("%s/%.*s", g_get_host_name(), OWNER_DIGITS, digest);
     g_autofree char *process = g_uuid_string_random();
-    writer->token = g_strconcat(writer->owner, " ", process, NULL);
+    writer->token = g_strconcat(writer->publisher, " ", process, NULL);
 }
 
 void writer_clear(RedisWriter *writer)
@@ -55,15 +55,15 @@ void writer_clear(RedisWriter *writer)
     writer_disconnect(writer);
     g_free(writer->address);
     g_free(writer->prefix);
-    g_free(writer->place);
-    g_free(writer->claim_key);
+    g_free(writer->target);
+    g_free(writer->owner_key);
     g_free(writer->watches_key);
     g_free(writer->seen_lease);
     g_free(writer->seen_publisher);
     g_free(writer->lease_key);
     g_free(writer->status_key);
     g_free(writer->updates_channel);
-    g_free(writer->owner);
+    g_free(writer->publisher);
     g_free(writer->token);
 }
 
@@ -105,10 +105,10 @@ static bool is_available(const RedisWriter *writer, bool caught_up)
     const char *publisher = writer->seen_publisher;
     if (g_str_equal(lease, writer->token))
         return true;
-    size_t length = strlen(writer->owner);
+    size_t length = strlen(writer->publisher);
     if (*lease)
         return !writer->has_held && strncmp(lease, writer->token, length + 1) == 0;
-    return caught_up || g_str_equal(publisher, writer->owner) ||
+    return caught_up || g_str_equal(publisher, writer->publisher) ||
            (!*publisher && !writer->was_standby);
 }
 
@@ -177,7 +177,7 @@ static void queue_status(RedisWriter *writer, int64_t now)
     char time[CALENDAR_TEXT_SIZE];
     calendar_format(now, NULL, time);
     const char *const start[] = {"HSET", writer->status_key, "last_publish",
-                                 time,   "publisher",        writer->owner};
+                                 time,   "publisher",        writer->publisher};
     Link *link = writer_transaction(writer);
     link_begin(link, G_N_ELEMENTS(start) + 2 * G_N_ELEMENTS(numbers));
     link_words(link, start, G_N_ELEMENTS(start));
@@ -210,7 +210,7 @@ bool writer_commit(RedisWriter *writer, GError **error)
     note_lease_check(writer, replies);
     writer->needs_resync = outcome->type != REDIS_REPLY_ARRAY ||
                            !g_str_equal(writer->seen_lease, writer->token) ||
-                           !g_str_equal(writer->seen_publisher, writer->owner);
+                           !g_str_equal(writer->seen_publisher, writer->publisher);
     if (writer->needs_resync) {
         g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE,
                     "it was emptied, or the lease was lost");

@@ -36,14 +36,14 @@ typedef struct RedisWriter {
     Link *link;    /* NULL while there is no connection */
     char *address; /* the URL without its secrets */
     char *prefix;
-    char *place; /* the address and the prefix together */
-    char *claim_key;
+    char *target; /* the address and the prefix together */
+    char *owner_key;
     char *watches_key;
     char *lease_key;
     char *status_key;
     char *updates_channel;
-    char *owner; /* identifies the host and the data directory */
-    char *token; /* the lease's value: `owner` and a random id for this process */
+    char *publisher; /* identifies the host and the data directory */
+    char *token;     /* the lease's value: `publisher` and a random id for this process */
     /* The lease, and the publisher that PREFIX:status names, at the last lease check; or "". */
     char *seen_lease;
     char *seen_publisher;

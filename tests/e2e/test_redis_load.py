@@ -9,7 +9,7 @@ from test_redis import stream_of
 
 HOUR = 3600
 START = 1_600_000_000 // HOUR * HOUR
-MENDED_PER_SECOND = 20_000
+REWRITTEN_PER_SECOND = 20_000
 
 
 def hourly_stories(hours):
@@ -82,7 +82,7 @@ def test_late_stories_never_hold_up_the_running_hour(tidings, redis_server):
             assert [int(row["total"]) for _, row in newest] == [1 + number] * 2
     # A slow machine only raises the allowance. The two seconds are the burst and the recent hours.
     added = calls(redis_server, "xadd")
-    assert added < MENDED_PER_SECOND * (time.monotonic() - started + 2)
+    assert added < REWRITTEN_PER_SECOND * (time.monotonic() - started + 2)
 
     wait_for(lambda: status(redis_server, "caught_up"), "1")
     assert status(redis_server, "stale_streams") == "0"

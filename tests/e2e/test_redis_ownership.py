@@ -23,8 +23,8 @@ def redis_option(tidings, redis_server):
     return option
 
 
-def forget_claim(tidings, server):
-    """Leaves what a release that knew no claims would have left."""
+def forget_owner(tidings, server):
+    """Leaves what a release that recorded no owners would have left."""
     assert server.client.delete("tidings:owner")
     (tidings.data / "state/redis").unlink()
 
@@ -41,12 +41,12 @@ def refusal(tidings, *command):
     return tidings.run(*command, input=json_lines(UNRELATED), status=1).stderr
 
 
-@pytest.mark.parametrize("claimed", [True, False])
-def test_a_stranger_is_refused_before_anything_changes(
-    tidings, redis_server, redis_option, claimed
+@pytest.mark.parametrize("recorded", [True, False])
+def test_an_unrelated_directory_is_refused_before_anything_changes(
+    tidings, redis_server, redis_option, recorded
 ):
-    if not claimed:
-        forget_claim(tidings, redis_server)
+    if not recorded:
+        forget_owner(tidings, redis_server)
     before = contents(redis_server)
     run = ("run", "--listen", "127.0.0.1:0")
     for command in [
@@ -69,11 +69,11 @@ def test_a_stranger_is_refused_before_anything_changes(
     assert contents(redis_server) == before
 
 
-@pytest.mark.parametrize("claimed", [True, False])
+@pytest.mark.parametrize("recorded", [True, False])
 @pytest.mark.parametrize("moved", [True, False])
-def test_the_owner_goes_on_wherever_it_is(tidings, redis_server, redis_option, claimed, moved):
-    if not claimed:
-        forget_claim(tidings, redis_server)
+def test_the_owner_goes_on_wherever_it_is(tidings, redis_server, redis_option, recorded, moved):
+    if not recorded:
+        forget_owner(tidings, redis_server)
     if moved:
         tidings.data = tidings.data.rename(tidings.directory / "moved")
     tidings.replay([LATE], *redis_option)
@@ -115,8 +115,8 @@ def test_an_owner_that_lost_an_emptied_redis_still_starts_and_posts_alerts(
     option = ("--redis", redis_server.url)
     tidings.replay(history(), "--watch", "acme=acme", *option)
     redis_server.client.flushall()
-    stranger = tidings.start(*OTHER, *option)
-    wait_for(lambda: health(stranger)["redis"], "publishing")
+    unrelated = tidings.start(*OTHER, *option)
+    wait_for(lambda: health(unrelated)["redis"], "publishing")
     monitor = tidings.start(*option, "--webhook", receiver.url, env={"no_proxy": "*"})
     wait_for(lambda: health(monitor)["redis"], "refused")
     tidings.run("ingest", input=json_lines(burst("Acme")))

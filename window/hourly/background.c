@@ -10,7 +10,7 @@
 /* A job's first slice has this many stories, which is a whole number of bitmap words. */
 enum {
     FIRST_SLICE_STORIES = 8192,
-    /* The nice value of the slow lane, which leaves the processors to ingest and queries. */
+    /* The nice value of the slow worker, which leaves the processors to ingest and queries. */
     SLOW_NICENESS = 10,
 };
 
@@ -18,7 +18,7 @@ enum {
  * as long as they take less than this. */
 #define QUICK_SLICE (100 * G_TIME_SPAN_MILLISECOND)
 
-/* In the quick lane, a slice that takes longer than this is given up. */
+/* On the quick worker, a slice that takes longer than this is given up. */
 #define SLICE_MAX (400 * G_TIME_SPAN_MILLISECOND)
 
 /* A job keeps the thread for at least this long, so that quick jobs finish one after another. */
@@ -28,7 +28,7 @@ struct CountJob {
     CountSubject subject; /* holds references to its queries */
     SnapshotChange change;
     uint64_t serial;
-    atomic_int references; /* one for the owner, and one for the lane that has it */
+    atomic_int references; /* one for the owner, and one for the worker that has it */
     atomic_bool cancelled;
     atomic_bool done;
 
@@ -47,19 +47,19 @@ typedef struct {
     pthread_t thread;
     GTree *queue; /* its keys are jobs, and it holds a reference to each */
     bool stopping;
-} Lane;
+} Worker;
 
 struct Background {
     Corpus corpus;
     void (*on_done)(void *context);
     void *context;
 
-    /* Guards turns_queued, and each lane's queue and stopping. */
+    /* Guards turns_queued, and each worker's queue and stopping. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t turns_queued;
-    Lane quick;
-    Lane slow;
+    Worker quick;
+    Worker slow;
 };
 
 static const Query *hold_query(const Query *query)
@@ -140,46 +140,46 @@ static bool has_work(const CountJob *job)
 }
 
 /* Waits for a job. Returns NULL once the thread is to stop and the queue is empty. */
-static CountJob *take_job(Lane *lane)
+static CountJob *take_job(Worker *worker)
 {
-    Background *background = lane->background;
+    Background *background = worker->background;
     LOCK_GUARD(&background->lock);
-    while (g_tree_nnodes(lane->queue) == 0) {
-        if (lane->stopping)
+    while (g_tree_nnodes(worker->queue) == 0) {
+        if (worker->stopping)
             return NULL;
         pthread_cond_wait(&background->changed, &background->lock);
     }
-    CountJob *job = g_tree_node_key(g_tree_node_first(lane->queue));
-    g_tree_remove(lane->queue, job);
+    CountJob *job = g_tree_node_key(g_tree_node_first(worker->queue));
+    g_tree_remove(worker->queue, job);
     return job;
 }
 
-static void queue_job(Lane *lane, CountJob *job)
+static void queue_job(Worker *worker, CountJob *job)
 {
-    Background *background = lane->background;
+    Background *background = worker->background;
     pthread_mutex_lock(&background->lock);
     job->serial = background->turns_queued++;
-    g_tree_insert(lane->queue, job, NULL);
+    g_tree_insert(worker->queue, job, NULL);
     broadcast_and_unlock(&background->changed, &background->lock);
 }
 
 static void *run(void *argument)
 {
-    Lane *lane = argument;
-    Background *background = lane->background;
-    bool is_quick = lane == &background->quick;
+    Worker *worker = argument;
+    Background *background = worker->background;
+    bool is_quick = worker == &background->quick;
     if (!is_quick)
         setpriority(PRIO_PROCESS, (id_t)gettid(), SLOW_NICENESS);
     g_autoptr(QueryContext) query_context = query_context_new();
     g_auto(Counting) counting = {0};
     counting_init(&counting, query_context, background->corpus);
-    for (CountJob *job = take_job(lane); job; job = take_job(lane)) {
+    for (CountJob *job = take_job(worker); job; job = take_job(worker)) {
         int64_t turn_end = job->time_spent + TURN;
         bool in_time = true;
         while (in_time && has_work(job) && job->time_spent < turn_end)
             in_time = count_slice(&counting, job, is_quick);
         if (has_work(job)) {
-            queue_job(in_time ? lane : &background->slow, job);
+            queue_job(in_time ? worker : &background->slow, job);
             continue;
         }
         atomic_store(&job->done, true);
@@ -189,19 +189,19 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void start_lane(Lane *lane, Background *background, const char *name)
+static void start_worker(Worker *worker, Background *background, const char *name)
 {
-    *lane = (Lane){.background = background, .queue = g_tree_new(compare_jobs)};
-    lane->thread = thread_start(name, run, lane);
+    *worker = (Worker){.background = background, .queue = g_tree_new(compare_jobs)};
+    worker->thread = thread_start(name, run, worker);
 }
 
-static void stop_lane(Lane *lane)
+static void stop_worker(Worker *worker)
 {
-    pthread_mutex_lock(&lane->background->lock);
-    lane->stopping = true;
-    broadcast_and_unlock(&lane->background->changed, &lane->background->lock);
-    pthread_join(lane->thread, NULL);
-    g_tree_unref(lane->queue);
+    pthread_mutex_lock(&worker->background->lock);
+    worker->stopping = true;
+    broadcast_and_unlock(&worker->background->changed, &worker->background->lock);
+    pthread_join(worker->thread, NULL);
+    g_tree_unref(worker->queue);
 }
 
 Background *background_start(Corpus corpus, void (*on_done)(void *context), void *context)
@@ -212,16 +212,16 @@ Background *background_start(Corpus corpus, void (*on_done)(void *context), void
                                .context = context,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER};
-    start_lane(&background->slow, background, "slow histories");
-    start_lane(&background->quick, background, "histories");
+    start_worker(&background->slow, background, "slow histories");
+    start_worker(&background->quick, background, "histories");
     return background;
 }
 
-/* The quick lane stops first, because it passes jobs to the other. */
+/* The quick worker stops first, because it passes jobs to the other. */
 void background_stop(Background *background)
 {
-    stop_lane(&background->quick);
-    stop_lane(&background->slow);
+    stop_worker(&background->quick);
+    stop_worker(&background->slow);
     pthread_cond_destroy(&background->changed);
     pthread_mutex_destroy(&background->lock);
     g_free(background);

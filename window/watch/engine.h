@@ -55,13 +55,13 @@ Snapshot *watch_engine_snapshot(WatchEngine *engine, Corpus *corpus);
 
 /* How long to wait for watches that are being counted in the background. */
 typedef enum {
-    PATIENCE_NONE,
-    PATIENCE_BRIEF, /* as LIMIT_HISTORY_WAIT and LIMIT_CATCH_UP_WAIT say */
-    PATIENCE_ENDLESS,
-} WatchPatience;
+    BACKGROUND_SKIP,
+    BACKGROUND_WAIT_BRIEFLY, /* as LIMIT_HISTORY_WAIT and LIMIT_CATCH_UP_WAIT say */
+    BACKGROUND_WAIT,
+} BackgroundPolicy;
 
 typedef struct {
-    WatchPatience patience;
+    BackgroundPolicy background;
     /* An array of Watch, or NULL. These are waited for until they are counted or removed. */
     const GPtrArray *watches;
     const atomic_bool *cancelled; /* ends the wait with ERROR_UNAVAILABLE; may be NULL */
@@ -71,7 +71,7 @@ typedef struct {
  * then as `wait` says. Fails, naming the watch and the cause, if one could not be counted. */
 bool watch_engine_wait(WatchEngine *engine, const WatchWait *wait, GError **error);
 
-/* Waits with PATIENCE_ENDLESS, so that every watch's rows are complete. */
+/* Waits with BACKGROUND_WAIT, so that every watch's rows are complete. */
 bool watch_engine_sync(WatchEngine *engine, GError **error);
 
 /* A subscriber's `wake` is called on the engine's thread after rows, watches, alerts or progress

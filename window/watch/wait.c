@@ -6,10 +6,11 @@
 /* A waiting thread checks its deadlines and its `cancelled` flag this often. */
 #define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 
-static bool is_worth_waiting_for(const WatchState *state, WatchPatience patience, int64_t started)
+static bool is_worth_waiting_for(const WatchState *state, BackgroundPolicy background,
+                                 int64_t started)
 {
-    if (!state->loading_since || patience != PATIENCE_BRIEF)
-        return state->loading_since && patience == PATIENCE_ENDLESS;
+    if (!state->loading_since || background != BACKGROUND_WAIT_BRIEFLY)
+        return state->loading_since && background == BACKGROUND_WAIT;
     int64_t now = g_get_monotonic_time();
     return state->was_counted ? now - started < LIMIT_CATCH_UP_WAIT
                               : now - state->loading_since < LIMIT_HISTORY_WAIT;
@@ -27,7 +28,7 @@ static bool has_awaited_watch(const WatchEngine *engine, const WatchWait *wait, 
             return true;
     }
     for (guint i = 0; i < engine->watches->len; i++)
-        if (is_worth_waiting_for(engine->watches->pdata[i], wait->patience, started))
+        if (is_worth_waiting_for(engine->watches->pdata[i], wait->background, started))
             return true;
     return false;
 }
@@ -66,5 +67,5 @@ bool watch_engine_wait(WatchEngine *engine, const WatchWait *wait, GError **erro
 
 bool watch_engine_sync(WatchEngine *engine, GError **error)
 {
-    return watch_engine_wait(engine, &(WatchWait){.patience = PATIENCE_ENDLESS}, error);
+    return watch_engine_wait(engine, &(WatchWait){.background = BACKGROUND_WAIT}, error);
 }

@@ -65,22 +65,22 @@ static int empty_server(NO_STATE)
 /* A publisher for a rig, with what it borrows. */
 typedef struct {
     WatchEngine *engine;
-    Dataset *dataset;
+    Ownership *ownership;
     RedisPublisher *publisher;
 } Publishing;
 
 static Publishing publish(const WatchRig *rig)
 {
     const RedisConfig config = {.url = server.socket, .directory = rig->directory};
-    Dataset *dataset = dataset_new(&config);
-    return (Publishing){rig->engine, dataset,
-                        redis_publisher_start(&config, dataset, rig->engine, NULL)};
+    Ownership *ownership = ownership_new(&config);
+    return (Publishing){rig->engine, ownership,
+                        redis_publisher_start(&config, ownership, rig->engine, NULL)};
 }
 
 static void stop_publishing(Publishing *publishing)
 {
     redis_publisher_stop(publishing->publisher);
-    dataset_free(publishing->dataset);
+    ownership_free(publishing->ownership);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Publishing, stop_publishing)
 
@@ -229,7 +229,7 @@ static char *newest_id(void)
     return g_strdup(reply_text(reply_element(reply_element(newest, 0), 0)));
 }
 
-/* The stream is longer than one burst of mending, so its rebuild is still under way when further
+/* The stream is longer than one burst of rewriting, so its rebuild is still under way when further
  * stories land before, within and after the part that has been copied. */
 static void a_gradual_rebuild_keeps_later_changes_readers_and_ids(NO_STATE)
 {

@@ -1,6 +1,6 @@
-#include "sink/redis/claim.h"
+#include "sink/redis/owner_record.h"
 
-/* The fields in the order in which claim_read asks for them. */
+/* The fields in the order in which owner_record_read asks for them. */
 enum {
     FIELD_ID,
     FIELD_TOPICS,
@@ -14,29 +14,30 @@ static char *directory_field(const char *directory_id)
     return g_strconcat("directory:", directory_id, NULL);
 }
 
-char *claim_watch_field(const char *name)
+char *owner_record_watch_field(const char *name)
 {
     return g_strconcat("watch:", name, NULL);
 }
 
-void claim_clear(Claim *claim)
+void owner_record_clear(OwnerRecord *record)
 {
-    g_free(claim->id);
-    g_free(claim->topics);
-    g_free(claim->brokers);
+    g_free(record->id);
+    g_free(record->topics);
+    g_free(record->brokers);
 }
 
-bool claim_read(Claim *claim, RedisWriter *writer, const char *directory_id, GError **error)
+bool owner_record_read(OwnerRecord *record, RedisWriter *writer, const char *directory_id,
+                       GError **error)
 {
     g_autofree char *directory = directory_field(directory_id);
-    LINK_QUEUE(writer->link, "HMGET", writer->claim_key, "id", "topics", "brokers", "taken_over",
+    LINK_QUEUE(writer->link, "HMGET", writer->owner_key, "id", "topics", "brokers", "taken_over",
                directory);
     LINK_QUEUE(writer->link, "EXISTS", writer->watches_key);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
     if (!replies)
         return false;
     const redisReply *fields = replies->pdata[0];
-    *claim = (Claim){
+    *record = (OwnerRecord){
         .id = g_strdup(reply_text(reply_element(fields, FIELD_ID))),
         .topics = g_strdup(reply_text(reply_element(fields, FIELD_TOPICS))),
         .brokers = g_strdup(reply_text(reply_element(fields, FIELD_BROKERS))),
@@ -47,21 +48,21 @@ bool claim_read(Claim *claim, RedisWriter *writer, const char *directory_id, GEr
     return true;
 }
 
-void claim_queue_reset(RedisWriter *writer, bool taken_over)
+void owner_record_queue_reset(RedisWriter *writer, bool taken_over)
 {
-    LINK_QUEUE(writer_transaction(writer), "UNLINK", writer->claim_key);
+    LINK_QUEUE(writer_transaction(writer), "UNLINK", writer->owner_key);
     if (taken_over)
-        LINK_QUEUE(writer->link, "HSET", writer->claim_key, "taken_over", "1");
+        LINK_QUEUE(writer->link, "HSET", writer->owner_key, "taken_over", "1");
 }
 
-void claim_queue_join(RedisWriter *writer, const char *directory_id, const char *topics,
-                      const char *brokers)
+void owner_record_queue_join(RedisWriter *writer, const char *directory_id, const char *topics,
+                             const char *brokers)
 {
     g_autofree char *id = g_uuid_string_random();
     g_autofree char *directory = directory_field(directory_id);
     Link *link = writer_transaction(writer);
-    LINK_QUEUE(link, "HSETNX", writer->claim_key, "id", id);
-    LINK_QUEUE(link, "HSET", writer->claim_key, directory, writer->owner);
+    LINK_QUEUE(link, "HSETNX", writer->owner_key, "id", id);
+    LINK_QUEUE(link, "HSET", writer->owner_key, directory, writer->publisher);
     if (topics)
-        LINK_QUEUE(link, "HSET", writer->claim_key, "topics", topics, "brokers", brokers);
+        LINK_QUEUE(link, "HSET", writer->owner_key, "topics", topics, "brokers", brokers);
 }

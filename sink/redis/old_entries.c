@@ -1,10 +1,10 @@
 /* Rewrites the old entries of streams, a little at a time. A short stale tail is handed to
- * repair.c. A long one takes a rebuild, which is spread over as many calls as it needs. */
+ * reconcile.c. A long one takes a rebuild, which is spread over as many calls as it needs. */
 #include "sink/redis/synced_watch.h"
 
 enum {
     /* One call writes about this many entries, which takes Redis a few milliseconds. */
-    MEND_ENTRIES = 2000,
+    REWRITE_ENTRIES = 2000,
     /* The fixed cost of replacing a stream, expressed in entries. */
     REBUILD_OVERHEAD = 20,
 };
@@ -24,21 +24,21 @@ static bool continue_rebuild(RedisSync *sync, size_t *entries, GError **error)
     SyncedWatch *synced = sync->rebuilt;
     g_auto(Buffer) rows = {0};
     RowsCursor cursor;
-    if (!synced_watch_rows(sync, synced, synced->stream.copied_until, MEND_ENTRIES + 1, &rows,
+    if (!synced_watch_rows(sync, synced, synced->stream.copied_until, REWRITE_ENTRIES + 1, &rows,
                            &cursor))
         return true;
     size_t count = BUFFER_COUNT(&rows, WatchRow);
-    if (count > MEND_ENTRIES) {
-        *entries += MEND_ENTRIES;
+    if (count > REWRITE_ENTRIES) {
+        *entries += REWRITE_ENTRIES;
         return rebuild_copy(&sync->rebuild, sync->writer, BUFFER_ITEMS(&rows, WatchRow),
-                            MEND_ENTRIES, error);
+                            REWRITE_ENTRIES, error);
     }
     *entries += count + REBUILD_OVERHEAD;
     sync->rebuilt = NULL;
     return rebuild_finish(&sync->rebuild, sync->writer, &rows, cursor.from, error);
 }
 
-static void begin_mending(RedisSync *sync, SyncedWatch *synced, size_t *entries)
+static void begin_rewrite(RedisSync *sync, SyncedWatch *synced, size_t *entries)
 {
     HourStream *stream = &synced->stream;
     g_auto(Buffer) tail = {0};
@@ -56,26 +56,26 @@ static void begin_mending(RedisSync *sync, SyncedWatch *synced, size_t *entries)
     rebuild_begin(&sync->rebuild, stream, sync->writer, REBUILD_GRADUALLY_KEY);
 }
 
-bool synced_watch_needs_mending(const SyncedWatch *synced)
+bool synced_watch_needs_rewrite(const SyncedWatch *synced)
 {
     return synced->verified && !synced->lacks_rows &&
            (synced->stream.old_stale_from != TIME_NO_END ||
             hour_stream_is_bloated(&synced->stream));
 }
 
-bool redis_sync_mend_some(RedisSync *sync, size_t *entries, GError **error)
+bool redis_sync_rewrite_some(RedisSync *sync, size_t *entries, GError **error)
 {
     *entries = 0;
-    for (size_t visited = 0; *entries < MEND_ENTRIES;) {
+    for (size_t visited = 0; *entries < REWRITE_ENTRIES;) {
         if (sync->rebuilt && (!sync->rebuilt->verified || sync->rebuilt->lacks_rows))
             sync_abandon_rebuild(sync, sync->rebuilt);
         if (sync->rebuilt) {
             if (!continue_rebuild(sync, entries, error))
                 return false;
         } else if (visited++ < sync->watches->len) {
-            SyncedWatch *synced = sync->watches->pdata[sync->next_mend++ % sync->watches->len];
-            if (synced_watch_needs_mending(synced))
-                begin_mending(sync, synced, entries);
+            SyncedWatch *synced = sync->watches->pdata[sync->next_rewrite++ % sync->watches->len];
+            if (synced_watch_needs_rewrite(synced))
+                begin_rewrite(sync, synced, entries);
         } else {
             break;
         }

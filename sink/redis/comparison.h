@@ -2,7 +2,7 @@
  * It counts a few hours of one watch again, so it is quick however much either holds. */
 #pragma once
 
-#include "sink/redis/dataset.h"
+#include "sink/redis/ownership.h"
 #include "sink/redis/writer.h"
 
 /* A watch is shared if the prefix and the directory have it under one name and with one query.
@@ -16,7 +16,7 @@ typedef struct {
     /* Most of that watch's oldest rows, or most of its newest, are the same in the directory. A
      * backup has the oldest, and a directory that was pruned or started later has the newest. */
     bool rows_agree;
-} Likeness;
+} Comparison;
 
-bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *directory,
-                      const DatasetContents *contents, GError **error);
+bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *directory,
+                     const DirectoryContents *contents, GError **error);

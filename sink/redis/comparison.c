@@ -1,4 +1,4 @@
-#include "sink/redis/likeness.h"
+#include "sink/redis/comparison.h"
 
 #include "index/query/tally.h"
 #include "sink/redis/stream.h"
@@ -29,7 +29,7 @@ static bool entries_agree(const redisReply *entries, const Snapshot *snapshot, S
 }
 
 /* A key of another type gives an error reply, which counts as having no rows. */
-static bool compare_rows(Likeness *likeness, RedisWriter *writer, const Watch *watch,
+static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watch *watch,
                          const Snapshot *snapshot, Corpus corpus, GError **error)
 {
     g_autofree char *key = writer_key(writer, "stream", watch->name);
@@ -38,19 +38,19 @@ static bool compare_rows(Likeness *likeness, RedisWriter *writer, const Watch *w
     g_autoptr(GPtrArray) ends = link_exchange(writer->link, error);
     if (!ends)
         return false;
-    likeness->has_rows = reply_count(ends->pdata[0]) > 0;
+    comparison->has_rows = reply_count(ends->pdata[0]) > 0;
     g_autoptr(Query) query = query_parse(watch->query, corpus, NULL, NULL);
     g_autoptr(Query) where =
         watch->where ? query_parse_where(watch->where, corpus, NULL, NULL) : NULL;
     const Selection selection = {.query = query, .where = where};
-    likeness->rows_agree = query && snapshot &&
-                           (entries_agree(ends->pdata[0], snapshot, selection) ||
-                            entries_agree(ends->pdata[1], snapshot, selection));
+    comparison->rows_agree = query && snapshot &&
+                             (entries_agree(ends->pdata[0], snapshot, selection) ||
+                              entries_agree(ends->pdata[1], snapshot, selection));
     return true;
 }
 
-bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *directory,
-                      const DatasetContents *contents, GError **error)
+bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *directory,
+                     const DirectoryContents *contents, GError **error)
 {
     LINK_QUEUE(writer->link, "HGETALL", writer->watches_key);
     g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
@@ -60,7 +60,7 @@ bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *direc
     g_autoptr(GHashTable) published = reply_to_table(replies->pdata[0]);
     Corpus corpus = CORPUS_STORIES;
     g_autoptr(Snapshot) snapshot = contents->read(contents->context, &corpus);
-    *likeness = (Likeness){.has_stories = snapshot && count_live_stories(snapshot) > 0};
+    *comparison = (Comparison){.has_stories = snapshot && count_live_stories(snapshot) > 0};
     guint listed = watches->len;
     for (guint i = 0; contents->new_watches && i < contents->new_watches->len; i++) {
         const Watch *added = contents->new_watches->pdata[i];
@@ -71,12 +71,12 @@ bool likeness_measure(Likeness *likeness, RedisWriter *writer, const char *direc
         if (g_strcmp0(g_hash_table_lookup(published, watch->name), watch->query) != 0)
             continue;
         g_hash_table_remove(published, watch->name);
-        likeness->shares_watch = true;
-        likeness->had_shared_watch |= i < listed;
-        if (tried++ < WATCHES_TRIED && !likeness->has_rows &&
-            !compare_rows(likeness, writer, watch, snapshot, corpus, error))
+        comparison->shares_watch = true;
+        comparison->had_shared_watch |= i < listed;
+        if (tried++ < WATCHES_TRIED && !comparison->has_rows &&
+            !compare_rows(comparison, writer, watch, snapshot, corpus, error))
             return false;
     }
-    likeness->shares_all = g_hash_table_size(published) == 0;
+    comparison->shares_all = g_hash_table_size(published) == 0;
     return true;
 }
