@@ -65,14 +65,18 @@ static bool start_publisher(Monitor *monitor, GError **error)
 
 /* Of several monitors that see the same stories, only one posts the alerts: the backend's leader
  * if it elects one, and otherwise the monitor that is publishing under the Redis prefix. A
- * monitor that was refused the prefix is no standby, and posts its own. */
+ * monitor that was refused the prefix is no standby, and posts its own. So does a standby that has
+ * yet to catch up while nobody holds the lease. */
 static bool another_monitor_posts_alerts(void *context)
 {
     Monitor *monitor = context;
     Backend *backend = monitor->backend;
     if (backend->methods->is_leader)
         return !backend->methods->is_leader(backend);
-    return monitor->publisher && redis_publisher_stats(monitor->publisher).standby;
+    if (!monitor->publisher)
+        return false;
+    RedisStats stats = redis_publisher_stats(monitor->publisher);
+    return stats.standby && stats.lease_is_held;
 }
 
 static bool start_webhook(Monitor *monitor, GError **error)

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "monitor/live_source.h"
 #include "monitor/state.h"
+#include "window/watch/retention.h"
 
 static void offer_snapshot(void *engine, Snapshot *snapshot)
 {
@@ -74,8 +75,19 @@ bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **er
             watch_list_add(monitor_directory(monitor), monitor_corpus(monitor), watches, error));
 }
 
+/* A running monitor asks its engine, because a cluster's snapshot may have to wait for a shard. */
+static bool list_hours(Monitor *monitor, Buffer *hours)
+{
+    Corpus corpus = monitor_corpus(monitor);
+    g_autoptr(Snapshot) snapshot = monitor->engine ? watch_engine_snapshot(monitor->engine, &corpus)
+                                                   : initial_snapshot(monitor, NULL);
+    return snapshot && retention_list_snapshot_hours(snapshot, corpus, hours, NULL);
+}
+
 bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error)
 {
+    g_auto(Buffer) hours = {0};
     return monitor_check_prefix(monitor, error) &&
-           watch_list_remove(monitor_directory(monitor), names, error);
+           watch_list_remove(monitor_directory(monitor), names,
+                             list_hours(monitor, &hours) ? &hours : NULL, error);
 }

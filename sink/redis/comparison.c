@@ -43,9 +43,10 @@ static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watc
     g_autoptr(Query) where =
         watch->where ? query_parse_where(watch->where, corpus, NULL, NULL) : NULL;
     const Selection selection = {.query = query, .where = where};
-    comparison->rows_agree = query && snapshot &&
-                             (entries_agree(ends->pdata[0], snapshot, selection) ||
-                              entries_agree(ends->pdata[1], snapshot, selection));
+    comparison->oldest_agree =
+        query && snapshot && entries_agree(ends->pdata[0], snapshot, selection);
+    comparison->newest_agree =
+        query && snapshot && entries_agree(ends->pdata[1], snapshot, selection);
     return true;
 }
 

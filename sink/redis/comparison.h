@@ -13,9 +13,10 @@ typedef struct {
     bool had_shared_watch; /* some watch is, even without the new ones */
     bool shares_all;       /* every published watch is shared */
     bool has_rows;         /* some shared watch has published rows */
-    /* Most of that watch's oldest rows, or most of its newest, are the same in the directory. A
-     * backup has the oldest, and a directory that was pruned or started later has the newest. */
-    bool rows_agree;
+    /* Whether most of that watch's oldest rows, and most of its newest, are the same in the
+     * directory. A backup has the oldest, and one that was pruned or started later the newest. */
+    bool oldest_agree;
+    bool newest_agree;
 } Comparison;
 
 bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *directory,

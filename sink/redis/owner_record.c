@@ -19,6 +19,12 @@ char *owner_record_watch_field(const char *name)
     return g_strconcat("watch:", name, NULL);
 }
 
+void owner_record_queue_watch_read(RedisWriter *writer, const char *name)
+{
+    g_autofree char *field = owner_record_watch_field(name);
+    LINK_QUEUE(writer->link, "HGET", writer->owner_key, field);
+}
+
 void owner_record_clear(OwnerRecord *record)
 {
     g_free(record->id);

@@ -2,7 +2,8 @@
  *
  *     id                  random, and new whenever the record is made afresh
  *     directory:ID        a field for each data directory that has published under this record
- *     watch:NAME          the ID of the directory that last published the watch
+ *     watch:NAME          the ID of the directory that last published the watch, a digest of the
+ *                         watch's definition, and `inherited` if some rows are (inherited.h)
  *     topics, brokers     what the last running monitor read, each between commas
  *     taken_over          present if --redis-take-over began this record
  *
@@ -37,3 +38,6 @@ void owner_record_queue_join(RedisWriter *writer, const char *directory_id, cons
 
 /* Returns the name of the record's field for a watch. Free it with g_free. */
 char *owner_record_watch_field(const char *name);
+
+/* Queues the read of that field. */
+void owner_record_queue_watch_read(RedisWriter *writer, const char *name);

@@ -9,6 +9,12 @@
  * prefix that it has published under. */
 #define IDENTITY_FILE "redis"
 
+#define INHERITED_MARK " inherited"
+
+enum {
+    DEFINITION_DIGITS = 12
+};
+
 struct Ownership {
     const char *directory;
     char *topics; /* sorted, between commas; NULL if it reads none */
@@ -101,11 +107,20 @@ static Admission admit_to_free_prefix(Ownership *ownership)
     return waits ? ADMISSION_PENDING : ADMISSION_GRANTED;
 }
 
+/* One end is enough for a directory that has another sign of being the same. Without one, a part of
+ * the stories, such as a sample that was loaded for a trial, must not replace the whole. */
+static bool rows_agree(const Comparison *comparison, bool is_related)
+{
+    return is_related ? comparison->oldest_agree || comparison->newest_agree
+                      : comparison->oldest_agree && comparison->newest_agree;
+}
+
 /* A prefix without an owner record names no topics and no ids, so less is asked. */
 static Admission admit_without_record(const Ownership *ownership, const OwnerRecord *record,
                                       const Comparison *comparison, bool same_path)
 {
-    if (comparison->rows_agree || (comparison->had_shared_watch && !comparison->has_rows))
+    if (rows_agree(comparison, same_path || ownership->topics) ||
+        (comparison->had_shared_watch && !comparison->has_rows))
         return ADMISSION_GRANTED;
     if (same_path &&
         (comparison->had_shared_watch || comparison->has_stories || !record->has_watches))
@@ -119,7 +134,8 @@ static Admission admit_by_contents(Ownership *ownership, const OwnerRecord *reco
     if (!*record->id)
         return admit_without_record(ownership, record, comparison, same_path);
     bool same_topics = g_strcmp0(ownership->topics, record->topics) == 0;
-    if (comparison->rows_agree && (same_topics || same_path || comparison->shares_all)) {
+    bool is_related = same_topics || same_path;
+    if (rows_agree(comparison, is_related) && (is_related || comparison->shares_all)) {
         /* This is a backup from before the directory had an id, put in its place. */
         ownership->replaces = same_path && !ownership->id;
         return ADMISSION_GRANTED;
@@ -157,7 +173,7 @@ bool ownership_admit(Ownership *ownership, RedisWriter *writer, const DirectoryC
         !decide(ownership, writer, &record, contents, admission, error))
         return false;
     ownership->was_refused = *admission != ADMISSION_GRANTED;
-    ownership->takes_over = ownership->may_take_over && !record.lists_directory;
+    ownership->takes_over = ownership->may_take_over;
     if (*admission == ADMISSION_GRANTED) {
         g_free(ownership->admitted_to);
         ownership->admitted_to = *record_name(&record, writer) && (*record.id || record.has_watches)
@@ -214,14 +230,36 @@ void ownership_registered(Ownership *ownership)
     g_clear_pointer(&ownership->admitted_to, g_free);
 }
 
-void ownership_queue_watch(const Ownership *ownership, RedisWriter *writer, const char *name)
+static char *digest_definition(const Watch *watch)
 {
-    g_autofree char *field = owner_record_watch_field(name);
-    LINK_QUEUE(writer_transaction(writer), "HSET", writer->owner_key, field, ownership->id);
+    g_autofree char *text = g_strjoin("\n", watch->query, watch->where, NULL);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    return g_strdup_printf(" %.*s", DEFINITION_DIGITS, digest);
 }
 
-bool ownership_may_delete(const Ownership *ownership, const char *publisher)
+void ownership_queue_watch(const Ownership *ownership, RedisWriter *writer, const Watch *watch,
+                           bool has_inherited_rows)
 {
-    return !*publisher || ownership->replaces || ownership->takes_over ||
-           g_strcmp0(publisher, ownership->id) == 0;
+    g_autofree char *field = owner_record_watch_field(watch->name);
+    g_autofree char *digest = digest_definition(watch);
+    g_autofree char *note =
+        g_strconcat(ownership->id, digest, has_inherited_rows ? INHERITED_MARK : "", NULL);
+    LINK_QUEUE(writer_transaction(writer), "HSET", writer->owner_key, field, note);
+}
+
+static bool is_own(const Ownership *ownership, const char *note)
+{
+    return ownership->id && g_str_has_prefix(note, ownership->id);
+}
+
+bool ownership_may_delete(const Ownership *ownership, const char *note)
+{
+    return !*note || ownership->replaces || ownership->takes_over || is_own(ownership, note);
+}
+
+bool ownership_may_inherit(const Ownership *ownership, const Watch *watch, const char *note)
+{
+    g_autofree char *digest = digest_definition(watch);
+    return strstr(note, digest) &&
+           (!is_own(ownership, note) || g_str_has_suffix(note, INHERITED_MARK));
 }

@@ -10,6 +10,7 @@
 #include "index/corpus.h"
 #include "index/store/snapshot.h"
 #include "sink/redis/config.h"
+#include "window/watch/list.h"
 
 #include <glib.h>
 
@@ -55,8 +56,14 @@ bool ownership_queue_registration(Ownership *ownership, RedisWriter *writer, GEr
 void ownership_registered(Ownership *ownership);
 
 /* Queues the note that this directory is the last to have published the watch. */
-void ownership_queue_watch(const Ownership *ownership, RedisWriter *writer, const char *name);
+void ownership_queue_watch(const Ownership *ownership, RedisWriter *writer, const Watch *watch,
+                           bool has_inherited_rows);
 
-/* Whether the directory may delete a watch that it does not list. `publisher` is the id that the
- * record has for that watch, or "". A standby must not delete the watches of another directory. */
-bool ownership_may_delete(const Ownership *ownership, const char *publisher);
+/* In these, `note` is what the owner record has for a watch, or "". */
+
+/* Whether the directory may delete a watch that it does not list. A standby must not delete the
+ * watches of another directory. */
+bool ownership_may_delete(const Ownership *ownership, const char *note);
+
+/* Whether Redis may hold rows that another directory counted for the same watch. */
+bool ownership_may_inherit(const Ownership *ownership, const Watch *watch, const char *note);

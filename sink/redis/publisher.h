@@ -44,6 +44,7 @@ typedef struct {
     char error[REDIS_TEXT_SIZE];   /* why it is not publishing; empty if it is */
     bool connected;
     bool standby;           /* another monitor is publishing the same data */
+    bool lease_is_held;     /* at the last check, by any monitor */
     bool refused;           /* the prefix holds other data */
     bool caught_up;         /* the `caught_up` field of PREFIX:status */
     int64_t last_publish;   /* milliseconds since 1970, or 0 */

@@ -1,5 +1,7 @@
 /* Reads the keys of watches that are unverified or have stale recent hours, compares them with the
  * engine's rows, and writes what differs. */
+#include "sink/redis/inherited.h"
+#include "sink/redis/owner_record.h"
 #include "sink/redis/synced_watch.h"
 
 enum {
@@ -7,6 +9,13 @@ enum {
     ROUND_ROWS = 8000,
     /* The fixed cost of reading one watch's keys, expressed in rows. */
     ROUND_OVERHEAD = 8,
+};
+
+/* The replies for an unverified watch begin with these, and go on with those of its stream. */
+enum {
+    REPLY_OWNER_NOTE,
+    REPLY_HASH,
+    REPLY_STREAM,
 };
 
 /* A watch that is about to be compared, with the rows that Redis should hold for it. */
@@ -30,8 +39,10 @@ static void choose_watches(RedisSync *sync, GArray *round)
         SyncedWatch *synced = expected.synced;
         if (synced_watch_state(synced) < SYNC_RECENT_HOURS_STALE)
             continue;
-        if (!synced->verified)
+        if (!synced->verified) {
             synced->stream.recent_stale_from = TIME_NO_START;
+            buffer_clear(&synced->inherited);
+        }
         if (!synced_watch_rows(sync, synced, synced->stream.recent_stale_from, SIZE_MAX,
                                &expected.rows, &expected.cursor))
             continue;
@@ -40,22 +51,39 @@ static void choose_watches(RedisSync *sync, GArray *round)
     }
 }
 
-/* `replies` are those of the hash and then of the stream. A stream that cannot be corrected in
- * place is rebuilt at once, because it may hold the rows of another query. */
-static bool verify(RedisSync *sync, const Expected *expected, redisReply *const *replies,
-                   GError **error)
+static void inherit_rows(RedisSync *sync, Expected *expected, const redisReply *held)
+{
+    SyncedWatch *synced = expected->synced;
+    inherited_find(&synced->inherited, held, &expected->rows, expected->cursor.from);
+    inherited_merge(&synced->inherited, TIME_NO_START, SIZE_MAX, &expected->rows);
+    if (synced->inherited.length && !sync->has_logged_inheritance) {
+        g_warning("this directory lacks stories that another monitor has published, so Redis keeps "
+                  "their rows, such as %zu hours of '%s'; --redis-take-over drops them",
+                  BUFFER_COUNT(&synced->inherited, WatchRow), synced->watch->name);
+        sync->has_logged_inheritance = true;
+    }
+}
+
+/* A stream that cannot be corrected in place is rebuilt at once, because it may hold the rows of
+ * another query. */
+static bool verify(RedisSync *sync, Expected *expected, redisReply *const *replies, GError **error)
 {
     RedisWriter *writer = sync->writer;
     SyncedWatch *synced = expected->synced;
     sync_abandon_rebuild(sync, synced);
+    if (ownership_may_inherit(sync->ownership, synced->watch,
+                              reply_text(replies[REPLY_OWNER_NOTE])))
+        inherit_rows(sync, expected, replies[REPLY_HASH]);
     LINK_QUEUE(writer_transaction(writer), "HSET", writer->watches_key, synced->watch->name,
                synced->watch->query);
-    ownership_queue_watch(sync->ownership, writer, synced->watch->name);
+    ownership_queue_watch(sync->ownership, writer, synced->watch, synced->inherited.length > 0);
     synced->cursor = expected->cursor;
     synced->verified = true;
     int64_t from = synced->cursor.from;
-    if (!hourly_reconcile(&synced->hash, writer, replies[0], &expected->rows, from, error) ||
-        !hour_stream_reconcile(&synced->stream, writer, replies + 1, &expected->rows, error))
+    if (!hourly_reconcile(&synced->hash, writer, replies[REPLY_HASH], &expected->rows, from,
+                          error) ||
+        !hour_stream_reconcile(&synced->stream, writer, replies + REPLY_STREAM, &expected->rows,
+                               error))
         return false;
     if (synced->stream.old_stale_from == TIME_NO_END)
         return true;
@@ -72,8 +100,10 @@ static GPtrArray *read_keys(RedisWriter *writer, const GArray *round, GError **e
         return NULL;
     for (guint i = 0; i < round->len; i++) {
         const SyncedWatch *synced = g_array_index(round, Expected, i).synced;
-        if (!synced->verified)
+        if (!synced->verified) {
+            owner_record_queue_watch_read(writer, synced->watch->name);
             hourly_queue_read(&synced->hash, writer);
+        }
         hour_stream_queue_reads(&synced->stream, writer);
     }
     g_autoptr(GPtrArray) replies = link_exchange(writer->link, error);
@@ -95,10 +125,10 @@ bool redis_sync_reconcile_some(RedisSync *sync, GError **error)
     if (!replies)
         return false;
     for (guint i = 0, at = 0; i < round->len; i++) {
-        const Expected *expected = &g_array_index(round, Expected, i);
+        Expected *expected = &g_array_index(round, Expected, i);
         SyncedWatch *synced = expected->synced;
         redisReply *const *own = (redisReply *const *)replies->pdata + at;
-        at += STREAM_REPLIES + !synced->verified;
+        at += STREAM_REPLIES + (synced->verified ? 0 : REPLY_STREAM);
         bool written = synced->verified ? hour_stream_reconcile(&synced->stream, sync->writer, own,
                                                                 &expected->rows, error)
                                         : verify(sync, expected, own, error);

@@ -52,10 +52,8 @@ static GPtrArray *find_unlisted(const redisReply *published, const GPtrArray *li
 static bool spare_others(RedisWriter *writer, const Ownership *ownership, GPtrArray *names,
                          GError **error)
 {
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *field = owner_record_watch_field(names->pdata[i]);
-        LINK_QUEUE(writer->link, "HGET", writer->owner_key, field);
-    }
+    for (guint i = 0; i < names->len; i++)
+        owner_record_queue_watch_read(writer, names->pdata[i]);
     g_autoptr(GPtrArray) publishers = link_exchange_checked(writer->link, error);
     if (!publishers)
         return false;

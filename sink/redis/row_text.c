@@ -1,5 +1,10 @@
 #include "sink/redis/row_text.h"
 
+#include <math.h>
+
+/* The text holds only the mean tone. A sum over this many stories keeps all of its digits. */
+#define PARSED_SCORED INT64_C(1000000000000)
+
 const char *const ROW_FIELDS[ROW_FIELDS_MAX] = {"hits", "total", "ratio", "tone"};
 
 enum {
@@ -51,4 +56,22 @@ Slice row_text_json(const RowText *text, char json[ROW_JSON_SIZE])
     }
     end = stpcpy(end, "}");
     return (Slice){json, (size_t)(end - json)};
+}
+
+static const char *value_after(const char *json, const char *label)
+{
+    const char *found = strstr(json, label);
+    return found ? found + strlen(label) : "";
+}
+
+bool row_parse_json(const char *json, WatchRow *row)
+{
+    row->hits = g_ascii_strtoll(value_after(json, "\"hits\":"), NULL, DECIMAL);
+    row->total = g_ascii_strtoll(value_after(json, "\"total\":"), NULL, DECIMAL);
+    const char *tone = value_after(json, "\"tone\":");
+    char *end = NULL;
+    double mean = g_ascii_strtod(tone, &end);
+    row->scored = end != tone && fabs(mean) <= 1 ? PARSED_SCORED : 0;
+    row->tone_sum = row->scored ? llround(mean * TONE_SCALE * PARSED_SCORED) : 0;
+    return row->total > 0;
 }

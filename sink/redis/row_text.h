@@ -26,3 +26,7 @@ Slice row_text_json(const RowText *text, char json[ROW_JSON_SIZE]);
 
 /* Writes an integer in decimal with a terminating NUL, and returns a pointer to the NUL. */
 char *row_write_integer(char *text, int64_t number);
+
+/* Reads what row_text_json wrote into all of `row` but its time, so that the row gives the same
+ * text again. Returns false for any other text. */
+bool row_parse_json(const char *json, WatchRow *row);

@@ -1,5 +1,6 @@
 #include "sink/redis/schedule.h"
 
+#include "base/error.h"
 #include "sink/redis/alerts.h"
 #include "sink/redis/sync.h"
 
@@ -28,6 +29,7 @@ struct Schedule {
     int64_t update_at;
     int64_t reconcile_at;
     int64_t rewrite_at;
+    int64_t audit_at;
     int64_t heartbeat_at;
 };
 
@@ -103,6 +105,23 @@ static bool rewrite(Schedule *schedule, GError **error)
     return true;
 }
 
+/* The owner record and the alerts are written when a schedule begins, so their loss ends it. */
+static bool audit(Schedule *schedule, GError **error)
+{
+    RedisWriter *writer = schedule->writer;
+    schedule->audit_at = g_get_monotonic_time() + HEARTBEAT;
+    g_autofree char *alerts_key = writer_key(writer, "alerts", NULL);
+    LINK_QUEUE(writer->link, "HEXISTS", writer->owner_key, "id");
+    LINK_QUEUE(writer->link, "EXISTS", alerts_key);
+    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, error);
+    if (!replies)
+        return false;
+    writer->needs_resync = !reply_integer(replies->pdata[0]) ||
+                           (schedule->alerts.last_entry > 0 && !reply_integer(replies->pdata[1]));
+    return writer->needs_resync ? FAIL(error, ERROR_UNAVAILABLE, "it has lost keys")
+                                : redis_sync_audit_some(schedule->sync, error);
+}
+
 static int64_t next_reconcile(const Schedule *schedule, const bool awaited[FLUSH_DEPTHS])
 {
     SyncState state = redis_sync_state(schedule->sync);
@@ -144,6 +163,8 @@ bool schedule_run(Schedule *schedule, const WatchStats *engine, const bool await
         (flushing || g_get_monotonic_time() >= schedule->update_at) &&
         !update(schedule, engine, error))
         return false;
+    if (g_get_monotonic_time() >= schedule->audit_at && !audit(schedule, error))
+        return false;
     if (g_get_monotonic_time() >= next_rewrite(schedule, awaited) && !rewrite(schedule, error))
         return false;
     if (g_get_monotonic_time() >= next_reconcile(schedule, awaited) &&
@@ -169,6 +190,7 @@ CycleOutcome schedule_outcome(const Schedule *schedule, const WatchStats *engine
         .recovered = state != SYNC_UNVERIFIED,
         .due = MIN(MIN(schedule->heartbeat_at, rewrite_at), next_reconcile(schedule, awaited)),
     };
+    outcome.due = MIN(outcome.due, schedule->audit_at);
     if (!updated)
         outcome.due = MIN(outcome.due, schedule->update_at);
     return outcome;

@@ -226,6 +226,7 @@ void session_copy_stats(const Session *session, RedisStats *stats)
     g_strlcpy(stats->address, locator_address(session->locator), sizeof stats->address);
     stats->connected = writer->link != NULL;
     stats->standby = session->standby;
+    stats->lease_is_held = writer->seen_lease && *writer->seen_lease;
     stats->refused = session->refused;
     stats->caught_up = writer->status.caught_up;
     stats->last_publish = writer->last_commit;

@@ -32,6 +32,11 @@ static RowSpan rows_of(const WatchRow *first, size_t count)
     return rows;
 }
 
+size_t stream_count_entries(const WatchRow *rows, size_t count)
+{
+    return rows_of(rows, count).count;
+}
+
 void hour_stream_init(HourStream *stream, const RedisWriter *writer, const char *name)
 {
     *stream = (HourStream){.end = {.key = writer_key(writer, "stream", name), .last = {.time = -1}},

@@ -26,6 +26,9 @@ typedef struct {
 EntryId stream_entry_id(const redisReply *entry);
 int64_t stream_entry_number(const redisReply *entry, const char *field);
 
+/* The number of entries that these rows, which have stories, take in a stream. */
+size_t stream_count_entries(const WatchRow *rows, size_t count);
+
 /* The end of a stream, to which entries are added. */
 typedef struct {
     char *key;

@@ -1,5 +1,6 @@
 #include "sink/redis/sync.h"
 
+#include "sink/redis/inherited.h"
 #include "sink/redis/removal.h"
 #include "sink/redis/synced_watch.h"
 
@@ -20,6 +21,7 @@ static void synced_watch_free(void *pointer)
     watch_free(synced->watch);
     hourly_clear(&synced->hash);
     hour_stream_clear(&synced->stream);
+    buffer_clear(&synced->inherited);
     g_free(synced);
 }
 
@@ -41,6 +43,8 @@ bool synced_watch_rows(const RedisSync *sync, SyncedWatch *synced, int64_t from,
                        Buffer *rows, RowsCursor *cursor)
 {
     synced->lacks_rows = !watch_engine_rows(sync->engine, synced->watch, from, limit, rows, cursor);
+    if (!synced->lacks_rows)
+        inherited_merge(&synced->inherited, MAX(from, cursor->from), limit, rows);
     return !synced->lacks_rows;
 }
 
@@ -114,7 +118,7 @@ static bool follow_list(RedisSync *sync, GError **error)
     return deleted;
 }
 
-static bool update_watch(RedisSync *sync, SyncedWatch *synced, GError **error)
+bool synced_watch_update(RedisSync *sync, SyncedWatch *synced, GError **error)
 {
     RowChanges *changes = &sync->changes;
     RedisWriter *writer = sync->writer;
@@ -122,6 +126,7 @@ static bool update_watch(RedisSync *sync, SyncedWatch *synced, GError **error)
         watch_engine_row_changes(sync->engine, synced->watch, &synced->cursor, changes);
     if (!synced->verified)
         return true;
+    inherited_adjust_changes(&synced->inherited, synced->cursor.from, changes);
     return hourly_expire(&synced->hash, writer, BUFFER_ITEMS(&changes->expired, int64_t),
                          BUFFER_COUNT(&changes->expired, int64_t), error) &&
            hourly_write(&synced->hash, writer, BUFFER_ITEMS(&changes->rows, WatchRow),
@@ -138,7 +143,7 @@ bool redis_sync_update(RedisSync *sync, uint64_t list_generation, GError **error
     for (guint i = 0; i < sync->watches->len; i++) {
         SyncedWatch *synced = sync->watches->pdata[i];
         synced->lacks_rows = false;
-        if (synced->verified && !update_watch(sync, synced, error))
+        if (synced->verified && !synced_watch_update(sync, synced, error))
             return false;
     }
     sync_review(sync);

@@ -50,3 +50,10 @@ bool redis_sync_can_rewrite(const RedisSync *sync);
 /* Does a few milliseconds of work on streams that have stale old hours or are bloated. Sets
  * `entries` to the number that it queues or leaves to redis_sync_reconcile_some. */
 bool redis_sync_rewrite_some(RedisSync *sync, size_t *entries, GError **error);
+
+/* Checks that the keys of some watches are whole, and makes a watch unverified if they are not.
+ * AUDIT_ROUNDS calls cover every watch. Call redis_sync_update at least once before. */
+enum {
+    AUDIT_ROUNDS = 20
+};
+bool redis_sync_audit_some(RedisSync *sync, GError **error);

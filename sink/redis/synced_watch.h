@@ -1,6 +1,9 @@
-/* What the publisher knows about the Redis keys of one watch. It is shared by sync.c, which writes
- * changes, reconcile.c, which compares keys with the engine, and old_entries.c, which rewrites old
- * entries of streams. */
+/* What the publisher knows about the Redis keys of one watch. These files share it:
+ *
+ *     sync.c          writes what has changed
+ *     reconcile.c     compares keys with the engine, and writes what differs
+ *     old_entries.c   rewrites the old entries of streams, at a limited rate
+ *     audit.c         notices keys that Redis has evicted */
 #pragma once
 
 #include "sink/redis/hourly.h"
@@ -12,7 +15,8 @@ typedef struct {
     HourlyHash hash;
     HourStream stream;
     RowsCursor cursor;
-    bool verified; /* the hash in Redis is known to hold the rows as of `cursor` */
+    Buffer inherited; /* as in inherited.h */
+    bool verified;    /* the hash in Redis is known to hold the rows as of `cursor` */
     /* The engine had no rows for it when last asked, so nothing is due until the next update. */
     bool lacks_rows;
 } SyncedWatch;
@@ -27,11 +31,15 @@ struct RedisSync {
     SyncState state;
     size_t stale_streams;
     bool can_rewrite;
-    /* Both kinds of work go round the watches, so that none is starved. These index `watches`. */
+    /* Each kind of work goes round the watches, so that none is starved. These index `watches`. */
     size_t next_reconcile;
     size_t next_rewrite;
+    size_t next_audit;
     SyncedWatch *rebuilt; /* the watch whose stream `rebuild` is rebuilding, or NULL */
     Rebuild rebuild;
+    /* Each of these is logged only once. */
+    bool has_logged_inheritance;
+    bool has_logged_eviction;
 };
 
 SyncState synced_watch_state(const SyncedWatch *synced);
@@ -39,7 +47,10 @@ SyncState synced_watch_state(const SyncedWatch *synced);
 /* Whether its stream has stale old hours or is bloated, and can be rewritten now. */
 bool synced_watch_needs_rewrite(const SyncedWatch *synced);
 
-/* Works as watch_engine_rows does, and sets `lacks_rows` if that fails. */
+/* Queues the changes of a verified watch, or else makes it unverified. */
+bool synced_watch_update(RedisSync *sync, SyncedWatch *synced, GError **error);
+
+/* Works as watch_engine_rows does, with the inherited rows, and sets `lacks_rows` if that fails. */
 bool synced_watch_rows(const RedisSync *sync, SyncedWatch *synced, int64_t from, size_t limit,
                        Buffer *rows, RowsCursor *cursor);
 

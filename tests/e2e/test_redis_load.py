@@ -57,6 +57,39 @@ def test_a_new_watch_gets_its_share_is_told_so_and_takes_nothing(tidings, redis_
     assert len(stream_of(redis_server, "new")) == 300
 
 
+def test_a_history_grows_again_once_other_watches_are_removed(tidings, redis_server):
+    option = ("--redis", redis_server.url)
+    tidings.replay(hourly_stories(300))
+    crowd = add_crowd(tidings, 9_999)
+    tidings.run("watch", "add", "new", "oil")
+    tidings.run("watch", "rm", *crowd, *option)
+    tidings.replay(hourly_stories(350), *option)
+    assert stream_of(redis_server, "new") == [
+        ((START + hour * HOUR) * 1000, 1, 1) for hour in range(100, 350)
+    ]
+    assert len(redis_server.hourly("new")) == 250
+
+
+def test_an_evicted_key_is_written_again(tidings, redis_server):
+    client = redis_server.client
+    tidings.replay([story("Oil in 1969", "1969-07-20 20:17:00"), *hourly_stories(50)])
+    import_watches(tidings, 2)
+    monitor = tidings.start("--redis", redis_server.url)
+    wait_for(lambda: status(redis_server, "caught_up"), "1")
+    for hour, key in enumerate(["hourly:w0", "stream:w1", "watches", "owner"], start=50):
+        assert client.delete(f"tidings:{key}")
+        add_story(tidings, f"Oil {hour}", hour)
+        wait_for(
+            lambda: [
+                *(client.hlen(f"tidings:{each}") for each in ("hourly:w0", "watches")),
+                client.xlen("tidings:stream:w1"),
+                client.hexists("tidings:owner", "id"),
+            ],
+            [hour + 2, 2, hour + 1, True],
+        )
+    assert "lost rows of watch 'w0'" in monitor.log
+
+
 def test_a_running_monitor_tells_the_importer_of_a_short_history(tidings, redis_server):
     tidings.replay(hourly_stories(201))
     tidings.start("--redis", redis_server.url)

@@ -5,9 +5,10 @@ import shutil
 import pytest
 
 import test_alerts
-from harness import json_lines, story, wait_for
+from harness import free_port, json_lines, story, wait_for
 from test_alerts import burst, history
-from test_redis import LATE, NINE, OIL, OIL_AND_LATE, STORIES
+from test_redis import LATE, NINE, OIL, OIL_AND_LATE, STORIES, stream_of
+from test_redis_load import HOUR, START, hourly_stories
 
 receiver = test_alerts.receiver
 OPTION = "--redis-take-over"
@@ -67,6 +68,22 @@ def test_an_unrelated_directory_is_refused_before_anything_changes(
     tidings.data.rename(tidings.directory / "unmounted")
     assert OPTION in refusal(tidings, *run, "--watch", "oil=oil", *redis_option)
     assert contents(redis_server) == before
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_sample_of_the_stories_does_not_replace_the_whole(tidings, redis_server, recorded):
+    option, stories = ("--redis", redis_server.url), hourly_stories(40)
+    tidings.replay(stories, "--watch", "oil=oil", *option)
+    if not recorded:
+        forget_owner(tidings, redis_server)
+    for name, sample in ("first", stories[:20]), ("last", stories[20:]):
+        tidings.replay(sample, "--data", name)
+        tidings.run("watch", "add", "oil", "oil", "--data", name)
+        assert OPTION in refusal(tidings, "watch", "add", "oil", "oil", "--data", name, *option)
+    assert len(redis_server.hourly("oil")) == 40
+    tidings.replay(stories, "--watch", "oil=oil", *OTHER)
+    tidings.run("watch", "add", "gas", "gas", *OTHER, *option)
+    assert len(redis_server.hourly("gas")) == 40
 
 
 @pytest.mark.parametrize("recorded", [True, False])
@@ -147,6 +164,72 @@ def test_a_standby_on_the_same_topics_takes_over_and_spares_other_watches(
     standby.stop()
     tidings.start(*reading)
     wait_for(lambda: redis_server.hourly("gas")[NINE], (1, 3))
+
+
+def test_a_standby_keeps_the_history_that_it_lacks(tidings, redis_server, mock_kafka):
+    client, topic = redis_server.client, mock_kafka.new_topic()
+    options = (*mock_kafka.reading(topic), "--redis", redis_server.url, "--watch", "oil=oil")
+    stories = hourly_stories(30)
+    tidings.replay([*stories[:20], story("Oil profits collapse in a crisis", START + 5 * HOUR)])
+    mock_kafka.produce(topic, stories[20:])
+    primary = tidings.start(*options)
+    wait_for(lambda: len(redis_server.hourly("oil")), 30)
+    before = client.hgetall("tidings:hourly:oil")
+    standby = tidings.start(*options, *OTHER)
+    primary.stop()
+    standby.wait_for_log("Redis keeps their rows, such as 20 hours of 'oil'")
+
+    def totals():
+        streamed = [total for _, _, total in stream_of(redis_server, "oil")]
+        return [total for _, (_, total) in sorted(redis_server.hourly("oil").items())], streamed
+
+    expected = [*[1] * 5, 2, *[1] * 19, 2, *[1] * 4]
+    late = [story(f"Late oil {hour}", START + hour * HOUR) for hour in (5, 25)]
+    mock_kafka.produce(topic, late)
+    wait_for(totals, (expected, expected))
+    standby.stop()
+    client.delete("tidings:stream:oil")
+    standby = tidings.start(*options, *OTHER)
+    wait_for(totals, (expected, expected))
+    assert len(before.items() - client.hgetall("tidings:hourly:oil").items()) == 1
+    standby.stop()
+
+    primary = tidings.start(*options)
+    expected[5] = 3
+    wait_for(totals, (expected, expected))
+    primary.stop()
+    tidings.start(*options, *OTHER, OPTION)
+    wait_for(totals, ([1, *expected[20:]],) * 2)
+
+
+def test_a_monitor_that_waits_for_a_free_lease_posts_its_alerts(tidings, redis_server, receiver):
+    option = ("--redis", redis_server.url)
+    monitor = tidings.start(*option, "--watch", "acme=acme")
+    tidings.run("ingest", input=json_lines(history()))
+    monitor.stop()
+    tidings.data = tidings.data.rename(tidings.directory / "moved")
+    behind = ("--brokers", f"127.0.0.1:{free_port()}", "--topic", "news")
+    monitor = tidings.start(*option, *behind, "--webhook", receiver.url, env={"no_proxy": "*"})
+    wait_for(lambda: health(monitor)["redis"], "standby")
+    tidings.run("ingest", input=json_lines(burst("Acme")))
+    wait_for(lambda: len(receiver.posts), 1)
+
+
+def test_backups_and_check_cover_the_state_files(tidings, redis_server, receiver):
+    options = ("--redis", redis_server.url, "--redis-retain", "9d", "--watch", "oil=oil")
+    monitor = tidings.start(*options, "--webhook", receiver.url)
+    tidings.replay(STORIES)
+    tidings.run("snapshot", "backup")
+    monitor.stop()
+    for name in ("redis", "retention", "webhook"):
+        path = tidings.data / "state" / name
+        assert (tidings.directory / "backup/state" / name).read_bytes() == path.read_bytes()
+        path.write_bytes(path.read_bytes()[:-1])
+        done = tidings.run("check", status=1)
+        assert f"state/{name}" in done.stdout + done.stderr
+    tidings.run("check", "--repair")
+    tidings.replay([LATE], "--redis", redis_server.url)
+    assert redis_server.hourly("oil") == OIL_AND_LATE
 
 
 def test_a_standby_posts_the_alert_of_a_monitor_that_has_just_died(

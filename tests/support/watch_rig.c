@@ -14,6 +14,11 @@ static SourceProgress read_progress(void *rig)
     return (SourceProgress){.caught_up = ((WatchRig *)rig)->caught_up};
 }
 
+static bool read_leadership(void *rig)
+{
+    return ((WatchRig *)rig)->leads;
+}
+
 static int64_t read_clock(void *rig)
 {
     return ((WatchRig *)rig)->now;
@@ -33,6 +38,7 @@ void rig_restart(WatchRig *rig)
                                       .delta_time_limit = rig->delta_time_limit,
                                       .sensitivity = SENSITIVITY_NORMAL,
                                       .progress = read_progress,
+                                      .leads = rig->is_node ? read_leadership : NULL,
                                       .clock = read_clock,
                                       .context = rig};
     g_autoptr(Snapshot) snapshot = store_snapshot(rig->store);
@@ -79,7 +85,7 @@ void rig_watch(WatchRig *rig, const char *name, const char *query, const char *w
 
 void rig_unwatch(WatchRig *rig, const char *name)
 {
-    assert_true(watch_list_remove(rig->directory, (const char *const[]){name, NULL}, NULL));
+    assert_true(watch_list_remove(rig->directory, (const char *const[]){name, NULL}, NULL, NULL));
 }
 
 static int64_t model_time(int hour)

@@ -32,6 +32,8 @@ typedef struct {
     int64_t delta_time_limit;
     _Atomic int64_t now;
     atomic_bool caught_up;
+    bool is_node; /* the engine is one of a cluster, and leads only while `leads` is set */
+    atomic_bool leads;
     ModelStory stories[MODEL_STORIES];
     int64_t version;
 } WatchRig;

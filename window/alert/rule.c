@@ -64,6 +64,19 @@ static bool stands_out(const RuleWindow *window, Sensitivity sensitivity)
            (double)window->hits.count >= sensitivity.factor * window->expected;
 }
 
+bool rule_find_candidate(const HourSeries *hits, const HourSeries *totals, Hour hour,
+                         Sensitivity sensitivity, RuleCandidate *candidate)
+{
+    candidate->hour = hour;
+    if (hours_sum(hits, hour + 1 - DAY_HOURS, hour + 1).count < sensitivity.sources ||
+        !rule_compute_windows(hits, totals, hour, candidate->windows))
+        return false;
+    for (size_t i = 0; i < RULE_WINDOWS; i++)
+        if (stands_out(&candidate->windows[i], sensitivity))
+            return true;
+    return false;
+}
+
 static Selection selection_of(const RuleSubject *subject, Hour hour, const RuleWindow *window)
 {
     return (Selection){subject->query,
@@ -90,18 +103,16 @@ static Alert *describe(const RuleSubject *subject, Hour hour, const RuleWindow *
     return g_steal_pointer(&alert);
 }
 
-bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **alert,
-               GError **error)
+bool rule_confirm(const RuleSubject *subject, const RuleCandidate *candidate, Hour *last_spike,
+                  Alert **alert, GError **error)
 {
     Sensitivity sensitivity = subject->sensitivity;
-    RuleWindow windows[RULE_WINDOWS];
-    if (hour <= *last_spike ||
-        hours_sum(subject->hits, hour + 1 - DAY_HOURS, hour + 1).count < sensitivity.sources ||
-        !rule_compute_windows(subject->hits, subject->totals, hour, windows))
+    Hour hour = candidate->hour;
+    if (hour <= *last_spike)
         return true;
     const RuleWindow *strongest = NULL;
     for (size_t i = 0; i < RULE_WINDOWS; i++) {
-        const RuleWindow *window = &windows[i];
+        const RuleWindow *window = &candidate->windows[i];
         if (!stands_out(window, sensitivity) ||
             (strongest && strongest->surprise >= window->surprise))
             continue;
@@ -115,10 +126,11 @@ bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **
     }
     if (!strongest)
         return true;
-    bool after_quiet = hour - *last_spike > RULE_QUIET_HOURS;
+    if (alert && hour - *last_spike > RULE_QUIET_HOURS) {
+        *alert = describe(subject, hour, strongest, error);
+        if (!*alert)
+            return false;
+    }
     *last_spike = hour;
-    if (!alert || !after_quiet)
-        return true;
-    *alert = describe(subject, hour, strongest, error);
-    return *alert != NULL;
+    return true;
 }

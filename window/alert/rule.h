@@ -32,20 +32,28 @@ bool rule_compute_windows(const HourSeries *hits, const HourSeries *totals, Hour
  * probability `share`. Returns 0 if `hits` is no more than expected. */
 double rule_surprise(int64_t hits, int64_t total, double share);
 
-/* What the rule is applied to: a query, its hourly sums, and the snapshot that they were counted
- * in. */
+/* An hour whose counts stand out. It is a spike if its stories also come from enough sources. */
+typedef struct {
+    Hour hour;
+    RuleWindow windows[RULE_WINDOWS];
+} RuleCandidate;
+
+/* Fills in `candidate` and returns true if the counts of `hour` stand out. It reads no stories. */
+bool rule_find_candidate(const HourSeries *hits, const HourSeries *totals, Hour hour,
+                         Sensitivity sensitivity, RuleCandidate *candidate);
+
+/* The query that a candidate was found for, and the snapshot that its sums were counted in. */
 typedef struct {
     QueryContext *query_context;
     const Snapshot *snapshot;
     const Query *query;
     const Query *where; /* or NULL */
-    const HourSeries *hits;
-    const HourSeries *totals;
     Sensitivity sensitivity;
 } RuleSubject;
 
-/* Tests `hour` for a spike, and stores it in `*last_spike` if it has one. Hours up to
+/* Reads the candidate's stories, and stores its hour in `*last_spike` if it is a spike. Hours up to
  * `*last_spike`, which starts as HOUR_NO_START, are not tested again. If the previous spike was
- * more than RULE_QUIET_HOURS earlier and `alert` is not NULL, `*alert` receives a new Alert. */
-bool rule_test(const RuleSubject *subject, Hour hour, Hour *last_spike, Alert **alert,
-               GError **error);
+ * more than RULE_QUIET_HOURS earlier and `alert` is not NULL, `*alert` receives a new Alert. A
+ * failure changes neither. */
+bool rule_confirm(const RuleSubject *subject, const RuleCandidate *candidate, Hour *last_spike,
+                  Alert **alert, GError **error);

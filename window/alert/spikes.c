@@ -12,13 +12,8 @@ static bool count_history(QueryContext *query_context, const Snapshot *snapshot,
     g_auto(Counting) counting = {0};
     counting_init(&counting, query_context, query_corpus(subject->query));
     const CountSubject all = {NULL, subject->where, subject->from, subject->to};
-    for (guint i = 0; i < stories->len; i++) {
-        const DeltaPart *part = &g_array_index(stories, DeltaPart, i);
-        if (!counting_add(&counting, subject, part, hits, error) ||
-            !counting_add(&counting, &all, part, totals, error))
-            return false;
-    }
-    return true;
+    return counting_add_all(&counting, subject, stories, hits, error) &&
+           counting_add_all(&counting, &all, stories, totals, error);
 }
 
 GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
@@ -36,16 +31,18 @@ GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
         return NULL;
 
     const RuleSubject subject = {query_context, snapshot, selection->query, selection->where,
-                                 &hits,         &totals,  sensitivity};
+                                 sensitivity};
     g_autoptr(GPtrArray) alerts = alert_array_new();
     Hour last_spike = HOUR_NO_START;
-    for (uint32_t i = hours_find(subject.hits, first); i < subject.hits->count; i++) {
-        Hour hour = subject.hits->cells[i].hour;
+    for (uint32_t i = hours_find(&hits, first); i < hits.count; i++) {
+        Hour hour = hits.cells[i].hour;
         if (hour_start(hour) >= range.to)
             break;
         Alert *alert = NULL;
-        if (!rule_test(&subject, hour, &last_spike, hour_start(hour) >= range.from ? &alert : NULL,
-                       error))
+        RuleCandidate candidate;
+        if (rule_find_candidate(&hits, &totals, hour, sensitivity, &candidate) &&
+            !rule_confirm(&subject, &candidate, &last_spike,
+                          hour_start(hour) >= range.from ? &alert : NULL, error))
             return NULL;
         if (alert)
             g_ptr_array_add(alerts, alert);

@@ -86,3 +86,12 @@ bool counting_add(Counting *counting, const CountSubject *subject, const DeltaPa
         hours_add(sums, &counting->run, 0);
     return counted;
 }
+
+bool counting_add_all(Counting *counting, const CountSubject *subject, const GArray *delta,
+                      HourSeries *sums, GError **error)
+{
+    for (guint i = 0; i < delta->len; i++)
+        if (!counting_add(counting, subject, &g_array_index(delta, DeltaPart, i), sums, error))
+            return false;
+    return true;
+}

@@ -30,3 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counting, counting_clear)
  * nothing. */
 bool counting_add(Counting *counting, const CountSubject *subject, const DeltaPart *part,
                   HourSeries *sums, GError **error);
+
+/* Adds the counts of each part of `delta`, and stops at the first that fails. */
+bool counting_add_all(Counting *counting, const CountSubject *subject, const GArray *delta,
+                      HourSeries *sums, GError **error);

@@ -53,9 +53,7 @@ static void advance_all_stories(WatchEngine *engine, GArray *delta, const Snapsh
     if (all->error)
         return;
     g_autoptr(GArray) parts = delta ? g_array_ref(delta) : delta_between(NULL, next, NULL);
-    for (guint i = 0; i < parts->len && !all->failure; i++)
-        counting_add(&engine->counting, &all->subject, &g_array_index(parts, DeltaPart, i),
-                     &all->pending, &all->failure);
+    counting_add_all(&engine->counting, &all->subject, parts, &all->pending, &all->failure);
     all->started = true;
     LOCK_GUARD(&engine->lock);
     commit_counter(all, engine->stats.generation + 1);
@@ -79,19 +77,12 @@ static void fit_counter(const WatchEngine *engine, Counter *counter, Hour needed
     hours_drop_before(&counter->sums, *from);
 }
 
-static void list_hours(const HourSeries *all_stories, Buffer *hours)
-{
-    for (uint32_t i = 0; i < all_stories->count; i++)
-        if (all_stories->cells[i].count)
-            BUFFER_PUSH(hours, Hour, all_stories->cells[i].hour);
-}
-
 /* Sets where each watch's rows begin, and fits the counters to that. Returns whether any watch's
  * rows now begin elsewhere. The caller holds the lock. */
 static bool apply_retention(WatchEngine *engine)
 {
     g_auto(Buffer) hours = {0};
-    list_hours(&engine->all_stories.sums, &hours);
+    retention_list_hours(&engine->all_stories.sums, &hours);
     Hour newest = engine_newest_hour(engine);
     bool moved = false;
     engine->stats.shortened = 0;
@@ -99,8 +90,7 @@ static bool apply_retention(WatchEngine *engine)
         WatchState *state = engine->watches->pdata[i];
         if (!state->filter)
             continue;
-        Hour from =
-            retention_first_hour(&engine->retention, &hours, newest, state->watch->history_hours);
+        Hour from = retention_first_hour(&engine->retention, &hours, newest, state->watch);
         moved |= from != state->retained_from;
         state->retained_from = from;
         engine->stats.shortened += watch_state_is_shortened(engine, state);
@@ -190,6 +180,7 @@ static void commit_pass(WatchEngine *engine, Snapshot *next)
     if (count_states(engine) || moved || earliest != HOUR_NO_END)
         engine_end_generation(engine, earliest);
     engine->snapshot = next;
+    engine->is_testing = true;
     engine->stats.stories = count_live_stories(next);
 }
 
@@ -215,7 +206,7 @@ void advance_to(WatchEngine *engine, Snapshot *next)
         live_alerts_prepare(engine, delta);
     }
     commit_pass(engine, next);
-    live_alerts_check(engine);
+    live_alerts_find(engine);
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
         if (state->filter && !watch_state_has_job(state))

@@ -87,6 +87,14 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
         wake_subscribers(engine);
 }
 
+static void raise_alerts(WatchEngine *engine)
+{
+    bool is_testing = engine->is_testing && live_alerts_confirm(engine);
+    saved_alerts_flush(engine);
+    LOCK_GUARD(&engine->lock);
+    engine->is_testing = is_testing;
+}
+
 static void run_pass(WatchEngine *engine, LoopState *loop)
 {
     /* Progress is read before the snapshot is taken, so it never reports more than the rows
@@ -106,7 +114,7 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     pthread_mutex_unlock(&engine->lock);
 
     if (engine->config.leads)
-        live_alerts_reload(engine);
+        saved_alerts_reload(engine);
     bool relisted = follow_list(engine, must_sync);
     bool retrying = engine->stats.failed && (must_sync || started >= loop->retry_at);
     if (retrying) {
@@ -115,6 +123,7 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     }
     if (next || relisted || retrying || has_finished_jobs)
         advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
+    raise_alerts(engine);
     engine->live |= progress.caught_up;
     finish_pass(engine, loop, progress, started);
 }
@@ -133,7 +142,7 @@ static void *run(void *argument)
     return NULL;
 }
 
-static void note_finished_job(void *context)
+void engine_note_finished_job(void *context)
 {
     WatchEngine *engine = context;
     LOCK_GUARD(&engine->lock);
@@ -166,15 +175,16 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     pthread_mutex_init(&engine->subscribers_lock, NULL);
     engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
     engine->snapshot = snapshot_ref(snapshot);
-    engine->background = background_start(config->corpus, note_finished_job, engine);
+    engine->background = background_start(config->corpus, engine_note_finished_job, engine);
     engine->all_stories.subject = (CountSubject){.from = HOUR_NO_START, .to = HOUR_NO_END};
     engine->filter_list = g_ptr_array_new();
     engine->counters = g_ptr_array_new();
     engine->watches = g_ptr_array_new();
     engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     engine->alerts = alert_array_new();
+    engine->unsaved_alerts = alert_array_new();
     engine->live = live_alerts_resume(engine, snapshot);
-    live_alerts_reload(engine);
+    saved_alerts_reload(engine);
     engine_set_watches(engine, watches);
     engine->thread = thread_start("watches", run, engine);
     return engine;
@@ -197,6 +207,7 @@ void watch_engine_stop(WatchEngine *engine)
     g_hash_table_unref(engine->by_name);
     g_hash_table_unref(engine->filters);
     g_ptr_array_unref(engine->alerts);
+    g_ptr_array_unref(engine->unsaved_alerts);
     g_array_unref(engine->subscribers);
     counter_clear(&engine->all_stories);
     counting_clear(&engine->counting);

@@ -71,7 +71,7 @@ typedef struct {
  * then as `wait` says. Fails, naming the watch and the cause, if one could not be counted. */
 bool watch_engine_wait(WatchEngine *engine, const WatchWait *wait, GError **error);
 
-/* Waits with BACKGROUND_WAIT, so that every watch's rows are complete. */
+/* Waits with BACKGROUND_WAIT, so that every watch's rows and alerts are complete. */
 bool watch_engine_sync(WatchEngine *engine, GError **error);
 
 /* A subscriber's `wake` is called on the engine's thread after rows, watches, alerts or progress

@@ -5,6 +5,7 @@
 #include "index/store/side_file.h"
 #include "window/saved_array.h"
 #include "window/watch/limits.h"
+#include "window/watch/retention.h"
 
 #define LIST_FILE "watches"
 
@@ -13,7 +14,8 @@ Watch *watch_new(const char *name, const char *query, const char *where)
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){.name = g_strdup(name),
                      .query = g_strdup(query),
-                     .where = where && *where ? g_strdup(where) : NULL};
+                     .where = where && *where ? g_strdup(where) : NULL,
+                     .history_from = TIME_NO_START};
     return watch;
 }
 
@@ -101,6 +103,7 @@ static Watch *watch_copy(const Watch *watch)
 {
     Watch *copy = watch_new(watch->name, watch->query, watch->where);
     copy->history_hours = watch->history_hours;
+    copy->history_from = watch->history_from;
     return copy;
 }
 
@@ -116,7 +119,8 @@ static GTree *read_tree(const char *directory, GError **error)
         return NULL;
     g_autoptr(GTree) tree = tree_new();
     for (size_t i = 0; i < json_array_size(list); i++) {
-        Watch *watch = watch_from_json(json_array_get(list, i));
+        const json_t *entry = json_array_get(list, i);
+        Watch *watch = watch_from_json(entry);
         if (!watch) {
             g_set_error(error, TIDINGS_ERROR, ERROR_DAMAGED,
                         "%s/" SIDE_FOLDER "/" LIST_FILE ": entry %zu is not a watch", directory,
@@ -124,8 +128,10 @@ static GTree *read_tree(const char *directory, GError **error)
             return NULL;
         }
         /* A list of format 1 has no `hours`, and all of its watches have an equal share. */
-        json_int_t hours = json_integer_value(json_object_get(json_array_get(list, i), "hours"));
+        json_int_t hours = json_integer_value(json_object_get(entry, "hours"));
+        const json_t *from = json_object_get(entry, "from");
         watch->history_hours = hours > 0 ? (uint32_t)hours : equal_share(json_array_size(list));
+        watch->history_from = from ? json_integer_value(from) : TIME_NO_START;
         g_tree_replace(tree, watch->name, watch);
     }
     return g_steal_pointer(&tree);
@@ -136,8 +142,11 @@ static bool write_tree(const char *directory, GTree *tree, GError **error)
     json_auto_t *list = json_array();
     for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
         const Watch *watch = g_tree_node_value(node);
-        json_t *entry = json_pack("{ss ss ss* sI}", "name", watch->name, "query", watch->query,
-                                  "where", watch->where, "hours", (json_int_t)watch->history_hours);
+        json_t *from =
+            watch->history_from == TIME_NO_START ? NULL : json_integer(watch->history_from);
+        json_t *entry =
+            json_pack("{ss ss ss* sI so*}", "name", watch->name, "query", watch->query, "where",
+                      watch->where, "hours", (json_int_t)watch->history_hours, "from", from);
         if (json_array_append_new(list, entry) != 0) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "watch '%s' is not UTF-8", watch->name);
             return false;
@@ -181,6 +190,7 @@ static bool put_watches(GTree *tree, const void *argument, GError **error)
         Watch *copy = watch_copy(watches->pdata[i]);
         const Watch *replaced = g_tree_lookup(tree, copy->name);
         copy->history_hours = replaced ? replaced->history_hours : 0;
+        copy->history_from = TIME_NO_START;
         g_tree_replace(tree, copy->name, copy);
     }
     size_t count = (size_t)g_tree_nnodes(tree);
@@ -211,9 +221,27 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
     return watches->len == 0 || edit_list(directory, put_watches, watches, error);
 }
 
+typedef struct {
+    const char *const *names;
+    const Buffer *hours;
+} Removal;
+
+static void raise_shares(GTree *tree, const Buffer *hours)
+{
+    for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
+        Watch *watch = g_tree_node_value(node);
+        uint32_t share = equal_share((size_t)g_tree_nnodes(tree));
+        if (share <= watch->history_hours)
+            continue;
+        watch->history_from = hour_start(retention_default_first_hour(hours, watch));
+        watch->history_hours = share;
+    }
+}
+
 static bool drop_watches(GTree *tree, const void *argument, GError **error)
 {
-    const char *const *names = argument;
+    const Removal *removal = argument;
+    const char *const *names = removal->names;
     for (size_t i = 0; names[i]; i++) {
         if (!g_tree_lookup(tree, names[i])) {
             g_set_error(error, TIDINGS_ERROR, ERROR_NOT_FOUND, "there is no watch named '%s'",
@@ -223,12 +251,15 @@ static bool drop_watches(GTree *tree, const void *argument, GError **error)
     }
     for (size_t i = 0; names[i]; i++)
         g_tree_remove(tree, names[i]);
+    if (removal->hours)
+        raise_shares(tree, removal->hours);
     return true;
 }
 
-bool watch_list_remove(const char *directory, const char *const *names, GError **error)
+bool watch_list_remove(const char *directory, const char *const *names, const Buffer *hours,
+                       GError **error)
 {
-    return edit_list(directory, drop_watches, names, error);
+    return edit_list(directory, drop_watches, &(Removal){names, hours}, error);
 }
 
 uint64_t watch_list_stamp(const char *directory)

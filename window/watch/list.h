@@ -3,6 +3,7 @@
  * when it returns. */
 #pragma once
 
+#include "base/buffer.h"
 #include "index/query/query.h"
 
 #include <jansson.h>
@@ -11,9 +12,11 @@ typedef struct {
     char *name;
     char *query;
     char *where; /* or NULL */
-    /* How many of the newest hours with stories it publishes by default. The list sets this when
-     * the watch is added, and never lowers it. It is 0 in a watch that is not from the list. */
+    /* By default it publishes this many of the newest hours with stories, but none before the time
+     * `history_from`. The list sets both, and never so that a published hour is dropped. A watch
+     * that is not from the list has 0 and TIME_NO_START. */
     uint32_t history_hours;
+    int64_t history_from;
 } Watch;
 
 /* Copies the strings. An empty `where` is stored as NULL. */
@@ -49,8 +52,13 @@ GPtrArray *watch_list_read(const char *directory, GError **error);
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error);
 
 /* Removes the watches in `names`, which ends with NULL. If one is not in the list, it removes none
- * and fails with ERROR_NOT_FOUND. */
-bool watch_list_remove(const char *directory, const char *const *names, GError **error);
+ * and fails with ERROR_NOT_FOUND.
+ *
+ * The shares of the others rise. Each history then grows by new hours from where it begins now, so
+ * a removal writes nothing to Redis. `hours` is from retention_list_snapshot_hours. If it is NULL,
+ * the shares stay as they are. */
+bool watch_list_remove(const char *directory, const char *const *names, const Buffer *hours,
+                       GError **error);
 
 /* A number that changes whenever the list does. It costs one system call. */
 uint64_t watch_list_stamp(const char *directory);

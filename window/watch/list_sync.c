@@ -9,8 +9,9 @@ static void filter_free(void *pointer)
     g_free(filter);
 }
 
-static void watch_state_free(WatchState *state)
+static void watch_state_free(WatchEngine *engine, WatchState *state)
 {
+    live_alerts_cancel(engine, state);
     counter_clear(&state->hits);
     g_clear_pointer(&state->query, query_unref);
     watch_free(state->watch);
@@ -97,6 +98,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
             adopt_filter(engine, filters, watch->where, NULL);
         }
         state->watch->history_hours = watch->history_hours;
+        state->watch->history_from = watch->history_from;
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
     }
@@ -119,7 +121,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
     for (guint i = 0; i < earlier->len; i++) {
         WatchState *state = earlier->pdata[i];
         if (g_hash_table_lookup(by_name, state->watch->name) != state)
-            watch_state_free(state);
+            watch_state_free(engine, state);
     }
     g_clear_pointer(&engine->filters, g_hash_table_unref);
     engine->filters = g_steal_pointer(&filters);

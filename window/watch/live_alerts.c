@@ -2,8 +2,8 @@
  * first backlog. Stories that came while the monitor was restarting do. No alert is sent for a
  * spike that is already in the history after a backfill or the addition of a watch. That watch can
  * alert again after a day without a spike. */
-#include "window/alert/alert_log.h"
-#include "window/alert/rule.h"
+#include "window/alert/spike_check.h"
+#include "window/watch/limits.h"
 #include "window/watch/state.h"
 
 /* A story that arrives up to this many hours late triggers a test of its own hour. An older story
@@ -12,17 +12,29 @@ enum {
     LATE_HOURS = 2
 };
 
-static void test_hour(WatchEngine *engine, WatchState *state, Hour hour, Alert **alert)
+/* A check that is still waiting gives way to a newer one of the same hour, so a slow watch has only
+ * a few, however many stories arrive. */
+static void queue_check(WatchEngine *engine, WatchState *state, Hour hour, bool may_alert)
 {
-    const RuleSubject subject = {
-        engine->query_context,     engine->snapshot,  state->query,
-        state->filter->where,      &state->hits.sums, &state->filter->totals.sums,
-        engine->config.sensitivity};
-    g_autoptr(GError) error = NULL;
-    if (!rule_test(&subject, hour, &state->last_spike, alert, &error) &&
-        !atomic_load(&engine->stopping))
-        g_warning("watch '%s' cannot be tested for a spike: %s", state->watch->name,
-                  error->message);
+    const RuleSubject subject = {.query = state->query,
+                                 .where = state->filter->where,
+                                 .sensitivity = engine->config.sensitivity};
+    RuleCandidate candidate;
+    if (hour <= state->last_spike ||
+        !rule_find_candidate(&state->hits.sums, &state->filter->totals.sums, hour,
+                             subject.sensitivity, &candidate))
+        return;
+    SpikeCheck *check = spike_check_new(&subject, engine->snapshot, &candidate, may_alert);
+    for (GList *link = state->checks.head; link; link = link->next) {
+        SpikeCheck *older = link->data;
+        if (older->stage == CHECK_NEW && older->candidate.hour == hour &&
+            older->may_alert == may_alert) {
+            spike_check_free(older);
+            link->data = check;
+            return;
+        }
+    }
+    g_queue_push_tail(&state->checks, check);
 }
 
 /* Returns the index of the first pending cell that lies within the longest window ending at `now`,
@@ -32,21 +44,15 @@ static uint32_t first_recent_pending(const WatchState *state, Hour now)
     return hours_find(&state->hits.pending, now + 1 - DAY_HOURS);
 }
 
-/* Sets last_spike from the saved alerts and the recent history, without raising an alert. */
+/* Has last_spike set from the saved alerts and the recent history, without raising an alert. */
 static void prime(WatchEngine *engine, WatchState *state, Hour now)
 {
-    for (guint i = 0; i < engine->alerts->len; i++) {
-        const Alert *alert = engine->alerts->pdata[i];
-        const Watch raised = {.name = alert->watch, .query = alert->query, .where = alert->where};
-        if (g_str_equal(raised.name, state->watch->name) &&
-            watch_same_definition(&raised, state->watch))
-            state->last_spike = MAX(state->last_spike, hour_of(alert->time));
-    }
+    state->last_spike = MAX(state->last_spike, saved_alerts_last_hour(engine, state->watch));
     const HourSeries *hits = &state->hits.sums;
     uint32_t first = hours_find(hits, now - LATE_HOURS - RULE_QUIET_HOURS);
     for (uint32_t i = hours_find(hits, now + 1); i-- > first;)
         if (hits->cells[i].count)
-            test_hour(engine, state, hits->cells[i].hour, NULL);
+            queue_check(engine, state, hits->cells[i].hour, false);
     state->primed = true;
 }
 
@@ -80,86 +86,80 @@ void live_alerts_prepare(WatchEngine *engine, const GArray *delta)
     }
 }
 
-static Alert *test_pending_hours(WatchEngine *engine, WatchState *state, Hour now)
-{
-    const HourSeries *pending = &state->hits.pending;
-    Alert *alert = NULL;
-    Hour tested = HOUR_NO_START;
-    for (uint32_t i = first_recent_pending(state, now); i < pending->count; i++) {
-        Hour hour = pending->cells[i].hour < now - LATE_HOURS ? now : pending->cells[i].hour;
-        if (pending->cells[i].count <= 0 || hour == tested)
-            continue;
-        test_hour(engine, state, hour, alert ? NULL : &alert);
-        tested = hour;
-    }
-    return alert;
-}
-
-static void replace_alerts(WatchEngine *engine, GPtrArray *alerts, size_t raised)
-{
-    LOCK_GUARD(&engine->lock);
-    g_ptr_array_unref(engine->alerts);
-    engine->alerts = alerts;
-    engine->stats.alerts += raised;
-    if (alerts->len)
-        engine->stats.last_alert = ((const Alert *)alerts->pdata[alerts->len - 1])->id;
-    engine_end_generation(engine, HOUR_NO_END);
-}
-
-void live_alerts_reload(WatchEngine *engine)
-{
-    uint64_t stamp = alert_log_stamp(engine->directory);
-    if (stamp == engine->alerts_stamp)
-        return;
-    engine->alerts_stamp = stamp;
-    replace_alerts(engine, alert_log_read(engine->directory), 0);
-}
-
-static void save_new_alerts(WatchEngine *engine, const GPtrArray *raised)
-{
-    GPtrArray *alerts = alert_array_new();
-    guint count = engine->alerts->len + raised->len;
-    /* The oldest alerts are dropped to stay within the limit. New ones are all kept, even past it,
-     * so that each is delivered. */
-    guint dropped = MIN(count - MIN(count, LIMIT_ALERTS_KEPT), engine->alerts->len);
-    for (guint i = dropped; i < engine->alerts->len; i++)
-        g_ptr_array_add(alerts, alert_ref(engine->alerts->pdata[i]));
-    int64_t id = MAX(engine->stats.last_alert, engine_now(engine) - 1);
-    for (guint i = 0; i < raised->len; i++) {
-        Alert *alert = raised->pdata[i];
-        alert->id = ++id;
-        g_ptr_array_add(alerts, alert_ref(alert));
-    }
-    alert_log_write(engine->directory, alerts);
-    replace_alerts(engine, alerts, raised->len);
-}
-
-void live_alerts_check(WatchEngine *engine)
+void live_alerts_find(WatchEngine *engine)
 {
     Hour now = hour_of(engine_now(engine));
-    g_autoptr(GPtrArray) raised = alert_array_new();
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
         if (!state->primed || !watch_state_is_counted(engine, state))
             continue;
-        Alert *alert = test_pending_hours(engine, state, now);
-        if (alert) {
-            alert->watch = g_strdup(state->watch->name);
-            g_ptr_array_add(raised, alert);
+        const HourSeries *pending = &state->hits.pending;
+        for (uint32_t at = first_recent_pending(state, now); at < pending->count; at++) {
+            const HourCell *cell = &pending->cells[at];
+            if (cell->count > 0)
+                queue_check(engine, state, cell->hour < now - LATE_HOURS ? now : cell->hour, true);
         }
     }
-    if (raised->len && (!engine->config.leads || engine->config.leads(engine->config.context)))
-        save_new_alerts(engine, raised);
 }
 
-GPtrArray *watch_engine_alerts(WatchEngine *engine, int64_t after)
+static void finish_check(WatchEngine *engine, WatchState *state)
 {
-    GPtrArray *alerts = alert_array_new();
-    LOCK_GUARD(&engine->lock);
-    for (guint i = 0; after < engine->stats.last_alert && i < engine->alerts->len; i++) {
-        Alert *alert = engine->alerts->pdata[i];
-        if (alert->id > after)
-            g_ptr_array_add(alerts, alert_ref(alert));
+    SpikeCheck *check = g_queue_pop_head(&state->checks);
+    if (check->failure)
+        g_warning("watch '%s' cannot be tested for a spike: %s", state->watch->name,
+                  check->failure->message);
+    state->last_spike = MAX(state->last_spike, check->last_spike);
+    if (check->alert) {
+        check->alert->watch = g_strdup(state->watch->name);
+        saved_alerts_add(engine, g_steal_pointer(&check->alert));
     }
-    return alerts;
+    spike_check_free(check);
+}
+
+/* Runs the watch's checks in their order, and returns the first that cannot finish now, or NULL. */
+static SpikeCheck *run_checks(WatchEngine *engine, WatchState *state)
+{
+    query_context_set_deadline(engine->query_context,
+                               g_get_monotonic_time() + engine->config.delta_time_limit,
+                               &engine->stopping);
+    while (state->checks.head) {
+        SpikeCheck *check = g_queue_peek_head(&state->checks);
+        if (check->stage == CHECK_NEW)
+            spike_check_try(check, engine->query_context, state->last_spike);
+        if (check->stage != CHECK_DONE)
+            return check;
+        finish_check(engine, state);
+    }
+    return NULL;
+}
+
+bool live_alerts_confirm(WatchEngine *engine)
+{
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    guint running = 0;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        SpikeCheck *unfinished = state->checks.head ? run_checks(engine, state) : NULL;
+        if (unfinished && unfinished->stage == CHECK_TOO_SLOW)
+            g_ptr_array_add(waiting, unfinished);
+        else if (unfinished)
+            running++;
+    }
+    query_context_set_deadline(engine->query_context, 0, &engine->stopping);
+    for (guint i = 0; i < waiting->len && running < LIMIT_SLOW_CHECKS; i++, running++)
+        spike_check_start(waiting->pdata[i], engine_note_finished_job, engine);
+    return running > 0;
+}
+
+void live_alerts_cancel(WatchEngine *engine, WatchState *state)
+{
+    bool may_alert = false;
+    while (state->checks.head) {
+        SpikeCheck *check = g_queue_pop_head(&state->checks);
+        may_alert |= check->may_alert;
+        spike_check_free(check);
+    }
+    if (may_alert && atomic_load(&engine->stopping))
+        g_warning("watch '%s' was being tested for a spike; `spikes` shows whether it had one",
+                  state->watch->name);
 }

@@ -1,5 +1,6 @@
 #include "window/watch/retention.h"
 
+#include "window/hourly/counting.h"
 #include "window/saved_array.h"
 
 /* The file holds an array of one number, Retention.remembered_hours. */
@@ -17,12 +18,45 @@ bool retention_open(Retention *retention, const char *directory, int64_t duratio
            saved_array_write(directory, RETENTION_FILE, asked, error);
 }
 
+void retention_list_hours(const HourSeries *all_stories, Buffer *hours)
+{
+    for (uint32_t i = 0; i < all_stories->count; i++)
+        if (all_stories->cells[i].count)
+            BUFFER_PUSH(hours, Hour, all_stories->cells[i].hour);
+}
+
+bool retention_list_snapshot_hours(const Snapshot *snapshot, Corpus corpus, Buffer *hours,
+                                   GError **error)
+{
+    g_autoptr(QueryContext) query_context = query_context_new();
+    g_auto(Counting) counting = {0};
+    counting_init(&counting, query_context, corpus);
+    g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
+    g_auto(HourSeries) totals = {0};
+    const CountSubject all = {.from = HOUR_NO_START, .to = HOUR_NO_END};
+    if (!counting_add_all(&counting, &all, stories, &totals, error))
+        return false;
+    retention_list_hours(&totals, hours);
+    return true;
+}
+
+static Hour start_of_newest(const Buffer *hours, size_t kept)
+{
+    size_t count = BUFFER_COUNT(hours, Hour);
+    return count > kept ? BUFFER_ITEMS(hours, Hour)[count - kept - 1] + 1 : HOUR_NO_START;
+}
+
+Hour retention_default_first_hour(const Buffer *hours, const Watch *watch)
+{
+    Hour first = MAX(start_of_newest(hours, watch->history_hours), hour_of(watch->history_from));
+    return hours->length && BUFFER_ITEMS(hours, Hour)[0] < first ? first : HOUR_NO_START;
+}
+
 Hour retention_first_hour(const Retention *retention, const Buffer *hours, Hour newest,
-                          uint32_t history_hours)
+                          const Watch *watch)
 {
     if (retention->duration)
         return hour_of(hour_start(newest + 1) - retention->duration);
-    size_t kept = (size_t)MAX(history_hours, retention->remembered_hours);
-    size_t count = BUFFER_COUNT(hours, Hour);
-    return count > kept ? BUFFER_ITEMS(hours, Hour)[count - kept - 1] + 1 : HOUR_NO_START;
+    return MIN(retention_default_first_hour(hours, watch),
+               start_of_newest(hours, (size_t)retention->remembered_hours));
 }

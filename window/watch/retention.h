@@ -1,8 +1,9 @@
-/* Decides how much history each watch publishes (docs/redis.md, "Size"). It is private to the
- * engine. */
+/* Decides how much history each watch publishes (docs/redis.md, "Size"). */
 #pragma once
 
+#include "index/store/snapshot.h"
 #include "window/hourly/hours.h"
+#include "window/watch/list.h"
 
 typedef struct {
     int64_t duration; /* --redis-retain in milliseconds, or 0 if it was not given */
@@ -14,7 +15,15 @@ typedef struct {
 /* Saves `duration` in the directory unless it is 0, and otherwise reads what was saved. */
 bool retention_open(Retention *retention, const char *directory, int64_t duration, GError **error);
 
-/* Returns the first hour to publish for a watch that keeps `history_hours` by default. `hours` is
- * an array of every Hour that has stories, oldest first, and `newest` is as engine_newest_hour. */
+/* These append each Hour that has stories to `hours`, oldest first. */
+void retention_list_hours(const HourSeries *all_stories, Buffer *hours);
+bool retention_list_snapshot_hours(const Snapshot *snapshot, Corpus corpus, Buffer *hours,
+                                   GError **error);
+
+/* Returns the first of `hours` that the watch publishes by its own share, or HOUR_NO_START if it
+ * publishes them all. */
+Hour retention_default_first_hour(const Buffer *hours, const Watch *watch);
+
+/* Returns the first hour to publish for the watch. `newest` is as engine_newest_hour. */
 Hour retention_first_hour(const Retention *retention, const Buffer *hours, Hour newest,
-                          uint32_t history_hours);
+                          const Watch *watch);

@@ -6,6 +6,7 @@
  *     retention.c     decides how much history each watch publishes
  *     wait.c          lets other threads wait for the engine
  *     live_alerts.c   applies the spike rule to the stories that have just arrived
+ *     saved_alerts.c  saves the alerts that are raised
  *     rows.c          serves rows and their changes to readers
  *     overview.c      ranks the watches
  *
@@ -37,7 +38,9 @@ typedef struct {
     int64_t loading_since;
     bool was_counted; /* its sums have covered the engine's snapshot at some time */
     Hour last_spike;
-    bool primed;          /* last_spike accounts for all the stories that did not arrive live */
+    GQueue checks; /* owns each SpikeCheck that is still to finish, in their order */
+    bool primed; /* last_spike accounts, with `checks`, for all the stories that did not arrive live
+                  */
     bool awaits_backfill; /* its job is counting stories that did not arrive live */
 } WatchState;
 
@@ -65,6 +68,7 @@ struct WatchEngine {
     bool live;
     uint64_t list_stamp;
     uint64_t alerts_stamp;
+    GPtrArray *unsaved_alerts;
 
     /* Guards the fields from `snapshot` to `syncs_done`. */
     pthread_mutex_t lock;
@@ -79,6 +83,7 @@ struct WatchEngine {
     GPtrArray *alerts;
     WatchStats stats;
     GError *list_failure;
+    bool is_testing; /* some stories in the sums may have yet to be tested for spikes */
 
     /* Requests to the engine's thread. */
     Snapshot *offered;
@@ -158,12 +163,30 @@ Hour engine_newest_hour(const WatchEngine *engine);
 /* Whether a monitor that starts on `snapshot` was reading a stream until recently. */
 bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot);
 
-/* Reads the directory's alert log again, if it has changed. */
-void live_alerts_reload(WatchEngine *engine);
-
 /* Primes the watches that have new live hits. Call it before the pending hits are added to the
  * sums. */
 void live_alerts_prepare(WatchEngine *engine, const GArray *delta);
-/* Tests the hours that gained hits, and raises alerts. Call it after the pending hits are added to
- * the sums, and before they are cleared. */
-void live_alerts_check(WatchEngine *engine);
+
+/* Queues a check of each hour that gained hits and stands out. Call it after the pending hits are
+ * added to the sums, and before they are cleared. */
+void live_alerts_find(WatchEngine *engine);
+
+/* Runs the queued checks, and adds the alerts that they raise. Returns whether any check is left.
+ */
+bool live_alerts_confirm(WatchEngine *engine);
+
+/* Drops the checks of a watch that is about to be freed. The caller does not hold the lock. */
+void live_alerts_cancel(WatchEngine *engine, WatchState *state);
+
+/* Reads the directory's alert log again, if it has changed. */
+void saved_alerts_reload(WatchEngine *engine);
+
+/* The hour of the watch's last saved alert, or HOUR_NO_START. */
+Hour saved_alerts_last_hour(const WatchEngine *engine, const Watch *watch);
+
+/* Takes ownership of a new alert, which the next saved_alerts_flush saves if this engine leads. */
+void saved_alerts_add(WatchEngine *engine, Alert *alert);
+void saved_alerts_flush(WatchEngine *engine);
+
+/* Asks for a pass. Any thread may call it, and `context` is the engine. */
+void engine_note_finished_job(void *context);

@@ -2,6 +2,8 @@
 
 #include "tests/support/testing.h"
 #include "tests/support/watch_rig.h"
+#include "window/alert/alert_log.h"
+#include "window/alert/spike_check.h"
 
 #include <math.h>
 
@@ -176,6 +178,65 @@ static void a_watch_that_lags_fires_for_live_stories_alone(NO_STATE)
     }
 }
 
+static void post_semaphore(void *semaphore)
+{
+    sem_post(semaphore);
+}
+
+static void a_check_that_runs_out_of_time_ends_on_its_own_thread(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_with_history(LAST_HOUR, ALL_SOURCES);
+    add_burst(rig, LAST_HOUR, BURST, ALL_SOURCES, 0);
+    g_autoptr(Snapshot) snapshot = store_snapshot(rig->store);
+    g_autoptr(Query) query = query_parse("acme", CORPUS_STORIES, NULL, NULL);
+    const RuleCandidate candidate = {hour_of(rig->now),
+                                     {{.hours = 1, .hits = {.count = BURST}, .surprise = 9}}};
+    SpikeCheck *check =
+        spike_check_new(&(RuleSubject){.query = query, .sensitivity = SENSITIVITY_NORMAL}, snapshot,
+                        &candidate, true);
+    g_autoptr(QueryContext) expired = query_context_new();
+    query_context_set_deadline(expired, 1, NULL);
+    spike_check_try(check, expired, HOUR_NO_START);
+    assert_int_equal(check->stage, CHECK_TOO_SLOW);
+    assert_true(!check->alert && !check->failure && check->last_spike == HOUR_NO_START);
+
+    sem_t done;
+    sem_init(&done, 0, 0);
+    spike_check_start(check, post_semaphore, &done);
+    sem_wait(&done);
+    assert_int_equal(check->stage, CHECK_DONE);
+    assert_int_equal(check->last_spike, candidate.hour);
+    assert_int_equal(check->alert->sources, ALL_SOURCES);
+    spike_check_free(check);
+    sem_destroy(&done);
+}
+
+/* Returns the rig of a cluster's node that has seen a spike while it did not lead. */
+static WatchRig *follower_after_spike(void)
+{
+    WatchRig *rig = rig_with_history(LAST_HOUR, ALL_SOURCES);
+    rig->is_node = true;
+    rig_restart(rig);
+    add_burst(rig, LAST_HOUR, BURST, ALL_SOURCES, RECORD_STREAMED);
+    assert_alerts(rig, "", "240");
+    return rig;
+}
+
+static void a_spike_that_no_leader_saw_is_raised_by_the_next(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = follower_after_spike();
+    rig->leads = true;
+    rig_settle(rig);
+    assert_alerts(rig, "240", "240");
+
+    g_autoptr(GPtrArray) saved = watch_engine_alerts(rig->engine, 0);
+    g_autoptr(WatchRig) successor = follower_after_spike();
+    alert_log_write(successor->directory, saved);
+    successor->leads = true;
+    rig_settle(successor);
+    assert_alerts(successor, "240", "240");
+}
+
 static void the_first_backlog_raises_none(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_new();
@@ -248,6 +309,8 @@ int main(void)
         cmocka_unit_test(backfill_raises_none_even_if_the_spike_goes_on),
         cmocka_unit_test(a_spike_that_began_during_a_restart_fires),
         cmocka_unit_test(a_watch_that_lags_fires_for_live_stories_alone),
+        cmocka_unit_test(a_check_that_runs_out_of_time_ends_on_its_own_thread),
+        cmocka_unit_test(a_spike_that_no_leader_saw_is_raised_by_the_next),
         cmocka_unit_test(the_first_backlog_raises_none),
         cmocka_unit_test(old_stories_on_the_stream_raise_none),
         cmocka_unit_test(late_stories_fire_in_the_present),

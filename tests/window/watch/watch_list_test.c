@@ -40,9 +40,9 @@ static void edits_are_kept_in_order_of_name(NO_STATE)
     assert_true(add(directory, "b=coal\nc=tin", NULL));
     assert_listed(directory, "[a|oil|source:A][b|coal|-][c|tin|-]");
     g_autoptr(GError) error = NULL;
-    assert_false(watch_list_remove(directory, (const char *const[]){"a", "z", NULL}, &error));
+    assert_false(watch_list_remove(directory, (const char *const[]){"a", "z", NULL}, NULL, &error));
     assert_int_equal(error->code, ERROR_NOT_FOUND);
-    assert_true(watch_list_remove(directory, (const char *const[]){"c", "c", NULL}, NULL));
+    assert_true(watch_list_remove(directory, (const char *const[]){"c", "c", NULL}, NULL, NULL));
     assert_listed(directory, "[a|oil|source:A][b|coal|-]");
     scratch_remove(directory);
 }

@@ -1,0 +1,17 @@
+/* The rows that a standby keeps from the monitor before it, because it lacks their stories. That
+ * happens if it was started after Kafka had deleted them. `inherited` is an array of WatchRow,
+ * oldest first. Each stands in for the engine's row of its hour while that has a lower total. */
+#pragma once
+
+#include "sink/redis/link.h"
+#include "window/watch/rows.h"
+
+/* Fills an empty `inherited` from `held`, the contents of the watch's hash, and `own`, all of the
+ * engine's rows. It stays empty unless the engine lacks history. Retention begins at `from`. */
+void inherited_find(Buffer *inherited, const redisReply *held, const Buffer *own, int64_t from);
+
+/* Merges the inherited rows from the time `from` on into `rows`, and keeps the first `limit`. */
+void inherited_merge(const Buffer *inherited, int64_t from, size_t limit, Buffer *rows);
+
+/* Puts inherited rows in the place of changed ones, and expires those before the time `from`. */
+void inherited_adjust_changes(Buffer *inherited, int64_t from, RowChanges *changes);
