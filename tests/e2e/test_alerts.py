@@ -93,6 +93,19 @@ def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, recei
     assert sorted(row["query"] for row in found) == ["acme", "globex"]
 
 
+def test_a_spike_while_a_whole_cluster_was_stopped_is_raised(tidings, real_kafka):
+    topic = real_kafka.new_topic(2)
+    options = (*real_kafka.reading(topic), "--cluster", "--shards", 2, "--watch", "acme=acme")
+    stories = history()
+    real_kafka.produce(topic, stories)
+    node = tidings.start(*options)
+    wait_for(lambda: node.get("/api/health")[0]["stories"], len(stories))
+    node.stop()
+    real_kafka.produce(topic, burst("Acme"))
+    node = tidings.start(*options)
+    wait_for(lambda: [alert["watch"] for alert in node.get("/api/alerts")], ["acme"])
+
+
 def test_wrong_settings_are_refused(tidings):
     for option, value in [("--webhook", "file:///s3cret"), ("--sensitivity", "extreme")]:
         done = tidings.run("run", "--listen", "127.0.0.1:0", option, value, status=2)
