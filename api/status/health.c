@@ -12,7 +12,7 @@ const char *health_obstacle(const MonitorStatus *status, bool readiness)
         return "the disk is full, so intake is paused";
     if (status->missing_shard)
         return "a shard does not answer";
-    return status->caught_up ? NULL : "catching up with Kafka";
+    return status->caught_up ? NULL : "catching up with the live sources";
 }
 
 static void add_problem(json_t *problems, const char *subject, const char *cause)

@@ -149,9 +149,18 @@ int64_t disk_modified(const char *path)
     return stat(path, &status) == 0 ? status.st_mtim.tv_sec * G_TIME_SPAN_SECOND : 0;
 }
 
+/* A symbolic link is refused, or the directory's owner could make root create or grow any file. */
+static int open_or_create(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE);
+    if (descriptor >= 0)
+        permissions_inherit(path);
+    return descriptor;
+}
+
 bool disk_touch(const char *path)
 {
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    int descriptor = open_or_create(path);
     if (descriptor < 0)
         return false;
     futimens(descriptor, NULL);
@@ -294,10 +303,9 @@ void disk_reserve(const char *path, size_t size)
 {
     if (disk_size(path) >= size || !allowed(DISK_CREATE, path))
         return;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    int descriptor = open_or_create(path);
     if (descriptor < 0)
         return;
-    permissions_inherit(path);
     if (allowed(DISK_WRITE, path))
         posix_fallocate(descriptor, 0, (off_t)size);
     close(descriptor);
@@ -305,12 +313,11 @@ void disk_reserve(const char *path, size_t size)
 
 int disk_lock(const char *path, bool wait, GError **error)
 {
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    int descriptor = open_or_create(path);
     if (descriptor < 0) {
         fail("open", path, error);
         return -1;
     }
-    permissions_inherit(path);
     if (TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX | (wait ? 0 : LOCK_NB))) != 0) {
         fail_as(errno == EWOULDBLOCK ? ERROR_UNAVAILABLE : ERROR_FAILED, "lock", path, error);
         close(descriptor);

@@ -33,7 +33,7 @@ Lease *lease_take(const char *folder)
 {
     static atomic_uint taken;
     g_autofree char *path =
-        g_strdup_printf("%s/%s-%u", folder, own_prefix(), atomic_fetch_add(&taken, 1));
+        g_strdup_printf("%s/%s-%u" LEASE_SUFFIX, folder, own_prefix(), atomic_fetch_add(&taken, 1));
     if (!disk_make_folder(folder, NULL) || !disk_touch(path))
         return NULL;
     Lease *lease = g_atomic_rc_box_new0(Lease);
@@ -69,10 +69,11 @@ GPtrArray *leases_of_others(const char *folder)
     GPtrArray *names = disk_list(folder, NULL);
     for (size_t i = names ? names->len : 0; i-- > 0;) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        bool lapsed = g_get_real_time() - disk_modified(path) > LIMIT_LEASE_SILENCE;
+        bool is_lease = g_str_has_suffix(names->pdata[i], LEASE_SUFFIX);
+        bool lapsed = is_lease && g_get_real_time() - disk_modified(path) > LIMIT_LEASE_SILENCE;
         if (lapsed)
             disk_remove(path);
-        if (lapsed || g_str_has_prefix(names->pdata[i], own_prefix()))
+        if (!is_lease || lapsed || g_str_has_prefix(names->pdata[i], own_prefix()))
             g_ptr_array_remove_index_fast(names, i);
     }
     return names;

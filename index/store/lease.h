@@ -12,6 +12,7 @@
 #include <stdbool.h>
 
 #define LEASE_FOLDER "readers"
+#define LEASE_SUFFIX ".lease"
 
 /* A lease is reference-counted. A thread of its own renews it until the last reference goes. */
 typedef struct Lease Lease;
@@ -26,5 +27,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_unref)
 
 /* A new array of the names of other processes' leases, or NULL if the folder cannot be listed. It
  * removes those that are no longer renewed. This process's own are left out, because a host keeps a
- * deleted file for as long as it has it mapped. */
+ * deleted file for as long as it has it mapped. A file without LEASE_SUFFIX is left alone. */
 GPtrArray *leases_of_others(const char *folder);

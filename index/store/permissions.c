@@ -18,22 +18,41 @@ static mode_t inherited_mode(const struct stat *file, const struct stat *folder)
     return folder->st_mode & S_IXOTH ? mode : mode & ~(mode_t)S_IRWXO;
 }
 
-/* No link is followed, so that a directory's owner cannot make root give another file away. */
-void permissions_inherit(const char *path)
+/* A file with a second name may lie outside the directory too, and a new one has none. */
+static bool is_own_creation(const struct stat *file)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
+    return file->st_uid == geteuid() && (S_ISDIR(file->st_mode) || file->st_nlink == 1);
+}
+
+static void inherit_within(int parent, const char *name)
+{
     struct stat file;
     struct stat folder;
-    if (lstat(path, &file) != 0 || stat(parent, &folder) != 0 || file.st_uid != geteuid())
+    if (fstatat(parent, name, &file, AT_SYMLINK_NOFOLLOW) != 0 || fstat(parent, &folder) != 0 ||
+        !is_own_creation(&file))
         return;
     mode_t mode = inherited_mode(&file, &folder);
     if (mode != (file.st_mode & ALLPERMS))
-        fchmodat(AT_FDCWD, path, mode, AT_SYMLINK_NOFOLLOW);
+        fchmodat(parent, name, mode, AT_SYMLINK_NOFOLLOW);
     bool gives_away = file.st_uid == ROOT_USER && folder.st_uid != ROOT_USER;
     bool joins_group = file.st_gid != folder.st_gid && (folder.st_mode & S_IWGRP);
+    uid_t owner = gives_away ? folder.st_uid : SAME_USER;
     if ((gives_away || joins_group) &&
-        lchown(path, gives_away ? folder.st_uid : SAME_USER, folder.st_gid) != 0)
-        g_debug("%s keeps its owner", path);
+        fchownat(parent, name, owner, folder.st_gid, AT_SYMLINK_NOFOLLOW) != 0)
+        g_debug("%s keeps its owner", name);
+}
+
+/* The folder is opened once and no link in it is followed. So a directory's owner cannot make root
+ * give another file away, even by swapping the folder for a link meanwhile. */
+void permissions_inherit(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    int parent = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (parent < 0)
+        return;
+    inherit_within(parent, name);
+    close(parent);
 }
 
 void permissions_close_to_others(const char *folder)

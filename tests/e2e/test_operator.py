@@ -4,12 +4,13 @@ import json
 import os
 import socket
 import subprocess
+import urllib.error
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from browser import Browser
-from harness import free_port, skip, story, wait_for
+from harness import free_port, json_lines, skip, story, wait_for
 
 SERVICE_USER = 65534
 OLD = [story("oil then", "2019-03-01 09:00:00"), story("gas then", "2019-03-02 09:00:00")]
@@ -101,6 +102,52 @@ def test_what_root_creates_belongs_to_the_owner_of_the_directory(tidings, cluste
         path: (path.stat().st_uid, path.stat().st_gid) for path in everything_in(tidings.data)
     }
     assert owners == dict.fromkeys(owners, (SERVICE_USER, SERVICE_USER))
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_root_gives_away_no_file_that_is_linked_into_the_directory(tidings, link):
+    if os.geteuid() != 0:
+        skip("only root can create files for another user")
+    tidings.data.mkdir()
+    os.chown(tidings.data, SERVICE_USER, SERVICE_USER)
+    outside = tidings.directory / "outside"
+    outside.touch()
+    link(outside, tidings.data / "lock")
+    tidings.run("replay", "-", input=json_lines(STORIES), status=None)
+    assert outside.stat().st_uid == 0
+
+
+def test_no_file_is_created_or_grown_through_a_link(tidings):
+    tidings.replay(OLD)
+    outside = tidings.directory / "outside"
+    [reserve] = tidings.data.rglob("reserve")
+    reserve.unlink()
+    reserve.symlink_to(outside)
+    tidings.replay(STORIES)
+    (tidings.data / "lock").unlink()
+    (tidings.data / "lock").symlink_to(outside)
+    assert "lock" in tidings.run("compact", status=1).stderr
+    assert not outside.exists()
+
+
+def test_only_leases_are_deleted_from_the_folder_of_leases(tidings):
+    found_cluster(tidings)
+    for part in range(2):
+        tidings.replay([story(f"{part} {number}") for number in range(20)])
+    (tidings.data / "readers").mkdir(exist_ok=True)
+    notes, lapsed = (tidings.data / "readers" / name for name in ("notes", "dead.lease"))
+    for path in notes, lapsed:
+        path.touch()
+        os.utime(path, (1, 1))
+    tidings.run("compact")
+    assert (notes.exists(), lapsed.exists()) == (True, False)
+
+
+def test_readyz_says_why_a_monitor_is_not_ready(tidings):
+    monitor = tidings.start("-b", f"127.0.0.1:{free_port()}", "-t", "t")
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        monitor.fetch("/readyz")
+    assert refusal.value.read() == b"catching up with the live sources\n"
 
 
 @pytest.mark.parametrize("begin", ["replay", "watch", "cluster"])

@@ -33,9 +33,9 @@ static RetiredFiles *retire(const char *directory, const char *path)
 static void a_file_waits_for_earlier_leases_but_not_for_later_ones(void **state)
 {
     g_autofree char *segment = make_file(*state, "2023-10", "old");
-    g_autofree char *earlier = make_file(*state, LEASE_FOLDER, "earlier");
+    g_autofree char *earlier = make_file(*state, LEASE_FOLDER, "earlier" LEASE_SUFFIX);
     g_autoptr(RetiredFiles) retired = retire(*state, segment);
-    g_free(make_file(*state, LEASE_FOLDER, "later"));
+    g_free(make_file(*state, LEASE_FOLDER, "later" LEASE_SUFFIX));
     retired_files_sweep(retired, 0, G_TIME_SPAN_HOUR);
     assert_true(exists(segment));
     assert_int_equal(unlink(earlier), 0);
@@ -46,7 +46,7 @@ static void a_file_waits_for_earlier_leases_but_not_for_later_ones(void **state)
 static void the_lease_of_a_dead_process_lapses(void **state)
 {
     g_autofree char *segment = make_file(*state, "2023-10", "old");
-    g_autofree char *lease = make_file(*state, LEASE_FOLDER, "dead");
+    g_autofree char *lease = make_file(*state, LEASE_FOLDER, "dead" LEASE_SUFFIX);
     g_autoptr(RetiredFiles) retired = retire(*state, segment);
     assert_int_equal(utime(lease, &(struct utimbuf){1, 1}), 0);
     retired_files_sweep(retired, 0, LIMIT_RETIRED_SHORTEST);
@@ -64,7 +64,7 @@ static void the_wait_is_bounded_in_time_and_space(void **state)
         {LIMIT_RETIRED_BYTES + 1, 0, LIMIT_RETIRED_CROWDED_AFTER},
         {LIMIT_RETIRED_BYTES + 1, LIMIT_RETIRED_BYTES + 1, LIMIT_RETIRED_LONGEST},
     };
-    g_free(make_file(*state, LEASE_FOLDER, "hanging"));
+    g_free(make_file(*state, LEASE_FOLDER, "hanging" LEASE_SUFFIX));
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *segment = make_file(*state, "2023-10", "old");
         assert_int_equal(truncate(segment, cases[i].bytes), 0);
@@ -79,7 +79,7 @@ static void the_wait_is_bounded_in_time_and_space(void **state)
 static void the_next_owner_goes_on_waiting(void **state)
 {
     g_autofree char *leases = g_build_filename(*state, LEASE_FOLDER, NULL);
-    g_autofree char *lease = make_file(*state, LEASE_FOLDER, "reader");
+    g_autofree char *lease = make_file(*state, LEASE_FOLDER, "reader" LEASE_SUFFIX);
     const StoreConfig config = {.directory = *state, .leases = leases};
     g_autoptr(Store) store = store_open(&config, NULL);
     for (int i = 0; i < 2; i++) {
