@@ -11,6 +11,15 @@ groups:
         expr: tidings_disk_full == 1
         labels: { severity: critical }
         annotations: { summary: Intake is paused until space is freed }
+      - alert: TidingsDamaged
+        expr: tidings_damaged == 1
+        labels: { severity: critical }
+        annotations: { summary: A segment is damaged or missing; run tidings check }
+      - alert: TidingsTopicRejected
+        expr: tidings_rejected_topics > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations: { summary: Every message of a topic is rejected }
       - alert: TidingsMissedMessages
         expr: increase(tidings_kafka_missed_total[1h]) > 0
         labels: { severity: critical }
@@ -34,6 +43,11 @@ groups:
         for: 15m
         labels: { severity: warning }
         annotations: { summary: Over 1% of records go to the rejected folder }
+      - alert: TidingsFutureTimes
+        expr: tidings_future_times == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: Live stories are dated hours ahead; check --input-tz }
       - alert: TidingsRedisAway
         expr: tidings_redis_up == 0
         for: 5m

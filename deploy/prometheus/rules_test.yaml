@@ -8,6 +8,9 @@ tests:
       - { series: 'tidings_records_total{outcome="added"}', values: 0+10000x40 }
       - { series: 'tidings_records_total{outcome="rejected"}', values: 0+10x40 }
       - { series: tidings_kafka_missed_total, values: 7x40 }
+      - { series: tidings_damaged, values: 0x40 }
+      - { series: tidings_rejected_topics, values: 0x37 1x2 }
+      - { series: tidings_future_times, values: 0x40 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 40m, exp_samples: [] }
 
@@ -16,6 +19,9 @@ tests:
     input_series:
       - { series: 'up{job="tidings"}', values: 0x40 }
       - { series: tidings_disk_full, values: 1x40 }
+      - { series: tidings_damaged, values: 1x40 }
+      - { series: tidings_rejected_topics, values: 2x40 }
+      - { series: tidings_future_times, values: 1x40 }
       - { series: tidings_kafka_missed_total, values: 0x20 40x20 }
       - { series: tidings_kafka_up, values: 0x40 }
       - { series: 'tidings_kafka_lag{partition="0"}', values: 0+1000x40 }
@@ -27,4 +33,4 @@ tests:
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 40m
-        exp_samples: [{ labels: "{}", value: 9 }]
+        exp_samples: [{ labels: "{}", value: 12 }]
