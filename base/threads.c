@@ -32,10 +32,10 @@ bool semaphore_wait_until(sem_t *semaphore, int64_t deadline)
     return sem_clockwait(semaphore, CLOCK_MONOTONIC, &until) == 0;
 }
 
-bool thread_try_start(pthread_t *thread, const char *name, ThreadFunction run, void *data,
-                      GError **error)
+static bool create_thread(pthread_t *thread, const pthread_attr_t *attributes, const char *name,
+                          ThreadFunction run, void *data, GError **error)
 {
-    int failure = pthread_create(thread, NULL, run, data);
+    int failure = pthread_create(thread, attributes, run, data);
     if (failure)
         return FAIL(error, ERROR_UNAVAILABLE, "cannot start the %s thread: %s", name,
                     g_strerror(failure));
@@ -43,11 +43,22 @@ bool thread_try_start(pthread_t *thread, const char *name, ThreadFunction run, v
     return true;
 }
 
+bool thread_try_start(pthread_t *thread, const char *name, ThreadFunction run, void *data,
+                      GError **error)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_SMALL_STACK_BYTES);
+    bool started = create_thread(thread, &attributes, name, run, data, error);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 pthread_t thread_start(const char *name, ThreadFunction run, void *data)
 {
     pthread_t thread;
     g_autoptr(GError) error = NULL;
-    if (!thread_try_start(&thread, name, run, data, &error))
+    if (!create_thread(&thread, NULL, name, run, data, &error))
         g_error("%s", error->message);
     return thread;
 }

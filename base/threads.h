@@ -32,8 +32,12 @@ bool semaphore_wait_until(sem_t *semaphore, int64_t deadline);
 
 typedef void *(*ThreadFunction)(void *data);
 
-/* Starts a thread for work that can be refused, such as one request. `name` shows in `top` and in
- * debuggers, and has at most 15 bytes. Fails with ERROR_UNAVAILABLE. */
+/* The stack of a thread of which there may be hundreds. A limit on the process's data or addresses
+ * counts all of a stack, used or not, and the usual size is 8 MiB. */
+#define THREAD_SMALL_STACK_BYTES (512 << 10)
+
+/* Starts a thread with a small stack, for work that can be refused, such as one request. `name`
+ * shows in `top` and in debuggers, and has at most 15 bytes. Fails with ERROR_UNAVAILABLE. */
 bool thread_try_start(pthread_t *thread, const char *name, ThreadFunction run, void *data,
                       GError **error);
 

@@ -6,6 +6,7 @@
 #include "api/limits.h"
 #include "api/socket/listener.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "index/time/calendar.h"
 #include "monitor/monitor.h"
 
@@ -83,6 +84,7 @@ static bool start_daemon(Server *server, const ListenAddress *address, GError **
         MHD_OPTION_NOTIFY_COMPLETED, http_on_request_end, http,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)LIMIT_HTTP_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)LIMIT_HTTP_HEAD_BYTES,
+        MHD_OPTION_THREAD_STACK_SIZE, (size_t)THREAD_SMALL_STACK_BYTES,
         MHD_OPTION_END);
     // clang-format on
     return server->daemon ||

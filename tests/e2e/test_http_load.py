@@ -77,12 +77,18 @@ def assert_others_are_served(monitor):
     assert monitor.get("/api/count", q="gas")[0]["hits"] == 1
 
 
-def test_the_default_budget_follows_the_memory_that_the_process_may_use(tidings):
+def capped(tidings):
+    """The arguments for starting a monitor that may use 1 GiB."""
+
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (1024 * MEBIBYTE, 1024 * MEBIBYTE))
 
     # A sanitizer reserves terabytes of addresses, so only the ordinary build can start under a cap.
-    monitor = tidings.start("--threads=2", preexec_fn=None if tidings.sanitized else cap)
+    return {"preexec_fn": None if tidings.sanitized else cap}
+
+
+def test_the_default_budget_follows_the_memory_that_the_process_may_use(tidings):
+    monitor = tidings.start("--threads=2", **capped(tidings))
     budget = metric(monitor, "query_memory_limit_bytes")
     assert budget >= 256 * MEBIBYTE if tidings.sanitized else budget == 256 * MEBIBYTE
 
@@ -161,8 +167,10 @@ def test_a_cheap_count_overtakes_heavy_ones(start):
     ("target", "kind", "limit"),
     [("/api/events", "event_stream", 256), ("/api/export", "long_reply", 128)],
 )
-def test_lasting_replies_have_a_limit_and_leave_room_for_others(start, target, kind, limit):
-    monitor = start()
+def test_lasting_replies_have_a_limit_and_leave_room_for_others(
+    tidings, start, target, kind, limit
+):
+    monitor = start("--threads=2", **capped(tidings))
     with contextlib.ExitStack() as clients:
         assert {begin(clients, monitor, target).status for _ in range(limit)} == {200}
         refused = begin(clients, monitor, target)
@@ -171,3 +179,14 @@ def test_lasting_replies_have_a_limit_and_leave_room_for_others(start, target, k
         assert metric(monitor, f'http_refused_total{{kind="{kind}"}}') == 1
         assert_others_are_served(monitor)
     wait_for(lambda: metric(monitor, f'http_requests{{kind="{kind}"}}'), 0)
+
+
+def test_the_deepest_input_fits_the_stack_of_a_request(tidings, monitor):
+    deep = "[" * 2040 + "]" * 2040
+    for path in "/api/count", "/api/ingest", "/api/watch/import":
+        assert ask(monitor, path, f'{{"q":{deep}}}').status < 500
+    tidings.replay([story("oil and gas")])
+    query = "oil"
+    for level in range(60):
+        query = f"(gas {('AND', 'OR')[level % 2]} {query})"
+    assert tidings.count(query, "--tone") == len(monitor.get("/api/search", q=query)) == 1
