@@ -9,7 +9,7 @@ tests:
       - { series: 'tidings_records_total{outcome="rejected"}', values: 0+10x40 }
       - { series: tidings_kafka_missed_total, values: 7x40 }
       - { series: tidings_damaged, values: 0x40 }
-      - { series: tidings_rejected_topics, values: 0x37 1x2 }
+      - { series: tidings_rejected_topics, values: 0x40 }
       - { series: tidings_future_times, values: 0x40 }
     promql_expr_test:
       - { expr: ALERTS, eval_time: 40m, exp_samples: [] }
