@@ -43,7 +43,7 @@ static void check_damage(StatusChecks *checks, const Snapshot *snapshot)
 {
     char *damage = snapshot_damage(snapshot);
     if (damage && g_strcmp0(damage, checks->logged_damage) != 0)
-        g_warning("%s; queries and watches that need its stories fail", damage);
+        g_warning("%s; queries that need its stories fail", damage);
     g_free(checks->logged_damage);
     checks->logged_damage = damage;
 }

@@ -2,6 +2,7 @@
 
 #include "sink/redis/hourly.h"
 #include "sink/redis/row_text.h"
+#include "window/hourly/intact.h"
 
 #include <stdlib.h>
 
@@ -55,6 +56,22 @@ void inherited_find(Buffer *inherited, const redisReply *held, const Buffer *own
     }
     if (!lacks_history)
         buffer_clear(inherited);
+}
+
+void inherited_add_lost(Buffer *inherited, const redisReply *held, const Buffer *lost, int64_t from)
+{
+    g_auto(Buffer) published = {0};
+    g_auto(Buffer) added = {0};
+    if (lost->length)
+        parse_rows(held, from, &published);
+    for (size_t i = 0; i < BUFFER_COUNT(&published, WatchRow); i++) {
+        const WatchRow *row = &BUFFER_ITEMS(&published, WatchRow)[i];
+        Hour hour = hour_of(row->time);
+        if (lost_hours_overlap(lost, hour, hour) && !find_hour(inherited, row))
+            BUFFER_PUSH(&added, WatchRow, *row);
+    }
+    buffer_append(inherited, added.data, added.length);
+    sort_rows(inherited);
 }
 
 static void replace_lower(const Buffer *inherited, Buffer *rows)

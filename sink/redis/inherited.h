@@ -1,5 +1,6 @@
 /* The rows that a standby keeps from the monitor before it, because it lacks their stories. That
- * happens if it was started after Kafka had deleted them. `inherited` is an array of WatchRow,
+ * happens if it was started after Kafka had deleted them. Any monitor also keeps the rows that were
+ * published for the hours of a segment that is now damaged. `inherited` is an array of WatchRow,
  * oldest first. Each stands in for the engine's row of its hour while that has a lower total. */
 #pragma once
 
@@ -9,6 +10,10 @@
 /* Fills an empty `inherited` from `held`, the contents of the watch's hash, and `own`, all of the
  * engine's rows. It stays empty unless the engine lacks history. Retention begins at `from`. */
 void inherited_find(Buffer *inherited, const redisReply *held, const Buffer *own, int64_t from);
+
+/* Adds the rows of `held` whose hours are in `lost`, an array of LostHours, from `from` on. */
+void inherited_add_lost(Buffer *inherited, const redisReply *held, const Buffer *lost,
+                        int64_t from);
 
 /* Merges the inherited rows from the time `from` on into `rows`, and keeps the first `limit`. */
 void inherited_merge(const Buffer *inherited, int64_t from, size_t limit, Buffer *rows);

@@ -257,9 +257,14 @@ bool ownership_may_delete(const Ownership *ownership, const char *note)
     return !*note || ownership->replaces || ownership->takes_over || is_own(ownership, note);
 }
 
-bool ownership_may_inherit(const Ownership *ownership, const Watch *watch, const char *note)
+bool ownership_note_describes(const char *note, const Watch *watch)
 {
     g_autofree char *digest = digest_definition(watch);
-    return strstr(note, digest) &&
+    return strstr(note, digest) != NULL;
+}
+
+bool ownership_may_inherit(const Ownership *ownership, const Watch *watch, const char *note)
+{
+    return ownership_note_describes(note, watch) &&
            (!is_own(ownership, note) || g_str_has_suffix(note, INHERITED_MARK));
 }

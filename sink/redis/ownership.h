@@ -67,3 +67,6 @@ bool ownership_may_delete(const Ownership *ownership, const char *note);
 
 /* Whether Redis may hold rows that another directory counted for the same watch. */
 bool ownership_may_inherit(const Ownership *ownership, const Watch *watch, const char *note);
+
+/* Whether the rows that have this note were published for the watch as it is defined now. */
+bool ownership_note_describes(const char *note, const Watch *watch);

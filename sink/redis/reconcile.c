@@ -64,6 +64,15 @@ static void inherit_rows(RedisSync *sync, Expected *expected, const redisReply *
     }
 }
 
+static void keep_lost_hours(RedisSync *sync, Expected *expected, const redisReply *held)
+{
+    Buffer *inherited = &expected->synced->inherited;
+    g_auto(Buffer) lost = {0};
+    watch_engine_lost_hours(sync->engine, &lost);
+    inherited_add_lost(inherited, held, &lost, expected->cursor.from);
+    inherited_merge(inherited, TIME_NO_START, SIZE_MAX, &expected->rows);
+}
+
 /* A stream that cannot be corrected in place is rebuilt at once, because it may hold the rows of
  * another query. */
 static bool verify(RedisSync *sync, Expected *expected, redisReply *const *replies, GError **error)
@@ -71,12 +80,14 @@ static bool verify(RedisSync *sync, Expected *expected, redisReply *const *repli
     RedisWriter *writer = sync->writer;
     SyncedWatch *synced = expected->synced;
     sync_abandon_rebuild(sync, synced);
-    if (ownership_may_inherit(sync->ownership, synced->watch,
-                              reply_text(replies[REPLY_OWNER_NOTE])))
+    const char *note = reply_text(replies[REPLY_OWNER_NOTE]);
+    if (ownership_may_inherit(sync->ownership, synced->watch, note))
         inherit_rows(sync, expected, replies[REPLY_HASH]);
     LINK_QUEUE(writer_transaction(writer), "HSET", writer->watches_key, synced->watch->name,
                synced->watch->query);
     ownership_queue_watch(sync->ownership, writer, synced->watch, synced->inherited.length > 0);
+    if (ownership_note_describes(note, synced->watch))
+        keep_lost_hours(sync, expected, replies[REPLY_HASH]);
     synced->cursor = expected->cursor;
     synced->verified = true;
     int64_t from = synced->cursor.from;

@@ -106,6 +106,17 @@ def test_a_spike_while_a_whole_cluster_was_stopped_is_raised(tidings, real_kafka
     wait_for(lambda: [alert["watch"] for alert in node.get("/api/alerts")], ["acme"])
 
 
+def test_a_spike_is_raised_while_an_old_segment_is_missing(tidings, mock_kafka):
+    tidings.replay([story("Acme then", "2019-03-01 09:00:00"), *history()])
+    next(tidings.data.glob("2019-03/*")).unlink()
+    topic = mock_kafka.new_topic()
+    monitor = tidings.start(*mock_kafka.reading(topic), "--watch", "acme=acme")
+    wait_for(lambda: monitor.get("/api/health")[0]["ready"])
+    tidings.run("watch", "add", "rain", "rain")
+    mock_kafka.produce(topic, burst("Acme"))
+    wait_for(lambda: [alert["watch"] for alert in monitor.get("/api/alerts")], ["acme"])
+
+
 def test_wrong_settings_are_refused(tidings):
     for option, value in [("--webhook", "file:///s3cret"), ("--sensitivity", "extreme")]:
         done = tidings.run("run", "--listen", "127.0.0.1:0", option, value, status=2)

@@ -202,6 +202,46 @@ def test_a_lost_segment_fails_only_the_queries_that_need_it(tidings, request, ki
     assert tidings.count() == len(STORIES) + len(more) + 1
 
 
+@pytest.mark.parametrize("kind", ["missing", "overwritten"])
+def test_watches_go_on_for_the_hours_that_are_intact(tidings, redis_server, kind):
+    publishing = ("--redis", redis_server.url)
+    tidings.replay([story("oil too", "2019-03-01 09:30:00")])
+    intact = set(tidings.data.rglob("*.segment"))
+    texts = [" ".join(f"oil w{i}x{j}" for j in range(300)) for i in range(50)]
+    old = [story(f"old {i}", "2019-03-01 09:10:00", body=text) for i, text in enumerate(texts)]
+    tidings.replay([*old, *STORIES], "--watch", "crude=oil", "--watch", "fuel=gas", *publishing)
+    published = redis_server.hourly("crude")
+    [segment] = set(tidings.data.glob("2019-03/*")) - intact
+    contents = segment.read_bytes()
+    segment.unlink()
+    if kind == "overwritten":
+        segment.write_bytes(contents[:4096] + bytes(len(contents) - 4096))
+
+    tidings.run("watch", "add", "fuel", "oil")
+    monitor = tidings.start(*publishing)
+    tidings.replay([story("more oil", "2023-10-01 10:00:00")])
+    *_, last = sorted(published)
+    recent = {last: (1, 1), last.replace("T09", "T10"): (1, 1)}
+    wait_for(lambda: redis_server.hourly("crude"), published | recent)
+    wait_for(lambda: redis_server.hourly("fuel"), recent)
+    assert redis_server.client.xlen("tidings:stream:crude") >= len(published) + 1
+    assert {(row["hits"], row["error"]) for row in tidings.rows("watch", "overview")} == {(2, None)}
+    wait_for(lambda: segment.name in problems(monitor))
+
+    tidings.run("check", "--repair", status=None)
+    for watch in "crude", "fuel":
+        wait_for(lambda name=watch: redis_server.hourly(name), {min(published): (1, 1)} | recent)
+
+
+def test_the_overview_gives_no_number_for_a_day_with_a_lost_segment(tidings):
+    tidings.replay([story("oil before", "2023-09-30 23:00:00"), *STORIES], "--watch", "crude=oil")
+    next(tidings.data.glob("2023-09/*")).unlink()
+    assert "watches skip the hours" in tidings.run("watch", "overview").stderr
+    tidings.start()
+    [row] = tidings.rows("watch", "overview")
+    assert row["hits"] is None and "damaged segment" in row["error"]
+
+
 def test_a_cluster_keeps_replaced_segments_while_a_command_reads_them(tidings):
     found_cluster(tidings)
     for part in range(2):

@@ -184,14 +184,36 @@ static void commit_pass(WatchEngine *engine, Snapshot *next)
     engine->stats.stories = count_live_stories(next);
 }
 
-void advance_to(WatchEngine *engine, Snapshot *next)
+/* Returns the part of `next` that can be counted. If other hours are lost than before, the sums are
+ * dropped, because the stories of a damaged segment cannot be subtracted from them. */
+static Snapshot *leave_out_damage(WatchEngine *engine, Snapshot *next)
 {
-    g_autoptr(Snapshot) previous = engine->snapshot;
+    g_auto(Buffer) lost = {0};
+    Snapshot *intact = intact_snapshot(next, &lost);
+    if (slice_equal((Slice){lost.data, lost.length},
+                    (Slice){engine->lost.data, engine->lost.length}))
+        return intact;
+    g_autofree char *damage = engine->watches->len ? snapshot_damage(next) : NULL;
+    if (damage)
+        g_warning("watches skip the hours of a segment: %s", damage);
+    LOCK_GUARD(&engine->lock);
+    engine->lost.length = 0;
+    buffer_append(&engine->lost, lost.data, lost.length);
+    counter_clear(&engine->all_stories);
+    forget_sums(engine);
+    return intact;
+}
+
+void advance_to(WatchEngine *engine, Snapshot *whole)
+{
+    G_GNUC_UNUSED g_autoptr(Snapshot) replaced = engine->snapshot;
+    g_autoptr(Snapshot) previous = engine->intact;
+    Snapshot *next = engine->intact = leave_out_damage(engine, whole);
     g_autoptr(GArray) delta = NULL;
     if (engine->watches->len && engine->all_stories.loaded)
         delta = delta_between(previous, next, NULL);
     /* If there is no delta, because a segment is damaged or no watches remain, the sums are
-     * dropped. Counting them again reports any damage that affects a watch. */
+     * dropped. The next pass leaves that segment out. */
     if (!delta && engine->all_stories.loaded) {
         LOCK_GUARD(&engine->lock);
         counter_clear(&engine->all_stories);
@@ -205,7 +227,7 @@ void advance_to(WatchEngine *engine, Snapshot *next)
         counters_advance(engine->counters, &tools, &(SnapshotChange){previous, next, delta});
         live_alerts_prepare(engine, delta);
     }
-    commit_pass(engine, next);
+    commit_pass(engine, whole);
     live_alerts_find(engine);
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];

@@ -213,6 +213,8 @@ void watch_engine_stop(WatchEngine *engine)
     counting_clear(&engine->counting);
     query_context_free(engine->query_context);
     snapshot_unref(engine->snapshot);
+    snapshot_unref(engine->intact);
+    buffer_clear(&engine->lost);
     g_clear_pointer(&engine->offered, snapshot_unref);
     g_clear_error(&engine->list_failure);
     pthread_cond_destroy(&engine->changed);

@@ -2,6 +2,8 @@
 #include "window/alert/rule.h"
 #include "window/watch/state.h"
 
+#define LOST_DAY "a damaged segment holds stories of the last 24 hours; 'tidings check' names it"
+
 static void clear_overview(void *pointer)
 {
     WatchOverview *overview = pointer;
@@ -28,6 +30,8 @@ static WatchOverview overview_of(const WatchEngine *engine, const WatchState *st
                   .where = g_strdup(watch->where)},
         .error = g_strdup(watch_state_error(engine, state)),
     };
+    if (!overview.error && lost_hours_overlap(&engine->lost, hour + 1 - DAY_HOURS, hour))
+        overview.error = g_strdup(LOST_DAY);
     overview.loading = !overview.error && !watch_state_is_counted(engine, state);
     if (overview.error || overview.loading)
         return overview;
@@ -58,12 +62,13 @@ static int compare_overviews(const void *a, const void *b)
     return strcmp(first->watch.name, second->watch.name);
 }
 
-static WatchRow *recent_rows(const WatchState *state, Hour last)
+static WatchRow *recent_rows(const WatchEngine *engine, const WatchState *state, Hour last)
 {
     WatchRow *rows = g_new(WatchRow, OVERVIEW_HOURS);
     for (Hour i = 0; i < OVERVIEW_HOURS; i++) {
         Hour hour = last + 1 - OVERVIEW_HOURS + i;
-        rows[i] = sum_rows(state, hour, hour + 1);
+        bool is_lost = lost_hours_overlap(&engine->lost, hour, hour);
+        rows[i] = is_lost ? (WatchRow){.time = hour_start(hour)} : sum_rows(state, hour, hour + 1);
     }
     return rows;
 }
@@ -98,7 +103,7 @@ GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
         const WatchState *state = g_hash_table_lookup(engine->by_name, overview->watch.name);
         if (state && watch_state_is_counted(engine, state) && !overview->loading &&
             !overview->error)
-            overview->rows = recent_rows(state, hour);
+            overview->rows = recent_rows(engine, state, hour);
     }
     return overviews;
 }

@@ -3,31 +3,36 @@
 #include "window/watch/state.h"
 
 /* Iterates over a watch's rows by joining its hits with the totals of its filter. The totals have a
- * cell for every row. */
+ * cell for every row. Lost hours have no row. */
 typedef struct {
     const HourSeries *hits;
     const HourSeries *totals;
+    const Buffer *lost;
     uint32_t hit;
     uint32_t total;
     WatchRow row;
     uint64_t generation; /* the generation of the row's last change */
 } RowWalk;
 
-static RowWalk walk_from(const WatchState *state, Hour from)
+static RowWalk walk_from(const WatchEngine *engine, const WatchState *state, Hour from)
 {
     const HourSeries *hits = &state->hits.sums;
     const HourSeries *totals = &state->filter->totals.sums;
     return (RowWalk){.hits = hits,
                      .totals = totals,
+                     .lost = &engine->lost,
                      .hit = hours_find(hits, from),
                      .total = hours_find(totals, from)};
 }
 
 static bool walk_next(RowWalk *walk)
 {
-    if (walk->total == walk->totals->count)
-        return false;
-    const HourCell *total = &walk->totals->cells[walk->total++];
+    const HourCell *total = NULL;
+    while (!total || lost_hours_overlap(walk->lost, total->hour, total->hour)) {
+        if (walk->total == walk->totals->count)
+            return false;
+        total = &walk->totals->cells[walk->total++];
+    }
     while (walk->hit < walk->hits->count && walk->hits->cells[walk->hit].hour < total->hour)
         walk->hit++;
     HourCell hits = {0};
@@ -82,7 +87,7 @@ bool watch_engine_rows(WatchEngine *engine, const Watch *watch, int64_t from, si
     const WatchState *state = find_loaded(engine, watch);
     if (!state || state->loading_since)
         return false;
-    RowWalk walk = walk_from(state, MAX(hour_of(from), state->retained_from));
+    RowWalk walk = walk_from(engine, state, MAX(hour_of(from), state->retained_from));
     while (BUFFER_COUNT(rows, WatchRow) < limit && walk_next(&walk))
         if (walk.row.total)
             BUFFER_PUSH(rows, WatchRow, walk.row);
@@ -120,11 +125,18 @@ bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCurso
         list_expired(engine, state, from, changes);
     }
     Hour earliest = earliest_change_since(engine, cursor->generation);
-    for (RowWalk walk = walk_from(state, MAX(earliest, state->retained_from)); walk_next(&walk);)
+    for (RowWalk walk = walk_from(engine, state, MAX(earliest, state->retained_from));
+         walk_next(&walk);)
         if (walk.generation > cursor->generation)
             BUFFER_PUSH(&changes->rows, WatchRow, walk.row);
     *cursor = cursor_now(engine, state);
     return true;
+}
+
+void watch_engine_lost_hours(WatchEngine *engine, Buffer *lost)
+{
+    LOCK_GUARD(&engine->lock);
+    buffer_append(lost, engine->lost.data, engine->lost.length);
 }
 
 int64_t watch_engine_retained_from(WatchEngine *engine, const Watch *watch)
@@ -179,7 +191,7 @@ bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVis
         const WatchState *state = engine->watches->pdata[i];
         if (!watch_state_is_counted(engine, state))
             continue;
-        for (RowWalk walk = walk_from(state, earliest); walk_next(&walk);)
+        for (RowWalk walk = walk_from(engine, state, earliest); walk_next(&walk);)
             if (walk.generation > since && !visit(state->watch->name, &walk.row, context))
                 return false;
     }

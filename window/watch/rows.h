@@ -32,6 +32,10 @@ typedef struct {
 bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCursor *cursor,
                               RowChanges *changes);
 
+/* Appends a LostHours (window/hourly/intact.h) for each damaged segment. Those hours have no rows,
+ * and a reader should keep any that it holds. Every cursor expires when they change. */
+void watch_engine_lost_hours(WatchEngine *engine, Buffer *lost);
+
 /* Returns the time at which the watch's retained rows begin, even if it is still being counted. It
  * is TIME_NO_START if they all are retained, or if that is not known. */
 int64_t watch_engine_retained_from(WatchEngine *engine, const Watch *watch);

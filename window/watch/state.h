@@ -16,6 +16,7 @@
 
 #include "base/threads.h"
 #include "window/hourly/counter.h"
+#include "window/hourly/intact.h"
 #include "window/watch/engine.h"
 #include "window/watch/retention.h"
 
@@ -61,6 +62,7 @@ struct WatchEngine {
     QueryContext *query_context;
     Counting counting;
     Background *background;
+    Snapshot *intact; /* the part of `snapshot` that the sums cover; NULL before the first pass */
     GHashTable *filters;    /* owns each WatchFilter, keyed by the text of its `where` */
     GPtrArray *filter_list; /* the values of `filters` */
     GPtrArray *counters;    /* the counters of all filters, then of all watches that parse */
@@ -74,6 +76,7 @@ struct WatchEngine {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     Snapshot *snapshot; /* the snapshot that the sums were counted in */
+    Buffer lost;        /* of LostHours, for the segments that the sums leave out */
     GPtrArray *watches; /* owns each WatchState; sorted by name */
     GHashTable *by_name;
     Counter all_stories; /* counts every story in every hour, as long as there are watches */
@@ -150,9 +153,9 @@ static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
  * definition has not changed keeps its sums. */
 void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
 
-/* Updates the sums to match `next`, and takes ownership of that reference. `next` may be the
+/* Updates the sums to match `whole`, and takes ownership of that reference. `whole` may be the
  * current snapshot, if only the list has changed, a job is done or failed watches are retried. */
-void advance_to(WatchEngine *engine, Snapshot *next);
+void advance_to(WatchEngine *engine, Snapshot *whole);
 
 /* Clears the errors of failed counters, so that they are loaded again. */
 void advance_retry(WatchEngine *engine);
