@@ -5,10 +5,12 @@
 #include "index/store/permissions.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define OWNERS_FOLDER "owners"
 #define OWNER_FILE_MODE (S_IRUSR | S_IWUSR | S_IRGRP)
@@ -113,4 +115,36 @@ bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **erro
             disk_remove(older);
     }
     return true;
+}
+
+static int open_file(const char *shard, const ShardOwner *owner)
+{
+    g_autofree char *folder = g_build_filename(shard, OWNERS_FOLDER, NULL);
+    g_autofree char *path = path_of(folder, owner->epoch);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Unlike flock's, this kind of lock can be tested without being taken. */
+int shard_owner_lock(const char *shard, const ShardOwner *owner, GError **error)
+{
+    int descriptor = open_file(shard, owner);
+    if (descriptor >= 0 && fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0)
+        return descriptor;
+    int cause = errno;
+    g_set_error(error, TIDINGS_ERROR, cause == ENOENT ? ERROR_FENCED : ERROR_FAILED,
+                "cannot lock the owner file in %s: %s", shard, g_strerror(cause));
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+bool shard_owner_is_alive(const char *shard, const ShardOwner *owner)
+{
+    int descriptor = open_file(shard, owner);
+    if (descriptor < 0)
+        return false;
+    struct flock lock = {.l_type = F_WRLCK};
+    bool locked = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return locked;
 }

@@ -38,3 +38,11 @@ bool shard_owner_read(const char *shard, ShardOwner *owner, GError **error);
 
 /* Writes the owner's file durably, and removes those of earlier owners. */
 bool shard_owner_write(const char *shard, const ShardOwner *owner, GError **error);
+
+/* Locks the file that the owner has written, to show that it is alive even to those who cannot
+ * reach its address. The lock lasts until the returned descriptor is closed, or the process dies.
+ * Returns -1 on failure, with ERROR_FENCED if a successor has removed the file. */
+int shard_owner_lock(const char *shard, const ShardOwner *owner, GError **error);
+
+/* Whether some process holds that lock. */
+bool shard_owner_is_alive(const char *shard, const ShardOwner *owner);

@@ -126,6 +126,19 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     return outcome;
 }
 
+/* An address such as 127.0.0.1 leads elsewhere on another machine, so finding nobody there does not
+ * prove that the owner is gone. */
+static bool fail_absent(const Peer *peer, const ShardOwner *owner, const char *symptom,
+                        GError **error)
+{
+    if (!shard_owner_is_alive(peer->directory, owner))
+        return FAIL(error, ERROR_FENCED, "its node, %s, %s", owner->url, symptom);
+    return FAIL(error, ERROR_UNAVAILABLE,
+                "its node is running, but is not found at %s from here; check the node's --listen "
+                "and --advertise, or use --server",
+                owner->url);
+}
+
 static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
                      Slice *reply, GError **error)
 {
@@ -133,7 +146,7 @@ static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     long status = 0;
     curl_easy_getinfo(peer->curl, CURLINFO_RESPONSE_CODE, &status);
     if (outcome == CURLE_COULDNT_CONNECT)
-        return FAIL(error, ERROR_FENCED, "its node, %s, is not running", owner->url);
+        return fail_absent(peer, owner, "is not running", error);
     if (outcome == CURLE_ABORTED_BY_CALLBACK || outcome == CURLE_OPERATION_TIMEDOUT ||
         status == SERVICE_UNAVAILABLE)
         return FAIL(error, ERROR_UNAVAILABLE, "its node, %s, does not answer", owner->url);
@@ -145,7 +158,7 @@ static bool exchange(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     uint8_t failure = 0;
     if (!slice_take_copy(reply, answer, OWNER_SECRET_LENGTH) ||
         !secret_matches(owner->answer, answer) || !slice_take_copy(reply, &failure, 1))
-        return FAIL(error, ERROR_FENCED, "its node, %s, does not have it now", owner->url);
+        return fail_absent(peer, owner, "does not have it now", error);
     /* A later release may have codes that this one does not know. */
     ErrorCode code = failure - 1 <= ERROR_UNAVAILABLE ? failure - 1 : ERROR_FAILED;
     return !failure || FAIL(error, code, "%.*s", (int)reply->length, reply->data);

@@ -5,8 +5,12 @@
 #include "cluster/positions.h"
 #include "cluster/wire.h"
 
+#include <unistd.h>
+
 static void shard_free(Shard *shard)
 {
+    if (shard->owner_lock >= 0)
+        close(shard->owner_lock);
     shard_owner_clear(&shard->owner);
     pthread_mutex_destroy(&shard->lock);
     g_free(shard->notices);
@@ -23,6 +27,7 @@ Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GE
     Shard *shard = g_new0(Shard, 1);
     shard->directory = g_strdup(config->directory);
     shard->window = window;
+    shard->owner_lock = -1;
     pthread_mutex_init(&shard->lock, NULL);
     shard->owner = shard_owner_new(store_statistics(store).epoch, url);
     g_auto(ShardOwner) earlier = {0};
@@ -30,6 +35,8 @@ Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GE
     shard->answers = was_let_go || !url;
     if (store_set_corpus(store, corpus, error) &&
         shard_owner_write(shard->directory, &shard->owner, error))
+        shard->owner_lock = shard_owner_lock(shard->directory, &shard->owner, error);
+    if (shard->owner_lock >= 0)
         return shard;
     shard_abandon(shard);
     return NULL;

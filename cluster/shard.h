@@ -23,6 +23,7 @@ typedef struct {
     char *directory;
     Window *window;
     ShardOwner owner;
+    int owner_lock; /* from shard_owner_lock, or -1 */
     /* The shard consumer sets `answers`, `current` and `lag`. `answers` is false until the shard
      * has read again what a dead owner had shown but not written, so that no count ever falls.
      * `current`, `lag` and `taken_over`, which it also sets, are as in Listing. */
