@@ -127,9 +127,16 @@ void committer_sweep(Committer *committer)
 bool committer_add_rejects(Committer *committer, const Rejects *rejects, const Manifest *next,
                            GError **error)
 {
-    return rejected_files_add(&committer->rejected, committer->directory,
-                              committer->manifest->epoch, rejects,
-                              reject_counts_total(next->reject_counts), error);
+    const Manifest *last = committer->manifest;
+    if (!rejected_files_add(&committer->rejected, committer->directory, last->epoch, rejects,
+                            reject_counts_total(next->reject_counts), error))
+        return false;
+    if (!manifest_is_stale(committer->directory, last->number))
+        return true;
+    /* The new owner may have looked for uncommitted lines before these were written. */
+    rejected_files_roll_back(committer->directory, last->epoch,
+                             reject_counts_total(last->reject_counts), NULL);
+    return fenced(committer, error);
 }
 
 static bool find_temporary_files(const char *directory, const char *name, GPtrArray *paths,

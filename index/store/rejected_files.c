@@ -140,12 +140,23 @@ static bool keep_first_rejects(const char *folder, const char *name, uint64_t co
     return false;
 }
 
+/* Returns the latest epoch up to `limit` that has a file, or 0. */
+static uint64_t latest_epoch(const GPtrArray *names, uint64_t limit)
+{
+    for (size_t i = names ? names->len : 0; i-- > 0;) {
+        uint64_t epoch = g_ascii_strtoull(names->pdata[i], NULL, DECIMAL);
+        if (epoch <= limit)
+            return epoch;
+    }
+    return 0;
+}
+
 bool rejected_files_roll_back(const char *directory, uint64_t epoch, uint64_t committed,
                               GError **error)
 {
     g_autofree char *folder = g_build_filename(directory, REJECTED_FOLDER, NULL);
-    g_autofree char *start = g_strdup_printf(NAME_START, epoch);
     g_autoptr(GPtrArray) names = list_files(folder, error);
+    g_autofree char *start = g_strdup_printf(NAME_START, latest_epoch(names, epoch));
     for (size_t i = names ? names->len : 0; i-- > 0;) {
         const char *name = names->pdata[i];
         if (!g_str_has_prefix(name, start))

@@ -25,6 +25,7 @@ bool rejected_files_add(RejectedFiles *files, const char *directory, uint64_t ep
                         const Rejects *rejects, uint64_t total, GError **error);
 
 /* Takes out the lines that the writer of `epoch` added after the first `committed` rejects. Their
- * source delivers those records again. */
+ * source delivers those records again. If that writer left no file, it may have died before it did
+ * this for its own predecessor, so the last writer that left one stands in for it. */
 bool rejected_files_roll_back(const char *directory, uint64_t epoch, uint64_t committed,
                               GError **error);

@@ -148,6 +148,35 @@ static void rejects_that_no_manifest_counts_are_taken_out_again(void **state)
     }
 }
 
+static void they_are_taken_out_even_if_the_next_writer_dies_as_it_opens(void **state)
+{
+    Store *store = open_store(*state);
+    reject_and_commit(store, "a");
+    reject(store, slice_of("x"));
+    faulty_disk_before(DISK_CREATE, "manifests/", die_now, NULL);
+    assert_false(store_commit(store, NULL));
+    store_free(store);
+    faulty_disk_mend();
+    faulty_disk_before(DISK_CREATE, "/" REJECTED_FOLDER, die_now, NULL);
+    store_free(store_open(&(StoreConfig){.directory = *state}, NULL));
+    faulty_disk_mend();
+    assert_records(*state, "ax");
+    store_free(open_store(*state));
+    assert_records(*state, "a");
+}
+
+static void a_writer_that_has_been_replaced_leaves_no_rejects(void **state)
+{
+    const StoreConfig shared = {.directory = *state, .shared = true};
+    g_autoptr(Store) replaced = store_open(&shared, NULL);
+    reject_and_commit(replaced, "a");
+    reject(replaced, slice_of("b"));
+    g_autoptr(Store) successor = store_open(&shared, NULL);
+    reject_and_commit(successor, "b");
+    assert_false(store_commit(replaced, NULL));
+    assert_records(*state, "ab");
+}
+
 int main(void)
 {
     scratch_prefer_memory();
@@ -157,6 +186,8 @@ int main(void)
         DIRECTORY_TEST(only_the_oldest_files_of_tidings_go_when_the_folder_is_full),
         DIRECTORY_TEST(a_file_that_the_user_has_deleted_does_not_return),
         DIRECTORY_TEST(rejects_that_no_manifest_counts_are_taken_out_again),
+        DIRECTORY_TEST(they_are_taken_out_even_if_the_next_writer_dies_as_it_opens),
+        DIRECTORY_TEST(a_writer_that_has_been_replaced_leaves_no_rejects),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
