@@ -52,9 +52,9 @@
 #define ROUTER_LINGER 20
 
 /* The first transaction fits in what a quota of 512 KiB/s lets through at once. Then the size
- * stays between the bounds. It doubles after a full one
- * that took less than ROUTER_QUICK_TRANSACTION, and halves after one that was throttled or took
- * more than ROUTER_SLOW_TRANSACTION. */
+ * stays between the bounds. It doubles after a full one that took less than
+ * ROUTER_QUICK_TRANSACTION, and halves after one that was throttled or took more than
+ * ROUTER_SLOW_TRANSACTION. */
 #define ROUTER_FIRST_TRANSACTION_BYTES (4 << 20)
 #define ROUTER_MIN_TRANSACTION_BYTES (64 << 10)
 #define ROUTER_MAX_TRANSACTION_BYTES (16 << 20)

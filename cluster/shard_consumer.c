@@ -30,6 +30,9 @@ typedef struct {
     /* Every batch that ends before this offset is in the window. A shard resumes further back if
      * its position was saved among the fragments of a batch, and then skips the others. */
     int64_t applied;
+    /* An earlier owner found that the topic had lost records. This is saved with the position, so
+     * it lasts until the topic is replaced by one with a new name. */
+    bool had_lost_records;
     WindowBatch pending; /* a batch for which the window had no room; else zero */
     Milestone takeover;  /* the end of the log when the shard was opened */
     bool routed;         /* the routers have caught up, and the partition's goal was set after */
@@ -74,8 +77,7 @@ static void record_failure_unless_taken(ShardConsumer *consumer, unsigned number
     record_failure(consumer, number, failure);
 }
 
-/* If another node opens the shard at the same moment, its merge may remove a file in mid-opening.
- */
+/* Tries twice, because the shard's last owner may merge a file away while this node opens it. */
 static bool take_shard(ShardConsumer *consumer, unsigned number, GError **error)
 {
     if (cluster_take(consumer->cluster, number, consumer->url, error))
@@ -99,14 +101,14 @@ static void open_shard(ShardConsumer *consumer, unsigned number)
     g_autofree char *key = kafka_position_key(consumer->topic, (int32_t)number);
     const json_t *position = json_object_get(positions, key);
     KafkaCursor cursor = kafka_cursor_from_json(consumer->topic, (int32_t)number, position);
-    /* The topic was made for this cluster, so any offset that is gone before it is read is a gap.
-     */
+    /* The topic was made for this cluster, so even its first offsets must not be missing. */
     cursor.next = MAX(cursor.next, 0);
     cursor.needs_anchor = cursor.next > 0 && cursor.anchor.offset == KAFKA_NO_OFFSET;
     consumer->readers[number] = (ShardReader){
         .assigned = true,
         .partition = kafka_tracker_add(consumer->tracker, cursor),
         .applied = json_integer_value(json_object_get(position, "applied")),
+        .had_lost_records = json_is_true(json_object_get(position, "lost")),
     };
 }
 
@@ -214,6 +216,12 @@ static void forget_replaced_log(ShardReader *reader)
     fragment_joiner_clear(&reader->fragments);
 }
 
+static bool has_lost_records(const ShardReader *reader)
+{
+    const KafkaPartition *partition = reader->partition;
+    return partition && (reader->had_lost_records || partition->missed || partition->restarts);
+}
+
 /* Returns whether the shard has no pending batch left. A window that has failed is dealt with by
  * check_owner. */
 static bool submit_pending(ShardConsumer *consumer, unsigned number, int timeout)
@@ -239,6 +247,8 @@ static bool submit(ShardConsumer *consumer, unsigned number, WindowBatch batch, 
     cursor.next = fragment_joiner_resume_offset(&reader->fragments, cursor.next);
     json_t *position = kafka_cursor_to_json(&cursor);
     json_object_set_new(position, "applied", json_integer(reader->applied));
+    if (has_lost_records(reader))
+        json_object_set_new(position, "lost", json_true());
     g_autofree char *key = kafka_position_key(cursor.topic, cursor.partition);
     batch.positions = json_pack("{so}", key, position);
     reader->pending = batch;
@@ -333,6 +343,19 @@ static void update_shard(ShardConsumer *consumer, unsigned number, RoutingProgre
     }
 }
 
+/* Returns NULL if no shard of this node has lost records. */
+static char *describe_lost_records(const ShardConsumer *consumer)
+{
+    for (unsigned i = 0; i < consumer->cluster->metadata.shards; i++) {
+        if (has_lost_records(&consumer->readers[i]))
+            return g_strdup_printf("shard %u may lack stories, because %s lost messages; to read "
+                                   "your topics again, stop all nodes, delete that topic, and "
+                                   "start them",
+                                   i, consumer->topic);
+    }
+    return NULL;
+}
+
 bool shard_consumer_step(ShardConsumer *consumer, RoutingProgress routing, KafkaStatus *status)
 {
     member_poll(consumer->member);
@@ -340,6 +363,7 @@ bool shard_consumer_step(ShardConsumer *consumer, RoutingProgress routing, Kafka
     if (!consumer->failure)
         read_messages(consumer);
     kafka_tracker_measure(consumer->tracker, status);
+    status->problem = describe_lost_records(consumer);
     bool check_owners = !kafka_until(consumer->check_owners_at);
     if (check_owners)
         consumer->check_owners_at = kafka_clock() + KAFKA_RETRY_INTERVAL;

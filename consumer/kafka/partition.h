@@ -18,6 +18,7 @@ typedef struct {
     int64_t end;       /* the offset after the last message; KAFKA_NO_OFFSET until it is known */
     int64_t goal;      /* the end when it was first probed; KAFKA_NO_OFFSET until then */
     uint64_t restarts; /* how often its log was replaced, and so read again */
+    uint64_t missed;   /* how many of its offsets were deleted before they were read */
     GError *error;     /* why its last fetch failed, or NULL */
 } KafkaPartition;
 

@@ -170,6 +170,7 @@ static void resume(KafkaTracker *tracker, KafkaPartition *partition,
                   ", were deleted before they were read. Going on from offset %" PRId64,
                   cursor->topic, cursor->partition, missed, cursor->next - missed, cursor->next);
     tracker->totals.missed += (uint64_t)missed;
+    partition->missed += (uint64_t)missed;
     if (partition->reread && !tracker->skip_history)
         cursor->next = probe->low;
     partition->reread = false;

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import signal
+import socket
 import struct
 
 import pytest
@@ -137,6 +138,62 @@ def test_a_gap_is_noticed_after_kafka_has_dropped_the_offsets(cluster):
     cluster.kafka.delete_group(name)
     cluster.join().wait_for_log("gap: 40 messages, from offset 10")
     wait_for(cluster.count, 15)
+
+
+def test_a_gap_in_the_shards_topic_stays_in_health_until_the_topics_are_read_again(cluster):
+    cluster.produce(stories("early", 10))
+    node = cluster.join("--flush-every", "1h")
+    wait_for(cluster.count, 10)
+    [shard] = cluster.partitions(node, of_shards=True)
+    node.kill()
+    cluster.kafka.delete_records(shard["topic"], before=-1)
+    for _ in range(2):
+        node = cluster.join()
+        wait_for(lambda node=node: "shard 0 may lack stories" in str(health(node)["problems"]))
+        node.stop()
+    assert ("has a gap" in node.log, cluster.count()) == (False, 0)
+
+    cluster.kafka.delete_topic(shard["topic"])
+    node = cluster.join()
+    wait_for(cluster.count, 10)
+    wait_for(lambda: health(node)["problems"], [])
+
+
+def test_a_command_that_cannot_reach_a_running_node_does_not_take_it_for_stopped(cluster):
+    cluster.produce(stories("unwritten", 10))
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{refusing.getsockname()[1]}"
+        node = cluster.join("--advertise", url, "--flush-every", "1h")
+        wait_for(lambda: health(node)["stories"], 10)
+        refusal = cluster.tidings.run("count", "*", status=1).stderr
+        assert f"its node is running, but is not found at {url}" in refusal
+        assert "stop the cluster" in cluster.tidings.run("check", "--repair", status=1).stderr
+        node.kill()
+        assert cluster.count() == 0
+
+
+def test_a_write_that_fails_after_the_shard_was_taken_does_not_fail_the_node(cluster):
+    options = ["--flush-every", "1h", "-X", "session.timeout.ms=3000"]
+    cluster.produce(stories("oil", 10))
+    replaced = cluster.join(*options)
+    wait_for(cluster.count, 10)
+    replaced.process.send_signal(signal.SIGSTOP)
+    successor = cluster.join(*options)
+    wait_for(lambda: cluster.partitions(successor, of_shards=True))
+    # Without the successor's owner file, only the failed write tells the node of the takeover.
+    [owner_file] = (cluster.tidings.data / "shard-000/owners").iterdir()
+    owner_file.unlink()
+    obstacle = cluster.tidings.data / "shard-000/2023-10"
+    obstacle.touch()
+    replaced.process.terminate()
+    replaced.process.send_signal(signal.SIGCONT)
+    replaced.wait(status=0)
+
+    obstacle.unlink()
+    successor.stop()
+    cluster.join()
+    wait_for(cluster.count, 10)
 
 
 def test_under_a_producer_quota_a_backlog_gets_through_and_the_quota_is_named(cluster):
