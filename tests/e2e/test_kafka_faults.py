@@ -241,10 +241,9 @@ class Scene:
         )
 
     def check_rejects(self):
-        """A reject is written before the manifest that counts it, so a kill can repeat its line."""
         files = self.tidings.data.glob("**/rejected/*.jsonl")
         lines = [line for path in files for line in path.read_text().splitlines()]
-        assert {json.loads(line)["origin"] for line in lines} == self.broken
+        assert sorted(json.loads(line)["origin"] for line in lines) == sorted(self.broken)
         assert self.tidings.rows("stats")[0]["rejected"] == len(self.broken)
 
     def log_lines(self, phrase):
