@@ -86,6 +86,25 @@ class Broker:
         finally:
             consumer.close()
 
+    def origins_of(self, topic, value):
+        """Where the topic holds that value, each as TOPIC[PARTITION]@OFFSET."""
+        settings = self.settings(group_id="tests", enable_partition_eof=True)
+        consumer = confluent_kafka.Consumer({**settings, "enable.auto.commit": False})
+        try:
+            unread = set(consumer.list_topics(topic, PATIENCE).topics[topic].partitions)
+            consumer.assign([confluent_kafka.TopicPartition(topic, each, 0) for each in unread])
+            origins = []
+            while unread:
+                message = consumer.poll(PATIENCE)
+                if failure := message.error():
+                    assert failure.code() == confluent_kafka.KafkaError._PARTITION_EOF, failure
+                    unread.discard(message.partition())
+                elif message.value() == value:
+                    origins.append(f"{topic}[{message.partition()}]@{message.offset()}")
+            return origins
+        finally:
+            consumer.close()
+
     def committed(self, group, topic, partition=0):
         """The offset that a group has committed; negative if there is none."""
         consumer = confluent_kafka.Consumer(self.settings(group_id=group))

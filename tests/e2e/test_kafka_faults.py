@@ -55,15 +55,14 @@ class Traffic:
         except Exception as failure:
             self.failures.append(failure)
 
-    def delivered(self, failure, message):
+    def delivered(self, failure, _):
         if failure:
             self.failures.append(failure)
-        elif message.value() == b"broken":
-            self.scene.broken.add(f"{message.topic()}[{message.partition()}]@{message.offset()}")
 
     def produce(self):
+        """Retries may repeat messages, but an idempotent producer can die with the broker."""
         scene = self.scene
-        producer = confluent_kafka.Producer(scene.kafka.settings(enable_idempotence=True))
+        producer = confluent_kafka.Producer(scene.kafka.settings())
         while not self.ending.wait(0.05):
             values = [json.dumps(scene.model.record()) for _ in range(10)]
             for value in values + ["broken"] * (scene.model.random.random() < 0.2):
@@ -98,7 +97,6 @@ class Scene:
         self.volatile_stories = 0
         self.model = Model(SEED)
         self.random = random.Random(SEED)
-        self.broken = set()
         self.done = collections.Counter()
         self.monitors = [self.launch(index) for index in range(self.monitor_count)]
         self.fill_volatile_topic()
@@ -240,11 +238,11 @@ class Scene:
             self.published, {name: (each, sorted(each.items())) for name, each in rows.items()}
         )
 
-    def check_rejects(self):
+    def check_rejects(self, broken):
         files = self.tidings.data.glob("**/rejected/*.jsonl")
         lines = [line for path in files for line in path.read_text().splitlines()]
-        assert sorted(json.loads(line)["origin"] for line in lines) == sorted(self.broken)
-        assert self.tidings.rows("stats")[0]["rejected"] == len(self.broken)
+        assert sorted(json.loads(line)["origin"] for line in lines) == sorted(broken)
+        assert self.tidings.rows("stats")[0]["rejected"] == len(broken)
 
     def log_lines(self, phrase):
         logs = (each.log for each in self.tidings.monitors)
@@ -337,13 +335,15 @@ def test_nothing_is_lost_or_counted_twice(tidings, real_kafka, redis_server, kin
         scene.check_index(lambda: scene.output("export"))
     for monitor in scene.monitors:
         monitor.wait_until_serving()
+    broken = real_kafka.origins_of(scene.topic, b"broken")
+    assert broken
     stats = ["stats", "--format", "json"]
-    wait_for(lambda: [row["rejected"] for row in scene.output(*stats)], [len(scene.broken)])
+    wait_for(lambda: [row["rejected"] for row in scene.output(*stats)], [len(broken)])
     for monitor in scene.monitors:
         monitor.stop()
 
     scene.check_index(lambda: map(json.loads, tidings.run("export").stdout.splitlines()))
-    scene.check_rejects()
+    scene.check_rejects(broken)
     tidings.run("check")
     assert scene.log_lines("has a gap") == []
     assert [line for line in scene.log_lines("recreated") if scene.volatile_topic not in line] == []
