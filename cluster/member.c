@@ -8,6 +8,7 @@
 struct Member {
     MemberConfig config; /* its settings and topics are used only while joining */
     KafkaConnection *connection;
+    bool has_been_assigned;
     bool leaving;
     GError *error;
 };
@@ -33,6 +34,7 @@ static void on_rebalance(rd_kafka_t *handle, rd_kafka_resp_err_t event,
     Member *member = kafka_connection_context(opaque);
     const MemberConfig *config = &member->config;
     bool assigned = event == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
+    member->has_been_assigned |= assigned;
     if (assigned)
         g_clear_error(&member->error);
     if (!member->leaving)
@@ -77,9 +79,14 @@ Member *member_join(const MemberConfig *config, GError **error)
     return g_steal_pointer(&member);
 }
 
+/* Before version 2.3, librdkafka aborts the process if a cooperative consumer is destroyed after it
+ * has joined its group but before its first assignment. */
 static void release(Member *member)
 {
-    kafka_connection_unref(member->connection);
+    if (member->config.cooperative && !member->has_been_assigned)
+        kafka_connection_abandon(member->connection);
+    else
+        kafka_connection_unref(member->connection);
     g_clear_error(&member->error);
     g_free(member);
 }

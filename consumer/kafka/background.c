@@ -74,12 +74,17 @@ static void skip_exit_handlers_if_abandoned(int status, G_GNUC_UNUSED void *unus
     _exit(status);
 }
 
-void background_call_abandon(BackgroundCall *call, GDestroyNotify release)
+void background_note_abandoned(void)
 {
     static atomic_bool registered;
     if (!atomic_exchange(&registered, true))
         on_exit(skip_exit_handlers_if_abandoned, NULL);
     atomic_fetch_add(&abandoned_calls, 1);
+}
+
+void background_call_abandon(BackgroundCall *call, GDestroyNotify release)
+{
+    background_note_abandoned();
     pthread_detach(call->thread);
     call->release = release;
     clean_up_if_last(call);

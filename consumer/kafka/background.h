@@ -20,5 +20,8 @@ bool background_call_wait(BackgroundCall *call, int timeout);
  * returns. Neither may use anything that `data` does not own. */
 void background_call_abandon(BackgroundCall *call, GDestroyNotify release);
 
+/* Records that a client's threads may still be running when the process exits. */
+void background_note_abandoned(void);
+
 /* Calls `release(object)`, and abandons it if it takes longer than KAFKA_CLOSE_TIMEOUT. */
 void background_release(GDestroyNotify release, void *object);

@@ -191,6 +191,13 @@ void kafka_connection_unref(KafkaConnection *connection)
         background_release(destroy, connection);
 }
 
+void kafka_connection_abandon(KafkaConnection *connection)
+{
+    background_note_abandoned();
+    if (connection->oauth)
+        oauth_detach(connection->oauth, connection->handle);
+}
+
 rd_kafka_t *kafka_connection_handle(const KafkaConnection *connection)
 {
     return connection->handle;

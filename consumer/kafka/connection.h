@@ -34,6 +34,10 @@ KafkaConnection *kafka_connection_ref(KafkaConnection *connection);
 void kafka_connection_unref(KafkaConnection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KafkaConnection, kafka_connection_unref)
 
+/* Takes the only reference, and leaves the client running until the process exits. It is for a
+ * client that librdkafka cannot destroy safely. */
+void kafka_connection_abandon(KafkaConnection *connection);
+
 rd_kafka_t *kafka_connection_handle(const KafkaConnection *connection);
 
 /* Returns KafkaRole.context, given the opaque pointer that librdkafka passes to a callback. */
