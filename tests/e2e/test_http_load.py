@@ -77,11 +77,11 @@ def assert_others_are_served(monitor):
     assert monitor.get("/api/count", q="gas")[0]["hits"] == 1
 
 
-def capped(tidings):
+def capped(tidings, limit=resource.RLIMIT_DATA):
     """The arguments for starting a monitor that may use 1 GiB."""
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1024 * MEBIBYTE, 1024 * MEBIBYTE))
+        resource.setrlimit(limit, (1024 * MEBIBYTE, 1024 * MEBIBYTE))
 
     # A sanitizer reserves terabytes of addresses, so only the ordinary build can start under a cap.
     return {"preexec_fn": None if tidings.sanitized else cap}
@@ -123,6 +123,14 @@ def test_large_queries_share_the_budget_and_give_it_back(tidings, start):
     if not tidings.sanitized:
         assert peak - idle <= 32 * MEBIBYTE + MALLOC_KEEPS
         assert anonymous_memory(monitor) - idle <= MALLOC_KEEPS
+
+
+def test_queries_fit_under_a_limit_on_addresses(tidings, start, clients):
+    expected = tidings.rows("top")
+    monitor = start("--threads=2", **capped(tidings, resource.RLIMIT_AS))
+    assert {begin(clients, monitor, "/api/events").status for _ in range(32)} == {200}
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(monitor.get, ["/api/top"] * 8)) == [expected] * 8
 
 
 def test_queries_wait_for_memory_or_get_a_503_while_cheap_ones_go_ahead(tidings, start, clients):
