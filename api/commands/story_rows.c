@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "consumer/json/document.h"
 #include "index/record.h"
+#include "index/seam.h"
 #include "sink/render/paint.h"
 
 enum {
@@ -125,6 +126,20 @@ static Slice read_text(StoryRows *writer, const SearchHit *hit, Slice codes)
     return text_of(&writer->text);
 }
 
+/* Each seam between joined fields is shown as a plain blank line. */
+static void write_body(StoryRows *writer, const SearchHit *hit, Rows *rows)
+{
+    Slice text = read_text(writer, hit, story_codes(hit->segment, hit->story).body);
+    g_auto(Buffer) plain = {0};
+    for (const char *seam; (seam = memmem(text.data, text.length, TEXT_SEAM, strlen(TEXT_SEAM)));) {
+        buffer_append(&plain, text.data, (size_t)(seam - text.data));
+        text_append(&plain, "\n\n");
+        slice_take(&text, (size_t)(seam - text.data) + strlen(TEXT_SEAM), &(Slice){0});
+    }
+    buffer_append(&plain, text.data, text.length);
+    rows_text(rows, text_of(&plain));
+}
+
 /* The positions are in characters, not bytes, since that is how most languages index a string. */
 static Slice list_highlights(StoryRows *writer, const SearchHit *hit)
 {
@@ -202,7 +217,7 @@ static void write_field(StoryRows *writer, const SearchHit *hit, Field *field)
         rows_text(rows, read_text(writer, hit, story_codes(hit->segment, hit->story).title));
         break;
     case FIELD_BODY:
-        rows_text(rows, read_text(writer, hit, story_codes(hit->segment, hit->story).body));
+        write_body(writer, hit, rows);
         break;
     case FIELD_SNIPPET:
         rows_text(rows, hit->snippet);

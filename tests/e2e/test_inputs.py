@@ -326,3 +326,9 @@ def test_speed_holds_a_story_back_until_its_time(tidings, mock_kafka):
     monitor = tidings.start(*mock_kafka.reading(topic))
     wait_for(lambda: monitor.get("/api/count", q="first")[0]["hits"], 1)
     assert (tidings.count("second"), sender.process.poll()) == (0, None)
+
+
+def test_joined_texts_are_exported_with_a_plain_blank_line(tidings):
+    tidings.replay([story("Oil", subtitle="Prices rose", body="Output fell")])
+    [row] = csv.DictReader(io.StringIO(tidings.run("export", "--format", "csv").stdout))
+    assert sorted(row["body"].split("\n\n")) == ["Output fell", "Prices rose"]
