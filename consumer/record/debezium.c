@@ -26,8 +26,7 @@ static void note_delete_events(Decoder *decoder)
         decoder->notes->has_delete_events = true;
 }
 
-/* Returns the object that `text` spells, or NULL. It is valid until the next call. */
-static const JsonNode *parse_inner(Decoder *decoder, Slice text)
+const JsonNode *debezium_parse_inner(Decoder *decoder, Slice text)
 {
     const JsonNode *root = NULL;
     if (text.length > LIMIT_RECORD_BYTES)
@@ -44,7 +43,7 @@ static const JsonNode *parse_inner(Decoder *decoder, Slice text)
 static const JsonNode *row_in(Decoder *decoder, const JsonNode *image)
 {
     if (image && image->kind == NODE_STRING)
-        return parse_inner(decoder, image->text);
+        return debezium_parse_inner(decoder, image->text);
     if (!is_object(image))
         return NULL;
     const JsonNode *first = image + 1;
@@ -56,7 +55,7 @@ static const JsonNode *row_in(Decoder *decoder, const JsonNode *image)
 /* Returns the columns in the message's key, or NULL. */
 static const JsonNode *row_in_key(Decoder *decoder)
 {
-    const JsonNode *key = parse_inner(decoder, decoder->message_key);
+    const JsonNode *key = debezium_parse_inner(decoder, decoder->message_key);
     const JsonNode *payload = key ? field_named(key, "payload") : NULL;
     return is_object(payload) && field_named(key, "schema") ? payload : key;
 }
@@ -70,7 +69,7 @@ static const JsonNode *deleted_document(Decoder *decoder, const JsonNode *event)
         return filter;
     Slice id = field_text(row_in_key(decoder), "id");
     g_autofree char *document = g_strdup_printf("{\"_id\":%.*s}", (int)id.length, id.data);
-    return parse_inner(decoder, slice_of(document));
+    return debezium_parse_inner(decoder, slice_of(document));
 }
 
 /* Finds the fields and the types of the row in the member `name` of the event. */

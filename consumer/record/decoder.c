@@ -20,10 +20,10 @@ Decoder *decoder_new(const Rules *rules, InputNotes *notes)
 
 void decoder_free(Decoder *decoder)
 {
-    Buffer *buffers[] = {&decoder->message,     &decoder->title,       &decoder->body,
-                         &decoder->clock,       &decoder->labels,      &decoder->found,
-                         &decoder->identity,    &decoder->frame,       &decoder->inner_text,
-                         &decoder->joined_body, &decoder->format1_body};
+    Buffer *buffers[] = {&decoder->message,     &decoder->title,        &decoder->body,
+                         &decoder->clock,       &decoder->labels,       &decoder->found,
+                         &decoder->identity,    &decoder->frame,        &decoder->inner_text,
+                         &decoder->joined_body, &decoder->format1_body, &decoder->page};
     for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
         buffer_clear(buffers[i]);
     document_clear(&decoder->document);

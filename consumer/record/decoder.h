@@ -28,6 +28,9 @@ typedef struct {
     const JsonNode *schema; /* Kafka Connect's schema of the record, or NULL */
     Slice key;              /* if not empty, the identity that the record's format gives it */
     Slice url;              /* if not empty, the address of a record that has no field for one */
+    bool has_true_epochs;   /* it is a change, yet its numbers are not clocks without a zone */
+    const JsonNode
+        *format1_time; /* the envelope's field that format 1 took for the time, or NULL */
 } RecordEvent;
 
 /* What the decoders of one InputFormat have learnt about the input. Any of them may add to it. */
@@ -77,6 +80,7 @@ struct Decoder {
     Buffer clock;        /* a time joined from a date field and a clock field */
     Buffer labels;       /* of Label */
     Buffer found;        /* of const JsonNode * */
+    Buffer page;         /* see url_page */
     Buffer identity;
     Buffer frame;
 };

@@ -1,5 +1,6 @@
 #include "consumer/record/envelope.h"
 
+#include "consumer/record/binlog.h"
 #include "consumer/record/columns.h"
 #include "consumer/record/debezium.h"
 #include "consumer/record/jetstream.h"
@@ -98,13 +99,16 @@ static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
      * it. */
     const JsonNode *payload = find_payload(object);
     const Fields *fields = find_fields(decoder, object);
-    if (payload && !(fields->present & decoder->rules->named_roles)) {
+    bool may_open = !(fields->present & decoder->rules->named_roles);
+    if (payload && may_open) {
         decoder->event.schema = field_named(object, "schema");
         open_value(decoder, payload, raw);
         decoder->event.schema = NULL;
         return;
     }
     if ((fields->traits & NAME_JETSTREAM) && jetstream_open(decoder, object, raw))
+        return;
+    if ((fields->traits & NAME_BINLOG) && may_open && binlog_open(decoder, object, raw))
         return;
     if (!is_story(fields) || may_be_feed(fields)) {
         bool partial = is_partial_story(decoder, fields);

@@ -23,7 +23,7 @@ static Slice read_body(Decoder *decoder)
 
 void format1_read(Decoder *decoder, const Record *record, Format1Reading *reading)
 {
-    const JsonNode *time = format1_field(decoder, ROLE_TIME);
+    const JsonNode *time = decoder->event.format1_time ?: format1_field(decoder, ROLE_TIME);
     *reading = (Format1Reading){
         .dated = time != NULL,
         .time = record->time,

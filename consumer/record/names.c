@@ -95,6 +95,7 @@ static const struct {
      " idstr retweetcount edithistorytweetids tweetid conversationid publicmetrics matchingrules "
      "isretweet retweets favoritecount userscreenname userfollowers inreplytostatusid "},
     {NAME_JETSTREAM, " timeus "},
+    {NAME_BINLOG, " database "},
     {NAME_WRAPPER,
      " tweet status message editedmessage channelpost editedchannelpost snippet content response "},
     {NAME_TEXT_PART, " html plain sections blocks "},

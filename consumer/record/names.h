@@ -46,6 +46,7 @@ typedef enum {
     NAME_TEXT_PART = 1 << 8, /* within a body that is an object, a member that holds its text */
     NAME_UTC_TIME = 1 << 9, /* the time in UTC, beside a `date` that is local and does not say so */
     NAME_LAST_TEXT = 1 << 10, /* the body of a post that has no other text, but else a remark */
+    NAME_BINLOG = 1 << 11,    /* the events of Maxwell and Canal have it */
 } NameTraits;
 
 /* Names that format 1 did not know have this rank or a greater one, which loses to any name that it

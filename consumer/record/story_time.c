@@ -85,7 +85,8 @@ bool story_time_read(Decoder *decoder, const JsonNode *object, Record *record, S
     RecordEvent types = decoder->event;
     const RecordEvent *event = types.schema || types.is_change ? &types : NULL;
     /* Only a table's columns may lack a zone. MongoDB and Jetstream write true instants. */
-    types.is_change = types.is_change && !types.key.length && !field_named(object, "_id");
+    types.is_change = types.is_change && !types.has_true_epochs && !types.key.length &&
+                      !field_named(object, "_id");
     *result = (StoryTime){.found = fields->utc_time && read_utc_time(decoder, &record->time)};
     if (result->found)
         return decoder_check_time(decoder, record->time, decoder_role_text(decoder, ROLE_TIME));

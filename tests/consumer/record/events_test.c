@@ -188,6 +188,27 @@ static void without_a_schema_a_timestamp_has_no_zone(NO_STATE)
                "2023-10-23T06:05:00Z|T||");
 }
 
+#define BINLOG(type, members)                                                                      \
+    "{\"database\":\"d\",\"table\":\"t\",\"type\":\"" type "\",\"ts\":1700000000," members "}"
+
+static void maxwell_and_canal_are_read_as_changes(NO_STATE)
+{
+    check(BINLOG("insert", "\"data\":" ROW), AT "|a||");
+    check(BINLOG("delete", "\"data\":" ROW), "-" AT "|a||");
+    check(BINLOG("update", "\"data\":" ROW ",\"old\":{\"title\":\"b\"}"),
+          "-" AT "|b||\n" AT "|a||");
+    check(BINLOG("DELETE", "\"sql\":\"\",\"old\":null,\"data\":[" ROW "," ROW "]"),
+          "-" AT "|a||\n-" AT "|a||");
+    check(BINLOG("UPDATE", "\"data\":[" ROW "," ROW "],\"old\":[{\"id\":7},{\"title\":\"b\"}]"),
+          AT "|a||\n-" AT "|b||\n" AT "|a||");
+    check(BINLOG("TRUNCATE", "\"data\":null,\"sql\":\"TRUNCATE t\""), "!shape *truncate*");
+    check(BINLOG("ALTER", "\"data\":null,\"sql\":\"ALTER TABLE t\""), "");
+    check(BINLOG("bootstrap-start", "\"data\":{}"), "");
+    check_with((InputOptions){.input_tz = "Asia/Shanghai"},
+               BINLOG("insert", "\"data\":{\"title\":\"T\",\"createTime\":1698041100000}"),
+               "2023-10-23T06:05:00Z|T||");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +218,7 @@ int main(void)
         cmocka_unit_test(typed_times_are_clocks_without_a_zone),
         cmocka_unit_test(a_mongodb_document_is_read_from_its_string),
         cmocka_unit_test(events_without_a_row_are_named_or_passed_over),
+        cmocka_unit_test(maxwell_and_canal_are_read_as_changes),
         cmocka_unit_test(jetstream_gives_posts_and_their_deletes),
         cmocka_unit_test(without_a_schema_a_timestamp_has_no_zone),
     };
