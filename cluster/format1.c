@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cluster/limits.h"
+#include "cluster/router_offsets.h"
 #include "cluster/state.h"
 
 static bool has_read_topic(Cluster *cluster)
@@ -31,14 +32,28 @@ Format1Keys *cluster_format1_keys(Cluster *cluster, GError **error)
     return snapshot ? format1_keys_new(snapshot) : NULL;
 }
 
+/* A router saves its offsets only after the shards have read what the old release left. */
+static void warn_if_topic_may_be_unread(Cluster *cluster)
+{
+    if (!cluster->metadata.from_format1 || !cluster->metadata.name || has_read_topic(cluster))
+        return;
+    json_auto_t *offsets = router_offsets_load_copy(cluster->directory, cluster->metadata.name);
+    if (json_object_size(offsets) == 0)
+        g_warning("this cluster's nodes have not run since the upgrade. Stories that still wait in "
+                  "its Kafka topic will count twice if they are in this input too; to be safe, "
+                  "start the nodes first");
+}
+
 Format1Keys *cluster_await_format1_keys(Cluster *cluster, GError **error)
 {
     int64_t deadline = g_get_monotonic_time() + CLUSTER_WRITE_TIMEOUT * G_TIME_SPAN_MILLISECOND;
     for (;;) {
         g_autoptr(GError) cause = NULL;
         Format1Keys *keys = cluster_format1_keys(cluster, &cause);
-        if (keys)
+        if (keys) {
+            warn_if_topic_may_be_unread(cluster);
             return keys;
+        }
         if (!cluster_may_retry(cause) || g_get_monotonic_time() >= deadline ||
             atomic_load(&cluster->stopping)) {
             g_propagate_error(error, g_steal_pointer(&cause));

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Tidings, free_port, skip, wait_for
+from harness import ROOT, Tidings, free_port, json_lines, skip, wait_for
 from test_identity import GAS, LATER, OIL, PAGE, RETOUCHED, TIN, change, counts, item, link
 
 RELEASE = "ed8fa20"
@@ -190,6 +190,8 @@ def test_batches_left_in_a_clusters_topic_and_the_same_messages_again(
     wait_for(released.count, OLD_COUNT)
     old_node.kill()
     assert not list(tidings.data.glob("shard-*/*/*.segment"))
+    unread = tidings.run("replay", "-", input=json_lines([item("gone", link("w"), delFlag=1)]))
+    assert "have not run since the upgrade" in unread.stderr
 
     real_kafka.produce(topic, ARCHIVE + WITHDRAWALS)
     node = tidings.start(*options)
