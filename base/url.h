@@ -8,5 +8,9 @@
  * utm_source. The result is `url` itself, or lies in `scratch`. Stored identities depend on it. */
 Slice url_without_tracking(Slice url, Buffer *scratch);
 
+/* The same, and also without what tells spellings of one address apart: http or https, a leading
+ * `www.`, the host's case and default port, and a slash at the end of the path. */
+Slice url_page(Slice url, Buffer *scratch);
+
 /* The host and port, without a leading `www.`. It is empty if `url` names no host. */
 Slice url_host(Slice url);

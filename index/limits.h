@@ -10,8 +10,8 @@
 /* Source and tags of one story. Each costs a code and a posting. */
 #define LIMIT_RECORD_LABELS 256
 
-/* A record is compared with at most this many stories that share its key, and with any that is
- * equal to it. Otherwise a feed that gave all its stories one guid would take quadratic time. */
+/* Once this many stories share a key, a record is compared only with those that share its URL or
+ * title too. Otherwise a feed that gave all its stories one guid would take quadratic time. */
 #define LIMIT_STORIES_COMPARED 256
 
 /* Replaced versions of one story that are remembered. Every later version is compared with each. */

@@ -71,6 +71,7 @@ static inline bool version_is_from_format1(const RecordVersion *version)
 typedef struct {
     bool floating;
     Identity identity;
+    Identity untracked; /* the same, had its URL come without tracking parameters */
     int64_t time;
     Slice id_name; /* the record's `id` field, if it has one */
     Slice id;

@@ -150,13 +150,17 @@ static Format1Key read_format1_key(const Record *record)
     KeySource old = {.guid = decoder_text(decoder, format1_field(decoder, ROLE_ID)),
                      .is_format1 = true};
     format1_read(decoder, record, &old.values);
-    Key key =
-        key_from(&(IdentityContext){.decoder = decoder, .object = record->format1.object}, &old);
+    IdentityContext reading = {.decoder = decoder, .object = record->format1.object};
+    Key key = key_from(&reading, &old);
+    Slice *address = old.guid.length ? &old.guid : &old.values.url;
+    if (url_host(*address).length)
+        *address = url_without_tracking(*address, &decoder->page);
     const JsonNode *id = decoder->fields.nodes[ROLE_RECORD_ID];
     bool has_id = record->version.alias && id->size == 1;
     return (Format1Key){
         .floating = key.floating,
         .identity = key.identity,
+        .untracked = key_from(&reading, &old).identity,
         .time = old.values.time,
         .id_name = has_id ? id->key : slice_of(""),
         .id = has_id ? decoder_text(decoder, id) : slice_of(""),
@@ -172,7 +176,8 @@ static bool is_row_number(Slice id)
     return id.length <= ROW_NUMBER_DIGITS;
 }
 
-/* An `id` means something only among the stories of one source and time. `scope` is their hash. */
+/* An `id` means something only among the stories of one source and time, whose hash is `scope`, or
+ * among those of one guid. */
 static void read_alias(const IdentityContext *reading, uint64_t scope)
 {
     Slice id = decoder_role_text(reading->decoder, ROLE_RECORD_ID);
@@ -180,8 +185,9 @@ static void read_alias(const IdentityContext *reading, uint64_t scope)
         return;
     RecordVersion *version = &reading->record->version;
     version->alias = (XXH3_64bits_withSeed(id.data, id.length, scope) & RECORD_ALIAS_BITS) ?: 1;
-    /* Records without a time are sharded by their identity, so an id cannot join two identities. */
-    if (!reading->dated)
+    /* Records with a guid or without a time are sharded by their identity, so an id cannot join two
+     * identities. */
+    if (!reading->dated || version->flags & RECORD_GUID)
         version->alias = alias_within(version->alias, version->identity);
     version->flags |= is_row_number(id) ? RECORD_ROW_NUMBER : 0;
 }
@@ -199,16 +205,15 @@ static void read_keys(const IdentityContext *reading)
 {
     Decoder *decoder = reading->decoder;
     Record *record = reading->record;
-    g_auto(Buffer) scratch = {0};
     KeySource source = {
         .values = {reading->dated, record->time, decoder_role_text(decoder, ROLE_SOURCE),
                    record->url, record->title, record->body},
         .guid = decoder_role_text(decoder, ROLE_ID),
     };
     if (!source.guid.length)
-        source.values.url = url_without_tracking(record->url, &scratch);
+        source.values.url = url_page(record->url, &decoder->page);
     else if (url_host(source.guid).length)
-        source.guid = url_without_tracking(source.guid, &scratch);
+        source.guid = url_page(source.guid, &decoder->page);
     Key key = key_from(reading, &source);
     record->version.identity = key.identity;
     record->version.flags |= key.floating ? RECORD_FLOATING : 0;
@@ -222,10 +227,15 @@ static void read_keys(const IdentityContext *reading)
     if (is_named || decoder->event.is_change ||
         (source.guid.length && decoder->rules->paths[ROLE_ID]))
         record->version.flags |= RECORD_TRUSTED;
-    if (!is_named && source.guid.length)
-        record->version.flags |= RECORD_GUID;
-    else if (!is_named)
+    if (is_named)
+        return;
+    if (!source.guid.length) {
         read_alias(reading, scope);
+        return;
+    }
+    record->version.flags |= RECORD_GUID;
+    if (!decoder->rules->paths[ROLE_ID])
+        read_alias(reading, 0);
 }
 
 bool identity_is_timeless(const Decoder *decoder)

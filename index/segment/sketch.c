@@ -29,7 +29,7 @@ Sketch sketch_of(const Record *record)
 {
     g_auto(Buffer) scratch = {0};
     return (Sketch){
-        .url = hash_or_zero(url_without_tracking(record->url, &scratch)),
+        .url = hash_or_zero(url_page(record->url, &scratch)),
         .host = source_of(record).length ? 0 : hash_or_zero(url_host(record->url)),
         .title = hash_or_zero(record->title),
         .body = hash_or_zero(record->body),
@@ -109,4 +109,55 @@ SketchOverlap sketch_overlap(const SketchSample *a, const SketchSample *b)
         j += second <= first;
     }
     return overlap;
+}
+
+static void add_day_name(GHashTable *hashes, const char *context, const char *name)
+{
+    g_autofree char *text = g_strconcat(context, name, NULL);
+    SketchSample whole = sample_of(slice_of(text), false);
+    SketchSample start = sample_of(slice_of(context), false);
+    for (unsigned i = 0; i < count_up_to(&whole, UINT32_MAX); i++) {
+        if (whole.hashes[i] != start.hashes[0])
+            g_hash_table_add(hashes, GUINT_TO_POINTER(whole.hashes[i]));
+    }
+}
+
+/* The set of the features that name a weekday, a month, or in Chinese a day of the month. */
+static void *list_day_names(G_GNUC_UNUSED void *unused)
+{
+    static const char *const weekdays[] = {"一", "二", "三", "四", "五", "六", "日", "天"};
+    const int longest_month = 31;
+    GHashTable *hashes = g_hash_table_new(NULL, NULL);
+    add_day_name(hashes, "",
+                 "Monday Tuesday Wednesday Thursday Friday Saturday Sunday January February March "
+                 "April May June July August September October November December Jan Feb Mar Apr "
+                 "Jun Jul Aug Sep Sept Oct Nov Dec");
+    for (size_t i = 0; i < G_N_ELEMENTS(weekdays); i++) {
+        add_day_name(hashes, "周", weekdays[i]);
+        add_day_name(hashes, "期", weekdays[i]);
+    }
+    for (int day = 1; day <= longest_month; day++) {
+        g_autofree char *number = g_strdup_printf("%d", day);
+        add_day_name(hashes, number, "月");
+        add_day_name(hashes, number, "日");
+    }
+    return hashes;
+}
+
+static bool names_day_that_other_lacks(const SketchSample *sample, const SketchSample *other)
+{
+    static GOnce day_names = G_ONCE_INIT;
+    GHashTable *names = g_once(&day_names, list_day_names, NULL);
+    unsigned count = count_up_to(sample, known_up_to(other));
+    for (unsigned i = 0; i < count; i++) {
+        if (g_hash_table_contains(names, GUINT_TO_POINTER(sample->hashes[i])) &&
+            !sketch_overlap(&(SketchSample){{sample->hashes[i]}}, other).shared)
+            return true;
+    }
+    return false;
+}
+
+bool sketch_name_different_days(const SketchSample *a, const SketchSample *b)
+{
+    return names_day_that_other_lacks(a, b) && names_day_that_other_lacks(b, a);
 }

@@ -15,7 +15,7 @@ typedef struct {
 
 /* Each hash is 0 if the story lacks that part. */
 typedef struct {
-    uint64_t url;  /* without tracking parameters */
+    uint64_t url;  /* of its url_page */
     uint64_t host; /* only of a story that has no source */
     uint64_t title;
     uint64_t body;
@@ -36,3 +36,7 @@ typedef struct {
 
 /* The counts are exact for short texts, and are those of a random sample for long ones. */
 SketchOverlap sketch_overlap(const SketchSample *a, const SketchSample *b);
+
+/* Whether each of two titles names a day or month that the other does not, as the editions of a
+ * daily column do. English and Chinese names are known. */
+bool sketch_name_different_days(const SketchSample *a, const SketchSample *b);

@@ -145,12 +145,9 @@ const Record *format1_keys_apply(const Format1Keys *keys, const Record *record, 
     Identity identity = key.identity;
     bool floating = key.floating || key.time != record->time;
     FoundStory found = find(keys, identity, key.time, floating);
-    /* Format 1 gave a URL without tracking parameters the identity that all its variants have now.
-     */
-    if (!found.segment && identity_compare(identity, record->version.identity) != 0) {
-        identity = record->version.identity;
-        floating = record->version.flags & RECORD_FLOATING;
-        found = find(keys, identity, record->time, floating);
+    if (!found.segment && identity_compare(identity, key.untracked) != 0) {
+        identity = key.untracked;
+        found = find(keys, identity, key.time, floating);
     }
     if (!found.segment)
         return record;

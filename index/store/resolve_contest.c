@@ -3,7 +3,7 @@
 #include "index/limits.h"
 #include "index/segment/builder.h"
 #include "index/segment/identities.h"
-#include "index/store/resolve_rule.h"
+#include "index/store/resolve_index.h"
 
 /* A version that a newcomer may be compared with. */
 typedef struct {
@@ -16,9 +16,7 @@ struct Contest {
     GArray *parts;
     const StoreRound *round;
     GPtrArray *versions;
-    /* Maps a hash to a GSList of versions, latest first. It only proposes rivals, so a collision
-     * does no harm. */
-    GHashTable *lists;
+    VersionIndex *index;
     GHashTable *ranks; /* by segment, the result of identities_ranks, for those that needed it */
     VersionReader reader;
     Buffer rivals; /* of Rival, for the newcomer that is being decided */
@@ -40,7 +38,7 @@ Contest *contest_new(GArray *parts, const StoreRound *round)
         .parts = parts,
         .round = round,
         .versions = g_ptr_array_new_with_free_func(version_free),
-        .lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free),
+        .index = version_index_new(&contest->reader),
         .ranks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     return contest;
@@ -64,35 +62,9 @@ static Version *version_new(Contest *contest, uint32_t part, uint32_t story, Ide
     return version;
 }
 
-static bool has_identity(const Version *version)
-{
-    return version->record.identity.high || version->record.identity.low;
-}
-
-static void push(Contest *contest, uint64_t hash, Version *version)
-{
-    void *list = NULL;
-    g_hash_table_steal_extended(contest->lists, GSIZE_TO_POINTER(hash), NULL, &list);
-    g_hash_table_insert(contest->lists, GSIZE_TO_POINTER(hash), g_slist_prepend(list, version));
-}
-
-/* Stories are listed under the low word of their identity, and tombstones under the high word. */
-static void enter(Contest *contest, Version *version)
-{
-    const RecordVersion *record = &version->record;
-    if (record->alias)
-        push(contest, record->alias, version);
-    if (!has_identity(version))
-        return;
-    if (version_is_story(version))
-        push(contest, record->content, version);
-    push(contest, version_is_story(version) ? record->identity.low : record->identity.high,
-         version);
-}
-
 void contest_add_stored(Contest *contest, uint32_t part, uint32_t story, Identity identity)
 {
-    enter(contest, version_new(contest, part, story, identity));
+    version_index_add(contest->index, version_new(contest, part, story, identity));
 }
 
 static Rival *rivals_begin(const Contest *contest)
@@ -105,53 +77,36 @@ static Rival *rivals_end(const Contest *contest)
     return rivals_begin(contest) + BUFFER_COUNT(&contest->rivals, Rival);
 }
 
-static bool is_rival(const Contest *contest, const Version *version)
-{
-    for (Rival *rival = rivals_begin(contest); rival < rivals_end(contest); rival++) {
-        if (rival->version == version)
-            return true;
-    }
-    return false;
-}
+/* The search for one newcomer's rivals. */
+typedef struct {
+    Contest *contest;
+    Version *newcomer;
+    bool conflicts;
+} Comparison;
 
-/* Compares the newcomer with up to `limit` versions of one list, and unlinks the dropped ones that
- * it passes. Returns whether a different story shares a key with it. */
-static bool compare_with_list(Contest *contest, Version *newcomer, uint64_t hash, size_t limit)
+static bool compare_with(void *context, Version *version)
 {
-    GSList *list = NULL;
-    if (!g_hash_table_steal_extended(contest->lists, GSIZE_TO_POINTER(hash), NULL, (void **)&list))
+    Comparison *comparison = context;
+    Contest *contest = comparison->contest;
+    if (version->rival_of == comparison->newcomer)
+        return true;
+    Match match = rule_match(&contest->reader, comparison->newcomer, version);
+    comparison->conflicts |= match == MATCH_CONFLICT && version_is_story(version);
+    if (match <= MATCH_CONFLICT)
         return false;
-    bool conflicts = false;
-    for (GSList **link = &list; *link && limit;) {
-        Version *version = (*link)->data;
-        if (version->dropped) {
-            *link = g_slist_delete_link(*link, *link);
-            continue;
-        }
-        Match match = rule_match(&contest->reader, newcomer, version);
-        conflicts |= match == MATCH_CONFLICT && version_is_story(version);
-        if (match > MATCH_CONFLICT && !is_rival(contest, version))
-            BUFFER_PUSH(&contest->rivals, Rival, (Rival){version, match, false});
-        link = &(*link)->next;
-        limit--;
-    }
-    g_hash_table_insert(contest->lists, GSIZE_TO_POINTER(hash), list);
-    return conflicts;
+    version->rival_of = comparison->newcomer;
+    BUFFER_PUSH(&contest->rivals, Rival, (Rival){version, match, false});
+    return true;
 }
 
 /* Lists the versions that match the newcomer. Returns whether a different story shares a key. */
 static bool find_rivals(Contest *contest, Version *newcomer)
 {
-    const RecordVersion *record = &newcomer->record;
-    size_t limit = version_is_story(newcomer) ? LIMIT_STORIES_COMPARED : SIZE_MAX;
     contest->rivals.length = 0;
     buffer_reserve(&contest->rivals, 0);
-    compare_with_list(contest, newcomer, record->identity.high, SIZE_MAX);
-    compare_with_list(contest, newcomer, record->content, limit);
-    bool conflicts = compare_with_list(contest, newcomer, record->identity.low, limit);
-    if (record->alias)
-        conflicts |= compare_with_list(contest, newcomer, record->alias, limit);
-    return conflicts;
+    Comparison comparison = {contest, newcomer, false};
+    bool is_crowded = version_index_visit(contest->index, newcomer, compare_with, &comparison);
+    return is_crowded || comparison.conflicts;
 }
 
 static bool is_superseded(const Version *version)
@@ -216,7 +171,7 @@ static void drop(Contest *contest, Version *version)
 
 static Identity identity_of(Contest *contest, const Version *version)
 {
-    if (has_identity(version))
+    if (version_has_identity(version))
         return version->record.identity;
     uint32_t *ranks = g_hash_table_lookup(contest->ranks, version->segment);
     if (!ranks) {
@@ -243,7 +198,7 @@ static void add_tombstone(Contest *contest, Version *loser, RecordVersion record
         .sampled = true,
     };
     g_ptr_array_add(contest->versions, tombstone);
-    enter(contest, tombstone);
+    version_index_add(contest->index, tombstone);
 }
 
 /* If only one of the two has an update time, they cannot be ordered when the loser comes again. It
@@ -303,7 +258,7 @@ static Outcome settle_story(Contest *contest, Version *story, bool wins, bool co
     }
     if (wins) {
         keep_text(story, earlier);
-        enter(contest, story);
+        version_index_add(contest->index, story);
     } else {
         drop(contest, story);
     }
@@ -341,7 +296,7 @@ static Outcome settle_withdrawal(Contest *contest, Version *withdrawal, bool win
     }
     Part *part = parts_at(contest->parts, withdrawal->part);
     deletions_hide(&part->deletions, part_stories(part), withdrawal->story);
-    enter(contest, withdrawal);
+    version_index_add(contest->index, withdrawal);
     return outcome;
 }
 
@@ -401,7 +356,7 @@ static void append_amendments(Contest *contest)
 void contest_finish(Contest *contest)
 {
     append_amendments(contest);
-    g_hash_table_unref(contest->lists);
+    version_index_free(contest->index);
     g_hash_table_unref(contest->ranks);
     g_ptr_array_unref(contest->versions);
     version_reader_clear(&contest->reader);

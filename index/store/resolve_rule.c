@@ -1,11 +1,17 @@
 #include "index/store/resolve_rule.h"
 
+#include "index/time/calendar.h"
+
 enum {
     /* A shorter body may be a stock phrase that many stories have, so it cannot outweigh a title.
      */
     TELLING_BODY_PAIRS = 12,
     /* A developing story's headline may be rewritten down to its subject, a fifth of its words. */
     SOME_ONE_IN = 5,
+    /* A shorter title is contained in many others by chance. */
+    TELLING_TITLE_WORDS = 3,
+    /* Records that are further apart may be editions of a daily column. */
+    EDIT_HOURS = 12,
 };
 
 void version_reader_clear(VersionReader *reader)
@@ -114,6 +120,35 @@ static bool has_same_long_body(const VersionPair *pair)
     return bodies.smaller >= TELLING_BODY_PAIRS && shares_three_quarters(bodies);
 }
 
+static bool has_unlike_long_body(const VersionPair *pair)
+{
+    SketchOverlap bodies = sketch_overlap(&pair->a->body_pairs, &pair->b->body_pairs);
+    return bodies.smaller >= TELLING_BODY_PAIRS && !shares_some(bodies);
+}
+
+static bool is_close_in_time(const VersionPair *pair)
+{
+    return llabs(pair->newcomer->time - pair->stored->time) < EDIT_HOURS * HOUR_MS;
+}
+
+/* Titles that are made from one template differ in a word, just as a retouched title does. So at
+ * another address only a like body, or a title that has merely grown or shrunk, shows an edit. */
+static bool has_moved(const VersionPair *pair, SketchOverlap overlap)
+{
+    if (has_same_long_body(pair))
+        return shares_most(overlap);
+    bool is_contained = overlap.shared == overlap.smaller && overlap.shared >= TELLING_TITLE_WORDS;
+    return (is_contained || has_equal_text(pair)) && is_close_in_time(pair) &&
+           !has_unlike_long_body(pair);
+}
+
+/* A page with one guid may have several entries of one time, each with an id. */
+static bool are_entries_of_one_page(const VersionPair *pair)
+{
+    return both_differ(pair->newcomer->record.alias, pair->stored->record.alias) &&
+           pair->newcomer->time == pair->stored->time && has_text(pair->a) && has_text(pair->b);
+}
+
 /* Equal URLs speak for an edit and different ones against it, so they set how closely the texts
  * must agree. */
 static bool has_similar_text(const VersionPair *pair)
@@ -124,9 +159,20 @@ static bool has_similar_text(const VersionPair *pair)
     SketchOverlap overlap = a->title && b->title ? sketch_overlap(&a->title_words, &b->title_words)
                                                  : sketch_overlap(&a->body_pairs, &b->body_pairs);
     if (both_differ(a->url, b->url))
-        return shares_three_quarters(overlap) || (shares_most(overlap) && has_same_long_body(pair));
-    return (a->url && b->url && shares_some(overlap)) || shares_most(overlap) ||
-           has_same_long_body(pair);
+        return has_moved(pair, overlap);
+    if (has_same_long_body(pair))
+        return true;
+    bool is_close = is_close_in_time(pair);
+    bool are_entries = are_entries_of_one_page(pair);
+    bool is_row = !either_has(pair, RECORD_GUID) && either_has(pair, RECORD_ROW_NUMBER);
+    if ((!is_close || are_entries || is_row) &&
+        sketch_name_different_days(&a->title_words, &b->title_words))
+        return false;
+    if (!a->url || !b->url || are_entries)
+        return shares_most(overlap) &&
+               (overlap.shared == overlap.smaller || !has_unlike_long_body(pair));
+    return shares_some(overlap) || shares_most(overlap) ||
+           (is_close && overlap.shared && 2 * overlap.shared == overlap.smaller);
 }
 
 /* Records with one identity but different ids are either entries of a live page, or one story that
@@ -171,11 +217,13 @@ static Match match_by_id(const VersionPair *pair, bool same_identity)
     const Sketch *b = pair->b;
     if (both_differ(a->host, b->host))
         return MATCH_CONFLICT;
-    if (a->url && a->url == b->url && pair->newcomer->time == pair->stored->time)
+    if (a->url && a->url == b->url && pair->newcomer->time == pair->stored->time &&
+        !are_entries_of_one_page(pair))
         return MATCH_KEY;
     if (!(a->url || has_text(a)) || !(b->url || has_text(b)))
         return MATCH_KEY;
-    if (has_text(a) && has_equal_text(pair))
+    if (has_text(a) && has_equal_text(pair) &&
+        (!both_differ(a->url, b->url) || is_close_in_time(pair)))
         return MATCH_EQUAL;
     if (has_similar_text(pair))
         return MATCH_SIMILAR;
@@ -200,7 +248,8 @@ Match rule_match(VersionReader *reader, Version *newcomer, Version *stored)
         return MATCH_EQUAL;
     if (same_identity && !(arrived->flags & RECORD_GUID))
         return match_by_identity(reader, newcomer, stored);
-    if (arrived->flags & RECORD_TRUSTED)
+    /* A change event's id is its row's primary key, but two rows may have one guid. */
+    if (arrived->flags & RECORD_TRUSTED && !both_differ(arrived->alias, stored->record.alias))
         return MATCH_KEY;
     VersionPair pair = pair_of(reader, newcomer, stored);
     return match_by_id(&pair, same_identity);

@@ -17,9 +17,16 @@ typedef struct Version {
      * text of an earlier version. NULL if there was none to keep. */
     const struct Version *title_holder;
     const struct Version *body_holder;
-    Sketch *sketch; /* NULL until it is needed */
-    bool sampled;   /* the sketch has its samples */
+    Sketch *sketch;                 /* NULL until it is needed */
+    bool sampled;                   /* the sketch has its samples */
+    const struct Version *rival_of; /* the last newcomer that it matched, or NULL */
 } Version;
+
+/* A stored version that was found only by its alias has none. */
+static inline bool version_has_identity(const Version *version)
+{
+    return version->record.identity.high || version->record.identity.low;
+}
 
 static inline bool version_is_story(const Version *version)
 {

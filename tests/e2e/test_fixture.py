@@ -56,7 +56,8 @@ OVERRULED = [
 ]
 LATER = [
     story("a withdrawn story", "2023-11-06 08:00:00", delFlag=1),
-    story("a draft and its final text", "2023-12-01 08:00:00", guid="floating"),
+    story("a draft and its final text", "2023-12-01 08:00:00", guid="floating")
+    | {"newsUrl": story("a draft")["newsUrl"]},
     *OVERRULED,
     {"createTime": "2023-12-02 08:00:00", "mediaSource": "Wire", "id": 1, "delFlag": 1},
     OVERRULED[1] | {"title": "an edit", "updateTime": "2023-12-04 08:00:00"},

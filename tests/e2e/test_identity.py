@@ -9,6 +9,9 @@ from harness import free_port, json_lines, story, wait_for
 
 NOON = "2023-10-01 12:00:00"
 LATER = "2023-10-01 13:00:00"
+DAWN, DUSK = "2023-10-01 05:00:00", "2023-10-01 19:00:00"
+WRAPS = [f"Stocks: market wrap for {day}" for day in ("Monday", "Tuesday")]
+WRAPS += [f"10月{day}日A股市场收盘综述" for day in (9, 10)]
 PAGE = "http://example.com/page"
 UNAVAILABLE = "__debezium_unavailable_value"
 OIL, GAS, TIN = "Oil prices rise again", "Storm closes the harbour", "Bank names new chief"
@@ -48,6 +51,33 @@ CASES = {
         [item("Harbour storm: ferries stay in port for a second day", PAGE, guid="g"),
          item("Harbour storm: mayor promises help to flooded shops", PAGE, LATER, guid="g")],
         ["Harbour storm: mayor promises help to flooded shops"], {"added": 1, "replaced": 1}),
+    "templated titles at different addresses": (
+        [item(f"Story number {n} of the day", link(n), guid="g") for n in range(3)],
+        [f"Story number {n} of the day" for n in range(3)], {"added": 1, "conflicts": 2}),
+    "a daily column with one title": (
+        [item("Morning briefing", link(n), time, guid="g") for n, time in enumerate([DAWN, DUSK])],
+        ["Morning briefing"] * 2, {"added": 1, "conflicts": 1}),
+    "a daily column at one address": (
+        [item(WRAPS[0], PAGE, DAWN, guid="g"), item(WRAPS[1], PAGE, DUSK, guid="g")],
+        WRAPS[:2], {"added": 1, "conflicts": 1}),
+    "one row number on titles that name their day": (
+        [item(title, id=1) for title in WRAPS], WRAPS, {"added": 1, "conflicts": 3}),
+    "a title of two words is retouched": (
+        [item("Tesla recal", PAGE, guid="g"), item("Tesla recall", PAGE, LATER, guid="g")],
+        ["Tesla recall"], {"added": 1, "replaced": 1}),
+    "a live page with one guid": (
+        [item(f"Update {n}", PAGE, guid="g", id=n) for n in range(3)]
+        + [item("Update 0", PAGE, guid="g", id=9), item(OIL, PAGE, guid="g", id=1)],
+        ["Update 0", OIL, "Update 2"], {"added": 1, "conflicts": 2, "replaced": 2}),
+    "rows of a table with one guid": (
+        [change("c", after=item(OIL, link(0), id=0, guid="g")),
+         change("c", after=item(GAS, link(1), id=1, guid="g")),
+         change("u", after=item(TIN, link(2), LATER, id=1, guid="g"))],
+        [OIL, TIN], {"added": 1, "conflicts": 1, "replaced": 1}),
+    "spellings of one address": (
+        [item(OIL, url) for url in (PAGE, "https://www.example.com/page/", PAGE + "#comments")]
+        + [item(GAS, PAGE + "#post-2")],
+        [OIL, GAS], {"added": 2, "replaced": 2}),
     "a retouched Chinese title": (
         [item("特斯拉发布新车", guid="g"), item("特斯拉正式发布新车", time=LATER, guid="g"),
          item("央行下调存款准备金率", guid="g")],
@@ -150,7 +180,7 @@ def titles(tidings):
 
 def apart(number, record):
     """Moves a record of a case to a year of its own, and gives it guids of its own."""
-    text = json.dumps(record).replace("2023-10-01", f"{1990 + number}-10-01")
+    text = json.dumps(record).replace("2023-10-01", f"{1980 + number}-10-01")
     return json.loads(text.replace('"guid": "', f'"guid": "{number}-'))
 
 
@@ -269,6 +299,25 @@ def test_a_feed_with_one_guid_for_everything_is_not_doubled(tidings):
     assert counts(tidings.replay(records)) == {"unchanged": 600}
 
 
+@pytest.mark.parametrize("key", [{"guid": "same"}, {"id": 1}])
+def test_edits_and_withdrawals_under_a_crowded_key_are_applied_once(tidings, key):
+    titles_of = [(f"w{n} x{n} y{n}", f"w{n} x{n} y{n} again") for n in range(700)]
+    records = [item(title, **key) for pair in titles_of for title in pair]
+    records += [item(f"page {n}", link(n), **key) for n in range(700)]
+    records += [item("page 300", link(300), edition=2, **key)]
+    records += [item(url=link(n), delFlag=1, **key) for n in range(300)]
+    first = load(tidings, records)
+    assert first["deleted"] == 300 and first["replaced"] > 200
+    standing = titles(tidings)
+    assert [title for title in standing if "page" in title] == [
+        f"page {n}" for n in range(300, 700)
+    ]
+    assert load(tidings, records).keys() == {"unchanged", "outdated"}
+    assert titles(tidings) == standing
+    assert load(tidings, [item(delFlag=1, **key)]) == {"deleted": 1}
+    assert titles(tidings) == []
+
+
 @pytest.mark.parametrize("together", [True, False], ids=["together", "apart"])
 def test_an_update_keeps_the_text_that_debezium_left_out(target, together):
     events = [
@@ -285,3 +334,26 @@ def test_an_update_keeps_the_text_that_debezium_left_out(target, together):
     assert json.loads(target.run("export", "oil").stdout) == item(
         "second", link(2), id=1, body="oil prices rose, which is great", views=3
     )
+
+
+def test_a_cluster_that_was_never_written_passes_its_check(tidings):
+    tidings.start("-b", f"127.0.0.1:{free_port()}", "-t", "news", "--cluster").stop()
+    tidings.run("check")
+    tidings.run("check", "--repair")
+
+
+@pytest.mark.parametrize("is_cluster", [False, True], ids=["directory", "cluster"])
+def test_kafka_tombstones_after_debezium_deletes(tidings, real_kafka, is_cluster):
+    topic = real_kafka.new_topic()
+    for number, title in enumerate([OIL, GAS]):
+        row = item(title, link(number), id=number)
+        messages = [change("c", after=row), change("d", before={"id": number}), None]
+        messages += [change("c", after=row)] * number
+        real_kafka.produce(topic, messages, key=json.dumps({"id": number}))
+    options = ["--cluster", "--shards", 3] if is_cluster else []
+    node = tidings.start(*real_kafka.reading(topic), "--key", "id", *options)
+    wait_for(lambda: 'records_total{outcome="added"} 3\n' in node.fetch("/metrics"))
+    wait_for(lambda: titles(tidings), [GAS])
+    metrics = node.fetch("/metrics")
+    for outcome, count in {"deleted": 2, "unchanged": 0, "rejected": 0}.items():
+        assert f'records_total{{outcome="{outcome}"}} {count}\n' in metrics

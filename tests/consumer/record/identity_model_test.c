@@ -199,13 +199,17 @@ static void add_keys(World *world, const Event *event, bool bare, GString *json)
 
 static const char *random_title(World *world, int story)
 {
+    static const char *const endings[EDITS] = {" rises", " climbs", " soars"};
+    /* Where the URL changes too, an edit may only add words. */
+    static const char *const additions[EDITS] = {"", " rises", " rises again"};
     Kind kind = kind_of(story);
     int edit = kind == RENUMBERED || kind == LONG_IDS ? 0 : pick(world, EDITS);
     int subject = kind == LONG_IDS ? story / FAMILY_SIZE * FAMILY_SIZE : story;
     g_autofree char *title =
         kind == BY_URL || kind == LIVE_PAGE
             ? g_strdup_printf("s%dv%d", story, edit)
-            : g_strdup_printf("a%d b%d c%d d%d edit%d", subject, subject, subject, subject, edit);
+            : g_strdup_printf("a%d b%d c%d d%d%s", subject, subject, subject, subject,
+                              kind == BY_ID ? additions[edit] : endings[edit]);
     return g_string_chunk_insert_const(world->texts, title);
 }
 
