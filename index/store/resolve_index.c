@@ -10,6 +10,7 @@ typedef struct {
      * while the key still told stories apart, so they may have replaced records that merely
      * resembled them, and those records must find them when their file is read again. */
     GPtrArray *earliest;
+    uint64_t last_line; /* the highest line in `earliest` */
 } VersionList;
 
 struct VersionIndex {
@@ -96,8 +97,14 @@ static void push_by_marks(VersionIndex *index, uint64_t key, Version *version)
 
 static void push_by_key(VersionIndex *index, uint64_t key, Version *version)
 {
-    if (push(index, key, version)->earliest)
-        push_by_marks(index, key, version);
+    VersionList *list = push(index, key, version);
+    if (!list->earliest)
+        return;
+    push_by_marks(index, key, version);
+    /* An early record that is read again must be found by the one that replaced it before. */
+    if (version->record.line < list->last_line &&
+        list->earliest->len < 2 * (size_t)LIMIT_STORIES_COMPARED)
+        g_ptr_array_add(list->earliest, version);
 }
 
 /* Stories are listed under the low word of their identity, and tombstones under the high word. */
@@ -159,14 +166,13 @@ static void mark_if_crowded(VersionIndex *index, uint64_t key, VersionList *list
         push_by_marks(index, key, versions->pdata[i]);
     g_ptr_array_sort(versions, compare_lines);
     g_ptr_array_set_size(versions, LIMIT_STORIES_COMPARED);
+    list->last_line = ((Version *)versions->pdata[versions->len - 1])->record.line;
     list->earliest = g_steal_pointer(&versions);
 }
 
 static void visit_earliest(Search *search, const GPtrArray *earliest)
 {
-    const Version *last = earliest->pdata[earliest->len - 1];
-    for (guint i = 0; i < earliest->len && search->newcomer->record.line <= last->record.line;
-         i++) {
+    for (guint i = 0; i < earliest->len; i++) {
         Version *version = earliest->pdata[i];
         search->matched |= !version->dropped && search->visit(search->context, version);
     }
@@ -188,7 +194,8 @@ static VersionList *visit_key(Search *search, uint64_t key)
     if (marks.text)
         visit_latest(search, marked(key, marks.text));
     visit_latest(search, marked(key, 0));
-    visit_earliest(search, list->earliest);
+    if (search->newcomer->record.line <= list->last_line)
+        visit_earliest(search, list->earliest);
     return list;
 }
 

@@ -131,12 +131,15 @@ static bool is_close_in_time(const VersionPair *pair)
     return llabs(pair->newcomer->time - pair->stored->time) < EDIT_HOURS * HOUR_MS;
 }
 
-/* Titles that are made from one template differ in a word, just as a retouched title does. So at
- * another address only a like body, or a title that has merely grown or shrunk, shows an edit. */
+/* Texts that are made from one template differ in a few words, just as a retouched one does. So at
+ * another address only the very same body, or a text that has merely grown or shrunk, shows an
+ * edit. */
 static bool has_moved(const VersionPair *pair, SketchOverlap overlap)
 {
-    if (has_same_long_body(pair))
-        return shares_most(overlap);
+    SketchOverlap bodies = sketch_overlap(&pair->a->body_pairs, &pair->b->body_pairs);
+    bool keeps_body = bodies.smaller >= TELLING_BODY_PAIRS && bodies.shared == bodies.smaller;
+    if (keeps_body && shares_most(overlap))
+        return pair->a->body == pair->b->body || is_close_in_time(pair);
     bool is_contained = overlap.shared == overlap.smaller && overlap.shared >= TELLING_TITLE_WORDS;
     return (is_contained || has_equal_text(pair)) && is_close_in_time(pair) &&
            !has_unlike_long_body(pair);

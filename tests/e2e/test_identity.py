@@ -54,6 +54,10 @@ CASES = {
     "templated titles at different addresses": (
         [item(f"Story number {n} of the day", link(n), guid="g") for n in range(3)],
         [f"Story number {n} of the day" for n in range(3)], {"added": 1, "conflicts": 2}),
+    "templated bodies at different addresses": (
+        [item(f"{team} match preview", link(team), guid="g", body=f"{team} play today. {ARTICLE}")
+         for team in ("Rovers", "United")],
+        ["Rovers match preview", "United match preview"], {"added": 1, "conflicts": 1}),
     "a daily column with one title": (
         [item("Morning briefing", link(n), time, guid="g") for n, time in enumerate([DAWN, DUSK])],
         ["Morning briefing"] * 2, {"added": 1, "conflicts": 1}),
