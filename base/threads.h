@@ -34,7 +34,11 @@ typedef void *(*ThreadFunction)(void *data);
 
 /* The stack of a thread of which there may be hundreds. A limit on the process's data or addresses
  * counts all of a stack, used or not, and the usual size is 8 MiB. */
+#ifdef TIDINGS_SANITIZED
+#define THREAD_SMALL_STACK_BYTES (8 << 20) /* ThreadSanitizer keeps its own state there */
+#else
 #define THREAD_SMALL_STACK_BYTES (512 << 10)
+#endif
 
 /* Starts a thread with a small stack, for work that can be refused, such as one request. `name`
  * shows in `top` and in debuggers, and has at most 15 bytes. Fails with ERROR_UNAVAILABLE. */
