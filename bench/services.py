@@ -19,12 +19,12 @@ from confluent_kafka.admin import AdminClient, NewTopic
 
 from workspace import ROOT, TIDINGS, BenchError, Word, measure
 
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 POLL_SECONDS = 0.002
 
 
 def wait_until(what: str, done: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not done():
         if time.monotonic() > deadline:
             raise BenchError(f"gave up waiting for {what}")
@@ -94,7 +94,7 @@ class Kafka:
                     self.producer.produce(topic, message)
                     break
                 self.producer.poll(POLL_SECONDS)
-        if self.producer.flush(PATIENCE_SECONDS):
+        if self.producer.flush(TIMEOUT_SECONDS):
             raise BenchError("Kafka did not take every message")
 
 
@@ -124,7 +124,7 @@ class Monitor:
     def get(self, command: str, parameters: dict[str, str]) -> bytes:
         address = f"{self.url}/api/{command}?{urllib.parse.urlencode(parameters)}"
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(address, timeout=PATIENCE_SECONDS) as reply:
+        with direct.open(address, timeout=TIMEOUT_SECONDS) as reply:
             return bytes(reply.read())
 
 

@@ -32,15 +32,15 @@ static bool is_pressing(Window *window)
            store_statistics(window->store).window_bytes >= window->config.memory / SHARE_FLUSH;
 }
 
-/* Pauses or resumes intake, and takes `full`, which is NULL if the disk has space. The caller holds
+/* Pauses or resumes ingest, and takes `full`, which is NULL if the disk has space. The caller holds
  * the lock. */
 static void note_space(Window *window, GError *full)
 {
     if (full && !window->disk_full)
-        g_warning("intake is paused until there is space (`tidings prune` frees some): %s",
+        g_warning("ingest is paused until there is space (`tidings prune` frees some): %s",
                   full->message);
     else if (!full && window->disk_full)
-        g_message("there is space on the disk again: intake goes on");
+        g_message("there is space on the disk again: ingest goes on");
     g_clear_error(&window->disk_full);
     window->disk_full = full;
 }

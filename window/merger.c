@@ -7,7 +7,7 @@
 struct Merger {
     MergerConfig config;
     pthread_t thread;
-    atomic_bool holds_intake;
+    atomic_bool pauses_ingest;
     _Atomic int64_t bulk_until;
 
     pthread_mutex_t lock;
@@ -18,9 +18,9 @@ struct Merger {
     bool running;   /* within merge_run, which needs nothing of the store */
 };
 
-bool merger_holds_intake(const Merger *merger)
+bool merger_pauses_ingest(const Merger *merger)
 {
-    return merger->holds_intake;
+    return merger->pauses_ingest;
 }
 
 bool merger_sees_bulk(const Merger *merger)
@@ -35,14 +35,14 @@ static bool has_room_to_upgrade(const Merger *merger, const StoreStatistics *sta
     return statistics->window_bytes < merger->config.unwritten_cap / SHARE_FLUSH * SHARE_UNWRITTEN;
 }
 
-/* The most pressing merge, or NULL. Decides whether intake waits for it. */
+/* The most pressing merge, or NULL. Decides whether ingest waits for it. */
 static Merge *plan(Merger *merger)
 {
     Store *store = merger->config.store;
     bool bulk = merger_sees_bulk(merger);
     StoreStatistics statistics = store_statistics(store);
     if (statistics.window_bytes >= merger->config.unwritten_cap) {
-        merger->holds_intake = false;
+        merger->pauses_ingest = false;
         return NULL;
     }
     bool crowded = statistics.segments > merger->config.segment_cap;
@@ -53,8 +53,8 @@ static Merge *plan(Merger *merger)
     if (!merge && !bulk)
         merge = merge_plan(store, (MergeSearch){MERGE_QUIET, INT64_MIN, quiet_since});
     merger->overdue = merge && (crowded || merge_is_overdue(merge));
-    merger->holds_intake = merger->overdue || (merge && merger->config.exclusive);
-    /* Queries are right without an upgrade, so it comes last and never holds up intake. */
+    merger->pauses_ingest = merger->overdue || (merge && merger->config.exclusive);
+    /* Queries are right without an upgrade, so it comes last and never holds up ingest. */
     if (!merge && !bulk && has_room_to_upgrade(merger, &statistics))
         merge = merge_plan_upgrade(store);
     return merge;
@@ -82,7 +82,7 @@ static void *merge_until_stopped(void *data)
     Merger *merger = data;
     pthread_mutex_lock(&merger->lock);
     for (bool merged = false; !merger->stopping;) {
-        bool held = merger->holds_intake;
+        bool held = merger->pauses_ingest;
         g_autoptr(Merge) merge = plan(merger);
         if (merged || held)
             merger->config.progressed(merger->config.context);
@@ -133,8 +133,8 @@ void merger_wake(Merger *merger, bool bulk)
     if (bulk)
         merger->bulk_until = g_get_monotonic_time() + MERGE_AFTER_BULK;
     LOCK_GUARD(&merger->lock);
-    /* Intake must stop now. The merger's thread may be busy, and would notice only later. */
+    /* Ingest must stop now. The merger's thread may be busy, and would notice only later. */
     if (store_statistics(merger->config.store).segments > merger->config.segment_cap)
-        merger->holds_intake = true;
+        merger->pauses_ingest = true;
     pthread_cond_signal(&merger->wake);
 }

@@ -13,8 +13,8 @@ typedef struct {
         unwritten_cap;   /* it waits for a flush at this many unwritten bytes, as it adds to them */
     int64_t quiet_after; /* microseconds */
     bool only_needed;    /* merge as during a backfill, always */
-    bool exclusive;      /* every merge holds up intake, so that only one core is busy */
-    /* Called on the merger's thread after a merge, and when intake may go on. It must not call
+    bool exclusive;      /* every merge holds up ingest, so that only one core is busy */
+    /* Called on the merger's thread after a merge, and when ingest may go on. It must not call
      * merger_wake. */
     void (*progressed)(void *context);
     void *context;
@@ -31,8 +31,8 @@ void merger_stop(Merger *merger);
  * from a backfill. */
 void merger_wake(Merger *merger, bool bulk);
 
-/* Whether intake should wait. It takes no lock. */
-bool merger_holds_intake(const Merger *merger);
+/* Whether ingest should wait. It takes no lock. */
+bool merger_pauses_ingest(const Merger *merger);
 
 /* Whether a backfill is going on. It takes no lock. */
 bool merger_sees_bulk(const Merger *merger);

@@ -70,7 +70,7 @@ struct Window {
     int64_t rejects_due;         /* when new rejects must be flushed, or NO_DEADLINE */
     uint64_t flush_attempts;
     WindowStatistics statistics;
-    GError *disk_full; /* why intake is paused, or NULL */
+    GError *disk_full; /* why ingest is paused, or NULL */
     GError *failure;
     bool stopping; /* a failure sets it too */
 };

@@ -159,7 +159,7 @@ static bool is_terminated(Slice text)
     return text.length && !text.data[text.length - 1];
 }
 
-static bool is_sound_reject(const Slice *texts)
+static bool is_valid_reject(const Slice *texts)
 {
     return is_terminated(texts[0]) && is_terminated(texts[1]) && is_terminated(texts[2]) &&
            g_utf8_validate(texts[0].data, -1, NULL);
@@ -173,7 +173,7 @@ static const Slice *origin_of(const Entry *entry, const Slice *texts)
 
 /* The segment builder trusts these numbers. The bounds are wide enough for every record that a
  * decoder lets through. */
-static bool is_sound_record(const Entry *entry, const Slice *texts)
+static bool is_valid_record(const Entry *entry, const Slice *texts)
 {
     const Slice *origin = origin_of(entry, texts);
     return entry->time >= YEAR_1_MS && entry->time < YEAR_10000_MS &&
@@ -189,8 +189,8 @@ static bool is_well_formed(RecordBatch rest)
         if (!take_entry(&rest, &entry, texts))
             return false;
         if (entry.kind == ENTRY_REJECT
-                ? !is_sound_reject(texts)
-                : entry.kind != ENTRY_RECORD || !is_sound_record(&entry, texts))
+                ? !is_valid_reject(texts)
+                : entry.kind != ENTRY_RECORD || !is_valid_record(&entry, texts))
             return false;
     }
     return true;

@@ -10,7 +10,7 @@
  * positions and maintenance are those of window_store (index/store/store.h).
  *
  * A failed fsync, damage, or another writer taking the directory is fatal: every later call fails
- * with that error. A full disk only pauses intake. Timeouts are in milliseconds. */
+ * with that error. A full disk only pauses ingest. Timeouts are in milliseconds. */
 #pragma once
 
 #include "index/record.h"
@@ -31,7 +31,7 @@ typedef struct {
     size_t memory;         /* bytes for the queue, builders, unwritten segments and merges */
     int64_t flush_every;   /* milliseconds */
     int64_t retain;        /* months that ended this many milliseconds ago are pruned */
-    size_t segment_cap;    /* above this many segments, intake waits for merges */
+    size_t segment_cap;    /* above this many segments, ingest waits for merges */
     int64_t quiet_after;   /* milliseconds without a story, after which a month is merged whole */
     bool shared;           /* a cluster's shard: see StoreConfig */
     const char *leases;    /* likewise */
@@ -166,8 +166,8 @@ typedef struct {
     size_t queued_bytes;   /* batches that wait for a worker */
     size_t building_bytes; /* records that are not yet sealed */
     uint64_t rounds;
-    bool disk_full; /* intake is paused until there is space */
-    bool throttled; /* intake waits for a flush or a merge */
+    bool disk_full; /* ingest is paused until there is space */
+    bool throttled; /* ingest waits for a flush or a merge */
 } WindowStatistics;
 
 WindowStatistics window_statistics(Window *window);

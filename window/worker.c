@@ -80,7 +80,7 @@ void *window_scratch(WindowOutput *output, void *(*create)(void), GDestroyNotify
 
 bool pipeline_is_throttled(Window *window)
 {
-    return merger_holds_intake(window->merger) ||
+    return merger_pauses_ingest(window->merger) ||
            store_statistics(window->store).window_bytes >= window->config.memory / SHARE_UNWRITTEN;
 }
 

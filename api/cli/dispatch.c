@@ -101,9 +101,9 @@ void dispatch(const Arguments *arguments, Terminal *terminal, CallOutcome *outco
     Call call = {.arguments = arguments, .rows = rows};
     bool reads = arguments_command(arguments)->flags & COMMAND_INPUT;
     g_autoptr(ReplayFiles) files = reads ? open_inputs(arguments, &error) : NULL;
-    ReplaySource inputs = {0};
+    ReplayInputs inputs = {0};
     if (files) {
-        inputs = replay_files_source(files);
+        inputs = replay_files_inputs(files);
         call.inputs = &inputs;
         terminal_allow_interrupts(terminal);
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "api/command/arguments.h"
-#include "consumer/replay.h"
+#include "consumer/replay/replay.h"
 #include "sink/render/rows.h"
 
 #include <stdatomic.h>
@@ -31,7 +31,7 @@ typedef struct {
     const Arguments *arguments;
     Monitor *monitor;           /* NULL if it runs without one */
     Rows *rows;                 /* the result, and notes beside it */
-    const ReplaySource *inputs; /* with COMMAND_INPUT: the user's files, or the request's body */
+    const ReplayInputs *inputs; /* with COMMAND_INPUT: the user's files, or the request's body */
     gint64 deadline;            /* monotonic microseconds by which a query must end; 0 for never */
     const atomic_bool *cancelled; /* set once nobody waits for the result; or NULL */
     bool rejected;                /* the handler sets it to ask for EXIT_REJECTED */

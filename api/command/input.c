@@ -34,7 +34,7 @@ static bool read_all(const ReplayInput *input, const atomic_bool *cancelled, Buf
     return FAIL(error, ERROR_UNAVAILABLE, "stopped while reading %s", input->name);
 }
 
-bool input_read(const ReplaySource *inputs, const atomic_bool *cancelled, Buffer *bytes,
+bool input_read(const ReplayInputs *inputs, const atomic_bool *cancelled, Buffer *bytes,
                 char **name, GError **error)
 {
     g_autoptr(GError) cause = NULL;

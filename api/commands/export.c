@@ -28,7 +28,7 @@ static bool write_record(const SearchHit *hit, void *context)
     Export *export = context;
     export->text.length = 0;
     story_reader_json(export->reader, hit->segment, hit->story, &export->text);
-    return segment_sound(hit->segment, &export->error) &&
+    return segment_is_intact(hit->segment, &export->error) &&
            rows_object(export->rows, text_of(&export->text), &export->error);
 }
 

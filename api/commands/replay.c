@@ -1,5 +1,5 @@
 /* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
-#include "consumer/replay.h"
+#include "consumer/replay/replay.h"
 #include "api/command/input.h"
 #include "api/command/values.h"
 #include "api/commands/catalog.h"

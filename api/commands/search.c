@@ -22,7 +22,7 @@ static bool show_card(Page *page, const SearchHit *hit)
     g_auto(Buffer) card = {0};
     text_append(&card, page->shown ? "\n" : "");
     story_card_append(page->reader, hit, page->zone, rows_style(page->rows).colour, &card);
-    return segment_sound(hit->segment, &page->error) &&
+    return segment_is_intact(hit->segment, &page->error) &&
            rows_write(page->rows, text_of(&card), &page->error);
 }
 

@@ -90,7 +90,7 @@ static void add_days(json_t *summary, const GArray *days)
     json_object_set_new(summary, "days", listed);
 }
 
-static void add_intake(json_t *summary, Monitor *monitor)
+static void add_ingest_figures(json_t *summary, Monitor *monitor)
 {
     json_t *rejects = monitor_reject_counts(monitor);
     json_object_set_new(summary, "rejected", value_count(reject_counts_total(rejects)));
@@ -119,7 +119,7 @@ static bool write_summary(const Call *call, const QueryRequest *request, GError 
     }
     add_months(summary, request->snapshot);
     add_days(summary, days);
-    add_intake(summary, call->monitor);
+    add_ingest_figures(summary, call->monitor);
     return rows_summary(call->rows, SUMMARY_COLUMNS, summary, error);
 }
 

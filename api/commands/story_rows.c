@@ -247,7 +247,7 @@ bool story_rows_write(StoryRows *writer, const SearchHit *hit, GError **error)
     writer->has_written = true;
     for (size_t i = 0; i < writer->field_count; i++)
         write_field(writer, hit, &writer->fields[i]);
-    return segment_sound(hit->segment, error) && rows_end_row(writer->rows, error);
+    return segment_is_intact(hit->segment, error) && rows_end_row(writer->rows, error);
 }
 
 void story_rows_note_missing(const StoryRows *writer)

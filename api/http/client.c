@@ -156,7 +156,7 @@ static GUri *parse_server(const char *text, GError **error)
     return NULL;
 }
 
-bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output output,
+bool http_call(const Arguments *arguments, const ReplayInputs *inputs, Output output,
                CallOutcome *outcome, GError **error)
 {
     g_autoptr(GUri) server = parse_server(arguments_text(arguments, "server"), error);

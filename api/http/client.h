@@ -5,5 +5,5 @@
 
 /* `inputs` may be NULL. Fails if the monitor cannot be reached, refuses, or breaks off its reply.
  */
-bool http_call(const Arguments *arguments, const ReplaySource *inputs, Output output,
+bool http_call(const Arguments *arguments, const ReplayInputs *inputs, Output output,
                CallOutcome *outcome, GError **error);

@@ -26,7 +26,7 @@ typedef struct {
     bool framed;
     RowStyle style;
     int body;
-    ReplaySource inputs;
+    ReplayInputs inputs;
     Call call;
     pthread_t thread;
     atomic_bool cancelled;

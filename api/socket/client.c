@@ -45,7 +45,7 @@ static void append_if_from_settings(Buffer *request, const Arguments *arguments,
     append_word(request, from_settings ? name : "");
 }
 
-static bool send_call(int connection, const Arguments *arguments, const ReplaySource *inputs)
+static bool send_call(int connection, const Arguments *arguments, const ReplayInputs *inputs)
 {
     g_auto(Buffer) request = {0};
     g_autofree char *bytes =
@@ -59,7 +59,7 @@ static bool send_call(int connection, const Arguments *arguments, const ReplaySo
     return wire_send(connection, FRAME_CALL, text_of(&request), -1);
 }
 
-static bool send_input(int connection, const ReplaySource *inputs)
+static bool send_input(int connection, const ReplayInputs *inputs)
 {
     ReplayInput input = {.descriptor = -1};
     g_autoptr(GError) cause = NULL;
@@ -70,7 +70,7 @@ static bool send_input(int connection, const ReplaySource *inputs)
     return sent;
 }
 
-bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
+bool socket_call(int connection, const Arguments *arguments, const ReplayInputs *inputs,
                  Output output, CallOutcome *outcome, GError **error)
 {
     g_auto(Buffer) payload = {0};

@@ -8,5 +8,5 @@
 bool socket_connect(const char *directory, int *connection, GError **error);
 
 /* `inputs` may be NULL. Fails if the reply breaks off or the reader leaves. */
-bool socket_call(int connection, const Arguments *arguments, const ReplaySource *inputs,
+bool socket_call(int connection, const Arguments *arguments, const ReplayInputs *inputs,
                  Output output, CallOutcome *outcome, GError **error);

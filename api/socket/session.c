@@ -121,7 +121,7 @@ void session_serve(Monitor *monitor, Scheduler *scheduler, int connection,
 
     Session session = {
         .monitor = monitor, .connection = connection, .sending = PTHREAD_MUTEX_INITIALIZER};
-    ReplaySource inputs = {.next = fetch_input, .context = &session};
+    ReplayInputs inputs = {.next = fetch_input, .context = &session};
     g_autoptr(GError) error = NULL;
     g_autoptr(Arguments) arguments =
         read_call(&session, text_of(&request), &inputs.total_bytes, &error);

@@ -9,7 +9,7 @@ const char *health_obstacle(const MonitorStatus *status, bool readiness)
     if (!readiness)
         return NULL;
     if (status->window.disk_full)
-        return "the disk is full, so intake is paused";
+        return "the disk is full, so ingest is paused";
     if (status->missing_shard)
         return "a shard does not answer";
     return status->caught_up ? NULL : "catching up with the live sources";
@@ -27,7 +27,7 @@ static json_t *list_problems(const MonitorStatus *status)
     if (status->failure)
         add_problem(problems, "Storage: ", status->failure);
     if (status->window.disk_full)
-        add_problem(problems, "Storage: ", "the disk is full, so intake is paused");
+        add_problem(problems, "Storage: ", "the disk is full, so ingest is paused");
     if (status->damage)
         add_problem(problems, "Storage: what needs these stories fails: ", status->damage);
     if (status->missing_shard)

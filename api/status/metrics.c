@@ -7,7 +7,7 @@
     metrics_single(metrics, name, METRIC_COUNTER, help, (double)(value))
 #define GAUGE(name, value, help) metrics_single(metrics, name, METRIC_GAUGE, help, (double)(value))
 
-static void write_intake(Metrics *metrics, const WindowStatistics *window, json_t *rejects)
+static void write_ingest_metrics(Metrics *metrics, const WindowStatistics *window, json_t *rejects)
 {
     const WindowCounts *counts = &window->counts;
     metrics_family(metrics, "records_total", METRIC_COUNTER,
@@ -30,8 +30,8 @@ static void write_intake(Metrics *metrics, const WindowStatistics *window, json_
     COUNTER("input_bytes_total", counts->bytes, "Bytes of the records taken in.");
     GAUGE("queue_bytes", window->queued_bytes + window->building_bytes,
           "Input that queries do not see yet.");
-    GAUGE("disk_full", window->disk_full, "1 while intake is paused for lack of space.");
-    GAUGE("throttled", window->throttled, "1 while intake waits for a flush or a merge.");
+    GAUGE("disk_full", window->disk_full, "1 while ingest is paused for lack of space.");
+    GAUGE("throttled", window->throttled, "1 while ingest waits for a flush or a merge.");
 }
 
 static void write_store(Metrics *metrics, const StoreStatistics *store)
@@ -117,7 +117,7 @@ char *health_metrics(Monitor *monitor)
           "Topics whose every message is rejected.");
     GAUGE("future_times", status.future_times != NULL,
           "1 while live stories are dated hours ahead.");
-    write_intake(metrics, &status.window, rejects);
+    write_ingest_metrics(metrics, &status.window, rejects);
     write_store(metrics, &status.store);
     write_watches(metrics, &status.watches);
     if (status.has_sources)

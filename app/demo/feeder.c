@@ -92,10 +92,10 @@ static void on_note(G_GNUC_UNUSED void *context, const char *text)
 static bool feed_files(Feeder *feeder, GError **error)
 {
     ReplayTarget target = {.send = send_paced, .context = feeder, .speed = feeder->config.speed};
-    ReplaySource source = replay_files_source(feeder->config.files);
+    ReplayInputs inputs = replay_files_inputs(feeder->config.files);
     ReplayObserver observer = {.progress = on_progress, .note = on_note, .context = feeder};
     WindowCounts summary;
-    if (!replay_to_target(&target, feeder->config.input_format, &source, &observer, &summary,
+    if (!replay_to_target(&target, feeder->config.input_format, &inputs, &observer, &summary,
                           error))
         return false;
     if (summary.added)

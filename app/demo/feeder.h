@@ -2,7 +2,7 @@
  * the consumer than that broker can hold. It calls stop_request if it fails. */
 #pragma once
 
-#include "consumer/replay.h"
+#include "consumer/replay/replay.h"
 
 typedef struct Feeder Feeder;
 

@@ -8,7 +8,7 @@
 
 enum {
     MESSAGE_SIZE = 512,
-    PATIENCE_MILLISECONDS = 60000,
+    TIMEOUT_MILLISECONDS = 60000,
     DECIMAL = 10,
 };
 
@@ -40,7 +40,7 @@ static rd_kafka_t *open_consumer(const char *brokers, const char *topic, int par
         fail(message);
     /* Assigning before the leaders are known would add half a second of waiting. */
     const struct rd_kafka_metadata *metadata;
-    if (rd_kafka_metadata(consumer, true, NULL, &metadata, PATIENCE_MILLISECONDS))
+    if (rd_kafka_metadata(consumer, true, NULL, &metadata, TIMEOUT_MILLISECONDS))
         fail("the broker does not answer");
     rd_kafka_metadata_destroy(metadata);
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(partitions);
@@ -55,7 +55,7 @@ static rd_kafka_t *open_consumer(const char *brokers, const char *topic, int par
 /* False at the end of a partition. */
 static bool take_message(rd_kafka_t *consumer)
 {
-    rd_kafka_message_t *message = rd_kafka_consumer_poll(consumer, PATIENCE_MILLISECONDS);
+    rd_kafka_message_t *message = rd_kafka_consumer_poll(consumer, TIMEOUT_MILLISECONDS);
     if (!message)
         fail("no message came in time");
     if (message->err && message->err != RD_KAFKA_RESP_ERR__PARTITION_EOF)

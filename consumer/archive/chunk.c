@@ -1,8 +1,8 @@
 #include "consumer/archive/chunk.h"
 
+#include "base/scan.h"
 #include "consumer/archive/table.h"
 #include "consumer/limits.h"
-#include "consumer/scan.h"
 #include "index/store/rejected.h"
 
 void chunk_free(Chunk *chunk)

@@ -1,10 +1,11 @@
 #include "consumer/archive/layout.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "consumer/archive/foreign.h"
 #include "consumer/limits.h"
+#include "consumer/record/code_fence.h"
 #include "consumer/record/split.h"
-#include "consumer/scan.h"
 
 enum {
     SAMPLED_BYTES = 4096,
@@ -22,7 +23,7 @@ static Slice skip_preamble(Slice head)
 {
     for (Slice rest = head; rest.length; head = rest) {
         Slice line = slice_trim(scan_line(&rest));
-        if (line.length && !scan_is_fence(line) && !slice_starts_with(line, slice_of("//")))
+        if (line.length && !is_code_fence(line) && !slice_starts_with(line, slice_of("//")))
             break;
     }
     return slice_trim(head);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/row.h"
-#include "consumer/scan.h"
+#include "base/scan.h"
 #include "index/store/rejected.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include "consumer/archive/reader.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "consumer/archive/layout.h"
 #include "consumer/limits.h"
 #include "consumer/record/split.h"
-#include "consumer/scan.h"
 #include "index/store/rejected.h"
 
 enum {

@@ -1,8 +1,9 @@
 #include "consumer/archive/table.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
+#include "consumer/record/code_fence.h"
 #include "consumer/record/ingest.h"
-#include "consumer/scan.h"
 
 enum {
     LISTED_COLUMNS = 40,
@@ -166,7 +167,7 @@ void table_decode(Decoder *decoder, Slice rows, Slice header, char separator, ui
         }
         /* Tables that were joined with cat repeat their header. */
         if (!row.blank && !slice_equal(scan_past_mark(row.text), header) &&
-            !scan_is_fence(row.text)) {
+            !is_code_fence(row.text)) {
             if (check_row(decoder, &row, &cells, columns->len, separator))
                 ingest_text(decoder, row_to_json(columns, &cells, &decoder->message));
             else

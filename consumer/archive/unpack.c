@@ -1,10 +1,10 @@
 #include "consumer/archive/unpack.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "consumer/archive/foreign.h"
 #include "consumer/archive/gzip.h"
 #include "consumer/limits.h"
-#include "consumer/scan.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -1,6 +1,6 @@
 #include "consumer/json/document.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,6 @@
 #include "consumer/record/connect_time.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 #include "index/time/calendar.h"
 
 #include <time.h>

@@ -1,9 +1,9 @@
 #include "consumer/record/debezium.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
 #include "consumer/record/connect_time.h"
 #include "consumer/record/story.h"
-#include "consumer/scan.h"
 
 static bool is_object(const JsonNode *node)
 {

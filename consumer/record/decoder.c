@@ -1,7 +1,7 @@
 #include "consumer/record/decoder.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
-#include "consumer/scan.h"
 #include "index/time/calendar.h"
 
 #define XXH_INLINE_ALL

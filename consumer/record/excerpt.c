@@ -1,7 +1,7 @@
 #include "consumer/record/excerpt.h"
 
+#include "base/scan.h"
 #include "consumer/record/passage.h"
-#include "consumer/scan.h"
 
 enum {
     LONGEST_TRAILER = 400, /* it may name the story and the outlet */

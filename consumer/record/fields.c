@@ -1,6 +1,6 @@
 #include "consumer/record/fields.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 
 enum {
     DEEPEST_GROUP = 2,

@@ -1,8 +1,8 @@
 #include "consumer/record/format1.h"
 
+#include "base/scan.h"
 #include "consumer/record/story_time.h"
 #include "consumer/record/texts.h"
-#include "consumer/scan.h"
 
 /* The body was one field, with the description in front of it only if NewsAPI had truncated it. */
 static Slice read_body(Decoder *decoder)

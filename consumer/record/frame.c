@@ -1,6 +1,6 @@
 #include "consumer/record/frame.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 #include "index/time/calendar.h"
 
 #define XXH_INLINE_ALL

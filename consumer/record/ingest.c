@@ -2,13 +2,14 @@
  * not one valid value, it is split, so that each good record in it is still accepted. */
 #include "consumer/record/ingest.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
+#include "consumer/record/code_fence.h"
 #include "consumer/record/debezium.h"
 #include "consumer/record/envelope.h"
 #include "consumer/record/ngram.h"
 #include "consumer/record/schema_registry.h"
 #include "consumer/record/split.h"
-#include "consumer/scan.h"
 
 static bool is_too_large(Slice text)
 {
@@ -85,7 +86,7 @@ void ingest_line(Decoder *decoder, Slice line)
 {
     line = scan_past_mark(line);
     Slice trimmed = slice_trim(line);
-    if (trimmed.length == 0 || scan_is_fence(trimmed) || slice_starts_with(trimmed, slice_of("//")))
+    if (trimmed.length == 0 || is_code_fence(trimmed) || slice_starts_with(trimmed, slice_of("//")))
         return;
     if (decoder->rules->corpus == CORPUS_NGRAMS)
         ngram_read(decoder, line);

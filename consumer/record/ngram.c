@@ -1,8 +1,8 @@
 #include "consumer/record/ngram.h"
 
 #include "base/json_string.h"
+#include "base/scan.h"
 #include "consumer/limits.h"
-#include "consumer/scan.h"
 #include "index/query/query.h"
 #include "index/time/calendar.h"
 

@@ -1,8 +1,8 @@
 #include "consumer/record/overlap.h"
 
+#include "base/scan.h"
 #include "consumer/record/excerpt.h"
 #include "consumer/record/passage.h"
-#include "consumer/scan.h"
 #include "index/seam.h"
 #include "index/text/markup.h"
 

@@ -1,6 +1,6 @@
 #include "consumer/record/passage.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 #include "index/text/markup.h"
 
 #include <unicode/utf8.h>

@@ -1,6 +1,6 @@
 #include "consumer/record/rich_text.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 
 static void append_node(const JsonNode *node, NameMemo *memo, Buffer *out);
 

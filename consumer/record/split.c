@@ -1,8 +1,9 @@
 #include "consumer/record/split.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
+#include "consumer/record/code_fence.h"
 #include "consumer/record/names.h"
-#include "consumer/scan.h"
 
 enum {
     DEEPEST_LIST = 8, /* Elasticsearch's hits.hits lies three deep */
@@ -176,7 +177,7 @@ static bool skip_member(Splitter *splitter, Slice *rest, bool last)
 
 static bool is_comment(Slice text)
 {
-    return scan_is_fence(text) || slice_starts_with(text, slice_of("//"));
+    return is_code_fence(text) || slice_starts_with(text, slice_of("//"));
 }
 
 static bool finish_skipping(Splitter *splitter, Slice *rest)

@@ -1,12 +1,12 @@
 #include "consumer/record/story.h"
 
+#include "base/scan.h"
 #include "consumer/limits.h"
 #include "consumer/record/debezium_values.h"
 #include "consumer/record/frame.h"
 #include "consumer/record/identity.h"
 #include "consumer/record/story_time.h"
 #include "consumer/record/texts.h"
-#include "consumer/scan.h"
 
 typedef struct {
     Decoder *decoder;

@@ -1,7 +1,7 @@
 #include "consumer/record/story_time.h"
 
+#include "base/scan.h"
 #include "consumer/record/connect_time.h"
-#include "consumer/scan.h"
 #include "index/time/calendar.h"
 #include "index/time/stand_in.h"
 

@@ -1,10 +1,10 @@
 #include "consumer/record/texts.h"
 
+#include "base/scan.h"
 #include "consumer/record/debezium_values.h"
 #include "consumer/record/excerpt.h"
 #include "consumer/record/overlap.h"
 #include "consumer/record/rich_text.h"
-#include "consumer/scan.h"
 #include "index/seam.h"
 
 /* The fields that make up a body. */

@@ -29,7 +29,7 @@ static ReplayProgress measure(ReplayDriver *driver, int64_t now)
 {
     ReplayProgress progress = {
         .bytes = driver->finished_bytes + driver->file.consumed,
-        .total_bytes = driver->source->total_bytes,
+        .total_bytes = driver->inputs->total_bytes,
         .records = driver->count ? driver->count(driver) : 0,
         .seconds_left = -1,
     };
@@ -131,7 +131,7 @@ bool replay_driver_run(ReplayDriver *driver, GError **error)
     driver->started = driver->reported = g_get_monotonic_time();
     GError *failure = NULL;
     ReplayInput input = {0};
-    while (!failure && driver->source->next(driver->source->context, &input, &failure)) {
+    while (!failure && driver->inputs->next(driver->inputs->context, &input, &failure)) {
         (driver->read_input ? driver->read_input : replay_driver_read)(driver, &input, &failure);
         replay_input_clear(&input);
         driver->finished_bytes += driver->file.consumed;

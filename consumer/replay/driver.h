@@ -4,7 +4,7 @@
 
 #include "consumer/archive/chunk.h"
 #include "consumer/archive/stream.h"
-#include "consumer/replay.h"
+#include "consumer/replay/replay.h"
 
 typedef struct ReplayDriver ReplayDriver;
 
@@ -12,7 +12,7 @@ typedef struct ReplayDriver ReplayDriver;
  * to `count`, and leaves the others zero. */
 struct ReplayDriver {
     InputFormat *input_format;
-    const ReplaySource *source;
+    const ReplayInputs *inputs;
     const ReplayObserver *observer; /* may be NULL */
     /* Reads one input by calling replay_driver_read. NULL if there is nothing else to do. */
     bool (*read_input)(ReplayDriver *driver, const ReplayInput *input, GError **error);

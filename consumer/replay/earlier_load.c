@@ -59,20 +59,20 @@ void earlier_load_add(EarlierLoad *load, const StoredCopy *copy)
     load->range =
         (TimeRange){MIN(load->range.from, second), MAX(load->range.to, second + SECOND_MS)};
     Slice label = story_label(part->segment, copy->story, slice_of(LABEL_SOURCE));
-    g_autofree char *source = g_strndup(label.length ? label.data : "", label.length);
+    g_autofree char *inputs = g_strndup(label.length ? label.data : "", label.length);
     if (load->sources->len <= MOST_SOURCES &&
-        !g_ptr_array_find_with_equal_func(load->sources, source, g_str_equal, NULL))
-        g_ptr_array_add(load->sources, g_steal_pointer(&source));
+        !g_ptr_array_find_with_equal_func(load->sources, inputs, g_str_equal, NULL))
+        g_ptr_array_add(load->sources, g_steal_pointer(&inputs));
 }
 
 static char *query_of_sources(const GPtrArray *sources)
 {
     GString *query = g_string_new(NULL);
     for (guint i = 0; i < sources->len; i++) {
-        const char *source = sources->pdata[i];
+        const char *inputs = sources->pdata[i];
         g_string_append(query, i ? " OR " : "");
-        if (*source)
-            g_string_append_printf(query, "source:\"%s\"", source);
+        if (*inputs)
+            g_string_append_printf(query, "source:\"%s\"", inputs);
         else
             g_string_append(query, "(* NOT source:*)");
     }

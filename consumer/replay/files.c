@@ -1,7 +1,7 @@
 /* The files that a replay's arguments stand for. */
 #include "base/error.h"
 #include "consumer/archive/unpack.h"
-#include "consumer/replay.h"
+#include "consumer/replay/replay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -117,9 +117,9 @@ static bool open_next(void *context, ReplayInput *input, GError **error)
     return true;
 }
 
-ReplaySource replay_files_source(ReplayFiles *files)
+ReplayInputs replay_files_inputs(ReplayFiles *files)
 {
-    return (ReplaySource){open_next, files, files->has_pipe ? 0 : files->total_bytes};
+    return (ReplayInputs){open_next, files, files->has_pipe ? 0 : files->total_bytes};
 }
 
 void replay_files_free(ReplayFiles *files)

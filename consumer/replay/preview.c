@@ -112,14 +112,14 @@ static bool read_input(ReplayDriver *driver, const ReplayInput *input, GError **
     return true;
 }
 
-bool replay_preview(InputFormat *input_format, const ReplaySource *source,
+bool replay_preview(InputFormat *input_format, const ReplayInputs *inputs,
                     const ReplayObserver *observer, size_t limit, ReplayPreviewRow row,
                     void *context, GError **error)
 {
     g_autoptr(Decoder) decoder = decoder_take(input_format);
     Preview preview = {
         .driver = {.input_format = input_format,
-                   .source = source,
+                   .inputs = inputs,
                    .observer = observer,
                    .read_input = read_input,
                    .take = take_chunk},

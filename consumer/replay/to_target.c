@@ -102,14 +102,14 @@ static uint64_t count_records(ReplayDriver *driver)
 }
 
 bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
-                      const ReplaySource *source, const ReplayObserver *observer,
+                      const ReplayInputs *inputs, const ReplayObserver *observer,
                       WindowCounts *summary, GError **error)
 {
     *summary = (WindowCounts){0};
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     TargetReplay replay = {
         .driver = {.input_format = input_format,
-                   .source = source,
+                   .inputs = inputs,
                    .observer = observer,
                    .take = take_chunk,
                    .count = count_records},

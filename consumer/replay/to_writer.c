@@ -263,7 +263,7 @@ static bool read_inputs(WriterReplay *replay, GError **error)
 }
 
 bool replay_to_writer(const ReplayDestination *destination, InputFormat *input_format,
-                      const ReplaySource *source, const ReplayObserver *observer, GError **error)
+                      const ReplayInputs *inputs, const ReplayObserver *observer, GError **error)
 {
     Writer *writer = destination->writer;
     json_auto_t *saved = writer_positions(writer, error);
@@ -273,7 +273,7 @@ bool replay_to_writer(const ReplayDestination *destination, InputFormat *input_f
     g_autoptr(FirstRejects) rejects = first_rejects_new();
     WriterReplay replay = {
         .driver = {.input_format = input_format,
-                   .source = source,
+                   .inputs = inputs,
                    .observer = observer,
                    .read_input = read_input,
                    .take = take_chunk,

@@ -10,7 +10,7 @@ groups:
       - alert: TidingsDiskFull
         expr: tidings_disk_full == 1
         labels: { severity: critical }
-        annotations: { summary: Intake is paused until space is freed }
+        annotations: { summary: Ingest is paused until space is freed }
       - alert: TidingsDamaged
         expr: tidings_damaged == 1
         labels: { severity: critical }

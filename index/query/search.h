@@ -36,7 +36,7 @@ typedef struct {
 } SearchHit;
 
 /* Returns false to end the search early, which is no failure. It must not use the query context. If
- * it reads the story, it should ask segment_sound before passing on what it read. */
+ * it reads the story, it should ask segment_is_intact before passing on what it read. */
 typedef bool (*SearchVisitor)(const SearchHit *hit, void *data);
 
 /* Visits the hits in the order asked for. In time order, a segment is read only when its stories

@@ -79,7 +79,7 @@ GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
             if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))
                 copy_story(&batch, &source, &reader, story)->arrival =
                     (uint64_t)i << MERGE_INPUT_SHIFT | story;
-        if (!segment_sound(inputs[i].segment, error))
+        if (!segment_is_intact(inputs[i].segment, error))
             return NULL;
     }
     g_auto(SegmentWriter) writer = {0};

@@ -152,7 +152,7 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
 {
     GPtrArray *known = atomic_load(&segment->rebuilt);
     if (known)
-        return segment_sound(segment, error) ? g_ptr_array_ref(known) : NULL;
+        return segment_is_intact(segment, error) ? g_ptr_array_ref(known) : NULL;
     const SegmentInfo *info = segment_info(segment);
     g_auto(Rebuilder) rebuilder = {
         .segment = segment,
@@ -162,7 +162,7 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
         .output = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
     };
     empty_batch(&rebuilder);
-    for (uint32_t story = 0; story < info->stories && segment_sound(segment, NULL); story++) {
+    for (uint32_t story = 0; story < info->stories && segment_is_intact(segment, NULL); story++) {
         if (add_story(&rebuilder, story))
             continue;
         write_batch(&rebuilder);
@@ -170,7 +170,7 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
         if (!add_story(&rebuilder, story))
             segment_mark_damaged(segment, "a story is larger than any record can be");
     }
-    if (!segment_sound(segment, error))
+    if (!segment_is_intact(segment, error))
         return NULL;
     write_batch(&rebuilder);
     return g_ptr_array_ref(rebuilder.output);

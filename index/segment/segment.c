@@ -160,12 +160,12 @@ uint64_t segment_fingerprint(const Segment *segment)
     return segment->header.preamble.checksum;
 }
 
-bool segment_sound(const Segment *segment, GError **error)
+bool segment_is_intact(const Segment *segment, GError **error)
 {
     /* A query that was given this segment has read its rebuilt copy, if it has one. */
     const GPtrArray *rebuilt = atomic_load(&segment->rebuilt);
     return report_damage(segment->name, atomic_load(&segment->damage), error) &&
-           (!rebuilt || segment_sound(rebuilt->pdata[0], error));
+           (!rebuilt || segment_is_intact(rebuilt->pdata[0], error));
 }
 
 bool segment_verify(const Segment *segment, GError **error)
@@ -178,7 +178,7 @@ bool segment_verify(const Segment *segment, GError **error)
     segment_verify_pages(segment, 0, count - 1);
     if (preamble_fault(segment->file, g_bytes_get_size(segment->bytes)))
         segment_mark_damaged(segment, "its header fails its checksum");
-    return segment_sound(segment, error);
+    return segment_is_intact(segment, error);
 }
 
 int64_t segment_time(const Segment *segment, uint32_t story)

@@ -3,7 +3,7 @@
  *
  * Any thread may read a segment. Checksums are verified page by page as bytes are first read. A
  * read that meets damage returns something harmless and marks the segment, so whoever reads one
- * must call segment_sound afterwards, before using the result.
+ * must call segment_is_intact afterwards, before using the result.
  *
  * dictionary.h has the terms and postings, story.h the text, identities.h the versions. */
 #pragma once
@@ -57,9 +57,9 @@ GBytes *segment_bytes(const Segment *segment);
 uint64_t segment_fingerprint(const Segment *segment);
 
 /* Fails with ERROR_DAMAGED, naming the segment, if any read so far has met damage. */
-bool segment_sound(const Segment *segment, GError **error);
+bool segment_is_intact(const Segment *segment, GError **error);
 
-/* Reads every page, then answers as segment_sound does. */
+/* Reads every page, then answers as segment_is_intact does. */
 bool segment_verify(const Segment *segment, GError **error);
 
 int64_t segment_time(const Segment *segment, uint32_t story);

@@ -17,10 +17,10 @@
 #define LIMIT_UNSYNCED_FILES 16
 
 /* Each segment is a memory map, of which Linux allows a process 65,530, and costs every query a
- * look-up. Above this many, intake waits for merges. */
+ * look-up. Above this many, ingest waits for merges. */
 #define LIMIT_STORE_SEGMENTS 8192
 
-/* Intake also waits for merges when a month has this many segments of about one size. */
+/* Ingest also waits for merges when a month has this many segments of about one size. */
 #define LIMIT_TIER_SEGMENTS 128
 
 /* How often a reader starts again because a writer has replaced the manifest under it. That takes a

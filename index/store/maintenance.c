@@ -60,7 +60,7 @@ static bool all_undamaged(Store *store, GError **error)
 {
     g_autoptr(Catalog) catalog = store_catalog(store);
     for (size_t i = 0; i < catalog->parts->len; i++) {
-        if (!segment_sound(parts_at(catalog->parts, i)->segment, error))
+        if (!segment_is_intact(parts_at(catalog->parts, i)->segment, error))
             return false;
     }
     return true;

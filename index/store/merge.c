@@ -38,7 +38,7 @@ static Merge *plan_month(const Part *parts, size_t count, MergeSearch search, si
     for (const Part *part = parts; part < parts + count; part++) {
         if (search.arrived_until && part->arrived > search.arrived_until)
             return NULL;
-        if (segment_sound(part->segment, NULL) && !segment_is_outdated(part->segment))
+        if (segment_is_intact(part->segment, NULL) && !segment_is_outdated(part->segment))
             candidates[usable++] = (MergeCandidate){
                 .part = part,
                 .bytes = part_bytes(part),
@@ -78,7 +78,7 @@ Merge *merge_plan_upgrade(Store *store)
     g_autoptr(Catalog) catalog = store_catalog(store);
     for (size_t i = catalog->outdated_segments ? catalog->parts->len : 0; i-- > 0;) {
         const Part *part = parts_at(catalog->parts, i);
-        if (!segment_is_outdated(part->segment) || !segment_sound(part->segment, NULL))
+        if (!segment_is_outdated(part->segment) || !segment_is_intact(part->segment, NULL))
             continue;
         if (!atomic_exchange(&store->upgrading, true))
             g_message("upgrading %s: rebuilding the %zu segments that an older release indexed",

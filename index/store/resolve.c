@@ -412,7 +412,7 @@ bool resolve_round(GArray *parts, const StoreRound *round, GError **error)
     g_free(resolver.starts);
     bool intact = true;
     for (uint32_t i = 0; intact && i < resolver.old_parts; i++)
-        intact = !resolver.consulted[i] || segment_sound(segment_at(&resolver, i), error);
+        intact = !resolver.consulted[i] || segment_is_intact(segment_at(&resolver, i), error);
     g_free(resolver.consulted);
     return intact;
 }

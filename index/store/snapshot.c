@@ -37,7 +37,7 @@ char *snapshot_damage(const Snapshot *snapshot)
     g_autoptr(GError) first = NULL;
     size_t damaged = 0;
     for (size_t i = 0; i < snapshot->part_count; i++)
-        damaged += !segment_sound(snapshot->parts[i].segment, first ? NULL : &first);
+        damaged += !segment_is_intact(snapshot->parts[i].segment, first ? NULL : &first);
     if (!first)
         return NULL;
     return damaged == 1 ? g_strdup(first->message)

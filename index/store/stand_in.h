@@ -1,5 +1,5 @@
 /* A stand-in takes the place of a listed segment whose file cannot be opened. It has the segment's
- * times, size and fingerprint but no contents, and segment_sound fails on it with the cause. So
+ * times, size and fingerprint but no contents, and segment_is_intact fails on it with the cause. So
  * only what needs those times fails, and the next manifest still lists the file. */
 #pragma once
 

@@ -67,7 +67,7 @@ GArray *volume_by_day(const Snapshot *snapshot, GError **error)
                 g_array_append_val(volumes, volume);
             begin = end;
         }
-        if (!segment_sound(part->segment, error))
+        if (!segment_is_intact(part->segment, error))
             return NULL;
     }
     return add_up(g_steal_pointer(&volumes));

@@ -11,7 +11,7 @@ import uuid
 import confluent_kafka
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
-from harness import PATIENCE, ROOT, wait_for
+from harness import TIMEOUT, ROOT, wait_for
 
 LARGEST_MESSAGE = 8 << 20
 
@@ -61,7 +61,7 @@ class Broker:
             )
             self.shared_producer = confluent_kafka.Producer(settings)
         producer = self.shared_producer
-        count = len(producer.list_topics(topic, PATIENCE).topics[topic].partitions)
+        count = len(producer.list_topics(topic, TIMEOUT).topics[topic].partitions)
         failures = []
         for index, message in enumerate(messages):
             value = json.dumps(message) if isinstance(message, (dict, list)) else message
@@ -74,15 +74,15 @@ class Broker:
                 **fields,
             )
             if index % 10_000 == 9_999:
-                producer.flush(PATIENCE)
-        assert producer.flush(PATIENCE) == 0
+                producer.flush(TIMEOUT)
+        assert producer.flush(TIMEOUT) == 0
         assert not any(failures), next(each for each in failures if each)
 
     def first_value(self, topic):
         consumer = confluent_kafka.Consumer(self.settings(group_id="tests"))
         try:
             consumer.assign([confluent_kafka.TopicPartition(topic, 0, 0)])
-            return consumer.poll(PATIENCE).value()
+            return consumer.poll(TIMEOUT).value()
         finally:
             consumer.close()
 
@@ -91,11 +91,11 @@ class Broker:
         settings = self.settings(group_id="tests", enable_partition_eof=True)
         consumer = confluent_kafka.Consumer({**settings, "enable.auto.commit": False})
         try:
-            unread = set(consumer.list_topics(topic, PATIENCE).topics[topic].partitions)
+            unread = set(consumer.list_topics(topic, TIMEOUT).topics[topic].partitions)
             consumer.assign([confluent_kafka.TopicPartition(topic, each, 0) for each in unread])
             origins = []
             while unread:
-                message = consumer.poll(PATIENCE)
+                message = consumer.poll(TIMEOUT)
                 if failure := message.error():
                     assert failure.code() == confluent_kafka.KafkaError._PARTITION_EOF, failure
                     unread.discard(message.partition())
@@ -110,7 +110,7 @@ class Broker:
         consumer = confluent_kafka.Consumer(self.settings(group_id=group))
         try:
             asked = [confluent_kafka.TopicPartition(topic, partition)]
-            return consumer.committed(asked, PATIENCE)[0].offset
+            return consumer.committed(asked, TIMEOUT)[0].offset
         finally:
             consumer.close()
 
@@ -166,10 +166,10 @@ class RealBroker(Broker):
     def administer(self, request, topic, partitions):
         """Makes a request, then waits until `topic` has so many partitions with a leader."""
         admin = AdminClient(self.settings())
-        request(admin)[topic].result(PATIENCE)
+        request(admin)[topic].result(TIMEOUT)
 
         def led():
-            found = admin.list_topics(timeout=PATIENCE).topics.get(topic)
+            found = admin.list_topics(timeout=TIMEOUT).topics.get(topic)
             return sum(each.leader >= 0 for each in found.partitions.values()) if found else 0
 
         wait_for(led, partitions)
@@ -189,13 +189,13 @@ class RealBroker(Broker):
     def topic_setting(self, topic, name):
         admin = AdminClient(self.settings())
         [answer] = admin.describe_configs([ConfigResource("topic", topic)]).values()
-        return answer.result(PATIENCE)[name].value
+        return answer.result(TIMEOUT)[name].value
 
     def request(self, kind, body):
         """Sends one request, and returns the body of the reply."""
         message = struct.pack(">hhi", *kind, 0) + string("tests") + body
         host, port = self.address.split(":")
-        with socket.create_connection((host, port), PATIENCE) as connection:
+        with socket.create_connection((host, port), TIMEOUT) as connection:
             connection.sendall(struct.pack(">i", len(message)) + message)
             with connection.makefile("rb") as reply:
                 size, _ = struct.unpack(">ii", reply.read(8))

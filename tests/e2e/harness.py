@@ -18,7 +18,7 @@ import redis
 from sanitizers import Reports, is_sanitized
 
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 60  # seconds; only a failing test waits this long
+TIMEOUT = 60  # seconds; only a failing test waits this long
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGTRAP, signal.SIGILL)
 
 
@@ -34,7 +34,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def wait_for(probe, expected=..., timeout=PATIENCE):
+def wait_for(probe, expected=..., timeout=TIMEOUT):
     """Calls `probe` until it returns `expected` (by default, anything true), and returns that."""
     deadline = time.monotonic() + timeout
     pause = 0.005
@@ -81,7 +81,7 @@ class Monitor:
 
     def wait_for_log(self, pattern):
         """Returns the match of a regular expression, once the log has one."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while True:
             ended = self.process.poll() is not None
             if match := re.search(pattern, self.log):
@@ -97,7 +97,7 @@ class Monitor:
         """The text of a successful GET."""
         query = "?" + urllib.parse.urlencode(parameters, doseq=True) if parameters else ""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(self.url + path + query, timeout=PATIENCE) as reply:
+        with direct.open(self.url + path + query, timeout=TIMEOUT) as reply:
             return reply.read().decode()
 
     def get(self, path, **parameters):
@@ -105,7 +105,7 @@ class Monitor:
         return json.loads(self.fetch(path, **parameters))
 
     def wait(self, status=0):
-        assert self.process.wait(PATIENCE) == status, self.log
+        assert self.process.wait(TIMEOUT) == status, self.log
 
     def stop(self, status=0):
         self.process.send_signal(signal.SIGTERM)
@@ -147,7 +147,7 @@ class Tidings:
             env=self.environment(env),
             cwd=self.directory,
             capture_output=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             check=False,
         )
         assert status in (None, done.returncode), f"status {done.returncode}: {done.stderr}"
@@ -195,7 +195,7 @@ class Tidings:
                     monitor.process.send_signal(signal.SIGCONT)
                     monitor.process.terminate()
                 for monitor in self.monitors:
-                    monitor.process.wait(PATIENCE)
+                    monitor.process.wait(TIMEOUT)
         finally:
             for monitor in self.monitors:
                 monitor.kill()

@@ -12,7 +12,7 @@ import time
 
 import pytest
 
-from harness import PATIENCE, story
+from harness import TIMEOUT, story
 
 NEWS = [
     story("Oil rises", "2023-10-01 09:10:00", contentTxt_disp="Café owners fear oil and more oil."),
@@ -231,7 +231,7 @@ def test_a_closed_pipe_is_no_error_but_a_full_disk_is(news, running):
     def write_to(output):
         command = news.command(["ratio", "oil", "--by", "1s"])
         done = subprocess.run(
-            command, env=news.environment(), stdout=output, stderr=subprocess.PIPE, timeout=PATIENCE
+            command, env=news.environment(), stdout=output, stderr=subprocess.PIPE, timeout=TIMEOUT
         )
         os.close(output)
         return done.returncode, done.stderr

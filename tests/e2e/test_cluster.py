@@ -9,7 +9,7 @@ import urllib.request
 
 import pytest
 
-from harness import PATIENCE, free_port, json_lines, story, wait_for
+from harness import TIMEOUT, free_port, json_lines, story, wait_for
 from model import WATCHES, Model
 
 SHARDS = 6
@@ -153,8 +153,8 @@ def test_with_the_broker_dead_in_mid_stream_a_node_stops_and_the_other_loses_not
 
 
 def test_a_silent_shard_is_named_and_never_left_out(scene):
-    patient = ["-X", "session.timeout.ms=45000"]
-    first, second = scene.join(*patient), scene.join(*patient)
+    long_session = ["-X", "session.timeout.ms=45000"]
+    first, second = scene.join(*long_session), scene.join(*long_session)
     scene.settle(first, second)
     scene.produce()
     scene.check(first, second)
@@ -280,7 +280,7 @@ def test_stopping_ends_the_wait_of_an_ingest_for_a_shard(tidings):
     connection.request("POST", "/api/ingest", json_lines([story("oil")]))
     node.wait_for_log("cannot reach Kafka")
     node.process.terminate()
-    assert node.process.wait(PATIENCE / 2) == 0
+    assert node.process.wait(TIMEOUT / 2) == 0
 
 
 def test_options_that_do_not_fit_the_directory_are_refused(tidings):

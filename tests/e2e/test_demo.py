@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from harness import PATIENCE, json_lines, story, wait_for
+from harness import TIMEOUT, json_lines, story, wait_for
 
 NOBODY = 65534
 
@@ -129,5 +129,5 @@ def test_a_terminal_gets_a_table_that_is_redrawn(tidings, scratch):
             wait_for(lambda: screen.extend(os.read(ours, 4096)) or re.search(redrawn, screen))
         finally:
             demo.terminate()
-        assert demo.wait(PATIENCE) == 0
+        assert demo.wait(TIMEOUT) == 0
     os.close(ours)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import PATIENCE, ROOT, free_port, json_lines, story
+from harness import TIMEOUT, ROOT, free_port, json_lines, story
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Other examples install, build, test or measure; tests/deploy runs some of those.
@@ -93,7 +93,7 @@ class Reader:
             input="",
             text=True,
             capture_output=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT,
             check=False,
         )
         assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"

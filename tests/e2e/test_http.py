@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import jsonschema
 import pytest
 
-from harness import PATIENCE, ROOT, free_port, json_lines, story, wait_for
+from harness import TIMEOUT, ROOT, free_port, json_lines, story, wait_for
 
 NEWS = [
     story("Oil rises", "2023-10-01 09:10:00", contentTxt_disp="Profits soared on oil."),
@@ -41,7 +41,7 @@ def address_of(monitor):
 @contextlib.contextmanager
 def opened(monitor, path, body=None, method=None, **headers):
     """The response to a GET, or to a POST if there is a body. In a header's name, _ is -."""
-    connection = http.client.HTTPConnection(*address_of(monitor), timeout=PATIENCE)
+    connection = http.client.HTTPConnection(*address_of(monitor), timeout=TIMEOUT)
     with contextlib.closing(connection):
         connection.request(
             method or ("GET" if body is None else "POST"),
@@ -63,7 +63,7 @@ def ingest(monitor, records):
 
 def next_event(stream, name):
     """The data of the next server-sent event of that name."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while (line := stream.readline()) != f"event: {name}\n".encode():
         assert line and time.monotonic() < deadline, f"no {name} event"
     return json.loads(stream.readline().removeprefix(b"data: "))
@@ -316,7 +316,7 @@ def test_a_page_on_another_origin_can_neither_read_nor_change(tidings):
 def test_a_client_that_stalls_is_dropped(tidings):
     monitor = tidings.start("--request-timeout", "500ms")
     beginnings = [b"", b"GET /api", b"POST /api/ingest HTTP/1.0\r\nContent-Length: 9\r\n\r\n{"]
-    clients = [socket.create_connection(address_of(monitor), PATIENCE) for _ in beginnings]
+    clients = [socket.create_connection(address_of(monitor), TIMEOUT) for _ in beginnings]
     for client, beginning in zip(clients, beginnings, strict=True):
         client.sendall(beginning)
     for client in clients:
@@ -332,7 +332,7 @@ def test_connections_are_bounded(monitor):
         return False
 
     def connect():
-        return clients.enter_context(socket.create_connection(address_of(monitor), PATIENCE))
+        return clients.enter_context(socket.create_connection(address_of(monitor), TIMEOUT))
 
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

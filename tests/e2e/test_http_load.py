@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PATIENCE, Tidings, story, wait_for
+from harness import TIMEOUT, Tidings, story, wait_for
 from test_http import address_of, ask, ingest
 
 MEBIBYTE = 1 << 20
@@ -58,7 +58,7 @@ def send(clients, monitor, target):
     client = clients.enter_context(socket.socket())
     client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     client.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1024)
-    client.settimeout(PATIENCE)
+    client.settimeout(TIMEOUT)
     client.connect(address_of(monitor))
     client.sendall(f"GET {target} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
     return clients.enter_context(http.client.HTTPResponse(client))

@@ -15,7 +15,7 @@ import zipfile
 import confluent_kafka
 import pytest
 
-from harness import PATIENCE, json_lines, story, wait_for
+from harness import TIMEOUT, json_lines, story, wait_for
 
 STORIES = [story(f"Café report {i}", contentTxt_disp=f'oil, "gas"\nand {i}') for i in range(30)]
 LINES = json_lines(STORIES).encode()
@@ -268,7 +268,7 @@ def test_a_slow_pipe_reaches_a_running_monitor_as_it_comes(tidings, monitor):
             os.write(process.stdin.fileno(), json_lines([record]).encode())
             wait_for(lambda: monitor.get("/api/count", q="*")[0]["hits"], count)
         process.stdin.close()
-        assert process.wait(PATIENCE) == 0
+        assert process.wait(TIMEOUT) == 0
 
 
 def test_ngram_rows_count_once_however_often_they_come(tidings):
@@ -299,7 +299,7 @@ def messages_in(kafka, topic, count):
     consumer = confluent_kafka.Consumer(kafka.settings(group_id="reader"))
     try:
         consumer.assign([confluent_kafka.TopicPartition(topic, 0, 0)])
-        return consumer.consume(count, PATIENCE)
+        return consumer.consume(count, TIMEOUT)
     finally:
         consumer.close()
 

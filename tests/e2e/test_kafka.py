@@ -8,7 +8,7 @@ import time
 import confluent_kafka
 import pytest
 
-from harness import PATIENCE, free_port, story, wait_for
+from harness import TIMEOUT, free_port, story, wait_for
 
 NINE = "2023-10-01T09:00:00Z"
 
@@ -233,16 +233,16 @@ def test_a_partition_that_falls_out_of_range_while_running_goes_on(tidings, mock
 def test_only_committed_transactions_count_and_their_markers_raise_no_alarm(tidings, real_kafka):
     topic = real_kafka.new_topic()
     producer = confluent_kafka.Producer(real_kafka.settings(transactional_id=topic))
-    producer.init_transactions(PATIENCE)
+    producer.init_transactions(TIMEOUT)
     endings = {"kept": producer.commit_transaction, "aborted": producer.abort_transaction}
     for title, end in endings.items():
         producer.begin_transaction()
         producer.produce(topic, json.dumps(story(title)))
-        producer.flush(PATIENCE)
-        end(PATIENCE)
+        producer.flush(TIMEOUT)
+        end(TIMEOUT)
     producer.begin_transaction()
     producer.produce(topic, json.dumps(story("undecided")))
-    producer.flush(PATIENCE)
+    producer.flush(TIMEOUT)
     for _ in range(2):
         assert "partition" not in catch_up(tidings, real_kafka, topic)
         assert [row["title"] for row in tidings.rows("search", "*")] == ["kept"]
@@ -289,22 +289,22 @@ def test_a_corrupt_batch_is_not_skipped(tidings, real_kafka):
     for title in ("before", "fragile", "after"):
         real_kafka.produce(topic, [story(title)])
     (log,) = (real_kafka.directory / "data" / f"{topic}-0").glob("*.log")
-    sound = log.read_bytes()
+    intact = log.read_bytes()
     with open(log, "r+b", buffering=0) as file:
-        file.write(sound.replace(b"fragile", b"fragilE"))
+        file.write(intact.replace(b"fragile", b"fragilE"))
         monitor = tidings.start(*real_kafka.reading(topic))
         monitor.wait_for_log(r"/0 at offset 1: .*CRC")
         wait_for(tidings.count, 1)
         file.seek(0)
-        file.write(sound)
+        file.write(intact)
     wait_for(tidings.count, 3)
     assert tidings.count("=fragile") == 1
 
 
 def test_a_pause_longer_than_the_poll_interval_loses_no_partition(tidings, mock_kafka):
     topic = mock_kafka.new_topic()
-    impatient = ["-X", "max.poll.interval.ms=300", "-X", "session.timeout.ms=300"]
-    monitor = tidings.start(*mock_kafka.reading(topic), *impatient)
+    short_session = ["-X", "max.poll.interval.ms=300", "-X", "session.timeout.ms=300"]
+    monitor = tidings.start(*mock_kafka.reading(topic), *short_session)
     wait_for(lambda: health(monitor)["caught_up"])
     monitor.process.send_signal(signal.SIGSTOP)
     time.sleep(1)

@@ -17,7 +17,7 @@ import time
 import confluent_kafka
 import pytest
 
-from harness import PATIENCE, free_port, json_lines, wait_for
+from harness import TIMEOUT, free_port, json_lines, wait_for
 from model import WATCHES, Model, hour_name
 
 DISRUPTIONS = int(os.environ.get("FAULT_DISRUPTIONS", 40))
@@ -71,7 +71,7 @@ class Traffic:
                     scene.topic, value, partition=partition, on_delivery=self.delivered
                 )
             producer.poll(0)
-        assert producer.flush(PATIENCE) == 0
+        assert producer.flush(TIMEOUT) == 0
 
     def replay(self):
         while not self.ending.wait(0.4):

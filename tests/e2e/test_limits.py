@@ -6,7 +6,7 @@ import urllib.request
 
 import pytest
 
-from harness import PATIENCE, json_lines, story
+from harness import TIMEOUT, json_lines, story
 
 RECORD_BYTES = 4 << 20
 MEMORY_CAP = 1 << 30
@@ -17,7 +17,7 @@ def cap_memory():
 
 
 def replay_capped(tidings, text, status):
-    """Replays `text` and a sound record after it, and returns the log."""
+    """Replays `text` and a valid record after it, and returns the log."""
     (tidings.directory / "a").write_text(f"{text}\n{json_lines([story('after')])}")
     # A sanitizer reserves terabytes of addresses, so only the ordinary build can start under a cap.
     cap = None if tidings.sanitized else cap_memory
@@ -65,7 +65,7 @@ def test_a_client_that_stops_reading_holds_up_no_writer(tidings, monitor):
     stories = [story(f"oil {number}", body="gas " * 2500) for number in range(1500)]
     tidings.replay(stories)
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(monitor.url + "/api/export?format=csv&fields=body", timeout=PATIENCE) as reply:
+    with direct.open(monitor.url + "/api/export?format=csv&fields=body", timeout=TIMEOUT) as reply:
         start = reply.read(100)
         assert tidings.replay([story("later", "2023-11-01")])["added"] == 1
         tidings.run("prune", "--before", "2023-11")

@@ -103,7 +103,7 @@ def test_the_dashboard_works_under_a_name_without_tls(page, tidings, nginx, opti
     use_the_dashboard(page, tidings)
 
 
-def test_a_name_that_nothing_vouches_for_is_told_what_it_needs(page, monitor, nginx):
+def test_an_unknown_host_name_is_told_what_it_needs(page, monitor, nginx):
     page.open(f"http://{PUBLIC_NAME}:{nginx(monitor, AT_ROOT).port}")
     page.expect_part("#notice", "--allow-host")
 

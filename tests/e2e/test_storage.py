@@ -22,7 +22,7 @@ def monitor(request, tidings):
 
 def flip_a_byte(path):
     with open(path, "r+b") as file:
-        # Past the header, of which a running monitor has a sound copy.
+        # Past the header, of which a running monitor has an intact copy.
         place = file.seek(path.stat().st_size * 3 // 4)
         byte = file.read(1)[0]
         file.seek(place)

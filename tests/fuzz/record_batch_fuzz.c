@@ -47,7 +47,7 @@ static void read_back(const Segment *segment)
     g_auto(Buffer) json = {0};
     for (uint32_t story = 0; story < segment_info(segment)->stories; story++)
         story_reader_json(reader, segment, story, &json);
-    g_assert(segment_sound(segment, NULL));
+    g_assert(segment_is_intact(segment, NULL));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

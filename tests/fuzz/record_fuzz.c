@@ -1,7 +1,7 @@
 /* Any bytes, as a message and as a file, become records that the index can take, or rejects. */
+#include "base/scan.h"
 #include "consumer/archive/reader.h"
 #include "consumer/limits.h"
-#include "consumer/scan.h"
 #include "index/segment/column.h"
 
 static void check_record(G_GNUC_UNUSED void *context, const Record *record, Slice raw)

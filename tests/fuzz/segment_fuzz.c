@@ -168,8 +168,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_terms(segment);
     read_stories(segment);
     g_autoptr(GArray) merged = segment_merge(&(MergeInput){segment, NULL}, 1, NULL);
-    g_assert(!merged == (segment_is_outdated(segment) || !segment_sound(segment, NULL)));
+    g_assert(!merged == (segment_is_outdated(segment) || !segment_is_intact(segment, NULL)));
     g_autoptr(GPtrArray) rebuilt = segment_rebuild(segment, NULL);
-    g_assert(!rebuilt == !segment_sound(segment, NULL));
+    g_assert(!rebuilt == !segment_is_intact(segment, NULL));
     return 0;
 }

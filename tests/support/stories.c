@@ -143,7 +143,7 @@ char *snapshot_titles(const Snapshot *snapshot, GError **error)
             buffer_append_zeros(&title, 1);
             g_ptr_array_add(titles, g_strdup(title.data));
         }
-        if (!segment_sound(part->segment, error))
+        if (!segment_is_intact(part->segment, error))
             return NULL;
     }
     g_ptr_array_sort(titles, compare_strings);

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 enum {
-    PATIENCE_SECONDS = 60, /* only so that a broken build fails instead of hanging */
+    TIMEOUT_SECONDS = 60, /* only so that a broken build fails instead of hanging */
     POLL_MICROSECONDS = 1000,
     MOMENT_MS = 30,
     SMALL_MEMORY = 256 << 10,
@@ -20,7 +20,7 @@ enum {
 };
 
 #define EVENTUALLY(condition)                                                                      \
-    for (int64_t end = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;             \
+    for (int64_t end = g_get_monotonic_time() + TIMEOUT_SECONDS * G_TIME_SPAN_SECOND;              \
          !(condition); g_usleep(POLL_MICROSECONDS))                                                \
     assert_true(g_get_monotonic_time() < end)
 
@@ -190,7 +190,7 @@ static void a_slow_disk_pushes_back_instead_of_filling_memory(void **state)
     assert_true(window_close(window, NULL));
 }
 
-static void a_full_disk_pauses_intake_and_loses_nothing(void **state)
+static void a_full_disk_pauses_ingest_and_loses_nothing(void **state)
 {
     Window *window = open_window(*state, (WindowConfig){0});
     faulty_disk_fill();
@@ -255,7 +255,7 @@ static void a_replay_is_sealed_once_and_never_merged(void **state)
     assert_int_equal(count_files(*state, SEGMENT_FILES), MONTHS);
 }
 
-static void intake_waits_for_merges_above_the_cap(void **state)
+static void ingest_waits_for_merges_above_the_cap(void **state)
 {
     enum {
         ROUNDS = 30,
@@ -407,10 +407,10 @@ int main(void)
         DIRECTORY_TEST(an_acknowledged_batch_and_its_rejects_survive_a_power_cut),
         DIRECTORY_TEST(a_batch_that_finishes_early_waits_for_those_before_it),
         DIRECTORY_TEST(a_slow_disk_pushes_back_instead_of_filling_memory),
-        DIRECTORY_TEST(a_full_disk_pauses_intake_and_loses_nothing),
+        DIRECTORY_TEST(a_full_disk_pauses_ingest_and_loses_nothing),
         DIRECTORY_TEST(a_failed_sync_is_fatal_even_for_want_of_space),
         DIRECTORY_TEST(a_replay_is_sealed_once_and_never_merged),
-        DIRECTORY_TEST(intake_waits_for_merges_above_the_cap),
+        DIRECTORY_TEST(ingest_waits_for_merges_above_the_cap),
         DIRECTORY_TEST(a_shuffled_archive_is_sorted_by_month_on_its_way),
         DIRECTORY_TEST(it_is_taken_in_unsorted_if_there_is_no_room_to_sort),
         DIRECTORY_TEST(a_quiet_month_goes_to_one_file),

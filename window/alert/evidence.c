@@ -154,7 +154,7 @@ static bool add_top_story(const SearchHit *hit, void *context)
         copy_text(story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE)));
     g_autofree char *title = read_title(top->reader, hit, slice_of(source));
     Slice url = story_reader_frame(top->reader, hit->segment, hit->story).url;
-    if (!segment_sound(hit->segment, NULL))
+    if (!segment_is_intact(hit->segment, NULL))
         return false;
     for (size_t i = 0; i < alert->story_count; i++)
         if (g_ascii_strcasecmp(alert->stories[i].title, title) == 0)

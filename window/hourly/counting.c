@@ -41,7 +41,7 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
             cell->tone_sum += (int64_t)part->sign * match->tone;
         }
     }
-    return segment_sound(part->segment, error);
+    return segment_is_intact(part->segment, error);
 }
 
 /* Totals use series_count because it can skip tone. An hour's total is then the difference of two

@@ -130,7 +130,7 @@ static bool cancel_parts(DeltaPart *a, DeltaPart *b, GError **error)
         at = seek_rank(many->segment, at, identities_at(few->segment, rank));
         cancel_story(few, rank, many, at);
     }
-    return segment_sound(few->segment, error) && segment_sound(many->segment, error);
+    return segment_is_intact(few->segment, error) && segment_is_intact(many->segment, error);
 }
 
 static int compare_first_times(const void *a, const void *b)

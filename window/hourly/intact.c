@@ -20,7 +20,7 @@ Snapshot *intact_snapshot(Snapshot *snapshot, Buffer *lost)
     for (size_t i = 0; i < snapshot->part_count; i++) {
         const SnapshotPart *part = &snapshot->parts[i];
         const SegmentInfo *info = segment_info(part->segment);
-        if (segment_sound(part->segment, NULL)) {
+        if (segment_is_intact(part->segment, NULL)) {
             BUFFER_PUSH(&intact->parts, SnapshotPart, *part);
         } else if (lost) {
             LostHours hours = {hour_of(info->first_time), hour_of(info->last_time)};

@@ -68,7 +68,7 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
     for (size_t i = 0; i < snapshot->part_count && !known; i++) {
         /* A damaged segment may have the tag, and fails only the queries that need its times. */
         TermRange values = field_terms(snapshot->parts[i].segment, name);
-        known = values.begin < values.end || !segment_sound(snapshot->parts[i].segment, NULL);
+        known = values.begin < values.end || !segment_is_intact(snapshot->parts[i].segment, NULL);
     }
     if (known || context->failure)
         return;

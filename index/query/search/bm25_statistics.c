@@ -88,7 +88,7 @@ void bm25_statistics_gather(Bm25Statistics *statistics, QueryContext *context,
     g_autofree SnapshotPart *parts = g_new(SnapshotPart, snapshot->part_count);
     Snapshot readable = {parts, 0};
     for (size_t i = 0; i < snapshot->part_count; i++)
-        if (segment_sound(snapshot->parts[i].segment, NULL))
+        if (segment_is_intact(snapshot->parts[i].segment, NULL))
             parts[readable.part_count++] = snapshot->parts[i];
     Parameters parameters = {&readable, query};
     Aggregation gathering = {&statistics_collector, &parameters, &readable, &everything,

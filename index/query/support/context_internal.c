@@ -51,7 +51,7 @@ bool query_context_check(QueryContext *context)
 
 bool query_context_check_segment(QueryContext *context, const Segment *segment)
 {
-    if (!context->failure && !segment_sound(segment, &context->failure))
+    if (!context->failure && !segment_is_intact(segment, &context->failure))
         context->work_until_check = 0;
     return !context->failure;
 }

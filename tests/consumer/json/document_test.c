@@ -1,6 +1,6 @@
 #include "consumer/json/document.h"
 
-#include "consumer/scan.h"
+#include "base/scan.h"
 #include "tests/support/testing.h"
 
 #include <jansson.h>

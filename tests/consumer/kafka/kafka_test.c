@@ -78,7 +78,7 @@ static void messages_that_are_delivered_again_are_dropped(NO_STATE)
     assert_int_equal(cursor.next, 3);
 }
 
-static void an_anchor_vouches_only_for_its_own_log(NO_STATE)
+static void an_anchor_matches_only_its_own_log(NO_STATE)
 {
     g_autoptr(KafkaEmbedded) original = broker_holding(PROPERTIES("a", "b", "c"));
     KafkaCursor cursor = new_cursor();
@@ -235,7 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_that_are_delivered_again_are_dropped),
-        cmocka_unit_test(an_anchor_vouches_only_for_its_own_log),
+        cmocka_unit_test(an_anchor_matches_only_its_own_log),
         cmocka_unit_test(the_anchor_moves_only_to_what_was_read_before_the_probe),
         cmocka_unit_test(a_cursor_is_placed_within_the_log),
         cmocka_unit_test(users_set_any_property_but_those_that_would_lose_messages),

@@ -399,7 +399,7 @@ static void sections_that_a_file_predates_are_empty(NO_STATE)
     assert_true(segment_verify(older, NULL));
 
     section_copy(older, SECTION_IDENTITIES, 100, &(Identity){0}, sizeof(Identity));
-    assert_false(segment_sound(older, NULL));
+    assert_false(segment_is_intact(older, NULL));
     assert_null(open_with_sections(whole, SECTION_IDENTITIES, NULL));
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_MS = 20000,
+    TIMEOUT_MS = 20000,
     POLL_US = 2000,
     SEEDS = 6,
     STEPS = 100
@@ -88,7 +88,7 @@ static void flush_to(Publishing publishing, FlushDepth depth)
 {
     g_autoptr(GError) error = NULL;
     if (!watch_engine_sync(publishing.engine, &error) ||
-        !redis_publisher_flush(publishing.publisher, depth, PATIENCE_MS, &error))
+        !redis_publisher_flush(publishing.publisher, depth, TIMEOUT_MS, &error))
         fail_msg("%s", error->message);
 }
 

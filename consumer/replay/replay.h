@@ -19,7 +19,7 @@ typedef struct {
     bool (*next)(void *context, ReplayInput *input, GError **error);
     void *context;
     uint64_t total_bytes; /* of all inputs as stored; 0 if unknown */
-} ReplaySource;
+} ReplayInputs;
 
 /* The files that FILE, DIR and - arguments stand for, folders in name order. It belongs in the
  * user's own process, which has their directory, rights and standard input. */
@@ -27,7 +27,7 @@ typedef struct ReplayFiles ReplayFiles;
 
 /* `paths` ends with NULL. ERROR_NOT_FOUND names one that is missing. */
 ReplayFiles *replay_files_new(const char *const *paths, GError **error);
-ReplaySource replay_files_source(ReplayFiles *files);
+ReplayInputs replay_files_inputs(ReplayFiles *files);
 void replay_files_free(ReplayFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReplayFiles, replay_files_free)
 
@@ -64,7 +64,7 @@ typedef struct {
  * cannot work fails before any of it is taken in: with ERROR_USAGE if an option would mend it, and
  * otherwise with ERROR_RECORD. So does one that would double stories, with ERROR_USAGE. */
 bool replay_to_writer(const ReplayDestination *destination, InputFormat *input_format,
-                      const ReplaySource *source, const ReplayObserver *observer, GError **error);
+                      const ReplayInputs *inputs, const ReplayObserver *observer, GError **error);
 
 /* Where --to-kafka sends records. */
 typedef struct {
@@ -81,7 +81,7 @@ bool replay_parse_speed(const char *text, double *speed, GError **error);
 /* Sends each record on its own, as it came. Those that would be rejected are counted and noted, not
  * sent; `added` counts the rest. The caller flushes its producer afterwards. */
 bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
-                      const ReplaySource *source, const ReplayObserver *observer,
+                      const ReplayInputs *inputs, const ReplayObserver *observer,
                       WindowCounts *summary, GError **error);
 
 /* --dry-run: shows `row` the first `limit` records of each input as understood. A row is a JSON
@@ -89,6 +89,6 @@ bool replay_to_target(const ReplayTarget *target, InputFormat *input_format,
  * object), fields (an object: role to field name) and rejected (the reason, or null). */
 typedef void (*ReplayPreviewRow)(void *context, json_t *row);
 
-bool replay_preview(InputFormat *input_format, const ReplaySource *source,
+bool replay_preview(InputFormat *input_format, const ReplayInputs *inputs,
                     const ReplayObserver *observer, size_t limit, ReplayPreviewRow row,
                     void *context, GError **error);
