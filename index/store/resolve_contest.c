@@ -202,13 +202,17 @@ static void add_tombstone(Contest *contest, Version *loser, RecordVersion record
 }
 
 /* If only one of the two has an update time, they cannot be ordered when the loser comes again. It
- * is therefore remembered. At the limit, only the latest update time must still be. */
-static void supersede(Contest *contest, Version *loser, const Version *winner)
+ * is therefore remembered. At the limit, only the latest update time must still be.
+ *
+ * A winner whose update time was already known is part of a stream that is being read again. The
+ * loser then comes later in that stream and must be able to return, so it is not remembered. */
+static void supersede(Contest *contest, Version *loser, const Version *winner, StoryHistory history)
 {
     RecordVersion record = loser->record;
     bool is_story = version_is_story(loser);
     bool is_full = contest->superseded_count >= LIMIT_SUPERSEDED_VERSIONS;
-    if (record.updated ? !winner->record.updated : winner->record.updated && is_story && !is_full) {
+    bool is_new_update = winner->record.updated > history.updated;
+    if (record.updated ? !winner->record.updated : is_new_update && is_story && !is_full) {
         if (is_full && contest->earliest_superseded)
             drop(contest, contest->earliest_superseded);
         record.content = is_story ? record.content : 0;
@@ -240,7 +244,8 @@ static bool tells_of_other_story(Contest *contest, const Rival *rival)
 
 /* A story that loses to one rival still replaces those that it beats. So an early version that is
  * read again, and no longer resembles the stored one, is replaced by the version between them. */
-static Outcome settle_story(Contest *contest, Version *story, bool wins, bool conflicts)
+static Outcome settle_story(Contest *contest, Version *story, StoryHistory history, bool wins,
+                            bool conflicts)
 {
     bool repeats = false;
     bool replaces = false;
@@ -254,7 +259,7 @@ static Outcome settle_story(Contest *contest, Version *story, bool wins, bool co
             continue;
         replaces |= is_story && !is_equal;
         earlier = is_story ? version : earlier;
-        supersede(contest, version, story);
+        supersede(contest, version, story, history);
     }
     if (wins) {
         keep_text(story, earlier);
@@ -271,7 +276,8 @@ static Outcome settle_story(Contest *contest, Version *story, bool wins, bool co
 
 /* A withdrawal may know less of a story than the stored version did, such as only its id. That
  * version then leaves a tombstone of its own, so that no copy of it can return. */
-static Outcome settle_withdrawal(Contest *contest, Version *withdrawal, bool wins)
+static Outcome settle_withdrawal(Contest *contest, Version *withdrawal, StoryHistory history,
+                                 bool wins)
 {
     Outcome outcome = OUTCOME_UNCHANGED;
     bool is_kept = wins;
@@ -288,7 +294,7 @@ static Outcome settle_withdrawal(Contest *contest, Version *withdrawal, bool win
             record.content = version->record.content;
             add_tombstone(contest, version, record);
         }
-        supersede(contest, version, withdrawal);
+        supersede(contest, version, withdrawal, history);
     }
     if (!is_kept) {
         drop(contest, withdrawal);
@@ -310,8 +316,8 @@ Outcome contest_decide(Contest *contest, uint32_t part, uint32_t story, Identity
         rival->beaten = rule_wins(&newcomer->record, &rival->version->record, history);
         wins &= rival->beaten;
     }
-    return version_is_story(newcomer) ? settle_story(contest, newcomer, wins, conflicts)
-                                      : settle_withdrawal(contest, newcomer, wins);
+    return version_is_story(newcomer) ? settle_story(contest, newcomer, history, wins, conflicts)
+                                      : settle_withdrawal(contest, newcomer, history, wins);
 }
 
 static void append_sealed(Contest *contest, SegmentBuilder *builder)

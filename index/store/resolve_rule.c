@@ -284,6 +284,9 @@ bool rule_wins(const RecordVersion *newcomer, const RecordVersion *stored, Story
     /* A live copy replaces an equal one from an archive, so that no archive can overwrite it. */
     if (are_stories && newcomer->content == stored->content)
         return is_live && !was_live;
+    /* A producer that sends the original again, after a dated update, does not undo the update. */
+    if (are_stories && history.repeats && stored->updated && !newcomer->updated)
+        return false;
     if (newcomer->stream && newcomer->stream == stored->stream)
         return comes_later(newcomer, stored);
     if (was_withdrawn)

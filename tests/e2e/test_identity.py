@@ -361,3 +361,20 @@ def test_kafka_tombstones_after_debezium_deletes(tidings, real_kafka, is_cluster
     metrics = node.fetch("/metrics")
     for outcome, count in {"deleted": 2, "unchanged": 0, "rejected": 0}.items():
         assert f'records_total{{outcome="{outcome}"}} {count}\n' in metrics
+
+
+@pytest.mark.parametrize(
+    ("order", "stands"),
+    [("ABA", "B"), ("BC", "C"), ("ABC", "C"), ("ACB", "B"), ("BDC", "C"), ("ABCA", "A")],
+)
+def test_a_stream_that_is_read_again_ends_as_before_whichever_versions_are_dated(
+    tidings, order, stands
+):
+    dated = {"updateTime": "2023-10-02 00:00:00"}
+    versions = [
+        story("oil", contentTxt_disp=f"version{name}", **(dated if name in "BD" else {}))
+        for name in order
+    ]
+    for _ in range(3):
+        tidings.run("ingest", "-", input=json_lines(versions))
+        assert (tidings.count(), tidings.count(f"version{stands}")) == (1, 1)

@@ -105,6 +105,9 @@ static bool takes_effect(const TrueStory *story, const Event *event)
     /* A repeat only confirms that the story came live. */
     if (is_edit && event->json == last->json)
         return event->live && !last->live;
+    /* A version without an update time does not return once a dated one has replaced it. */
+    if (is_edit && last->updated && !event->updated && was_superseded(story, event))
+        return false;
     /* Otherwise the later record of a file or partition wins. */
     if (event->stream == last->stream)
         return event->line >= last->line;
@@ -141,7 +144,8 @@ static Outcome model_take(Model *model, const Event *event)
         return outcome;
     if (!event->updated)
         story->earlier_update = MAX(story->earlier_update, story->last.updated);
-    if (stands(story) && !story->last.updated != !event->updated) {
+    if (stands(story) &&
+        (story->last.updated ? !event->updated : event->updated > story->earlier_update)) {
         assert_true(story->superseded_count < SUPERSEDED_MAX);
         story->superseded[story->superseded_count++] = story->last.json;
     }
