@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import signal
@@ -30,8 +31,22 @@ def skip(reason):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays free while a server starts or restarts.
+
+    It lies below the ports that the kernel hands out by itself, and above those of tests/kafka.
+    An abstract socket, which lasts as long as this process, keeps other test processes from it.
+    """
+    while True:
+        port = random.SystemRandom().randrange(20000, 32000)
+        reservation = socket.socket(socket.AF_UNIX)
+        try:
+            reservation.bind(f"\0tidings-test-port-{port}")
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            reservation.close()
+            continue
+        reservation.detach()
+        return port
 
 
 def wait_for(probe, expected=..., timeout=TIMEOUT):
