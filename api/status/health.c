@@ -21,6 +21,16 @@ static void add_problem(json_t *problems, const char *subject, const char *cause
     json_array_append_new(problems, value_text(sentence));
 }
 
+/* A loss cannot be undone, so it is listed until the monitor is restarted. */
+static void add_loss(json_t *problems, const char *subject, const char *what, uint64_t count)
+{
+    if (count == 0)
+        return;
+    g_autofree char *cause = g_strdup_printf(
+        "%s since the start: %" G_GUINT64_FORMAT "; the log has the details", what, count);
+    add_problem(problems, subject, cause);
+}
+
 static json_t *list_problems(const MonitorStatus *status)
 {
     json_t *problems = json_array();
@@ -36,6 +46,8 @@ static json_t *list_problems(const MonitorStatus *status)
         add_problem(problems, "Kafka: ", status->kafka.problem);
     if (status->kafka.slowdown)
         add_problem(problems, "Kafka: ", status->kafka.slowdown);
+    add_loss(problems, "Kafka: ", "messages that were deleted unread", status->kafka.missed);
+    add_loss(problems, "Webhook: ", "alerts that were not delivered", status->webhook.dropped);
     for (guint i = 0; i < status->rejected_topics->len; i++)
         add_problem(problems, "Rejects: ", status->rejected_topics->pdata[i]);
     if (status->future_times)

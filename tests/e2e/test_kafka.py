@@ -211,6 +211,7 @@ def test_messages_deleted_unread_are_reported_and_counted(tidings, real_kafka):
     monitor.wait_for_log("gap: 40 messages, from offset 10")
     wait_for(tidings.count, 15)
     wait_for(lambda: "tidings_kafka_missed_total 40\n" in monitor.fetch("/metrics"))
+    assert "deleted unread since the start: 40" in monitor.fetch("/api/health")
     monitor.stop()
     assert "gap" not in catch_up(tidings, real_kafka, topic)
 

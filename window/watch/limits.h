@@ -12,7 +12,7 @@
 #define LIMIT_DELTA_TIME (200 * G_TIME_SPAN_MILLISECOND)
 
 /* A change to the stories waits for a history only until that has been counted for this long. Most
- * are done sooner, and a slow one should not hold up the ingest. */
+ * are done sooner, and a slow one should not hold up ingest. */
 #define LIMIT_HISTORY_WAIT (2 * G_TIME_SPAN_SECOND)
 
 /* A change to the stories waits this long for a watch that is catching up with it. */
