@@ -1,6 +1,6 @@
-/* Notices a topic whose every message is rejected, and logs that. Nobody waits for a topic's
- * summary, as they do for a replay's. There is one table for the process, as there is one log, and
- * any thread may use it. */
+/* Notices a topic whose every message is rejected, and logs that. A replay reports its rejects in
+ * its final summary, but a topic never ends. The streaks are kept in one table for the whole
+ * process, and any thread may use it. */
 #pragma once
 
 #include "consumer/kafka/status.h"

@@ -1,4 +1,4 @@
-/* What a data directory holds. It is one or the other for its whole life. */
+/* What a data directory holds: stories or n-grams. That is fixed for the directory's life. */
 #pragma once
 
 /* Manifests store these numbers. */

@@ -2,7 +2,7 @@
  * cluster's node (node_source.c). To add another kind, implement these methods and create it in
  * app/sources.c. It takes a writer from the backend's `writer` method, uses it as consumer/source.h
  * describes, and frees it in `stop`. That works for a single directory and for a cluster. The two
- * Kafka sources each serve only one kind of backend, and so do not show it.
+ * Kafka sources are no example of it, because each serves only one kind of backend.
  *
  * A source is created before its monitor, and listed in RunningConfig.sources. It is started by
  * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. If the

@@ -1,4 +1,4 @@
-/* The operations that change or copy a whole store, as values. */
+/* Describes an operation that changes or copies a whole store, such as a prune or a backup. */
 #pragma once
 
 #include "index/query/removal.h"

@@ -1,4 +1,4 @@
-/* Reads the one input of a command that needs it whole. */
+/* Reads a command's input whole, for the commands that cannot stream it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -3,8 +3,8 @@
  * is recognised under any name or packing, and whichever release loaded it.
  *
  * The first records of every file are looked up, and as many more as a small share of the replay's
- * time allows. From a record that is found, every chunk is checked before it is taken in. Once a
- * record would count twice the replay is refused, and the rest of the input is only read to learn
+ * time allows. After one is found in the index, every chunk is checked before it is taken in. Once
+ * a record would count twice the replay is refused, and the rest of the input is only read to learn
  * what the earlier load left. One thread uses a check. */
 #pragma once
 

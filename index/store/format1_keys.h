@@ -2,9 +2,9 @@
  *
  * Those releases worked identities out in another way, and a stored story cannot be given a new
  * one: the options that read it are not stored, a tombstone has no text, and in a cluster the old
- * identity chose the shard. So the record takes the old identity instead. It carries the flag
- * RECORD_FORMAT1_KEY on, so the set of such identities stays the same however often the stories are
- * replaced, and any snapshot gives the same answer. */
+ * identity chose the shard. So the record takes the old identity instead, together with the flag
+ * RECORD_FORMAT1_KEY. The set of flagged identities therefore stays the same however often their
+ * stories are replaced, and it can be looked up in any snapshot. */
 #pragma once
 
 #include "index/record.h"

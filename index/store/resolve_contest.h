@@ -1,5 +1,6 @@
-/* Applies the rule to the newcomers that share a key with another record, one at a time and in
- * their order of arrival. resolve.c finds those, and the stored versions that they may match. */
+/* Applies the identity rule (resolve_rule.h) to the newcomers, which are the records of one round,
+ * in their order of arrival. resolve.c passes it only the newcomers that share a key with another
+ * record, and the stored versions that they may match. */
 #pragma once
 
 #include "index/record.h"

@@ -1,8 +1,9 @@
-/* Finds the versions that a newcomer has to be compared with.
+/* Finds the versions that a newly arrived record has to be compared with: all that share its
+ * identity, or its alias, which is the hash of its `id`.
  *
- * Those are all that share its identity or alias, unless LIMIT_STORIES_COMPARED or more do. Such a
- * crowded key says nothing about a story, so only versions that also share its URL or title are
- * proposed, and the work stays linear. */
+ * A key that LIMIT_STORIES_COMPARED or more stories share is crowded, and says little about a
+ * story. Then only the versions that also share the record's URL or title are candidates, which
+ * keeps the work linear. */
 #pragma once
 
 #include "index/store/resolve_rule.h"

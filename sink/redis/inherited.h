@@ -1,7 +1,9 @@
-/* The rows that a standby keeps from the monitor before it, because it lacks their stories. That
- * happens if it was started after Kafka had deleted them. Any monitor also keeps the rows that were
- * published for the hours of a segment that is now damaged. `inherited` is an array of WatchRow,
- * oldest first. Each stands in for the engine's row of its hour while that has a lower total. */
+/* Rows in Redis that a monitor keeps although it cannot count them itself. A standby that started
+ * after Kafka had deleted old stories keeps the previous publisher's rows for those hours. Any
+ * monitor keeps the rows for the hours of a segment that is now damaged.
+ *
+ * `inherited` is an array of WatchRow, oldest first. Each is published in place of the engine's row
+ * for the same hour, as long as the engine's has the lower total. */
 #pragma once
 
 #include "sink/redis/link.h"

@@ -4,7 +4,7 @@
  * A directory that publishes has a random id in DATA/state/redis, which moves and backups keep. The
  * prefix has an owner record (owner_record.h) that lists the ids of the directories that have
  * published there. Any other directory is admitted only if it shows that it holds the same stories.
- * One thread at a time uses a Ownership. */
+ * One thread at a time uses an Ownership. */
 #pragma once
 
 #include "index/corpus.h"
