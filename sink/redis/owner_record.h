@@ -3,9 +3,9 @@
  *     id                  random, and new whenever the record is made afresh
  *     directory:ID        a field for each data directory that has published under this record
  *     watch:NAME          the ID of the directory that last published the watch, a digest of the
- *                         watch's definition, and `inherited` if it has inherited rows
- * (inherited.h) topics, brokers     the comma-separated topics and brokers of the last running
- * monitor taken_over          present if --redis-take-over began this record
+ *                         watch's definition, and `inherited` if it has such rows (inherited.h)
+ *     topics, brokers     what the last running monitor read, as comma-separated lists
+ *     taken_over          present if --redis-take-over began this record
  *
  * A prefix that an earlier release wrote has rows but no such hash. */
 #pragma once
