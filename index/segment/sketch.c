@@ -4,6 +4,7 @@
 #include "index/text/analyser.h"
 #include "index/text/markup.h"
 
+#include <pthread.h>
 #include <xxhash.h>
 
 enum {
@@ -123,7 +124,9 @@ static void add_day_name(GHashTable *hashes, const char *context, const char *na
 }
 
 /* The set of the features that name a weekday, a month, or in Chinese a day of the month. */
-static void *list_day_names(G_GNUC_UNUSED void *unused)
+static GHashTable *day_names;
+
+static void list_day_names(void)
 {
     static const char *const weekdays[] = {"一", "二", "三", "四", "五", "六", "日", "天"};
     const int longest_month = 31;
@@ -141,16 +144,16 @@ static void *list_day_names(G_GNUC_UNUSED void *unused)
         add_day_name(hashes, number, "月");
         add_day_name(hashes, number, "日");
     }
-    return hashes;
+    day_names = hashes;
 }
 
 static bool names_day_that_other_lacks(const SketchSample *sample, const SketchSample *other)
 {
-    static GOnce day_names = G_ONCE_INIT;
-    GHashTable *names = g_once(&day_names, list_day_names, NULL);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, list_day_names);
     unsigned count = count_up_to(sample, known_up_to(other));
     for (unsigned i = 0; i < count; i++) {
-        if (g_hash_table_contains(names, GUINT_TO_POINTER(sample->hashes[i])) &&
+        if (g_hash_table_contains(day_names, GUINT_TO_POINTER(sample->hashes[i])) &&
             !sketch_overlap(&(SketchSample){{sample->hashes[i]}}, other).shared)
             return true;
     }

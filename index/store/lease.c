@@ -13,12 +13,18 @@ struct Lease {
 };
 
 /* The names of this process's leases start with it. */
+static char *process_prefix;
+
+static void choose_prefix(void)
+{
+    process_prefix = g_uuid_string_random();
+}
+
 static const char *own_prefix(void)
 {
-    static char *prefix;
-    if (g_once_init_enter(&prefix))
-        g_once_init_leave(&prefix, g_uuid_string_random());
-    return prefix;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_prefix);
+    return process_prefix;
 }
 
 static void *renew_until_ended(void *data)

@@ -4,6 +4,8 @@
  * code. */
 #include <dlfcn.h>
 #include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
 
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
@@ -15,6 +17,9 @@ const char *__tsan_default_suppressions(void)
         /* librdkafka cannot always finish destroying a client. The process then exits without it,
          * and the client's own threads are never joined. */
         "thread:thrd_create\n"
+        /* librdkafka starts a client's first thread before it has initialised all of its locks.
+         * Nothing else uses C11's mutexes. */
+        "race:mtx_init\n"
         /* GLib allocates a GRWLock at its first use, and publishes it with a compare-and-swap. */
         "race:g_rw_lock_reader_lock\n";
 }
@@ -30,4 +35,18 @@ const char *g_intern_string(const char *text)
     const char *interned = intern(text);
     pthread_mutex_unlock(&lock);
     return interned;
+}
+
+/* The sanitizer does not follow mremap, and would take a buffer that moves to an address for the
+ * one that another thread had there. This copies instead, which serves base/buffer.c, its one user.
+ */
+void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
+{
+    (void)flags;
+    void *moved = mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (moved != MAP_FAILED) {
+        memcpy(moved, address, old_size);
+        munmap(address, old_size);
+    }
+    return moved;
 }
