@@ -31,6 +31,9 @@
 /* A rebalance leaves a shard without a node for a few seconds, so only longer is reported. */
 #define CLUSTER_UNOWNED_TIMEOUT 8000
 
+/* If a shard is without a node for this long, the nodes join their group again. */
+#define CLUSTER_REJOIN_TIMEOUT 15000
+
 /* Creating the shards' topic or preparing a producer may take this long before it is retried. */
 #define CLUSTER_KAFKA_TIMEOUT 5000
 

@@ -25,6 +25,7 @@ struct ClusterNode {
     pthread_t supervisor;
     pthread_t follower;
     int64_t renew_keys_at; /* used only by the follower, once that has started */
+    atomic_bool rejoin;    /* asks the shard consumer's thread to start again with a new client */
 
     pthread_mutex_t lock; /* Guards the reports, progress, keys, problem and failure. */
     Report router;
@@ -140,19 +141,32 @@ static RoutingProgress routing_progress(ClusterNode *node)
                              node->progress.caught_up};
 }
 
-static void *run_shard_consumer(void *context)
+/* Reads as one member of the shards' group, until the node stops, fails or is asked to rejoin. */
+static bool consume_shards(ClusterNode *node, GError **error)
 {
-    ClusterNode *node = context;
-    GError *failure = NULL;
     ShardConsumer *consumer =
-        shard_consumer_new(node->cluster, &node->config.settings, node->name, node->url, &failure);
-    for (bool healthy = consumer != NULL; healthy && is_running(node);) {
+        shard_consumer_new(node->cluster, &node->config.settings, node->name, node->url, error);
+    if (!consumer)
+        return false;
+    for (bool healthy = true;
+         healthy && is_running(node) && !atomic_exchange(&node->rejoin, false);) {
         KafkaStatus status = {0};
         healthy = shard_consumer_step(consumer, routing_progress(node), &status);
         publish(node, &node->shards, status, shard_consumer_error(consumer));
     }
-    if (!consumer || !shard_consumer_free(consumer, &failure))
-        give_up(node, failure);
+    return shard_consumer_free(consumer, error);
+}
+
+static void *run_shard_consumer(void *context)
+{
+    ClusterNode *node = context;
+    GError *failure = NULL;
+    while (is_running(node)) {
+        if (!consume_shards(node, &failure)) {
+            give_up(node, failure);
+            break;
+        }
+    }
     return NULL;
 }
 
@@ -190,7 +204,8 @@ static bool prepare_topic(ClusterNode *node, KafkaOutage *outage)
  * directory. That shard's files here would still answer queries, but without any new story. */
 typedef struct {
     int64_t check_at;
-    int64_t owned_at; /* when every shard last had a node, or Kafka could not assign them */
+    int64_t owned_at;     /* when every shard last had a node, or Kafka could not assign them */
+    int64_t rejoin_after; /* how long after `owned_at` the node next joins its group again */
     GError *error;
 } OwnerCheck;
 
@@ -222,6 +237,20 @@ static void check_owners(const ClusterNode *node, OwnerCheck *check)
                     node->cluster->directory, shard);
 }
 
+/* After a broker's restart, the group may stay without an assignment until one of its members
+ * leaves. The wait doubles, since joining again does not help if the cause is another. */
+static void rejoin_if_stalled(ClusterNode *node, OwnerCheck *check)
+{
+    if (!check->error) {
+        check->rejoin_after = CLUSTER_REJOIN_TIMEOUT;
+    } else if (kafka_clock() - check->owned_at > check->rejoin_after) {
+        g_message(
+            "a shard still has no node, so this one leaves its Kafka group and joins it again");
+        atomic_store(&node->rejoin, true);
+        check->rejoin_after *= 2;
+    }
+}
+
 /* Measures the backlog and logs outages, until the node is stopped. */
 static void monitor_progress(ClusterNode *node, RouterBacklog *backlog, KafkaOutage *outage)
 {
@@ -229,6 +258,7 @@ static void monitor_progress(ClusterNode *node, RouterBacklog *backlog, KafkaOut
     do {
         RoutingProgress progress = router_backlog_measure(backlog);
         check_owners(node, &owners);
+        rejoin_if_stalled(node, &owners);
         LOCK_GUARD(&node->lock);
         node->progress = progress;
         const GError *error = node->shards.error ? node->shards.error : node->router.error;

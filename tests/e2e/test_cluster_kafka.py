@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import struct
@@ -141,11 +142,15 @@ def test_a_gap_is_noticed_after_kafka_has_dropped_the_offsets(cluster):
 
 
 def test_a_gap_in_the_shards_topic_stays_in_health_until_the_topics_are_read_again(cluster):
+    node = cluster.join()
+    wait_for(lambda: health(node)["ready"])
+    cluster.tidings.run("snapshot", "empty")
     cluster.produce(stories("early", 10))
-    node = cluster.join("--flush-every", "1h")
     wait_for(cluster.count, 10)
     [shard] = cluster.partitions(node, of_shards=True)
-    node.kill()
+    node.stop()
+    shutil.rmtree(cluster.tidings.data)
+    (cluster.tidings.directory / "empty").rename(cluster.tidings.data)
     cluster.kafka.delete_records(shard["topic"], before=-1)
     for _ in range(2):
         node = cluster.join()
@@ -265,8 +270,14 @@ def test_a_shard_that_goes_to_a_node_on_a_backup_is_reported(cluster):
     original = cluster.join(shards=2)
     wait_for(lambda: health(original)["ready"])
     cluster.tidings.run("snapshot", "backup")
-    cluster.join("--data", "backup", shards=2)
+    copy = cluster.join("--data", "backup", shards=2)
     wait_for(lambda: "runs on a copy of this directory" in str(health(original)["problems"]))
+
+    original.wait_for_log("leaves its Kafka group and joins it again")
+    copy.stop()
+    cluster.produce(stories("later", 10))
+    wait_for(cluster.count, 10)
+    wait_for(lambda: health(original)["problems"], [])
 
 
 def test_the_backlog_of_a_node_without_a_shard_shows_on_the_others(cluster):
