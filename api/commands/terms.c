@@ -5,7 +5,7 @@
 #include "api/commands/query_request.h"
 
 #define TERM_COLUMNS                                                                               \
-    {"term", CELL_TEXT, "In folded form; it works as a query"},                                    \
+    {"term", CELL_TEXT, "The word or pair; it works as a query"},                                  \
     {                                                                                              \
         "hits", CELL_INTEGER, "Stories that hold it; over n-grams, occurrences"                    \
     }

@@ -12,7 +12,7 @@ const Parameter redis_parameters[] = {
      .flags = PARAMETER_LOCAL, .minimum = 1},
     {PARAMETER("redis-take-over", FLAG, NULL,
                "Take the prefix from another data directory, and replace its rows"),
-     .flags = PARAMETER_LOCAL},
+     .flags = PARAMETER_LOCAL | PARAMETER_EXPLICIT},
     {PARAMETER("redis-password", TEXT, "PASSWORD",
                "In place of the URL's; best given as TIDINGS_REDIS_PASSWORD"),
      .flags = PARAMETER_LOCAL | PARAMETER_SECRET, .yields_to = "redis-password-file"},
