@@ -1,10 +1,10 @@
 /* Small functions for scanning bytes, shared by the readers of all formats. */
 #pragma once
 
+#include "base/lanes.h"
 #include "base/slice.h"
 
 #include <glib.h>
-#include <simde/x86/sse2.h>
 #include <stdint.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -30,11 +30,23 @@ static inline bool slice_ends_with(Slice text, Slice suffix)
            slice_equal(slice_after(text, text.length - suffix.length), suffix);
 }
 
+/* Nearly every byte fails the comparison, which is cheaper than a look-up in GLib's table. */
+static inline bool scan_is_space(char byte)
+{
+    return (unsigned char)byte <= ' ' && g_ascii_isspace(byte);
+}
+
+static inline Slice slice_trim_start(Slice text)
+{
+    while (text.length && scan_is_space(text.data[0]))
+        text = slice_after(text, 1);
+    return text;
+}
+
 static inline Slice slice_trim(Slice text)
 {
-    while (text.length && g_ascii_isspace(text.data[0]))
-        text = slice_after(text, 1);
-    while (text.length && g_ascii_isspace(text.data[text.length - 1]))
+    text = slice_trim_start(text);
+    while (text.length && scan_is_space(text.data[text.length - 1]))
         text.length--;
     return text;
 }
@@ -93,16 +105,18 @@ static inline const char *scan_for_plain(const char *at, const char *end, char a
 
 static inline const char *scan_for(const char *at, const char *end, char a, char b, char c)
 {
-    for (; (size_t)(end - at) >= sizeof(simde__m128i); at += sizeof(simde__m128i)) {
-        simde__m128i bytes = simde_mm_loadu_si128((const simde__m128i *)(const void *)at);
-        simde__m128i found = simde_mm_or_si128(simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8(a)),
-                                               simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8(b)));
-        found = simde_mm_or_si128(found, simde_mm_cmpeq_epi8(bytes, simde_mm_set1_epi8(c)));
-        unsigned mask = (unsigned)simde_mm_movemask_epi8(found);
-        if (mask)
-            return at + __builtin_ctz(mask);
+    if (end - at < LANES)
+        return scan_for_plain(at, end, a, b, c);
+    /* The last block overlaps the one before it, which spares a loop over the remaining bytes. */
+    for (const char *last = end - LANES;; at += MIN(last - at, LANES)) {
+        Lanes bytes = lanes_load(at);
+        uint64_t found = lanes_mask(lanes_or(
+            lanes_equal(bytes, a), lanes_or(lanes_equal(bytes, b), lanes_equal(bytes, c))));
+        if (found)
+            return at + __builtin_ctzll(found);
+        if (at == last)
+            return end;
     }
-    return scan_for_plain(at, end, a, b, c);
 }
 
 /* Validates UTF-8. Unlike GLib's function, it accepts NUL bytes. */

@@ -102,7 +102,7 @@ static void append_kept(Slice part, Buffer *out)
 
 static bool has_parameters(Slice url)
 {
-    return url.length && (memchr(url.data, '?', url.length) || memchr(url.data, '#', url.length));
+    return url.length && scan_for(url.data, slice_end(url), '?', '#', '#') != slice_end(url);
 }
 
 Slice url_without_tracking(Slice url, Buffer *scratch)
@@ -125,12 +125,15 @@ Slice url_without_tracking(Slice url, Buffer *scratch)
     return (Slice){scratch->data, scratch->length};
 }
 
-/* Takes `prefix` off the start of `text`, if it is there in either case. */
-static bool skip_prefix(Slice *text, const char *prefix)
+/* Takes `prefix`, which is in lower case, off the start of `text` if it is there in either case.
+ * Every record's URL comes here, so the usual outcomes are settled without a call. */
+static inline bool skip_prefix(Slice *text, const char *prefix)
 {
     size_t length = strlen(prefix);
     Slice skipped;
-    return text->length >= length && g_ascii_strncasecmp(text->data, prefix, length) == 0 &&
+    return text->length >= length && (*text->data | ASCII_CASE_BIT) == *prefix &&
+           (memcmp(text->data, prefix, length) == 0 ||
+            g_ascii_strncasecmp(text->data, prefix, length) == 0) &&
            slice_take(text, length, &skipped);
 }
 

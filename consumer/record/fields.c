@@ -46,7 +46,7 @@ const JsonNode *field_value(const JsonNode *node, NameMemo *memo)
         return NULL;
     if (node->size > 1)
         return inner_value(node, memo);
-    return slice_trim(node->text).length ? node : NULL;
+    return slice_trim_start(node->text).length ? node : NULL;
 }
 
 const JsonNode *field_named(const JsonNode *object, const char *name)

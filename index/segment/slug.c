@@ -92,15 +92,16 @@ VECTOR_CLONES void slug_pack(Slice url, Slice title, Buffer *out)
 {
     if (!url.length)
         return;
+    /* Works from a padded copy that lies beyond the room for the result. It is made first, since
+     * reading bytes that have only just been written stalls the processor. */
+    char *packed = buffer_reserve(out, 2 * url.length);
+    char *text = memcpy(packed + url.length, url.data, url.length);
+    memset(text + url.length, 0, BLOCK_BYTES + LANES);
+
     Slug slug;
     slug_of(title, &slug);
     uint8_t starts[START_SLOTS] = {0};
     index_words(&slug, starts);
-
-    /* Works from a padded copy that lies beyond the room for the result. */
-    char *packed = buffer_reserve(out, 2 * url.length);
-    char *text = memcpy(packed + url.length, url.data, url.length);
-    memset(text + url.length, 0, BLOCK_BYTES + LANES);
     size_t copied = 0;
     for (size_t base = 0; base < url.length; base += BLOCK_BYTES) {
         uint64_t shared = find_shared(&slug, starts, text + base, url.length - base);

@@ -12,7 +12,7 @@ _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "weights.bin is little-endian");
 
 static uint32_t find_slot(const ToneEntry *slots, uint32_t slot_count, uint32_t hash)
 {
-    uint32_t slot = (uint32_t)(((uint64_t)hash * slot_count) >> 32);
+    uint32_t slot = tone_home_slot(hash, slot_count);
     while (slots[slot].hash != 0 && slots[slot].hash != hash)
         slot = slot + 1 == slot_count ? 0 : slot + 1;
     return slot;

@@ -96,5 +96,11 @@ static inline bool tone_model_may_have_phrase(const ToneModel *model, uint32_t t
     return (model->phrase_filter[bit / 8] >> (bit % 8)) & 1;
 }
 
+/* The slot at which the search for a hash starts. */
+static inline uint32_t tone_home_slot(uint32_t hash, uint32_t slot_count)
+{
+    return (uint32_t)(((uint64_t)hash * slot_count) >> 32);
+}
+
 /* The entry of a piece or phrase, or NULL. */
 const ToneEntry *tone_model_find(const ToneModel *model, uint32_t hash);

@@ -98,12 +98,16 @@ static Piece piece_of(const ToneCue *cue, ToneLanes traits, uint8_t flags)
     return piece;
 }
 
+static Slice term_of(const ToneScorer *scorer, uint32_t form, uint8_t flags)
+{
+    return flags & FORM_LABEL ? slice_of("") : tone_term(scorer->vocabulary, form);
+}
+
 static void cache_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
 {
     ToneLanes traits = {0};
     ToneCue cue = {.keeps_negation = UINT8_MAX};
-    Slice term = flags & FORM_LABEL ? slice_of("") : tone_term(scorer->vocabulary, form);
-    uint32_t hash = tone_term_hash(term);
+    uint32_t hash = BUFFER_ITEMS(&scorer->hashes, uint32_t)[form];
     const ToneEntry *entry = tone_model_find(scorer->model, hash);
     if (entry)
         traits[TRAIT_PREFIX] = (int16_t)entry->traits[TRAIT_PREFIX];
@@ -112,13 +116,12 @@ static void cache_form(ToneScorer *scorer, uint32_t form, uint8_t flags)
         cue = entry->cue;
         traits[TRAIT_FINANCE] = (int16_t)entry->traits[TRAIT_FINANCE];
     }
-    if ((flags & FORM_TOKEN) && !slice_equal(term, slice_of("0"))) {
+    if ((flags & FORM_TOKEN) && !slice_equal(term_of(scorer, form, flags), slice_of("0"))) {
         traits[TRAIT_WORD] = 1;
         traits[TRAIT_LANGUAGE] =
             (int16_t)language_evidence(vocabulary_spelling(scorer->vocabulary, form),
                                        is_listed ? &entry->traits[TRAIT_LANGUAGE] : NULL);
     }
-    BUFFER_PUSH(&scorer->hashes, uint32_t, hash);
     BUFFER_PUSH(&scorer->pieces, Piece, piece_of(&cue, traits, flags));
 }
 
@@ -126,7 +129,14 @@ static void cache_new_forms(ToneScorer *scorer)
 {
     const uint8_t *flags = vocabulary_flags(scorer->vocabulary);
     uint32_t count = vocabulary_form_count(scorer->vocabulary);
-    for (uint32_t form = BUFFER_COUNT(&scorer->hashes, uint32_t); form < count; form++)
+    uint32_t first = BUFFER_COUNT(&scorer->hashes, uint32_t);
+    /* The model's table is seldom in the cache, so all the slots are fetched before any is read. */
+    for (uint32_t form = first; form < count; form++) {
+        uint32_t hash = tone_term_hash(term_of(scorer, form, flags[form]));
+        BUFFER_PUSH(&scorer->hashes, uint32_t, hash);
+        __builtin_prefetch(&scorer->model->slots[tone_home_slot(hash, scorer->model->slot_count)]);
+    }
+    for (uint32_t form = first; form < count; form++)
         cache_form(scorer, form, flags[form]);
 }
 
