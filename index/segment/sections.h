@@ -9,6 +9,12 @@
 #include <stdatomic.h>
 #include <zstd.h>
 
+typedef enum {
+    SEAMS_UNKNOWN,
+    SEAMS_ABSENT,
+    SEAMS_PRESENT,
+} SeamState;
+
 struct Segment {
     SegmentHeader header;
     const char *file;
@@ -21,6 +27,7 @@ struct Segment {
     pthread_mutex_t rebuilding;   /* held by the thread that fills in `rebuilt` */
     _Atomic(GPtrArray *) rebuilt; /* what segment_rebuild gave, once a query has needed it */
     atomic_bool hours_checked;
+    atomic_int seams; /* a SeamState */
     atomic_bool verified_pages[];
 };
 

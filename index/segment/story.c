@@ -1,6 +1,7 @@
 /* The parts of a story that are read in place. story_reader.c turns them back into text. */
 #include "index/segment/story.h"
 
+#include "base/lanes.h"
 #include "base/vector.h"
 #include "index/segment/filter.h"
 #include "index/segment/sections.h"
@@ -106,6 +107,32 @@ FormTable segment_forms(const Segment *segment)
         .term_count = info->terms,
         .text = section_whole(segment, SECTION_FORM_TEXT),
     };
+}
+
+static bool holds_seam(const FormTable *forms)
+{
+    Lanes found = lanes_of(0);
+    uint32_t form = 0;
+    for (; forms->count - form >= LANES; form += LANES) {
+        Lanes bits =
+            simde_mm_and_si128(lanes_load(forms->flags + form), lanes_of(FORM_SEAM | FORM_WORD));
+        found = lanes_or(found, lanes_equal(bits, FORM_SEAM));
+    }
+    while (form < forms->count && !form_is_seam(forms->flags[form]))
+        form++;
+    return lanes_mask(found) || form < forms->count;
+}
+
+bool segment_has_seams(const Segment *segment)
+{
+    atomic_int *known = &((Segment *)segment)->seams;
+    int state = atomic_load_explicit(known, memory_order_relaxed);
+    if (G_UNLIKELY(state == SEAMS_UNKNOWN)) {
+        FormTable forms = segment_forms(segment);
+        state = holds_seam(&forms) ? SEAMS_PRESENT : SEAMS_ABSENT;
+        atomic_store_explicit(known, state, memory_order_relaxed);
+    }
+    return state == SEAMS_PRESENT;
 }
 
 Slice story_label(const Segment *segment, uint32_t story, Slice name)

@@ -65,6 +65,10 @@ typedef struct {
 
 FormTable segment_forms(const Segment *segment);
 
+/* Whether any body in the segment was joined from several fields. The first call reads the flags of
+ * all forms, and the segment remembers the answer. */
+bool segment_has_seams(const Segment *segment);
+
 static inline uint8_t form_flags(const FormTable *table, uint32_t form)
 {
     return table->flags[form < table->count ? form : 0];

@@ -1,6 +1,5 @@
 #include "index/query/match/matcher.h"
 
-#include "base/lanes.h"
 #include "index/query/limits.h"
 #include "index/query/match/expand.h"
 #include "index/segment/rebuild.h"
@@ -96,28 +95,6 @@ void matcher_prepare(Matcher *matcher)
         return;
     matcher->plans = ARENA_ZEROS(matcher->arena, const TextPlan *, matcher->query->node_count);
     matcher->forms = segment_forms(matcher->segment);
-    matcher->has_seams = -1;
-}
-
-static bool holds_seam(const FormTable *forms)
-{
-    Lanes found = lanes_of(0);
-    uint32_t form = 0;
-    for (; forms->count - form >= LANES; form += LANES) {
-        Lanes bits =
-            simde_mm_and_si128(lanes_load(forms->flags + form), lanes_of(FORM_SEAM | FORM_WORD));
-        found = lanes_or(found, lanes_equal(bits, FORM_SEAM));
-    }
-    while (form < forms->count && !form_is_seam(forms->flags[form]))
-        form++;
-    return lanes_mask(found) || form < forms->count;
-}
-
-bool matcher_has_seams(Matcher *matcher)
-{
-    if (matcher->has_seams < 0)
-        matcher->has_seams = holds_seam(&matcher->forms);
-    return matcher->has_seams;
 }
 
 static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)

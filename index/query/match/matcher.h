@@ -66,7 +66,6 @@ typedef struct {
     /* matcher_prepare sets `plans` and `forms`. */
     const TextPlan **plans; /* indexed by QueryNode.index */
     FormTable forms;
-    int has_seams; /* -1 until matcher_has_seams has looked */
 
     /* The story that is being read. */
     uint32_t story;
@@ -92,9 +91,6 @@ static inline const Postings *matcher_postings(Matcher *matcher, const Atom *ato
 /* Makes the matcher ready to read text. It must be called before any function that deals with
  * forms, plans or pieces. */
 void matcher_prepare(Matcher *matcher);
-
-/* Whether any body in the segment was joined from several fields. */
-bool matcher_has_seams(Matcher *matcher);
 
 /* The forms, or spellings, of the atom's terms that the atom accepts. */
 NumberList matcher_find_forms(Matcher *matcher, const Atom *atom);

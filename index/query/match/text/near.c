@@ -90,10 +90,10 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     /* A token takes at least a byte, so without seams a gap with no more bytes than the slop fits.
      * For the last operand that is enough, as the slop that remains no longer matters. */
     bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
-    uint64_t between =
-        is_last && gap_end - gap_begin <= arrangement->slop && !matcher_has_seams(near->matcher)
-            ? 0
-            : count_tokens(near->matcher, gap, arrangement->slop + 1);
+    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop &&
+                               !segment_has_seams(near->matcher->segment)
+                           ? 0
+                           : count_tokens(near->matcher, gap, arrangement->slop + 1);
     if (between > arrangement->slop)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;

@@ -103,7 +103,7 @@ static bool init_near(ProximityFilter *filter, Matcher *matcher, const QueryNode
     PieceDistance side = {!node->ordered || partner < anchor, !node->ordered || partner > anchor};
     filter->possible = (PieceDistance){side.before * reach, side.after * reach};
     if (node->child_count == 2 && parts[0]->postings_only && parts[1]->postings_only &&
-        !matcher_has_seams(matcher))
+        !segment_has_seams(matcher->segment))
         filter->certain =
             (PieceDistance){side.before * (node->slop + 1), side.after * (node->slop + 1)};
     return true;
