@@ -11,7 +11,7 @@ import uuid
 import confluent_kafka
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
-from harness import TIMEOUT, ROOT, wait_for
+from harness import ROOT, TIMEOUT, wait_for
 
 LARGEST_MESSAGE = 8 << 20
 

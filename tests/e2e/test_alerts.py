@@ -89,7 +89,9 @@ def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, recei
     wait_for(alerted, ["acme", "hooli"])
     wait_for(lambda: [body["alert"]["watch"] for _, body in receiver.posts[2:]], ["hooli"])
     wait_for(lambda: "was not delivered" in tidings.monitors[-1].log)
-    wait_for(lambda: "not delivered since the start: 1" in tidings.monitors[-1].fetch("/api/health"))
+    wait_for(
+        lambda: "not delivered since the start: 1" in tidings.monitors[-1].fetch("/api/health")
+    )
     found = tidings.rows("spikes", "acme", "globex", "rain")
     assert sorted(row["query"] for row in found) == ["acme", "globex"]
 

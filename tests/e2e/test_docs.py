@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import TIMEOUT, ROOT, free_port, json_lines, story
+from harness import ROOT, TIMEOUT, free_port, json_lines, story
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Other examples install, build, test or measure; tests/deploy runs some of those.

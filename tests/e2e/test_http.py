@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import jsonschema
 import pytest
 
-from harness import TIMEOUT, ROOT, free_port, json_lines, story, wait_for
+from harness import ROOT, TIMEOUT, free_port, json_lines, story, wait_for
 
 NEWS = [
     story("Oil rises", "2023-10-01 09:10:00", contentTxt_disp="Profits soared on oil."),
