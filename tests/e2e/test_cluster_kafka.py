@@ -132,6 +132,8 @@ def test_a_gap_is_noticed_after_kafka_has_dropped_the_offsets(cluster):
     cluster.produce(stories("early", 10))
     node = cluster.join()
     wait_for(cluster.count, 10)
+    # A node copies the offsets only once it has measured its backlog, as a ready one has.
+    wait_for(lambda: health(node)["ready"])
     name = cluster.name(node)
     node.stop()
     cluster.produce(stories("later", 45))

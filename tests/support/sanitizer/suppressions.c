@@ -43,6 +43,10 @@ const char *g_intern_string(const char *text)
 void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
 {
     (void)flags;
+    if (new_size <= old_size) {
+        munmap((char *)address + new_size, old_size - new_size);
+        return address;
+    }
     void *moved = mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (moved != MAP_FAILED) {
         memcpy(moved, address, old_size);
