@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
@@ -44,7 +45,8 @@ void *mremap(void *address, size_t old_size, size_t new_size, int flags, ...)
 {
     (void)flags;
     if (new_size <= old_size) {
-        munmap((char *)address + new_size, old_size - new_size);
+        size_t kept = new_size + -new_size % (size_t)getpagesize();
+        munmap((char *)address + kept, old_size - kept);
         return address;
     }
     void *moved = mmap(NULL, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
