@@ -21,6 +21,8 @@ const char *__tsan_default_suppressions(void)
         /* librdkafka starts a client's first thread before it has initialised all of its locks.
          * Nothing else uses C11's mutexes. */
         "race:mtx_init\n"
+        /* GLib frees a GBytes when its atomic reference count reaches zero. */
+        "race:g_bytes_unref\n"
         /* GLib allocates a GRWLock at its first use, and publishes it with a compare-and-swap. */
         "race:g_rw_lock_reader_lock\n";
 }
