@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import socket
 import struct
 import subprocess
@@ -231,7 +232,9 @@ class RealBroker(Broker):
         partitions = [{"topic": topic, "partition": 0, "offset": before}]
         request.write_text(json.dumps({"version": 1, "partitions": partitions}))
         tool = "org.apache.kafka.tools.DeleteRecordsCommand"
-        self.script("tool", tool, "--bootstrap-server", self.address, "--offset-json-file", request)
+        command = ("tool", tool, "--bootstrap-server", self.address, "--offset-json-file", request)
+        # The tool exits with 0 even if the broker has refused, so its report is read.
+        wait_for(lambda: re.search(r"low_watermark: [1-9]", self.script(*command).stdout))
 
     def grow_topic(self, name, partitions):
         self.shared_producer = None
