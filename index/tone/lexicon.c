@@ -271,7 +271,7 @@ static void scale_scores(GArray *entries)
         g_array_index(entries, LexiconEntry, i).score /= largest;
 }
 
-static char *open_file(const char *path, Sheet *sheet, GError **error)
+GBytes *tone_lexicon_load(const char *path, GError **error)
 {
     GStatBuf status;
     if (g_stat(path, &status) == 0 && status.st_size > LIMIT_LEXICON_BYTES) {
@@ -279,25 +279,24 @@ static char *open_file(const char *path, Sheet *sheet, GError **error)
                     LIMIT_LEXICON_BYTES >> 20);
         return NULL;
     }
-    g_autofree char *bytes = NULL;
+    char *bytes = NULL;
     gsize length = 0;
     g_autoptr(GError) cause = NULL;
     if (!g_file_get_contents(path, &bytes, &length, &cause)) {
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "lexicon: %s", cause->message);
         return NULL;
     }
-    char *text = sheet_open((Slice){bytes, length}, sheet, error);
-    if (!text)
-        g_prefix_error(error, "lexicon %s, ", path);
-    return text;
+    return g_bytes_new_take(bytes, length);
 }
 
-GArray *lexicon_read(const char *path, GError **error)
+GArray *lexicon_read(ToneLexicon lexicon, GError **error)
 {
     Sheet sheet;
-    g_autofree char *text = open_file(path, &sheet, error);
-    if (!text)
+    g_autofree char *text = sheet_open(lexicon.bytes, &sheet, error);
+    if (!text) {
+        g_prefix_error(error, "lexicon %s, ", lexicon.name);
         return NULL;
+    }
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(LexiconEntry));
     g_autoptr(Vocabulary) vocabulary = vocabulary_new();
     LexiconReader reader = {.vocabulary = vocabulary, .entries = entries};
@@ -305,7 +304,7 @@ GArray *lexicon_read(const char *path, GError **error)
     for (Slice line; sheet_peek(&sheet, &line);) {
         size_t number = sheet.line;
         if (!read_line(&reader, &sheet, line, error)) {
-            g_prefix_error(error, "lexicon %s, line %zu: ", path, number);
+            g_prefix_error(error, "lexicon %s, line %zu: ", lexicon.name, number);
             return NULL;
         }
     }
@@ -313,7 +312,7 @@ GArray *lexicon_read(const char *path, GError **error)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                     "lexicon %s, line %zu: its number may not be a score; put a tab before the "
                     "score, or # before a title",
-                    path, reader.doubtful_line);
+                    lexicon.name, reader.doubtful_line);
         return NULL;
     }
     scale_scores(entries);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/tone/limits.h"
+#include "index/tone/tone.h"
 
 #include <glib.h>
 #include <stdbool.h>
@@ -15,4 +16,4 @@ typedef struct {
 } LexiconEntry;
 
 /* A new array of LexiconEntry in the file's order. An error names the file and the line. */
-GArray *lexicon_read(const char *path, GError **error);
+GArray *lexicon_read(ToneLexicon lexicon, GError **error);

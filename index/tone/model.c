@@ -77,9 +77,9 @@ static void add_entry(ToneModel *model, const LexiconEntry *added)
     model->version = XXH32(entry, sizeof *entry, model->version);
 }
 
-static bool add_lexicon(ToneModel *model, const char *path, GError **error)
+static bool add_lexicon(ToneModel *model, ToneLexicon lexicon, GError **error)
 {
-    g_autoptr(GArray) entries = lexicon_read(path, error);
+    g_autoptr(GArray) entries = lexicon_read(lexicon, error);
     if (!entries)
         return false;
     size_t pieces = 0;
@@ -91,7 +91,7 @@ static bool add_lexicon(ToneModel *model, const char *path, GError **error)
     return true;
 }
 
-ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
+ToneModel *tone_model_with_lexicons(const ToneLexicon *lexicons, size_t count, GError **error)
 {
     const ToneWeights *weights = (const void *)tone_weights;
     g_autoptr(ToneModel) model = g_new(ToneModel, 1);
@@ -100,8 +100,22 @@ ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
                          .slots = (const void *)(weights + 1),
                          .slot_count = weights->slot_count,
                          .phrase_filter = weights->phrase_filter};
+    for (size_t i = 0; i < count; i++) {
+        if (!add_lexicon(model, lexicons[i], error))
+            return NULL;
+    }
+    return g_steal_pointer(&model);
+}
+
+ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
+{
+    g_autoptr(ToneModel) model = tone_model_with_lexicons(NULL, 0, NULL);
     for (size_t i = 0; lexicon_paths && lexicon_paths[i]; i++) {
-        if (!add_lexicon(model, lexicon_paths[i], error))
+        g_autoptr(GBytes) bytes = tone_lexicon_load(lexicon_paths[i], error);
+        if (!bytes)
+            return NULL;
+        Slice contents = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+        if (!add_lexicon(model, (ToneLexicon){lexicon_paths[i], contents}, error))
             return NULL;
     }
     return g_steal_pointer(&model);
@@ -119,4 +133,9 @@ void tone_model_free(ToneModel *model)
 uint32_t tone_model_version(const ToneModel *model)
 {
     return model->version;
+}
+
+uint64_t tone_model_identity(const ToneModel *model)
+{
+    return (uint64_t)model->version << 1 | 1;
 }

@@ -1,10 +1,12 @@
-/* Scores the tone of each sentence of a story, once, at ingest. */
+/* Scores whether a sentence is good or bad news, as a whole or for the words that a query matched.
+ * A score depends only on the text, the targets and the model, and is the same on any processor. */
 #pragma once
 
+#include "index/segment/segment.h"
 #include "index/text/vocabulary.h"
 
 enum {
-    TONE_SCALE = 127,     /* a stored score is -TONE_SCALE to TONE_SCALE */
+    TONE_SCALE = 127,     /* a score is -TONE_SCALE to TONE_SCALE */
     TONE_UNKNOWN = -128,  /* the language is not supported, or the sentence has no words */
     TONE_NEUTRAL_MAX = 38 /* a score further from zero than this is negative or positive */
 };
@@ -12,33 +14,89 @@ enum {
 /* The built-in weights and any added lexicons. Immutable, so threads may share it. */
 typedef struct ToneModel ToneModel;
 
-/* `lexicon_paths` is NULL or a NULL-terminated list of files that add words or a language. */
+/* The contents of a `--lexicon` file. `name` is for messages. */
+typedef struct {
+    const char *name;
+    Slice bytes;
+} ToneLexicon;
+
+/* Reads a lexicon's file without parsing it. Fails if it is unreadable or too large. */
+GBytes *tone_lexicon_load(const char *path, GError **error);
+
+/* Where two lexicons have the same entry, the later one wins. The model keeps no reference to
+ * them. */
+ToneModel *tone_model_with_lexicons(const ToneLexicon *lexicons, size_t count, GError **error);
+
+/* The same from files. `lexicon_paths` is NULL or a NULL-terminated list. */
 ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error);
 void tone_model_free(ToneModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneModel, tone_model_free)
 
-/* Identifies the weights and lexicons. Each segment records the version that scored it. */
-uint32_t tone_model_version(const ToneModel *model);
+/* Covers the weights, the rules that read text for them, and the lexicons' entries. Two models with
+ * the same identity give the same scores. It is never 0. */
+uint64_t tone_model_identity(const ToneModel *model);
 
-/* A scorer for one thread. It looks each form of `vocabulary` up in the model only once. The model
- * and the vocabulary must outlive it. */
-typedef struct ToneScorer ToneScorer;
+/* A scorer for one thread. Making one, and turning it to another segment, take constant time: a
+ * form is looked up in the model when a sentence first holds it. The model must outlive it. */
+typedef struct SentenceScorer SentenceScorer;
 
-ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary);
-void tone_scorer_free(ToneScorer *scorer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
+SentenceScorer *sentence_scorer_new(const ToneModel *model);
+void sentence_scorer_free(SentenceScorer *scorer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SentenceScorer, sentence_scorer_free)
 
-/* Appends an int8_t for each sentence (form.h) of a story whose `forms` are its title's and then
- * its body's. */
-void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
-                       size_t body_count, Buffer *scores);
+/* Says whose forms the following stories are made of. The segment must live while they are scored.
+ * Naming the same segment again keeps what was looked up. */
+void sentence_scorer_use_segment(SentenceScorer *scorer, const Segment *segment);
 
-/* The mean of the known `scores`, from -1 to 1. NAN if none is known. */
-double tone_mean(const int8_t *scores, size_t count);
+enum {
+    TONE_OPENING_PIECES = 64
+};
 
-/* The tone of a plain text (valid UTF-8), as tone_mean gives it. This is for text outside any
- * story: it makes a vocabulary and a scorer of its own, so any thread may call it. */
-double tone_of_text(const ToneModel *model, Slice text);
+/* The forms of a story's title, followed by those of its body. The scorer reads the title, the
+ * sentence that it is asked about, and the first TONE_OPENING_PIECES pieces, which settle the
+ * language of a doubtful sentence. So `count` may stop anywhere after all three. */
+typedef struct {
+    const uint32_t *forms;
+    size_t title_count;
+    size_t count;
+} ToneStory;
+
+/* The pieces [begin, end) of a ToneStory. */
+typedef struct {
+    uint32_t begin;
+    uint32_t end;
+} ToneSpan;
+
+/* The score of one sentence (form.h), or TONE_UNKNOWN. Without targets it is for the people
+ * concerned. Otherwise it is one score for all the `targets`, which are in order of their
+ * beginnings, may overlap, and count only as far as they lie in the sentence. Whether a sentence is
+ * TONE_UNKNOWN does not depend on the targets. The cost is bounded, however long the sentence. */
+int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
+                          const ToneSpan *targets, size_t target_count);
+
+/* Scores a plain text (valid UTF-8) as it would a story with that title: the tone_mean_score of all
+ * its sentences, or of those that the targets touch. `targets` are parts of `text`, in order. Call
+ * sentence_scorer_use_segment again before scoring a stored story. */
+int sentence_scorer_score_text(SentenceScorer *scorer, Slice text, const Slice *targets,
+                               size_t target_count);
+
+/* The mean of `count` known scores, with halves rounded away from zero. TONE_UNKNOWN if there are
+ * none. */
+static inline int tone_mean_score(int64_t sum, int64_t count)
+{
+    return count ? (int)((2 * sum + (sum < 0 ? -count : count)) / (2 * count)) : TONE_UNKNOWN;
+}
 
 /* "neg", "neu" or "pos" for a tone from -1 to 1. NULL for NAN. */
 const char *tone_label(double tone);
+
+/* Scoring at ingest. */
+uint32_t tone_model_version(const ToneModel *model);
+typedef struct ToneScorer ToneScorer;
+ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary);
+void tone_scorer_free(ToneScorer *scorer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
+void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
+                       size_t body_count, Buffer *scores);
+double tone_mean(const int8_t *scores, size_t count);
+double tone_of_text(const ToneModel *model, Slice text);

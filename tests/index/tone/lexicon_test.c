@@ -5,12 +5,8 @@
 /* The entries in a form that can be compared, or the error. */
 static char *read_lexicon(const char *text)
 {
-    char *directory = scratch_new();
-    g_autofree char *path = g_build_filename(directory, "words", NULL);
-    assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     g_autoptr(GError) error = NULL;
-    g_autoptr(GArray) entries = lexicon_read(path, &error);
-    scratch_remove(directory);
+    g_autoptr(GArray) entries = lexicon_read((ToneLexicon){"words", slice_of(text)}, &error);
     GString *found = g_string_new(error ? error->message : "");
     for (guint i = 0; entries && i < entries->len; i++) {
         const LexiconEntry *entry = &g_array_index(entries, LexiconEntry, i);
