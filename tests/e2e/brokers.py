@@ -228,13 +228,14 @@ class RealBroker(Broker):
 
     def delete_records(self, topic, before):
         """Deletes the start of partition 0, as retention would."""
-        request = self.directory / "deletion.json"
+        # Tests that run at once share the broker's directory, but no topic.
+        request = self.directory / f"{topic}-deletion.json"
         partitions = [{"topic": topic, "partition": 0, "offset": before}]
         request.write_text(json.dumps({"version": 1, "partitions": partitions}))
         tool = "org.apache.kafka.tools.DeleteRecordsCommand"
         command = ("tool", tool, "--bootstrap-server", self.address, "--offset-json-file", request)
         # The tool exits with 0 even if the broker has refused, so its report is read.
-        wait_for(lambda: re.search(r"low_watermark: [1-9]", self.script(*command).stdout))
+        assert re.search(r"low_watermark: [1-9]", self.script(*command).stdout)
 
     def grow_topic(self, name, partitions):
         self.shared_producer = None

@@ -126,6 +126,14 @@ class Monitor:
         self.process.send_signal(signal.SIGTERM)
         self.wait(status)
 
+    def freeze(self):
+        """Returns once every thread has stopped. Some run on for a moment after the signal."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def kill(self):
         self.process.kill()
         self.process.wait()
@@ -207,7 +215,7 @@ class Tidings:
                 for monitor in self.monitors:
                     # A frozen monitor is woken first. A later SIGCONT could cancel the SIGSTOP with
                     # which the leak check halts the process, and the check would wait for ever.
-                    monitor.process.send_signal(signal.SIGCONT)
+                    monitor.thaw()
                     monitor.process.terminate()
                 for monitor in self.monitors:
                     monitor.process.wait(TIMEOUT)

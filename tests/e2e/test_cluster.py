@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import signal
 import time
 import urllib.error
 import urllib.request
@@ -122,11 +121,11 @@ def test_joining_leaving_dying_and_freezing_change_no_answer(scene):
     first, second = scene.join(), scene.join()
     scene.settle(first, second, third)
     scene.produce()
-    third.process.send_signal(signal.SIGSTOP)
+    third.freeze()
     scene.settle(first, second)
     scene.produce()
     scene.check(first, second)
-    third.process.send_signal(signal.SIGCONT)
+    third.thaw()
     scene.check(third)
     scene.settle(first, second, third)
     scene.produce()
@@ -159,13 +158,13 @@ def test_a_silent_shard_is_named_and_never_left_out(scene):
     scene.produce()
     scene.check(first, second)
     silent = min(scene.shards(second))
-    second.process.send_signal(signal.SIGSTOP)
+    second.freeze()
     assert (
         answer(first, "count", q="*") == f"shard {silent}: its node, {second.url}, does not answer"
     )
     assert f"shard {silent}" in first.get("/api/health")[0]["problems"][0]
     assert f"shard {silent}" in scene.tidings.run("count", "*", status=1).stderr
-    second.process.send_signal(signal.SIGCONT)
+    second.thaw()
     scene.check(first, second)
 
 
@@ -240,13 +239,13 @@ def test_only_messages_deleted_unread_are_a_gap(tidings, real_kafka):
     node = tidings.start(*options, "-X", "session.timeout.ms=45000")
     real_kafka.produce(topic, [story("first")])
     wait_for(tidings.count, 1)
-    node.process.send_signal(signal.SIGSTOP)
+    node.freeze()
     # A fetch that is under way can still bring the first of these, but not the second.
     for title in ("second", "third", "fourth"):
         real_kafka.produce(topic, [story(title)])
         time.sleep(0.2)
     real_kafka.delete_records(topic, 3)
-    node.process.send_signal(signal.SIGCONT)
+    node.thaw()
     wait_for(lambda: tidings.count("fourth"))
     assert int(node.wait_for_log(r"has a gap: (\d+) messages")[1]) == 4 - tidings.count()
 

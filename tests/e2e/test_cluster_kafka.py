@@ -5,7 +5,6 @@ import json
 import os
 import random
 import shutil
-import signal
 import socket
 import struct
 
@@ -82,9 +81,9 @@ def test_a_recreated_topic_is_noticed_and_read_whole(cluster, node_is, regrown):
         node = cluster.join(shards=2)
     else:
         wait_for(lambda: health(node)["ready"])
-        node.process.send_signal(signal.SIGSTOP)
+        node.freeze()
         cluster.recreate(stories("new", regrown))
-        node.process.send_signal(signal.SIGCONT)
+        node.thaw()
     wait_for(cluster.count, 100 + regrown)
     assert "recreated" in node.log
     wait_for(lambda: "tidings_kafka_restarts_total 0\n" not in node.fetch("/metrics"))
@@ -121,9 +120,9 @@ def test_offsets_without_an_anchor_are_trusted_and_then_protected(cluster):
         lambda: health(node)["ready"] and cluster.kafka.committed_metadata(name, cluster.topic)
     )
     assert "tidings_kafka_messages_total 0\n" in node.fetch("/metrics")
-    node.process.send_signal(signal.SIGSTOP)
+    node.freeze()
     cluster.recreate(stories("new", 150))
-    node.process.send_signal(signal.SIGCONT)
+    node.thaw()
     wait_for(cluster.count, 249)
     assert cluster.tidings.rows("stats")[0]["rejected"] == 1
 
@@ -185,7 +184,7 @@ def test_a_write_that_fails_after_the_shard_was_taken_does_not_fail_the_node(clu
     cluster.produce(stories("oil", 10))
     replaced = cluster.join(*options)
     wait_for(cluster.count, 10)
-    replaced.process.send_signal(signal.SIGSTOP)
+    replaced.freeze()
     successor = cluster.join(*options)
     wait_for(lambda: cluster.partitions(successor, of_shards=True))
     # Without the successor's owner file, only the failed write tells the node of the takeover.
@@ -194,7 +193,7 @@ def test_a_write_that_fails_after_the_shard_was_taken_does_not_fail_the_node(clu
     obstacle = cluster.tidings.data / "shard-000/2023-10"
     obstacle.touch()
     replaced.process.terminate()
-    replaced.process.send_signal(signal.SIGCONT)
+    replaced.thaw()
     replaced.wait(status=0)
 
     obstacle.unlink()
@@ -292,8 +291,8 @@ def test_the_backlog_of_a_node_without_a_shard_shows_on_the_others(cluster):
     wait_for(lambda: shares() == [1, 2] and all(cluster.partitions(n, False) for n in nodes))
     wait_for(lambda: all(health(each)["ready"] for each in nodes))
     shardless, owner = sorted(nodes, key=lambda each: len(health(each)["partitions"]))
-    shardless.process.send_signal(signal.SIGSTOP)
+    shardless.freeze()
     cluster.produce(stories("oil", 60))
     wait_for(lambda: (health(owner)["stories"], health(owner)["lag"]), (30, 30))
-    shardless.process.send_signal(signal.SIGCONT)
+    shardless.thaw()
     wait_for(lambda: (health(owner)["stories"], health(owner)["lag"]), (60, 0))

@@ -5,7 +5,6 @@ import http.server
 import json
 import re
 import shutil
-import signal
 import threading
 import urllib.request
 
@@ -131,9 +130,9 @@ def test_a_killed_replay_into_a_running_cluster_resumes(tidings, node):
 
     def pause_once_under_way():
         """It runs only in short steps, so that it cannot finish between two looks."""
-        replay.process.send_signal(signal.SIGCONT)
+        replay.thaw()
         hits = node.get("/api/count", q="*")[0]["hits"]
-        replay.process.send_signal(signal.SIGSTOP)
+        replay.freeze()
         return hits > COUNT
 
     wait_for(pause_once_under_way)

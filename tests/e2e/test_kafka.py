@@ -2,7 +2,6 @@
 
 import base64
 import json
-import signal
 import time
 
 import confluent_kafka
@@ -176,13 +175,13 @@ def test_a_recreated_topic_is_noticed_and_read_whole(tidings, real_kafka, monito
     if monitor_is == "stopped":
         monitor.stop()
     else:
-        monitor.process.send_signal(signal.SIGSTOP)
+        monitor.freeze()
     real_kafka.recreate_topic(topic)
     real_kafka.produce(topic, stories("new", regrown))
     if monitor_is == "stopped":
         monitor = tidings.start(*real_kafka.reading(topic))
     else:
-        monitor.process.send_signal(signal.SIGCONT)
+        monitor.thaw()
     wait_for(lambda: tidings.count("new"), regrown)
     assert tidings.count("old") == 5
     assert monitor.log.count("recreated") == 1
@@ -194,10 +193,10 @@ def test_a_topic_that_retention_had_emptied_is_noticed_when_recreated(tidings, r
     real_kafka.delete_records(topic, before=5)
     monitor = tidings.start(*real_kafka.reading(topic))
     wait_for(lambda: health(monitor)["caught_up"])
-    monitor.process.send_signal(signal.SIGSTOP)
+    monitor.freeze()
     real_kafka.recreate_topic(topic)
     real_kafka.produce(topic, stories("new", 8))
-    monitor.process.send_signal(signal.SIGCONT)
+    monitor.thaw()
     wait_for(tidings.count, 8)
 
 
@@ -221,11 +220,11 @@ def test_a_partition_that_falls_out_of_range_while_running_goes_on(tidings, mock
     mock_kafka.produce(topic, [story("first")])
     monitor = tidings.start(*mock_kafka.reading(topic))
     wait_for(tidings.count, 1)
-    monitor.process.send_signal(signal.SIGSTOP)
+    monitor.freeze()
     for number in range(12):  # more than the 5 MiB that the mock keeps
         mock_kafka.produce(topic, [story(f"filler {number}", padding="x" * 800_000)])
     mock_kafka.produce(topic, [story("last")])
-    monitor.process.send_signal(signal.SIGCONT)
+    monitor.thaw()
     missed = int(monitor.wait_for_log(r"gap: (\d+) messages").group(1))
     wait_for(lambda: tidings.count("last"), 1)
     assert tidings.count() + missed == 14
@@ -307,9 +306,9 @@ def test_a_pause_longer_than_the_poll_interval_loses_no_partition(tidings, mock_
     short_session = ["-X", "max.poll.interval.ms=300", "-X", "session.timeout.ms=300"]
     monitor = tidings.start(*mock_kafka.reading(topic), *short_session)
     wait_for(lambda: health(monitor)["caught_up"])
-    monitor.process.send_signal(signal.SIGSTOP)
+    monitor.freeze()
     time.sleep(1)
-    monitor.process.send_signal(signal.SIGCONT)
+    monitor.thaw()
     mock_kafka.produce(topic, stories("oil", 3))
     wait_for(tidings.count, 3)
 

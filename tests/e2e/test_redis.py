@@ -1,7 +1,6 @@
 """What Redis shows, through the command line, with real servers."""
 
 import json
-import signal
 
 import pytest
 
@@ -116,10 +115,10 @@ def test_a_standby_takes_over_and_a_thawed_publisher_writes_nothing(tidings, red
     wait_for(lambda: redis_server.hourly("oil"), OIL)
     tidings.start(*options, *other).wait_for_log("standing by")
     assert redis_server.hourly("oil") == OIL
-    first.process.send_signal(signal.SIGSTOP)
+    first.freeze()
     redis_server.client.pexpire("tidings:lease", 1)
     wait_for(lambda: redis_server.hourly("oil"), OIL_AND_LATE)
-    first.process.send_signal(signal.SIGCONT)
+    first.thaw()
     first.wait_for_log("standing by")
     first.stop()
     assert redis_server.hourly("oil") == OIL_AND_LATE
