@@ -1,0 +1,111 @@
+"""The teacher: a pretrained transformer that scores a text, and each of its words as a target.
+
+Scores lie on one scale, on which a text is neutral within 0.5 of zero, and clearly good or bad
+beyond 1.5. One pass scores every word, so the student learns far more from it than one number.
+"""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer
+
+PRETRAINED = {"english": "FacebookAI/roberta-base", "chinese": "google-bert/bert-base-chinese"}
+FROZEN_LAYERS = 4  # Tuning the lowest layers as well would take a third longer.
+LONGEST = 96  # A text is cut off after this many pieces.
+BATCH_PIECES = 1200
+WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
+TRAILING_LINKS = re.compile(r"(\s+https?://\S+)+$")
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A text's word pieces, and the characters that each covers."""
+
+    ids: list[int]
+    spans: list[Span]
+
+    def within(self, start: int, end: int) -> list[int]:
+        return [i for i, (first, last) in enumerate(self.spans) if first < end and last > start]
+
+
+@dataclass(frozen=True)
+class Scored:
+    text: str
+    z: float
+    words: list[tuple[int, int, float]]
+
+    def of_span(self, start: int, end: int) -> float:
+        scores = [z for first, last, z in self.words if first < end and last > start]
+        return sum(scores) / len(scores) if scores else self.z
+
+
+def batches(texts: Sequence[Pieces]) -> list[list[int]]:
+    """Groups the indexes of texts of like length, so that little is padding."""
+    order = sorted(range(len(texts)), key=lambda i: (len(texts[i].ids), random.random()))
+    groups: list[list[int]] = [[]]
+    for index in order:
+        if (len(groups[-1]) + 1) * len(texts[index].ids) > BATCH_PIECES:
+            groups.append([])
+        groups[-1].append(index)
+    return groups
+
+
+class Teacher(nn.Module):
+    def __init__(self, language: str) -> None:
+        super().__init__()
+        self.tokenizer = AutoTokenizer.from_pretrained(PRETRAINED[language], add_prefix_space=True)
+        # On a processor, drawing the dropout masks takes as long as a fifth of the arithmetic.
+        self.encoder = AutoModel.from_pretrained(
+            PRETRAINED[language],
+            add_pooling_layer=False,
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
+            attn_implementation="eager",
+        )
+        self.encoder.embeddings.requires_grad_(requires_grad=False)
+        self.encoder.encoder.layer[:FROZEN_LAYERS].requires_grad_(requires_grad=False)
+        self.whole_head = nn.Linear(self.encoder.config.hidden_size, 1)
+        self.target_head = nn.Linear(self.encoder.config.hidden_size, 1)
+
+    def cut(self, texts: Sequence[str]) -> list[Pieces]:
+        encoded = self.tokenizer(
+            [TRAILING_LINKS.sub("", text) for text in texts],
+            truncation=True,
+            max_length=LONGEST,
+            return_offsets_mapping=True,
+        )
+        return list(map(Pieces, encoded["input_ids"], encoded["offset_mapping"]))
+
+    def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        """The score of each text, and of each of its pieces."""
+        padding = self.tokenizer.pad_token_id
+        rows = [torch.tensor(text.ids) for text in texts]
+        ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
+        mask = ids != padding
+        with torch.autocast("cpu", torch.bfloat16):
+            states = self.encoder(ids, attention_mask=mask).last_hidden_state.float()
+        whole = (self.whole_head(states).squeeze(-1) * mask).sum(1) / mask.sum(1)
+        return whole, self.target_head(states).squeeze(-1)
+
+    @torch.no_grad()
+    def score(self, texts: Sequence[str]) -> list[Scored]:
+        pieces = self.cut(texts)
+        scored = {}
+        for batch in batches(pieces):
+            wholes, parts = self([pieces[index] for index in batch])
+            for index, whole, part in zip(batch, wholes.tolist(), parts.tolist(), strict=True):
+                words = list(word_scores(texts[index], pieces[index], part))
+                scored[index] = Scored(texts[index], round(whole, 2), words)
+        return [scored[index] for index in range(len(texts))]
+
+
+def word_scores(text: str, pieces: Pieces, scores: list[float]) -> Iterator[tuple[int, int, float]]:
+    for word in WORD.finditer(text):
+        if inside := pieces.within(*word.span()):
+            yield *word.span(), round(sum(scores[i] for i in inside) / len(inside), 2)
