@@ -82,16 +82,29 @@ class Teacher(nn.Module):
         )
         return list(map(Pieces, encoded["input_ids"], encoded["offset_mapping"]))
 
-    def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
-        """The score of each text, and of each of its pieces."""
+    def encode(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        """The mean of each text's last hidden states, and those states."""
         padding = self.tokenizer.pad_token_id
         rows = [torch.tensor(text.ids) for text in texts]
         ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding)
         mask = ids != padding
         with torch.autocast("cpu", torch.bfloat16):
             states = self.encoder(ids, attention_mask=mask).last_hidden_state.float()
-        whole = (self.whole_head(states).squeeze(-1) * mask).sum(1) / mask.sum(1)
-        return whole, self.target_head(states).squeeze(-1)
+        return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True), states
+
+    def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        """The score of each text, and of each of its pieces."""
+        means, states = self.encode(texts)
+        return self.whole_head(means).squeeze(-1), self.target_head(states).squeeze(-1)
+
+    @torch.no_grad()
+    def describe(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+        """The score and the mean hidden state of each text, which may be a single word."""
+        pieces = self.cut(texts)
+        means = torch.empty(len(texts), self.encoder.config.hidden_size)
+        for batch in batches(pieces):
+            means[batch] = self.encode([pieces[index] for index in batch])[0]
+        return self.whole_head(means).squeeze(-1), means
 
     @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[Scored]:

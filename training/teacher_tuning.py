@@ -42,9 +42,11 @@ class Scale(nn.Module):
             # The outer grades are bounded too, which keeps the scale from running away.
             low, high = grade - 0.5 - (grade < -1), grade + 0.5 + (grade > 1)
             slope = torch.tensor(SHARPNESS)
-        return nn.functional.softplus(slope * (low - z)) + nn.functional.softplus(
-            slope * (z - high)
-        ) - torch.log1p(-torch.exp(slope * (low - high)))
+        return (
+            nn.functional.softplus(slope * (low - z))
+            + nn.functional.softplus(slope * (z - high))
+            - torch.log1p(-torch.exp(slope * (low - high)))
+        )
 
 
 def is_name(text: str) -> bool:
