@@ -69,7 +69,7 @@ def swap_names(example: Example, names: Sequence[str]) -> Example:
 
 
 def with_swapped_names(examples: Sequence[Example]) -> list[Example]:
-    names = defaultdict(list)
+    names: dict[str, list[str]] = defaultdict(list)
     for example in examples:
         spelled = (example.text[target.start : target.end] for target in example.targets)
         names[example.source] += filter(is_name, spelled)
