@@ -28,6 +28,7 @@ extern const Command search_command;
 extern const Command snapshot_command;
 extern const Command spikes_command;
 extern const Command stats_command;
+extern const Command storylines_command;
 extern const Command tone_command;
 extern const Command top_command;
 extern const Command trending_command;
