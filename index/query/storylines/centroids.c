@@ -1,0 +1,99 @@
+#include "index/query/storylines/centroids.h"
+
+#include <math.h>
+
+enum {
+    /* The lighter terms add little to any similarity. */
+    CENTROID_TERMS_MAX = 64,
+    WORK_DOCUMENT = 300,
+};
+
+void clusters_init(Clusters *clusters, const Documents *documents, Arena *arena)
+{
+    *clusters = (Clusters){.documents = documents,
+                           .cluster_of = ARENA_ARRAY(arena, uint32_t, documents->count),
+                           .centroids = ARENA_ARRAY(arena, Centroid, documents->count),
+                           .sums = ARENA_ZEROS(arena, float, documents->term_count)};
+    for (uint32_t i = 0; i < documents->count; i++) {
+        clusters->cluster_of[i] = i;
+        clusters->centroids[i] = centroid_of_document(&documents->items[i]);
+    }
+}
+
+void clusters_clear(Clusters *clusters)
+{
+    arena_clear(&clusters->vectors);
+}
+
+/* Adds a document's vector to the sums, and returns how much that adds to their squared length. */
+static float add_to_sums(float *sums, TermVector vector)
+{
+    float product = 0;
+    for (uint32_t i = 0; i < vector.count; i++) {
+        product += sums[vector.terms[i].term] * vector.terms[i].weight;
+        sums[vector.terms[i].term] += vector.terms[i].weight;
+    }
+    return 1 + 2 * product;
+}
+
+static Centroid sum_up(Clusters *clusters, const uint32_t *members, uint32_t size)
+{
+    const StoryDocument *documents = clusters->documents->items;
+    Centroid centroid = centroid_of_document(&documents[members[size / 2]]);
+    if (size == 1)
+        return centroid;
+    float square = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        square += add_to_sums(clusters->sums, documents[members[i]].vector);
+        centroid.source = documents[members[i]].source == centroid.source ? centroid.source : 0;
+    }
+    centroid.length = sqrtf(square);
+    centroid.size = size;
+
+    TermWeight terms[CENTROID_TERMS_MAX];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        TermVector vector = documents[members[i]].vector;
+        for (const TermWeight *term = vector.terms; term < vector.terms + vector.count; term++) {
+            float *sum = &clusters->sums[term->term];
+            if (*sum > 0)
+                term_weights_insert(terms, &count, CENTROID_TERMS_MAX,
+                                    (TermWeight){term->term, *sum / centroid.length});
+            *sum = 0;
+        }
+    }
+    centroid.vector =
+        (TermVector){arena_copy(&clusters->vectors, terms, count * sizeof *terms), count};
+    return centroid;
+}
+
+bool clusters_update(Clusters *clusters, QueryContext *context)
+{
+    uint32_t count = clusters->documents->count;
+    g_auto(Arena) scratch = {0};
+    /* This is a counting sort of the documents by cluster. */
+    uint32_t *ends = ARENA_ZEROS(&scratch, uint32_t, count + 1);
+    uint32_t *members = ARENA_ARRAY(&scratch, uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        ends[clusters->cluster_of[i] + 1]++;
+    for (uint32_t i = 0; i < count; i++)
+        ends[i + 1] += ends[i];
+    for (uint32_t i = 0; i < count; i++) {
+        members[ends[clusters->cluster_of[i]]++] = i;
+        clusters->centroids[i].size = 0;
+    }
+
+    arena_reset(&clusters->vectors);
+    for (uint32_t cluster = 0, begin = 0; cluster < count; begin = ends[cluster++]) {
+        uint32_t size = ends[cluster] - begin;
+        if (size == 0)
+            continue;
+        if (!query_context_spend(context, (size_t)size * WORK_DOCUMENT))
+            return false;
+        uint32_t middle = members[begin + size / 2];
+        clusters->centroids[middle] = sum_up(clusters, members + begin, size);
+        for (uint32_t i = begin; i < ends[cluster]; i++)
+            clusters->cluster_of[members[i]] = middle;
+    }
+    return true;
+}

@@ -1,0 +1,107 @@
+#include "index/query/storylines/neighbours.h"
+
+enum {
+    INDEXED_TERMS = 10,
+    POSTINGS_EACH_SIDE = 8,
+    LARGE_CLUSTER = 4,
+    SIZE_CLASSES = 2,
+    TOUCHED_MAX = INDEXED_TERMS * SIZE_CLASSES * 2 * POSTINGS_EACH_SIDE,
+    WORK_INDEXED_CLUSTER = 200,
+};
+
+typedef struct {
+    uint32_t cluster;
+    float weight;
+} ClusterPosting;
+
+/* The postings of one term in one size class, in order of cluster. */
+typedef struct {
+    uint32_t begin;
+    uint32_t next; /* the first posting that is not before the latest search */
+    uint32_t end;
+} ClusterPostings;
+
+struct NeighbourIndex {
+    ClusterPostings *lists;
+    ClusterPosting *postings;
+    float *scores; /* for each cluster; zero between searches */
+};
+
+static uint32_t indexed_terms(const Centroid *centroid)
+{
+    return centroid->size > 0 ? MIN(centroid->vector.count, INDEXED_TERMS) : 0;
+}
+
+static ClusterPostings *list_of(const NeighbourIndex *index, const Centroid *centroid, uint32_t i)
+{
+    size_t term = centroid->vector.terms[i].term;
+    return &index->lists[term * SIZE_CLASSES + (centroid->size >= LARGE_CLUSTER)];
+}
+
+NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, QueryContext *context)
+{
+    uint32_t count = clusters->documents->count;
+    size_t list_count = (size_t)clusters->documents->term_count * SIZE_CLASSES;
+    NeighbourIndex *index = ARENA_ARRAY(arena, NeighbourIndex, 1);
+    index->lists = ARENA_ZEROS(arena, ClusterPostings, list_count);
+    index->scores = ARENA_ZEROS(arena, float, count);
+    for (const Centroid *one = clusters->centroids; one < clusters->centroids + count; one++)
+        for (uint32_t i = 0; i < indexed_terms(one); i++)
+            list_of(index, one, i)->end++;
+    uint32_t total = 0;
+    for (size_t i = 0; i < list_count; i++) {
+        uint32_t length = index->lists[i].end;
+        index->lists[i] = (ClusterPostings){total, total, total};
+        total += length;
+    }
+    index->postings = ARENA_ARRAY(arena, ClusterPosting, total);
+    for (uint32_t cluster = 0;
+         cluster < count && query_context_spend(context, WORK_INDEXED_CLUSTER); cluster++) {
+        const Centroid *one = &clusters->centroids[cluster];
+        for (uint32_t i = 0; i < indexed_terms(one); i++)
+            index->postings[list_of(index, one, i)->end++] =
+                (ClusterPosting){cluster, one->vector.terms[i].weight};
+    }
+    return index;
+}
+
+/* Adds to the scores of the clusters near `document` in one list, and appends those that had no
+ * score to `touched`. Returns the new end of that. */
+static uint32_t *score_list(NeighbourIndex *index, ClusterPostings *list, float weight,
+                            uint32_t document, uint32_t *touched)
+{
+    while (list->next < list->end && index->postings[list->next].cluster < document)
+        list->next++;
+    uint32_t begin = list->next - MIN(list->next - list->begin, POSTINGS_EACH_SIDE);
+    uint32_t end = MIN(list->end, list->next + POSTINGS_EACH_SIDE);
+    for (uint32_t i = begin; i < end; i++) {
+        ClusterPosting posting = index->postings[i];
+        *touched = posting.cluster;
+        touched += index->scores[posting.cluster] == 0;
+        index->scores[posting.cluster] += weight * posting.weight;
+    }
+    return touched;
+}
+
+uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
+                                uint32_t own, uint32_t *found)
+{
+    uint32_t touched[TOUCHED_MAX];
+    uint32_t *end = touched;
+    for (uint32_t i = 0; i < MIN(vector.count, INDEXED_TERMS); i++) {
+        ClusterPostings *lists = &index->lists[(size_t)vector.terms[i].term * SIZE_CLASSES];
+        for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
+            end = score_list(index, &lists[size_class], vector.terms[i].weight, document, end);
+    }
+    TermWeight best[NEIGHBOURS_MAX];
+    uint32_t count = 0;
+    for (const uint32_t *cluster = touched; cluster < end; cluster++) {
+        if (*cluster != own)
+            term_weights_insert(best, &count, NEIGHBOURS_MAX,
+                                (TermWeight){*cluster, index->scores[*cluster]});
+        index->scores[*cluster] = 0;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        found[i] = best[i].term;
+    return count;
+}
