@@ -18,6 +18,7 @@ QUESTIONS = [
     ("ratio", {"q": "gas", "by": "1mo", "split": "source"}),
     ("top", {}),
     ("trending", {}),
+    ("storylines", {"members": "true", "limit": "0"}),
     ("spikes", {"q": "storm"}),
 ]
 

@@ -93,6 +93,8 @@ def test_every_reply_is_as_described(monitor):
         ("/api/search?q=oil&sort=relevance", None),
         ("/api/top?function-words=true", None),
         ("/api/trending", None),
+        ("/api/storylines", None),
+        ("/api/storylines?q=oil&members=true&limit=0", None),
         ("/api/spikes?q=acme&from=9d", None),
         ("/api/explain?q=oi*+OR+gas", None),
         ("/api/export?q=oil", None),
