@@ -13,18 +13,30 @@ static const RowColumn columns[] = {
     {"name", CELL_TEXT, "Its name, in Redis too"},
     {"query", CELL_TEXT, "What it counts"},
     {"where", CELL_TEXT, "What narrows its hits and its total, or null"},
+    {"alert", CELL_ARRAY, "Its rules: spike, tone, every or none"},
+    {"sensitivity", CELL_TEXT, "How readily they fire, or null for the monitor's"},
+    {"notify", CELL_ARRAY, "The webhooks that hear its alerts, or null for all"},
     {0},
 };
+
+/* Outside JSON, a list is its words with spaces between. */
+static void join_names(json_t *row, const char *key)
+{
+    g_auto(GStrv) names = destinations_from_json(json_object_get(row, key));
+    g_autofree char *joined = names ? g_strjoinv(" ", names) : NULL;
+    json_object_set_new(row, key, value_text(joined));
+}
 
 static bool write_watches(Rows *rows, const GPtrArray *watches, GError **error)
 {
     rows_add_columns(rows, columns);
     for (guint i = 0; i < watches->len; i++) {
-        const Watch *watch = watches->pdata[i];
-        rows_string(rows, watch->name);
-        rows_string(rows, watch->query);
-        rows_string(rows, watch->where);
-        if (!rows_end_row(rows, error))
+        json_auto_t *row = watch_to_json(watches->pdata[i]);
+        if (!rows_are_json(rows)) {
+            join_names(row, "alert");
+            join_names(row, "notify");
+        }
+        if (!rows_from_object(rows, columns, row, error))
             return false;
     }
     return true;
@@ -62,9 +74,14 @@ static bool add(Call *call, GError **error)
     note_unknown_tags(call, &request);
     g_autofree char *where = where_from(call->arguments);
     g_autoptr(GPtrArray) watches = watch_array_new();
-    g_ptr_array_add(watches, watch_new(arguments_text(call->arguments, "name"),
-                                       arguments_text(call->arguments, "q"), where));
-    return save(call, watches, error) && write_watches(call->rows, watches, error);
+    const Arguments *arguments = call->arguments;
+    Watch *watch =
+        watch_new(arguments_text(arguments, "name"), arguments_text(arguments, "q"), where);
+    g_ptr_array_add(watches, watch);
+    return alerting_parse(&watch->alerting, arguments_list(arguments, "alert"),
+                          arguments_text(arguments, "sensitivity"),
+                          arguments_list(arguments, "notify"), error) &&
+           save(call, watches, error) && write_watches(call->rows, watches, error);
 }
 
 static const Parameter name_parameters[] = {
@@ -79,17 +96,29 @@ static const Parameter where_parameters[] = {
     {0},
 };
 
+/* A `sensitivity` in the environment or the configuration file is the monitor's. */
+static const Parameter alerting_parameters[] = {
+    {PARAMETER("sensitivity", TEXT, "LEVEL",
+               "How readily it fires: low, normal, high or a number; by default as the monitor's"),
+     .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("notify", TEXT, "NAME", "The webhook that hears its alerts; by default all do"),
+     .flags = PARAMETER_REPEATED},
+    {0},
+};
+
 const Command watch_add_command = {
     .name = "watch add",
     .summary = "Add a standing query, or change one",
     .description = "It is kept in the data directory, and its history is counted and published "
                    "before the command ends.",
-    .groups =
-        PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, redis_parameters),
+    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters,
+                               rule_parameters, alerting_parameters, redis_parameters),
     .columns = columns,
     .examples =
         EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
-                 {"watch add oil-wire oil --where source:Reuters", "A share within one source"}),
+                 {"watch add oil-wire oil --where source:Reuters", "A share within one source"},
+                 {"watch add ceo '\"Jane Roe\"' --alert every --notify press",
+                  "Post each story to one webhook"}),
     .access = ACCESS_CREATE,
     .handler = add,
 };
@@ -174,7 +203,8 @@ const Command watch_import_command = {
     .summary = "Add many watches from a file",
     .description =
         "Each line is NAME=QUERY; or NAME, QUERY and perhaps WHERE as a row of a CSV or TSV table; "
-        "or a JSON object with name, query and where. If one is wrong, none is added.",
+        "or a JSON object with name, query and where. An object, or a table with a header, may "
+        "also have alert, sensitivity and notify. If one is wrong, none is added.",
     .groups = PARAMETER_GROUPS(import_parameters, redis_parameters),
     .columns = (const RowColumn[]){{"imported", CELL_INTEGER, "Watches added or changed"}, {0}},
     .examples = EXAMPLES({"watch import brands.txt", "Add a list of brands"}),

@@ -11,6 +11,13 @@ const Parameter watch_parameters[] = {
     {0},
 };
 
+const Parameter rule_parameters[] = {
+    {PARAMETER("alert", TEXT, "RULE",
+               "What raises an alert: spike, tone, every or none; by default spike and tone"),
+     .flags = PARAMETER_REPEATED},
+    {0},
+};
+
 GPtrArray *watches_from(const Arguments *arguments, GError **error)
 {
     g_autofree char *where = where_from(arguments);
@@ -19,6 +26,8 @@ GPtrArray *watches_from(const Arguments *arguments, GError **error)
         Watch *watch = watch_from_option(*option, where, error);
         if (!watch)
             return NULL;
+        /* A monitor adds its --watch again at each start, which must not undo `watch add`. */
+        watch->keeps_alerting = true;
         g_ptr_array_add(watches, watch);
     }
     if (where && watches->len == 0) {

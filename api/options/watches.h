@@ -1,10 +1,13 @@
-/* The options that add watches while a command is doing something else. */
+/* The options that define watches. */
 #pragma once
 
 #include "api/command/arguments.h"
 
 /* --watch and --where. */
 extern const Parameter watch_parameters[];
+
+/* --alert, whose values alerting_parse reads. */
+extern const Parameter rule_parameters[];
 
 /* Returns a new array with a Watch for each --watch, narrowed by --where. It may be empty. Fails
  * with ERROR_USAGE. */

@@ -165,7 +165,9 @@ def test_failures_and_rejects_have_their_own_status(tidings):
 
 def test_a_watch_on_an_unknown_tag_is_kept_with_a_note(news):
     assert 'tag named "titel"' in news.run("watch", "add", "oil", "titel:oil").stderr
-    assert news.rows("watch", "ls") == [{"name": "oil", "query": "titel:oil", "where": None}]
+    assert [(row["name"], row["query"], row["where"]) for row in news.rows("watch", "ls")] == [
+        ("oil", "titel:oil", None)
+    ]
 
 
 def test_the_command_line_beats_variables_which_beat_the_file(news):

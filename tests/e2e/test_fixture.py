@@ -25,6 +25,8 @@ QUESTIONS = [
     ["search", "withdrawn OR draft OR final OR profits", "--sort", "oldest"],
     ["top", "--limit", "5"],
 ]
+# What a watch has if it was stored without these settings.
+DEFAULT_ALERTING = {"alert": ["spike", "tone"], "sensitivity": None, "notify": None}
 
 
 def records():
@@ -76,6 +78,7 @@ def answers(tidings):
 def test_it_gives_the_same_answers_and_can_be_written_to(tidings, fixture):
     shutil.copytree(fixture / "data", tidings.data)
     expected = json.loads((fixture / "answers.json").read_text())
+    expected["watch ls"] = [DEFAULT_ALERTING | watch for watch in expected["watch ls"]]
     tidings.run("check")
     assert answers(tidings) == expected
 

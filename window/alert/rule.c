@@ -88,7 +88,7 @@ static Alert *describe(const RuleSubject *subject, Hour hour, const RuleWindow *
                        GError **error)
 {
     g_autoptr(Alert) alert = alert_new();
-    alert->time = hour_start(hour);
+    alert->time = alert->fired_at = hour_start(hour);
     alert->query = g_strdup(query_text(subject->query));
     alert->where = subject->where ? g_strdup(query_text(subject->where)) : NULL;
     alert->hours = window->hours;

@@ -38,6 +38,7 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
         cell->count += part->sign * (int64_t)match->hits;
         if (match->tone != TONE_UNKNOWN) {
             cell->scored += part->sign;
+            cell->negative += match->tone < -TONE_NEUTRAL_MAX ? part->sign : 0;
             cell->tone_sum += (int64_t)part->sign * match->tone;
         }
     }

@@ -53,13 +53,14 @@ HourCell *hours_last(HourSeries *series, Hour hour)
 
 static bool is_zero(const HourCell *cell)
 {
-    return cell->count == 0 && cell->scored == 0 && cell->tone_sum == 0;
+    return cell->count == 0 && cell->scored == 0 && cell->negative == 0 && cell->tone_sum == 0;
 }
 
 static void add_cell(HourCell *sum, const HourCell *cell)
 {
     sum->count += cell->count;
     sum->scored += cell->scored;
+    sum->negative += cell->negative;
     sum->tone_sum += cell->tone_sum;
 }
 

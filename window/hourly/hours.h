@@ -19,7 +19,8 @@ int64_t hour_start(Hour hour);
 
 typedef struct {
     Hour hour;
-    int32_t scored; /* the number of stories that have a tone, as in ToneSum */
+    int32_t scored;   /* the number of stories that have a tone, as in ToneSum */
+    int32_t negative; /* how many of those are negative */
     /* The sum of those stories' tones. */
     int64_t tone_sum;
     int64_t count;

@@ -5,8 +5,6 @@
 #include "base/scan.h"
 #include "base/sheet.h"
 
-#define NEEDS_KEYS "expected an object with the strings `name`, `query` and perhaps `where`"
-
 #define QUOTE_QUERY "put a query that holds the separator in quotes"
 #define ADD_HEADER "start the file with a header, such as name,query,where"
 
@@ -18,6 +16,9 @@ typedef struct {
     size_t name;       /* the columns, if there is a header */
     size_t query;
     size_t where;
+    size_t rules;
+    size_t sensitivity;
+    size_t notify;
     size_t limit; /* a column such as `source`, which seems to narrow a watch but is not read */
     bool quotes_every_text; /* the header is in quotes, so every cell is */
     bool doubles_quotes;    /* some cell shows that the writer quotes as CSV does */
@@ -40,10 +41,28 @@ static Watch *from_object(const char *line, GError **error)
 {
     json_error_t fault;
     json_auto_t *object = json_loads(line, 0, &fault);
-    Watch *watch = watch_from_json(object);
-    if (!watch)
-        g_set_error_literal(error, TIDINGS_ERROR, ERROR_USAGE, object ? NEEDS_KEYS : fault.text);
-    return watch;
+    if (!object)
+        g_set_error_literal(error, TIDINGS_ERROR, ERROR_USAGE, fault.text);
+    return object ? watch_from_json(object, error) : NULL;
+}
+
+static void find_alerting_columns(const SheetRow *header, WatchTable *table)
+{
+    table->rules = sheet_column_named(header, (const char *const[]){"alert", NULL});
+    /* In a table that has no other column of names, `alert` is the watch's name. */
+    if (table->rules == table->name)
+        table->rules = SHEET_NO_COLUMN;
+    table->sensitivity = sheet_column_named(header, (const char *const[]){"sensitivity", NULL});
+    table->notify = sheet_column_named(header, (const char *const[]){"notify", NULL});
+}
+
+static bool read_alerting(const WatchTable *table, const SheetRow *row, Alerting *alerting,
+                          GError **error)
+{
+    const char *const rules[] = {sheet_cell(row, table->rules).text, NULL};
+    const char *const notify[] = {sheet_cell(row, table->notify).text, NULL};
+    return !table->header.separator ||
+           alerting_parse(alerting, rules, sheet_cell(row, table->sensitivity).text, notify, error);
 }
 
 static bool is_header(const SheetRow *row, void *context)
@@ -78,6 +97,7 @@ static bool is_header(const SheetRow *row, void *context)
     table->quotes_every_text = found && sheet_cell(row, table->query).quoted;
     static const char *const limits[] = {"source", "sources", "lang", "language", "exclude", NULL};
     table->limit = found ? sheet_column_named(row, limits) : SHEET_NO_COLUMN;
+    find_alerting_columns(row, table);
     return found;
 }
 
@@ -246,7 +266,9 @@ static Watch *from_row(WatchTable table, char separator, const SheetRow *row, GE
         read_query(&table, separator, name, sheet_cell(row, table.query), error);
     g_autofree char *where =
         query ? read_query(&table, separator, name, sheet_cell(row, table.where), error) : NULL;
-    return where ? watch_new(name.text, query, where) : NULL;
+    g_autoptr(Watch) watch = where ? watch_new(name.text, query, where) : NULL;
+    return watch && read_alerting(&table, row, &watch->alerting, error) ? g_steal_pointer(&watch)
+                                                                        : NULL;
 }
 
 static bool add_watch(GPtrArray *watches, Watch *watch)
@@ -311,9 +333,9 @@ static bool read_array(const char *text, GPtrArray *watches, GError **error)
         return false;
     }
     for (size_t i = 0; i < json_array_size(list); i++) {
-        Watch *watch = watch_from_json(json_array_get(list, i));
+        Watch *watch = watch_from_json(json_array_get(list, i), error);
         if (!watch) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "entry %zu: " NEEDS_KEYS, i + 1);
+            g_prefix_error(error, "entry %zu: ", i + 1);
             return false;
         }
         g_ptr_array_add(watches, watch);

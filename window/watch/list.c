@@ -15,6 +15,7 @@ Watch *watch_new(const char *name, const char *query, const char *where)
     *watch = (Watch){.name = g_strdup(name),
                      .query = g_strdup(query),
                      .where = where && *where ? g_strdup(where) : NULL,
+                     .alerting = ALERTING_DEFAULT,
                      .history_from = TIME_NO_START};
     return watch;
 }
@@ -26,6 +27,7 @@ void watch_free(Watch *watch)
     g_free(watch->name);
     g_free(watch->query);
     g_free(watch->where);
+    alerting_clear(&watch->alerting);
     g_free(watch);
 }
 
@@ -39,14 +41,27 @@ GPtrArray *watch_array_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)watch_free);
 }
 
-Watch *watch_from_json(const json_t *object)
+Watch *watch_from_json(const json_t *object, GError **error)
 {
     const char *name = json_string_value(json_object_get(object, "name"));
     const char *query = json_string_value(json_object_get(object, "query"));
     const json_t *where = json_object_get(object, "where");
-    if (!name || !query || (where && !json_is_string(where) && !json_is_null(where)))
+    if (!name || !query || (where && !json_is_string(where) && !json_is_null(where))) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
+                    "expected an object with the strings `name`, `query` and perhaps `where`");
         return NULL;
-    return watch_new(name, query, json_string_value(where));
+    }
+    g_autoptr(Watch) watch = watch_new(name, query, json_string_value(where));
+    return alerting_from_json(&watch->alerting, object, error) ? g_steal_pointer(&watch) : NULL;
+}
+
+json_t *watch_to_json(const Watch *watch)
+{
+    json_t *object =
+        json_pack("{ss ss ss?}", "name", watch->name, "query", watch->query, "where", watch->where);
+    if (object)
+        alerting_to_json(&watch->alerting, object);
+    return object;
 }
 
 static const char *name_fault(const char *name)
@@ -99,9 +114,10 @@ static GTree *tree_new(void)
     return g_tree_new_full(compare_names, NULL, NULL, (GDestroyNotify)watch_free);
 }
 
-static Watch *watch_copy(const Watch *watch)
+Watch *watch_copy(const Watch *watch)
 {
     Watch *copy = watch_new(watch->name, watch->query, watch->where);
+    alerting_copy(&copy->alerting, &watch->alerting);
     copy->history_hours = watch->history_hours;
     copy->history_from = watch->history_from;
     return copy;
@@ -120,7 +136,7 @@ static GTree *read_tree(const char *directory, GError **error)
     g_autoptr(GTree) tree = tree_new();
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
-        Watch *watch = watch_from_json(entry);
+        Watch *watch = watch_from_json(entry, NULL);
         if (!watch) {
             g_set_error(error, TIDINGS_ERROR, ERROR_DAMAGED,
                         "%s/" SIDE_FOLDER "/" LIST_FILE ": entry %zu is not a watch", directory,
@@ -142,15 +158,12 @@ static bool write_tree(const char *directory, GTree *tree, GError **error)
     json_auto_t *list = json_array();
     for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node)) {
         const Watch *watch = g_tree_node_value(node);
-        json_t *from =
-            watch->history_from == TIME_NO_START ? NULL : json_integer(watch->history_from);
-        json_t *entry =
-            json_pack("{ss ss ss* sI so*}", "name", watch->name, "query", watch->query, "where",
-                      watch->where, "hours", (json_int_t)watch->history_hours, "from", from);
-        if (json_array_append_new(list, entry) != 0) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "watch '%s' is not UTF-8", watch->name);
-            return false;
-        }
+        json_t *entry = watch_to_json(watch);
+        if (json_array_append_new(list, entry) != 0)
+            return FAIL(error, ERROR_USAGE, "watch '%s' is not UTF-8", watch->name);
+        json_object_set_new(entry, "hours", json_integer(watch->history_hours));
+        if (watch->history_from != TIME_NO_START)
+            json_object_set_new(entry, "from", json_integer(watch->history_from));
     }
     return saved_array_write(directory, LIST_FILE, list, error);
 }
@@ -187,8 +200,11 @@ static bool put_watches(GTree *tree, const void *argument, GError **error)
 {
     const GPtrArray *watches = argument;
     for (size_t i = 0; i < watches->len; i++) {
-        Watch *copy = watch_copy(watches->pdata[i]);
-        const Watch *replaced = g_tree_lookup(tree, copy->name);
+        const Watch *watch = watches->pdata[i];
+        const Watch *replaced = g_tree_lookup(tree, watch->name);
+        Watch *copy = watch_copy(watch);
+        if (replaced && watch->keeps_alerting)
+            alerting_copy(&copy->alerting, &replaced->alerting);
         copy->history_hours = replaced ? replaced->history_hours : 0;
         copy->history_from = TIME_NO_START;
         g_tree_replace(tree, copy->name, copy);
@@ -211,11 +227,12 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
         if (!check_watch(watch, corpus, error))
             return false;
         const Watch *earlier = g_hash_table_lookup(seen, watch->name);
-        if (earlier && !watch_same_definition(earlier, watch)) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                        "watch '%s' is given twice, with different queries", watch->name);
-            return false;
-        }
+        if (earlier && !watch_same_definition(earlier, watch))
+            return FAIL(error, ERROR_USAGE, "watch '%s' is given twice, with different queries",
+                        watch->name);
+        if (earlier && !alerting_equal(&earlier->alerting, &watch->alerting))
+            return FAIL(error, ERROR_USAGE, "watch '%s' is given twice, with different alerts",
+                        watch->name);
         g_hash_table_insert(seen, watch->name, watch);
     }
     return watches->len == 0 || edit_list(directory, put_watches, watches, error);

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "index/query/query.h"
+#include "window/alert/alerting.h"
 
 #include <jansson.h>
 
@@ -12,6 +13,9 @@ typedef struct {
     char *name;
     char *query;
     char *where; /* or NULL */
+    Alerting alerting;
+    /* When it is added, it takes the `alerting` of the watch that it replaces, if there is one. */
+    bool keeps_alerting;
     /* By default it publishes this many of the newest hours with stories, but none before the time
      * `history_from`. The list sets both, and never so that a published hour is dropped. A watch
      * that is not from the list has 0 and TIME_NO_START. */
@@ -19,17 +23,21 @@ typedef struct {
     int64_t history_from;
 } Watch;
 
-/* Copies the strings. An empty `where` is stored as NULL. */
+/* Copies the strings. An empty `where` is stored as NULL. Its alerts have the default settings. */
 Watch *watch_new(const char *name, const char *query, const char *where);
+Watch *watch_copy(const Watch *watch);
 void watch_free(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
 
 /* Whether the two watches have the same query and the same `where`. Names are not compared. */
 bool watch_same_definition(const Watch *a, const Watch *b);
 
-/* Makes a watch from an object with `name`, `query` and optionally `where`. Returns NULL for any
- * other value. */
-Watch *watch_from_json(const json_t *object);
+/* Makes a watch from an object with `name` and `query`, and optionally `where` and the members that
+ * alerting_from_json reads. Fails with ERROR_USAGE. */
+Watch *watch_from_json(const json_t *object, GError **error);
+
+/* Returns a new object with all those members, or NULL if the watch is not UTF-8. */
+json_t *watch_to_json(const Watch *watch);
 
 /* A new empty array that owns the Watch pointers put into it. */
 GPtrArray *watch_array_new(void);
@@ -38,7 +46,8 @@ GPtrArray *watch_array_new(void);
 Watch *watch_from_option(const char *option, const char *where, GError **error);
 
 /* Parses a file for `watch import` into a new array of Watch. Each line is NAME=QUERY, or a name, a
- * query and an optional filter separated by tabs, or an object for watch_from_json. The file may
+ * query and an optional filter separated by tabs, or an object for watch_from_json. A table
+ * with a header may also have the columns `alert`, `sensitivity` and `notify`. The file may
  * instead be one JSON array of such objects. Fails with ERROR_USAGE, naming the line. */
 GPtrArray *watch_import(const char *text, size_t length, GError **error);
 

@@ -47,7 +47,7 @@ static WatchFilter *adopt_filter(WatchEngine *engine, GHashTable *filters, const
 static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, const Watch *watch)
 {
     WatchState *state = g_new0(WatchState, 1);
-    state->watch = watch_new(watch->name, watch->query, watch->where);
+    state->watch = watch_copy(watch);
     state->retained_from = state->last_spike = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
     g_autoptr(Query) query = query_parse(watch->query, engine->config.corpus, NULL, &error);
@@ -99,6 +99,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
         }
         state->watch->history_hours = watch->history_hours;
         state->watch->history_from = watch->history_from;
+        alerting_copy(&state->watch->alerting, &watch->alerting);
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
     }

@@ -111,6 +111,7 @@ static void finish_check(WatchEngine *engine, WatchState *state)
     state->last_spike = MAX(state->last_spike, check->last_spike);
     if (check->alert) {
         check->alert->watch = g_strdup(state->watch->name);
+        check->alert->notify = g_strdupv(state->watch->alerting.notify);
         saved_alerts_add(engine, g_steal_pointer(&check->alert));
     }
     spike_check_free(check);

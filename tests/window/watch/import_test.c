@@ -95,6 +95,41 @@ static void what_is_ambiguous_is_refused_with_its_line_and_the_fix(NO_STATE)
     check("a=oil\nAcme, Inc", "line 2: *NAME=QUERY*");
 }
 
+/* `pattern` matches the first watch's settings, or the error. */
+static void check_alerting(const char *file, const char *pattern)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) watches = watch_import(file, strlen(file), &error);
+    json_auto_t *settings = json_object();
+    if (watches)
+        alerting_to_json(&((const Watch *)watches->pdata[0])->alerting, settings);
+    g_autofree char *found = error ? g_strdup(error->message) : json_dumps(settings, JSON_COMPACT);
+    if (!g_pattern_match_simple(pattern, g_strdelimit(found, "\"", '\'')))
+        fail_msg("%s\ngave\n%s\nand not\n%s", file, found, pattern);
+}
+
+static void a_watch_has_its_own_alerts(NO_STATE)
+{
+    const char *const usual = "{'alert':['spike','tone'],'sensitivity':null,'notify':null}";
+    check_alerting("a=oil", usual);
+    check_alerting("a,oil", usual);
+    check_alerting("alert,query\nevery,oil", usual);
+    check_alerting("name,query,alert,sensitivity,notify\na,oil,,,", usual);
+    const char *const own = "{'alert':['tone','every'],'sensitivity':'1.5','notify':['pr','risk']}";
+    check_alerting("Notify,Name,Query,Alert,Sensitivity\n\"pr, risk\",a,oil,Every tone,1.5", own);
+    check_alerting("{\"name\":\"a\",\"query\":\"oil\",\"alert\":[\"every\",\"tone\"],"
+                   "\"sensitivity\":1.5,\"notify\":\"pr,risk,pr\"}",
+                   own);
+    check_alerting("name,query,alert\na,oil,none", "{'alert':['none'],*");
+
+    check_alerting("name,query,alert\na,oil,yes", "line 2: --alert is *not 'yes'");
+    check_alerting("name,query,alert\na,oil,none tone", "line 2: *with another rule");
+    check_alerting("name,query,sensitivity\na,oil,11", "line 2: --sensitivity is *");
+    check_alerting("name,query,notify\na,oil,https://example.com/a",
+                   "line 2: --notify: *NAME=URL`");
+    check_alerting("[{\"name\":\"a\",\"query\":\"oil\",\"alert\":true}]", "entry 1: `alert` is *");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_header_needs_only_one_known_heading),
         cmocka_unit_test(typed_lists_may_be_lined_up),
         cmocka_unit_test(what_is_ambiguous_is_refused_with_its_line_and_the_fix),
+        cmocka_unit_test(a_watch_has_its_own_alerts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
