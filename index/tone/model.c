@@ -94,7 +94,7 @@ static bool add_lexicon(ToneModel *model, ToneLexicon lexicon, GError **error)
 ToneModel *tone_model_with_lexicons(const ToneLexicon *lexicons, size_t count, GError **error)
 {
     const ToneWeights *weights = (const void *)tone_weights;
-    g_autoptr(ToneModel) model = g_new(ToneModel, 1);
+    g_autoptr(ToneModel) model = g_atomic_rc_box_new(ToneModel);
     *model = (ToneModel){.weights = weights,
                          .version = weights->version,
                          .slots = (const void *)(weights + 1),
@@ -121,13 +121,22 @@ ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
     return g_steal_pointer(&model);
 }
 
-void tone_model_free(ToneModel *model)
+ToneModel *tone_model_ref(ToneModel *model)
 {
-    if (!model)
-        return;
+    return g_atomic_rc_box_acquire(model);
+}
+
+static void clear_model(void *data)
+{
+    ToneModel *model = data;
     g_free(model->own_slots);
     g_free(model->own_filter);
-    g_free(model);
+}
+
+void tone_model_free(ToneModel *model)
+{
+    if (model)
+        g_atomic_rc_box_release_full(model, clear_model);
 }
 
 uint32_t tone_model_version(const ToneModel *model)

@@ -1,10 +1,11 @@
 /* Scores single sentences with the linear model, which gives every target the same score. */
 #include "index/segment/story.h"
 #include "index/text/analyser.h"
+#include "index/tone/model.h"
 #include "index/tone/terms.h"
-#include "index/tone/tone.h"
 
 struct SentenceScorer {
+    const ToneModel *model;
     FormTable table;
     Vocabulary *vocabulary;
     ToneScorer *linear;
@@ -13,6 +14,7 @@ struct SentenceScorer {
 SentenceScorer *sentence_scorer_new(const ToneModel *model)
 {
     SentenceScorer *scorer = g_new0(SentenceScorer, 1);
+    scorer->model = model;
     scorer->vocabulary = vocabulary_new();
     scorer->linear = tone_scorer_new(model, scorer->vocabulary);
     return scorer;
@@ -82,4 +84,15 @@ int sentence_scorer_score_text(SentenceScorer *scorer, Slice text, const Slice *
         begin = end;
     }
     return tone_mean_score(sum, count);
+}
+
+bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence)
+{
+    if (!scorer->model->own_slots)
+        return false;
+    g_autoptr(ToneModel) built_in = tone_model_new(NULL, NULL);
+    g_autoptr(SentenceScorer) other = sentence_scorer_new(built_in);
+    other->table = scorer->table;
+    return sentence_scorer_score(scorer, story, sentence, NULL, 0) !=
+           sentence_scorer_score(other, story, sentence, NULL, 0);
 }

@@ -29,6 +29,9 @@ ToneModel *tone_model_with_lexicons(const ToneLexicon *lexicons, size_t count, G
 
 /* The same from files. `lexicon_paths` is NULL or a NULL-terminated list. */
 ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error);
+
+/* A model is reference-counted, and tone_model_free drops a reference. */
+ToneModel *tone_model_ref(ToneModel *model);
 void tone_model_free(ToneModel *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneModel, tone_model_free)
 
@@ -73,6 +76,9 @@ typedef struct {
  * TONE_UNKNOWN does not depend on the targets. The cost is bounded, however long the sentence. */
 int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
                           const ToneSpan *targets, size_t target_count);
+
+/* Whether the sentence holds an entry of the user's lexicons. */
+bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence);
 
 /* Scores a plain text (valid UTF-8) as it would a story with that title: the tone_mean_score of all
  * its sentences, or of those that the targets touch. `targets` are parts of `text`, in order. Call
