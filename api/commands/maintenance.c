@@ -138,7 +138,8 @@ static bool prune(Call *call, GError **error)
     int64_t before = 0;
     if (!zone_from(call->arguments, &zone, error))
         return false;
-    if (!calendar_parse_bound(arguments_text(call->arguments, "before"), zone, now, &before, error))
+    if (!calendar_parse_bound(arguments_text(call->arguments, "before"), zone, 0, now, &before,
+                              error))
         return blame_option("before", error);
     MaintenanceRequest request = {.kind = MAINTENANCE_PRUNE, .before = before};
     MaintenanceReport report;

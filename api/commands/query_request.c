@@ -31,6 +31,8 @@ const Parameter query_request_parameters[] = {
         "The start: 2023-10, a date, a full time, epoch milliseconds, or 7d for seven days ago")},
     {PARAMETER("to", TEXT, "TIME", "The end, which is left out")},
     ZONE_PARAMETER,
+    {PARAMETER("day-starts", TEXT, "HH:MM",
+               "When days begin in --tz, for buckets of a day or more and for dates as bounds")},
     {PARAMETER("where", TEXT, "QUERY", "Narrow the hits and the total alike"),
      .flags = PARAMETER_REPEATED},
     TIMEOUT_PARAMETER,
@@ -67,6 +69,17 @@ static bool read_where(Call *call, Corpus corpus, QueryRequest *request, GError 
     return request->where != NULL;
 }
 
+static bool read_range(const Arguments *arguments, QueryRequest *request, GError **error)
+{
+    const char *day_start = arguments_text(arguments, "day-starts");
+    if (day_start && !calendar_parse_day_start(day_start, &request->day_start, error))
+        return blame_option("day-starts", error);
+    return zone_from(arguments, &request->zone, error) &&
+           calendar_parse_range(arguments_text(arguments, "from"), arguments_text(arguments, "to"),
+                                request->zone, request->day_start, request->now, &request->range,
+                                error);
+}
+
 gint64 query_request_deadline(const Call *call)
 {
     int64_t timeout = arguments_integer(call->arguments, "timeout");
@@ -89,10 +102,7 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
         return false;
     if (request->queries->len == 0)
         g_ptr_array_add(request->queries, query_parse("*", corpus, NULL, NULL));
-    return read_where(call, corpus, request, error) &&
-           zone_from(arguments, &request->zone, error) &&
-           calendar_parse_range(arguments_text(arguments, "from"), arguments_text(arguments, "to"),
-                                request->zone, request->now, &request->range, error);
+    return read_where(call, corpus, request, error) && read_range(arguments, request, error);
 }
 
 bool query_request_open(Call *call, QueryRequest *request, GError **error)

@@ -11,7 +11,7 @@ extern const Parameter one_query_parameters[];
 extern const Parameter optional_query_parameters[];
 extern const Parameter several_queries_parameters[];
 
-/* --from, --to, --tz, --where and --timeout. */
+/* --from, --to, --tz, --day-starts, --where and --timeout. */
 extern const Parameter query_request_parameters[];
 
 #define TIMEOUT_PARAMETER                                                                          \
@@ -25,7 +25,8 @@ typedef struct {
     GPtrArray *queries; /* of Query; at least one */
     Query *where;       /* or NULL */
     TimeRange range;
-    GTimeZone *zone; /* NULL for UTC */
+    GTimeZone *zone;   /* NULL for UTC */
+    int64_t day_start; /* as in calendar.h */
     int64_t now;
     Snapshot *snapshot;
     QueryContext *query_context;

@@ -266,6 +266,7 @@ static bool ratio(Call *call, GError **error)
     if (!query_request_open(call, &request, error))
         return false;
     chart.options.zone = request.zone;
+    chart.options.day_start = request.day_start;
 
     bool plot = arguments_flag(arguments, "plot");
     size_t limit = plot && !arguments_given(arguments, "limit")
@@ -283,7 +284,7 @@ static bool ratio(Call *call, GError **error)
 }
 
 static const Parameter parameters[] = {
-    {PARAMETER("by", TEXT, "SIZE", "The size of a bucket, such as 10m, 1h, 1d, 1w or 1mo"),
+    {PARAMETER("by", TEXT, "SIZE", "The size of a bucket, such as 10m, 1h, 1d, 1w, 1mo or 1q"),
      .fallback = "1h"},
     TONE_PARAMETER,
     {PARAMETER("rolling", TEXT, "SIZE",

@@ -35,7 +35,7 @@ static bool write_periods(const Call *call, const QueryRequest *request, GError 
 {
     const char *by = arguments_text(call->arguments, "by");
     const char *size = !by || strcmp(by, "day") == 0 ? "1d" : strcmp(by, "month") == 0 ? "1mo" : by;
-    SeriesOptions options = {.zone = request->zone};
+    SeriesOptions options = {.zone = request->zone, .day_start = request->day_start};
     if (!calendar_parse_size(size, &options.by, error))
         return blame_option("by", error);
     Selection selection = query_request_selection(request, 0);

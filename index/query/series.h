@@ -5,7 +5,8 @@
 
 typedef struct {
     BucketSize by;
-    GTimeZone *zone; /* or NULL for UTC */
+    GTimeZone *zone;   /* or NULL for UTC */
+    int64_t day_start; /* as in calendar.h */
     bool tone;
     /* If this is not 0, each row adds up the buckets of this length of time that end with its own,
      * including those before the range. It must be a whole number of buckets. */

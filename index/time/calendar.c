@@ -11,6 +11,7 @@ enum {
     MINUTES_AN_HOUR = 60,
     YEARS_MAX = 1000, /* the longest duration, which keeps times far from overflow */
     DAYS_A_YEAR = 366,
+    MONTHS_A_QUARTER = 3,
 };
 
 /* The times that RFC 3339 can write: from 0001-01-01 to 10000-01-01, with a day's margin at each
@@ -29,6 +30,7 @@ static const struct {
     {" d D day days ", {DAY_MS, 0}},
     {" w W week weeks ", {WEEK_MS, 0}},
     {" mo month months ", {0, 1}},
+    {" q Q quarter quarters ", {0, MONTHS_A_QUARTER}},
     {" y Y year years ", {0, MONTHS_A_YEAR}},
 };
 
@@ -100,7 +102,7 @@ bool calendar_parse_size(const char *text, BucketSize *size, GError **error)
     if (read_length(text, size) && (size->months > 0 || size->milliseconds > 0))
         return true;
     g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
-                "\"%s\" is not a size of bucket: write it as 10m, 1h, 1d, 1w, 1mo or 1y", text);
+                "\"%s\" is not a size of bucket: write it as 10m, 1h, 1d, 1w, 1mo, 1q or 1y", text);
     return false;
 }
 
@@ -121,8 +123,35 @@ static bool has_shape(const char *text, const char *shape)
     return *text == '\0';
 }
 
-bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
-                          GError **error)
+bool calendar_parse_day_start(const char *text, int64_t *day_start, GError **error)
+{
+    if (!g_regex_match_simple("^([01]?\\d|2[0-3]):[0-5]\\d(-1d)?\\z", text, G_REGEX_RAW, 0))
+        return FAIL(error, ERROR_USAGE,
+                    "\"%s\" is not a time of day: write it as 16:00, from 00:00 to 23:59, or as "
+                    "16:00-1d for that time on the day before",
+                    text);
+    char *end = NULL;
+    int64_t hours = g_ascii_strtoll(text, &end, DECIMAL);
+    int64_t minutes = g_ascii_strtoll(end + 1, &end, DECIMAL);
+    *day_start = hours * HOUR_MS + minutes * MINUTE_MS - (*end ? DAY_MS : 0);
+    return true;
+}
+
+/* Returns a copy of a bound in which a year, a quarter or a month has become its first day. */
+static char *complete_date(const char *text)
+{
+    if (g_regex_match_simple("^\\d{4}-?[Qq][1-4]\\z", text, G_REGEX_RAW, 0))
+        return g_strdup_printf("%.4s-%02d-01", text,
+                               (text[strlen(text) - 1] - '1') * MONTHS_A_QUARTER + 1);
+    if (has_shape(text, "9999"))
+        return g_strconcat(text, "-01-01", NULL);
+    if (has_shape(text, "9999-99"))
+        return g_strconcat(text, "-01", NULL);
+    return g_strdup(g_str_equal(text, "0") ? "1970-01-01T00:00Z" : text);
+}
+
+bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t day_start, int64_t now,
+                          int64_t *time, GError **error)
 {
     const char *relative = text + (g_str_has_prefix(text, "now-") ? strlen("now-") : *text == '-');
     BucketSize length = {0};
@@ -131,12 +160,12 @@ bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_
         *time = time_before(now, length);
         return true;
     }
-    g_autofree char *date = g_strconcat(g_str_equal(text, "0") ? "1970-01-01T00:00Z" : text,
-                                        has_shape(text, "9999")      ? "-01-01"
-                                        : has_shape(text, "9999-99") ? "-01"
-                                                                     : "",
-                                        NULL);
-    TimeStatus status = time_parse(slice_of(date), &(TimeRules){.zone = zone}, time);
+    g_autofree char *date = complete_date(text);
+    bool is_date = time_is_date(slice_of(date));
+    TimeStatus status =
+        time_parse(slice_of(date), &(TimeRules){.zone = is_date ? NULL : zone}, time);
+    if (status == TIME_PARSED && is_date)
+        *time = calendar_first_time(zone, *time + day_start);
     if (status == TIME_PARSED && *time >= EARLIEST_MS && *time < LATEST_MS)
         return true;
     const char *reason = status == TIME_IMPOSSIBLE  ? "there is no such day or hour"
@@ -149,15 +178,15 @@ bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_
     return false;
 }
 
-bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t now,
-                          TimeRange *range, GError **error)
+bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t day_start,
+                          int64_t now, TimeRange *range, GError **error)
 {
     *range = TIME_RANGE_ALL;
-    if (from && *from && !calendar_parse_bound(from, zone, now, &range->from, error)) {
+    if (from && *from && !calendar_parse_bound(from, zone, day_start, now, &range->from, error)) {
         g_prefix_error(error, "--from ");
         return false;
     }
-    if (to && *to && !calendar_parse_bound(to, zone, now, &range->to, error)) {
+    if (to && *to && !calendar_parse_bound(to, zone, day_start, now, &range->to, error)) {
         g_prefix_error(error, "--to ");
         return false;
     }

@@ -40,16 +40,24 @@ int64_t calendar_offset(GTimeZone *zone, int64_t time);
 /* Parses a duration such as `30s`, `10m`, `24h`, `7d` or `2w`. */
 bool calendar_parse_duration(const char *text, int64_t *milliseconds, GError **error);
 
-/* A value of --from or --to: `2023`, `2023-10`, a date, a full time, epoch seconds or
+/* Parses the time at which days begin: `16:00`, or `16:00-1d` for that time on the day before. A
+ * day start is the milliseconds by which the clock then differs from the date's midnight. */
+bool calendar_parse_day_start(const char *text, int64_t *day_start, GError **error);
+
+/* The first time at which the zone's clock shows `local` or later. `local` is in milliseconds, as
+ * if the clock were UTC. */
+int64_t calendar_first_time(GTimeZone *zone, int64_t local);
+
+/* A value of --from or --to: `2023`, `2023-Q4`, `2023-10`, a date, a full time, epoch seconds or
  * milliseconds, `now`, or `7d` for that long before `now`. Times without an offset are in `zone`.
- */
-bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t now, int64_t *time,
-                          GError **error);
+ * A date stands for the start of its day, which is where that day's bucket starts too. */
+bool calendar_parse_bound(const char *text, GTimeZone *zone, int64_t day_start, int64_t now,
+                          int64_t *time, GError **error);
 
 /* Parses --from and --to. A bound that is NULL or empty is open. Fails unless the range ends after
  * it starts. */
-bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t now,
-                          TimeRange *range, GError **error);
+bool calendar_parse_range(const char *from, const char *to, GTimeZone *zone, int64_t day_start,
+                          int64_t now, TimeRange *range, GError **error);
 
 enum {
     CALENDAR_TEXT_SIZE = 40
@@ -60,13 +68,15 @@ enum {
 size_t calendar_format(int64_t time, GTimeZone *zone, char text[CALENDAR_TEXT_SIZE]);
 
 /* The size of a bucket, in either milliseconds or months; the other field is zero. Buckets of whole
- * days begin at local midnight, and those of whole weeks on Monday. */
+ * days begin at the start of a day, and those of whole weeks on Monday. If both fields are zero,
+ * one bucket covers the whole range. */
 typedef struct {
     int64_t milliseconds;
     int32_t months;
 } BucketSize;
 
-/* Parses a bucket size: a duration, or a number of months or years such as `1mo`, `3mo` or `1y`. */
+/* Parses a bucket size: a duration, or a number of months, quarters or years such as `1mo`, `1q` or
+ * `1y`. */
 bool calendar_parse_size(const char *text, BucketSize *size, GError **error);
 
 /* Consecutive buckets that follow a zone's clock. Read them with buckets_start. */
@@ -78,9 +88,9 @@ typedef struct {
 } Buckets;
 
 /* Lays out the buckets that overlap `range`, neither of whose bounds may be open. Fails past
- * LIMIT_BUCKETS. */
+ * LIMIT_BUCKETS. `day_start` moves only buckets of a day or longer. */
 bool buckets_init(Buckets *buckets, TimeRange range, BucketSize size, GTimeZone *zone,
-                  GError **error);
+                  int64_t day_start, GError **error);
 void buckets_clear(Buckets *buckets);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buckets, buckets_clear)
 

@@ -23,13 +23,15 @@ enum {
 typedef struct {
     GTimeZone *zone;
     BucketSize size;
+    int64_t day_start;
     int64_t horizon;      /* transitions after this time are ignored */
     int64_t offset;       /* the offset in the current interval */
     int64_t interval_end; /* TIME_NO_END if the interval lasts to the horizon */
 } Walk;
 
-/* The local start of the bucket that holds `local`, or of one `ahead` buckets later. */
-static int64_t local_start(BucketSize size, int64_t local, int ahead)
+/* The local start of the bucket that holds `local`, or of one `ahead` buckets later, if days start
+ * at midnight. */
+static int64_t start_from_midnight(BucketSize size, int64_t local, int ahead)
 {
     if (size.months == 0) {
         int64_t origin = size.milliseconds % WEEK_MS == 0 ? FIRST_MONDAY_MS : 0;
@@ -43,6 +45,12 @@ static int64_t local_start(BucketSize size, int64_t local, int ahead)
     month = calendar_floor(month, size.months) + (int64_t)ahead * size.months;
     parts = (struct tm){.tm_year = -TM_FIRST_YEAR, .tm_mon = (int)month, .tm_mday = 1};
     return timegm(&parts) * SECOND_MS;
+}
+
+static int64_t local_start(const Walk *walk, int64_t time, int ahead)
+{
+    int64_t local = time + walk->offset;
+    return start_from_midnight(walk->size, local - walk->day_start, ahead) + walk->day_start;
 }
 
 static int interval_at(GTimeZone *zone, int64_t seconds)
@@ -70,21 +78,36 @@ static void enter_interval(Walk *walk, int64_t time)
     walk->interval_end = beyond * SECOND_MS;
 }
 
+/* Walks on to the first time at which the clock shows `target` or later, or is set back to `floor`
+ * or earlier. */
+static int64_t walk_to(Walk *walk, int64_t target, int64_t floor)
+{
+    while (target - walk->offset >= walk->interval_end) {
+        int64_t change = walk->interval_end;
+        enter_interval(walk, change);
+        int64_t local = change + walk->offset;
+        if (local >= target || local <= floor)
+            return change;
+    }
+    return target - walk->offset;
+}
+
+int64_t calendar_first_time(GTimeZone *zone, int64_t local)
+{
+    /* No zone is a day or more from UTC. */
+    Walk walk = {.zone = zone, .horizon = local + DAY_MS};
+    enter_interval(&walk, local - DAY_MS);
+    return walk_to(&walk, local, TIME_NO_START);
+}
+
 /* Returns the first edge after `time`, which lies in the walk's current interval. When the clock is
  * set back, buckets of an hour or less are repeated, while a larger bucket just gets longer. */
 static int64_t next_edge(Walk *walk, int64_t time)
 {
     BucketSize size = walk->size;
     bool repeats = size.months == 0 && size.milliseconds <= HOUR_MS;
-    int64_t target = local_start(size, time + walk->offset, 1);
-    while (target - walk->offset >= walk->interval_end) {
-        int64_t change = walk->interval_end;
-        enter_interval(walk, change);
-        int64_t local = change + walk->offset;
-        if (local >= target || (repeats && local <= target - size.milliseconds))
-            return change;
-    }
-    return target - walk->offset;
+    int64_t target = local_start(walk, time, 1);
+    return walk_to(walk, target, repeats ? target - size.milliseconds : TIME_NO_START);
 }
 
 static bool refuse_count(GError **error)
@@ -143,19 +166,27 @@ static bool has_uniform_buckets(Walk walk)
 }
 
 bool buckets_init(Buckets *buckets, TimeRange range, BucketSize size, GTimeZone *zone,
-                  GError **error)
+                  int64_t day_start, GError **error)
 {
     *buckets = (Buckets){.first = range.from};
     if (range.from >= range.to)
         return true;
-    int64_t margin = size.milliseconds + size.months * LONGEST_MONTH_MS + LEAD_IN_MS;
-    Walk walk = {.zone = zone, .size = size, .horizon = range.to + margin};
+    int64_t longest = size.milliseconds + size.months * LONGEST_MONTH_MS;
+    if (longest == 0) {
+        *buckets = (Buckets){.count = 1, .first = range.from, .step = range.to - range.from};
+        return true;
+    }
+    int64_t margin = longest + LEAD_IN_MS;
+    Walk walk = {.zone = zone,
+                 .size = size,
+                 .day_start = longest >= DAY_MS ? day_start : 0,
+                 .horizon = range.to + margin};
     enter_interval(&walk, range.from - margin);
     if (size.months > 0 || !has_uniform_buckets(walk))
         return walk_edges(buckets, &walk, range.from - margin, range, error);
 
     int64_t step = size.milliseconds;
-    int64_t first = local_start(size, range.from + walk.offset, 0) - walk.offset;
+    int64_t first = local_start(&walk, range.from, 0) - walk.offset;
     int64_t count = (range.to - first + step - 1) / step;
     if (count > LIMIT_BUCKETS)
         return refuse_count(error);

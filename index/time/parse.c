@@ -208,6 +208,13 @@ static bool read_format(const char *text, const char *format, TimeFields *fields
     return read_pattern(text, format, fields);
 }
 
+static TimeStatus scan_fields(char *plain, DateOrder order, TimeFields *fields)
+{
+    for (char *at = plain; *at; at++)
+        *at = g_ascii_tolower(*at);
+    return time_fields_scan(plain, order, fields);
+}
+
 TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time)
 {
     TimeFields fields;
@@ -221,10 +228,18 @@ TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time)
     double number = 0;
     if (read_number(plain, &number) && !is_compact_date(plain))
         return read_epoch(plain, number, time);
-    for (char *at = plain; *at; at++)
-        *at = g_ascii_tolower(*at);
-    TimeStatus status = time_fields_scan(plain, rules->order, &fields);
+    TimeStatus status = scan_fields(plain, rules->order, &fields);
     return status == TIME_PARSED ? time_fields_resolve(&fields, rules, time) : status;
+}
+
+bool time_is_date(Slice text)
+{
+    char plain[TIME_TEXT_SIZE];
+    double number = 0;
+    TimeFields fields;
+    return copy_plain(text, plain) && (!read_number(plain, &number) || is_compact_date(plain)) &&
+           scan_fields(plain, DATE_ORDER_UNKNOWN, &fields) == TIME_PARSED && fields.lacks_clock &&
+           !fields.has_offset && !fields.zone[0];
 }
 
 char *time_parse_explain(Slice text, TimeStatus status)

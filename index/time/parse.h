@@ -53,5 +53,8 @@ typedef enum {
  * One that the clock skips is read with the offset in force before the transition. */
 TimeStatus time_parse(Slice text, const TimeRules *rules, int64_t *time);
 
+/* Whether `text` is a date with no time of day and no zone. */
+bool time_is_date(Slice text);
+
 /* Why `text` was refused, naming the value and the option that would help. Free it with g_free. */
 char *time_parse_explain(Slice text, TimeStatus status);

@@ -316,6 +316,7 @@ TimeStatus time_fields_scan(const char *text, DateOrder order, TimeFields *field
             return TIME_UNREADABLE;
     if (!has_date(&scan))
         return TIME_UNREADABLE;
+    fields->lacks_clock = !scan.has_clock;
     if (scan.half == HALF_MORNING && fields->hour > HALF_DAY_HOURS)
         return TIME_IMPOSSIBLE;
     if (scan.half != HALF_NONE && fields->hour <= HALF_DAY_HOURS)

@@ -18,6 +18,7 @@ typedef struct {
     int minute;
     int second;
     int millisecond;
+    bool lacks_clock; /* only time_fields_scan sets it */
     bool has_offset;
     int64_t offset;            /* milliseconds east of UTC */
     char zone[ZONE_NAME_SIZE]; /* an abbreviation in lower case, or empty */

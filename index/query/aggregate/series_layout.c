@@ -29,7 +29,8 @@ static void reach_back(SeriesLayout *layout, QueryContext *context, const Series
         return;
     shown.from = layout->buckets.first - (int64_t)layout->window * length;
     buckets_clear(&layout->buckets);
-    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, &context->failure))
+    if (!buckets_init(&layout->buckets, shown, options->by, options->zone, options->day_start,
+                      &context->failure))
         return;
     layout->lead = layout->buckets.count - rows;
     layout->selection.range.from = layout->buckets.first;
@@ -48,7 +49,8 @@ void series_layout_init(SeriesLayout *layout, QueryContext *context, const Snaps
     }
     selection_check_tone(context, selection, options->tone);
     if (!context->failure &&
-        buckets_init(&layout->buckets, shown, options->by, options->zone, &context->failure) &&
+        buckets_init(&layout->buckets, shown, options->by, options->zone, options->day_start,
+                     &context->failure) &&
         (options->rolling.milliseconds || options->rolling.months))
         reach_back(layout, context, options, shown);
     query_context_spend(context, 0);

@@ -80,7 +80,7 @@ static void days_follow_the_zone(NO_STATE)
     g_autoptr(Snapshot) late = SNAPSHOT_OF({.time = "2023-11-01T02:00:00Z", .title = "a"},
                                            {.time = "2023-11-01T04:00:00Z", .title = "a"});
     TimeRange halloween;
-    assert_true(calendar_parse_range("2023-10-31", "2023-11-01", york, 0, &halloween, NULL));
+    assert_true(calendar_parse_range("2023-10-31", "2023-11-01", york, 0, 0, &halloween, NULL));
     assert_series(late, "a", halloween, (SeriesOptions){DAILY, .zone = york}, "1/1");
 }
 

@@ -2,15 +2,19 @@
 #include "tests/support/stories.h"
 #include "tests/support/testing.h"
 
+/* `by` may be followed by the start of the day, as in "1d@16:00". */
 static Buckets buckets_of(const char *zone_name, const char *from, const char *to, const char *by)
 {
+    g_auto(GStrv) parts = g_strsplit(by, "@", 2);
+    int64_t day_start = 0;
+    assert_true(!parts[1] || calendar_parse_day_start(parts[1], &day_start, NULL));
     g_autoptr(GTimeZone) zone = calendar_zone(zone_name, NULL);
     TimeRange range;
     BucketSize size;
     Buckets buckets;
-    assert_true(calendar_parse_range(from, to, zone, 0, &range, NULL));
-    assert_true(calendar_parse_size(by, &size, NULL));
-    assert_true(buckets_init(&buckets, range, size, zone, NULL));
+    assert_true(calendar_parse_range(from, to, zone, day_start, 0, &range, NULL));
+    assert_true(calendar_parse_size(parts[0], &size, NULL));
+    assert_true(buckets_init(&buckets, range, size, zone, day_start, NULL));
     return buckets;
 }
 
@@ -65,6 +69,32 @@ static void weeks_months_and_years_are_the_calendars(NO_STATE)
                   "1969-01-01T00:00:00+05:30 1970-01-01T00:00:00+05:30");
 }
 
+static void quarters_start_in_january_april_july_and_october(NO_STATE)
+{
+    assert_starts("UTC", "2023-Q3", "2024q2", "1q",
+                  "2023-07-01T00:00:00Z 2023-10-01T00:00:00Z 2024-01-01T00:00:00Z");
+    assert_starts("UTC", "2023-12-31", "2024-01-02", "2q",
+                  "2023-07-01T00:00:00Z 2024-01-01T00:00:00Z");
+}
+
+static void days_and_dates_may_start_at_another_time(NO_STATE)
+{
+    const char *const york = "America/New_York";
+    assert_starts(york, "2023-11-04", "5 Nov 2023", "1d@16:00", "2023-11-04T16:00:00-04:00");
+    assert_starts(york, "20231105", "2023/11/06", "1d@16:00", "2023-11-05T16:00:00-05:00");
+    assert_starts(york, "2023-11", "2023-12", "1mo@16:00", "2023-11-01T16:00:00-04:00");
+    assert_starts(york, "2023-11", "2023-12", "1mo@16:00-1d", "2023-10-31T16:00:00-04:00");
+    assert_starts(york, "2023-11-06", "2023-11-13", "1w@16:00-1d", "2023-11-05T16:00:00-05:00");
+    /* A bound with a time of day is that time, and a shorter bucket keeps to the clock. */
+    assert_starts(york, "2023-11-07T00:00", "202311070001", "1d@16:00",
+                  "2023-11-06T16:00:00-05:00");
+    assert_starts(york, "2023-11-07", "2023-11-07 9:31", "1h@9:30", "2023-11-07T09:00:00-05:00");
+    /* The clock skips 02:30 in March, and shows 01:30 twice in November. */
+    assert_starts(york, "2023-03-11", "2023-03-12", "1d@02:30", "2023-03-11T02:30:00-05:00");
+    assert_starts(york, "2023-03-12", "2023-03-13", "1d@02:30", "2023-03-12T03:00:00-04:00");
+    assert_starts(york, "2023-11-05T06:10Z", "2023-11-06", "1d@01:30", "2023-11-05T01:30:00-04:00");
+}
+
 /* GLib's own calendar says which day each edge starts. */
 static void each_day_of_thirty_years_is_one_bucket(NO_STATE)
 {
@@ -89,7 +119,7 @@ static void assert_bound(const char *text, const char *expected)
 {
     g_autoptr(GTimeZone) zone = calendar_zone("Asia/Tokyo", NULL);
     int64_t time = 0;
-    assert_true(calendar_parse_bound(text, zone, time_of("2024-03-31T12:00:00Z"), &time, NULL));
+    assert_true(calendar_parse_bound(text, zone, 0, time_of("2024-03-31T12:00:00Z"), &time, NULL));
     char found[CALENDAR_TEXT_SIZE];
     calendar_format(time, NULL, found);
     assert_string_equal(found, expected);
@@ -117,14 +147,19 @@ static void nonsense_is_refused(NO_STATE)
                                  "-1h", "1.5h", "1s sec", "99999999999999999999d"};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
         assert_false(calendar_parse_size(sizes[i], &(BucketSize){0}, NULL));
-    const char *const bounds[] = {"2023-13", "2023-02-30", "6/9/2017", "soon"};
+    const char *const bounds[] = {"2023-13", "2023-02-30", "6/9/2017", "soon", "2023-Q5"};
     for (size_t i = 0; i < G_N_ELEMENTS(bounds); i++)
-        assert_false(calendar_parse_bound(bounds[i], NULL, 0, &(int64_t){0}, NULL));
-    assert_false(calendar_parse_range("2023-10-02", "2023-10-01", NULL, 0, &(TimeRange){0}, NULL));
+        assert_false(calendar_parse_bound(bounds[i], NULL, 0, 0, &(int64_t){0}, NULL));
+    assert_false(
+        calendar_parse_range("2023-10-02", "2023-10-01", NULL, 0, 0, &(TimeRange){0}, NULL));
+    const char *const starts[] = {"",    "16",    "24:00",    "16:60",
+                                  "4pm", "-8:00", "16:00+1d", "16:00\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        assert_false(calendar_parse_day_start(starts[i], &(int64_t){0}, NULL));
 
     g_autoptr(GError) error = NULL;
     assert_false(buckets_init(&(Buckets){0}, (TimeRange){0, 100 * DAY_MS},
-                              (BucketSize){SECOND_MS, 0}, NULL, &error));
+                              (BucketSize){SECOND_MS, 0}, NULL, 0, &error));
     assert_non_null(strstr(error->message, "more than 1000000 buckets"));
 }
 
@@ -134,6 +169,8 @@ int main(void)
         cmocka_unit_test(a_repeated_hour_is_two_buckets),
         cmocka_unit_test(odd_zones_keep_their_own_clock),
         cmocka_unit_test(weeks_months_and_years_are_the_calendars),
+        cmocka_unit_test(quarters_start_in_january_april_july_and_october),
+        cmocka_unit_test(days_and_dates_may_start_at_another_time),
         cmocka_unit_test(each_day_of_thirty_years_is_one_bucket),
         cmocka_unit_test(bounds_take_many_forms),
         cmocka_unit_test(nonsense_is_refused),
