@@ -62,3 +62,10 @@ pthread_t thread_start(const char *name, ThreadFunction run, void *data)
         g_error("%s", error->message);
     return thread;
 }
+
+unsigned core_count(void)
+{
+    cpu_set_t cores;
+    bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+    return known ? (unsigned)CPU_COUNT(&cores) : g_get_num_processors();
+}

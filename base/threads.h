@@ -30,6 +30,9 @@ bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex, int
 /* Takes one unit of the semaphore. Returns false if the deadline or a signal came first. */
 bool semaphore_wait_until(sem_t *semaphore, int64_t deadline);
 
+/* How many cores this process may run on, as set by taskset or a container. */
+unsigned core_count(void);
+
 typedef void *(*ThreadFunction)(void *data);
 
 /* The stack of a thread of which there may be hundreds. A limit on the process's data or addresses

@@ -15,8 +15,7 @@
 
 typedef struct Cluster Cluster;
 
-/* Reads the metadata. Shards that this process takes get a window like `windows`, whose tone model
- * outlives the cluster. */
+/* Reads the metadata. Shards that this process takes get a window like `windows`. */
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error);
 
 /* Stop its node first. Closes any shards that a command has opened, and frees the cluster. */

@@ -135,8 +135,10 @@ static bool serve_maintenance(Shard *shard, Slice request, Buffer *reply, GError
     MaintenanceRequest maintenance;
     MaintenanceReport report;
     memset(&report, 0, sizeof report); /* all of the union is sent */
+    g_autofree char *cluster_directory = g_path_get_dirname(shard->directory);
     if (!wire_read_maintenance(request, &maintenance, error) ||
-        !store_maintain(window_store(shard->window), &maintenance, &report, error))
+        !store_maintain(window_store(shard->window), cluster_directory, &maintenance, &report,
+                        error))
         return false;
     buffer_append(reply, &report, sizeof report);
     return true;

@@ -20,12 +20,10 @@ bool backend_check_directory(const char *directory, GError **error)
                 directory);
 }
 
-WindowConfig backend_window_config(const StorageConfig *storage, const RunningConfig *running,
-                                   const ToneModel *tone)
+WindowConfig backend_window_config(const StorageConfig *storage, const RunningConfig *running)
 {
     return (WindowConfig){
         .directory = storage->directory,
-        .tone = tone,
         .threads = storage->threads,
         .memory = storage->memory,
         .flush_every = storage->flush_every,

@@ -85,9 +85,8 @@ Backend *backend_open(const StorageConfig *storage, const RunningConfig *running
 /* Fails with ERROR_NOT_FOUND, and advice for the user, if there is no such directory. */
 bool backend_check_directory(const char *directory, GError **error);
 
-/* The configuration of the windows that a backend opens. `tone` outlives them. */
-WindowConfig backend_window_config(const StorageConfig *storage, const RunningConfig *running,
-                                   const ToneModel *tone);
+/* The configuration of the windows that a backend opens. */
+WindowConfig backend_window_config(const StorageConfig *storage, const RunningConfig *running);
 
 /* The two implementations, with the arguments of backend_open. */
 Backend *local_backend_open(const StorageConfig *storage, const RunningConfig *running,

@@ -8,7 +8,6 @@ typedef struct {
     Backend base;
     const char *directory;
     bool is_node;
-    ToneModel *tone;
     Cluster *cluster;
 } ClusterBackend;
 
@@ -127,7 +126,6 @@ static bool shards_close(Backend *backend, GError **error)
 {
     ClusterBackend *adapter = adapter_of(backend);
     bool closed = cluster_close(adapter->cluster, error);
-    tone_model_free(adapter->tone);
     g_free(adapter);
     return closed;
 }
@@ -159,10 +157,7 @@ Backend *cluster_backend_open(const StorageConfig *storage, const RunningConfig 
                     storage->directory);
         return NULL;
     }
-    g_autoptr(ToneModel) tone = tone_model_new(storage->lexicons, error);
-    if (!tone)
-        return NULL;
-    WindowConfig windows = backend_window_config(storage, running, tone);
+    WindowConfig windows = backend_window_config(storage, running);
     Cluster *cluster = cluster_open(storage->directory, &windows, error);
     if (!cluster)
         return NULL;
@@ -171,7 +166,6 @@ Backend *cluster_backend_open(const StorageConfig *storage, const RunningConfig 
         .base = {.methods = &cluster_methods, .is_shared = true},
         .directory = storage->directory,
         .is_node = running != NULL,
-        .tone = g_steal_pointer(&tone),
         .cluster = cluster,
     };
     return &adapter->base;

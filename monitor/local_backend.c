@@ -9,7 +9,6 @@ typedef struct {
     Backend base;
     const StorageConfig *storage;
     const RunningConfig *running; /* NULL for a single command */
-    ToneModel *tone;
     Window *window;
     StoreView *view; /* the committed files; always NULL while there is a window */
 
@@ -32,11 +31,7 @@ static bool open_window(LocalBackend *local, GError **error)
                     "%s is one shard of a cluster; give the folder above it as --data",
                     local->storage->directory);
     g_clear_pointer(&local->view, store_view_free);
-    if (!local->tone)
-        local->tone = tone_model_new(local->storage->lexicons, error);
-    if (!local->tone)
-        return false;
-    WindowConfig config = backend_window_config(local->storage, local->running, local->tone);
+    WindowConfig config = backend_window_config(local->storage, local->running);
     g_autoptr(GError) cause = NULL;
     local->window = window_open(&config, &cause);
     local->base.was_locked = g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE);
@@ -99,7 +94,8 @@ static bool local_maintain(Backend *backend, const MaintenanceRequest *request,
     /* Opening a window would turn any folder into a data directory, so check that it is one. */
     if (!local->window && !(open_view(local, error) && open_window(local, error)))
         return false;
-    return store_maintain(window_store(local->window), request, report, error);
+    return store_maintain(window_store(local->window), local->storage->directory, request, report,
+                          error);
 }
 
 static CheckReport *local_check(Backend *backend, bool repair, GError **error)
@@ -165,7 +161,6 @@ static bool local_close(Backend *backend, GError **error)
 {
     LocalBackend *local = local_of(backend);
     bool closed = !local->window || window_close(local->window, error);
-    g_clear_pointer(&local->tone, tone_model_free);
     g_clear_pointer(&local->view, store_view_free);
     pthread_mutex_destroy(&local->lock);
     g_free(local);

@@ -1,6 +1,7 @@
 /* Reads, writes and maintains a monitor's stories, through its backend. */
 #include "base/error.h"
 #include "base/threads.h"
+#include "index/store/lexicons.h"
 #include "monitor/state.h"
 
 bool monitor_check_directory(const Monitor *monitor, GError **error)
@@ -48,7 +49,16 @@ bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
         return FAIL(error, ERROR_USAGE,
                     "the running monitor expects stories; start it with --input ngrams");
     return monitor_check_prefix(monitor, error) &&
-           backend->methods->set_corpus(backend, corpus, error);
+           backend->methods->set_corpus(backend, corpus, error) &&
+           monitor_store_lexicons(monitor, error);
+}
+
+bool monitor_store_lexicons(Monitor *monitor, GError **error)
+{
+    if (!monitor->lexicons)
+        return true;
+    g_autoptr(GPtrArray) lexicons = g_steal_pointer(&monitor->lexicons);
+    return lexicons_write(monitor_directory(monitor), lexicons, error);
 }
 
 Writer *monitor_writer(Monitor *monitor)

@@ -1,7 +1,7 @@
 #include "window/maintenance_request.h"
 
-bool store_maintain(Store *store, const MaintenanceRequest *request, MaintenanceReport *report,
-                    GError **error)
+bool store_maintain(Store *store, const char *directory, const MaintenanceRequest *request,
+                    MaintenanceReport *report, GError **error)
 {
     switch (request->kind) {
     case MAINTENANCE_COMPACT:
@@ -11,7 +11,7 @@ bool store_maintain(Store *store, const MaintenanceRequest *request, Maintenance
     case MAINTENANCE_BACKUP:
         return store_backup(store, request->target, &report->backup, error);
     case MAINTENANCE_REMOVE:
-        return removal_run(store, &request->removal, &report->removal, error);
+        return removal_run(store, directory, &request->removal, &report->removal, error);
     }
     g_assert_not_reached();
 }

@@ -27,5 +27,6 @@ typedef union {
     RemovalReport removal;
 } MaintenanceReport;
 
-bool store_maintain(Store *store, const MaintenanceRequest *request, MaintenanceReport *report,
-                    GError **error);
+/* `directory` is the data directory, which for a shard is its cluster's. */
+bool store_maintain(Store *store, const char *directory, const MaintenanceRequest *request,
+                    MaintenanceReport *report, GError **error);

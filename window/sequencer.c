@@ -27,7 +27,7 @@ static bool apply_round(Window *window, Round *round, GError **error)
         rejects_append(&rejects, &job->rejects);
         rejects_clear(&job->rejects);
     }
-    StoreRound whole = {segments, positions, &rejects, count_outcome, round, window->config.tone};
+    StoreRound whole = {segments, positions, &rejects, count_outcome, round};
     return store_apply(window->store, &whole, error);
 }
 

@@ -5,26 +5,16 @@
 #include "index/store/limits.h"
 #include "window/pipeline.h"
 
-#include <sched.h>
-
 enum {
     QUEUE_JOBS_MAX = 4096 /* bounds batches that claim no memory */
 };
 
 #define LONGEST_WAIT_MS (INT64_C(1) << 40) /* 35 years: too short to overflow a deadline */
 
-/* Counts the cores that the process may use, as set by taskset or a container. */
-static unsigned count_cores(void)
-{
-    cpu_set_t cores;
-    bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
-    return known ? (unsigned)CPU_COUNT(&cores) : g_get_num_processors();
-}
-
 WindowConfig window_config_with_defaults(WindowConfig config)
 {
     if (!config.threads)
-        config.threads = count_cores();
+        config.threads = core_count();
     config.threads = MIN(config.threads, LIMIT_THREADS);
     if (!config.memory)
         config.memory = MAX(DEFAULT_MEMORY, config.threads * DEFAULT_MEMORY_PER_THREAD);

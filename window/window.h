@@ -15,7 +15,6 @@
 
 #include "index/record.h"
 #include "index/store/store.h"
-#include "index/tone/tone.h"
 
 typedef struct Window Window;
 
@@ -26,7 +25,6 @@ enum {
 /* Zero means the default (window/limits.h). */
 typedef struct {
     const char *directory; /* created if missing */
-    const ToneModel *tone; /* outlives the window; NULL scores nothing */
     unsigned threads;      /* workers; by default one for each core */
     size_t memory;         /* bytes for the queue, builders, unwritten segments and merges */
     int64_t flush_every;   /* milliseconds */

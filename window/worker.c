@@ -47,7 +47,7 @@ static void output_record(void *context, const Record *record)
     if (output->intercept && output->intercept(output->intercept_context, record))
         return;
     if (!output->builder)
-        output->builder = segment_builder_new(output->window->config.tone);
+        output->builder = segment_builder_new();
     if (segment_builder_is_full(output->builder))
         seal(output);
     job_add_origin(output->job, record->origin);

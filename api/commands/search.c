@@ -45,10 +45,11 @@ static const char *choose_fields(const Call *call, SearchOrder order)
         return arguments_text(call->arguments, "fields");
     if (rows_are_json(call->rows))
         return order == SEARCH_RELEVANCE
-                   ? "time,source,url,title,snippet,highlights,tone,score,record"
-                   : "time,source,url,title,snippet,highlights,tone,record";
-    return rows_style(call->rows).format == FORMAT_TABLE ? NULL
-                                                         : "time,source,url,title,snippet,tone";
+                   ? "time,source,url,title,snippet,highlights,tone,sentence,score,record"
+                   : "time,source,url,title,snippet,highlights,tone,sentence,record";
+    return rows_style(call->rows).format == FORMAT_TABLE
+               ? NULL
+               : "time,source,url,title,snippet,tone,sentence";
 }
 
 /* Notes that more stories match, unless the caller gave --limit and reads rows, as a program that
@@ -89,7 +90,7 @@ static bool search(Call *call, GError **error)
     if (writer)
         story_rows_prepare(writer, &options);
     else
-        options.snippets = options.tone = true;
+        options.snippets = options.tone = options.sentence = true;
 
     Page page = {.rows = call->rows,
                  .zone = request.zone,

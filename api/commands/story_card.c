@@ -59,6 +59,18 @@ static void append_snippet(const SearchHit *hit, bool colour, Buffer *out)
     text_append(out, "\n");
 }
 
+/* The sentence is left out if the card would only repeat itself. */
+static void append_sentence(const SearchHit *hit, Slice title, bool colour, Buffer *out)
+{
+    if (hit->sentence.length == 0 || slice_equal(title, hit->sentence) ||
+        slice_equal(hit->snippet, hit->sentence))
+        return;
+    text_append(out, INDENT);
+    append_painted(out, colour, PAINT_DIM, slice_of("tone from: "));
+    visible_append(hit->sentence, SPACING_FLATTEN, out);
+    text_append(out, "\n");
+}
+
 void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zone, bool colour,
                        Buffer *out)
 {
@@ -68,5 +80,6 @@ void story_card_append(StoryReader *reader, const SearchHit *hit, GTimeZone *zon
     if (!slice_equal(text_of(&title), hit->snippet))
         append_line(out, colour, PAINT_BOLD, text_of(&title));
     append_snippet(hit, colour, out);
+    append_sentence(hit, text_of(&title), colour, out);
     append_line(out, colour, PAINT_DIM, story_reader_frame(reader, hit->segment, hit->story).url);
 }

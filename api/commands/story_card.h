@@ -1,4 +1,5 @@
-/* A story laid out for reading: a line of time, source and tone, then title, snippet and URL. */
+/* A story laid out for reading: a line of time, source and tone, then title, snippet, the sentence
+ * that weighed most, and URL. */
 #pragma once
 
 #include "index/query/search.h"

@@ -21,6 +21,7 @@ typedef enum {
     FIELD_SNIPPET,
     FIELD_HIGHLIGHTS,
     FIELD_TONE,
+    FIELD_SENTENCE,
     FIELD_SCORE,
     FIELD_RECORD,
     FIELD_OTHER,
@@ -35,7 +36,8 @@ const RowColumn story_columns[] = {
     [FIELD_SNIPPET] = {"snippet", CELL_TEXT, "Plain text around the matches"},
     [FIELD_HIGHLIGHTS] = {"highlights", CELL_ARRAY,
                           "The matches, as [begin, end] in code points of the snippet"},
-    [FIELD_TONE] = {"tone", CELL_NUMBER, "Of the sentences that hold the matches, -1 to 1"},
+    [FIELD_TONE] = {"tone", CELL_NUMBER, "How good the news is for the matches, -1 to 1"},
+    [FIELD_SENTENCE] = {"sentence", CELL_TEXT, "The sentence that weighed most in the tone"},
     [FIELD_SCORE] = {"score", CELL_NUMBER, "BM25, when sorted by relevance"},
     [FIELD_RECORD] = {"record", CELL_OBJECT, "Every field, as it came in"},
     [FIELD_OTHER] = {0},
@@ -108,7 +110,8 @@ void story_rows_prepare(const StoryRows *writer, SearchOptions *options)
     for (size_t i = 0; i < writer->field_count; i++) {
         FieldKind kind = writer->fields[i].kind;
         options->snippets |= kind == FIELD_SNIPPET || kind == FIELD_HIGHLIGHTS;
-        options->tone |= kind == FIELD_TONE;
+        options->tone |= kind == FIELD_TONE || kind == FIELD_SENTENCE;
+        options->sentence |= kind == FIELD_SENTENCE;
     }
 }
 
@@ -227,6 +230,12 @@ static void write_field(StoryRows *writer, const SearchHit *hit, Field *field)
         break;
     case FIELD_TONE:
         rows_number(rows, tone_of(hit->tone, hit->tone != TONE_UNKNOWN));
+        break;
+    case FIELD_SENTENCE:
+        if (hit->tone == TONE_UNKNOWN)
+            rows_null(rows);
+        else
+            rows_text(rows, hit->sentence);
         break;
     case FIELD_SCORE:
         rows_number(rows, hit->score);

@@ -130,7 +130,7 @@ static GArray *parts_of(const SnapshotPart *visible)
 static bool would_count_twice(ReloadCheck *check, const Record *record, const StoredCopy *copy)
 {
     if (!check->builder)
-        check->builder = segment_builder_new(NULL);
+        check->builder = segment_builder_new();
     Record adopted;
     segment_builder_add(check->builder, format1_keys_apply(check->format1_keys, record, &adopted),
                         0);

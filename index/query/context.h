@@ -7,6 +7,8 @@
  * query exceeds a limit. It also fails if the thread's resource tracker refuses to let it go on. */
 #pragma once
 
+#include "index/tone/tone.h"
+
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -21,3 +23,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryContext, query_context_free)
  * `cancelled` is NULL, or a flag that any thread may set. */
 void query_context_set_deadline(QueryContext *context, int64_t deadline,
                                 const atomic_bool *cancelled);
+
+/* A context scores tone with the built-in model, unless one of these two gives it another. The
+ * first makes it use a data directory's lexicons, which are read when tone is first needed. */
+void query_context_use_lexicons(QueryContext *context, const char *directory);
+void query_context_use_model(QueryContext *context, ToneModel *model);
+
+/* Borrows the model. Returns NULL, and fails the evaluation, if the lexicons cannot be read. */
+ToneModel *query_context_tone_model(QueryContext *context);
+
+/* Keeps the scoring of tone to the calling thread. Otherwise it is shared among all idle cores. */
+void query_context_score_alone(QueryContext *context);

@@ -39,7 +39,8 @@ bool removal_count(QueryContext *context, const Snapshot *snapshot, const Select
     return true;
 }
 
-bool removal_run(Store *store, const RemovalRequest *request, RemovalReport *report, GError **error)
+bool removal_run(Store *store, const char *directory, const RemovalRequest *request,
+                 RemovalReport *report, GError **error)
 {
     Corpus corpus = store_corpus(store) == CORPUS_NGRAMS ? CORPUS_NGRAMS : CORPUS_STORIES;
     g_autoptr(Query) query = query_parse(request->query, corpus, NULL, error);
@@ -48,6 +49,7 @@ bool removal_run(Store *store, const RemovalRequest *request, RemovalReport *rep
     if (!query || (*request->where && !where))
         return false;
     g_autoptr(QueryContext) context = query_context_new();
+    query_context_use_lexicons(context, directory);
     Evaluation evaluation = {context, &(Selection){query, where, request->range}};
     Removal removal = {select_hits, &evaluation, request->range, request->withdrawals};
     return store_remove_stories(store, &removal, report, error);

@@ -18,6 +18,6 @@ typedef struct {
     bool withdrawals; /* as in Removal */
 } RemovalRequest;
 
-/* Parses the request, and runs store_remove_stories. */
-bool removal_run(Store *store, const RemovalRequest *request, RemovalReport *report,
-                 GError **error);
+/* Parses the request, and runs store_remove_stories. `directory` has the lexicons. */
+bool removal_run(Store *store, const char *directory, const RemovalRequest *request,
+                 RemovalReport *report, GError **error);

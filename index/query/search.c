@@ -5,6 +5,12 @@
 #include "index/query/search/relevance.h"
 #include "index/query/search/snippet.h"
 
+/* Once a search has scored this many hits one by one, it scores ahead, as many again each time. */
+enum {
+    TONES_AHEAD_MIN = 64,
+    TONES_AHEAD_MAX = 2048,
+};
+
 typedef struct {
     const SearchOptions *options;
     SearchVisitor visit;
@@ -12,7 +18,53 @@ typedef struct {
     uint64_t passed; /* the hits so far, including those before the offset */
     double score;    /* of the hit that is about to be delivered */
     Snippet snippet;
+    GHashTable
+        *scored_ahead; /* from a part's index to how many of its next hits have been scored */
 } Search;
+
+static bool step_to_next_hit(const SegmentSelection *selected, bool backwards, uint32_t *story)
+{
+    if (backwards)
+        return set_bits_last(selected->hits.bits, (StoryRange){selected->range.begin, *story},
+                             story);
+    *story = segment_selection_next(selected, selected->hits, *story + 1);
+    return *story < selected->range.end;
+}
+
+/* Scores the segment's next hits together, so that all cores take part and the cache has them when
+ * their turn comes. */
+static void score_ahead(Search *search, SegmentSelection *selected, uint32_t story)
+{
+    const SearchOptions *options = search->options;
+    uint64_t delivered = search->passed - 1 - options->offset;
+    if (delivered < TONES_AHEAD_MIN || options->order == SEARCH_RELEVANCE)
+        return;
+    if (!search->scored_ahead)
+        search->scored_ahead = g_hash_table_new(NULL, NULL);
+    void *part = GUINT_TO_POINTER(selected->part);
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(search->scored_ahead, part));
+    if (count == 0) {
+        uint64_t wanted = MIN(delivered, options->limit ? options->limit - delivered : UINT64_MAX);
+        uint32_t stories[TONES_AHEAD_MAX];
+        int8_t tones[TONES_AHEAD_MAX];
+        do
+            stories[count++] = story;
+        while (count < MIN(wanted, TONES_AHEAD_MAX) &&
+               step_to_next_hit(selected, options->order == SEARCH_NEWEST, &story));
+        segment_selection_list_tones(selected, stories, count, tones);
+    }
+    g_hash_table_insert(search->scored_ahead, part, GSIZE_TO_POINTER(count - 1));
+}
+
+static void add_tone(Search *search, SegmentSelection *selected, SearchHit *hit)
+{
+    score_ahead(search, selected, hit->story);
+    StoryScore score = segment_selection_score(selected, hit->story);
+    hit->tone = score.tone;
+    if (search->options->sentence && score.tone != TONE_UNKNOWN)
+        hit->sentence = snippet_sentence(
+            &search->snippet, segment_selection_read(selected, hit->story), score.sentence);
+}
 
 static bool deliver(SegmentSelection *selected, uint32_t story, int64_t time, void *data)
 {
@@ -25,8 +77,11 @@ static bool deliver(SegmentSelection *selected, uint32_t story, int64_t time, vo
                      .story = story,
                      .time = time,
                      .score = search->score,
-                     .tone = options->tone ? segment_selection_tone(selected, story) : TONE_UNKNOWN,
+                     .tone = TONE_UNKNOWN,
+                     .sentence = slice_of(""),
                      .snippet = slice_of("")};
+    if (options->tone)
+        add_tone(search, selected, &hit);
     if (options->snippets)
         snippet_make(&search->snippet, segment_selection_read(selected, story), &hit);
     if (!query_context_check_segment(matcher->context, hit.segment))
@@ -72,6 +127,7 @@ bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection
         time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
                          &search);
     snippet_clear(&search.snippet);
+    g_clear_pointer(&search.scored_ahead, g_hash_table_unref);
     return query_context_finish(context, error);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t limit;  /* 0 for all */
     bool snippets;
     bool tone;
+    bool sentence; /* it needs `tone` */
 } SearchOptions;
 
 /* A range of bytes in a snippet. */
@@ -28,8 +29,11 @@ typedef struct {
     const Segment *segment;
     uint32_t story;
     int64_t time;
-    double score;  /* 0 unless by relevance */
-    int tone;      /* see tally.h; TONE_UNKNOWN unless asked for */
+    double score; /* 0 unless by relevance */
+    int tone;     /* see tally.h; TONE_UNKNOWN unless asked for */
+    /* The sentence that weighed most in the tone, as plain text like the snippet. It is empty
+     * unless it was asked for and the tone is known. */
+    Slice sentence;
     Slice snippet; /* plain text on one line, without markup; empty unless asked for */
     const Highlight *highlights; /* in order, and not overlapping */
     size_t highlight_count;

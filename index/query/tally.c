@@ -20,9 +20,9 @@ bool tally_stories(QueryContext *context, const Segment *segment, const uint64_t
     SegmentRequest request = {.segment = segment, .among = among, .mode = SELECT_HITS};
     if (segment_selection_open(&selected, context, &context->segment_arena, &request, selection) &&
         selected.hits.bound > 0) {
+        const int8_t *tones = segment_selection_tones(&selected);
         FOR_EACH_STORY (&selected, selected.hits, story) {
-            StoryMatch match = {story, segment_selection_weight(&selected, story),
-                                segment_selection_tone(&selected, story)};
+            StoryMatch match = {story, segment_selection_weight(&selected, story), tones[story]};
             BUFFER_PUSH(matches, StoryMatch, match);
         }
         query_context_check_segment(context, segment);

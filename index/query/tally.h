@@ -8,8 +8,9 @@
 #include "index/store/snapshot.h"
 #include "index/tone/tone.h"
 
-/* A query's tone in a story is the rounded mean score of the sentences that hold its matches, or
- * of all sentences if it matched no words there; TONE_UNKNOWN if none of them can be scored. */
+/* A query's tone in a story is the rounded mean score of the sentences that hold its matches, each
+ * scored for those matches. If it matched no words there, all sentences are scored without a
+ * target. It is TONE_UNKNOWN if none of them can be scored. */
 typedef struct {
     int64_t sum;    /* of the scored stories' tones, each -TONE_SCALE to TONE_SCALE */
     int64_t scored; /* the mean is sum / scored / TONE_SCALE, or null if this is 0 */

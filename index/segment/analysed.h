@@ -25,10 +25,10 @@ typedef struct {
     Vocabulary *vocabulary;
     Buffer stories; /* AnalysedStory */
     Buffer forms;   /* uint32_t, numbered by the vocabulary */
-    Buffer tones;   /* int8_t */
+    Buffer tones;   /* int8_t: see story_kept_tone */
     Buffer frames;
     uint32_t analyser_stamp;
-    uint32_t tone_version;
+    uint32_t tone_version; /* 0 unless some story has kept tones */
 } AnalysedBatch;
 
 void analysed_clear(AnalysedBatch *batch);

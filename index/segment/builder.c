@@ -4,7 +4,6 @@
 #include "index/segment/slug.h"
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
-#include "index/text/sentences.h"
 
 enum {
     /* A record of LIMIT_RECORD_BYTES holds fewer distinct spellings than this. */
@@ -22,27 +21,20 @@ enum {
 struct SegmentBuilder {
     AnalysedBatch batch;
     SegmentWriter writer;
-    const ToneModel *tone;
-    ToneScorer *scorer;
     Buffer url;
     size_t kept_vocabulary_memory;
 };
 
 static void renew_vocabulary(SegmentBuilder *builder)
 {
-    g_clear_pointer(&builder->scorer, tone_scorer_free);
     g_clear_pointer(&builder->batch.vocabulary, vocabulary_free);
     builder->batch.vocabulary = vocabulary_new();
-    if (builder->tone)
-        builder->scorer = tone_scorer_new(builder->tone, builder->batch.vocabulary);
 }
 
-SegmentBuilder *segment_builder_new(const ToneModel *tone)
+SegmentBuilder *segment_builder_new(void)
 {
     SegmentBuilder *builder = g_new0(SegmentBuilder, 1);
-    builder->tone = tone;
     builder->batch.analyser_stamp = analyser_stamp();
-    builder->batch.tone_version = tone ? tone_model_version(tone) : 0;
     renew_vocabulary(builder);
     builder->kept_vocabulary_memory = vocabulary_memory(builder->batch.vocabulary);
     return builder;
@@ -50,30 +42,10 @@ SegmentBuilder *segment_builder_new(const ToneModel *tone)
 
 void segment_builder_free(SegmentBuilder *builder)
 {
-    g_clear_pointer(&builder->scorer, tone_scorer_free);
     analysed_clear(&builder->batch);
     segment_writer_clear(&builder->writer);
     buffer_clear(&builder->url);
     g_free(builder);
-}
-
-static void score_tone(SegmentBuilder *builder, AnalysedStory *story)
-{
-    AnalysedBatch *batch = &builder->batch;
-    const uint32_t *forms = analysed_forms(batch, story) + story->label_count;
-    story->first_tone = (uint32_t)batch->tones.length;
-    if (builder->scorer) {
-        tone_scorer_score(builder->scorer, forms, story->title_count, story->body_count,
-                          &batch->tones);
-    } else {
-        const uint8_t *flags = vocabulary_flags(batch->vocabulary);
-        g_auto(Buffer) ends = {0};
-        sentences_find(flags, forms, 0, story->title_count, &ends);
-        sentences_find(flags, forms + story->title_count, 0, story->body_count, &ends);
-        size_t count = BUFFER_COUNT(&ends, uint32_t);
-        memset(buffer_extend(&batch->tones, count), TONE_UNKNOWN, count);
-    }
-    story->tone_count = (uint32_t)batch->tones.length - story->first_tone;
 }
 
 static AnalysedStory *start_story(SegmentBuilder *builder, StoryFrame frame, int64_t time,
@@ -124,9 +96,8 @@ size_t segment_builder_count(const SegmentBuilder *builder)
 size_t segment_builder_memory(const SegmentBuilder *builder)
 {
     const AnalysedBatch *batch = &builder->batch;
-    return batch->stories.length + batch->forms.length + batch->tones.length +
-           batch->frames.length + vocabulary_memory(batch->vocabulary) -
-           builder->kept_vocabulary_memory;
+    return batch->stories.length + batch->forms.length + batch->frames.length +
+           vocabulary_memory(batch->vocabulary) - builder->kept_vocabulary_memory;
 }
 
 bool segment_builder_is_full(const SegmentBuilder *builder)
@@ -139,9 +110,6 @@ GArray *segment_builder_seal(SegmentBuilder *builder)
 {
     AnalysedBatch *batch = &builder->batch;
     vocabulary_flush(batch->vocabulary, &batch->forms);
-    /* Tone is scored in a separate pass, so that the model has the processor's cache to itself. */
-    for (size_t i = 0; i < segment_builder_count(builder); i++)
-        score_tone(builder, &BUFFER_ITEMS(&batch->stories, AnalysedStory)[i]);
     GArray *segments = segment_writer_write(&builder->writer, batch);
     analysed_empty(batch);
     if (vocabulary_form_count(batch->vocabulary) > KEPT_FORMS_MAX ||

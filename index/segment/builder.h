@@ -4,14 +4,12 @@
 #include "index/record.h"
 #include "index/segment/segment.h"
 #include "index/segment/sketch.h"
-#include "index/tone/tone.h"
 
 /* Analyses records as they are added. One thread uses it at a time. Keep it between seals: it
  * remembers spellings and reuses its memory. */
 typedef struct SegmentBuilder SegmentBuilder;
 
-/* `tone` outlives the builder. With NULL every sentence is TONE_UNKNOWN. */
-SegmentBuilder *segment_builder_new(const ToneModel *tone);
+SegmentBuilder *segment_builder_new(void);
 void segment_builder_free(SegmentBuilder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentBuilder, segment_builder_free)
 

@@ -8,6 +8,9 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "segments are read in place");
 
+/* The tone_version of a segment that format 1 scored without a lexicon. */
+#define FORMAT_1_BUILT_IN_TONE UINT32_C(0xd3eb57b7)
+
 #define SEGMENT_MAGIC "TIDINGS\x1a"
 
 enum {

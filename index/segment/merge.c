@@ -53,7 +53,7 @@ static AnalysedStory *copy_story(AnalysedBatch *batch, const MergeSource *source
     story->label_count = copy_codes(batch, source, codes.labels);
     story->title_count = copy_codes(batch, source, codes.title);
     story->body_count = copy_codes(batch, source, codes.body);
-    StoryTone tone = story_tone(segment, number);
+    StoryTone tone = story_kept_tone(segment, number);
     buffer_append(&batch->tones, tone.scores, tone.count);
     story->tone_count = (uint32_t)tone.count;
     return story;
@@ -62,8 +62,7 @@ static AnalysedStory *copy_story(AnalysedBatch *batch, const MergeSource *source
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
 {
     g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
-                                   .analyser_stamp = analyser_stamp(),
-                                   .tone_version = UINT32_MAX};
+                                   .analyser_stamp = analyser_stamp()};
     g_auto(FrameReader) reader = {0};
     for (size_t i = 0; i < count; i++) {
         const SegmentInfo *info = segment_info(inputs[i].segment);
@@ -73,7 +72,8 @@ GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error)
                         segment_name(inputs[i].segment));
             return NULL;
         }
-        batch.tone_version = MIN(batch.tone_version, info->tone_version);
+        if (segment_keeps_tones(inputs[i].segment))
+            batch.tone_version = info->tone_version;
         g_auto(MergeSource) source = source_open(inputs[i].segment, batch.vocabulary);
         for (uint32_t story = 0; story < info->stories; story++)
             if (!inputs[i].dropped || !bitmap_get(inputs[i].dropped, story))

@@ -16,8 +16,6 @@ typedef struct {
     uint32_t *ranks; /* of each story's identity */
     FrameReader frames;
     RecordReader reader;
-    ToneModel *tone; /* the built-in one; NULL if the segment was made without any */
-    ToneScorer *scorer;
     AnalysedBatch batch;
     GPtrArray *output; /* of Segment */
 
@@ -29,14 +27,11 @@ typedef struct {
 
 static void empty_batch(Rebuilder *rebuilder)
 {
-    g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
     analysed_clear(&rebuilder->batch);
     rebuilder->batch =
-        (AnalysedBatch){.vocabulary = vocabulary_new(),
-                        .analyser_stamp = analyser_stamp(),
-                        .tone_version = segment_info(rebuilder->segment)->tone_version};
-    if (rebuilder->tone)
-        rebuilder->scorer = tone_scorer_new(rebuilder->tone, rebuilder->batch.vocabulary);
+        (AnalysedBatch){.vocabulary = vocabulary_new(), .analyser_stamp = analyser_stamp()};
+    if (segment_keeps_tones(rebuilder->segment))
+        rebuilder->batch.tone_version = segment_info(rebuilder->segment)->tone_version;
 }
 
 static void rebuilder_clear(Rebuilder *rebuilder)
@@ -44,8 +39,6 @@ static void rebuilder_clear(Rebuilder *rebuilder)
     g_free(rebuilder->ranks);
     frame_reader_clear(&rebuilder->frames);
     record_reader_clear(&rebuilder->reader);
-    g_clear_pointer(&rebuilder->scorer, tone_scorer_free);
-    g_clear_pointer(&rebuilder->tone, tone_model_free);
     analysed_clear(&rebuilder->batch);
     g_ptr_array_unref(rebuilder->output);
     buffer_clear(&rebuilder->forms);
@@ -96,16 +89,9 @@ static void add_tones(Rebuilder *rebuilder, AnalysedStory *story, StoryCodes cod
     find_new_sentences(rebuilder, forms, story->title_count);
     find_new_sentences(rebuilder, forms + story->title_count, story->body_count);
 
-    Buffer *tones = &rebuilder->batch.tones;
     story->tone_count = (uint32_t)BUFFER_COUNT(&after->spans, SentenceSpan);
-    int8_t *scores = buffer_extend(tones, story->tone_count);
-    memset(scores, TONE_UNKNOWN, story->tone_count);
-    /* Few stories have a changed sentence, and only those are worth the model's time. */
-    if (sentences_carry_tones(before, stored, after, scores) || !rebuilder->scorer)
-        return;
-    tones->length = story->first_tone;
-    tone_scorer_score(rebuilder->scorer, forms, story->title_count, story->body_count, tones);
-    sentences_carry_tones(before, stored, after, BUFFER_ITEMS(tones, int8_t) + story->first_tone);
+    sentences_carry_tones(before, stored, after,
+                          buffer_extend(&rebuilder->batch.tones, story->tone_count));
 }
 
 /* The writer sorts stories by time and parts them by month, which must not change their numbers. */
@@ -135,7 +121,9 @@ static bool add_story(Rebuilder *rebuilder, uint32_t number)
         batch->stories.length -= sizeof *story;
         return false;
     }
-    add_tones(rebuilder, story, codes, story_tone(segment, number));
+    StoryTone kept = story_kept_tone(segment, number);
+    if (kept.count)
+        add_tones(rebuilder, story, codes, kept);
     return true;
 }
 
@@ -158,7 +146,6 @@ GPtrArray *segment_rebuild(const Segment *segment, GError **error)
         .segment = segment,
         .old_forms = segment_forms(segment),
         .ranks = identities_ranks(segment),
-        .tone = info->tone_version ? tone_model_new(NULL, NULL) : NULL,
         .output = g_ptr_array_new_with_free_func((GDestroyNotify)segment_unref),
     };
     empty_batch(&rebuilder);

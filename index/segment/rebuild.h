@@ -8,9 +8,9 @@
 
 #include "index/segment/segment.h"
 
-/* Analyses the text again and keeps everything else; sentence_tones.h says what becomes of tone.
- * Returns a reference to an array of Segment that holds every story, tombstones included, in the
- * same order. There is one segment unless the new forms are too many for one. Fails with
+/* Analyses the text again and keeps everything else; sentence_tones.h says what becomes of kept
+ * tone. Returns a reference to an array of Segment that holds every story, tombstones included, in
+ * the same order. There is one segment unless the new forms are too many for one. Fails with
  * ERROR_DAMAGED. */
 GPtrArray *segment_rebuild(const Segment *segment, GError **error);
 

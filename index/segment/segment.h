@@ -33,7 +33,7 @@ typedef struct {
     uint32_t terms;
     uint32_t stoppers;       /* see codes.h */
     uint32_t analyser_stamp; /* see analyser.h */
-    uint32_t tone_version;
+    uint32_t tone_version;   /* see segment_keeps_tones in story.h */
 } SegmentInfo;
 
 /* Reads only the header. Keeps a reference to `bytes`, which start on an 8-byte boundary. `name`

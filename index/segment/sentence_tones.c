@@ -2,8 +2,6 @@
 
 #include "index/tone/tone.h"
 
-#include <math.h>
-
 void sentences_restart(Sentences *sentences)
 {
     *sentences = (Sentences){.spans = sentences->spans};
@@ -47,59 +45,32 @@ static uint32_t shared_bytes(const SentenceSpan *a, const SentenceSpan *b)
     return begin < end ? end - begin : 0;
 }
 
-/* The old sentences that share text with a new one. */
-typedef struct {
-    size_t count;
-    const SentenceSpan *last;
-    int8_t mean; /* of their known scores, weighted by the bytes shared; else TONE_UNKNOWN */
-} Origins;
-
-/* No old sentence before `first` reaches `span`. */
-static Origins find_origins(const Sentences *before, StoryTone stored, size_t first,
-                            const SentenceSpan *span)
+/* The mean of the known scores of the old sentences that share text with `span`, weighted by the
+ * bytes shared. No old sentence before `first` reaches `span`. */
+static int8_t mean_over(const Sentences *before, StoryTone stored, size_t first,
+                        const SentenceSpan *span)
 {
-    Origins origins = {.mean = TONE_UNKNOWN};
-    double sum = 0;
-    double judged_bytes = 0;
-    for (size_t i = first; i < span_count(before) && span_at(before, i)->begin < span->end; i++) {
-        uint32_t shared = shared_bytes(span_at(before, i), span);
-        if (!shared)
+    int64_t sum = 0;
+    int64_t bytes = 0;
+    size_t end = MIN(span_count(before), stored.count);
+    for (size_t i = first; i < end && span_at(before, i)->begin < span->end; i++) {
+        if (stored.scores[i] == TONE_UNKNOWN)
             continue;
-        origins.count++;
-        origins.last = span_at(before, i);
-        if (i < stored.count && stored.scores[i] != TONE_UNKNOWN) {
-            sum += (double)shared * stored.scores[i];
-            judged_bytes += shared;
-        }
+        int64_t shared = shared_bytes(span_at(before, i), span);
+        sum += shared * stored.scores[i];
+        bytes += shared;
     }
-    if (judged_bytes > 0)
-        origins.mean = (int8_t)lround(sum / judged_bytes);
-    return origins;
+    return (int8_t)tone_mean_score(sum, bytes);
 }
 
-/* Whether an old sentence's text also lies in a neighbour of the new sentence `index`. */
-static bool was_split(const SentenceSpan *old, const Sentences *after, size_t index)
-{
-    return (index > 0 && old->begin < span_at(after, index - 1)->end) ||
-           (index + 1 < span_count(after) && old->end > span_at(after, index + 1)->begin);
-}
-
-bool sentences_carry_tones(const Sentences *before, StoryTone stored, const Sentences *after,
+void sentences_carry_tones(const Sentences *before, StoryTone stored, const Sentences *after,
                            int8_t *scores)
 {
-    bool all_unchanged = true;
     size_t first = 0;
     for (size_t i = 0; i < span_count(after); i++) {
         const SentenceSpan *span = span_at(after, i);
-        if (span->begin == span->end)
-            continue;
         while (first < span_count(before) && span_at(before, first)->end <= span->begin)
             first++;
-        Origins origins = find_origins(before, stored, first, span);
-        bool unchanged = origins.count == 1 && !was_split(origins.last, after, i);
-        if (unchanged || scores[i] == TONE_UNKNOWN)
-            scores[i] = origins.mean;
-        all_unchanged &= unchanged;
+        scores[i] = mean_over(before, stored, first, span);
     }
-    return all_unchanged;
 }

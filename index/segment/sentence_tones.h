@@ -1,8 +1,6 @@
-/* Carries a story's tone scores over to the sentences that a new analyser finds in the same text.
- *
- * A stored score may come from a lexicon that is no longer at hand, so it is kept wherever the
- * sentence is still the same. A sentence that was split or joined is scored by the built-in model.
- * If that cannot judge it, it gets the mean of the old scores of its text. */
+/* Carries a story's kept scores (story_kept_tone) over to the sentences that a new analyser finds
+ * in the same text. A sentence that was split or joined gets the mean of the old scores of its
+ * text. */
 #pragma once
 
 #include "base/buffer.h"
@@ -28,8 +26,6 @@ void sentences_restart(Sentences *sentences);
 void sentences_add_piece(Sentences *sentences, uint8_t flags, size_t length);
 void sentences_end_field(Sentences *sentences);
 
-/* `scores` has a place for each sentence of `after`. Fills in the stored score of each that is
- * unchanged, and returns whether all are. Each of the others keeps the score that it has in
- * `scores`, unless that is TONE_UNKNOWN. */
-bool sentences_carry_tones(const Sentences *before, StoryTone stored, const Sentences *after,
+/* Fills in `scores`, which has a place for each sentence of `after`. */
+void sentences_carry_tones(const Sentences *before, StoryTone stored, const Sentences *after,
                            int8_t *scores);

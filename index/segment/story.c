@@ -50,8 +50,16 @@ StoryCodes story_codes(const Segment *segment, uint32_t story)
     return codes;
 }
 
-StoryTone story_tone(const Segment *segment, uint32_t story)
+bool segment_keeps_tones(const Segment *segment)
 {
+    uint32_t version = segment->header.info.tone_version;
+    return version != 0 && version != FORMAT_1_BUILT_IN_TONE;
+}
+
+StoryTone story_kept_tone(const Segment *segment, uint32_t story)
+{
+    if (!segment_keeps_tones(segment))
+        return (StoryTone){0};
     Slice whole = section_item(segment, SECTION_CODES, SECTION_CODE_OFFSETS, story);
     Slice tone = take_tone(&whole, section_value(segment, SECTION_SENTENCE_COUNTS, story));
     return (StoryTone){(const int8_t *)tone.data, tone.length};

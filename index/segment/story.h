@@ -1,4 +1,4 @@
-/* A segment's stories: their text as codes, the tone of their sentences, their other fields.
+/* A segment's stories: their text as codes, and their other fields.
  * Slices live as long as the segment unless said otherwise. */
 #pragma once
 
@@ -36,13 +36,17 @@ uint32_t story_words(const Segment *segment, uint32_t story);
 /* Record.weight. */
 uint32_t story_weight(const Segment *segment, uint32_t story);
 
-/* A score (tone.h) for each sentence (form.h), the title's first. */
+/* Format 1 stored a score for each sentence. Those of a segment that was scored with a user's
+ * lexicon are kept, since that lexicon may be gone. Those of its built-in model are superseded. */
+bool segment_keeps_tones(const Segment *segment);
+
+/* A kept score (tone.h) for each sentence (form.h), the title's first, or none at all. */
 typedef struct {
     const int8_t *scores;
     size_t count;
 } StoryTone;
 
-StoryTone story_tone(const Segment *segment, uint32_t story);
+StoryTone story_kept_tone(const Segment *segment, uint32_t story);
 
 /* The prefilter of phrases. stories_note_pair sets may_hold[i] unless the two terms, given as the
  * pair_term_hash of their text, are never consecutive tokens of stories[i]. A short story has no

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "index/store/reader.h"
 #include "index/store/store_internal.h"
+#include "index/store/tone_cache.h"
 
 bool store_may_commit(const Store *store, GError **error)
 {
@@ -88,6 +89,16 @@ static void switch_to_files(Store *store, GArray *written)
     store_publish(store, parts, NULL);
 }
 
+/* Saves the tone caches of the parts that this owner has written since `last_serial`. */
+static void save_tones(const GArray *parts, uint64_t last_serial, uint64_t epoch)
+{
+    for (size_t i = 0; i < parts->len; i++) {
+        const Part *part = parts_at(parts, i);
+        if (part->file.epoch == epoch && part->file.serial > last_serial)
+            tone_cache_note_written(part->segment);
+    }
+}
+
 static void count_flush(Store *store, uint64_t changes, int64_t started)
 {
     double seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
@@ -122,6 +133,7 @@ bool store_commit(Store *store, GError **error)
     bool upgraded = catalog->outdated_segments == 0;
     catalog_unref(catalog);
     g_autoptr(DiskBatch) batch = disk_batch_new(store->directory);
+    uint64_t last_serial = store->last_serial;
     GError *failure = NULL;
     /* After any other failure the manifest may have been created, so its files must stay. */
     if (!write_catalog(store, batch, parts, manifest, &failure) && failure->code == ERROR_DISK_FULL)
@@ -129,6 +141,7 @@ bool store_commit(Store *store, GError **error)
     if (!store_conclude_commit(store, failure, error))
         return false;
     switch_to_files(store, parts);
+    save_tones(parts, last_serial, committer_manifest(store->committer)->epoch);
     committer_sweep(store->committer);
     count_flush(store, changes, started);
     if (upgraded && atomic_exchange(&store->upgrading, false))

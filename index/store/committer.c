@@ -5,6 +5,7 @@
 #include "index/store/limits.h"
 #include "index/store/rejected_files.h"
 #include "index/store/retired.h"
+#include "index/store/tone_file.h"
 
 #include <inttypes.h>
 
@@ -267,6 +268,7 @@ Committer *committer_open(const CommitterConfig *config, GError **error)
     g_autoptr(GArray) files = layout_list_segments(committer->directory, error);
     if (!files)
         return NULL;
+    tone_files_sweep(committer->directory);
     retire_segments(committer, files);
     committer_sweep(committer);
     for (size_t i = 0; i < leftovers->len; i++)

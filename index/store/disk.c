@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum {
     WRITE_CHUNK = 2 << 20 /* the disk starts on one while the next is copied */
@@ -149,6 +150,16 @@ int64_t disk_modified(const char *path)
     return stat(path, &status) == 0 ? status.st_mtim.tv_sec * G_TIME_SPAN_SECOND : 0;
 }
 
+DiskStatus disk_status(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (DiskStatus){0};
+    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                             status.st_mtim.tv_nsec};
+    return (DiskStatus){XXH3_64bits(facts, sizeof facts), (size_t)status.st_size};
+}
+
 /* A symbolic link is refused, or the directory's owner could make root create or grow any file. */
 static int open_or_create(const char *path)
 {
@@ -217,6 +228,14 @@ GBytes *disk_map(const char *path, GError **error)
     return bytes;
 }
 
+GBytes *disk_read(const char *path)
+{
+    char *contents = NULL;
+    size_t length = 0;
+    bool has_read = allowed(DISK_READ, path) && g_file_get_contents(path, &contents, &length, NULL);
+    return has_read ? g_bytes_new_take(contents, length) : NULL;
+}
+
 static bool write_all(int descriptor, const char *path, Slice contents, GError **error)
 {
     for (size_t done = 0; done < contents.length;) {
@@ -252,10 +271,15 @@ static int create_file(const char *path, Slice contents, GError **error)
     return descriptor;
 }
 
-char *disk_write_temporary(const char *folder, Slice contents, GError **error)
+static char *new_draft_path(const char *folder)
 {
     g_autofree char *unique = g_uuid_string_random();
-    g_autofree char *path = g_strconcat(folder, "/" DISK_DRAFT_PREFIX, unique, NULL);
+    return g_strconcat(folder, "/" DISK_DRAFT_PREFIX, unique, NULL);
+}
+
+char *disk_write_temporary(const char *folder, Slice contents, GError **error)
+{
+    g_autofree char *path = new_draft_path(folder);
     int descriptor = create_file(path, contents, error);
     if (descriptor < 0)
         return NULL;
@@ -291,6 +315,19 @@ bool disk_replace(const char *folder, const char *name, Slice contents, GError *
         return false;
     }
     return disk_sync_folder(folder, error);
+}
+
+bool disk_replace_unsynced(const char *path, Slice contents)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *temporary = new_draft_path(folder);
+    int descriptor = create_file(temporary, contents, NULL);
+    if (descriptor < 0)
+        return false;
+    if (close(descriptor) == 0 && disk_rename(temporary, path, NULL))
+        return true;
+    disk_remove(temporary);
+    return false;
 }
 
 void disk_remove(const char *path)

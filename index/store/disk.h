@@ -41,11 +41,22 @@ size_t disk_size(const char *path);
 /* When the file was last changed, on the clock of g_get_real_time; 0 if it is missing. */
 int64_t disk_modified(const char *path);
 
+typedef struct {
+    uint64_t stamp; /* changes whenever the file does; 0 if it is missing */
+    size_t size;
+} DiskStatus;
+
+DiskStatus disk_status(const char *path);
+
 /* Marks a file as changed now, and creates it if need be. It is not durable. */
 bool disk_touch(const char *path);
 
 /* The whole file, mapped. No descriptor stays open. */
 GBytes *disk_map(const char *path, GError **error);
+
+/* A copy of the whole file, or NULL. Unlike a map, it outlasts the file's replacement by another
+ * machine. */
+GBytes *disk_read(const char *path);
 
 /* That many zeros, which take no memory. NULL if the process can map no more. */
 GBytes *disk_map_zeros(size_t size);
@@ -65,6 +76,9 @@ bool disk_rename(const char *from, const char *to, GError **error);
 
 /* Creates or replaces a file, atomically and durably. */
 bool disk_replace(const char *folder, const char *name, Slice contents, GError **error);
+
+/* Replaces a file in one step, but after a power cut the file may hold anything. */
+bool disk_replace_unsynced(const char *path, Slice contents);
 
 /* Removes a file or an empty folder. A failure is ignored, since it only wastes space. */
 void disk_remove(const char *path);

@@ -48,13 +48,22 @@ static bool parse_pair(const char *name, uint64_t *first, uint64_t *second)
     return true;
 }
 
+static bool parse_month(const char *name, uint64_t *year, uint64_t *month)
+{
+    return strlen(name) == strlen("YYYY-MM") && parse_pair(name, year, month);
+}
+
+bool layout_is_month(const char *name)
+{
+    return parse_month(name, &(uint64_t){0}, &(uint64_t){0});
+}
+
 static bool list_month(const char *directory, const char *month_name, GArray *files, GError **error)
 {
     uint64_t year;
     uint64_t month;
     g_autofree char *folder = g_strconcat(directory, "/", month_name, NULL);
-    if (strlen(month_name) != strlen("YYYY-MM") || !parse_pair(month_name, &year, &month) ||
-        !g_file_test(folder, G_FILE_TEST_IS_DIR))
+    if (!parse_month(month_name, &year, &month) || !g_file_test(folder, G_FILE_TEST_IS_DIR))
         return true;
     struct tm start = {
         .tm_year = (int)year - TM_FIRST_YEAR, .tm_mon = (int)month - 1, .tm_mday = 1};

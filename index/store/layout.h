@@ -17,6 +17,9 @@ int segment_file_compare(const void *a, const void *b);
 
 char *layout_segment_path(const char *directory, SegmentFile file);
 
+/* Whether a name in the directory is that of a month's folder. */
+bool layout_is_month(const char *name);
+
 /* A new array of the SegmentFile that exist, oldest first. */
 GArray *layout_list_segments(const char *directory, GError **error);
 

@@ -42,3 +42,7 @@
  * Past it the oldest go, but only after a time in which the nodes have left them. */
 #define LIMIT_RETIRED_BYTES (1 << 30)
 #define LIMIT_RETIRED_CROWDED_AFTER (2 * G_TIME_SPAN_MINUTE)
+
+/* The tone caches that a process keeps in memory: 16 million stories, or half as many mentions. The
+ * rest are read from their files again. */
+#define LIMIT_TONE_CACHE_BYTES (64 << 20)

@@ -3,6 +3,7 @@
 #include "index/segment/builder.h"
 #include "index/segment/rebuild.h"
 #include "index/store/store_internal.h"
+#include "index/store/tone_cache.h"
 
 struct Merge {
     GArray *inputs; /* of Part, as they were at the plan */
@@ -98,7 +99,10 @@ static GArray *join_parts(const GArray *parts, GError **error)
         const Part *part = parts_at(parts, i);
         inputs[i] = (MergeInput){part->segment, part->deletions ? part->deletions->dropped : NULL};
     }
-    return segment_merge(inputs, parts->len, error);
+    GArray *output = segment_merge(inputs, parts->len, error);
+    if (output && output->len)
+        tone_cache_carry(inputs, parts->len, &g_array_index(output, SealedSegment, 0));
+    return output;
 }
 
 /* Returns an array of SealedSegment, in which a story's arrival is its number in `outdated`. */
@@ -107,6 +111,8 @@ static GArray *rebuild_part(const Part *outdated, GError **error)
     g_autoptr(GPtrArray) segments = segment_rebuild(outdated->segment, error);
     if (!segments)
         return NULL;
+    if (segments->len == 1)
+        tone_cache_carry_rebuilt(outdated->segment, segments->pdata[0]);
     GArray *output = sealed_segments_new();
     uint64_t number = 0;
     for (size_t i = 0; i < segments->len; i++) {

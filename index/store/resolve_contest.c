@@ -342,7 +342,7 @@ static void append_amendments(Contest *contest)
         if (version->dropped || (version->segment && !keeps_text))
             continue;
         if (!builder)
-            builder = segment_builder_new(contest->round->tone);
+            builder = segment_builder_new();
         if (segment_builder_is_full(builder))
             append_sealed(contest, builder);
         if (!keeps_text) {

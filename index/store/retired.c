@@ -3,6 +3,7 @@
 #include "index/store/disk.h"
 #include "index/store/lease.h"
 #include "index/store/limits.h"
+#include "index/store/tone_file.h"
 
 typedef struct {
     char *path;
@@ -43,6 +44,7 @@ void retired_files_free(RetiredFiles *retired)
 static void delete_file(const RetiredFiles *retired, const char *path)
 {
     disk_remove(path);
+    tone_file_remove(path);
     /* Without the lock, a successor may be about to write into the emptied folder. */
     if (!retired->shared) {
         g_autofree char *folder = g_path_get_dirname(path);

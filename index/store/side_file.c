@@ -3,9 +3,6 @@
 #include "index/store/disk.h"
 #include "index/store/envelope.h"
 
-#include <sys/stat.h>
-#include <xxhash.h>
-
 #define SIDE_KIND "state"
 #define LOCK_NAME ".lock"
 
@@ -37,12 +34,7 @@ GPtrArray *side_file_list(const char *directory, GError **error)
 uint64_t side_file_stamp(const char *directory, const char *name)
 {
     g_autofree char *path = g_build_filename(directory, SIDE_FOLDER, name, NULL);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return 0;
-    const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                             status.st_mtim.tv_nsec};
-    return XXH3_64bits(facts, sizeof facts);
+    return disk_status(path).stamp;
 }
 
 bool side_files_copy(const char *directory, const char *target, GError **error)

@@ -8,7 +8,6 @@
 #include "index/corpus.h"
 #include "index/store/rejected.h"
 #include "index/store/snapshot.h"
-#include "index/tone/tone.h"
 
 #include <jansson.h>
 
@@ -107,7 +106,6 @@ typedef struct {
     /* Told what became of each story, in no particular order. May be NULL. */
     void (*count)(void *context, uint64_t arrival, Outcome outcome);
     void *context;
-    const ToneModel *tone; /* scores a story that keeps earlier text; may be NULL */
 } StoreRound;
 
 /* Resolves the round's identities and publishes a snapshot. On damage nothing changes. */

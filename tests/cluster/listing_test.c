@@ -22,8 +22,8 @@ static void exchange(Store *owner, Listing *mirror)
 static void another_node_answers_alike_before_and_after_an_upgrade(void **state)
 {
     g_autoptr(Store) owner = open_store(*state);
-    g_autoptr(GArray) sealed = stories_seal(
-        STORIES({.title = "Café", .url = "kept"}, {.title = "CAFE", .url = "gone"}), NULL);
+    g_autoptr(GArray) sealed =
+        stories_seal(STORIES({.title = "Café", .url = "kept"}, {.title = "CAFE", .url = "gone"}));
     Segment **segment = &g_array_index(sealed, SealedSegment, 0).segment;
     g_autoptr(Segment) current = *segment;
     *segment = segments_of_older_analyser(&current, 1);

@@ -17,7 +17,7 @@ static const Snapshot *sample(void)
         .labels = &(Label){slice_of(LABEL_SOURCE), slice_of("Wire")},
         .label_count = 1,
     };
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     segment_builder_add(builder, &record, 0);
     g_autoptr(GArray) sealed = segment_builder_seal(builder);
     part = (SnapshotPart){segment_ref(g_array_index(sealed, SealedSegment, 0).segment), NULL, 1};

@@ -59,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!opened)
         return 0;
 
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     Received received = {.builder = builder};
     record_batch_emit(batch, &(RecordOutput){take_record, take_reject, &received});
     g_autoptr(GArray) sealed = segment_builder_seal(builder);

@@ -36,8 +36,7 @@ static Segment *good_segment(void)
                              .title = i % 9 ? titles[i % 3] : "Gas rises",
                              .body = i % 27 ? NULL : "特斯拉 said: no w1 w299",
                              .source = i % 4 ? "Wire" : NULL};
-    g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
-    g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories), tone);
+    g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories));
     return segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
 }
 

@@ -67,11 +67,22 @@ typedef struct {
     uint32_t ends[2][TOKENS_MAX];
 } Matches;
 
+/* The matches that make a story a hit. For each field, `tokens` has a bit for each token in one,
+ * and `joins` for each token that is in the same one as the next. */
+typedef struct {
+    uint32_t tokens[2];
+    uint32_t joins[2];
+} Targets;
+
+static ToneModel *tone_model;
+static SentenceScorer *scorer;
 static GRand *randomness;
 static GPtrArray *owned;
 
 void naive_start(uint32_t seed)
 {
+    tone_model = tone_model_new(NULL, NULL);
+    scorer = sentence_scorer_new(tone_model);
     randomness = g_rand_new_with_seed(seed);
     owned = g_ptr_array_new_with_free_func(g_free);
 }
@@ -80,6 +91,8 @@ void naive_finish(void)
 {
     g_ptr_array_unref(owned);
     g_rand_free(randomness);
+    sentence_scorer_free(scorer);
+    tone_model_free(tone_model);
 }
 
 int pick(int count)
@@ -93,7 +106,7 @@ void *own(void *memory)
     return memory;
 }
 
-static const char *make_field(Model *model, int field, int *sentence)
+static const char *make_field(Model *model, int field)
 {
     GString *text = g_string_new(NULL);
     model->counts[field] = field == 0 ? 1 + pick(5) : pick(TOKENS_MAX);
@@ -102,8 +115,6 @@ static const char *make_field(Model *model, int field, int *sentence)
         token->word = pick(G_N_ELEMENTS(WORDS));
         bool may_touch = i > 0 && MAX(token->word, token[-1].word) >= FIRST_CHARACTER;
         token->gap = i == 0 || (may_touch && pick(2)) ? "" : GAPS[pick(G_N_ELEMENTS(GAPS))];
-        *sentence += i == 0 || *token->gap == '!';
-        token->sentence = *sentence;
         g_string_append_printf(text, "%s%s", token->gap, WORDS[token->word].spelling);
     }
     return own(g_string_free(text, false));
@@ -111,11 +122,9 @@ static const char *make_field(Model *model, int field, int *sentence)
 
 Story naive_story(Model *model)
 {
-    int sentence = -1;
     model->source = pick(G_N_ELEMENTS(SOURCES));
-    const char *title = make_field(model, 0, &sentence);
-    return (Story){
-        .source = SOURCES[model->source], .title = title, .body = make_field(model, 1, &sentence)};
+    const char *title = make_field(model, 0);
+    return (Story){.source = SOURCES[model->source], .title = title, .body = make_field(model, 1)};
 }
 
 static NaiveQuery *make_phrase(int count, int field)
@@ -247,9 +256,16 @@ static bool token_fits(const NaiveQuery *part, int index, Token token)
     }
 }
 
-/* The ends of the ways to lay the operands that are not yet `used` from token `at` on. */
+static void mark(Targets *marked, int field, int begin, int end)
+{
+    marked->tokens[field] |= (1U << end) - (1U << begin);
+    marked->joins[field] |= (1U << (end - 1)) - (1U << begin);
+}
+
+/* The ends of the ways to lay the operands that are not yet `used` from token `at` on. It marks the
+ * operands of each way. */
 static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, int at, int used,
-                    int slop)
+                    int slop, Targets *marked)
 {
     if (used == (1 << part->count) - 1)
         return 1U << at;
@@ -257,9 +273,16 @@ static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, 
     for (int i = 0; i < part->count; i++) {
         if (part->kind == LOOSE ? used != (1 << i) - 1 : used >> i & 1)
             continue;
-        for (int skip = 0; skip <= (used ? slop : 0) && at + skip < TOKENS_MAX; skip++)
-            for (uint32_t next = operands[i].ends[field][at + skip]; next; next &= next - 1)
-                ends |= lay(part, operands, field, __builtin_ctz(next), used | 1 << i, slop - skip);
+        for (int skip = 0; skip <= (used ? slop : 0) && at + skip < TOKENS_MAX; skip++) {
+            for (uint32_t next = operands[i].ends[field][at + skip]; next; next &= next - 1) {
+                int end = __builtin_ctz(next);
+                uint32_t found =
+                    lay(part, operands, field, end, used | 1 << i, slop - skip, marked);
+                if (found)
+                    mark(marked, field, at + skip, end);
+                ends |= found;
+            }
+        }
     }
     return ends;
 }
@@ -274,7 +297,7 @@ static uint32_t ends_from(const NaiveQuery *part, const Model *model, const Matc
         return (uint32_t)fits << (at + part->count);
     }
     if (part->kind < OR)
-        return lay(part, operands, field, at, 0, part->number);
+        return lay(part, operands, field, at, 0, part->number, &(Targets){0});
     uint32_t ends = operands[0].ends[field][at];
     for (int i = 1; i < part->count; i++) {
         if (part->kind == OR)
@@ -297,17 +320,76 @@ static Matches find_matches(const NaiveQuery *part, const Model *model)
     return matches;
 }
 
-static int tone_of(const Model *model, uint64_t sentences)
+/* Lists the targets as pieces, and returns how many they are. */
+static size_t list_targets(const Model *model, const Targets *marked, ToneSpan *targets)
 {
-    double sum = 0;
-    int count = 0;
-    for (size_t i = 0; i < model->tone.count; i++) {
-        if ((!sentences || sentences >> i & 1) && model->tone.scores[i] != TONE_UNKNOWN) {
-            sum += model->tone.scores[i];
-            count++;
+    size_t count = 0;
+    for (int field = 0; field < 2; field++) {
+        for (int i = 0; i < model->counts[field]; i++) {
+            uint32_t piece = model->tokens[field][i].piece;
+            if (i > 0 && marked->joins[field] >> (i - 1) & 1)
+                targets[count - 1].end = piece + 1;
+            else if (marked->tokens[field] >> i & 1)
+                targets[count++] = (ToneSpan){piece, piece + 1};
         }
     }
+    return count;
+}
+
+/* The piece past the sentence that starts at piece `begin`. */
+static uint32_t sentence_end(const Model *model, uint32_t begin)
+{
+    int field = begin >= model->text.title_count;
+    for (int i = 0; i < model->counts[field]; i++)
+        if (model->tokens[field][i].piece > begin && *model->tokens[field][i].gap == '!')
+            return model->tokens[field][i].piece;
+    return (uint32_t)(field ? model->text.count : model->text.title_count);
+}
+
+static int score_story(const Model *model, const Targets *marked)
+{
+    ToneSpan targets[2 * TOKENS_MAX];
+    size_t target_count = list_targets(model, marked, targets);
+    sentence_scorer_use_segment(scorer, model->segment);
+    double sum = 0;
+    int count = 0;
+    for (ToneSpan sentence = {0}; sentence.end < model->text.count;) {
+        sentence = (ToneSpan){sentence.end, sentence_end(model, sentence.end)};
+        bool counts = target_count == 0;
+        for (size_t i = 0; i < target_count; i++)
+            counts |= targets[i].begin < sentence.end && targets[i].end > sentence.begin;
+        int score =
+            counts ? sentence_scorer_score(scorer, &model->text, sentence, targets, target_count)
+                   : TONE_UNKNOWN;
+        sum += score == TONE_UNKNOWN ? 0 : score;
+        count += score != TONE_UNKNOWN;
+    }
     return count ? (int)lround(sum / count) : TONE_UNKNOWN;
+}
+
+static int tone_of(const Model *model, const Targets *marked)
+{
+    return marked->tokens[0] || marked->tokens[1] ? score_story(model, marked) : model->tone;
+}
+
+void naive_note_stored(Model *model, const Segment *segment, uint32_t story)
+{
+    FormTable table = segment_forms(segment);
+    StoryCodes codes = story_codes(segment, story);
+    g_auto(Buffer) forms = {0};
+    size_t counts[2];
+    for (int field = 0; field < 2; field++) {
+        uint32_t piece = (uint32_t)BUFFER_COUNT(&forms, uint32_t);
+        counts[field] = codes_decode(segment_info(segment)->stoppers, table.count,
+                                     field ? codes.body : codes.title, &forms);
+        for (Token *token = model->tokens[field]; piece < BUFFER_COUNT(&forms, uint32_t); piece++)
+            if (form_flags(&table, BUFFER_ITEMS(&forms, uint32_t)[piece]) & FORM_TOKEN)
+                token++->piece = piece;
+    }
+    model->segment = segment;
+    model->text =
+        (ToneStory){own(g_memdup2(forms.data, forms.length)), counts[0], counts[0] + counts[1]};
+    model->tone = score_story(model, &(Targets){0});
 }
 
 static bool contains(const NaiveQuery *part, Kind kind)
@@ -324,38 +406,45 @@ static bool is_subject(const NaiveQuery *part)
 }
 
 static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
-                  uint64_t *sentences);
+                  Targets *targets);
 
 static bool tone_holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
 {
-    uint64_t marked = 0;
+    Targets marked = {0};
     for (int i = 0; subject && i < subject->count; i++)
         if (is_subject(subject->children[i]))
             holds(subject->children[i], NULL, model, &marked);
-    int tone = tone_of(model, marked);
+    int tone = tone_of(model, &marked);
     return tone != TONE_UNKNOWN &&
            part->number == 1 + (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX);
 }
 
-static uint64_t sentences_touched(const NaiveQuery *part, const Model *model)
+/* The targets of a phrase are its matches, and those of a NEAR the operands of its matches. */
+static Targets targets_of(const NaiveQuery *part, const Model *model)
 {
-    Matches matches = find_matches(part, model);
-    uint64_t sentences = 0;
-    for (int field = 0; field < 2; field++)
-        for (int at = 0; at < TOKENS_MAX; at++)
-            for (int i = at; matches.ends[field][at] >> (i + 1); i++)
-                sentences |= UINT64_C(1) << model->tokens[field][i].sentence;
-    return sentences;
+    Matches operands[CHILDREN_MAX] = {0};
+    for (int i = 0; part->kind != PHRASE && i < part->count; i++)
+        operands[i] = find_matches(part->children[i], model);
+    Targets marked = {0};
+    for (int field = 0; field < 2; field++) {
+        for (int at = 0; at < model->counts[field]; at++) {
+            if (part->kind != PHRASE)
+                lay(part, operands, field, at, 0, part->number, &marked);
+            else if (ends_from(part, model, operands, field, at))
+                mark(&marked, field, at, at + part->count);
+        }
+    }
+    return marked;
 }
 
-/* If it holds, adds the sentences of its matches. */
+/* If it holds, adds its targets. */
 static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
-                  uint64_t *sentences)
+                  Targets *targets)
 {
     if (part->kind >= SOURCE)
         return part->kind == TONE ? tone_holds(part, subject, model)
                                   : part->kind == EVERYTHING || part->number == model->source;
-    uint64_t marked = part->kind < OR ? sentences_touched(part, model) : 0;
+    Targets marked = part->kind < OR ? targets_of(part, model) : (Targets){0};
     int matching = 0;
     for (int i = 0; part->kind == AND && i < part->count; i++)
         subject = is_subject(part->children[i]) ? part : subject;
@@ -363,15 +452,19 @@ static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model
         matching += holds(part->children[i], subject, model, &marked);
     if (part->kind == NOT)
         return matching == 0;
-    bool found = part->kind == AND ? matching == part->count : matching > 0 || marked != 0;
-    *sentences |= found ? marked : 0;
+    bool found = part->kind == AND ? matching == part->count
+                                   : matching > 0 || marked.tokens[0] || marked.tokens[1];
+    for (int field = 0; found && field < 2; field++) {
+        targets->tokens[field] |= marked.tokens[field];
+        targets->joins[field] |= marked.joins[field];
+    }
     return found;
 }
 
 bool naive_matches(const NaiveQuery *part, const Model *model, int *tone)
 {
-    uint64_t sentences = 0;
-    bool matches = holds(part, NULL, model, &sentences);
-    *tone = tone_of(model, sentences);
+    Targets targets = {0};
+    bool matches = holds(part, NULL, model, &targets);
+    *tone = matches ? tone_of(model, &targets) : TONE_UNKNOWN;
     return matches;
 }

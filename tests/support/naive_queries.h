@@ -3,6 +3,7 @@
 #pragma once
 
 #include "index/segment/story.h"
+#include "index/tone/tone.h"
 #include "tests/support/stories.h"
 
 enum {
@@ -12,7 +13,7 @@ enum {
 typedef struct {
     int word;
     const char *gap; /* before it */
-    int sentence;
+    uint32_t piece;  /* its number in `text` */
 } Token;
 
 typedef struct {
@@ -21,7 +22,9 @@ typedef struct {
     int source;
     int hour;
     bool hidden;
-    StoryTone tone;
+    const Segment *segment;
+    ToneStory text;
+    int tone; /* of the whole story */
 } Model;
 
 typedef struct NaiveQuery NaiveQuery;
@@ -38,6 +41,9 @@ void *own(void *memory);
 
 /* Makes up the text and source of a model, and returns them. */
 Story naive_story(Model *model);
+
+/* Says where the story is stored. The tone model reads it from there. */
+void naive_note_stored(Model *model, const Segment *segment, uint32_t story);
 
 const NaiveQuery *naive_query(int depth);
 void naive_write(const NaiveQuery *part, GString *out);

@@ -5,6 +5,7 @@
 #include "index/segment/identities.h"
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
+#include "index/tone/tone.h"
 
 GBytes *segment_with_section_count(const Segment *segment, size_t count)
 {
@@ -61,9 +62,8 @@ static void add_form(AnalysedBatch *batch, Slice spelling, uint8_t flags, Slice 
                 vocabulary_adopt(batch->vocabulary, spelling, flags, term));
 }
 
-/* `*score` is that of the field's first sentence, and moves past its last. Returns the number of
- * forms. */
-static uint32_t add_field(AnalysedBatch *batch, Slice text, const int8_t **score)
+/* `scores` is NULL, or has one for each sentence of the batch. Returns the number of forms. */
+static uint32_t add_field(AnalysedBatch *batch, Slice text, const int8_t *scores)
 {
     uint32_t before = analysed_form_count(batch);
     for (uint8_t previous = FORM_STOP; text.length;) {
@@ -71,18 +71,18 @@ static uint32_t add_field(AnalysedBatch *batch, Slice text, const int8_t **score
         if (previous == FORM_WORD && slice_equal(piece, slice_of(" ")) && text.length &&
             flags_of_byte(text.data[0]) == FORM_WORD)
             continue;
+        int8_t score = scores && previous == FORM_STOP ? scores[batch->tones.length] : TONE_SCALE;
         if (previous == FORM_STOP)
-            BUFFER_PUSH(&batch->tones, int8_t, **score);
+            BUFFER_PUSH(&batch->tones, int8_t, score);
         previous =
             holds(piece, ". ") || holds(piece, "; ") ? FORM_STOP : flags_of_byte(*piece.data);
         add_form(batch, piece, previous, piece);
-        *score += holds(piece, ". ") || holds(piece, "! ") || !text.length;
     }
     return analysed_form_count(batch) - before;
 }
 
 static void add_text(AnalysedBatch *batch, AnalysedStory *story, const Segment *current,
-                     uint32_t number)
+                     uint32_t number, const int8_t *scores)
 {
     FormTable forms = segment_forms(current);
     StoryCodes codes = story_codes(current, number);
@@ -96,17 +96,16 @@ static void add_text(AnalysedBatch *batch, AnalysedStory *story, const Segment *
     g_auto(Buffer) body = {0};
     story_reader_text(reader, current, codes.title, &title);
     story_reader_text(reader, current, codes.body, &body);
-    const int8_t *score = story_tone(current, number).scores;
-    story->title_count = add_field(batch, (Slice){title.data, title.length}, &score);
-    story->body_count = add_field(batch, (Slice){body.data, body.length}, &score);
+    story->title_count = add_field(batch, (Slice){title.data, title.length}, scores);
+    story->body_count = add_field(batch, (Slice){body.data, body.length}, scores);
     story->tone_count = (uint32_t)batch->tones.length - story->first_tone;
 }
 
-Segment *segments_of_older_analyser(Segment *const *current, size_t count)
+static Segment *index_as_before(Segment *const *current, size_t count, const int8_t *scores)
 {
     g_auto(AnalysedBatch) batch = {.vocabulary = vocabulary_new(),
                                    .analyser_stamp = ANALYSER_VERSION - 1,
-                                   .tone_version = segment_info(current[0])->tone_version};
+                                   .tone_version = FORMAT_1_BUILT_IN_TONE + (scores != NULL)};
     g_auto(FrameReader) frames = {0};
     for (size_t i = 0; i < count; i++) {
         g_autofree uint32_t *ranks = identities_ranks(current[i]);
@@ -115,10 +114,20 @@ Segment *segments_of_older_analyser(Segment *const *current, size_t count)
             AnalysedStory *story =
                 analysed_add_stored(&batch, frame, current[i], number, ranks[number]);
             story->arrival = (uint64_t)i << MERGE_INPUT_SHIFT | number;
-            add_text(&batch, story, current[i], number);
+            add_text(&batch, story, current[i], number, scores);
         }
     }
     g_auto(SegmentWriter) writer = {0};
     g_autoptr(GArray) sealed = segment_writer_write(&writer, &batch);
     return segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
+}
+
+Segment *segments_of_older_analyser(Segment *const *current, size_t count)
+{
+    return index_as_before(current, count, NULL);
+}
+
+Segment *segment_scored_with_lexicon(Segment *current, const int8_t *scores)
+{
+    return index_as_before(&current, 1, scores);
 }

@@ -12,6 +12,8 @@ GBytes *segment_with_section_count(const Segment *segment, size_t count);
  * of any bytes outside ASCII: `特斯拉` is one, and so is the `b` of `<b>`. Each digit is a token. A
  * sentence ends at `. ` and `; `, but not at `! `.
  *
- * A sentence gets the score that `current` has for the sentence in which it starts. To keep that
- * simple, the text may end sentences only with `. ` and `! `, and may hold no abbreviation. */
+ * Each sentence has a score of format 1's built-in model, which is the best possible. */
 Segment *segments_of_older_analyser(Segment *const *current, size_t count);
+
+/* The same for one segment, whose sentences a user's lexicon gave these `scores`, in order. */
+Segment *segment_scored_with_lexicon(Segment *current, const int8_t *scores);

@@ -79,9 +79,9 @@ Record *story_record(const Story *story)
     return &owned->record;
 }
 
-GArray *stories_seal(const Story *stories, size_t count, const ToneModel *tone)
+GArray *stories_seal(const Story *stories, size_t count)
 {
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(tone);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     for (size_t i = 0; i < count; i++) {
         g_autofree Record *record = story_record(&stories[i]);
         segment_builder_add(builder, record, i);
@@ -107,14 +107,13 @@ static void clear_part(void *data)
     g_free((void *)part->hidden);
 }
 
-Snapshot *stories_snapshot(const Story *stories, size_t count, size_t per_segment,
-                           const ToneModel *tone)
+Snapshot *stories_snapshot(const Story *stories, size_t count, size_t per_segment)
 {
     GArray *parts = g_array_new(false, false, sizeof(SnapshotPart));
     g_array_set_clear_func(parts, clear_part);
     size_t step = per_segment ? per_segment : count;
     for (size_t first = 0; first < count; first += step) {
-        g_autoptr(GArray) sealed = stories_seal(stories + first, MIN(step, count - first), tone);
+        g_autoptr(GArray) sealed = stories_seal(stories + first, MIN(step, count - first));
         for (size_t i = 0; i < sealed->len; i++) {
             SnapshotPart part = part_of(g_array_index(sealed, SealedSegment, i).segment);
             g_array_append_val(parts, part);

@@ -34,13 +34,12 @@ int64_t time_of(const char *text);
  * title and body standing in for a missing url. The frame has time, source, url, title and body. */
 Record *story_record(const Story *story);
 
-/* An array of SealedSegment; a story's arrival is its index. `tone` may be NULL. */
-GArray *stories_seal(const Story *stories, size_t count, const ToneModel *tone);
+/* An array of SealedSegment; a story's arrival is its index. */
+GArray *stories_seal(const Story *stories, size_t count);
 
 /* A part for each month of every `per_segment` stories (0: of all). Identities are not resolved,
  * so equal stories count apart; those with RECORD_WITHDRAWN keep their place, hidden. */
-Snapshot *stories_snapshot(const Story *stories, size_t count, size_t per_segment,
-                           const ToneModel *tone);
+Snapshot *stories_snapshot(const Story *stories, size_t count, size_t per_segment);
 
 /* Applies them as one round. */
 void stories_apply(Store *store, const Story *stories, size_t count);
@@ -53,4 +52,4 @@ char *snapshot_titles(const Snapshot *snapshot, GError **error);
 
 /* Expands to an array and its length. */
 #define STORIES(...) (const Story[]){__VA_ARGS__}, G_N_ELEMENTS(((const Story[]){__VA_ARGS__}))
-#define SNAPSHOT_OF(...) stories_snapshot(STORIES(__VA_ARGS__), 0, NULL)
+#define SNAPSHOT_OF(...) stories_snapshot(STORIES(__VA_ARGS__), 0)

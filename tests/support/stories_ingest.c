@@ -4,7 +4,7 @@
 
 void stories_apply(Store *store, const Story *stories, size_t count)
 {
-    g_autoptr(GArray) sealed = stories_seal(stories, count, NULL);
+    g_autoptr(GArray) sealed = stories_seal(stories, count);
     assert_true(store_apply(store, &(StoreRound){.segments = sealed}, NULL));
 }
 

@@ -27,8 +27,6 @@ enum {
     OLD_ROUNDS = 3,
 };
 
-static ToneModel *built_in_tone;
-
 static void apply_sealed(Store *store, GArray *sealed)
 {
     assert_true(store_apply(store, &(StoreRound){.segments = sealed}, NULL));
@@ -45,7 +43,7 @@ static void make_outdated(GArray *sealed)
 
 static void apply_outdated(Store *store, const Story *stories, size_t count)
 {
-    g_autoptr(GArray) sealed = stories_seal(stories, count, built_in_tone);
+    g_autoptr(GArray) sealed = stories_seal(stories, count);
     make_outdated(sealed);
     apply_sealed(store, sealed);
 }
@@ -113,7 +111,7 @@ static void apply_round(Pair *pair, bool outdated)
                              .updated = g_rand_int_range(pair->random, 1, 1000),
                              .flags = i % 7 == 3 ? RECORD_WITHDRAWN : 0};
     }
-    g_autoptr(GArray) sealed = stories_seal(stories, ROUND_STORIES, built_in_tone);
+    g_autoptr(GArray) sealed = stories_seal(stories, ROUND_STORIES);
     apply_sealed(pair->fresh, sealed);
     if (outdated)
         make_outdated(sealed);
@@ -214,17 +212,15 @@ static void assert_same_answers(Store *store, Store *fresh)
 
 static void a_rebuilt_segment_has_the_bytes_of_a_fresh_one(NO_STATE)
 {
-    g_autoptr(GArray) sealed = stories_seal(
-        STORIES(
-            {.title = "OIL at 2023 highs - Wire",
-             .body = "A <b>great</b> day! But then they had a terrible loss; it was bad. 特斯拉",
-             .source = "Wire",
-             .industry = "Énergie",
-             .url = "https://example.com/oil-at-2023-highs",
-             .updated = 5,
-             .flags = RECORD_STREAMED},
-            {.id = "gone", .flags = RECORD_WITHDRAWN}, {.title = "Oil", .weight = 7}),
-        built_in_tone);
+    g_autoptr(GArray) sealed = stories_seal(STORIES(
+        {.title = "OIL at 2023 highs - Wire",
+         .body = "A <b>great</b> day! But then they had a terrible loss; it was bad. 特斯拉",
+         .source = "Wire",
+         .industry = "Énergie",
+         .url = "https://example.com/oil-at-2023-highs",
+         .updated = 5,
+         .flags = RECORD_STREAMED},
+        {.id = "gone", .flags = RECORD_WITHDRAWN}, {.title = "Oil", .weight = 7}));
     Segment *fresh = g_array_index(sealed, SealedSegment, 0).segment;
     g_autoptr(Segment) old = segments_of_older_analyser(&fresh, 1);
     assert_int_not_equal(dictionary_find(old, slice_of("OIL")), TERM_NONE);
@@ -240,37 +236,39 @@ static void a_rebuilt_segment_has_the_bytes_of_a_fresh_one(NO_STATE)
     assert_failure(&error, ERROR_FAILED, "older analyser");
 }
 
-static void scores_from_a_lexicon_survive(void **state)
+static int tone_in(Segment *segment, const char *query)
 {
-    g_autofree char *path = g_build_filename(*state, "lexicon.tsv", NULL);
-    assert_true(g_file_set_contents(path, "ferry, -0.8\nхорошо, pos\nплохо, neg\n", -1, NULL));
-    g_autoptr(ToneModel) tone = tone_model_new((const char *const[]){path, NULL}, NULL);
-    assert_non_null(tone);
-    const Story stories[] = {
-        {.title = "The <i>ferry</i> is in", .body = "It was great! It was awful. The ferry is out"},
-        {.title = "хорошо хорошо! плохо плохо"},
-    };
-    g_autoptr(GArray) with = stories_seal(stories, G_N_ELEMENTS(stories), tone);
-    g_autoptr(GArray) without = stories_seal(stories, G_N_ELEMENTS(stories), built_in_tone);
-    Segment *scored = g_array_index(with, SealedSegment, 0).segment;
-    const Segment *plain = g_array_index(without, SealedSegment, 0).segment;
-    g_autoptr(Segment) old = segments_of_older_analyser(&scored, 1);
-    const Segment *rebuilt = segment_for_queries(old, NULL);
+    const Snapshot snapshot = {&(SnapshotPart){segment, NULL, segment_info(segment)->stories}, 1};
+    ToneSum tone = tally_of(&snapshot, query, NULL, CORPUS_STORIES).tone;
+    assert_int_equal(tone.scored, 1);
+    return (int)tone.sum;
+}
 
-    /* The sentences about the ferry are unchanged, and the two between them were one. */
-    const int8_t *stored = story_tone(scored, 0).scores;
-    const int8_t *built_in = story_tone(plain, 0).scores;
-    assert_true(stored[0] != built_in[0] && stored[3] != built_in[3]);
-    const int8_t expected[] = {stored[0], built_in[1], built_in[2], stored[3]};
-    assert_int_equal(story_tone(old, 0).count, 3);
-    assert_int_equal(story_tone(rebuilt, 0).count, 4);
-    assert_memory_equal(story_tone(rebuilt, 0).scores, expected, sizeof expected);
+static void scores_from_a_lexicon_survive(NO_STATE)
+{
+    g_autoptr(GArray) sealed = stories_seal(
+        STORIES({.title = "The <i>ferry</i> is in", .body = "It was red! It was blue; then green"},
+                {.title = "хорошо. Acme profits soared"}));
+    g_autoptr(GArray) later = stories_seal(STORIES({.title = "Globex collapsed into bankruptcy"}));
+    Segment *fresh = g_array_index(sealed, SealedSegment, 0).segment;
+    Segment *other = g_array_index(later, SealedSegment, 0).segment;
+    const int8_t scores[] = {-100, 60, 60, 50, TONE_UNKNOWN};
+    g_autoptr(Segment) old = segment_scored_with_lexicon(fresh, scores);
+    Segment *rebuilt = (Segment *)segment_for_queries(old, NULL);
+    g_autoptr(Segment) superseded = segments_of_older_analyser(&other, 1);
+    const MergeInput inputs[] = {{rebuilt, NULL},
+                                 {(Segment *)segment_for_queries(superseded, NULL), NULL}};
+    g_autoptr(GArray) merged = segment_merge(inputs, G_N_ELEMENTS(inputs), NULL);
 
-    /* The built-in model cannot judge Russian, so both halves keep the score of the whole. */
-    int8_t whole = story_tone(old, 1).scores[0];
-    assert_true(whole != TONE_UNKNOWN && story_tone(plain, 1).scores[0] == TONE_UNKNOWN);
-    assert_int_equal(story_tone(rebuilt, 1).count, 2);
-    assert_memory_equal(story_tone(rebuilt, 1).scores, ((int8_t[]){whole, whole}), 2);
+    Segment *stages[] = {old, rebuilt, g_array_index(merged, SealedSegment, 0).segment};
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
+        assert_int_equal(tone_in(stages[i], "ferry"), -100);
+        assert_int_equal(tone_in(stages[i], "red"), 60);
+        assert_int_equal(tone_in(stages[i], "green"), 60);
+        assert_int_equal(tone_in(stages[i], "хорошо"), 50);
+        assert_int_equal(tone_in(stages[i], "acme"), tone_in(fresh, "acme"));
+    }
+    assert_int_equal(tone_in(stages[2], "globex"), tone_in(other, "globex"));
 }
 
 static void run_with_a_round_between(Pair *pair, Merge *planned)
@@ -501,7 +499,7 @@ static void a_segment_whose_new_forms_do_not_fit_is_split(void **state)
             g_string_append_printf(body, "%d ", story * STORY_NUMBERS + i);
         const char title[] = {(char)('a' + story), '\0'};
         g_autoptr(GArray) one =
-            stories_seal(STORIES({.title = title, .body = body->str, .url = title}), NULL);
+            stories_seal(STORIES({.title = title, .body = body->str, .url = title}));
         g_ptr_array_add(current, segment_ref(g_array_index(one, SealedSegment, 0).segment));
     }
     g_autoptr(GArray) sealed = sealed_segments_new();
@@ -544,10 +542,9 @@ static void a_newer_analyser_is_refused_and_not_taken_for_damage(void **state)
 int main(void)
 {
     scratch_prefer_memory();
-    built_in_tone = tone_model_new(NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rebuilt_segment_has_the_bytes_of_a_fresh_one),
-        DIRECTORY_TEST(scores_from_a_lexicon_survive),
+        cmocka_unit_test(scores_from_a_lexicon_survive),
         DIRECTORY_TEST(answers_stay_right_through_edits_merges_and_rebuilds),
         DIRECTORY_TEST(a_rebuild_keeps_the_order_of_ties_and_outlasts_a_commit),
         cmocka_unit_test(the_power_may_go_at_any_point_of_an_upgrade),
@@ -559,6 +556,5 @@ int main(void)
         DIRECTORY_TEST(a_newer_analyser_is_refused_and_not_taken_for_damage),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    tone_model_free(built_in_tone);
     return failures;
 }

@@ -27,6 +27,7 @@ enum {
 struct CountJob {
     CountSubject subject; /* holds references to its queries */
     SnapshotChange change;
+    ToneModel *tone_model; /* or NULL */
     uint64_t serial;
     atomic_int references; /* one for the owner, and one for the worker that has it */
     atomic_bool cancelled;
@@ -53,6 +54,7 @@ struct Background {
     Corpus corpus;
     void (*on_done)(void *context);
     void *context;
+    ToneModel *tone_model; /* only the owner's thread uses it */
 
     /* Guards turns_queued, and each worker's queue and stopping. */
     pthread_mutex_t lock;
@@ -78,6 +80,7 @@ static void job_unref(CountJob *job)
     g_clear_pointer(&job->change.before, snapshot_unref);
     snapshot_unref(job->change.after);
     g_array_unref(job->change.delta);
+    g_clear_pointer(&job->tone_model, tone_model_free);
     hours_clear(&job->counts);
     g_clear_error(&job->failure);
     g_free(job);
@@ -174,6 +177,7 @@ static void *run(void *argument)
     g_auto(Counting) counting = {0};
     counting_init(&counting, query_context, background->corpus);
     for (CountJob *job = take_job(worker); job; job = take_job(worker)) {
+        query_context_use_model(query_context, job->tone_model);
         int64_t turn_end = job->time_spent + TURN;
         bool in_time = true;
         while (in_time && has_work(job) && job->time_spent < turn_end)
@@ -224,7 +228,14 @@ void background_stop(Background *background)
     stop_worker(&background->slow);
     pthread_cond_destroy(&background->changed);
     pthread_mutex_destroy(&background->lock);
+    g_clear_pointer(&background->tone_model, tone_model_free);
     g_free(background);
+}
+
+void background_use_model(Background *background, ToneModel *model)
+{
+    g_clear_pointer(&background->tone_model, tone_model_free);
+    background->tone_model = tone_model_ref(model);
 }
 
 CountJob *background_count(Background *background, const CountSubject *subject,
@@ -236,6 +247,7 @@ CountJob *background_count(Background *background, const CountSubject *subject,
                                   subject->from, subject->to};
     job->change = (SnapshotChange){change->before ? snapshot_ref(change->before) : NULL,
                                    snapshot_ref(change->after), g_array_ref(change->delta)};
+    job->tone_model = background->tone_model ? tone_model_ref(background->tone_model) : NULL;
     job->slice_size = FIRST_SLICE_STORIES;
     queue_job(&background->quick, job);
     return job;

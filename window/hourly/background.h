@@ -24,6 +24,9 @@ typedef struct {
     GArray *delta; /* from delta_between */
 } SnapshotChange;
 
+/* Sets the tone model of the jobs that start from now on. Without one they use the built-in. */
+void background_use_model(Background *background, ToneModel *model);
+
 /* Starts to count `change`. The job takes its own references to everything that it needs. */
 CountJob *background_count(Background *background, const CountSubject *subject,
                            const SnapshotChange *change);

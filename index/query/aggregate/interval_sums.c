@@ -19,6 +19,7 @@ static void add_few(const uint64_t *bits, Intervals intervals, int64_t *sums)
 static void add_each(SegmentSelection *selected, StorySet set, Intervals intervals, int64_t *sums,
                      ToneSum *tone)
 {
+    const int8_t *tones = tone ? segment_selection_tones(selected) : NULL;
     size_t interval = 0;
     for (uint32_t story = segment_selection_next(selected, set, intervals.starts[0]);
          story < intervals.starts[intervals.count];
@@ -27,7 +28,7 @@ static void add_each(SegmentSelection *selected, StorySet set, Intervals interva
             interval++;
         sums[interval] += segment_selection_weight(selected, story);
         if (tone)
-            tone_sum_add(&tone[interval], segment_selection_tone(selected, story));
+            tone_sum_add(&tone[interval], tones[story]);
     }
 }
 

@@ -2,7 +2,8 @@
 
 typedef struct {
     const Split *split;
-    GHashTable *series; /* from a value's term to its unfinished Series */
+    GHashTable *series;  /* from a value's term to its unfinished Series */
+    const int8_t *tones; /* by story, in the segment that is being collected */
 } PartialSplit;
 
 static void init(void *partial, const void *parameters)
@@ -12,12 +13,13 @@ static void init(void *partial, const void *parameters)
     for (size_t i = 0; i < split->count; i++)
         g_hash_table_insert(series, split->values[i]->term,
                             series_layout_new_series(split->layout));
-    *(PartialSplit *)partial = (PartialSplit){split, series};
+    *(PartialSplit *)partial = (PartialSplit){split, series, NULL};
 }
 
-static void add_story(SegmentSelection *selected, const Buckets *buckets, uint32_t story,
+static void add_story(SegmentSelection *selected, const PartialSplit *partial, uint32_t story,
                       Series *series)
 {
+    const Buckets *buckets = &partial->split->layout->buckets;
     int64_t hits = segment_selection_weight_in(selected, selected->hits, story);
     int64_t total = segment_selection_weight_in(selected, selected->total, story);
     if (hits + total == 0)
@@ -28,7 +30,7 @@ static void add_story(SegmentSelection *selected, const Buckets *buckets, uint32
     series->hits[bucket] += hits;
     series->total[bucket] += total;
     if (series->tone && hits > 0)
-        tone_sum_add(&series->tone[bucket], segment_selection_tone(selected, story));
+        tone_sum_add(&series->tone[bucket], partial->tones[story]);
 }
 
 static void add_value(SegmentSelection *selected, const ValueStories *value, void *partial)
@@ -37,12 +39,15 @@ static void add_value(SegmentSelection *selected, const ValueStories *value, voi
     g_autofree char *term = g_strndup(value->term.data, value->term.length);
     Series *series = g_hash_table_lookup(own->series, term);
     for (size_t i = 0; series && i < value->count; i++)
-        add_story(selected, &own->split->layout->buckets, value->stories[i], series);
+        add_story(selected, own, value->stories[i], series);
 }
 
 static void collect(void *partial, SegmentSelection *selected)
 {
-    field_values_visit(selected, ((PartialSplit *)partial)->split->field, add_value, partial);
+    PartialSplit *own = partial;
+    own->tones = own->split->layout->tone ? segment_selection_tones(selected) : NULL;
+    if (!selected->matcher.context->failure)
+        field_values_visit(selected, own->split->field, add_value, partial);
 }
 
 static void merge(void *partial, void *other, G_GNUC_UNUSED QueryContext *context)

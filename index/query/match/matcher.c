@@ -27,6 +27,7 @@ static const Segment *rebuilt_copy(QueryContext *context, const Segment *segment
 void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Query *query,
                   const Segment *segment)
 {
+    matcher->name = segment_name(segment);
     if (G_UNLIKELY(segment_is_outdated(segment)))
         segment = rebuilt_copy(context, segment);
     const SegmentInfo *info = segment_info(segment);

@@ -58,6 +58,7 @@ typedef struct {
     Arena *arena;
     const Query *query;
     const Segment *segment;
+    const char *name; /* of the stored segment, of which `segment` may be the rebuilt copy */
     uint32_t stories;
     uint32_t stoppers;
     AtomBinding *bindings; /* indexed by Atom.index */

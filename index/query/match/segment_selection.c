@@ -5,6 +5,10 @@
 #include "index/text/analyser.h"
 #include "index/tone/tone.h"
 
+enum {
+    TONES_AT_ONCE = 4096
+};
+
 static bool segment_overlaps(const Segment *segment, TimeRange range)
 {
     const SegmentInfo *info = segment_info(segment);
@@ -94,11 +98,49 @@ Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story)
     return &selected->matcher;
 }
 
-int segment_selection_tone(SegmentSelection *selected, uint32_t story)
+static StoryScore query_tone(Matcher *matcher, uint32_t story)
 {
-    return segment_selection_is_ngrams(selected)
-               ? TONE_UNKNOWN
-               : story_query_tone(segment_selection_read(selected, story));
+    if (matcher->query->corpus == CORPUS_NGRAMS)
+        return (StoryScore){TONE_UNKNOWN, 0};
+    if (!matcher->query->root->has_words)
+        return whole_story_tone(matcher, story);
+    matcher_prepare(matcher);
+    matcher_open_story(matcher, story);
+    return story_query_tone(matcher);
+}
+
+StoryScore segment_selection_score(SegmentSelection *selected, uint32_t story)
+{
+    return query_tone(&selected->matcher, story);
+}
+
+static int8_t evaluate_tone(Matcher *matcher, uint32_t story, G_GNUC_UNUSED const void *data)
+{
+    return (int8_t)query_tone(matcher, story).tone;
+}
+
+void segment_selection_list_tones(SegmentSelection *selected, const uint32_t *stories, size_t count,
+                                  int8_t *tones)
+{
+    tone_evaluate_stories(&selected->matcher, stories, count, evaluate_tone, NULL, tones);
+}
+
+const int8_t *segment_selection_tones(SegmentSelection *selected)
+{
+    int8_t *tones = ARENA_ARRAY(selected->matcher.arena, int8_t, selected->range.end);
+    uint32_t story = segment_selection_next(selected, selected->hits, selected->range.begin);
+    while (story < selected->range.end) {
+        uint32_t stories[TONES_AT_ONCE];
+        int8_t found[TONES_AT_ONCE];
+        size_t count = 0;
+        for (; count < TONES_AT_ONCE && story < selected->range.end;
+             story = segment_selection_next(selected, selected->hits, story + 1))
+            stories[count++] = story;
+        segment_selection_list_tones(selected, stories, count, found);
+        for (size_t i = 0; i < count; i++)
+            tones[stories[i]] = found[i];
+    }
+    return tones;
 }
 
 void selection_check_tone(QueryContext *context, const Selection *selection, bool tone)

@@ -5,6 +5,7 @@
 #include "base/bitmap.h"
 #include "index/query/match/postings/boolean.h"
 #include "index/store/snapshot.h"
+#include "index/store/tone_table.h"
 
 typedef struct {
     Matcher matcher;  /* for the selection's query, not for its `where` */
@@ -95,8 +96,22 @@ static inline uint32_t segment_selection_weight_in(const SegmentSelection *selec
 /* Opens a story for reading, and returns the matcher. */
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story);
 
-/* The query's tone in one of the hits. */
-int segment_selection_tone(SegmentSelection *selected, uint32_t story);
+/* The query's tone in one of the hits, and the sentence that weighed most in it. */
+StoryScore segment_selection_score(SegmentSelection *selected, uint32_t story);
+
+static inline int segment_selection_tone(SegmentSelection *selected, uint32_t story)
+{
+    return segment_selection_score(selected, story).tone;
+}
+
+/* Sets tones[i] to the query's tone in stories[i], which are hits. For many stories this is quicker
+ * than asking one by one. */
+void segment_selection_list_tones(SegmentSelection *selected, const uint32_t *stories, size_t count,
+                                  int8_t *tones);
+
+/* The query's tone in every hit, as an array by story that lives in the selection's arena. Its
+ * other elements are undefined. */
+const int8_t *segment_selection_tones(SegmentSelection *selected);
 
 /* Fails the evaluation if it asks n-grams for tone. */
 void selection_check_tone(QueryContext *context, const Selection *selection, bool tone);

@@ -6,6 +6,7 @@
 /* Lengths are in bytes of UTF-8, which makes a snippet about equally wide in every script. */
 enum {
     SNIPPET_BYTES = 200,
+    SENTENCE_BYTES = 2000,
     LEAD_BYTES = 70,       /* before the first match, unless its sentence starts later */
     PIECE_BYTES_MAX = 400, /* a longer word or gap is cut */
     NEARBY_CODES = 40,     /* about how many bytes of codes follow the first match in a snippet */
@@ -17,6 +18,7 @@ void snippet_clear(Snippet *snippet)
 {
     buffer_clear(&snippet->text);
     buffer_clear(&snippet->highlights);
+    buffer_clear(&snippet->sentence);
 }
 
 /* Returns the match that is closely followed by the most other matches. */
@@ -146,4 +148,45 @@ void snippet_make(Snippet *snippet, Matcher *matcher, SearchHit *hit)
     hit->snippet = (Slice){text->data, text->length};
     hit->highlights = BUFFER_ITEMS(&snippet->highlights, Highlight);
     hit->highlight_count = BUFFER_COUNT(&snippet->highlights, Highlight);
+}
+
+/* Takes the first sentence off `text`, which is not empty and starts with one. */
+static Span take_sentence(const Matcher *matcher, Span *text)
+{
+    Span field = matcher_field(matcher, text->begin);
+    Span sentence = {text->begin, text->begin};
+    for (uint8_t previous = 0; sentence.end < field.end;) {
+        Span piece = piece_after(matcher, field, sentence.end);
+        uint8_t flags = piece_flags(matcher, piece);
+        sentence.end = piece.end;
+        if (form_ends_sentence(previous, flags))
+            break;
+        previous = flags;
+    }
+    text->begin = sentence.end;
+    return sentence;
+}
+
+Slice snippet_sentence(Snippet *snippet, Matcher *matcher, uint32_t number)
+{
+    Span rest = matcher_text(matcher);
+    Span sentence = {rest.begin, rest.begin};
+    for (uint32_t i = 0; i <= number && rest.begin < rest.end; i++)
+        sentence = take_sentence(matcher, &rest);
+    Buffer *text = &snippet->sentence;
+    text->length = 0;
+    buffer_reserve(text, SENTENCE_BYTES);
+    for (uint8_t previous = 0; sentence.begin < sentence.end && text->length < SENTENCE_BYTES;) {
+        Span piece = piece_after(matcher, sentence, sentence.begin);
+        uint8_t flags = piece_flags(matcher, piece);
+        if (form_implies_space(previous, flags))
+            append_space(text);
+        append_piece(text, spelling_of(matcher, piece), matcher->context->text);
+        previous = flags;
+        sentence.begin = piece.end;
+    }
+    text->length -= text->length > 0 && text->data[text->length - 1] == ' ';
+    if (sentence.begin < sentence.end)
+        buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
+    return (Slice){text->data, text->length};
 }

@@ -8,6 +8,7 @@
 typedef struct {
     Buffer text;
     Buffer highlights;
+    Buffer sentence;
 } Snippet;
 
 void snippet_clear(Snippet *snippet);
@@ -15,3 +16,7 @@ void snippet_clear(Snippet *snippet);
 /* Makes the snippet of the matcher's open story, and points `hit` at it. It comes from the body,
  * unless only the title has matches or text. */
 void snippet_make(Snippet *snippet, Matcher *matcher, SearchHit *hit);
+
+/* The sentence of that number in the matcher's open story, as plain text. A very long one is cut.
+ * The text is valid until the next call. */
+Slice snippet_sentence(Snippet *snippet, Matcher *matcher, uint32_t number);

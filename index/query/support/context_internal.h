@@ -17,6 +17,9 @@
 /* aggregate/collector.h defines it. */
 typedef struct Executor Executor;
 
+/* tone/tone_queue.h defines it. */
+typedef struct ToneQueue ToneQueue;
+
 struct QueryContext {
     int64_t deadline;
     const atomic_bool *cancelled;
@@ -35,6 +38,11 @@ struct QueryContext {
     GString *text;
     Stemmer *stemmer; /* the stemmer and the breaker are made on first use */
     WordBreaker *breaker;
+
+    char *lexicon_directory; /* or NULL */
+    ToneModel *tone_model;   /* the model and the queue are made on first use */
+    ToneQueue *tone_queue;
+    bool scores_alone;
 };
 
 /* Records a failure, unless one is recorded already. */

@@ -273,7 +273,7 @@ static void deal(void *context, const Record *decoded, G_GNUC_UNUSED Slice raw)
     record.version.line = dealer->event->line;
     size_t shard = (record.shard_key ?: record.version.identity.low) % dealer->world->shard_count;
     SegmentBuilder **builder = &dealer->builders[shard][dealer->arrival % 2];
-    *builder = *builder ?: segment_builder_new(NULL);
+    *builder = *builder ?: segment_builder_new();
     segment_builder_add(*builder, &record, dealer->arrival);
 }
 
@@ -442,7 +442,7 @@ static void assert_matches_model(World *world)
             standing[count++] = (Story){.after = story->last.time - time_of(STORY_DEFAULT_TIME),
                                         .title = story->last.title};
     }
-    g_autoptr(Snapshot) expected = stories_snapshot(standing, count, 0, NULL);
+    g_autoptr(Snapshot) expected = stories_snapshot(standing, count, 0);
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(SnapshotPart));
     for (size_t i = 0; i < world->shard_count; i++) {

@@ -42,7 +42,7 @@ static Snapshot *three_hours(void)
                 {.time = "2023-10-01T11:20:00Z", .title = "coal"},
                 {.time = "2023-10-01T11:59:59Z", .title = "gas", .source = "Post"},
                 {.time = "2023-10-01T15:00:00Z", .flags = RECORD_WITHDRAWN}),
-        3, NULL);
+        3);
 }
 
 static void every_bucket_has_a_row(NO_STATE)
@@ -101,10 +101,8 @@ static void a_split_narrows_hits_and_total(NO_STATE)
 
 static void tone_comes_from_the_sentences_that_match(NO_STATE)
 {
-    g_autoptr(ToneModel) model = tone_model_new(NULL, NULL);
     g_autoptr(Snapshot) news = stories_snapshot(
-        STORIES({.body = "Acme profits soared. Globex collapsed into bankruptcy.", .url = "1"}), 0,
-        model);
+        STORIES({.body = "Acme profits soared. Globex collapsed into bankruptcy.", .url = "1"}), 0);
     assert_int_equal(tally_of(news, "acme", NULL, CORPUS_STORIES).tone.positive, 1);
     assert_int_equal(tally_of(news, "globex OR (acme initech)", NULL, CORPUS_STORIES).tone.negative,
                      1);
@@ -112,7 +110,7 @@ static void tone_comes_from_the_sentences_that_match(NO_STATE)
     assert_finds(news, "acme tone:neg", "");
     assert_finds(news, "(acme tone:pos) (globex tone:neg)", "1");
 
-    g_autoptr(Snapshot) unscored = SNAPSHOT_OF({.title = "Acme", .url = "1"});
+    g_autoptr(Snapshot) unscored = SNAPSHOT_OF({.title = "Acme закрывает свой завод", .url = "1"});
     assert_int_equal(tally_of(unscored, "acme", NULL, CORPUS_STORIES).tone.scored, 0);
     assert_finds(unscored, "tone:neu", "");
 }
@@ -133,8 +131,7 @@ static void search_pages_in_time_or_by_relevance(NO_STATE)
         {.after = 2, .url = "once", .title = "oil leak"},
     };
     for (size_t per_segment = 1; per_segment <= G_N_ELEMENTS(stories); per_segment++) {
-        g_autoptr(Snapshot) news =
-            stories_snapshot(stories, G_N_ELEMENTS(stories), per_segment, NULL);
+        g_autoptr(Snapshot) news = stories_snapshot(stories, G_N_ELEMENTS(stories), per_segment);
         assert_found(news, "*", (SearchOptions){0}, "long rare once twice");
         assert_found(news, "*", (SearchOptions){.offset = 1, .limit = 2}, "rare once");
         assert_found(news, "oil OR gas", (SearchOptions){.order = SEARCH_RELEVANCE},
@@ -156,7 +153,7 @@ static bool bracket_highlights(const SearchHit *hit, void *out)
 
 static void assert_snippet(Story story, const char *text, const char *snippet)
 {
-    g_autoptr(Snapshot) news = stories_snapshot(&story, 1, 0, NULL);
+    g_autoptr(Snapshot) news = stories_snapshot(&story, 1, 0);
     g_autoptr(Query) query = query_of(text, CORPUS_STORIES);
     g_autoptr(GString) found = g_string_new(NULL);
     assert_true(search_run(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
@@ -197,7 +194,7 @@ static void top_counts_real_words(NO_STATE)
     g_autoptr(Snapshot) news =
         stories_snapshot(STORIES({.title = "The oil, the OIL", .body = "the gas"},
                                  {.title = "the oil's 2023"}, {.title = "中国的经济和中国的市场"}),
-                         1, NULL);
+                         1);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     Selection all = {query, NULL, TIME_RANGE_ALL};
     assert_terms(terms_top(context, news, &all, &(TermsOptions){0}, NULL),
@@ -219,7 +216,7 @@ static void trending_ignores_the_usual_the_calendar_and_copies(NO_STATE)
         for (int copies = today ? 5 : 0; copies > 0; copies--)
             g_array_append_val(stories, copy);
     }
-    g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50, NULL);
+    g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     assert_terms(terms_trending(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                                 &(TermsOptions){0}, NULL),
@@ -242,7 +239,7 @@ static void daily_boilerplate_does_not_trend(NO_STATE)
                        .body = FOOTERS[i % G_N_ELEMENTS(FOOTERS)]};
         g_array_append_val(stories, story);
     }
-    g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50, NULL);
+    g_autoptr(Snapshot) news = stories_snapshot((Story *)stories->data, stories->len, 50);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     assert_terms(terms_trending(context, news, &(Selection){query, NULL, TIME_RANGE_ALL},
                                 &(TermsOptions){0}, NULL),
@@ -278,7 +275,7 @@ static void free_part(gpointer part)
 static Snapshot *exported_ngrams(const Snapshot *snapshot, Corpus corpus)
 {
     g_autoptr(Query) query = query_of("*", corpus);
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     for (unsigned words = 1; words <= NGRAM_WORDS_MAX; words++)
         assert_true(ngrams_count(context, snapshot, &(Selection){query, NULL, TIME_RANGE_ALL},
                                  words, import_row, builder, NULL));
@@ -329,7 +326,7 @@ static void ngrams_come_by_slot_in_order_of_first_use(NO_STATE)
     g_autoptr(Snapshot) news = stories_snapshot(
         STORIES({.after = MINUTE_MS, .title = "c a"}, {.title = "b a"}, {.title = "d b"},
                 {.after = NGRAM_SLOT_MS, .title = "a stop e"}, {.after = HOUR_MS, .title = "f"}),
-        1, NULL);
+        1);
     g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
     g_autoptr(GString) found = g_string_new(NULL);
     assert_true(ngrams_count(context, news, &(Selection){query, NULL, TIME_RANGE_ALL}, 1,

@@ -138,8 +138,7 @@ static int make_snapshot(void **state)
         g_ptr_array_add(texts, (char *)stories[i].title);
         g_ptr_array_add(texts, (char *)stories[i].body);
     }
-    g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
-    *state = stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT, tone);
+    *state = stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT);
     return 0;
 }
 
@@ -358,7 +357,7 @@ static Snapshot *snapshot_of_many_words(void)
         stories[i] = (Story){.after = (int64_t)i * MINUTE_MS, .body = g_string_free(text, false)};
         g_ptr_array_add(texts, (char *)stories[i].body);
     }
-    return stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT, NULL);
+    return stories_snapshot(stories, STORY_COUNT, STORIES_PER_SEGMENT);
 }
 
 /* Returns the first `limit` terms as text, or NULL if they need more than `bytes`. */

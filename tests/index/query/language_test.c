@@ -15,7 +15,7 @@ static Snapshot *numbered(const char *const *titles)
     size_t count = 0;
     for (; titles[count]; count++)
         stories[count] = (Story){.title = titles[count], .url = URLS[count]};
-    return stories_snapshot(stories, count, 0, NULL);
+    return stories_snapshot(stories, count, 0);
 }
 
 #define TITLES(...) numbered((const char *const[]){__VA_ARGS__, NULL})

@@ -62,8 +62,7 @@ static Snapshot *draw_stories(GRand *random, Model *models)
         g_ptr_array_add(texts, (char *)stories[i].body);
     }
     /* A story without a source starts right after the last one's tones, which may be any byte. */
-    g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
-    return stories_snapshot(stories, STORY_COUNT, 0, tone);
+    return stories_snapshot(stories, STORY_COUNT, 0);
 }
 
 typedef enum {

@@ -55,13 +55,13 @@ static void add_part(World *world, const SealedSegment *sealed, Model *models, B
         if (hide)
             bitmap_set(hidden, story);
         if (real) {
-            models[sealed->arrivals[story]].tone = story_tone(sealed->segment, story);
+            naive_note_stored(&models[sealed->arrivals[story]], sealed->segment, story);
             models[sealed->arrivals[story]].hidden = hide;
         }
     }
 }
 
-static void add_batch(World *world, Model *models, Batch batch, const ToneModel *tone)
+static void add_batch(World *world, Model *models, Batch batch)
 {
     Story *stories = own(g_new(Story, batch.stories + batch.ballast));
     for (size_t i = 0; i < batch.stories; i++) {
@@ -72,18 +72,17 @@ static void add_batch(World *world, Model *models, Batch batch, const ToneModel 
     }
     for (size_t i = 0; i < batch.ballast; i++)
         stories[batch.stories + i] = make_ballast(batch, i);
-    g_autoptr(GArray) sealed = stories_seal(stories, batch.stories + batch.ballast, tone);
+    g_autoptr(GArray) sealed = stories_seal(stories, batch.stories + batch.ballast);
     for (guint i = 0; i < sealed->len; i++)
         add_part(world, &g_array_index(sealed, SealedSegment, i), models, batch);
 }
 
 static void make_world(World *world)
 {
-    g_autoptr(ToneModel) tone = tone_model_new(NULL, NULL);
     world->snapshot.parts = world->parts;
     Model *models = world->models;
     for (size_t i = 0; i < G_N_ELEMENTS(BATCHES); models += BATCHES[i++].stories)
-        add_batch(world, models, BATCHES[i], tone);
+        add_batch(world, models, BATCHES[i]);
 }
 
 static Query *parse_part(const NaiveQuery *part)

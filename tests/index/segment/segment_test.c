@@ -83,7 +83,7 @@ static GArray *seal(SegmentBuilder *builder, GArray *records, guint begin, guint
 
 static GArray *seal_all(GArray *records)
 {
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     return seal(builder, records, 0, records->len);
 }
 
@@ -253,7 +253,7 @@ static void postings_and_pair_filters_match_a_plain_scan(NO_STATE)
 static void a_merge_keeps_all_but_the_dropped_stories(NO_STATE)
 {
     g_autoptr(GArray) records = random_records(3, 600, 100);
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     g_autoptr(GArray) first = seal(builder, records, 0, 200);
     g_autoptr(GArray) second = seal(builder, records, 200, 600);
     SealedSegment parts[] = {only(first), only(second)};
@@ -300,7 +300,7 @@ static void the_largest_record_of_distinct_words_fits_the_codes(NO_STATE)
     g_autoptr(GArray) records = new_records();
     Record record = record_of(0, OCTOBER, g_strdup("Words"), g_string_free(body, FALSE));
     g_array_append_val(records, record);
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     segment_builder_add(builder, &record, 0);
     assert_true(segment_builder_is_full(builder));
     g_autoptr(GArray) sealed = segment_builder_seal(builder);

@@ -338,7 +338,7 @@ static void damage_is_never_merged_backed_up_or_taken_for_absence(void **state)
     assert_failure(&error, ERROR_DAMAGED, path);
     assert_false(store_compact(store, &(CompactReport){0}, &error));
     assert_failure(&error, ERROR_DAMAGED, path);
-    g_autoptr(GArray) again = stories_seal(STORIES({.title = "b", .time = SEPTEMBER}), NULL);
+    g_autoptr(GArray) again = stories_seal(STORIES({.title = "b", .time = SEPTEMBER}));
     assert_false(store_apply(store, &(StoreRound){.segments = again}, &error));
     assert_failure(&error, ERROR_DAMAGED, path);
     stories_apply(store, STORIES({.title = "another month still works"}));

@@ -69,7 +69,7 @@ static void apply_dealt(Store *store, const Story *stories, size_t count, size_t
 {
     g_autoptr(GPtrArray) owners = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GArray) segments = g_array_new(false, false, sizeof(SealedSegment));
-    g_autoptr(SegmentBuilder) builder = segment_builder_new(NULL);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
     for (size_t hand = builders; hand-- > 0;) {
         for (size_t i = hand; i < count; i += builders) {
             g_autofree Record *record = story_record(&stories[i]);

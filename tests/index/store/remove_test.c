@@ -9,8 +9,8 @@
 static uint64_t remove_matches(Store *store, const char *query)
 {
     RemovalReport report;
-    assert_true(
-        removal_run(store, &(RemovalRequest){query, "", TIME_RANGE_ALL, false}, &report, NULL));
+    assert_true(removal_run(store, store_directory(store),
+                            &(RemovalRequest){query, "", TIME_RANGE_ALL, false}, &report, NULL));
     return report.stories;
 }
 
@@ -33,7 +33,7 @@ static void a_removal_is_durable_and_forgets_only_archives(void **state)
 static void a_merge_or_an_upgrade_that_began_earlier_brings_nothing_back(void **state)
 {
     g_autoptr(Store) store = open_store(*state);
-    g_autoptr(GArray) sealed = stories_seal(STORIES({.title = "Café"}, {.title = "gas"}), NULL);
+    g_autoptr(GArray) sealed = stories_seal(STORIES({.title = "Café"}, {.title = "gas"}));
     Segment **segment = &g_array_index(sealed, SealedSegment, 0).segment;
     g_autoptr(Segment) current = *segment;
     *segment = segments_of_older_analyser(&current, 1);

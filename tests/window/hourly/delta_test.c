@@ -26,10 +26,10 @@ static const Story STORY_LIST[] = {
 
 static void stories_that_only_moved_cancel_out(NO_STATE)
 {
-    g_autoptr(Snapshot) apart = stories_snapshot(STORY_LIST, 5, 2, NULL);
-    g_autoptr(Snapshot) copied = stories_snapshot(STORY_LIST, 5, 2, NULL);
-    g_autoptr(Snapshot) merged = stories_snapshot(STORY_LIST, 5, 0, NULL);
-    g_autoptr(Snapshot) shifted = stories_snapshot(STORY_LIST + 2, 4, 0, NULL);
+    g_autoptr(Snapshot) apart = stories_snapshot(STORY_LIST, 5, 2);
+    g_autoptr(Snapshot) copied = stories_snapshot(STORY_LIST, 5, 2);
+    g_autoptr(Snapshot) merged = stories_snapshot(STORY_LIST, 5, 0);
+    g_autoptr(Snapshot) shifted = stories_snapshot(STORY_LIST + 2, 4, 0);
     assert_delta(NULL, apart, 5, 0);
     assert_delta(apart, copied, 0, 0);
     assert_delta(apart, merged, 0, 0);
@@ -47,7 +47,7 @@ static void a_new_version_does_not_cancel_the_old(NO_STATE)
 static void shards_may_hold_equal_segments(NO_STATE)
 {
     g_autoptr(Snapshot) once = SNAPSHOT_OF({.title = "a"});
-    g_autoptr(Snapshot) twice = stories_snapshot(STORIES({.title = "a"}, {.title = "a"}), 1, NULL);
+    g_autoptr(Snapshot) twice = stories_snapshot(STORIES({.title = "a"}, {.title = "a"}), 1);
     assert_delta(once, twice, 1, 0);
     assert_delta(twice, once, 0, 1);
     assert_delta(twice, twice, 0, 0);

@@ -2,11 +2,14 @@
 
 #include "index/query/limits.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 enum {
     /* With so few operands, an arrangement is seldom reached twice, so none is remembered. */
     FEW_OPERANDS = 3,
+    /* So few matches of an operand are not worth sorting. */
+    FEW_MATCHES = 4,
 };
 
 /* A partial match: some of the operands, placed around the rarest. Offsets count from the start of
@@ -21,7 +24,7 @@ typedef struct {
 typedef struct {
     Matcher *matcher;
     const QueryNode *node;
-    size_t rarest;
+    size_t rarest; /* the operand around whose matches the others are placed */
     OperandFinder find_operand;
     SpanVisitor visit;
     void *data;
@@ -140,6 +143,13 @@ static bool append_span(Span match, void *buffer)
     return true;
 }
 
+static int compare_distances(const void *a, const void *b, void *anchor)
+{
+    ptrdiff_t first = labs(((const Span *)a)->begin - ((const Span *)anchor)->begin);
+    ptrdiff_t second = labs(((const Span *)b)->begin - ((const Span *)anchor)->begin);
+    return (first > second) - (first < second);
+}
+
 /* Finds the other operands around `anchor`, and sets the window to cover all their matches. Returns
  * false if an operand has none. */
 static bool gather(Near *near, Span anchor)
@@ -165,6 +175,10 @@ static bool gather(Near *near, Span anchor)
             near->find_operand(near->matcher, node->children[operand], region, append_span, found);
             if (found->length == base)
                 return false;
+            /* The nearest match is the likeliest to fit, and the quickest to measure. */
+            size_t count = (found->length - base) / sizeof(Span);
+            if (count > FEW_MATCHES)
+                qsort_r(found->data + base, count, sizeof(Span), compare_distances, &anchor);
             buffer_append(spans, found->data + base, found->length - base);
             found->length = base;
         }
@@ -198,18 +212,53 @@ static bool visit_around(Span anchor, void *data)
     return more && !context->failure;
 }
 
+/* The fields are set one by one, as zeroing `first` would cost more than most searches. */
+static void near_init(Near *near, Matcher *matcher, const QueryNode *node,
+                      OperandFinder find_operand, SpanVisitor visit, void *data)
+{
+    near->matcher = matcher;
+    near->node = node;
+    near->rarest = matcher_plan(matcher, node)->rarest;
+    near->find_operand = find_operand;
+    near->visit = visit;
+    near->data = data;
+    near->tried = NULL;
+    near->tried_reservation = (Reservation){0};
+}
+
 bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFinder find_operand,
                 SpanVisitor visit, void *data)
 {
-    /* The fields are set one by one, as zeroing `first` would cost more than most searches. */
     Near near;
-    near.matcher = matcher;
-    near.node = node;
-    near.rarest = matcher_plan(matcher, node)->rarest;
-    near.find_operand = find_operand;
-    near.visit = visit;
-    near.data = data;
-    near.tried = NULL;
-    near.tried_reservation = (Reservation){0};
+    near_init(&near, matcher, node, find_operand, visit, data);
     return find_operand(matcher, node->children[near.rarest], region, visit_around, &near);
+}
+
+typedef struct {
+    Near near;
+    SpanVisitor visit;
+    void *data;
+} OperandSearch;
+
+static bool visit_if_arranged(Span match, void *data)
+{
+    OperandSearch *search = data;
+    bool is_arranged = !visit_around(match, &search->near);
+    return !search->near.matcher->context->failure &&
+           (!is_arranged || search->visit(match, search->data));
+}
+
+void near_visit_operands(Matcher *matcher, const QueryNode *node, OperandFinder find_operand,
+                         SpanVisitor visit, void *data)
+{
+    OperandSearch search;
+    near_init(&search.near, matcher, node, find_operand, span_stop_at_first, NULL);
+    search.visit = visit;
+    search.data = data;
+    for (size_t operand = 0; operand < node->child_count; operand++) {
+        search.near.rarest = operand;
+        if (!find_operand(matcher, node->children[operand], matcher_text(matcher),
+                          visit_if_arranged, &search))
+            return;
+    }
 }

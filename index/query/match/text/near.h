@@ -13,3 +13,8 @@ typedef bool (*OperandFinder)(Matcher *matcher, const QueryNode *operand, Span r
  * and some perhaps more than once. Returns false if the visitor or a failure stopped it. */
 bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFinder find_operand,
                 SpanVisitor visit, void *data);
+
+/* Visits each match of an operand that takes part in some match of the NEAR. One arrangement is
+ * enough to show that, so this is far quicker than near_visit when the distance is large. */
+void near_visit_operands(Matcher *matcher, const QueryNode *node, OperandFinder find_operand,
+                         SpanVisitor visit, void *data);

@@ -8,6 +8,11 @@
 /* Receives a match, and returns whether it wants more. */
 typedef bool (*SpanVisitor)(Span match, void *data);
 
+static inline bool span_stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *data)
+{
+    return false;
+}
+
 typedef struct {
     Matcher *matcher;
     size_t base; /* the index of its first span in the stack */

@@ -2,7 +2,6 @@
 
 #include "index/query/match/text/near.h"
 #include "index/query/match/text/phrase_match.h"
-#include "index/query/match/text/span_tone.h"
 #include "index/tone/tone.h"
 
 static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span region,
@@ -44,19 +43,14 @@ bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisit
     }
 }
 
-static bool stop_at_first(G_GNUC_UNUSED Span match, G_GNUC_UNUSED void *data)
-{
-    return false;
-}
-
 bool spans_exist(Matcher *matcher, const QueryNode *node, Span region)
 {
-    return !spans_visit(matcher, node, region, stop_at_first, NULL);
+    return !spans_visit(matcher, node, region, span_stop_at_first, NULL);
 }
 
 static bool phrases_exist(Matcher *matcher, const QueryNode *node, Span region)
 {
-    return !phrases_visit(matcher, node, region, stop_at_first, NULL);
+    return !phrases_visit(matcher, node, region, span_stop_at_first, NULL);
 }
 
 static bool tone_matches(Matcher *matcher, const QueryNode *node)
@@ -65,9 +59,9 @@ static bool tone_matches(Matcher *matcher, const QueryNode *node)
     for (size_t i = 0; node->subject && i < node->subject->child_count; i++) {
         const QueryNode *child = node->subject->children[i];
         if (child->has_words && !child->has_tone)
-            story_push_matches(matcher, child, false, NULL);
+            story_push_matches(matcher, child, false);
     }
-    int tone = span_list_take_tone(&list);
+    int tone = span_list_take_tone(&list).tone;
     return tone != TONE_UNKNOWN &&
            (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX) == node->tone_sign;
 }
@@ -116,14 +110,14 @@ bool story_matches(Matcher *matcher, const QueryNode *node)
     }
 }
 
-bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known, NearRefiner refine)
+bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known)
 {
     if (!node->has_words)
         return known || story_matches(matcher, node);
     SpanList own = span_list_start(matcher);
     if (node->kind == NODE_AND) {
         for (size_t i = 0; i < node->child_count; i++) {
-            if (!story_push_matches(matcher, node->children[i], known, refine)) {
+            if (!story_push_matches(matcher, node->children[i], known)) {
                 span_list_truncate(&own, 0);
                 return false;
             }
@@ -131,22 +125,20 @@ bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known, Nea
         return true;
     }
     if (node->kind == NODE_NEAR) {
-        near_visit(matcher, node, matcher_text(matcher), spans_visit, span_list_add, &own);
-        if (refine)
-            refine(&own, node);
+        near_visit_operands(matcher, node, spans_visit, span_list_add, &own);
         return span_list_count(&own) > 0;
     }
     phrases_visit(matcher, node, matcher_text(matcher), span_list_add, &own);
     bool matches = span_list_count(&own) > 0;
     for (size_t i = 0; i < node->child_count; i++)
         if (node->children[i]->kind != NODE_PHRASE)
-            matches |= story_push_matches(matcher, node->children[i], false, refine);
+            matches |= story_push_matches(matcher, node->children[i], false);
     return matches;
 }
 
-int story_query_tone(Matcher *matcher)
+StoryScore story_query_tone(Matcher *matcher)
 {
     SpanList list = span_list_start(matcher);
-    story_push_matches(matcher, matcher->query->root, true, NULL);
+    story_push_matches(matcher, matcher->query->root, true);
     return span_list_take_tone(&list);
 }

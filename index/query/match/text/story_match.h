@@ -1,9 +1,9 @@
 /* Evaluates a query tree against the text of one story, the one that the matcher has open. This
  * defines what every operator means; postings and prefilters only spare it work. The recursion over
- * the tree is all here, and it calls phrase_match.h, near.h and span_tone.h for the leaves. */
+ * the tree is all here, and it calls phrase_match.h, near.h and match_tone.h for the leaves. */
 #pragma once
 
-#include "index/query/match/text/span_list.h"
+#include "index/query/tone/match_tone.h"
 
 /* Whether the story matches a node of any kind. */
 bool story_matches(Matcher *matcher, const QueryNode *node);
@@ -17,13 +17,11 @@ bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisit
 /* Whether spans_visit would find a match. */
 bool spans_exist(Matcher *matcher, const QueryNode *node, Span region);
 
-/* May replace the spans that one NEAR has matched. */
-typedef void (*NearRefiner)(const SpanList *matches, const QueryNode *near);
-
 /* Returns whether the story matches the node. If it does, the matches are added to the SpanList
  * that the caller has started. A caller that knows that the story matches sets `known`, so that
- * tags, tone and NOT are not evaluated again. `refine` may be NULL. */
-bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known, NearRefiner refine);
+ * tags, tone and NOT are not evaluated again. The matches of a NEAR are those of its operands
+ * that take part in it. */
+bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known);
 
 /* The query's tone in the story, which must be a hit. tally.h defines that tone. */
-int story_query_tone(Matcher *matcher);
+StoryScore story_query_tone(Matcher *matcher);

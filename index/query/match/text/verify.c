@@ -93,8 +93,31 @@ static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t
     return kept;
 }
 
+static int8_t evaluate_node(Matcher *matcher, uint32_t story, const void *node)
+{
+    matcher_open_story(matcher, story);
+    return (int8_t)story_matches(matcher, node);
+}
+
+/* Works as verify_list does, for a node that tests tone. */
+static size_t verify_with_tone(Matcher *matcher, const QueryNode *node, uint32_t *stories,
+                               size_t count)
+{
+    g_autofree int8_t *matches = g_new(int8_t, count);
+    matcher_prepare(matcher);
+    tone_evaluate_stories(matcher, stories, count, evaluate_node, node, matches);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        stories[kept] = stories[i];
+        kept += matches[i] != 0;
+    }
+    return kept;
+}
+
 size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
 {
+    if (node->has_tone && count > 0)
+        return verify_with_tone(matcher, node, stories, count);
     Pairs pairs;
     pairs.count = 0;
     if (count > 0 && segment_has_pairs(matcher->segment))
