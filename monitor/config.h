@@ -10,7 +10,7 @@
 typedef struct {
     const char *directory;       /* the data directory; required */
     bool must_exist;             /* fail, rather than create the directory, if it is missing */
-    const char *const *lexicons; /* files of words for the tone model, ending with NULL */
+    const char *const *lexicons; /* files that replace the directory's, ending with NULL */
     unsigned threads;            /* as in WindowConfig */
     size_t memory;               /* as in WindowConfig */
     int64_t flush_every;         /* as in WindowConfig */

@@ -1,23 +1,35 @@
 /* A monitor's lifecycle: its parts are opened in the order in which stories flow through them, and
  * closed in the reverse order. The live sources come last and go first. */
+#include "index/store/lexicons.h"
+#include "index/store/tone_cache.h"
 #include "monitor/live_source.h"
 #include "monitor/state.h"
 
 static bool monitor_free(Monitor *monitor, GError **error)
 {
     g_clear_pointer(&monitor->checks, status_checks_stop);
+    g_clear_pointer(&monitor->tone_filler, tone_filler_stop);
     monitor_stop_sinks(monitor);
     monitor_stop_engine(monitor);
     bool closed = !monitor->backend || monitor->backend->methods->close(monitor->backend, error);
+    tone_caches_save();
+    g_clear_pointer(&monitor->lexicons, g_ptr_array_unref);
     g_free(monitor);
     return closed;
+}
+
+static bool load_lexicons(Monitor *monitor, GError **error)
+{
+    const char *const *paths = monitor->config.storage.lexicons;
+    return !paths || !*paths || (monitor->lexicons = lexicons_load(paths, error));
 }
 
 static Monitor *monitor_create(const MonitorConfig *config, bool running, GError **error)
 {
     Monitor *monitor = g_new(Monitor, 1);
     *monitor = (Monitor){.config = *config, .started = running ? g_get_monotonic_time() : 0};
-    if (monitor_prepare_sinks(monitor, error) && (!running || monitor_check_prefix(monitor, error)))
+    if (load_lexicons(monitor, error) && monitor_prepare_sinks(monitor, error) &&
+        (!running || monitor_check_prefix(monitor, error)))
         monitor->backend = backend_open(&monitor->config.storage,
                                         running ? &monitor->config.running : NULL, error);
     if (monitor->backend)
@@ -36,10 +48,17 @@ static bool start_parts(Monitor *monitor, GError **error)
     const RunningConfig *running = &monitor->config.running;
     if (running->corpus != CORPUS_UNDECIDED && !monitor_set_corpus(monitor, running->corpus, error))
         return false;
+    if (!monitor_store_lexicons(monitor, error))
+        return false;
     if (running->watches && !monitor_add_watches(monitor, running->watches, error))
         return false;
     monitor->checks = status_checks_start(monitor->backend, running->sources);
-    return monitor_engine(monitor, error) && monitor_start_sinks(monitor, error);
+    if (!monitor_engine(monitor, error))
+        return false;
+    if (monitor->engine_corpus == CORPUS_STORIES)
+        monitor->tone_filler =
+            tone_filler_start(monitor_directory(monitor), monitor->backend, monitor->engine);
+    return monitor_start_sinks(monitor, error);
 }
 
 Monitor *monitor_start(const MonitorConfig *config, GError **error)

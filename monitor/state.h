@@ -4,12 +4,15 @@
 #include "monitor/backend.h"
 #include "monitor/monitor.h"
 #include "monitor/status_checks.h"
+#include "monitor/tone_filler.h"
 
 struct Monitor {
     MonitorConfig config;
     gint64 started; /* the monotonic time of monitor_start; 0 for a single command */
     Backend *backend;
-    StatusChecks *checks; /* NULL for a single command */
+    StatusChecks *checks;    /* NULL for a single command */
+    GPtrArray *lexicons;     /* those of the configuration, until they are stored; or NULL */
+    ToneFiller *tone_filler; /* NULL for a single command */
 
     WatchEngine *engine;  /* NULL until it is first needed */
     Corpus engine_corpus; /* the corpus for which the engine parses the watches */
@@ -26,6 +29,9 @@ struct Monitor {
 
 /* Whether RunningConfig lists any live source. */
 bool monitor_has_sources(const Monitor *monitor);
+
+/* Puts the configured lexicons in the place of the directory's, if there are any. */
+bool monitor_store_lexicons(Monitor *monitor, GError **error);
 
 /* Stops the watch engine, if it was started. Stop the sinks first. */
 void monitor_stop_engine(Monitor *monitor);

@@ -96,6 +96,7 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
     request->now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     request->queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
     request->query_context = query_context_new();
+    query_context_use_lexicons(request->query_context, monitor_directory(call->monitor));
     query_context_set_deadline(request->query_context, query_request_deadline(call),
                                call->cancelled);
     if (!parse_each(call, "q", corpus, request->queries, error))

@@ -20,6 +20,7 @@ void spike_check_free(SpikeCheck *check)
         pthread_join(check->thread, NULL);
     g_clear_pointer(&check->alert, alert_unref);
     g_clear_error(&check->failure);
+    g_clear_pointer(&check->tone_model, tone_model_free);
     snapshot_unref(check->snapshot);
     g_free(check);
 }
@@ -37,8 +38,10 @@ void spike_check_try(SpikeCheck *check, QueryContext *query_context, Hour last_s
     check->last_spike = last_spike;
     confirm(check, query_context);
     bool too_slow = g_error_matches(check->failure, TIDINGS_ERROR, ERROR_UNAVAILABLE);
-    if (too_slow)
+    if (too_slow) {
         g_clear_error(&check->failure);
+        check->tone_model = tone_model_ref(query_context_tone_model(query_context));
+    }
     check->stage = too_slow ? CHECK_TOO_SLOW : CHECK_DONE;
 }
 
@@ -46,6 +49,7 @@ static void *run(void *argument)
 {
     SpikeCheck *check = argument;
     g_autoptr(QueryContext) query_context = query_context_new();
+    query_context_use_model(query_context, check->tone_model);
     query_context_set_deadline(query_context, 0, &check->cancelled);
     confirm(check, query_context);
     check->stage = CHECK_DONE;

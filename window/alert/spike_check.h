@@ -17,6 +17,7 @@ typedef struct {
     RuleSubject subject; /* its queries are borrowed, and its query context is not used */
     Snapshot *snapshot;  /* the check's reference to subject.snapshot */
     RuleCandidate candidate;
+    ToneModel *tone_model; /* for the check's own thread; NULL until it has proved too slow */
     bool may_alert;
     _Atomic CheckStage stage;
 

@@ -204,6 +204,13 @@ static Snapshot *leave_out_damage(WatchEngine *engine, Snapshot *next)
     return intact;
 }
 
+void advance_start_over(WatchEngine *engine)
+{
+    LOCK_GUARD(&engine->lock);
+    counter_clear(&engine->all_stories);
+    forget_sums(engine);
+}
+
 void advance_to(WatchEngine *engine, Snapshot *whole)
 {
     G_GNUC_UNUSED g_autoptr(Snapshot) replaced = engine->snapshot;
@@ -214,11 +221,8 @@ void advance_to(WatchEngine *engine, Snapshot *whole)
         delta = delta_between(previous, next, NULL);
     /* If there is no delta, because a segment is damaged or no watches remain, the sums are
      * dropped. The next pass leaves that segment out. */
-    if (!delta && engine->all_stories.loaded) {
-        LOCK_GUARD(&engine->lock);
-        counter_clear(&engine->all_stories);
-        forget_sums(engine);
-    }
+    if (!delta && engine->all_stories.loaded)
+        advance_start_over(engine);
     if (engine->watches->len)
         advance_all_stories(engine, delta, next);
     if (delta) {

@@ -1,3 +1,4 @@
+#include "index/store/lexicons.h"
 #include "window/watch/limits.h"
 #include "window/watch/state.h"
 
@@ -59,6 +60,32 @@ static bool follow_list(WatchEngine *engine, bool forced)
     return true;
 }
 
+static void use_model(WatchEngine *engine, ToneModel *model)
+{
+    query_context_use_model(engine->query_context, model);
+    background_use_model(engine->background, model);
+}
+
+/* Counts every history again if the lexicons now give other scores, and returns whether they do.
+ * Like those of a new watch, these histories raise no alerts. */
+static bool follow_lexicons(WatchEngine *engine)
+{
+    uint64_t stamp = lexicons_stamp(engine->directory);
+    if (stamp == engine->lexicons_stamp)
+        return false;
+    engine->lexicons_stamp = stamp;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(ToneModel) model = lexicons_directory_model(engine->directory, &failure);
+    if (!model)
+        g_warning("the watches keep the lexicons that they had: %s", failure->message);
+    if (!model || tone_model_identity(model) ==
+                      tone_model_identity(query_context_tone_model(engine->query_context)))
+        return false;
+    use_model(engine, model);
+    advance_start_over(engine);
+    return true;
+}
+
 static void wake_subscribers(WatchEngine *engine)
 {
     LOCK_GUARD(&engine->subscribers_lock);
@@ -116,12 +143,13 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     if (engine->config.leads)
         saved_alerts_reload(engine);
     bool relisted = follow_list(engine, must_sync);
+    bool rescoring = follow_lexicons(engine);
     bool retrying = engine->stats.failed && (must_sync || started >= loop->retry_at);
     if (retrying) {
         advance_retry(engine);
         loop->retry_at = started + RETRY_INTERVAL;
     }
-    if (next || relisted || retrying || has_finished_jobs)
+    if (next || relisted || rescoring || retrying || has_finished_jobs)
         advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
     raise_alerts(engine);
     engine->live |= progress.caught_up;
@@ -156,6 +184,10 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     Retention retention;
     if (!retention_open(&retention, config->directory, config->retain, error))
         return NULL;
+    uint64_t model_stamp = lexicons_stamp(config->directory);
+    g_autoptr(ToneModel) model = lexicons_directory_model(config->directory, error);
+    if (!model)
+        return NULL;
     uint64_t stamp = watch_list_stamp(config->directory);
     GPtrArray *watches = watch_list_read(config->directory, error);
     if (!watches)
@@ -176,6 +208,8 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->subscribers = g_array_new(FALSE, FALSE, sizeof(Subscriber));
     engine->snapshot = snapshot_ref(snapshot);
     engine->background = background_start(config->corpus, engine_note_finished_job, engine);
+    engine->lexicons_stamp = model_stamp;
+    use_model(engine, model);
     engine->all_stories.subject = (CountSubject){.from = HOUR_NO_START, .to = HOUR_NO_END};
     engine->filter_list = g_ptr_array_new();
     engine->counters = g_ptr_array_new();

@@ -69,6 +69,7 @@ struct WatchEngine {
     /* Stories can raise alerts: the source has caught up, or is resuming after a restart. */
     bool live;
     uint64_t list_stamp;
+    uint64_t lexicons_stamp;
     uint64_t alerts_stamp;
     GPtrArray *unsaved_alerts;
 
@@ -156,6 +157,9 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
 /* Updates the sums to match `whole`, and takes ownership of that reference. `whole` may be the
  * current snapshot, if only the list has changed, a job is done or failed watches are retried. */
 void advance_to(WatchEngine *engine, Snapshot *whole);
+
+/* Drops all sums, so that the next pass starts to count every history again. */
+void advance_start_over(WatchEngine *engine);
 
 /* Clears the errors of failed counters, so that they are loaded again. */
 void advance_retry(WatchEngine *engine);
