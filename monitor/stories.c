@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 #include "index/store/lexicons.h"
+#include "monitor/lexicons.h"
 #include "monitor/state.h"
 
 bool monitor_check_directory(const Monitor *monitor, GError **error)
@@ -51,6 +52,12 @@ bool monitor_set_corpus(Monitor *monitor, Corpus corpus, GError **error)
     return monitor_check_prefix(monitor, error) &&
            backend->methods->set_corpus(backend, corpus, error) &&
            monitor_store_lexicons(monitor, error);
+}
+
+bool monitor_set_lexicons(Monitor *monitor, const GPtrArray *lexicons, GError **error)
+{
+    return monitor_check_prefix(monitor, error) &&
+           lexicons_write(monitor_directory(monitor), lexicons, error);
 }
 
 bool monitor_store_lexicons(Monitor *monitor, GError **error)

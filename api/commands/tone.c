@@ -1,11 +1,13 @@
+#include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/options/storage.h"
 #include "base/error.h"
 #include "index/limits.h"
+#include "index/query/tone/target_finder.h"
+#include "index/store/lexicons.h"
 #include "sink/render/paint.h"
 
 #include <errno.h>
-#include <math.h>
 #include <unistd.h>
 
 enum {
@@ -15,37 +17,69 @@ enum {
 static const RowColumn columns[] = {
     {"score", CELL_NUMBER, "From -1 to 1; null for a language that it cannot judge"},
     {"label", CELL_TEXT, "neg, neu or pos; null likewise"},
-    {"text", CELL_TEXT, "The line"},
+    {"text", CELL_TEXT, "The line, or what follows its target"},
+    {"target", CELL_TEXT, "With --targets: the target"},
     {0},
 };
 
 typedef struct {
     Call *call;
-    const ToneModel *model;
+    SentenceScorer *scorer;
+    TargetFinder *finder; /* NULL without --targets */
+    Buffer places;        /* Slice: where the line has its target */
     const ReplayInput *input;
     size_t number; /* the number of the last line read */
     Buffer line;   /* the current line, cut off once it is known to be too long */
 } Scoring;
+
+typedef struct {
+    Slice target;
+    Slice text;
+} Line;
+
+/* Splits the line at its first tab, and finds its target. Returns what is wrong with it, or NULL.
+ */
+static const char *find_target(Scoring *scoring, Line *line)
+{
+    const char *tab = memchr(line->text.data, '\t', line->text.length);
+    if (!tab)
+        return "has no tab between its target and its text";
+    line->target = (Slice){line->text.data, (size_t)(tab - line->text.data)};
+    line->text = (Slice){tab + 1, line->text.length - line->target.length - 1};
+    target_finder_find(scoring->finder, line->text, line->target, &scoring->places);
+    if (line->target.length && !scoring->places.length)
+        return "has a target that is not among the words of its text";
+    return NULL;
+}
 
 /* A line that cannot be read still has its row, so that rows and lines stay in step. */
 static bool score_line(Scoring *scoring, GError **error)
 {
     Rows *rows = scoring->call->rows;
     Slice text = text_of(&scoring->line);
-    scoring->line.length = 0;
+    scoring->line.length = scoring->places.length = 0;
     scoring->number++;
     text.length -= text.length && text.data[text.length - 1] == '\r';
     const char *fault = text.length > LIMIT_RECORD_BYTES ? "is longer than a record may be"
                         : !g_utf8_validate_len(text.data, text.length, NULL) ? "is not UTF-8 text"
                                                                              : NULL;
+    Line line = {slice_of(""), fault ? slice_of("") : text};
+    if (scoring->finder && line.text.length)
+        fault = find_target(scoring, &line);
     if (fault) {
         g_warning("%s:%zu %s, so it has no score", scoring->input->name, scoring->number, fault);
         scoring->call->rejected = true;
     }
-    double tone = fault ? NAN : tone_of_text(scoring->model, text);
-    rows_number(rows, tone);
-    rows_string(rows, tone_label(tone));
-    rows_text(rows, fault ? slice_of("") : text);
+    int score = fault ? TONE_UNKNOWN
+                      : sentence_scorer_score_text(scoring->scorer, line.text,
+                                                   BUFFER_ITEMS(&scoring->places, Slice),
+                                                   BUFFER_COUNT(&scoring->places, Slice));
+    bool is_known = score != TONE_UNKNOWN;
+    rows_number(rows, tone_of(score, is_known));
+    rows_string(rows, is_known ? tone_label((double)score / TONE_SCALE) : NULL);
+    rows_text(rows, line.text);
+    if (scoring->finder)
+        rows_text(rows, line.target);
     return rows_end_row(rows, error);
 }
 
@@ -81,18 +115,31 @@ static bool score_input(Scoring *scoring, GError **error)
     }
 }
 
+static ToneModel *load_model(const Arguments *arguments, GError **error)
+{
+    const char *const *paths = arguments_list(arguments, "lexicon");
+    return *paths ? tone_model_new(paths, error)
+                  : lexicons_directory_model(arguments_text(arguments, "data"), error);
+}
+
 static bool tone(Call *call, GError **error)
 {
-    g_autoptr(ToneModel) model = tone_model_new(arguments_list(call->arguments, "lexicon"), error);
+    g_autoptr(ToneModel) model = load_model(call->arguments, error);
     if (!model)
         return false;
-    rows_add_columns(call->rows, columns);
+    g_autoptr(SentenceScorer) scorer = sentence_scorer_new(model);
+    g_autoptr(TargetFinder) finder =
+        arguments_flag(call->arguments, "targets") ? target_finder_new() : NULL;
+    for (const RowColumn *column = columns; column->name; column++)
+        if (finder || !g_str_equal(column->name, "target"))
+            rows_add_column(call->rows, *column);
     GError *failure = NULL;
     ReplayInput input;
     while (!failure && call->inputs->next(call->inputs->context, &input, &failure)) {
-        Scoring scoring = {.call = call, .model = model, .input = &input};
+        Scoring scoring = {.call = call, .scorer = scorer, .finder = finder, .input = &input};
         score_input(&scoring, &failure);
         buffer_clear(&scoring.line);
+        buffer_clear(&scoring.places);
         replay_input_clear(&input);
     }
     if (failure)
@@ -103,7 +150,10 @@ static bool tone(Call *call, GError **error)
 static const Parameter parameters[] = {
     {PARAMETER("file", PATH, "FILE", "By default, standard input"),
      .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED | PARAMETER_LOCAL},
+    {PARAMETER("targets", FLAG, NULL, "Each line is a target, a tab and a text that holds it")},
     LEXICON_PARAMETER,
+    {PARAMETER("data", PATH, "DIR", "The data directory whose lexicons to use, if it has any"),
+     .flags = PARAMETER_LOCAL, .fallback = DEFAULT_DATA_DIRECTORY},
     {0},
 };
 
@@ -112,7 +162,9 @@ const Command tone_command = {
     .summary = "A score and a label for each line of standard input",
     .groups = PARAMETER_GROUPS(parameters),
     .columns = columns,
-    .examples = EXAMPLES({"tone --format csv < headlines.txt", "Score a list of headlines"}),
+    .examples =
+        EXAMPLES({"tone --format csv < headlines.txt", "Score a list of headlines"},
+                 {"tone --targets < pairs.tsv", "Say how good each text is for its target"}),
     .flags = COMMAND_INPUT,
     .handler = tone,
 };

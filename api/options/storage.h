@@ -11,7 +11,8 @@
     }
 #define LEXICON_PARAMETER                                                                          \
     {                                                                                              \
-        PARAMETER("lexicon", PATH, "FILE", "Add words, or a language, to the tone model"),         \
+        PARAMETER("lexicon", PATH, "FILE",                                                         \
+                  "Words for the tone model, in place of the directory's"),                        \
             .flags = PARAMETER_LOCAL | PARAMETER_REPEATED                                          \
     }
 
