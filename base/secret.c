@@ -6,7 +6,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-char *secret_read(const char *path, const char *option, GError **error)
+GStrv secret_read_lines(const char *path, const char *option, GError **error)
 {
     g_autofree char *text = NULL;
     g_autoptr(GError) cause = NULL;
@@ -14,12 +14,19 @@ char *secret_read(const char *path, const char *option, GError **error)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "%s: %s", option, cause->message);
         return NULL;
     }
-    const char *line =
-        text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-    size_t length = strcspn(line, "\r\n");
+    size_t skipped = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return g_strsplit(text + skipped, "\n", 0);
+}
+
+char *secret_read(const char *path, const char *option, GError **error)
+{
+    g_auto(GStrv) lines = secret_read_lines(path, option, error);
+    if (!lines)
+        return NULL;
+    size_t length = lines[0] ? strcspn(lines[0], "\r") : 0;
     if (length == 0)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "%s: %s is empty", option, path);
-    return length ? g_strndup(line, length) : NULL;
+    return length ? g_strndup(lines[0], length) : NULL;
 }
 
 bool secret_matches(const char *secret, const char *offered)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "sink/redis/publisher.h"
-#include "sink/webhook.h"
+#include "sink/webhook/destination.h"
 #include "window/window.h"
 
 typedef struct {
@@ -35,9 +35,8 @@ typedef struct {
     /* Nothing is published without a URL. The monitor sets `directory` and `is_shared`, and
      * ignores `topics` in a single command. */
     RedisConfig redis;
-    int64_t redis_retain; /* as `retain` in WatchEngineConfig */
-    /* Alerts are posted if there is a URL or a file. The monitor sets all the other members. */
-    WebhookConfig webhook;
-    Sensitivity sensitivity; /* required; SENSITIVITY_NORMAL is the usual value */
+    int64_t redis_retain;        /* as `retain` in WatchEngineConfig */
+    DestinationOptions webhooks; /* where a running monitor posts its alerts */
+    Sensitivity sensitivity;     /* required; SENSITIVITY_NORMAL is the usual value */
     RunningConfig running;
 } MonitorConfig;

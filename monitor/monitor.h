@@ -1,6 +1,6 @@
 /* The core that every command works on: stories, the watches over them, and the watches' sinks.
  *
- *     live sources, replay, ingest --> backend --snapshots--> watch engine --> Redis, webhook
+ *     live sources, replay, ingest --> backend --snapshots--> watch engine --> Redis, webhooks
  *
  * A running monitor (monitor_start) has all of its parts from the start, and any thread may use it.
  * A monitor for a single command (monitor_new) belongs to one thread, and opens each part when it
@@ -98,6 +98,9 @@ bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **er
 bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error);
 
 /* Sinks (sinks.c) */
+
+/* Borrows the array of Destination of a running monitor, which does not change. */
+GPtrArray *monitor_destinations(const Monitor *monitor);
 
 /* Call it after changing stories. A running monitor waits until its watches and Redis
  * show the change. If that fails, the change still stands and they will catch up later. In a single

@@ -1,4 +1,4 @@
-/* Starts and stops the sinks of a monitor's watches, Redis and the webhook, and waits for Redis
+/* Starts and stops the sinks of a monitor's watches, Redis and the webhooks, and waits for Redis
  * after a change. */
 #include "base/error.h"
 #include "monitor/state.h"
@@ -10,6 +10,12 @@
 
 bool monitor_prepare_sinks(Monitor *monitor, GError **error)
 {
+    if (monitor_is_running(monitor)) {
+        monitor->destinations_since = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+        monitor->destinations = destinations_read(&monitor->config.webhooks, error);
+        if (!monitor->destinations)
+            return false;
+    }
     RedisConfig *config = &monitor->config.redis;
     if (!config->url)
         return true;
@@ -79,27 +85,29 @@ static bool another_monitor_posts_alerts(void *context)
     return stats.standby && stats.lease_is_held;
 }
 
-static bool start_webhook(Monitor *monitor, GError **error)
-{
-    WebhookConfig config = monitor->config.webhook;
-    if (!config.url && !config.url_file)
-        return true;
-    config.directory = monitor_directory(monitor);
-    config.is_shared = monitor_is_shared(monitor);
-    config.defers = another_monitor_posts_alerts;
-    config.context = monitor;
-    monitor->webhook = webhook_start(&config, monitor->engine, error);
-    return monitor->webhook != NULL;
-}
-
 bool monitor_start_sinks(Monitor *monitor, GError **error)
 {
-    return start_publisher(monitor, error) && start_webhook(monitor, error);
+    if (!start_publisher(monitor, error))
+        return false;
+    const WebhooksConfig config = {.destinations = monitor->destinations,
+                                   .directory = monitor_directory(monitor),
+                                   .since = monitor->destinations_since,
+                                   .is_shared = monitor_is_shared(monitor),
+                                   .defers = another_monitor_posts_alerts,
+                                   .context = monitor};
+    monitor->webhooks = webhooks_start(&config, monitor->engine);
+    return true;
+}
+
+GPtrArray *monitor_destinations(const Monitor *monitor)
+{
+    return monitor->destinations;
 }
 
 void monitor_stop_sinks(Monitor *monitor)
 {
-    g_clear_pointer(&monitor->webhook, webhook_stop);
+    g_clear_pointer(&monitor->webhooks, webhooks_stop);
+    g_clear_pointer(&monitor->destinations, g_ptr_array_unref);
     g_clear_pointer(&monitor->publisher, redis_publisher_stop);
     g_clear_pointer(&monitor->ownership, ownership_free);
     g_clear_pointer(&monitor->removed_watches, g_strfreev);

@@ -5,6 +5,7 @@
 #include "monitor/monitor.h"
 #include "monitor/status_checks.h"
 #include "monitor/tone_filler.h"
+#include "sink/webhook/webhooks.h"
 
 struct Monitor {
     MonitorConfig config;
@@ -20,7 +21,11 @@ struct Monitor {
     Ownership *ownership;      /* NULL without Redis */
     bool prefix_checked;       /* monitor_check_prefix has succeeded */
     RedisPublisher *publisher; /* NULL without Redis, and until it is first needed */
-    Webhook *webhook;          /* NULL without a webhook */
+
+    /* These are NULL and 0 for a single command. */
+    GPtrArray *destinations;
+    int64_t destinations_since; /* as `since` in WebhooksConfig */
+    Webhooks *webhooks;
 
     /* What a single command has done that Redis lacks. */
     bool has_unpublished;
@@ -36,8 +41,8 @@ bool monitor_store_lexicons(Monitor *monitor, GError **error);
 /* Stops the watch engine, if it was started. Stop the sinks first. */
 void monitor_stop_engine(Monitor *monitor);
 
-/* Completes the Redis configuration, and fails with ERROR_USAGE if that is wrong. It connects to
- * nothing. */
+/* Completes the configuration of Redis and the webhooks, and fails with ERROR_USAGE if that is
+ * wrong. It connects to nothing. */
 bool monitor_prepare_sinks(Monitor *monitor, GError **error);
 
 /* Fails if the Redis prefix holds another directory's data. It is called before anything is

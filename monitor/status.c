@@ -40,17 +40,16 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
         .kafka = sources.kafka,
         .watches = watch_engine_stats(monitor->engine),
         .has_redis = monitor->publisher != NULL,
-        .has_webhook = monitor->webhook != NULL,
+        .webhooks = webhooks_status(monitor->webhooks),
     };
     if (monitor->publisher)
         status->redis = redis_publisher_stats(monitor->publisher);
-    if (monitor->webhook)
-        status->webhook = webhook_stats(monitor->webhook);
 }
 
 void monitor_status_clear(MonitorStatus *status)
 {
     kafka_status_clear(&status->kafka);
+    webhooks_status_clear(&status->webhooks);
     g_clear_pointer(&status->failure, g_free);
     g_clear_pointer(&status->missing_shard, g_free);
     g_clear_pointer(&status->damage, g_free);

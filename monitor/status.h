@@ -4,6 +4,7 @@
 
 #include "consumer/kafka/status.h"
 #include "monitor/monitor.h"
+#include "sink/webhook/webhooks.h"
 
 typedef struct {
     double uptime_seconds;
@@ -23,8 +24,7 @@ typedef struct {
     WatchStats watches;
     bool has_redis;
     RedisStats redis;
-    bool has_webhook;
-    WebhookStats webhook;
+    WebhooksStatus webhooks;
 } MonitorStatus;
 
 /* Overwrites `status`, which the caller clears. Any thread may call it. */

@@ -3,12 +3,14 @@
 #include "api/options/alerts.h"
 #include "api/options/redis.h"
 #include "api/options/storage.h"
+#include "api/options/webhooks.h"
 #include "base/error.h"
 #include "index/time/calendar.h"
 
 bool monitor_config_from(const Arguments *arguments, MonitorConfig *config, GError **error)
 {
-    *config = (MonitorConfig){.storage = storage_config_from(arguments)};
+    *config = (MonitorConfig){.storage = storage_config_from(arguments),
+                              .webhooks = webhook_options_from(arguments)};
     redis_options_read(arguments, config);
     return alert_options_read(arguments, config, error);
 }

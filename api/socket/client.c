@@ -1,6 +1,7 @@
 #include "api/socket/client.h"
 
 #include "api/options/monitor.h"
+#include "api/options/webhooks.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "sink/render/paint.h"
@@ -55,6 +56,7 @@ static bool send_call(int connection, const Arguments *arguments, const ReplayIn
     append_if_from_settings(&request, arguments, "redis");
     append_if_from_settings(&request, arguments, "lexicon");
     monitor_options_visit(arguments, append_monitor_option, &request);
+    webhook_options_visit(arguments, append_argument, &request);
     arguments_visit_request(arguments, append_argument, &request);
     return wire_send(connection, FRAME_CALL, text_of(&request), -1);
 }

@@ -3,6 +3,7 @@
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
 #include "api/options/monitor.h"
+#include "api/options/webhooks.h"
 #include "api/socket/wire.h"
 #include "base/error.h"
 #include "monitor/monitor.h"
@@ -86,6 +87,17 @@ static void note_if_ineffective(Session *session, const char *option)
     send_frame(session, FRAME_NOTE, slice_of(note));
 }
 
+/* Whoever can open the socket may name a webhook to post to, which an HTTP client may not. */
+static bool take_argument(const Session *session, Arguments *arguments, const char *name,
+                          const char *value, GError **error)
+{
+    if (g_str_has_prefix(name, "--"))
+        return monitor_option_check(monitor_config(session->monitor), name + strlen("--"), value,
+                                    error);
+    return is_webhook_option(name) ? arguments_add(arguments, name, value, error)
+                                   : arguments_add_requested(arguments, name, value, error);
+}
+
 static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes, GError **error)
 {
     const char *name = take_word(&words);
@@ -102,10 +114,7 @@ static Arguments *read_call(Session *session, Slice words, uint64_t *input_bytes
     while (words.length) {
         const char *parameter = take_word(&words);
         const char *value = take_word(&words);
-        if (g_str_has_prefix(parameter, "--")
-                ? !monitor_option_check(monitor_config(session->monitor), parameter + strlen("--"),
-                                        value, error)
-                : !arguments_add_requested(arguments, parameter, value, error))
+        if (!take_argument(session, arguments, parameter, value, error))
             return NULL;
     }
     return arguments_check(arguments, true, error) ? g_steal_pointer(&arguments) : NULL;

@@ -1,6 +1,7 @@
 #include "api/status/health.h"
 
 #include "api/command/values.h"
+#include "api/status/webhooks.h"
 
 const char *health_obstacle(const MonitorStatus *status, bool readiness)
 {
@@ -47,7 +48,7 @@ static json_t *list_problems(const MonitorStatus *status)
     if (status->kafka.slowdown)
         add_problem(problems, "Kafka: ", status->kafka.slowdown);
     add_loss(problems, "Kafka: ", "messages that were deleted unread", status->kafka.missed);
-    add_loss(problems, "Webhook: ", "alerts that were not delivered", status->webhook.dropped);
+    webhooks_list_problems(&status->webhooks, problems);
     for (guint i = 0; i < status->rejected_topics->len; i++)
         add_problem(problems, "Rejects: ", status->rejected_topics->pdata[i]);
     if (status->future_times)
@@ -118,5 +119,6 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
                         value_text(status->redis.standby ? status->redis.error : NULL));
     json_object_set_new(row, "loading_watches", value_count(status->watches.loading));
     json_object_set_new(row, "last_publish", last_time(status->redis.last_publish, zone));
+    json_object_set_new(row, "webhooks", webhooks_to_json(&status->webhooks, zone));
     return row;
 }

@@ -1,6 +1,7 @@
 /* The measurements at /metrics. docs/api.md lists them. */
 #include "api/status/health.h"
 
+#include "api/status/webhooks.h"
 #include "sink/metrics.h"
 
 #define COUNTER(name, value, help)                                                                 \
@@ -94,13 +95,6 @@ static void write_redis(Metrics *metrics, const RedisStats *redis)
     COUNTER("redis_errors_total", redis->errors, "Failures to reach or to write to Redis.");
 }
 
-static void write_webhook(Metrics *metrics, const WebhookStats *webhook)
-{
-    COUNTER("webhook_delivered_total", webhook->delivered, "Alerts delivered.");
-    COUNTER("webhook_retries_total", webhook->retries, "Deliveries tried again.");
-    COUNTER("webhook_dropped_total", webhook->dropped, "Alerts given up on.");
-}
-
 char *health_metrics(Monitor *monitor)
 {
     g_auto(MonitorStatus) status = {0};
@@ -124,7 +118,6 @@ char *health_metrics(Monitor *monitor)
         write_kafka(metrics, &status.kafka);
     if (status.has_redis)
         write_redis(metrics, &status.redis);
-    if (status.has_webhook)
-        write_webhook(metrics, &status.webhook);
+    webhooks_write_metrics(&status.webhooks, metrics);
     return metrics_finish(metrics);
 }

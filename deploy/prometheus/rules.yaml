@@ -61,4 +61,13 @@ groups:
       - alert: TidingsAlertsDropped
         expr: increase(tidings_webhook_dropped_total[1h]) > 0
         labels: { severity: warning }
-        annotations: { summary: Spikes could not be delivered to the webhook }
+        annotations: { summary: Alerts could not be delivered to a webhook }
+      - alert: TidingsAlertsWaiting
+        expr: tidings_webhook_oldest_seconds > 900
+        labels: { severity: warning }
+        annotations: { summary: Alerts are waiting for a webhook that does not take them }
+      - alert: TidingsWatchesMisrouted
+        expr: tidings_watches_misrouted > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: A watch notifies a webhook that the monitor lacks }

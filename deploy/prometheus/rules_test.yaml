@@ -30,7 +30,9 @@ tests:
       - { series: tidings_redis_up, values: 0x40 }
       - { series: tidings_watches_failed, values: 1x40 }
       - { series: tidings_webhook_dropped_total, values: 0+1x40 }
+      - { series: 'tidings_webhook_oldest_seconds{webhook="desk"}', values: 0+60x40 }
+      - { series: tidings_watches_misrouted, values: 1x40 }
     promql_expr_test:
       - expr: count(count by (alertname) (ALERTS{alertstate="firing"}))
         eval_time: 40m
-        exp_samples: [{ labels: "{}", value: 12 }]
+        exp_samples: [{ labels: "{}", value: 14 }]

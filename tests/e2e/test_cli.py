@@ -110,7 +110,7 @@ def test_a_mistake_is_named(news, arguments, message):
         ("replay - --input ngrams --input-tz UTC", "no effect with --input ngrams"),
         ("replay - --field title=a --field title=b", "title twice"),
         ("watch add a b --redis-prefix x", "--redis-prefix has no effect without --redis"),
-        ("run --webhook http://127.0.0.1/a --webhook http://127.0.0.1/b", "given twice"),
+        ("run --redis-prefix a --redis-prefix b", "given twice"),
         ("run --webhook http://127.0.0.1/a --webhook-file b", "not both"),
         ("run --input-tz Asia/Tokyo", "--input-tz has no effect without --topic"),
         ("demo --speed 2x", "--speed has no effect without a FILE"),

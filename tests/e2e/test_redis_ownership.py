@@ -221,7 +221,7 @@ def test_backups_and_check_cover_the_state_files(tidings, redis_server, receiver
     tidings.replay(STORIES)
     tidings.run("snapshot", "backup")
     monitor.stop()
-    for name in ("redis", "retention", "webhook"):
+    for name in ("redis", "retention", "outbox-default", "posted-default"):
         path = tidings.data / "state" / name
         assert (tidings.directory / "backup/state" / name).read_bytes() == path.read_bytes()
         path.write_bytes(path.read_bytes()[:-1])

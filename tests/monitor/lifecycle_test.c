@@ -76,7 +76,7 @@ static void a_monitor_without_sources_has_caught_up(void **state)
     g_auto(MonitorStatus) status = {0};
     monitor_status(monitor, &status);
     assert_true(status.caught_up);
-    assert_false(status.has_sources || status.has_redis || status.has_webhook);
+    assert_false(status.has_sources || status.has_redis || status.webhooks.senders->len);
     close_monitor(monitor);
 }
 
@@ -177,9 +177,12 @@ static void a_start_that_fails_part_way_releases_the_directory(void **state)
     Fixture *fixture = *state;
     GError *error = NULL;
     fixture->config.running.is_node = fixture->is_cluster;
-    fixture->config.webhook.url = "not a URL";
+    g_autoptr(GPtrArray) watches = watch_array_new();
+    g_ptr_array_add(watches, watch_new("unclosed", "(oil", NULL));
+    fixture->config.running.watches = watches;
     assert_null(monitor_start(&fixture->config, &error));
-    assert_failure(&error, ERROR_USAGE, "webhook");
+    assert_failure(&error, ERROR_USAGE, "unclosed");
+    fixture->config.running.watches = NULL;
     ingest_by_command(fixture, STORY("oil"));
     assert_stored(fixture, "oil");
 }
