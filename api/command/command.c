@@ -21,7 +21,8 @@ RowStyle command_style(const Arguments *arguments)
 {
     int format = arguments_choice(arguments, "format");
     return (RowStyle){
-        .format = format < 0 ? arguments_command(arguments)->format : (RowFormat)format,
+        .format = format < 0 || format > FORMAT_TSV ? arguments_command(arguments)->format
+                                                    : (RowFormat)format,
         .colour = g_ascii_strcasecmp(arguments_text(arguments, "color"), "always") == 0,
         .width = (int)arguments_integer(arguments, "width"),
     };

@@ -10,6 +10,10 @@
 
 #define DEFAULT_DATA_DIRECTORY "tidings-data"
 
+/* The values of --format, in the order of RowFormat. A command that declares the option itself may
+ * add one, as another name for what it prints by default. */
+#define ROW_FORMATS "table|json|csv|tsv"
+
 typedef struct Monitor Monitor;
 
 typedef enum {

@@ -5,11 +5,8 @@ enum {
     WIDEST_TERMINAL = 1000
 };
 
-/* In the order of RowFormat. */
-#define FORMATS "table|json|csv|tsv"
-
 static const Parameter result_parameters[] = {
-    {PARAMETER("format", CHOICE, FORMATS, "How to print the result; json is an object a line")},
+    {PARAMETER("format", CHOICE, ROW_FORMATS, "How to print the result; json is an object a line")},
     {0},
 };
 
@@ -44,7 +41,7 @@ static const Parameter universal_parameters[] = {
  * expected to change the result. arguments_check refuses them where they could. */
 #define IGNORED (PARAMETER_LOCAL | PARAMETER_IGNORED | PARAMETER_EXPLICIT)
 static const Parameter ignored_parameters[] = {
-    {PARAMETER("format", CHOICE, FORMATS, ""), .flags = IGNORED},
+    {PARAMETER("format", CHOICE, ROW_FORMATS, ""), .flags = IGNORED},
     {PARAMETER("data", PATH, "DIR", ""), .flags = IGNORED},
     {PARAMETER("redis", TEXT, "URL", ""), .flags = IGNORED | PARAMETER_SECRET},
     {PARAMETER("server", TEXT, "URL", ""), .flags = IGNORED},

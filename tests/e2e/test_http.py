@@ -13,7 +13,10 @@ from dataclasses import dataclass
 import jsonschema
 import pytest
 
+import chats
 from harness import ROOT, TIMEOUT, free_port, json_lines, story, wait_for
+
+new_chat = chats.new_chat
 
 NEWS = [
     story("Oil rises", "2023-10-01 09:10:00", contentTxt_disp="Profits soared on oil."),
@@ -84,7 +87,8 @@ def news(monitor):
     return monitor
 
 
-def test_every_reply_is_as_described(monitor):
+def test_every_reply_is_as_described(tidings, new_chat):
+    monitor = tidings.start("--webhook", new_chat().url)
     raise_an_alert(monitor)
     requests = [
         ("/api/ingest", json_lines(NEWS)),
@@ -104,6 +108,9 @@ def test_every_reply_is_as_described(monitor):
         ("/api/watch/overview?sparkline=true", None),
         ("/api/watch/rm?name=gas", ""),
         ("/api/alerts?tz=Asia/Tokyo", None),
+        ("/api/digest?name=acme&from=2d&storylines=1", None),
+        ("/api/webhook/test?name=default", ""),
+        ("/api/webhook/digest?notify=default", ""),
         ("/api/stats", None),
         ("/api/stats?by=month", None),
         ("/api/health", None),

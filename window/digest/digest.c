@@ -1,0 +1,155 @@
+#include "window/digest/digest.h"
+
+#include "base/error.h"
+#include "window/alert/rule.h"
+#include "window/digest/tone_sample.h"
+
+/* A share that has never been seen is taken to be rare, not impossible. */
+static const double PRIOR_HITS = 0.5;
+
+/* A watch's parsed query and filter. */
+typedef struct {
+    Query *query;
+    Query *where;
+} ParsedWatch;
+
+static void parsed_watch_clear(ParsedWatch *parsed)
+{
+    g_clear_pointer(&parsed->query, query_unref);
+    g_clear_pointer(&parsed->where, query_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedWatch, parsed_watch_clear)
+
+static bool parse_watch(const DigestRequest *request, const Watch *watch, ParsedWatch *parsed,
+                        GError **error)
+{
+    g_autofree char *where = watch->where && request->where
+                                 ? g_strdup_printf("(%s) (%s)", watch->where, request->where)
+                                 : g_strdup(watch->where ? watch->where : request->where);
+    parsed->query = query_parse(watch->query, request->corpus, NULL, error);
+    if (parsed->query && where)
+        parsed->where = query_parse_where(where, request->corpus, NULL, error);
+    return parsed->query && (parsed->where || !where);
+}
+
+static Selection select_usual(const DigestRequest *request, const ParsedWatch *parsed)
+{
+    TimeRange before = {request->range.from - RULE_BASELINE_HOURS * HOUR_MS, request->range.from};
+    return (Selection){parsed->query, parsed->where, before};
+}
+
+/* Finds what the order of the entries depends on. */
+static bool count_entry(const DigestRequest *request, const ParsedWatch *parsed, DigestEntry *entry,
+                        GError **error)
+{
+    Selection current = {parsed->query, parsed->where, request->range};
+    Selection usual = select_usual(request, parsed);
+    entry->is_counted = tally_snapshot(request->query_context, request->snapshot, &current, false,
+                                       &entry->tally, error) &&
+                        tally_snapshot(request->query_context, request->snapshot, &usual, false,
+                                       &entry->usual, error);
+    if (entry->is_counted && entry->usual.total > 0) {
+        double share = ((double)MIN(entry->usual.hits, entry->usual.total) + PRIOR_HITS) /
+                       ((double)entry->usual.total + 2 * PRIOR_HITS);
+        entry->surprise = rule_surprise(entry->tally.hits, entry->tally.total, share);
+    }
+    return entry->is_counted;
+}
+
+/* Finds what needs the stories' text. */
+static bool describe_entry(const DigestRequest *request, const ParsedWatch *parsed,
+                           DigestEntry *entry, GError **error)
+{
+    QueryContext *context = request->query_context;
+    Selection current = {parsed->query, parsed->where, request->range};
+    Selection usual = select_usual(request, parsed);
+    Tally scored;
+    if (!tally_snapshot(context, request->snapshot, &current, true, &scored, error))
+        return false;
+    entry->tally.tone = scored.tone;
+    if (scored.tone.scored && !tone_sample(context, request->snapshot, &usual, entry->usual.hits,
+                                           &entry->usual.tone, error))
+        return false;
+    if (request->storylines == 0)
+        return true;
+    const StorylineOptions options = {.limit = request->storylines, .tone = true};
+    entry->storylines = storylines_find(context, request->snapshot, &current, &options, error);
+    return entry->storylines != NULL;
+}
+
+typedef bool (*EntryStep)(const DigestRequest *request, const ParsedWatch *parsed,
+                          DigestEntry *entry, GError **error);
+
+static bool run_step(const DigestRequest *request, EntryStep step, DigestEntry *entry,
+                     GError **error)
+{
+    g_auto(ParsedWatch) parsed = {0};
+    g_autoptr(GError) cause = NULL;
+    if (parse_watch(request, entry->watch, &parsed, &cause) &&
+        step(request, &parsed, entry, &cause))
+        return true;
+    if (g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    entry->error = g_strdup(cause->message);
+    return true;
+}
+
+static GPtrArray *list_alerts(const DigestRequest *request, const Watch *watch)
+{
+    GPtrArray *alerts = g_ptr_array_new();
+    for (guint i = 0; i < request->alerts->len; i++) {
+        Alert *alert = request->alerts->pdata[i];
+        if (alert->kind != ALERT_STORY && alert->fired_at >= request->range.from &&
+            alert->fired_at < request->range.to && g_str_equal(alert->watch, watch->name))
+            g_ptr_array_add(alerts, alert);
+    }
+    return alerts;
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    const DigestEntry *first = a;
+    const DigestEntry *second = b;
+    if (first->is_counted != second->is_counted)
+        return first->is_counted ? 1 : -1;
+    if ((first->alerts->len > 0) != (second->alerts->len > 0))
+        return first->alerts->len > 0 ? -1 : 1;
+    if (first->surprise != second->surprise)
+        return first->surprise > second->surprise ? -1 : 1;
+    if (first->tally.hits != second->tally.hits)
+        return first->tally.hits > second->tally.hits ? -1 : 1;
+    return strcmp(first->watch->name, second->watch->name);
+}
+
+static void clear_entry(void *pointer)
+{
+    DigestEntry *entry = pointer;
+    g_free(entry->error);
+    g_ptr_array_unref(entry->alerts);
+    g_clear_pointer(&entry->storylines, g_array_unref);
+}
+
+GArray *digest_make(const DigestRequest *request, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(DigestEntry));
+    g_array_set_clear_func(entries, clear_entry);
+    for (guint i = 0; i < request->watches->len; i++) {
+        const Watch *watch = request->watches->pdata[i];
+        DigestEntry entry = {.watch = watch, .alerts = list_alerts(request, watch)};
+        g_array_append_val(entries, entry);
+        if (!run_step(request, count_entry, &g_array_index(entries, DigestEntry, i), error))
+            return NULL;
+    }
+    g_array_sort(entries, compare_entries);
+    if (request->limit && request->limit < entries->len)
+        g_array_set_size(entries, (guint)request->limit);
+    for (guint i = 0; request->corpus != CORPUS_NGRAMS && i < entries->len; i++) {
+        DigestEntry *entry = &g_array_index(entries, DigestEntry, i);
+        if (entry->is_counted && entry->tally.hits > 0 &&
+            !run_step(request, describe_entry, entry, error))
+            return NULL;
+    }
+    return g_steal_pointer(&entries);
+}
