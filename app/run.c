@@ -5,6 +5,7 @@
 #include "api/options/redis.h"
 #include "api/options/storage.h"
 #include "api/options/watches.h"
+#include "api/options/webhooks.h"
 #include "app/service.h"
 #include "app/sources.h"
 #include "app/stop.h"
@@ -57,7 +58,7 @@ const Command run_command = {
     .groups = PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
                                cluster_parameters, input_parameters, store_parameters,
                                redis_parameters, watch_parameters, schedule_parameters,
-                               alert_parameters, server_parameters),
+                               alert_parameters, webhook_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",
          "Publish each hour's share of stories about oil"},

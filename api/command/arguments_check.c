@@ -36,7 +36,7 @@ static const Dependency dependencies[] = {
     {"export", "fields format=csv format=json", EXCLUDES, "ngrams"},
     {"ratio", "format=json format=csv format=tsv", EXCLUDES, "plot"},
     {NULL, READING_TIMES, EXCLUDES, "input=ngrams"},
-    {NULL, "lexicon memory " REDIS_DETAILS, EXCLUDES, "server"},
+    {NULL, "lexicon memory webhook webhook-file " REDIS_DETAILS, EXCLUDES, "server"},
     {NULL, "token token-file", NEEDS, "server"},
     {NULL, REDIS_DETAILS, NEEDS, "redis"},
 };

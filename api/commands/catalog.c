@@ -1,15 +1,16 @@
 #include "api/commands/catalog.h"
 
 const Command *const catalog_commands[] = {
-    &replay_command,         &ingest_command,     &ratio_command,
-    &count_command,          &search_command,     &top_command,
-    &trending_command,       &storylines_command, &spikes_command,
-    &explain_command,        &tone_command,       &watch_add_command,
-    &watch_rm_command,       &watch_ls_command,   &watch_import_command,
-    &watch_overview_command, &alerts_command,     &events_command,
-    &export_command,         &stats_command,      &health_command,
-    &check_command,          &compact_command,    &prune_command,
-    &remove_command,         &snapshot_command,   NULL,
+    &replay_command,         &ingest_command,         &ratio_command,
+    &count_command,          &search_command,         &top_command,
+    &trending_command,       &storylines_command,     &spikes_command,
+    &explain_command,        &tone_command,           &watch_add_command,
+    &watch_rm_command,       &watch_ls_command,       &watch_import_command,
+    &watch_overview_command, &alerts_command,         &digest_command,
+    &webhook_test_command,   &webhook_digest_command, &events_command,
+    &export_command,         &stats_command,          &health_command,
+    &check_command,          &compact_command,        &prune_command,
+    &remove_command,         &snapshot_command,       NULL,
 };
 
 bool catalog_offers_over_http(const Command *command)

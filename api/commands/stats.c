@@ -188,6 +188,7 @@ static const RowColumn health_columns[] = {
     {"standby_reason", CELL_TEXT, "In a standby, which monitor publishes and posts the alerts"},
     {"loading_watches", CELL_INTEGER, "Watches that are still being counted"},
     {"last_publish", CELL_TIME, "When it last wrote to Redis"},
+    {"webhooks", CELL_ARRAY, "Each one's name, format, waiting, oldest, delivered, dropped, error"},
     {0},
 };
 
