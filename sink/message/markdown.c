@@ -9,7 +9,9 @@ static bool is_markup(const char *text, const char *at)
         return at == text || !g_ascii_isalnum(at[-1]) || !g_ascii_isalnum(at[1]);
     case '&': /* It may begin an entity, such as &lt; */
         return at[1 + strspn(at + 1, "#" WORD_CHARACTERS)] == ';';
-    case ':': /* It may begin an emoji's name, or make a link of a URL. */
+    case ':': /* It may begin an emoji's name, or make a link of a URL, but not within a time. */
+        if (at > text && g_ascii_isdigit(at[-1]) && g_ascii_isdigit(at[1]))
+            return false;
         return at[1] == '/' || at[1 + strspn(at + 1, "_+-" WORD_CHARACTERS)] == ':';
     case '-':
     case '+': /* These, or a number and its full stop, may begin a list. */

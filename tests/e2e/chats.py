@@ -92,7 +92,7 @@ def read_discord(body, raw, shown):
     assert len(descriptions) <= 10 and sum(map(units, descriptions)) <= 6000
     assert all(0 < units(each) <= 4096 for each in descriptions)
     for line in "\n".join([body["content"], *descriptions]).split("\n"):
-        assert not re.search(r"@everyone|@here|(?<!\\):\w+:", line), line
+        assert not re.search(r"@everyone|@here|(?<![\\\d]):\w+:", line), line
         # Discord does not read escapes in the text of a link.
         assert not re.search(r"(?<!\\)\[[^\]]*\\", line), line
         read_markdown_line(line, shown)

@@ -83,6 +83,7 @@ static void markdown_escapes_only_what_would_be_markup(NO_STATE)
         {"AT&T's snake_case: up 3.5% (again)!", "AT&T's snake_case: up 3.5% (again)!"},
         {"*a* _b_ `c` ~d~ |e| \\", "\\*a\\* \\_b\\_ \\`c\\` \\~d\\~ \\|e\\| \\\\"},
         {"![a](b) <i> &lt; &#60;", "!\\[a\\](b) \\<i\\> \\&lt; \\&\\#60;"},
+        {"At 14:00: rain", "At 14:00: rain"},
         {"12. Item", "12\\. Item"},
         {" - a - b", " \\- a - b"},
         {"https://a :smile:", "https\\://a \\:smile:"},
