@@ -8,6 +8,7 @@ typedef struct {
     GTimeZone *zone;   /* or NULL for UTC */
     int64_t day_start; /* as in calendar.h */
     bool tone;
+    bool distinct; /* whether copies of a title in a bucket count once; see aggregate/distinct.h */
     /* If this is not 0, each row adds up the buckets of this length of time that end with its own,
      * including those before the range. It must be a whole number of buckets. */
     BucketSize rolling;
