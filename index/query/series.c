@@ -1,6 +1,7 @@
 #include "index/query/series.h"
 
 #include "index/limits.h"
+#include "index/query/aggregate/distinct.h"
 #include "index/query/aggregate/series_collector.h"
 #include "index/query/aggregate/split_collector.h"
 #include "index/query/match/fields.h"
@@ -44,7 +45,10 @@ Series *series_count(QueryContext *context, const Snapshot *snapshot, const Sele
                        series_range(snapshot, selection->range));
     Aggregation counting = {&series_collector, &layout, snapshot, &layout.selection,
                             layout.tone ? SELECT_TOTALS : SELECT_COUNTS};
-    aggregation_run(&counting, context, (void *)&series);
+    if (options->distinct)
+        series = distinct_count(context, snapshot, &layout);
+    else
+        aggregation_run(&counting, context, (void *)&series);
     return query_context_finish(context, error) ? g_steal_pointer(&series) : NULL;
 }
 
@@ -75,6 +79,8 @@ GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const S
     if (aggregation_run(&ranking, context, (void *)&ranked)) {
         if (values)
             *values = ranked->len;
+        if (options->distinct)
+            distinct_rank_values(context, snapshot, &layout, slice_of(name), ranked);
         Split split = {&layout, slice_of(name), (const FieldValue *const *)ranked->pdata,
                        limit ? MIN(limit, ranked->len) : ranked->len};
         if (split.count * layout.buckets.count > LIMIT_BUCKETS)
@@ -84,7 +90,10 @@ GPtrArray *series_split(QueryContext *context, const Snapshot *snapshot, const S
                                split.count, layout.buckets.count, LIMIT_BUCKETS);
         Aggregation counting = {&split_collector, &split, snapshot, &layout.selection,
                                 SELECT_TOTALS};
-        aggregation_run(&counting, context, all);
+        if (options->distinct)
+            distinct_split(context, snapshot, &split, all);
+        else
+            aggregation_run(&counting, context, all);
     }
     return query_context_finish(context, error) ? g_steal_pointer(&all) : NULL;
 }

@@ -115,6 +115,11 @@ static int compare_values(gconstpointer a, gconstpointer b)
     return strcmp(left->term, right->term);
 }
 
+void field_values_rank(GPtrArray *values)
+{
+    g_ptr_array_sort(values, compare_values);
+}
+
 static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
 {
     GPtrArray *ranked = g_ptr_array_new_with_free_func(value_free);
@@ -128,7 +133,7 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
             g_ptr_array_add(ranked, next);
         }
     }
-    g_ptr_array_sort(ranked, compare_values);
+    field_values_rank(ranked);
     *(GPtrArray **)answer = ranked;
 }
 

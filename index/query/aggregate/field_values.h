@@ -24,6 +24,9 @@ typedef struct {
     int64_t total;
 } FieldValue;
 
+/* Sorts an array of FieldValue, with the most hits first. */
+void field_values_rank(GPtrArray *values);
+
 /* Ranks the values of a field. The parameter is the field's name in lower case. The answer is a new
  * `GPtrArray *` of FieldValue: those that have selected stories, with the most hits first. */
 extern const Collector field_value_collector;
