@@ -32,7 +32,7 @@ GArray *storylines_find(QueryContext *context, const Snapshot *snapshot, const S
     Documents documents;
     Aggregation listing = {&hit_collector, NULL, snapshot, selection, SELECT_LISTING};
     if (aggregation_run(&listing, context, &list) &&
-        documents_build(&documents, &list, &arena, context)) {
+        documents_build(&documents, &list, selection, &arena, context)) {
         GroupedHits grouped = {.snapshot = snapshot,
                                .query = selection->query,
                                .hits = BUFFER_ITEMS(&list.hits, ListedHit),

@@ -27,8 +27,8 @@ enum {
 };
 
 typedef struct {
-    /* Hexadecimal digits, unique within an answer. They derive from one of the storyline's first
-     * stories, so they seldom change as it grows. */
+    /* Hexadecimal digits, unique within an answer. They derive from the storyline's oldest
+     * story, so they seldom change as it grows. */
     char id[STORYLINE_ID_LENGTH + 1];
     /* The first member's title as it came in, or the start of its body if it has none. */
     char *title;

@@ -30,10 +30,15 @@ static float add_to_sums(float *sums, TermVector vector)
 {
     float product = 0;
     for (uint32_t i = 0; i < vector.count; i++) {
-        product += sums[vector.terms[i].term] * vector.terms[i].weight;
-        sums[vector.terms[i].term] += vector.terms[i].weight;
+        product += sums[vector.terms[i].number] * vector.terms[i].weight;
+        sums[vector.terms[i].number] += vector.terms[i].weight;
     }
     return 1 + 2 * product;
+}
+
+static void keep_vector(Clusters *clusters, TermVector *vector)
+{
+    vector->terms = arena_copy(&clusters->vectors, vector->terms, vector->count * sizeof(Weighted));
 }
 
 static Centroid sum_up(Clusters *clusters, const uint32_t *members, uint32_t size)
@@ -49,51 +54,63 @@ static Centroid sum_up(Clusters *clusters, const uint32_t *members, uint32_t siz
     }
     centroid.length = sqrtf(square);
     centroid.size = size;
+    int64_t span = documents[members[size - 1]].time - documents[members[0]].time;
+    centroid.rate = (float)size * DAY_MS / (float)MAX(span, DAY_MS);
 
-    TermWeight terms[CENTROID_TERMS_MAX];
+    Weighted terms[CENTROID_TERMS_MAX];
     uint32_t count = 0;
     for (uint32_t i = 0; i < size; i++) {
         TermVector vector = documents[members[i]].vector;
-        for (const TermWeight *term = vector.terms; term < vector.terms + vector.count; term++) {
-            float *sum = &clusters->sums[term->term];
+        for (const Weighted *term = vector.terms; term < vector.terms + vector.count; term++) {
+            float *sum = &clusters->sums[term->number];
             if (*sum > 0)
-                term_weights_insert(terms, &count, CENTROID_TERMS_MAX,
-                                    (TermWeight){term->term, *sum / centroid.length});
+                weighted_insert(terms, &count, CENTROID_TERMS_MAX,
+                                (Weighted){term->number, *sum / centroid.length});
             *sum = 0;
         }
     }
-    centroid.vector =
-        (TermVector){arena_copy(&clusters->vectors, terms, count * sizeof *terms), count};
+    centroid.vector = (TermVector){terms, count};
+    keep_vector(clusters, &centroid.vector);
     return centroid;
 }
 
-bool clusters_update(Clusters *clusters, QueryContext *context)
+static void form_cluster(Clusters *clusters, const uint32_t *members, uint32_t size)
+{
+    uint32_t middle = members[size / 2];
+    clusters->centroids[middle] = sum_up(clusters, members, size);
+    for (uint32_t i = 0; i < size; i++)
+        clusters->cluster_of[members[i]] = middle;
+}
+
+void clusters_update(Clusters *clusters, const bool *changed, QueryContext *context)
 {
     uint32_t count = clusters->documents->count;
     g_auto(Arena) scratch = {0};
-    /* This is a counting sort of the documents by cluster. */
-    uint32_t *ends = ARENA_ZEROS(&scratch, uint32_t, count + 1);
+    /* This is a counting sort of the documents by cluster, with the lone ones last. */
+    uint32_t *ends = ARENA_ZEROS(&scratch, uint32_t, count + 2);
     uint32_t *members = ARENA_ARRAY(&scratch, uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
-        ends[clusters->cluster_of[i] + 1]++;
+        ends[MIN(clusters->cluster_of[i], count) + 1]++;
     for (uint32_t i = 0; i < count; i++)
         ends[i + 1] += ends[i];
     for (uint32_t i = 0; i < count; i++) {
-        members[ends[clusters->cluster_of[i]]++] = i;
-        clusters->centroids[i].size = 0;
+        members[ends[MIN(clusters->cluster_of[i], count)]++] = i;
+        if (!changed || changed[clusters->cluster_of[i]])
+            clusters->centroids[i].size = 0;
     }
 
-    arena_reset(&clusters->vectors);
+    Arena old_vectors = clusters->vectors;
+    clusters->vectors = (Arena){0};
     for (uint32_t cluster = 0, begin = 0; cluster < count; begin = ends[cluster++]) {
         uint32_t size = ends[cluster] - begin;
-        if (size == 0)
-            continue;
         if (!query_context_spend(context, (size_t)size * WORK_DOCUMENT))
-            return false;
-        uint32_t middle = members[begin + size / 2];
-        clusters->centroids[middle] = sum_up(clusters, members + begin, size);
-        for (uint32_t i = begin; i < ends[cluster]; i++)
-            clusters->cluster_of[members[i]] = middle;
+            break;
+        if (size > 0 && (!changed || changed[cluster]))
+            form_cluster(clusters, members + begin, size);
+        else if (size > 1)
+            keep_vector(clusters, &clusters->centroids[cluster].vector);
     }
-    return true;
+    for (uint32_t lone = count > 0 ? ends[count - 1] : 0; lone < count; lone++)
+        form_cluster(clusters, members + lone, 1);
+    arena_clear(&old_vectors);
 }

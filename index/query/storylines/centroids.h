@@ -6,9 +6,12 @@
 typedef struct {
     TermVector vector; /* the direction of the sum of its documents' vectors */
     float length;      /* the length of that sum */
+    float best_match;  /* the highest similarity that its last search found; 1 before the first */
     uint32_t size;
-    int64_t time;    /* that of its middle document */
-    uint64_t source; /* that of all its documents, or 0 if they differ */
+    float rate;              /* its documents a day */
+    uint32_t contemporaries; /* those of its middle document */
+    int64_t time;            /* that of its middle document */
+    uint64_t source;         /* that of all its documents, or 0 if they differ */
 } Centroid;
 
 /* A cluster is named by the number of its middle document, so the numbers are in order of time. */
@@ -23,13 +26,23 @@ typedef struct {
 /* Makes a cluster of each document. The arrays are in `arena`. */
 void clusters_init(Clusters *clusters, const Documents *documents, Arena *arena);
 void clusters_clear(Clusters *clusters);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Clusters, clusters_clear)
 
-/* Renames the clusters and computes their centroids, after `cluster_of` has been changed. Returns
- * false if the evaluation has failed. */
-bool clusters_update(Clusters *clusters, QueryContext *context);
+/* In `cluster_of`, this tells clusters_update that a document is to be alone. */
+#define CLUSTER_OF_ITS_OWN UINT32_MAX
+
+/* Renames the clusters and computes their centroids, after `cluster_of` has been changed. `changed`
+ * says for each cluster that still has documents whether they are different ones, and is NULL if
+ * any may be. If the evaluation fails, the clusters may only be cleared. */
+void clusters_update(Clusters *clusters, const bool *changed, QueryContext *context);
 
 static inline Centroid centroid_of_document(const StoryDocument *document)
 {
-    return (Centroid){document->vector, 1, 1, document->time, document->source};
+    return (Centroid){.vector = document->vector,
+                      .length = 1,
+                      .best_match = 1,
+                      .size = 1,
+                      .rate = 1,
+                      .contemporaries = document->contemporaries,
+                      .time = document->time,
+                      .source = document->source};
 }

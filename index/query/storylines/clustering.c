@@ -1,206 +1,208 @@
 #include "index/query/storylines/clustering.h"
 
-#include "base/sort.h"
 #include "index/query/storylines/neighbours.h"
+#include "index/query/storylines/similarity.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+/* The similarity that a merge needs begins at FIRST_THRESHOLD, and is multiplied by THRESHOLD_FALL
+ * in each round until it reaches LAST_THRESHOLD. */
+#define FIRST_THRESHOLD 0.12F
+#define THRESHOLD_FALL 0.85F
+#define LAST_THRESHOLD 0.064F
+#define ROUNDS 11
+
+/* An unchanged cluster searches again only if its last search came within this share of the
+ * threshold. It can still be found by the clusters that have changed. */
+#define SEARCH_AGAIN_SHARE 0.55F
+
+/* At the end, a document needs JOIN_THRESHOLD to move to another cluster, and leaves its own below
+ * LEAVE_THRESHOLD. From SETTLED_THRESHOLD up it does not search. */
+#define JOIN_THRESHOLD 0.07F
+#define LEAVE_THRESHOLD 0.05F
+#define SETTLED_THRESHOLD 0.12F
 
 enum {
     WORK_SEARCH = 2000
 };
 
 typedef struct {
-    uint32_t cluster;
-    float similarity;
-} Neighbour;
-
-typedef struct {
     Clusters clusters;
     QueryContext *context;
-    Arena round;    /* reset for each round */
-    float *weights; /* for each term, its weight in the vector that is being compared */
-    float *best;    /* for each document alone in a cluster, the similarity of its last neighbour */
+    Arena round;           /* reset for each round */
+    NeighbourIndex *index; /* in `round` */
+    float *dense;          /* for term_vector_scatter; zero between comparisons */
 } Clustering;
 
-static void spread(float *weights, TermVector vector, float factor)
+typedef struct {
+    uint32_t from; /* the smaller cluster */
+    uint32_t into;
+    float similarity;
+} ClusterMerge;
+
+static void begin_round(Clustering *clustering)
 {
-    for (uint32_t i = 0; i < vector.count; i++)
-        weights[vector.terms[i].term] = factor * vector.terms[i].weight;
+    arena_reset(&clustering->round);
+    clustering->index =
+        neighbour_index_build(&clustering->clusters, &clustering->round, clustering->context);
 }
 
-static float discount(const Centroid *a, const Centroid *b)
+/* Finds the cluster that is most like `own`, other than that of `document`. Its weight is their
+ * similarity, which is 0 if there is no such cluster. */
+static Weighted find_nearest(Clustering *clustering, const Centroid *own, uint32_t document)
 {
-    float days = (float)llabs(a->time - b->time) / DAY_MS;
-    float late = MAX(days - (float)1, 0) / (float)3;
-    float factor = 1 / (1 + late * late);
-    if (a->source && a->source == b->source)
-        factor *= (float)0.8;
-    float small = (float)MIN(a->size, b->size), large = (float)MAX(a->size, b->size);
-    factor /=
-        1 + (float)0.5 / powf(large, (float)0.5) + (float)0.5 * (1 - 1 / powf(small, (float)0.5));
-    return factor;
-}
-
-static float overlap(const float *weights, TermVector vector)
-{
-    float sum = 0;
-    float largest = 0;
-    for (uint32_t i = 0; i < vector.count; i++) {
-        float product = weights[vector.terms[i].term] * vector.terms[i].weight;
-        sum += product;
-        largest = MAX(largest, product);
-    }
-    return sum - (float)0.3 * largest;
-}
-
-static Neighbour find_nearest(Clustering *clustering, NeighbourIndex *index, const Centroid *own,
-                              uint32_t document)
-{
-    uint32_t found[NEIGHBOURS_MAX];
-    uint32_t cluster = clustering->clusters.cluster_of[document];
-    uint32_t count = neighbour_index_search(index, own->vector, document, cluster, found);
-    Neighbour nearest = {cluster, 0};
-    spread(clustering->weights, own->vector, 1);
+    Weighted found[NEIGHBOURS_MAX];
+    Weighted nearest = {clustering->clusters.cluster_of[document], 0};
+    uint32_t count =
+        neighbour_index_search(clustering->index, own->vector, document, nearest.number, found);
+    const Centroid *centroids = clustering->clusters.centroids;
+    for (uint32_t i = 0; i < count; i++)
+        term_vector_prefetch(centroids[found[i].number].vector);
+    term_vector_scatter(own->vector, 1, clustering->dense);
     for (uint32_t i = 0; i < count; i++) {
-        const Centroid *other = &clustering->clusters.centroids[found[i]];
-        float similarity = overlap(clustering->weights, other->vector) * discount(own, other);
-        if (similarity > nearest.similarity)
-            nearest = (Neighbour){found[i], similarity};
+        const Centroid *other = &centroids[found[i].number];
+        DotProduct cosine = dot_product_of(clustering->dense, other->vector);
+        /* A similarity is never above the cosine. */
+        float similarity = cosine.sum > nearest.weight ? similarity_of(cosine, own, other) : 0;
+        if (similarity > nearest.weight)
+            nearest = (Weighted){found[i].number, similarity};
     }
-    spread(clustering->weights, own->vector, 0);
+    term_vector_scatter(own->vector, 0, clustering->dense);
     return nearest;
 }
 
-typedef struct {
-    uint32_t from;
-    uint32_t into;
-    float similarity;
-} Merge;
+/* Writes at most one merge for each cluster, and returns how many. */
+static size_t propose_merges(Clustering *clustering, float threshold, ClusterMerge *merges)
+{
+    const Clusters *clusters = &clustering->clusters;
+    size_t count = 0;
+    for (uint32_t cluster = 0; cluster < clusters->documents->count; cluster++) {
+        Centroid *own = &clusters->centroids[cluster];
+        if (own->size == 0 || own->best_match < threshold * SEARCH_AGAIN_SHARE)
+            continue;
+        if (!query_context_spend(clustering->context, WORK_SEARCH))
+            return 0;
+        Weighted nearest = find_nearest(clustering, own, cluster);
+        own->best_match = nearest.weight;
+        if (nearest.weight < threshold)
+            continue;
+        merges[count++] = own->size <= clusters->centroids[nearest.number].size
+                              ? (ClusterMerge){cluster, nearest.number, nearest.weight}
+                              : (ClusterMerge){nearest.number, cluster, nearest.weight};
+    }
+    return count;
+}
 
 static int compare_merges(const void *a, const void *b)
 {
-    const Merge *left = a;
-    const Merge *right = b;
+    const ClusterMerge *left = a;
+    const ClusterMerge *right = b;
     if (left->similarity != right->similarity)
         return left->similarity > right->similarity ? -1 : 1;
-    return left->from < right->from ? -1 : 1;
+    if (left->into != right->into)
+        return left->into < right->into ? -1 : 1;
+    return (left->from > right->from) - (left->from < right->from);
 }
 
-static bool merge_round(Clustering *clustering, float threshold)
+/* A cluster may absorb many others in a round, but is then not absorbed itself. So no chain of
+ * merges joins clusters that were never compared with a common centroid. */
+static void merge_clusters(Clustering *clustering, float threshold)
 {
     Clusters *clusters = &clustering->clusters;
-    uint32_t count = clusters->documents->count;
-    arena_reset(&clustering->round);
-    NeighbourIndex *index =
-        neighbour_index_build(clusters, &clustering->round, clustering->context);
-    Merge *merges = ARENA_ARRAY(&clustering->round, Merge, count);
-    size_t merge_count = 0;
-    for (uint32_t cluster = 0; cluster < count; cluster++) {
-        const Centroid *own = &clusters->centroids[cluster];
-        if (own->size == 0 ||
-            (own->size == 1 && clustering->best[cluster] < threshold * (float)0.7))
-            continue;
-        if (!query_context_spend(clustering->context, WORK_SEARCH))
-            return false;
-        Neighbour nearest = find_nearest(clustering, index, own, cluster);
-        clustering->best[cluster] = nearest.similarity;
-        if (nearest.similarity < threshold)
-            continue;
-        bool smaller = own->size <= clusters->centroids[nearest.cluster].size;
-        merges[merge_count++] = smaller ? (Merge){cluster, nearest.cluster, nearest.similarity}
-                                        : (Merge){nearest.cluster, cluster, nearest.similarity};
-    }
-    qsort(merges, merge_count, sizeof *merges, compare_merges);
-    uint32_t *target = ARENA_ARRAY(&clustering->round, uint32_t, count);
-    bool *grown = ARENA_ZEROS(&clustering->round, bool, count);
-    for (uint32_t i = 0; i < count; i++)
+    uint32_t documents = clusters->documents->count;
+    begin_round(clustering);
+    ClusterMerge *merges = ARENA_ARRAY(&clustering->round, ClusterMerge, documents);
+    size_t count = propose_merges(clustering, threshold, merges);
+    if (count == 0)
+        return;
+    qsort(merges, count, sizeof *merges, compare_merges);
+    uint32_t *target = ARENA_ARRAY(&clustering->round, uint32_t, documents);
+    bool *grown = ARENA_ZEROS(&clustering->round, bool, documents);
+    for (uint32_t i = 0; i < documents; i++)
         target[i] = i;
-    for (const Merge *merge = merges; merge < merges + merge_count; merge++) {
+    for (const ClusterMerge *merge = merges; merge < merges + count; merge++) {
         if (!grown[merge->from] && target[merge->from] == merge->from &&
             target[merge->into] == merge->into) {
             target[merge->from] = merge->into;
             grown[merge->into] = true;
         }
     }
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < documents; i++)
         clusters->cluster_of[i] = target[clusters->cluster_of[i]];
-    return clusters_update(clusters, clustering->context);
+    clusters_update(clusters, grown, clustering->context);
 }
 
-static float similarity_to_rest(Clustering *clustering, uint32_t document)
+/* The similarity between a document and the other documents of its cluster. */
+static float similarity_to_rest(Clustering *clustering, const Centroid *own, Centroid rest)
 {
-    const Clusters *clusters = &clustering->clusters;
-    Centroid own = centroid_of_document(&clusters->documents->items[document]);
-    Centroid rest = clusters->centroids[clusters->cluster_of[document]];
     if (rest.size == 1)
         return 0;
-    spread(clustering->weights, rest.vector, rest.length);
-    float sum = 0;
-    float largest = 0;
-    for (uint32_t i = 0; i < own.vector.count; i++) {
-        TermWeight term = own.vector.terms[i];
-        float product = MAX(clustering->weights[term.term] - term.weight, 0) * term.weight;
-        sum += product;
-        largest = MAX(largest, product);
+    DotProduct dot = {0};
+    term_vector_scatter(rest.vector, rest.length, clustering->dense);
+    for (uint32_t i = 0; i < own->vector.count; i++) {
+        Weighted term = own->vector.terms[i];
+        dot_product_add(&dot, MAX(clustering->dense[term.number] - term.weight, 0) * term.weight);
     }
-    spread(clustering->weights, rest.vector, 0);
+    term_vector_scatter(rest.vector, 0, clustering->dense);
+    float length = sqrtf(MAX(rest.length * rest.length - 1 - 2 * dot.sum, 1));
+    rest.rate -= rest.rate / (float)rest.size;
     rest.size--;
-    float length = sqrtf(MAX(rest.length * rest.length - 1 - 2 * sum, 1));
-    return (sum - (float)0.3 * largest) / length * discount(&own, &rest);
+    return similarity_of((DotProduct){dot.sum / length, dot.largest / length}, own, &rest);
 }
 
-static bool move_documents(Clustering *clustering, float threshold)
+static void move_documents(Clustering *clustering)
 {
     Clusters *clusters = &clustering->clusters;
-    uint32_t count = clusters->documents->count;
-    arena_reset(&clustering->round);
-    NeighbourIndex *index =
-        neighbour_index_build(clusters, &clustering->round, clustering->context);
-    for (uint32_t document = 0; document < count; document++) {
+    begin_round(clustering);
+    for (uint32_t document = 0; document < clusters->documents->count; document++) {
         if (!query_context_spend(clustering->context, WORK_SEARCH))
-            return false;
-        uint32_t cluster = clusters->cluster_of[document];
-        float stay = similarity_to_rest(clustering, document);
-        if (stay > (float)0.5)
-            continue;
+            return;
         Centroid own = centroid_of_document(&clusters->documents->items[document]);
-        Neighbour nearest = find_nearest(clustering, index, &own, document);
-        if (nearest.similarity >= threshold && nearest.similarity > stay &&
-            clusters->centroids[nearest.cluster].size > 1)
-            clusters->cluster_of[document] = nearest.cluster;
-        else if (stay < threshold * (float)0.7 && cluster != document)
-            clusters->cluster_of[document] = document;
+        uint32_t *cluster = &clusters->cluster_of[document];
+        float staying = similarity_to_rest(clustering, &own, clusters->centroids[*cluster]);
+        if (staying >= SETTLED_THRESHOLD)
+            continue;
+        Weighted nearest = find_nearest(clustering, &own, document);
+        if (nearest.weight > MAX(staying, JOIN_THRESHOLD) &&
+            clusters->centroids[nearest.number].size > 1)
+            *cluster = nearest.number;
+        else if (staying < LEAVE_THRESHOLD)
+            *cluster = CLUSTER_OF_ITS_OWN;
     }
-    return clusters_update(clusters, clustering->context);
+    clusters_update(clusters, NULL, clustering->context);
+}
+
+static Placement place(Clustering *clustering, uint32_t document)
+{
+    const Clusters *clusters = &clustering->clusters;
+    TermVector vector = clusters->documents->items[document].vector;
+    uint32_t cluster = clusters->cluster_of[document];
+    term_vector_scatter(vector, 1, clustering->dense);
+    DotProduct cosine = dot_product_of(clustering->dense, clusters->centroids[cluster].vector);
+    term_vector_scatter(vector, 0, clustering->dense);
+    return (Placement){cluster, cosine.sum};
 }
 
 Placement *clustering_run(const Documents *documents, Arena *arena, QueryContext *context)
 {
     g_auto(Arena) scratch = {0};
     Clustering clustering = {.context = context,
-                             .weights = ARENA_ZEROS(&scratch, float, documents->term_count),
-                             .best = ARENA_ARRAY(&scratch, float, documents->count)};
-    for (uint32_t i = 0; i < documents->count; i++)
-        clustering.best[i] = 1;
+                             .dense = ARENA_ZEROS(&scratch, float, documents->term_count)};
     clusters_init(&clustering.clusters, documents, &scratch);
-    float last = (float)0.13;
-    int rounds = (int)(float)8;
-    for (int i = 0; i < rounds && !context->failure; i++) {
-        merge_round(&clustering, MAX(last, (float)0.3 * powf((float)0.85, (float)i)));
-        if (i == (int)(float)-1)
-            move_documents(&clustering, last);
+
+    float threshold = FIRST_THRESHOLD;
+    for (int round = 0; round < ROUNDS && query_context_check(context); round++) {
+        merge_clusters(&clustering, threshold);
+        threshold = MAX(threshold * THRESHOLD_FALL, LAST_THRESHOLD);
     }
-    for (int i = 0; i < (int)(float)1 && !context->failure; i++)
-        move_documents(&clustering, last * (float)1);
-    Placement *placements = ARENA_ARRAY(arena, Placement, documents->count);
-    for (uint32_t i = 0; i < documents->count && query_context_spend(context, WORK_STEP); i++) {
-        uint32_t cluster = clustering.clusters.cluster_of[i];
-        spread(clustering.weights, documents->items[i].vector, 1);
-        placements[i] = (Placement){
-            cluster, overlap(clustering.weights, clustering.clusters.centroids[cluster].vector)};
-        spread(clustering.weights, documents->items[i].vector, 0);
-    }
-    clusters_clear(&clustering.clusters);
+    if (!context->failure)
+        move_documents(&clustering);
     arena_clear(&clustering.round);
+
+    Placement *placements = ARENA_ARRAY(arena, Placement, documents->count);
+    for (uint32_t i = 0; i < documents->count && query_context_spend(context, WORK_STEP); i++)
+        placements[i] = place(&clustering, i);
+    clusters_clear(&clustering.clusters);
     return context->failure ? NULL : placements;
 }

@@ -1,4 +1,4 @@
-/* Agglomerative clustering of documents by the cosine of their centroids, in linear time.
+/* Agglomerative clustering of documents by the similarity of their centroids, in linear time.
  *
  * Each document begins as a cluster. In each of a fixed number of rounds, every cluster finds its
  * most similar neighbour, and the pairs that reach the round's threshold are merged. The threshold

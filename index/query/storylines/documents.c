@@ -2,9 +2,30 @@
 
 #include "index/query/match/text/title_key.h"
 #include "index/query/storylines/features.h"
-#include "index/query/support/count_table.h"
 
 #include <math.h>
+
+/* This is less than a day, so that the daily issues of a column are not taken for copies. */
+#define COPY_REACH_MS (12 * HOUR_MS)
+
+/* Most reports of an event lie within NEAR_REACH_MS of each other, even if they are dated without a
+ * time. WIDE_REACH_MS is long enough to show what is usual. */
+#define NEAR_REACH_MS (30 * HOUR_MS)
+#define WIDE_REACH_MS (14 * DAY_MS)
+
+/* The inverse document frequency assumes this many more documents, which lack the feature. Without
+ * them, a few stories about one event would give no weight to the words that they share. */
+#define UNSEEN_DOCUMENTS 300.0F
+
+/* This is added to each document frequency, since small counts differ mostly by chance. */
+#define FREQUENCY_SMOOTHING 3.0F
+
+#define LEAD_WEIGHT 0.6F
+
+/* How much weight a feature loses if all its other uses are on other days, and how much more if
+ * they are also all by one source. */
+#define TOPIC_DISCOUNT 0.3F
+#define TEMPLATE_DISCOUNT 0.7F
 
 enum {
     WORK_FEATURE = 40
@@ -12,22 +33,29 @@ enum {
 
 typedef struct {
     uint32_t documents;
-    uint32_t term; /* its number, if several documents have it */
-    float title_weight;
-    float lead_weight;
-    uint32_t days;
-    int32_t last_day;
-} FeatureCount;
+    uint32_t term; /* set once it has two documents */
+    /* The Boyer-Moore majority vote among the sources of its documents. */
+    uint32_t leading_source;
+    uint32_t surplus;
+    bool asked_for; /* whether the selection's query or filter has it */
+} FeatureUse;
 
 typedef struct {
     const HitList *list;
     QueryContext *context;
     Documents *documents;
     uint32_t *first_hits; /* of each document */
-    CountTable features;  /* from a feature to its FeatureCount */
+    CountTable features;  /* from a feature to its FeatureUse */
     uint32_t *numbers;    /* for each of HitList.features, its number in `features` */
-    uint32_t days;
 } DocumentBuilder;
+
+/* How many documents have each feature, among those within `reach` of a time that moves forward. */
+typedef struct {
+    int64_t reach;
+    uint32_t begin;
+    uint32_t end;
+    uint32_t *frequencies; /* indexed by the feature's number */
+} SlidingCounts;
 
 static const ListedHit *first_hit(const DocumentBuilder *builder, uint32_t document)
 {
@@ -46,7 +74,7 @@ static void join_copies(DocumentBuilder *builder)
             return;
         uint32_t *latest = count_table_value(&titles, title);
         if (hit->title_key == TITLE_KEY_NONE || *latest == 0 ||
-            hit->time - first_hit(builder, *latest - 1)->time >= DAY_MS) {
+            hit->time - first_hit(builder, *latest - 1)->time > COPY_REACH_MS) {
             builder->first_hits[documents->count] = i;
             *latest = ++documents->count;
         }
@@ -54,67 +82,121 @@ static void join_copies(DocumentBuilder *builder)
     }
 }
 
-static void count_features(DocumentBuilder *builder)
+static void note_use(DocumentBuilder *builder, FeatureUse *use, uint32_t source)
 {
-    int32_t last_day = 0;
+    if (++use->documents == 2)
+        use->term = builder->documents->term_count++;
+    if (use->surplus == 0)
+        use->leading_source = source;
+    if (use->leading_source == source)
+        use->surplus++;
+    else
+        use->surplus--;
+}
+
+static void number_features(DocumentBuilder *builder, const Selection *selection)
+{
+    CountTable *features = &builder->features;
+    features_of_selection(selection, features, builder->context);
+    for (uint32_t number = 0; number < features->count; number++)
+        ((FeatureUse *)count_table_value(features, number))->asked_for = true;
     for (uint32_t document = 0; document < builder->documents->count; document++) {
         const ListedHit *hit = first_hit(builder, document);
+        if (!query_context_spend(builder->context, (size_t)hit->features * WORK_FEATURE))
+            return;
         const uint32_t *hashes = hit_list_features(builder->list, hit);
-        int32_t day = (int32_t)((hit->time - first_hit(builder, 0)->time) / DAY_MS) + 1;
-        builder->days += day != last_day;
-        last_day = day;
         for (uint32_t i = 0; i < hit->features; i++) {
-            uint32_t number =
-                count_table_add_integer(&builder->features, hashes[i], builder->context);
+            uint32_t number = count_table_add_integer(features, hashes[i], builder->context);
             if (number == COUNT_TABLE_ABSENT)
                 return;
             builder->numbers[hit->first_feature + i] = number;
-            FeatureCount *count = count_table_value(&builder->features, number);
-            count->documents++;
-            count->days += count->last_day != day;
-            count->last_day = day;
+            note_use(builder, count_table_value(features, number), (uint32_t)hit->source);
         }
-        if (!query_context_spend(builder->context, (size_t)hit->features * WORK_FEATURE))
-            return;
     }
 }
 
-static void weigh_features(DocumentBuilder *builder)
+static void count_document(const DocumentBuilder *builder, SlidingCounts *counts, uint32_t document,
+                           int change)
 {
-    float all = (float)builder->documents->count;
-    for (uint32_t number = 0; number < builder->features.count; number++) {
-        FeatureCount *count = count_table_value(&builder->features, number);
-        float frequency = (float)count->documents;
-        float rarity = logf((all + (float)300) / (frequency + (float)3));
-        rarity = powf(rarity, (float)1);
-        rarity *= 1 - (float)0 * (float)(count->days - 1) / (float)MAX(builder->days, 7);
-        float without = 1 - frequency / (all + (float)5);
-        count->title_weight = rarity;
-        count->lead_weight = rarity * (float)0.5 * without * without;
-        if (count->documents > 1)
-            count->term = builder->documents->term_count++;
-    }
+    const ListedHit *hit = first_hit(builder, document);
+    for (uint32_t i = 0; i < hit->features; i++)
+        counts->frequencies[builder->numbers[hit->first_feature + i]] += (uint32_t)change;
 }
 
-static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *hit, Arena *arena)
+static void slide_to(const DocumentBuilder *builder, SlidingCounts *counts, int64_t time)
 {
-    TermWeight terms[FEATURES_MAX];
-    uint32_t shared = 0;
+    while (counts->end < builder->documents->count &&
+           first_hit(builder, counts->end)->time <= time + counts->reach)
+        count_document(builder, counts, counts->end++, 1);
+    while (first_hit(builder, counts->begin)->time < time - counts->reach)
+        count_document(builder, counts, counts->begin++, -1);
+}
+
+/* The weight of a feature that `frequency` of `all` documents have. */
+static float weigh(const FeatureUse *use, bool in_title, float frequency, float all)
+{
+    float weight = logf((all + UNSEEN_DOCUMENTS) / (frequency + FREQUENCY_SMOOTHING));
+    /* The power of 5/4 favours names over the common words of news. */
+    weight *= sqrtf(sqrtf(weight));
+    /* Most documents may share a word because it was asked for, or because it is in a dateline.
+     * Neither says that they report one event. */
+    float lacking = 1 - frequency / (all + FREQUENCY_SMOOTHING);
+    if (use->asked_for || !in_title)
+        weight *= lacking * lacking;
+    return in_title ? weight : weight * LEAD_WEIGHT;
+}
+
+/* The share of a feature's weight that speaks for one event. A word that is also used on other days
+ * names a topic, and if one source keeps using it, it is part of a template. */
+static float event_share(const FeatureUse *use, float near_frequency, float frequency)
+{
+    float on_other_days = (frequency - near_frequency) / (frequency + FREQUENCY_SMOOTHING);
+    float by_one_source = use->leading_source ? (float)use->surplus / (float)use->documents : 0;
+    return 1 - on_other_days * (TOPIC_DISCOUNT + TEMPLATE_DISCOUNT * by_one_source);
+}
+
+static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *hit,
+                              const SlidingCounts *near, const SlidingCounts *wide, Arena *arena)
+{
+    Weighted terms[FEATURES_MAX];
+    uint32_t count = 0;
     float square = 0;
     for (uint32_t i = 0; i < hit->features; i++) {
-        const FeatureCount *count =
-            count_table_value(&builder->features, builder->numbers[hit->first_feature + i]);
-        float weight = i < hit->title_features ? count->title_weight : count->lead_weight;
+        uint32_t number = builder->numbers[hit->first_feature + i];
+        const FeatureUse *use = count_table_value(&builder->features, number);
+        float frequency = (float)wide->frequencies[number];
+        float weight =
+            weigh(use, i < hit->title_features, frequency, (float)(wide->end - wide->begin));
         square += weight * weight;
-        if (count->documents > 1)
-            term_weights_insert(terms, &shared, FEATURES_MAX, (TermWeight){count->term, weight});
+        weight *= event_share(use, (float)near->frequencies[number], frequency);
+        if (frequency > 1 && weight > 0)
+            weighted_insert(terms, &count, FEATURES_MAX, (Weighted){use->term, weight});
     }
-    for (uint32_t i = 0; i < shared; i++)
+    for (uint32_t i = 0; i < count; i++)
         terms[i].weight /= sqrtf(square);
-    return (TermVector){arena_copy(arena, terms, shared * sizeof *terms), shared};
+    return (TermVector){arena_copy(arena, terms, count * sizeof *terms), count};
 }
 
-bool documents_build(Documents *documents, const HitList *list, Arena *arena, QueryContext *context)
+static void make_documents(const DocumentBuilder *builder, Arena *arena, Arena *scratch)
+{
+    SlidingCounts near = {.reach = NEAR_REACH_MS,
+                          .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
+    SlidingCounts wide = {.reach = WIDE_REACH_MS,
+                          .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
+    for (uint32_t i = 0; i < builder->documents->count; i++) {
+        const ListedHit *hit = first_hit(builder, i);
+        if (!query_context_spend(builder->context, (hit->features + (size_t)1) * WORK_FEATURE))
+            return;
+        slide_to(builder, &near, hit->time);
+        slide_to(builder, &wide, hit->time);
+        builder->documents->items[i] =
+            (StoryDocument){make_vector(builder, hit, &near, &wide, arena), hit->time, hit->source,
+                            near.end - near.begin};
+    }
+}
+
+bool documents_build(Documents *documents, const HitList *list, const Selection *selection,
+                     Arena *arena, QueryContext *context)
 {
     g_auto(Arena) scratch = {0};
     size_t hits = BUFFER_COUNT(&list->hits, ListedHit);
@@ -127,17 +209,11 @@ bool documents_build(Documents *documents, const HitList *list, Arena *arena, Qu
                                .numbers = arena_take(&scratch, list->features.length)};
     if (!query_context_check(context))
         return false;
-    count_table_init(&builder.features, sizeof(FeatureCount));
+    count_table_init(&builder.features, sizeof(FeatureUse));
     join_copies(&builder);
-    count_features(&builder);
-    weigh_features(&builder);
-    for (uint32_t i = 0; i < documents->count; i++) {
-        const ListedHit *hit = first_hit(&builder, i);
-        if (!query_context_spend(context, (size_t)hit->features * WORK_FEATURE))
-            break;
-        documents->items[i] =
-            (StoryDocument){make_vector(&builder, hit, arena), hit->time, hit->source};
-    }
+    number_features(&builder, selection);
+    if (!context->failure)
+        make_documents(&builder, arena, &scratch);
     count_table_clear(&builder.features);
     return !context->failure;
 }

@@ -1,46 +1,27 @@
-/* Turns hits into the TF-IDF vectors that are clustered. Copies of a title within a day make one
- * document, so they always stay together, and syndication does not make their words look common. */
+/* Turns hits into the TF-IDF vectors that are clustered. Copies of a title that are close in time
+ * make one document, so they stay together, and syndication does not make their words look common.
+ * A document's weights come from the documents around it in time, so a long range has much the same
+ * storylines as its parts. */
 #pragma once
 
 #include "index/query/storylines/hit_collector.h"
+#include "index/query/storylines/term_vector.h"
 
 typedef struct {
-    uint32_t term; /* below Documents.term_count */
-    float weight;
-} TermWeight;
-
-/* The heaviest terms of a vector whose length is 1, heaviest first. */
-typedef struct {
-    const TermWeight *terms;
-    uint32_t count;
-} TermVector;
-
-typedef struct {
-    TermVector vector; /* it lacks the terms that no other document has */
-    int64_t time;      /* the time and source are those of the first copy */
+    TermVector vector;
+    int64_t time; /* the time and source are those of the first copy */
     uint64_t source;
+    uint32_t contemporaries; /* how many documents lie within about a day, itself included */
 } StoryDocument;
 
 typedef struct {
     StoryDocument *items; /* oldest first */
     uint32_t count;
-    uint32_t term_count;
-    uint32_t *of_hit; /* the document of each hit */
+    uint32_t term_count; /* a term is a feature that several documents have */
+    uint32_t *of_hit;    /* the document of each hit */
 } Documents;
 
-/* The documents' memory is in `arena`. Returns false if the evaluation has failed. */
-bool documents_build(Documents *documents, const HitList *list, Arena *arena,
-                     QueryContext *context);
-
-/* Adds a term to the `*count` terms that are sorted heaviest first, and keeps at most `most`. */
-static inline void term_weights_insert(TermWeight *terms, uint32_t *count, uint32_t most,
-                                       TermWeight added)
-{
-    if (*count == most && added.weight <= terms[most - 1].weight)
-        return;
-    *count += *count < most;
-    uint32_t place = *count - 1;
-    for (; place > 0 && terms[place - 1].weight < added.weight; place--)
-        terms[place] = terms[place - 1];
-    terms[place] = added;
-}
+/* `list` has the hits of `selection`. The documents' memory is in `arena`. Returns false if the
+ * evaluation has failed. */
+bool documents_build(Documents *documents, const HitList *list, const Selection *selection,
+                     Arena *arena, QueryContext *context);

@@ -1,9 +1,12 @@
 #include "index/query/storylines/neighbours.h"
 
+/* A cluster is proposed only if its score is above this share of the best. */
+#define CONTENDER_SHARE 0.35F
+
 enum {
     INDEXED_TERMS = 10,
-    POSTINGS_EACH_SIDE = 8,
-    LARGE_CLUSTER = 4,
+    POSTINGS_EACH_SIDE = 6,
+    LARGE_CLUSTER = 4, /* a cluster of this many documents is in the second size class */
     SIZE_CLASSES = 2,
     TOUCHED_MAX = INDEXED_TERMS * SIZE_CLASSES * 2 * POSTINGS_EACH_SIDE,
     WORK_INDEXED_CLUSTER = 200,
@@ -34,7 +37,7 @@ static uint32_t indexed_terms(const Centroid *centroid)
 
 static ClusterPostings *list_of(const NeighbourIndex *index, const Centroid *centroid, uint32_t i)
 {
-    size_t term = centroid->vector.terms[i].term;
+    size_t term = centroid->vector.terms[i].number;
     return &index->lists[term * SIZE_CLASSES + (centroid->size >= LARGE_CLUSTER)];
 }
 
@@ -83,25 +86,38 @@ static uint32_t *score_list(NeighbourIndex *index, ClusterPostings *list, float 
     return touched;
 }
 
-uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
-                                uint32_t own, uint32_t *found)
+/* Puts the best of the touched clusters into `found`, and sets their scores back to zero. */
+static uint32_t take_best(NeighbourIndex *index, const uint32_t *touched, size_t touched_count,
+                          uint32_t own, Weighted *found)
 {
+    index->scores[own] = 0;
+    float highest = 0;
+    for (size_t i = 0; i < touched_count; i++)
+        highest = MAX(highest, index->scores[touched[i]]);
+    uint32_t count = 0;
+    for (size_t i = 0; i < touched_count; i++) {
+        float *score = &index->scores[touched[i]];
+        if (*score > highest * CONTENDER_SHARE)
+            weighted_insert(found, &count, NEIGHBOURS_MAX, (Weighted){touched[i], *score});
+        *score = 0;
+    }
+    return count;
+}
+
+uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
+                                uint32_t own, Weighted *found)
+{
+    uint32_t terms = MIN(vector.count, INDEXED_TERMS);
+    ClusterPostings *lists[INDEXED_TERMS];
+    for (uint32_t i = 0; i < terms; i++) {
+        lists[i] = &index->lists[(size_t)vector.terms[i].number * SIZE_CLASSES];
+        for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
+            __builtin_prefetch(&index->postings[lists[i][size_class].next]);
+    }
     uint32_t touched[TOUCHED_MAX];
     uint32_t *end = touched;
-    for (uint32_t i = 0; i < MIN(vector.count, INDEXED_TERMS); i++) {
-        ClusterPostings *lists = &index->lists[(size_t)vector.terms[i].term * SIZE_CLASSES];
+    for (uint32_t i = 0; i < terms; i++)
         for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
-            end = score_list(index, &lists[size_class], vector.terms[i].weight, document, end);
-    }
-    TermWeight best[NEIGHBOURS_MAX];
-    uint32_t count = 0;
-    for (const uint32_t *cluster = touched; cluster < end; cluster++) {
-        if (*cluster != own)
-            term_weights_insert(best, &count, NEIGHBOURS_MAX,
-                                (TermWeight){*cluster, index->scores[*cluster]});
-        index->scores[*cluster] = 0;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        found[i] = best[i].term;
-    return count;
+            end = score_list(index, &lists[i][size_class], vector.terms[i].weight, document, end);
+    return take_best(index, touched, (size_t)(end - touched), own, found);
 }

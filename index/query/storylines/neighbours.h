@@ -18,4 +18,4 @@ NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena,
 /* Puts up to NEIGHBOURS_MAX clusters other than `own` into `found`, and returns how many. The time
  * of the search is that of `document`, which must not decrease from one call to the next. */
 uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
-                                uint32_t own, uint32_t *found);
+                                uint32_t own, Weighted *found);

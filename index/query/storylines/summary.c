@@ -1,5 +1,6 @@
 #include "index/query/storylines/summary.h"
 
+#include "base/sort.h"
 #include "index/query/match/text/title_key.h"
 #include "index/query/support/count_table.h"
 
@@ -10,6 +11,7 @@ enum {
     /* A story without a title is shown by this many pieces of its body, which is about a line. */
     BODY_PIECES_SHOWN = 24,
     BITS_PER_DIGIT = 4,
+    STORY_BITS = 32,
     WORK_MEMBER = 300,
 };
 
@@ -69,22 +71,11 @@ static HitGroup *rank_groups(const GroupedHits *grouped, Arena *arena, size_t *c
     return groups;
 }
 
-/* The oldest hit that is central enough. One at the edge of a group may leave it as it grows. */
-static const ListedHit *find_anchor(const GroupedHits *grouped, HitGroup group)
-{
-    float highest = 0;
-    for (uint32_t i = 0; i < group.count; i++)
-        highest = MAX(highest, placement_of(grouped, group.hits[i])->centrality);
-    const uint32_t *hit = group.hits;
-    while (placement_of(grouped, *hit)->centrality < highest * (float)0.4)
-        hit++;
-    return &grouped->hits[*hit];
-}
-
+/* The id is that of the oldest hit. Larger storylines choose first, so the limit changes no id. */
 static void set_id(Summary *summary, Storyline *storyline, HitGroup group)
 {
     uint64_t mask = (UINT64_C(1) << STORYLINE_ID_LENGTH * BITS_PER_DIGIT) - 1;
-    uint64_t id = find_anchor(summary->grouped, group)->key & mask;
+    uint64_t id = summary->grouped->hits[group.hits[0]].key & mask;
     while (count_table_find_integer(&summary->ids, id) != COUNT_TABLE_ABSENT)
         id = (id + 1) & mask;
     count_table_add_integer(&summary->ids, id, summary->context);
@@ -107,7 +98,8 @@ static int compare_members(const void *a, const void *b, void *data)
     return left < right ? -1 : 1;
 }
 
-/* Notes that the storyline number `rank` has a source or title, and says whether that is news. */
+/* Notes that the storyline number `rank` has a source or title, and says whether it had not before.
+ */
 static bool is_first_sight(Summary *summary, uint64_t hash, uint32_t rank)
 {
     uint32_t number = count_table_add_integer(&summary->seen, hash, summary->context);
@@ -164,24 +156,46 @@ static Storyline describe(Summary *summary, HitGroup group, uint32_t rank)
     return storyline;
 }
 
-/* Only the members that are returned are scored. They are read in order of time, as they are
- * stored. */
+/* Scores the hits of `sorted`, which lie in one part of the snapshot. */
+static void score_part(Summary *summary, const SortEntry *sorted, size_t count)
+{
+    QueryContext *context = summary->context;
+    arena_reset(&context->segment_arena);
+    SegmentSelection selected = {0};
+    matcher_init(&selected.matcher, context, &context->segment_arena, summary->grouped->query,
+                 summary->member_of[sorted->item]->segment);
+    uint32_t *stories = ARENA_ARRAY(&context->segment_arena, uint32_t, count);
+    int8_t *tones = ARENA_ARRAY(&context->segment_arena, int8_t, count);
+    for (size_t i = 0; i < count; i++)
+        stories[i] = summary->member_of[sorted[i].item]->story;
+    segment_selection_list_tones(&selected, stories, count, tones);
+    if (!query_context_check_segment(context, selected.matcher.segment))
+        return;
+    for (size_t i = 0; i < count; i++)
+        summary->member_of[sorted[i].item]->tone = (int)tones[i];
+}
+
+/* Only the members that are returned are scored, a segment at a time and in their stored order. */
 static void score_members(Summary *summary)
 {
-    const GroupedHits *grouped = summary->grouped;
-    QueryContext *context = summary->context;
-    g_autofree SegmentSelection *parts = g_new0(SegmentSelection, grouped->snapshot->part_count);
-    arena_reset(&context->segment_arena);
-    for (uint32_t i = 0; i < grouped->count && query_context_spend(context, WORK_STEP); i++) {
-        StorylineMember *member = summary->member_of[i];
-        if (!member)
-            continue;
-        SegmentSelection *part = &parts[grouped->hits[i].part];
-        if (!part->matcher.segment)
-            matcher_init(&part->matcher, context, &context->segment_arena, grouped->query,
-                         member->segment);
-        member->tone = segment_selection_tone(part, member->story);
-        query_context_check_segment(context, part->matcher.segment);
+    const ListedHit *hits = summary->grouped->hits;
+    g_auto(Buffer) entries = {0};
+    g_auto(Buffer) spare = {0};
+    g_auto(Reservation) reservation = {0};
+    if (!query_context_reserve(summary->context, &reservation,
+                               2 * buffer_footprint(summary->grouped->count * sizeof(SortEntry))))
+        return;
+    for (uint32_t i = 0; i < summary->grouped->count; i++)
+        if (summary->member_of[i])
+            BUFFER_PUSH(&entries, SortEntry,
+                        (SortEntry){(uint64_t)hits[i].part << STORY_BITS | hits[i].story, i});
+    sort_entries(&entries, &spare);
+    const SortEntry *sorted = BUFFER_ITEMS(&entries, SortEntry);
+    size_t count = BUFFER_COUNT(&entries, SortEntry);
+    for (size_t begin = 0, end = 0; begin < count && !summary->context->failure; begin = end) {
+        while (end < count && hits[sorted[end].item].part == hits[sorted[begin].item].part)
+            end++;
+        score_part(summary, sorted + begin, end - begin);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "index/query/explain.h"
 #include "index/query/ngrams.h"
 #include "index/query/series.h"
+#include "index/query/storylines.h"
 #include "index/query/terms.h"
 #include "tests/support/queries.h"
 #include "tests/support/testing.h"
@@ -228,6 +229,37 @@ static void describe_split(QueryContext *context, const Snapshot *snapshot,
     }
 }
 
+static void describe_distinct(QueryContext *context, const Snapshot *snapshot,
+                              const Selection *selection, GString *out)
+{
+    SeriesOptions options = ROLLING;
+    options.distinct = true;
+    g_autoptr(Series) series = series_count(context, snapshot, selection, &options, NULL);
+    append_series(out, series);
+    g_autoptr(GPtrArray) all =
+        series_split(context, snapshot, selection, &options, "source", 3, NULL, NULL);
+    for (guint i = 0; i < all->len; i++)
+        append_series(out, all->pdata[i]);
+}
+
+static void append_storylines(GString *out, GArray *storylines)
+{
+    for (guint i = 0; i < storylines->len; i++) {
+        const Storyline *storyline = &g_array_index(storylines, Storyline, i);
+        g_string_append_printf(out, "%s %s ", storyline->id, storyline->title);
+        append_tally(out, (int64_t)storyline->stories, (int64_t)storyline->sources,
+                     storyline->tone);
+    }
+    g_array_unref(storylines);
+}
+
+static void describe_storylines(QueryContext *context, const Snapshot *snapshot,
+                                const Selection *selection, GString *out)
+{
+    StorylineOptions options = {.tone = true};
+    append_storylines(out, storylines_find(context, snapshot, selection, &options, NULL));
+}
+
 static void append_terms(GString *out, GArray *counts)
 {
     for (guint i = 0; i < counts->len; i++) {
@@ -299,6 +331,16 @@ static void series_merge_in_any_grouping(void **state)
 static void splits_merge_in_any_grouping(void **state)
 {
     assert_same_in_any_grouping(*state, describe_split);
+}
+
+static void distinct_titles_merge_in_any_grouping(void **state)
+{
+    assert_same_in_any_grouping(*state, describe_distinct);
+}
+
+static void storylines_merge_in_any_grouping(void **state)
+{
+    assert_same_in_any_grouping(*state, describe_storylines);
 }
 
 static void top_words_merge_in_any_grouping(void **state)
@@ -399,17 +441,58 @@ static void the_best_terms_are_the_first_of_all_or_memory_is_refused(NO_STATE)
     }
 }
 
+/* Returns the storylines and the distinct count as text, or NULL if they need more than `bytes`. */
+static char *titles_within(const Snapshot *snapshot, size_t bytes)
+{
+    g_autoptr(Query) query = query_of("*", CORPUS_STORIES);
+    Selection all = {query, NULL, TIME_RANGE_ALL};
+    SeriesOptions options = {.by = {HOUR_MS, 0}, .distinct = true};
+    LimitedTracker limited = {{.grant = grant_up_to_limit, .yield = go_on}, bytes};
+    resource_tracker_attach(&limited.tracker);
+    g_autoptr(QueryContext) context = query_context_new();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) split =
+        series_split(context, snapshot, &all, &options, "source", 1, NULL, &error);
+    GArray *storylines =
+        split ? storylines_find(context, snapshot, &all, &(StorylineOptions){0}, &error) : NULL;
+    resource_tracker_attach(NULL);
+    g_clear_error(&limited.tracker.refusal);
+    if (!storylines) {
+        assert_string_equal(error->message, "refused");
+        return NULL;
+    }
+    GString *out = g_string_new(NULL);
+    const Series *series = split->pdata[0];
+    append_tally(out, series->hits[0], series->total[0], (ToneSum){0});
+    append_storylines(out, storylines);
+    return g_string_free(out, false);
+}
+
+static void titles_are_compared_in_full_or_memory_is_refused(void **state)
+{
+    g_autofree char *expected = titles_within(*state, SIZE_MAX);
+    g_autofree char *found = NULL;
+    size_t bytes = 0;
+    while (!(found = titles_within(*state, bytes)))
+        bytes += 1000 + bytes / 32;
+    assert_in_range(bytes, 100000, 4000000);
+    assert_string_equal(found, expected);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_merge_in_any_grouping),
         cmocka_unit_test(series_merge_in_any_grouping),
         cmocka_unit_test(splits_merge_in_any_grouping),
+        cmocka_unit_test(distinct_titles_merge_in_any_grouping),
+        cmocka_unit_test(storylines_merge_in_any_grouping),
         cmocka_unit_test(top_words_merge_in_any_grouping),
         cmocka_unit_test(trending_terms_merge_in_any_grouping),
         cmocka_unit_test(ngrams_merge_in_any_grouping),
         cmocka_unit_test(relevance_scores_merge_in_any_grouping),
         cmocka_unit_test(expansions_merge_in_any_grouping),
+        cmocka_unit_test(titles_are_compared_in_full_or_memory_is_refused),
         cmocka_unit_test(the_best_terms_are_the_first_of_all_or_memory_is_refused),
     };
     return cmocka_run_group_tests(tests, make_snapshot, free_snapshot);
