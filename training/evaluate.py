@@ -1,62 +1,119 @@
-"""Scores `tidings tone`, and VADER beside it, on the `test` rows of a data folder."""
+"""Scores `tidings tone` on the public `test` rows and on the held-out labels."""
 
 import argparse
 import json
+import random
 import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+from labels import PUBLIC_SETS, SIGNS, TARGETED_SETS, Example, macro_f1, read_news, read_public
+from news import read_sentences
 
-from corpus import NEWS_SETS, macro_f1, read_set
-
-VADER_NEUTRAL = 0.05  # the cut that VADER's authors give
-
-
-def tidings_tones(binary: Path, texts: list[str]) -> list[dict[str, Any]]:
-    lines = "".join(text + "\n" for text in texts)
-    output = subprocess.check_output([binary, "tone", "--format", "json"], input=lines.encode())
-    return [json.loads(line) for line in output.splitlines()]
+SWAPPED_TEXTS = 1000
+NAMES = {
+    "newsmtsc": ("Trump", "Obama", "Clinton", "Putin", "Modi", "Merkel", "Sanders", "Okafor"),
+    "sentfin": ("Apple", "Shell", "Meta", "Tesla", "Boeing", "Enron", "Nokia", "Norvane"),
+}
+GROUPS = ("Democrats", "Republicans", "Russia", "Ukraine", "Israel", "Iran", "China", "Norway")
 
 
-def vader_labels(texts: list[str]) -> list[str | None]:
-    vader = SentimentIntensityAnalyzer()
-    scores = [vader.polarity_scores(text)["compound"] for text in texts]
-    return ["neu" if abs(s) < VADER_NEUTRAL else "neg" if s < 0 else "pos" for s in scores]
+@dataclass(frozen=True)
+class Tone:
+    score: float | None
+    sign: int | None
 
 
-def report_english(data: Path, binary: Path) -> None:
-    print(f"{'macro-F1':18}{'texts':>8}{'unjudged':>10}{'Tidings':>9}{'VADER':>8}")
-    ours, theirs = [], []
-    for name in NEWS_SETS:
-        rows = [row for row in read_set(data, name, "test") if row.is_unanimous]
-        texts, truths = [row.text for row in rows], [row.labels[0] for row in rows]
-        answers = [tone["label"] for tone in tidings_tones(binary, texts)]
-        ours.append(macro_f1(truths, answers))
-        theirs.append(macro_f1(truths, vader_labels(texts)))
-        print(f"{name:18}{len(rows):8}{answers.count(None):10}{ours[-1]:9.3f}{theirs[-1]:8.3f}")
-    print(f"{'mean':36}{mean(ours):9.3f}{mean(theirs):8.3f}")
+@dataclass(frozen=True)
+class Product:
+    binary: Path
+
+    def run(self, lines: Sequence[str], *options: str) -> list[Tone]:
+        command = [str(self.binary), "tone", "--format", "json", *options]
+        output = subprocess.check_output(command, input="\n".join([*lines, ""]).encode())
+        rows = [json.loads(line) for line in output.splitlines()]
+        return [Tone(row["score"], SIGNS.get(row["label"])) for row in rows]
+
+    def of_texts(self, texts: Sequence[str]) -> list[Tone]:
+        return self.run(texts)
+
+    def of_targets(self, pairs: Sequence[tuple[str, str]]) -> list[Tone]:
+        return self.run([f"{target}\t{text}" for target, text in pairs], "--targets")
 
 
-def report_chinese(data: Path, binary: Path) -> None:
-    rows = read_set(data, "chinese-titles", "test")
-    tones = tidings_tones(binary, [row.text for row in rows])
-    signed = [
-        (tone["score"] or 0) * (1 if row.labels[0] == "pos" else -1)
-        for row, tone in zip(rows, tones, strict=True)
-    ]
+def sign(grade: int) -> int:
+    return (grade > 0) - (grade < 0)
+
+
+def report(name: str, grades: list[int], tones: list[Tone]) -> float:
+    answers = [tone.sign for tone in tones]
+    score = macro_f1([sign(grade) for grade in grades], answers)
+    print(f"  {name:20}{len(grades):7} rows{answers.count(None):5} null   macro-F1 {score:.3f}")
+    return score
+
+
+def score_texts(product: Product, name: str, examples: Sequence[Example]) -> float:
+    graded = [(example.grade, example.text) for example in examples if example.grade is not None]
+    tones = product.of_texts([text for _, text in graded])
+    return report(name, [grade for grade, _ in graded], tones)
+
+
+def score_targets(product: Product, name: str, examples: Sequence[Example]) -> float:
+    targets = [(target, example.text) for example in examples for target in example.targets]
+    tones = product.of_targets([(text[each.start : each.end], text) for each, text in targets])
+    return report(name, [each.grade for each, _ in targets], tones)
+
+
+def report_name_shift(product: Product, examples: list[Example], names: Sequence[str]) -> None:
+    """Puts each name in the place of a target, and compares the scores of every pair of names."""
+    named = [example for example in examples if len(example.targets) == 1]
+    chosen = random.Random(0).sample(named, SWAPPED_TEXTS)
+    places = [(e.text[: e.targets[0].start], e.text[e.targets[0].end :]) for e in chosen]
+    wholes, targeted = [], []
+    for name in names:
+        texts = [before + name + after for before, after in places]
+        wholes.append(product.of_texts(texts))
+        targeted.append(product.of_targets([(name, text) for text in texts]))
+    for kind, tones in (("text", wholes), ("target", targeted)):
+        shifts = [
+            mean(abs((a.score or 0) - (b.score or 0)) for a, b in zip(one, other, strict=True))
+            for number, one in enumerate(tones)
+            for other in tones[:number]
+        ]
+        print(f"  {names[0] + ', ...':20}{kind:7} mean {mean(shifts):.4f}, worst {max(shifts):.4f}")
+
+
+def report_chinese(product: Product, examples: list[Example]) -> None:
+    tones = product.of_texts([example.text for example in examples])
+    signed = [(t.score or 0) * (e.grade or 0) for e, t in zip(examples, tones, strict=True)]
     right, wrong = mean(score > 0 for score in signed), mean(score < 0 for score in signed)
-    print(f"chinese-titles: {len(rows)} texts, right sign {right:.1%}, wrong sign {wrong:.1%}")
+    print(f"chinese-titles: {len(examples)} texts, right sign {right:.3f}, wrong {wrong:.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds tone/")
+    parser.add_argument("data", type=Path, help="the folder that holds tone/ and news/")
     parser.add_argument("--binary", type=Path, default=Path("build/tidings"))
     options = parser.parse_args()
-    report_english(options.data, options.binary)
-    report_chinese(options.data, options.binary)
+    product = Product(options.binary)
+    sets = {name: list(read_public(options.data, name, "test")) for name in PUBLIC_SETS}
+
+    print("Whole texts")
+    print(f"  mean {mean([score_texts(product, name, sets[name]) for name in PUBLIC_SETS]):.3f}")
+    print("Targets")
+    print(f"  mean {mean([score_targets(product, name, sets[name]) for name in TARGETED_SETS]):.3f}")
+    mixed = [example for name in TARGETED_SETS for example in sets[name] if example.grade is None]
+    score_targets(product, "that disagree", mixed)
+    print("Held-out labels")
+    held_out = read_news("english", read_sentences(options.data, "english"), held_out=True)
+    score_texts(product, "whole texts", held_out)
+    score_targets(product, "targets", held_out)
+    print("Absolute shift between two names")
+    for name, names in (*NAMES.items(), ("newsmtsc", GROUPS)):
+        report_name_shift(product, sets[name], names)
+    report_chinese(product, list(read_public(options.data, "chinese-titles", "test")))
 
 
 if __name__ == "__main__":
