@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -12,8 +13,10 @@ from news import Sentence
 from teacher import Teacher
 
 TEXTS_IN_FILE = 5000
-VARIANT_SHARE = 0.3  # So many of the texts are variants of labelled ones.
+# So many of the texts are variants of labelled ones. The Chinese news has nothing on companies.
+VARIANT_SHARE = {"english": 0.3, "chinese": 0.5}
 REPLACED_WORDS = 0.3
+CHINESE = re.compile(r"[\u3400-\u9fff]")
 
 # How likely a sentence is to be drawn. Most of the news is political prose, and most of what users
 # watch is not. A title also teaches more for each word that the teacher must read.
@@ -35,8 +38,7 @@ def weight(sentence: Sentence) -> float:
 
 def units(text: str) -> list[str]:
     """The words of an English text, each with the space before it, or Chinese characters."""
-    words = text.split()
-    return [" " + word for word in words] if len(words) > len(text) // 15 else list(text)
+    return list(text) if CHINESE.search(text) else [" " + word for word in text.split()]
 
 
 def variants(texts: Sequence[str]) -> Iterator[str]:
@@ -62,13 +64,15 @@ def variants(texts: Sequence[str]) -> Iterator[str]:
         yield "".join(words).strip()
 
 
-def choose(examples: Sequence[Example], sentences: dict[str, Sentence], count: int) -> list[str]:
+def choose(
+    examples: Sequence[Example], sentences: dict[str, Sentence], language: str, count: int
+) -> list[str]:
     """The labelled texts, variants of them, and news. None is held out or for development."""
     withheld = {example.text for example in examples if example.is_development}
     labelled = [example.text for example in examples if example.text not in withheld]
     chosen = dict.fromkeys(labelled)
     recombined = variants(labelled)
-    while len(chosen) < len(labelled) + VARIANT_SHARE * count:
+    while len(chosen) < len(labelled) + VARIANT_SHARE[language] * count:
         chosen[next(recombined)] = None
     news = [each for each in sentences.values() if not each.is_held_out]
     news.sort(key=lambda sentence: random.expovariate(weight(sentence)))
