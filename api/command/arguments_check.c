@@ -31,6 +31,7 @@ static const Dependency dependencies[] = {
     {"run", "group property property-file " READING, NEEDS, "topic"},
     {"demo", "speed " READING, NEEDS, "file"},
     {"ratio", "limit", NEEDS, "split"},
+    {"count", "limit", NEEDS, "split"},
     {"export", "source-uri", NEEDS, "bigquery-schema"},
     {"export", "q fields from to where format=csv format=tsv", EXCLUDES, "bigquery-schema"},
     {"export", "fields format=csv format=json", EXCLUDES, "ngrams"},
@@ -127,6 +128,7 @@ static bool check_required(const Arguments *arguments, bool requested, GError **
         const char *command = arguments_command(arguments)->name;
         if (!(parameter->flags & PARAMETER_REQUIRED) ||
             arguments_given(arguments, parameter->name) ||
+            (parameter->unless && is_set(arguments, parameter->unless)) ||
             (requested && (parameter->flags & PARAMETER_LOCAL)))
             continue;
         if (requested)

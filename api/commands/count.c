@@ -1,33 +1,38 @@
 #include "api/commands/catalog.h"
-#include "api/commands/query_request.h"
+#include "api/commands/series_request.h"
 #include "api/commands/share_cells.h"
 
 static bool count(Call *call, GError **error)
 {
-    g_auto(QueryRequest) request = {0};
-    if (!query_request_open(call, &request, error))
+    /* With no size of bucket, each series has one bucket for the whole range. */
+    g_auto(SeriesRequest) request = {0};
+    size_t limit = (size_t)arguments_integer(call->arguments, "limit");
+    if (!series_request_count(call, &request, limit, error))
         return false;
-    bool tone = arguments_flag(call->arguments, "tone");
-    Selection selection = query_request_selection(&request, 0);
-    Tally tally;
-    if (!tally_snapshot(request.query_context, request.snapshot, &selection, tone, &tally, error))
-        return false;
-    share_add_columns(call->rows, tone);
-    share_write_cells(call->rows, tally.hits, tally.total, tone ? &tally.tone : NULL);
-    return rows_end_row(call->rows, error);
+    series_request_add_columns(&request, call);
+    for (size_t i = 0; i < request.all->len; i++) {
+        series_request_write_cells(&request, i, 0, call->rows);
+        if (!rows_end_row(call->rows, error))
+            return false;
+    }
+    return true;
 }
-
-static const Parameter parameters[] = {TONE_PARAMETER, {0}};
 
 const Command count_command = {
     .name = "count",
     .summary = "Hits, total and ratio over a range",
-    .groups = PARAMETER_GROUPS(one_query_parameters, parameters, query_request_parameters),
-    .columns = (const RowColumn[]){SHARE_COLUMNS, TONE_COLUMNS, {0}},
+    .description = "There is a row for each query, watch and value of --split. One query alone has "
+                   "no query column.",
+    .groups = PARAMETER_GROUPS(series_request_parameters, query_request_parameters),
+    .columns = (const RowColumn[]){NAME_COLUMN, QUERY_COLUMN, SHARE_COLUMNS, TONE_COLUMNS, {0}},
     .examples = EXAMPLES(
         {"count '\"rate cut\"' --from 2023-10 --to 2023-11", "October's stories with a phrase"},
         {"count 'oil -olive' --where source:Reuters --tone",
-         "The share within one source, and its tone"}),
+         "The share within one source, and its tone"},
+        {"count tesla byd --split source --limit 5",
+         "Two queries, in the sources that say them most"},
+        {"count --watches --from 30d", "Every watch, over the last 30 days"}),
     .access = ACCESS_READ,
+    .flags = COMMAND_MORE_COLUMNS,
     .handler = count,
 };

@@ -5,8 +5,7 @@
 #include "base/error.h"
 #include "index/query/search.h"
 #include "monitor/monitor.h"
-
-#define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
+#include "window/watch/references.h"
 
 const Parameter one_query_parameters[] = {
     {PARAMETER("q", TEXT, "QUERY", QUERY_HELP), .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED},
@@ -39,13 +38,40 @@ const Parameter query_request_parameters[] = {
     {0},
 };
 
-static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *queries,
-                       GError **error)
+/* Parses the queries of a call. The watch list is read when a query first names a watch. */
+typedef struct {
+    Call *call;
+    Corpus corpus;
+    GPtrArray *watches;
+    WatchQueries *named;
+} QueryReader;
+
+static void query_reader_clear(QueryReader *reader)
 {
-    bool is_where = strcmp(name, "where") == 0;
+    g_clear_pointer(&reader->named, watch_queries_free);
+    g_clear_pointer(&reader->watches, g_ptr_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryReader, query_reader_clear)
+
+static Query *parse_one(QueryReader *reader, const char *text, bool is_where, size_t *column,
+                        GError **error)
+{
+    if (!reader->named && query_may_name_watches(text)) {
+        reader->watches = watch_list_read(monitor_directory(reader->call->monitor), error);
+        if (!reader->watches)
+            return NULL;
+        reader->named = watch_references_index(reader->watches);
+    }
+    return watch_queries_parse(reader->named, text, reader->corpus, is_where, column, error);
+}
+
+static bool parse_each(QueryReader *reader, const char *name, GPtrArray *queries, GError **error)
+{
+    Call *call = reader->call;
     for (const char *const *text = arguments_list(call->arguments, name); *text; text++) {
         size_t column = 0;
-        Query *query = (is_where ? query_parse_where : query_parse)(*text, corpus, &column, error);
+        Query *query = parse_one(reader, *text, strcmp(name, "where") == 0, &column, error);
         if (!query) {
             call->fault = (QueryFault){column ? name : NULL, *text, column};
             return false;
@@ -56,16 +82,16 @@ static bool parse_each(Call *call, const char *name, Corpus corpus, GPtrArray *q
 }
 
 /* Each --where is parsed alone first, so that a fault's column is one that the user typed. */
-static bool read_where(Call *call, Corpus corpus, QueryRequest *request, GError **error)
+static bool read_where(QueryReader *reader, QueryRequest *request, GError **error)
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)query_unref);
-    if (!parse_each(call, "where", corpus, parts, error))
+    if (!parse_each(reader, "where", parts, error))
         return false;
     if (parts->len == 0)
         return true;
-    g_autofree char *text = where_from(call->arguments);
+    g_autofree char *text = where_from(reader->call->arguments);
     request->where =
-        parts->len == 1 ? query_ref(parts->pdata[0]) : query_parse_where(text, corpus, NULL, error);
+        parts->len == 1 ? query_ref(parts->pdata[0]) : parse_one(reader, text, true, NULL, error);
     return request->where != NULL;
 }
 
@@ -99,11 +125,12 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
     query_context_use_lexicons(request->query_context, monitor_directory(call->monitor));
     query_context_set_deadline(request->query_context, query_request_deadline(call),
                                call->cancelled);
-    if (!parse_each(call, "q", corpus, request->queries, error))
+    g_auto(QueryReader) reader = {.call = call, .corpus = corpus};
+    if (!parse_each(&reader, "q", request->queries, error))
         return false;
     if (request->queries->len == 0)
         g_ptr_array_add(request->queries, query_parse("*", corpus, NULL, NULL));
-    return read_where(call, corpus, request, error) && read_range(arguments, request, error);
+    return read_where(&reader, request, error) && read_range(arguments, request, error);
 }
 
 bool query_request_open(Call *call, QueryRequest *request, GError **error)

@@ -5,6 +5,8 @@
 #include "api/command/command.h"
 #include "index/query/tally.h"
 
+#define QUERY_HELP "Words, \"phrases\", wild*cards, AND, OR, NOT, NEAR/3, title:, source: and more"
+
 /* Three forms of the positional parameter `q`: exactly one query, an optional query that matches
  * everything by default, and one query or more. */
 extern const Parameter one_query_parameters[];
@@ -22,7 +24,7 @@ extern const Parameter query_request_parameters[];
 
 /* The caller initialises it to zero. */
 typedef struct {
-    GPtrArray *queries; /* of Query; at least one */
+    GPtrArray *queries; /* of Query, with watch:NAME written out; at least one */
     Query *where;       /* or NULL */
     TimeRange range;
     GTimeZone *zone;   /* NULL for UTC */

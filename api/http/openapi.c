@@ -41,7 +41,8 @@ static json_t *describe_parameters(const Command *command)
         json_array_append_new(
             described, json_pack("{ss ss ss sb so}", "name", parameter->name, "in", "query",
                                  "description", parameter->help, "required",
-                                 (parameter->flags & PARAMETER_REQUIRED) != 0, "schema", schema));
+                                 (parameter->flags & PARAMETER_REQUIRED) && !parameter->unless,
+                                 "schema", schema));
     }
     return described;
 }

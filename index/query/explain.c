@@ -58,6 +58,8 @@ static const char *node_kind(const QueryNode *node)
     };
     if (node->kind == NODE_PHRASE && node->atom_count == 1)
         return atom_kind(&node->atoms[0]);
+    if (node->is_filter)
+        return "filter";
     return node->ordered ? "loose phrase" : KINDS[node->kind];
 }
 

@@ -12,7 +12,8 @@
 typedef struct Query Query;
 
 /* Fails with ERROR_USAGE and a message of one line that starts "column N: " and says how to mend
- * the query. `column` may be NULL; it gets that N, which counts characters from 1. */
+ * the query. `column` may be NULL; it gets that N, which counts characters from 1. It refuses
+ * watch:NAME, which watch_queries.h writes out. */
 Query *query_parse(const char *text, Corpus corpus, size_t *column, GError **error);
 
 /* Parses a --where filter as query_parse does. Over n-grams, the filter may name only the source
@@ -23,7 +24,7 @@ Query *query_ref(Query *query);
 void query_unref(Query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_unref)
 
-/* The text as it was typed. */
+/* The text that was parsed. */
 const char *query_text(const Query *query);
 Corpus query_corpus(const Query *query);
 

@@ -3,6 +3,7 @@
 #include "index/query/tally.h"
 #include "sink/redis/stream.h"
 #include "window/hourly/delta.h"
+#include "window/watch/references.h"
 
 /* This many rows are compared at each end of a stream. */
 #define SAMPLE_ROWS "8"
@@ -39,9 +40,9 @@ static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watc
     if (!ends)
         return false;
     comparison->has_rows = reply_count(ends->pdata[0]) > 0;
-    g_autoptr(Query) query = query_parse(watch->query, corpus, NULL, NULL);
+    g_autoptr(Query) query = query_parse(watch_counted_query(watch), corpus, NULL, NULL);
     g_autoptr(Query) where =
-        watch->where ? query_parse_where(watch->where, corpus, NULL, NULL) : NULL;
+        watch->where ? query_parse_where(watch_counted_where(watch), corpus, NULL, NULL) : NULL;
     const Selection selection = {.query = query, .where = where};
     comparison->oldest_agree =
         query && snapshot && entries_agree(ends->pdata[0], snapshot, selection);
@@ -67,6 +68,7 @@ bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *di
         const Watch *added = contents->new_watches->pdata[i];
         g_ptr_array_add(watches, watch_new(added->name, added->query, added->where));
     }
+    watch_references_expand(watches);
     for (guint i = 0, tried = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
         if (g_strcmp0(g_hash_table_lookup(published, watch->name), watch->query) != 0)

@@ -232,7 +232,8 @@ void ownership_registered(Ownership *ownership)
 
 static char *digest_definition(const Watch *watch)
 {
-    g_autofree char *text = g_strjoin("\n", watch->query, watch->where, NULL);
+    g_autofree char *text =
+        g_strjoin("\n", watch_counted_query(watch), watch_counted_where(watch), NULL);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     return g_strdup_printf(" %.*s", DEFINITION_DIGITS, digest);
 }

@@ -7,7 +7,7 @@
 static SyncedWatch *synced_watch_new(const RedisWriter *writer, const Watch *watch)
 {
     SyncedWatch *synced = g_new0(SyncedWatch, 1);
-    synced->watch = watch_new(watch->name, watch->query, watch->where);
+    synced->watch = watch_copy(watch);
     hourly_init(&synced->hash, writer, watch->name);
     hour_stream_init(&synced->stream, writer, watch->name);
     return synced;

@@ -14,6 +14,14 @@ static bool looks_like_formula(Slice text)
     return false;
 }
 
+bool delimited_is_plain_name(Slice text)
+{
+    for (const char *at = text.data; at < text.data + text.length; at = g_utf8_next_char(at))
+        if (!g_unichar_isalnum(g_utf8_get_char(at)) && !(*at && strchr(" _.&+-@", *at)))
+            return false;
+    return true;
+}
+
 /* A semicolon or a tab also needs quotes, because some spreadsheets split cells at them. */
 static bool needs_quotes(Slice text)
 {

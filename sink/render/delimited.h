@@ -5,6 +5,10 @@
 #include "base/buffer.h"
 #include "base/slice.h"
 
+/* Whether `text`, which is valid UTF-8, can be written as it is. It has only letters, digits,
+ * spaces and a few signs, so even as a formula it could call no function or program. */
+bool delimited_is_plain_name(Slice text);
+
 /* Quotes as RFC 4180 says. */
 void delimited_csv_cell(Slice text, Buffer *out);
 

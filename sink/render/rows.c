@@ -190,6 +190,14 @@ void rows_text(Rows *rows, Slice text)
     text_append(&rows->block, "\"");
 }
 
+void rows_name(Rows *rows, Slice name)
+{
+    if (!rows_are_json(rows) && delimited_is_plain_name(name))
+        put_literal(rows, name);
+    else
+        rows_text(rows, name);
+}
+
 void rows_string(Rows *rows, const char *text)
 {
     if (!text) {

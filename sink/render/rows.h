@@ -80,6 +80,9 @@ void rows_add_columns(Rows *rows, const RowColumn *columns);
 void rows_null(Rows *rows);
 void rows_text(Rows *rows, Slice text);         /* valid UTF-8 */
 void rows_string(Rows *rows, const char *text); /* any bytes; NULL is null */
+/* Writes valid UTF-8 that other tables are joined on. CSV and TSV leave a name such as @home as it
+ * is, where rows_text would guard it as a formula. */
+void rows_name(Rows *rows, Slice name);
 void rows_integer(Rows *rows, int64_t value);
 void rows_number(Rows *rows, double value); /* NaN is null */
 void rows_boolean(Rows *rows, bool value);

@@ -3,16 +3,33 @@
 
 #include "index/query/parse/tree.h"
 
+/* The part of a query's text that a watch's query is to replace, in bytes from its start. */
+typedef struct {
+    size_t begin;
+    size_t end;
+    const char *name; /* NULL for the prefix watch:, which is replaced by nothing */
+} WatchReference;
+
 typedef struct {
     Query *query;
-    GError *error;
-    size_t column; /* where the mistake is, in characters from 1 */
+    /* Gets a WatchReference for each watch:NAME, in order. If it is NULL, those are mistakes. */
+    GArray *references;
+    char *mistake; /* NULL if there is none */
+    size_t place;  /* where the mistake is, in bytes from the start of the text */
 } QueryBuilder;
+
+/* Starts a query with a copy of `text`, and records a mistake if that is too long or not UTF-8. */
+void query_builder_init(QueryBuilder *builder, const char *text, Corpus corpus);
+void query_builder_clear(QueryBuilder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryBuilder, query_builder_clear)
 
 /* Records a mistake at `place`, which points into the query's text, unless one is recorded already.
  * Returns NULL, so that a parsing function can return its result. */
 void *query_builder_fail(QueryBuilder *builder, const char *place, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+
+/* Returns a new reference to the query. After a mistake it fails as query_parse does. */
+Query *query_builder_finish(const QueryBuilder *builder, size_t *column, GError **error);
 
 /* Makes a node that the query owns. `source` is where the node starts in the query's text. */
 QueryNode *query_builder_node(QueryBuilder *builder, QueryNodeKind kind, const char *source);

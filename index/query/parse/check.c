@@ -27,15 +27,18 @@ static void derive(QueryNode *node, Corpus corpus)
         node->postings_only &= child->postings_only;
         node->all_terms &= child->all_terms;
         node->has_tone |= child->has_tone;
-        node->has_words |= child->has_words && node->kind != NODE_NOT;
+        node->has_words |= child->has_words && node->kind != NODE_NOT && !node->is_filter;
         node->longest =
             is_near ? node->longest + child->longest : MAX(node->longest, child->longest);
     }
 }
 
-/* A tone filter applies to the words of the innermost AND around it that has words. */
+/* A tone filter applies to the words of the innermost AND around it that has words, but to
+ * none outside a filter(). */
 static void assign_subjects(QueryNode *node, const QueryNode *subject)
 {
+    if (node->is_filter)
+        subject = NULL;
     node->subject = subject;
     for (size_t i = 0; node->kind == NODE_AND && i < node->child_count; i++)
         if (node->children[i]->has_words && !node->children[i]->has_tone)
@@ -93,6 +96,8 @@ static const char *ngram_obstacle(const QueryNode *node)
         return "they have no sentences to take a tone from";
     if (node->kind == NODE_NOT && node->children[0]->has_words)
         return "they do not say where a word was absent; count each phrase and subtract";
+    if (node->is_filter && node->children[0]->has_words)
+        return "the words spoken can be narrowed by source or show, but not by other words";
     if (node->kind != NODE_PHRASE)
         return NULL;
     if (node->words > NGRAM_WORDS_MAX)
@@ -139,6 +144,8 @@ static void check_ngram_words(QueryBuilder *builder, const QueryNode *root, bool
 
 void tree_check(QueryBuilder *builder, bool is_where)
 {
+    if (builder->mistake)
+        return;
     QueryNode *root = builder->query->root;
     derive(root, builder->query->corpus);
     assign_subjects(root, NULL);

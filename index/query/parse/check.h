@@ -4,5 +4,6 @@
 
 #include "index/query/parse/builder.h"
 
-/* Records any mistake in the builder. `is_where` says that the query is a --where filter. */
+/* Records any mistake in the builder, and does nothing if there is one already. `is_where` says
+ * that the query is a --where filter. */
 void tree_check(QueryBuilder *builder, bool is_where);

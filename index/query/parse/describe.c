@@ -113,6 +113,13 @@ static void describe_operator(const QueryNode *node, GString *out)
     }
 }
 
+static void describe_function(const QueryNode *node, GString *out)
+{
+    g_string_append(out, "filter(");
+    describe_node(node->children[0], out);
+    g_string_append_c(out, ')');
+}
+
 void describe_node(const QueryNode *node, GString *out)
 {
     static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
@@ -124,6 +131,8 @@ void describe_node(const QueryNode *node, GString *out)
         describe_label(node, out);
     else if (node->kind == NODE_PHRASE)
         describe_phrase(node, out);
+    else if (node->is_filter)
+        describe_function(node, out);
     else if (node->ordered)
         describe_loose_phrase(node, out);
     else

@@ -1,135 +1,25 @@
 #include "index/query/parse/parser.h"
 
-#include "index/query/limits.h"
+#include "index/query/parse/cursor.h"
 #include "index/query/parse/phrase.h"
 #include "index/query/parse/quotes.h"
 #include "index/query/parse/syntax_hints.h"
 
-enum {
-    FULL_WIDTH_OPEN = 0xFF08,
-    FULL_WIDTH_CLOSE = 0xFF09,
-    BYTE_ORDER_MARK = 0xFEFF,
-    QUOTED_BYTES_MAX = 80, /* a longer word is not repeated in a message */
-};
-
-static const char OPENING_APOSTROPHES[] = "'‘’‚‛`´＇";
-static const char CLOSING_APOSTROPHES[] = "'‘’`´＇";
-static const char NEAR_PREFIX[] = "near/";
-
-typedef struct {
-    QueryBuilder *builder;
-    const char *at;
-    unsigned depth;
-    unsigned places;        /* that all its words share */
-    const char *apostrophe; /* one that began an earlier word and is not yet closed; or NULL */
-    const char *unjoined;   /* the latest operand that followed another with no operator between */
-} Parser;
-
 static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
-
-static gunichar peek(const Parser *parser)
-{
-    return g_utf8_get_char(parser->at);
-}
-
-static bool is_among(const char *characters, gunichar character)
-{
-    return character != 0 && g_utf8_strchr(characters, -1, character) != NULL;
-}
-
-static bool is_open(gunichar character)
-{
-    return character == '(' || character == FULL_WIDTH_OPEN;
-}
-
-static bool is_close(gunichar character)
-{
-    return character == ')' || character == FULL_WIDTH_CLOSE;
-}
-
-static bool is_space(gunichar character)
-{
-    return g_unichar_isspace(character) || character == BYTE_ORDER_MARK;
-}
-
-/* Whether the character is one that no operand can start with. */
-static bool is_blank(gunichar character)
-{
-    return character == 0 || is_space(character) || is_close(character);
-}
-
-static void skip_spaces(Parser *parser)
-{
-    while (is_space(peek(parser)))
-        parser->at = g_utf8_next_char(parser->at);
-}
-
-static bool ends_word(const char *at)
-{
-    gunichar character = g_utf8_get_char(at);
-    return is_blank(character) || is_open(character) || quote_is_mark(character);
-}
-
-static Slice peek_word(const Parser *parser)
-{
-    const char *end = parser->at;
-    while (!ends_word(end))
-        end = g_utf8_next_char(end);
-    return (Slice){parser->at, (size_t)(end - parser->at)};
-}
-
-static bool at_text(Parser *parser, const char *text)
-{
-    skip_spaces(parser);
-    return g_ascii_strncasecmp(parser->at, text, strlen(text)) == 0;
-}
-
-static bool at_operator(Parser *parser, const char *name)
-{
-    return at_text(parser, name) && ends_word(parser->at + strlen(name));
-}
-
-static bool take_operator(Parser *parser, const char *name)
-{
-    bool found = at_operator(parser, name);
-    parser->at += found ? strlen(name) : 0;
-    return found;
-}
-
-/* Reads the number that ends NEAR/n or ~n. */
-static bool take_distance(Parser *parser, const char *start, const char *example, unsigned *slop)
-{
-    Slice digits = peek_word(parser);
-    parser->at += digits.length;
-    if (!phrase_read_number(digits, slop))
-        query_builder_fail(parser->builder, start, "a whole number of words must follow, as in %s",
-                           example);
-    else if (*slop > LIMIT_NEAR_DISTANCE)
-        query_builder_fail(parser->builder, start,
-                           "the distance can be at most %d; beyond that, use AND",
-                           LIMIT_NEAR_DISTANCE);
-    return !parser->builder->error;
-}
-
-static bool descend(Parser *parser)
-{
-    if (++parser->depth > LIMIT_QUERY_DEPTH)
-        query_builder_fail(parser->builder, parser->at,
-                           "the query nests more than %d deep; leave out some brackets",
-                           LIMIT_QUERY_DEPTH);
-    return !parser->builder->error;
-}
 
 static QueryNode *parse_group(Parser *parser, Modifiers modifiers)
 {
     const char *open = parser->at;
-    if (!descend(parser))
+    if (!parser_descend(parser))
         return NULL;
     parser->at = g_utf8_next_char(open);
+    /* An apostrophe pairs with none across a bracket, so that any two queries can be joined. */
+    const char *apostrophe = g_steal_pointer(&parser->apostrophe);
     QueryNode *node = parse_any(parser, modifiers);
+    parser->apostrophe = apostrophe;
     if (!node)
         return NULL;
-    if (!is_close(peek(parser)))
+    if (!parser_at_close(parser))
         return query_builder_fail(parser->builder, open, "this ( is never closed; add a )");
     parser->at = g_utf8_next_char(parser->at);
     parser->depth--;
@@ -151,8 +41,32 @@ static QueryNode *parse_tone(Parser *parser, Slice value)
     return query_builder_fail(parser->builder, value.data, "write tone:neg, tone:neu or tone:pos");
 }
 
-static QueryNode *parse_value(Parser *parser, Slice value, Modifiers modifiers)
+static bool names_watches(Modifiers modifiers)
 {
+    return slice_equal(modifiers.label, slice_of(WATCH_FIELD));
+}
+
+/* Notes that the text from `start` up to the parser's position is to be replaced. */
+static void add_reference(const Parser *parser, const char *start, const char *name)
+{
+    QueryBuilder *builder = parser->builder;
+    const char *text = builder->query->text;
+    WatchReference reference = {(size_t)(start - text), (size_t)(parser->at - text), name};
+    if (builder->references)
+        g_array_append_val(builder->references, reference);
+    else
+        query_builder_fail(builder, start,
+                           "this names a watch that does not exist, or that cannot be written out");
+}
+
+/* The value has been read. It began at `start`, with its quote if it has one. */
+static QueryNode *parse_value(Parser *parser, const char *start, Slice value, Modifiers modifiers)
+{
+    if (names_watches(modifiers)) {
+        /* The node only holds the place, as this tree is never evaluated. */
+        add_reference(parser, start, phrase_unescape(parser->builder, value).data);
+        return query_builder_node(parser->builder, NODE_EVERYTHING, start);
+    }
     if (slice_equal(modifiers.label, slice_of("tone")))
         return parse_tone(parser, value);
     return phrase_parse_label(parser->builder, value, modifiers);
@@ -173,64 +87,24 @@ static QueryNode *parse_quoted(Parser *parser, Modifiers modifiers)
         return query_builder_fail(parser->builder, parser->at,
                                   "put the * inside the quotes, as in \"interest rat*\"");
     if (modifiers.label.length > 0)
-        return parse_value(parser, text, modifiers);
+        return parse_value(parser, open, text, modifiers);
     unsigned slop = 0;
-    if (*parser->at == '~' && !take_distance(parser, parser->at++, "\"fed cuts\"~3", &slop))
+    if (*parser->at == '~' && !parser_take_distance(parser, parser->at++, "\"fed cuts\"~3", &slop))
         return NULL;
     return phrase_parse(parser->builder, text, modifiers, slop);
 }
 
-/* A single apostrophe may belong to its word, as in '90s. A pair around several words was meant to
- * quote a phrase, and is refused with advice. */
-static bool check_apostrophes(Parser *parser, Slice word)
-{
-    if (is_among(OPENING_APOSTROPHES, g_utf8_get_char(word.data)))
-        parser->apostrophe = word.data;
-    const char *last = g_utf8_prev_char(word.data + word.length);
-    while (last > word.data && strchr(",.*~" G_CSET_DIGITS, *last))
-        last = g_utf8_prev_char(last);
-    if (!is_among(CLOSING_APOSTROPHES, g_utf8_get_char(last)) ||
-        (last == word.data && g_ascii_isdigit(*g_utf8_next_char(last))))
-        return true;
-    const char *open = g_steal_pointer(&parser->apostrophe);
-    if (open && open != word.data)
-        query_builder_fail(parser->builder, open,
-                           "a phrase takes double quotes, as in \"rate cut\"");
-    return !parser->builder->error;
-}
-
-/* Refuses a word that is the syntax of another engine. */
-static bool check_syntax(Parser *parser, Slice word, unsigned places)
-{
-    const char *advice = syntax_hint(word, places);
-    if (advice && word.length <= QUOTED_BYTES_MAX && places != PLACE_FIELD)
-        query_builder_fail(parser->builder, word.data,
-                           "%s; to search for the text itself, quote it: \"%.*s\"", advice,
-                           (int)word.length, word.data);
-    else if (advice)
-        query_builder_fail(parser->builder, word.data, "%s", advice);
-    return !advice;
-}
-
-/* Whether an operand comes next, and not an operator or the end of a group. */
-static bool at_operand(Parser parser)
-{
-    skip_spaces(&parser);
-    return !is_blank(peek(&parser)) && !at_operator(&parser, "and") &&
-           !at_operator(&parser, "or") && !at_text(&parser, NEAR_PREFIX);
-}
-
 static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
 {
-    Slice word = peek_word(parser);
+    Slice word = parser_peek_word(parser);
     parser->at += word.length;
     unsigned places = modifiers.label.length > 0 ? PLACE_VALUE : PLACE_WORD | parser->places;
-    if (word.data == parser->unjoined && at_operand(*parser))
+    if (word.data == parser->unjoined && parser_at_operand(parser))
         places |= PLACE_BETWEEN;
-    if (!check_apostrophes(parser, word) || !check_syntax(parser, word, places))
+    if (!parser_check_apostrophes(parser, word) || !parser_check_syntax(parser, word, places))
         return NULL;
     if (modifiers.label.length > 0)
-        return parse_value(parser, word, modifiers);
+        return parse_value(parser, word.data, word, modifiers);
     if (modifiers.fields == FIELD_BOTH && slice_equal(word, slice_of("*")))
         return query_builder_node(parser->builder, NODE_EVERYTHING, word.data);
     return phrase_parse(parser->builder, word, modifiers, 0);
@@ -241,7 +115,7 @@ static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
 static bool take_field(Parser *parser, Modifiers *modifiers)
 {
     const char *start = parser->at;
-    if (!g_unichar_isalpha(peek(parser)) && *start != '_')
+    if (!g_unichar_isalpha(parser_peek(parser)) && *start != '_')
         return false;
     const char *colon = start;
     while (g_unichar_isalnum(g_utf8_get_char(colon)) || (*colon && strchr("_-.", *colon)))
@@ -249,7 +123,7 @@ static bool take_field(Parser *parser, Modifiers *modifiers)
     if (*colon != ':' || g_str_has_prefix(colon, "://"))
         return false;
     parser->at = colon + 1;
-    check_syntax(parser, (Slice){start, (size_t)(colon - start)}, PLACE_FIELD);
+    parser_check_syntax(parser, (Slice){start, (size_t)(colon - start)}, PLACE_FIELD);
 
     g_autofree char *name = g_utf8_strdown(start, colon - start);
     if (g_str_equal(name, "title"))
@@ -258,20 +132,44 @@ static bool take_field(Parser *parser, Modifiers *modifiers)
         modifiers->fields &= FIELD_BODY;
     else
         modifiers->label = arena_text(&parser->builder->query->arena, slice_of(name));
+    if (names_watches(*modifiers))
+        add_reference(parser, start, NULL);
     if (!modifiers->fields)
         query_builder_fail(parser->builder, start, "no word is in both title: and body:; keep one");
     return true;
 }
 
+/* Consumes `name`, in any case, if a bracket follows it directly. */
+static bool take_function(Parser *parser, Slice name, const char *wanted)
+{
+    if (name.length != strlen(wanted) || g_ascii_strncasecmp(name.data, wanted, name.length) != 0 ||
+        !parser_at_open(&(Parser){.at = name.data + name.length}))
+        return false;
+    parser->at += name.length;
+    return true;
+}
+
+/* A filter is a query of its own, so no prefix outside it applies to its words. */
+static QueryNode *parse_filter(Parser *parser, const char *start)
+{
+    QueryNode *child = parse_group(parser, (Modifiers){.fields = FIELD_BOTH});
+    if (!child)
+        return NULL;
+    QueryNode *node = query_builder_parent(parser->builder, NODE_AND, &child, 1);
+    node->source = start;
+    node->is_filter = true;
+    return node;
+}
+
 static QueryNode *refuse_missing_operand(Parser *parser)
 {
-    if (is_close(peek(parser)) && parser->depth == 0)
+    if (parser_at_close(parser) && parser->depth == 0)
         return query_builder_fail(parser->builder, parser->at,
                                   "this ) closes nothing; remove it or add a (");
-    if (is_blank(peek(parser)))
+    if (parser_at_blank(parser))
         return query_builder_fail(parser->builder, parser->at,
                                   "a word or phrase is missing here; * stands for every story");
-    Slice word = peek_word(parser);
+    Slice word = parser_peek_word(parser);
     return query_builder_fail(parser->builder, parser->at,
                               "a word or phrase must come before this operator; "
                               "to search for the word, quote it: \"%.*s\"",
@@ -280,25 +178,28 @@ static QueryNode *refuse_missing_operand(Parser *parser)
 
 static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
 {
-    skip_spaces(parser);
-    if (!at_operand(*parser))
+    parser_skip_spaces(parser);
+    if (!parser_at_operand(parser))
         return refuse_missing_operand(parser);
     const char *start = parser->at;
     while (modifiers.label.length == 0 &&
            (modifiers_take_prefix(&modifiers, &parser->at) || take_field(parser, &modifiers))) {
-        if (is_blank(peek(parser)))
+        if (parser_at_blank(parser))
             return query_builder_fail(parser->builder, start,
                                       "something must follow this prefix, with no space between; "
                                       "if it is part of the text, put it in quotes");
     }
-    if (modifiers.label.length > 0 && *parser->at == '=')
+    if (modifiers.label.length > 0 && !names_watches(modifiers) && *parser->at == '=')
         modifiers_take_prefix(&modifiers, &parser->at);
-    if (parser->builder->error)
+    if (parser->builder->mistake)
         return NULL;
-    if (is_open(peek(parser)))
+    if (parser_at_open(parser))
         return parse_group(parser, modifiers);
-    return quote_is_mark(peek(parser)) ? parse_quoted(parser, modifiers)
-                                       : parse_word(parser, modifiers);
+    Slice word = parser_peek_word(parser);
+    if (modifiers.label.length == 0 && take_function(parser, word, "filter"))
+        return parse_filter(parser, word.data);
+    return quote_is_mark(parser_peek(parser)) ? parse_quoted(parser, modifiers)
+                                              : parse_word(parser, modifiers);
 }
 
 /* Empties `nodes` into a new parent, and returns that. A single node is returned as it is. */
@@ -335,19 +236,19 @@ static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
     unsigned depth = parser->depth;
     unsigned slop = 0;
     while (add(nodes, parse_operand(parser, modifiers))) {
-        if (!at_text(parser, NEAR_PREFIX)) {
+        if (!parser_at_text(parser, NEAR_PREFIX)) {
             parser->depth = depth;
             return gather_near(parser, nodes, slop);
         }
         const char *start = parser->at;
         parser->at += strlen(NEAR_PREFIX);
         unsigned next = 0;
-        if (!take_distance(parser, start, "NEAR/5", &next))
+        if (!parser_take_distance(parser, start, "NEAR/5", &next))
             break;
-        if (nodes->len > 1 && next != slop && descend(parser))
+        if (nodes->len > 1 && next != slop && parser_descend(parser))
             add(nodes, gather_near(parser, nodes, slop));
         slop = next;
-        if (at_operator(parser, "not") || *parser->at == '-')
+        if (parser_at_operator(parser, "not") || *parser->at == '-')
             query_builder_fail(
                 parser->builder, parser->at,
                 "nothing can be near a word that is absent; write a NOT (a NEAR/5 b)");
@@ -357,13 +258,13 @@ static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
 
 static QueryNode *parse_negation(Parser *parser, Modifiers modifiers)
 {
-    skip_spaces(parser);
+    parser_skip_spaces(parser);
     const char *start = parser->at;
-    if (*start == '-' && !is_blank(g_utf8_get_char(start + 1)))
+    if (*start == '-' && !parser_at_blank(&(Parser){.at = start + 1}))
         parser->at++;
-    else if (!take_operator(parser, "not"))
+    else if (!parser_take_operator(parser, "not"))
         return parse_chain(parser, modifiers);
-    QueryNode *child = descend(parser) ? parse_negation(parser, modifiers) : NULL;
+    QueryNode *child = parser_descend(parser) ? parse_negation(parser, modifiers) : NULL;
     if (!child)
         return NULL;
     parser->depth--;
@@ -376,9 +277,9 @@ static QueryNode *parse_all(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     while (add(nodes, parse_negation(parser, modifiers))) {
-        if (take_operator(parser, "and"))
+        if (parser_take_operator(parser, "and"))
             continue;
-        if (is_blank(peek(parser)) || at_operator(parser, "or"))
+        if (parser_at_blank(parser) || parser_at_operator(parser, "or"))
             return gather(parser, NODE_AND, nodes);
         parser->unjoined = parser->at;
     }
@@ -389,15 +290,18 @@ static QueryNode *parse_any(Parser *parser, Modifiers modifiers)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     while (add(nodes, parse_all(parser, modifiers)))
-        if (!take_operator(parser, "or"))
+        if (!parser_take_operator(parser, "or"))
             return gather(parser, NODE_OR, nodes);
     return NULL;
 }
 
-QueryNode *tree_parse(QueryBuilder *builder)
+void tree_parse(QueryBuilder *builder)
 {
+    if (builder->mistake)
+        return;
     const char *text = builder->query->text;
     Parser parser = {.builder = builder, .at = text, .places = syntax_places_of(text)};
-    QueryNode *root = parse_any(&parser, (Modifiers){.fields = FIELD_BOTH});
-    return root && *parser.at ? refuse_missing_operand(&parser) : root;
+    builder->query->root = parse_any(&parser, (Modifiers){.fields = FIELD_BOTH});
+    if (builder->query->root && *parser.at)
+        refuse_missing_operand(&parser);
 }

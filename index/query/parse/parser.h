@@ -4,11 +4,15 @@
  *     all      = negation { [AND] negation }
  *     negation = { NOT | - } chain
  *     chain    = operand { NEAR/n operand }
- *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) )
+ *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) | filter( any ) )
  */
 #pragma once
 
 #include "index/query/parse/builder.h"
 
-/* Parses the text of the builder's query. Returns the root, or NULL after recording a mistake. */
-QueryNode *tree_parse(QueryBuilder *builder);
+/* The prefix whose values are the names of watches. */
+#define WATCH_FIELD "watch"
+
+/* Parses the text of the builder's query, and sets its root or records a mistake. It does nothing
+ * if there is a mistake already. */
+void tree_parse(QueryBuilder *builder);

@@ -307,7 +307,7 @@ QueryNode *phrase_parse(QueryBuilder *builder, Slice text, Modifiers modifiers, 
         query_builder_fail(builder, text.data,
                            "there is no word here to look for; join terms with AND or OR, "
                            "or quote a whole name, as in \"Johnson & Johnson\"");
-    if (builder->error)
+    if (builder->mistake)
         return NULL;
     if (loose->len > 1) {
         QueryNode *near =
@@ -322,19 +322,24 @@ QueryNode *phrase_parse(QueryBuilder *builder, Slice text, Modifiers modifiers, 
     return phrase;
 }
 
+Slice phrase_unescape(QueryBuilder *builder, Slice text)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    for (size_t i = 0; i < text.length; i++) {
+        i += text.data[i] == '\\' && i + 1 < text.length;
+        g_string_append_c(value, text.data[i]);
+    }
+    return keep(builder, value->str, value->str + value->len);
+}
+
 QueryNode *phrase_parse_label(QueryBuilder *builder, Slice text, Modifiers modifiers)
 {
     if (modifiers.exact || modifiers.stem || modifiers.whole)
         return query_builder_fail(builder, text.data,
                                   "the source and tags match whole values in any case; "
                                   "leave out =, stem: and word:");
-    g_autoptr(GString) value = g_string_new(NULL);
-    for (size_t i = 0; i < text.length; i++) {
-        i += text.data[i] == '\\' && i + 1 < text.length;
-        g_string_append_c(value, text.data[i]);
-    }
     g_autoptr(GString) term = g_string_new(NULL);
-    analyser_label_term((Label){modifiers.label, {value->str, value->len}}, term);
+    analyser_label_term((Label){modifiers.label, phrase_unescape(builder, text)}, term);
     Atom atom = {.kind = strchr(term->str, '*') ? ATOM_PATTERN : ATOM_TERM,
                  .term = keep(builder, term->str, term->str + term->len)};
     if (analyser_label_of(atom.term).value.length == 0)

@@ -23,6 +23,9 @@ bool phrase_read_number(Slice text, unsigned *number);
  * `slop` is above 0, that many other words may stand between its words. */
 QueryNode *phrase_parse(QueryBuilder *builder, Slice text, Modifiers modifiers, unsigned slop);
 
+/* Returns a copy that the query owns, without the backslashes that escape a character. */
+Slice phrase_unescape(QueryBuilder *builder, Slice text);
+
 /* Parses a value of the source or tag that `modifiers` names. `text` points into the query's
  * text. */
 QueryNode *phrase_parse_label(QueryBuilder *builder, Slice text, Modifiers modifiers);

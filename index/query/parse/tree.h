@@ -81,6 +81,9 @@ struct QueryNode {
     unsigned slop;
     bool ordered; /* NEAR: whether its children must come in order */
 
+    /* AND: it stands for filter(x). It has one child, whose words are no matches. */
+    bool is_filter;
+
     int tone_sign; /* TONE: -1 for negative, 0 for neutral, 1 for positive */
     /* TONE: the AND whose words it applies to; NULL for the whole story */
     const QueryNode *subject;
