@@ -72,7 +72,7 @@ def test_every_command_has_help_with_an_example(tidings):
         (["count", "oil", "--form", "2023"], "did you mean --from?"),
         (["count", "oil", "--format", "jsno"], "did you mean json?"),
         (["count"], "needs a QUERY"),
-        (["count", "oil", "gas"], "put quotes around the whole query"),
+        (["search", "oil", "gas"], "put quotes around the whole query"),
         (["count", "oil", "--from"], "--from needs a value"),
         (["count", "oil", "--from", "2023-02-30"], "no such day"),
         (["count", "oil", "--from", "2023-10", "--to", "2023-10"], "not after --from"),

@@ -5,6 +5,7 @@
 #include "index/store/side_file.h"
 #include "window/saved_array.h"
 #include "window/watch/limits.h"
+#include "window/watch/references.h"
 #include "window/watch/retention.h"
 
 #define LIST_FILE "watches"
@@ -27,13 +28,17 @@ void watch_free(Watch *watch)
     g_free(watch->name);
     g_free(watch->query);
     g_free(watch->where);
+    g_free(watch->expanded_query);
+    g_free(watch->expanded_where);
     alerting_clear(&watch->alerting);
     g_free(watch);
 }
 
 bool watch_same_definition(const Watch *a, const Watch *b)
 {
-    return g_str_equal(a->query, b->query) && g_strcmp0(a->where, b->where) == 0;
+    return g_str_equal(a->query, b->query) && g_strcmp0(a->where, b->where) == 0 &&
+           g_strcmp0(a->expanded_query, b->expanded_query) == 0 &&
+           g_strcmp0(a->expanded_where, b->expanded_where) == 0;
 }
 
 GPtrArray *watch_array_new(void)
@@ -90,17 +95,8 @@ static bool check_watch(const Watch *watch, Corpus corpus, GError **error)
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the watch name '%s' %s", shown, fault);
         return false;
     }
-    g_autoptr(Query) query = query_parse(watch->query, corpus, NULL, error);
-    if (!query) {
-        g_prefix_error(error, "watch '%s': ", watch->name);
-        return false;
-    }
-    if (!watch->where)
-        return true;
-    g_autoptr(Query) where = query_parse_where(watch->where, corpus, NULL, error);
-    if (!where)
-        g_prefix_error(error, "watch '%s', in its --where: ", watch->name);
-    return where != NULL;
+    /* A watch that uses others can be parsed only together with the rest of the list. */
+    return watch_may_use_others(watch) || watch_references_parse(NULL, watch, corpus, error);
 }
 
 static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *context)
@@ -117,6 +113,8 @@ static GTree *tree_new(void)
 Watch *watch_copy(const Watch *watch)
 {
     Watch *copy = watch_new(watch->name, watch->query, watch->where);
+    copy->expanded_query = g_strdup(watch->expanded_query);
+    copy->expanded_where = g_strdup(watch->expanded_where);
     alerting_copy(&copy->alerting, &watch->alerting);
     copy->history_hours = watch->history_hours;
     copy->history_from = watch->history_from;
@@ -177,15 +175,25 @@ static bool edit_list(const char *directory, Edit edit, const void *argument, GE
     return tree && edit(tree, argument, error) && write_tree(directory, tree, error);
 }
 
-GPtrArray *watch_list_read(const char *directory, GError **error)
+static GPtrArray *copy_watches(GTree *tree)
 {
-    g_autoptr(GTree) tree = read_tree(directory, error);
-    if (!tree)
-        return NULL;
     GPtrArray *watches = watch_array_new();
     for (GTreeNode *node = g_tree_node_first(tree); node; node = g_tree_node_next(node))
         g_ptr_array_add(watches, watch_copy(g_tree_node_value(node)));
     return watches;
+}
+
+static GPtrArray *copy_expanded(GTree *tree)
+{
+    GPtrArray *watches = copy_watches(tree);
+    watch_references_expand(watches);
+    return watches;
+}
+
+GPtrArray *watch_list_read(const char *directory, GError **error)
+{
+    g_autoptr(GTree) tree = read_tree(directory, error);
+    return tree ? copy_expanded(tree) : NULL;
 }
 
 static bool check_count(size_t count, GError **error)
@@ -196,9 +204,16 @@ static bool check_count(size_t count, GError **error)
     return count <= LIMIT_WATCHES;
 }
 
+typedef struct {
+    const GPtrArray *watches;
+    Corpus corpus;
+} Addition;
+
 static bool put_watches(GTree *tree, const void *argument, GError **error)
 {
-    const GPtrArray *watches = argument;
+    const Addition *addition = argument;
+    const GPtrArray *watches = addition->watches;
+    g_autoptr(GPtrArray) before = copy_expanded(tree);
     for (size_t i = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
         const Watch *replaced = g_tree_lookup(tree, watch->name);
@@ -214,7 +229,9 @@ static bool put_watches(GTree *tree, const void *argument, GError **error)
         Watch *listed = g_tree_lookup(tree, ((const Watch *)watches->pdata[i])->name);
         listed->history_hours = MAX(listed->history_hours, equal_share(count));
     }
-    return check_count(count, error);
+    g_autoptr(GPtrArray) after = copy_watches(tree);
+    return check_count(count, error) &&
+           watch_references_check(before, after, addition->corpus, error);
 }
 
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error)
@@ -235,7 +252,8 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
                         watch->name);
         g_hash_table_insert(seen, watch->name, watch);
     }
-    return watches->len == 0 || edit_list(directory, put_watches, watches, error);
+    return watches->len == 0 ||
+           edit_list(directory, put_watches, &(Addition){watches, corpus}, error);
 }
 
 typedef struct {
@@ -266,6 +284,9 @@ static bool drop_watches(GTree *tree, const void *argument, GError **error)
             return false;
         }
     }
+    g_autoptr(GPtrArray) listed = copy_expanded(tree);
+    if (!watch_references_check_unused(listed, names, error))
+        return false;
     for (size_t i = 0; names[i]; i++)
         g_tree_remove(tree, names[i]);
     if (removal->hours)

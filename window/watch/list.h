@@ -13,6 +13,10 @@ typedef struct {
     char *name;
     char *query;
     char *where; /* or NULL */
+    /* The query and filter with watch:NAME written out (references.h). Both are NULL unless the
+     * watch is from the list and uses others. They are never stored. */
+    char *expanded_query;
+    char *expanded_where;
     Alerting alerting;
     /* When it is added, it takes the `alerting` of the watch that it replaces, if there is one. */
     bool keeps_alerting;
@@ -29,7 +33,19 @@ Watch *watch_copy(const Watch *watch);
 void watch_free(Watch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Watch, watch_free)
 
-/* Whether the two watches have the same query and the same `where`. Names are not compared. */
+/* The query and filter that are counted, which name no watches. */
+static inline const char *watch_counted_query(const Watch *watch)
+{
+    return watch->expanded_query ? watch->expanded_query : watch->query;
+}
+
+static inline const char *watch_counted_where(const Watch *watch)
+{
+    return watch->expanded_where ? watch->expanded_where : watch->where;
+}
+
+/* Whether the two watches have the same query and the same `where`, both as typed and as counted.
+ * Names are not compared. */
 bool watch_same_definition(const Watch *a, const Watch *b);
 
 /* Makes a watch from an object with `name` and `query`, and optionally `where` and the members that
@@ -56,12 +72,12 @@ GPtrArray *watch_list_read(const char *directory, GError **error);
 
 /* Adds the watches, replacing any of the same name. Each gets an equal share of
  * LIMIT_RETAINED_ROWS among all that are then listed, unless it had more. It adds all or none, and
- * fails with ERROR_USAGE for a bad name or query, for one name with two definitions, or past
- * LIMIT_WATCHES. */
+ * fails with ERROR_USAGE for a bad name or query, for one name with two definitions, past
+ * LIMIT_WATCHES, or if a watch that uses others would be left without a valid query. */
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error);
 
 /* Removes the watches in `names`, which ends with NULL. If one is not in the list, it removes none
- * and fails with ERROR_NOT_FOUND.
+ * and fails with ERROR_NOT_FOUND. If a watch that stays uses one, it fails with ERROR_USAGE.
  *
  * The shares of the others rise. Each history then grows by new hours from where it begins now, so
  * a removal writes nothing to Redis. `hours` is from retention_list_snapshot_hours. If it is NULL,

@@ -50,8 +50,10 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
     state->watch = watch_copy(watch);
     state->retained_from = state->last_spike = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Query) query = query_parse(watch->query, engine->config.corpus, NULL, &error);
-    state->filter = query ? adopt_filter(engine, filters, watch->where, &error) : NULL;
+    g_autoptr(Query) query =
+        query_parse(watch_counted_query(watch), engine->config.corpus, NULL, &error);
+    state->filter =
+        query ? adopt_filter(engine, filters, watch_counted_where(watch), &error) : NULL;
     if (!state->filter) {
         g_warning("watch '%s' cannot be counted: %s", watch->name, error->message);
         state->hits.error = g_strdup(error->message);
@@ -95,7 +97,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
             state = watch_state_new(engine, filters, watch);
             added++;
         } else if (state->filter) {
-            adopt_filter(engine, filters, watch->where, NULL);
+            adopt_filter(engine, filters, watch_counted_where(watch), NULL);
         }
         state->watch->history_hours = watch->history_hours;
         state->watch->history_from = watch->history_from;

@@ -74,7 +74,7 @@ GPtrArray *watch_engine_list(WatchEngine *engine, uint64_t *list_generation)
     LOCK_GUARD(&engine->lock);
     for (guint i = 0; i < engine->watches->len; i++) {
         const Watch *watch = ((const WatchState *)engine->watches->pdata[i])->watch;
-        g_ptr_array_add(watches, watch_new(watch->name, watch->query, watch->where));
+        g_ptr_array_add(watches, watch_copy(watch));
     }
     *list_generation = engine->stats.list_generation;
     return watches;

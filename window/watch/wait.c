@@ -16,6 +16,12 @@ static bool is_worth_waiting_for(const WatchState *state, BackgroundPolicy backg
                               : now - state->loading_since < LIMIT_HISTORY_WAIT;
 }
 
+/* A watch that uses others is counted afresh when one of those changes. */
+static bool may_be_redefined(const WatchState *state)
+{
+    return state->watch->expanded_query && state->loading_since && !state->was_counted;
+}
+
 /* The caller holds the lock. */
 static bool has_awaited_watch(const WatchEngine *engine, const WatchWait *wait, int64_t started)
 {
@@ -29,9 +35,12 @@ static bool has_awaited_watch(const WatchEngine *engine, const WatchWait *wait, 
         if (state && state->loading_since)
             return true;
     }
-    for (guint i = 0; i < engine->watches->len; i++)
-        if (is_worth_waiting_for(engine->watches->pdata[i], wait->background, started))
+    for (guint i = 0; i < engine->watches->len; i++) {
+        const WatchState *state = engine->watches->pdata[i];
+        if (is_worth_waiting_for(state, wait->background, started) ||
+            (wait->watches && may_be_redefined(state)))
             return true;
+    }
     return false;
 }
 
