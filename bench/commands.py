@@ -10,13 +10,14 @@ from pathlib import Path
 import corpora
 import scale
 from corpora import Corpus
-from queries import Sampler
+from queries import Query, Sampler
 from report import Report, duration, figure
 from services import Monitor, monitor, redis_server, wait_until
 from workspace import MEGABYTE, TIDINGS, Measured, best_of, emptied, measure
 
 SECONDS_A_COMMAND = 0.25
 QUERY_PAUSE_SECONDS = 0.01
+DIGEST_WATCHES = 1000
 
 # A command, and its parameters as the API names them. A flag's value is "true".
 Request = tuple[str, dict[str, str]]
@@ -118,6 +119,16 @@ def time_new_watch(scratch: Path, corpus: Corpus, query: str) -> list[str]:
     ]
 
 
+def time_digest(data: Path, watches: list[Query]) -> list[str]:
+    """Adds the watches to a directory that holds a corpus, and sums up its last day."""
+    lines = [f"w{number}={query.text}\n".encode() for number, query in enumerate(watches)]
+    measure(TIDINGS, "watch", "import", "-", "--data", data, feed=lines)
+    end = str(corpora.MONTH_START + corpora.MONTH_SECONDS)
+    job = partial(measure, TIDINGS, "digest", "--to", end, "--data", data, keep_output=False)
+    seconds = best_of(job, seconds=SECONDS_A_COMMAND).seconds
+    return [f"`digest` of a day, for {len(watches):,} watches", duration(seconds)]
+
+
 def time_during_ingest(scratch: Path, corpus: Corpus, request: Request) -> list[list[str]]:
     times: list[float] = []
     with monitor(scratch / "busy") as running, ThreadPoolExecutor() as pool:
@@ -149,6 +160,7 @@ def time_the_rest(report: Report, scratch: Path, corpus: Corpus, seed: int) -> N
     rows = [
         [f"`tone` of {len(corpus.lines):,} titles", duration(tone.seconds)],
         time_new_watch(scratch, large, series[1]["q"]),
+        time_digest(scratch / large.name, Sampler(corpus, seed).watches(DIGEST_WATCHES)),
         *time_during_ingest(scratch, large, series),
     ]
     report.table(f"Other jobs, on {large.name}", ["Job", "Time"], rows)
