@@ -21,6 +21,7 @@ import corpora
 import late
 import scale
 import streaming
+import tone
 from comparison import Comparison
 from corpora import Corpus
 from engines import INSTALLERS, Engine
@@ -39,6 +40,7 @@ PARTS = {
     "late": "Redis under very late stories; removing one of 1,001 watches",
     "cluster": "a backlog with one node and with two; the time to fail over",
     "commands": "everything else, through the command line and HTTP",
+    "tone": "`count --tone`, the first time and from the cache",
     "huge": "a long stream of short records: steady rate, peak memory",
 }
 
@@ -122,6 +124,7 @@ class Run:
             "late": (late.late_news, []),
             "cluster": (cluster.scale_out, [short]),
             "commands": (commands.time_the_rest, [short, options.seed]),
+            "tone": (tone.throughput, [self.corpora, options.seed]),
             "huge": (scale.huge, [short, options.gigabytes]),
         }
         for name, (job, arguments) in alone.items():
