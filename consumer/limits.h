@@ -7,6 +7,9 @@
  * so that a file without line ends cannot fill memory. */
 #define LIMIT_KEPT_BYTES (16 << 20)
 
+/* A feed is parsed whole, in several times its size. The largest podcasts' have about 20 MB. */
+#define LIMIT_FEED_BYTES (64 << 20)
+
 /* A .tar.gz of .zip files of .gz files fits. An archive can contain itself. */
 #define LIMIT_ARCHIVE_DEPTH 6
 

@@ -9,7 +9,8 @@
     "\"" REPLAY
 #define DUCKDB "duckdb -csv -c \"FROM read_parquet('FILE')\"" REPLAY
 #define SPREADSHEET "; save it as CSV, or run: " PANDAS("excel")
-#define XML "XML; convert it with xq, from PyPI's yq: xq . FILE" REPLAY
+#define XML                                                                                        \
+    "no RSS or Atom feed, but other XML; convert it with xq, from PyPI's yq: xq . FILE" REPLAY
 #define HTML "an HTML page; extract its story with a tool such as trafilatura or news-please"
 #define SGML                                                                                       \
     "SGML; convert it: perl -0777 -MJSON::PP -ne 'for (split m{</(?:DOC|REUTERS)>}) { print "      \
@@ -53,9 +54,6 @@ static const ForeignKind text_kinds[] = {
     {"<REUTERS", SGML},
     {"<DOC>", SGML},
     {"<DOC ", SGML},
-    {"<?xml", XML},
-    {"<rss", XML},
-    {"<feed", XML},
 };
 
 static bool refuse(const char *advice, GError **error)

@@ -103,6 +103,8 @@ bool layout_detect(Slice head, const Rules *rules, FileLayout *layout, GError **
         return refuse(error, ERROR_USAGE,
                       "this is not UTF-8 text. If it is text, name its encoding with --encoding, "
                       "such as UTF-16; otherwise convert it to JSON or CSV");
+    if (slice_starts_with(slice_trim_start(head), slice_of("<?xml")))
+        return foreign_refuse_markup(error);
     if (rules->corpus == CORPUS_NGRAMS || split_by_lines(head) || skip_preamble(head).length == 0)
         return true;
     if (json) {

@@ -160,18 +160,29 @@ static bool cut(Reader *reader, GError **error)
     return reader->kind == CHUNK_ROWS ? cut_rows(reader, error) : cut_lines(reader, error);
 }
 
-static bool begin(Reader *reader, GError **error)
+static bool is_feed(const Reader *reader)
 {
-    const Rules *rules = reader->config->rules;
+    return reader->config->rules->corpus != CORPUS_NGRAMS && feed_detect(pending_text(reader));
+}
+
+/* Reads until it is plain what kind of file this is. A JSON Feed is read as a feed only if it is
+ * too large for a record, so its size must be known. */
+static bool read_head(Reader *reader, GError **error)
+{
     Slice head;
     do {
         if (!fill(reader, error))
             return false;
         head = scan_past_mark(pending_text(reader));
     } while (!reader->ended && head.length <= LIMIT_RECORD_BYTES &&
-             !layout_can_detect(head, rules));
+             (json_feed_may_start(head) || !layout_can_detect(head, reader->config->rules)));
+    return true;
+}
+
+static bool begin(Reader *reader, GError **error)
+{
     FileLayout layout;
-    if (!layout_detect(head, rules, &layout, error))
+    if (!layout_detect(scan_past_mark(pending_text(reader)), reader->config->rules, &layout, error))
         return false;
     reader->kind = layout.kind;
     if (layout.kind == CHUNK_ROWS) {
@@ -198,17 +209,66 @@ static bool check_end(const Reader *reader, GError **error)
     return false;
 }
 
+/* The reader's pending text, while a feed is read, is the records of its items. */
+typedef struct {
+    Reader *reader;
+    uint64_t line; /* of the end of the pending text */
+    GError *error;
+} FeedReader;
+
+/* Line ends between the records give each the line on which its item starts. */
+static void take_item(void *context, Slice record, uint64_t line)
+{
+    FeedReader *feed = context;
+    Reader *reader = feed->reader;
+    Buffer *pending = &reader->pending;
+    if (feed->error)
+        return;
+    for (; feed->line < line; feed->line++)
+        BUFFER_PUSH(pending, char, '\n');
+    BUFFER_PUSH(&reader->spans, ChunkSpan, (ChunkSpan){pending->length, record.length});
+    buffer_append(pending, record.data, record.length);
+    if (pending->length >= CHUNK_BYTES)
+        emit_chunk(reader, CHUNK_VALUES, pending->length, &feed->error);
+}
+
+static bool read_feed(Reader *reader, GError **error)
+{
+    while (!reader->ended && reader->pending.length <= LIMIT_FEED_BYTES)
+        if (!fill(reader, error))
+            return false;
+    g_auto(Buffer) text = reader->pending;
+    reader->pending = (Buffer){0};
+    FeedReader feed = {.reader = reader, .line = reader->line};
+    g_autoptr(GError) fault = NULL;
+    feed_read((Slice){text.data, text.length}, &reader->config->origin,
+              (FeedOutput){take_item, &feed}, &fault);
+    if (!feed.error && reader->spans.length)
+        emit_chunk(reader, CHUNK_VALUES, reader->pending.length, &feed.error);
+    if (!feed.error && !fault)
+        return true;
+    g_propagate_error(error, feed.error ?: g_steal_pointer(&fault));
+    return false;
+}
+
+static bool read_records(Reader *reader, GError **error)
+{
+    bool ok = begin(reader, error) && cut(reader, error);
+    while (ok && !reader->ended)
+        ok = fill(reader, error) && cut(reader, error);
+    return ok && check_end(reader, error);
+}
+
 static bool read_text(const ReaderConfig *config, Stream *stream, const char *name, GError **error)
 {
     Reader reader = {
         .config = config, .stream = stream, .name = name, .line = 1, .last_was_complete = true};
-    bool ok = begin(&reader, error) && cut(&reader, error);
-    while (ok && !reader.ended)
-        ok = fill(&reader, error) && cut(&reader, error);
+    bool ok = read_head(&reader, error) &&
+              (is_feed(&reader) ? read_feed(&reader, error) : read_records(&reader, error));
     buffer_clear(&reader.pending);
     buffer_clear(&reader.spans);
     buffer_clear(&reader.header);
-    return ok && check_end(&reader, error);
+    return ok;
 }
 
 bool reader_read(const ReaderConfig *config, Stream *stream, const char *name, GError **error)

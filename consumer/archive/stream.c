@@ -83,6 +83,21 @@ void file_stream_init(FileStream *file, int descriptor)
     }
 }
 
+static StreamStatus memory_pull(Stream *stream, Buffer *out, size_t size,
+                                G_GNUC_UNUSED GError **error)
+{
+    Slice *rest = &((MemoryStream *)stream)->rest;
+    Slice taken = {0};
+    slice_take(rest, MIN(size, rest->length), &taken);
+    buffer_append(out, taken.data, taken.length);
+    return taken.length ? STREAM_READ : STREAM_END;
+}
+
+void memory_stream_init(MemoryStream *memory, Slice bytes)
+{
+    *memory = (MemoryStream){.stream.pull = memory_pull, .rest = bytes};
+}
+
 /* Converts the buffered input. An incomplete character at its end is kept for the next call, unless
  * this is the `last`. */
 static void convert(TextStream *text, bool last, Buffer *out)

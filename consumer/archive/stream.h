@@ -53,6 +53,14 @@ static inline bool file_stream_is_pipe(const FileStream *file)
     return file->remaining > INT64_MAX;
 }
 
+/* Reads bytes that outlive it. */
+typedef struct {
+    Stream stream;
+    Slice rest;
+} MemoryStream;
+
+void memory_stream_init(MemoryStream *memory, Slice bytes);
+
 /* Converts the text of another stream to UTF-8. Input that is invalid in its encoding becomes
  * invalid UTF-8, so only the record that contains it is rejected. stream_peek must not be used on a
  * TextStream. */

@@ -13,6 +13,7 @@
 #define REJECT_ENCODING "encoding"
 #define REJECT_AVRO "avro"
 #define REJECT_PROTOBUF "protobuf"
+#define REJECT_FEED "feed"
 #define REJECT_SHAPE "shape"
 #define REJECT_SIZE "size"
 #define REJECT_FIELDS "fields"

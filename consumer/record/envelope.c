@@ -3,6 +3,7 @@
 #include "consumer/record/binlog.h"
 #include "consumer/record/columns.h"
 #include "consumer/record/debezium.h"
+#include "consumer/record/feed_items.h"
 #include "consumer/record/jetstream.h"
 #include "consumer/record/story.h"
 
@@ -107,6 +108,8 @@ static void open_object(Decoder *decoder, const JsonNode *object, Slice raw)
         return;
     }
     if ((fields->traits & NAME_JETSTREAM) && jetstream_open(decoder, object, raw))
+        return;
+    if (fields->has_list && feed_items_open_json(decoder, object))
         return;
     if ((fields->traits & NAME_BINLOG) && may_open && binlog_open(decoder, object, raw))
         return;

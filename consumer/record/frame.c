@@ -155,11 +155,13 @@ static inline uint64_t hash_leaf(const JsonNode *node)
     return XXH3_64bits(text.data, text.length) + node->kind;
 }
 
-uint64_t frame_hash(const JsonNode *node)
+uint64_t frame_hash(const JsonNode *node, const JsonNode *ignored)
 {
     uint64_t hash = node->kind;
     FOR_EACH_CHILD (child, node) {
-        uint64_t value = child->size == 1 ? hash_leaf(child) : frame_hash(child);
+        if (child == ignored)
+            continue;
+        uint64_t value = child->size == 1 ? hash_leaf(child) : frame_hash(child, NULL);
         hash = node->kind == NODE_ARRAY ? frame_mix(hash, value)
                                         : hash + frame_mix(child->key_hash, value);
     }

@@ -11,8 +11,9 @@
  * NULL. */
 Slice frame_build(const JsonNode *object, const Record *record, const Fields *joined, Buffer *out);
 
-/* Hashes an object or array. Spacing, escapes and the order of keys do not affect the result. */
-uint64_t frame_hash(const JsonNode *node);
+/* Hashes an object or array. Spacing, escapes and the order of keys do not affect the result, nor
+ * does its child `ignored`, which may be NULL. */
+uint64_t frame_hash(const JsonNode *node, const JsonNode *ignored);
 
 /* Folds `value` into `hash`; the order matters. */
 static inline uint64_t frame_mix(uint64_t hash, uint64_t value)

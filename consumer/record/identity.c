@@ -1,6 +1,7 @@
 #include "consumer/record/identity.h"
 
 #include "base/url.h"
+#include "consumer/feed/feed.h"
 #include "consumer/record/format1.h"
 #include "consumer/record/frame.h"
 
@@ -253,7 +254,9 @@ static uint64_t hash_content(const IdentityContext *reading)
 {
     const Record *record = reading->record;
     const JsonNode *const *nodes = reading->decoder->fields.nodes;
-    uint64_t hash = frame_hash(reading->object);
+    /* An undated story that is polled anew is a repeat, and so keeps the time that it has. */
+    uint64_t hash = frame_hash(
+        reading->object, reading->dated ? NULL : field_named(reading->object, FIELD_FIRST_POLLED));
     hash = frame_mix(hash, reading->dated ? (uint64_t)record->time : 0);
     for (Role role = ROLE_URL; role <= ROLE_BODY; role++)
         hash = frame_mix(hash, nodes[role] ? nodes[role]->key_hash + nodes[role]->text.length : 0);

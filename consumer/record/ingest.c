@@ -7,6 +7,7 @@
 #include "consumer/record/code_fence.h"
 #include "consumer/record/debezium.h"
 #include "consumer/record/envelope.h"
+#include "consumer/record/feed_items.h"
 #include "consumer/record/ngram.h"
 #include "consumer/record/schema_registry.h"
 #include "consumer/record/split.h"
@@ -104,6 +105,8 @@ void ingest_text(Decoder *decoder, Slice text)
     }
     if (decoder->rules->corpus != CORPUS_NGRAMS) {
         if (parse_and_open(decoder, trimmed) == DOM_PARSED)
+            return;
+        if (feed_items_open_text(decoder, text))
             return;
         if (!split_by_lines(trimmed)) {
             ingest_value(decoder, trimmed, SPLIT_LEVELS);

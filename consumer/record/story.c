@@ -1,6 +1,7 @@
 #include "consumer/record/story.h"
 
 #include "base/scan.h"
+#include "consumer/feed/feed.h"
 #include "consumer/limits.h"
 #include "consumer/record/debezium_values.h"
 #include "consumer/record/frame.h"
@@ -126,6 +127,15 @@ static bool refuse_missing_time(StoryContext *reading)
     return refuse_for_lack_of(reading, "time", ROLE_TIME, ", or give --default-time");
 }
 
+/* A poller adds FIELD_FIRST_POLLED to a record whose own time is missing or cannot be used. */
+static bool take_polled_time(StoryContext *reading)
+{
+    Slice written = field_text(reading->object, FIELD_FIRST_POLLED);
+    reading->time.found = false;
+    return time_parse(written, &(TimeRules){0}, &reading->record->time) == TIME_PARSED &&
+           decoder_check_time(reading->decoder, reading->record->time, written);
+}
+
 static bool supply_missing_time(StoryContext *reading)
 {
     Decoder *decoder = reading->decoder;
@@ -136,6 +146,8 @@ static bool supply_missing_time(StoryContext *reading)
     if (reading->time.stand_in.length && slice_equal(record->title, slice_of("[Removed]")))
         return decoder_refuse(decoder, REJECT_TIME,
                               "NewsAPI's stand-in for a removed story, which has no time or text");
+    if (!rules->has_default_time && take_polled_time(reading))
+        return true;
     bool needs_none =
         is_withdrawal(reading) && (decoder->event.key.length || identity_is_timeless(decoder));
     if (!rules->has_default_time && !needs_none)
@@ -195,9 +207,10 @@ bool story_read(Decoder *decoder, const JsonNode *object, uint8_t flags, Record 
             decoder->event.url.length ? decoder->event.url : decoder_role_text(decoder, ROLE_URL),
     };
     texts_read(decoder, object, record);
-    if (!story_time_read(decoder, object, record, &reading.time) || !check_deleted_row(&reading) ||
-        !supply_missing_time(&reading) || !check_text(&reading) || !read_labels(&reading) ||
-        !identity_read(decoder, object, reading.time.found, record))
+    if (!story_time_read(decoder, object, record, &reading.time) && !take_polled_time(&reading))
+        return false;
+    if (!check_deleted_row(&reading) || !supply_missing_time(&reading) || !check_text(&reading) ||
+        !read_labels(&reading) || !identity_read(decoder, object, reading.time.found, record))
         return false;
     record->frame = frame_build(object, record, decoder->joined ? fields : NULL, &decoder->frame);
     return true;

@@ -94,7 +94,7 @@ static bool try_story(CopyFinder *finder, const SnapshotPart *part, uint32_t sto
     const JsonNode *stored = NULL;
     Slice text = {finder->json.data, finder->json.length};
     if (document_parse(&finder->document, text, &stored) != DOM_PARSED ||
-        frame_hash(stored) != finder->hash)
+        frame_hash(stored, NULL) != finder->hash)
         return false;
     finder->last = (StoredCopy){part, story, false};
     return true;
@@ -163,7 +163,7 @@ bool copy_finder_guess(CopyFinder *finder, const Record *record, const JsonNode 
         return true;
     if (!finder->last.part)
         return false;
-    finder->hash = frame_hash(object);
+    finder->hash = frame_hash(object, NULL);
     return (try_story(finder, finder->last.part, finder->last.story + 1) ||
             try_time(finder, record->time + finder->shift)) &&
            report_last(finder, record, copy);
@@ -325,7 +325,7 @@ static bool try_zones(CopyFinder *finder, const Record *record)
 bool copy_finder_search(CopyFinder *finder, const Record *record, const JsonNode *object,
                         StoredCopy *copy, int64_t *work)
 {
-    finder->hash = frame_hash(object);
+    finder->hash = frame_hash(object, NULL);
     finder->work = 0;
     finder->met_common_text = false;
     bool has_words = record->title.length || record->body.length;

@@ -1,5 +1,6 @@
 /* Replay to a target such as a topic, one record at a time, and perhaps at the stories' pace. */
 #include "base/error.h"
+#include "consumer/record/message_key.h"
 #include "consumer/replay/first_rejects.h"
 
 #include <math.h>
@@ -68,13 +69,8 @@ static void send_record(void *context, const Record *record, Slice raw)
     const ReplayTarget *target = replay->target;
     if (replay->failure || (target->speed > 0 && !wait_until_due(replay, record->time)))
         return;
-    /* The versions of a story with an id may differ in identity, and must share a partition. */
-    Identity identity =
-        record->version.alias ? (Identity){.low = record->version.alias} : record->version.identity;
-    char key[2 * sizeof(Identity) + 1];
-    g_snprintf(key, sizeof key, "%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x",
-               identity.high, identity.low);
-    if (target->send(target->context, slice_of(key), raw, &replay->failure)) {
+    MessageKey key = message_key_of(record);
+    if (target->send(target->context, slice_of(key.text), raw, &replay->failure)) {
         replay->summary->read++;
         replay->summary->added++;
     } else if (g_error_matches(replay->failure, TIDINGS_ERROR, ERROR_RECORD)) {

@@ -67,8 +67,10 @@ static char *read_all(Slice text, const char *encoding, size_t step, size_t *lar
         input_format_new(&(InputOptions){.encoding = encoding}, NULL);
     StoryContext reading = {.input_format = input_format, .found = g_string_new("")};
     Drip drip = {.stream.pull = drip_pull, .rest = text, .step = step};
-    ReaderConfig config = {input_format_rules(input_format), step != SIZE_MAX, take_chunk,
-                           &reading};
+    ReaderConfig config = {.rules = input_format_rules(input_format),
+                           .from_pipe = step != SIZE_MAX,
+                           .take = take_chunk,
+                           .context = &reading};
     g_autoptr(GError) error = NULL;
     if (!reader_read(&config, &drip.stream, "name", &error))
         g_string_append(reading.found, error->message);
@@ -145,7 +147,7 @@ static void a_file_that_cannot_work_says_why(NO_STATE)
     check("date;words\n2023-10-01;a, b, c\n",
           "*title or body;*\"date\", \"words\"*--field title=*");
     check("20200102\tCNN\t320\ta\t1\tS\n", "*--input ngrams");
-    check("<?xml version=\"1.0\"?>\n<rss>a, b</rss>\n", "*XML*");
+    check("<?xml version=\"1.0\"?>\n<nitf>a, b</nitf>\n", "*XML*");
     check("just words\n", "*neither JSON nor a table*");
 }
 
