@@ -126,7 +126,7 @@ bool source_ingest_message(Writer *writer, InputFormat *input_format, Slice mess
                          .release = message_free,
                          .live = true};
     if (writer_submit(writer, &batch, WINDOW_FOREVER, error) == WINDOW_ACCEPTED)
-        return writer_wait_durable(writer, error);
+        return true;
     source_batch_clear(&batch);
     return false;
 }

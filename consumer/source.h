@@ -101,7 +101,7 @@ typedef struct {
 /* The sink borrows `forwarder`. */
 RecordSink record_forwarder_sink(RecordForwarder *forwarder);
 
-/* Writes one live message of any size, such as the body of a request, and returns once it is
- * durable. `origin` names it in rejects. */
+/* Submits one live message of any size, such as the body of a request. `origin` names it in
+ * rejects. */
 bool source_ingest_message(Writer *writer, InputFormat *input_format, Slice message,
                            const char *origin, GError **error);

@@ -1,8 +1,8 @@
-/* Reads a command's input whole, for the commands that cannot stream it. */
+/* Reads a command's one input, whole or in parts. */
 #pragma once
 
+#include "api/command/command.h"
 #include "base/buffer.h"
-#include "consumer/replay/replay.h"
 
 #include <stdatomic.h>
 
@@ -11,3 +11,14 @@
  * or past LIMIT_HTTP_INPUT_BYTES. */
 bool input_read(const ReplayInputs *inputs, const atomic_bool *cancelled, Buffer *bytes,
                 char **name, GError **error);
+
+typedef struct {
+    /* Borrows a part, and a name for it in messages. */
+    bool (*take)(void *context, Slice part, const char *name, GError **error);
+    void *context;
+} InputPartTaker;
+
+/* Reads a call's one input as messages for ingest_message. A file is one part. A pipe is passed on
+ * as it comes, several times a second, and the limit on the size applies to each part. Fails with
+ * ERROR_USAGE if the input is empty. */
+bool input_read_parts(const Call *call, Corpus corpus, InputPartTaker taker, GError **error);

@@ -1,8 +1,8 @@
-/* `replay`, for archives, and `ingest`, for live stories that do not come through Kafka. */
+/* `replay`, which loads archives. */
 #include "consumer/replay/replay.h"
-#include "api/command/input.h"
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
+#include "api/commands/load_summary.h"
 #include "api/commands/progress.h"
 #include "api/options/input.h"
 #include "api/options/redis.h"
@@ -13,19 +13,6 @@
 #include "monitor/monitor.h"
 #include "sink/render/paint.h"
 
-static const RowColumn summary_columns[] = {
-    {"read", CELL_INTEGER, "Records in all"},
-    {"added", CELL_INTEGER, "New stories"},
-    {"replaced", CELL_INTEGER, "New versions of stories"},
-    {"unchanged", CELL_INTEGER, "Repeats, and withdrawals that found no story"},
-    {"deleted", CELL_INTEGER, "Stories withdrawn"},
-    {"rejected", CELL_INTEGER, "Records that could not be understood; they are in DATA/rejected/"},
-    {"outdated", CELL_INTEGER, "Records that differed from the stored version, and lost to it"},
-    {"conflicts", CELL_INTEGER,
-     "New stories that share a key with an unrelated one; both are kept"},
-    {0},
-};
-
 static const RowColumn preview_columns[] = {
     {"file", CELL_TEXT, NULL},     {"fields", CELL_OBJECT, NULL},
     {"time", CELL_TIME, NULL},     {"source", CELL_TEXT, NULL},
@@ -33,32 +20,6 @@ static const RowColumn preview_columns[] = {
     {"body", CELL_TEXT, NULL},     {"tags", CELL_OBJECT, NULL},
     {"rejected", CELL_TEXT, NULL}, {0},
 };
-
-/* A replay that fails part-way keeps what it has read, and says how much that is. */
-static bool report(Call *call, bool done, const WindowCounts *summary, GError **error)
-{
-    const uint64_t counts[] = {summary->read,      summary->added,    summary->replaced,
-                               summary->unchanged, summary->deleted,  summary->rejected,
-                               summary->outdated,  summary->conflicts};
-    rows_progress(call->rows, "");
-    g_autofree char *outdated = window_counts_explain_outdated(summary);
-    g_autofree char *conflict = window_counts_explain_conflict(summary);
-    if (outdated)
-        rows_note(call->rows, "%s", outdated);
-    if (conflict)
-        rows_note(call->rows, "%s", conflict);
-    if (!done) {
-        if (summary->read)
-            rows_note(call->rows, "%" G_GUINT64_FORMAT " records were read before this failure",
-                      summary->read);
-        return false;
-    }
-    call->rejected = summary->rejected > 0;
-    rows_add_columns(call->rows, summary_columns);
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        rows_integer(call->rows, (int64_t)counts[i]);
-    return rows_end_row(call->rows, error);
-}
 
 static InputFormat *open_input_format(const Call *call, GError **error)
 {
@@ -90,7 +51,7 @@ static bool replay_into_monitor(Call *call, InputFormat *input_format, GError **
     WindowCounts summary = writer_counts(writer);
     if (done || summary.read)
         call_publish(call);
-    return report(call, done, &summary, error);
+    return load_summary_write(call, done, &summary, error);
 }
 
 static bool send_to_kafka(void *producer, Slice key, Slice value, GError **error)
@@ -114,7 +75,7 @@ static bool replay_to_kafka(Call *call, InputFormat *input_format, GError **erro
     WindowCounts summary;
     bool sent = replay_to_target(&target, input_format, call->inputs, &observer, &summary, error);
     bool flushed = kafka_producer_flush(producer, sent ? error : NULL);
-    return report(call, sent && flushed, &summary, error);
+    return load_summary_write(call, sent && flushed, &summary, error);
 }
 
 /* Errors in writing a row are ignored here, because rows_flush reports them at the end. */
@@ -200,7 +161,7 @@ const Command replay_command = {
         "--threads and --memory, and refuses a --lexicon or --redis that is not its own.",
     .groups = PARAMETER_GROUPS(replay_parameters, input_parameters, watch_parameters,
                                store_parameters, redis_parameters, broker_parameters),
-    .columns = summary_columns,
+    .columns = load_summary_columns,
     .examples =
         EXAMPLES({"replay archive/ extra.jsonl.gz", "A folder and a file"},
                  {"replay news.csv --field time=published --input-tz Europe/Berlin --dry-run",
@@ -211,46 +172,4 @@ const Command replay_command = {
     .flags = COMMAND_PRIVATE | COMMAND_INPUT,
     .is_local = needs_no_monitor,
     .handler = replay,
-};
-
-static bool ingest(Call *call, GError **error)
-{
-    g_autoptr(InputFormat) input_format = open_input_format(call, error);
-    g_auto(Buffer) body = {0};
-    g_autofree char *name = NULL;
-    if (!input_format || !set_corpus(call, input_format, error) ||
-        !input_read(call->inputs, call->cancelled, &body, &name, error))
-        return false;
-    if (body.length == 0)
-        return FAIL(error, ERROR_USAGE,
-                    "there is nothing to ingest: send a JSON object, an array or JSON Lines");
-    g_autoptr(Writer) writer = monitor_writer(call->monitor);
-    bool done = source_ingest_message(writer, input_format, text_of(&body), name, error);
-    WindowCounts summary = writer_counts(writer);
-    /* A running monitor's sinks follow by themselves, and a feed should not wait for them. */
-    if (!monitor_is_running(call->monitor))
-        call_publish(call);
-    return report(call, done, &summary, error);
-}
-
-static const Parameter ingest_parameters[] = {
-    {PARAMETER("file", PATH, "FILE", "By default, standard input"),
-     .flags = PARAMETER_POSITIONAL | PARAMETER_LOCAL},
-    {0},
-};
-
-const Command ingest_command = {
-    .name = "ingest",
-    .summary = "Take in live stories without Kafka",
-    .description =
-        "The input is one object, an array or JSON Lines, of up to 64 MiB. The answer "
-        "comes once the stories are on disk. Unlike those of a replay, they can raise alerts.",
-    .groups =
-        PARAMETER_GROUPS(ingest_parameters, input_parameters, store_parameters, redis_parameters),
-    .columns = summary_columns,
-    .examples = EXAMPLES({"ingest latest.json --server http://127.0.0.1:8420",
-                          "Send what a crawler has just found"}),
-    .access = ACCESS_CREATE,
-    .flags = COMMAND_INPUT,
-    .handler = ingest,
 };

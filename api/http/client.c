@@ -67,12 +67,15 @@ static size_t receive(const char *data, size_t size, size_t count, void *context
 typedef struct {
     GString *text;
     const Parameter *blank; /* has an empty value, which the server would drop */
+    bool has_format;        /* so the user's --format is left out */
 } Form;
 
 static void append_field(const Parameter *parameter, const char *value, void *context)
 {
     Form *fields = context;
     GString *form = fields->text;
+    if (fields->has_format && g_str_equal(parameter->name, "format"))
+        return;
     fields->blank = *value ? fields->blank : parameter;
     g_autofree char *escaped = g_uri_escape_string(value, NULL, FALSE);
     g_string_append_printf(form, "%s%s=%s", form->len ? "&" : "", parameter->name, escaped);
@@ -156,25 +159,44 @@ static GUri *parse_server(const char *text, GError **error)
     return NULL;
 }
 
-bool http_call(const Arguments *arguments, const ReplayInputs *inputs, Output output,
-               CallOutcome *outcome, GError **error)
+/* `input` is NULL for a command that takes none. `format` replaces the user's, unless it is NULL.
+ */
+static bool send_call(const Arguments *arguments, const Slice *input, const char *format,
+                      Transfer *transfer, GError **error)
 {
     g_autoptr(GUri) server = parse_server(arguments_text(arguments, "server"), error);
     g_autofree char *token = NULL;
-    g_auto(Buffer) input = {0};
-    if (!server || !token_from(arguments, &token, error) ||
-        (inputs && !input_read(inputs, NULL, &input, NULL, error)))
+    if (!server || !token_from(arguments, &token, error))
         return false;
     g_autoptr(GString) form = g_string_new(NULL);
-    Form fields = {form, NULL};
+    Form fields = {.text = form};
+    if (format)
+        append_field(arguments_parameter(arguments, "format"), format, &fields);
+    fields.has_format = format != NULL;
     arguments_visit_request(arguments, append_field, &fields);
     if (fields.blank)
         return FAIL(error, ERROR_USAGE, "the value of '%s' is empty", fields.blank->name);
     g_autofree char *base = g_uri_to_string_partial(server, G_URI_HIDE_QUERY | G_URI_HIDE_FRAGMENT);
     g_autofree char *path = catalog_path(arguments_command(arguments));
     g_autofree char *url =
-        g_strconcat(base, path + g_str_has_suffix(base, "/"), inputs ? "?" : NULL, form->str, NULL);
-    Transfer transfer = {.output = output, .outcome = outcome};
-    return post(server, url, inputs ? text_of(&input) : slice_of(form->str), token, &transfer,
-                error);
+        g_strconcat(base, path + g_str_has_suffix(base, "/"), input ? "?" : NULL, form->str, NULL);
+    return post(server, url, input ? *input : slice_of(form->str), token, transfer, error);
+}
+
+bool http_call(const Arguments *arguments, const ReplayInputs *inputs, Output output,
+               CallOutcome *outcome, GError **error)
+{
+    g_auto(Buffer) bytes = {0};
+    if (inputs && !input_read(inputs, NULL, &bytes, NULL, error))
+        return false;
+    Slice input = text_of(&bytes);
+    return send_call(arguments, inputs ? &input : NULL, NULL,
+                     &(Transfer){.output = output, .outcome = outcome}, error);
+}
+
+bool http_post_for_json(const Arguments *arguments, Slice input, Output output,
+                        CallOutcome *outcome, GError **error)
+{
+    return send_call(arguments, &input, "json", &(Transfer){.output = output, .outcome = outcome},
+                     error);
 }

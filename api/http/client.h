@@ -7,3 +7,7 @@
  */
 bool http_call(const Arguments *arguments, const ReplayInputs *inputs, Output output,
                CallOutcome *outcome, GError **error);
+
+/* Works as http_call does, but sends `input`, and asks for the result as JSON. */
+bool http_post_for_json(const Arguments *arguments, Slice input, Output output,
+                        CallOutcome *outcome, GError **error);
