@@ -1,4 +1,5 @@
 #include "api/cli/cli.h"
+#include "app/collect.h"
 #include "app/demo/demo.h"
 #include "app/run.h"
 
@@ -28,6 +29,7 @@ int main(int argc, char **argv)
     mallopt(M_MMAP_THRESHOLD, MALLOC_MAPS_BYTES);
     mallopt(M_TRIM_THRESHOLD, MALLOC_KEEPS_BYTES);
     fit_arenas_to_address_limit();
-    static const Command *const own_commands[] = {&demo_command, &run_command, NULL};
+    static const Command *const own_commands[] = {&demo_command, &run_command, &collect_command,
+                                                  NULL};
     return cli_main(argc, argv, own_commands);
 }

@@ -6,6 +6,7 @@
 #include "api/options/storage.h"
 #include "api/options/watches.h"
 #include "api/options/webhooks.h"
+#include "app/feeds.h"
 #include "app/service.h"
 #include "app/sources.h"
 #include "app/stop.h"
@@ -20,7 +21,7 @@ static const Parameter reading_parameters[] = {
      .help = "The consumer group in which lag monitors find its offsets (default: tidings)"},
     {.name = "until-end",
      .type = PARAMETER_FLAG,
-     .help = "Stop once what the topics hold now is stored and published"},
+     .help = "Stop once what the topics and feeds hold now is stored and published"},
     {0},
 };
 
@@ -51,22 +52,25 @@ static bool run(Call *call, GError **error)
 
 const Command run_command = {
     .name = "run",
-    .summary = "Consume from Kafka, index, publish to Redis, and serve",
-    .description = "The first run reads each topic from its beginning; later ones resume exactly "
-                   "where the data directory ends. Without brokers it only serves. SIGTERM and "
-                   "Ctrl-C store what has been read, then exit.",
-    .groups = PARAMETER_GROUPS(broker_parameters, topic_parameters, reading_parameters,
-                               cluster_parameters, input_parameters, store_parameters,
-                               redis_parameters, watch_parameters, schedule_parameters,
-                               alert_parameters, webhook_parameters, server_parameters),
+    .summary = "Consume from Kafka or poll feeds, index, publish to Redis, and serve",
+    .description =
+        "The first run reads each topic from its beginning; later ones resume exactly "
+        "where the data directory ends. Without brokers or feeds it only serves. SIGTERM and "
+        "Ctrl-C store what has been read, then exit.",
+    .groups = PARAMETER_GROUPS(
+        broker_parameters, topic_parameters, reading_parameters, feed_parameters,
+        cluster_parameters, input_parameters, store_parameters, redis_parameters, watch_parameters,
+        schedule_parameters, alert_parameters, webhook_parameters, server_parameters),
     .examples = EXAMPLES(
         {"run -b localhost:9092 -t news --redis redis://localhost --watch 'oil=oil OR crude'",
          "Publish each hour's share of stories about oil"},
         {"run -b localhost:9092 -t news -t cn --topic-option cn:input-tz=Asia/Shanghai",
-         "Read two feeds whose clocks differ"},
+         "Read two topics whose clocks differ"},
         {"run -b localhost:9092 -t news --until-end", "Take in what is there, then exit"},
         {"run -b localhost:9092 -t news --cluster --shards 8 --data shared",
          "Share the work with other nodes that run the same"},
+        {"run --feed https://example.com/rss.xml --feeds feeds.opml --poll-every 5m",
+         "Poll news feeds, with no Kafka"},
         {"run", "Serve the dashboard and the API over what has been replayed"}),
     .access = ACCESS_NONE,
     .handler = run,

@@ -2,9 +2,11 @@
 
 #include "api/options/monitor.h"
 #include "api/options/watches.h"
+#include "app/feeds.h"
 #include "app/sources.h"
 #include "app/stop.h"
 #include "app/topics.h"
+#include "base/error.h"
 
 /* The error is reported when the monitor is closed. */
 static void on_storage_failure(G_GNUC_UNUSED const GError *error, G_GNUC_UNUSED void *context)
@@ -15,7 +17,11 @@ static void on_storage_failure(G_GNUC_UNUSED const GError *error, G_GNUC_UNUSED 
 static bool prepare_sources(Service *service, const Arguments *arguments, GError **error)
 {
     service->topics = topics_from(arguments, error);
-    service->sources = service->topics ? sources_from(arguments, service->topics, error) : NULL;
+    if (!service->topics)
+        return false;
+    if (feeds_are_named(arguments) && topics_corpus(service->topics) == CORPUS_NGRAMS)
+        return FAIL(error, ERROR_USAGE, "feeds hold stories, which cannot lie beside n-grams");
+    service->sources = sources_from(arguments, service->topics, error);
     return service->sources != NULL;
 }
 

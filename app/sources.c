@@ -1,10 +1,16 @@
 #include "app/sources.h"
 
 #include "api/options/input.h"
+#include "app/feeds.h"
 #include "app/stop.h"
 #include "app/topics.h"
 #include "base/error.h"
 #include "cluster/limits.h"
+
+#include <stdatomic.h>
+
+/* It lies outside state/, so that no backup holds one that is ahead of the stories. */
+#define FEED_STATE_FILE "feed-state"
 
 const Parameter cluster_parameters[] = {
     {PARAMETER("cluster", FLAG, NULL, "Be one of several nodes that share --data and the topics")},
@@ -16,16 +22,21 @@ const Parameter cluster_parameters[] = {
     {0},
 };
 
-static void on_consumer_end(G_GNUC_UNUSED void *context)
+/* How many sources must end before the process does: all with --until-end, and otherwise one. */
+static atomic_int awaited_ends;
+
+static void on_source_end(G_GNUC_UNUSED void *context)
 {
-    stop_request();
+    if (atomic_fetch_sub(&awaited_ends, 1) == 1)
+        stop_request();
 }
 
 static bool check_without_topics(const Arguments *arguments, GError **error)
 {
     static const char *const pointless[] = {"brokers", "until-end", "topic-option", "cluster"};
     for (size_t i = 0; i < G_N_ELEMENTS(pointless); i++) {
-        if (arguments_given(arguments, pointless[i])) {
+        bool serves_feeds = g_str_equal(pointless[i], "until-end") && feeds_are_named(arguments);
+        if (arguments_given(arguments, pointless[i]) && !serves_feeds) {
             g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
                         "--%s needs a topic to read: add --topic NAME", pointless[i]);
             return false;
@@ -40,6 +51,10 @@ bool cluster_options_check(const Arguments *arguments, GError **error)
     if (!arguments_flag(arguments, "cluster"))
         return (!url && !arguments_given(arguments, "shards")) ||
                FAIL(error, ERROR_USAGE, "--%s is only for --cluster", url ? "advertise" : "shards");
+    if (feeds_are_named(arguments))
+        return FAIL(error, ERROR_USAGE,
+                    "a cluster's nodes do not poll feeds; run 'tidings collect --to-kafka' once, "
+                    "into a topic that they read");
     if (url && !g_regex_match_simple("^https?://[^/@?#\\s]+/?$", url, 0, 0))
         return FAIL(error, ERROR_USAGE, "--advertise: expected a URL such as http://node1:8420");
     return !arguments_flag(arguments, "until-end") ||
@@ -56,7 +71,7 @@ static LiveSource *topics_source_new(const Arguments *arguments, const GArray *t
         .topics = &g_array_index(topics, KafkaTopic, 0),
         .topic_count = topics->len,
         .until_end = arguments_flag(arguments, "until-end"),
-        .on_end = on_consumer_end,
+        .on_end = on_source_end,
     };
     if (!arguments_flag(arguments, "cluster"))
         return kafka_source_new(&config, error);
@@ -66,6 +81,17 @@ static LiveSource *topics_source_new(const Arguments *arguments, const GArray *t
         .group = g_strdup(config.group),
     };
     return node_source_new(&config, arguments_text(arguments, "data"), &wanted, error);
+}
+
+static LiveSource *feeds_source_new(const Arguments *arguments, GError **error)
+{
+    g_autofree char *state_path =
+        g_build_filename(arguments_text(arguments, "data"), FEED_STATE_FILE, NULL);
+    PollerConfig config = poller_config_from(arguments);
+    config.state_path = state_path;
+    config.once = arguments_flag(arguments, "until-end");
+    config.on_end = on_source_end;
+    return feed_source_new(&config, error);
 }
 
 GPtrArray *sources_from(const Arguments *arguments, const GArray *topics, GError **error)
@@ -79,6 +105,13 @@ GPtrArray *sources_from(const Arguments *arguments, const GArray *topics, GError
     } else if (!check_without_topics(arguments, error)) {
         return NULL;
     }
+    if (feeds_are_named(arguments)) {
+        LiveSource *source = feeds_source_new(arguments, error);
+        if (!source)
+            return NULL;
+        g_ptr_array_add(sources, source);
+    }
+    awaited_ends = arguments_flag(arguments, "until-end") ? (int)sources->len : 1;
     return g_steal_pointer(&sources);
 }
 

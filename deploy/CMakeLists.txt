@@ -24,7 +24,7 @@ endif()
 
 install(FILES tidings.service DESTINATION lib/systemd/system)
 install(FILES tidings.sysusers DESTINATION lib/sysusers.d RENAME tidings.conf)
-install(FILES tidings.conf DESTINATION ${data}/tidings)
+install(FILES tidings.conf outlets.opml DESTINATION ${data}/tidings)
 install(DIRECTORY grafana prometheus DESTINATION ${data}/tidings PATTERN *_test.yaml EXCLUDE)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

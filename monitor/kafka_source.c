@@ -19,6 +19,7 @@ static void source_start(LiveSource *source, Backend *backend, G_GNUC_UNUSED con
 static SourceProgress source_measure(LiveSource *source, LiveSourceStatus *status)
 {
     kafka_consumer_status(consumer_of(source), &status->kafka);
+    status->has_kafka = true;
     return (SourceProgress){.lag = status->kafka.lag, .caught_up = status->kafka.caught_up};
 }
 

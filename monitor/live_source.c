@@ -25,4 +25,5 @@ void live_sources_measure(const GPtrArray *sources, LiveSourceStatus *status)
 void live_source_status_clear(LiveSourceStatus *status)
 {
     kafka_status_clear(&status->kafka);
+    poll_status_clear(&status->feeds);
 }

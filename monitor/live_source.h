@@ -1,8 +1,9 @@
-/* What feeds a running monitor for as long as it runs: a Kafka consumer (kafka_source.c) or a
- * cluster's node (node_source.c). To add another kind, implement these methods and create it in
- * app/sources.c. It takes a writer from the backend's `writer` method, uses it as consumer/source.h
- * describes, and frees it in `stop`. That works for a single directory and for a cluster. The two
- * Kafka sources are no example of it, because each serves only one kind of backend.
+/* What feeds a running monitor for as long as it runs: a Kafka consumer (kafka_source.c), a
+ * cluster's node (node_source.c) or a poller of feeds (feed_source.c). To add another kind,
+ * implement these methods and create it in app/sources.c. It takes a writer from the backend's
+ * `writer` method, uses it as consumer/source.h describes, and frees it in `stop`. That works for a
+ * single directory and for a cluster. feed_source.c is the example; each of the two Kafka sources
+ * serves only one kind of backend.
  *
  * A source is created before its monitor, and listed in RunningConfig.sources. It is started by
  * monitor_start_sources, stopped by monitor_stop_sources, and freed after monitor_close. If the
@@ -13,6 +14,7 @@
 #pragma once
 
 #include "consumer/kafka/consumer.h"
+#include "consumer/poll/poller.h"
 #include "monitor/backend.h"
 
 typedef struct LiveSource LiveSource;
@@ -21,6 +23,8 @@ typedef struct LiveSource LiveSource;
 typedef struct {
     SourceProgress read; /* how far they have read, whether or not queries see it yet */
     KafkaStatus kafka;   /* at most one source of a monitor reads from Kafka */
+    bool has_kafka;
+    PollStatus feeds; /* and at most one polls feeds */
 } LiveSourceStatus;
 
 typedef struct {
@@ -53,6 +57,9 @@ LiveSource *kafka_source_new(const KafkaConsumerConfig *config, GError **error);
  * none. Fails as node_new and cluster_metadata_settle do. */
 LiveSource *node_source_new(const KafkaConsumerConfig *config, const char *directory,
                             const ClusterMetadata *wanted, GError **error);
+
+/* Polls feeds. Fails as poller_new does. */
+LiveSource *feed_source_new(const PollerConfig *config, GError **error);
 
 /* A new empty array that owns the LiveSource pointers put into it. */
 GPtrArray *live_sources_new(void);

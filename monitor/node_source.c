@@ -20,6 +20,7 @@ static void source_start(LiveSource *source, Backend *backend, const char *url)
 static SourceProgress source_measure(LiveSource *source, LiveSourceStatus *status)
 {
     node_status(node_of(source), &status->kafka);
+    status->has_kafka = true;
     return (SourceProgress){.lag = status->kafka.lag, .caught_up = status->kafka.caught_up};
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "consumer/kafka/status.h"
+#include "consumer/poll/status.h"
 #include "monitor/monitor.h"
 #include "sink/webhook/webhooks.h"
 
@@ -19,7 +20,9 @@ typedef struct {
     bool has_sources;
     int64_t lag;    /* messages that wait in the live sources */
     bool caught_up; /* queries see everything that waited in the live sources at the start */
+    bool has_kafka;
     KafkaStatus kafka;
+    PollStatus feeds;
 
     WatchStats watches;
     bool has_redis;

@@ -20,7 +20,7 @@ typedef struct {
     const char *command; /* NULL for every command that has the other option */
     const char *options; /* between spaces */
     Relation relation;
-    const char *other;
+    const char *other; /* or several between bars, of which any counts */
 } Dependency;
 
 static const Dependency dependencies[] = {
@@ -28,7 +28,10 @@ static const Dependency dependencies[] = {
     {"replay", "keep " STORING, EXCLUDES, "to-kafka"},
     {"replay", "topic speed " KAFKA, NEEDS, "to-kafka"},
     {"replay", "limit", NEEDS, "dry-run"},
-    {"run", "group property property-file " READING, NEEDS, "topic"},
+    {"run", "group property property-file", NEEDS, "topic"},
+    {"run", READING, NEEDS, "topic|feed|feeds"},
+    {"run", "feed-header poll-every poll-timeout", NEEDS, "feed|feeds"},
+    {"collect", "topic " KAFKA, NEEDS, "to-kafka"},
     {"demo", "speed " READING, NEEDS, "file"},
     {"ratio", "limit", NEEDS, "split"},
     {"count", "limit", NEEDS, "split"},
@@ -46,7 +49,7 @@ static const Dependency dependencies[] = {
  * it. */
 static const Parameter *parameter_of(const Arguments *arguments, const char *option)
 {
-    g_autofree char *name = g_strndup(option, strcspn(option, "="));
+    g_autofree char *name = g_strndup(option, strcspn(option, "=|"));
     const Parameter *parameter = arguments_parameter(arguments, name);
     return parameter && !(parameter->flags & PARAMETER_IGNORED) ? parameter : NULL;
 }
@@ -62,19 +65,30 @@ static bool is_set(const Arguments *arguments, const char *option)
     return parameter->type != PARAMETER_FLAG || arguments_flag(arguments, parameter->name);
 }
 
+static bool is_any_set(const Arguments *arguments, const char *options)
+{
+    g_auto(GStrv) each = g_strsplit(options, "|", 0);
+    for (char **option = each; *option; option++)
+        if (is_set(arguments, *option))
+            return true;
+    return false;
+}
+
 /* The option as a user would write it. Free it with g_free. */
 static char *spell(const Arguments *arguments, const char *option)
 {
     const Parameter *parameter = parameter_of(arguments, option);
     if (parameter->flags & PARAMETER_POSITIONAL)
         return g_strconcat("a ", parameter->placeholder, NULL);
-    return g_strdelimit(g_strconcat("--", option, NULL), "=", ' ');
+    GString *spelled = g_string_append(g_string_new("--"), option);
+    g_string_replace(spelled, "|", " or --", 0);
+    return g_strdelimit(g_string_free(spelled, FALSE), "=", ' ');
 }
 
 static bool check_dependency(Arguments *arguments, const Dependency *dependency, GError **error)
 {
     if (!parameter_of(arguments, dependency->other) ||
-        is_set(arguments, dependency->other) == (dependency->relation == NEEDS))
+        is_any_set(arguments, dependency->other) == (dependency->relation == NEEDS))
         return true;
     g_auto(GStrv) options = g_strsplit(dependency->options, " ", 0);
     for (char **option = options; *option; option++) {

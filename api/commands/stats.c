@@ -98,7 +98,7 @@ static void add_ingest_figures(json_t *summary, Monitor *monitor)
     g_auto(MonitorStatus) status = {0};
     if (monitor_is_running(monitor))
         monitor_status(monitor, &status);
-    if (status.has_sources)
+    if (status.has_kafka)
         json_object_set_new(summary, "lag", json_integer(status.lag));
 }
 
@@ -182,6 +182,7 @@ static const RowColumn health_columns[] = {
     {"lag", CELL_INTEGER, "Messages not yet read; null without Kafka"},
     {"caught_up", CELL_BOOLEAN, "It has read all that waited at the start"},
     {"partitions", CELL_ARRAY, "Each one's topic, partition, next, end and lag"},
+    {"feeds", CELL_ARRAY, "Each polled feed's url, last_success, error and more"},
     {"window_bytes", CELL_INTEGER, "What is only in memory"},
     {"last_flush", CELL_TIME, "When it last wrote to disk"},
     {"redis", CELL_TEXT, "publishing, standby, refused or away; null without Redis"},

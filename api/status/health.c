@@ -1,6 +1,7 @@
 #include "api/status/health.h"
 
 #include "api/command/values.h"
+#include "api/status/feeds.h"
 #include "api/status/webhooks.h"
 
 const char *health_obstacle(const MonitorStatus *status, bool readiness)
@@ -51,6 +52,7 @@ static json_t *list_problems(const MonitorStatus *status)
     webhooks_list_problems(&status->webhooks, problems);
     for (guint i = 0; i < status->rejected_topics->len; i++)
         add_problem(problems, "Rejects: ", status->rejected_topics->pdata[i]);
+    feeds_add_problem(&status->feeds, problems);
     if (status->future_times)
         add_problem(problems, "Times: ", status->future_times);
     if (*status->redis.error && !status->redis.standby)
@@ -108,10 +110,11 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "stories", value_count(status->store.stories));
     json_object_set_new(row, "read", value_count(status->window.counts.read));
     json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
-    json_object_set_new(row, "lag", status->has_sources ? json_integer(status->lag) : json_null());
+    json_object_set_new(row, "lag", status->has_kafka ? json_integer(status->lag) : json_null());
     json_object_set_new(row, "caught_up",
                         status->has_sources ? json_boolean(status->caught_up) : json_null());
     json_object_set_new(row, "partitions", list_partitions(&status->kafka));
+    json_object_set_new(row, "feeds", feeds_to_json(&status->feeds, zone));
     json_object_set_new(row, "window_bytes", value_count(status->store.window_bytes));
     json_object_set_new(row, "last_flush", last_time(status->store.last_flush_time, zone));
     json_object_set_new(row, "redis", value_text(redis_state(status)));

@@ -1,6 +1,7 @@
 /* The measurements at /metrics. docs/api.md lists them. */
 #include "api/status/health.h"
 
+#include "api/status/feeds.h"
 #include "api/status/webhooks.h"
 #include "sink/metrics.h"
 
@@ -114,7 +115,8 @@ char *health_metrics(Monitor *monitor)
     write_ingest_metrics(metrics, &status.window, rejects);
     write_store(metrics, &status.store);
     write_watches(metrics, &status.watches);
-    if (status.has_sources)
+    feeds_write_metrics(&status.feeds, metrics);
+    if (status.has_kafka)
         write_kafka(metrics, &status.kafka);
     if (status.has_redis)
         write_redis(metrics, &status.redis);

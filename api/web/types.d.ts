@@ -70,6 +70,13 @@ interface Stats {
   days: { time: string; stories: number }[];
 }
 
+interface FeedHealth {
+  url: string;
+  title: string | null;
+  last_success: string | null;
+  error: string | null;
+}
+
 interface Health {
   ready: boolean;
   problems: string[];
@@ -78,6 +85,7 @@ interface Health {
   read: number;
   rejected: number;
   lag: number | null;
+  feeds: FeedHealth[];
   redis: string | null;
   last_flush: string | null;
 }

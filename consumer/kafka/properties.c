@@ -1,44 +1,9 @@
 #include "consumer/kafka/properties.h"
 
 #include "base/error.h"
+#include "consumer/reference.h"
 
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-/* Returns NAME if the value is `opening`, NAME and a closing brace, and otherwise NULL. */
-static char *reference_inside(const char *value, const char *opening)
-{
-    if (!g_str_has_prefix(value, opening) || !g_str_has_suffix(value, "}"))
-        return NULL;
-    return g_strndup(value + strlen(opening), strlen(value) - strlen(opening) - 1);
-}
-
-static char *read_text(const char *path, GError **error)
-{
-    g_autofree char *text = NULL;
-    g_autoptr(GError) cause = NULL;
-    if (!g_file_get_contents(path, &text, NULL, &cause)) {
-        g_set_error_literal(error, TIDINGS_ERROR, ERROR_USAGE, cause->message);
-        return NULL;
-    }
-    return g_strdup(text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
-}
-
-static char *resolve(const char *value, GError **error)
-{
-    g_autofree char *variable = reference_inside(value, "${env:");
-    if (variable) {
-        if (!g_getenv(variable))
-            g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the variable %s is not set", variable);
-        return g_strdup(g_getenv(variable));
-    }
-    g_autofree char *path = reference_inside(value, "${file:");
-    if (!path)
-        return g_strdup(value);
-    char *text = read_text(path, error);
-    return text ? g_strchomp(text) : NULL;
-}
 
 /* Returns where one of Tidings' own properties is kept, or NULL if it is librdkafka's. */
 static char **oauth_property(OauthConfig *oauth, const char *name)
@@ -60,7 +25,7 @@ static bool assign(rd_kafka_conf_t *conf, OauthConfig *oauth, const char *assign
         return false;
     }
     const char *name = parts[0];
-    g_autofree char *value = resolve(g_strchug(parts[1]), error);
+    g_autofree char *value = reference_resolve(g_strchug(parts[1]), error);
     if (!value) {
         g_prefix_error(error, "%s: ", name);
         return false;
@@ -84,7 +49,7 @@ static bool assign(rd_kafka_conf_t *conf, OauthConfig *oauth, const char *assign
 
 static bool apply_file(rd_kafka_conf_t *conf, OauthConfig *oauth, const char *path, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
+    g_autofree char *text = reference_read_file(path, error);
     if (!text)
         return false;
     g_auto(GStrv) lines = g_strsplit(text, "\n", 0);

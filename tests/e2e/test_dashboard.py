@@ -10,6 +10,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 
 from browser import Browser
+from feed_server import FeedServer, item, rss
 from harness import Tidings, free_port, json_lines, story, wait_for
 
 SOURCES = ["Wire", "Post", "Times", "Herald"]
@@ -290,3 +291,14 @@ def test_it_says_when_the_monitor_is_away_and_recovers(page, tidings):
     page.expect("#connection", "Live")
     page.expect("#banner")
     forgive(page, "net::ERR_|Failed to fetch")
+
+
+def test_the_ingest_panel_lists_the_feeds_with_the_failing_first(page, tidings):
+    with FeedServer() as server:
+        good, gone = server.add("/good", rss(item("Oil"))), f"http://{server.host}/gone"
+        page.open(tidings.start("--feed", good, "--feed", gone).url)
+        page.expect("#feed-summary", "Feeds: 2, 1 failing")
+        page.click("#feed-summary")
+        page.expect("#feed-list span:first-child", gone, good)
+        page.expect_part("#feed-list li:first-child", "the server answered 404")
+        page.expect_part("#feed-list li:last-child", "Read ")

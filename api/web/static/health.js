@@ -1,5 +1,6 @@
 /** How ingest is doing, and whether the page is hearing from the monitor. */
 import { byId, fill, make } from "./dom.js";
+import { showFeeds } from "./feeds.js";
 import { about, clock, count, moment, NOTHING } from "./format.js";
 import { model } from "./model.js";
 import { view } from "./view.js";
@@ -47,6 +48,7 @@ export function showHealth(health) {
       value ? [make("dt", {}, name), make("dd", {}, value)] : [],
     ),
   );
+  showFeeds(health.feeds);
   fill(
     byId("problems"),
     health.problems.map((problem) => make("li", {}, problem)),
