@@ -37,7 +37,9 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
         .has_sources = monitor_has_sources(monitor),
         .lag = backend.progress.lag,
         .caught_up = !monitor_has_sources(monitor) || backend.progress.caught_up,
+        .has_kafka = sources.has_kafka,
         .kafka = sources.kafka,
+        .feeds = sources.feeds,
         .watches = watch_engine_stats(monitor->engine),
         .has_redis = monitor->publisher != NULL,
         .webhooks = webhooks_status(monitor->webhooks),
@@ -50,6 +52,7 @@ void monitor_status_clear(MonitorStatus *status)
 {
     kafka_status_clear(&status->kafka);
     webhooks_status_clear(&status->webhooks);
+    poll_status_clear(&status->feeds);
     g_clear_pointer(&status->failure, g_free);
     g_clear_pointer(&status->missing_shard, g_free);
     g_clear_pointer(&status->damage, g_free);
