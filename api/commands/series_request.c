@@ -12,6 +12,8 @@ const Parameter series_request_parameters[] = {
     {PARAMETER("watches", FLAG, NULL, "Count every watch, with its name in a column"),
      .flags = PARAMETER_EXPLICIT},
     TONE_PARAMETER,
+    {PARAMETER("distinct", FLAG, NULL,
+               "Count the copies of a title in a bucket once, in hits and total")},
     {PARAMETER("split", TEXT, "FIELD",
                "Count each value of source, or of a tag, apart, in a column of that name")},
     {PARAMETER("limit", INTEGER, "N", "With --split: only the values with the most hits")},
@@ -133,6 +135,7 @@ bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GErr
     request->options.zone = request->request.zone;
     request->options.day_start = request->request.day_start;
     request->options.tone = arguments_flag(arguments, "tone");
+    request->options.distinct = arguments_flag(arguments, "distinct");
     request->split = arguments_text(arguments, "split");
     request->has_own_totals = request->split != NULL;
     request->all = g_array_new(FALSE, FALSE, sizeof(NamedSeries));

@@ -5,7 +5,7 @@
 #include "api/commands/query_request.h"
 #include "index/query/series.h"
 
-/* The queries, --watches, --tone, --split and --limit. */
+/* The queries, --watches, --tone, --distinct, --split and --limit. */
 extern const Parameter series_request_parameters[];
 
 #define NAME_COLUMN                                                                                \
