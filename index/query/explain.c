@@ -55,6 +55,8 @@ static const char *node_kind(const QueryNode *node)
         [NODE_AND] = "and",
         [NODE_OR] = "or",
         [NODE_NEAR] = "near",
+        [NODE_AT_LEAST] = "at least",
+        [NODE_EXCEPT] = "except",
     };
     if (node->kind == NODE_PHRASE && node->atom_count == 1)
         return atom_kind(&node->atoms[0]);

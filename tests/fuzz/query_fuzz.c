@@ -1,6 +1,7 @@
 /* Any text is refused with a column inside it, or is a query that can be explained and run. */
 #include "index/query/explain.h"
 #include "index/query/search.h"
+#include "index/query/watch_queries.h"
 #include "index/segment/builder.h"
 
 static const Snapshot *sample(void)
@@ -41,7 +42,12 @@ static void try_query(const char *text, Corpus corpus)
 {
     size_t column = 0;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Query) query = query_parse(text, corpus, &column, &error);
+    g_autoptr(WatchQueries) watches = watch_queries_new();
+    watch_queries_add(watches, "a", (WatchDefinition){"a OR title:b", NULL});
+    watch_queries_add(watches, "b", (WatchDefinition){"watch:a c", "source:Wire"});
+    watch_queries_add(watches, "c", (WatchDefinition){"c", "tone:neu OR watch:b"});
+    watch_queries_add(watches, "d", (WatchDefinition){text, NULL});
+    g_autoptr(Query) query = watch_queries_parse(watches, text, corpus, false, &column, &error);
     if (!query) {
         g_assert(column >= 1 && column <= strlen(text) + 1);
         g_assert(g_utf8_validate(error->message, -1, NULL));

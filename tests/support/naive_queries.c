@@ -1,9 +1,12 @@
 #include "tests/support/naive_queries.h"
 
+#include "index/query/watch_queries.h"
+#include "tests/support/testing.h"
 #include <math.h>
 
 enum {
-    CHILDREN_MAX = 4
+    CHILDREN_MAX = 4,
+    WATCH_ODDS = 6, /* one part in so many is written as a watch */
 };
 
 static const struct {
@@ -44,12 +47,24 @@ typedef enum {
     NEAR,
     OR,
     AND,
+    EXCEPT,
+    AT_LEAST,
     NOT,
+    FILTER,
     SOURCE,
     TONE,
     EVERYTHING,
     KINDS
 } Kind;
+
+typedef enum {
+    TITLE,
+    BODY,
+    ANYWHERE,
+    LEAD,
+    BODY_LEAD,
+    SCOPES
+} Scope;
 
 struct NaiveQuery {
     Kind kind;
@@ -58,8 +73,9 @@ struct NaiveQuery {
     int words[CHILDREN_MAX];
     Shape shapes[CHILDREN_MAX];
     const char *joins[CHILDREN_MAX]; /* before each word: " ", "&", or "" between characters */
-    int field;                       /* 0 title, 1 body, 2 either */
-    int number;                      /* slop, source or sign */
+    Scope scope;
+    int number;    /* slop, source, sign, or one less than the matches needed */
+    bool is_watch; /* it is written as watch:NAME */
 };
 
 /* For each field and first token, a bit for each token past the last of a match. */
@@ -127,10 +143,10 @@ Story naive_story(Model *model)
     return (Story){.source = SOURCES[model->source], .title = title, .body = make_field(model, 1)};
 }
 
-static NaiveQuery *make_phrase(int count, int field)
+static NaiveQuery *make_phrase(int count, Scope scope)
 {
     NaiveQuery *part = own(g_new0(NaiveQuery, 1));
-    *part = (NaiveQuery){.kind = PHRASE, .count = count, .field = field};
+    *part = (NaiveQuery){.kind = PHRASE, .count = count, .scope = scope};
     for (int i = 0; i < count; i++) {
         part->words[i] = pick(G_N_ELEMENTS(WORDS));
         bool character = part->words[i] >= FIRST_CHARACTER;
@@ -146,23 +162,62 @@ static NaiveQuery *make_phrase(int count, int field)
     return part;
 }
 
-/* With `placed`, only what may stand in NEAR. */
+static NaiveQuery *make_part(int depth, bool placed);
+
+/* A part that has no words: a NOT, a filter, a source, a tone or everything. */
+static NaiveQuery *make_condition(Kind kind, int depth)
+{
+    NaiveQuery *part = own(g_new0(NaiveQuery, 1));
+    *part = (NaiveQuery){.kind = kind, .number = pick(3), .count = kind < SOURCE};
+    if (part->count)
+        part->children[0] = make_part(pick(depth), false);
+    return part;
+}
+
+/* A phrase that is likely to hold a match of `left`, as the right side of an EXCEPT usually does.
+ */
+static NaiveQuery *make_phrase_around(const NaiveQuery *left)
+{
+    while (left->kind != PHRASE)
+        left = left->children[0];
+    NaiveQuery *part = make_phrase(2, ANYWHERE);
+    int shared = pick(2);
+    part->words[shared] = left->words[0];
+    part->shapes[shared] = PLAIN;
+    part->shapes[1 - shared] = pick(2) ? ANY : PLAIN;
+    part->joins[1] = " ";
+    return part;
+}
+
+static NaiveQuery *make_child(const NaiveQuery *parent, int index, int depth, bool placed)
+{
+    Kind kind = parent->kind;
+    if (kind == LOOSE)
+        return make_phrase(1, parent->scope);
+    if (kind == AND && placed && index > 0)
+        return make_condition(pick(2) ? SOURCE : (Kind)(NOT + pick(KINDS - NOT)), depth);
+    if (kind == EXCEPT && index > 0 && pick(2))
+        return make_phrase_around(parent->children[0]);
+    NaiveQuery *child = make_part(pick(depth), placed || (kind != AND && kind != OR));
+    child->is_watch = pick(WATCH_ODDS) == 0;
+    return child;
+}
+
+/* With `placed`, only what may be an operand of NEAR, EXCEPT or atleastN(). */
 static NaiveQuery *make_part(int depth, bool placed)
 {
-    int field = pick(4) ? 2 : pick(2);
+    Scope scope = pick(3) ? ANYWHERE : (Scope)pick(SCOPES);
     Kind kind = depth == 0 ? PHRASE : (Kind)pick(placed ? NOT : KINDS);
     if (kind == PHRASE)
-        return make_phrase(pick(2) ? 1 : 1 + pick(3), field);
+        return make_phrase(pick(2) ? 1 : 1 + pick(3), scope);
+    if (kind >= NOT)
+        return make_condition(kind, depth);
     NaiveQuery *part = own(g_new0(NaiveQuery, 1));
     *part = (NaiveQuery){
-        .kind = kind, .field = field, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
-    part->count = kind < NOT ? 2 + (pick(3) ? 0 : pick(3)) : kind == NOT;
-    for (int i = 0; i < part->count; i++) {
-        part->children[i] =
-            kind == LOOSE ? make_phrase(1, field) : make_part(pick(depth), placed || kind == NEAR);
-        if (kind == AND && placed && i > 0)
-            *part->children[i] = (NaiveQuery){.kind = SOURCE, .number = pick(3)};
-    }
+        .kind = kind, .scope = scope, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
+    part->count = kind == AT_LEAST ? 1 : 2 + (pick(3) ? 0 : pick(3));
+    for (int i = 0; i < part->count; i++)
+        part->children[i] = make_child(part, i, depth, placed);
     return part;
 }
 
@@ -184,12 +239,32 @@ static void write_words(const NaiveQuery *part, GString *out)
     }
 }
 
-void naive_write(const NaiveQuery *part, GString *out)
+static void write_part(const NaiveQuery *part, WatchQueries *watches, GString *out);
+
+static void write_operator(const NaiveQuery *part, WatchQueries *watches, GString *out)
 {
-    static const char *const FIELDS[] = {"title:\"", "body:\"", "\""};
+    if (part->kind == AT_LEAST)
+        g_string_append_printf(out, "atleast%d(", part->number + 1);
+    else
+        g_string_append(out, part->kind == NOT ? "(NOT " : part->kind == FILTER ? "filter(" : "(");
+    for (int i = 0; i < part->count; i++) {
+        if (i > 0 && part->kind == NEAR)
+            g_string_append_printf(out, " NEAR/%d ", part->number);
+        else if (i > 0)
+            g_string_append(out, part->kind == OR       ? " OR "
+                                 : part->kind == EXCEPT ? " EXCEPT "
+                                                        : " ");
+        write_part(part->children[i], watches, out);
+    }
+    g_string_append_c(out, ')');
+}
+
+static void write_in_full(const NaiveQuery *part, WatchQueries *watches, GString *out)
+{
+    static const char *const FIELDS[] = {"title:\"", "body:\"", "\"", "lead:\"", "body:lead:\""};
     static const char *const TONES[] = {"tone:neg", "tone:neu", "tone:pos"};
     if (part->kind == PHRASE || part->kind == LOOSE) {
-        g_string_append(out, FIELDS[part->field]);
+        g_string_append(out, FIELDS[part->scope]);
         for (int i = 0; i < (part->kind == LOOSE ? part->count : 1); i++) {
             write_words(part->kind == LOOSE ? part->children[i] : part, out);
             g_string_append_c(out, ' ');
@@ -200,16 +275,41 @@ void naive_write(const NaiveQuery *part, GString *out)
     } else if (part->kind > SOURCE) {
         g_string_append(out, part->kind == TONE ? TONES[part->number] : "*");
     } else {
-        g_string_append(out, part->kind == NOT ? "(NOT " : "(");
-        for (int i = 0; i < part->count; i++) {
-            if (i > 0 && part->kind == NEAR)
-                g_string_append_printf(out, " NEAR/%d ", part->number);
-            else if (i > 0)
-                g_string_append(out, part->kind == OR ? " OR " : " ");
-            naive_write(part->children[i], out);
-        }
-        g_string_append_c(out, ')');
+        write_operator(part, watches, out);
     }
+}
+
+static const char *text_of_part(const NaiveQuery *part, WatchQueries *watches)
+{
+    GString *text = g_string_new(NULL);
+    write_in_full(part, watches, text);
+    return own(g_string_free(text, false));
+}
+
+static void write_part(const NaiveQuery *part, WatchQueries *watches, GString *out)
+{
+    if (!part->is_watch) {
+        write_in_full(part, watches, out);
+        return;
+    }
+    bool has_where = part->kind == AND && part->count == 2 && part->children[1]->kind == FILTER;
+    WatchDefinition watch = {text_of_part(has_where ? part->children[0] : part, watches),
+                             has_where ? text_of_part(part->children[1]->children[0], watches)
+                                       : NULL};
+    const char *name = own(g_strdup_printf("w%u", owned->len));
+    watch_queries_add(watches, name, watch);
+    g_string_append_printf(out, "watch:%s", name);
+}
+
+Query *naive_parse(const NaiveQuery *part)
+{
+    g_autoptr(WatchQueries) watches = watch_queries_new();
+    g_autoptr(GError) error = NULL;
+    const char *text = text_of_part(part, watches);
+    Query *query = watch_queries_parse(watches, text, CORPUS_STORIES, false, NULL, &error);
+    if (!query)
+        fail_msg("%s: %s", text, error->message);
+    return query;
 }
 
 static bool within_edits(const char *a, const char *b, int edits)
@@ -287,11 +387,35 @@ static uint32_t lay(const NaiveQuery *part, const Matches *operands, int field, 
     return ends;
 }
 
+/* How many of the field's first tokens the scope covers. */
+static int tokens_in_scope(Scope scope, const Model *model, int field)
+{
+    if (field == 0)
+        return scope == BODY || scope == BODY_LEAD ? 0 : model->counts[0];
+    for (int i = 0, stops = 0; scope >= LEAD && i < model->counts[1]; i++)
+        if (*model->tokens[1][i].gap == '!' && ++stops == 2)
+            return i;
+    return scope == TITLE ? 0 : model->counts[1];
+}
+
+/* The most matches of which no two overlap. */
+static int most_apart(const uint32_t *ends)
+{
+    int most[TOKENS_MAX + 1] = {0};
+    for (int first = TOKENS_MAX - 1; first >= 0; first--) {
+        most[first] = most[first + 1];
+        for (int end = first + 1; end <= TOKENS_MAX; end++)
+            if (ends[first] >> end & 1)
+                most[first] = MAX(most[first], 1 + most[end]);
+    }
+    return most[0];
+}
+
 static uint32_t ends_from(const NaiveQuery *part, const Model *model, const Matches *operands,
                           int field, int at)
 {
     if (part->kind == PHRASE) {
-        bool fits = part->field != 1 - field && at + part->count <= model->counts[field];
+        bool fits = at + part->count <= tokens_in_scope(part->scope, model, field);
         for (int i = 0; fits && i < part->count; i++)
             fits = token_fits(part, i, model->tokens[field][at + i]);
         return (uint32_t)fits << (at + part->count);
@@ -299,21 +423,34 @@ static uint32_t ends_from(const NaiveQuery *part, const Model *model, const Matc
     if (part->kind < OR)
         return lay(part, operands, field, at, 0, part->number, &(Targets){0});
     uint32_t ends = operands[0].ends[field][at];
-    for (int i = 1; i < part->count; i++) {
-        if (part->kind == OR)
-            ends |= operands[i].ends[field][at];
-        else if (part->children[i]->number != model->source)
-            return 0;
-    }
+    for (int i = 1; part->kind == OR && i < part->count; i++)
+        ends |= operands[i].ends[field][at];
+    for (int i = 1; part->kind == EXCEPT && i < part->count; i++)
+        for (int first = 0; first <= at; first++)
+            for (int end = at + 1; end <= TOKENS_MAX; end++)
+                if (operands[i].ends[field][first] >> end)
+                    ends &= ~(1U << end);
     return ends;
 }
 
-static Matches find_matches(const NaiveQuery *part, const Model *model)
+static const NaiveQuery *subject_within(const NaiveQuery *part, const NaiveQuery *subject);
+static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
+                  Targets *targets);
+
+static Matches find_matches(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
 {
     Matches operands[CHILDREN_MAX] = {0};
-    for (int i = 0; part->kind != PHRASE && i < (part->kind == AND ? 1 : part->count); i++)
-        operands[i] = find_matches(part->children[i], model);
     Matches matches = {0};
+    subject = subject_within(part, subject);
+    for (int i = 0; part->kind != PHRASE && i < part->count; i++) {
+        if (part->kind != AND || i == 0)
+            operands[i] = find_matches(part->children[i], subject, model);
+        else if (!holds(part->children[i], subject, model, &(Targets){0}))
+            return matches;
+    }
+    if (part->kind == AT_LEAST &&
+        most_apart(operands[0].ends[0]) + most_apart(operands[0].ends[1]) <= part->number)
+        return matches;
     for (int field = 0; field < 2; field++)
         for (int at = 0; at < model->counts[field]; at++)
             matches.ends[field][at] = ends_from(part, model, operands, field, at);
@@ -396,7 +533,7 @@ static bool contains(const NaiveQuery *part, Kind kind)
 {
     bool found = part->kind == kind;
     for (int i = 0; part->kind != PHRASE && i < part->count; i++)
-        found |= (part->kind != NOT || kind == TONE) && contains(part->children[i], kind);
+        found |= (part->kind < NOT || kind == TONE) && contains(part->children[i], kind);
     return found;
 }
 
@@ -405,8 +542,14 @@ static bool is_subject(const NaiveQuery *part)
     return contains(part, PHRASE) && !contains(part, TONE);
 }
 
-static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model,
-                  Targets *targets);
+/* The AND whose words a tone test among the part's children is about, or NULL. */
+static const NaiveQuery *subject_within(const NaiveQuery *part, const NaiveQuery *subject)
+{
+    for (int i = 0; part->kind == AND && i < part->count; i++)
+        if (is_subject(part->children[i]))
+            return part;
+    return part->kind == FILTER ? NULL : subject;
+}
 
 static bool tone_holds(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
 {
@@ -419,22 +562,31 @@ static bool tone_holds(const NaiveQuery *part, const NaiveQuery *subject, const 
            part->number == 1 + (tone > TONE_NEUTRAL_MAX) - (tone < -TONE_NEUTRAL_MAX);
 }
 
-/* The targets of a phrase are its matches, and those of a NEAR the operands of its matches. */
-static Targets targets_of(const NaiveQuery *part, const Model *model)
+/* The targets of a phrase or an EXCEPT are its matches, and those of a NEAR the operands of its
+ * matches. */
+static Targets targets_of(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
 {
+    bool is_near = part->kind == NEAR || part->kind == LOOSE;
     Matches operands[CHILDREN_MAX] = {0};
-    for (int i = 0; part->kind != PHRASE && i < part->count; i++)
-        operands[i] = find_matches(part->children[i], model);
+    for (int i = 0; i < (is_near ? part->count : 1); i++)
+        operands[i] = find_matches(is_near ? part->children[i] : part, subject, model);
     Targets marked = {0};
     for (int field = 0; field < 2; field++) {
         for (int at = 0; at < model->counts[field]; at++) {
-            if (part->kind != PHRASE)
+            uint32_t ends = operands[0].ends[field][at];
+            if (is_near)
                 lay(part, operands, field, at, 0, part->number, &marked);
-            else if (ends_from(part, model, operands, field, at))
-                mark(&marked, field, at, at + part->count);
+            else if (ends)
+                mark(&marked, field, at, (int)g_bit_storage(ends) - 1);
         }
     }
     return marked;
+}
+
+static bool has_match(const NaiveQuery *part, const NaiveQuery *subject, const Model *model)
+{
+    Matches matches = find_matches(part, subject, model);
+    return memcmp(&matches, &(Matches){0}, sizeof matches) != 0;
 }
 
 /* If it holds, adds its targets. */
@@ -444,14 +596,16 @@ static bool holds(const NaiveQuery *part, const NaiveQuery *subject, const Model
     if (part->kind >= SOURCE)
         return part->kind == TONE ? tone_holds(part, subject, model)
                                   : part->kind == EVERYTHING || part->number == model->source;
-    Targets marked = part->kind < OR ? targets_of(part, model) : (Targets){0};
+    subject = subject_within(part, subject);
+    if (part->kind == AT_LEAST)
+        return has_match(part, subject, model) && holds(part->children[0], subject, model, targets);
+    bool is_boolean = part->kind >= OR && part->kind != EXCEPT;
+    Targets marked = is_boolean ? (Targets){0} : targets_of(part, subject, model);
     int matching = 0;
-    for (int i = 0; part->kind == AND && i < part->count; i++)
-        subject = is_subject(part->children[i]) ? part : subject;
-    for (int i = 0; part->kind >= OR && i < part->count; i++)
+    for (int i = 0; is_boolean && i < part->count; i++)
         matching += holds(part->children[i], subject, model, &marked);
-    if (part->kind == NOT)
-        return matching == 0;
+    if (part->kind >= NOT)
+        return matching == (part->kind == FILTER);
     bool found = part->kind == AND ? matching == part->count
                                    : matching > 0 || marked.tokens[0] || marked.tokens[1];
     for (int field = 0; found && field < 2; field++) {

@@ -2,6 +2,7 @@
  * story as the list of words that it was made from, and tries every stretch of them. */
 #pragma once
 
+#include "index/query/query.h"
 #include "index/segment/story.h"
 #include "index/tone/tone.h"
 #include "tests/support/stories.h"
@@ -46,7 +47,9 @@ Story naive_story(Model *model);
 void naive_note_stored(Model *model, const Segment *segment, uint32_t story);
 
 const NaiveQuery *naive_query(int depth);
-void naive_write(const NaiveQuery *part, GString *out);
+
+/* Writes the query as text, with some of its parts as watches, and parses that. */
+Query *naive_parse(const NaiveQuery *part);
 
 /* If the story matches, also gives the query's tone in it. */
 bool naive_matches(const NaiveQuery *part, const Model *model, int *tone);

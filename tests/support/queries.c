@@ -1,5 +1,6 @@
 #include "tests/support/queries.h"
 
+#include "base/error.h"
 #include "index/segment/story.h"
 #include "tests/support/testing.h"
 
@@ -10,6 +11,16 @@ Query *query_of(const char *text, Corpus corpus)
     if (!query)
         fail_msg("%s: %s", text, error->message);
     return query;
+}
+
+void assert_mistake(const char *text, size_t column, const char *advice)
+{
+    g_autoptr(GError) error = NULL;
+    size_t found = 0;
+    assert_null(query_parse(text, CORPUS_STORIES, &found, &error));
+    if (found != column || !strstr(error->message, advice))
+        fail_msg("%.60s: %s", text, error->message);
+    assert_int_equal(error->code, ERROR_USAGE);
 }
 
 Tally tally_of(const Snapshot *snapshot, const char *query, const char *where, Corpus corpus)

@@ -6,6 +6,9 @@
 
 Query *query_of(const char *text, Corpus corpus);
 
+/* Checks that the query is refused at `column`, with a message that holds `advice`. */
+void assert_mistake(const char *text, size_t column, const char *advice);
+
 /* `where` may be NULL. */
 Tally tally_of(const Snapshot *snapshot, const char *query, const char *where, Corpus corpus);
 

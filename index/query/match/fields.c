@@ -76,7 +76,7 @@ void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
     query_context_fail(
         context, ERROR_USAGE,
         "no story has a tag named \"%.*s\"; there are %s. A query also takes title:, "
-        "body:, tone:, stem: and word:, and text with a colon goes in quotes%s",
+        "body:, lead:, tone:, watch:, stem: and word:, and text with a colon goes in quotes%s",
         (int)name.length, name.data, fields, foreign_field_advice(name));
 }
 

@@ -40,6 +40,9 @@ void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Q
     matcher->bindings = ARENA_ZEROS(arena, AtomBinding, query->atom_count);
     matcher->expanded = 0;
     matcher->plans = NULL;
+    matcher->openings = 0;
+    matcher->lead = (StoryLead){0};
+    matcher->verdicts = NULL;
 }
 
 static NumberList keep_numbers(Matcher *matcher, const Buffer *numbers)
@@ -206,6 +209,8 @@ const TextPlan *matcher_make_plan(Matcher *matcher, const QueryNode *node)
     else if (node->kind == NODE_OR)
         plan_alternatives(matcher, (const QueryNode *const *)node->children, node->child_count,
                           plan);
+    else if (node_narrows_child(node))
+        plan->frequency = matcher_plan(matcher, node->children[0])->frequency;
     else
         plan_conjunction(matcher, node, plan);
     matcher->plans[node->index] = plan;

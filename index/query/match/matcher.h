@@ -53,6 +53,18 @@ typedef struct {
     const char *end;
 } Span;
 
+/* What has been found out about a story. Each holds only while its `opening` equals
+ * Matcher.openings. A story may be opened twice, because its tone is unknown the first time. */
+typedef struct {
+    uint64_t opening;
+    const char *end;
+} StoryLead;
+
+typedef struct {
+    uint64_t opening;
+    bool holds;
+} NodeVerdict;
+
 typedef struct {
     QueryContext *context;
     Arena *arena;
@@ -71,6 +83,9 @@ typedef struct {
     /* The story that is being read. */
     uint32_t story;
     StoryCodes codes;
+    uint64_t openings; /* how many times a story has been opened */
+    StoryLead lead;
+    NodeVerdict *verdicts; /* indexed by QueryNode.index; NULL until an atleastN() is tested */
 } Matcher;
 
 /* If an older analyser made the segment, the matcher reads a rebuilt copy with the same story
@@ -105,10 +120,17 @@ static inline const TextPlan *matcher_plan(Matcher *matcher, const QueryNode *no
     return plan ? plan : matcher_make_plan(matcher, node);
 }
 
-static inline void matcher_open_story(Matcher *matcher, uint32_t story)
+/* Opens a story whose codes the caller has looked up. */
+static inline void matcher_open_codes(Matcher *matcher, uint32_t story, StoryCodes codes)
 {
     matcher->story = story;
-    matcher->codes = story_codes(matcher->segment, story);
+    matcher->codes = codes;
+    matcher->openings++;
+}
+
+static inline void matcher_open_story(Matcher *matcher, uint32_t story)
+{
+    matcher_open_codes(matcher, story, story_codes(matcher->segment, story));
 }
 
 /* Returns the last index whose number is at most `value`, or 0 if there is none. The list is not
@@ -148,6 +170,15 @@ static inline Span matcher_text(const Matcher *matcher)
 static inline Span matcher_field(const Matcher *matcher, const char *byte)
 {
     return span_of(byte < matcher->codes.body.data ? matcher->codes.title : matcher->codes.body);
+}
+
+/* Widens `span` within its field, so that it holds at least `tokens` more tokens on each side. */
+static inline Span matcher_around(const Matcher *matcher, Span span, size_t tokens)
+{
+    Span field = matcher_field(matcher, span.begin);
+    ptrdiff_t reach = (ptrdiff_t)tokens * TOKEN_BYTES_MAX;
+    return (Span){span.begin - MIN(reach, span.begin - field.begin),
+                  span.end + MIN(reach, field.end - span.end)};
 }
 
 /* The piece (a token or a gap) that starts at `begin`, which is before the field's end. The lengths

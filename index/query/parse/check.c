@@ -15,10 +15,11 @@ static void derive(QueryNode *node, Corpus corpus)
     bool is_near = node->kind == NODE_NEAR;
     node->has_tone = node->kind == NODE_TONE;
     node->has_words = is_phrase;
-    node->postings_only =
-        is_phrase ? phrase_is_postings_only(node, corpus) : !is_near && !node->has_tone;
+    node->postings_only = is_phrase ? phrase_is_postings_only(node, corpus)
+                                    : !is_near && !node->has_tone && !node_narrows_child(node);
     node->longest = is_phrase ? node->atom_count : node->slop;
-    node->all_terms = node->atom_count > 0 || is_near || node->kind == NODE_AND;
+    node->all_terms =
+        node->atom_count > 0 || is_near || node->kind == NODE_AND || node->kind == NODE_AT_LEAST;
     for (size_t i = 0; i < node->atom_count; i++)
         node->all_terms &= node->atoms[i].kind == ATOM_TERM;
     for (size_t i = 0; i < node->child_count; i++) {
@@ -31,6 +32,8 @@ static void derive(QueryNode *node, Corpus corpus)
         node->longest =
             is_near ? node->longest + child->longest : MAX(node->longest, child->longest);
     }
+    if (node->kind == NODE_EXCEPT)
+        node->longest = node->children[0]->longest;
 }
 
 /* A tone filter applies to the words of the innermost AND around it that has words, but to
@@ -47,8 +50,9 @@ static void assign_subjects(QueryNode *node, const QueryNode *subject)
         assign_subjects(node->children[i], subject);
 }
 
-/* An operand of NEAR must match one span of text. Returns the first part of `node` that prevents
- * this, or NULL. A span may be ANDed with filters such as tags, but not with a second span. */
+/* An operand of NEAR, EXCEPT or atleastN() must match one span of text. Returns the first part of
+ * `node` that prevents this, or NULL. A span may be ANDed with filters such as tags, but not with a
+ * second span. */
 static const QueryNode *find_non_span(const QueryNode *node)
 {
     if (!node->has_words)
@@ -68,23 +72,30 @@ static const QueryNode *find_non_span(const QueryNode *node)
     return NULL;
 }
 
+/* Refuses an operand that is no span, with `joined` if it has words and otherwise with `wordless`.
+ */
+static void check_spans(QueryBuilder *builder, const QueryNode *node, const char *joined,
+                        const char *wordless)
+{
+    for (size_t i = 0; i < node->child_count; i++) {
+        const QueryNode *offender = find_non_span(node->children[i]);
+        if (offender)
+            query_builder_fail(builder, offender->source, "%s",
+                               offender->has_words ? joined : wordless);
+    }
+}
+
 static void check_near(QueryBuilder *builder, const QueryNode *node)
 {
     if (node->child_count > LIMIT_NEAR_OPERANDS)
         query_builder_fail(builder, node->children[LIMIT_NEAR_OPERANDS]->source,
                            "at most %d terms can be near each other; use fewer",
                            LIMIT_NEAR_OPERANDS);
-    for (size_t i = 0; i < node->child_count; i++) {
-        const QueryNode *offender = find_non_span(node->children[i]);
-        if (offender && offender->has_words)
-            query_builder_fail(builder, offender->source,
-                               "words joined by AND have no one place to be near; "
-                               "quote them as a phrase, or join them with OR or NEAR");
-        else if (offender)
-            query_builder_fail(builder, offender->source,
-                               "only words and phrases can be near each other; "
-                               "move this out, as in (a NEAR/5 b) AND source:Reuters");
-    }
+    check_spans(builder, node,
+                "words joined by AND have no one place to be near; "
+                "quote them as a phrase, or join them with OR or NEAR",
+                "only words and phrases can be near each other; "
+                "move this out, as in (a NEAR/5 b) AND source:Reuters");
 }
 
 /* Returns why counts of n-grams cannot answer this node, or NULL if they can. */
@@ -92,6 +103,10 @@ static const char *ngram_obstacle(const QueryNode *node)
 {
     if (node->kind == NODE_NEAR)
         return "they do not say which words were near each other; use a phrase";
+    if (node->kind == NODE_AT_LEAST)
+        return "they have no stories to count matches in";
+    if (node->kind == NODE_EXCEPT)
+        return "they do not say what stood around a word; count each phrase and subtract";
     if (node->kind == NODE_TONE)
         return "they have no sentences to take a tone from";
     if (node->kind == NODE_NOT && node->children[0]->has_words)
@@ -119,6 +134,17 @@ static void check_node(QueryBuilder *builder, const QueryNode *node)
         query_builder_fail(builder, node->source, "n-grams cannot answer this: %s", obstacle);
     if (node->kind == NODE_NEAR)
         check_near(builder, node);
+    if (node->kind == NODE_AT_LEAST)
+        check_spans(builder, node,
+                    "words joined by AND have no one match to count; join them with OR, or write "
+                    "atleast3(a) AND b",
+                    "only matches of words and phrases can be counted; move this out, as in "
+                    "atleast3(a) AND source:Reuters");
+    if (node->kind == NODE_EXCEPT)
+        check_spans(builder, node,
+                    "words joined by AND have no one place, which each side of EXCEPT needs; quote "
+                    "them as a phrase, or write (a EXCEPT \"a b\") AND c",
+                    "EXCEPT takes words and phrases on each side; to leave stories out, write NOT");
     for (size_t i = 0; i < node->child_count; i++)
         check_node(builder, node->children[i]);
 }

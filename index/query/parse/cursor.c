@@ -91,6 +91,12 @@ bool parser_at_operator(Parser *parser, const char *name)
     return parser_at_text(parser, name) && ends_word(parser->at + strlen(name));
 }
 
+bool parser_at_except(Parser *parser)
+{
+    return parser_at_operator(parser, EXCEPT_OPERATOR) &&
+           g_str_has_prefix(parser->at, EXCEPT_OPERATOR);
+}
+
 bool parser_take_operator(Parser *parser, const char *name)
 {
     bool found = parser_at_operator(parser, name);
@@ -155,5 +161,6 @@ bool parser_at_operand(const Parser *parser)
     Parser ahead = *parser;
     parser_skip_spaces(&ahead);
     return !parser_at_blank(&ahead) && !parser_at_operator(&ahead, "and") &&
-           !parser_at_operator(&ahead, "or") && !parser_at_text(&ahead, NEAR_PREFIX);
+           !parser_at_operator(&ahead, "or") && !parser_at_text(&ahead, NEAR_PREFIX) &&
+           !parser_at_except(&ahead);
 }

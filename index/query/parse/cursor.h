@@ -5,6 +5,7 @@
 #include "index/query/parse/builder.h"
 
 #define NEAR_PREFIX "near/"
+#define EXCEPT_OPERATOR "EXCEPT"
 
 typedef struct {
     QueryBuilder *builder;
@@ -36,6 +37,9 @@ void parser_skip_spaces(Parser *parser);
 bool parser_at_text(Parser *parser, const char *text);
 bool parser_at_operator(Parser *parser, const char *name);
 bool parser_take_operator(Parser *parser, const char *name);
+
+/* Works as parser_at_operator does, but only in capitals, so that `except` stays a word. */
+bool parser_at_except(Parser *parser);
 
 /* Reads the number that ends NEAR/n or ~n. A mistake is placed at `start`. */
 bool parser_take_distance(Parser *parser, const char *start, const char *example, unsigned *slop);

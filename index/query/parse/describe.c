@@ -52,8 +52,12 @@ static void describe_atoms(const QueryNode *phrase, char separator, GString *out
 
 static void describe_fields(TextFields fields, GString *out)
 {
-    if (fields != FIELD_BOTH)
-        g_string_append(out, fields == FIELD_TITLE ? "title:" : "body:");
+    if (fields == FIELD_TITLE)
+        g_string_append(out, "title:");
+    if (!(fields & FIELD_TITLE))
+        g_string_append(out, "body:");
+    if ((fields & FIELD_BODY) == FIELD_LEAD)
+        g_string_append(out, "lead:");
 }
 
 static bool needs_quotes(const QueryNode *phrase)
@@ -105,6 +109,8 @@ static void describe_operator(const QueryNode *node, GString *out)
         bool bracketed = child->child_count > 1 && !child->ordered;
         if (i > 0 && node->kind == NODE_NEAR)
             g_string_append_printf(out, " NEAR/%u ", node->slop);
+        else if (i > 0 && node->kind == NODE_EXCEPT)
+            g_string_append(out, " EXCEPT ");
         else if (i > 0)
             g_string_append(out, node->kind == NODE_AND ? " AND " : " OR ");
         g_string_append(out, bracketed ? "(" : "");
@@ -115,7 +121,10 @@ static void describe_operator(const QueryNode *node, GString *out)
 
 static void describe_function(const QueryNode *node, GString *out)
 {
-    g_string_append(out, "filter(");
+    if (node->is_filter)
+        g_string_append(out, "filter(");
+    else
+        g_string_append_printf(out, "atleast%u(", node->at_least);
     describe_node(node->children[0], out);
     g_string_append_c(out, ')');
 }
@@ -131,7 +140,7 @@ void describe_node(const QueryNode *node, GString *out)
         describe_label(node, out);
     else if (node->kind == NODE_PHRASE)
         describe_phrase(node, out);
-    else if (node->is_filter)
+    else if (node->is_filter || node->kind == NODE_AT_LEAST)
         describe_function(node, out);
     else if (node->ordered)
         describe_loose_phrase(node, out);

@@ -5,6 +5,9 @@
 #include "index/query/parse/quotes.h"
 #include "index/query/parse/syntax_hints.h"
 
+#define FILTER_FUNCTION "filter"
+#define AT_LEAST_FUNCTION "atleast"
+
 static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
 
 static QueryNode *parse_group(Parser *parser, Modifiers modifiers)
@@ -130,6 +133,8 @@ static bool take_field(Parser *parser, Modifiers *modifiers)
         modifiers->fields &= FIELD_TITLE;
     else if (g_str_equal(name, "body"))
         modifiers->fields &= FIELD_BODY;
+    else if (g_str_equal(name, "lead"))
+        modifiers->fields &= FIELD_TITLE | FIELD_LEAD;
     else
         modifiers->label = arena_text(&parser->builder->query->arena, slice_of(name));
     if (names_watches(*modifiers))
@@ -139,25 +144,49 @@ static bool take_field(Parser *parser, Modifiers *modifiers)
     return true;
 }
 
-/* Consumes `name`, in any case, if a bracket follows it directly. */
-static bool take_function(Parser *parser, Slice name, const char *wanted)
+static bool has_prefix(Slice word, const char *prefix)
 {
-    if (name.length != strlen(wanted) || g_ascii_strncasecmp(name.data, wanted, name.length) != 0 ||
-        !parser_at_open(&(Parser){.at = name.data + name.length}))
-        return false;
-    parser->at += name.length;
-    return true;
+    return word.length >= strlen(prefix) &&
+           g_ascii_strncasecmp(word.data, prefix, strlen(prefix)) == 0;
 }
 
-/* A filter is a query of its own, so no prefix outside it applies to its words. */
-static QueryNode *parse_filter(Parser *parser, const char *start)
+/* Parses the group that follows a function's name, and returns a new parent of it. */
+static QueryNode *parse_argument(Parser *parser, Slice name, QueryNodeKind kind,
+                                 Modifiers modifiers)
 {
-    QueryNode *child = parse_group(parser, (Modifiers){.fields = FIELD_BOTH});
+    parser->at += name.length;
+    QueryNode *child = parse_group(parser, modifiers);
     if (!child)
         return NULL;
-    QueryNode *node = query_builder_parent(parser->builder, NODE_AND, &child, 1);
-    node->source = start;
-    node->is_filter = true;
+    QueryNode *node = query_builder_parent(parser->builder, kind, &child, 1);
+    node->source = name.data;
+    return node;
+}
+
+/* Parses filter() or atleastN(), or else an ordinary word. */
+static QueryNode *parse_function_or_word(Parser *parser, Modifiers modifiers)
+{
+    Slice word = parser_peek_word(parser);
+    if (modifiers.label.length > 0 || !parser_at_open(&(Parser){.at = word.data + word.length}))
+        return parse_word(parser, modifiers);
+    if (has_prefix(word, FILTER_FUNCTION) && word.length == strlen(FILTER_FUNCTION)) {
+        /* A filter is a query of its own, so no prefix outside it applies to its words. */
+        QueryNode *node = parse_argument(parser, word, NODE_AND, (Modifiers){.fields = FIELD_BOTH});
+        if (node)
+            node->is_filter = true;
+        return node;
+    }
+    const size_t skipped = strlen(AT_LEAST_FUNCTION);
+    unsigned count = 0;
+    if (!has_prefix(word, AT_LEAST_FUNCTION) ||
+        !phrase_read_number((Slice){word.data + skipped, word.length - skipped}, &count))
+        return parse_word(parser, modifiers);
+    if (count == 0)
+        return query_builder_fail(parser->builder, word.data,
+                                  "the number of matches must be 1 or more, as in atleast3(oil)");
+    QueryNode *node = parse_argument(parser, word, NODE_AT_LEAST, modifiers);
+    if (node)
+        node->at_least = count;
     return node;
 }
 
@@ -173,7 +202,8 @@ static QueryNode *refuse_missing_operand(Parser *parser)
     return query_builder_fail(parser->builder, parser->at,
                               "a word or phrase must come before this operator; "
                               "to search for the word, quote it: \"%.*s\"",
-                              (int)MIN(word.length, strlen("near")), word.data);
+                              (int)(has_prefix(word, NEAR_PREFIX) ? strlen("near") : word.length),
+                              word.data);
 }
 
 static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
@@ -195,11 +225,8 @@ static QueryNode *parse_operand(Parser *parser, Modifiers modifiers)
         return NULL;
     if (parser_at_open(parser))
         return parse_group(parser, modifiers);
-    Slice word = parser_peek_word(parser);
-    if (modifiers.label.length == 0 && take_function(parser, word, "filter"))
-        return parse_filter(parser, word.data);
     return quote_is_mark(parser_peek(parser)) ? parse_quoted(parser, modifiers)
-                                              : parse_word(parser, modifiers);
+                                              : parse_function_or_word(parser, modifiers);
 }
 
 /* Empties `nodes` into a new parent, and returns that. A single node is returned as it is. */
@@ -228,6 +255,31 @@ static bool add(GPtrArray *nodes, QueryNode *node)
     return node != NULL;
 }
 
+static bool at_negation(Parser *parser)
+{
+    return parser_at_operator(parser, "not") || *parser->at == '-';
+}
+
+/* `a EXCEPT b EXCEPT c` is read as `a EXCEPT (b OR c)`. */
+static QueryNode *parse_except(Parser *parser, Modifiers modifiers)
+{
+    QueryNode *left = parse_operand(parser, modifiers);
+    if (!left || !parser_at_except(parser))
+        return left;
+    g_autoptr(GPtrArray) excluded = g_ptr_array_new();
+    while (parser_at_except(parser)) {
+        parser->at += strlen(EXCEPT_OPERATOR);
+        if (at_negation(parser))
+            return query_builder_fail(
+                parser->builder, parser->at,
+                "nothing lies within a word that is absent; write a EXCEPT b");
+        if (!add(excluded, parse_operand(parser, modifiers)))
+            return NULL;
+    }
+    QueryNode *sides[] = {left, gather(parser, NODE_OR, excluded)};
+    return query_builder_parent(parser->builder, NODE_EXCEPT, sides, G_N_ELEMENTS(sides));
+}
+
 /* Operands that are joined by the same distance become children of one NEAR. Where the distance
  * changes, that NEAR becomes the first operand of the next. */
 static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
@@ -235,7 +287,7 @@ static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     unsigned depth = parser->depth;
     unsigned slop = 0;
-    while (add(nodes, parse_operand(parser, modifiers))) {
+    while (add(nodes, parse_except(parser, modifiers))) {
         if (!parser_at_text(parser, NEAR_PREFIX)) {
             parser->depth = depth;
             return gather_near(parser, nodes, slop);
@@ -248,7 +300,7 @@ static QueryNode *parse_chain(Parser *parser, Modifiers modifiers)
         if (nodes->len > 1 && next != slop && parser_descend(parser))
             add(nodes, gather_near(parser, nodes, slop));
         slop = next;
-        if (parser_at_operator(parser, "not") || *parser->at == '-')
+        if (at_negation(parser))
             query_builder_fail(
                 parser->builder, parser->at,
                 "nothing can be near a word that is absent; write a NOT (a NEAR/5 b)");

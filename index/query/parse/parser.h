@@ -3,8 +3,9 @@
  *     any      = all { OR all }
  *     all      = negation { [AND] negation }
  *     negation = { NOT | - } chain
- *     chain    = operand { NEAR/n operand }
- *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) | filter( any ) )
+ *     chain    = except { NEAR/n except }
+ *     except   = operand { EXCEPT operand }
+ *     operand  = { name: | = } ( word | "phrase"[~n] | ( any ) | filter( any ) | atleastN( any ) )
  */
 #pragma once
 

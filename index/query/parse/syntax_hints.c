@@ -16,8 +16,9 @@ enum {
 #define NO_FUNCTIONS                                                                               \
     "there is no such operator; write title:(a), =Word for exact case, or a NEAR/5 b, and put a "  \
     "space before a bracket that opens a group"
+#define REPEATS "to ask for several matches, write atleast3(oil), with no space before the bracket"
 #define NO_RANGES "there are no ranges or comparisons; for times, give --from and --to"
-#define OPERATORS "the operators are AND, OR, NOT and NEAR/5, with a space on each side"
+#define OPERATORS "the operators are AND, OR, NOT, EXCEPT and NEAR/5, with a space on each side"
 
 /* A pattern is matched against the word, a new line, and the first characters after the word. The
  * first rule that matches gives the advice. A pattern takes time linear in the word's length. */
@@ -78,8 +79,7 @@ static const struct {
     {PLACE_WORD, "^.*\\p{Han}(AND|OR|NOT)\\p{Han}", OPERATORS},
     {PLACE_WORD, "^[a-zA-Z]{2,}+(;|,[a-zA-Z]++,)[a-zA-Z]", OPERATORS},
     {PLACE_BETWEEN, "(?i)^but\n +not\\b", "write NOT alone instead of BUT NOT"},
-    {PLACE_BETWEEN,
-     "^(XOR|NOR|EXCEPT|MINUS|UND|ODER|NICHT|OU|SAUF|И|ИЛИ|НЕ|或|或者|且|并且|和|与|非)\n",
+    {PLACE_BETWEEN, "^(XOR|NOR|MINUS|UND|ODER|NICHT|OU|SAUF|И|ИЛИ|НЕ|或|或者|且|并且|和|与|非)\n",
      OPERATORS},
 
     /* Truncation and wildcards */
@@ -91,15 +91,18 @@ static const struct {
      "? stands for a character only inside a word, as in wom?n; at an end, write *"},
 
     /* Fields and functions */
-    {PLACE_WORD, "(?i)^(atleast/?\\d+|freq[/=]\\d+|hlead|allcaps|nocaps)\n", NO_FUNCTIONS},
+    {PLACE_WORD, "(?i)^(atleast/?\\d+|freq[/=]\\d+)\n|^atleast\n\\(", REPEATS},
+    {PLACE_WORD, "(?i)^hlead\n", "write lead:oil, for the title or the first two sentences"},
+    {PLACE_WORD, "(?i)^(allcaps|nocaps)\n", NO_FUNCTIONS},
     {PLACE_WORD, "(?i)^(title|headline|byline|body|caps)\n\\(", NO_FUNCTIONS},
     /* A name and its ticker, as in Apple(AAPL), are no function. */
     {PLACE_WORD, "^(?![A-Z][a-z]++\n\\([A-Z]++[).:])#?[a-zA-Z][-\\w]*+\n\\(", NO_FUNCTIONS},
     {PLACE_WORD, "^.+\\.(ti|ab|tw|mp|kw)(,\\w\\w)*+\\.\n", "write title:oil or body:oil"},
     {PLACE_WORD, "^(HEADLINE|BYLINE|CAPS|PLURAL|SINGULAR|TITLE(-ABS(-KEY)?)?)\n +\\(",
      NO_FUNCTIONS},
-    {PLACE_FIELD, "(?i)^(atleast|repeat)\\d+\n", NO_FUNCTIONS},
-    {PLACE_FIELD, "(?i)^((all)?intitle|hlead)\n", "write title: instead"},
+    {PLACE_FIELD, "(?i)^(atleast|repeat)\\d+\n", REPEATS},
+    {PLACE_FIELD, "(?i)^hlead\n", "write lead: instead"},
+    {PLACE_FIELD, "(?i)^(all)?intitle\n", "write title: instead"},
     {PLACE_FIELD, "(?i)^(all)?intext\n", "write body: instead"},
     {PLACE_FIELD, "(?i)^(all)?inurl\n", "write host: instead, as in host:*.co.uk"},
     {PLACE_WORD, "^.+[<>]=?-?\\d", NO_RANGES},

@@ -55,11 +55,15 @@ typedef enum {
     NODE_AND,
     NODE_OR,
     NODE_NEAR, /* also a phrase with slop, whose words are its children */
+    NODE_AT_LEAST,
+    NODE_EXCEPT, /* it has two children, the left side and the right */
 } QueryNodeKind;
 
 typedef enum {
     FIELD_TITLE = 1 << 0,
-    FIELD_BODY = 1 << 1,
+    FIELD_LEAD = 1 << 1, /* the first two sentences of the body */
+    FIELD_REST = 1 << 2, /* the rest of the body, which no query asks for without its lead */
+    FIELD_BODY = FIELD_LEAD | FIELD_REST,
     FIELD_BOTH = FIELD_TITLE | FIELD_BODY,
 } TextFields;
 
@@ -81,6 +85,8 @@ struct QueryNode {
     unsigned slop;
     bool ordered; /* NEAR: whether its children must come in order */
 
+    unsigned at_least; /* AT_LEAST: how many matches its child must have */
+
     /* AND: it stands for filter(x). It has one child, whose words are no matches. */
     bool is_filter;
 
@@ -95,6 +101,12 @@ struct QueryNode {
     bool all_terms; /* whether its candidates are an intersection of exact terms' postings */
     size_t longest; /* the most tokens that one match can cover */
 };
+
+/* Whether the node's matches are some of those of its first child. */
+static inline bool node_narrows_child(const QueryNode *node)
+{
+    return node->kind == NODE_AT_LEAST || node->kind == NODE_EXCEPT;
+}
 
 struct Query {
     atomic_int references;

@@ -14,8 +14,10 @@ typedef struct {
 
 static void find_terms(const QueryNode *node, GArray *terms)
 {
-    if (node->kind == NODE_PHRASE)
+    if (node->kind == NODE_PHRASE || node->kind == NODE_EXCEPT) {
         g_array_append_vals(terms, &(Bm25Term){node, 0}, 1);
+        return;
+    }
     for (size_t i = 0; node->has_words && i < node->child_count; i++)
         find_terms(node->children[i], terms);
 }

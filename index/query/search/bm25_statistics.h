@@ -4,7 +4,8 @@
 
 #include "index/query/aggregate/collector.h"
 
-/* Each word or phrase that a query asks for is one term of the BM25 sum. */
+/* Each word or phrase that a query asks for is one term of the BM25 sum. So is an EXCEPT, so that
+ * the matches that it leaves out add nothing to a score. */
 typedef struct {
     const QueryNode *phrase;
     int64_t stories; /* how many stories hold it */

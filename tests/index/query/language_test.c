@@ -1,5 +1,4 @@
 /* What each part of the query language matches, and what it refuses. */
-#include "base/error.h"
 #include "index/query/explain.h"
 #include "index/query/limits.h"
 #include "index/query/match/code_set.h"
@@ -286,50 +285,40 @@ static void names_and_prose_need_no_quotes(NO_STATE)
     }
 }
 
-static void assert_refused(const char *text, size_t column, const char *advice)
-{
-    g_autoptr(GError) error = NULL;
-    size_t found = 0;
-    assert_null(query_parse(text, CORPUS_STORIES, &found, &error));
-    if (found != column || !strstr(error->message, advice))
-        fail_msg("%.60s: %s", text, error->message);
-    assert_int_equal(error->code, ERROR_USAGE);
-}
-
 static void mistakes_name_their_column(NO_STATE)
 {
-    assert_refused("", 1, "missing");
-    assert_refused("oil AND", 8, "missing");
-    assert_refused("or gas", 1, "quote it: \"or\"");
-    assert_refused("特斯拉 (a OR b", 5, "add a )");
-    assert_refused("a) b", 2, "closes nothing");
-    assert_refused("a \"b c", 3, "never closed");
-    assert_refused("a NEAR b", 3, "NEAR/5");
-    assert_refused("a NEAR/x b", 3, "whole number");
-    assert_refused("a NEAR/99999999999999999999 b", 3, "at most 1000");
-    assert_refused("(a b) NEAR/3 c", 4, "quote them");
-    assert_refused("a NEAR/3 -b", 10, "absent");
-    assert_refused("a NEAR/3 source:b", 17, "only words");
-    assert_refused("oil~9", 4, "at most 3");
-    assert_refused("covid-19~1", 9, "one plain word");
-    assert_refused("title: oil", 1, "no space");
-    assert_refused("tone:sad", 6, "tone:neg");
-    assert_refused("Johnson & Johnson", 9, "quote a whole name");
-    assert_refused("a || b", 3, "write OR");
-    assert_refused("!oil", 1, "write NOT");
-    assert_refused("+oil", 1, "leave out the +");
-    assert_refused("fed 'rate cut'", 5, "double quotes");
-    assert_refused("source:‘New York Times’", 8, "double quotes");
-    assert_refused("oil –olive", 5, "plain -");
-    assert_refused("title:-oil", 7, "before the prefix");
-    assert_refused("石油 ＯＲ 天然气", 4, "half-width");
-    assert_refused("oil w/3 gas", 5, "NEAR/5");
-    assert_refused("oil NEAR3 gas", 5, "NEAR/5");
-    assert_refused("%medic%", 1, "*medic*");
-    assert_refused("[2020 TO 2021]", 1, "--from");
-    assert_refused("/oi.*/", 1, "regular expressions");
-    assert_refused("\"interest rat\"*", 15, "inside the quotes");
-    assert_refused("caf\xe9", 4, "UTF-8");
+    assert_mistake("", 1, "missing");
+    assert_mistake("oil AND", 8, "missing");
+    assert_mistake("or gas", 1, "quote it: \"or\"");
+    assert_mistake("特斯拉 (a OR b", 5, "add a )");
+    assert_mistake("a) b", 2, "closes nothing");
+    assert_mistake("a \"b c", 3, "never closed");
+    assert_mistake("a NEAR b", 3, "NEAR/5");
+    assert_mistake("a NEAR/x b", 3, "whole number");
+    assert_mistake("a NEAR/99999999999999999999 b", 3, "at most 1000");
+    assert_mistake("(a b) NEAR/3 c", 4, "quote them");
+    assert_mistake("a NEAR/3 -b", 10, "absent");
+    assert_mistake("a NEAR/3 source:b", 17, "only words");
+    assert_mistake("oil~9", 4, "at most 3");
+    assert_mistake("covid-19~1", 9, "one plain word");
+    assert_mistake("title: oil", 1, "no space");
+    assert_mistake("tone:sad", 6, "tone:neg");
+    assert_mistake("Johnson & Johnson", 9, "quote a whole name");
+    assert_mistake("a || b", 3, "write OR");
+    assert_mistake("!oil", 1, "write NOT");
+    assert_mistake("+oil", 1, "leave out the +");
+    assert_mistake("fed 'rate cut'", 5, "double quotes");
+    assert_mistake("source:‘New York Times’", 8, "double quotes");
+    assert_mistake("oil –olive", 5, "plain -");
+    assert_mistake("title:-oil", 7, "before the prefix");
+    assert_mistake("石油 ＯＲ 天然气", 4, "half-width");
+    assert_mistake("oil w/3 gas", 5, "NEAR/5");
+    assert_mistake("oil NEAR3 gas", 5, "NEAR/5");
+    assert_mistake("%medic%", 1, "*medic*");
+    assert_mistake("[2020 TO 2021]", 1, "--from");
+    assert_mistake("/oi.*/", 1, "regular expressions");
+    assert_mistake("\"interest rat\"*", 15, "inside the quotes");
+    assert_mistake("caf\xe9", 4, "UTF-8");
 }
 
 static void the_syntax_of_other_engines_is_refused(NO_STATE)
@@ -350,8 +339,9 @@ static void the_syntax_of_other_engines_is_refused(NO_STATE)
         {"AND", "&& ＆＆ ANDNOT"},
         {"leave out", "+word ＋word word^2 \"a\"^2 source:AP^2"},
         {"--from", "2010..2020 wc>500 tone<-5 year:>2020"},
-        {"title:", "intitle:oil allintitle:oil hlead(oil) TI(oil) atleast3(oil) atleast3 repeat3:x "
-                   "Title(US) FREQ/3 oil.ti,ab."},
+        {"title:", "intitle:oil allintitle:oil TI(oil) Title(US) oil.ti,ab."},
+        {"lead:", "hlead(oil) hlead:oil"},
+        {"atleast3(oil)", "atleast3 atleast/3(oil) atleast(oil) repeat3:x FREQ/3"},
         {"a group takes", "[oil] {Oil} 【oil】 ［oil］ <and> oil[tiab]"},
         {"regular expressions", "/oi.*/ oil.* a\\-b"},
         {"half-width", "ｏｒ ＮＥＡＲ／３ title：oil ＝Oil －oil oil～1"},
@@ -368,24 +358,24 @@ static void the_syntax_of_other_engines_is_refused(NO_STATE)
                 fail_msg("%s: %s", text, query ? "accepted" : error->message);
         }
     }
-    assert_refused("oil BUT NOT gas", 5, "NOT alone");
-    assert_refused("HEADLINE (oil)", 1, "title:");
-    assert_refused("date:[2020 TO 2021]", 6, "--from");
-    assert_refused("'rate cut'~3", 1, "double quotes");
-    assert_refused("「rate cut", 1, "never closed");
-    assert_refused("Ukrain!", 1, "quote it: \"Ukrain!\"");
-    assert_refused("war WITH NATO", 5, "NEAR/15");
-    assert_refused("what nurse? pay", 6, "only inside a word");
+    assert_mistake("oil BUT NOT gas", 5, "NOT alone");
+    assert_mistake("HEADLINE (oil)", 1, "title:");
+    assert_mistake("date:[2020 TO 2021]", 6, "--from");
+    assert_mistake("'rate cut'~3", 1, "double quotes");
+    assert_mistake("「rate cut", 1, "never closed");
+    assert_mistake("Ukrain!", 1, "quote it: \"Ukrain!\"");
+    assert_mistake("war WITH NATO", 5, "NEAR/15");
+    assert_mistake("what nurse? pay", 6, "only inside a word");
 }
 
 static void sizes_past_the_limits_are_refused(NO_STATE)
 {
     g_autofree char *deep = g_strnfill(LIMIT_QUERY_BYTES, '(');
-    assert_refused(deep, LIMIT_QUERY_DEPTH + 1, "nests more than 64");
+    assert_mistake(deep, LIMIT_QUERY_DEPTH + 1, "nests more than 64");
     g_autofree char *negated = g_strnfill(LIMIT_QUERY_BYTES, '-');
-    assert_refused(negated, LIMIT_QUERY_DEPTH + 2, "nests more than 64");
+    assert_mistake(negated, LIMIT_QUERY_DEPTH + 2, "nests more than 64");
     g_autofree char *long_word = g_strnfill(LIMIT_QUERY_BYTES + 1, 'a');
-    assert_refused(long_word, 1, "longer than");
+    assert_mistake(long_word, 1, "longer than");
 
     g_autoptr(GString) names = g_string_new("oil");
     for (int i = 0; i < 10000; i++)

@@ -85,13 +85,6 @@ static void make_world(World *world)
         add_batch(world, models, BATCHES[i]);
 }
 
-static Query *parse_part(const NaiveQuery *part)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    naive_write(part, text);
-    return query_of(text->str, CORPUS_STORIES);
-}
-
 static bool count_hit(const SearchHit *hit, void *data)
 {
     Tally *found = data;
@@ -117,8 +110,8 @@ static int64_t check_query(const World *world, QueryContext *context)
             count_hit(&(SearchHit){.tone = tone}, &expected[model->hour]);
     }
 
-    g_autoptr(Query) query = parse_part(part);
-    g_autoptr(Query) where = filter ? parse_part(filter) : NULL;
+    g_autoptr(Query) query = naive_parse(part);
+    g_autoptr(Query) where = filter ? naive_parse(filter) : NULL;
     int64_t start = time_of(FIRST_HOUR);
     Selection selection = {query, where, {start + from * HOUR_MS, start + to * HOUR_MS}};
     SeriesOptions options = {.by = {HOUR_MS, 0}, .tone = pick(2)};

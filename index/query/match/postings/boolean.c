@@ -20,6 +20,7 @@ static const StorySet NO_STORIES = {NULL, 0};
 static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output);
 static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *among,
                       StoryRange range, uint64_t *output);
+static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories);
 
 /* Computes a & b, or a & ~b if `flip_b` is all ones. `out` may be one of the inputs. */
 VECTOR_CLONES static void bits_and(uint64_t *out, const uint64_t *a, const uint64_t *b,
@@ -231,6 +232,8 @@ static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t 
         set = candidates_of_any(matcher, node, output);
     else if (node->kind == NODE_AND)
         set = candidates_of_all(matcher, node, output);
+    else if (node_narrows_child(node))
+        set = candidates_of(matcher, node->children[0], output);
     else if (node->kind == NODE_NOT && node->postings_only)
         set = complement(matcher, candidates_of(matcher, node->children[0], output), output);
     else
@@ -266,6 +269,26 @@ static void verify_any(Matcher *matcher, const QueryNode *node, StoryRange range
     matcher->context->scratch.top = mark;
 }
 
+/* Verifies an EXCEPT. In a story that is no candidate of the right side, only the left side counts,
+ * and for a word that needs no reading. */
+static void verify_except(Matcher *matcher, const QueryNode *node, StoryRange range,
+                          uint64_t *stories)
+{
+    ArenaMark mark = matcher->context->scratch.top;
+    uint64_t *doubtful = new_bitmap(matcher, &matcher->context->scratch);
+    StorySet right = candidates_of(matcher, node->children[1], doubtful);
+    if (right.bound > 0) {
+        bits_and(doubtful, stories, right.bits, 0, words_of(matcher));
+        bits_and(stories, stories, doubtful, UINT64_MAX, words_of(matcher));
+    }
+    verify(matcher, node->children[0], range, stories);
+    if (right.bound > 0) {
+        verify_bitmap(matcher, node, range, doubtful);
+        bits_or(stories, doubtful, words_of(matcher));
+    }
+    matcher->context->scratch.top = mark;
+}
+
 /* Removes from `stories`, which are candidates of the node, those that do not match it. Returns an
  * upper bound on how many are left within the range. */
 static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
@@ -283,6 +306,8 @@ static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, 
         }
     } else if (node->kind == NODE_OR) {
         verify_any(matcher, node, range, stories);
+    } else if (node->kind == NODE_EXCEPT) {
+        verify_except(matcher, node, range, stories);
     } else if (node->kind == NODE_NOT) {
         remove_matches(matcher, node->children[0], range, stories);
     } else {

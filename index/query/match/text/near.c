@@ -155,11 +155,8 @@ static int compare_distances(const void *a, const void *b, void *anchor)
 static bool gather(Near *near, Span anchor)
 {
     const QueryNode *node = near->node;
-    Span field = matcher_field(near->matcher, anchor.begin);
-    ptrdiff_t reach =
-        (ptrdiff_t)(node->longest - node->children[near->rarest]->longest) * TOKEN_BYTES_MAX;
-    Span around = {anchor.begin - MIN(reach, anchor.begin - field.begin),
-                   anchor.end + MIN(reach, field.end - anchor.end)};
+    Span around = matcher_around(near->matcher, anchor,
+                                 node->longest - node->children[near->rarest]->longest);
     Buffer *spans = &near->matcher->context->operand_spans;
     near->first[0] = BUFFER_COUNT(spans, Span);
     for (size_t operand = 0; operand < node->child_count; operand++) {

@@ -1,6 +1,7 @@
 #include "index/query/match/text/phrase_match.h"
 
 #include "base/vector.h"
+#include "index/query/match/text/lead.h"
 #include "index/query/match/text/token_boundary.h"
 
 /* Moves `token` to the next or the previous token, over any gap but a seam. Returns whether the
@@ -20,6 +21,11 @@ ALWAYS_INLINE bool step(Matcher *matcher, const Atom *atom, Span field, bool for
     return false;
 }
 
+static inline bool ends_with_lead(TextFields fields)
+{
+    return (fields & FIELD_BODY) == FIELD_LEAD;
+}
+
 /* Whether the anchor's phrase stands around `token`, which has the anchor's form. */
 ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span field, Span token,
                                    Span *match)
@@ -36,6 +42,8 @@ ALWAYS_INLINE bool complete_phrase(Matcher *matcher, const Anchor *anchor, Span 
         if (!step(matcher, &phrase->atoms[i - 1], field, false, &first))
             return false;
     *match = (Span){first.begin, last.end};
+    if (G_UNLIKELY(ends_with_lead(phrase->fields)) && last.end > lead_end(matcher))
+        return false;
     const Atom *own = &phrase->atoms[anchor->atom];
     if (own->has_boundary_rules && !token_boundaries_match(matcher, own, field, token))
         return false;
@@ -79,8 +87,10 @@ VECTOR_CLONES bool phrases_visit(Matcher *matcher, const QueryNode *node, Span r
     const TextPlan *plan = matcher_plan(matcher, node);
     if (!(plan->fields & FIELD_TITLE))
         region.begin = MAX(region.begin, matcher->codes.body.data);
-    if (!(plan->fields & FIELD_BODY))
-        region.end = MIN(region.end, matcher->codes.body.data);
+    if (!(plan->fields & FIELD_REST)) {
+        const char *end = plan->fields & FIELD_LEAD ? lead_end(matcher) : matcher->codes.body.data;
+        region.end = MIN(region.end, end);
+    }
     if (plan->anchor_count == 0 || region.begin >= region.end)
         return true;
     if (!query_context_spend(matcher->context, WORK_STEP + (size_t)(region.end - region.begin) / 2))

@@ -1,5 +1,7 @@
 #include "index/query/match/text/story_match.h"
 
+#include "index/query/match/text/at_least.h"
+#include "index/query/match/text/except.h"
 #include "index/query/match/text/near.h"
 #include "index/query/match/text/phrase_match.h"
 #include "index/tone/tone.h"
@@ -16,8 +18,8 @@ static bool visit_alternatives(Matcher *matcher, const QueryNode *node, Span reg
     return true;
 }
 
-/* Visits an AND within a NEAR. One of its children has words, and the others are conditions on the
- * whole story. */
+/* Visits an AND that is an operand. One of its children has words, and the others are conditions on
+ * the whole story. */
 static bool visit_filtered(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
                            void *data)
 {
@@ -38,6 +40,12 @@ bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisit
         return visit_alternatives(matcher, node, region, visit, data);
     case NODE_AND:
         return visit_filtered(matcher, node, region, visit, data);
+    case NODE_EXCEPT:
+        return except_visit(matcher, node, region, spans_visit, visit, data);
+    case NODE_AT_LEAST:
+        return at_least_holds(matcher, node, spans_visit)
+                   ? spans_visit(matcher, node->children[0], region, visit, data)
+                   : !matcher->context->failure;
     default:
         return phrases_visit(matcher, node, region, visit, data);
     }
@@ -100,6 +108,8 @@ bool story_matches(Matcher *matcher, const QueryNode *node)
         return !story_matches(matcher, node->children[0]);
     case NODE_OR:
         return any_child_matches(matcher, node);
+    case NODE_AT_LEAST:
+        return at_least_holds(matcher, node, spans_visit);
     case NODE_AND:
         for (size_t i = 0; i < node->child_count; i++)
             if (!story_matches(matcher, node->children[i]))
@@ -114,7 +124,14 @@ bool story_push_matches(Matcher *matcher, const QueryNode *node, bool known)
 {
     if (!node->has_words)
         return known || story_matches(matcher, node);
+    if (node->kind == NODE_AT_LEAST)
+        return (known || story_matches(matcher, node)) &&
+               story_push_matches(matcher, node->children[0], known);
     SpanList own = span_list_start(matcher);
+    if (node->kind == NODE_EXCEPT) {
+        spans_visit(matcher, node, matcher_text(matcher), span_list_add, &own);
+        return span_list_count(&own) > 0;
+    }
     if (node->kind == NODE_AND) {
         for (size_t i = 0; i < node->child_count; i++) {
             if (!story_push_matches(matcher, node->children[i], known)) {

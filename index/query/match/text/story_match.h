@@ -1,6 +1,7 @@
 /* Evaluates a query tree against the text of one story, the one that the matcher has open. This
  * defines what every operator means; postings and prefilters only spare it work. The recursion over
- * the tree is all here, and it calls phrase_match.h, near.h and match_tone.h for the leaves. */
+ * the tree is all here, and it calls phrase_match.h, near.h, except.h, at_least.h and match_tone.h.
+ */
 #pragma once
 
 #include "index/query/tone/match_tone.h"

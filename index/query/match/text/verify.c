@@ -52,6 +52,8 @@ static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
         add_pair(matcher, &node->atoms[i], pairs);
     for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count; i++)
         find_pairs(matcher, node->children[i], pairs);
+    if (node_narrows_child(node))
+        find_pairs(matcher, node->children[0], pairs);
 }
 
 /* Keeps the stories of a batch that may contain the pair, and returns how many. */
@@ -85,8 +87,8 @@ static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t
     for (size_t i = 0, fetched = 0; i < count; i++) {
         for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
             story_prefetch(&codes[fetched]);
-        matches[kept] = matcher->story = batch[i];
-        matcher->codes = codes[i];
+        matcher_open_codes(matcher, batch[i], codes[i]);
+        matches[kept] = batch[i];
         kept += filtered ? proximity_filter_matches(&filter, matcher, node)
                          : story_matches(matcher, node);
     }
