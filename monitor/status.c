@@ -25,6 +25,7 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
     live_sources_measure(monitor->config.running.sources, &sources);
     BackendStatus backend = monitor->backend->methods->status(monitor->backend, sources.read);
     g_autofree char *notices = backend.notices;
+    WatchStats watches = watch_engine_stats(monitor->engine);
     *status = (MonitorStatus){
         .uptime_seconds = (double)(g_get_monotonic_time() - monitor->started) / G_TIME_SPAN_SECOND,
         .window = backend.window,
@@ -36,11 +37,12 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
         .rejected_topics = list_rejected_topics(&sources.kafka, notices),
         .has_sources = monitor_has_sources(monitor),
         .lag = backend.progress.lag,
-        .caught_up = !monitor_has_sources(monitor) || backend.progress.caught_up,
+        .caught_up =
+            !monitor_has_sources(monitor) || (backend.progress.caught_up && watches.is_live),
         .has_kafka = sources.has_kafka,
         .kafka = sources.kafka,
         .feeds = sources.feeds,
-        .watches = watch_engine_stats(monitor->engine),
+        .watches = watches,
         .has_redis = monitor->publisher != NULL,
         .webhooks = webhooks_status(monitor->webhooks),
     };

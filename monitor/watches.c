@@ -50,6 +50,7 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error)
         .directory = monitor_directory(monitor),
         .corpus = monitor->engine_corpus,
         .retain = monitor->config.redis_retain,
+        .raises_alerts = running,
         .sensitivity = monitor->config.sensitivity,
         .progress = running && monitor_has_sources(monitor) ? report_progress : NULL,
         .leads = running && backend->methods->is_leader ? report_leadership : NULL,

@@ -2,6 +2,7 @@
 #include "api/command/values.h"
 #include "api/commands/catalog.h"
 #include "api/commands/query_request.h"
+#include "api/options/watches.h"
 #include "api/options/zone.h"
 #include "monitor/monitor.h"
 
@@ -34,10 +35,9 @@ static const RowColumn columns[] = {
 
 /* The columns of a table, which are few enough to fit a terminal's line. */
 static const RowColumn table_columns[] = {
-    {"time", CELL_TIME, NULL},       {"query", CELL_TEXT, NULL},
-    {"hours", CELL_INTEGER, NULL},   {"hits", CELL_INTEGER, NULL},
-    {"expected", CELL_NUMBER, NULL}, {"tone", CELL_NUMBER, NULL},
-    {"story", CELL_TEXT, NULL},      {0},
+    {"fired_at", CELL_TIME, NULL}, {"query", CELL_TEXT, NULL},   {"kind", CELL_TEXT, NULL},
+    {"hours", CELL_INTEGER, NULL}, {"hits", CELL_INTEGER, NULL}, {"expected", CELL_NUMBER, NULL},
+    {"tone", CELL_NUMBER, NULL},   {"story", CELL_TEXT, NULL},   {0},
 };
 
 static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *zone, GError **error)
@@ -50,6 +50,10 @@ static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *z
         json_auto_t *row = alert_to_json(alert, zone);
         json_object_set_new(row, "story",
                             value_text(alert->story_count ? alert->stories[0].title : NULL));
+        if (table && alert->escalation)
+            json_object_set_new(row, "kind",
+                                json_sprintf("%s, %s", alert_kind_name(alert->kind),
+                                             alert_escalation_name(alert->escalation)));
         if (!rows_from_object(call->rows, shown, row, error))
             return false;
     }
@@ -58,8 +62,8 @@ static bool write_alerts(const Call *call, const GPtrArray *alerts, GTimeZone *z
 
 static gint compare_times(gconstpointer a, gconstpointer b)
 {
-    int64_t first = (*(const Alert *const *)a)->time;
-    int64_t second = (*(const Alert *const *)b)->time;
+    int64_t first = (*(const Alert *const *)a)->fired_at;
+    int64_t second = (*(const Alert *const *)b)->fired_at;
     return (first > second) - (first < second);
 }
 
@@ -67,14 +71,16 @@ static bool spikes(Call *call, GError **error)
 {
     g_auto(QueryRequest) request = {0};
     Sensitivity sensitivity;
-    if (!sensitivity_parse(arguments_text(call->arguments, "sensitivity"), &sensitivity, error) ||
+    g_auto(Alerting) alerting = {0};
+    if (!alerting_parse(&alerting, arguments_list(call->arguments, "alert"), NULL, NULL, error) ||
+        !sensitivity_parse(arguments_text(call->arguments, "sensitivity"), &sensitivity, error) ||
         !query_request_open(call, &request, error))
         return false;
     g_autoptr(GPtrArray) all = alert_array_new();
     for (size_t query = 0; query < request.queries->len; query++) {
         Selection selection = query_request_selection(&request, query);
-        g_autoptr(GPtrArray) found =
-            spikes_find(request.query_context, request.snapshot, &selection, sensitivity, error);
+        g_autoptr(GPtrArray) found = spikes_find(request.query_context, request.snapshot,
+                                                 &selection, alerting.rules, sensitivity, error);
         if (!found)
             return false;
         for (guint i = 0; i < found->len; i++)
@@ -94,10 +100,12 @@ static const Parameter spikes_parameters[] = {
 const Command spikes_command = {
     .name = "spikes",
     .summary = "The alerts that queries would have raised",
-    .groups =
-        PARAMETER_GROUPS(several_queries_parameters, spikes_parameters, query_request_parameters),
+    .groups = PARAMETER_GROUPS(several_queries_parameters, rule_parameters, spikes_parameters,
+                               query_request_parameters),
     .columns = SPIKE_COLUMNS,
-    .examples = EXAMPLES({"spikes tesla netflix --from 2022", "Try two watches on the past"}),
+    .examples =
+        EXAMPLES({"spikes tesla netflix --from 2022", "Try two watches on the past"},
+                 {"spikes boeing --alert tone", "Only the times when its news was unusually bad"}),
     .access = ACCESS_READ,
     .handler = spikes,
 };

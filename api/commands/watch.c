@@ -8,6 +8,7 @@
 #include "index/query/search.h"
 #include "monitor/monitor.h"
 #include "sink/render/paint.h"
+#include "sink/webhook/routing.h"
 
 static const RowColumn columns[] = {
     {"name", CELL_TEXT, "Its name, in Redis too"},
@@ -42,6 +43,18 @@ static bool write_watches(Rows *rows, const GPtrArray *watches, GError **error)
     return true;
 }
 
+/* Only a running monitor knows which webhooks there are. */
+static void note_unknown_webhooks(const Call *call, const GPtrArray *watches)
+{
+    if (!monitor_is_running(call->monitor))
+        return;
+    size_t count = 0;
+    g_autofree char *unknown =
+        routing_describe_unknown(monitor_destinations(call->monitor), watches, &count);
+    if (unknown)
+        rows_note(call->rows, "%s", unknown);
+}
+
 static bool save(const Call *call, const GPtrArray *watches, GError **error)
 {
     if (!monitor_add_watches(call->monitor, watches, error))
@@ -52,6 +65,7 @@ static bool save(const Call *call, const GPtrArray *watches, GError **error)
         rows_note(call->rows, "%s", cause->message);
     if (notice)
         rows_note(call->rows, "%s", notice);
+    note_unknown_webhooks(call, watches);
     return true;
 }
 

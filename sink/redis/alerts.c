@@ -1,5 +1,6 @@
 #include "sink/redis/alerts.h"
 
+#include "index/time/parse.h"
 #include "sink/redis/stream.h"
 
 /* The stream is trimmed to this many entries. They take about 10 MB, and are more than a reader
@@ -35,16 +36,35 @@ static bool has_field(const redisReply *entry, const char *name, const char *val
     return g_str_equal(reply_field(reply_element(entry, 1), name), value);
 }
 
-/* Whether the stream has an alert for the same watch and query from the day before `alert`. A
- * standby raises the same alerts as the active publisher, but under other ids, and must not repeat
- * them when it takes over. */
-static bool was_published(const redisReply *newest_first, const Alert *alert)
+static bool fired_no_earlier(const redisReply *entry, const Alert *alert)
+{
+    const char *text = reply_field(reply_element(entry, 1), "fired_at");
+    int64_t fired_at = 0;
+    return time_parse(slice_of(text), &(TimeRules){0}, &fired_at) == TIME_PARSED &&
+           fired_at >= alert->fired_at;
+}
+
+/* Whether another monitor's entry has told what `alert` tells. The two may have seen the stories in
+ * different orders, so the first alert of an episode is repeated by any of the day before. */
+static bool covers(const redisReply *entry, const Alert *alert)
+{
+    bool is_batch = alert->kind == ALERT_STORY;
+    if (!has_field(entry, "watch", alert->watch) || !has_field(entry, "query", alert->query) ||
+        has_field(entry, "kind", alert_kind_name(ALERT_STORY)) != is_batch)
+        return false;
+    return (!is_batch && alert->escalation == ESCALATION_NONE) || fired_no_earlier(entry, alert);
+}
+
+/* A standby raises the same alerts as the active publisher, but under other ids, and must not
+ * repeat them when it takes over. `own_ids` is a set of the ids of this monitor's alerts. */
+static bool was_published(const redisReply *newest_first, GHashTable *own_ids, const Alert *alert)
 {
     for (size_t i = 0; i < reply_count(newest_first); i++) {
         const redisReply *entry = newest_first->element[i];
         if (alert->id - stream_entry_id(entry).time >= DAY_MS)
             break;
-        if (has_field(entry, "watch", alert->watch) && has_field(entry, "query", alert->query))
+        int64_t id = stream_entry_number(entry, "id");
+        if (!g_hash_table_contains(own_ids, &id) && covers(entry, alert))
             return true;
     }
     return false;
@@ -61,9 +81,12 @@ bool alert_stream_reconcile(AlertStream *stream, RedisWriter *writer, WatchEngin
     int64_t top = stream_entry_id(reply_element(replies->pdata[0], 0)).time;
     *stream = (AlertStream){.last_entry = top};
     g_autoptr(GPtrArray) alerts = watch_engine_alerts(engine, 0);
+    g_autoptr(GHashTable) own_ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < alerts->len; i++)
+        g_hash_table_add(own_ids, &((Alert *)alerts->pdata[i])->id);
     for (guint i = 0; i < alerts->len; i++) {
         const Alert *alert = alerts->pdata[i];
-        if (alert->id > top && !was_published(replies->pdata[0], alert))
+        if (alert->id > top && !was_published(replies->pdata[0], own_ids, alert))
             add_entry(stream, writer, alert);
         stream->last_alert = alert->id;
     }

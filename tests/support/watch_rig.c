@@ -29,13 +29,19 @@ static void offer(void *engine, Snapshot *snapshot)
     watch_engine_offer(engine, snapshot);
 }
 
-void rig_restart(WatchRig *rig)
+void rig_stop(WatchRig *rig)
 {
     store_follow(rig->store, NULL, NULL);
-    watch_engine_stop(rig->engine);
+    g_clear_pointer(&rig->engine, watch_engine_stop);
+}
+
+void rig_restart(WatchRig *rig)
+{
+    rig_stop(rig);
     const WatchEngineConfig config = {.directory = rig->directory,
                                       .retain = rig->retain,
                                       .delta_time_limit = rig->delta_time_limit,
+                                      .raises_alerts = true,
                                       .sensitivity = SENSITIVITY_NORMAL,
                                       .progress = read_progress,
                                       .leads = rig->is_node ? read_leadership : NULL,
@@ -62,8 +68,7 @@ WatchRig *rig_new(void)
 
 void rig_free(WatchRig *rig)
 {
-    store_follow(rig->store, NULL, NULL);
-    watch_engine_stop(rig->engine);
+    rig_stop(rig);
     store_free(rig->store);
     scratch_remove(rig->directory);
     g_free(rig);
@@ -72,7 +77,7 @@ void rig_free(WatchRig *rig)
 void rig_settle(WatchRig *rig)
 {
     g_autoptr(GError) error = NULL;
-    if (!watch_engine_sync(rig->engine, &error))
+    if (rig->engine && !watch_engine_sync(rig->engine, &error))
         fail_msg("%s", error->message);
 }
 

@@ -44,7 +44,11 @@ WatchRig *rig_new(void);
 void rig_free(WatchRig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WatchRig, rig_free)
 
+/* Stops the engine. Stories that are applied then are in the snapshot that it next starts on. */
+void rig_stop(WatchRig *rig);
 void rig_restart(WatchRig *rig);
+
+/* Waits for the engine, if it is running. */
 void rig_settle(WatchRig *rig);
 
 /* These edit the watch list without waiting for the engine. */

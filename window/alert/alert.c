@@ -7,6 +7,13 @@ typedef struct {
     atomic_uint references;
 } CountedAlert;
 
+void alert_story_clear(AlertStory *story)
+{
+    g_free(story->title);
+    g_free(story->source);
+    g_free(story->url);
+}
+
 Alert *alert_new(void)
 {
     CountedAlert *counted = g_new0(CountedAlert, 1);
@@ -24,11 +31,8 @@ void alert_unref(Alert *alert)
 {
     if (atomic_fetch_sub(&((CountedAlert *)alert)->references, 1) > 1)
         return;
-    for (size_t i = 0; i < alert->story_count; i++) {
-        g_free(alert->stories[i].title);
-        g_free(alert->stories[i].source);
-        g_free(alert->stories[i].url);
-    }
+    for (size_t i = 0; i < alert->story_count; i++)
+        alert_story_clear(&alert->stories[i]);
     g_free(alert->watch);
     g_free(alert->query);
     g_free(alert->where);

@@ -14,6 +14,8 @@ typedef struct {
     char *url;
 } AlertStory;
 
+void alert_story_clear(AlertStory *story);
+
 typedef enum {
     ALERT_SPIKE,
     ALERT_TONE,

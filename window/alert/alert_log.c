@@ -7,6 +7,9 @@
 
 #define LOG_FILE "alerts"
 
+/* The file is an array of alerts. Since format 2, an object with this one member ends it. */
+#define MEMORIES_KEY "memories"
+
 static char *copy_string(const json_t *object, const char *key)
 {
     return g_strdup(json_string_value(json_object_get(object, key)));
@@ -77,7 +80,7 @@ static Alert *alert_from_json(const json_t *object)
     return complete ? g_steal_pointer(&alert) : NULL;
 }
 
-GPtrArray *alert_log_read(const char *directory)
+GPtrArray *alert_log_read_all(const char *directory, json_t **memories)
 {
     GPtrArray *alerts = alert_array_new();
     g_autoptr(GError) error = NULL;
@@ -89,7 +92,15 @@ GPtrArray *alert_log_read(const char *directory)
         if (alert)
             g_ptr_array_add(alerts, alert);
     }
+    json_t *saved = json_object_get(json_array_get(list, json_array_size(list) - 1), MEMORIES_KEY);
+    *memories = json_is_object(saved) ? json_incref(saved) : NULL;
     return alerts;
+}
+
+GPtrArray *alert_log_read(const char *directory)
+{
+    json_auto_t *memories = NULL;
+    return alert_log_read_all(directory, &memories);
 }
 
 uint64_t alert_log_stamp(const char *directory)
@@ -97,7 +108,7 @@ uint64_t alert_log_stamp(const char *directory)
     return side_file_stamp(directory, LOG_FILE);
 }
 
-void alert_log_write(const char *directory, const GPtrArray *alerts)
+void alert_log_write(const char *directory, const GPtrArray *alerts, json_t *memories)
 {
     json_auto_t *list = json_array();
     for (guint i = 0; i < alerts->len; i++) {
@@ -108,6 +119,7 @@ void alert_log_write(const char *directory, const GPtrArray *alerts)
         json_object_set_new(object, "notify", destinations_to_json(alert->notify));
         json_array_append_new(list, object);
     }
+    json_array_append_new(list, json_pack("{sO}", MEMORIES_KEY, memories));
     g_autoptr(GError) error = NULL;
     if (!saved_array_write(directory, LOG_FILE, list, &error))
         g_warning("cannot save the alerts: %s", error->message);

@@ -1,136 +1,27 @@
 #include "window/alert/evidence.h"
 
-#include "index/query/search.h"
-#include "index/segment/story.h"
+#include "index/query/storylines.h"
 #include "index/text/analyser.h"
 #include "index/text/markup.h"
 
+#include <xxhash.h>
+
 enum {
-    /* The alert's stories are chosen from this many of the most relevant hits. */
-    LEADING_CANDIDATES = 30,
     TITLE_CHARACTERS = 200,
     URL_BYTES = 2000,
 };
-
-/* Counts distinct sources until there are `enough`. Sources are compared by their index terms, as
- * they are in queries. */
-typedef struct {
-    GHashTable *terms;
-    GString *term;
-    size_t stories;
-    size_t enough;
-    bool until_segment_is_known; /* also stop once the segment can have no further source */
-} Sources;
-
-static Sources sources_new(size_t enough)
-{
-    return (Sources){.terms = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                     .term = g_string_new(NULL),
-                     .enough = enough};
-}
-
-static void sources_clear(Sources *sources)
-{
-    g_hash_table_unref(sources->terms);
-    g_string_free(sources->term, TRUE);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sources, sources_clear)
-
-static bool has_enough(const Sources *sources)
-{
-    return g_hash_table_size(sources->terms) >= sources->enough;
-}
-
-static void set_term(Sources *sources, Slice source)
-{
-    g_string_truncate(sources->term, 0);
-    analyser_label_term((Label){slice_of(LABEL_SOURCE), source}, sources->term);
-}
-
-static bool knows_all_of(Sources *sources, const Segment *segment)
-{
-    /* An older analyser's terms cannot be compared with the current one's. */
-    if (segment_is_outdated(segment))
-        return false;
-    set_term(sources, slice_of(""));
-    TermRange terms = dictionary_prefixed(segment, (Slice){sources->term->str, sources->term->len});
-    for (uint32_t term = terms.begin; term < terms.end; term++) {
-        Slice text = dictionary_text(segment, term);
-        g_autofree char *copy = g_strndup(text.data, text.length);
-        if (!g_hash_table_contains(sources->terms, copy))
-            return false;
-    }
-    return true;
-}
-
-static bool add_source(const SearchHit *hit, void *context)
-{
-    Sources *sources = context;
-    sources->stories++;
-    Slice source = story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE));
-    set_term(sources, source);
-    if (source.length == 0 || g_hash_table_contains(sources->terms, sources->term->str))
-        return true;
-    g_hash_table_add(sources->terms, g_strdup(sources->term->str));
-    return !has_enough(sources) &&
-           !(sources->until_segment_is_known && knows_all_of(sources, hit->segment));
-}
-
-static bool count_sources(QueryContext *query_context, const Snapshot *snapshot,
-                          const Selection *selection, Sources *sources, GError **error)
-{
-    const SearchOptions options = {.order = SEARCH_NEWEST};
-    return search_run(query_context, snapshot, selection, &options, add_source, sources, error);
-}
-
-/* Counts the sources of all stories in the week up to the selection's end. A segment is skipped if
- * its dictionary holds no new source, so an input with a single source is not read in full. */
-static bool count_week_sources(QueryContext *query_context, const Snapshot *snapshot,
-                               const Selection *selection, Sources *sources, GError **error)
-{
-    g_autoptr(Query) everything = query_parse("*", query_corpus(selection->query), NULL, NULL);
-    const Selection week = {
-        everything, selection->where, {selection->range.to - WEEK_MS, selection->range.to}};
-    sources->until_segment_is_known = true;
-    for (size_t i = 0; i < snapshot->part_count && !has_enough(sources); i++) {
-        const SnapshotPart *part = &snapshot->parts[i];
-        const SegmentInfo *info = segment_info(part->segment);
-        if (info->last_time < week.range.from || info->first_time >= week.range.to ||
-            knows_all_of(sources, part->segment))
-            continue;
-        if (!count_sources(query_context, &(Snapshot){part, 1}, &week, sources, error))
-            return false;
-    }
-    return true;
-}
-
-bool evidence_has_enough_sources(QueryContext *query_context, const Snapshot *snapshot,
-                                 const Selection *selection, int needed, bool *enough,
-                                 GError **error)
-{
-    g_auto(Sources) sources = sources_new((size_t)needed);
-    if (!count_sources(query_context, snapshot, selection, &sources, error))
-        return false;
-    *enough = has_enough(&sources);
-    if (*enough || sources.stories < sources.enough)
-        return true;
-    if (!count_week_sources(query_context, snapshot, selection, &sources, error))
-        return false;
-    *enough = !has_enough(&sources);
-    return true;
-}
 
 static char *copy_text(Slice text)
 {
     return g_utf8_make_valid(text.length ? text.data : "", (gssize)text.length);
 }
 
-static char *read_title(StoryReader *reader, const SearchHit *hit, Slice source)
+static char *read_title(StoryReader *reader, const Segment *segment, uint32_t story, Slice source)
 {
-    StoryCodes codes = story_codes(hit->segment, hit->story);
+    StoryCodes codes = story_codes(segment, story);
     g_auto(Buffer) raw = {0};
     buffer_reserve(&raw, 1);
-    story_reader_text(reader, hit->segment, codes.title.length ? codes.title : codes.body, &raw);
+    story_reader_text(reader, segment, codes.title.length ? codes.title : codes.body, &raw);
     g_autofree char *valid = copy_text((Slice){raw.data, raw.length});
     g_autoptr(GString) plain = g_string_new(NULL);
     markup_strip((Slice){valid, markup_title_length(slice_of(valid), source)}, plain);
@@ -141,39 +32,168 @@ static char *read_title(StoryReader *reader, const SearchHit *hit, Slice source)
     return g_strconcat(start, "…", NULL);
 }
 
-typedef struct {
-    Alert *alert;
-    StoryReader *reader;
-} TopStories;
-
-static bool add_top_story(const SearchHit *hit, void *context)
+bool evidence_read_story(StoryReader *reader, const Segment *segment, uint32_t number,
+                         AlertStory *story, GError **error)
 {
-    const TopStories *top = context;
-    Alert *alert = top->alert;
-    g_autofree char *source =
-        copy_text(story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE)));
-    g_autofree char *title = read_title(top->reader, hit, slice_of(source));
-    Slice url = story_reader_frame(top->reader, hit->segment, hit->story).url;
-    if (!segment_is_intact(hit->segment, NULL))
-        return false;
-    for (size_t i = 0; i < alert->story_count; i++)
-        if (g_ascii_strcasecmp(alert->stories[i].title, title) == 0)
-            return true;
-    alert->stories[alert->story_count++] =
-        (AlertStory){hit->time, g_steal_pointer(&title), g_steal_pointer(&source),
-                     url.length <= URL_BYTES ? copy_text(url) : g_strdup("")};
-    return alert->story_count < LIMIT_ALERT_STORIES;
+    story->time = segment_time(segment, number);
+    story->source = copy_text(story_label(segment, number, slice_of(LABEL_SOURCE)));
+    story->title = read_title(reader, segment, number, slice_of(story->source));
+    Slice url = story_reader_frame(reader, segment, number).url;
+    story->url = url.length <= URL_BYTES ? copy_text(url) : g_strdup("");
+    return segment_is_intact(segment, error);
 }
 
-bool evidence_gather(QueryContext *query_context, const Snapshot *snapshot,
-                     const Selection *selection, Alert *alert, GError **error)
+uint64_t evidence_title_key(const char *title)
 {
-    g_auto(Sources) sources = sources_new(SIZE_MAX);
-    if (!count_sources(query_context, snapshot, selection, &sources, error))
-        return false;
-    alert->sources = (int)g_hash_table_size(sources.terms);
+    g_autoptr(GString) folded = g_string_new(NULL);
+    g_autoptr(GString) letters = g_string_new(NULL);
+    analyser_fold(slice_of(title), folded);
+    for (const char *at = folded->str; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_isalnum(character) || g_unichar_ismark(character))
+            g_string_append_unichar(letters, character);
+    }
+    return letters->len ? XXH3_64bits(letters->str, letters->len) : 0;
+}
+
+typedef struct {
+    bool only_negative;
+    StoryReader *reader;
+    GHashTable *titles;
+    int64_t copies;
+} CopyCount;
+
+static bool count_copy(const SearchHit *hit, void *context)
+{
+    CopyCount *count = context;
+    if (count->only_negative && !tone_is_negative(hit->tone))
+        return true;
+    Slice source = story_label(hit->segment, hit->story, slice_of(LABEL_SOURCE));
+    g_autofree char *title = read_title(count->reader, hit->segment, hit->story, source);
+    uint64_t key = evidence_title_key(title);
+    count->copies += key && !g_hash_table_add(count->titles, g_memdup2(&key, sizeof key));
+    return true;
+}
+
+bool evidence_count_copies(const AlertSubject *subject, Cause cause, int64_t *copies,
+                           GError **error)
+{
     g_autoptr(StoryReader) reader = story_reader_new();
-    const SearchOptions options = {.order = SEARCH_RELEVANCE, .limit = LEADING_CANDIDATES};
-    return search_run(query_context, snapshot, selection, &options, add_top_story,
-                      &(TopStories){alert, reader}, error);
+    g_autoptr(GHashTable) titles = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    CopyCount count = {cause.only_negative, reader, .titles = titles};
+    bool counted = query_corpus(subject->query) == CORPUS_NGRAMS ||
+                   subject_search(subject, cause.range, SEARCH_NEWEST, cause.only_negative,
+                                  count_copy, &count, error);
+    *copies = count.copies;
+    return counted;
+}
+
+typedef struct {
+    Alert *alert;
+    Cause cause;
+    StoryReader *reader;
+    GError *failure;
+} Choice;
+
+static bool is_cause(const Cause *cause, int64_t time, int tone)
+{
+    return time >= cause->range.from && (!cause->only_negative || tone_is_negative(tone));
+}
+
+static bool wants_more(const Choice *choice)
+{
+    return !choice->failure && choice->alert->story_count < LIMIT_ALERT_STORIES;
+}
+
+/* Adds the story to the alert, unless one with its title is there already. */
+static void choose(Choice *choice, const Segment *segment, uint32_t number)
+{
+    Alert *alert = choice->alert;
+    AlertStory story;
+    bool is_new = evidence_read_story(choice->reader, segment, number, &story, &choice->failure);
+    uint64_t key = evidence_title_key(story.title);
+    for (size_t i = 0; i < alert->story_count; i++)
+        is_new &= evidence_title_key(alert->stories[i].title) != key;
+    if (is_new)
+        alert->stories[alert->story_count++] = story;
+    else
+        alert_story_clear(&story);
+}
+
+static bool choose_hit(const SearchHit *hit, void *context)
+{
+    Choice *choice = context;
+    if (is_cause(&choice->cause, hit->time, hit->tone))
+        choose(choice, hit->segment, hit->story);
+    return wants_more(choice);
+}
+
+/* Returns the storyline that has the most hits of the cause, and of several the one with the newest
+ * of them. Returns NULL if none has two. */
+static const Storyline *find_leading(const GArray *storylines, const Cause *cause)
+{
+    const Storyline *leading = NULL;
+    size_t most = 1;
+    int64_t newest = TIME_NO_END;
+    for (guint i = 0; i < storylines->len; i++) {
+        const Storyline *storyline = &g_array_index(storylines, Storyline, i);
+        size_t count = 0;
+        int64_t last = TIME_NO_START;
+        for (size_t j = 0; j < storyline->stories; j++) {
+            const StorylineMember *member = &storyline->members[j];
+            if (is_cause(cause, member->time, member->tone)) {
+                count++;
+                last = MAX(last, member->time);
+            }
+        }
+        if (count > most || (count == most && last > newest)) {
+            leading = storyline;
+            most = count;
+            newest = last;
+        }
+    }
+    return leading;
+}
+
+/* The hits of the whole day are grouped, since a handful do not show which of their words are
+ * telling. If they are too many, the range is halved until they are few enough. */
+static bool choose_from_storyline(const AlertSubject *subject, Choice *choice, GError **error)
+{
+    int64_t end = choice->cause.range.to;
+    Selection selection = subject_selection(subject, (TimeRange){end - DAY_MS, end});
+    for (;;) {
+        Tally tally;
+        if (!tally_snapshot(subject->query_context, subject->snapshot, &selection, false, &tally,
+                            error))
+            return false;
+        if (tally.hits <= LIMIT_EVIDENCE_STORIES)
+            break;
+        selection.range.from = end - (end - selection.range.from) / 2;
+    }
+    const StorylineOptions options = {.tone = choice->cause.only_negative};
+    g_autoptr(GArray) storylines =
+        storylines_find(subject->query_context, subject->snapshot, &selection, &options, error);
+    const Storyline *leading = storylines ? find_leading(storylines, &choice->cause) : NULL;
+    for (size_t i = 0; leading && i < leading->stories && wants_more(choice); i++) {
+        const StorylineMember *member = &leading->members[i];
+        if (is_cause(&choice->cause, member->time, member->tone))
+            choose(choice, member->segment, member->story);
+    }
+    return storylines != NULL;
+}
+
+bool evidence_gather(const AlertSubject *subject, Cause cause, Alert *alert, GError **error)
+{
+    const TimeRange window = {alert->time - (alert->hours - 1) * HOUR_MS, cause.range.to};
+    g_autoptr(StoryReader) reader = story_reader_new();
+    Choice choice = {alert, cause, .reader = reader};
+    bool has_storylines = query_corpus(subject->query) != CORPUS_NGRAMS;
+    if (!sources_count(subject, window, &alert->sources, error) ||
+        (has_storylines && !choose_from_storyline(subject, &choice, error)))
+        return false;
+    /* If no two of the hits report the same event, the newest are shown. */
+    bool searched = alert->story_count > 0 || choice.failure ||
+                    subject_search(subject, cause.range, SEARCH_NEWEST, cause.only_negative,
+                                   choose_hit, &choice, error);
+    return subject_visit_succeeded(searched, choice.failure, error);
 }

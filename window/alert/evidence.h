@@ -1,15 +1,21 @@
-/* Examines the stories behind a spike: how many sources they come from, and which ones to show. */
+/* Chooses the stories that explain an alert. */
 #pragma once
 
-#include "window/alert/alert.h"
+#include "index/segment/story.h"
+#include "window/alert/sources.h"
 
-/* Sets `*enough` if the selection's hits come from at least `needed` sources. If all the stories
- * under its `where` in the week up to its end have fewer sources than that, `needed` matching
- * stories suffice instead. */
-bool evidence_has_enough_sources(QueryContext *query_context, const Snapshot *snapshot,
-                                 const Selection *selection, int needed, bool *enough,
-                                 GError **error);
+/* Sets the alert's sources, and its stories from the storyline that has the most hits of `cause`.
+ * It reads no story from after the end of the cause. */
+bool evidence_gather(const AlertSubject *subject, Cause cause, Alert *alert, GError **error);
 
-/* Fills in the alert's number of sources, and its most relevant stories with distinct titles. */
-bool evidence_gather(QueryContext *query_context, const Snapshot *snapshot,
-                     const Selection *selection, Alert *alert, GError **error);
+/* Counts the hits of `cause` that have the title of another. */
+bool evidence_count_copies(const AlertSubject *subject, Cause cause, int64_t *copies,
+                           GError **error);
+
+/* Fills in `story` with new strings, also if it fails with ERROR_DAMAGED. */
+bool evidence_read_story(StoryReader *reader, const Segment *segment, uint32_t number,
+                         AlertStory *story, GError **error);
+
+/* Returns a hash that copies of a title share, whatever their case, accents and punctuation; or 0
+ * if the title has no letter or digit. */
+uint64_t evidence_title_key(const char *title);

@@ -36,6 +36,7 @@ bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **erro
     *sensitivity = (Sensitivity){
         .surprise = normal.surprise / sqrt(level),
         .factor = 1 + (normal.factor - 1) / level,
+        .tone_shift = normal.tone_shift / sqrt(level),
         .sources = MAX(SOURCES_MIN, (int)lround(normal.sources / sqrt(level))),
     };
     return true;

@@ -1,7 +1,14 @@
 #include "window/alert/spikes.h"
 
-#include "window/alert/rule.h"
+#include "window/alert/new_stories.h"
+#include "window/alert/scan.h"
 #include "window/hourly/counting.h"
+
+/* Testing starts this long before the range, because an episode that is under way decides what
+ * fires within it. */
+enum {
+    LEAD_IN_HOURS = 7 * DAY_HOURS
+};
 
 /* Counts the hits of `subject`, and the totals under its `where`. */
 static bool count_history(QueryContext *query_context, const Snapshot *snapshot,
@@ -16,36 +23,40 @@ static bool count_history(QueryContext *query_context, const Snapshot *snapshot,
            counting_add_all(&counting, &all, stories, totals, error);
 }
 
-GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
-                       const Selection *selection, Sensitivity sensitivity, GError **error)
+static bool find_unusual(const AlertSubject *subject, TimeRange range, GPtrArray *alerts,
+                         GError **error)
 {
-    TimeRange range = selection->range;
-    /* Testing starts a day early, because a spike just before the range suppresses an alert within
-     * it. */
-    Hour first = hour_of(range.from) - RULE_QUIET_HOURS;
-    const CountSubject counted = {selection->query, selection->where,
+    Hour first = hour_of(range.from) - LEAD_IN_HOURS;
+    const CountSubject counted = {subject->query, subject->where,
                                   first - DAY_HOURS - RULE_BASELINE_HOURS, hour_of(range.to) + 1};
     g_auto(HourSeries) hits = {0};
     g_auto(HourSeries) totals = {0};
-    if (!count_history(query_context, snapshot, &counted, &hits, &totals, error))
-        return NULL;
+    Episode episode = EPISODE_NONE;
+    return count_history(subject->query_context, subject->snapshot, &counted, &hits, &totals,
+                         error) &&
+           scan_run(subject, &(ScanRange){&hits, &totals, first, range}, &episode, alerts, error);
+}
 
-    const RuleSubject subject = {query_context, snapshot, selection->query, selection->where,
-                                 sensitivity};
+/* Reading starts a day early, to know which titles are copies. */
+static bool find_stories(const AlertSubject *subject, TimeRange range, GPtrArray *alerts,
+                         GError **error)
+{
+    g_auto(SeenStories) seen = {0};
+    const TimeRange read = {hour_start(hour_of(range.from) - DAY_HOURS), range.to};
+    return new_stories_find(subject, read, range.from, &seen, alerts, error);
+}
+
+GPtrArray *spikes_find(QueryContext *query_context, const Snapshot *snapshot,
+                       const Selection *selection, unsigned rules, Sensitivity sensitivity,
+                       GError **error)
+{
+    const AlertSubject subject = {query_context, snapshot,    selection->query, selection->where,
+                                  rules,         sensitivity, SCAN_PAST};
     g_autoptr(GPtrArray) alerts = alert_array_new();
-    Hour last_spike = HOUR_NO_START;
-    for (uint32_t i = hours_find(&hits, first); i < hits.count; i++) {
-        Hour hour = hits.cells[i].hour;
-        if (hour_start(hour) >= range.to)
-            break;
-        Alert *alert = NULL;
-        RuleCandidate candidate;
-        if (rule_find_candidate(&hits, &totals, hour, sensitivity, &candidate) &&
-            !rule_confirm(&subject, &candidate, &last_spike,
-                          hour_start(hour) >= range.from ? &alert : NULL, error))
-            return NULL;
-        if (alert)
-            g_ptr_array_add(alerts, alert);
-    }
+    if (rules & (RULE_SPIKE | RULE_TONE) &&
+        !find_unusual(&subject, selection->range, alerts, error))
+        return NULL;
+    if (rules & RULE_EVERY && !find_stories(&subject, selection->range, alerts, error))
+        return NULL;
     return g_steal_pointer(&alerts);
 }

@@ -4,8 +4,8 @@
 #include "window/watch/state.h"
 
 enum {
-    /* The spike rule looks back over its baseline, its longest window and a quiet day. */
-    RULE_HOURS = RULE_BASELINE_HOURS + DAY_HOURS + RULE_QUIET_HOURS + 1,
+    /* The rules look back over a baseline and the longest window, from as long as two days ago. */
+    RULE_HOURS = RULE_BASELINE_HOURS + 2 * DAY_HOURS + RULE_QUIET_HOURS + 1,
     /* Sums begin this much earlier than they need to. Withdrawing the newest stories moves
      * retention back a little, and that should not make every watch count its history again. */
     SPARE_HOURS = 7 * DAY_HOURS,
@@ -229,10 +229,9 @@ void advance_to(WatchEngine *engine, Snapshot *whole)
         const CounterTools tools = {&engine->counting, engine->background, &engine->stopping,
                                     engine->config.delta_time_limit};
         counters_advance(engine->counters, &tools, &(SnapshotChange){previous, next, delta});
-        live_alerts_prepare(engine, delta);
     }
     commit_pass(engine, whole);
-    live_alerts_find(engine);
+    live_alerts_note(engine, delta);
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
         if (state->filter && !watch_state_has_job(state))

@@ -66,8 +66,7 @@ static void use_model(WatchEngine *engine, ToneModel *model)
     background_use_model(engine->background, model);
 }
 
-/* Counts every history again if the lexicons now give other scores, and returns whether they do.
- * Like those of a new watch, these histories raise no alerts. */
+/* Counts every history again if the lexicons now give other scores, and returns whether they do. */
 static bool follow_lexicons(WatchEngine *engine)
 {
     uint64_t stamp = lexicons_stamp(engine->directory);
@@ -116,10 +115,14 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
 
 static void raise_alerts(WatchEngine *engine)
 {
-    bool is_testing = engine->is_testing && live_alerts_confirm(engine);
-    saved_alerts_flush(engine);
+    bool is_testing = false;
+    if (saved_alerts_follow(engine) && engine->live && engine->config.raises_alerts) {
+        is_testing = live_alerts_raise(engine);
+        saved_alerts_flush(engine);
+    }
     LOCK_GUARD(&engine->lock);
     engine->is_testing = is_testing;
+    engine->stats.is_live = engine->live;
 }
 
 static void run_pass(WatchEngine *engine, LoopState *loop)
@@ -140,8 +143,6 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     loop->syncs_requested = engine->syncs_requested;
     pthread_mutex_unlock(&engine->lock);
 
-    if (engine->config.leads)
-        saved_alerts_reload(engine);
     bool relisted = follow_list(engine, must_sync);
     bool rescoring = follow_lexicons(engine);
     bool retrying = engine->stats.failed && (must_sync || started >= loop->retry_at);
@@ -151,8 +152,8 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     }
     if (next || relisted || rescoring || retrying || has_finished_jobs)
         advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
-    raise_alerts(engine);
     engine->live |= progress.caught_up;
+    raise_alerts(engine);
     finish_pass(engine, loop, progress, started);
 }
 
@@ -161,7 +162,7 @@ static void *run(void *argument)
     WatchEngine *engine = argument;
     LoopState loop = {0};
     /* The histories are counted in the first snapshot, so that all later stories are tested for
-     * spikes. */
+     * alerts. */
     advance_to(engine, snapshot_ref(engine->snapshot));
     while (!atomic_load(&engine->stopping)) {
         run_pass(engine, &loop);
@@ -217,8 +218,8 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     engine->alerts = alert_array_new();
     engine->unsaved_alerts = alert_array_new();
-    engine->live = live_alerts_resume(engine, snapshot);
-    saved_alerts_reload(engine);
+    engine->live = !config->progress || live_alerts_resume(engine, snapshot);
+    saved_alerts_load(engine);
     engine_set_watches(engine, watches);
     engine->thread = thread_start("watches", run, engine);
     return engine;
@@ -242,6 +243,7 @@ void watch_engine_stop(WatchEngine *engine)
     g_hash_table_unref(engine->filters);
     g_ptr_array_unref(engine->alerts);
     g_ptr_array_unref(engine->unsaved_alerts);
+    json_decref(engine->memories);
     g_array_unref(engine->subscribers);
     counter_clear(&engine->all_stories);
     counting_clear(&engine->counting);

@@ -22,12 +22,14 @@ typedef struct {
     Corpus corpus;
     /* --redis-retain in milliseconds, counted back from the newest story; 0 for the default. */
     int64_t retain;
-    Sensitivity sensitivity;
+    /* Set in a running monitor. The engine of a single command only reads the saved alerts. */
+    bool raises_alerts;
+    Sensitivity sensitivity;  /* for the watches that have none of their own */
     int64_t delta_time_limit; /* in microseconds; 0 for LIMIT_DELTA_TIME */
     /* Reports how far the source has been read. The engine's thread calls it before each pass, and
      * a few times a second when idle. It is NULL if there is no backlog to catch up with. Alerts
      * are raised only by stories with RECORD_STREAMED that arrive after it has first reported
-     * `caught_up`, unless the engine starts on such stories from the last two days. */
+     * `caught_up`, unless an engine has been live in this directory before. */
     SourceProgress (*progress)(void *context);
     /* Where several engines share the directory, returns whether this one is the leader, which
      * raises the alerts. The others read them from the directory. It is NULL for a single
@@ -89,6 +91,7 @@ typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
     SourceProgress progress;  /* the source's progress as of the last pass */
+    bool is_live; /* the first backlog is over, so new stories can raise alerts */
     uint64_t stories;         /* in the snapshot of the last pass */
     size_t watches;
     size_t loading;   /* watches that are being counted in the background */

@@ -18,9 +18,8 @@
 /* A change to the stories waits this long for a watch that is catching up with it. */
 #define LIMIT_CATCH_UP_WAIT (5 * G_TIME_SPAN_SECOND)
 
-/* This many slow watches are tested for a spike at a time, each on a thread of its own. */
+/* This many slow watches are tested for alerts at a time, each on a thread of its own. */
 #define LIMIT_SLOW_CHECKS 2
 
-/* A cluster has no leader while its shards are handed out. A node keeps an alert that no leader has
- * saved for this long, in case it becomes the leader itself. */
-#define LIMIT_LEADER_WAIT_MS (10 * MINUTE_MS)
+/* A watch whose stories could not be read is tested again after this long. */
+#define LIMIT_CHECK_RETRY_MS MINUTE_MS

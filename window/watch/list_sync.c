@@ -9,9 +9,9 @@ static void filter_free(void *pointer)
     g_free(filter);
 }
 
-static void watch_state_free(WatchEngine *engine, WatchState *state)
+static void watch_state_free(WatchState *state)
 {
-    live_alerts_cancel(engine, state);
+    live_alerts_clear(state);
     counter_clear(&state->hits);
     g_clear_pointer(&state->query, query_unref);
     watch_free(state->watch);
@@ -48,7 +48,7 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
 {
     WatchState *state = g_new0(WatchState, 1);
     state->watch = watch_copy(watch);
-    state->retained_from = state->last_spike = HOUR_NO_START;
+    state->retained_from = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
     g_autoptr(Query) query =
         query_parse(watch_counted_query(watch), engine->config.corpus, NULL, &error);
@@ -64,6 +64,14 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
         (CountSubject){state->query, state->filter->where, HOUR_NO_START, HOUR_NO_END};
     state->loading_since = g_get_monotonic_time();
     return state;
+}
+
+static void update_alerting(WatchEngine *engine, WatchState *state, const Alerting *alerting)
+{
+    pthread_mutex_lock(&engine->lock);
+    alerting_copy(&state->watch->alerting, alerting);
+    pthread_mutex_unlock(&engine->lock);
+    live_alerts_configure(engine, state);
 }
 
 static void list_counters(WatchEngine *engine, GHashTable *filters, const GPtrArray *watches)
@@ -101,7 +109,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
         }
         state->watch->history_hours = watch->history_hours;
         state->watch->history_from = watch->history_from;
-        alerting_copy(&state->watch->alerting, &watch->alerting);
+        update_alerting(engine, state, &watch->alerting);
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
     }
@@ -124,7 +132,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
     for (guint i = 0; i < earlier->len; i++) {
         WatchState *state = earlier->pdata[i];
         if (g_hash_table_lookup(by_name, state->watch->name) != state)
-            watch_state_free(engine, state);
+            watch_state_free(state);
     }
     g_clear_pointer(&engine->filters, g_hash_table_unref);
     engine->filters = g_steal_pointer(&filters);

@@ -1,146 +1,270 @@
-/* Raises live alerts. Only stories that arrive by stream can trigger one, and not those of the
- * first backlog. Stories that came while the monitor was restarting do. No alert is sent for a
- * spike that is already in the history after a backfill or the addition of a watch. That watch can
- * alert again after a day without a spike. */
-#include "window/alert/spike_check.h"
+/* Decides when the rules are applied to a watch's recent stories.
+ *
+ * A watch is first primed: the stories that were there before it was live are tested, and raise
+ * nothing. From then on it has a saved memory, and the hours that gain hits are tested. After a
+ * restart or a failover the whole last day is tested again, and the memory keeps what was raised
+ * before from being raised twice. In a cluster, only the leader tests. */
 #include "window/watch/limits.h"
 #include "window/watch/state.h"
 
-/* A story that arrives up to this many hours late triggers a test of its own hour. An older story
- * triggers a test of the current hour. */
 enum {
-    LATE_HOURS = 2
+    /* Older stories are outside every window that ends now. */
+    TESTED_HOURS = DAY_HOURS,
+    /* An episode that is under way has stood out within this many hours, and a story that is to be
+     * tested can be a copy of one that is this old. */
+    REMEMBERED_HOURS = TESTED_HOURS + RULE_QUIET_HOURS,
+    /* A source may name the wrong zone. A story that is further ahead would silence the watch. */
+    FUTURE_HOURS = DAY_HOURS,
 };
 
-/* A check that is still waiting gives way to a newer one of the same hour, so a slow watch has only
- * a few, however many stories arrive. */
-static void queue_check(WatchEngine *engine, WatchState *state, Hour hour, bool may_alert)
+static Hour present_hour(const WatchEngine *engine)
 {
-    const RuleSubject subject = {.query = state->query,
-                                 .where = state->filter->where,
-                                 .sensitivity = engine->config.sensitivity};
-    RuleCandidate candidate;
-    if (hour <= state->last_spike ||
-        !rule_find_candidate(&state->hits.sums, &state->filter->totals.sums, hour,
-                             subject.sensitivity, &candidate))
-        return;
-    SpikeCheck *check = spike_check_new(&subject, engine->snapshot, &candidate, may_alert);
-    for (GList *link = state->checks.head; link; link = link->next) {
-        SpikeCheck *older = link->data;
-        if (older->stage == CHECK_NEW && older->candidate.hour == hour &&
-            older->may_alert == may_alert) {
-            spike_check_free(older);
-            link->data = check;
-            return;
-        }
-    }
-    g_queue_push_tail(&state->checks, check);
+    return hour_of(engine_now(engine));
 }
 
-/* Returns the index of the first pending cell that lies within the longest window ending at `now`,
- * or after it. */
-static uint32_t first_recent_pending(const WatchState *state, Hour now)
+static bool has_recent_stream(const WatchEngine *engine, const GArray *delta)
 {
-    return hours_find(&state->hits.pending, now + 1 - DAY_HOURS);
-}
-
-/* Has last_spike set from the saved alerts and the recent history, without raising an alert. */
-static void prime(WatchEngine *engine, WatchState *state, Hour now)
-{
-    state->last_spike = MAX(state->last_spike, saved_alerts_last_hour(engine, state->watch));
-    const HourSeries *hits = &state->hits.sums;
-    uint32_t first = hours_find(hits, now - LATE_HOURS - RULE_QUIET_HOURS);
-    for (uint32_t i = hours_find(hits, now + 1); i-- > first;)
-        if (hits->cells[i].count)
-            queue_check(engine, state, hits->cells[i].hour, false);
-    state->primed = true;
-}
-
-/* Stories from before this time are in none of the windows that are tested. */
-static int64_t start_of_recent(const WatchEngine *engine)
-{
-    return hour_start(hour_of(engine_now(engine)) - 2 * DAY_HOURS);
+    return delta_has_added(delta, hour_start(present_hour(engine) - REMEMBERED_HOURS), true);
 }
 
 bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot)
 {
     g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
-    return delta_has_added(stories, start_of_recent(engine), true);
+    return has_recent_stream(engine, stories);
 }
 
-void live_alerts_prepare(WatchEngine *engine, const GArray *delta)
+static void await_priming(const WatchEngine *engine, AlertState *alerts)
 {
-    Hour now = hour_of(engine_now(engine));
-    bool live = engine->live && !delta_has_added(delta, start_of_recent(engine), false);
-    for (guint i = 0; i < engine->watches->len; i++) {
-        WatchState *state = engine->watches->pdata[i];
-        bool started = state->hits.started && state->filter->totals.started;
-        bool has_job = started && watch_state_has_job(state);
-        bool silent = !live || state->awaits_backfill;
-        state->awaits_backfill = silent && has_job;
-        if (silent || !started)
-            state->primed = false;
-        else if (!state->primed && !has_job &&
-                 first_recent_pending(state, now) < state->hits.pending.count)
-            prime(engine, state, now);
-    }
+    Snapshot *snapshot = snapshot_ref(engine->intact ?: engine->snapshot);
+    g_clear_pointer(&alerts->before_live, snapshot_unref);
+    alerts->before_live = snapshot;
 }
 
-void live_alerts_find(WatchEngine *engine)
+void live_alerts_clear(WatchState *state)
 {
-    Hour now = hour_of(engine_now(engine));
+    AlertState *alerts = &state->alerts;
+    g_clear_pointer(&alerts->check, alert_check_free);
+    g_clear_pointer(&alerts->before_live, snapshot_unref);
+    alert_memory_clear(&alerts->memory);
+}
+
+void live_alerts_recall(WatchEngine *engine, WatchState *state)
+{
+    AlertState *alerts = &state->alerts;
+    g_clear_pointer(&alerts->check, alert_check_free);
+    alerts->tested_epoch = 0;
+    alerts->untested_from = alerts->unreported_from = HOUR_NO_END;
+    if (!state->query)
+        return;
+    if (alert_memory_from_json(&alerts->memory,
+                               json_object_get(engine->memories, state->watch->name)))
+        g_clear_pointer(&alerts->before_live, snapshot_unref);
+    else if (!alerts->before_live)
+        await_priming(engine, alerts);
+}
+
+void live_alerts_configure(WatchEngine *engine, WatchState *state)
+{
+    AlertState *alerts = &state->alerts;
+    const Alerting *alerting = &state->watch->alerting;
+    if (!state->query)
+        return;
+    alerts->sensitivity = engine->config.sensitivity;
+    if (alerting->sensitivity)
+        sensitivity_parse(alerting->sensitivity, &alerts->sensitivity, NULL);
+    int64_t definition =
+        alert_memory_definition(state->query, state->filter->where, alerting->rules);
+    if (definition == alerts->memory.definition)
+        return;
+    live_alerts_clear(state);
+    alerts->memory.definition = definition;
+    live_alerts_recall(engine, state);
+}
+
+static void mark_untested(AlertState *alerts, Hour from, bool are_live)
+{
+    alerts->untested_from = MIN(alerts->untested_from, from);
+    alerts->untested_are_live |= are_live;
+    if (are_live)
+        alerts->unreported_from = MIN(alerts->unreported_from, from);
+}
+
+void live_alerts_note(WatchEngine *engine, const GArray *delta)
+{
+    bool is_live = delta && has_recent_stream(engine, delta);
+    Hour recent = present_hour(engine) + 1 - TESTED_HOURS;
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
-        if (!state->primed || !watch_state_is_counted(engine, state))
+        AlertState *alerts = &state->alerts;
+        if (!state->query)
+            continue;
+        if (!engine->live)
+            await_priming(engine, alerts);
+        alerts->pending_are_live |= is_live;
+        if (watch_state_has_job(state))
             continue;
         const HourSeries *pending = &state->hits.pending;
-        for (uint32_t at = first_recent_pending(state, now); at < pending->count; at++) {
-            const HourCell *cell = &pending->cells[at];
-            if (cell->count > 0)
-                queue_check(engine, state, cell->hour < now - LATE_HOURS ? now : cell->hour, true);
+        uint32_t first = hours_find(pending, recent);
+        if (first < pending->count)
+            mark_untested(alerts, pending->cells[first].hour, alerts->pending_are_live);
+        alerts->pending_are_live = false;
+    }
+}
+
+/* Returns the first hour from `from` in which the hourly sums allow a finding, or HOUR_NO_END. */
+static Hour first_candidate(WatchState *state, Hour from, Hour to, bool is_backfill)
+{
+    AlertState *alerts = &state->alerts;
+    const HourSeries *hits = &state->hits.sums;
+    const HourSeries *totals = &state->filter->totals.sums;
+    const RuleSettings settings = {state->watch->alerting.rules, alerts->sensitivity, is_backfill};
+    uint32_t end = hours_find(hits, to);
+    Hour found = HOUR_NO_END;
+    for (uint32_t i = hours_find(hits, from); i < end && found == HOUR_NO_END; i++) {
+        Hour hour = hits->cells[i].hour;
+        bool is_partly_tested = !is_backfill && alerts->tested.hits.hour == hour;
+        const RuleMoment tested = is_partly_tested ? alerts->tested : (RuleMoment){0};
+        if (rule_may_find(hits, totals, hour, &tested, &alerts->memory.episode, &settings))
+            found = hour;
+    }
+    if (from < to && end > 0) {
+        const HourCell *newest = &hits->cells[end - 1];
+        alerts->tested = (RuleMoment){
+            .hits = *newest, .total = hours_sum(totals, newest->hour, newest->hour + 1).count};
+    }
+    return found;
+}
+
+/* Starts a check of those hours, unless the sums show that it would find nothing. `has_backfill` is
+ * whether they may hold stories from an archive that have not been tested. */
+static void start_check(WatchEngine *engine, WatchState *state, ScanMode mode, CheckHours hours,
+                        bool has_backfill)
+{
+    AlertState *alerts = &state->alerts;
+    Hour now = present_hour(engine);
+    hours.to = now + 1 + FUTURE_HOURS;
+    hours.remember_from = now - REMEMBERED_HOURS;
+    hours.unusual_from = first_candidate(state, hours.unusual_from, hours.to, has_backfill);
+    const AlertSubject subject = {.query = state->query,
+                                  .where = state->filter->where,
+                                  .rules = state->watch->alerting.rules,
+                                  .sensitivity = alerts->sensitivity,
+                                  .mode = mode};
+    if (!(subject.rules & RULE_EVERY) ||
+        !hours_sum(&state->hits.sums, hours.stories_from, hours.to).count)
+        hours.stories_from = HOUR_NO_END;
+    if (hours.unusual_from != HOUR_NO_END || hours.stories_from != HOUR_NO_END)
+        alerts->check =
+            alert_check_new(&subject, alerts->before_live ?: engine->intact, hours,
+                            &state->hits.sums, &state->filter->totals.sums, &alerts->memory);
+}
+
+static void finish_priming(WatchEngine *engine, WatchState *state)
+{
+    g_clear_pointer(&state->alerts.before_live, snapshot_unref);
+    state->alerts.tested_epoch = 0;
+    saved_alerts_remember(engine, state);
+}
+
+static void start_priming(WatchEngine *engine, WatchState *state)
+{
+    AlertState *alerts = &state->alerts;
+    alert_memory_clear(&alerts->memory);
+    alerts->memory.episode = saved_alerts_last_episode(engine, state);
+    Hour from = present_hour(engine) - REMEMBERED_HOURS;
+    start_check(engine, state, SCAN_PRIMING, (CheckHours){from, .stories_from = from}, true);
+    if (!alerts->check)
+        finish_priming(engine, state);
+}
+
+static void start_test(WatchEngine *engine, WatchState *state, int64_t now)
+{
+    AlertState *alerts = &state->alerts;
+    uint64_t epoch = watch_state_epoch(engine, state);
+    bool is_recovering = alerts->tested_epoch != epoch;
+    if (is_recovering)
+        mark_untested(alerts, HOUR_NO_START, true);
+    alerts->tested_epoch = epoch;
+    bool is_batch_due = alerts->unreported_from != HOUR_NO_END && now >= alerts->next_batch_at;
+    if (alerts->untested_from == HOUR_NO_END && !is_batch_due)
+        return;
+    Hour recent = hour_of(now) + 1 - TESTED_HOURS;
+    const CheckHours hours = {.unusual_from = MAX(alerts->untested_from, recent),
+                              .stories_from = is_batch_due ? MAX(alerts->unreported_from, recent)
+                                                           : HOUR_NO_END};
+    bool is_live = alerts->untested_are_live;
+    start_check(engine, state, is_live || is_batch_due ? SCAN_LIVE : SCAN_BACKFILL, hours,
+                is_recovering || !is_live);
+    alerts->untested_from = HOUR_NO_END;
+    alerts->untested_are_live = false;
+    if (is_batch_due)
+        alerts->unreported_from = HOUR_NO_END;
+}
+
+static void retry_later(WatchEngine *engine, WatchState *state, const GError *failure)
+{
+    AlertState *alerts = &state->alerts;
+    g_warning("watch '%s' cannot be tested for alerts: %s", state->watch->name, failure->message);
+    alerts->retry_at = engine_now(engine) + LIMIT_CHECK_RETRY_MS;
+    alerts->tested_epoch = 0;
+    /* The failure may be a damaged segment, which the engine's snapshot leaves out. */
+    if (alerts->before_live)
+        await_priming(engine, alerts);
+}
+
+static void adopt_results(WatchEngine *engine, WatchState *state, AlertCheck *check)
+{
+    AlertState *alerts = &state->alerts;
+    json_auto_t *before = alert_memory_to_json(&alerts->memory);
+    json_auto_t *after = alert_memory_to_json(&check->memory);
+    alert_memory_from_json(&alerts->memory, after);
+    for (guint i = 0; i < check->alerts->len; i++) {
+        Alert *alert = check->alerts->pdata[i];
+        if (alert->kind == ALERT_STORY)
+            alerts->next_batch_at = engine_now(engine) + LIMIT_BATCH_INTERVAL_MS;
+        saved_alerts_add(engine, state, alert);
+    }
+    if (check->subject.mode == SCAN_PRIMING)
+        finish_priming(engine, state);
+    else if (!json_equal(before, after))
+        saved_alerts_remember(engine, state);
+}
+
+/* Runs the watch's checks until none is due. Returns the one that cannot finish now, or NULL. */
+static AlertCheck *run_checks(WatchEngine *engine, WatchState *state, int64_t now)
+{
+    AlertState *alerts = &state->alerts;
+    for (;;) {
+        bool may_start = watch_state_is_counted(engine, state) && now >= alerts->retry_at;
+        if (may_start && !alerts->check && alerts->before_live)
+            start_priming(engine, state);
+        if (may_start && !alerts->check)
+            start_test(engine, state, now);
+        AlertCheck *check = alerts->check;
+        if (check && check->stage == CHECK_NEW) {
+            query_context_set_deadline(engine->query_context,
+                                       g_get_monotonic_time() + engine->config.delta_time_limit,
+                                       &engine->stopping);
+            alert_check_try(check, engine->query_context);
         }
-    }
-}
-
-static void finish_check(WatchEngine *engine, WatchState *state)
-{
-    SpikeCheck *check = g_queue_pop_head(&state->checks);
-    if (check->failure)
-        g_warning("watch '%s' cannot be tested for a spike: %s", state->watch->name,
-                  check->failure->message);
-    state->last_spike = MAX(state->last_spike, check->last_spike);
-    if (check->alert) {
-        check->alert->watch = g_strdup(state->watch->name);
-        check->alert->notify = g_strdupv(state->watch->alerting.notify);
-        saved_alerts_add(engine, g_steal_pointer(&check->alert));
-    }
-    spike_check_free(check);
-}
-
-/* Runs the watch's checks in their order, and returns the first that cannot finish now, or NULL. */
-static SpikeCheck *run_checks(WatchEngine *engine, WatchState *state)
-{
-    query_context_set_deadline(engine->query_context,
-                               g_get_monotonic_time() + engine->config.delta_time_limit,
-                               &engine->stopping);
-    while (state->checks.head) {
-        SpikeCheck *check = g_queue_peek_head(&state->checks);
-        if (check->stage == CHECK_NEW)
-            spike_check_try(check, engine->query_context, state->last_spike);
-        if (check->stage != CHECK_DONE)
+        if (!check || check->stage != CHECK_DONE)
             return check;
-        finish_check(engine, state);
+        if (check->failure)
+            retry_later(engine, state, check->failure);
+        else
+            adopt_results(engine, state, check);
+        g_clear_pointer(&alerts->check, alert_check_free);
     }
-    return NULL;
 }
 
-bool live_alerts_confirm(WatchEngine *engine)
+bool live_alerts_raise(WatchEngine *engine)
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     guint running = 0;
+    int64_t now = engine_now(engine);
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
-        SpikeCheck *unfinished = state->checks.head ? run_checks(engine, state) : NULL;
+        AlertCheck *unfinished = state->query ? run_checks(engine, state, now) : NULL;
         if (unfinished && unfinished->stage == CHECK_TOO_SLOW)
             g_ptr_array_add(waiting, unfinished);
         else if (unfinished)
@@ -148,19 +272,6 @@ bool live_alerts_confirm(WatchEngine *engine)
     }
     query_context_set_deadline(engine->query_context, 0, &engine->stopping);
     for (guint i = 0; i < waiting->len && running < LIMIT_SLOW_CHECKS; i++, running++)
-        spike_check_start(waiting->pdata[i], engine_note_finished_job, engine);
+        alert_check_start(waiting->pdata[i], engine_note_finished_job, engine);
     return running > 0;
-}
-
-void live_alerts_cancel(WatchEngine *engine, WatchState *state)
-{
-    bool may_alert = false;
-    while (state->checks.head) {
-        SpikeCheck *check = g_queue_pop_head(&state->checks);
-        may_alert |= check->may_alert;
-        spike_check_free(check);
-    }
-    if (may_alert && atomic_load(&engine->stopping))
-        g_warning("watch '%s' was being tested for a spike; `spikes` shows whether it had one",
-                  state->watch->name);
 }

@@ -5,7 +5,7 @@
  *     advance.c       updates the sums for each snapshot
  *     retention.c     decides how much history each watch publishes
  *     wait.c          lets other threads wait for the engine
- *     live_alerts.c   applies the spike rule to the stories that have just arrived
+ *     live_alerts.c   applies the rules to the stories that have just arrived
  *     saved_alerts.c  saves the alerts that are raised
  *     rows.c          serves rows and their changes to readers
  *     overview.c      ranks the watches
@@ -17,6 +17,7 @@
 #include "base/threads.h"
 #include "window/hourly/counter.h"
 #include "window/hourly/intact.h"
+#include "window/watch/alert_state.h"
 #include "window/watch/engine.h"
 #include "window/watch/retention.h"
 
@@ -38,11 +39,7 @@ typedef struct {
      * or if it has failed. */
     int64_t loading_since;
     bool was_counted; /* its sums have covered the engine's snapshot at some time */
-    Hour last_spike;
-    GQueue checks; /* owns each SpikeCheck that is still to finish, in their order */
-    bool primed; /* last_spike accounts, with `checks`, for all the stories that did not arrive live
-                  */
-    bool awaits_backfill; /* its job is counting stories that did not arrive live */
+    AlertState alerts;
 } WatchState;
 
 /* The earliest changed hour is remembered for this many generations, so a reader that keeps up has
@@ -72,6 +69,11 @@ struct WatchEngine {
     uint64_t lexicons_stamp;
     uint64_t alerts_stamp;
     GPtrArray *unsaved_alerts;
+    json_t *memories; /* as alert_log_read_all gives them */
+    bool has_saved_memories;
+    bool has_unsaved_memories;
+    uint64_t remembered_list; /* the list_generation whose watches `memories` was last cut to */
+    bool leads;               /* what config.leads last returned */
 
     /* Guards the fields from `snapshot` to `syncs_done`. */
     pthread_mutex_t lock;
@@ -87,7 +89,7 @@ struct WatchEngine {
     GPtrArray *alerts;
     WatchStats stats;
     GError *list_failure;
-    bool is_testing; /* some stories in the sums may have yet to be tested for spikes */
+    bool is_testing; /* some stories in the sums may have yet to be tested for alerts */
 
     /* Requests to the engine's thread. */
     Snapshot *offered;
@@ -170,29 +172,38 @@ Hour engine_newest_hour(const WatchEngine *engine);
 /* Whether a monitor that starts on `snapshot` was reading a stream until recently. */
 bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot);
 
-/* Primes the watches that have new live hits. Call it before the pending hits are added to the
- * sums. */
-void live_alerts_prepare(WatchEngine *engine, const GArray *delta);
+/* Takes the watch's settings for alerts, when it is new or they may have changed. */
+void live_alerts_configure(WatchEngine *engine, WatchState *state);
 
-/* Queues a check of each hour that gained hits and stands out. Call it after the pending hits are
- * added to the sums, and before they are cleared. */
-void live_alerts_find(WatchEngine *engine);
+/* Takes the watch's memory from the engine's saved ones, and has the last day tested again. A watch
+ * that has none there will be primed. */
+void live_alerts_recall(WatchEngine *engine, WatchState *state);
 
-/* Runs the queued checks, and adds the alerts that they raise. Returns whether any check is left.
- */
-bool live_alerts_confirm(WatchEngine *engine);
+/* Notes which hours have gained hits. Call it after the pending hits are added to the sums, and
+ * before they are cleared. `delta` may be NULL. */
+void live_alerts_note(WatchEngine *engine, const GArray *delta);
 
-/* Drops the checks of a watch that is about to be freed. The caller does not hold the lock. */
-void live_alerts_cancel(WatchEngine *engine, WatchState *state);
+/* Runs the checks that are due, and adds the alerts that they raise. Returns whether any check is
+ * left. */
+bool live_alerts_raise(WatchEngine *engine);
 
-/* Reads the directory's alert log again, if it has changed. */
-void saved_alerts_reload(WatchEngine *engine);
+/* Drops the watch's check and its memory. The caller does not hold the lock. */
+void live_alerts_clear(WatchState *state);
 
-/* The hour of the watch's last saved alert, or HOUR_NO_START. */
-Hour saved_alerts_last_hour(const WatchEngine *engine, const Watch *watch);
+/* Reads the directory's alert log, and drops whatever has not been saved. */
+void saved_alerts_load(WatchEngine *engine);
 
-/* Takes ownership of a new alert, which the next saved_alerts_flush saves if this engine leads. */
-void saved_alerts_add(WatchEngine *engine, Alert *alert);
+/* Loads the log again if another engine has written it, or this one has gained or lost the lead.
+ * Returns whether it leads. */
+bool saved_alerts_follow(WatchEngine *engine);
+
+/* What the last saved alert of the watch tells of its episode, or EPISODE_NONE. */
+Episode saved_alerts_last_episode(const WatchEngine *engine, const WatchState *state);
+
+/* These add a new alert of the watch, and its present memory, to what the next saved_alerts_flush
+ * saves in one step. */
+void saved_alerts_add(WatchEngine *engine, const WatchState *state, Alert *alert);
+void saved_alerts_remember(WatchEngine *engine, const WatchState *state);
 void saved_alerts_flush(WatchEngine *engine);
 
 /* Asks for a pass. Any thread may call it, and `context` is the engine. */
