@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "window/alert/rule.h"
+#include "window/alert/surprise.h"
 #include "window/digest/tone_sample.h"
 
 /* A share that has never been seen is taken to be rare, not impossible. */
@@ -51,7 +52,7 @@ static bool count_entry(const DigestRequest *request, const ParsedWatch *parsed,
     if (entry->is_counted && entry->usual.total > 0) {
         double share = ((double)MIN(entry->usual.hits, entry->usual.total) + PRIOR_HITS) /
                        ((double)entry->usual.total + 2 * PRIOR_HITS);
-        entry->surprise = rule_surprise(entry->tally.hits, entry->tally.total, share);
+        entry->surprise = binomial_surprise(entry->tally.hits, entry->tally.total, share);
     }
     return entry->is_counted;
 }
