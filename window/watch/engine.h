@@ -91,7 +91,7 @@ typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
     SourceProgress progress;  /* the source's progress as of the last pass */
-    bool is_live; /* the first backlog is over, so new stories can raise alerts */
+    bool is_live;             /* the first backlog is over, so new stories can raise alerts */
     uint64_t stories;         /* in the snapshot of the last pass */
     size_t watches;
     size_t loading;   /* watches that are being counted in the background */

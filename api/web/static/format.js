@@ -37,8 +37,10 @@ export function toneClass(value) {
   return value < 0 ? "muted bad" : "muted good";
 }
 
-/** @param {Spike} spike */
-export function spikeText({ hits, hours, expected }) {
+/** @param {Spike & {kind?: string, negative?: number, scored?: number}} spike */
+export function spikeText({ kind, hits, hours, expected, negative, scored }) {
+  if (kind === "story") return `${count(hits)} new ${hits === 1 ? "story" : "stories"}`;
+  if (kind === "tone") return `${count(negative)} of ${count(scored)} negative in ${hours} h`;
   return `${count(hits)} in ${hours} h, against ${about(expected)} expected`;
 }
 
