@@ -31,7 +31,8 @@ void feeds_add_problem(const PollStatus *status, json_t *problems)
 {
     const FeedStatus *worst = NULL;
     size_t failing = 0;
-    for (const FeedStatus *feed = status->feeds; feed < status->feeds + status->count; feed++) {
+    for (size_t i = 0; i < status->count; i++) {
+        const FeedStatus *feed = &status->feeds[i];
         failing += feed->error != NULL;
         worst = feed->error && (!worst || feed->failures > worst->failures) ? feed : worst;
     }
