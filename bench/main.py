@@ -18,6 +18,7 @@ from pathlib import Path
 import cluster
 import commands
 import corpora
+import feeds
 import late
 import scale
 import streaming
@@ -39,6 +40,7 @@ PARTS = {
     "watches": "ingest and lag with 10,000 watches",
     "late": "Redis under very late stories; removing one of 1,001 watches",
     "cluster": "a backlog with one node and with two; the time to fail over",
+    "feeds": "replaying RSS; polling 1,000 feeds, also behind some that hang",
     "commands": "everything else, through the command line and HTTP",
     "tone": "`count --tone`, the first time and from the cache",
     "huge": "a long stream of short records: steady rate, peak memory",
@@ -123,6 +125,7 @@ class Run:
             "watches": (streaming.many_watches, [short, options.seed]),
             "late": (late.late_news, []),
             "cluster": (cluster.scale_out, [short]),
+            "feeds": (feeds.time_feeds, [short]),
             "commands": (commands.time_the_rest, [short, options.seed]),
             "tone": (tone.throughput, [self.corpora, options.seed]),
             "huge": (scale.huge, [short, options.gigabytes]),
