@@ -71,3 +71,8 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations: { summary: A watch notifies a webhook that the monitor lacks }
+      - alert: TidingsFeedFailing
+        expr: tidings_feed_up == 0
+        for: 3h
+        labels: { severity: warning }
+        annotations: { summary: A polled feed keeps failing; tidings health says why }
