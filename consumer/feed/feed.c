@@ -59,5 +59,7 @@ bool feed_read(Slice text, const FeedOrigin *origin, FeedOutput output, GError *
         lines += scan_count_lines(document);
         text = slice_after(text, document.length);
     }
-    return true;
+    text = slice_trim_start(text);
+    return !(slice_starts_with(text, slice_of("{")) || slice_starts_with(text, slice_of("["))) ||
+           FAIL(error, ERROR_RECORD, "JSON follows the feed, and was not read; give it separately");
 }

@@ -37,6 +37,9 @@ bool feed_detect(Slice head);
  * No message quotes the text. */
 bool feed_read(Slice text, const FeedOrigin *origin, FeedOutput output, GError **error);
 
+/* Whether the text of an object, which may be broken, has a JSON Feed's version near its start. */
+bool json_feed_declares_itself(Slice object);
+
 /* Whether `head` may be the start of one JSON Feed, and not of JSON Lines of several. */
 bool json_feed_may_start(Slice head);
 

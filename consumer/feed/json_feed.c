@@ -5,7 +5,8 @@
 #include "consumer/record/fields.h"
 
 enum {
-    VERSION_WITHIN_BYTES = 1024 /* the format asks for the version to come first */
+    VERSION_WITHIN_BYTES = 1024, /* the format asks for the version to come first */
+    VERSION_BYTES = 48,
 };
 
 /* The members that may hold each field, in order of preference. */
@@ -56,17 +57,24 @@ static void read_item(FeedItem *item, const JsonNode *object, const char *base)
 }
 
 /* A version is an address on the format's site. */
-static bool holds_version(Slice text)
+static bool is_version(Slice text)
 {
     static const char site[] = "jsonfeed.org";
-    return text.length && memmem(text.data, text.length, site, strlen(site));
+    return text.length && memmem(text.data, MIN(text.length, VERSION_BYTES), site, strlen(site));
+}
+
+bool json_feed_declares_itself(Slice object)
+{
+    static const char key[] = "\"version\"";
+    const char *found =
+        memmem(object.data, MIN(object.length, VERSION_WITHIN_BYTES), key, strlen(key));
+    return found && is_version(slice_between(found, slice_end(object)));
 }
 
 bool json_feed_may_start(Slice head)
 {
     head = slice_trim_start(scan_past_mark(head));
-    if (!slice_starts_with(head, slice_of("{")) ||
-        !holds_version((Slice){head.data, MIN(head.length, VERSION_WITHIN_BYTES)}))
+    if (!slice_starts_with(head, slice_of("{")) || !json_feed_declares_itself(head))
         return false;
     Slice first = slice_trim(scan_line(&head));
     return first.length > LIMIT_RECORD_BYTES || !slice_ends_with(first, slice_of("}"));
@@ -75,7 +83,7 @@ bool json_feed_may_start(Slice head)
 bool json_feed_read(const JsonNode *object, const FeedOrigin *origin, FeedOutput output)
 {
     const JsonNode *items = field_named(object, "items");
-    if (!items || items->kind != NODE_ARRAY || !holds_version(field_text(object, "version")))
+    if (!items || items->kind != NODE_ARRAY || !is_version(field_text(object, "version")))
         return false;
     g_auto(Feed) feed = {
         .title = copy_text(field_named(object, "title")),

@@ -9,6 +9,9 @@ enum {
     NAME_SIZE = 80,
     MOST_NAMES = 12,
     MOST_EXTENSIONS = 100,
+    /* A namespace or a base is looked at for every element within it, so a longer one is ignored.
+     */
+    LONGEST_ADDRESS = 1000,
 };
 
 /* The usual prefix of each namespace, by a part of its address, which feeds often misspell. The
@@ -49,10 +52,17 @@ static const char *const element_names[ITEM_FIELD_COUNT][MOST_NAMES] = {
 static const char *const category_names[] = {"category", "dc:subject", NULL};
 static const char *const item_names[] = {"item", "entry", NULL};
 
+static bool is_usable_address(const char *address)
+{
+    return address && strnlen(address, LONGEST_ADDRESS) < LONGEST_ADDRESS;
+}
+
 static const char *prefix_of(const xmlNs *space)
 {
     const char *given = space && space->prefix ? (const char *)space->prefix : "";
-    for (size_t i = 0; space && space->href && i < G_N_ELEMENTS(namespaces); i++)
+    if (!space || !is_usable_address((const char *)space->href))
+        return given;
+    for (size_t i = 0; i < G_N_ELEMENTS(namespaces); i++)
         if (strcasestr((const char *)space->href, namespaces[i].address))
             return namespaces[i].prefix ?: given;
     return given;
@@ -85,7 +95,9 @@ static const xmlNode *find_child(const xmlNode *parent, const char *name)
 /* Returns the new base URL of an element, given that of its parent. Either may be NULL. */
 static char *base_of(const xmlNode *element, const char *outer)
 {
-    return feed_resolve_link(outer, xml_attribute(element, "xml:base") ?: outer);
+    const char *own = xml_attribute(element, "xml:base");
+    outer = is_usable_address(outer) ? outer : NULL;
+    return is_usable_address(own) ? feed_resolve_link(outer, own) : g_strdup(outer);
 }
 
 /* Atom's links also lead to pictures, comments and the feed itself. */

@@ -62,7 +62,10 @@ bool poll_state_load(PollState *state, const char *path, GError **error)
     Slice text = slice_of_bytes(bytes);
     json_auto_t *root = json_loadb(text.data, text.length, 0, NULL);
     if (g_strcmp0(text_at(root, "kind"), KIND) != 0)
-        return FAIL(error, ERROR_DAMAGED, "%s is damaged, or is not the state of a poller", path);
+        return FAIL(
+            error, ERROR_DAMAGED,
+            "%s is damaged, or is not the state of a poller; without it, every feed is read anew",
+            path);
     bool has_same_options = (uint64_t)number_at(root, "options") == state->fingerprint;
     for (guint i = 0; i < state->feeds->len; i++) {
         g_autofree char *key = key_of(state->feeds->pdata[i]);

@@ -1,7 +1,9 @@
 #include "consumer/record/feed_items.h"
 
 #include "base/error.h"
+#include "base/scan.h"
 #include "consumer/feed/feed.h"
+#include "consumer/feed/xml_scan.h"
 #include "consumer/record/ingest.h"
 
 /* The decoder's own document may hold the feed, so the items are parsed into another. */
@@ -26,10 +28,18 @@ static FeedOrigin origin_of(const Decoder *decoder)
     return (FeedOrigin){.arrival = is_live ? g_get_real_time() / G_TIME_SPAN_MILLISECOND : 0};
 }
 
+/* Caches add a comment after a feed, which a pipe may bring apart from it. */
+static bool is_only_comments(Slice text)
+{
+    text = slice_trim(text);
+    return slice_starts_with(text, slice_of("<!--")) && slice_ends_with(text, slice_of("-->")) &&
+           xml_scan_root(text).data == slice_end(text);
+}
+
 bool feed_items_open_text(Decoder *decoder, Slice text)
 {
     if (!feed_detect(text))
-        return false;
+        return is_only_comments(text);
     ItemDecoder items = {.decoder = decoder};
     FeedOrigin origin = origin_of(decoder);
     g_autoptr(GError) error = NULL;

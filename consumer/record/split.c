@@ -1,6 +1,7 @@
 #include "consumer/record/split.h"
 
 #include "base/scan.h"
+#include "consumer/feed/feed.h"
 #include "consumer/limits.h"
 #include "consumer/record/code_fence.h"
 #include "consumer/record/names.h"
@@ -188,12 +189,14 @@ static bool finish_skipping(Splitter *splitter, Slice *rest)
     return end != NULL;
 }
 
+/* The items of a JSON Feed would be other stories without the title that it gives them. */
 static bool should_step_in(const Splitter *splitter, Slice value, const char *end, bool last)
 {
     Slice known = end ? slice_between(value.data, end) : value;
     bool unparsable = known.length > LIMIT_RECORD_BYTES || (!end && last) ||
                       (splitter->eager && splitter->depth == 0);
-    return *value.data == '{' && unparsable && wraps_list(known, splitter->depth);
+    return *value.data == '{' && unparsable && !json_feed_declares_itself(known) &&
+           wraps_list(known, splitter->depth);
 }
 
 bool splitter_next(Splitter *splitter, Slice *rest, bool last, SplitItem *item)

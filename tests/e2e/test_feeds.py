@@ -87,3 +87,11 @@ def test_a_feed_that_is_cut_short_keeps_its_whole_items_and_says_so(tidings):
     assert tidings.count() == 1
     assert tidings.rows("ingest", input=cut, status=3)[0]["rejected"] == 1
     assert [reject["kind"] for reject in tidings.rejects()] == ["feed"]
+
+
+@pytest.mark.parametrize("way", ["replay", "ingest"])
+@pytest.mark.parametrize("ending", ["", "],}"])
+def test_a_broken_json_feed_gives_no_story_without_its_source(tidings, way, ending):
+    broken = json.dumps(JSON_FEED, indent=1).rstrip("]}\n ") + "}" + ending
+    summary = tidings.rows(way, "-", input=broken, status=3)[0]
+    assert (summary["read"], summary["rejected"]) == (1, 1)

@@ -60,6 +60,13 @@ def test_a_value_of_many_lines_is_seen_once_it_is_whole(tidings, monitor, write)
     assert (summary["read"], summary["added"]) == (2, 2)
 
 
+def test_a_comment_that_comes_after_its_feed_is_no_reject(tidings, monitor):
+    with open_pipe(tidings) as pipe:
+        pipe.stdin.write(rss(item("Oil")).encode())
+        wait_for(tidings.count, 1)
+        assert json.loads(pipe.communicate(b"<!-- cached -->\n", TIMEOUT)[0])["read"] == 1
+
+
 def test_an_interrupted_pipe_keeps_its_stories_and_frees_the_monitor(tidings, monitor):
     with open_pipe(tidings) as pipe:
         pipe.stdin.write(json_lines([story("Oil")]).encode())

@@ -203,9 +203,11 @@ def test_any_reply_that_replay_reads_is_polled(tidings, site):
     assert tidings.replay(records.values())["added"] == 5
 
 
-def test_a_header_goes_only_to_its_own_host(tidings, site):
+@pytest.mark.parametrize("scheme", ["http:", ""])
+def test_a_header_goes_only_to_its_own_host(tidings, site, scheme):
     with FeedServer() as other:
-        site.add("/moved", answer("", 307, Location=other.add("/feed", rss(item("Oil")))))
+        target = other.add("/feed", rss(item("Oil"))).replace("http:", scheme)
+        site.add("/moved", answer("", 307, Location=target))
         url = site.add("/feed", answer("", 301, Location="moved")).replace("//", f"//me:{KEY}@")
         feeds = ("--feed", f"{url}?key={KEY}", "--feed", other.add("/own", rss()))
         header = ("--feed-header", f"{site.host}=X-Api-Key: ${{env:KEY}}")

@@ -158,6 +158,7 @@ static void faults_cost_no_text_and_no_item(NO_STATE)
     check(RSS("<item><title>A</title><item><title>B</title></item><item><title>C</title>"), "title",
           "A|B|C|");
     check(ITEM("<title>A</title>") "<!-- cached --><script>", "title", "A|");
+    check(ITEM("<title>A</title>") "\n{}", "title", "A|JSON follows *");
 }
 
 static void no_entity_is_expanded_or_fetched(NO_STATE)
