@@ -69,7 +69,7 @@ def agreement(report: Report, scratch: Path, labelled: list[Story], news: list[S
     ]
     sets: dict[str, tuple[list[Story], list[Story]]] = {
         "All": (labelled, []),
-        "Every other group, on which the constants were tuned": (of_groups(names[::2]), []),
+        "Every other group": (of_groups(names[::2]), []),
         "The remaining groups": (of_groups(names[1::2]), []),
         "Half of those": (of_groups(names[1::4]), []),
         "The other half": (of_groups(names[3::4]), []),

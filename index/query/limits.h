@@ -30,7 +30,7 @@
 /* `trending` numbers the stories of its range in 31 bits. */
 #define LIMIT_TRENDING_STORIES 2000000000
 
-/* Grouping stories into storylines holds about 500 bytes for each, and takes seconds for so many.
+/* Grouping stories into storylines holds about 650 bytes for each, and takes seconds for so many.
  */
 #define LIMIT_STORYLINE_STORIES 500000
 

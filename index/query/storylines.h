@@ -1,8 +1,9 @@
 /* Groups the hits of a selection by the event that they report.
  *
- * The answer depends only on the hits: not on other stories, on the order in which they were
- * loaded, or on how they are divided among segments and shards. In particular, nothing after the
- * end of the range is used. storylines/clustering.h describes the method. */
+ * The answer depends only on the hits, and on those of the week before the range. It does not
+ * depend on the order in which they were loaded, or on how they are divided among segments and
+ * shards. Nothing after the end of the range is used. storylines/clustering.h describes the method.
+ */
 #pragma once
 
 #include "index/query/tally.h"

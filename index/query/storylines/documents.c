@@ -22,8 +22,8 @@
 
 #define LEAD_WEIGHT 0.6F
 
-/* How much weight a feature loses if all its other uses are on other days, and how much more if
- * they are also all by one source. */
+/* How much weight a feature loses if it is as common on other days, and how much more if all its
+ * uses are by one source. */
 #define TOPIC_DISCOUNT 0.3F
 #define TEMPLATE_DISCOUNT 0.7F
 
@@ -44,7 +44,8 @@ typedef struct {
     const HitList *list;
     QueryContext *context;
     Documents *documents;
-    uint32_t *first_hits; /* of each document */
+    uint32_t count;       /* the documents, with those of the background, which come first */
+    uint32_t *first_hits; /* of each of them */
     CountTable features;  /* from a feature to its FeatureUse */
     uint32_t *numbers;    /* for each of HitList.features, its number in `features` */
 } DocumentBuilder;
@@ -62,12 +63,14 @@ static const ListedHit *first_hit(const DocumentBuilder *builder, uint32_t docum
     return BUFFER_ITEMS(&builder->list->hits, ListedHit) + builder->first_hits[document];
 }
 
-static void join_copies(DocumentBuilder *builder)
+/* Adds documents for the list's hits from `begin` up to `end`. `of_hit` gets the document of each,
+ * counted from the first that is added, unless it is NULL. */
+static void join_copies(DocumentBuilder *builder, uint32_t begin, uint32_t end, uint32_t *of_hit)
 {
-    Documents *documents = builder->documents;
+    uint32_t earlier = builder->count;
     g_auto(CountTable) titles; /* from a title's key to one more than its latest document */
     count_table_init(&titles, sizeof(uint32_t));
-    for (uint32_t i = 0; i < BUFFER_COUNT(&builder->list->hits, ListedHit); i++) {
+    for (uint32_t i = begin; i < end; i++) {
         const ListedHit *hit = BUFFER_ITEMS(&builder->list->hits, ListedHit) + i;
         uint32_t title = count_table_add_integer(&titles, hit->title_key, builder->context);
         if (title == COUNT_TABLE_ABSENT || !query_context_spend(builder->context, WORK_STEP))
@@ -75,10 +78,11 @@ static void join_copies(DocumentBuilder *builder)
         uint32_t *latest = count_table_value(&titles, title);
         if (hit->title_key == TITLE_KEY_NONE || *latest == 0 ||
             hit->time - first_hit(builder, *latest - 1)->time > COPY_REACH_MS) {
-            builder->first_hits[documents->count] = i;
-            *latest = ++documents->count;
+            builder->first_hits[builder->count] = i;
+            *latest = ++builder->count;
         }
-        documents->of_hit[i] = *latest - 1;
+        if (of_hit)
+            of_hit[i - begin] = *latest - 1 - earlier;
     }
 }
 
@@ -100,7 +104,7 @@ static void number_features(DocumentBuilder *builder, const Selection *selection
     features_of_selection(selection, features, builder->context);
     for (uint32_t number = 0; number < features->count; number++)
         ((FeatureUse *)count_table_value(features, number))->asked_for = true;
-    for (uint32_t document = 0; document < builder->documents->count; document++) {
+    for (uint32_t document = 0; document < builder->count; document++) {
         const ListedHit *hit = first_hit(builder, document);
         if (!query_context_spend(builder->context, (size_t)hit->features * WORK_FEATURE))
             return;
@@ -125,7 +129,7 @@ static void count_document(const DocumentBuilder *builder, SlidingCounts *counts
 
 static void slide_to(const DocumentBuilder *builder, SlidingCounts *counts, int64_t time)
 {
-    while (counts->end < builder->documents->count &&
+    while (counts->end < builder->count &&
            first_hit(builder, counts->end)->time <= time + counts->reach)
         count_document(builder, counts, counts->end++, 1);
     while (first_hit(builder, counts->begin)->time < time - counts->reach)
@@ -146,13 +150,27 @@ static float weigh(const FeatureUse *use, bool in_title, float frequency, float 
     return in_title ? weight : weight * LEAD_WEIGHT;
 }
 
-/* The share of a feature's weight that speaks for one event. A word that is also used on other days
- * names a topic, and if one source keeps using it, it is part of a template. */
-static float event_share(const FeatureUse *use, float near_frequency, float frequency)
+/* From 0 for a feature that is used only around now, to 1 for one that is as common on other days.
+ */
+static float steadiness(const SlidingCounts *near, const SlidingCounts *wide, uint32_t number)
 {
-    float on_other_days = (frequency - near_frequency) / (frequency + FREQUENCY_SMOOTHING);
+    float uses_elsewhere = (float)(wide->frequencies[number] - near->frequencies[number]);
+    if (uses_elsewhere == 0)
+        return 0;
+    float documents_near = (float)(near->end - near->begin);
+    float documents_elsewhere = (float)(wide->end - wide->begin) - documents_near;
+    float expected = uses_elsewhere * documents_near / MAX(documents_elsewhere, documents_near);
+    float ratio = MIN(expected / (float)near->frequencies[number], 1);
+    return ratio * uses_elsewhere / (uses_elsewhere + FREQUENCY_SMOOTHING);
+}
+
+/* The share of a feature's weight that speaks for one event. A word in steady use names a topic,
+ * and if one source keeps using it, it is part of a template. The topic's discount falls with the
+ * square, to spare the words of a long crisis on the day that it breaks out. */
+static float event_share(const FeatureUse *use, float steady)
+{
     float by_one_source = use->leading_source ? (float)use->surplus / (float)use->documents : 0;
-    return 1 - on_other_days * (TOPIC_DISCOUNT + TEMPLATE_DISCOUNT * by_one_source);
+    return 1 - steady * (TOPIC_DISCOUNT * steady + TEMPLATE_DISCOUNT * by_one_source);
 }
 
 static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *hit,
@@ -168,7 +186,7 @@ static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *h
         float weight =
             weigh(use, i < hit->title_features, frequency, (float)(wide->end - wide->begin));
         square += weight * weight;
-        weight *= event_share(use, (float)near->frequencies[number], frequency);
+        weight *= event_share(use, steadiness(near, wide, number));
         if (frequency > 1 && weight > 0)
             weighted_insert(terms, &count, FEATURES_MAX, (Weighted){use->term, weight});
     }
@@ -183,8 +201,9 @@ static void make_documents(const DocumentBuilder *builder, Arena *arena, Arena *
                           .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
     SlidingCounts wide = {.reach = WIDE_REACH_MS,
                           .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
+    uint32_t background = builder->count - builder->documents->count;
     for (uint32_t i = 0; i < builder->documents->count; i++) {
-        const ListedHit *hit = first_hit(builder, i);
+        const ListedHit *hit = first_hit(builder, background + i);
         if (!query_context_spend(builder->context, (hit->features + (size_t)1) * WORK_FEATURE))
             return;
         slide_to(builder, &near, hit->time);
@@ -199,7 +218,7 @@ bool documents_build(Documents *documents, const HitList *list, const Selection 
                      Arena *arena, QueryContext *context)
 {
     g_auto(Arena) scratch = {0};
-    size_t hits = BUFFER_COUNT(&list->hits, ListedHit);
+    uint32_t hits = (uint32_t)BUFFER_COUNT(&list->hits, ListedHit);
     *documents = (Documents){.items = ARENA_ARRAY(arena, StoryDocument, hits),
                              .of_hit = ARENA_ARRAY(arena, uint32_t, hits)};
     DocumentBuilder builder = {.list = list,
@@ -210,7 +229,13 @@ bool documents_build(Documents *documents, const HitList *list, const Selection 
     if (!query_context_check(context))
         return false;
     count_table_init(&builder.features, sizeof(FeatureUse));
-    join_copies(&builder);
+    while (documents->background < hits &&
+           BUFFER_ITEMS(&list->hits, ListedHit)[documents->background].time < selection->range.from)
+        documents->background++;
+    join_copies(&builder, 0, documents->background, NULL);
+    uint32_t earlier = builder.count;
+    join_copies(&builder, documents->background, hits, documents->of_hit);
+    documents->count = builder.count - earlier;
     number_features(&builder, selection);
     if (!context->failure)
         make_documents(&builder, arena, &scratch);

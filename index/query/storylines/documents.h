@@ -18,10 +18,11 @@ typedef struct {
     StoryDocument *items; /* oldest first */
     uint32_t count;
     uint32_t term_count; /* a term is a feature that several documents have */
-    uint32_t *of_hit;    /* the document of each hit */
+    uint32_t background; /* how many of the list's hits, from the first, lie before the range */
+    uint32_t *of_hit;    /* the document of each hit after those */
 } Documents;
 
-/* `list` has the hits of `selection`. The documents' memory is in `arena`. Returns false if the
- * evaluation has failed. */
+/* `list` has the hits of `selection`, and may have earlier ones, which only show what words are
+ * usual. The documents' memory is in `arena`. Returns false if the evaluation has failed. */
 bool documents_build(Documents *documents, const HitList *list, const Selection *selection,
                      Arena *arena, QueryContext *context);

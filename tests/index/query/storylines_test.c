@@ -181,6 +181,42 @@ static void a_template_or_a_dateline_makes_no_storyline(NO_STATE)
     }
 }
 
+static void the_week_before_the_range_shows_what_is_a_topic(NO_STATE)
+{
+    enum {
+        EARLIER = 30
+    };
+    Story stories[2 + EARLIER] = {
+        {.title = "Harbour festival diary: tulips bloom", .source = "Post"},
+        {.title = "Harbour festival diary: otters return", .source = "Post"}};
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < EARLIER; i++) {
+        g_ptr_array_add(texts, g_strdup_printf("Harbour festival diary: item%d", i));
+        stories[2 + i] = (Story){
+            .title = texts->pdata[i], .source = "Post", .after = -2 * DAY_MS - i * 4 * HOUR_MS};
+    }
+    TimeRange day = {time_of(STORY_DEFAULT_TIME), TIME_NO_END};
+    g_autoptr(Snapshot) without = stories_snapshot(stories, 2, 0);
+    g_autoptr(GArray) joined = find_in(without, "*", day, 0);
+    assert_int_equal(joined->len, 1);
+    g_autoptr(Snapshot) with = stories_snapshot(stories, G_N_ELEMENTS(stories), 0);
+    g_autoptr(GArray) apart = find_in(with, "*", day, 0);
+    assert_int_equal(apart->len, 2);
+    assert_int_equal(storyline_at(apart, 0)->stories + storyline_at(apart, 1)->stories, 2);
+}
+
+static void a_copy_before_the_range_is_no_member(NO_STATE)
+{
+    g_autoptr(Snapshot) snapshot =
+        SNAPSHOT_OF({.title = "Bakers strike", .after = -HOUR_MS}, {.title = "Bakers strike"},
+                    {.title = "Bakers strike", .after = HOUR_MS});
+    TimeRange range = {time_of(STORY_DEFAULT_TIME), TIME_NO_END};
+    g_autoptr(GArray) found = find_in(snapshot, "*", range, 0);
+    assert_int_equal(found->len, 1);
+    assert_int_equal(storyline_at(found, 0)->stories, 2);
+    assert_int_equal(storyline_at(found, 0)->first, range.from);
+}
+
 static void an_id_stays_as_the_storyline_grows(NO_STATE)
 {
     g_autoptr(Snapshot) snapshot = stories_snapshot(ACME, G_N_ELEMENTS(ACME), 0);
@@ -331,6 +367,8 @@ int main(void)
         cmocka_unit_test(stories_without_a_title_are_grouped_and_shown_by_their_lead),
         cmocka_unit_test(the_same_words_weeks_later_are_another_event),
         cmocka_unit_test(a_template_or_a_dateline_makes_no_storyline),
+        cmocka_unit_test(the_week_before_the_range_shows_what_is_a_topic),
+        cmocka_unit_test(a_copy_before_the_range_is_no_member),
         cmocka_unit_test(an_id_stays_as_the_storyline_grows),
         cmocka_unit_test(storylines_that_begin_with_one_url_have_different_ids),
         cmocka_unit_test(large_and_small_events_are_recovered),
