@@ -16,6 +16,7 @@ QUICK = ["-X", "session.timeout.ms=3000", "-X", "transaction.timeout.ms=3000"]
 QUESTIONS = [
     ("ratio", {"q": ["oil", '"rate cut"'], "by": "1d", "tone": "true"}),
     ("ratio", {"q": "gas", "by": "1mo", "split": "source"}),
+    ("ratio", {"q": "gas", "by": "1d", "distinct": "true", "tone": "true"}),
     ("top", {}),
     ("trending", {}),
     ("storylines", {"members": "true", "limit": "0"}),

@@ -22,10 +22,10 @@
 
 #define LEAD_WEIGHT 0.6F
 
-/* How much weight a feature loses if it is as common on other days, and how much more if all its
- * uses are by one source. */
+/* How much weight a feature loses if it is as common on other days, and how much if one source uses
+ * it day after day. */
 #define TOPIC_DISCOUNT 0.3F
-#define TEMPLATE_DISCOUNT 0.7F
+#define TEMPLATE_DISCOUNT 0.8F
 
 enum {
     WORK_FEATURE = 40
@@ -150,27 +150,23 @@ static float weigh(const FeatureUse *use, bool in_title, float frequency, float 
     return in_title ? weight : weight * LEAD_WEIGHT;
 }
 
-/* From 0 for a feature that is used only around now, to 1 for one that is as common on other days.
- */
-static float steadiness(const SlidingCounts *near, const SlidingCounts *wide, uint32_t number)
+/* The share of a feature's weight that speaks for one event. A word that is as common on other days
+ * names a topic. That discount falls with the square of the ratio, to spare the words of a long
+ * crisis on the day that it breaks out. A word that one source uses on other days too is part of a
+ * template. */
+static float event_share(const FeatureUse *use, uint32_t number, const SlidingCounts *near,
+                         const SlidingCounts *wide)
 {
-    float uses_elsewhere = (float)(wide->frequencies[number] - near->frequencies[number]);
-    if (uses_elsewhere == 0)
-        return 0;
+    float uses_near = (float)near->frequencies[number];
+    float uses_elsewhere = (float)wide->frequencies[number] - uses_near;
     float documents_near = (float)(near->end - near->begin);
     float documents_elsewhere = (float)(wide->end - wide->begin) - documents_near;
     float expected = uses_elsewhere * documents_near / MAX(documents_elsewhere, documents_near);
-    float ratio = MIN(expected / (float)near->frequencies[number], 1);
-    return ratio * uses_elsewhere / (uses_elsewhere + FREQUENCY_SMOOTHING);
-}
-
-/* The share of a feature's weight that speaks for one event. A word in steady use names a topic,
- * and if one source keeps using it, it is part of a template. The topic's discount falls with the
- * square, to spare the words of a long crisis on the day that it breaks out. */
-static float event_share(const FeatureUse *use, float steady)
-{
+    float steady =
+        MIN(expected / uses_near, 1) * uses_elsewhere / (uses_elsewhere + FREQUENCY_SMOOTHING);
+    float recurring = uses_elsewhere / (uses_elsewhere + uses_near + FREQUENCY_SMOOTHING);
     float by_one_source = use->leading_source ? (float)use->surplus / (float)use->documents : 0;
-    return 1 - steady * (TOPIC_DISCOUNT * steady + TEMPLATE_DISCOUNT * by_one_source);
+    return 1 - TOPIC_DISCOUNT * steady * steady - TEMPLATE_DISCOUNT * recurring * by_one_source;
 }
 
 static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *hit,
@@ -186,7 +182,7 @@ static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *h
         float weight =
             weigh(use, i < hit->title_features, frequency, (float)(wide->end - wide->begin));
         square += weight * weight;
-        weight *= event_share(use, steadiness(near, wide, number));
+        weight *= event_share(use, number, near, wide);
         if (frequency > 1 && weight > 0)
             weighted_insert(terms, &count, FEATURES_MAX, (Weighted){use->term, weight});
     }
