@@ -179,7 +179,6 @@ def test_a_cluster_raises_each_story_once_across_a_failover(tidings, real_kafka)
         return sorted(title for alert in raised(node) for title in titles(alert))
 
     wait_for(lambda: nodes[0].get("/api/health")[0]["caught_up"])
-    tidings.run("watch", "add", "rain", "rain", "--server", nodes[0].url)
     real_kafka.produce(topic, told(FRIENDLY[:1], now))
     wait_for(lambda: reported(nodes[0]), FRIENDLY[:1])
     real_kafka.produce(topic, told(FRIENDLY[1:], now + 1))

@@ -98,7 +98,8 @@ void live_alerts_note(WatchEngine *engine, const GArray *delta)
         AlertState *alerts = &state->alerts;
         if (!state->query)
             continue;
-        if (!engine->live)
+        /* A watch that cannot be counted must not keep the files of an old snapshot for ever. */
+        if (!engine->live || (alerts->before_live && watch_state_error(engine, state)))
             await_priming(engine, alerts);
         alerts->pending_are_live |= is_live;
         if (watch_state_has_job(state))
