@@ -157,6 +157,9 @@ void tone_evaluate_stories(Matcher *matcher, const uint32_t *stories, size_t cou
     QueryContext *context = matcher->context;
     memset(results, 0, count);
     ToneQueue *queue = count ? tone_queue_of(matcher) : NULL;
+    /* Reading the file only at the first miss would have a whole batch evaluated twice. */
+    if (queue)
+        tone_cache_load(queue->cache, count);
     for (size_t next = 0; queue && next < count && !context->failure;) {
         uint32_t deferred[BATCH_SENTENCES];
         size_t deferred_count = 0;
