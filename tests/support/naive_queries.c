@@ -212,9 +212,11 @@ static NaiveQuery *make_part(int depth, bool placed)
         return make_phrase(pick(2) ? 1 : 1 + pick(3), scope);
     if (kind >= NOT)
         return make_condition(kind, depth);
+    /* The matcher seeks the operands of a wide NEAR in another way. */
+    int slops = pick(4) ? 6 : 14;
     NaiveQuery *part = own(g_new0(NaiveQuery, 1));
     *part = (NaiveQuery){
-        .kind = kind, .scope = scope, .number = pick(kind < OR ? 6 : 3) + (kind == LOOSE)};
+        .kind = kind, .scope = scope, .number = pick(kind < OR ? slops : 3) + (kind == LOOSE)};
     part->count = kind == AT_LEAST ? 1 : 2 + (pick(3) ? 0 : pick(3));
     for (int i = 0; i < part->count; i++)
         part->children[i] = make_child(part, i, depth, placed);

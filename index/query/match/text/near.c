@@ -2,14 +2,13 @@
 
 #include "index/query/limits.h"
 
-#include <stdlib.h>
 #include <xxhash.h>
 
 enum {
     /* With so few operands, an arrangement is seldom reached twice, so none is remembered. */
     FEW_OPERANDS = 3,
-    /* So few matches of an operand are not worth sorting. */
-    FEW_MATCHES = 4,
+    /* near_visit_operands first allows this much slop, and then this many times as much. */
+    SLOP_STEP = 8,
 };
 
 /* A partial match: some of the operands, placed around the rarest. Offsets count from the start of
@@ -24,7 +23,9 @@ typedef struct {
 typedef struct {
     Matcher *matcher;
     const QueryNode *node;
-    size_t rarest; /* the operand around whose matches the others are placed */
+    size_t rarest;                 /* the operand around whose matches the others are placed */
+    uint64_t slop;                 /* the node's, or less */
+    const uint32_t *token_offsets; /* from number_tokens, or NULL */
     OperandFinder find_operand;
     SpanVisitor visit;
     void *data;
@@ -78,6 +79,33 @@ static uint64_t count_tokens(Matcher *matcher, Span codes, uint64_t at_most)
     return tokens;
 }
 
+/* For each piece of the story, by its offset in the text, how many tokens come before it. A seam
+ * counts as more than any slop. The array lives in the context's scratch arena. */
+static const uint32_t *number_tokens(Matcher *matcher)
+{
+    Span text = matcher_text(matcher);
+    size_t length = (size_t)(text.end - text.begin);
+    uint32_t *offsets = ARENA_ZEROS(&matcher->context->scratch, uint32_t, length + 1);
+    uint32_t tokens = 0;
+    for (Span piece = {text.begin, text.begin}; piece.end < text.end;) {
+        piece = piece_after(matcher, text, piece.end);
+        uint8_t flags = piece_flags(matcher, piece);
+        tokens += form_is_seam(flags) ? LIMIT_NEAR_DISTANCE + 1 : (flags & FORM_TOKEN) != 0;
+        offsets[piece.end - text.begin] = tokens;
+    }
+    query_context_spend(matcher->context, length);
+    return offsets;
+}
+
+/* How many tokens a gap has. Any number above `slop` may stand for a larger one. */
+static uint64_t measure_gap(const Near *near, Span gap, uint64_t slop)
+{
+    if (!near->token_offsets)
+        return count_tokens(near->matcher, gap, slop + 1);
+    const char *text = matcher_text(near->matcher).begin;
+    return near->token_offsets[gap.end - text] - near->token_offsets[gap.begin - text];
+}
+
 /* Adds a match of an operand to the left or the right of an arrangement. Returns false if it
  * overlaps or is too far away. In an ordered NEAR, the operands on the right are placed first. */
 static bool extend(const Near *near, Arrangement *arrangement, size_t operand, Span match)
@@ -96,7 +124,7 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop &&
                                !segment_has_seams(near->matcher->segment)
                            ? 0
-                           : count_tokens(near->matcher, gap, arrangement->slop + 1);
+                           : measure_gap(near, gap, arrangement->slop);
     if (between > arrangement->slop)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;
@@ -143,20 +171,14 @@ static bool append_span(Span match, void *buffer)
     return true;
 }
 
-static int compare_distances(const void *a, const void *b, void *anchor)
-{
-    ptrdiff_t first = labs(((const Span *)a)->begin - ((const Span *)anchor)->begin);
-    ptrdiff_t second = labs(((const Span *)b)->begin - ((const Span *)anchor)->begin);
-    return (first > second) - (first < second);
-}
-
 /* Finds the other operands around `anchor`, and sets the window to cover all their matches. Returns
  * false if an operand has none. */
 static bool gather(Near *near, Span anchor)
 {
     const QueryNode *node = near->node;
-    Span around = matcher_around(near->matcher, anchor,
-                                 node->longest - node->children[near->rarest]->longest);
+    uint64_t longest = node->longest - (node->slop - near->slop);
+    Span around =
+        matcher_around(near->matcher, anchor, longest - node->children[near->rarest]->longest);
     Buffer *spans = &near->matcher->context->operand_spans;
     near->first[0] = BUFFER_COUNT(spans, Span);
     for (size_t operand = 0; operand < node->child_count; operand++) {
@@ -172,10 +194,6 @@ static bool gather(Near *near, Span anchor)
             near->find_operand(near->matcher, node->children[operand], region, append_span, found);
             if (found->length == base)
                 return false;
-            /* The nearest match is the likeliest to fit, and the quickest to measure. */
-            size_t count = (found->length - base) / sizeof(Span);
-            if (count > FEW_MATCHES)
-                qsort_r(found->data + base, count, sizeof(Span), compare_distances, &anchor);
             buffer_append(spans, found->data + base, found->length - base);
             found->length = base;
         }
@@ -199,7 +217,7 @@ static bool visit_around(Span anchor, void *data)
         Arrangement alone = {.placed = UINT64_C(1) << near->rarest,
                              .begin = (uint32_t)(anchor.begin - near->window.begin),
                              .end = (uint32_t)(anchor.end - near->window.begin),
-                             .slop = near->node->slop};
+                             .slop = near->slop};
         more = arrange(near, alone, 1);
         if (near->tried)
             reservation_clear(&near->tried_reservation);
@@ -216,6 +234,8 @@ static void near_init(Near *near, Matcher *matcher, const QueryNode *node,
     near->matcher = matcher;
     near->node = node;
     near->rarest = matcher_plan(matcher, node)->rarest;
+    near->slop = node->slop;
+    near->token_offsets = NULL;
     near->find_operand = find_operand;
     near->visit = visit;
     near->data = data;
@@ -237,10 +257,22 @@ typedef struct {
     void *data;
 } OperandSearch;
 
+/* Common words are usually close by, so the text is searched outwards in growing windows. */
+static bool has_arrangement(Near *near, Span anchor)
+{
+    for (uint64_t slop = SLOP_STEP;; slop *= SLOP_STEP) {
+        near->slop = MIN(slop, near->node->slop);
+        if (!visit_around(anchor, near))
+            return true;
+        if (near->slop == near->node->slop)
+            return false;
+    }
+}
+
 static bool visit_if_arranged(Span match, void *data)
 {
     OperandSearch *search = data;
-    bool is_arranged = !visit_around(match, &search->near);
+    bool is_arranged = has_arrangement(&search->near, match);
     return !search->near.matcher->context->failure &&
            (!is_arranged || search->visit(match, search->data));
 }
@@ -252,10 +284,14 @@ void near_visit_operands(Matcher *matcher, const QueryNode *node, OperandFinder 
     near_init(&search.near, matcher, node, find_operand, span_stop_at_first, NULL);
     search.visit = visit;
     search.data = data;
+    ArenaMark mark = matcher->context->scratch.top;
+    if (node->slop > SLOP_STEP)
+        search.near.token_offsets = number_tokens(matcher);
     for (size_t operand = 0; operand < node->child_count; operand++) {
         search.near.rarest = operand;
         if (!find_operand(matcher, node->children[operand], matcher_text(matcher),
                           visit_if_arranged, &search))
-            return;
+            break;
     }
+    matcher->context->scratch.top = mark;
 }
