@@ -3,8 +3,8 @@
 #include "api/commands/share_cells.h"
 #include "api/limits.h"
 #include "base/error.h"
-#include "index/query/watch_queries.h"
 #include "monitor/monitor.h"
+#include "window/watch/references.h"
 
 const Parameter series_request_parameters[] = {
     {PARAMETER("q", TEXT, "QUERY", QUERY_HELP),
@@ -84,19 +84,12 @@ static bool count_watch(const SeriesCounting *counting, const Watch *watch, GErr
 {
     const QueryRequest *request = &counting->request->request;
     Corpus corpus = query_corpus(request->queries->pdata[0]);
-    g_autoptr(Query) query = query_parse(watch_counted_query(watch), corpus, NULL, error);
-    if (!query)
+    const char *where = request->where ? query_text(request->where) : NULL;
+    g_auto(ParsedWatch) parsed = {0};
+    if (!parsed_watch_init(&parsed, watch, where, corpus, error))
         return false;
-    Selection selection = {query, request->where, request->range};
-    g_autoptr(Query) where = NULL;
-    if (watch->where) {
-        g_autofree char *text = query_filtered(watch_counted_where(watch),
-                                               request->where ? query_text(request->where) : NULL);
-        selection.where = where = query_parse_where(text, corpus, NULL, error);
-        if (!where)
-            return false;
-        counting->request->has_own_totals = true;
-    }
+    counting->request->has_own_totals |= watch->where != NULL;
+    Selection selection = {parsed.query, parsed.where, request->range};
     return count_selection(counting, &selection, (NamedSeries){watch->name, watch->query, NULL},
                            error);
 }

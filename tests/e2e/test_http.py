@@ -182,7 +182,7 @@ def test_a_wrong_request_gets_its_status_and_reason(news):
     for target, options, status, reason in [
         ("/api/count", {}, 400, "needs the parameter q"),
         ("/api/count?q=a&form=2023", {}, 400, "did you mean from?"),
-        ("/api/count?q=a&q=b", {}, 400, "only one value"),
+        ("/api/search?q=a&q=b", {}, 400, "only one value"),
         ("/api/count?q=a&data=elsewhere", {}, 400, "no parameter 'data'"),
         ("/api/count?q=a%00b", {}, 400, "UTF-8"),
         ("/api/count", {"body": '{"q": '}, 400, "not valid JSON"),

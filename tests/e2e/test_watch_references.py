@@ -41,6 +41,8 @@ def test_any_query_or_filter_may_name_a_watch(news):
     assert news.rows("explain", "watch:oil")[0]["text"] == "(oil OR crude) AND NOT olive"
     news.run("watch", "add", "post", "*", "--where", "watch:oil source:Post")
     assert news.count("watch:post") == 1
+    entries = news.rows("digest", "--from", "2023-10", "--to", "2023-11", "--where", "-watch:post")
+    assert {row["name"]: row["hits"] for row in entries} == {"fuel": 2, "oil": 1, "post": 0}
     assert news.start().get("/api/count", q="watch:fuel")[0]["hits"] == 3
     assert news.rows("remove", "watch:post", "--yes")[0]["removed"] == 1
     assert (news.count("crude"), news.count()) == (0, 3)

@@ -59,6 +59,23 @@ bool watch_references_parse(WatchQueries *index, const Watch *watch, Corpus corp
     return where != NULL;
 }
 
+bool parsed_watch_init(ParsedWatch *parsed, const Watch *watch, const char *where, Corpus corpus,
+                       GError **error)
+{
+    g_autofree char *both =
+        watch->where ? query_filtered(watch_counted_where(watch), where) : g_strdup(where);
+    parsed->query = query_parse(watch_counted_query(watch), corpus, NULL, error);
+    if (parsed->query && both)
+        parsed->where = query_parse_where(both, corpus, NULL, error);
+    return parsed->query && (parsed->where || !both);
+}
+
+void parsed_watch_clear(ParsedWatch *parsed)
+{
+    g_clear_pointer(&parsed->query, query_unref);
+    g_clear_pointer(&parsed->where, query_unref);
+}
+
 /* `earlier` is the watch of that name before the edit, or NULL. */
 static bool check_watch(WatchQueries *index, const Watch *watch, const Watch *earlier,
                         Corpus corpus, GError **error)

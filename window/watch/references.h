@@ -22,6 +22,18 @@ void watch_references_expand(GPtrArray *watches);
  * `index` may be NULL for a watch that uses no others. */
 bool watch_references_parse(WatchQueries *index, const Watch *watch, Corpus corpus, GError **error);
 
+typedef struct {
+    Query *query;
+    Query *where; /* or NULL */
+} ParsedWatch;
+
+/* Parses what a watch from the list counts, into a zeroed `parsed`. `where` narrows it further; it
+ * names no watches, and may be NULL. */
+bool parsed_watch_init(ParsedWatch *parsed, const Watch *watch, const char *where, Corpus corpus,
+                       GError **error);
+void parsed_watch_clear(ParsedWatch *parsed);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedWatch, parsed_watch_clear)
+
 /* Checks an addition to the list. `before` has been through watch_references_expand. Fails with
  * ERROR_USAGE if a watch of `after` that uses others has a new meaning, and that is no valid query
  * for `corpus`. A watch that was broken before does not stand in its way. */
