@@ -20,6 +20,7 @@ import commands
 import corpora
 import feeds
 import late
+import questions
 import scale
 import streaming
 import tone
@@ -42,6 +43,7 @@ PARTS = {
     "cluster": "a backlog with one node and with two; the time to fail over",
     "feeds": "replaying RSS; polling 1,000 feeds, also behind some that hang",
     "commands": "everything else, through the command line and HTTP",
+    "questions": "`atleastN`, `lead:` and `EXCEPT` beside a plain word; `--watches`",
     "tone": "`count --tone`, the first time and from the cache",
     "huge": "a long stream of short records: steady rate, peak memory",
 }
@@ -127,6 +129,7 @@ class Run:
             "cluster": (cluster.scale_out, [short]),
             "feeds": (feeds.time_feeds, [short]),
             "commands": (commands.time_the_rest, [short, options.seed]),
+            "questions": (questions.operators_and_watches, [self.corpora, options.seed]),
             "tone": (tone.throughput, [self.corpora, options.seed]),
             "huge": (scale.huge, [short, options.gigabytes]),
         }

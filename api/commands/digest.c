@@ -5,7 +5,6 @@
 #include "api/commands/catalog.h"
 #include "api/commands/posting.h"
 #include "api/commands/query_request.h"
-#include "api/options/watches.h"
 #include "api/options/webhooks.h"
 #include "base/error.h"
 #include "index/segment/story.h"
@@ -162,14 +161,13 @@ static bool compute_digest(Call *call, Digest *digest, GError **error)
     if (!watches)
         return false;
     g_autoptr(GPtrArray) alerts = alert_log_read(monitor_directory(call->monitor));
-    g_autofree char *where = where_from(call->arguments);
     const DigestRequest asked = {
         .query_context = request.query_context,
         .snapshot = request.snapshot,
         .corpus = monitor_corpus(call->monitor),
         .watches = watches,
         .alerts = alerts,
-        .where = where,
+        .where = request.where ? query_text(request.where) : NULL,
         .range = request.range,
         .limit = (size_t)arguments_integer(call->arguments, "limit"),
         .storylines = (size_t)arguments_integer(call->arguments, "storylines"),

@@ -4,34 +4,10 @@
 #include "window/alert/rule.h"
 #include "window/alert/surprise.h"
 #include "window/digest/tone_sample.h"
+#include "window/watch/references.h"
 
 /* A share that has never been seen is taken to be rare, not impossible. */
 static const double PRIOR_HITS = 0.5;
-
-/* A watch's parsed query and filter. */
-typedef struct {
-    Query *query;
-    Query *where;
-} ParsedWatch;
-
-static void parsed_watch_clear(ParsedWatch *parsed)
-{
-    g_clear_pointer(&parsed->query, query_unref);
-    g_clear_pointer(&parsed->where, query_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedWatch, parsed_watch_clear)
-
-static bool parse_watch(const DigestRequest *request, const Watch *watch, ParsedWatch *parsed,
-                        GError **error)
-{
-    g_autofree char *where = watch->where && request->where
-                                 ? g_strdup_printf("(%s) (%s)", watch->where, request->where)
-                                 : g_strdup(watch->where ? watch->where : request->where);
-    parsed->query = query_parse(watch->query, request->corpus, NULL, error);
-    if (parsed->query && where)
-        parsed->where = query_parse_where(where, request->corpus, NULL, error);
-    return parsed->query && (parsed->where || !where);
-}
 
 static Selection select_usual(const DigestRequest *request, const ParsedWatch *parsed)
 {
@@ -86,7 +62,7 @@ static bool run_step(const DigestRequest *request, EntryStep step, DigestEntry *
 {
     g_auto(ParsedWatch) parsed = {0};
     g_autoptr(GError) cause = NULL;
-    if (parse_watch(request, entry->watch, &parsed, &cause) &&
+    if (parsed_watch_init(&parsed, entry->watch, request->where, request->corpus, &cause) &&
         step(request, &parsed, entry, &cause))
         return true;
     if (g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE)) {

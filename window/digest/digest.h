@@ -12,7 +12,7 @@ typedef struct {
     Corpus corpus;
     const GPtrArray *watches; /* of Watch */
     const GPtrArray *alerts;  /* of Alert, oldest first */
-    const char *where;        /* a valid filter that narrows every watch, or NULL */
+    const char *where;        /* narrows every watch, and names none; or NULL */
     TimeRange range;          /* neither bound is open */
     size_t limit;             /* how many watches to return; 0 for all */
     size_t storylines;        /* how many to find for each */
