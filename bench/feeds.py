@@ -41,7 +41,6 @@ class FeedServer(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def write_list(self, path: Path, hanging: int) -> Path:
-        """The hanging feeds come first, which is the worst order."""
         names = [*(f"hangs?{number}" for number in range(hanging)), *range(len(self.feeds))]
         path.write_text("".join(f"http://127.0.0.1:{self.server_port}/{name}\n" for name in names))
         return path
@@ -118,7 +117,7 @@ def time_polling(report: Report, scratch: Path, feeds: list[bytes], stories: int
         [name, duration(run.seconds), duration(run.processor_seconds)]
         for name, run in rounds.items()
     ]
-    rows.append([f"All new, behind {HANGING_FEEDS} that hang", duration(seconds), ""])
+    rows.append([f"All new, beside {HANGING_FEEDS} that hang", duration(seconds), ""])
     title = f"Polling {len(feeds):,} feeds of {ITEMS_A_FEED} items on one loopback host"
     report.table(title, ["Round", "Time", "Processor"], rows)
 

@@ -41,7 +41,7 @@ PARTS = {
     "watches": "ingest and lag with 10,000 watches",
     "late": "Redis under very late stories; removing one of 1,001 watches",
     "cluster": "a backlog with one node and with two; the time to fail over",
-    "feeds": "replaying RSS; polling 1,000 feeds, also behind some that hang",
+    "feeds": "replaying RSS; polling 1,000 feeds, also beside some that hang",
     "commands": "everything else, through the command line and HTTP",
     "questions": "`atleastN`, `lead:` and `EXCEPT` beside a plain word; `--watches`",
     "tone": "`count --tone`, the first time and from the cache",

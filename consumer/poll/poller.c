@@ -163,11 +163,26 @@ static void take_reply(Poller *poller, FeedReply *reply)
         request(poller, reply->feed, MAX(wait, reply->retry_after));
 }
 
+/* Lists keep related feeds together. A run of hanging ones would keep the schedule from learning
+ * how fast their host can be. */
+static size_t *shuffled_feeds(size_t count)
+{
+    size_t *order = g_new0(size_t, count);
+    for (size_t feed = 0; feed < count; feed++) {
+        size_t place = (size_t)g_random_int_range(0, (gint32)feed + 1);
+        order[feed] = order[place];
+        order[place] = feed;
+    }
+    return order;
+}
+
 /* A feed whose server asked an earlier run to wait is no part of the first round. */
 static void start_first_round(Poller *poller)
 {
     size_t postponed = 0;
-    for (size_t feed = 0; feed < poller->feeds->len; feed++) {
+    g_autofree size_t *order = shuffled_feeds(poller->feeds->len);
+    for (size_t i = 0; i < poller->feeds->len; i++) {
+        size_t feed = order[i];
         int64_t now = real_time();
         int64_t not_before = poller->state.of_feed[feed].not_before;
         int64_t wait = CLAMP(not_before, now, now + POLL_RETRY_AFTER_LONGEST) - now;

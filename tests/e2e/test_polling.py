@@ -315,7 +315,7 @@ def test_until_end_waits_for_the_topics_and_the_feeds(tidings, site, mock_kafka)
 
 
 def test_a_thousand_feeds_are_not_held_up_by_the_dead_and_the_hanging(tidings, site):
-    """The hanging ones come first, share the host, and would hold its places for an hour."""
+    """The hanging ones share the host, and would hold its places for an hour."""
     dead_port = free_port()
     urls = [site.add(f"/hangs/{n}", hang) for n in range(12)]
     urls += [f"http://127.0.0.1:{dead_port}/{n}" for n in range(44)]
