@@ -66,16 +66,20 @@ def test_the_example_configuration_runs_and_has_every_metric_that_the_rules_use(
     redis_server.client.config_set("requirepass", "secret")
     (tmp_path / "redis-password").write_text("secret\n")
     (tmp_path / "token").write_text(f"{TOKEN}\n")
+    (tmp_path / "feeds").write_text(f"http://127.0.0.1:{free_port()}/listed\n")
     settings = re.sub(r"(?m)^#(?=[a-z-]+ = )", "", (DEPLOY / "tidings.conf").read_text())
     for example, ours in {
         "/etc/tidings": str(tmp_path),
         "/var/lib/tidings": str(tidings.data),
         "redis://127.0.0.1:6379": redis_server.url,
         "127.0.0.1:9092": mock_kafka.address,
+        "/usr/share/tidings/outlets.opml": str(tmp_path / "feeds"),
+        "https://example.com": f"http://127.0.0.1:{free_port()}",
         "topic = news": f"topic = {topic}",
     }.items():
         assert example in settings
         settings = settings.replace(example, ours)
+    assert not re.search(r"(?m)^feeds? = .*(outlets|https:)", settings), "it would poll real feeds"
     (tmp_path / "tidings.conf").write_text(settings)
 
     monitor = tidings.start("--config", tmp_path / "tidings.conf")
