@@ -89,6 +89,11 @@ ChatMessage *alert_message(json_t *alert, int64_t now)
     const json_t *stories = json_object_get(alert, "stories");
     for (size_t i = 0; i < json_array_size(stories); i++)
         add_story(message, json_array_get(stories, i));
+    long long unlisted = member_count(alert, "hits") - (long long)json_array_size(stories);
+    if (is_kind(alert, ALERT_STORY) && json_array_size(stories) > 0 && unlisted > 0) {
+        g_autofree char *note = g_strdup_printf("and %lld more", unlisted);
+        message_add(message, (MessageLine){.style = LINE_ITEM, .before = note});
+    }
     int64_t raised = member_count(alert, "id");
     if (now - raised > LATE_AFTER) {
         char time[CALENDAR_TEXT_SIZE];

@@ -60,29 +60,23 @@ static void refresh_if_shared(Sender *sender)
 /* The caller holds `lock`. */
 static void drop_expired(Sender *sender)
 {
-    const json_t *waiting = outbox_waiting(sender->outbox);
-    int64_t oldest_kept = now_in_milliseconds() - LIMIT_OUTBOX_AGE;
-    size_t expired = 0;
-    while (expired < json_array_size(waiting) &&
-           member_count(json_array_get(waiting, expired), "id") < oldest_kept)
-        expired++;
+    size_t expired = outbox_expire(sender->outbox, now_in_milliseconds() - LIMIT_OUTBOX_AGE);
     if (expired == 0)
         return;
     g_warning("webhook '%s': alerts that were not delivered within %d hours are dropped: %zu",
               sender->destination->name, (int)(LIMIT_OUTBOX_AGE / HOUR_MS), expired);
-    outbox_finish(sender->outbox, member_count(json_array_get(waiting, expired - 1), "id"));
     measure_outbox(sender, expired);
 }
 
 /* Returns a copy of the alert to post next, or NULL, and sets how many of its lines are posted. */
-static json_t *copy_first(Sender *sender, size_t *posted_lines)
+static json_t *copy_next(Sender *sender, size_t *posted_lines)
 {
     LOCK_GUARD(&sender->lock);
     refresh_if_shared(sender);
     drop_expired(sender);
-    const json_t *first = json_array_get(outbox_waiting(sender->outbox), 0);
-    *posted_lines = outbox_posted_lines(sender->outbox, member_count(first, "id"));
-    return json_deep_copy(first);
+    const json_t *next = outbox_next(sender->outbox);
+    *posted_lines = outbox_posted_lines(sender->outbox, member_count(next, "id"));
+    return json_deep_copy(next);
 }
 
 static void record_result(Sender *sender, const json_t *alert, const PostResult *result,
@@ -105,7 +99,7 @@ static void record_result(Sender *sender, const json_t *alert, const PostResult 
 static PostResult post_next(Sender *sender)
 {
     size_t lines = 0;
-    json_auto_t *alert = copy_first(sender, &lines);
+    json_auto_t *alert = copy_next(sender, &lines);
     if (!alert)
         return (PostResult){.outcome = POST_DELIVERED};
     g_autoptr(ChatMessage) message = alert_message(alert, now_in_milliseconds());
@@ -116,7 +110,7 @@ static PostResult post_next(Sender *sender)
     if (result.outcome == POST_DELIVERED && !is_complete)
         outbox_set_posted_lines(sender->outbox, member_count(alert, "id"), lines);
     else if (result.outcome != POST_AGAIN)
-        outbox_finish(sender->outbox, member_count(alert, "id"));
+        outbox_finish(sender->outbox, alert);
     measure_outbox(sender, 0);
     record_result(sender, alert, &result, is_complete);
     return result;

@@ -1,4 +1,4 @@
-/* Empties one destination's outbox. A thread of its own posts the alerts in order, and retries
+/* Empties one destination's outbox. A thread of its own posts the alerts, and retries
  * while the receiver is unavailable, so no destination waits for another. Any thread may call these
  * functions. */
 #pragma once

@@ -152,6 +152,23 @@ def test_an_outbox_outlasts_the_monitor_and_a_dead_webhook_delays_no_other(news,
     assert not [text for text in told if SECRET in text or f":{down.server_port}" in text]
 
 
+def test_a_long_batch_takes_several_posts_and_a_crash_repeats_none(tidings, new_chat):
+    chat = new_chat("discord")
+    chat.answers = [None, (429, {"Retry-After": 3000}, "")]
+    tidings.run("watch", "add", "acme", "acme", "--alert", "every")
+    monitor = tidings.start("--webhook", chat.url)
+    now = int(time.time())
+    urls = [f"https://a.test/{number}/{'x' * 500}" for number in range(20)]
+    stories = [story(f"Acme {i}", now - 20 + i, newsUrl=url) for i, url in enumerate(urls)]
+    tidings.run("ingest", input=json_lines(stories))
+    wait_for(lambda: outbox(monitor)["error"], "HTTP status 429")
+    monitor.kill()
+    tidings.start("--webhook", chat.url)
+    wait_for(lambda: chat.shown.links, urls)
+    assert chat.shown.lines[0].startswith("20 new stories for acme")
+    assert chat.bodies[1]["content"] == "20 new stories for **acme** (continued)"
+
+
 def test_an_alert_that_was_saved_but_not_yet_in_the_outbox_is_posted(news, new_chat):
     old, new = new_chat(), new_chat()
     watch(news, "acme", "globex")

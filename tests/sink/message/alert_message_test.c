@@ -62,11 +62,17 @@ static void each_kind_says_what_was_found(NO_STATE)
     assert_text(alert, 0, "9 new stories for *AT&amp;T*. Tone -0.50.");
     alert->tally = (Tally){.hits = 1};
     assert_text(alert, 0, "1 new story for *AT&amp;T*.");
+    alert->stories[alert->story_count++] =
+        (AlertStory){0, g_strdup("A"), g_strdup(""), g_strdup("")};
+    alert->tally.hits = 3;
+    assert_text(alert, 0, "3 new stories for *AT&amp;T*.\n• A\n• and 2 more");
+    alert->tally.hits = 1;
     alert->kind = ALERT_SPIKE;
     alert->escalation = ESCALATION_GREW;
     alert->hours = alert->sources = 1;
-    assert_text(alert, 0,
-                "Growing spike in *AT&amp;T*: 1 mention in the last hour, against 1.2 expected.");
+    assert_text(
+        alert, 0,
+        "Growing spike in *AT&amp;T*: 1 mention in the last hour, against 1.2 expected.\n• A");
 }
 
 static void a_late_alert_says_when_it_was_raised(NO_STATE)

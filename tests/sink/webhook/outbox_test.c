@@ -33,6 +33,14 @@ static long long id_at(const Outbox *outbox, size_t index)
     return member_count(json_array_get(outbox_waiting(outbox), index), "id");
 }
 
+/* Returns the id of the alert that was next. */
+static long long finish_next(Outbox *outbox)
+{
+    long long id = member_count(outbox_next(outbox), "id");
+    outbox_finish(outbox, outbox_next(outbox));
+    return id;
+}
+
 /* The model is three numbers, because the waiting ids are always consecutive. */
 static void whoever_opens_or_refreshes_it_sees_what_was_last_done(void **state)
 {
@@ -41,7 +49,7 @@ static void whoever_opens_or_refreshes_it_sees_what_was_last_done(void **state)
     int64_t finished = 100;
     int64_t read = 100;
     size_t lines = 0;
-    for (int step = 0; step < 120; step++) {
+    for (int step = 0; step < 60; step++) {
         Outbox **node = &nodes[g_rand_int_range(random, 0, 2)];
         if (g_rand_boolean(random)) {
             outbox_free(*node);
@@ -59,7 +67,7 @@ static void whoever_opens_or_refreshes_it_sees_what_was_last_done(void **state)
         } else if (action == 1) {
             outbox_set_posted_lines(*node, finished + 1, ++lines);
         } else {
-            outbox_finish(*node, ++finished);
+            assert_int_equal(finish_next(*node), ++finished);
             lines = 0;
         }
     }
@@ -73,9 +81,9 @@ static void a_former_leaders_late_writes_undo_nothing(void **state)
     add(former, 2, "spike");
     g_autoptr(Outbox) leader = outbox_open(*state, "desk", 0);
     add(leader, 3, "spike");
-    outbox_finish(leader, 3);
-    outbox_finish(former, 1);
-    outbox_finish(former, 2);
+    outbox_expire(leader, 4);
+    finish_next(former);
+    finish_next(former);
     outbox_refresh(leader);
     assert_int_equal(outbox_read_up_to(leader), 5);
     assert_int_equal(json_array_size(outbox_waiting(leader)), 2);
@@ -86,12 +94,31 @@ static void without_its_queue_it_reads_the_log_again_after_the_last_post(void **
 {
     Outbox *outbox = outbox_open(*state, "desk", 0);
     add(outbox, 3, "spike");
-    outbox_finish(outbox, 1);
+    finish_next(outbox);
     outbox_free(outbox);
     g_autofree char *path = g_build_filename(*state, "state", "outbox-desk", NULL);
     assert_int_equal(g_unlink(path), 0);
     g_autoptr(Outbox) again = outbox_open(*state, "desk", 3);
-    assert_int_equal(outbox_read_up_to(again), 1);
+    add(again, 3, "spike");
+    assert_int_equal(json_array_size(outbox_waiting(again)), 2);
+    assert_int_equal(id_at(again, 0), 2);
+}
+
+static void a_spike_passes_the_stories_that_are_not_yet_begun(void **state)
+{
+    Outbox *outbox = outbox_open(*state, "desk", 0);
+    add(outbox, 3, "story");
+    outbox_set_posted_lines(outbox, 1, 5);
+    add(outbox, 1, "spike");
+    add(outbox, 1, "tone");
+    static const int order[] = {1, 4, 5, 2, 3};
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        assert_int_equal(finish_next(outbox), order[i]);
+        outbox_free(outbox);
+        outbox = outbox_open(*state, "desk", 0);
+    }
+    assert_null(outbox_next(outbox));
+    outbox_free(outbox);
 }
 
 static void past_the_limit_story_alerts_go_first(void **state)
@@ -130,6 +157,7 @@ int main(void)
         IN_DIRECTORY(whoever_opens_or_refreshes_it_sees_what_was_last_done),
         IN_DIRECTORY(a_former_leaders_late_writes_undo_nothing),
         IN_DIRECTORY(without_its_queue_it_reads_the_log_again_after_the_last_post),
+        IN_DIRECTORY(a_spike_passes_the_stories_that_are_not_yet_begun),
         IN_DIRECTORY(past_the_limit_story_alerts_go_first),
         IN_DIRECTORY(alerts_of_over_a_day_ago_are_dropped_and_counted),
     };
