@@ -13,6 +13,8 @@ static void matches_that_overlap_count_once(NO_STATE)
     assert_finds(news, "atleast1(apple)", "1 2");
     assert_finds(news, "ATLEAST2(apple OR \"apple inc\" OR appl*)", "1");
     assert_finds(news, "atleast3(apple OR cook)", "1");
+    /* The match in the body is found before the one in the title. */
+    assert_finds(news, "atleast2(cook OR (apple NEAR/1 rises))", "1");
     assert_finds(news, "atleast3(apple) OR title:atleast2(apple)", "");
     assert_finds(news, "atleast3(ha) -atleast2(\"ha ha\") -atleast2(ha NEAR/1 ha)", "3");
     assert_finds(news, "atleast2(apple) NEAR/1 rises", "1");
