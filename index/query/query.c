@@ -45,3 +45,8 @@ Corpus query_corpus(const Query *query)
 {
     return query->corpus;
 }
+
+bool query_has_tone(const Query *query)
+{
+    return query && query->root->has_tone;
+}

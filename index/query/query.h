@@ -28,6 +28,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Query, query_unref)
 const char *query_text(const Query *query);
 Corpus query_corpus(const Query *query);
 
+/* Whether it tests tone, so that its hits depend on the tone model. NULL does not. */
+bool query_has_tone(const Query *query);
+
 /* The stories that a request is about. The total counts the stories in `range` that match `where`.
  * The hits are those of them that also match `query`. */
 typedef struct {

@@ -13,25 +13,28 @@ enum {
     WATCHES_TRIED = 16
 };
 
-static bool entries_agree(const redisReply *entries, const Snapshot *snapshot, Selection selection)
+/* The hits of a query that tests tone are not compared, as another model may have counted them. */
+static bool entries_agree(QueryContext *context, const redisReply *entries,
+                          const Snapshot *snapshot, Selection selection)
 {
-    g_autoptr(QueryContext) context = query_context_new();
     size_t equal = 0;
     for (size_t i = 0; i < reply_count(entries); i++) {
         const redisReply *entry = entries->element[i];
         int64_t time = stream_entry_id(entry).time;
         selection.range = (TimeRange){time, time + HOUR_MS};
         Tally tally = {0};
-        equal += tally_snapshot(context, snapshot, &selection, false, &tally, NULL) &&
-                 tally.hits == stream_entry_number(entry, "hits") &&
-                 tally.total == stream_entry_number(entry, "total");
+        equal +=
+            tally_snapshot(context, snapshot, &selection, false, &tally, NULL) &&
+            (query_has_tone(selection.query) || tally.hits == stream_entry_number(entry, "hits")) &&
+            tally.total == stream_entry_number(entry, "total");
     }
     return equal > 0 && 2 * equal >= reply_count(entries);
 }
 
 /* A key of another type gives an error reply, which counts as having no rows. */
 static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watch *watch,
-                         const Snapshot *snapshot, Corpus corpus, GError **error)
+                         QueryContext *context, const Snapshot *snapshot, Corpus corpus,
+                         GError **error)
 {
     g_autofree char *key = writer_key(writer, "stream", watch->name);
     LINK_QUEUE(writer->link, "XRANGE", key, "-", "+", "COUNT", SAMPLE_ROWS);
@@ -45,9 +48,9 @@ static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watc
         watch->where ? query_parse_where(watch_counted_where(watch), corpus, NULL, NULL) : NULL;
     const Selection selection = {.query = query, .where = where};
     comparison->oldest_agree =
-        query && snapshot && entries_agree(ends->pdata[0], snapshot, selection);
+        query && snapshot && entries_agree(context, ends->pdata[0], snapshot, selection);
     comparison->newest_agree =
-        query && snapshot && entries_agree(ends->pdata[1], snapshot, selection);
+        query && snapshot && entries_agree(context, ends->pdata[1], snapshot, selection);
     return true;
 }
 
@@ -63,6 +66,8 @@ bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *di
     Corpus corpus = CORPUS_STORIES;
     g_autoptr(Snapshot) snapshot = contents->read(contents->context, &corpus);
     *comparison = (Comparison){.has_stories = snapshot && count_live_stories(snapshot) > 0};
+    g_autoptr(QueryContext) context = query_context_new();
+    query_context_use_lexicons(context, directory);
     guint listed = watches->len;
     for (guint i = 0; contents->new_watches && i < contents->new_watches->len; i++) {
         const Watch *added = contents->new_watches->pdata[i];
@@ -77,7 +82,7 @@ bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *di
         comparison->shares_watch = true;
         comparison->had_shared_watch |= i < listed;
         if (tried++ < WATCHES_TRIED && !comparison->has_rows &&
-            !compare_rows(comparison, writer, watch, snapshot, corpus, error))
+            !compare_rows(comparison, writer, watch, context, snapshot, corpus, error))
             return false;
     }
     comparison->shares_all = g_hash_table_size(published) == 0;

@@ -201,7 +201,8 @@ def test_a_damaged_lexicon_fails_only_what_needs_tone(tidings):
     assert label_of_cromulent(tidings) == "neg"
 
 
-def test_a_running_monitor_follows_a_new_lexicon_without_alerts(tidings, redis_server, mock_kafka):
+@pytest.mark.parametrize("restart", [False, True], ids=["running", "restarted"])
+def test_watches_follow_a_new_lexicon_without_alerts(tidings, redis_server, mock_kafka, restart):
     topic = mock_kafka.new_topic()
     now = int(time.time())
     sources = ["Wire", "Post", "Times", "Herald"]
@@ -211,10 +212,21 @@ def test_a_running_monitor_follows_a_new_lexicon_without_alerts(tidings, redis_s
 
     history = news("Acme holds a meeting", range(now - 240 * HOUR, now, 1801))
     mock_kafka.produce(topic, history + news("Acme is cromulent", range(now - 40, now)))
-    watches = ["--watch", "acme=acme", "--watch", "bad=acme tone:neg", "--watch", "globex=globex"]
-    monitor = tidings.start(*mock_kafka.reading(topic), "--redis", redis_server.url, *watches)
+    watches = [f"--watch={name}={name}" for name in ("acme", "initech")]
+    watches.append("--watch=bad=acme tone:neg")
+    options = [*mock_kafka.reading(topic), "--redis", redis_server.url, *watches]
+    monitor = tidings.start(*options)
     wait_for(lambda: redis_server.client.hget("tidings:status", "caught_up"), "1")
-    tidings.run("lexicon", "set", write(tidings, "words", "cromulent,neg\nmeeting,pos"))
+
+    # The first alert shows that the watches are live, and that their memories are saved.
+    mock_kafka.produce(topic, news("Initech holds a meeting", range(now - 8, now)))
+    wait_for(lambda: monitor.get("/api/alerts"))
+    words = write(tidings, "words", "cromulent,neg\nmeeting,pos")
+    if restart:
+        monitor.stop()
+        monitor = tidings.start(*options, "--lexicon", words)
+    else:
+        tidings.run("lexicon", "set", words)
 
     rows = monitor.get("/api/ratio", q="acme", tone="true")
     expected = {row["time"]: row["tone"] for row in rows if row["total"]}
@@ -222,11 +234,14 @@ def test_a_running_monitor_follows_a_new_lexicon_without_alerts(tidings, redis_s
     wait_for(lambda: published(redis_server, "acme"), pytest.approx(expected, abs=1e-5))
     wait_for(lambda: sum(hits for hits, _ in redis_server.hourly("bad").values()), 40)
 
-    # Alerts keep their order, so a false one would come before this true one.
-    mock_kafka.produce(topic, news("Globex holds a meeting", range(now - 8, now)))
-    alerts = wait_for(lambda: monitor.get("/api/alerts"))
-    assert {alert["watch"] for alert in alerts} == {"globex"}
-    assert "cromulent" in (tidings.data / "state/lexicons").read_text()
+    # A false alert would be raised as soon as the watches were counted, and so before a true one.
+    def alerted():
+        return {alert["watch"] for alert in monitor.get("/api/alerts")}
+
+    tidings.run("watch", "add", "hooli", "hooli")
+    mock_kafka.produce(topic, news("Hooli holds a meeting", range(now - 8, now)))
+    wait_for(lambda: "hooli" in alerted())
+    assert alerted() == {"initech", "hooli"}
 
 
 def test_redis_follows_a_model_that_changed_while_the_monitor_was_stopped(tidings, redis_server):

@@ -248,7 +248,7 @@ static void scores_from_a_lexicon_survive(NO_STATE)
 {
     g_autoptr(GArray) sealed = stories_seal(
         STORIES({.title = "The <i>ferry</i> is in", .body = "It was red! It was blue; then green"},
-                {.title = "хорошо. Acme profits soared"}));
+                {.title = "хорошо. Acme said that all of its profits had soared in the year"}));
     g_autoptr(GArray) later = stories_seal(STORIES({.title = "Globex collapsed into bankruptcy"}));
     Segment *fresh = g_array_index(sealed, SealedSegment, 0).segment;
     Segment *other = g_array_index(later, SealedSegment, 0).segment;

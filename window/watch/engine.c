@@ -82,6 +82,8 @@ static bool follow_lexicons(WatchEngine *engine)
         return false;
     use_model(engine, model);
     advance_start_over(engine);
+    for (guint i = 0; i < engine->watches->len; i++)
+        live_alerts_configure(engine, engine->watches->pdata[i]);
     return true;
 }
 

@@ -74,6 +74,10 @@ void live_alerts_configure(WatchEngine *engine, WatchState *state)
         sensitivity_parse(alerting->sensitivity, &alerts->sensitivity, NULL);
     int64_t definition =
         alert_memory_definition(state->query, state->filter->where, alerting->rules);
+    /* Under another model the stored stories look different, and they must not raise alerts. */
+    if (alerting->rules & RULE_TONE || query_has_tone(state->query) ||
+        query_has_tone(state->filter->where))
+        definition ^= (int64_t)tone_model_identity(query_context_tone_model(engine->query_context));
     if (definition == alerts->memory.definition)
         return;
     live_alerts_clear(state);
