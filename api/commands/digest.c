@@ -35,7 +35,7 @@ static const RowColumn columns[] = {
     {"usual_ratio", CELL_SHARE, "The same in the 28 days before"},
     {"surprise", CELL_NUMBER, "-log10 of the chance of so many hits at the usual ratio"},
     {"tone", CELL_NUMBER, "The hits' mean tone, -1 to 1"},
-    {"usual_tone", CELL_NUMBER, "That of up to 500 hits of the 28 days before"},
+    {"usual_tone", CELL_NUMBER, "The same in the 28 days before"},
     {"alerts", CELL_ARRAY, "The spike and tone alerts that fired in the range"},
     {"storylines", CELL_ARRAY, "The largest ones, each with its leading story's source and url"},
     {"error", CELL_TEXT, "Why the numbers or the storylines are missing, or null"},

@@ -62,7 +62,7 @@ def test_the_page_is_markdown(news):
     assert sections[0] == "# News digest, 2023-10-22 09:00 to 2023-10-23 09:00 UTC+09:00"
     assert re.fullmatch(
         r"acme\n\n5 mentions, 16\.67% of the news: 4\.2 times the usual 4\.00%\. "
-        r"Tone -0\.\d\d, usually \+0\.\d\d\.\n\n"
+        r"Tone -\d\.\d\d, usually \+\d\.\d\d\.\n\n"
         rf"- \[{BLAST}, says \w+\]\(http://example.com/\S+\) — 4 stories from 4 sources, tone -\S+",
         sections[1],
     )
@@ -72,16 +72,15 @@ def test_the_page_is_markdown(news):
     assert "3 more watches are left out" in news.run("digest", "--limit", 1).stdout
 
 
-def test_the_usual_tone_of_many_stories_is_sampled_evenly(tidings):
-    moods = ["wins praise for great results", "suffers a terrible collapse"]
+def test_the_usual_tone_of_many_stories_is_exact(tidings):
+    rng = random.Random(15)
+    moods = ["wins praise for great results", "suffers a terrible collapse", "meets on Monday"]
     times = range(END - 29 * DAY, END, 1200)
-    tidings.replay(
-        [story(f"Acme {moods[at > END - 9 * DAY]} {at}", at) for at in times], "--watch=a=acme"
-    )
+    tidings.replay([story(f"Acme {rng.choice(moods)} {at}", at) for at in times], "--watch=a=acme")
     (usual,) = tidings.rows("count", "acme", "--tone", *USUAL_RANGE)
-    assert usual["hits"] > 2000 and min(usual["negative"], usual["positive"]) > 500
+    assert usual["hits"] > 2000 and usual["tone"] is not None
     (row,) = tidings.rows("digest", *DAY_RANGE)
-    assert row["usual_tone"] == pytest.approx(usual["tone"], abs=0.02)
+    assert row["usual_tone"] == usual["tone"]
 
 
 def test_a_watch_with_an_alert_comes_first(tidings):

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "window/alert/rule.h"
 #include "window/alert/surprise.h"
-#include "window/digest/tone_sample.h"
 #include "window/watch/references.h"
 
 /* A share that has never been seen is taken to be rare, not impossible. */
@@ -33,6 +32,16 @@ static bool count_entry(const DigestRequest *request, const ParsedWatch *parsed,
     return entry->is_counted;
 }
 
+static bool add_tone(const DigestRequest *request, const Selection *selection, Tally *tally,
+                     GError **error)
+{
+    Tally scored;
+    if (!tally_snapshot(request->query_context, request->snapshot, selection, true, &scored, error))
+        return false;
+    tally->tone = scored.tone;
+    return true;
+}
+
 /* Finds what needs the stories' text. */
 static bool describe_entry(const DigestRequest *request, const ParsedWatch *parsed,
                            DigestEntry *entry, GError **error)
@@ -40,12 +49,8 @@ static bool describe_entry(const DigestRequest *request, const ParsedWatch *pars
     QueryContext *context = request->query_context;
     Selection current = {parsed->query, parsed->where, request->range};
     Selection usual = select_usual(request, parsed);
-    Tally scored;
-    if (!tally_snapshot(context, request->snapshot, &current, true, &scored, error))
-        return false;
-    entry->tally.tone = scored.tone;
-    if (scored.tone.scored && !tone_sample(context, request->snapshot, &usual, entry->usual.hits,
-                                           &entry->usual.tone, error))
+    if (!add_tone(request, &current, &entry->tally, error) ||
+        (entry->tally.tone.scored && !add_tone(request, &usual, &entry->usual, error)))
         return false;
     if (request->storylines == 0)
         return true;

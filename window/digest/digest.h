@@ -23,8 +23,7 @@ typedef struct {
     char *error; /* why the numbers or the storylines are missing, or NULL */
     bool is_counted;
     Tally tally; /* in the range */
-    /* In the 28 days before it. The tone is that of a sample (tone_sample.h), and is zero if the
-     * range has no tone to compare with it. */
+    /* In the 28 days before it. The tone is zero if the range has none to compare with it. */
     Tally usual;
     double surprise;    /* -log10 of the chance of so many hits, at the usual share */
     GPtrArray *alerts;  /* the spike and tone alerts that fired in the range, oldest first */
