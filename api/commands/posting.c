@@ -79,7 +79,8 @@ static bool is_cancelled(void *context)
 static bool pause_before_retry(Delivery *delivery)
 {
     delivery->patience -= delivery->result.pause;
-    if (delivery->result.outcome != POST_AGAIN || delivery->patience < 0)
+    if (delivery->result.outcome != POST_AGAIN || delivery->result.blames_url ||
+        delivery->patience < 0)
         return false;
     int64_t until = g_get_monotonic_time() + delivery->result.pause;
     while (!is_cancelled(delivery) && g_get_monotonic_time() < until)

@@ -104,6 +104,17 @@ ChatMessage *alert_message(json_t *alert, int64_t now)
     return message;
 }
 
+ChatMessage *alert_message_without_stories(json_t *alert, int64_t now)
+{
+    json_auto_t *bare = json_copy(alert);
+    json_object_set_new(bare, "stories", json_array());
+    ChatMessage *message = alert_message(bare, now);
+    message_add(message, (MessageLine){.style = LINE_TEXT,
+                                       .before = "This webhook refused the alert's stories. They "
+                                                 "are on the dashboard."});
+    return message;
+}
+
 json_t *alert_for_test(int64_t now)
 {
     g_autoptr(Alert) alert = alert_new();

@@ -10,6 +10,9 @@
  * 1970; the message says so if the alert was raised long before. */
 ChatMessage *alert_message(json_t *alert, int64_t now);
 
+/* Returns a new message without the alert's stories, for a webhook that has refused them. */
+ChatMessage *alert_message_without_stories(json_t *alert, int64_t now);
+
 /* Appends what a spike or tone alert has measured, such as "9 mentions in the last hour, against
  * 0.4 expected". `span` comes before the window's length, as "the last " does there. */
 void alert_append_finding(GString *text, const json_t *alert, const char *span);

@@ -12,7 +12,11 @@
 enum {
     HTTP_SUCCESS = 200,
     HTTP_REDIRECTION = 300,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_PROXY_UNAUTHORIZED = 407,
     HTTP_TIMEOUT = 408,
+    HTTP_GONE = 410,
     HTTP_TOO_MANY_REQUESTS = 429,
     HTTP_SERVER_ERROR = 500,
     KEPT_REPLY_BYTES = 1024,
@@ -104,13 +108,21 @@ static void describe_answer(const Poster *poster, long status, char problem[POST
                is_code ? reply->str : "");
 }
 
+/* Whether the answer would be the same for any post: the URL has moved, or is wrong or revoked. */
+static bool blames_url(long status)
+{
+    return (status >= HTTP_REDIRECTION && status < HTTP_BAD_REQUEST) ||
+           (status >= HTTP_UNAUTHORIZED && status <= HTTP_PROXY_UNAUTHORIZED) ||
+           status == HTTP_GONE;
+}
+
 static PostOutcome outcome_of(long status)
 {
     if (status >= HTTP_SUCCESS && status < HTTP_REDIRECTION)
         return POST_DELIVERED;
     bool is_transient = status < HTTP_SUCCESS || status >= HTTP_SERVER_ERROR ||
                         status == HTTP_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS;
-    return is_transient ? POST_AGAIN : POST_REFUSED;
+    return is_transient || blames_url(status) ? POST_AGAIN : POST_REFUSED;
 }
 
 static void choose_pause(Poster *poster, PostResult *result)
@@ -132,7 +144,7 @@ PostResult poster_post(Poster *poster, const ChatMessage *message, size_t *next)
     CURLcode code = curl_easy_perform(poster->curl);
     long status = read_status(poster);
 
-    PostResult result = {.outcome = outcome_of(status)};
+    PostResult result = {.outcome = outcome_of(status), .blames_url = blames_url(status)};
     if (result.outcome == POST_DELIVERED)
         *next = end;
     else if (code != CURLE_OK)

@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Poster, poster_free)
 
 typedef enum {
     POST_DELIVERED,
-    POST_REFUSED, /* the same post would be refused again */
+    POST_REFUSED, /* the same post would be refused again, though another might not be */
     POST_AGAIN,
 } PostOutcome;
 
@@ -30,6 +30,7 @@ typedef struct {
      * receiver asks for more. */
     int64_t pause;
     bool is_throttled;                /* the receiver has asked for a pause */
+    bool blames_url;                  /* nothing is accepted until the webhook is mended */
     char problem[POST_PROBLEM_BYTES]; /* empty if it was delivered; it has no part of the URL */
 } PostResult;
 

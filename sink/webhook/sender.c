@@ -86,13 +86,22 @@ static void record_result(Sender *sender, const json_t *alert, const PostResult 
     if (result->outcome == POST_AGAIN)
         g_warning("webhook '%s' failed, and will be tried again: %s", name, result->problem);
     else if (result->outcome == POST_REFUSED)
-        g_warning("the alert for watch '%s' was not delivered to webhook '%s': %s",
-                  member_text(alert, "watch"), name, result->problem);
+        g_warning("alert %lld for watch '%s' was not delivered to webhook '%s': %s",
+                  member_count(alert, "id"), member_text(alert, "watch"), name, result->problem);
     LOCK_GUARD(&sender->stats_lock);
     sender->stats.delivered += result->outcome == POST_DELIVERED && is_complete;
     sender->stats.retries += result->outcome == POST_AGAIN;
     sender->stats.dropped += result->outcome == POST_REFUSED;
     g_strlcpy(sender->stats.problem, result->problem, sizeof sender->stats.problem);
+}
+
+/* A receiver may object to a story's text or URL, or to the size, and still take the rest. */
+static PostResult post_without_stories(Sender *sender, json_t *alert, const PostResult *refusal)
+{
+    g_warning("webhook '%s' refused alert %lld, which is tried without its stories: %s",
+              sender->destination->name, member_count(alert, "id"), refusal->problem);
+    g_autoptr(ChatMessage) message = alert_message_without_stories(alert, now_in_milliseconds());
+    return poster_post(sender->poster, message, &(size_t){0});
 }
 
 /* Makes one attempt at the next post, if there is any. */
@@ -105,6 +114,10 @@ static PostResult post_next(Sender *sender)
     g_autoptr(ChatMessage) message = alert_message(alert, now_in_milliseconds());
     PostResult result = poster_post(sender->poster, message, &lines);
     bool is_complete = lines >= message->lines->len;
+    if (result.outcome == POST_REFUSED) {
+        result = post_without_stories(sender, alert, &result);
+        is_complete = true;
+    }
 
     LOCK_GUARD(&sender->lock);
     if (result.outcome == POST_DELIVERED && !is_complete)

@@ -44,7 +44,8 @@ def history():
     return [story(f"Rain {at}", at, mediaSource=SOURCES[i % 4]) for i, at in enumerate(times)]
 
 
-def burst(name, label="falls"):
+def burst(name, label="suffers a terrible collapse, says"):
+    """By default the news is plainly bad, so that no later burst is a turn of tone."""
     now = int(time.time())
     return [story(f"{name} {label} {each}", now, mediaSource=each) for each in SOURCES]
 
@@ -73,7 +74,7 @@ def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, recei
     wait_for(lambda: [status for status, _ in receiver.posts], [503, 200])
     wait_for(alerted, ["acme"])
     message = receiver.posts[1][1]
-    assert message["text"].startswith("Spike in *acme*") and "Acme falls" in message["text"]
+    assert message["text"].startswith("Spike in *acme*") and "Acme suffers" in message["text"]
     fields = client.xrange("tidings:alerts")[0][1]
     assert int(fields["hits"]) >= 3 and float(fields["expected"]) < 1 and "tone" in fields
     assert json.loads(fields["stories"]) == message["alert"]["stories"]
@@ -83,11 +84,11 @@ def test_a_live_spike_is_delivered_once(tidings, redis_server, mock_kafka, recei
     wait_for(lambda: "webhook_delivered_total 1" in monitor.fetch("/metrics"))
     monitor.kill()
     start()
-    receiver.statuses = [404]
+    receiver.statuses = [400, 400]
     again = [*burst("Acme", "sinks"), *burst("Globex", "sinks"), *burst("Initech", "sinks")]
     mock_kafka.produce(topic, [*again, *burst("Hooli")])
     wait_for(alerted, ["acme", "hooli"])
-    wait_for(lambda: [body["alert"]["watch"] for _, body in receiver.posts[2:]], ["hooli"])
+    wait_for(lambda: [body["alert"]["watch"] for _, body in receiver.posts[2:]], ["hooli"] * 2)
     wait_for(lambda: "was not delivered" in tidings.monitors[-1].log)
     wait_for(
         lambda: "not delivered since the start: 1" in tidings.monitors[-1].fetch("/api/health")

@@ -152,6 +152,43 @@ def test_an_outbox_outlasts_the_monitor_and_a_dead_webhook_delays_no_other(news,
     assert not [text for text in told if SECRET in text or f":{down.server_port}" in text]
 
 
+def test_alerts_wait_while_a_url_is_wrong_or_revoked(news, new_chat):
+    broken = {status: new_chat() for status in (301, 401, 403, 404, 410)}
+    for status, chat in broken.items():
+        chat.status = status
+    watch(news, "acme")
+    monitor = news.start(*(f"--webhook={status}={chat.url}" for status, chat in broken.items()))
+    raise_spike(news, "acme")
+    problems = [f"Webhook: '{s}' fails (HTTP status {s}); alerts that wait: 1" for s in broken]
+    wait_for(lambda: health(monitor)["problems"], problems)
+    monitor.stop()
+    mended = new_chat()
+    news.start(*(f"--webhook={status}={mended.url}" for status in broken))
+    wait_for(mended.watches, ["acme"] * len(broken))
+
+
+def test_an_alert_that_is_refused_comes_without_its_stories_or_is_reported_lost(news, new_chat):
+    picky, strict = new_chat(), new_chat()
+    picky.answers = [(413, {}, ""), (503, {}, ""), (413, {}, "")]
+    strict.answers = [(400, {}, "invalid_payload")] * 2
+    watch(news, "acme", "globex")
+    monitor = news.start(f"--webhook=picky={picky.url}", f"--webhook=strict={strict.url}")
+    raise_spike(news, "acme")
+    raise_spike(news, "globex")
+    wait_for(
+        lambda: [(each["delivered"], each["dropped"]) for each in health(monitor)["webhooks"]],
+        [(2, 0), (1, 1)],
+    )
+    assert (picky.watches(), strict.watches()) == (["acme", "globex"], ["globex"])
+    bare, whole = (body["alert"] for body in picky.bodies)
+    assert bare["stories"] == [] and whole["stories"]
+    assert picky.shown.lines[0].startswith("Spike in acme")
+    assert "refused the alert's stories" in picky.shown.lines[1]
+    monitor.wait_for_log(f"alert {bare['id']} for watch 'acme' was not delivered .*'strict'")
+    (problem,) = health(monitor)["problems"]
+    assert "'strict' that were not delivered since the start: 1" in problem
+
+
 def test_a_long_batch_takes_several_posts_and_a_crash_repeats_none(tidings, new_chat):
     chat = new_chat("discord")
     chat.answers = [None, (429, {"Retry-After": 3000}, "")]
