@@ -40,9 +40,11 @@ static void add_background(WatchRig *rig, int from, int to, int sources)
     rig_settle(rig);
 }
 
+/* The first title is plainly bad news to any model, so that no later story is a turn of tone. */
 static void add_burst(WatchRig *rig, int hour, int count, int sources, uint8_t flags)
 {
-    static const char *const titles[] = {"Acme <b>recalls</b> anvils", "Acme shares plunge"};
+    static const char *const titles[] = {"Acme suffers a <b>terrible</b> collapse",
+                                         "Acme shares plunge"};
     for (int i = 0; i < count; i++) {
         const Story story = {.time = MODEL_START,
                              .after = hour * HOUR_MS + ++rig->version,
@@ -145,7 +147,7 @@ static void an_alert_tells_its_story_and_survives_a_restart(NO_STATE)
     assert_int_equal(alert->tally.total, 1 + 3);
     assert_int_equal(alert->sources, 3);
     assert_true(alert->expected > 0 && alert->expected < 0.1);
-    assert_string_equal(alert->stories[0].title, "Acme recalls anvils");
+    assert_string_equal(alert->stories[0].title, "Acme suffers a terrible collapse");
     for (size_t i = 1; i < alert->story_count; i++)
         assert_string_not_equal(alert->stories[i].title, alert->stories[0].title);
     g_autoptr(GArray) overview = watch_engine_overview(rig->engine, 0, true);
