@@ -1,5 +1,6 @@
 #include "sink/redis/comparison.h"
 
+#include "index/query/parse/upgrade.h"
 #include "index/query/tally.h"
 #include "sink/redis/stream.h"
 #include "window/hourly/delta.h"
@@ -54,6 +55,15 @@ static bool compare_rows(Comparison *comparison, RedisWriter *writer, const Watc
     return true;
 }
 
+/* `published` may be NULL. If the first release wrote it, the list now spells it as upgraded. */
+static bool is_same_query(const char *published, const char *listed)
+{
+    if (!published || !g_utf8_validate(published, -1, NULL))
+        return false;
+    g_autofree char *upgraded = query_upgrade(published);
+    return g_str_equal(published, listed) || g_str_equal(upgraded, listed);
+}
+
 bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *directory,
                      const DirectoryContents *contents, GError **error)
 {
@@ -76,7 +86,7 @@ bool comparison_make(Comparison *comparison, RedisWriter *writer, const char *di
     watch_references_expand(watches);
     for (guint i = 0, tried = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
-        if (g_strcmp0(g_hash_table_lookup(published, watch->name), watch->query) != 0)
+        if (!is_same_query(g_hash_table_lookup(published, watch->name), watch->query))
             continue;
         g_hash_table_remove(published, watch->name);
         comparison->shares_watch = true;

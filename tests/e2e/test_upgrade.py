@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, Tidings, free_port, json_lines, skip, wait_for
+from harness import ROOT, Tidings, free_port, json_lines, skip, story, wait_for
 from test_identity import GAS, LATER, OIL, PAGE, RETOUCHED, TIN, change, counts, item, link
 
 RELEASE = "ed8fa20"
@@ -213,3 +213,37 @@ def write_cluster_fixture(binary):
 # The fixture was written this way, given the first release's program. Never write it again.
 if __name__ == "__main__":
     write_cluster_fixture(Path(sys.argv[1]))
+
+
+def test_stored_watches_keep_their_meaning(tidings, released, redis_server):
+    """Each of these queries would count something else, or nothing, in today's language."""
+    news = [
+        story("All except oil and gas", desk="metals"),
+        story("Oil and metals", desk="energy"),
+        story("Coffee and metals"),
+        story("A coffee filter"),
+    ]
+    released.replay(news, "--tag", "lead=desk", "--tag", "watch=desk")
+    redis = ("--redis", redis_server.url)
+    watches = {
+        "energy": ["oil EXCEPT gas"],
+        "lead": ["lead:metals"],
+        "watch": ["watch:energy -except"],
+        "circle": ["watch:circle OR lead:energy"],
+        "where": ["filter(coffee)", "--where", "-lead:metals"],
+    }
+    for name, definition in watches.items():
+        released.run("watch", "add", name, *definition, *redis)
+    published = {name: redis_server.hourly(name) for name in watches}
+    expected = {name: (1, 3 if name == "where" else 4) for name in watches}
+
+    def counted():
+        rows = tidings.rows("count", "--watches")
+        return {row["name"]: (row["hits"], row["total"]) for row in rows}
+
+    assert {name: [*rows.values()][0] for name, rows in published.items()} == expected
+    assert counted() == expected
+    tidings.run("watch", "add", "new", "oil EXCEPT gas", *redis)
+    assert counted() == expected | {"new": (2, 4)}
+    assert {name: redis_server.hourly(name) for name in watches} == published
+    assert tidings.rows("explain", "tag.lead:metals")[0]["text"] == 'tag.lead:"metals"'

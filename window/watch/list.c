@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "index/limits.h"
+#include "index/query/parse/upgrade.h"
 #include "index/store/side_file.h"
 #include "window/saved_array.h"
 #include "window/watch/limits.h"
@@ -126,6 +127,12 @@ static uint32_t equal_share(size_t watches)
     return (uint32_t)(LIMIT_RETAINED_ROWS / watches);
 }
 
+static void upgrade_text(char **text)
+{
+    g_autofree char *stored = *text;
+    *text = query_upgrade(stored);
+}
+
 static GTree *read_tree(const char *directory, GError **error)
 {
     json_auto_t *list = saved_array_read(directory, LIST_FILE, error);
@@ -141,7 +148,12 @@ static GTree *read_tree(const char *directory, GError **error)
                         i + 1);
             return NULL;
         }
-        /* A list of format 1 has no `hours`, and all of its watches have an equal share. */
+        /* A list of format 1 has no `hours`. All of its watches have an equal share, and their
+         * queries are in that format's language. */
+        if (!json_object_get(entry, "hours")) {
+            upgrade_text(&watch->query);
+            upgrade_text(&watch->where);
+        }
         json_int_t hours = json_integer_value(json_object_get(entry, "hours"));
         const json_t *from = json_object_get(entry, "from");
         watch->history_hours = hours > 0 ? (uint32_t)hours : equal_share(json_array_size(list));

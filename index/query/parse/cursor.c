@@ -80,6 +80,18 @@ Slice parser_peek_word(const Parser *parser)
     return (Slice){parser->at, (size_t)(end - parser->at)};
 }
 
+Slice parser_peek_field(const Parser *parser)
+{
+    const char *start = parser->at;
+    if (!g_unichar_isalpha(parser_peek(parser)) && *start != '_')
+        return (Slice){start, 0};
+    const char *colon = start;
+    while (g_unichar_isalnum(g_utf8_get_char(colon)) || (*colon && strchr("_-.", *colon)))
+        colon = g_utf8_next_char(colon);
+    bool is_field = *colon == ':' && !g_str_has_prefix(colon, "://");
+    return (Slice){start, is_field ? (size_t)(colon - start) : 0};
+}
+
 bool parser_at_text(Parser *parser, const char *text)
 {
     parser_skip_spaces(parser);

@@ -6,6 +6,8 @@
 
 #define NEAR_PREFIX "near/"
 #define EXCEPT_OPERATOR "EXCEPT"
+#define FILTER_FUNCTION "filter"
+#define AT_LEAST_FUNCTION "atleast"
 
 typedef struct {
     QueryBuilder *builder;
@@ -20,6 +22,10 @@ gunichar parser_peek(const Parser *parser);
 
 /* The text up to the next space, bracket or quote. */
 Slice parser_peek_word(const Parser *parser);
+
+/* The name of the `name:` prefix that comes next, or an empty slice. Times such as 10:30 and
+ * addresses such as https://a.b are not prefixes. */
+Slice parser_peek_field(const Parser *parser);
 
 bool parser_at_open(const Parser *parser);
 bool parser_at_close(const Parser *parser);

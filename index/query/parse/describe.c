@@ -1,5 +1,6 @@
 #include "index/query/parse/describe.h"
 
+#include "index/query/parse/parser.h"
 #include "index/text/analyser.h"
 
 static void append(GString *out, Slice text)
@@ -91,6 +92,7 @@ static void describe_loose_phrase(const QueryNode *node, GString *out)
 static void describe_label(const QueryNode *node, GString *out)
 {
     Label label = analyser_label_of(node->atoms[0].term);
+    g_string_append(out, tag_needs_prefix(label.name) ? TAG_PREFIX : "");
     append(out, label.name);
     g_string_append(out, ":\"");
     for (size_t i = 0; i < label.value.length; i++) {

@@ -5,9 +5,6 @@
 #include "index/query/parse/quotes.h"
 #include "index/query/parse/syntax_hints.h"
 
-#define FILTER_FUNCTION "filter"
-#define AT_LEAST_FUNCTION "atleast"
-
 static QueryNode *parse_any(Parser *parser, Modifiers modifiers);
 
 static QueryNode *parse_group(Parser *parser, Modifiers modifiers)
@@ -72,6 +69,10 @@ static QueryNode *parse_value(Parser *parser, const char *start, Slice value, Mo
     }
     if (slice_equal(modifiers.label, slice_of("tone")))
         return parse_tone(parser, value);
+    const char *label = modifiers.label.data;
+    if (g_str_has_prefix(label, TAG_PREFIX) &&
+        tag_needs_prefix(slice_of(label + strlen(TAG_PREFIX))))
+        modifiers.label = slice_of(label + strlen(TAG_PREFIX));
     return phrase_parse_label(parser->builder, value, modifiers);
 }
 
@@ -113,27 +114,27 @@ static QueryNode *parse_word(Parser *parser, Modifiers modifiers)
     return phrase_parse(parser->builder, word, modifiers, 0);
 }
 
-/* Consumes a `name:` prefix. Times such as 10:30 and addresses such as https://a.b are not
- * prefixes. */
+bool tag_needs_prefix(Slice name)
+{
+    return slice_equal(name, slice_of(LEAD_FIELD)) || slice_equal(name, slice_of(WATCH_FIELD));
+}
+
+/* Consumes a `name:` prefix. */
 static bool take_field(Parser *parser, Modifiers *modifiers)
 {
     const char *start = parser->at;
-    if (!g_unichar_isalpha(parser_peek(parser)) && *start != '_')
+    Slice field = parser_peek_field(parser);
+    if (field.length == 0)
         return false;
-    const char *colon = start;
-    while (g_unichar_isalnum(g_utf8_get_char(colon)) || (*colon && strchr("_-.", *colon)))
-        colon = g_utf8_next_char(colon);
-    if (*colon != ':' || g_str_has_prefix(colon, "://"))
-        return false;
-    parser->at = colon + 1;
-    parser_check_syntax(parser, (Slice){start, (size_t)(colon - start)}, PLACE_FIELD);
+    parser->at += field.length + 1;
+    parser_check_syntax(parser, field, PLACE_FIELD);
 
-    g_autofree char *name = g_utf8_strdown(start, colon - start);
+    g_autofree char *name = g_utf8_strdown(field.data, (gssize)field.length);
     if (g_str_equal(name, "title"))
         modifiers->fields &= FIELD_TITLE;
     else if (g_str_equal(name, "body"))
         modifiers->fields &= FIELD_BODY;
-    else if (g_str_equal(name, "lead"))
+    else if (g_str_equal(name, LEAD_FIELD))
         modifiers->fields &= FIELD_TITLE | FIELD_LEAD;
     else
         modifiers->label = arena_text(&parser->builder->query->arena, slice_of(name));

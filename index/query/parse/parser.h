@@ -13,6 +13,14 @@
 
 /* The prefix whose values are the names of watches. */
 #define WATCH_FIELD "watch"
+#define LEAD_FIELD "lead"
+
+/* A tag may have either of those names, and a query then writes it after this, as in tag.lead:x.
+ * No tag's own name has a dot. */
+#define TAG_PREFIX "tag."
+
+/* `name` is in lower case. */
+bool tag_needs_prefix(Slice name);
 
 /* Parses the text of the builder's query, and sets its root or records a mistake. It does nothing
  * if there is a mistake already. */
