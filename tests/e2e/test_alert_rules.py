@@ -65,6 +65,20 @@ def test_friendly_stories_do_not_silence_an_explosion(tidings):
     assert raised(monitor) == alerts
 
 
+def test_an_alert_that_is_dated_later_does_not_silence_an_explosion(tidings):
+    """The feed with the explosion is slow, or the friendly one names the wrong zone."""
+    now = int(time.time())
+    tidings.replay(background(now - 3 * HOUR), "--watch", "acme=acme")
+    monitor = tidings.start()
+    tidings.run("ingest", input=json_lines(told(FRIENDLY, now + 8 * HOUR)))
+    wait_for(lambda: reasons(raised(monitor)), [("spike", None)])
+    monitor.stop()
+    monitor = tidings.start()
+    tidings.run("ingest", input=json_lines(told(EXPLOSION[:4], now - 2 * HOUR)))
+    wait_for(lambda: reasons(raised(monitor)), [("spike", None), ("tone", "turned")])
+    assert set(titles(raised(monitor)[1])) <= set(EXPLOSION)
+
+
 def test_bad_news_at_the_usual_volume_is_a_tone_alert(tidings):
     rain = [story(f"Rain {at}", at) for at in range(PAST, PAST + 12 * HOUR, 700)]
     tidings.replay([*background(PAST, about_acme=6), *rain, *told(EXPLOSION[:8], PAST, HOUR)])

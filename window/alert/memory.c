@@ -18,10 +18,16 @@ int64_t alert_memory_definition(const Query *query, const Query *where, unsigned
 static json_t *episode_to_json(const Episode *episode)
 {
     const HourCell *hits = &episode->hour_so_far;
-    return json_pack("{si si sI si si sf sf}", "first_hour", episode->first_hour, "last_unusual",
-                     episode->last_unusual, "fired_at", (json_int_t)episode->fired_at, "scored",
-                     hits->scored, "negative", hits->negative, "excess", episode->excess,
-                     "negative_excess", episode->negative_excess);
+    json_t *object =
+        json_pack("{si si sI si si sf sf}", "first_hour", episode->first_hour, "last_unusual",
+                  episode->last_unusual, "fired_at", (json_int_t)episode->fired_at, "scored",
+                  hits->scored, "negative", hits->negative, "excess", episode->excess,
+                  "negative_excess", episode->negative_excess);
+    const HourCell *earlier = &episode->earlier_hours;
+    if (episode->knows_earlier_hours)
+        json_object_set_new(object, "earlier_hours",
+                            json_pack("[ii]", earlier->scored, earlier->negative));
+    return object;
 }
 
 static Episode episode_from_json(json_t *object)
@@ -35,6 +41,9 @@ static Episode episode_from_json(json_t *object)
                     "negative_excess", &episode.negative_excess) != 0)
         return EPISODE_NONE;
     episode.fired_at = fired_at;
+    HourCell *earlier = &episode.earlier_hours;
+    episode.knows_earlier_hours =
+        json_unpack(object, "{s[ii]}", "earlier_hours", &earlier->scored, &earlier->negative) == 0;
     return episode;
 }
 

@@ -206,6 +206,21 @@ static bool test_tone(const Trial *trial, RuleFinding *finding)
     return true;
 }
 
+/* The hits that arrived after the last alert, and are dated before its hour. A feed may be slow, or
+ * the alert's own story may have been dated ahead. Only the longest window takes them in. */
+static HourCell late_hits(const Trial *trial)
+{
+    const Episode *episode = trial->episode;
+    Hour alerted = hour_of(episode->fired_at);
+    if (!episode->knows_earlier_hours || trial->window.hours != DAY_HOURS ||
+        trial->start >= alerted)
+        return (HourCell){0};
+    HourCell present = hours_sum(trial->history->hits, alerted + 1 - DAY_HOURS, alerted);
+    HourCell late = add_cells(present, &episode->earlier_hours, -1);
+    /* If stories have been withdrawn or scored anew, the difference says nothing. */
+    return late.negative >= 0 && late.scored >= late.negative ? late : (HourCell){0};
+}
+
 /* A watch that is seldom in the news has too little past for the tone rule. Once it has fired, a
  * clear majority of negative stories is enough. */
 static bool test_turn(const Trial *trial, RuleFinding *finding)
@@ -213,7 +228,8 @@ static bool test_turn(const Trial *trial, RuleFinding *finding)
     const Episode *episode = trial->episode;
     if (!episode || episode->negative_excess > 0)
         return false;
-    HourCell fresh = trial->window.hits;
+    const HourCell late = late_hits(trial);
+    HourCell fresh = add_cells(trial->window.hits, &late, 1);
     Hour alerted = hour_of(episode->fired_at);
     if (trial->start <= alerted) {
         HourCell earlier = hours_sum(trial->history->hits, trial->start, alerted);
@@ -228,11 +244,12 @@ static bool test_turn(const Trial *trial, RuleFinding *finding)
 }
 
 /* An escalation is caused by the stories that came after the last alert. If it has the same time,
- * they came late, and cannot be told from the others. */
+ * or is a turn with late negative hits, they cannot be told from the others by their times. */
 static int64_t start_of_cause(const Trial *trial, const RuleFinding *finding)
 {
     int64_t start = hour_start(trial->start);
-    if (finding->escalation == ESCALATION_NONE || trial->moment->time <= trial->episode->fired_at)
+    if (finding->escalation == ESCALATION_NONE || trial->moment->time <= trial->episode->fired_at ||
+        (finding->test == TEST_TURN && late_hits(trial).negative > 0))
         return start;
     return MAX(start, trial->episode->fired_at + 1);
 }
@@ -326,6 +343,8 @@ void rule_accept(const RuleHistory *history, const RuleMoment *moment, const Rul
         return;
     episode->fired_at = moment->time;
     episode->hour_so_far = moment->hits;
+    episode->knows_earlier_hours = true;
+    episode->earlier_hours = history->windows[RULE_WINDOWS - 1].hits;
     const HourCell *reported = &finding->window.hits;
     bool is_bad_news = finding->test != TEST_SPIKE ||
                        (reported->negative > 0 &&

@@ -38,6 +38,10 @@ typedef struct {
     HourCell hour_so_far;   /* the hits of that alert's hour, up to `fired_at` */
     double excess;          /* the most hits above the expected that an alert has seen */
     double negative_excess; /* the same for negative hits; 0 if no alert has been of bad news */
+    /* The hits that the alert's longest window had before its hour, if they are known. Any more
+     * that those hours have now came late, and are news to the user. */
+    bool knows_earlier_hours;
+    HourCell earlier_hours;
 } Episode;
 
 #define EPISODE_NONE ((Episode){.last_unusual = HOUR_NO_START, .fired_at = TIME_NO_START})
