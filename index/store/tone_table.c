@@ -27,6 +27,11 @@ typedef struct {
     uint32_t block_count;   /* 0, or the number of blocks */
 } FileHeader;
 
+static int score_in(uint64_t entry)
+{
+    return (int8_t)entry;
+}
+
 static uint32_t block_count(const ToneTable *table)
 {
     return (table->story_count + BLOCK_STORIES - 1) / BLOCK_STORIES;
@@ -56,7 +61,7 @@ size_t tone_table_bytes(const ToneTable *table)
 bool tone_table_find_story(const ToneTable *table, uint32_t story, StoryScore *score)
 {
     uint32_t entry = table->stories ? table->stories[story] : 0;
-    *score = (StoryScore){(int8_t)entry, entry >> SENTENCE_SHIFT};
+    *score = (StoryScore){score_in(entry), entry >> SENTENCE_SHIFT};
     return entry & STORY_KNOWN;
 }
 
@@ -93,7 +98,7 @@ bool tone_table_find_mention(const ToneTable *table, uint32_t story, uint64_t ke
     guint index = 0;
     if (!block || !find_entry(block, entry_without_score(story, key), &index))
         return false;
-    *score = (int8_t)g_array_index(block, uint64_t, index);
+    *score = score_in(g_array_index(block, uint64_t, index));
     return true;
 }
 
@@ -126,7 +131,7 @@ static void add_block(ToneTable *table, const ToneTable *other, uint32_t number,
         uint64_t entry = g_array_index(block, uint64_t, i);
         uint32_t story = number * BLOCK_STORIES + (uint32_t)(entry >> PLACE_SHIFT);
         if (story < other->story_count && (!numbers || numbers[story] != TONE_TABLE_DROPPED))
-            tone_table_add_mention(table, numbers ? numbers[story] : story, entry, (int8_t)entry);
+            tone_table_add_mention(table, numbers ? numbers[story] : story, entry, score_in(entry));
     }
 }
 
