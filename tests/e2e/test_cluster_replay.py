@@ -117,7 +117,7 @@ def test_a_prune_of_one_shard_makes_the_replay_start_over(stopped):
 
 def test_a_repair_of_one_shard_makes_the_replay_start_over(stopped):
     kept = interrupt(stopped, STORIES, 0.6)
-    next((stopped.data / "shard-001/2023-10").iterdir()).write_bytes(b"damaged")
+    next((stopped.data / "shard-001/2023-10").glob("*.segment")).write_bytes(b"damaged")
     stopped.run("check", "--repair")
     assert stopped.count() < kept
     assert finish(stopped, STORIES)["read"] == COUNT

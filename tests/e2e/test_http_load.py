@@ -28,6 +28,8 @@ def archive(binary, tmp_path_factory):
     program = Tidings(binary, tmp_path_factory.mktemp("archive"))
     bodies = (" ".join(f"w{i}x{j}" for j in range(WORDS_EACH)) for i in range(STORIES))
     program.replay(story(f"Oil {i}", body=body) for i, body in enumerate(bodies))
+    # Otherwise a monitor would score the stories in the background while its memory is measured.
+    program.run("count", "*", "--tone")
     program.close()
     return program.data
 

@@ -178,7 +178,7 @@ def test_a_lost_segment_fails_only_the_queries_that_need_it(tidings, request, ki
         start_nodes(tidings, kafka, topic, count=1)[0].stop()
     more = [story(f"old {number}", "2019-03-03 09:00:00") for number in range(9)]
     tidings.replay([*STORIES, *more, *more], "--tag", "desk=desk")
-    segment = next(tidings.data.rglob("2019-03/*"))
+    segment = next(tidings.data.rglob("2019-03/*.segment"))
     contents = segment.read_bytes()
     segment.unlink()
     if kind == "cut short":
@@ -211,7 +211,7 @@ def test_watches_go_on_for_the_hours_that_are_intact(tidings, redis_server, kind
     old = [story(f"old {i}", "2019-03-01 09:10:00", body=text) for i, text in enumerate(texts)]
     tidings.replay([*old, *STORIES], "--watch", "crude=oil", "--watch", "fuel=gas", *publishing)
     published = redis_server.hourly("crude")
-    [segment] = set(tidings.data.glob("2019-03/*")) - intact
+    [segment] = set(tidings.data.glob("2019-03/*.segment")) - intact
     contents = segment.read_bytes()
     segment.unlink()
     if kind == "overwritten":
@@ -235,7 +235,7 @@ def test_watches_go_on_for_the_hours_that_are_intact(tidings, redis_server, kind
 
 def test_the_overview_gives_no_number_for_a_day_with_a_lost_segment(tidings):
     tidings.replay([story("oil before", "2023-09-30 23:00:00"), *STORIES], "--watch", "crude=oil")
-    next(tidings.data.glob("2023-09/*")).unlink()
+    next(tidings.data.glob("2023-09/*.segment")).unlink()
     assert "watches skip the hours" in tidings.run("watch", "overview").stderr
     tidings.start()
     [row] = tidings.rows("watch", "overview")
