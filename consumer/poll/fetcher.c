@@ -119,6 +119,19 @@ static struct curl_slist *list_headers(const Request *request)
     return has_accept ? list : curl_slist_append(list, ACCEPT);
 }
 
+/* libcurl keeps the parsed authorities between connections only if it has a file of them and no
+ * folder. Parsing them again takes tens of milliseconds, during which no other feed is served. */
+static void choose_authorities(CURL *curl)
+{
+    const char *file = g_getenv("SSL_CERT_FILE");
+    if (!file || !*file)
+        file = curl_version_info(CURLVERSION_NOW)->cainfo;
+    if (!file)
+        return;
+    curl_easy_setopt(curl, CURLOPT_CAINFO, file);
+    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+}
+
 static void start_hop(Request *request)
 {
     CURL *curl = request->curl = curl_easy_init();
@@ -139,6 +152,7 @@ static void start_hop(Request *request)
     /* A connection that another feed has opened would escape the check of its address. */
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)request->rule.public_only);
     curl_easy_setopt(curl, CURLOPT_FORBID_REUSE, (long)request->rule.public_only);
+    choose_authorities(curl);
     /* A proxy would look for a private host in its own network. */
     if (host_is_private(request->url.host))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
@@ -228,6 +242,12 @@ static char *explain_failure(const Request *request, CURLcode code)
                                (double)request->fetcher->timeout / SECOND_MS);
     if (code == CURLE_COULDNT_CONNECT && number)
         return g_strdup_printf("cannot connect: %s", g_strerror((int)number));
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return g_strdup("its certificate has expired, is for another host, or is from an authority "
+                        "that is not trusted; SSL_CERT_FILE may name a file of authorities");
+    if (code == CURLE_SSL_CACERT_BADFILE)
+        return g_strdup("the file of certificate authorities cannot be read; check SSL_CERT_FILE, "
+                        "or install ca-certificates");
     return g_strdup(curl_easy_strerror(code));
 }
 

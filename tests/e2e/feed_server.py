@@ -1,5 +1,6 @@
 """Feeds, and a server on loopback that serves them well or badly."""
 
+import ssl
 import threading
 import time
 from collections import defaultdict
@@ -38,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, ssl.SSLError):
             super().handle()
 
     def do_GET(self):
@@ -76,8 +77,14 @@ class FeedServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self):
+    def __init__(self, tls_files=None):
+        """It speaks HTTPS if it is given the files of a certificate and its key."""
         super().__init__(("127.0.0.1", 0), Handler)
+        self.scheme = "https" if tls_files else "http"
+        if tls_files:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls_files)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.host = f"127.0.0.1:{self.server_port}"
         self.routes = {}
         self.requests = defaultdict(list)
@@ -86,7 +93,7 @@ class FeedServer(ThreadingHTTPServer):
     def add(self, path, route):
         """Returns its URL."""
         self.routes[path] = route
-        return f"http://{self.host}{path}"
+        return f"{self.scheme}://{self.host}{path}"
 
     def wait_for_poll(self, path):
         """Returns once the present reply has been read, which a further request shows."""

@@ -1,11 +1,11 @@
 """Reaching Redis: logins, Sentinel, Redis Cluster and TLS, with real servers."""
 
-import subprocess
 from pathlib import Path
 
 import pytest
 import redis
 
+from certificates import self_signed
 from harness import RedisServer, free_port, json_lines, wait_for
 from test_redis import LATE, OIL, OIL_AND_LATE, STORIES, ingest
 
@@ -128,19 +128,6 @@ def test_cluster_is_followed_from_any_node_even_after_that_one_dies(tidings, ser
     owner.client.client_kill_filter(_type="normal")
     ingest(tidings, [LATE])
     wait_for(lambda: cluster_rows(owner), OIL_AND_LATE)
-
-
-def self_signed(directory, name):
-    """Returns the files of a certificate for one subjectAltName, and of its key."""
-    stem = directory / name.replace(":", "-")
-    certificate, key = f"{stem}.crt", f"{stem}.key"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", f"/O={name}"]
-        + ["-addext", f"subjectAltName={name}", "-keyout", key, "-out", certificate],
-        capture_output=True,
-        check=True,
-    )
-    return certificate, key
 
 
 def tls_options(port, files, clients="no"):
