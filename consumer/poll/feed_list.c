@@ -58,7 +58,8 @@ static bool add_feed(FeedList *list, const char *text, const char *shown, const 
     return true;
 }
 
-/* What a reference stands for is never shown, wherever in the URL it lies. */
+/* What a reference stands for is never shown, wherever in the URL it lies. One in the path also
+ * stays out of the items' relative links. */
 static bool add_option(FeedList *list, const char *text, GError **error)
 {
     g_autofree char *expanded = reference_expand(text, error);
@@ -68,8 +69,16 @@ static bool add_option(FeedList *list, const char *text, GError **error)
     g_autofree char *masked = g_strjoinv(SECRET_MASK, parts);
     g_auto(HttpUrl) url = {0};
     const char *shown = http_url_parse(masked, NULL, &url) ? url.shown : SECRET_MASK;
-    return add_feed(list, g_strstrip(expanded), g_str_equal(masked, text) ? NULL : shown, NULL,
-                    error);
+    guint place = list->feeds->len;
+    if (!add_feed(list, g_strstrip(expanded), g_str_equal(masked, text) ? NULL : shown, NULL,
+                  error))
+        return false;
+    Subscription *added = place < list->feeds->len ? list->feeds->pdata[place] : NULL;
+    if (added && g_strcmp0(url.host, added->url.host) == 0) {
+        g_free(added->url.base);
+        added->url.base = g_strdup(url.base);
+    }
+    return true;
 }
 
 static bool add_outlines(FeedList *list, const xmlNode *parent, const char *path, GError **error)

@@ -75,9 +75,9 @@ static void describe(CURLU *parsed, const char *scheme, HttpUrl *url)
         .host = g_ascii_strdown(bare_host, (gssize)strcspn(bare_host, "]")),
         .port = (unsigned)g_ascii_strtoull(port, NULL, DECIMAL),
         .is_secure = g_str_equal(scheme, "https"),
-        .base = g_strconcat(shown->str, path, NULL),
     };
     append_path(shown, path);
+    url->base = g_strdup(shown->str);
     append_query(shown, query);
     url->shown = g_string_free(shown, FALSE);
 }

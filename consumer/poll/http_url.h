@@ -6,13 +6,13 @@
 
 #define SECRET_MASK "***"
 
-/* It owns its strings. Only `host` and `shown` may be logged. */
+/* It owns its strings. Only `host`, `base` and `shown` may be logged. */
 typedef struct {
     char *text;
     char *host; /* in lower case; an IPv6 address has no brackets */
     unsigned port;
     bool is_secure;
-    char *base; /* without the user, the password and the query */
+    char *base; /* `shown` without the query. Stories keep the links that are resolved by it. */
     /* Without the user and password, and with SECRET_MASK for each part of the path that looks like
      * a key, and for each parameter's value unless it is known to hold a search. */
     char *shown;

@@ -9,6 +9,7 @@ from email.utils import formatdate
 
 import pytest
 
+from certificates import self_signed
 from feed_server import DATE, FeedServer, answer, hang, item, rss, site_fixture  # noqa: F401
 from harness import TIMEOUT, free_port, story, wait_for
 
@@ -29,8 +30,8 @@ def collect(tidings, *arguments, **options):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def error_of(tidings, url, *arguments):
-    return tidings.run("collect", "--once", "--feed", url, *arguments, status=1).stderr
+def error_of(tidings, url, *arguments, env=None):
+    return tidings.run("collect", "--once", "--feed", url, *arguments, status=1, env=env).stderr
 
 
 def test_a_story_counts_once_through_edits_a_new_title_and_restarts(tidings, site):
@@ -104,6 +105,20 @@ def test_polled_stories_raise_alerts(tidings, site):
     ]
     site.add("/feed", rss(*(item(t, formatdate(), f"<source>{t[-4:]}</source>") for t in titles)))
     assert wait_for(lambda: monitor.get("/api/alerts"))[0]["watch"] == "acme"
+
+
+def test_the_first_round_raises_no_alert_but_what_came_during_a_stop_does(tidings, site):
+    tidings.run("watch", "add", "acme", "acme", "--alert", "every")
+    backlog = [item("Acme opens", formatdate()), item("Acme hires", date=None)]
+    url = site.add("/feed", rss(*backlog))
+    monitor = tidings.start("--feed", url, *OFTEN)
+    wait_for(lambda: monitor.get("/api/health")[0]["ready"])
+    wait_for(lambda: monitor.get("/api/health")[0]["loading_watches"], 0)
+    monitor.stop()
+    site.add("/feed", rss(*backlog, item("Acme closes", formatdate())))
+    monitor = tidings.start("--feed", url, *OFTEN)
+    [alert] = wait_for(lambda: monitor.get("/api/alerts"))
+    assert [each["title"] for each in alert["stories"]] == ["Acme closes"]
 
 
 def test_requests_are_conditional_compressed_and_signed(tidings, site):
@@ -218,6 +233,30 @@ def test_a_header_goes_only_to_its_own_host(tidings, site, scheme):
         for [request] in other.requests["/feed"], other.requests["/own"]:
             assert set(request.headers) == {"Host", "User-Agent", "Accept", "Accept-Encoding"}
             assert KEY not in request.target
+
+
+def test_https_checks_the_authority_and_the_name(tidings, site, tmp_path):
+    files = self_signed(tmp_path, "IP:127.0.0.1")
+    trust = {"SSL_CERT_FILE": files[0]}
+    with FeedServer(files) as secure:
+        url = secure.add("/feed", rss(item("Oil")))
+        assert "its certificate" in error_of(tidings, url, env={"SSL_CERT_FILE": ""})
+        assert "its certificate" in error_of(
+            tidings, url.replace("127.0.0.1", "localhost"), env=trust
+        )
+        assert "cannot be read" in error_of(tidings, url, env={"SSL_CERT_FILE": "missing"})
+        assert not secure.requests
+        for start in url, site.add("/moved", answer("", 301, Location=url)):
+            assert len(collect(tidings, "--feed", start, env=trust)) == 1
+
+
+@pytest.mark.parametrize("step", ["${env:KEY}", "0123456789abcdef"])
+def test_a_key_in_the_path_stays_out_of_relative_links(tidings, site, step):
+    items = (item(link).replace("http://wire.example/", "") for link in ("near", "/far"))
+    site.add(f"/{step.replace('${env:KEY}', KEY)}/feed", rss(*items))
+    records = collect(tidings, "--feed", f"http://{site.host}/{step}/feed", env={"KEY": KEY})
+    links = [record["url"].removeprefix(f"http://{site.host}") for record in records]
+    assert links == ["/***/near", "/far"]
 
 
 def test_no_secret_is_shown_or_stored(tidings, site):
