@@ -10,7 +10,8 @@
 #define DUCKDB "duckdb -csv -c \"FROM read_parquet('FILE')\"" REPLAY
 #define SPREADSHEET "; save it as CSV, or run: " PANDAS("excel")
 #define XML                                                                                        \
-    "no RSS or Atom feed, but other XML; convert it with xq, from PyPI's yq: xq . FILE" REPLAY
+    "no RSS or Atom feed (a list in OPML is for --feeds), but other XML; convert it with xq, "     \
+    "from PyPI's yq: xq . FILE" REPLAY
 #define HTML "an HTML page; extract its story with a tool such as trafilatura or news-please"
 #define SGML                                                                                       \
     "SGML; convert it: perl -0777 -MJSON::PP -ne 'for (split m{</(?:DOC|REUTERS)>}) { print "      \
