@@ -69,6 +69,7 @@ class Reader:
 
     def localise(self, line):
         """An address that is not in the table fails, so no example reaches another's server."""
+        assert "--feeds" not in line, "the addresses in a list of feeds would be polled"
         line = ADDRESS.sub(lambda address: self.addresses[address[0]], line)
         line = re.sub(r"^curl", "curl --silent --fail-with-body --noproxy '*'", line)
         return re.sub(r"^redis-cli", f"redis-cli -e -p {self.redis_port}", line)
