@@ -112,7 +112,7 @@ def test_a_spike_while_a_whole_cluster_was_stopped_is_raised(tidings, real_kafka
 
 def test_a_spike_is_raised_while_an_old_segment_is_missing(tidings, mock_kafka):
     tidings.replay([story("Acme then", "2019-03-01 09:00:00"), *history()])
-    next(tidings.data.glob("2019-03/*")).unlink()
+    next(tidings.data.glob("2019-03/*.segment")).unlink()
     topic = mock_kafka.new_topic()
     monitor = tidings.start(*mock_kafka.reading(topic), "--watch", "acme=acme")
     wait_for(lambda: monitor.get("/api/health")[0]["ready"])

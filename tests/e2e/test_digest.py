@@ -102,7 +102,7 @@ def test_a_watch_with_an_alert_comes_first(tidings):
 
 
 def test_a_damaged_segment_is_named_and_never_read_as_silence(news):
-    next(news.data.glob("2023-09/*")).unlink()
+    next(news.data.glob("2023-09/*.segment")).unlink()
     rows = news.rows("digest", *DAY_RANGE)
     assert all(row["hits"] is None and "2023-09" in row["error"] for row in rows)
     page = news.run("digest", *DAY_RANGE).stdout
