@@ -41,6 +41,18 @@ static void keep_vector(Clusters *clusters, TermVector *vector)
     vector->terms = arena_copy(&clusters->vectors, vector->terms, vector->count * sizeof(Weighted));
 }
 
+/* The most members within any 24 hours. A mean would hide a burst among later reports. */
+static uint32_t busiest_day(const StoryDocument *documents, const uint32_t *members, uint32_t size)
+{
+    uint32_t most = 0;
+    for (uint32_t first = 0, last = 0; last < size; last++) {
+        while (documents[members[last]].time - documents[members[first]].time > DAY_MS)
+            first++;
+        most = MAX(most, last - first + 1);
+    }
+    return most;
+}
+
 static Centroid sum_up(Clusters *clusters, const uint32_t *members, uint32_t size)
 {
     const StoryDocument *documents = clusters->documents->items;
@@ -54,8 +66,7 @@ static Centroid sum_up(Clusters *clusters, const uint32_t *members, uint32_t siz
     }
     centroid.length = sqrtf(square);
     centroid.size = size;
-    int64_t span = documents[members[size - 1]].time - documents[members[0]].time;
-    centroid.rate = (float)size * DAY_MS / (float)MAX(span, DAY_MS);
+    centroid.rate = (float)busiest_day(documents, members, size);
 
     Weighted terms[CENTROID_TERMS_MAX];
     uint32_t count = 0;

@@ -8,7 +8,7 @@ typedef struct {
     float length;      /* the length of that sum */
     float best_match;  /* the highest similarity that its last search found; 1 before the first */
     uint32_t size;
-    float rate;              /* its documents a day */
+    float rate;              /* its documents in its busiest 24 hours */
     uint32_t contemporaries; /* those of its middle document */
     int64_t time;            /* that of its middle document */
     uint64_t source;         /* that of all its documents, or 0 if they differ */
