@@ -117,6 +117,27 @@ def test_copies_of_one_story_do_not_make_a_slight_rise_a_spike(tidings):
     assert not tidings.rows("spikes", "acme", "--where", "NOT news")
 
 
+def test_every_tells_the_entries_of_a_live_page_from_an_edit(tidings):
+    now = int(time.time())
+    first = ["Acme opens a plant in Ohio", "Explosion kills three at Acme mine", "Acme names chief"]
+    page = [story(first[i], now, id=f"e{i}", newsUrl="http://a.test/live") for i in range(2)]
+    flash = {"createTime": now, "mediaSource": "Wire", "id": "flash", "title": first[2]}
+    tidings.run("watch", "add", "acme", "acme", "--alert", "every")
+    monitor = tidings.start()
+
+    def reported():
+        return sorted(title for alert in raised(monitor) for title in titles(alert))
+
+    tidings.run("ingest", input=json_lines([*page, flash]))
+    wait_for(reported, sorted(first))
+    edit = flash | {"title": "Acme names Jane Roe as chief"}
+    tidings.run("ingest", input=json_lines([edit, story("Acme is last", now + 1)]))
+    # A restart spares the wait for the next batch.
+    monitor.stop()
+    monitor = tidings.start()
+    wait_for(reported, sorted([*first, "Acme is last"]))
+
+
 def test_settings_are_kept_by_every_way_of_adding_a_watch(tidings):
     own = {"alert": ["tone", "every"], "sensitivity": "low", "notify": ["pr", "risk"]}
     options = ["--alert=every", "--alert=tone", "--sensitivity=low", "--notify=pr", "--notify=risk"]

@@ -78,13 +78,21 @@ static void forget_oldest(SeenStories *seen)
     }
 }
 
-/* Notes the story, and returns whether it is new. It is known by its URL, so an edited title is no
- * new story. A title is a copy for a day, so that a daily column is reported each time. */
-static bool note_story(SeenStories *seen, const AlertStory *story)
+/* A story is known by its URL and its id, so an edited title is no new story, and the entries of a
+ * live page are told apart. One that has neither is known by its title. */
+static int64_t hash_story(const SearchHit *hit, const AlertStory *story)
 {
+    uint64_t alias = story_alias(hit->segment, hit->story);
     g_autofree char *name =
-        g_strjoin("\n", story->source, *story->url ? story->url : story->title, NULL);
-    int64_t hash = (int64_t)XXH3_64bits_withSeed(name, strlen(name), (uint64_t)story->time);
+        g_strjoin("\n", story->source, *story->url || alias ? story->url : story->title, NULL);
+    return (int64_t)XXH3_64bits_withSeed(name, strlen(name), (uint64_t)story->time ^ alias);
+}
+
+/* Notes the story, and returns whether it is new. A title is a copy for less than a day, so that a
+ * daily column is reported each time. */
+static bool note_story(SeenStories *seen, const SearchHit *hit, const AlertStory *story)
+{
+    int64_t hash = hash_story(hit, story);
     if (find_key(seen, hash))
         return false;
     if (seen->keys && g_hash_table_size(seen->keys) >= LIMIT_SEEN_KEYS)
@@ -157,7 +165,7 @@ static bool visit_hit(const SearchHit *hit, void *context)
     Batcher *batcher = context;
     AlertStory story;
     if (evidence_read_story(batcher->reader, hit->segment, hit->story, &story, &batcher->failure) &&
-        note_story(batcher->seen, &story) && !subject_is_backfill(batcher->subject, hit)) {
+        note_story(batcher->seen, hit, &story) && !subject_is_backfill(batcher->subject, hit)) {
         close_batch_if_due(batcher, hit->time);
         if (hit->time >= batcher->reported_from)
             add_to_batch(batcher, hit, &story);
