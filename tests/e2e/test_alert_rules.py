@@ -117,11 +117,12 @@ def test_copies_of_one_story_do_not_make_a_slight_rise_a_spike(tidings):
     assert not tidings.rows("spikes", "acme", "--where", "NOT news")
 
 
-def test_every_tells_the_entries_of_a_live_page_from_an_edit(tidings):
+@pytest.mark.parametrize("key", ["id", "guid"])
+def test_every_tells_the_entries_of_a_live_page_from_an_edit(tidings, key):
     now = int(time.time())
     first = ["Acme opens a plant in Ohio", "Explosion kills three at Acme mine", "Acme names chief"]
-    page = [story(first[i], now, id=f"e{i}", newsUrl="http://a.test/live") for i in range(2)]
-    flash = {"createTime": now, "mediaSource": "Wire", "id": "flash", "title": first[2]}
+    page = [story(first[i], now, newsUrl="http://a.test/live") | {key: f"e{i}"} for i in range(2)]
+    flash = {"createTime": now, "mediaSource": "Wire", key: "flash", "title": first[2]}
     tidings.run("watch", "add", "acme", "acme", "--alert", "every")
     monitor = tidings.start()
 

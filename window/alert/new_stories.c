@@ -78,21 +78,35 @@ static void forget_oldest(SeenStories *seen)
     }
 }
 
-/* A story is known by its URL and its id, so an edited title is no new story, and the entries of a
- * live page are told apart. One that has neither is known by its title. */
-static int64_t hash_story(const SearchHit *hit, const AlertStory *story)
+/* Returns a hash of the story's id, guid or key, or 0 if it has none. `ranks` keeps the result of
+ * identities_ranks for each segment. */
+static uint64_t given_key(GHashTable *ranks, const SearchHit *hit)
 {
     uint64_t alias = story_alias(hit->segment, hit->story);
+    if (alias || !(story_flags(hit->segment, hit->story) & (RECORD_GUID | RECORD_TRUSTED)))
+        return alias;
+    uint32_t *of_segment = g_hash_table_lookup(ranks, hit->segment);
+    if (!of_segment) {
+        of_segment = identities_ranks(hit->segment);
+        g_hash_table_insert(ranks, (void *)hit->segment, of_segment);
+    }
+    return identities_at(hit->segment, of_segment[hit->story]).low;
+}
+
+/* A story is known by its URL and its key, so an edited title is no new story, and the entries of a
+ * live page are told apart. One that has neither is known by its title. */
+static int64_t hash_story(const AlertStory *story, uint64_t key)
+{
     g_autofree char *name =
-        g_strjoin("\n", story->source, *story->url || alias ? story->url : story->title, NULL);
-    return (int64_t)XXH3_64bits_withSeed(name, strlen(name), (uint64_t)story->time ^ alias);
+        g_strjoin("\n", story->source, *story->url || key ? story->url : story->title, NULL);
+    return (int64_t)XXH3_64bits_withSeed(name, strlen(name), (uint64_t)story->time ^ key);
 }
 
 /* Notes the story, and returns whether it is new. A title is a copy for less than a day, so that a
  * daily column is reported each time. */
-static bool note_story(SeenStories *seen, const SearchHit *hit, const AlertStory *story)
+static bool note_story(SeenStories *seen, const AlertStory *story, uint64_t key)
 {
-    int64_t hash = hash_story(hit, story);
+    int64_t hash = hash_story(story, key);
     if (find_key(seen, hash))
         return false;
     if (seen->keys && g_hash_table_size(seen->keys) >= LIMIT_SEEN_KEYS)
@@ -112,6 +126,7 @@ typedef struct {
     SeenStories *seen;
     GPtrArray *alerts;
     StoryReader *reader;
+    GHashTable *ranks; /* for given_key */
     SourceSet sources; /* of `open` */
     Alert *open;       /* the alert that stories are being added to, or NULL */
     size_t batch_alerts;
@@ -165,7 +180,8 @@ static bool visit_hit(const SearchHit *hit, void *context)
     Batcher *batcher = context;
     AlertStory story;
     if (evidence_read_story(batcher->reader, hit->segment, hit->story, &story, &batcher->failure) &&
-        note_story(batcher->seen, hit, &story) && !subject_is_backfill(batcher->subject, hit)) {
+        note_story(batcher->seen, &story, given_key(batcher->ranks, hit)) &&
+        !subject_is_backfill(batcher->subject, hit)) {
         close_batch_if_due(batcher, hit->time);
         if (hit->time >= batcher->reported_from)
             add_to_batch(batcher, hit, &story);
@@ -182,9 +198,10 @@ bool new_stories_find(const AlertSubject *subject, TimeRange range, int64_t repo
                       SeenStories *seen, GPtrArray *alerts, GError **error)
 {
     g_autoptr(StoryReader) reader = story_reader_new();
+    g_autoptr(GHashTable) ranks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_auto(SourceSet) sources = source_set_new();
-    Batcher batcher = {
-        subject, reported_from, seen, alerts, reader, sources, .batch_end = TIME_NO_START};
+    Batcher batcher = {subject, reported_from, seen,    alerts,
+                       reader,  ranks,         sources, .batch_end = TIME_NO_START};
     if (seen->forgotten_until)
         range.from = MAX(range.from, seen->forgotten_until + 1);
     bool searched = range.from >= range.to ||
