@@ -1,7 +1,6 @@
 #include "index/query/terms.h"
 
-#include "index/query/aggregate/terms/term_ranking.h"
-#include "index/query/aggregate/terms/top_collector.h"
+#include "index/query/aggregate/terms/top.h"
 #include "index/query/aggregate/trending/trending.h"
 #include "index/query/series.h"
 
@@ -10,8 +9,7 @@ GArray *terms_top(QueryContext *context, const Snapshot *snapshot, const Selecti
 {
     TermRanking ranking;
     term_ranking_init(&ranking, options->limit);
-    Aggregation counting = {&top_collector, options, snapshot, selection, SELECT_HITS};
-    aggregation_run(&counting, context, &ranking);
+    top_find(context, snapshot, selection, options, &ranking);
     return term_ranking_finish(&ranking, context, error);
 }
 

@@ -1,21 +1,29 @@
-/* The commonest words of a selection, and those that are unusually common. */
+/* The commonest terms of a selection, and those that are unusually common. A term is a word, or
+ * the phrase in which the stories nearly always have it. */
 #pragma once
 
 #include "index/query/tally.h"
 
+typedef enum {
+    TERMS_COMMONEST,
+    TERMS_DISTINCTIVE, /* those that mark the hits off from the rest of the total */
+} TermsOrder;
+
 typedef struct {
-    size_t limit;        /* 0 for all */
-    bool function_words; /* for top: keep `the`, `of`, `的` and bare numbers */
+    size_t limit; /* 0 for all */
+    /* For top: list every word by itself, with `the`, `的`, bare numbers and boilerplate. */
+    bool function_words;
+    TermsOrder order; /* for top */
 } TermsOptions;
 
 typedef struct {
-    /* The folded word or pair. A pair has a space in it, unless its script uses none. In quotes,
-     * the term is a query that finds it. */
+    /* In quotes, the term is a query that has exactly `hits` within the selection. */
     char *term;
     int64_t hits;        /* stories; over n-grams, occurrences */
     int64_t occurrences; /* top only */
-    double expected;     /* trending only: the hits that the baseline predicts */
-    double score;        /* trending only */
+    /* These are for trending and distinctive terms. */
+    double expected; /* the hits that the baseline, or the rest of the total, predicts */
+    double score;
 } TermCount;
 
 /* terms_top and terms_trending return a new array of TermCount, best first, which owns the

@@ -93,6 +93,15 @@ def test_top_and_trending_show_the_commonest_spelling(tidings):
     assert {r["term"]: r["hits"] for r in tidings.rows("trending", "--from", "2023-09")} == expected
 
 
+def test_top_sorts_by_what_marks_a_query_off(tidings):
+    titles = ["Acme market, anvils", "anvils: market, Acme", "market up", "market down", "a market"]
+    tidings.replay(map(story, titles))
+    assert top(tidings, "acme") == {"acme": 2, "anvils": 2, "market": 2}
+    rows = tidings.rows("top", "acme", "--sort", "distinctive")
+    assert [(row["term"], row["expected"]) for row in rows] == [("acme", 0), ("anvils", 0)]
+    assert "needs a query" in tidings.run("top", "--sort", "distinctive", status=2).stderr
+
+
 def test_traditional_text_has_the_tone_of_simplified(tidings):
     lines = "经济显著复苏\n經濟顯著復甦\n公司巨亏，股价暴跌\n公司鉅虧，股價暴跌\n"
     tones = [row["score"] for row in tidings.rows("tone", input=lines)]

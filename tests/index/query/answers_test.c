@@ -199,7 +199,8 @@ static void top_counts_real_words(NO_STATE)
     Selection all = {query, NULL, TIME_RANGE_ALL};
     assert_terms(terms_top(context, news, &all, &(TermsOptions){0}, NULL),
                  "oil 2/3, 中国 1/2, gas 1, 市场 1, 经济 1");
-    assert_terms(terms_top(context, news, &all, &(TermsOptions){1, true}, NULL), "the 2/4");
+    assert_terms(terms_top(context, news, &all, &(TermsOptions){1, .function_words = true}, NULL),
+                 "the 2/4");
 }
 
 static void trending_ignores_the_usual_the_calendar_and_copies(NO_STATE)

@@ -21,6 +21,15 @@ bool term_ranking_admits(const TermRanking *ranking, const TermCount *count);
 /* Takes `count.term`. Returns false if the evaluation has failed. */
 bool term_ranking_add(TermRanking *ranking, TermCount count, QueryContext *context);
 
+/* Gives the term at `place` a new text, which it takes. With NULL, the next sort drops the term. */
+void term_ranking_rename(TermRanking *ranking, guint place, char *term);
+
+/* Puts the terms in order, and drops those past the limit and those that are there twice. */
+void term_ranking_sort(TermRanking *ranking);
+
+/* Drops all terms, and sets a new limit. */
+void term_ranking_restart(TermRanking *ranking, size_t limit);
+
 /* Ends the ranking and the public call. Returns the best terms, best first, or NULL if the
  * evaluation has failed. Their memory stays counted until the query ends. */
 GArray *term_ranking_finish(TermRanking *ranking, QueryContext *context, GError **error);

@@ -11,7 +11,8 @@ typedef struct {
     uint32_t spelling; /* one more than its number in the growing table's spellings, or 0 */
     uint8_t kind;
     bool known;
-    bool links; /* whether it is a gap that a pair of words may span */
+    uint8_t link; /* for a gap, its WordLink */
+    bool has_capital;
 } FormTerm;
 
 typedef struct {
@@ -74,6 +75,16 @@ ALWAYS_INLINE void count_spelling(TermReader *reader, FormTerm term, uint32_t us
         spellings_count(&reader->growing->spellings, term.spelling - 1, uses);
 }
 
+static bool has_capital(Slice spelling)
+{
+    const char *end = spelling.data + spelling.length;
+    for (const char *at = spelling.data; at < end; at++)
+        if (g_ascii_isupper(*at) || ((uint8_t)*at > SCHAR_MAX &&
+                                     g_unichar_isupper(g_utf8_get_char_validated(at, end - at))))
+            return true;
+    return false;
+}
+
 static FormTerm look_up_form(TermReader *reader, const Matcher *matcher, uint32_t form)
 {
     FormTerm *term = &reader->forms[form];
@@ -82,11 +93,16 @@ static FormTerm look_up_form(TermReader *reader, const Matcher *matcher, uint32_
     if (flags & FORM_TOKEN) {
         Slice folded = words_term(matcher, form);
         Slice written = flags & FORM_WORD ? spelling : words_character(matcher, form);
-        return *term = term_of_word(reader, matcher, folded, written);
+        *term = term_of_word(reader, matcher, folded, written);
+        term->has_capital = reader->growing && has_capital(spelling);
+        return *term;
     }
-    bool links = slice_equal(spelling, slice_of(" ")) || slice_equal(spelling, slice_of("-")) ||
-                 slice_equal(spelling, slice_of("\u00a0"));
-    return *term = (FormTerm){.known = true, .links = links};
+    *term = (FormTerm){.known = true};
+    if (slice_equal(spelling, slice_of(" ")) || slice_equal(spelling, slice_of("\u00a0")))
+        term->link = LINK_PLAIN;
+    else if (slice_equal(spelling, slice_of("-")))
+        term->link = LINK_HYPHEN;
+    return *term;
 }
 
 ALWAYS_INLINE FormTerm term_of_piece(TermReader *reader, const Matcher *matcher, uint32_t piece)
@@ -107,6 +123,23 @@ static FormTerm term_of_run(TermReader *reader, const Matcher *matcher, Word wor
     return with_spelling(reader, matcher, term, text);
 }
 
+static bool is_unspaced(const TermReader *reader, const Matcher *matcher, Word word)
+{
+    return word_is_unspaced(
+        words_term(matcher, BUFFER_ITEMS(&reader->field.forms, uint32_t)[word.begin]));
+}
+
+ALWAYS_INLINE uint8_t link_between(TermReader *reader, const Matcher *matcher, Word first,
+                                   Word second)
+{
+    bool touches = first.end == second.begin;
+    if (G_UNLIKELY(first.flags & second.flags & FORM_CHARACTER) && !touches &&
+        is_unspaced(reader, matcher, first) && is_unspaced(reader, matcher, second))
+        return LINK_NONE;
+    /* A token's own link is LINK_NONE. A branch on `touches` would often be mispredicted. */
+    return (uint8_t)(touches * LINK_PLAIN | term_of_piece(reader, matcher, first.end).link);
+}
+
 static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
 {
     words_read(&reader->field, matcher, codes);
@@ -118,10 +151,9 @@ static void read_field(TermReader *reader, Matcher *matcher, Slice codes)
                             ? term_of_piece(reader, matcher, words[i].begin)
                             : term_of_run(reader, matcher, words[i]);
         count_spelling(reader, term, 1);
-        /* `|` evaluates both sides, because a branch between them would often be mispredicted. */
-        bool touches = i > 0 && words[i - 1].end == words[i].begin;
-        bool follows = i > 0 && (touches | term_of_piece(reader, matcher, words[i - 1].end).links);
-        out[i] = (TermOccurrence){term.ordinal, term.kind, words[i].starts_sentence, follows};
+        uint8_t link = i > 0 ? link_between(reader, matcher, words[i - 1], words[i]) : LINK_NONE;
+        out[i] = (TermOccurrence){term.ordinal, term.kind, words[i].starts_sentence, link,
+                                  term.has_capital};
     }
 }
 
@@ -137,7 +169,7 @@ static void read_row(TermReader *reader, Matcher *matcher, StoryReader *stories)
                                  (Slice){title->data, title->length});
     count_spelling(reader, term, story_weight(matcher->segment, matcher->story));
     BUFFER_PUSH(&reader->story, TermOccurrence,
-                (TermOccurrence){term.ordinal, term.kind, true, false});
+                (TermOccurrence){term.ordinal, term.kind, true, LINK_NONE, false});
 }
 
 static void read_hits(TermReader *reader, SegmentSelection *selected, TermSequenceVisitor visit,
@@ -151,15 +183,17 @@ static void read_hits(TermReader *reader, SegmentSelection *selected, TermSequen
     FOR_EACH_STORY (selected, selected->hits, story) {
         Matcher *matcher = segment_selection_read(selected, story);
         reader->story.length = 0;
+        uint32_t title_words = 0;
         if (segment_selection_is_ngrams(selected)) {
             read_row(reader, matcher, stories);
         } else {
             read_field(reader, matcher, matcher->codes.title);
+            title_words = (uint32_t)BUFFER_COUNT(&reader->story, TermOccurrence);
             read_field(reader, matcher, matcher->codes.body);
         }
         TermSequence words = {BUFFER_ITEMS(&reader->story, TermOccurrence),
                               BUFFER_COUNT(&reader->story, TermOccurrence),
-                              segment_selection_weight(selected, story)};
+                              segment_selection_weight(selected, story), title_words};
         if (!matcher->context->failure)
             visit(words, data);
     }

@@ -4,11 +4,19 @@
 #include "index/query/aggregate/terms/term_ordinals.h"
 #include "index/query/match/segment_selection.h"
 
+/* What ties a word to the one before it, so that both may be in one phrase. */
+typedef enum {
+    LINK_NONE,
+    LINK_PLAIN, /* nothing stands between them, or a space unless both are of unspaced scripts */
+    LINK_HYPHEN,
+} WordLink;
+
 typedef struct {
     uint32_t ordinal;
     uint8_t kind; /* a WordKind */
     bool starts_sentence;
-    bool follows; /* whether at most a space or a hyphen separates it from the word before */
+    uint8_t link; /* a WordLink */
+    bool has_capital;
 } TermOccurrence;
 
 /* The words of a story or of a sentence. A stored row of n-grams has the whole n-gram as its one
@@ -17,6 +25,7 @@ typedef struct {
     const TermOccurrence *words;
     size_t count;
     uint32_t weight;
+    uint32_t title_words; /* of a story: how many of its words are the title */
 } TermSequence;
 
 /* The sequence is valid during the call. */
@@ -40,7 +49,7 @@ uint32_t term_fingerprint(Slice text);
 /* Takes the first sentence off `rest`, which is not empty. */
 static inline TermSequence term_sequence_take_sentence(TermSequence *rest)
 {
-    TermSequence sentence = {rest->words, 1, rest->weight};
+    TermSequence sentence = {rest->words, 1, rest->weight, 0};
     while (sentence.count < rest->count && !rest->words[sentence.count].starts_sentence)
         sentence.count++;
     rest->words += sentence.count;

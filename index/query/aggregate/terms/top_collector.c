@@ -1,25 +1,16 @@
 #include "index/query/aggregate/terms/top_collector.h"
 
-#include "index/query/aggregate/terms/term_ranking.h"
-#include "index/query/aggregate/terms/term_reader.h"
-
 typedef struct {
-    int64_t hits;
-    int64_t occurrences;
-    uint64_t last_story; /* the last story that was counted in `hits` */
-} WordCount;
-
-typedef struct {
-    const TermsOptions *options;
-    TermOrdinals terms; /* with a WordCount for each word */
-    uint64_t stories;   /* how many have been read, which numbers them from 1 */
+    WordCounts words;
+    uint64_t stories;      /* how many have been read, which numbers them from 1 */
+    QueryContext *context; /* of the step that is running */
 } PartialTop;
 
-static void init(void *partial, const void *options)
+static void init(void *partial, const void *sampled_words)
 {
     PartialTop *top = partial;
-    top->options = options;
-    term_ordinals_init(&top->terms, sizeof(WordCount));
+    term_ordinals_init(&top->words.terms, sizeof(WordCount));
+    text_sample_init(&top->words.sample, *(const size_t *)sampled_words);
 }
 
 static void count_story(TermSequence story, void *partial)
@@ -27,53 +18,48 @@ static void count_story(TermSequence story, void *partial)
     PartialTop *top = partial;
     uint64_t number = ++top->stories;
     for (size_t i = 0; i < story.count; i++) {
-        WordCount *count = term_ordinals_counts(&top->terms, story.words[i].ordinal);
+        WordCount *count = term_ordinals_counts(&top->words.terms, story.words[i].ordinal);
         count->hits += (count->last_story != number) * story.weight;
         count->occurrences += story.weight;
         count->last_story = number;
     }
+    text_sample_add(&top->words.sample, story, &top->words.terms, top->context);
 }
 
 static void collect(void *partial, SegmentSelection *selected)
 {
-    term_reader_visit(selected, &((PartialTop *)partial)->terms, count_story, partial);
+    PartialTop *top = partial;
+    top->context = selected->matcher.context;
+    term_reader_visit(selected, &top->words.terms, count_story, top);
 }
 
 static void merge(void *partial, void *other, QueryContext *context)
 {
     PartialTop *top = partial;
     const PartialTop *added = other;
-    g_autofree uint32_t *ordinals = term_ordinals_merge(&top->terms, &added->terms, context);
+    g_autofree uint32_t *ordinals =
+        term_ordinals_merge(&top->words.terms, &added->words.terms, context);
     if (!ordinals)
         return;
-    for (uint32_t i = 0; i < term_ordinals_count(&added->terms); i++) {
-        WordCount *sum = term_ordinals_counts(&top->terms, ordinals[i]);
-        const WordCount *count = term_ordinals_counts(&added->terms, i);
+    text_sample_merge(&top->words.sample, &added->words.sample, ordinals, context);
+    for (uint32_t i = 0; i < term_ordinals_count(&added->words.terms); i++) {
+        WordCount *sum = term_ordinals_counts(&top->words.terms, ordinals[i]);
+        const WordCount *count = term_ordinals_counts(&added->words.terms, i);
         sum->hits += count->hits;
         sum->occurrences += count->occurrences;
     }
 }
 
-static void finish(void *partial, void *ranking, QueryContext *context)
+static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
 {
-    const PartialTop *top = partial;
-    for (uint32_t word = 0; word < term_ordinals_count(&top->terms); word++) {
-        const WordCount *counted = term_ordinals_counts(&top->terms, word);
-        bool is_function_word = term_ordinals_kind(&top->terms, word) == WORD_FUNCTION;
-        TermCount count = {.hits = counted->hits, .occurrences = counted->occurrences};
-        if (count.hits == 0 || (is_function_word && !top->options->function_words) ||
-            !term_ranking_admits(ranking, &count))
-            continue;
-        Slice text = term_ordinals_shown(&top->terms, word);
-        count.term = g_strndup(text.data, text.length);
-        if (!term_ranking_add(ranking, count, context))
-            return;
-    }
+    PartialTop *top = partial;
+    *(WordCounts *)answer = top->words;
+    top->words = (WordCounts){0};
 }
 
 static void clear(void *partial)
 {
-    term_ordinals_clear(&((PartialTop *)partial)->terms);
+    word_counts_clear(&((PartialTop *)partial)->words);
 }
 
 const Collector top_collector = {sizeof(PartialTop), init, collect, merge, finish, clear};

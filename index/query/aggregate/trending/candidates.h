@@ -3,11 +3,13 @@
  * an original sentence. */
 #pragma once
 
-#include "index/query/aggregate/terms/term_reader.h"
+#include "index/query/aggregate/terms/text_sample.h"
 
 enum {
     TRENDING_STORIES_MIN = 2, /* a candidate needs this many stories in which it is original */
     PAIR_ORDINAL_BITS = 32,
+    /* A term may trend by a few stories, so the sample is larger than that of `top`. */
+    TRENDING_SAMPLED_WORDS = 1000000,
 };
 
 /* The last story that used a term: twice the story's number, plus 1 if it was original for it. */
@@ -18,6 +20,7 @@ typedef struct {
     int64_t originals;
     LastUse last;
     uint32_t candidate; /* the word's candidate number, or COUNT_TABLE_ABSENT; set by `finish` */
+    bool is_ordinary;   /* whether it was ever written without a capital, unlike a name */
 } WordUsage;
 
 /* Pairs take most of the memory. They occur only in stories, which each count once and of which
@@ -34,6 +37,7 @@ typedef struct {
     TermOrdinals terms; /* with a WordUsage for each word, whether or not it is a candidate */
     CountTable pairs;   /* from the pair_key of each candidate pair to its PairUsage */
     uint32_t count;
+    TextSample sample;
     Buffer baseline_uses; /* for each candidate, an int64_t of the baseline's original stories */
     Reservation reservation;
     /* These count the stories that have any original sentence. */
@@ -45,6 +49,7 @@ static inline void candidates_clear(Candidates *candidates)
 {
     term_ordinals_clear(&candidates->terms);
     count_table_clear(&candidates->pairs);
+    text_sample_clear(&candidates->sample);
     buffer_clear(&candidates->baseline_uses);
     reservation_clear(&candidates->reservation);
 }
@@ -73,6 +78,6 @@ static inline uint32_t pair_key_second(uint64_t key)
 /* Whether a sentence's content word number `index` makes a pair with the word before it. */
 static inline bool ends_pair(TermSequence sentence, size_t index)
 {
-    return index > 0 && sentence.words[index].follows &&
+    return index > 0 && sentence.words[index].link != LINK_NONE &&
            sentence.words[index - 1].kind == WORD_CONTENT;
 }

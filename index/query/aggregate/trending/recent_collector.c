@@ -8,6 +8,7 @@ typedef struct {
     TermOrdinals terms; /* with a WordUsage for each word */
     CountTable pairs;   /* from a pair_key to a PairUsage */
     CopyDetector copies;
+    TextSample sample;
     int64_t originals;     /* the stories that have any original sentence */
     uint64_t stories;      /* how many have been read, which numbers them from 1 */
     QueryContext *context; /* of the step that is running */
@@ -19,6 +20,7 @@ static void init(void *partial, const void *first_parts)
     term_ordinals_init(&recent->terms, sizeof(WordUsage));
     count_table_init(&recent->pairs, sizeof(PairUsage));
     copy_detector_init(&recent->copies, first_parts, &recent->terms);
+    text_sample_init(&recent->sample, TRENDING_SAMPLED_WORDS);
 }
 
 static void add_stories(PartialRecent *recent, uint64_t stories)
@@ -62,6 +64,7 @@ static void count_sentence(PartialRecent *recent, TermSequence sentence, bool or
         FirstUse first = note_use(&word->last, use);
         word->hits += first.hit * (int64_t)sentence.weight;
         word->originals += first.original * (int64_t)sentence.weight;
+        word->is_ordinary |= !words[i].has_capital;
         PairUsage *pair = ends_pair(sentence, i)
                               ? find_pair(recent, words[i - 1].ordinal, words[i].ordinal)
                               : NULL;
@@ -77,6 +80,7 @@ static void count_story(TermSequence story, void *partial)
 {
     PartialRecent *recent = partial;
     add_stories(recent, 1);
+    text_sample_add(&recent->sample, story, &recent->terms, recent->context);
     bool has_original = false;
     while (story.count > 0) {
         TermSequence sentence = term_sequence_take_sentence(&story);
@@ -105,11 +109,13 @@ static void merge(void *partial, void *other, QueryContext *context)
         return;
     add_stories(recent, added->stories);
     recent->originals += added->originals;
+    text_sample_merge(&recent->sample, &added->sample, ordinals, context);
     for (uint32_t i = 0; i < term_ordinals_count(&added->terms); i++) {
         WordUsage *word = term_ordinals_counts(&recent->terms, ordinals[i]);
         const WordUsage *usage = term_ordinals_counts(&added->terms, i);
         word->hits += usage->hits;
         word->originals += usage->originals;
+        word->is_ordinary |= usage->is_ordinary;
     }
     for (uint32_t i = 0; i < added->pairs.count; i++) {
         uint64_t key = count_table_integer(&added->pairs, i);
@@ -135,10 +141,11 @@ static void finish(void *partial, void *answer, QueryContext *context)
     Candidates *candidates = answer;
     copy_detector_clear(&recent->copies);
     count_table_retain(&recent->pairs, is_candidate_pair);
-    *candidates = (Candidates){recent->terms, recent->pairs, recent->pairs.count,
+    *candidates = (Candidates){recent->terms, recent->pairs, recent->pairs.count, recent->sample,
                                .recent_originals = recent->originals};
     recent->terms = (TermOrdinals){0};
     recent->pairs = (CountTable){0};
+    recent->sample = (TextSample){0};
     for (uint32_t ordinal = 0; ordinal < term_ordinals_count(&candidates->terms); ordinal++) {
         WordUsage *word = candidates_word(candidates, ordinal);
         word->candidate =
@@ -153,6 +160,7 @@ static void clear(void *partial)
     PartialRecent *recent = partial;
     term_ordinals_clear(&recent->terms);
     count_table_clear(&recent->pairs);
+    text_sample_clear(&recent->sample);
     copy_detector_clear(&recent->copies);
 }
 

@@ -1,9 +1,10 @@
 #include "index/query/aggregate/trending/trending.h"
 
+#include "index/query/aggregate/terms/whole_terms.h"
 #include "index/query/aggregate/trending/baseline_collector.h"
 #include "index/query/aggregate/trending/copies.h"
+#include "index/query/aggregate/trending/overlaps.h"
 #include "index/query/aggregate/trending/recent_collector.h"
-#include "index/text/analyser.h"
 
 #include <math.h>
 
@@ -19,6 +20,15 @@ enum {
 /* This is added to each term's count in the baseline, so that no expected rate is zero. */
 #define UNSEEN_STORIES 0.5
 
+/* A name of two words that the baseline lacks is probably new. An ordinary word such as `dry` is
+ * probably absent by chance, so more is added to its count. Other terms lie between the two. */
+#define UNSEEN_STORIES_OF_NAME 1.0
+#define UNSEEN_STORIES_OF_ORDINARY_PAIR 1.5
+#define UNSEEN_STORIES_OF_ORDINARY_WORD 4.0
+
+/* A trending pair stands for one of its words if it is in this share of the word's stories. */
+#define COVERED_SHARE 0.6
+
 typedef struct {
     uint32_t number;
     uint32_t first;  /* the ordinal of the word, or of a pair's first word */
@@ -26,6 +36,16 @@ typedef struct {
     int64_t hits;
     int64_t recent_originals;
 } Candidate;
+
+static double unseen_stories(const Candidates *candidates, const Candidate *candidate)
+{
+    bool is_ordinary = candidates_word(candidates, candidate->first)->is_ordinary;
+    if (candidate->second == TERM_NONE)
+        return is_ordinary ? UNSEEN_STORIES_OF_ORDINARY_WORD : UNSEEN_STORIES_OF_NAME;
+    return is_ordinary || candidates_word(candidates, candidate->second)->is_ordinary
+               ? UNSEEN_STORIES_OF_ORDINARY_PAIR
+               : UNSEEN_STORIES;
+}
 
 /* Returns whether the candidate trends, and if so fills in all of `count` but its text. */
 static bool score(const Candidates *candidates, const Candidate *candidate, TermCount *count)
@@ -35,7 +55,12 @@ static bool score(const Candidates *candidates, const Candidate *candidate, Term
     double baseline = (double)candidates->baseline_originals;
     double before = (double)BUFFER_ITEMS(&candidates->baseline_uses, int64_t)[candidate->number];
     /* With an empty baseline every term is new, and the commonest come first. */
-    double expected = baseline > 0 ? (before + UNSEEN_STORIES) / baseline * recent : UNSEEN_STORIES;
+    double expected = UNSEEN_STORIES;
+    /* In a thin baseline, the addition counts for no more than it would in a full one. */
+    if (baseline > 0)
+        expected = (before + UNSEEN_STORIES) / baseline * recent +
+                   (unseen_stories(candidates, candidate) - UNSEEN_STORIES) *
+                       MIN(recent / baseline, 1.0 / BASELINE_PERIODS);
     if (seen < GROWTH_MIN * expected)
         return false;
     *count = (TermCount){.hits = candidate->hits,
@@ -44,61 +69,119 @@ static bool score(const Candidates *candidates, const Candidate *candidate, Term
     return true;
 }
 
-static char *candidate_text(const TermOrdinals *terms, const Candidate *candidate)
+/* Writes the candidate as phrase_of_folded reads it. A row of n-grams is whole as it is, so it is
+ * written as it is shown. */
+static char *candidate_text(const TermSource *source, const Candidate *candidate)
 {
-    Slice first = term_ordinals_shown(terms, candidate->first);
+    bool is_whole = query_corpus(source->selection->query) == CORPUS_NGRAMS;
+    Slice first =
+        (is_whole ? term_ordinals_shown : term_ordinals_text)(source->terms, candidate->first);
     if (candidate->second == TERM_NONE)
         return g_strndup(first.data, first.length);
-    Slice second = term_ordinals_shown(terms, candidate->second);
-    bool hangul = g_unichar_get_script(g_utf8_get_char(second.data)) == G_UNICODE_SCRIPT_HANGUL;
-    bool spaced = hangul || !((analyser_flags(first) | analyser_flags(second)) & FORM_CHARACTER);
-    return g_strdup_printf("%.*s%s%.*s", (int)first.length, first.data, spaced ? " " : "",
-                           (int)second.length, second.data);
+    Slice second = term_ordinals_text(source->terms, candidate->second);
+    return g_strdup_printf("%.*s %.*s", (int)first.length, first.data, (int)second.length,
+                           second.data);
 }
 
 /* Offers the candidate to the ranking if it trends, and returns whether it does. */
-static bool rank(QueryContext *context, const Candidates *candidates, const Candidate *candidate,
+static bool rank(const TermSource *source, const Candidates *candidates, const Candidate *candidate,
                  TermRanking *ranking)
 {
     TermCount count;
     if (!score(candidates, candidate, &count))
         return false;
     if (term_ranking_admits(ranking, &count)) {
-        count.term = candidate_text(&candidates->terms, candidate);
-        term_ranking_add(ranking, count, context);
+        count.term = candidate_text(source, candidate);
+        term_ranking_add(ranking, count, source->context);
     }
     return true;
 }
 
-/* A word is left out if every story that uses it has it in one trending pair, which says more. */
-static void drop_if_covered(WordUsage *word, const Candidate *pair)
+/* A word is left out if most stories that use it have it in one trending pair, which says more. A
+ * pair in an unspaced script may yet turn out to cut a name in two, so it stands for no word. */
+static void drop_covered_words(const Candidates *candidates, const Candidate *pair)
 {
-    if (word->hits == pair->hits)
-        word->candidate = COUNT_TABLE_ABSENT;
+    const uint32_t ordinals[] = {pair->first, pair->second};
+    for (size_t i = 0; i < G_N_ELEMENTS(ordinals); i++)
+        if (word_is_unspaced(term_ordinals_text(&candidates->terms, ordinals[i])))
+            return;
+    for (size_t i = 0; i < G_N_ELEMENTS(ordinals); i++) {
+        WordUsage *word = candidates_word(candidates, ordinals[i]);
+        if ((double)pair->recent_originals >= COVERED_SHARE * (double)word->originals)
+            word->candidate = COUNT_TABLE_ABSENT;
+    }
 }
 
-static void rank_pairs(QueryContext *context, const Candidates *candidates, TermRanking *ranking)
+static void rank_pairs(const TermSource *source, const Candidates *candidates, TermRanking *ranking)
 {
-    for (uint32_t i = 0; i < candidates->pairs.count && !context->failure; i++) {
+    for (uint32_t i = 0; i < candidates->pairs.count && !source->context->failure; i++) {
         uint64_t key = count_table_integer(&candidates->pairs, i);
         const PairUsage *usage = count_table_value(&candidates->pairs, i);
         Candidate pair = {i, pair_key_first(key), pair_key_second(key), usage->hits,
                           usage->originals};
-        if (rank(context, candidates, &pair, ranking)) {
-            drop_if_covered(candidates_word(candidates, pair.first), &pair);
-            drop_if_covered(candidates_word(candidates, pair.second), &pair);
-        }
+        if (rank(source, candidates, &pair, ranking))
+            drop_covered_words(candidates, &pair);
     }
 }
 
-static void rank_words(QueryContext *context, const Candidates *candidates, TermRanking *ranking)
+static void rank_words(const TermSource *source, const Candidates *candidates, TermRanking *ranking)
 {
-    for (uint32_t i = 0; i < term_ordinals_count(&candidates->terms) && !context->failure; i++) {
+    for (uint32_t i = 0; i < term_ordinals_count(&candidates->terms) && !source->context->failure;
+         i++) {
         const WordUsage *usage = candidates_word(candidates, i);
         Candidate word = {usage->candidate, i, TERM_NONE, usage->hits, usage->originals};
         if (word.number != COUNT_TABLE_ABSENT)
-            rank(context, candidates, &word, ranking);
+            rank(source, candidates, &word, ranking);
     }
+}
+
+/* Ranks the whole terms of the best `wanted` candidates. Returns the highest score that any other
+ * candidate can have, or -1 if there is none. */
+static double rank_whole_terms(const TermSource *source, const Candidates *candidates,
+                               size_t wanted, TermRanking *ranking)
+{
+    term_ranking_restart(ranking, wanted);
+    rank_pairs(source, candidates, ranking);
+    rank_words(source, candidates, ranking);
+    term_ranking_sort(ranking);
+    guint count = ranking->counts->len;
+    double bound = wanted > 0 && count == wanted
+                       ? g_array_index(ranking->counts, TermCount, count - 1).score
+                       : -1;
+    g_auto(Reservation) reservation = {0};
+    if (!query_context_reserve(source->context, &reservation, count * sizeof(Phrase)))
+        return bound;
+    g_autoptr(GArray) phrases = g_array_sized_new(false, false, sizeof(Phrase), count);
+    whole_terms_make(source, ranking, phrases);
+    overlaps_drop(ranking, (const Phrase *)(void *)phrases->data, source->context);
+    term_ranking_sort(ranking);
+    return bound;
+}
+
+static void rank_candidates(TermSource source, const Candidates *candidates, TermRanking *ranking)
+{
+    if (query_corpus(source.selection->query) == CORPUS_NGRAMS) {
+        rank_words(&source, candidates, ranking);
+        return;
+    }
+    g_auto(Concordance) concordance = {0};
+    if (!concordance_init(&concordance, &candidates->sample, source.terms, source.selection->query,
+                          source.context))
+        return;
+    /* With a baseline, standing boilerplate does not trend. A wording that is both new and in many
+     * stories may well be the news, as in "Volcano erupts: …". */
+    if (candidates->baseline_originals > 0)
+        concordance_ignore_boilerplate(&concordance);
+    source.concordance = &concordance;
+    size_t limit = ranking->limit;
+    for (unsigned attempt = 0; !source.context->failure; attempt++) {
+        double bound =
+            rank_whole_terms(&source, candidates, whole_terms_wanted(limit, attempt), ranking);
+        if (bound < 0 || (ranking->counts->len >= limit &&
+                          g_array_index(ranking->counts, TermCount, limit - 1).score >= bound))
+            break;
+    }
+    ranking->limit = limit;
 }
 
 static void count_recent(QueryContext *context, const Snapshot *snapshot, const Selection *period,
@@ -133,6 +216,7 @@ void trending_find(QueryContext *context, const Snapshot *snapshot, const Select
         period.range = (TimeRange){end - length, end};
         count_baseline(context, snapshot, &period, &candidates);
     }
-    rank_pairs(context, &candidates, ranking);
-    rank_words(context, &candidates, ranking);
+    if (!context->failure)
+        rank_candidates((TermSource){context, snapshot, recent, .terms = &candidates.terms},
+                        &candidates, ranking);
 }

@@ -6,12 +6,13 @@
  * recent_collector.h first finds the candidates, and baseline_collector.h then counts only those in
  * the time before. The baseline is read in periods as long as the recent one, and copies are sought
  * within each period. Otherwise daily boilerplate would count once in all, and so would seem new.
- */
+ * The best candidates are then completed to whole terms, which keep their scores (whole_terms.h),
+ * and those that repeat a better one are dropped (overlaps.h). */
 #pragma once
 
 #include "index/query/aggregate/collector.h"
 #include "index/query/aggregate/terms/term_ranking.h"
 
-/* Offers the ranking each term that trends in `recent`, whose range has both its bounds. */
+/* Fills an empty ranking with the terms that trend in `recent`, whose range has both its bounds. */
 void trending_find(QueryContext *context, const Snapshot *snapshot, const Selection *recent,
                    TermRanking *ranking);

@@ -21,10 +21,17 @@ void words_append_term(const Words *words, const Matcher *matcher, Word word, GS
     }
 }
 
+/* Folding parts the vowel AM of Thai and Lao in two, which the dictionaries do not know. */
+static bool is_vowel_am(Slice spelling)
+{
+    return slice_equal(spelling, slice_of("\u0e33")) || slice_equal(spelling, slice_of("\u0eb3"));
+}
+
 Slice words_character(const Matcher *matcher, uint32_t form)
 {
     Slice spelling = form_spelling(&matcher->forms, form);
-    return variant_is_one_han(spelling) ? spelling : words_term(matcher, form);
+    return variant_is_one_han(spelling) || is_vowel_am(spelling) ? spelling
+                                                                 : words_term(matcher, form);
 }
 
 void words_append_characters(const Words *words, const Matcher *matcher, Word word, GString *out)

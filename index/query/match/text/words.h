@@ -36,8 +36,8 @@ static inline Slice words_term(const Matcher *matcher, uint32_t form)
 void words_append_term(const Words *words, const Matcher *matcher, Word word, GString *out);
 
 /* Like words_term for a character of a script without spaces, but a Chinese character stays as it
- * is written. The dictionaries need that, since Japanese words are not listed in simplified form.
- */
+ * is written, and so does the vowel AM of Thai and Lao. The dictionaries need that, since they list
+ * Japanese words unsimplified, and that vowel as one character. */
 Slice words_character(const Matcher *matcher, uint32_t form);
 
 /* Appends words_character for each piece of a word. */

@@ -1,0 +1,92 @@
+#include "index/query/aggregate/terms/text_sample.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+void text_sample_init(TextSample *sample, size_t words_max)
+{
+    *sample = (TextSample){.words_max = words_max, .threshold = UINT64_MAX};
+}
+
+void text_sample_clear(TextSample *sample)
+{
+    buffer_clear(&sample->words);
+    buffer_clear(&sample->stories);
+    reservation_clear(&sample->reservation);
+}
+
+/* Drops the stories whose hashes are above the threshold. */
+static void lower_threshold(TextSample *sample, uint64_t threshold)
+{
+    sample->threshold = threshold;
+    SampledWord *words = BUFFER_ITEMS(&sample->words, SampledWord);
+    SampledStory *stories = BUFFER_ITEMS(&sample->stories, SampledStory);
+    size_t kept_words = 0;
+    size_t kept_stories = 0;
+    size_t begin = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&sample->stories, SampledStory); i++) {
+        SampledStory story = stories[i];
+        if (story.hash <= threshold) {
+            memmove(words + kept_words, words + begin, story.count * sizeof *words);
+            kept_words += story.count;
+            stories[kept_stories++] = story;
+        }
+        begin += story.count;
+    }
+    sample->words.length = kept_words * sizeof *words;
+    sample->stories.length = kept_stories * sizeof *stories;
+}
+
+/* Adds the story, and returns room for its words. Returns NULL if it is not to be kept. */
+static SampledWord *admit(TextSample *sample, SampledStory story, QueryContext *context)
+{
+    while (story.hash <= sample->threshold &&
+           BUFFER_COUNT(&sample->words, SampledWord) + story.count > sample->words_max)
+        lower_threshold(sample, sample->threshold / 2);
+    size_t bytes = story.count * sizeof(SampledWord);
+    if (story.hash > sample->threshold ||
+        !query_context_reserve(context, &sample->reservation,
+                               buffer_footprint(sample->words.length + bytes) +
+                                   buffer_footprint(sample->stories.length + sizeof story)))
+        return NULL;
+    BUFFER_PUSH(&sample->stories, SampledStory, story);
+    return buffer_extend(&sample->words, bytes);
+}
+
+/* The length and two words tell stories apart well enough, and cost little. The hash is never 0, so
+ * that a threshold of 0 keeps nothing. */
+static uint64_t hash_of(TermSequence story, const TermOrdinals *terms)
+{
+    uint64_t hash = story.count;
+    for (size_t third = 1; third <= 2; third++) {
+        Slice word = term_ordinals_text(terms, story.words[story.count * third / 3].ordinal);
+        hash = XXH3_64bits_withSeed(word.data, word.length, hash);
+    }
+    return hash | 1;
+}
+
+void text_sample_add(TextSample *sample, TermSequence story, const TermOrdinals *terms,
+                     QueryContext *context)
+{
+    if (story.count == 0 || story.count > sample->words_max)
+        return;
+    SampledStory sampled = {hash_of(story, terms), (uint32_t)story.count, story.title_words};
+    SampledWord *words = admit(sample, sampled, context);
+    for (size_t i = 0; words && i < story.count; i++)
+        words[i] = (SampledWord){story.words[i].ordinal, story.words[i].link};
+}
+
+void text_sample_merge(TextSample *sample, const TextSample *other, const uint32_t *ordinals,
+                       QueryContext *context)
+{
+    if (other->threshold < sample->threshold)
+        lower_threshold(sample, other->threshold);
+    const SampledWord *added = BUFFER_ITEMS(&other->words, SampledWord);
+    for (size_t i = 0; i < BUFFER_COUNT(&other->stories, SampledStory); i++) {
+        SampledStory story = BUFFER_ITEMS(&other->stories, SampledStory)[i];
+        SampledWord *words = admit(sample, story, context);
+        for (size_t word = 0; words && word < story.count; word++)
+            words[word] = (SampledWord){ordinals[added[word].ordinal], added[word].link};
+        added += story.count;
+    }
+}
