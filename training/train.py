@@ -1,71 +1,70 @@
-"""Trains the tone model on the `train` rows of a data folder. docs/tone.md has the commands."""
+"""Trains the tone model: tunes a teacher on the labels, and distils it into the product's network.
+
+docs/tone.md has the commands. The teacher and its scores are kept in the work folder, so a run that
+was stopped resumes. Empty that folder after changing the labels.
+"""
 
 import argparse
-from collections.abc import Callable
-from itertools import chain
+import json
+import random
+from collections.abc import Sequence
 from pathlib import Path
 
-from composed import compose
-from corpus import NEWS_SETS, TRAINING_SETS, Analyser, Labelled, macro_f1, read_news, read_set
-from export import serialise
-from fit import extract, fit, predict
-from words import Words, describe_words
+import torch
 
-ROOT = Path(__file__).resolve().parent.parent
-ARTICLE_STEP = 4  # of the long articles, every fourth is enough to count words
+from labels import Example, read_examples
+from news import read_sentences
+from student import ROOT, distil
+from teacher import Scored, Teacher
+from teacher_scores import choose, write_scores
+from teacher_tuning import Scale, tune
 
-
-def learn_words(data: Path, texts: list[str], analyser: Analyser) -> Words:
-    headlines = read_news(data, "headlines")
-    news = headlines + read_news(data, "articles", ARTICLE_STEP)
-    spellings = analyser.count_spellings([*texts, *chain.from_iterable(news)])
-    distinct = analyser.sentences(f"{title} . {body}" for title, body in dict(headlines).items())
-    return describe_words(spellings, [set(chain.from_iterable(story)) for story in distinct])
+SCORED_TEXTS = {"english": 200_000, "chinese": 40_000}
+LAST_RATES = (0.6, 0.0)  # The share of the learning rate that is left after each pass.
 
 
-def score_held_out(
-    rows: list[Labelled], is_unseen: Callable[[Labelled], bool], analyser: Analyser, words: Words
-) -> dict[str, float]:
-    """Fits without the rows that `is_unseen` selects, and returns each set's macro-F1 on them."""
-    seen = [row for row in rows if not is_unseen(row)]
-    weights, gate = fit(extract(analyser.sentences(row.text for row in seen), words), seen, words)
-    scores = {}
-    for name in NEWS_SETS:
-        unseen = [row for row in rows if row.source == name and row.is_unanimous and is_unseen(row)]
-        if unseen:
-            features = extract(analyser.sentences(row.text for row in unseen), words)
-            answers = predict(features, weights, gate)
-            scores[name] = macro_f1([row.labels[0] for row in unseen], [*answers])
-    return scores
+def tuned_teacher(language: str, examples: Sequence[Example], work: Path) -> Teacher:
+    teacher, path = Teacher(language), work / f"{language}-teacher.pt"
+    if path.exists():
+        teacher.load_state_dict(torch.load(path))
+        return teacher
+    scale = Scale()
+    for last_rate in LAST_RATES:
+        tune(teacher, scale, [each for each in examples if not each.is_development], last_rate)
+    torch.save(teacher.state_dict(), path.with_suffix(".part"))
+    path.with_suffix(".part").rename(path)
+    return teacher
 
 
-def validate(rows: list[Labelled], analyser: Analyser, words: Words) -> None:
-    held_out = score_held_out(rows, lambda row: row.is_held_out, analyser, words)
-    print(f"{'macro-F1':18}{'rows held out':>15}{'set left out':>15}")
-    for name in NEWS_SETS:
-        members = {row for row in rows if row.source == name}
-        left_out = score_held_out(rows, members.__contains__, analyser, words)
-        print(f"{name:18}{held_out[name]:15.3f}{left_out[name]:15.3f}", flush=True)
+def read_scores(work: Path, language: str) -> list[Scored]:
+    files = sorted(work.glob(f"{language}-*.jsonl"))
+    return [Scored(**json.loads(line)) for file in files for line in file.read_text().splitlines()]
+
+
+def train(language: str, data: Path, work: Path, program: Path) -> None:
+    sentences = read_sentences(data, language)
+    examples = read_examples(data, language, sentences)
+    random.seed(0)
+    torch.manual_seed(0)
+    # The texts are drawn first, so that a resumed run draws the same ones.
+    texts = choose(examples, sentences, language, SCORED_TEXTS[language])
+    teacher = tuned_teacher(language, examples, work).eval()
+    write_scores(teacher, texts, work, language)
+    news = [sentence.text for sentence in sentences.values() if not sentence.is_held_out]
+    scored = read_scores(work, language)
+    distil(language, teacher, news=news, scored=scored, examples=examples, program=program)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds tone/ and news/")
+    parser.add_argument("--work", type=Path, default=ROOT / "build/training")
     parser.add_argument("--terms", type=Path, default=ROOT / "build/index/tone_terms")
-    parser.add_argument("--output", type=Path, default=ROOT / "index/tone/weights.bin")
-    parser.add_argument("--validate", action="store_true", help="measure, and write nothing")
+    parser.add_argument("--language", choices=SCORED_TEXTS, help="by default, both")
     options = parser.parse_args()
-
-    analyser = Analyser(options.terms)
-    rows = [row for name in TRAINING_SETS for row in read_set(options.data, name, "train")]
-    words = learn_words(options.data, [row.text for row in rows], analyser)
-    rows += compose(words)
-    texts = [row.text for row in rows]
-    if options.validate:
-        validate(rows, analyser, words)
-    else:
-        weights, gate = fit(extract(analyser.sentences(texts), words), rows, words)
-        options.output.write_bytes(serialise(words, weights, gate))
+    options.work.mkdir(parents=True, exist_ok=True)
+    for language in [options.language] if options.language else SCORED_TEXTS:
+        train(language, options.data, options.work, options.terms)
 
 
 if __name__ == "__main__":

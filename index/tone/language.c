@@ -1,47 +1,102 @@
 #include "index/tone/language.h"
 
-#include <glib.h>
-
+/* The evidence of listed words comes from training/lexicons/languages.txt, on the same scale. */
 enum {
-    CHINESE_CHARACTER = 1,
-    UNLISTED_WORD = -3,
-    ACCENTED_WORD = -4,
-    NEVER_A_NAME = -6, /* the evidence of foreign words that no name is spelled like */
-    OTHER_SCRIPT = -9,
-    STORY_FOR = 8, /* the most that a story can add to one of its sentences, or take from it */
-    STORY_AGAINST = -12,
+    UNLISTED_CHARACTER = 2,
+    UNLISTED_NAME = -1,
+    ACCENTED_NAME = -2,
+    PARTICLE = -4, /* a foreign word that also stands within names, as in "Rio de Janeiro" */
+    UNLISTED_WORD = -5,
+    ACCENTED_WORD = -8,
+    OTHER_SCRIPT = -18,
+    SHORT_WORDS_MAX = 4,
+    SHORT_ALLOWANCE = 3,
+    STORY_FOR = 16, /* the most that a story can add to one of its sentences, or take from it */
+    STORY_AGAINST = -24,
 };
 
-static int latin_evidence(Slice spelling, const int8_t *listed)
+static bool is_ascii(Slice spelling)
 {
-    /* A capital makes "De", "Los" and "Erdoğan" likely to be names. */
-    if (!g_unichar_islower(g_utf8_get_char(spelling.data)))
-        return listed && (*listed > 0 || *listed <= NEVER_A_NAME) ? *listed / 2 : 0;
-    for (size_t i = 0; i < spelling.length; i++) {
+    for (size_t i = 0; i < spelling.length; i++)
         if (!g_ascii_isprint(spelling.data[i]))
-            return ACCENTED_WORD;
-    }
-    return listed ? *listed : UNLISTED_WORD;
+            return false;
+    return true;
 }
 
-int language_evidence(Slice spelling, const int8_t *listed)
+/* Whether a rare word has an ending that few other languages use. */
+static bool ends_as_english(Slice spelling)
 {
-    if (listed && *listed == INT8_MAX)
-        return *listed;
-    switch (g_unichar_get_script(g_utf8_get_char(spelling.data))) {
-    case G_UNICODE_SCRIPT_LATIN:
-        return latin_evidence(spelling, listed);
-    case G_UNICODE_SCRIPT_HAN:
-        return listed ? *listed : CHINESE_CHARACTER;
-    case G_UNICODE_SCRIPT_COMMON:
-    case G_UNICODE_SCRIPT_INHERITED:
-        return 0;
-    default:
-        return OTHER_SCRIPT;
+    static const char *const endings[] = {"ed",   "ly",  "ic",  "ics",  "ity",  "ous",
+                                          "ness", "ful", "ism", "tors", "ings", "gy"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        size_t length = strlen(endings[i]);
+        if (spelling.length > 2 * length &&
+            memcmp(spelling.data + spelling.length - length, endings[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int latin_evidence(const Piece *word, Slice spelling)
+{
+    int listed = (int)word->entry.evidence;
+    bool is_listed = word->entry.kind != TERM_ABSENT || listed != 0;
+    if (word->shape == SHAPE_LOWER) {
+        if (!is_ascii(spelling))
+            return listed > 0 ? UNLISTED_NAME : ACCENTED_WORD;
+        return is_listed ? listed : ends_as_english(spelling) ? 0 : UNLISTED_WORD;
+    }
+    if (!is_ascii(spelling) && word->entry.kind != TERM_NAME)
+        return ACCENTED_NAME;
+    if (!is_listed)
+        return UNLISTED_NAME;
+    /* A capital makes "De" and "Los" likely to be parts of names. */
+    return listed == PARTICLE ? UNLISTED_NAME : listed < 0 ? listed / 2 : listed;
+}
+
+int8_t language_evidence(const Piece *word, Slice spelling)
+{
+    if (shape_is_latin(word->shape))
+        return (int8_t)latin_evidence(word, spelling);
+    if (word->shape == SHAPE_HAN)
+        return (int8_t)(word->entry.evidence ? word->entry.evidence : UNLISTED_CHARACTER);
+    GUnicodeScript script = g_unichar_get_script(g_utf8_get_char(spelling.data));
+    bool is_symbol = script == G_UNICODE_SCRIPT_COMMON || script == G_UNICODE_SCRIPT_INHERITED;
+    return is_symbol ? 0 : OTHER_SCRIPT;
+}
+
+static bool is_particle_in_name(Pieces pieces, size_t index)
+{
+    const Piece *word = &pieces.items[index];
+    return word->evidence == PARTICLE && word->shape == SHAPE_LOWER && index + 1 < pieces.count &&
+           (word[1].shape == SHAPE_CAPITAL || word[1].evidence == PARTICLE) && index > 0 &&
+           (word[-1].shape == SHAPE_CAPITAL || word[-1].evidence == PARTICLE);
+}
+
+void language_tally_add(LanguageTally *tally, Pieces pieces)
+{
+    for (size_t i = 0; i < pieces.count; i++) {
+        const Piece *piece = &pieces.items[i];
+        tally->evidence += is_particle_in_name(pieces, i) ? 0 : piece->evidence;
+        tally->has_known_word |= piece->evidence > 0;
+        tally->han_characters += piece->shape == SHAPE_HAN;
+        tally->other_words += shape_is_word(piece->shape) && piece->shape != SHAPE_HAN;
     }
 }
 
-bool language_is_supported(int64_t sentence_evidence, int64_t story_evidence)
+/* In a very short headline, one rare word must not outweigh the rest. */
+static int evidence_of(LanguageTally text)
 {
-    return sentence_evidence + CLAMP(story_evidence, STORY_AGAINST, STORY_FOR) >= 0;
+    bool is_short = text.han_characters == 0 && text.other_words <= SHORT_WORDS_MAX;
+    return text.evidence + (is_short && text.has_known_word ? SHORT_ALLOWANCE : 0);
+}
+
+bool language_is_doubtful(LanguageTally sentence)
+{
+    return evidence_of(sentence) + STORY_AGAINST < 0 && evidence_of(sentence) + STORY_FOR >= 0;
+}
+
+bool language_is_supported(LanguageTally sentence, LanguageTally story)
+{
+    return evidence_of(sentence) + CLAMP(evidence_of(story), STORY_AGAINST, STORY_FOR) >= 0;
 }

@@ -4,7 +4,8 @@
 #include "base/scan.h"
 #include "base/sheet.h"
 #include "index/text/form.h"
-#include "index/tone/terms.h"
+#include "index/tone/piece.h"
+#include "index/tone/plain_text.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -21,7 +22,6 @@ typedef struct {
     SheetHeader header;
     size_t words; /* the columns, if there is a header */
     size_t score;
-    Vocabulary *vocabulary;
     GArray *entries;
     bool has_separators; /* some entry has more than a space before its score */
     /* A line such as `chapter 11`, or 0. Among such entries its number is more likely a word, and
@@ -70,24 +70,20 @@ static bool read_score(const char *text, LexiconEntry *entry)
     return entry->negates || read_number(text, &entry->score);
 }
 
-static bool read_words(const char *words, Vocabulary *vocabulary, LexiconEntry *entry,
-                       GError **error)
+static bool read_words(const char *words, LexiconEntry *entry, GError **error)
 {
-    g_auto(Buffer) buffer = {0};
     /* Any white space but a single space would be a piece of the entry, which no story has.
      * Some lexicons write a space as an underscore. */
     g_autoptr(GString) spaced = g_string_new(words);
     g_strdelimit(spaced->str, "\n_", ' ');
     while (g_string_replace(spaced, "  ", " ", 0))
         continue;
-    vocabulary_read(vocabulary, (Slice){spaced->str, spaced->len}, spaced->len, &buffer);
-    const uint32_t *forms = BUFFER_ITEMS(&buffer, uint32_t);
-    const uint8_t *flags = vocabulary_flags(vocabulary);
+    g_auto(PlainText) plain = plain_text_read((Slice){spaced->str, spaced->len});
     size_t begin = 0;
-    size_t end = BUFFER_COUNT(&buffer, uint32_t);
-    while (begin < end && !(flags[forms[begin]] & FORM_TOKEN))
+    size_t end = plain.story.count;
+    while (begin < end && !(plain.flags[begin] & FORM_TOKEN))
         begin++;
-    while (begin < end && !(flags[forms[end - 1]] & FORM_TOKEN))
+    while (begin < end && !(plain.flags[end - 1] & FORM_TOKEN))
         end--;
     if (begin == end || end - begin > LIMIT_LEXICON_PIECES) {
         g_set_error(error, TIDINGS_ERROR, ERROR_USAGE,
@@ -95,8 +91,10 @@ static bool read_words(const char *words, Vocabulary *vocabulary, LexiconEntry *
                     LIMIT_LEXICON_PIECES);
         return false;
     }
+    g_autoptr(GString) scratch = g_string_new(NULL);
     for (size_t i = begin; i < end; i++)
-        entry->pieces[entry->piece_count++] = tone_term_hash(tone_term(vocabulary, forms[i]));
+        entry->pieces[entry->piece_count++] =
+            piece_hash(plain_text_spelling(&plain, i), plain.flags[i], scratch);
     return true;
 }
 
@@ -146,7 +144,7 @@ static bool add_entry(LexiconReader *reader, const char *words, const char *scor
         return FAIL(error, ERROR_USAGE, EXPECTED);
     if (ends_in_wildcard(words))
         return FAIL(error, ERROR_USAGE, "%s has a wildcard; list each form of the word", words);
-    if (!read_words(words, reader->vocabulary, &entry, error))
+    if (!read_words(words, &entry, error))
         return false;
     g_array_append_val(reader->entries, entry);
     return true;
@@ -298,8 +296,7 @@ GArray *lexicon_read(ToneLexicon lexicon, GError **error)
         return NULL;
     }
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(LexiconEntry));
-    g_autoptr(Vocabulary) vocabulary = vocabulary_new();
-    LexiconReader reader = {.vocabulary = vocabulary, .entries = entries};
+    LexiconReader reader = {.entries = entries};
     reader.header = sheet_find_header(sheet, is_header, &reader);
     for (Slice line; sheet_peek(&sheet, &line);) {
         size_t number = sheet.line;

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 typedef struct {
-    uint32_t pieces[LIMIT_LEXICON_PIECES]; /* the hash of each one's tone term */
+    uint64_t pieces[LIMIT_LEXICON_PIECES]; /* the piece_hash of each */
     size_t piece_count;                    /* at least 1 */
     double score;                          /* -1 to 1 */
     bool negates;

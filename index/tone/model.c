@@ -1,124 +1,97 @@
-/* The built-in weights, and the changes that users' lexicons make to them. */
 #include "index/tone/model.h"
 
+#include "index/text/analyser.h"
 #include "index/tone/lexicon.h"
 
 #include <math.h>
 #include <xxhash.h>
 
-extern const char tone_weights[];
+extern const char tone_english[];
+extern const char tone_chinese[];
 
-_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "weights.bin is little-endian");
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "the weights are little-endian");
+_Static_assert(sizeof(ToneWeights) % sizeof(ToneVector) == 0, "the rows are aligned");
 
-static uint32_t find_slot(const ToneEntry *slots, uint32_t slot_count, uint32_t hash)
+enum {
+    /* Raise this with any change to the code that changes a score, so that cached scores are
+     * dropped. */
+    RULES_VERSION = 1,
+    /* What a lexicon's score of 1 adds to z. Alone in a sentence, it gives a tone of about 0.9. */
+    LEXICON_Z = 5 * TONE_Z_UNIT / 2,
+};
+
+static TermEntry *find_or_add(TermEntry *slots, uint32_t slot_count, uint64_t hash)
 {
-    uint32_t slot = tone_home_slot(hash, slot_count);
-    while (slots[slot].hash != 0 && slots[slot].hash != hash)
-        slot = slot + 1 == slot_count ? 0 : slot + 1;
-    return slot;
-}
-
-const ToneEntry *tone_model_find(const ToneModel *model, uint32_t hash)
-{
-    const ToneEntry *entry = &model->slots[find_slot(model->slots, model->slot_count, hash)];
-    return entry->hash != 0 ? entry : NULL;
-}
-
-/* Replaces the table and filter by writable copies with room for `added` more entries. */
-static void make_room(ToneModel *model, size_t added)
-{
-    uint32_t slot_count = model->slot_count + 2 * (uint32_t)added;
-    ToneEntry *slots = g_new0(ToneEntry, slot_count);
-    for (uint32_t i = 0; i < model->slot_count; i++) {
-        if (model->slots[i].hash != 0)
-            slots[find_slot(slots, slot_count, model->slots[i].hash)] = model->slots[i];
-    }
-    g_free(model->own_slots);
-    model->slots = model->own_slots = slots;
-    model->slot_count = slot_count;
-    if (!model->own_filter) {
-        model->own_filter = g_memdup2(model->phrase_filter, TONE_FILTER_BITS / 8);
-        model->phrase_filter = model->own_filter;
-    }
-}
-
-static ToneEntry *find_or_add_entry(ToneModel *model, uint32_t hash)
-{
-    ToneEntry *entry = &model->own_slots[find_slot(model->slots, model->slot_count, hash)];
-    entry->hash = hash;
+    TermEntry *entry = &slots[term_table_slot((TermTable){slots, slot_count}, hash)];
+    entry->check = term_check(hash);
     return entry;
 }
 
-/* A lexicon's entry has no pair keys and no role, so that no learned weight for its context can
- * override the user's score. */
-static ToneCue cue_of(const LexiconEntry *added)
+static void add_entry(TermEntry *slots, uint32_t slot_count, const LexiconEntry *added)
 {
-    int16_t lean = (int16_t)lround(added->score * TONE_WORD_WEIGHT_MAX);
-    int16_t strength = (int16_t)(ABS(lean) / 2);
-    return (ToneCue){.weights = {lean, strength, lean, strength},
-                     .negates = added->negates ? TONE_NEGATION_REACH : 0,
-                     .keeps_negation = UINT8_MAX,
-                     .is_entry = true};
-}
-
-static void add_entry(ToneModel *model, const LexiconEntry *added)
-{
-    uint32_t hash = added->pieces[0];
+    uint64_t hash = added->pieces[0];
     for (size_t i = 1; i < added->piece_count; i++) {
-        find_or_add_entry(model, hash)->traits[TRAIT_PREFIX] = 1;
-        hash = tone_hash_extend(hash, added->pieces[i]);
-        if (i == 1)
-            model->own_filter[hash % TONE_FILTER_BITS / 8] |= (uint8_t)(1U << (hash % 8));
+        find_or_add(slots, slot_count, hash)->traits |= TERM_STARTS_PHRASE;
+        hash = term_hash_extend(hash, added->pieces[i]);
     }
-    ToneEntry *entry = find_or_add_entry(model, hash);
-    entry->cue = cue_of(added);
-    entry->traits[TRAIT_LANGUAGE] = INT8_MAX;
-    entry->traits[TRAIT_WORD] = 1;
-    model->version = XXH32(entry, sizeof *entry, model->version);
+    TermEntry *entry = find_or_add(slots, slot_count, hash);
+    entry->kind = added->negates ? TERM_NEGATOR : TERM_WORD;
+    entry->z = (int16_t)lround(added->score * LEXICON_Z);
 }
 
-static bool add_lexicon(ToneModel *model, ToneLexicon lexicon, GError **error)
+static TermTable table_of(const GArray *entries)
 {
-    g_autoptr(GArray) entries = lexicon_read(lexicon, error);
-    if (!entries)
-        return false;
-    size_t pieces = 0;
+    uint32_t slot_count = 1;
     for (guint i = 0; i < entries->len; i++)
-        pieces += g_array_index(entries, LexiconEntry, i).piece_count;
-    make_room(model, pieces);
+        slot_count += 2 * (uint32_t)g_array_index(entries, LexiconEntry, i).piece_count;
+    TermEntry *slots = g_new0(TermEntry, slot_count);
     for (guint i = 0; i < entries->len; i++)
-        add_entry(model, &g_array_index(entries, LexiconEntry, i));
-    return true;
+        add_entry(slots, slot_count, &g_array_index(entries, LexiconEntry, i));
+    return (TermTable){slots, slot_count};
+}
+
+static uint64_t identity_of(const ToneModel *model)
+{
+    const uint64_t parts[] = {
+        RULES_VERSION,
+        ANALYSER_VERSION,
+        model->weights[LANGUAGE_ENGLISH]->checksum,
+        model->weights[LANGUAGE_CHINESE]->checksum,
+        XXH3_64bits(model->lexicon.slots, model->lexicon.slot_count * sizeof(TermEntry)),
+    };
+    return XXH3_64bits(parts, sizeof parts) | 1;
 }
 
 ToneModel *tone_model_with_lexicons(const ToneLexicon *lexicons, size_t count, GError **error)
 {
-    const ToneWeights *weights = (const void *)tone_weights;
-    g_autoptr(ToneModel) model = g_atomic_rc_box_new(ToneModel);
-    *model = (ToneModel){.weights = weights,
-                         .version = weights->version,
-                         .slots = (const void *)(weights + 1),
-                         .slot_count = weights->slot_count,
-                         .phrase_filter = weights->phrase_filter};
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(LexiconEntry));
     for (size_t i = 0; i < count; i++) {
-        if (!add_lexicon(model, lexicons[i], error))
+        g_autoptr(GArray) read = lexicon_read(lexicons[i], error);
+        if (!read)
             return NULL;
+        g_array_append_vals(entries, read->data, read->len);
     }
-    return g_steal_pointer(&model);
+    ToneModel *model = g_atomic_rc_box_new(ToneModel);
+    model->weights[LANGUAGE_ENGLISH] = (const void *)tone_english;
+    model->weights[LANGUAGE_CHINESE] = (const void *)tone_chinese;
+    model->lexicon = table_of(entries);
+    model->identity = identity_of(model);
+    return model;
 }
 
 ToneModel *tone_model_new(const char *const *lexicon_paths, GError **error)
 {
-    g_autoptr(ToneModel) model = tone_model_with_lexicons(NULL, 0, NULL);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_auto(Buffer) lexicons = {0};
     for (size_t i = 0; lexicon_paths && lexicon_paths[i]; i++) {
-        g_autoptr(GBytes) bytes = tone_lexicon_load(lexicon_paths[i], error);
+        GBytes *bytes = tone_lexicon_load(lexicon_paths[i], error);
         if (!bytes)
             return NULL;
+        g_ptr_array_add(files, bytes);
         Slice contents = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
-        if (!add_lexicon(model, (ToneLexicon){lexicon_paths[i], contents}, error))
-            return NULL;
+        BUFFER_PUSH(&lexicons, ToneLexicon, (ToneLexicon){lexicon_paths[i], contents});
     }
-    return g_steal_pointer(&model);
+    return tone_model_with_lexicons(BUFFER_ITEMS(&lexicons, ToneLexicon), files->len, error);
 }
 
 ToneModel *tone_model_ref(ToneModel *model)
@@ -129,8 +102,7 @@ ToneModel *tone_model_ref(ToneModel *model)
 static void clear_model(void *data)
 {
     ToneModel *model = data;
-    g_free(model->own_slots);
-    g_free(model->own_filter);
+    g_free((void *)model->lexicon.slots);
 }
 
 void tone_model_free(ToneModel *model)
@@ -139,12 +111,16 @@ void tone_model_free(ToneModel *model)
         g_atomic_rc_box_release_full(model, clear_model);
 }
 
-uint32_t tone_model_version(const ToneModel *model)
-{
-    return model->version;
-}
-
 uint64_t tone_model_identity(const ToneModel *model)
 {
-    return (uint64_t)model->version << 1 | 1;
+    return model->identity;
+}
+
+const char *tone_label(double tone)
+{
+    if (isnan(tone))
+        return NULL;
+    if (fabs(tone) <= (double)TONE_NEUTRAL_MAX / TONE_SCALE)
+        return "neu";
+    return tone < 0 ? "neg" : "pos";
 }

@@ -1,22 +1,26 @@
-/* Scores single sentences with the linear model, which gives every target the same score. */
-#include "index/segment/story.h"
+/* Joins the steps that model.h lists. */
 #include "index/text/analyser.h"
-#include "index/tone/model.h"
-#include "index/tone/terms.h"
+#include "index/tone/language.h"
+#include "index/tone/network.h"
+#include "index/tone/outlet.h"
+#include "index/tone/piece_cache.h"
+#include "index/tone/plain_text.h"
 
 struct SentenceScorer {
     const ToneModel *model;
-    FormTable table;
-    Vocabulary *vocabulary;
-    ToneScorer *linear;
+    PieceCache *cache;
+    Network *network;
+    Piece pieces[LIMIT_TONE_PIECES]; /* those of the sentence */
+    Piece others[LIMIT_TONE_PIECES]; /* those of the title or of the story's opening */
+    ToneTokens tokens;
 };
 
 SentenceScorer *sentence_scorer_new(const ToneModel *model)
 {
-    SentenceScorer *scorer = g_new0(SentenceScorer, 1);
+    SentenceScorer *scorer = g_new(SentenceScorer, 1);
     scorer->model = model;
-    scorer->vocabulary = vocabulary_new();
-    scorer->linear = tone_scorer_new(model, scorer->vocabulary);
+    scorer->cache = piece_cache_new(model);
+    scorer->network = network_new();
     return scorer;
 }
 
@@ -24,75 +28,150 @@ void sentence_scorer_free(SentenceScorer *scorer)
 {
     if (!scorer)
         return;
-    tone_scorer_free(scorer->linear);
-    vocabulary_free(scorer->vocabulary);
+    piece_cache_free(scorer->cache);
+    network_free(scorer->network);
     g_free(scorer);
 }
 
 void sentence_scorer_use_segment(SentenceScorer *scorer, const Segment *segment)
 {
-    scorer->table = segment_forms(segment);
+    piece_cache_use_segment(scorer->cache, segment);
 }
 
-static int score_forms(SentenceScorer *scorer, const uint32_t *forms, size_t count)
+/* Looks up a part of the story, or its first LIMIT_TONE_PIECES pieces. */
+static Pieces look_up(SentenceScorer *scorer, const ToneStory *story, size_t begin, size_t end,
+                      Piece *pieces)
 {
-    g_auto(Buffer) scores = {0};
-    tone_scorer_score(scorer->linear, forms, count, 0, &scores);
-    return scores.length ? BUFFER_ITEMS(&scores, int8_t)[0] : TONE_UNKNOWN;
+    size_t count = MIN(end - begin, LIMIT_TONE_PIECES);
+    piece_cache_look_up(scorer->cache, story->forms + begin, count, pieces);
+    return (Pieces){pieces, count};
+}
+
+/* Where the title ends without the name of its outlet. */
+static size_t title_end(SentenceScorer *scorer, const ToneStory *story)
+{
+    size_t begin = story->title_count - MIN(story->title_count, TONE_OPENING_PIECES);
+    return begin + outlet_trim(scorer->model,
+                               look_up(scorer, story, begin, story->title_count, scorer->others));
+}
+
+static LanguageTally tally_opening(SentenceScorer *scorer, const ToneStory *story)
+{
+    LanguageTally tally = {0};
+    size_t end = MIN(story->count, TONE_OPENING_PIECES);
+    size_t title = MIN(title_end(scorer, story), end);
+    language_tally_add(&tally, look_up(scorer, story, 0, title, scorer->others));
+    if (story->title_count < end)
+        language_tally_add(&tally, look_up(scorer, story, story->title_count, end, scorer->others));
+    return tally;
+}
+
+static bool is_supported(SentenceScorer *scorer, const ToneStory *story, LanguageTally sentence)
+{
+    return language_is_supported(
+        sentence, language_is_doubtful(sentence) ? tally_opening(scorer, story) : sentence);
+}
+
+/* Lists the tokens that the targets touch, other than punctuation, and returns how many there are.
+ * The tokens' pieces are numbered from `origin`. */
+static size_t find_targets(const ToneTokens *tokens, size_t origin, const ToneSpan *targets,
+                           size_t target_count, uint8_t *found)
+{
+    size_t count = 0;
+    size_t next = 0;
+    for (size_t i = 0; i < tokens->count && next < target_count; i++) {
+        const ToneToken *token = &tokens->items[i];
+        while (next < target_count && targets[next].end <= origin + token->begin)
+            next++;
+        found[count] = (uint8_t)i;
+        count += next < target_count && targets[next].begin < origin + token->end &&
+                 token->shape != SHAPE_GAP;
+    }
+    return count;
+}
+
+/* Where to start reading a sentence that is too long to read whole, so as to take in its first
+ * target. */
+static size_t window_start(ToneSpan sentence, const ToneSpan *targets, size_t target_count)
+{
+    if (sentence.end - sentence.begin <= LIMIT_TONE_PIECES)
+        return sentence.begin;
+    for (size_t i = 0; i < target_count && targets[i].begin < sentence.end; i++) {
+        if (targets[i].end > sentence.begin) {
+            size_t centre = MAX(targets[i].begin, sentence.begin + LIMIT_TONE_PIECES / 2);
+            return MIN(centre - LIMIT_TONE_PIECES / 2, sentence.end - LIMIT_TONE_PIECES);
+        }
+    }
+    return sentence.begin;
 }
 
 int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
-                          G_GNUC_UNUSED const ToneSpan *targets, G_GNUC_UNUSED size_t target_count)
+                          const ToneSpan *targets, size_t target_count)
 {
-    g_auto(Buffer) forms = {0};
-    g_autoptr(GString) term = g_string_new(NULL);
-    for (size_t i = sentence.begin; i < sentence.end; i++) {
-        Slice spelling = form_spelling(&scorer->table, story->forms[i]);
-        uint8_t flags = form_flags(&scorer->table, story->forms[i]);
-        g_string_truncate(term, 0);
-        if (flags & FORM_TOKEN)
-            analyser_fold(spelling, term);
-        Slice folded = {term->str, term->len};
-        BUFFER_PUSH(&forms, uint32_t,
-                    vocabulary_adopt(scorer->vocabulary, spelling, flags, folded));
+    /* An outlet's name may span the end of a sentence, as in "Who won? - Yahoo! News". */
+    if (sentence.end <= story->title_count && sentence.end - sentence.begin < story->title_count) {
+        size_t end = title_end(scorer, story);
+        sentence.end = (uint32_t)CLAMP(end, sentence.begin, sentence.end);
     }
-    return score_forms(scorer, BUFFER_ITEMS(&forms, uint32_t), BUFFER_COUNT(&forms, uint32_t));
+    Pieces pieces = look_up(scorer, story, sentence.begin, sentence.end, scorer->pieces);
+    pieces.count = outlet_trim(scorer->model, pieces);
+    LanguageTally tally = {0};
+    language_tally_add(&tally, pieces);
+    Language language = language_of(tally);
+    ToneTokens *tokens = &scorer->tokens;
+    tokens_read(scorer->model, language, pieces, tokens);
+    bool uses_network =
+        tally.han_characters + tally.other_words > 0 && is_supported(scorer, story, tally);
+    if (!uses_network && !tokens->has_lexicon_entry)
+        return TONE_UNKNOWN;
+
+    size_t origin = window_start(sentence, targets, target_count);
+    if (origin != sentence.begin)
+        tokens_read(scorer->model, language,
+                    look_up(scorer, story, origin, sentence.end, scorer->pieces), tokens);
+    const ToneWeights *weights = scorer->model->weights[language];
+    int z = tokens->lexicon_z;
+    if (uses_network && tokens->count > 0) {
+        uint8_t found[LIMIT_TONE_PIECES];
+        size_t count = find_targets(tokens, origin, targets, target_count, found);
+        z += network_run(scorer->network, weights, tokens, found, count);
+    }
+    return network_score(weights, z);
+}
+
+bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence)
+{
+    if (!tone_model_has_lexicon(scorer->model))
+        return false;
+    Pieces pieces = look_up(scorer, story, sentence.begin, sentence.end, scorer->pieces);
+    LanguageTally tally = {0};
+    language_tally_add(&tally, pieces);
+    tokens_join_phrases(scorer->model, language_of(tally), pieces, &scorer->tokens);
+    return scorer->tokens.has_lexicon_entry;
 }
 
 int sentence_scorer_score_text(SentenceScorer *scorer, Slice text, const Slice *targets,
                                size_t target_count)
 {
-    g_auto(Buffer) forms = {0};
-    g_auto(Buffer) ends = {0};
-    tone_read_text(scorer->vocabulary, text, &forms, &ends);
-    g_autoptr(GArray) pieces = analyser_split(text);
+    g_auto(PlainText) plain = plain_text_read(text);
+    piece_cache_use_text(scorer->cache, &plain);
+    g_autofree ToneSpan *spans = g_new(ToneSpan, target_count);
+    for (size_t i = 0; i < target_count; i++)
+        spans[i] = plain_text_span(&plain, targets[i]);
+
     int64_t sum = 0;
     int64_t count = 0;
-    for (size_t i = 0, begin = 0; i < BUFFER_COUNT(&ends, uint32_t); i++) {
-        size_t end = BUFFER_ITEMS(&ends, uint32_t)[i];
-        const char *first = g_array_index(pieces, Slice, begin).data;
-        Slice last = g_array_index(pieces, Slice, end - 1);
-        bool is_wanted = target_count == 0;
-        for (size_t j = 0; j < target_count; j++)
-            is_wanted |= targets[j].data < last.data + last.length &&
-                         targets[j].data + targets[j].length > first;
-        int score = score_forms(scorer, BUFFER_ITEMS(&forms, uint32_t) + begin, end - begin);
-        if (is_wanted && score != TONE_UNKNOWN) {
-            sum += score;
-            count++;
-        }
-        begin = end;
+    size_t next = 0;
+    for (size_t i = 0; i < plain.sentence_count; i++) {
+        ToneSpan sentence = plain_text_sentence(&plain, i);
+        while (next < target_count && spans[next].end <= sentence.begin)
+            next++;
+        if (target_count && (next == target_count || spans[next].begin >= sentence.end))
+            continue;
+        int score = sentence_scorer_score(scorer, &plain.story, sentence,
+                                          target_count ? spans + next : NULL, target_count - next);
+        sum += score == TONE_UNKNOWN ? 0 : score;
+        count += score != TONE_UNKNOWN;
     }
     return tone_mean_score(sum, count);
-}
-
-bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence)
-{
-    if (!scorer->model->own_slots)
-        return false;
-    g_autoptr(ToneModel) built_in = tone_model_new(NULL, NULL);
-    g_autoptr(SentenceScorer) other = sentence_scorer_new(built_in);
-    other->table = scorer->table;
-    return sentence_scorer_score(scorer, story, sentence, NULL, 0) !=
-           sentence_scorer_score(other, story, sentence, NULL, 0);
 }

@@ -2,8 +2,8 @@
  * A score depends only on the text, the targets and the model, and is the same on any processor. */
 #pragma once
 
+#include "base/buffer.h"
 #include "index/segment/segment.h"
-#include "index/text/vocabulary.h"
 
 enum {
     TONE_SCALE = 127,     /* a score is -TONE_SCALE to TONE_SCALE */
@@ -95,14 +95,3 @@ static inline int tone_mean_score(int64_t sum, int64_t count)
 
 /* "neg", "neu" or "pos" for a tone from -1 to 1. NULL for NAN. */
 const char *tone_label(double tone);
-
-/* Scoring at ingest. */
-uint32_t tone_model_version(const ToneModel *model);
-typedef struct ToneScorer ToneScorer;
-ToneScorer *tone_scorer_new(const ToneModel *model, const Vocabulary *vocabulary);
-void tone_scorer_free(ToneScorer *scorer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToneScorer, tone_scorer_free)
-void tone_scorer_score(ToneScorer *scorer, const uint32_t *forms, size_t title_count,
-                       size_t body_count, Buffer *scores);
-double tone_mean(const int8_t *scores, size_t count);
-double tone_of_text(const ToneModel *model, Slice text);

@@ -11,7 +11,7 @@ static char *read_lexicon(const char *text)
     for (guint i = 0; entries && i < entries->len; i++) {
         const LexiconEntry *entry = &g_array_index(entries, LexiconEntry, i);
         for (size_t piece = 0; piece < entry->piece_count; piece++)
-            g_string_append_printf(found, "%x ", entry->pieces[piece]);
+            g_string_append_printf(found, "%" G_GINT64_MODIFIER "x ", entry->pieces[piece]);
         g_string_append_printf(found, "= %.2f\n", entry->score);
     }
     return g_string_free(found, FALSE);
