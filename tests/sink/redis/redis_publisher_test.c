@@ -126,9 +126,10 @@ static void assert_published(const char *name, const char *expected)
         rig_describe(text, time, number_in(fields, 1), number_in(fields, 3));
         char hour[CALENDAR_TEXT_SIZE];
         calendar_format(time, NULL, hour);
+        const char *tone = reply_text(reply_element(fields, 7));
         g_autofree char *json = g_strdup_printf(
-            "{\"hits\":%s,\"total\":%s,\"ratio\":%s,\"tone\":null}", reply_text(fields->element[1]),
-            reply_text(fields->element[3]), reply_text(fields->element[5]));
+            "{\"hits\":%s,\"total\":%s,\"ratio\":%s,\"tone\":%s}", reply_text(fields->element[1]),
+            reply_text(fields->element[3]), reply_text(fields->element[5]), *tone ? tone : "null");
         assert_text(ASK("HGET tidings:hourly:%s %s", name, hour), json);
     }
     assert_string_equal(text->str, expected);
