@@ -103,7 +103,8 @@ def main() -> None:
     print("Whole texts")
     print(f"  mean {mean([score_texts(product, name, sets[name]) for name in PUBLIC_SETS]):.3f}")
     print("Targets")
-    print(f"  mean {mean([score_targets(product, name, sets[name]) for name in TARGETED_SETS]):.3f}")
+    scores = [score_targets(product, name, sets[name]) for name in TARGETED_SETS]
+    print(f"  mean {mean(scores):.3f}")
     mixed = [example for name in TARGETED_SETS for example in sets[name] if example.grade is None]
     score_targets(product, "that disagree", mixed)
     print("Held-out labels")

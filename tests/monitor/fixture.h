@@ -100,6 +100,8 @@ static inline WindowCounts ingest(Monitor *monitor, const char *lines)
     g_autoptr(Writer) writer = monitor_writer(monitor);
     source_ingest_message(writer, format, slice_of(lines), "test", &error);
     assert_no_error(error);
+    writer_wait_durable(writer, &error);
+    assert_no_error(error);
     return writer_counts(writer);
 }
 
