@@ -19,7 +19,7 @@ from teacher import Scored, Teacher
 from teacher_scores import choose, write_scores
 from teacher_tuning import Scale, tune
 
-SCORED_TEXTS = {"english": 200_000, "chinese": 40_000}
+SCORED_TEXTS = {"english": 160_000, "chinese": 25_000}
 LAST_RATES = (0.6, 0.0)  # The share of the learning rate that is left after each pass.
 
 
