@@ -19,7 +19,7 @@ typedef struct {
 
     bool has_sources;
     int64_t lag;    /* messages that wait in the live sources */
-    bool caught_up; /* queries see everything that waited in the live sources at the start */
+    bool caught_up; /* queries and watches see all that waited in the live sources at the start */
     bool has_kafka;
     KafkaStatus kafka;
     PollStatus feeds;

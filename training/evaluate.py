@@ -12,6 +12,7 @@ from statistics import mean
 from labels import PUBLIC_SETS, SIGNS, TARGETED_SETS, Example, macro_f1, read_news, read_public
 from news import read_sentences
 
+SOME_LINES_REFUSED = 3  # A target that is only part of a word gets a null, which counts as wrong.
 SWAPPED_TEXTS = 1000
 NAMES = {
     "newsmtsc": ("Trump", "Obama", "Clinton", "Putin", "Modi", "Merkel", "Sanders", "Okafor"),
@@ -32,8 +33,11 @@ class Product:
 
     def run(self, lines: Sequence[str], *options: str) -> list[Tone]:
         command = [str(self.binary), "tone", "--format", "json", *options]
-        output = subprocess.check_output(command, input="\n".join([*lines, ""]).encode())
-        rows = [json.loads(line) for line in output.splitlines()]
+        text = "\n".join([*lines, ""]).encode()
+        done = subprocess.run(command, input=text, stdout=subprocess.PIPE, check=False)
+        if done.returncode != SOME_LINES_REFUSED:
+            done.check_returncode()
+        rows = [json.loads(line) for line in done.stdout.splitlines()]
         return [Tone(row["score"], SIGNS.get(row["label"])) for row in rows]
 
     def of_texts(self, texts: Sequence[str]) -> list[Tone]:

@@ -144,6 +144,11 @@ def test_a_target_picks_its_sentences_and_must_be_in_its_text(tidings):
     assert ":5" not in done.stderr
 
 
+def test_a_target_is_never_part_of_a_word(tidings):
+    [row] = tidings.rows("tone", "--targets", input="ford\tOxford wins award\n", status=3)
+    assert row["score"] is None
+
+
 def test_a_wide_near_has_the_tone_of_its_operands(tidings):
     filler = "The meeting is on Tuesday. " * 20
     tidings.replay([story("A report", contentTxt_disp=f"{BAD} {filler}" * 200)])

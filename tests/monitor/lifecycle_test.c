@@ -70,6 +70,18 @@ static void assert_progress(Monitor *monitor, int64_t lag, bool caught_up)
     assert_int_equal(status.caught_up, caught_up);
 }
 
+/* The watch engine learns on its own thread that the sources have caught up. */
+static void wait_until_caught_up(Monitor *monitor)
+{
+    int64_t deadline = g_get_monotonic_time() + G_TIME_SPAN_MINUTE;
+    for (bool caught_up = false; !caught_up; g_usleep(G_TIME_SPAN_MILLISECOND)) {
+        assert_true(g_get_monotonic_time() < deadline);
+        g_auto(MonitorStatus) status = {0};
+        monitor_status(monitor, &status);
+        caught_up = status.caught_up;
+    }
+}
+
 static void a_monitor_without_sources_has_caught_up(void **state)
 {
     Monitor *monitor = start_running(*state);
@@ -93,6 +105,7 @@ static void a_monitor_has_caught_up_once_every_source_has(void **state)
     second->caught_up = true;
     assert_progress(monitor, 3, false);
     first->caught_up = true;
+    wait_until_caught_up(monitor);
     assert_progress(monitor, 3, true);
     close_monitor(monitor);
 }
@@ -117,7 +130,7 @@ static void what_was_read_must_be_visible_before_it_has_caught_up(void **state)
     assert_progress(monitor, 0, false);
     sem_post(&release);
     assert_true(window_wait_visible(window, ticket, WINDOW_FOREVER, NULL));
-    assert_progress(monitor, 0, true);
+    wait_until_caught_up(monitor);
     close_monitor(monitor);
     sem_destroy(&release);
 }

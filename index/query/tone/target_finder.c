@@ -83,8 +83,4 @@ void target_finder_find(TargetFinder *finder, Slice text, Slice target, Buffer *
         Slice last = tokens[i + length - 1].place;
         BUFFER_PUSH(places, Slice, (Slice){begin, (size_t)(last.data - begin) + last.length});
     }
-    const char *glued =
-        places->length ? NULL : memmem(text.data, text.length, target.data, target.length);
-    if (glued)
-        BUFFER_PUSH(places, Slice, (Slice){glued, target.length});
 }

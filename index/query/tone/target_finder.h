@@ -12,6 +12,5 @@ void target_finder_free(TargetFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TargetFinder, target_finder_free)
 
 /* Fills `places` with a Slice of `text` for each place where the target's words stand in a row, in
- * order. If there is none, the first place that has the target's very bytes counts, as in a name
- * that is glued to the next word. Both texts are valid UTF-8. */
+ * order. Both texts are valid UTF-8. */
 void target_finder_find(TargetFinder *finder, Slice text, Slice target, Buffer *places);
