@@ -53,7 +53,9 @@ def site(binary, tmp_path_factory):
     """The address of a monitor of the archive, for tests that change nothing."""
     program = Tidings(binary, tmp_path_factory.mktemp("site"))
     program.replay(archive())
-    yield program.start("--watch=rain=rain", "--watch=acme=acme").url
+    # The model finds these reports almost negative, and they are meant to raise no alert.
+    (program.directory / "words").write_text("rain report,neutral\n")
+    yield program.start("--watch=rain=rain", "--watch=acme=acme", "--lexicon=words").url
     program.close()
 
 

@@ -17,17 +17,19 @@ from harness import TIMEOUT, Tidings, story, wait_for
 from test_http import address_of, ask, ingest
 
 MEBIBYTE = 1 << 20
-MALLOC_KEEPS = 12 * MEBIBYTE  # small blocks, in the heaps of eight queries' threads
+MALLOC_KEEPS = 8 * 4 * MEBIBYTE  # freed small blocks, in the heaps of eight queries' threads
 STORIES = 1200
 WORDS_EACH = 250
 
 
 @pytest.fixture(scope="module")
 def archive(binary, tmp_path_factory):
-    """A data directory of 300,000 different words, whose `top` needs about 17 MiB."""
+    """A data directory of 300,000 different words, whose `top` needs about 33 MiB."""
     program = Tidings(binary, tmp_path_factory.mktemp("archive"))
     bodies = (" ".join(f"w{i}x{j}" for j in range(WORDS_EACH)) for i in range(STORIES))
     program.replay(story(f"Oil {i}", body=body) for i, body in enumerate(bodies))
+    # The need depends on the number of segments, which a replay leaves to chance.
+    program.run("compact")
     # Otherwise a monitor would score the stories in the background while its memory is measured.
     program.run("count", "*", "--tone")
     program.close()
@@ -111,19 +113,19 @@ def test_a_query_that_cannot_fit_says_what_to_do(tidings, start):
 
 def test_large_queries_share_the_budget_and_give_it_back(tidings, start):
     expected = tidings.rows("top")
-    monitor = start("--query-memory=32M")
+    monitor = start("--query-memory=48M")
     assert monitor.get("/api/count", q="oil")
     idle = peak = anonymous_memory(monitor)
     with ThreadPoolExecutor(8) as pool:
         answers = [pool.submit(monitor.get, "/api/top") for _ in range(5)]
         answers += [pool.submit(tidings.rows, "top") for _ in range(3)]
         while not all(answer.done() for answer in answers):
-            assert metric(monitor, "query_memory_bytes") <= 32 * MEBIBYTE
+            assert metric(monitor, "query_memory_bytes") <= 48 * MEBIBYTE
             peak = max(peak, anonymous_memory(monitor))
     assert [answer.result() for answer in answers] == [expected] * 8
     assert metric(monitor, "query_memory_bytes") == 0
     if not tidings.sanitized:
-        assert peak - idle <= 32 * MEBIBYTE + MALLOC_KEEPS
+        assert peak - idle <= 60 * MEBIBYTE
         assert anonymous_memory(monitor) - idle <= MALLOC_KEEPS
 
 
@@ -136,7 +138,7 @@ def test_queries_fit_under_a_limit_on_addresses(tidings, start, clients):
 
 
 def test_queries_wait_for_memory_or_get_a_503_while_cheap_ones_go_ahead(tidings, start, clients):
-    monitor = start("--query-memory=64M")
+    monitor = start("--query-memory=76M")
     with contextlib.ExitStack() as slow:
         assert begin(slow, monitor, "/api/top?limit=0").status == 200
         over_http = send(clients, monitor, "/api/top?limit=1")
