@@ -91,6 +91,14 @@ static void list_counters(WatchEngine *engine, GHashTable *filters, const GPtrAr
     }
 }
 
+/* Other threads copy a watch under the lock. */
+static void update_history(WatchEngine *engine, WatchState *state, const Watch *watch)
+{
+    LOCK_GUARD(&engine->lock);
+    state->watch->history_hours = watch->history_hours;
+    state->watch->history_from = watch->history_from;
+}
+
 void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
 {
     g_autoptr(GHashTable) filters =
@@ -107,8 +115,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
         } else if (state->filter) {
             adopt_filter(engine, filters, watch_counted_where(watch), NULL);
         }
-        state->watch->history_hours = watch->history_hours;
-        state->watch->history_from = watch->history_from;
+        update_history(engine, state, watch);
         update_alerting(engine, state, &watch->alerting);
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
