@@ -10,6 +10,7 @@ typedef enum {
     ERROR_FAILED,      /* the system or a service failed */
     ERROR_USAGE,       /* a wrong option or query, or one past a limit */
     ERROR_NOT_FOUND,   /* no such watch, file or directory */
+    ERROR_CONFLICT,    /* a name is taken, or is still in use */
     ERROR_RECORD,      /* a record cannot be understood */
     ERROR_DAMAGED,     /* a stored file is damaged; the message names it */
     ERROR_DISK_FULL,   /* no space is left */

@@ -94,6 +94,9 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 /* Adds an array of Watch to the directory's list, as watch_list_add does. */
 bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **error);
 
+/* Saves one watch in place of `replaced`, or of none, as watch_list_put does. */
+bool monitor_put_watch(Monitor *monitor, const Watch *watch, const char *replaced, GError **error);
+
 /* Removes watches from the directory's list, as watch_list_remove does. */
 bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error);
 
@@ -112,6 +115,9 @@ bool monitor_publish(Monitor *monitor, GError **error);
  * their whole history in Redis, it sets `*notice` to a new sentence that says so. */
 bool monitor_publish_added(Monitor *monitor, const GPtrArray *watches, const atomic_bool *cancelled,
                            char **notice, GError **error);
+
+/* Works as monitor_publish_added does, but waits only until the engine lists the watches. */
+bool monitor_publish_listed(Monitor *monitor, GError **error);
 
 /* Works as monitor_publish does, after monitor_remove_watches. It waits for no other watch. */
 bool monitor_publish_removed(Monitor *monitor, const char *const *names, GError **error);

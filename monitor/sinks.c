@@ -177,11 +177,15 @@ bool monitor_publish_added(Monitor *monitor, const GPtrArray *watches, const ato
     return published;
 }
 
+bool monitor_publish_listed(Monitor *monitor, GError **error)
+{
+    return publish_change(monitor, &(WatchWait){.background = BACKGROUND_SKIP}, FLUSH_LIST, error);
+}
+
 bool monitor_publish_removed(Monitor *monitor, const char *const *names, GError **error)
 {
     if (monitor_is_running(monitor))
-        return publish_change(monitor, &(WatchWait){.background = BACKGROUND_SKIP}, FLUSH_LIST,
-                              error);
+        return monitor_publish_listed(monitor, error);
     monitor->removed_watches = g_strdupv((char **)names);
     return true;
 }

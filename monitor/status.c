@@ -43,11 +43,31 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
         .kafka = sources.kafka,
         .feeds = sources.feeds,
         .watches = watches,
+        .sensitivity = monitor->config.sensitivity,
         .has_redis = monitor->publisher != NULL,
         .webhooks = webhooks_status(monitor->webhooks),
     };
     if (monitor->publisher)
         status->redis = redis_publisher_stats(monitor->publisher);
+}
+
+KafkaState monitor_status_kafka_state(const MonitorStatus *status)
+{
+    if (!status->has_kafka)
+        return KAFKA_UNUSED;
+    if (status->kafka.problem)
+        return KAFKA_HELD_UP;
+    /* A cluster's node may have no partitions, and then hears of the lag from the others. */
+    bool has_answered = status->caught_up || status->lag > 0;
+    for (size_t i = 0; i < status->kafka.partition_count; i++)
+        has_answered |= kafka_partition_status_is_known(&status->kafka.partitions[i]);
+    return has_answered ? KAFKA_READING : KAFKA_CONNECTING;
+}
+
+bool monitor_status_knows_lag(const MonitorStatus *status)
+{
+    KafkaState state = monitor_status_kafka_state(status);
+    return state == KAFKA_READING || (state == KAFKA_HELD_UP && status->lag > 0);
 }
 
 void monitor_status_clear(MonitorStatus *status)

@@ -7,6 +7,13 @@
 #include "monitor/monitor.h"
 #include "sink/webhook/webhooks.h"
 
+typedef enum {
+    KAFKA_UNUSED,
+    KAFKA_CONNECTING, /* the brokers have yet to answer, or to fail to */
+    KAFKA_READING,
+    KAFKA_HELD_UP, /* KafkaStatus.problem says why */
+} KafkaState;
+
 typedef struct {
     double uptime_seconds;
     WindowStatistics window;
@@ -25,6 +32,7 @@ typedef struct {
     PollStatus feeds;
 
     WatchStats watches;
+    Sensitivity sensitivity; /* of the watches that have none of their own */
     bool has_redis;
     RedisStats redis;
     WebhooksStatus webhooks;
@@ -32,6 +40,12 @@ typedef struct {
 
 /* Overwrites `status`, which the caller clears. Any thread may call it. */
 void monitor_status(Monitor *monitor, MonitorStatus *status);
+
+KafkaState monitor_status_kafka_state(const MonitorStatus *status);
+
+/* Whether `lag` means anything. While Kafka is not being read, more may be waiting than was last
+ * seen, so a lag of 0 would be a false assurance. */
+bool monitor_status_knows_lag(const MonitorStatus *status);
 
 void monitor_status_clear(MonitorStatus *status);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MonitorStatus, monitor_status_clear)

@@ -76,6 +76,13 @@ bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **er
             watch_list_add(monitor_directory(monitor), monitor_corpus(monitor), watches, error));
 }
 
+bool monitor_put_watch(Monitor *monitor, const Watch *watch, const char *replaced, GError **error)
+{
+    return monitor_check_prefix(monitor, error) &&
+           watch_list_put(monitor_directory(monitor), monitor_corpus(monitor), watch, replaced,
+                          error);
+}
+
 /* A running monitor asks its engine, because a cluster's snapshot may have to wait for a shard. */
 static bool list_hours(Monitor *monitor, Buffer *hours)
 {

@@ -35,10 +35,13 @@ static const Dependency dependencies[] = {
     {"demo", "speed " READING, NEEDS, "file"},
     {"ratio", "limit", NEEDS, "split"},
     {"count", "limit", NEEDS, "split"},
+    {NULL, "watch", EXCLUDES, "watches"},
+    {"watch add", "new", EXCLUDES, "replace"},
     {"export", "source-uri", NEEDS, "bigquery-schema"},
-    {"export", "q fields from to where format=csv format=tsv", EXCLUDES, "bigquery-schema"},
-    {"export", "fields format=csv format=json", EXCLUDES, "ngrams"},
-    {"ratio", "format=json format=csv format=tsv", EXCLUDES, "plot"},
+    {"export", "q fields from to where format=csv format=tsv format=excel", EXCLUDES,
+     "bigquery-schema"},
+    {"export", "fields format=csv format=excel format=json", EXCLUDES, "ngrams"},
+    {"ratio", "format=json format=csv format=tsv format=excel", EXCLUDES, "plot"},
     {NULL, READING_TIMES, EXCLUDES, "input=ngrams"},
     {NULL, "lexicon memory webhook webhook-file " REDIS_DETAILS, EXCLUDES, "server"},
     {NULL, "token token-file", NEEDS, "server"},
@@ -142,7 +145,7 @@ static bool check_required(const Arguments *arguments, bool requested, GError **
         const char *command = arguments_command(arguments)->name;
         if (!(parameter->flags & PARAMETER_REQUIRED) ||
             arguments_given(arguments, parameter->name) ||
-            (parameter->unless && is_set(arguments, parameter->unless)) ||
+            (parameter->unless && is_any_set(arguments, parameter->unless)) ||
             (requested && (parameter->flags & PARAMETER_LOCAL)))
             continue;
         if (requested)

@@ -20,11 +20,16 @@ const Command *command_find(const Command *const *commands, const char *name)
 RowStyle command_style(const Arguments *arguments)
 {
     int format = arguments_choice(arguments, "format");
+    bool for_excel =
+        format >= 0 && g_ascii_strcasecmp(arguments_text(arguments, "format"), "excel") == 0;
+    if (for_excel)
+        format = FORMAT_CSV;
     return (RowStyle){
         .format = format < 0 || format > FORMAT_TSV ? arguments_command(arguments)->format
                                                     : (RowFormat)format,
         .colour = g_ascii_strcasecmp(arguments_text(arguments, "color"), "always") == 0,
         .width = (int)arguments_integer(arguments, "width"),
+        .for_excel = for_excel,
     };
 }
 
@@ -50,7 +55,7 @@ ExitStatus call_status(const Call *call, const GError *error)
 
 char *call_describe_failure(const Call *call, const GError *error)
 {
-    if (!call->fault.parameter)
+    if (!call->fault.text)
         return g_strdup(error->message);
     g_autofree char *query = g_utf8_make_valid(call->fault.text, -1);
     glong length = g_utf8_strlen(query, -1);

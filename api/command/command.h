@@ -10,9 +10,9 @@
 
 #define DEFAULT_DATA_DIRECTORY "tidings-data"
 
-/* The values of --format, in the order of RowFormat. A command that declares the option itself may
- * add one, as another name for what it prints by default. */
-#define ROW_FORMATS "table|json|csv|tsv"
+/* The values of --format: those of RowFormat in their order, and CSV for Excel. A command that
+ * declares the option itself may add one, as another name for what it prints by default. */
+#define ROW_FORMATS "table|json|csv|tsv|excel"
 
 typedef struct Monitor Monitor;
 
@@ -23,12 +23,12 @@ typedef enum {
     EXIT_REJECTED = 3, /* done, with records rejected */
 } ExitStatus;
 
-/* Where in a query an error lies. */
+/* The parameter in which an error lies, and for a query the place in it. */
 typedef struct {
-    const char *parameter; /* NULL if the error is not in a query */
-    const char *text;
+    const char *parameter; /* or NULL */
+    const char *text;      /* the query, or NULL if there is no column */
     size_t column;
-} QueryFault;
+} ArgumentFault;
 
 /* One use of a command. The handler borrows all of it. */
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     gint64 deadline;            /* monotonic microseconds by which a query must end; 0 for never */
     const atomic_bool *cancelled; /* set once nobody waits for the result; or NULL */
     bool rejected;                /* the handler sets it to ask for EXIT_REJECTED */
-    QueryFault fault;             /* the handler may set it when it fails */
+    ArgumentFault fault;          /* the handler may set it when it fails */
 } Call;
 
 typedef enum {

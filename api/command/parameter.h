@@ -36,7 +36,7 @@ typedef struct {
     const char *help;        /* a phrase with a capital and no full stop */
     const char *fallback;    /* the default, as a user would type it; or NULL */
     const char *yields_to;   /* an option that, when typed, overrides this one's variable or key */
-    const char *unless;      /* an option that makes a required parameter optional; or NULL */
+    const char *unless;      /* options, between bars, that each make it optional; or NULL */
     char letter;             /* the short flag, or 0 */
     int64_t minimum;         /* of an integer, a duration or a size */
     int64_t maximum;         /* likewise; 0 for no bound */

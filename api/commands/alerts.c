@@ -87,6 +87,9 @@ static bool spikes(Call *call, GError **error)
             g_ptr_array_add(all, alert_ref(found->pdata[i]));
     }
     g_ptr_array_sort(all, compare_times);
+    int64_t limit = arguments_integer(call->arguments, "limit");
+    if (limit && limit < all->len)
+        g_ptr_array_remove_range(all, 0, all->len - (guint)limit);
     return write_alerts(call, all, request.zone, error);
 }
 
@@ -94,6 +97,7 @@ static const Parameter spikes_parameters[] = {
     {PARAMETER("sensitivity", TEXT, "LEVEL",
                "How readily they are found: low, normal, high or a number"),
      .fallback = "normal"},
+    {PARAMETER("limit", INTEGER, "N", "Only the newest so many"), .flags = PARAMETER_EXPLICIT},
     {0},
 };
 

@@ -18,7 +18,7 @@ typedef struct {
     GTimeZone *zone;
     const char *const *names; /* of the watches that are wanted; empty for all */
     uint64_t generation;
-    uint64_t list_generation;
+    uint64_t edits;
     int64_t last_alert;
     gint64 health_sent;
     uint64_t records_reported;
@@ -102,9 +102,9 @@ static bool send_health(Stream *stream, GError **error)
 
 static bool send_changes(Stream *stream, GError **error)
 {
-    uint64_t list_generation = watch_engine_stats(stream->engine).list_generation;
-    bool same_watches = list_generation == stream->list_generation;
-    stream->list_generation = list_generation;
+    uint64_t edits = watch_engine_stats(stream->engine).edits;
+    bool same_watches = edits == stream->edits;
+    stream->edits = edits;
     return send_health(stream, error) &&
            (same_watches || send_event(stream, "watches", 0, json_object(), error)) &&
            send_rows(stream, error) && send_alerts(stream, error) &&
@@ -145,7 +145,7 @@ static bool events(Call *call, GError **error)
         .zone = zone,
         .names = arguments_list(call->arguments, "watch"),
         .generation = start.generation,
-        .list_generation = start.list_generation,
+        .edits = start.edits,
         .last_alert = arguments_given(call->arguments, "after")
                           ? arguments_integer(call->arguments, "after")
                           : start.last_alert,

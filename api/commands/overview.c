@@ -16,7 +16,7 @@ static const RowColumn columns[] = {
     {"recent", CELL_INTEGER, "The hits in that window"},
     {"expected", CELL_NUMBER, "The hits that were expected in it"},
     {"surprise", CELL_NUMBER, "-log10 of the chance of so many"},
-    {"loading", CELL_BOOLEAN, "It is still being counted, and its numbers are null"},
+    {"loading", CELL_BOOLEAN, "It is still being counted, so it has no tone or window yet"},
     {"error", CELL_TEXT, "Why it could not be counted, or null"},
     {"sparkline", CELL_ARRAY, "With --sparkline: [hits, total] for each of 168 hours"},
     {0},
@@ -38,15 +38,18 @@ static json_t *describe_sparkline(const WatchRow *rows)
     return hours;
 }
 
-/* A watch that is being counted or has failed has no numbers, and zeros would pass for real ones.
- */
+/* Numbers that are not known stay null, since zeros would pass for real ones. */
 static void add_numbers(json_t *row, const WatchOverview *watch, GTimeZone *zone)
 {
     const WatchRow *day = &watch->day;
+    if (!watch->has_counts)
+        return;
     json_object_set_new(row, "time", value_time(watch->time, zone));
     json_object_set_new(row, "hits", json_integer(day->hits));
     json_object_set_new(row, "total", json_integer(day->total));
     json_object_set_new(row, "ratio", value_number(share_of(day->hits, day->total)));
+    if (watch->loading)
+        return;
     json_object_set_new(row, "tone", value_number(tone_of(day->tone_sum, day->scored)));
     json_object_set_new(row, "hours", json_integer(watch->hours));
     json_object_set_new(row, "recent", json_integer(watch->hits));
@@ -60,8 +63,7 @@ static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
     json_object_set_new(row, "name", value_text(watch->watch.name));
     json_object_set_new(row, "query", value_text(watch->watch.query));
     json_object_set_new(row, "where", value_text(watch->watch.where));
-    if (!watch->loading && !watch->error)
-        add_numbers(row, watch, zone);
+    add_numbers(row, watch, zone);
     json_object_set_new(row, "loading", json_boolean(watch->loading));
     json_object_set_new(row, "error", value_text(watch->error));
     json_object_set_new(row, "sparkline", describe_sparkline(watch->rows));
@@ -78,9 +80,11 @@ static bool overview(Call *call, GError **error)
     /* A watch that cannot be counted says so in its own row. */
     if (!monitor_is_running(call->monitor))
         watch_engine_sync(engine, NULL);
-    size_t limit = (size_t)arguments_integer(call->arguments, "limit");
-    g_autoptr(GArray) watches =
-        watch_engine_overview(engine, limit, arguments_flag(call->arguments, "sparkline"));
+    OverviewRequest request = {.names = arguments_list(call->arguments, "name"),
+                               .with_rows = arguments_flag(call->arguments, "sparkline")};
+    if (!request.names[0] || arguments_given(call->arguments, "limit"))
+        request.limit = (size_t)arguments_integer(call->arguments, "limit");
+    g_autoptr(GArray) watches = watch_engine_overview(engine, &request);
     const RowColumn *shown =
         rows_style(call->rows).format == FORMAT_TABLE ? table_columns : columns;
     rows_add_columns(call->rows, shown);
@@ -93,6 +97,8 @@ static bool overview(Call *call, GError **error)
 }
 
 static const Parameter parameters[] = {
+    {PARAMETER("name", TEXT, "NAME", "Only these watches, and all of them unless --limit is given"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED},
     {PARAMETER("limit", INTEGER, "N", "How many watches to show; 0 for all"), .fallback = "100"},
     {PARAMETER("sparkline", FLAG, NULL, "Add the hours of the last week")},
     {0},

@@ -73,7 +73,7 @@ static bool parse_each(QueryReader *reader, const char *name, GPtrArray *queries
         size_t column = 0;
         Query *query = parse_one(reader, *text, strcmp(name, "where") == 0, &column, error);
         if (!query) {
-            call->fault = (QueryFault){column ? name : NULL, *text, column};
+            call->fault = (ArgumentFault){name, column ? *text : NULL, column};
             return false;
         }
         g_ptr_array_add(queries, query);

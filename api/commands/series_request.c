@@ -8,9 +8,12 @@
 
 const Parameter series_request_parameters[] = {
     {PARAMETER("q", TEXT, "QUERY", QUERY_HELP),
-     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED, .unless = "watches"},
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REQUIRED | PARAMETER_REPEATED,
+     .unless = "watches|watch"},
     {PARAMETER("watches", FLAG, NULL, "Count every watch, with its name in a column"),
      .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("watch", TEXT, "NAME", "Count this watch, with its name in a column"),
+     .flags = PARAMETER_REPEATED | PARAMETER_EXPLICIT},
     TONE_PARAMETER,
     {PARAMETER("distinct", FLAG, NULL,
                "Count the copies of a title in a bucket once, in hits and total")},
@@ -113,18 +116,22 @@ static bool count_all(const SeriesCounting *counting, const char *const *queries
     return true;
 }
 
+static bool read_watches(const Call *call, SeriesRequest *request, GError **error)
+{
+    const char *const *names = arguments_list(call->arguments, "watch");
+    if (!names[0] && !arguments_flag(call->arguments, "watches"))
+        return true;
+    request->watches = watch_list_read_named(monitor_directory(call->monitor), names, error);
+    if (request->watches && request->watches->len == 0)
+        rows_note(call->rows, "there are no watches; `tidings watch add` makes one");
+    return request->watches != NULL;
+}
+
 bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GError **error)
 {
     const Arguments *arguments = call->arguments;
-    if (!query_request_open(call, &request->request, error))
+    if (!query_request_open(call, &request->request, error) || !read_watches(call, request, error))
         return false;
-    if (arguments_flag(arguments, "watches")) {
-        request->watches = watch_list_read(monitor_directory(call->monitor), error);
-        if (!request->watches)
-            return false;
-        if (request->watches->len == 0)
-            rows_note(call->rows, "there are no watches; `tidings watch add` makes one");
-    }
     request->options.zone = request->request.zone;
     request->options.day_start = request->request.day_start;
     request->options.tone = arguments_flag(arguments, "tone");

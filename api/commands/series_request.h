@@ -5,12 +5,12 @@
 #include "api/commands/query_request.h"
 #include "index/query/series.h"
 
-/* The queries, --watches, --tone, --distinct, --split and --limit. */
+/* The queries, --watches, --watch, --tone, --distinct, --split and --limit. */
 extern const Parameter series_request_parameters[];
 
 #define NAME_COLUMN                                                                                \
     {                                                                                              \
-        "name", CELL_TEXT, "With --watches: the watch's name, or else the query"                   \
+        "name", CELL_TEXT, "With watches: the watch's name, or else the query"                     \
     }
 #define QUERY_COLUMN                                                                               \
     {                                                                                              \
@@ -28,7 +28,7 @@ typedef struct {
     QueryRequest request;
     SeriesOptions options;
     const char *split;   /* or NULL */
-    GPtrArray *watches;  /* of Watch; NULL without --watches */
+    GPtrArray *watches;  /* of Watch; NULL without --watches or --watch */
     GArray *all;         /* of NamedSeries, which have the same buckets */
     bool has_own_totals; /* whether --split or a watch's filter gives a series a total of its own */
     bool writes_query;

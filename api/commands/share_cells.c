@@ -18,5 +18,6 @@ void share_write_cells(Rows *rows, int64_t hits, int64_t total, const ToneSum *t
         rows_number(rows, tone_of(tone->sum, tone->scored));
         rows_integer(rows, tone->negative);
         rows_integer(rows, tone->positive);
+        rows_integer(rows, tone->scored);
     }
 }

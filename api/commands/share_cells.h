@@ -14,8 +14,9 @@
 #define TONE_COLUMNS                                                                               \
     {"tone", CELL_NUMBER, "With --tone: the hits' mean tone, -1 to 1"},                            \
         {"negative", CELL_INTEGER, "With --tone: hits whose tone is negative"},                    \
+        {"positive", CELL_INTEGER, "With --tone: hits whose tone is positive"},                    \
     {                                                                                              \
-        "positive", CELL_INTEGER, "With --tone: hits whose tone is positive"                       \
+        "scored", CELL_INTEGER, "With --tone: hits that have a tone; other languages have none"    \
     }
 
 #define TONE_PARAMETER                                                                             \

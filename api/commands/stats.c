@@ -98,7 +98,7 @@ static void add_ingest_figures(json_t *summary, Monitor *monitor)
     g_auto(MonitorStatus) status = {0};
     if (monitor_is_running(monitor))
         monitor_status(monitor, &status);
-    if (status.has_kafka)
+    if (monitor_status_knows_lag(&status))
         json_object_set_new(summary, "lag", json_integer(status.lag));
 }
 
@@ -179,7 +179,7 @@ static const RowColumn health_columns[] = {
     {"stories", CELL_INTEGER, "Stories that a query can find"},
     {"read", CELL_INTEGER, "Records taken in since the start"},
     {"rejected", CELL_INTEGER, "Those of them that were rejected"},
-    {"lag", CELL_INTEGER, "Messages not yet read; null without Kafka"},
+    {"lag", CELL_INTEGER, "Messages not yet read; null without Kafka, or while that is unknown"},
     {"caught_up", CELL_BOOLEAN, "It has read all that waited at the start"},
     {"partitions", CELL_ARRAY, "Each one's topic, partition, next, end and lag"},
     {"feeds", CELL_ARRAY, "Each polled feed's url, last_success, error and more"},
@@ -190,6 +190,9 @@ static const RowColumn health_columns[] = {
     {"loading_watches", CELL_INTEGER, "Watches that are still being counted"},
     {"last_publish", CELL_TIME, "When it last wrote to Redis"},
     {"webhooks", CELL_ARRAY, "Each one's name, format, waiting, oldest, delivered, dropped, error"},
+    {"kafka", CELL_TEXT, "connecting, reading or held_up; null without Kafka"},
+    {"sensitivity", CELL_NUMBER, "That of the watches which have none of their own"},
+    {"revisions", CELL_OBJECT, "Numbers that change when the watches, their rows or the alerts do"},
     {0},
 };
 

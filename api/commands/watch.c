@@ -55,18 +55,20 @@ static void note_unknown_webhooks(const Call *call, const GPtrArray *watches)
         rows_note(call->rows, "%s", unknown);
 }
 
-static bool save(const Call *call, const GPtrArray *watches, GError **error)
+/* The watches are saved by now, so whatever goes wrong is only noted. */
+static void publish(const Call *call, const GPtrArray *watches)
 {
-    if (!monitor_add_watches(call->monitor, watches, error))
-        return false;
     g_autofree char *notice = NULL;
     g_autoptr(GError) cause = NULL;
-    if (!monitor_publish_added(call->monitor, watches, call->cancelled, &notice, &cause))
+    bool published =
+        arguments_flag(call->arguments, "background")
+            ? monitor_publish_listed(call->monitor, &cause)
+            : monitor_publish_added(call->monitor, watches, call->cancelled, &notice, &cause);
+    if (!published)
         rows_note(call->rows, "%s", cause->message);
     if (notice)
         rows_note(call->rows, "%s", notice);
     note_unknown_webhooks(call, watches);
-    return true;
 }
 
 /* A watch may come before the first story with its tag, so this is no error. */
@@ -79,8 +81,23 @@ static void note_unknown_tags(const Call *call, const QueryRequest *request)
         rows_note(call->rows, "so far %s", cause->message);
 }
 
+static bool save(const Call *call, const GPtrArray *watches, GError **error)
+{
+    const char *replaced = arguments_text(call->arguments, "replace");
+    bool saved = replaced || arguments_flag(call->arguments, "new")
+                     ? monitor_put_watch(call->monitor, watches->pdata[0], replaced, error)
+                     : monitor_add_watches(call->monitor, watches, error);
+    if (saved)
+        publish(call, watches);
+    return saved;
+}
+
 static bool add(Call *call, GError **error)
 {
+    if (!watch_name_check(arguments_text(call->arguments, "name"), error)) {
+        call->fault.parameter = "name";
+        return false;
+    }
     /* Parsing it as any query command does gives the column of a syntax error. */
     g_auto(QueryRequest) request = {0};
     if (!query_request_read(call, &request, error))
@@ -120,19 +137,32 @@ static const Parameter alerting_parameters[] = {
     {0},
 };
 
+static const Parameter saving_parameters[] = {
+    {PARAMETER("new", FLAG, NULL, "Fail if there is a watch of this name"),
+     .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("replace", TEXT, "NAME", "Change or rename this watch, and never overwrite another"),
+     .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("background", FLAG, NULL,
+               "Leave its history to the running monitor, and end at once"),
+     .flags = PARAMETER_EXPLICIT},
+    {0},
+};
+
 const Command watch_add_command = {
     .name = "watch add",
     .summary = "Add a standing query, or change one",
     .description = "It is kept in the data directory, and its history is counted and published "
                    "before the command ends.",
-    .groups = PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters,
-                               rule_parameters, alerting_parameters, redis_parameters),
+    .groups =
+        PARAMETER_GROUPS(name_parameters, one_query_parameters, where_parameters, rule_parameters,
+                         alerting_parameters, saving_parameters, redis_parameters),
     .columns = columns,
     .examples =
         EXAMPLES({"watch add rates '\"rate cut\" OR \"rate hike\"'", "Follow two phrases"},
                  {"watch add oil-wire oil --where source:Reuters", "A share within one source"},
                  {"watch add ceo '\"Jane Roe\"' --alert every --notify press",
-                  "Post each story to one webhook"}),
+                  "Post each story to one webhook"},
+                 {"watch add crude 'oil OR crude' --replace oil", "Change a watch and its name"}),
     .access = ACCESS_CREATE,
     .handler = add,
 };
@@ -176,13 +206,21 @@ static bool list(Call *call, GError **error)
 {
     if (!monitor_check_directory(call->monitor, error))
         return false;
-    g_autoptr(GPtrArray) watches = watch_list_read(monitor_directory(call->monitor), error);
+    g_autoptr(GPtrArray) watches = watch_list_read_named(
+        monitor_directory(call->monitor), arguments_list(call->arguments, "name"), error);
     return watches && write_watches(call->rows, watches, error);
 }
+
+static const Parameter list_parameters[] = {
+    {PARAMETER("name", TEXT, "NAME", "Only these watches"),
+     .flags = PARAMETER_POSITIONAL | PARAMETER_REPEATED},
+    {0},
+};
 
 const Command watch_ls_command = {
     .name = "watch ls",
     .summary = "List the watches",
+    .groups = PARAMETER_GROUPS(list_parameters),
     .columns = columns,
     .examples = EXAMPLES(
         {"watch ls --format json > watches.jsonl", "Save them in a form that watch import reads"}),

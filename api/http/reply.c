@@ -48,13 +48,13 @@ enum MHD_Result reply_bytes(struct MHD_Connection *connection, unsigned status,
 }
 
 enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status, const char *message,
-                            const QueryFault *fault)
+                            const ArgumentFault *fault)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
-    json_auto_t *body = fault && fault->parameter
-                            ? json_pack("{ss ss sI}", "error", valid, "parameter", fault->parameter,
-                                        "column", (json_int_t)fault->column)
-                            : json_pack("{ss}", "error", valid);
+    json_auto_t *body =
+        json_pack("{ss ss*}", "error", valid, "parameter", fault ? fault->parameter : NULL);
+    if (fault && fault->text)
+        json_object_set_new(body, "column", json_integer((json_int_t)fault->column));
     g_autofree char *text = json_dumps(body, JSON_COMPACT);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     return reply_bytes(connection, status, MEDIA_JSON, slice_of(line));
@@ -70,6 +70,8 @@ unsigned reply_status(const GError *error)
         return MHD_HTTP_BAD_REQUEST;
     case ERROR_NOT_FOUND:
         return MHD_HTTP_NOT_FOUND;
+    case ERROR_CONFLICT:
+        return MHD_HTTP_CONFLICT;
     case ERROR_RECORD:
         return UNPROCESSABLE;
     case ERROR_DISK_FULL:

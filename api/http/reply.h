@@ -14,7 +14,7 @@ enum MHD_Result reply_bytes(struct MHD_Connection *connection, unsigned status,
 
 /* Replies with {"error": message}, and with the position of `fault` unless that is NULL. */
 enum MHD_Result reply_error(struct MHD_Connection *connection, unsigned status, const char *message,
-                            const QueryFault *fault);
+                            const ArgumentFault *fault);
 
 /* The status that an error stands for. */
 unsigned reply_status(const GError *error);

@@ -77,11 +77,21 @@ static json_t *list_partitions(const KafkaStatus *kafka)
     for (size_t i = 0; i < kafka->partition_count; i++) {
         const KafkaPartitionStatus *each = &kafka->partitions[i];
         json_array_append_new(
-            partitions, json_pack("{so si so so sI}", "topic", value_text(each->topic), "partition",
-                                  each->partition, "next", offset_value(each->next), "end",
-                                  offset_value(each->end), "lag", (json_int_t)each->lag));
+            partitions,
+            json_pack("{so si so so so}", "topic", value_text(each->topic), "partition",
+                      each->partition, "next", offset_value(each->next), "end",
+                      offset_value(each->end), "lag",
+                      offset_value(kafka_partition_status_is_known(each) ? each->lag : -1)));
     }
     return partitions;
+}
+
+static const char *kafka_state(const MonitorStatus *status)
+{
+    static const char *const names[] = {[KAFKA_CONNECTING] = "connecting",
+                                        [KAFKA_READING] = "reading",
+                                        [KAFKA_HELD_UP] = "held_up"};
+    return names[monitor_status_kafka_state(status)];
 }
 
 static const char *redis_state(const MonitorStatus *status)
@@ -93,6 +103,12 @@ static const char *redis_state(const MonitorStatus *status)
     if (status->redis.refused)
         return "refused";
     return status->redis.connected && !*status->redis.error ? "publishing" : "away";
+}
+
+static json_t *list_revisions(const WatchStats *watches)
+{
+    return json_pack("{so so sI}", "watches", value_count(watches->edits), "rows",
+                     value_count(watches->generation), "alerts", (json_int_t)watches->last_alert);
 }
 
 static json_t *last_time(int64_t time, GTimeZone *zone)
@@ -110,7 +126,9 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "stories", value_count(status->store.stories));
     json_object_set_new(row, "read", value_count(status->window.counts.read));
     json_object_set_new(row, "rejected", value_count(status->window.counts.rejected));
-    json_object_set_new(row, "lag", status->has_kafka ? json_integer(status->lag) : json_null());
+    json_object_set_new(row, "kafka", value_text(kafka_state(status)));
+    json_object_set_new(row, "lag",
+                        monitor_status_knows_lag(status) ? json_integer(status->lag) : json_null());
     json_object_set_new(row, "caught_up",
                         status->has_sources ? json_boolean(status->caught_up) : json_null());
     json_object_set_new(row, "partitions", list_partitions(&status->kafka));
@@ -123,5 +141,7 @@ json_t *health_to_json(const MonitorStatus *status, GTimeZone *zone)
     json_object_set_new(row, "loading_watches", value_count(status->watches.loading));
     json_object_set_new(row, "last_publish", last_time(status->redis.last_publish, zone));
     json_object_set_new(row, "webhooks", webhooks_to_json(&status->webhooks, zone));
+    json_object_set_new(row, "sensitivity", value_number(status->sensitivity.level));
+    json_object_set_new(row, "revisions", list_revisions(&status->watches));
     return row;
 }

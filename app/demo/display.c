@@ -170,7 +170,8 @@ static size_t count_lines(const char *text)
 
 bool display_update(Display *display, const char *state)
 {
-    g_autoptr(GArray) overviews = watch_engine_overview(display->engine, WATCHES_SHOWN, true);
+    g_autoptr(GArray) overviews = watch_engine_overview(
+        display->engine, &(OverviewRequest){.limit = WATCHES_SHOWN, .with_rows = true});
     g_array_sort(overviews, by_name);
     g_autoptr(GString) out = g_string_new(NULL);
     if (display->lines)

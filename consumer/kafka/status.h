@@ -13,6 +13,11 @@ typedef struct {
     int64_t lag;  /* the offsets from `next` to `end`; 0 while either is unknown */
 } KafkaPartitionStatus;
 
+static inline bool kafka_partition_status_is_known(const KafkaPartitionStatus *partition)
+{
+    return partition->next >= 0 && partition->end >= 0;
+}
+
 /* The counters run from the start of the process. */
 typedef struct {
     KafkaPartitionStatus *partitions;

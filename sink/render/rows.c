@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/json_string.h"
+#include "base/scan.h"
 #include "sink/render/delimited.h"
 #include "sink/render/paint.h"
 #include "sink/render/table.h"
@@ -129,6 +130,8 @@ static void put_separator(Rows *rows)
 
 static void put_heading(Rows *rows)
 {
+    if (rows->style.for_excel && column_count(rows))
+        text_append(&rows->block, BYTE_ORDER_MARK);
     for (size_t i = 0; i < column_count(rows); i++) {
         if (i)
             put_separator(rows);
@@ -192,7 +195,7 @@ void rows_text(Rows *rows, Slice text)
 
 void rows_name(Rows *rows, Slice name)
 {
-    if (!rows_are_json(rows) && delimited_is_plain_name(name))
+    if (!rows_are_json(rows) && !rows->style.for_excel && delimited_is_plain_name(name))
         put_literal(rows, name);
     else
         rows_text(rows, name);

@@ -38,6 +38,9 @@ typedef struct {
     RowFormat format;
     bool colour;
     int width; /* the terminal's width, or 0 if the output is not a terminal */
+    /* With FORMAT_CSV. Excel reads UTF-8 only after a byte-order mark, and would take even a plain
+     * name such as -oil for a formula. */
+    bool for_excel;
 } RowStyle;
 
 typedef enum {
@@ -81,7 +84,7 @@ void rows_null(Rows *rows);
 void rows_text(Rows *rows, Slice text);         /* valid UTF-8 */
 void rows_string(Rows *rows, const char *text); /* any bytes; NULL is null */
 /* Writes valid UTF-8 that other tables are joined on. CSV and TSV leave a name such as @home as it
- * is, where rows_text would guard it as a formula. */
+ * is, where rows_text would guard it as a formula, unless the style is `for_excel`. */
 void rows_name(Rows *rows, Slice name);
 void rows_integer(Rows *rows, int64_t value);
 void rows_number(Rows *rows, double value); /* NaN is null */

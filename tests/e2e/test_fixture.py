@@ -79,7 +79,7 @@ def without_tone(answer):
     if isinstance(answer, list):
         return [without_tone(row) for row in answer]
     if isinstance(answer, dict):
-        scored = ("tone", "negative", "positive", "sentence")
+        scored = ("tone", "negative", "positive", "scored", "sentence")
         return {key: without_tone(value) for key, value in answer.items() if key not in scored}
     return answer
 

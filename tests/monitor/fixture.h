@@ -140,7 +140,8 @@ static inline GPtrArray *one_watch(const char *name, const char *query)
 /* Checks the sums of the last day of the monitor's only watch. */
 static inline void assert_watch_counts(Monitor *monitor, int64_t hits, int64_t total)
 {
-    g_autoptr(GArray) overviews = watch_engine_overview(monitor_engine(monitor, NULL), 0, false);
+    g_autoptr(GArray) overviews =
+        watch_engine_overview(monitor_engine(monitor, NULL), &(OverviewRequest){0});
     assert_int_equal(overviews->len, 1);
     assert_int_equal(g_array_index(overviews, WatchOverview, 0).day.hits, hits);
     assert_int_equal(g_array_index(overviews, WatchOverview, 0).day.total, total);

@@ -34,6 +34,7 @@ bool sensitivity_parse(const char *text, Sensitivity *sensitivity, GError **erro
         return false;
     }
     *sensitivity = (Sensitivity){
+        .level = level,
         .surprise = normal.surprise / sqrt(level),
         .factor = 1 + (normal.factor - 1) / level,
         .tone_shift = normal.tone_shift / sqrt(level),

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 typedef struct {
+    double level;      /* the number from which the thresholds follow */
     double surprise;   /* -log10 of the p of a test must exceed this */
     double factor;     /* hits must be at least this many times the expected count */
     double tone_shift; /* the negative share must be at least this much above the usual one */
@@ -12,7 +13,7 @@ typedef struct {
 } Sensitivity;
 
 #define SENSITIVITY_NORMAL                                                                         \
-    ((Sensitivity){.surprise = 3, .factor = 2, .tone_shift = 0.25, .sources = 3})
+    ((Sensitivity){.level = 1, .surprise = 3, .factor = 2, .tone_shift = 0.25, .sources = 3})
 
 /* Parses --sensitivity: a number from 0.1 to 10, or `low` (0.5), `normal` (1) or `high` (2). NULL
  * means `normal`. Fails with ERROR_USAGE. */

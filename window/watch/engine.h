@@ -90,6 +90,7 @@ enum {
 typedef struct {
     uint64_t generation;      /* rises with each pass that changes anything */
     uint64_t list_generation; /* rises when a watch is added, redefined or removed */
+    uint64_t edits;           /* rises then too, and when a watch's settings for alerts change */
     SourceProgress progress;  /* the source's progress as of the last pass */
     bool is_live;             /* the first backlog is over, so new stories can raise alerts */
     uint64_t stories;         /* in the snapshot of the last pass */
@@ -138,11 +139,14 @@ enum {
 };
 
 /* A summary of a watch at the hour `time`, which is the hour of the newest story, or the current
- * hour if that is earlier. If `error` or `loading` is set, the numbers are unknown. */
+ * hour if that is earlier. */
 typedef struct {
     Watch watch;
     char *error;  /* why it could not be counted, or NULL */
     bool loading; /* it is being counted in the background */
+    /* Whether `time`, `rows`, and the hits and total of `day` are known. The other numbers are
+     * known only if neither `error` nor `loading` is set. */
+    bool has_counts;
     int64_t time;
     WatchRow day;    /* the sums of the 24 hours that end with that hour */
     int hours;       /* the most unusual window: 1, 6 or 24; 0 during the warm-up */
@@ -152,6 +156,13 @@ typedef struct {
     WatchRow *rows;  /* the last OVERVIEW_HOURS rows, for a sparkline; or NULL */
 } WatchOverview;
 
-/* A new array of WatchOverview, most unusual first, which owns what they point to. It has the first
- * `limit` watches, or all for 0. */
-GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows);
+typedef struct {
+    const char *const *names; /* ends with NULL; or is NULL or empty, for every watch */
+    size_t limit;             /* or 0 for all */
+    bool with_rows;
+} OverviewRequest;
+
+/* A new array of WatchOverview, most unusual first, which owns what they point to. A name that is
+ * no watch's is left out. Most of a history's time goes on tone, so the last week of a watch that
+ * is loading is counted here without it, for as long as LIMIT_OVERVIEW_TIME allows. */
+GArray *watch_engine_overview(WatchEngine *engine, const OverviewRequest *request);

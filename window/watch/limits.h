@@ -18,6 +18,11 @@
 /* A change to the stories waits this long for a watch that is catching up with it. */
 #define LIMIT_CATCH_UP_WAIT (5 * G_TIME_SPAN_SECOND)
 
+/* An overview spends this long in all, and this long on each, counting the last week of watches
+ * that are still loading. A plain query needs about a millisecond. */
+#define LIMIT_OVERVIEW_TIME (600 * G_TIME_SPAN_MILLISECOND)
+#define LIMIT_OVERVIEW_WATCH_TIME (200 * G_TIME_SPAN_MILLISECOND)
+
 /* This many slow watches are tested for alerts at a time, each on a thread of its own. */
 #define LIMIT_SLOW_CHECKS 2
 

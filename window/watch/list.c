@@ -87,15 +87,20 @@ static const char *name_fault(const char *name)
     return NULL;
 }
 
+bool watch_name_check(const char *name, GError **error)
+{
+    const char *fault = name_fault(name);
+    if (!fault)
+        return true;
+    g_autofree char *shown =
+        g_utf8_make_valid(name, (gssize)MIN(strlen(name), LIMIT_WATCH_NAME_BYTES));
+    return FAIL(error, ERROR_USAGE, "the watch name '%s' %s", shown, fault);
+}
+
 static bool check_watch(const Watch *watch, Corpus corpus, GError **error)
 {
-    const char *fault = name_fault(watch->name);
-    if (fault) {
-        g_autofree char *shown = g_utf8_make_valid(
-            watch->name, (gssize)MIN(strlen(watch->name), LIMIT_WATCH_NAME_BYTES));
-        g_set_error(error, TIDINGS_ERROR, ERROR_USAGE, "the watch name '%s' %s", shown, fault);
+    if (!watch_name_check(watch->name, error))
         return false;
-    }
     /* A watch that uses others can be parsed only together with the rest of the list. */
     return watch_may_use_others(watch) || watch_references_parse(NULL, watch, corpus, error);
 }
@@ -208,6 +213,31 @@ GPtrArray *watch_list_read(const char *directory, GError **error)
     return tree ? copy_expanded(tree) : NULL;
 }
 
+static bool check_listed(GTree *tree, const char *const *names, GError **error)
+{
+    for (; *names; names++)
+        if (!g_tree_lookup(tree, *names))
+            return FAIL(error, ERROR_NOT_FOUND, "there is no watch named '%s'", *names);
+    return true;
+}
+
+GPtrArray *watch_list_read_named(const char *directory, const char *const *names, GError **error)
+{
+    g_autoptr(GTree) tree = read_tree(directory, error);
+    if (!tree || !check_listed(tree, names, error))
+        return NULL;
+    g_autoptr(GPtrArray) all = copy_expanded(tree);
+    if (!names[0])
+        return g_steal_pointer(&all);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < all->len; i++)
+        g_hash_table_insert(by_name, ((Watch *)all->pdata[i])->name, all->pdata[i]);
+    GPtrArray *named = watch_array_new();
+    for (; *names; names++)
+        g_ptr_array_add(named, watch_copy(g_hash_table_lookup(by_name, *names)));
+    return named;
+}
+
 static bool check_count(size_t count, GError **error)
 {
     if (count > LIMIT_WATCHES)
@@ -269,6 +299,53 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
 }
 
 typedef struct {
+    const Watch *watch;
+    const char *replaced;
+    Corpus corpus;
+} Replacement;
+
+/* The entry keeps its share of the rows in Redis under its new name. */
+static bool rename_entry(GTree *tree, const char *old_name, const char *new_name, GError **error)
+{
+    g_autoptr(GPtrArray) listed = copy_expanded(tree);
+    g_autofree char *users = watch_references_users(listed, (const char *[]){old_name, NULL});
+    if (users)
+        return FAIL(error, ERROR_CONFLICT,
+                    "'%s' cannot be renamed, because other watches use it: %s", old_name, users);
+    Watch *watch = g_tree_lookup(tree, old_name);
+    g_tree_steal(tree, old_name);
+    g_free(watch->name);
+    watch->name = g_strdup(new_name);
+    g_tree_insert(tree, watch->name, watch);
+    return true;
+}
+
+static bool replace_watch(GTree *tree, const void *argument, GError **error)
+{
+    const Replacement *replacement = argument;
+    const char *name = replacement->watch->name;
+    const char *replaced = replacement->replaced;
+    if (!check_listed(tree, (const char *[]){replaced, NULL}, error))
+        return false;
+    if (g_strcmp0(name, replaced) != 0) {
+        if (g_tree_lookup(tree, name))
+            return FAIL(error, ERROR_CONFLICT, "there is already a watch named '%s'", name);
+        if (replaced && !rename_entry(tree, replaced, name, error))
+            return false;
+    }
+    g_autoptr(GPtrArray) watches = watch_array_new();
+    g_ptr_array_add(watches, watch_copy(replacement->watch));
+    return put_watches(tree, &(Addition){watches, replacement->corpus}, error);
+}
+
+bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, const char *replaced,
+                    GError **error)
+{
+    return check_watch(watch, corpus, error) &&
+           edit_list(directory, replace_watch, &(Replacement){watch, replaced, corpus}, error);
+}
+
+typedef struct {
     const char *const *names;
     const Buffer *hours;
 } Removal;
@@ -289,16 +366,15 @@ static bool drop_watches(GTree *tree, const void *argument, GError **error)
 {
     const Removal *removal = argument;
     const char *const *names = removal->names;
-    for (size_t i = 0; names[i]; i++) {
-        if (!g_tree_lookup(tree, names[i])) {
-            g_set_error(error, TIDINGS_ERROR, ERROR_NOT_FOUND, "there is no watch named '%s'",
-                        names[i]);
-            return false;
-        }
-    }
-    g_autoptr(GPtrArray) listed = copy_expanded(tree);
-    if (!watch_references_check_unused(listed, names, error))
+    if (!check_listed(tree, names, error))
         return false;
+    g_autoptr(GPtrArray) listed = copy_expanded(tree);
+    g_autofree char *users = watch_references_users(listed, names);
+    if (users)
+        return FAIL(error, ERROR_USAGE,
+                    "nothing was removed, because other watches use %s: %s; change those first, or "
+                    "remove them in the same command",
+                    names[1] ? "some of these" : "this one", users);
     for (size_t i = 0; names[i]; i++)
         g_tree_remove(tree, names[i]);
     if (removal->hours)

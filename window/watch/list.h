@@ -70,11 +70,24 @@ GPtrArray *watch_import(const char *text, size_t length, GError **error);
 /* A new array of Watch, sorted by name; empty if the directory has no list. */
 GPtrArray *watch_list_read(const char *directory, GError **error);
 
+/* Works as watch_list_read does, but gives the watches in `names`, in that order, unless there are
+ * none. `names` ends with NULL. Fails with ERROR_NOT_FOUND if one is not in the list. */
+GPtrArray *watch_list_read_named(const char *directory, const char *const *names, GError **error);
+
+/* Fails with ERROR_USAGE if no watch may have this name. */
+bool watch_name_check(const char *name, GError **error);
+
 /* Adds the watches, replacing any of the same name. Each gets an equal share of
  * LIMIT_RETAINED_ROWS among all that are then listed, unless it had more. It adds all or none, and
  * fails with ERROR_USAGE for a bad name or query, for one name with two definitions, past
  * LIMIT_WATCHES, or if a watch that uses others would be left without a valid query. */
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error);
+
+/* Adds a watch as watch_list_add does, in place of the one named `replaced`, or of none if that is
+ * NULL. Fails with ERROR_NOT_FOUND if `replaced` is not in the list, and with ERROR_CONFLICT if any
+ * other watch has the new name, or uses an old name that would go. */
+bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, const char *replaced,
+                    GError **error);
 
 /* Removes the watches in `names`, which ends with NULL. If one is not in the list, it removes none
  * and fails with ERROR_NOT_FOUND. If a watch that stays uses one, it fails with ERROR_USAGE.

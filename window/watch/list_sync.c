@@ -69,6 +69,7 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
 static void update_alerting(WatchEngine *engine, WatchState *state, const Alerting *alerting)
 {
     pthread_mutex_lock(&engine->lock);
+    engine->stats.edits += !alerting_equal(&state->watch->alerting, alerting);
     alerting_copy(&state->watch->alerting, alerting);
     pthread_mutex_unlock(&engine->lock);
     live_alerts_configure(engine, state);
@@ -132,6 +133,7 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
     engine->stats.loading += added;
     if (added || all->len != earlier->len) {
         engine->stats.list_generation++;
+        engine->stats.edits++;
         engine_end_generation(engine, HOUR_NO_END);
     }
     pthread_mutex_unlock(&engine->lock);

@@ -1,5 +1,8 @@
 /* Ranks the watches by how unusual they are. */
+#include "index/query/series.h"
 #include "window/alert/rule.h"
+#include "window/watch/limits.h"
+#include "window/watch/references.h"
 #include "window/watch/state.h"
 
 #define LOST_DAY "a damaged segment holds stories of the last 24 hours; 'tidings check' names it"
@@ -35,6 +38,7 @@ static WatchOverview overview_of(const WatchEngine *engine, const WatchState *st
     overview.loading = !overview.error && !watch_state_is_counted(engine, state);
     if (overview.error || overview.loading)
         return overview;
+    overview.has_counts = true;
     overview.time = hour_start(hour);
     overview.day = sum_rows(state, hour + 1 - DAY_HOURS, hour + 1);
     RuleWindow windows[RULE_WINDOWS];
@@ -73,37 +77,105 @@ static WatchRow *recent_rows(const WatchEngine *engine, const WatchState *state,
     return rows;
 }
 
+/* Returns the watch's last OVERVIEW_HOURS without tone, or NULL if that fails or takes too long. */
+static Series *count_week(WatchEngine *engine, QueryContext *query_context, const char *name,
+                          Hour last)
+{
+    pthread_mutex_lock(&engine->lock);
+    const WatchState *state = g_hash_table_lookup(engine->by_name, name);
+    /* Until all stories are counted, the hour of the newest is not known. */
+    bool can_count = state && engine->all_stories.loaded && last == engine_newest_hour(engine);
+    g_autoptr(Watch) watch = can_count ? watch_copy(state->watch) : NULL;
+    g_autoptr(Snapshot) snapshot = snapshot_ref(engine->snapshot);
+    pthread_mutex_unlock(&engine->lock);
+
+    g_auto(ParsedWatch) parsed = {0};
+    if (!watch || !parsed_watch_init(&parsed, watch, NULL, engine->config.corpus, NULL))
+        return NULL;
+    const Selection week = {
+        parsed.query, parsed.where, {hour_start(last + 1 - OVERVIEW_HOURS), hour_start(last + 1)}};
+    const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
+    return series_count(query_context, snapshot, &week, &hourly, NULL);
+}
+
+static void take_counts(WatchOverview *overview, const Series *week, bool with_rows)
+{
+    g_autofree WatchRow *rows = g_new(WatchRow, OVERVIEW_HOURS);
+    for (size_t i = 0; i < OVERVIEW_HOURS; i++)
+        rows[i] = (WatchRow){.time = buckets_start(&week->buckets, i),
+                             .hits = week->hits[i],
+                             .total = week->total[i]};
+    for (size_t i = OVERVIEW_HOURS - DAY_HOURS; i < OVERVIEW_HOURS; i++) {
+        overview->day.hits += rows[i].hits;
+        overview->day.total += rows[i].total;
+    }
+    overview->has_counts = true;
+    overview->time = rows[OVERVIEW_HOURS - 1].time;
+    overview->rows = with_rows ? g_steal_pointer(&rows) : NULL;
+}
+
+static void count_loading(WatchEngine *engine, GArray *overviews, Hour hour, bool with_rows)
+{
+    g_autoptr(QueryContext) query_context = query_context_new();
+    query_context_use_lexicons(query_context, engine->directory);
+    int64_t deadline = g_get_monotonic_time() + LIMIT_OVERVIEW_TIME;
+    for (guint i = 0; i < overviews->len; i++) {
+        WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
+        int64_t now = g_get_monotonic_time();
+        if (!overview->loading || now >= deadline)
+            continue;
+        query_context_set_deadline(query_context, MIN(deadline, now + LIMIT_OVERVIEW_WATCH_TIME),
+                                   &engine->stopping);
+        g_autoptr(Series) week = count_week(engine, query_context, overview->watch.name, hour);
+        if (week)
+            take_counts(overview, week, with_rows);
+    }
+}
+
+/* Returns a new set of the names. The caller holds the lock. */
+static GHashTable *wanted_names(const WatchEngine *engine, const char *const *names)
+{
+    GHashTable *wanted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *const *name = names; name && *name; name++)
+        g_hash_table_add(wanted, g_strdup(*name));
+    if (g_hash_table_size(wanted))
+        return wanted;
+    for (guint i = 0; i < engine->watches->len; i++)
+        g_hash_table_add(wanted,
+                         g_strdup(((const WatchState *)engine->watches->pdata[i])->watch->name));
+    return wanted;
+}
+
 /* The lock is taken for one watch at a time, so that watch_engine_offer never waits long for it. */
-GArray *watch_engine_overview(WatchEngine *engine, size_t limit, bool with_rows)
+GArray *watch_engine_overview(WatchEngine *engine, const OverviewRequest *request)
 {
     GArray *overviews = g_array_new(FALSE, FALSE, sizeof(WatchOverview));
     g_array_set_clear_func(overviews, clear_overview);
     pthread_mutex_lock(&engine->lock);
     Hour hour = engine_newest_hour(engine);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < engine->watches->len; i++)
-        g_ptr_array_add(names,
-                        g_strdup(((const WatchState *)engine->watches->pdata[i])->watch->name));
+    g_autoptr(GHashTable) names = wanted_names(engine, request->names);
     pthread_mutex_unlock(&engine->lock);
 
-    for (guint i = 0; i < names->len; i++) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, names);
+    for (void *name = NULL; g_hash_table_iter_next(&iterator, &name, NULL);) {
         LOCK_GUARD(&engine->lock);
-        const WatchState *state = g_hash_table_lookup(engine->by_name, names->pdata[i]);
+        const WatchState *state = g_hash_table_lookup(engine->by_name, name);
         if (!state)
             continue;
         WatchOverview overview = overview_of(engine, state, hour);
         g_array_append_val(overviews, overview);
     }
     g_array_sort(overviews, compare_overviews);
-    if (limit && limit < overviews->len)
-        g_array_set_size(overviews, (guint)limit);
-    for (guint i = 0; with_rows && i < overviews->len; i++) {
+    if (request->limit && request->limit < overviews->len)
+        g_array_set_size(overviews, (guint)request->limit);
+    for (guint i = 0; request->with_rows && i < overviews->len; i++) {
         WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
         LOCK_GUARD(&engine->lock);
         const WatchState *state = g_hash_table_lookup(engine->by_name, overview->watch.name);
-        if (state && watch_state_is_counted(engine, state) && !overview->loading &&
-            !overview->error)
+        if (state && watch_state_is_counted(engine, state) && overview->has_counts)
             overview->rows = recent_rows(engine, state, hour);
     }
+    count_loading(engine, overviews, hour, request->with_rows);
     return overviews;
 }

@@ -110,8 +110,7 @@ bool watch_references_check(const GPtrArray *before, const GPtrArray *after, Cor
     return true;
 }
 
-bool watch_references_check_unused(const GPtrArray *watches, const char *const *names,
-                                   GError **error)
+char *watch_references_users(const GPtrArray *watches, const char *const *names)
 {
     g_autoptr(GHashTable) removed = g_hash_table_new(g_str_hash, g_str_equal);
     for (const char *const *name = names; *name; name++)
@@ -122,7 +121,7 @@ bool watch_references_check_unused(const GPtrArray *watches, const char *const *
             g_ptr_array_add(kept, watches->pdata[i]);
 
     g_autoptr(WatchQueries) index = watch_references_index(kept);
-    g_autoptr(GString) users = g_string_new(NULL);
+    GString *users = g_string_new(NULL);
     for (guint i = 0, count = 0; i < kept->len && count <= NAMED_USERS; i++) {
         const Watch *watch = kept->pdata[i];
         if (!watch->expanded_query ||
@@ -133,9 +132,5 @@ bool watch_references_check_unused(const GPtrArray *watches, const char *const *
         else
             g_string_append_printf(users, "%s'%s'", users->len ? ", " : "", watch->name);
     }
-    return users->len == 0 ||
-           FAIL(error, ERROR_USAGE,
-                "nothing was removed, because other watches use %s: %s; change those first, or "
-                "remove them in the same command",
-                names[1] ? "some of these" : "this one", users->str);
+    return g_string_free(users, users->len == 0);
 }

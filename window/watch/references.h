@@ -40,8 +40,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedWatch, parsed_watch_clear)
 bool watch_references_check(const GPtrArray *before, const GPtrArray *after, Corpus corpus,
                             GError **error);
 
-/* Fails with ERROR_USAGE, naming them, if any of `watches`, which have been through
- * watch_references_expand, use a watch in `names` and are not
- * themselves in it. `names` ends with NULL. */
-bool watch_references_check_unused(const GPtrArray *watches, const char *const *names,
-                                   GError **error);
+/* Returns a new list, for a message, of those `watches` that use a watch in `names` and are not
+ * themselves in it; or NULL if there are none. `watches` have been through watch_references_expand,
+ * and `names` ends with NULL. */
+char *watch_references_users(const GPtrArray *watches, const char *const *names);

@@ -150,7 +150,8 @@ static void an_alert_tells_its_story_and_survives_a_restart(NO_STATE)
     assert_string_equal(alert->stories[0].title, "Acme suffers a terrible collapse");
     for (size_t i = 1; i < alert->story_count; i++)
         assert_string_not_equal(alert->stories[i].title, alert->stories[0].title);
-    g_autoptr(GArray) overview = watch_engine_overview(rig->engine, 0, true);
+    g_autoptr(GArray) overview =
+        watch_engine_overview(rig->engine, &(OverviewRequest){.with_rows = true});
     assert_true(g_array_index(overview, WatchOverview, 0).surprise > alert->surprise);
     assert_int_equal(g_array_index(overview, WatchOverview, 0).rows[OVERVIEW_HOURS - 1].hits,
                      BURST);
