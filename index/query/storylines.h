@@ -9,8 +9,10 @@
 #include "index/query/tally.h"
 
 typedef struct {
-    size_t limit; /* how many of the largest storylines to return; 0 for all */
+    size_t limit;   /* how many of the largest storylines to return; 0 for all */
+    const char *id; /* the only storyline to return, whatever its size; or NULL */
     bool tone;
+    bool sentences; /* it needs `tone` */
 } StorylineOptions;
 
 /* The segment belongs to the snapshot. segment/story.h reads the story's fields; ask
@@ -19,8 +21,9 @@ typedef struct {
     const Segment *segment;
     uint32_t story;
     int64_t time;
-    int tone;  /* see tally.h; TONE_UNKNOWN unless asked for */
-    bool copy; /* whether a member before it in the list has the same title */
+    int tone;       /* see tally.h; TONE_UNKNOWN unless asked for */
+    bool copy;      /* whether a member before it in the list has the same title */
+    char *sentence; /* as in SearchHit; NULL unless it was asked for and the tone is known */
 } StorylineMember;
 
 enum {
