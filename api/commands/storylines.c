@@ -41,7 +41,8 @@ static bool write_storylines(Rows *rows, const GArray *found, GTimeZone *zone, G
 static bool write_members(Rows *rows, const GArray *found, GTimeZone *zone, GError **error)
 {
     rows_add_column(rows, (RowColumn)ID_COLUMN);
-    g_autoptr(StoryRows) writer = story_rows_new(rows, "time,source,url,title,tone", zone, NULL);
+    g_autoptr(StoryRows) writer =
+        story_rows_new(rows, "time,source,url,title,tone,sentence", zone, NULL);
     for (guint i = 0; i < found->len; i++) {
         const Storyline *storyline = &g_array_index(found, Storyline, i);
         for (size_t place = 0; place < storyline->stories; place++) {
@@ -49,7 +50,8 @@ static bool write_members(Rows *rows, const GArray *found, GTimeZone *zone, GErr
             SearchHit hit = {.segment = member->segment,
                              .story = member->story,
                              .time = member->time,
-                             .tone = member->tone};
+                             .tone = member->tone,
+                             .sentence = slice_of(member->sentence ? member->sentence : "")};
             rows_string(rows, storyline->id);
             if (!story_rows_write(writer, &hit, error))
                 return false;
@@ -63,21 +65,24 @@ static bool storylines(Call *call, GError **error)
     g_auto(QueryRequest) request = {0};
     if (!query_request_open(call, &request, error))
         return false;
+    bool members = arguments_flag(call->arguments, "members");
     StorylineOptions options = {.limit = (size_t)arguments_integer(call->arguments, "limit"),
-                                .tone = true};
+                                .id = arguments_text(call->arguments, "storyline"),
+                                .tone = true,
+                                .sentences = members};
     Selection selection = query_request_selection(&request, 0);
     g_autoptr(GArray) found =
         storylines_find(request.query_context, request.snapshot, &selection, &options, error);
     if (!found)
         return false;
-    return arguments_flag(call->arguments, "members")
-               ? write_members(call->rows, found, request.zone, error)
-               : write_storylines(call->rows, found, request.zone, error);
+    return members ? write_members(call->rows, found, request.zone, error)
+                   : write_storylines(call->rows, found, request.zone, error);
 }
 
 static const Parameter parameters[] = {
     {PARAMETER("limit", INTEGER, "N", "How many storylines to show; 0 for all"), .fallback = "20"},
     {PARAMETER("members", FLAG, NULL, "Show a row for each of their stories, most central first")},
+    {PARAMETER("storyline", TEXT, "ID", "Only the one with this id")},
     {0},
 };
 
@@ -89,6 +94,8 @@ const Command storylines_command = {
                                    {"time", CELL_TIME, "With --members: when it was published"},
                                    {"source", CELL_TEXT, "With --members: who published it"},
                                    {"url", CELL_TEXT, "With --members: as it came in"},
+                                   {"sentence", CELL_TEXT,
+                                    "With --members: the one that weighed most in the tone"},
                                    {0}},
     .examples = EXAMPLES({"storylines --from 1d", "The events of the last day"},
                          {"storylines tesla --from 7d --limit 3 --members",

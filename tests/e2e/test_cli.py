@@ -95,7 +95,7 @@ def test_a_mistake_is_named(news, arguments, message):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("count oil --watch zzz", "no option --watch"),
+        ("search oil --watch zzz", "no option --watch"),
         ("count oil --from 2023 --from 2022", "--from: it is given twice"),
         ("count oil --token a", "--token has no effect without --server"),
         ("ratio oil --limit 3", "--limit has no effect without --split"),

@@ -69,6 +69,18 @@ def test_members_list_each_story_once(loaded):
     ]
 
 
+def test_one_storyline_can_be_opened_with_the_sentences_that_search_gives(loaded):
+    members = loaded.rows("storylines", "--members")
+    opened = ("storylines", "--members", "--limit", 1, "--storyline")
+    assert loaded.rows(*opened, members[3]["storyline"]) == members[3:5]
+    assert loaded.rows(*opened, "000000000000") == []
+    loaded.replay([story("Plant news", content="It has rained. The inquiry into Acme has begun.")])
+    rows = loaded.rows("storylines", "acme", "--members")
+    sentences = {row["url"]: row["sentence"] for row in rows}
+    assert sentences == {row["url"]: row["sentence"] for row in loaded.rows("search", "acme")}
+    assert "The inquiry into Acme has begun." in sentences.values()
+
+
 def test_a_monitor_answers_as_the_files_do(loaded):
     expected = loaded.rows("storylines", "--members")
     monitor = loaded.start()
