@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "index/query/match/text/title_key.h"
+#include "index/query/search/snippet.h"
 #include "index/query/support/count_table.h"
 
 #include <inttypes.h>
@@ -23,13 +24,14 @@ typedef struct {
 
 typedef struct {
     const GroupedHits *grouped;
+    const StorylineOptions *options;
     QueryContext *context;
     StoryReader *reader;
     Buffer text;
     CountTable ids;
     /* From the hash of a source or title to one more than the last storyline that had it. */
     CountTable seen;
-    StorylineMember **member_of; /* for each hit; NULL if its storyline is past the limit */
+    StorylineMember **member_of; /* for each hit; NULL if its storyline is not returned */
 } Summary;
 
 static const Placement *placement_of(const GroupedHits *grouped, uint32_t hit)
@@ -72,14 +74,14 @@ static HitGroup *rank_groups(const GroupedHits *grouped, Arena *arena, size_t *c
 }
 
 /* The id is that of the oldest hit. Larger storylines choose first, so the limit changes no id. */
-static void set_id(Summary *summary, Storyline *storyline, HitGroup group)
+static void make_id(Summary *summary, HitGroup group, char text[STORYLINE_ID_LENGTH + 1])
 {
     uint64_t mask = (UINT64_C(1) << STORYLINE_ID_LENGTH * BITS_PER_DIGIT) - 1;
     uint64_t id = summary->grouped->hits[group.hits[0]].key & mask;
     while (count_table_find_integer(&summary->ids, id) != COUNT_TABLE_ABSENT)
         id = (id + 1) & mask;
     count_table_add_integer(&summary->ids, id, summary->context);
-    g_snprintf(storyline->id, sizeof storyline->id, "%0*" PRIx64, STORYLINE_ID_LENGTH, id);
+    g_snprintf(text, STORYLINE_ID_LENGTH + 1, "%0*" PRIx64, STORYLINE_ID_LENGTH, id);
 }
 
 /* Stories with a title come first, then the most central, and then the oldest. */
@@ -130,7 +132,7 @@ static char *read_title(Summary *summary, const ListedHit *hit)
     return g_utf8_make_valid(summary->text.data ?: "", (gssize)summary->text.length);
 }
 
-static Storyline describe(Summary *summary, HitGroup group, uint32_t rank)
+static Storyline describe(Summary *summary, HitGroup group, uint32_t rank, const char *id)
 {
     const GroupedHits *grouped = summary->grouped;
     resource_tracker_take(sizeof(Storyline) + group.count * sizeof(StorylineMember));
@@ -138,7 +140,7 @@ static Storyline describe(Summary *summary, HitGroup group, uint32_t rank)
                            .first = grouped->hits[group.hits[0]].time,
                            .last = grouped->hits[group.hits[group.count - 1]].time,
                            .members = g_new(StorylineMember, group.count)};
-    set_id(summary, &storyline, group);
+    g_strlcpy(storyline.id, id, sizeof storyline.id);
     qsort_r(group.hits, group.count, sizeof *group.hits, compare_members, (void *)grouped);
     for (uint32_t i = 0; i < group.count; i++) {
         const ListedHit *hit = &grouped->hits[group.hits[i]];
@@ -156,6 +158,17 @@ static Storyline describe(Summary *summary, HitGroup group, uint32_t rank)
     return storyline;
 }
 
+static void add_sentence(SegmentSelection *selected, Snippet *snippet, StorylineMember *member)
+{
+    StoryScore score = segment_selection_score(selected, member->story);
+    if (score.tone == TONE_UNKNOWN)
+        return;
+    Slice sentence =
+        snippet_sentence(snippet, segment_selection_read(selected, member->story), score.sentence);
+    if (resource_tracker_take(sentence.length + 1))
+        member->sentence = g_strndup(sentence.data, sentence.length);
+}
+
 /* Scores the hits of `sorted`, which lie in one part of the snapshot. */
 static void score_part(Summary *summary, const SortEntry *sorted, size_t count)
 {
@@ -169,6 +182,11 @@ static void score_part(Summary *summary, const SortEntry *sorted, size_t count)
     for (size_t i = 0; i < count; i++)
         stories[i] = summary->member_of[sorted[i].item]->story;
     segment_selection_list_tones(&selected, stories, count, tones);
+    Snippet snippet = {0};
+    for (size_t i = 0;
+         summary->options->sentences && i < count && query_context_spend(context, WORK_MEMBER); i++)
+        add_sentence(&selected, &snippet, summary->member_of[sorted[i].item]);
+    snippet_clear(&snippet);
     if (!query_context_check_segment(context, selected.matcher.segment))
         return;
     for (size_t i = 0; i < count; i++)
@@ -203,6 +221,8 @@ static void storyline_clear(gpointer data)
 {
     Storyline *storyline = data;
     g_free(storyline->title);
+    for (size_t i = 0; i < storyline->stories; i++)
+        g_free(storyline->members[i].sentence);
     g_free(storyline->members);
 }
 
@@ -212,6 +232,7 @@ GArray *summary_make(const GroupedHits *grouped, const StorylineOptions *options
     g_auto(Arena) arena = {0};
     g_autoptr(StoryReader) reader = story_reader_new();
     Summary summary = {.grouped = grouped,
+                       .options = options,
                        .context = context,
                        .reader = reader,
                        .member_of = ARENA_ZEROS(&arena, StorylineMember *, grouped->count)};
@@ -219,14 +240,18 @@ GArray *summary_make(const GroupedHits *grouped, const StorylineOptions *options
     count_table_init(&summary.seen, sizeof(uint32_t));
     size_t count = 0;
     const HitGroup *groups = rank_groups(grouped, &arena, &count);
-    count = options->limit ? MIN(options->limit, count) : count;
+    count = options->limit && !options->id ? MIN(options->limit, count) : count;
 
-    GArray *storylines = g_array_sized_new(false, false, sizeof(Storyline), (guint)count);
+    GArray *storylines = g_array_new(false, false, sizeof(Storyline));
     g_array_set_clear_func(storylines, storyline_clear);
     for (uint32_t rank = 0;
          rank < count && query_context_spend(context, (size_t)groups[rank].count * WORK_MEMBER);
          rank++) {
-        Storyline storyline = describe(&summary, groups[rank], rank);
+        char id[STORYLINE_ID_LENGTH + 1];
+        make_id(&summary, groups[rank], id);
+        if (options->id && !g_str_equal(id, options->id))
+            continue;
+        Storyline storyline = describe(&summary, groups[rank], rank, id);
         g_array_append_val(storylines, storyline);
     }
     if (options->tone)
