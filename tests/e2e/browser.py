@@ -1,13 +1,15 @@
 """Headless Chromium on the dashboard, as the end-to-end tests drive it."""
 
 import json
+import re
 import shutil
 import urllib.parse
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 
 from harness import skip, wait_for
 
@@ -32,9 +34,10 @@ class Browser:
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
         self.driver = webdriver.Chrome(service=Service(program), options=options)
         self.run = self.driver.execute_script
+        self.forgiven = []
 
-    def open(self, url, width=1400, scheme="light"):
-        screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": width < 600}
+    def open(self, url, width=1400, scheme="light", height=900):
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
@@ -44,16 +47,52 @@ class Browser:
         return wait_for(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector))[0]
 
     def click(self, selector):
-        """A live update may replace the element between finding and clicking it."""
+        """Clicks with the mouse, once the element is there, enabled and not covered."""
+        script = """const element = document.querySelector(arguments[0]);
+            if (!element || element.disabled) return null;
+            const isOnTop = () => {
+                const {x, y, width, height} = element.getBoundingClientRect();
+                return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+            };
+            if (!isOnTop()) element.scrollIntoView({block: "center"});
+            return isOnTop() ? element : null"""
+        wait_for(lambda: self.run(script, selector)).click()
 
-        def attempt():
-            try:
-                self.find(selector).click()
-            except StaleElementReferenceException:
-                return False
-            return True
+    def type(self, selector, text):
+        """Replaces a field's text in one step, as pasting does."""
+        self.run("arguments[0].focus(); arguments[0].select()", self.find(selector))
+        self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
 
-        wait_for(attempt)
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def ask(self, query):
+        self.type("#query", query)
+        self.press(Keys.ENTER)
+
+    def select(self, selector, value):
+        Select(self.find(selector)).select_by_value(value)
+
+    def mouse(self):
+        return ActionChains(self.driver, duration=0)
+
+    def tap(self, element, right=0, down=0):
+        """Touches a place that is given from the element's centre."""
+        box = self.run("return arguments[0].getBoundingClientRect()", element)
+        x, y = box["x"] + box["width"] / 2 + right, box["y"] + box["height"] / 2 + down
+        for kind, points in [("touchStart", [{"x": x, "y": y}]), ("touchEnd", [])]:
+            touch = {"type": kind, "touchPoints": points}
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", touch)
+
+    def is_in_view(self, selector):
+        script = """const box = document.querySelector(arguments[0])?.getBoundingClientRect();
+            return Boolean(box) && box.top >= 0 && box.bottom <= innerHeight"""
+        return self.run(script, selector)
+
+    def settle(self):
+        """Waits until every panel shows the present view."""
+        script = "return !!document.querySelector('main') && !document.querySelector('.stale')"
+        wait_for(lambda: self.run(script))
 
     def texts(self, selector):
         """Of the matching elements that are shown."""
@@ -79,12 +118,25 @@ class Browser:
             " picture.edges.slice(1).map((_, row) => graph.getValue(row, line + 1)))"
         )
 
+    def place_of(self, row):
+        """A point of the first line, as the chart and an offset from its centre."""
+        x, y = self.chart(
+            f"graph.toDomCoords(picture.edges[{row}], graph.getValue({row}, 1))"
+            ".map((at, i) => at - [graph.width_, graph.height_][i] / 2)"
+        )
+        return self.find("#chart"), int(x), int(y)
+
     def view(self):
         return urllib.parse.parse_qs(urllib.parse.urlsplit(self.driver.current_url).query)
 
+    def forgive(self, pattern):
+        """Chromium logs each request that fails, however well the page takes it."""
+        self.forgiven.append(pattern)
+
     def complaints(self):
-        """What the console got since the last call."""
-        return [entry["message"] for entry in self.driver.get_log("browser")]
+        """What the console got since the last call, but for what is forgiven."""
+        lines = [entry["message"] for entry in self.driver.get_log("browser")]
+        return [line for line in lines if not any(re.search(each, line) for each in self.forgiven)]
 
     def hosts_asked(self):
         """Since the last call."""

@@ -1,5 +1,6 @@
 """Fixtures for every end-to-end test. harness.py and brokers.py describe what they give."""
 
+import contextlib
 import fcntl
 import os
 import shutil
@@ -9,10 +10,13 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "brokers")
+pytest.register_assert_rewrite("harness", "brokers", "browser")
 
 from brokers import MockBroker, RealBroker  # noqa: E402
+from browser import PUBLIC_NAME, Browser  # noqa: E402
+from dashboard import start_on_archive  # noqa: E402
 from harness import ROOT, RedisServer, Tidings, skip  # noqa: E402
+from relay import Relay  # noqa: E402
 
 NO_KAFKA = "Apache Kafka cannot be fetched from Maven Central"
 SHARED_KAFKA = "SHARED_KAFKA_DIRECTORY"
@@ -110,3 +114,39 @@ def kafka(request, shared_kafka):
         return request.getfixturevalue("real_kafka")
     warnings.warn(f"{NO_KAFKA}: using the mock cluster", stacklevel=1)
     return request.getfixturevalue("mock_kafka")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = Browser()
+    yield chromium
+    chromium.driver.quit()
+
+
+@pytest.fixture
+def page(browser, tidings):
+    """The browser. No test may leave an error in its console or ask another host for anything.
+
+    It takes `tidings` so that the page is closed before its monitor is.
+    """
+    browser.forgiven = []
+    yield browser
+    browser.driver.get("about:blank")
+    complaints, hosts = browser.complaints(), browser.hosts_asked()
+    assert complaints == [] and hosts <= {"127.0.0.1", PUBLIC_NAME}
+
+
+@pytest.fixture(scope="module")
+def site(binary, tmp_path_factory):
+    """The address of a monitor of dashboard.py's archive, for tests that change nothing."""
+    program = Tidings(binary, tmp_path_factory.mktemp("site"))
+    yield start_on_archive(program, "--watch=rain=rain", "--watch=acme=acme").url
+    program.close()
+
+
+@pytest.fixture
+def relay_to(page):
+    """Starts a Relay to a monitor's address."""
+    with contextlib.ExitStack() as started:
+        page.forgive("net::ERR_|status of 500")
+        yield lambda url: started.enter_context(contextlib.closing(Relay(url)))

@@ -6,14 +6,14 @@ import re
 import urllib.parse
 
 import pytest
-from selenium.webdriver import Keys
 
-from browser import PUBLIC_NAME, Browser
+from browser import PUBLIC_NAME
+from dashboard import IN_ONE_BROWSER
 from harness import ROOT, json_lines, story, wait_for
 from proxy import Nginx
 from test_http import NEWS, ask, ingest, next_event, opened
 
-pytestmark = pytest.mark.xdist_group("proxy")
+pytestmark = IN_ONE_BROWSER
 
 AT_ROOT = "location / { proxy_pass MONITOR; }"
 UNDER_A_PATH = "location /news/ { proxy_pass MONITOR/; }"
@@ -27,7 +27,10 @@ LAYOUTS = pytest.mark.parametrize(
 
 @pytest.fixture
 def nginx(tmp_path):
-    """Starts an nginx with these directives, in which MONITOR stands for the monitor's URL."""
+    """Starts an nginx with these directives, in which MONITOR stands for the monitor's URL.
+
+    A test names it before `page`, so that the page is closed first.
+    """
     with contextlib.ExitStack() as started:
 
         def start(monitor, directives):
@@ -38,27 +41,12 @@ def nginx(tmp_path):
         yield start
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = Browser()
-    yield chromium
-    chromium.driver.quit()
-
-
-@pytest.fixture
-def page(browser, tidings):
-    """The browser. It takes `tidings` so that the page is closed before its monitor is."""
-    yield browser
-    browser.driver.get("about:blank")
-    assert [line for line in browser.complaints() if "Failed to " not in line] == []
-
-
 def use_the_dashboard(page, tidings):
     page.expect("#connection", "Live")
-    page.find("#query").send_keys("oil")
+    page.ask("oil")
     page.expect("#stories h3", "Oil rises")
     page.click("#save")
-    page.find("dialog[open] input").send_keys(Keys.ENTER)
+    page.click("#dialog-accept")
     page.expect("#watches .name", "oil")
     tidings.replay([story("Oil falls", "2023-10-01 10:00:00")])
     page.expect("#stories h3", "Oil falls", "Oil rises")
@@ -82,30 +70,34 @@ def test_the_api_works_with_only_proxy_pass(tidings, nginx, directives, path):
 
 
 @LAYOUTS
-def test_the_dashboard_works_with_only_proxy_pass(page, tidings, nginx, directives, path):
+def test_the_dashboard_works_with_only_proxy_pass(tidings, nginx, page, directives, path):
     tidings.replay(NEWS)
     monitor = tidings.start()
     proxy = nginx(monitor, directives)
+    page.forgive("Failed to ")  # Before it adds the slash, the page asks for files at the root.
     page.open(f"{proxy.url}{path}?range=all")
     use_the_dashboard(page, tidings)
     assert page.driver.current_url.startswith(f"{proxy.url}{path}/?")
-    page.complaints()
+    assert page.complaints() == []
+    page.forgiven.clear()
     page.open(f"{proxy.url}{path}/")
     page.expect("#watches .name", "oil")
     assert page.complaints() == []
 
 
 @pytest.mark.parametrize("option", ["--token=s3cret", f"--allow-host={PUBLIC_NAME}"])
-def test_the_dashboard_works_under_a_name_without_tls(page, tidings, nginx, option):
+def test_the_dashboard_works_under_a_name_without_tls(tidings, nginx, page, option):
     tidings.replay(NEWS)
     proxy = nginx(tidings.start(option), UNDER_A_PATH)
+    page.forgive("Failed to ")
     page.open(f"http://{PUBLIC_NAME}:{proxy.port}/news#token=s3cret")
     use_the_dashboard(page, tidings)
 
 
-def test_an_unknown_host_name_is_told_what_it_needs(page, monitor, nginx):
+def test_an_unknown_host_name_is_told_what_it_needs(monitor, nginx, page):
+    page.forgive("Failed to ")
     page.open(f"http://{PUBLIC_NAME}:{nginx(monitor, AT_ROOT).port}")
-    page.expect_part("#notice", "--allow-host")
+    page.expect_part("#banner", "--allow-host")
 
 
 def test_another_origin_is_refused_behind_a_proxy_too(monitor, nginx):
@@ -161,25 +153,14 @@ def test_the_block_in_the_manual_takes_large_bodies(tidings, monitor, nginx):
     assert tidings.rows("ingest", "--server", f"{proxy.url}/tidings", input=large)[0]["added"] == 1
 
 
-def test_the_dashboard_says_that_the_monitor_is_busy_and_asks_again(page, monitor, nginx, tmp_path):
+def test_the_dashboard_says_that_the_monitor_is_busy_and_asks_again(monitor, nginx, page, tmp_path):
     ingest(monitor, [story("Volcano"), story("Volcano ash")])
     busy = tmp_path / "busy"
     busy.touch()
+    page.forgive("status of 503")
     refusal = f"""if (-f {busy}) {{ return 503 '{{"error": "no room"}}'; }} proxy_pass MONITOR;"""
     page.open(nginx(monitor, f"{AT_ROOT} location /api/trending {{ {refusal} }}").url)
-    page.expect_part("#notice", "trying again… It said: no room")
+    page.expect_part("#trending-panel .failure", "no room. Trying again…")
     busy.unlink()
     page.expect("#trending .clip", "volcano")
-    page.expect("#notice")
-
-
-def test_the_dashboard_polls_while_no_event_stream_is_free(page, tidings):
-    tidings.replay(NEWS)
-    monitor = tidings.start("--watch=oil=oil")
-    with contextlib.ExitStack() as streams:
-        for _ in range(256):
-            streams.enter_context(opened(monitor, "/api/events"))
-        page.open(monitor.url)
-        page.expect_part("#notice", "256 event streams")
-        page.expect("#watches .name", "oil")
-    page.expect("#notice")
+    page.expect(".failure")

@@ -1,95 +1,60 @@
 /** Requests to the monitor that served this page, with the user's token if it needs one. */
-import { setNotice } from "./notice.js";
+import { SECOND } from "./calendar.js";
 
-/** @typedef {Record<string, string | number | boolean | null | undefined>} Parameters */
+/** @typedef {string | number | boolean | null | undefined} Value */
+/** @typedef {Record<string, Value | Value[]>} Parameters */
 
 /** One host may offer several monitors, each under a path and with a token of its own. */
 const TOKEN_KEY = `tidings-token ${new URL(".", location.href).pathname}`;
+const NO_ANSWER = 0;
+const BAD_REQUEST = 400;
 export const UNAUTHORIZED = 401;
 export const FORBIDDEN = 403;
-export const UNAVAILABLE = 503;
-/** The pause doubles each time, so these span about half a minute. */
-const RETRIES = 5;
-const SECOND = 1000;
+/** A little more than the monitor's own limit, whose error says more. */
+const TIMEOUT = 65 * SECOND;
 
 export class ApiError extends Error {
-  /** @param {number} status @param {{error?: string, column?: number}} body */
-  constructor(status, body, retryAfter = 0) {
-    super(body.error ?? `The monitor answered with status ${status}`);
+  /** @param {number} status @param {{error?: string, parameter?: string, column?: number}} body */
+  constructor(status, body) {
+    super(body.error ?? `the monitor answered with status ${status}`);
     this.status = status;
+    this.parameter = body.parameter;
     this.column = body.column;
-    /** In seconds. */
-    this.retryAfter = retryAfter;
   }
 }
 
-/** @param {string} token */
-export function setToken(token) {
-  sessionStorage.setItem(TOKEN_KEY, token);
+/** Whether sending the same request again would fail in the same way. @param {unknown} error */
+export function isMistake(error) {
+  return error instanceof ApiError && error.status === BAD_REQUEST;
 }
 
-/** Moves a token out of the address, which people copy and share. */
-export function takeTokenFromAddress() {
-  const token = /^#token=(.+)/.exec(location.hash)?.[1];
-  if (!token) return;
-  setToken(decodeURIComponent(token));
-  history.replaceState(null, "", location.pathname + location.search);
+/** @param {string} error */
+export function mistake(error) {
+  return new ApiError(BAD_REQUEST, { error });
 }
 
 /**
  * Always a POST, which reading commands take too, so that a query may be of any length.
  * @param {string} command
- * @param {Parameters} parameters
+ * @param {Parameters} parameters An array repeats its parameter, and null leaves it out.
  * @param {AbortSignal} [signal]
+ * @returns {Promise<Blob>}
  */
-export async function requestOnce(command, parameters, signal) {
-  const given = Object.entries(parameters).filter(([, value]) => value != null);
-  const body = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  const token = sessionStorage.getItem(TOKEN_KEY);
+export async function send(command, parameters, signal, token = sessionStorage.getItem(TOKEN_KEY)) {
+  const body = new URLSearchParams();
+  for (const [name, values] of Object.entries(parameters))
+    for (const value of [values].flat()) if (value != null) body.append(name, String(value));
   /** @type {Record<string, string>} */
   const headers = { "X-Requested-With": "Tidings" };
   if (token) headers.Authorization = `Bearer ${token}`;
-  const reply = await fetch(`api/${command}`, { method: "POST", body, headers, signal });
-  if (reply.ok) return reply;
-  const retryAfter = Number(reply.headers.get("Retry-After"));
-  throw new ApiError(reply.status, await reply.json().catch(() => ({})), retryAfter);
-}
-
-/** @param {ApiError} error */
-export function busyNotice(error) {
-  return `The monitor is busy, so the page is trying again… It said: ${error.message}`;
-}
-
-/** It ends early if the signal aborts. @param {number} time @param {AbortSignal} [signal] */
-function pause(time, signal) {
-  return new Promise((resolve) => {
-    setTimeout(resolve, time);
-    signal?.addEventListener("abort", resolve);
-  });
-}
-
-/**
- * Asks again, and says so, while the monitor is busy.
- * @param {string} command
- * @param {Parameters} parameters
- * @param {AbortSignal} [signal]
- */
-export async function request(command, parameters, signal) {
-  const owner = {};
-  try {
-    for (let retries = 0; ; retries++) {
-      try {
-        return await requestOnce(command, parameters, signal);
-      } catch (error) {
-        const isBusy = error instanceof ApiError && error.status === UNAVAILABLE;
-        if (!isBusy || retries === RETRIES) throw error;
-        setNotice(owner, busyNotice(error));
-        await pause((error.retryAfter || 1) * SECOND * 2 ** retries, signal);
-      }
-    }
-  } finally {
-    setNotice(owner, null);
-  }
+  const limited = AbortSignal.any([AbortSignal.timeout(TIMEOUT), ...(signal ? [signal] : [])]);
+  const unanswered = () => {
+    throw new ApiError(NO_ANSWER, { error: "the monitor did not answer" });
+  };
+  const options = { method: "POST", body, headers, signal: limited };
+  const reply = await fetch(`api/${command}`, options).catch(unanswered);
+  if (!reply.ok) throw new ApiError(reply.status, await reply.json().catch(() => ({})));
+  return reply.blob().catch(unanswered);
 }
 
 /**
@@ -100,15 +65,25 @@ export async function request(command, parameters, signal) {
  * @returns {Promise<Row[]>}
  */
 export async function rows(command, parameters, signal) {
-  return (await request(command, parameters, signal)).json();
+  return JSON.parse(await (await send(command, parameters, signal)).text());
+}
+
+export const hasToken = () => sessionStorage.getItem(TOKEN_KEY) !== null;
+
+/** Keeps a token for this tab, but only if the monitor takes it. @param {string} token */
+export async function useToken(token) {
+  const [stray] = /[^!-~]/u.exec(token) ?? [];
+  if (stray) throw mistake(`A token is ASCII without spaces, but this one has “${stray}”.`);
+  await send("health", {}, undefined, token);
+  sessionStorage.setItem(TOKEN_KEY, token);
+}
+
+/** @param {Span} span */
+export function bounds({ from, to }) {
+  return { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
 }
 
 /** The parameters that select a line's stories in a span. @param {Line} line @param {Span} span */
 export function selection(line, span) {
-  return {
-    q: line.query,
-    where: line.where,
-    from: new Date(span.from).toISOString(),
-    to: new Date(span.to).toISOString(),
-  };
+  return { q: line.query, where: line.where, ...bounds(span) };
 }

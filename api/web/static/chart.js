@@ -1,44 +1,55 @@
 /** Draws the series. The library is given only numbers, never a user's text. */
-import { byId } from "./dom.js";
-import { METRICS } from "./format.js";
+import { byId, h, span } from "./dom.js";
+import { count, METRICS } from "./format.js";
 import { timeTicks } from "./ticks.js";
-import { change, view } from "./view.js";
 
 /* global Dygraph */
 // Its legend is made of markup with inline styles, which the page's policy forbids.
 Dygraph.PLUGINS = Dygraph.PLUGINS.filter((plugin) => plugin !== Dygraph.Plugins.Legend);
 
-const MARKER_PIXELS = 5;
-const MARGIN_SHARE = 0.012;
+export const MARKER_PIXELS = 5;
 const FEW_POINTS = 45;
+const MARGIN_SHARE = 0.012;
+/** How much of its bucket's width a bar takes. */
+const BAR_SHARE = 0.8;
 
-/**
- * All series have the same buckets. Bucket i runs from edges[i] to edges[i + 1].
- * @typedef {{series: Series[], edges: number[], metric: Metric}} Picture
- */
-
-/** @type {Picture} */
-export let picture = { series: [], edges: [], metric: "share" };
+/** @type {Picture} What was last drawn. */
+export let picture;
 /** @type {Dygraph | undefined} */
 export let graph;
+/** @type {HTMLElement | undefined} */
+let container;
+let drawnState = "";
+
+const resizing = new ResizeObserver(() => graph?.resize());
 
 /** @param {string} name */
 function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-/** The bucket that holds a time, or -1. @param {number} time */
-export function bucketAt(time) {
-  const after = picture.edges.findIndex((edge) => edge > time);
-  return Math.max(after - 1, -1);
+/** The bucket that holds a time, or -1. @param {number[]} edges @param {number} time */
+export function bucketAt(edges, time) {
+  return Math.max(edges.findIndex((edge) => edge > time) - 1, -1);
 }
 
-/** @param {CanvasRenderingContext2D} canvas @param {Dygraph} drawn @param {Series} series */
-function markSpikes(canvas, drawn, { line, spikes }) {
+/** The buckets that have a spike of a line. @param {Picture} picture @param {number} line */
+export function spikeBuckets({ edges, spikes }, line) {
+  return [...new Set(spikes[line].map(({ fired_at }) => bucketAt(edges, Date.parse(fired_at))))];
+}
+
+/** A bucket is drawn at its start, so half a bucket is left on each side. @param {number[]} edges */
+function timeWindow(edges) {
+  const length = edges[edges.length - 1] - edges[0];
+  const margin = length * Math.max(MARGIN_SHARE, 0.5 / (edges.length - 1));
+  return [edges[0] - margin, edges[edges.length - 2] + margin];
+}
+
+/** @param {CanvasRenderingContext2D} canvas @param {Dygraph} drawn @param {number} line */
+function markSpikes(canvas, drawn, line) {
   const { y, h } = drawn.getArea();
-  canvas.fillStyle = colour(`line-${line.colour}`);
-  for (const bucket of new Set(spikes.map(({ time }) => bucketAt(Date.parse(time))))) {
-    if (bucket < 0) continue;
+  canvas.fillStyle = colour(`line-${picture.series[line].line.colour}`);
+  for (const bucket of spikeBuckets(picture, line)) {
     const x = drawn.toDomXCoord(picture.edges[bucket]);
     canvas.globalAlpha = 0.2;
     canvas.fillRect(x - 0.5, y, 1, h);
@@ -51,73 +62,59 @@ function markSpikes(canvas, drawn, { line, spikes }) {
   }
 }
 
+/** The buckets that the chosen point overlaps. */
+export function chosenBuckets() {
+  const { edges, point } = picture;
+  return [...edges.keys()].filter((i) => point && edges[i] < point.to && point.from < edges[i + 1]);
+}
+
 /** @param {CanvasRenderingContext2D} canvas @param {unknown} _area @param {Dygraph} drawn */
 function drawUnderlay(canvas, _area, drawn) {
   const { y, h } = drawn.getArea();
-  const chosen = view.point ? bucketAt(view.point.to - 1) : -1;
+  const x = (/** @type {number} */ bucket) => drawn.toDomXCoord(picture.edges[bucket]);
+  const chosen = chosenBuckets();
   canvas.save();
-  if (chosen >= 0) {
-    const [left, right] = [chosen, chosen + 1].map((i) => drawn.toDomXCoord(picture.edges[i]));
-    const width = Math.max(right - left, 2 * MARKER_PIXELS);
+  if (chosen.length) {
+    const [first, last] = [chosen[0], chosen[chosen.length - 1]];
+    const reach = Math.max((x(first + 1) - x(first)) / 2, MARKER_PIXELS);
     canvas.fillStyle = colour("chosen");
-    canvas.fillRect(left - width / 2, y, width, h);
+    canvas.fillRect(x(first) - reach, y, x(last) - x(first) + 2 * reach, h);
   }
-  for (const series of picture.series) markSpikes(canvas, drawn, series);
+  for (const line of picture.series.keys()) markSpikes(canvas, drawn, line);
   canvas.restore();
   // The lines are drawn next on this canvas, and a mitred peak would overshoot its value.
   canvas.lineJoin = "round";
 }
 
-/** Zooms to whole buckets. @param {number} from @param {number} to */
-export function zoomTo(from, to) {
-  const { edges } = picture;
-  const first = Math.min(
-    edges.findLastIndex((edge) => edge <= Math.max(from, edges[0])),
-    edges.length - 2,
-  );
-  const end = edges.findIndex((edge) => edge > Math.max(to, edges[first]));
-  change({ zoom: { from: edges[first], to: edges[end < 0 ? edges.length - 1 : end] } });
-}
+const FIXED_OPTIONS = {
+  // cursor.js handles the mouse and the keys.
+  interactionModel: {},
+  underlayCallback: drawUnderlay,
+  strokeWidth: 1.8,
+  pointSize: 2,
+  highlightCircleSize: 4,
+  fillAlpha: 0.08,
+  yRangePad: 14,
+  includeZero: true,
+  axisTickSize: 4,
+  gridLineWidth: 1,
+};
 
-function fixedOptions() {
-  const { mousedown } = Dygraph.defaultInteractionModel;
-  return {
-    // Without the handlers for touch, a finger scrolls the page and a tap is a click.
-    interactionModel: { mousedown, willDestroyContextMyself: true },
-    zoomCallback: zoomTo,
-    underlayCallback: drawUnderlay,
-    strokeWidth: 1.8,
-    pointSize: 2,
-    highlightCircleSize: 4,
-    fillAlpha: 0.08,
-    yRangePad: 14,
-    includeZero: true,
-    axisTickSize: 4,
-  };
-}
-
-/** @param {Picture} next */
-export function draw(next) {
-  picture = next;
+function options() {
   const { series, edges, metric } = picture;
-  if (!series.length) return;
-  const { of, text } = METRICS[metric];
   const { buckets } = series[0];
-  const data = buckets.map((_, i) => [edges[i], ...series.map((each) => of(each.buckets[i]))]);
   const yLabel = (/** @type {number} */ value) =>
     metric === "tone" || (value >= 0 && (metric === "share" || Number.isInteger(value)))
-      ? text(value)
+      ? METRICS[metric].text(value)
       : "";
-  const margin = MARGIN_SHARE * (edges[buckets.length] - edges[0]);
-  const options = {
-    labels: [...data[0].keys()].map(String),
+  return {
+    labels: ["time", ...series.map((_, i) => String(i))],
     colors: series.map(({ line }) => colour(`line-${line.colour}`)),
-    dateWindow: [edges[0] - margin, edges[buckets.length - 1] + margin],
+    dateWindow: timeWindow(edges),
     valueRange: metric === "tone" ? [-1, 1] : [0, null],
     fillGraph: series.length === 1 && metric !== "tone",
     drawPoints: buckets.length <= FEW_POINTS,
     gridLineColor: colour("grid"),
-    gridLineWidth: 1,
     axisLineColor: colour("card"),
     axes: {
       x: {
@@ -125,11 +122,70 @@ export function draw(next) {
         axisLabelWidth: 70,
         ticker: (/** @type {number[]} */ ...[, , pixels]) => timeTicks(buckets, pixels),
       },
-      y: { axisLabelWidth: 42, pixelsPerLabel: 40, axisLabelFormatter: yLabel },
+      y: { axisLabelWidth: 42, pixelsPerLabel: 36, axisLabelFormatter: yLabel },
     },
   };
-  if (graph) graph.updateOptions({ ...options, file: data });
-  else graph = new Dygraph(byId("chart"), data, { ...fixedOptions(), ...options });
 }
 
-new ResizeObserver(() => graph?.resize()).observe(byId("chart-frame"));
+/** Draws into the element `#chart`, unless it shows this already. @param {Picture} next */
+export function draw(next) {
+  const { theme } = document.documentElement.dataset;
+  const state = JSON.stringify([next.spikes, next.point, theme]);
+  const element = byId("chart");
+  const isSame = element === container && next.series === picture.series && state === drawnState;
+  picture = next;
+  drawnState = state;
+  if (isSame) return;
+  const { series, edges, metric } = picture;
+  const { of } = METRICS[metric];
+  const file = edges
+    .slice(0, -1)
+    .map((time, i) => [time, ...series.map(({ buckets }) => of(buckets[i]))]);
+  if (element === container) return graph?.updateOptions({ ...options(), file });
+  graph?.destroy();
+  resizing.disconnect();
+  container = element;
+  graph = new Dygraph(element, file, { ...FIXED_OPTIONS, ...options() });
+  resizing.observe(element);
+}
+
+/** Bars for the current line: its positive stories upwards, its negative ones downwards. @param {Picture} picture */
+export function toneBars({ series, current, edges }) {
+  const { line, buckets } = series[current];
+  const [start, end] = timeWindow(edges);
+  const scale = (/** @type {number} */ duration) => (1000 * duration) / (end - start);
+  const most = Math.max(
+    1,
+    ...buckets.map((each) => Math.max(each.positive ?? 0, each.negative ?? 0)),
+  );
+  /** @param {"positive" | "negative"} kind @param {number} direction */
+  const bars = (kind, direction) => {
+    const steps = buckets.map((bucket, i) => {
+      const width = BAR_SHARE * scale(edges[i + 1] - edges[i]);
+      const height = (direction * (bucket[kind] ?? 0)) / most;
+      return height ? `M${scale(edges[i] - start) - width / 2} 0v${height}h${width}V0z` : "";
+    });
+    return h(`path.${kind}`, { d: steps.join("") });
+  };
+  /** @param {"positive" | "negative"} kind */
+  const sum = (kind) =>
+    `${count(buckets.reduce((n, bucket) => n + (bucket[kind] ?? 0), 0))} ${kind}`;
+  const frame = { viewBox: "0 -1 1000 2", preserveAspectRatio: "none", "aria-hidden": true };
+  return h(
+    "div#tone-bars",
+    {},
+    h(
+      "div.scale",
+      { "aria-hidden": true },
+      [most, 0, most].map((each) => span("", count(each))),
+    ),
+    h("svg", frame, bars("positive", -1), bars("negative", 1)),
+    h(
+      "p.muted",
+      {},
+      span("clip", line.name),
+      span("good", `↑ ${sum("positive")}`),
+      span("bad", `↓ ${sum("negative")}`),
+    ),
+  );
+}

@@ -1,65 +1,92 @@
-/** The point of the chart that the mouse or the keyboard is on: its tooltip, and choosing it. */
-import { bucketAt, graph, picture, zoomTo } from "./chart.js";
-import { byId, make, span, tint } from "./dom.js";
+/** The point of the chart that the mouse or the keyboard is on: its tooltip, choosing it, zooming. */
+import {
+  bucketAt,
+  chosenBuckets,
+  draw,
+  graph,
+  MARKER_PIXELS,
+  picture,
+  spikeBuckets,
+  toneBars,
+} from "./chart.js";
+import { byId, h, span } from "./dom.js";
 import { count, METRICS, period, spikeText } from "./format.js";
 import { chosenWatches } from "./model.js";
+import { dot, reveal } from "./panel.js";
 import { change, view } from "./view.js";
 
 const TOOLTIP_GAP = 14;
-const DRAG_PIXELS = 4;
+const DRAG_PIXELS = 5;
+/** A click this near to a spike's marker is meant for it. */
+const MARKER_REACH = 3 * MARKER_PIXELS;
 
-const frame = byId("chart-frame");
-const tooltip = byId("tooltip");
-/** @type {{bucket: number, series: number} | null} */
+/** @type {{time: number, series: number} | null} It holds a time, so that it survives a zoom. */
 let cursor = null;
-let pressedAt = 0;
+/** @type {{x: number, time: number, isDrag: boolean} | null} Where the mouse was last pressed. */
+let pressed = null;
 
-/** @param {number} bucket @returns {Span} */
-function spanAt(bucket) {
-  return { from: picture.edges[bucket], to: picture.edges[bucket + 1] };
+/** @param {number[]} edges @param {number} first @param {number} last @returns {Span} */
+function spanOf(edges, first, last = first) {
+  return { from: edges[Math.min(first, last)], to: edges[Math.max(first, last) + 1] };
 }
 
-/** @param {Series} series @param {number} index @param {boolean} nearest */
-function describe({ line, buckets, spikes }, index, nearest) {
-  const bucket = buckets[index];
-  const { of, text } = METRICS[picture.metric];
-  const detail =
-    picture.metric === "count"
-      ? `of ${count(bucket.total)}`
-      : `${count(bucket.hits)} of ${count(bucket.total)}`;
-  const entry = make(
-    "div",
-    { className: nearest ? "entry nearest" : "entry" },
-    tint(span("dot"), line),
-    span("clip", line.name),
-    make("b", {}, text(of(bucket))),
-    span("muted", bucket.total ? detail : "no stories"),
-  );
-  const here = spikes.filter(({ time }) => bucketAt(Date.parse(time)) === index);
-  return [
-    entry,
-    ...here
-      .slice(0, 1)
-      .map((spike) => make("div", { className: "spike" }, `Spike: ${spikeText(spike)}`)),
-  ];
+/** @param {Picture} shown @returns {{bucket: number, series: number} | null} */
+function placeIn({ edges, series }) {
+  const bucket = cursor ? bucketAt(edges, cursor.time) : -1;
+  return cursor && bucket >= 0
+    ? { bucket, series: Math.min(cursor.series, series.length - 1) }
+    : null;
 }
 
-/** Call it after each drawing too, which may have changed the numbers. */
-export function showCursor() {
-  const buckets = picture.series[0]?.buckets ?? [];
-  if (cursor && !(buckets[cursor.bucket] && picture.series[cursor.series])) cursor = null;
-  tooltip.hidden = !cursor;
-  graph?.setSelection(cursor ? cursor.bucket : false);
-  if (!cursor || !graph) return;
-  const { bucket, series: nearest } = cursor;
-  const heading = period(spanAt(bucket), view.zone) + (buckets[bucket].partial ? ", so far" : "");
-  tooltip.replaceChildren(
-    make("div", { className: "muted" }, heading),
-    ...picture.series.flatMap((series, i) => describe(series, bucket, i === nearest)),
-  );
-  const x = graph.toDomXCoord(picture.edges[bucket]);
-  const left = x > frame.clientWidth / 2 ? x - TOOLTIP_GAP - tooltip.offsetWidth : x + TOOLTIP_GAP;
-  tooltip.style.left = `${Math.max(0, Math.min(left, frame.clientWidth - tooltip.offsetWidth))}px`;
+/** @param {number} bucket @param {number} series */
+function moveTo(bucket, series) {
+  cursor = { time: picture.edges[Math.max(0, Math.min(bucket, picture.edges.length - 2))], series };
+}
+
+/** @param {Bucket} bucket @param {Metric} metric */
+function detail({ hits, total, scored, negative, positive }, metric) {
+  if (!total) return "no stories";
+  if (metric === "count") return `of ${count(total)}`;
+  if (metric === "share" || !hits) return `${count(hits)} of ${count(total)}`;
+  if (!scored) return "no tone in this language";
+  return `${count(negative)} negative, ${count(positive)} positive of ${count(scored)}`;
+}
+
+/** @param {Picture} shown @param {{bucket: number, series: number}} place */
+function tooltip({ series, spikes, edges, metric, zone }, place) {
+  const { of, text } = METRICS[metric];
+  const entries = series.map(({ line, buckets }, i) => {
+    const bucket = buckets[place.bucket];
+    const spike = spikes[i].find(
+      ({ fired_at }) => bucketAt(edges, Date.parse(fired_at)) === place.bucket,
+    );
+    const figures = [h("b", {}, text(of(bucket))), span("muted", detail(bucket, metric))];
+    return [
+      h(
+        "div.entry",
+        { class: i === place.series && "nearest" },
+        dot(line),
+        span("clip", line.name),
+        figures,
+      ),
+      spike && h("div.spike", {}, `Spike: ${spikeText(spike)}`),
+    ];
+  });
+  const soFar = series[0].buckets[place.bucket].partial && ", so far";
+  return [h("div.muted", {}, period(spanOf(edges, place.bucket), zone), soFar), entries];
+}
+
+/** Puts the tooltip, and the band of a drag, where the library has drawn their buckets. */
+function position() {
+  const place = placeIn(picture);
+  graph?.setSelection(place ? place.bucket : false);
+  if (!place || !graph) return;
+  const [box, band, { clientWidth }] = ["tooltip", "drag", "chart"].map(byId);
+  const x = graph.toDomXCoord(picture.edges[place.bucket]);
+  const left = x > clientWidth / 2 ? x - TOOLTIP_GAP - box.offsetWidth : x + TOOLTIP_GAP;
+  box.style.left = `${Math.max(0, Math.min(left, clientWidth - box.offsetWidth))}px`;
+  const start = pressed ? graph.toDomXCoord(pressed.time) : x;
+  Object.assign(band.style, { left: `${Math.min(x, start)}px`, width: `${Math.abs(x - start)}px` });
 }
 
 /** @param {number[]} distances */
@@ -69,73 +96,121 @@ function nearestOf(distances) {
 
 /** @param {MouseEvent} event */
 function follow(event) {
-  const drawn = graph;
-  if (!drawn || !picture.series.length) return;
-  const { left, top } = frame.getBoundingClientRect();
-  const starts = picture.edges.slice(0, -1);
-  const bucket = nearestOf(
-    starts.map((time) => Math.abs(left + drawn.toDomXCoord(time) - event.clientX)),
+  const drawn = /** @type {Dygraph} */ (graph);
+  const { left, top } = byId("chart").getBoundingClientRect();
+  const [x, y] = [event.clientX - left, event.clientY - top];
+  const across = picture.edges.slice(0, -1).map((time) => Math.abs(drawn.toDomXCoord(time) - x));
+  const markers = [...picture.series.keys()].flatMap((series) =>
+    spikeBuckets(picture, series).map((bucket) => ({ bucket, series })),
   );
-  const values = picture.series.map(({ buckets }) => METRICS[picture.metric].of(buckets[bucket]));
-  const gaps = values.map((value) =>
-    value === null ? Infinity : Math.abs(top + drawn.toDomYCoord(value) - event.clientY),
-  );
-  cursor = { bucket, series: nearestOf(gaps) };
-  showCursor();
+  const marker = markers[nearestOf(markers.map(({ bucket }) => across[bucket]))];
+  if (marker && y < MARKER_REACH && across[marker.bucket] < MARKER_REACH)
+    return moveTo(marker.bucket, marker.series);
+  const bucket = nearestOf(across);
+  const gaps = picture.series.map(({ buckets }) => {
+    const value = METRICS[picture.metric].of(buckets[bucket]);
+    return value === null ? Infinity : Math.abs(drawn.toDomYCoord(value) - y);
+  });
+  const isOnBars = y > byId("chart").clientHeight;
+  moveTo(bucket, isOnBars ? picture.current : nearestOf(gaps));
 }
 
 function choose() {
-  if (!cursor) return;
-  const { key } = picture.series[cursor.series].line;
-  change({
-    point: { ...spanAt(cursor.bucket), key },
-    watches: key ? chosenWatches() : view.watches,
-  });
+  const place = placeIn(picture);
+  if (!place) return;
+  const { key } = picture.series[place.series].line;
+  const watches = key ? chosenWatches() : view.watches;
+  change({ point: spanOf(picture.edges, place.bucket), line: key, watches });
 }
 
-/** @param {number} bucket */
+/** Halves the range about a bucket. @param {number} bucket */
 function zoomIn(bucket) {
-  const { edges } = picture;
-  const reach = (edges[edges.length - 1] - edges[0]) / 4;
-  zoomTo(edges[bucket] - reach, edges[bucket] + reach);
+  const last = picture.edges.length - 2;
+  const reach = Math.floor(last / 4);
+  const kept = [bucket - reach, bucket + reach, ...chosenBuckets()];
+  const [first, end] = [Math.max(0, Math.min(...kept)), Math.min(last, Math.max(...kept))];
+  change({ zoom: spanOf(picture.edges, first, end) });
 }
 
 /** @param {KeyboardEvent} event */
-function press(event) {
-  if (!picture.series.length || event.ctrlKey || event.metaKey || event.altKey) return;
+function onkeydown(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const last = picture.edges.length - 2;
   const lines = picture.series.length;
-  const { bucket, series } = (cursor ??= { bucket: last, series: 0 });
+  const start = { bucket: chosenBuckets()[0] ?? last, series: picture.current };
+  const { bucket, series } = placeIn(picture) ?? start;
   /** @type {Record<string, () => unknown>} */
   const actions = {
-    ArrowLeft: () => (cursor = { bucket: Math.max(bucket - 1, 0), series }),
-    ArrowRight: () => (cursor = { bucket: Math.min(bucket + 1, last), series }),
-    Home: () => (cursor = { bucket: 0, series }),
-    End: () => (cursor = { bucket: last, series }),
-    ArrowUp: () => (cursor = { bucket, series: (series + lines - 1) % lines }),
-    ArrowDown: () => (cursor = { bucket, series: (series + 1) % lines }),
+    ArrowLeft: () => moveTo(bucket - 1, series),
+    ArrowRight: () => moveTo(bucket + 1, series),
+    Home: () => moveTo(0, series),
+    End: () => moveTo(last, series),
+    ArrowUp: () => moveTo(bucket, (series + lines - 1) % lines),
+    ArrowDown: () => moveTo(bucket, (series + 1) % lines),
     Enter: choose,
+    Escape: () => change({ point: null }),
     "+": () => zoomIn(bucket),
     "-": () => change({ zoom: null }),
   };
   if (!Object.hasOwn(actions, event.key)) return;
   event.preventDefault();
+  if (!placeIn(picture)) moveTo(bucket, series);
   actions[event.key]();
-  showCursor();
+}
+
+/** A finger is left to scroll the page, and its tap is a click. @param {PointerEvent} event */
+function onpointerdown(event) {
+  pressed = null;
+  if (event.button || event.pointerType === "touch") return;
+  follow(event);
+  pressed = cursor && { x: event.clientX, time: cursor.time, isDrag: false };
+  byId("chart-frame").setPointerCapture(event.pointerId);
+}
+
+/** @param {PointerEvent} event */
+function onpointermove(event) {
+  if (event.pointerType === "touch") return;
+  follow(event);
+  if (pressed && Math.abs(event.clientX - pressed.x) > DRAG_PIXELS) pressed.isDrag = true;
+}
+
+/** The frame has captured the pointer, so a drag also ends with a click. @param {MouseEvent} event */
+function onclick(event) {
+  const start = pressed?.isDrag ? bucketAt(picture.edges, pressed.time) : -1;
+  pressed = null;
+  follow(event);
+  const end = placeIn(picture)?.bucket ?? start;
+  if (start >= 0 && start !== end) return change({ zoom: spanOf(picture.edges, start, end) });
+  choose();
+  reveal("storylines");
 }
 
 function leave() {
-  cursor = null;
-  showCursor();
+  cursor = pressed = null;
 }
 
-frame.addEventListener("mousemove", follow);
-frame.addEventListener("mousedown", (event) => (pressedAt = event.clientX), { capture: true });
-frame.addEventListener("click", (event) => {
-  if (Math.abs(event.clientX - pressedAt) > DRAG_PIXELS) return;
-  follow(event);
-  choose();
-});
-frame.addEventListener("keydown", press);
-frame.addEventListener("mouseleave", leave);
-frame.addEventListener("blur", leave);
+/** @param {Picture | null} shown @param {string} note What stands in place of a picture. */
+export function chartFrame(shown, note) {
+  if (!shown) return h("p#chart-note", { role: "status" }, note);
+  const place = placeIn(shown);
+  const attributes = {
+    class: shown.metric === "tone" && "with-bars",
+    tabindex: 0,
+    role: "application",
+    "aria-label": "Chart",
+    "aria-describedby": "chart-help",
+    ...{ onkeydown, onpointerdown, onpointermove, onclick, onmouseleave: leave, onblur: leave },
+    after() {
+      draw(shown);
+      position();
+    },
+  };
+  return h(
+    "div#chart-frame",
+    attributes,
+    h("div#chart"),
+    shown.metric === "tone" && toneBars(shown),
+    h("div#drag", { hidden: !pressed?.isDrag }),
+    h("div#tooltip", { "aria-live": "polite", hidden: !place }, place && tooltip(shown, place)),
+  );
+}

@@ -1,9 +1,8 @@
 /** Numbers and times as people read them. */
+import { dateFormat, isWholeDays } from "./calendar.js";
 
-export const MINUTE = 60_000;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;
 export const NOTHING = "–";
+export const WHY_NO_TONE = "only English and Chinese are scored";
 
 /** A tone further from zero than this has a label: TONE_NEUTRAL_MAX in index/tone/tone.h. */
 const NEUTRAL_MAX = 38 / 127;
@@ -22,6 +21,10 @@ const signed = new Intl.NumberFormat("en", {
 export const count = (value) => (value == null ? NOTHING : whole.format(value));
 
 /** @param {number} value */
+export const plural = (value, one = "story", many = "stories") =>
+  `${count(value)} ${value === 1 ? one : many}`;
+
+/** @param {number} value */
 export const about = (value) => rough.format(value);
 
 /** @param {number | null | undefined} value */
@@ -37,16 +40,16 @@ export function toneClass(value) {
   return value < 0 ? "muted bad" : "muted good";
 }
 
-/** @param {Spike & {kind?: string, negative?: number, scored?: number}} spike */
+/** @param {Spike} spike */
 export function spikeText({ kind, hits, hours, expected, negative, scored }) {
-  if (kind === "story") return `${count(hits)} new ${hits === 1 ? "story" : "stories"}`;
+  if (kind === "story") return plural(hits, "new story", "new stories");
   if (kind === "tone") return `${count(negative)} of ${count(scored)} negative in ${hours} h`;
   return `${count(hits)} in ${hours} h, against ${about(expected)} expected`;
 }
 
 /** @param {string} timeZone @param {boolean} withClock */
 function dates(timeZone, withClock) {
-  return new Intl.DateTimeFormat("en-GB", {
+  return dateFormat({
     timeZone,
     dateStyle: "medium",
     timeStyle: withClock ? "short" : undefined,
@@ -60,15 +63,14 @@ export function moment(time, zone) {
 
 /** @param {string} time @param {string} timeZone */
 export function clock(time, timeZone) {
-  return new Date(time).toLocaleTimeString("en-GB", { timeZone });
+  return dateFormat({ timeZone, timeStyle: "medium" }).format(new Date(time));
 }
 
-/** Whole days and long spans are named without clock times. @param {Span} span @param {string} zone */
+/** Whole days are named without clock times. @param {Span} span @param {string} zone */
 export function period({ from, to }, zone) {
-  const isMidnight = (/** @type {number} */ time) =>
-    clock(new Date(time).toISOString(), zone) === "00:00:00";
-  const isShort = to - from < 2 * DAY && !(isMidnight(from) && isMidnight(to));
-  return dates(zone, isShort).formatRange(from, isShort ? to : to - 1);
+  // An end at midnight is named by the day before it, which is the last that the span covers.
+  const end = isWholeDays({ from: to, to }, zone) ? to - 1 : to;
+  return dates(zone, !isWholeDays({ from, to }, zone)).formatRange(from, end);
 }
 
 /** @type {Record<Metric, {heading: string, of: (bucket: Bucket) => number | null, text: typeof count}>} */

@@ -1,73 +1,74 @@
-/** Keeps the stream of events open. EventSource cannot send a token, so this reads it by fetch. */
-import { ApiError, busyNotice, FORBIDDEN, requestOnce, UNAUTHORIZED, UNAVAILABLE } from "./api.js";
-import { setNotice } from "./notice.js";
-
-const RETRY_PAUSE = 1500;
-/** The monitor speaks at least every five seconds. */
-const LONGEST_SILENCE = 12_000;
-
 /**
- * @typedef {object} Listener
- * @property {() => Promise<void>} opened
- * @property {(name: string, data: any) => void} heard
- * @property {() => void} lost
- * @property {() => void} busy The monitor has no room for a stream, but may answer queries.
- * @property {() => void} locked It then waits for `connect` to be called again.
+ * Polls the monitor's health, which tells when anything else is worth asking for again. The page
+ * holds no event stream: a browser has only six connections to a host, for all its windows.
  */
+import { ApiError, FORBIDDEN, rows, UNAUTHORIZED } from "./api.js";
+import { SECOND } from "./calendar.js";
+import { redraw } from "./dom.js";
 
-/** @type {AbortController | undefined} */
-let connection;
-let retry = 0;
+const PAUSE = SECOND;
+const HIDDEN_PAUSE = 15 * SECOND;
+const LONGEST_SILENCE = 10 * SECOND;
+const REPORT_SECONDS = 15;
 
-/** @param {Listener} listener @param {AbortController} own */
-async function listen(listener, own) {
-  let watchdog = 0;
-  const expectMore = () => {
-    clearTimeout(watchdog);
-    watchdog = setTimeout(() => own.abort(), LONGEST_SILENCE);
-  };
-  expectMore();
-  const { body } = await requestOnce("events", {}, own.signal);
-  if (!body) return;
-  clearTimeout(watchdog);
-  setNotice(listener, null);
-  await listener.opened();
-  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let pending = ""; ;) {
-    expectMore();
-    const { value, done } = await reader.read();
-    if (done) return;
-    const events = (pending + value).split("\n\n");
-    pending = events.pop() ?? "";
-    for (const event of events) {
-      const [, name, data] = /^event: (\w+)\ndata: ([^\n]*)/m.exec(event) ?? [];
-      if (name) listener.heard(name, JSON.parse(data));
-    }
-  }
+export const connection = {
+  /** @type {"connecting" | "connected" | "lost" | "locked"} */
+  state: "connecting",
+  /** Why the monitor refuses the page, if it says so. */
+  refusal: "",
+  /** @type {Health | null} The last report, which outlasts the connection. */
+  health: null,
+  /** @type {Health[]} The reports of the last seconds, if the monitor has answered throughout. */
+  reports: [],
+  /** How often the page has connected. Anything may have changed in between. */
+  count: 0,
+  /** It changes whenever an answer may have. In a hidden tab it stands still. */
+  revision: "",
+};
+
+let timer = 0;
+let latestPoll = 0;
+
+/** @param {Health} health */
+function heard(health) {
+  const { uptime, read, stories, revisions } = health;
+  const hasRestarted = uptime < (connection.health?.uptime ?? 0);
+  if (connection.state !== "connected" || hasRestarted) connection.count++;
+  const recent = connection.reports.filter(
+    (report) => report.uptime < uptime && report.uptime > uptime - REPORT_SECONDS,
+  );
+  Object.assign(connection, { state: "connected", health, reports: [...recent, health] });
+  if (!document.hidden)
+    connection.revision = [connection.count, read, stories, revisions.watches].join();
 }
 
-/** @param {ApiError} refusal */
-function explain(refusal) {
-  if (refusal.status === UNAVAILABLE) return busyNotice(refusal);
-  return refusal.status === FORBIDDEN ? `The monitor refuses this page: ${refusal.message}` : null;
-}
-
-export function disconnect() {
-  clearTimeout(retry);
-  connection?.abort();
-  connection = undefined;
-}
-
-/** @param {Listener} listener */
-export async function connect(listener) {
-  disconnect();
-  const own = (connection = new AbortController());
-  const error = await listen(listener, own).catch((/** @type {unknown} */ cause) => cause);
-  if (connection !== own) return;
+/** @param {unknown} error */
+function failed(error) {
   const refusal = error instanceof ApiError ? error : null;
-  setNotice(listener, refusal && explain(refusal));
-  if (refusal?.status === UNAUTHORIZED) return listener.locked();
-  if (refusal?.status === UNAVAILABLE) listener.busy();
-  else listener.lost();
-  retry = setTimeout(() => connect(listener), RETRY_PAUSE);
+  connection.state = refusal?.status === UNAUTHORIZED ? "locked" : "lost";
+  connection.refusal = refusal?.status === FORBIDDEN ? refusal.message : "";
+  connection.reports = [];
 }
+
+/** A revision that follows one of the monitor's. @param {keyof Health["revisions"]} name */
+export function revisionOf(name) {
+  return `${connection.count} ${connection.health?.revisions[name]}`;
+}
+
+/** Asks now, and goes on asking unless the monitor needs a token. */
+export async function poll() {
+  clearTimeout(timer);
+  const own = ++latestPoll;
+  const outcome = await rows("health", {}, AbortSignal.timeout(LONGEST_SILENCE)).then(
+    ([health]) => ({ health: /** @type {Health} */ (health), error: null }),
+    (error) => ({ health: null, error }),
+  );
+  if (own !== latestPoll) return;
+  if (outcome.health) heard(outcome.health);
+  else failed(outcome.error);
+  redraw();
+  if (connection.state !== "locked")
+    timer = setTimeout(poll, document.hidden ? HIDDEN_PAUSE : PAUSE);
+}
+
+document.addEventListener("visibilitychange", () => document.hidden || poll());

@@ -1,132 +1,90 @@
-/** Wires the panels to the view and to the monitor's events. */
-import { alertsLoader } from "./alerts.js";
-import { rows, setToken, takeTokenFromAddress } from "./api.js";
-import { draw, picture } from "./chart.js";
-import { byId } from "./dom.js";
-import { MINUTE } from "./format.js";
-import { showHealth, showLocked, showLost } from "./health.js";
-import { connect, disconnect } from "./live.js";
-import { Loader } from "./loader.js";
-import { model, renewSuggestion } from "./model.js";
-import { ask, isAsking } from "./prompt.js";
-import { startQueryBox } from "./query.js";
-import { forgetSpikes, seriesLoader } from "./series.js";
-import { refreshStories, storiesLoader } from "./stories.js";
-import { startTheme } from "./theme.js";
-import { showChoices, showToolbar, startToolbar } from "./toolbar.js";
-import { trendingLoader } from "./trending.js";
-import { onView } from "./view.js";
-import { MOST_LISTED, showWatches } from "./watches.js";
+/** Lays the panels out. The page is a function of the view, and of what the monitor has answered. */
+import { alertsPanel } from "./alerts.js";
+import { dialog } from "./dialog.js";
+import { h, mount, span } from "./dom.js";
+import { ingestPanel } from "./ingest.js";
+import { connection } from "./live.js";
+import { currentScope, stats, statsResource, updateModel } from "./model.js";
+import { panel, reveal } from "./panel.js";
+import { queryBox } from "./query.js";
+import { chartPanel } from "./series.js";
+import { storiesPanel } from "./stories.js";
+import { storylinesPanel } from "./storylines.js";
+import { themeButton } from "./theme.js";
+import { askForToken, connect } from "./token.js";
+import { trendingPanel } from "./trending.js";
+import { watchesPanel } from "./watches.js";
+import { welcomePanel } from "./welcome.js";
 
-/** The list of watches may be long, so it is fetched only while these two differ. */
-const watchList = { announced: 1, fetched: 0 };
-let lastCounts = "";
+let wasLocked = false;
 
-/** @param {AbortSignal} [signal] */
-async function loadModel(signal) {
-  const { announced } = watchList;
-  const needsWatches = announced !== watchList.fetched;
-  /** @type {[Stats[], Standing[], Watch[]]} */
-  const [[stats], standings, watches] = await Promise.all([
-    rows("stats", {}, signal),
-    rows("watch/overview", { limit: MOST_LISTED, sparkline: true }, signal),
-    needsWatches ? rows("watch/ls", {}, signal) : [],
-  ]);
-  if (needsWatches) model.watches = new Map(watches.map((watch) => [watch.name, watch]));
-  watchList.fetched = announced;
-  Object.assign(model, { stats, standings });
-  renewSuggestion();
-  showWatches();
-  showToolbar();
+function badge() {
+  const { state, health } = connection;
+  const [kind, text] = {
+    connecting: ["warn", "Connecting"],
+    lost: ["bad", "Disconnected"],
+    locked: ["bad", "Locked"],
+    connected: health?.ready ? ["good", "Live"] : ["warn", "Catching up"],
+  }[state];
+  const isTroubled = state === "connected" && health?.problems.length;
+  const attributes = { role: "status", class: isTroubled ? "warn" : kind };
+  return h("span#connection", attributes, isTroubled ? "Trouble" : text);
 }
 
-/** @param {AbortSignal} signal */
-async function followFeed(signal) {
-  await loadModel(signal);
-  seriesLoader.soon();
-  trendingLoader.soon();
-  refreshStories();
+/** An outage is told at the top of the page, wherever the Ingest panel lies. @returns {Child} */
+function trouble() {
+  const { state, refusal, health } = connection;
+  if (state === "locked")
+    return ["This monitor needs a token.", h("button", { onclick: askForToken }, "Enter it")];
+  if (state === "lost" && refusal) return `The monitor refuses this page: ${refusal}`;
+  if (state === "lost")
+    return "The monitor does not answer, so these figures may be old. Trying again…";
+  const [first, ...others] = health?.problems ?? [];
+  const label = others.length ? `${others.length} more` : "Details";
+  return first && [span("clip", first), h("button", { onclick: () => reveal("ingest") }, label)];
 }
 
-const modelLoader = new Loader(
-  1000,
-  followFeed,
-  (error) => (byId("watches-note").textContent = error.message),
-);
-
-function showView() {
-  showChoices();
-  showToolbar();
-  showWatches();
-  for (const loader of [seriesLoader, storiesLoader, trendingLoader, alertsLoader]) loader.now();
+function header() {
+  const icon = h("img", { src: "icon.svg", alt: "", width: 28, height: 28 });
+  const problem = trouble();
+  const kind = connection.state === "connected" && "mild";
+  return h(
+    "header",
+    {},
+    h(
+      "div.bar",
+      {},
+      h("h1", {}, h("a", { href: "./" }, icon, "Tidings")),
+      queryBox(),
+      badge(),
+      themeButton(),
+    ),
+    problem && h("p#banner", { role: "alert", class: kind }, problem),
+  );
 }
 
-/** @param {string} name @param {any} data */
-function heard(name, data) {
-  if (name === "health") {
-    showHealth(data);
-    const counts = `${data.read} ${data.stories}`;
-    if (counts === lastCounts) return;
-    lastCounts = counts;
-  }
-  if (name === "watches") watchList.announced++;
-  if (name === "alert") alertsLoader.soon();
-  if (name === "alert" || name === "refresh") forgetSpikes();
-  modelLoader.soon();
+/** @param {Scope | null} scope */
+function centre(scope) {
+  if (scope) return [chartPanel(scope), storylinesPanel(scope), storiesPanel(scope)];
+  return stats() ? welcomePanel() : panel({ id: "chart", title: "Chart", resource: statsResource });
 }
 
-/** Keeps the page current while the monitor has no event stream to spare. */
-const pollLoader = new Loader(
-  5000,
-  async (signal) => {
-    watchList.announced++;
-    await followFeed(signal);
-    alertsLoader.soon();
-    showHealth((await rows("health", {}, signal))[0]);
-  },
-  showLost,
-);
-
-function askForToken() {
-  showLocked();
-  if (isAsking()) return;
-  ask({
-    heading: "This monitor needs a token",
-    text: "The one that it was started with",
-    action: "Connect",
-    value: "",
-    secret: true,
-    async accept(token) {
-      setToken(token);
-      await rows("health", {});
-      connect(listener);
-    },
-  });
+function panels() {
+  updateModel();
+  const scope = currentScope();
+  return h(
+    "main",
+    {},
+    watchesPanel(scope),
+    h("div.column#centre", {}, centre(scope)),
+    h("div.column#side", {}, alertsPanel(), scope && trendingPanel(scope), ingestPanel()),
+  );
 }
 
-/** @type {import("./live.js").Listener} */
-const listener = {
-  async opened() {
-    watchList.announced++;
-    forgetSpikes();
-    await loadModel();
-    showView();
-  },
-  heard,
-  lost: showLost,
-  busy: () => pollLoader.soon(),
-  locked: askForToken,
-};
-
-takeTokenFromAddress();
-startTheme(() => draw(picture));
-startToolbar();
-startQueryBox();
-onView(showView);
-connect(listener);
-
-// A browser has six connections to a host, so hidden tabs give theirs up and only look for alerts.
-document.addEventListener("visibilitychange", () =>
-  document.hidden ? disconnect() : connect(listener),
-);
-setInterval(() => document.hidden && alertsLoader.soon(), MINUTE / 2);
+mount(() => {
+  const isLocked = connection.state === "locked";
+  if (isLocked && !wasLocked) askForToken();
+  wasLocked = isLocked;
+  return [header(), connection.health && panels(), dialog()];
+});
+connect();

@@ -1,94 +1,140 @@
-/** The query box: it draws as the user types, points at mistakes, and saves a watch. */
-import { rows } from "./api.js";
-import { byId, control, make } from "./dom.js";
-import { chosenWatches, model } from "./model.js";
-import { ask } from "./prompt.js";
-import { change, onView, view } from "./view.js";
+/** The query box: it draws as the user types, and points at mistakes. */
+import { ApiError, bounds, isMistake, rows } from "./api.js";
+import { SECOND } from "./calendar.js";
+import { ask } from "./dialog.js";
+import { byId, h, redraw } from "./dom.js";
+import { editWatch } from "./editor.js";
+import { connection, revisionOf } from "./live.js";
+import { pageFilter } from "./model.js";
+import { quotation } from "./panel.js";
+import { Resource } from "./resource.js";
+import { change, newQuery, view } from "./view.js";
 
-const TYPING_PAUSE = 150;
-const NAME_LENGTH = 32;
+const TYPING_PAUSE = 200;
+/** After so long without a key, a query is finished, and Back will stop at it. */
+const FINISHING_PAUSE = 2 * SECOND;
 
-const box = control("query");
+const SYNTAX = [
+  ["oil price", "Both words, in any case"],
+  ["oil OR gas -olive", "Either; a minus leaves out"],
+  ['"rate cut"', "A phrase"],
+  ["bank* *ism", "Words of that shape"],
+  ["(fed OR ecb) NEAR/3 cut", "At most three words apart"],
+  ["zelensky~1 stem:rising", "Other spellings; other endings"],
+  ["=US", "Exactly as spelled"],
+  ["title:x source:Reuters", "One field"],
+  ["tesla tone:neg", "Negative mentions"],
+];
+
+/** @type {Resource<string, unknown>} Counting over one second checks a query and costs nothing. */
+const check = new Resource((q, signal) =>
+  rows("count", { q, ...bounds({ from: 0, to: SECOND }) }, signal),
+);
+
+let text = "";
+/** The query that the text was last made to agree with. */
+let shownQuery = "";
+/** @type {View | null} The view of a query that is still being typed, which the next replaces. */
+let draft = null;
+let lastKey = 0;
 let timer = 0;
 
-/** @param {import("./api.js").ApiError | null} error */
-export function showQueryError(error) {
-  const place = byId("query-error");
-  place.hidden = !error;
-  box.ariaInvalid = String(Boolean(error));
-  control("save").disabled = Boolean(error) || !view.query;
-  if (!error) return;
-  const message = make("p", { className: "bad" }, error.message);
-  if (!error.column) return place.replaceChildren(message);
-  const characters = [...view.query];
-  const before = characters.slice(0, error.column - 1).join("");
-  const after = characters.slice(error.column).join("");
-  const culprit = make("mark", {}, characters[error.column - 1] ?? " ");
-  place.replaceChildren(make("code", {}, before, culprit, after), message);
+function queryError() {
+  return check.error instanceof ApiError && isMistake(check.error) ? check.error : null;
 }
 
-/** A new query opens on its whole history; an edit keeps the range. */
 function submit() {
   clearTimeout(timer);
-  const query = box.value.trim();
+  const query = text.trim();
   if (query === view.query) return;
-  const isEdit = Boolean(view.query && query);
-  change(isEdit ? { query, point: null } : { query, point: null, range: "", zoom: null }, isEdit);
+  shownQuery = query;
+  change(newQuery(query), draft === view || queryError() !== null);
+  draft = view;
 }
 
-function unusedName() {
-  const words = view.query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["watch"];
-  const stem = [...words.filter((word) => !["and", "or"].includes(word)).join("-")]
-    .slice(0, NAME_LENGTH)
-    .join("");
-  let name = stem;
-  for (let number = 2; model.watches.has(name); number++) name = `${stem}-${number}`;
-  return name;
-}
-
-function save() {
+/** @param {Event} event */
+function finish(event) {
+  event.preventDefault();
   submit();
-  const { query } = view;
-  ask({
-    heading: "Save as a watch",
-    text: `A name for ${query}`,
-    action: "Save",
-    value: unusedName(),
-    async accept(name) {
-      if (model.watches.has(name)) throw new Error(`There is already a watch named ${name}.`);
-      const [watch] = /** @type {Watch[]} */ (await rows("watch/add", { name, q: query }));
-      model.watches.set(watch.name, watch);
-      change({
-        watches: [...chosenWatches(), watch.name],
-        query: "",
-        point: null,
-        range: view.range || "all",
-      });
-    },
-  });
+  draft = null;
 }
 
-export function startQueryBox() {
-  const syntax = /** @type {HTMLDialogElement} */ (byId("syntax"));
-  byId("show-syntax").onclick = () => syntax.showModal();
-  byId("close-syntax").onclick = () => syntax.close();
-  byId("save").onclick = save;
-  byId("ask").onsubmit = (event) => {
-    event.preventDefault();
-    submit();
-  };
-  box.oninput = () => {
-    clearTimeout(timer);
-    timer = setTimeout(submit, TYPING_PAUSE);
-  };
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-    event.preventDefault();
-    box.select();
-  });
-  box.value = view.query;
-  onView(() => {
-    if (box.value.trim() !== view.query) box.value = view.query;
-    if (!view.query) showQueryError(null);
-  });
+/** Typing over the whole text, or after a pause, begins another query. @param {FieldEvent} event */
+function beforeInput({ target, timeStamp }) {
+  const replacesAll = text && target.selectionStart === 0 && target.selectionEnd === text.length;
+  if (replacesAll || timeStamp - lastKey > FINISHING_PAUSE) draft = null;
+  lastKey = timeStamp;
 }
+
+/** @param {FieldEvent & {isComposing?: boolean}} event */
+function input({ target, isComposing }) {
+  text = target.value;
+  clearTimeout(timer);
+  if (!isComposing) timer = setTimeout(submit, TYPING_PAUSE);
+}
+
+/** @param {ApiError} error */
+function explanation({ message, column }) {
+  const place = quotation(view.query, column);
+  return h("div#query-error", { role: "alert" }, place, h("p.bad", {}, message));
+}
+
+function showSyntax() {
+  const entries = SYNTAX.map(([query, meaning]) => [h("dt", {}, query), h("dd", {}, meaning)]);
+  ask({ heading: "Queries", body: () => h("dl#syntax", {}, entries) });
+}
+
+/** @param {Event} event */
+function save(event) {
+  finish(event);
+  editWatch({ query: view.query, where: pageFilter() });
+}
+
+export function queryBox() {
+  if (view.query !== shownQuery) text = shownQuery = view.query;
+  check.want((connection.health && view.query) || null, revisionOf("watches"));
+  const error = queryError();
+  const help = { type: "button", "aria-label": "Query syntax", title: "Query syntax" };
+  const cannotSave = !text.trim() || error !== null;
+  return h(
+    "form#ask",
+    { role: "search", onsubmit: finish },
+    h("input#query", {
+      type: "search",
+      value: text,
+      placeholder: 'Try "rate cut" OR inflation',
+      autocomplete: "off",
+      autocapitalize: "off",
+      spellcheck: "false",
+      "aria-label": "Query",
+      "aria-invalid": error !== null,
+      "aria-describedby": error && "query-error",
+      onbeforeinput: beforeInput,
+      oninput: input,
+      oncompositionend: input,
+    }),
+    h("button.plain#show-syntax", { ...help, onclick: showSyntax }, "?"),
+    h(
+      "button.primary#save",
+      { type: "button", disabled: cannotSave, onclick: save },
+      "Save as watch",
+    ),
+    error && explanation(error),
+  );
+}
+
+addEventListener("keydown", (event) => {
+  const isTyping = /** @type {Element} */ (event.target).matches("input, textarea, dialog *");
+  if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  const box = /** @type {HTMLInputElement} */ (byId("query"));
+  box.focus();
+  box.select();
+});
+
+// Back abandons what has been typed but not yet drawn.
+addEventListener("popstate", () => {
+  clearTimeout(timer);
+  text = view.query;
+  redraw();
+});

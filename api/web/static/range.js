@@ -1,5 +1,5 @@
 /** Chooses the span and the bucket size. Both follow the data, not the clock, so that an old archive opens on its stories. */
-import { DAY, HOUR, MINUTE } from "./format.js";
+import { BUCKETS, DAY, SECOND, wholeBuckets } from "./calendar.js";
 
 /** @type {Record<string, number>} */
 export const RANGES = {
@@ -10,17 +10,6 @@ export const RANGES = {
   all: Infinity,
 };
 
-/** @type {Record<string, {name: string, length: number}>} */
-export const BUCKETS = {
-  "1m": { name: "1 minute", length: MINUTE },
-  "10m": { name: "10 minutes", length: 10 * MINUTE },
-  "1h": { name: "1 hour", length: HOUR },
-  "6h": { name: "6 hours", length: 6 * HOUR },
-  "1d": { name: "1 day", length: DAY },
-  "1w": { name: "1 week", length: 7 * DAY },
-  "1mo": { name: "1 month", length: 30 * DAY },
-};
-
 const DAYS_WORTH_SHOWING = 4;
 const FEWEST_POINTS = 20;
 const MOST_POINTS = 400;
@@ -29,7 +18,7 @@ const FEWEST_STORIES_A_POINT = 30;
 
 /** @param {Stats} stats @returns {Span | null} */
 export function extent({ first, last }) {
-  return first && last ? { from: Date.parse(first), to: Date.parse(last) + 1000 } : null;
+  return first && last ? { from: Date.parse(first), to: Date.parse(last) + SECOND } : null;
 }
 
 /** A query shows its whole history; watches, the shortest range that holds some days of stories. @param {View} view @param {Stats} stats */
@@ -61,4 +50,10 @@ export function suitableBucket(span, stats) {
     return nextIsTooCoarse || density * BUCKETS[size].length >= FEWEST_STORIES_A_POINT;
   });
   return found ?? "1mo";
+}
+
+/** The 24 hours that end with the hour of the newest story. @param {Span} extent @param {string} zone */
+export function newestDay(extent, zone) {
+  const { to } = wholeBuckets(extent, "1h", zone);
+  return { from: to - DAY, to };
 }

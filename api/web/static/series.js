@@ -1,121 +1,145 @@
-/** Fetches what the chart draws, and the same rows as CSV. */
-import { ApiError, request, rows, selection } from "./api.js";
-import { draw } from "./chart.js";
-import { showCursor } from "./cursor.js";
-import { byId, make } from "./dom.js";
-import { count, MINUTE, period } from "./format.js";
-import { Loader } from "./loader.js";
-import { lines, metric, model } from "./model.js";
-import { showQueryError } from "./query.js";
-import { BUCKETS, spanOf, suitableBucket } from "./range.js";
-import { view } from "./view.js";
+/** The chart's panel, and the requests for what it draws. */
+import { ApiError, mistake, rows, selection } from "./api.js";
+import { BUCKETS, SECOND } from "./calendar.js";
+import { chartFrame } from "./cursor.js";
+import { h, span } from "./dom.js";
+import { count, METRICS, period, WHY_NO_TONE } from "./format.js";
+import { statsResource, toggleWatch, watchList } from "./model.js";
+import { note, panel, status } from "./panel.js";
+import { Resource } from "./resource.js";
+import { legend, toolbar } from "./toolbar.js";
 
 const MOST_POINTS = 20_000;
-const NO_STORIES =
-  "No stories yet. They appear here as they arrive from Kafka, or from “tidings replay FILE”.";
-
-/** @type {Map<string, {fetched: number, spikes: Spike[]}>} By line and range. */
-let knownSpikes = new Map();
-
-export function forgetSpikes() {
-  knownSpikes = new Map();
-}
-
-/** @param {Line} line @param {Span} span @param {AbortSignal} signal */
-async function spikesOf(line, span, signal) {
-  if (line.query === "*") return [];
-  const key = JSON.stringify([line.query, line.where, view.range, view.zoom, Boolean(view.query)]);
-  for (const [old, { fetched }] of knownSpikes)
-    if (Date.now() - fetched > MINUTE) knownSpikes.delete(old);
-  const known = knownSpikes.get(key);
-  if (known) return known.spikes;
-  /** @type {Spike[]} */
-  const spikes = await rows("spikes", selection(line, span), signal);
-  knownSpikes.set(key, { fetched: Date.now(), spikes });
-  return spikes;
-}
 
 /**
- * The parameters of `ratio` for what is shown. A range's ends cut through buckets, so the first
- * bucket's own start and the last one's end are asked for.
- * @param {Span} span
- * @param {AbortSignal} [signal]
+ * Asks for one line after another, so that slow answers leave the browser's other connections free.
+ * @template Result
+ * @param {Line[]} lines
+ * @param {(line: Line) => Promise<Result>} load
  */
-async function wholeBuckets(span, signal) {
-  const by = view.by || suitableBucket(span, model.stats);
-  const { length } = BUCKETS[by];
-  if ((span.to - span.from) / length > MOST_POINTS)
-    throw new ApiError(0, {
-      error: `That makes more than ${count(MOST_POINTS)} points. Choose a larger bucket or a shorter range.`,
-    });
-  const [from, to] = [span.from, span.to + 2 * length].map((time) => new Date(time).toISOString());
-  /** @type {{time: string}[]} */
-  const periods = await rows("stats", { from, to, by, tz: view.zone }, signal);
-  const starts = periods.map(({ time }) => Date.parse(time));
-  const edges = starts.slice(0, starts.findIndex((start) => start >= span.to) + 1);
-  return { by, edges, whole: { from: edges[0], to: edges[edges.length - 1] } };
+async function inTurn(lines, load) {
+  const results = [];
+  for (const line of lines) results.push(await load(line));
+  return results;
 }
 
-/** @param {string} note Shown in place of the chart, unless it is empty. */
-function showNote(note) {
-  byId("chart-note").textContent = note;
-  byId("chart-frame").className = note ? "blank" : "";
-  if (note) draw({ series: [], edges: [], metric: metric() });
-  showCursor();
-}
+/** @type {Resource<ChartRequest, Series[]>} */
+const chart = new Resource(async ({ lines, span, by, zone, metric }, signal) => {
+  if ((span.to - span.from) / BUCKETS[by].length > MOST_POINTS)
+    throw mistake(
+      `That makes more than ${count(MOST_POINTS)} points. Choose a larger bucket or a shorter range.`,
+    );
+  const tone = metric === "tone";
+  /** @param {Line} line @returns {Promise<Series>} */
+  const load = async (line) => {
+    try {
+      const parameters = { ...selection(line, span), by, tz: zone, tone };
+      return { line, buckets: await rows("ratio", parameters, signal) };
+    } catch (error) {
+      if (error instanceof ApiError && error.column)
+        error.message = `${line.name}: ${error.message}`;
+      throw error;
+    }
+  };
+  return tone ? inTurn(lines, load) : Promise.all(lines.map(load));
+});
 
-/** @param {AbortSignal} signal */
-async function load(signal) {
-  const span = spanOf(view, model.stats);
-  byId("chart-span").textContent = span ? period(span, view.zone) : "";
-  if (!span) return showNote(NO_STORIES);
-  const { by, edges, whole } = await wholeBuckets(span, signal);
-  const parameters = { by, tz: view.zone, tone: metric() === "tone" };
-  const series = await Promise.all(
-    lines().map(async (line) => {
-      /** @type {Bucket[]} */
-      const buckets = await rows("ratio", { ...selection(line, whole), ...parameters }, signal);
-      return { line, buckets, spikes: await spikesOf(line, whole, signal) };
+/** @type {Resource<{lines: Line[], span: Span}, Spike[][]>} They need tone, so no line waits for them. */
+const spikes = new Resource(
+  ({ lines, span }, signal) =>
+    inTurn(lines, async (line) => {
+      const parameters = { ...selection(line, span), sensitivity: line.sensitivity };
+      return line.query === "*" ? [] : rows("spikes", parameters, signal);
     }),
+  10 * SECOND,
+);
+
+/** The spikes of a line in a span, as far as they are known. @param {Line} line @param {Span} span */
+export function spikesOf(line, span) {
+  const { request, data } = spikes.answer ?? {};
+  const place = request?.lines.findIndex(
+    ({ query, where }) => query === line.query && where === line.where,
   );
-  signal.throwIfAborted();
-  showQueryError(null);
-  draw({ series, edges, metric: metric() });
-  const hasHits = series.some(({ buckets }) => buckets.some(({ hits }) => hits));
-  showNote(hasHits ? "" : "No story matches in this range.");
+  return (data?.[place ?? -1] ?? []).filter(({ fired_at }) => {
+    const time = Date.parse(fired_at);
+    return span.from <= time && time < span.to;
+  });
 }
 
-/** While a query is half typed, the last good chart stays, dimmed. @param {ApiError} error */
-function refused(error) {
-  if (!view.query || error.status !== 400) return showNote(error.message);
-  showQueryError(error);
-  byId("chart-frame").classList.add("stale");
+/** @param {ChartRequest} request @param {Series[]} series @param {Scope} scope @returns {Picture} */
+function pictureOf({ span, metric, zone }, series, { point, line }) {
+  const starts = series[0]?.buckets.map(({ time }) => Date.parse(time)) ?? [];
+  const current = series.findIndex((each) => each.line.key === line?.key);
+  return {
+    series,
+    spikes: series.map((each) => spikesOf(each.line, span)),
+    edges: [...starts, span.to],
+    current: Math.max(current, 0),
+    metric,
+    zone,
+    point,
+  };
 }
 
-export const seriesLoader = new Loader(1000, load, refused);
+/** What to say in place of a chart that would be empty. @param {Picture} picture */
+function emptiness({ series, metric }) {
+  const buckets = series.flatMap((each) => each.buckets);
+  if (!series.length) return "Choose a watch, or type a query.";
+  if (!buckets.some(({ hits }) => hits)) return "No story matches in this range.";
+  const lacksTone = metric === "tone" && !buckets.some(({ scored }) => scored);
+  return lacksTone ? `These stories have no tone: ${WHY_NO_TONE}.` : "";
+}
 
-/** The monitor writes the cells, so that none can become a formula. */
-export async function download() {
-  const span = spanOf(view, model.stats);
-  if (!span) return;
-  const { by, whole } = await wholeBuckets(span);
-  const tables = await Promise.all(
-    lines().map(async (line) => {
-      const q = line.query.replaceAll(/\s/g, " ");
-      const reply = await request("ratio", {
-        ...selection(line, whole),
-        q,
-        by,
-        tz: view.zone,
-        tone: true,
-        format: "csv",
-      });
-      const [header, ...records] = (await reply.text()).trimEnd().split("\n");
-      return [`watch,${header}\n`, ...records.map((record) => `${line.key},${record}\n`)];
-    }),
+/** @param {Series} series */
+function unscoredNote({ line, buckets }) {
+  const hits = buckets.reduce((sum, bucket) => sum + bucket.hits, 0);
+  const lacking = buckets.reduce((sum, bucket) => sum + bucket.hits - (bucket.scored ?? 0), 0);
+  const text = `${line.name}: no tone for ${count(lacking)} of ${count(hits)}, as ${WHY_NO_TONE}.`;
+  return lacking > 0 && note(text);
+}
+
+/** @param {string} name */
+function missingWatch(name) {
+  const hide = h("button", { onclick: () => toggleWatch(name) }, "Dismiss");
+  return h(
+    "p.failure.missing",
+    { key: name },
+    span("", `There is no watch named “${name}”.`),
+    hide,
   );
-  const text = [tables[0][0], ...tables.flatMap((table) => table.slice(1))];
-  const href = URL.createObjectURL(new Blob(text, { type: "text/csv" }));
-  make("a", { href, download: "tidings.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), MINUTE);
+}
+
+function help() {
+  const keys = ["←", "→", "↑", "↓", "Enter", "+", "−"].map((key) => [" ", h("kbd", {}, key)]);
+  const text = "▼ marks a spike. Click a point to see why. ";
+  return h("p.muted#chart-help", {}, text, span("keys", "Drag to zoom. Keys:", keys));
+}
+
+/** @param {Scope} scope */
+export function chartPanel(scope) {
+  const { lines, span, by, zone, metric, filter } = scope;
+  const answer = chart.want(lines && { lines, span, by, zone, metric, filter });
+  spikes.want(lines && scope.hasText && !chart.isStale ? { lines, span } : null);
+  const shown = answer?.request ?? scope;
+  const picture = answer && pictureOf(answer.request, answer.data, scope);
+  const empty = picture ? emptiness(picture) : "";
+  return panel(
+    {
+      id: "chart",
+      title: METRICS[shown.metric].heading + (shown.filter && ` in ${shown.filter}`),
+      subtitle: period(shown.span, shown.zone),
+      resource: lines ? chart : watchList,
+      subject: lines?.map(({ name }) => name).join(", "),
+      controls: [
+        toolbar(scope),
+        scope.missing.map(missingWatch),
+        status(statsResource, "the range"),
+      ],
+    },
+    legend(picture),
+    chartFrame(empty ? null : picture, empty),
+    !empty && picture?.metric === "tone" && picture.series.map(unscoredNote),
+    status(spikes, "the spikes"),
+    help(),
+  );
 }

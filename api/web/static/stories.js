@@ -1,136 +1,129 @@
-/** The stories of the chosen point, or else the latest in the range. */
+/** The newest stories of the chosen point, or else of the chart's whole span. */
 import { rows, selection } from "./api.js";
-import { byId, fill, make, span } from "./dom.js";
-import { count, moment, period, share, tone, toneClass } from "./format.js";
-import { Loader } from "./loader.js";
-import { lines, model } from "./model.js";
-import { spanOf } from "./range.js";
-import { change, onView, view } from "./view.js";
+import { SECOND } from "./calendar.js";
+import { h, span } from "./dom.js";
+import { count, period, plural, share, tone, WHY_NO_TONE } from "./format.js";
+import { Paging } from "./paging.js";
+import { note, panel, status } from "./panel.js";
+import { Resource } from "./resource.js";
+import { sourceButton, storyItems } from "./story.js";
+import { view } from "./view.js";
 
-const PAGE = 10;
 const MOST_SOURCES = 6;
-const FIELDS = "time,source,url,title,snippet,highlights,tone";
+const FIELDS = "time,source,url,title,snippet,highlights,tone,sentence";
+const PAUSE = 2 * SECOND;
 
-let limit = PAGE;
+const paging = new Paging(15);
 
-/** @param {Story} story */
-function highlighted({ snippet, highlights }) {
-  const characters = [...(snippet ?? "")];
-  const edges = [0, ...highlights.flat(), characters.length];
-  return edges.slice(1).map((end, i) => {
-    const text = characters.slice(edges[i], end).join("");
-    return i % 2 ? make("mark", {}, text) : text;
-  });
-}
-
-/** Any other scheme, such as javascript:, could run. @param {string | null} url @param {(Node | string)[]} text */
-function linked(url, text) {
-  if (!url || !/^https?:\/\//i.test(url)) return text;
-  return [make("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, ...text)];
-}
-
-/** A snippet that was cut from the title is shown in its place there, not twice. @param {Story} story */
-function titleAndSnippet(story) {
-  const parts = highlighted(story);
-  if (!story.title) return [parts, []];
-  const uncut = (story.snippet ?? "").replace(/^…|…$/g, "");
-  const start = story.title.indexOf(uncut);
-  if (start < 0) return [[story.title], parts];
-  parts[0] = String(parts[0]).replace(/^…/, "");
-  parts.push(String(parts.pop()).replace(/…$/, ""));
-  const end = start + uncut.length;
-  return [[story.title.slice(0, start), ...parts, story.title.slice(end)], []];
-}
-
-/** @param {Story} story */
-function item(story) {
-  const [title, snippet] = titleAndSnippet(story);
-  return make(
-    "li",
-    {},
-    make("h3", { dir: "auto" }, ...linked(story.url, title)),
-    make("p", { className: "snippet", dir: "auto" }, ...snippet),
-    make(
-      "p",
-      { className: "byline muted" },
-      ...(story.source ? [make("b", {}, story.source)] : []),
-      span("", moment(story.time, view.zone)),
-      span(toneClass(story.tone), story.tone === null ? "" : `Tone ${tone(story.tone)}`),
-    ),
-  );
-}
-
-/** @param {(Tally & {source: string | null})[]} months */
-function sourceItems(months) {
-  /** @type {Map<string, number>} */
-  const sums = new Map();
-  for (const { source, hits } of months)
-    if (source && hits) sums.set(source, hits + (sums.get(source) ?? 0));
-  const ranked = [...sums].sort((a, b) => b[1] - a[1]);
-  return ranked.map(([source, hits]) =>
-    make("li", { className: "clip" }, `${source} `, span("muted", count(hits))),
-  );
-}
-
-/** @param {string} note */
-function showOnly(note) {
-  for (const id of ["stories-summary", "sources", "stories"]) byId(id).replaceChildren();
-  byId("more-stories").hidden = true;
-  byId("stories-note").textContent = note;
-}
-
-/** @param {AbortSignal} signal */
-async function load(signal) {
-  const drawn = lines();
-  const line = drawn.find(({ key }) => key === (view.point?.key ?? "")) ?? drawn[0];
-  const shown = view.point ?? spanOf(view, model.stats);
-  byId("stories-heading").textContent = line.query === "*" ? "Stories" : `Stories: ${line.name}`;
-  byId("stories-span").textContent = shown ? period(shown, view.zone) : "";
-  byId("zoom-point").hidden = byId("unpoint").hidden = !view.point;
-  if (model.stats.kind === "ngrams")
-    return showOnly("This directory holds counts of words, not stories.");
-  if (!shown) return showOnly("None yet.");
-  const chosen = selection(line, shown);
-  /** @type {[Tally[], Story[], (Tally & {source: string | null})[]]} */
-  const [[tally], stories, months] = await Promise.all([
-    rows("count", { ...chosen, tone: true }, signal),
-    rows("search", { ...chosen, limit, fields: FIELDS }, signal),
-    rows("ratio", { ...chosen, by: "1mo", split: "source", limit: MOST_SOURCES }, signal).catch(
-      () => [],
-    ),
+/** @type {Resource<Subject, {tally: Tally, sources: SourceTally[]}>} Nothing in it needs tone. */
+const counts = new Resource(async ({ line, span }, signal) => {
+  const chosen = selection(line, span);
+  /** @type {[Tally[], SourceTally[]]} */
+  const [[tally], sources] = await Promise.all([
+    rows("count", chosen, signal),
+    rows("count", { ...chosen, split: "source", limit: MOST_SOURCES }, signal),
   ]);
-  signal.throwIfAborted();
-  if (!tally.hits)
-    return showOnly(
-      tally.total
-        ? `None of the ${count(tally.total)} stories matches.`
-        : "There are no stories in this time.",
-    );
-  byId("stories-summary").replaceChildren(
-    make("b", {}, count(tally.hits)),
-    ` of ${count(tally.total)} stories (${share(tally.ratio)})`,
-    tally.tone === null ? "" : `, with a mean tone of ${tone(tally.tone)}`,
-  );
-  fill(byId("sources"), sourceItems(months));
-  fill(byId("stories"), stories.map(item));
-  byId("stories-note").textContent = "";
-  byId("more-stories").hidden = stories.length >= tally.hits;
-}
+  return { tally, sources };
+}, PAUSE);
 
-export const storiesLoader = new Loader(3000, load, (error) =>
-  showOnly(error.column ? "The query has a mistake." : error.message),
+/** @type {Resource<Subject, Tally[]>} */
+const tones = new Resource(
+  ({ line, span }, signal) => rows("count", { ...selection(line, span), tone: true }, signal),
+  PAUSE,
 );
 
-/** The list holds still while it is being read. */
-export function refreshStories() {
-  if (limit === PAGE && !byId("stories").matches(":hover, :has(:focus-visible)"))
-    storiesLoader.soon();
+/** @type {Resource<{subject: Subject, limit: number}, Story[]>} */
+const list = new Resource(
+  ({ subject: { line, span }, limit }, signal) =>
+    rows("search", { ...selection(line, span), limit, fields: FIELDS }, signal),
+  PAUSE,
+);
+
+/** Such as "oil in Reuters". @param {Subject} subject */
+export function subjectName({ line, filter }) {
+  return line.name + (filter && ` in ${filter}`);
 }
 
-onView(() => (limit = PAGE));
-byId("zoom-point").onclick = () => change({ zoom: view.point, by: "", point: null });
-byId("unpoint").onclick = () => change({ point: null });
-byId("more-stories").onclick = () => {
-  limit += 2 * PAGE;
-  storiesLoader.now();
-};
+/** @param {Tally} tally */
+function toneSummary({ hits, tone: mean, negative, positive, scored = 0 }) {
+  if (!scored) return `They have no tone: ${WHY_NO_TONE}.`;
+  return [
+    `Mean tone ${tone(mean)}: `,
+    span("bad", `${count(negative)} negative`),
+    ", ",
+    span("good", `${count(positive)} positive`),
+    scored < hits ? `; ${count(hits - scored)} in a language that has no tone.` : ".",
+  ];
+}
+
+/** @param {Tally} tally @param {Tally | undefined} scored */
+function summary({ hits, total, ratio }, scored) {
+  if (!total) return note("There are no stories in this time.");
+  if (!hits) return note(`No match among ${plural(total)}.`);
+  return h(
+    "p#stories-summary",
+    {},
+    h("b", {}, count(hits)),
+    ` of ${plural(total)} (${share(ratio)}). `,
+    scored && toneSummary(scored),
+  );
+}
+
+/** @param {SourceTally[]} sources */
+function sourceItems(sources) {
+  return sources
+    .toSorted((a, b) => b.hits - a.hits)
+    .map(
+      ({ source, hits }) =>
+        source &&
+        hits > 0 &&
+        h("li", { key: source }, sourceButton(source, " ", span("muted", count(hits)))),
+    );
+}
+
+/** @param {Story[]} stories @param {number} hits @param {string} zone */
+function listing(stories, hits, zone) {
+  const label = `Show more than the newest ${count(stories.length)}`;
+  return [
+    h("ol#stories", {}, storyItems(stories, zone).items),
+    stories.length < hits && paging.button(label),
+  ];
+}
+
+/** @param {Scope} scope */
+export function storiesPanel({ line, point, span, zone, filter, hasText, lines }) {
+  const id = "stories";
+  if (!hasText)
+    return panel(
+      { id, title: "Stories" },
+      note("This directory holds counts of words, not stories."),
+    );
+  if (lines && !line) return null;
+  const wanted = line && { line, span: point ?? span, zone, filter };
+  const answer = counts.want(wanted);
+  tones.want(wanted);
+  list.want(wanted && { subject: wanted, limit: paging.limit(view) });
+  if (!answer) return panel({ id, title: "Stories", resource: counts, subject: line?.name });
+
+  // The counts come first and name the panel. The slower answers join them if they are of the same stories.
+  const { request, data } = answer;
+  const isShown = (/** @type {Subject} */ other) =>
+    JSON.stringify(other) === JSON.stringify(request);
+  const scored = tones.answer && isShown(tones.answer.request) ? tones.answer.data[0] : undefined;
+  const stories = list.answer && isShown(list.answer.request.subject) ? list.answer.data : null;
+  return panel(
+    {
+      id,
+      title: request.line.query === "*" ? subjectName(request) : `Stories: ${subjectName(request)}`,
+      subtitle: period(request.span, request.zone),
+      resource: counts,
+      subject: line?.name,
+    },
+    summary(data.tally, scored),
+    h("ul.chips#sources", { "aria-label": "Leading sources" }, sourceItems(data.sources)),
+    !counts.error && (status(list, "the stories") ?? status(tones, "the tone")),
+    stories
+      ? listing(stories, data.tally.hits, request.zone)
+      : list.isLoading && h("p.note.pending", {}, "Loading the stories…"),
+  );
+}

@@ -1,22 +1,28 @@
 /** Light or dark: as the system is, until the user chooses. */
-import { byId } from "./dom.js";
+import { h, redraw } from "./dom.js";
 
 const KEY = "tidings-theme";
+const system = matchMedia("(prefers-color-scheme: dark)");
+const { dataset } = document.documentElement;
 
-/** @param {() => void} changed */
-export function startTheme(changed) {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const { dataset } = document.documentElement;
-  const apply = () => {
-    dataset.theme = localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light");
-    changed();
-  };
-  system.onchange = apply;
-  byId("theme").onclick = () => {
-    const toDark = dataset.theme !== "dark";
-    if (toDark === system.matches) localStorage.removeItem(KEY);
-    else localStorage.setItem(KEY, toDark ? "dark" : "light");
-    apply();
-  };
+function apply() {
+  dataset.theme = localStorage.getItem(KEY) ?? (system.matches ? "dark" : "light");
+}
+
+function toggle() {
+  const toDark = dataset.theme !== "dark";
+  if (toDark === system.matches) localStorage.removeItem(KEY);
+  else localStorage.setItem(KEY, toDark ? "dark" : "light");
   apply();
 }
+
+export function themeButton() {
+  const label = "Switch between light and dark";
+  return h("button.plain#theme", { "aria-label": label, title: label, onclick: toggle }, "◐");
+}
+
+system.onchange = () => {
+  apply();
+  redraw();
+};
+apply();

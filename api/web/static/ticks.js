@@ -1,12 +1,11 @@
 /** Labels for the time axis, on the clock of the chosen zone, which the chart library lacks. */
-import { DAY, HOUR, MINUTE } from "./format.js";
+import { dateFormat, DAY, HOUR, MINUTE, MONDAY_OFFSET } from "./calendar.js";
 
 const PIXELS_A_LABEL = 76;
 const MONTHS_A_YEAR = 12;
-const MONDAY_OFFSET = 3 * DAY; // 1970 began on a Thursday
 
 /** @param {Intl.DateTimeFormatOptions} options */
-const style = (options) => new Intl.DateTimeFormat("en-GB", { ...options, timeZone: "UTC" });
+const style = (options) => dateFormat({ ...options, timeZone: "UTC" });
 const clockStyle = style({ timeStyle: "short" });
 const dayStyle = style({ day: "numeric", month: "short" });
 const monthStyle = style({ month: "short", year: "numeric" });

@@ -1,74 +1,145 @@
 /** The chart's controls and legend. */
-import { byId, control, fill, make, messageOf, span, tint } from "./dom.js";
-import { METRICS } from "./format.js";
-import { lines, metric, model, toggleWatch } from "./model.js";
-import { BUCKETS, rangeOf, spanOf, suitableBucket } from "./range.js";
-import { download } from "./series.js";
-import { change, view } from "./view.js";
+import { bounds, send } from "./api.js";
+import { BUCKETS, inZone, MINUTE } from "./calendar.js";
+import { h, messageOf, redraw, span } from "./dom.js";
+import { chosenWatches, pageFilter, stats, toggleWatch } from "./model.js";
+import { dot } from "./panel.js";
+import { rangeOf, spanOf, suitableBucket } from "./range.js";
+import { change, newQuery, view } from "./view.js";
 
-const automatic = new Option("Automatic", "");
+const METRIC_NAMES = { share: "Share", count: "Count", tone: "Tone" };
+const RANGE_NAMES = { "24h": "24h", "7d": "7d", "30d": "30d", "1y": "1y", all: "All" };
 
-/** @param {string} id */
-function buttonsOf(id) {
-  return byId(id).querySelectorAll("button");
+/** @param {string} value @param {string} text */
+const option = (value, text) => h("option", { key: value, value }, text);
+
+const LOCAL_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const ZONES = new Set(["UTC", LOCAL_ZONE, ...Intl.supportedValuesOf("timeZone")]);
+const ZONE_OPTIONS = [...ZONES].map((zone) => option(zone, zone.replaceAll("_", " ")));
+
+/** @type {{view: View, isBusy: boolean, error: string} | null} The last download. */
+let download = null;
+
+/** The monitor writes the file, so that every cell is quoted and none is a formula. @param {Scope} scope */
+async function downloadRows({ lines, span, by, zone, metric }) {
+  download = { view, isBusy: true, error: "" };
+  const own = download;
+  try {
+    const file = await send("ratio", {
+      q: lines?.find(({ key }) => !key)?.query,
+      watch: lines?.map(({ key }) => key).filter(Boolean),
+      where: pageFilter(),
+      ...{ ...bounds(span), by, tz: zone, tone: metric === "tone", format: "excel" },
+    });
+    const href = URL.createObjectURL(file);
+    Object.assign(document.createElement("a"), { href, download: "tidings.csv" }).click();
+    setTimeout(() => URL.revokeObjectURL(href), MINUTE);
+  } catch (error) {
+    own.error = `Could not download the rows: ${messageOf(error)}.`;
+  }
+  own.isBusy = false;
+  redraw();
 }
 
-/** @param {string} id @param {string} value */
-function press(id, value) {
-  for (const button of buttonsOf(id)) button.ariaPressed = String(button.value === value);
-}
-
-/** @param {Line} line */
-function legendItem(line) {
-  const remove = () => (line.key ? toggleWatch(line.key) : change({ query: "", point: null }));
-  const isFixed = !line.key && !view.query;
-  const properties = { title: line.query, ariaLabel: `Hide ${line.name}`, onclick: remove };
-  const button = make(
-    "button",
-    isFixed ? { ariaDisabled: "true" } : properties,
-    tint(span("dot"), line),
-    span("clip", line.name),
-    span("muted", isFixed ? "" : "×"),
+/**
+ * @param {string} id
+ * @param {string} label
+ * @param {Record<string, string>} names
+ * @param {string} pressed
+ * @param {(value: any) => void} choose
+ */
+function segments(id, label, names, pressed, choose) {
+  const buttons = Object.entries(names).map(([value, name]) =>
+    h("button", { value, "aria-pressed": value === pressed, onclick: () => choose(value) }, name),
   );
-  return make("li", {}, button);
+  return h(`div.segments#${id}`, { role: "group", "aria-label": label }, buttons);
 }
 
-export function showToolbar() {
-  const shown = spanOf(view, model.stats);
-  byId("chart-heading").textContent = METRICS[metric()].heading;
-  press("metric", metric());
-  press("range", view.zoom ? "" : rangeOf(view, model.stats));
-  const suitable = shown ? `Auto: ${BUCKETS[suitableBucket(shown, model.stats)].name}` : "Auto";
-  if (automatic.text !== suitable) automatic.text = suitable;
-  byId("unzoom").hidden = !view.zoom;
-  fill(byId("legend"), lines().map(legendItem));
-}
-
-/** Apart from showToolbar, which runs every second and would undo a choice that is being made. */
-export function showChoices() {
-  control("by").value = view.by;
-  control("zone").value = view.zone;
-}
-
-export function startToolbar() {
-  for (const button of buttonsOf("metric"))
-    button.onclick = () => change({ metric: /** @type {Metric} */ (button.value) });
-  for (const button of buttonsOf("range"))
-    button.onclick = () => change({ range: button.value, zoom: null });
-
-  byId("by").append(
-    automatic,
-    ...Object.entries(BUCKETS).map(([size, { name }]) => new Option(name, size)),
+/** @param {Stats} known */
+function bucketSelect(known) {
+  const asked = spanOf(view, known);
+  const onchange = (/** @type {FieldEvent} */ { target }) => change({ by: target.value });
+  return h(
+    "select#by",
+    { "aria-label": "Bucket size", value: view.by, onchange },
+    option("", asked ? `Auto: ${BUCKETS[suitableBucket(asked, known)].name}` : "Auto"),
+    Object.entries(BUCKETS).map(([size, { name }]) => option(size, name)),
   );
-  byId("by").onchange = () => change({ by: control("by").value, point: null });
+}
 
-  const local = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const zones = new Set(["UTC", local, view.zone, ...Intl.supportedValuesOf("timeZone")]);
-  byId("zone").append(...[...zones].map((zone) => new Option(zone.replaceAll("_", " "), zone)));
-  byId("zone").onchange = () => change({ zone: control("zone").value });
+function zoneSelect() {
+  const onchange = (/** @type {FieldEvent} */ { target: { value: zone } }) => {
+    const [point, zoom] = [view.point, view.zoom].map(
+      (span) => span && inZone(span, view.zone, zone),
+    );
+    change({ zone, point, zoom });
+  };
+  const unlisted = !ZONES.has(view.zone) && option(view.zone, view.zone);
+  return h(
+    "select#zone",
+    { "aria-label": "Time zone", value: view.zone, onchange },
+    ZONE_OPTIONS,
+    unlisted,
+  );
+}
 
-  byId("unzoom").onclick = () => change({ zoom: null });
-  byId("download").onclick = () =>
-    download().catch((error) => (byId("chart-note").textContent = messageOf(error)));
-  showChoices();
+/** @param {"source" | "where"} name @param {string} label */
+function filterChip(name, label) {
+  const text = `${label}: ${view[name]}`;
+  const attributes = {
+    "aria-label": `Remove the filter ${text}`,
+    onclick: () => change({ [name]: "" }),
+  };
+  return view[name] && h("button.chip.filter", attributes, span("clip", text), span("muted", "×"));
+}
+
+/** @param {Scope} scope */
+export function toolbar(scope) {
+  const known = /** @type {Stats} */ (stats());
+  const range = view.zoom ? "" : rangeOf(view, known);
+  const csv = {
+    title: "Download these rows",
+    disabled: download?.isBusy || !scope.lines?.length,
+    onclick: () => downloadRows(scope),
+  };
+  return [
+    h(
+      "div.toolbar",
+      {},
+      segments("metric", "Measure", METRIC_NAMES, scope.metric, (metric) => change({ metric })),
+      segments("range", "Range", RANGE_NAMES, range, (range) => change({ range, zoom: null })),
+      bucketSelect(known),
+      zoneSelect(),
+      h("button#download", csv, "CSV"),
+    ),
+    h("div.chips#filters", {}, filterChip("source", "Source"), filterChip("where", "Filter")),
+    download?.view === view && download.error && h("p.failure", { role: "alert" }, download.error),
+  ];
+}
+
+/** @param {Line} line @param {boolean} isCurrent */
+function legendItem(line, isCurrent) {
+  const { key, name } = line;
+  const choose = {
+    title: `List the stories of ${line.query}`,
+    "aria-pressed": isCurrent,
+    onclick: () => change({ line: key, watches: key ? chosenWatches() : view.watches }),
+  };
+  const hide = {
+    "aria-label": `Hide ${name}`,
+    onclick: () => (key ? chosenWatches().includes(key) && toggleWatch(key) : change(newQuery(""))),
+  };
+  return h(
+    "li.chip",
+    { key },
+    h("button", choose, dot(line), span("clip", name)),
+    (key || view.query) && h("button.hide", hide, "×"),
+  );
+}
+
+/** @param {Picture | null} picture */
+export function legend(picture) {
+  const items = picture?.series.map(({ line }, i) => legendItem(line, i === picture.current));
+  const unzoom = h("button#unzoom", { onclick: () => change({ zoom: null }) }, "Reset zoom");
+  return h("div.key", {}, h("ul.chips#legend", {}, items), view.zoom && unzoom);
 }

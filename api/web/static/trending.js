@@ -1,47 +1,60 @@
-/** The words that stand out at the chosen point, in the zoomed span, or else in the last day. */
-import { rows } from "./api.js";
-import { byId, fill, make, span } from "./dom.js";
-import { about, count, period } from "./format.js";
-import { Loader } from "./loader.js";
-import { model } from "./model.js";
-import { change, view } from "./view.js";
+/** The words that stand out at the chosen point, in the zoomed span, or else in the newest day. */
+import { bounds, rows } from "./api.js";
+import { SECOND } from "./calendar.js";
+import { h, span } from "./dom.js";
+import { about, count, period, plural } from "./format.js";
+import { pageFilter } from "./model.js";
+import { arrowKeyList, note, panel, reveal } from "./panel.js";
+import { Resource } from "./resource.js";
+import { change, newQuery } from "./view.js";
 
 const LIMIT = 10;
 
-/** @param {string} term */
+/** @type {Resource<{span: Span, where: string | null, filter: string, zone: string, point: Span | null}, Trend[]>} */
+const trends = new Resource(
+  ({ span, where }, signal) => rows("trending", { ...bounds(span), where, limit: LIMIT }, signal),
+  10 * SECOND,
+);
+
+/** A word such as "or" or "near" would be an operator. @param {string} term */
 function queryOf(term) {
-  return /^[\p{L}\p{N}]+$/u.test(term) ? term : `"${term}"`;
+  const isPlain = /^[\p{L}\p{N}]+$/u.test(term) && !/^(and|or|not|near)$/i.test(term);
+  return isPlain ? term : `"${term}"`;
 }
 
-/** @param {Trend} trend */
-function item({ term, hits, expected }) {
-  const properties = {
-    className: "row",
-    title: `${count(hits)} stories, against ${about(expected)} expected`,
-    onclick: () =>
-      change({ query: queryOf(term), point: view.point && { ...view.point, key: "" } }),
+/** @param {Trend} trend @param {Span | null} point It is kept, since the word stands out there. */
+function item({ term, hits, expected }, point) {
+  const attributes = {
+    title: `${plural(hits)}, against ${about(expected)} expected`,
+    onclick() {
+      change({ ...newQuery(queryOf(term)), point });
+      reveal("chart");
+    },
   };
-  return make("li", {}, make("button", properties, span("clip", term), span("muted", count(hits))));
+  return h(
+    "li",
+    { key: term },
+    h("button.row", attributes, span("clip", term), span("muted", count(hits))),
+  );
 }
 
-/** @param {Trend[]} trends @param {string} note */
-function show(trends, note) {
-  fill(byId("trending"), trends.map(item));
-  byId("trending-note").textContent = note;
+/** @param {Scope} scope */
+export function trendingPanel({ recent, point, zone, filter }) {
+  const answer = trends.want({ span: recent, where: pageFilter(), filter, zone, point });
+  const parts = { id: "trending", title: "Trending", resource: trends, subject: "the words" };
+  if (!answer) return panel(parts);
+  const { request, data } = answer;
+  return panel(
+    {
+      ...parts,
+      title: `Trending${request.filter && ` in ${request.filter}`}`,
+      subtitle: period(request.span, request.zone),
+    },
+    h(
+      "ol.rows#trending",
+      arrowKeyList,
+      data.map((trend) => item(trend, request.point)),
+    ),
+    !data.length && note("Nothing stands out against the time before."),
+  );
 }
-
-/** @param {AbortSignal} signal */
-async function load(signal) {
-  const chosen = view.point ?? view.zoom;
-  byId("trending-span").textContent = chosen ? period(chosen, view.zone) : "The newest 24 hours";
-  if (!model.stats.stories) return show([], "Nothing yet.");
-  const range = chosen && {
-    from: new Date(chosen.from).toISOString(),
-    to: new Date(chosen.to).toISOString(),
-  };
-  /** @type {Trend[]} */
-  const trends = await rows("trending", { ...range, limit: LIMIT }, signal);
-  show(trends, trends.length ? "" : "Nothing stands out against the time before.");
-}
-
-export const trendingLoader = new Loader(10_000, load, (error) => show([], error.message));

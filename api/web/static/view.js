@@ -1,19 +1,21 @@
 /** What the user is looking at. It lives in the URL, so a link, Back and a reload all keep it. */
+import { BUCKETS } from "./calendar.js";
+import { redraw } from "./dom.js";
 import { METRICS } from "./format.js";
-import { BUCKETS, RANGES } from "./range.js";
-
-/** @type {(() => void)[]} */
-const listeners = [];
+import { RANGES } from "./range.js";
 
 /** @param {string | null} text Two times with a slash between them. @returns {Span | null} */
 function parseSpan(text) {
-  const [from, to] = (text ?? "").split("/").map(Date.parse);
+  const [from, to] = /^\d{4}-[^/]+\/\d{4}-/.test(text ?? "")
+    ? `${text}`.split("/").map(Date.parse)
+    : [];
   return from < to ? { from, to } : null;
 }
 
-/** @param {Span} span */
-function spanText({ from, to }) {
-  return [from, to].map((time) => new Date(time).toISOString().replace(".000", "")).join("/");
+/** @param {Span | null} span */
+function spanText(span) {
+  const times = span ? [span.from, span.to] : [];
+  return times.map((time) => new Date(time).toISOString().replace(".000", "")).join("/");
 }
 
 /** @param {string | null} name @returns {string} That zone if there is one, else UTC. */
@@ -31,47 +33,59 @@ function read() {
   /** @param {string} name @param {object} choices */
   const oneOf = (name, choices) =>
     Object.keys(choices).find((key) => key === given.get(name)) ?? "";
-  const point = parseSpan(given.get("at"));
   return {
-    query: given.get("q") ?? "",
+    query: given.get("q")?.trim() ?? "",
     watches: given.has("watch") ? [...new Set(given.getAll("watch").filter(Boolean))] : null,
+    where: given.get("where") ?? "",
+    source: given.get("source") ?? "",
     metric: /** @type {Metric} */ (oneOf("metric", METRICS) || "share"),
     range: oneOf("range", RANGES),
     zoom: parseSpan(given.get("zoom")),
     by: oneOf("by", BUCKETS),
     zone: knownZone(given.get("tz")),
-    point: point && { ...point, key: given.get("of") ?? "" },
+    point: parseSpan(given.get("at")),
+    line: given.get("of") ?? "",
   };
 }
 
-function address() {
-  const entries = [
-    ["q", view.query],
-    ["metric", view.metric === "share" ? "" : view.metric],
-    ["range", view.range],
-    ["zoom", view.zoom ? spanText(view.zoom) : ""],
-    ["by", view.by],
-    ["tz", view.zone === "UTC" ? "" : view.zone],
-    ["at", view.point ? spanText(view.point) : ""],
-    ["of", view.point?.key ?? ""],
-  ].filter(([, value]) => value);
+/** @param {View} view */
+function addressOf(view) {
+  const entries = Object.entries({
+    q: view.query,
+    where: view.where,
+    source: view.source,
+    metric: view.metric === "share" ? "" : view.metric,
+    range: view.range,
+    zoom: spanText(view.zoom),
+    by: view.by,
+    tz: view.zone === "UTC" ? "" : view.zone,
+    at: spanText(view.point),
+    of: view.line,
+  }).filter(([, value]) => value);
   const watches = view.watches?.length === 0 ? [""] : (view.watches ?? []);
   const text = String(new URLSearchParams([...watches.map((name) => ["watch", name]), ...entries]));
   return location.pathname + (text && `?${text}`);
 }
 
-export const view = read();
+/** Each change makes a new object, so comparing two tells whether the user has moved. */
+export let view = read();
 
-/** @param {() => void} listener */
-export function onView(listener) {
-  listeners.push(listener);
+/** @param {Partial<View>} changes @param {boolean} [replace] Back then skips the present view. */
+export function change(changes, replace = false) {
+  const next = { ...view, ...changes };
+  if (addressOf(next) === addressOf(view)) return;
+  view = next;
+  history[replace ? "replaceState" : "pushState"](null, "", addressOf(view));
+  redraw();
 }
 
-/** @param {Partial<View>} changes @param {boolean} [minor] Back does not stop at a minor change. */
-export function change(changes, minor = false) {
-  Object.assign(view, changes);
-  history[minor ? "replaceState" : "pushState"](null, "", address());
-  for (const listener of listeners) listener();
+/** A new query opens on its whole history, at no point. @param {string} query @returns {Partial<View>} */
+export function newQuery(query) {
+  const range = view.query && query ? view.range : "";
+  return { query, range, zoom: null, point: null, line: "", by: view.zoom ? "" : view.by };
 }
 
-addEventListener("popstate", () => change(read(), true));
+addEventListener("popstate", () => {
+  view = read();
+  redraw();
+});

@@ -1,0 +1,123 @@
+/** A list of stories, in which copies are folded under their headline. */
+import { h, span } from "./dom.js";
+import { moment, plural, tone, toneClass, WHY_NO_TONE } from "./format.js";
+import { reveal } from "./panel.js";
+import { change } from "./view.js";
+
+/** @param {string} source @param {Child[]} more */
+export function sourceButton(source, ...more) {
+  const onclick = () => {
+    change({ source });
+    reveal("chart");
+  };
+  return h("button.source", { title: `Show only ${source}`, onclick }, span("clip", source), more);
+}
+
+/** @param {Story} story @returns {(Description | string)[]} */
+function highlighted({ snippet, highlights = [] }) {
+  const characters = [...(snippet ?? "")];
+  const edges = [0, ...highlights.flat(), characters.length];
+  return edges.slice(1).map((end, i) => {
+    const text = characters.slice(edges[i], end).join("");
+    return i % 2 ? h("mark", {}, text) : text;
+  });
+}
+
+/** Any other scheme, such as javascript:, could run. @param {string | null} url @param {Child} text */
+function linked(url, text) {
+  if (!url || !/^https?:\/\//i.test(url)) return text;
+  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, text);
+}
+
+/** A snippet that was cut from the title is shown in its place there, not twice. @param {Story} story */
+function titleAndSnippet(story) {
+  const parts = highlighted(story);
+  if (!story.title) return [story.snippet ? parts : (story.sentence ?? "Untitled"), null];
+  const uncut = (story.snippet ?? "").replace(/^…|…$/g, "");
+  const start = story.title.indexOf(uncut);
+  if (start < 0) return [story.title, parts];
+  parts[0] = String(parts[0]).replace(/^…/, "");
+  parts.push(String(parts.pop()).replace(/…$/, ""));
+  const end = start + uncut.length;
+  return [[story.title.slice(0, start), ...parts, story.title.slice(end)], null];
+}
+
+/** The words of a text, in lower case. Copies have the same. @param {string | null | undefined} text */
+function wordsOf(text) {
+  return (
+    (text ?? "")
+      .normalize("NFKC")
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.join(" ") ?? ""
+  );
+}
+
+/** Where a story's tone comes from, if that is shown already; else "". @param {Story} story */
+function placeOfSentence({ sentence, title, snippet }) {
+  if (wordsOf(title).includes(wordsOf(sentence))) return "the headline";
+  return wordsOf(sentence) === wordsOf(snippet) ? "this sentence" : "";
+}
+
+/** @param {Story} story */
+function toneLabel(story) {
+  if (story.tone === null)
+    return h("span.no-tone", { title: `Tone: ${WHY_NO_TONE}` }, "No tone in this language");
+  const place = story.sentence && placeOfSentence(story);
+  return h(
+    "span.tone",
+    {},
+    h("span", { class: toneClass(story.tone) }, `Tone ${tone(story.tone)}`),
+    place && `, from ${place}`,
+  );
+}
+
+/** @param {Story} story @param {string} zone @param {Child[]} more */
+function byline({ source, time }, zone, ...more) {
+  return h(
+    "p.byline.muted",
+    {},
+    source && sourceButton(source),
+    span("", moment(time, zone)),
+    more,
+  );
+}
+
+/** @param {Story} story */
+const keyOf = ({ url, time, source }) => `${url} ${time} ${source}`;
+
+/** @param {Story[]} copies @param {string} zone */
+function folded(copies, zone) {
+  const items = copies.map((copy) =>
+    h("li", { key: keyOf(copy) }, byline(copy, zone, copy.url && linked(copy.url, "Open"))),
+  );
+  const summary = h("summary.muted", {}, plural(copies.length, "copy", "copies"));
+  return h("details.copies", {}, summary, h("ul", {}, items));
+}
+
+/** @param {string} key @param {Story[]} stories They have one title. @param {string} zone */
+function item(key, [story, ...copies], zone) {
+  const [title, snippet] = titleAndSnippet(story);
+  const isQuoted = story.sentence && !placeOfSentence(story);
+  return h(
+    "li.story",
+    { key },
+    h("h3", { dir: "auto" }, linked(story.url, title)),
+    snippet && h("p.snippet", { dir: "auto" }, snippet),
+    byline(story, zone, toneLabel(story)),
+    isQuoted && h("p.sentence.muted", {}, "Tone from: ", h("q", { dir: "auto" }, story.sentence)),
+    copies.length > 0 && folded(copies, zone),
+  );
+}
+
+/** An item for each headline, in the order of their first stories. @param {Story[]} stories @param {string} zone */
+export function storyItems(stories, zone, limit = Infinity) {
+  /** @type {Map<string, Story[]>} */
+  const headlines = new Map();
+  for (const story of stories) {
+    const key = wordsOf(story.title) || keyOf(story);
+    if (!headlines.get(key)?.push(story)) headlines.set(key, [story]);
+  }
+  const items = [...headlines].slice(0, limit).map(([key, group]) => item(key, group, zone));
+  return { items, hasMore: headlines.size > limit };
+}
