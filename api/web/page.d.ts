@@ -44,7 +44,8 @@ interface Scope {
   line: Line | null;
   /** The watches that the view names, but the monitor lacks. */
   missing: string[];
-  /** The page's filter, in words for a heading. */
+  /** The page's filter, as a query and in words for a heading. */
+  where: string | null;
   filter: string;
   metric: Metric;
   /** What the chart covers: whole buckets. */
@@ -64,7 +65,7 @@ interface Subject extends Pick<Scope, "span" | "zone" | "filter"> {
   line: Line;
 }
 
-interface ChartRequest extends Pick<Scope, "span" | "by" | "zone" | "metric" | "filter"> {
+interface ChartRequest extends Pick<Scope, "span" | "by" | "zone" | "metric" | "where" | "filter"> {
   lines: Line[];
 }
 

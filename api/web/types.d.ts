@@ -49,7 +49,7 @@ interface Story {
   title: string | null;
   snippet?: string | null;
   highlights?: [number, number][];
-  tone: number | null;
+  tone?: number | null;
   sentence?: string | null;
 }
 

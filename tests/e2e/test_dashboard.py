@@ -116,6 +116,8 @@ def test_a_click_on_a_spike_says_why(page, site):
     wait_for(page.values)
     page.mouse().move_to_element_with_offset(*page.place_of(DAYS - 1)).click().perform()
     page.expect_part("#tooltip", "Spike: ")
+    chart, tooltip = page.find("#chart").rect, page.find("#tooltip").rect
+    assert chart["y"] < tooltip["y"] < chart["y"] + chart["height"] - tooltip["height"]
     page.expect_part("#storylines-panel .spike", "expected")
     page.expect_part("#stories-summary", "6 of 30 stories (20%). Mean tone \N{MINUS SIGN}")
     page.expect("#stories h3 mark", *["Acme"] * 6)
@@ -158,7 +160,7 @@ def test_a_mistake_is_pointed_at_until_it_is_mended(page, site):
     page.open(site + "/?by=1d&metric=count")
     page.ask('acme "volcano')
     page.expect("#query-error mark", '"')
-    assert not page.find("#save").is_enabled()
+    assert not page.find("#save").is_enabled() and page.texts(".failure") == []
     page.press('"')
     wait_for(page.values, [daily(0, 6)])
     page.expect("#query-error, .failure")

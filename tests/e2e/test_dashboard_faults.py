@@ -11,6 +11,7 @@ from harness import free_port, story, wait_for
 pytestmark = IN_ONE_BROWSER
 
 LABELS = "#legend .clip, #storylines-heading, #stories-heading"
+TONE_FIELDS = "time,source,url,title,tone,sentence"
 RAIN = "/?q=rain&by=1d&metric=count"
 
 
@@ -39,6 +40,16 @@ def test_a_label_changes_only_with_its_data(page, site, relay_to, kind):
     assert page.values() == [daily(0, 6)]
     page.expect_part("#stories", "Acme")
     page.expect(".failure, .stale")
+
+
+def test_an_answer_that_never_comes_can_be_asked_for_again(page, site, relay_to):
+    relay = relay_to(site)
+    with relay.fault("delay", "ratio") as lost:
+        page.open(relay.url + RAIN)
+        wait_for(lambda: lost.count)
+        relay.faults.clear()
+        page.click("#chart-panel .retry")
+        wait_for(page.values, [daily(24, 24)])
 
 
 def test_a_late_answer_does_not_replace_a_newer_one(page, site, relay_to):
@@ -85,17 +96,19 @@ def test_share_and_count_do_not_wait_for_tone(page, site, relay_to):
     with (
         relay.fault("delay", tone="true"),
         relay.fault("delay", "spikes"),
-        relay.fault("delay", "search"),
+        relay.fault("delay", "search", fields=TONE_FIELDS),
     ):
         page.open(relay.url + "/?q=acme&by=1d")
         wait_for(page.values, [daily(0, 0.2)])
         page.expect("#stories-summary", "6 of 222 stories (2.7%). ")
+        assert len(page.texts("#stories h3")) == 6 and page.texts("#stories .tone") == []
         page.click("#metric [value=tone]")
         wait_for(lambda: opacity(page, "chart") < 0.5)
         assert page.texts("#chart-heading") == ["Share of stories"]
         page.click("#metric [value=count]")
         wait_for(page.values, [daily(0, 6)])
     page.expect_part("#stories-summary", "6 negative, 0 positive")
+    page.expect_part("#stories .tone", "from the headline")
 
 
 def test_it_says_when_the_monitor_is_away_and_recovers(page, tidings):

@@ -87,3 +87,10 @@ export function bounds({ from, to }) {
 export function selection(line, span) {
   return { q: line.query, where: line.where, ...bounds(span) };
 }
+
+/** The parameters of `ratio` for the rows of a chart. @param {ChartRequest} request */
+export function ratioParameters({ lines, where, span, by, zone }) {
+  const q = lines.find(({ key }) => !key)?.query;
+  const watch = lines.map(({ key }) => key).filter(Boolean);
+  return { q, watch, where, ...bounds(span), by, tz: zone };
+}

@@ -4,8 +4,11 @@ import { dateFormat, isWholeDays } from "./calendar.js";
 export const NOTHING = "–";
 export const WHY_NO_TONE = "only English and Chinese are scored";
 
-/** A tone further from zero than this has a label: TONE_NEUTRAL_MAX in index/tone/tone.h. */
-const NEUTRAL_MAX = 38 / 127;
+/**
+ * A tone further from zero than this has a label. It is TONE_NEUTRAL_MAX in index/tone/tone.h, and
+ * half a step more because the monitor rounds what it sends.
+ */
+const NEUTRAL_MAX = 38.5 / 127;
 
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });

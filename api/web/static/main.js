@@ -70,7 +70,6 @@ function centre(scope) {
 }
 
 function panels() {
-  updateModel();
   const scope = currentScope();
   return h(
     "main",
@@ -85,6 +84,7 @@ mount(() => {
   const isLocked = connection.state === "locked";
   if (isLocked && !wasLocked) askForToken();
   wasLocked = isLocked;
+  if (connection.health) updateModel();
   return [header(), connection.health && panels(), dialog()];
 });
 connect();

@@ -1,6 +1,6 @@
 /** What the monitor holds, and the scope that the view selects from it for every panel. */
-import { rows } from "./api.js";
-import { overlap, wholeBuckets } from "./calendar.js";
+import { bounds, rows } from "./api.js";
+import { overlap, SECOND, wholeBuckets } from "./calendar.js";
 import { connection, revisionOf } from "./live.js";
 import { extent, newestDay, spanOf, suitableBucket } from "./range.js";
 import { Resource } from "./resource.js";
@@ -27,7 +27,12 @@ export const ranking = new Resource(async (_, signal) => {
   /** @type {Standing[]} */
   const standings = await rows("watch/overview", { limit: 0 }, signal);
   return standings.map(({ name }) => name);
-});
+}, 3 * SECOND);
+
+/** @type {Resource<string, unknown>} Counting over one second checks a query and costs nothing. */
+export const queryCheck = new Resource((q, signal) =>
+  rows("count", { q, ...bounds({ from: 0, to: SECOND }) }, signal),
+);
 
 /** @type {string[]} The watches that are drawn until the user chooses. */
 let suggested = [];
@@ -41,10 +46,11 @@ export const watches = () => watchList.answer?.data ?? new Map();
 export const figuresRevision = () =>
   document.hidden ? "" : `${connection.revision} ${revisionOf("rows")}`;
 
-/** Call it before the panels are described. */
+/** Call it before anything is described. */
 export function updateModel() {
   statsResource.want({});
   watchList.want({}, revisionOf("watches"));
+  queryCheck.want(view.query || null, revisionOf("watches"));
   ranking.want({}, figuresRevision());
   // A suggestion stands until its watch goes, so that lines do not come and go with the ranking.
   const exists = (/** @type {string} */ name) => watches().has(name);
@@ -108,6 +114,7 @@ export function currentScope() {
     lines: drawn,
     line: drawn?.find(({ key }) => key === view.line) ?? drawn?.[0] ?? null,
     missing: watchList.answer ? chosenWatches().filter((name) => !watches().has(name)) : [],
+    where: pageFilter(),
     filter: [view.source, view.where].filter(Boolean).join(", "),
     metric: isFlat ? "count" : view.metric,
     span,

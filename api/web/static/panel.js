@@ -2,24 +2,30 @@
 import { isMistake } from "./api.js";
 import { afterRedraw, byId, h, messageOf, span } from "./dom.js";
 import { connection } from "./live.js";
+import { queryCheck } from "./model.js";
 
 /** @typedef {import("./resource.js").Resource<any, any>} Resource */
 
 /** A panel is out of view if less than this much of it lies above the window's lower edge. */
 const VISIBLE_PIXELS = 150;
 
+/** @param {Resource} resource */
+function retryButton(resource) {
+  const onclick = () => resource.reload();
+  return connection.state === "connected" && h("button.retry", { onclick }, "Retry");
+}
+
 /** Says why a request failed, and offers to send it again. @param {Resource} resource */
 export function status(resource, subject = "this") {
   const { error } = resource;
   if (!error) return null;
-  if (isMistake(error)) return h("p.failure", { role: "status" }, messageOf(error));
-  const retry = { disabled: resource.isLoading, onclick: () => resource.reload() };
-  return h(
-    "p.failure",
-    { role: "status" },
-    span("", `Could not load ${subject}: ${messageOf(error)}. Trying again…`),
-    connection.state === "connected" && h("button", retry, "Retry"),
-  );
+  if (!isMistake(error)) {
+    const text = span("", `Could not load ${subject}: ${messageOf(error)}. Trying again…`);
+    return h("p.failure", { role: "status" }, text, retryButton(resource));
+  }
+  // The query box points at its own mistakes, and the panels need not repeat them at every key.
+  if (queryCheck.isStale && (queryCheck.isLoading || isMistake(queryCheck.error))) return null;
+  return h("p.failure", { role: "status" }, messageOf(error));
 }
 
 /**
@@ -45,7 +51,7 @@ export function panel({ id, title, subtitle, resource, subject, actions, control
       {},
       h(`h2#${id}-heading`, {}, title),
       h(`span.muted.subtitle#${id}-span`, {}, subtitle),
-      isLoading && span("muted.loading", "Loading…"),
+      resource && isLoading && span("muted.loading", "Loading…", retryButton(resource)),
       h("div.actions", {}, actions),
     ),
     controls,
@@ -78,7 +84,9 @@ export function reveal(id) {
   afterRedraw(() => {
     const element = byId(`${id}-panel`);
     const { top } = element.getBoundingClientRect();
-    if (top < 0 || top > innerHeight - VISIBLE_PIXELS) element.scrollIntoView();
+    if (top < 0) element.scrollIntoView();
+    // Half the window is left to what lies above, which is usually what was clicked.
+    else if (top > innerHeight - VISIBLE_PIXELS) scrollBy(0, top - innerHeight / 2);
   });
 }
 

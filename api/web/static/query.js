@@ -1,13 +1,11 @@
 /** The query box: it draws as the user types, and points at mistakes. */
-import { ApiError, bounds, isMistake, rows } from "./api.js";
+import { ApiError, isMistake } from "./api.js";
 import { SECOND } from "./calendar.js";
 import { ask } from "./dialog.js";
 import { byId, h, redraw } from "./dom.js";
 import { editWatch } from "./editor.js";
-import { connection, revisionOf } from "./live.js";
-import { pageFilter } from "./model.js";
+import { pageFilter, queryCheck } from "./model.js";
 import { quotation } from "./panel.js";
-import { Resource } from "./resource.js";
 import { change, newQuery, view } from "./view.js";
 
 const TYPING_PAUSE = 200;
@@ -26,11 +24,6 @@ const SYNTAX = [
   ["tesla tone:neg", "Negative mentions"],
 ];
 
-/** @type {Resource<string, unknown>} Counting over one second checks a query and costs nothing. */
-const check = new Resource((q, signal) =>
-  rows("count", { q, ...bounds({ from: 0, to: SECOND }) }, signal),
-);
-
 let text = "";
 /** The query that the text was last made to agree with. */
 let shownQuery = "";
@@ -40,7 +33,8 @@ let lastKey = 0;
 let timer = 0;
 
 function queryError() {
-  return check.error instanceof ApiError && isMistake(check.error) ? check.error : null;
+  const { error } = queryCheck;
+  return error instanceof ApiError && isMistake(error) ? error : null;
 }
 
 function submit() {
@@ -59,15 +53,15 @@ function finish(event) {
   draft = null;
 }
 
-/** Typing over the whole text, or after a pause, begins another query. @param {FieldEvent} event */
-function beforeInput({ target, timeStamp }) {
-  const replacesAll = text && target.selectionStart === 0 && target.selectionEnd === text.length;
-  if (replacesAll || timeStamp - lastKey > FINISHING_PAUSE) draft = null;
-  lastKey = timeStamp;
+/** Typing over the whole text begins another query. @param {FieldEvent} event */
+function beforeInput({ target }) {
+  if (text && target.selectionStart === 0 && target.selectionEnd === text.length) draft = null;
 }
 
 /** @param {FieldEvent & {isComposing?: boolean}} event */
-function input({ target, isComposing }) {
+function input({ target, timeStamp, isComposing }) {
+  if (timeStamp - lastKey > FINISHING_PAUSE) draft = null;
+  lastKey = timeStamp;
   text = target.value;
   clearTimeout(timer);
   if (!isComposing) timer = setTimeout(submit, TYPING_PAUSE);
@@ -92,7 +86,6 @@ function save(event) {
 
 export function queryBox() {
   if (view.query !== shownQuery) text = shownQuery = view.query;
-  check.want((connection.health && view.query) || null, revisionOf("watches"));
   const error = queryError();
   const help = { type: "button", "aria-label": "Query syntax", title: "Query syntax" };
   const cannotSave = !text.trim() || error !== null;

@@ -1,5 +1,5 @@
 /** The chart's panel, and the requests for what it draws. */
-import { ApiError, mistake, rows, selection } from "./api.js";
+import { mistake, ratioParameters, rows, selection } from "./api.js";
 import { BUCKETS, SECOND } from "./calendar.js";
 import { chartFrame } from "./cursor.js";
 import { h, span } from "./dom.js";
@@ -11,48 +11,39 @@ import { legend, toolbar } from "./toolbar.js";
 
 const MOST_POINTS = 20_000;
 
-/**
- * Asks for one line after another, so that slow answers leave the browser's other connections free.
- * @template Result
- * @param {Line[]} lines
- * @param {(line: Line) => Promise<Result>} load
- */
-async function inTurn(lines, load) {
-  const results = [];
-  for (const line of lines) results.push(await load(line));
-  return results;
-}
-
 /** @type {Resource<ChartRequest, Series[]>} */
-const chart = new Resource(async ({ lines, span, by, zone, metric }, signal) => {
+const chart = new Resource(async (request, signal) => {
+  const { lines, span, by, metric } = request;
   if ((span.to - span.from) / BUCKETS[by].length > MOST_POINTS)
     throw mistake(
       `That makes more than ${count(MOST_POINTS)} points. Choose a larger bucket or a shorter range.`,
     );
-  const tone = metric === "tone";
-  /** @param {Line} line @returns {Promise<Series>} */
-  const load = async (line) => {
-    try {
-      const parameters = { ...selection(line, span), by, tz: zone, tone };
-      return { line, buckets: await rows("ratio", parameters, signal) };
-    } catch (error) {
-      if (error instanceof ApiError && error.column)
-        error.message = `${line.name}: ${error.message}`;
-      throw error;
-    }
-  };
-  return tone ? inTurn(lines, load) : Promise.all(lines.map(load));
+  if (!lines.length) return [];
+  /** @type {Bucket[]} */
+  const found = await rows(
+    "ratio",
+    { ...ratioParameters(request), tone: metric === "tone" },
+    signal,
+  );
+  // Each bucket has a row for the query, and then one for each watch.
+  const order = lines.toSorted((a, b) => Number(Boolean(a.key)) - Number(Boolean(b.key)));
+  return lines.map((line) => ({
+    line,
+    buckets: found.filter((_, i) => order[i % order.length] === line),
+  }));
 });
 
 /** @type {Resource<{lines: Line[], span: Span}, Spike[][]>} They need tone, so no line waits for them. */
-const spikes = new Resource(
-  ({ lines, span }, signal) =>
-    inTurn(lines, async (line) => {
-      const parameters = { ...selection(line, span), sensitivity: line.sensitivity };
-      return line.query === "*" ? [] : rows("spikes", parameters, signal);
-    }),
-  10 * SECOND,
-);
+const spikes = new Resource(async ({ lines, span }, signal) => {
+  /** @type {Spike[][]} */
+  const found = [];
+  // One at a time, so that slow answers leave the browser's other connections free.
+  for (const line of lines) {
+    const parameters = { ...selection(line, span), sensitivity: line.sensitivity };
+    found.push(line.query === "*" ? [] : await rows("spikes", parameters, signal));
+  }
+  return found;
+}, 10 * SECOND);
 
 /** The spikes of a line in a span, as far as they are known. @param {Line} line @param {Span} span */
 export function spikesOf(line, span) {
@@ -117,9 +108,9 @@ function help() {
 
 /** @param {Scope} scope */
 export function chartPanel(scope) {
-  const { lines, span, by, zone, metric, filter } = scope;
-  const answer = chart.want(lines && { lines, span, by, zone, metric, filter });
-  spikes.want(lines && scope.hasText && !chart.isStale ? { lines, span } : null);
+  const { lines, span, by, zone, metric, where, filter } = scope;
+  const answer = chart.want(lines && { lines, span, by, zone, metric, where, filter });
+  spikes.want(answer && { lines: answer.request.lines, span: answer.request.span });
   const shown = answer?.request ?? scope;
   const picture = answer && pictureOf(answer.request, answer.data, scope);
   const empty = picture ? emptiness(picture) : "";

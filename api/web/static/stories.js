@@ -6,38 +6,47 @@ import { count, period, plural, share, tone, WHY_NO_TONE } from "./format.js";
 import { Paging } from "./paging.js";
 import { note, panel, status } from "./panel.js";
 import { Resource } from "./resource.js";
-import { sourceButton, storyItems } from "./story.js";
+import { keyOf, sourceButton, storyItems } from "./story.js";
+import { filterChip } from "./toolbar.js";
 import { view } from "./view.js";
 
 const MOST_SOURCES = 6;
-const FIELDS = "time,source,url,title,snippet,highlights,tone,sentence";
+const FIELDS = "time,source,url,title,snippet,highlights";
+const TONE_FIELDS = "time,source,url,title,tone,sentence";
 const PAUSE = 2 * SECOND;
+
+/** @typedef {Subject & {limit: number}} Request */
 
 const paging = new Paging(15);
 
-/** @type {Resource<Subject, {tally: Tally, sources: SourceTally[]}>} Nothing in it needs tone. */
-const counts = new Resource(async ({ line, span }, signal) => {
+/** @type {Resource<Request, {tally: Tally, sources: SourceTally[], stories: Story[]}>} None of it needs tone. */
+const listing = new Resource(async ({ line, span, limit }, signal) => {
   const chosen = selection(line, span);
-  /** @type {[Tally[], SourceTally[]]} */
-  const [[tally], sources] = await Promise.all([
-    rows("count", chosen, signal),
+  const [tally] = /** @type {Tally[]} */ (await rows("count", chosen, signal));
+  /** @type {[SourceTally[], Story[]]} */
+  const [sources, stories] = await Promise.all([
     rows("count", { ...chosen, split: "source", limit: MOST_SOURCES }, signal),
+    rows("search", { ...chosen, limit, fields: FIELDS }, signal),
   ]);
-  return { tally, sources };
+  return { tally, sources, stories };
 }, PAUSE);
 
-/** @type {Resource<Subject, Tally[]>} */
-const tones = new Resource(
+/** @type {Resource<Pick<Subject, "line" | "span">, Tally[]>} */
+const meanTone = new Resource(
   ({ line, span }, signal) => rows("count", { ...selection(line, span), tone: true }, signal),
   PAUSE,
 );
 
-/** @type {Resource<{subject: Subject, limit: number}, Story[]>} */
-const list = new Resource(
-  ({ subject: { line, span }, limit }, signal) =>
-    rows("search", { ...selection(line, span), limit, fields: FIELDS }, signal),
-  PAUSE,
-);
+/** @type {Resource<Request, Map<string, Story>>} */
+const storyTones = new Resource(async ({ line, span, limit }, signal) => {
+  /** @type {Story[]} */
+  const found = await rows(
+    "search",
+    { ...selection(line, span), limit, fields: TONE_FIELDS },
+    signal,
+  );
+  return new Map(found.map((story) => [keyOf(story), story]));
+}, 0);
 
 /** Such as "oil in Reuters". @param {Subject} subject */
 export function subjectName({ line, filter }) {
@@ -81,49 +90,40 @@ function sourceItems(sources) {
     );
 }
 
-/** @param {Story[]} stories @param {number} hits @param {string} zone */
-function listing(stories, hits, zone) {
-  const label = `Show more than the newest ${count(stories.length)}`;
-  return [
-    h("ol#stories", {}, storyItems(stories, zone).items),
-    stories.length < hits && paging.button(label),
-  ];
+/** Each story gets its tone once that is known. @param {Request} request @param {Story[]} stories */
+function withTones(request, stories) {
+  const answer = storyTones.want(request, stories.map(keyOf).join());
+  const known = answer?.request.line.query === request.line.query ? answer.data : null;
+  return stories.map((story) => ({ ...story, ...known?.get(keyOf(story)) }));
 }
 
 /** @param {Scope} scope */
 export function storiesPanel({ line, point, span, zone, filter, hasText, lines }) {
-  const id = "stories";
-  if (!hasText)
-    return panel(
-      { id, title: "Stories" },
-      note("This directory holds counts of words, not stories."),
-    );
+  const parts = { id: "stories", title: "Stories" };
+  if (!hasText) return panel(parts, note("This directory holds counts of words, not stories."));
   if (lines && !line) return null;
-  const wanted = line && { line, span: point ?? span, zone, filter };
-  const answer = counts.want(wanted);
-  tones.want(wanted);
-  list.want(wanted && { subject: wanted, limit: paging.limit(view) });
-  if (!answer) return panel({ id, title: "Stories", resource: counts, subject: line?.name });
+  const answer = listing.want(
+    line && { line, span: point ?? span, zone, filter, limit: paging.limit(view) },
+  );
+  const loading = { ...parts, resource: listing, subject: line?.name };
+  if (!answer) return panel(loading);
 
-  // The counts come first and name the panel. The slower answers join them if they are of the same stories.
-  const { request, data } = answer;
-  const isShown = (/** @type {Subject} */ other) =>
-    JSON.stringify(other) === JSON.stringify(request);
-  const scored = tones.answer && isShown(tones.answer.request) ? tones.answer.data[0] : undefined;
-  const stories = list.answer && isShown(list.answer.request.subject) ? list.answer.data : null;
+  const { request } = answer;
+  const { tally, sources, stories } = answer.data;
+  meanTone.want({ line: request.line, span: request.span });
   return panel(
     {
-      id,
-      title: request.line.query === "*" ? subjectName(request) : `Stories: ${subjectName(request)}`,
+      ...loading,
+      title:
+        (request.line.query === "*" && !request.line.key ? "" : "Stories: ") + subjectName(request),
       subtitle: period(request.span, request.zone),
-      resource: counts,
-      subject: line?.name,
+      actions: filterChip("source", "Source"),
     },
-    summary(data.tally, scored),
-    h("ul.chips#sources", { "aria-label": "Leading sources" }, sourceItems(data.sources)),
-    !counts.error && (status(list, "the stories") ?? status(tones, "the tone")),
-    stories
-      ? listing(stories, data.tally.hits, request.zone)
-      : list.isLoading && h("p.note.pending", {}, "Loading the stories…"),
+    summary(tally, meanTone.isStale ? undefined : meanTone.answer?.data[0]),
+    h("ul.chips#sources", { "aria-label": "Leading sources" }, sourceItems(sources)),
+    !listing.error && (status(meanTone, "the tone") ?? status(storyTones, "the tone")),
+    h("ol#stories", {}, storyItems(withTones(request, stories), request.zone).items),
+    stories.length < tally.hits &&
+      paging.button(`Show more than the newest ${count(stories.length)}`),
   );
 }

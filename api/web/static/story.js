@@ -1,15 +1,11 @@
 /** A list of stories, in which copies are folded under their headline. */
 import { h, span } from "./dom.js";
 import { moment, plural, tone, toneClass, WHY_NO_TONE } from "./format.js";
-import { reveal } from "./panel.js";
 import { change } from "./view.js";
 
 /** @param {string} source @param {Child[]} more */
 export function sourceButton(source, ...more) {
-  const onclick = () => {
-    change({ source });
-    reveal("chart");
-  };
+  const onclick = () => change({ source });
   return h("button.source", { title: `Show only ${source}`, onclick }, span("clip", source), more);
 }
 
@@ -61,6 +57,7 @@ function placeOfSentence({ sentence, title, snippet }) {
 
 /** @param {Story} story */
 function toneLabel(story) {
+  if (story.tone === undefined) return null;
   if (story.tone === null)
     return h("span.no-tone", { title: `Tone: ${WHY_NO_TONE}` }, "No tone in this language");
   const place = story.sentence && placeOfSentence(story);
@@ -84,7 +81,7 @@ function byline({ source, time }, zone, ...more) {
 }
 
 /** @param {Story} story */
-const keyOf = ({ url, time, source }) => `${url} ${time} ${source}`;
+export const keyOf = ({ url, time, source, title }) => JSON.stringify([url, time, source, title]);
 
 /** @param {Story[]} copies @param {string} zone */
 function folded(copies, zone) {

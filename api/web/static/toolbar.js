@@ -1,8 +1,8 @@
 /** The chart's controls and legend. */
-import { bounds, send } from "./api.js";
+import { ratioParameters, send } from "./api.js";
 import { BUCKETS, inZone, MINUTE } from "./calendar.js";
 import { h, messageOf, redraw, span } from "./dom.js";
-import { chosenWatches, pageFilter, stats, toggleWatch } from "./model.js";
+import { chosenWatches, stats, toggleWatch } from "./model.js";
 import { dot } from "./panel.js";
 import { rangeOf, spanOf, suitableBucket } from "./range.js";
 import { change, newQuery, view } from "./view.js";
@@ -21,16 +21,14 @@ const ZONE_OPTIONS = [...ZONES].map((zone) => option(zone, zone.replaceAll("_", 
 let download = null;
 
 /** The monitor writes the file, so that every cell is quoted and none is a formula. @param {Scope} scope */
-async function downloadRows({ lines, span, by, zone, metric }) {
+async function downloadRows(scope) {
+  const { lines, hasText } = scope;
+  if (download?.isBusy || !lines) return;
   download = { view, isBusy: true, error: "" };
   const own = download;
   try {
-    const file = await send("ratio", {
-      q: lines?.find(({ key }) => !key)?.query,
-      watch: lines?.map(({ key }) => key).filter(Boolean),
-      where: pageFilter(),
-      ...{ ...bounds(span), by, tz: zone, tone: metric === "tone", format: "excel" },
-    });
+    const parameters = { ...ratioParameters({ ...scope, lines }), tone: hasText, format: "excel" };
+    const file = await send("ratio", parameters);
     const href = URL.createObjectURL(file);
     Object.assign(document.createElement("a"), { href, download: "tidings.csv" }).click();
     setTimeout(() => URL.revokeObjectURL(href), MINUTE);
@@ -58,7 +56,8 @@ function segments(id, label, names, pressed, choose) {
 /** @param {Stats} known */
 function bucketSelect(known) {
   const asked = spanOf(view, known);
-  const onchange = (/** @type {FieldEvent} */ { target }) => change({ by: target.value });
+  const onchange = (/** @type {FieldEvent} */ { target }) =>
+    change({ by: target.value, point: null });
   return h(
     "select#by",
     { "aria-label": "Bucket size", value: view.by, onchange },
@@ -84,7 +83,7 @@ function zoneSelect() {
 }
 
 /** @param {"source" | "where"} name @param {string} label */
-function filterChip(name, label) {
+export function filterChip(name, label) {
   const text = `${label}: ${view[name]}`;
   const attributes = {
     "aria-label": `Remove the filter ${text}`,
@@ -99,7 +98,8 @@ export function toolbar(scope) {
   const range = view.zoom ? "" : rangeOf(view, known);
   const csv = {
     title: "Download these rows",
-    disabled: download?.isBusy || !scope.lines?.length,
+    disabled: !scope.lines?.length,
+    "aria-disabled": download?.isBusy,
     onclick: () => downloadRows(scope),
   };
   return [

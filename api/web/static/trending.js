@@ -3,7 +3,6 @@ import { bounds, rows } from "./api.js";
 import { SECOND } from "./calendar.js";
 import { h, span } from "./dom.js";
 import { about, count, period, plural } from "./format.js";
-import { pageFilter } from "./model.js";
 import { arrowKeyList, note, panel, reveal } from "./panel.js";
 import { Resource } from "./resource.js";
 import { change, newQuery } from "./view.js";
@@ -39,8 +38,8 @@ function item({ term, hits, expected }, point) {
 }
 
 /** @param {Scope} scope */
-export function trendingPanel({ recent, point, zone, filter }) {
-  const answer = trends.want({ span: recent, where: pageFilter(), filter, zone, point });
+export function trendingPanel({ recent, point, zone, where, filter }) {
+  const answer = trends.want({ span: recent, where, filter, zone, point });
   const parts = { id: "trending", title: "Trending", resource: trends, subject: "the words" };
   if (!answer) return panel(parts);
   const { request, data } = answer;
