@@ -44,6 +44,27 @@ def test_copies_are_folded_under_their_headline(page, tidings):
     assert len(page.texts("#storylines h3")) == 2
 
 
+def test_a_daily_headline_is_no_copy(page, tidings):
+    days = ("2023-10-01", "2023-10-02")
+    tidings.replay(story("Briefing", day, newsUrl=f"http://a.test/{day}") for day in days)
+    page.open(tidings.start().url)
+    page.expect("#stories h3", "Briefing", "Briefing")
+
+
+def test_counts_of_words_have_a_chart_but_no_stories(page, tidings):
+    rows = "".join(
+        f"2020010{day}\tCNN\t320\t{word}\t{day}\tNews\n"
+        for day in (1, 2)
+        for word in ("oil", "gas")
+    )
+    tidings.run("replay", "-", "--input=ngrams", input=rows)
+    page.open(tidings.start().url + "/?q=oil&by=1d")
+    wait_for(page.values, [[0.5, 0.5]])
+    page.click("#chart")
+    page.click("#unpoint")
+    page.expect_part("#storylines-panel", "counts of words")
+
+
 def test_tone_has_counts_over_time(page, site):
     page.open(site + "/?watch=acme&metric=tone&by=1d&range=all")
     page.expect("#tone-bars p span", "acme", "↑ 0 positive", "↓ 6 negative")

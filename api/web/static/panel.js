@@ -1,6 +1,6 @@
 /** What all panels share: the card, the signs of loading and failure, and ways to move about. */
 import { isMistake } from "./api.js";
-import { afterRedraw, byId, h, messageOf, span } from "./dom.js";
+import { afterRedraw, h, messageOf, span } from "./dom.js";
 import { connection } from "./live.js";
 import { queryCheck } from "./model.js";
 
@@ -82,7 +82,8 @@ export function dot(line) {
 /** Scrolls to a panel that an action has changed, if it is out of view. @param {string} id */
 export function reveal(id) {
   afterRedraw(() => {
-    const element = byId(`${id}-panel`);
+    const element = document.getElementById(`${id}-panel`);
+    if (!element) return;
     const { top } = element.getBoundingClientRect();
     if (top < 0) element.scrollIntoView();
     // Half the window is left to what lies above, which is usually what was clicked.

@@ -2,7 +2,7 @@
 import { ApiError, isMistake } from "./api.js";
 import { SECOND } from "./calendar.js";
 import { ask } from "./dialog.js";
-import { byId, h, redraw } from "./dom.js";
+import { byId, h, redraw, span } from "./dom.js";
 import { editWatch } from "./editor.js";
 import { pageFilter, queryCheck } from "./model.js";
 import { quotation } from "./panel.js";
@@ -110,7 +110,8 @@ export function queryBox() {
     h(
       "button.primary#save",
       { type: "button", disabled: cannotSave, onclick: save },
-      "Save as watch",
+      "Save",
+      span("desktop", " as watch"),
     ),
     error && explanation(error),
   );

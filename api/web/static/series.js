@@ -103,7 +103,7 @@ function missingWatch(name) {
 function help() {
   const keys = ["←", "→", "↑", "↓", "Enter", "+", "−"].map((key) => [" ", h("kbd", {}, key)]);
   const text = "▼ marks a spike. Click a point to see why. ";
-  return h("p.muted#chart-help", {}, text, span("keys", "Drag to zoom. Keys:", keys));
+  return h("p.muted#chart-help", {}, text, span("desktop", "Drag to zoom. Keys:", keys));
 }
 
 /** @param {Scope} scope */

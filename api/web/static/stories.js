@@ -99,13 +99,11 @@ function withTones(request, stories) {
 
 /** @param {Scope} scope */
 export function storiesPanel({ line, point, span, zone, filter, hasText, lines }) {
-  const parts = { id: "stories", title: "Stories" };
-  if (!hasText) return panel(parts, note("This directory holds counts of words, not stories."));
-  if (lines && !line) return null;
+  if (!hasText || (lines && !line)) return null;
   const answer = listing.want(
     line && { line, span: point ?? span, zone, filter, limit: paging.limit(view) },
   );
-  const loading = { ...parts, resource: listing, subject: line?.name };
+  const loading = { id: "stories", title: "Stories", resource: listing, subject: line?.name };
   if (!answer) return panel(loading);
 
   const { request } = answer;

@@ -1,7 +1,11 @@
 /** A list of stories, in which copies are folded under their headline. */
+import { HOUR } from "./calendar.js";
 import { h, span } from "./dom.js";
 import { moment, plural, tone, toneClass, WHY_NO_TONE } from "./format.js";
 import { change } from "./view.js";
+
+/** As for alerts, a headline that returns after this long, such as a daily column's, is no copy. */
+const COPY_TIME = 20 * HOUR;
 
 /** @param {string} source @param {Child[]} more */
 export function sourceButton(source, ...more) {
@@ -107,14 +111,25 @@ function item(key, [story, ...copies], zone) {
   );
 }
 
-/** An item for each headline, in the order of their first stories. @param {Story[]} stories @param {string} zone */
+/**
+ * An item for each story and its copies, in the order of the stories.
+ * @param {Story[]} stories
+ * @param {string} zone
+ */
 export function storyItems(stories, zone, limit = Infinity) {
-  /** @type {Map<string, Story[]>} */
+  /** @type {[string, Story[]][]} */
+  const groups = [];
+  /** @type {Map<string, Story[]>} The last group of each headline. */
   const headlines = new Map();
   for (const story of stories) {
     const key = wordsOf(story.title) || keyOf(story);
-    if (!headlines.get(key)?.push(story)) headlines.set(key, [story]);
+    let group = headlines.get(key);
+    if (!group || Math.abs(Date.parse(group[0].time) - Date.parse(story.time)) >= COPY_TIME) {
+      headlines.set(key, (group = []));
+      groups.push([key, group]);
+    }
+    group.push(story);
   }
-  const items = [...headlines].slice(0, limit).map(([key, group]) => item(key, group, zone));
-  return { items, hasMore: headlines.size > limit };
+  const items = groups.slice(0, limit).map(([key, group]) => item(key, group, zone));
+  return { items, hasMore: groups.length > limit };
 }

@@ -113,11 +113,14 @@ function pointActions(point) {
 
 /** @param {Scope} scope */
 export function storylinesPanel(scope) {
-  if (!scope.hasText || (scope.lines && !scope.line)) return null;
-  const answer = storylines.want(requestOf(scope));
+  if (scope.lines && !scope.line) return null;
   const actions = scope.point && pointActions(scope.point);
-  const parts = { id: "storylines", resource: storylines, subject: "the storylines", actions };
-  if (!answer) return panel({ ...parts, title: "What happened" });
+  const card = { id: "storylines", title: "What happened", actions };
+  if (!scope.hasText)
+    return panel(card, note("This directory holds counts of words, not stories."));
+  const answer = storylines.want(requestOf(scope));
+  const parts = { ...card, resource: storylines, subject: "the storylines" };
+  if (!answer) return panel(parts);
 
   const { line, zone, limit, title, span: asked } = answer.request;
   const { span, found } = answer.data;
