@@ -84,7 +84,7 @@ static bool fill(ToneFiller *filler)
     g_autoptr(QueryContext) context = query_context_new();
     int64_t deadline = g_get_monotonic_time() + PASS_MAX;
     query_context_use_model(context, model);
-    query_context_score_alone(context);
+    query_context_work_alone(context);
     query_context_set_deadline(context, deadline, &filler->stopping);
     for (guint i = 0; i < parts->len && !filler->stopping; i++) {
         const SnapshotPart *part = &g_array_index(parts, SnapshotPart, i);

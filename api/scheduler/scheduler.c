@@ -24,14 +24,16 @@ enum {
 
 struct Scheduler {
     size_t budget;
-    pthread_mutex_t lock; /* Guards the queue, its tickets and the counters. */
+    atomic_uint computing; /* the queries that wait neither for memory nor for their client */
+    pthread_mutex_t lock;  /* Guards the queue, its tickets and the counters. */
     QueryQueue queue;
     uint64_t restarts;
     uint64_t refused_as_busy;
     uint64_t refused_as_too_large;
 };
 
-/* A query from its arrival to its end. Only its own thread uses what is not in the ticket. */
+/* A query from its arrival to its end. The tracker's lock guards resumed, peak and the flags, and
+ * is taken before the scheduler's. */
 typedef struct {
     ResourceTracker tracker; /* comes first, so that its callbacks can find the rest */
     QueryTicket ticket;
@@ -39,9 +41,11 @@ typedef struct {
     Scheduler *scheduler;
     const Call *call;
     Output output;
-    gint64 resumed;    /* when it last went on computing */
-    size_t peak;       /* the most memory that it has held */
-    bool must_restart; /* the tracker's refusal is an eviction */
+    gint64 resumed;     /* when it last went on computing */
+    size_t peak;        /* the most memory that it has held */
+    bool must_restart;  /* the tracker's refusal is an eviction */
+    bool must_go_alone; /* it is to start again without helpers, which take memory of their own */
+    bool is_writing;
 } ScheduledQuery;
 
 Scheduler *scheduler_new(size_t budget)
@@ -116,7 +120,8 @@ static bool grant(ResourceTracker *tracker, size_t bytes, GError **error)
     Scheduler *scheduler = query->scheduler;
     LOCK_GUARD(&scheduler->lock);
     if (!query_queue_want_memory(&scheduler->queue, &query->ticket, bytes)) {
-        scheduler->refused_as_too_large++;
+        query->must_go_alone = tracker->has_had_helpers && !query->ticket.has_output;
+        scheduler->refused_as_too_large += !query->must_go_alone;
         return FAIL(error, ERROR_USAGE,
                     "this query needs more than the %zu MiB that one query may use; narrow its "
                     "range, its words or --limit, or give the monitor a --query-memory above %zuM",
@@ -124,14 +129,18 @@ static bool grant(ResourceTracker *tracker, size_t bytes, GError **error)
     }
     if (query_ticket_is_waiting(&query->ticket))
         query_queue_end_turn(&scheduler->queue, &query->ticket);
-    return pause_until_served(query, error);
+    scheduler->computing -= !query->is_writing;
+    bool served = pause_until_served(query, error);
+    scheduler->computing += !query->is_writing;
+    return served;
 }
 
 static bool yield(ResourceTracker *tracker, GError **error)
 {
     ScheduledQuery *query = (ScheduledQuery *)tracker;
     gint64 now = g_get_monotonic_time();
-    if (now - query->resumed < QUERY_SLICE_MICROSECONDS && !query->ticket.evicted)
+    if (query->is_writing ||
+        (now - query->resumed < QUERY_SLICE_MICROSECONDS && !query->ticket.evicted))
         return true;
     LOCK_GUARD(&query->scheduler->lock);
     query->ticket.run_time += now - query->resumed;
@@ -140,19 +149,32 @@ static bool yield(ResourceTracker *tracker, GError **error)
     return pause_until_served(query, error);
 }
 
-/* The client sets the pace of the output, so a query holds no turn while it writes. */
+/* The client sets the pace of the output, so a query holds no turn while it writes. Returns false
+ * if the query has been refused. */
+static bool begin_output(ScheduledQuery *query)
+{
+    Scheduler *scheduler = query->scheduler;
+    LOCK_GUARD(&query->tracker.lock);
+    if (query->tracker.refusal)
+        return false;
+    LOCK_GUARD(&scheduler->lock);
+    query_queue_note_output(&scheduler->queue, &query->ticket, query->tracker.used);
+    query->tracker.granted = query->ticket.held.bytes;
+    query->is_writing = true;
+    scheduler->computing--;
+    wake_those_served(scheduler);
+    return true;
+}
+
 static bool write_output(void *context, OutputChannel channel, Slice bytes)
 {
     ScheduledQuery *query = context;
-    Scheduler *scheduler = query->scheduler;
-    if (query->tracker.refusal)
+    if (!begin_output(query))
         return false;
-    pthread_mutex_lock(&scheduler->lock);
-    query_queue_note_output(&scheduler->queue, &query->ticket, query->tracker.used);
-    query->tracker.granted = query->ticket.held.bytes;
-    wake_those_served(scheduler);
-    pthread_mutex_unlock(&scheduler->lock);
     bool written = query->output.write(query->output.context, channel, bytes);
+    LOCK_GUARD(&query->tracker.lock);
+    query->is_writing = false;
+    query->scheduler->computing++;
     query->resumed = g_get_monotonic_time();
     return written;
 }
@@ -165,9 +187,12 @@ static bool attempt(ScheduledQuery *query, Call *call, RowStyle style, GError **
     query->resumed = g_get_monotonic_time();
     query->must_restart = false;
     tracker->used = 0;
+    tracker->has_had_helpers = false;
+    query->scheduler->computing++;
     resource_tracker_attach(tracker);
     bool done = resource_tracker_take(BASE_BYTES) && call_run(call, error);
     resource_tracker_attach(NULL);
+    query->scheduler->computing--;
     if (query->peak >= TRIM_BYTES)
         malloc_trim(0);
     if (!tracker->refusal)
@@ -178,11 +203,19 @@ static bool attempt(ScheduledQuery *query, Call *call, RowStyle style, GError **
     return false;
 }
 
-/* Waits until an evicted query may start again. It holds no memory meanwhile. */
+/* Returns whether the query is to start again. An evicted one waits for that, and holds no memory
+ * meanwhile. */
 static bool wait_for_restart(ScheduledQuery *query, GError **error)
 {
     Scheduler *scheduler = query->scheduler;
     LOCK_GUARD(&scheduler->lock);
+    if (query->must_go_alone) {
+        query->must_go_alone = false;
+        query->tracker.forbids_helpers = true;
+        scheduler->restarts++;
+        g_clear_error(error);
+        return true;
+    }
     while (query->must_restart) {
         query->must_restart = false;
         g_clear_error(error);
@@ -200,7 +233,10 @@ bool scheduler_run(Scheduler *scheduler, Call *call, RowStyle style, Output outp
         call->rows = rows_new(style, output);
         return call_run(call, error);
     }
-    ScheduledQuery query = {.tracker = {.grant = grant, .yield = yield},
+    ScheduledQuery query = {.tracker = {.grant = grant,
+                                        .yield = yield,
+                                        .computing_queries = &scheduler->computing,
+                                        .lock = PTHREAD_MUTEX_INITIALIZER},
                             .woken = PTHREAD_COND_INITIALIZER,
                             .scheduler = scheduler,
                             .call = call,

@@ -32,5 +32,5 @@ void query_context_use_model(QueryContext *context, ToneModel *model);
 /* Borrows the model. Returns NULL, and fails the evaluation, if the lexicons cannot be read. */
 ToneModel *query_context_tone_model(QueryContext *context);
 
-/* Keeps the scoring of tone to the calling thread. Otherwise it is shared among all idle cores. */
-void query_context_score_alone(QueryContext *context);
+/* Keeps all work to the calling thread. Otherwise a long query uses the idle cores (parallel.h). */
+void query_context_work_alone(QueryContext *context);

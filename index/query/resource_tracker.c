@@ -1,5 +1,7 @@
 #include "index/query/resource_tracker.h"
 
+#include "base/threads.h"
+
 static _Thread_local ResourceTracker *attached;
 
 void resource_tracker_attach(ResourceTracker *tracker)
@@ -7,9 +9,32 @@ void resource_tracker_attach(ResourceTracker *tracker)
     attached = tracker;
 }
 
+ResourceTracker *resource_tracker_share(void)
+{
+    if (!attached)
+        return NULL;
+    LOCK_GUARD(&attached->lock);
+    attached->has_had_helpers = true;
+    return attached;
+}
+
+bool resource_tracker_allows_helpers(void)
+{
+    return !attached || !attached->forbids_helpers;
+}
+
+unsigned resource_tracker_computing_queries(void)
+{
+    unsigned count = attached && attached->computing_queries ? *attached->computing_queries : 0;
+    return MAX(count, 1);
+}
+
 bool resource_tracker_yield(GError **error)
 {
-    if (!attached || (!attached->refusal && attached->yield(attached, &attached->refusal)))
+    if (!attached)
+        return true;
+    LOCK_GUARD(&attached->lock);
+    if (!attached->refusal && attached->yield(attached, &attached->refusal))
         return true;
     g_propagate_error(error, g_error_copy(attached->refusal));
     return false;
@@ -19,6 +44,7 @@ bool resource_tracker_take(size_t bytes)
 {
     if (!attached)
         return true;
+    LOCK_GUARD(&attached->lock);
     attached->used += bytes;
     return !attached->refusal && (attached->used <= attached->granted ||
                                   attached->grant(attached, attached->used, &attached->refusal));
@@ -26,8 +52,10 @@ bool resource_tracker_take(size_t bytes)
 
 void resource_tracker_release(size_t bytes)
 {
-    if (attached)
-        attached->used -= MIN(bytes, attached->used);
+    if (!attached)
+        return;
+    LOCK_GUARD(&attached->lock);
+    attached->used -= MIN(bytes, attached->used);
 }
 
 bool reservation_grow(Reservation *reservation, size_t bytes)

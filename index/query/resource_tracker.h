@@ -2,10 +2,13 @@
  *
  * A tracker is attached to a thread, so that arenas and tables find it without being given it. On a
  * thread that has none, nothing is counted and nothing is refused. A refusal is sticky, and fails
- * the evaluation at the next query_context_check. */
+ * the evaluation at the next query_context_check. A query's helper threads share its tracker, so
+ * they count towards one budget, and all stop while one of them is made to wait. */
 #pragma once
 
 #include <glib.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef struct ResourceTracker ResourceTracker;
@@ -15,13 +18,27 @@ struct ResourceTracker {
     bool (*grant)(ResourceTracker *tracker, size_t bytes, GError **error);
     /* Called several times a millisecond while the query computes. It may wait, or fail. */
     bool (*yield)(ResourceTracker *tracker, GError **error);
+    /* How many queries need a core now, this one included. NULL stands for 1. */
+    const atomic_uint *computing_queries;
+    bool forbids_helpers;
+
+    /* Guards used, granted, has_had_helpers and refusal. It is held during both callbacks. */
+    pthread_mutex_t lock;
     size_t used;
     size_t granted;
+    bool has_had_helpers;
     GError *refusal; /* whoever attached the tracker frees this */
 };
 
 /* Attaches the tracker to the calling thread. NULL detaches it. */
 void resource_tracker_attach(ResourceTracker *tracker);
+
+/* Returns the calling thread's tracker, or NULL, for a helper thread to attach. */
+ResourceTracker *resource_tracker_share(void);
+bool resource_tracker_allows_helpers(void);
+
+/* It is at least 1. */
+unsigned resource_tracker_computing_queries(void);
 
 /* Gives the scheduler its turn. Returns false, with a copy of the refusal, if there is one. */
 bool resource_tracker_yield(GError **error);

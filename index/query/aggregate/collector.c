@@ -1,5 +1,6 @@
 #include "index/query/aggregate/collector.h"
 
+#include "index/query/aggregate/parallel.h"
 #include "index/query/match/time_order.h"
 
 void aggregation_init_partial(const Aggregation *aggregation, void *partial)
@@ -15,15 +16,21 @@ void aggregation_clear_partial(const Aggregation *aggregation, void *partial)
         aggregation->collector->clear(partial);
 }
 
-void aggregation_collect_part(const Aggregation *aggregation, QueryContext *context, void *partial,
-                              size_t part)
+bool aggregation_select_part(const Aggregation *aggregation, QueryContext *context, size_t part,
+                             SegmentSelection *selected)
 {
     const Snapshot *snapshot = aggregation->snapshot;
     SegmentRequest request = segment_request_of(snapshot, part, aggregation->mode);
+    return (snapshot->parts[part].live > 0 || aggregation->mode == SELECT_NONE) &&
+           segment_selection_open(selected, context, &context->segment_arena, &request,
+                                  aggregation->selection);
+}
+
+void aggregation_collect_part(const Aggregation *aggregation, QueryContext *context, void *partial,
+                              size_t part)
+{
     SegmentSelection selected;
-    if ((snapshot->parts[part].live > 0 || aggregation->mode == SELECT_NONE) &&
-        segment_selection_open(&selected, context, &context->segment_arena, &request,
-                               aggregation->selection)) {
+    if (aggregation_select_part(aggregation, context, part, &selected)) {
         aggregation->collector->collect(partial, &selected);
         query_context_check_segment(context, selected.matcher.segment);
     }
@@ -36,12 +43,10 @@ bool aggregation_run(const Aggregation *aggregation, QueryContext *context, void
     void *partial = g_alloca(aggregation->collector->partial_size);
     aggregation_init_partial(aggregation, partial);
     /* The resource tracker may have refused the memory that the partial result starts with. */
-    if (query_context_check(context) && context->executor) {
+    if (query_context_check(context) && context->executor)
         context->executor->collect_all(context->executor, aggregation, context, partial);
-    } else {
-        for (size_t i = 0; i < aggregation->snapshot->part_count && !context->failure; i++)
-            aggregation_collect_part(aggregation, context, partial, i);
-    }
+    else
+        aggregation_collect_all(aggregation, context, partial);
     if (!context->failure)
         aggregation->collector->finish(partial, answer, context);
     aggregation_clear_partial(aggregation, partial);

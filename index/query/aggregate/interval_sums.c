@@ -91,9 +91,15 @@ void interval_sums_add_buckets(SegmentSelection *selected, const Buckets *bucket
 {
     if (buckets->count == 0)
         return;
-    const SegmentInfo *info = segment_info(selected->matcher.segment);
-    size_t first = MIN(buckets_find(buckets, info->first_time), buckets->count - 1);
-    size_t count = MIN(buckets_find(buckets, info->last_time), buckets->count - 1) - first + 1;
+    const Segment *segment = selected->matcher.segment;
+    const SegmentInfo *info = segment_info(segment);
+    StoryRange range = selected->range;
+    int64_t first_time = range.begin == 0 ? info->first_time : segment_time(segment, range.begin);
+    int64_t last_time =
+        range.end == info->stories ? info->last_time : segment_time(segment, range.end - 1);
+    size_t first = MIN(buckets_find(buckets, first_time), buckets->count - 1);
+    size_t last = MIN(buckets_find(buckets, last_time), buckets->count - 1);
+    size_t count = MAX(first, last) - first + 1;
     IntervalSums own = {sums.hits + first, sums.total + first,
                         sums.tone ? sums.tone + first : NULL};
     interval_sums_add(selected, bucket_intervals(selected, buckets, first, count), own);

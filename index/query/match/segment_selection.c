@@ -2,11 +2,14 @@
 
 #include "index/query/match/postings/intersection.h"
 #include "index/query/match/text/story_match.h"
+#include "index/query/parallel.h"
 #include "index/text/analyser.h"
 #include "index/tone/tone.h"
 
 enum {
-    TONES_AT_ONCE = 4096
+    TONES_AT_ONCE = 4096,
+    /* Visiting a story at all takes about as long as reading this many of its words. */
+    WORDS_PER_STORY_VISIT = 10,
 };
 
 static bool segment_overlaps(const Segment *segment, TimeRange range)
@@ -89,6 +92,59 @@ bool segment_selection_open(SegmentSelection *selected, QueryContext *context, A
     if (segment_selection_is_ngrams(selected) && request->mode >= SELECT_HITS)
         keep_single_words(selected);
     return query_context_check_segment(context, request->segment);
+}
+
+size_t segment_selection_count_slices(const SegmentSelection *selected, size_t words)
+{
+    const SegmentInfo *info = segment_info(selected->matcher.segment);
+    size_t stories = MIN(MAX(selected->hits.bound, selected->total.bound),
+                         selected->range.end - selected->range.begin);
+    size_t slices = selected->matcher.context->divides_finely
+                        ? stories
+                        : stories * (info->words / info->stories + WORDS_PER_STORY_VISIT) / words;
+    return MAX(MIN(slices, stories), 1);
+}
+
+typedef struct {
+    SegmentSelection *own;  /* the calling thread's, whose range changes from slice to slice */
+    SegmentSelection whole; /* a copy that does not change */
+    size_t count;
+    SliceVisitor visit;
+    void *data;
+} Slicing;
+
+static SegmentSelection *selection_of(Worker *worker, const Slicing *slicing)
+{
+    if (!worker->is_helper)
+        return slicing->own;
+    if (!worker->state) {
+        Arena *arena = &worker->context->segment_arena;
+        const Matcher *matcher = &slicing->whole.matcher;
+        SegmentSelection *copy = arena_copy(arena, &slicing->whole, sizeof *copy);
+        matcher_init(&copy->matcher, worker->context, arena, matcher->query, matcher->segment);
+        copy->matcher.name = matcher->name;
+        worker->state = copy;
+    }
+    return worker->state;
+}
+
+static void visit_slice(Worker *worker, size_t number, void *data)
+{
+    const Slicing *slicing = data;
+    SegmentSelection *slice = selection_of(worker, slicing);
+    StoryRange whole = slicing->whole.range;
+    uint64_t length = whole.end - whole.begin;
+    slice->range = (StoryRange){whole.begin + (uint32_t)(length * number / slicing->count),
+                                whole.begin + (uint32_t)(length * (number + 1) / slicing->count)};
+    slicing->visit(slice, number, slicing->data);
+}
+
+void segment_selection_visit_slices(SegmentSelection *selected, size_t count, SliceVisitor visit,
+                                    void *data)
+{
+    Slicing slicing = {selected, *selected, count, visit, data};
+    parallel_run(selected->matcher.context, &(ParallelLoop){count, visit_slice, .data = &slicing});
+    selected->range = slicing.whole.range;
 }
 
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story)

@@ -93,6 +93,18 @@ static inline uint32_t segment_selection_weight_in(const SegmentSelection *selec
     return member ? segment_selection_weight(selected, story) : 0;
 }
 
+/* Into how many slices the selected stories can be cut, so that each has about `words` words or
+ * more. It is at least 1. */
+size_t segment_selection_count_slices(const SegmentSelection *selected, size_t words);
+
+/* `slice` has a part of the range, and a matcher for the thread that visits it. */
+typedef void (*SliceVisitor)(SegmentSelection *slice, size_t number, void *data);
+
+/* Cuts the range into `count` slices, and visits them on all idle cores (parallel.h). Every number
+ * is visited, unless the evaluation fails, and a slice may have no hits. */
+void segment_selection_visit_slices(SegmentSelection *selected, size_t count, SliceVisitor visit,
+                                    void *data);
+
 /* Opens a story for reading, and returns the matcher. */
 Matcher *segment_selection_read(SegmentSelection *selected, uint32_t story);
 

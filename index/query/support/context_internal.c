@@ -1,5 +1,7 @@
 #include "index/query/support/context_internal.h"
 
+#include "index/query/parallel.h"
+
 enum {
     /* This much work takes about a fifth of a millisecond. */
     WORK_BETWEEN_CHECKS = 200000,
@@ -45,6 +47,8 @@ bool query_context_check(QueryContext *context)
     else if (context->deadline && g_get_monotonic_time() >= context->deadline)
         query_context_fail(context, ERROR_UNAVAILABLE,
                            "the query ran out of time; narrow its range or its wildcards");
+    if (context->loop)
+        parallel_recruit(context);
     context->work_until_check = context->failure ? 0 : WORK_BETWEEN_CHECKS;
     return !context->failure;
 }
@@ -58,10 +62,43 @@ bool query_context_check_segment(QueryContext *context, const Segment *segment)
 
 bool query_context_finish(QueryContext *context, GError **error)
 {
+    if (!context->loop && !context->root) {
+        context->looping_since = 0;
+        context->wants_helpers = context->divides_finely;
+    }
     if (!context->failure)
         return true;
     g_propagate_error(error, g_steal_pointer(&context->failure));
     return false;
+}
+
+QueryContext *query_context_take_helper(QueryContext *context)
+{
+    GSList *idle = context->idle_helpers;
+    QueryContext *helper = idle ? idle->data : query_context_new();
+    context->idle_helpers = g_slist_delete_link(idle, idle);
+    arena_reset(&helper->segment_arena);
+    query_context_set_deadline(helper, context->deadline, context->cancelled);
+    helper->root = context->root ?: context;
+    helper->width = context->width;
+    helper->wants_helpers = true;
+    helper->divides_finely = context->divides_finely;
+    return helper;
+}
+
+void query_context_return_helper(QueryContext *context, QueryContext *helper)
+{
+    query_context_take_failure(context, helper);
+    context->idle_helpers = g_slist_prepend(context->idle_helpers, helper);
+}
+
+void query_context_take_failure(QueryContext *context, QueryContext *helper)
+{
+    if (helper->failure && !context->failure) {
+        context->failure = g_steal_pointer(&helper->failure);
+        context->work_until_check = 0;
+    }
+    g_clear_error(&helper->failure);
 }
 
 WordBreaker *query_context_word_breaker(QueryContext *context)

@@ -17,6 +17,9 @@
 /* aggregate/collector.h defines it. */
 typedef struct Executor Executor;
 
+/* parallel.c defines it. */
+typedef struct RunningLoop RunningLoop;
+
 /* tone/tone_queue.h defines it. */
 typedef struct ToneQueue ToneQueue;
 
@@ -25,7 +28,7 @@ struct QueryContext {
     const atomic_bool *cancelled;
     int64_t work_until_check; /* how much more work may be done before the clock is read */
     GError *failure;
-    Executor *executor; /* borrowed; NULL to collect all segments on the calling thread */
+    Executor *executor; /* borrowed; NULL to collect all segments in this process */
 
     Arena segment_arena; /* reset for each segment that is opened */
     Arena scratch;       /* a function that allocates here releases it before it returns */
@@ -42,7 +45,16 @@ struct QueryContext {
     char *lexicon_directory; /* or NULL */
     ToneModel *tone_model;   /* the model and the queue are made on first use */
     ToneQueue *tone_queue;
-    bool scores_alone;
+
+    /* These serve parallel.h. */
+    QueryContext *root;      /* of a helper: the context of the query that it works for */
+    ToneModel *shared_model; /* of a root: the model that it or any of its helpers has loaded */
+    GSList *idle_helpers;    /* contexts that are kept for their buffers */
+    RunningLoop *loop;       /* the innermost one that this context has started, or NULL */
+    int64_t looping_since;   /* when the present call first looked for helpers, or 0 */
+    bool wants_helpers;      /* the present call has run long enough */
+    unsigned width;          /* what parallel_width returns; 0 until it is asked */
+    bool divides_finely;     /* tests set it, so that even the least work is shared out */
 };
 
 /* Records a failure, unless one is recorded already. */
@@ -88,6 +100,13 @@ bool query_context_check_segment(QueryContext *context, const Segment *segment);
 /* Ends a public call. It moves the failure, if there is one, to `error`, which leaves the context
  * ready for the next call. */
 bool query_context_finish(QueryContext *context, GError **error);
+
+/* Lends a context for a helper thread, which is set up as `context` is. */
+QueryContext *query_context_take_helper(QueryContext *context);
+void query_context_return_helper(QueryContext *context, QueryContext *helper);
+
+/* Moves the failure of a helper that has ended, unless `context` has one already. */
+void query_context_take_failure(QueryContext *context, QueryContext *helper);
 
 /* Returns NULL, and fails the evaluation, if ICU lacks its data. */
 WordBreaker *query_context_word_breaker(QueryContext *context);

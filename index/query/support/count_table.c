@@ -13,6 +13,8 @@ enum {
     /* Memory is reserved for this many more entries, and bytes of text, at a time. */
     RESERVED_ENTRIES = 1024,
     RESERVED_TEXT_BYTES = 16 << 10,
+    /* The slots and entries of this many keys are fetched together. */
+    KEYS_AT_ONCE = 128,
 };
 
 G_STATIC_ASSERT(LIMIT_COUNTED_TERMS < UINT32_MAX >> TAG_BITS);
@@ -82,10 +84,18 @@ static void rebuild_slots(CountTable *table, size_t slots, bool is_text)
     buffer_clear(&table->slots);
     buffer_append_zeros(&table->slots, slots * sizeof(uint32_t));
     table->mask = slots - 1;
-    for (uint32_t number = 0; number < table->count; number++) {
-        TableKey key = is_text ? (TableKey){true, .text = count_table_text(table, number)}
-                               : (TableKey){.integer = count_table_integer(table, number)};
-        place(table, number, hash_of(table, key));
+    for (uint32_t first = 0; first < table->count; first += KEYS_AT_ONCE) {
+        uint64_t hashes[KEYS_AT_ONCE];
+        uint32_t count = MIN(table->count - first, KEYS_AT_ONCE);
+        for (uint32_t i = 0; i < count; i++) {
+            TableKey key = is_text ? (TableKey){true, .text = count_table_text(table, first + i)}
+                                   : (TableKey){.integer = count_table_integer(table, first + i)};
+            hashes[i] = hash_of(table, key);
+            __builtin_prefetch(BUFFER_ITEMS(&table->slots, uint32_t) +
+                               (hashes[i] >> TAG_BITS & table->mask));
+        }
+        for (uint32_t i = 0; i < count; i++)
+            place(table, first + i, hashes[i]);
     }
 }
 
@@ -113,9 +123,8 @@ static bool make_room(CountTable *table, TableKey key, QueryContext *context)
     return true;
 }
 
-ALWAYS_INLINE uint32_t add(CountTable *table, TableKey key, QueryContext *context)
+ALWAYS_INLINE uint32_t add(CountTable *table, TableKey key, uint64_t hash, QueryContext *context)
 {
-    uint64_t hash = hash_of(table, key);
     uint32_t found = find(table, key, hash);
     if (found != COUNT_TABLE_ABSENT)
         return found;
@@ -133,12 +142,14 @@ ALWAYS_INLINE uint32_t add(CountTable *table, TableKey key, QueryContext *contex
 
 uint32_t count_table_add_text(CountTable *table, Slice key, QueryContext *context)
 {
-    return add(table, (TableKey){true, .text = key}, context);
+    TableKey added = {true, .text = key};
+    return add(table, added, hash_of(table, added), context);
 }
 
 uint32_t count_table_add_integer(CountTable *table, uint64_t key, QueryContext *context)
 {
-    return add(table, (TableKey){.integer = key}, context);
+    TableKey added = {.integer = key};
+    return add(table, added, hash_of(table, added), context);
 }
 
 uint32_t count_table_find_text(const CountTable *table, Slice key)
@@ -151,6 +162,89 @@ uint32_t count_table_find_integer(const CountTable *table, uint64_t key)
 {
     TableKey sought = {.integer = key};
     return find(table, sought, hash_of(table, sought));
+}
+
+/* Sets each number to that of the first entry that has its hash's tag, or to COUNT_TABLE_ABSENT if
+ * there is none. Both the slots and those entries are fetched for all
+ * hashes together. */
+static void guess_numbers(const CountTable *table, const uint64_t *hashes, size_t count,
+                          uint32_t *numbers)
+{
+    const uint32_t *slots = BUFFER_ITEMS(&table->slots, uint32_t);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&slots[hashes[i] >> TAG_BITS & table->mask]);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hashes[i] >> TAG_BITS & table->mask;
+        while (slots[at] && ((slots[at] ^ hashes[i]) & TAG_MASK) != 0)
+            at = (at + 1) & table->mask;
+        numbers[i] = (slots[at] >> TAG_BITS) - 1;
+        __builtin_prefetch(table->entries.data + (slots[at] ? numbers[i] : 0) * table->entry_size);
+    }
+}
+
+/* There are at most KEYS_AT_ONCE keys. */
+static void find_integer_batch(const CountTable *table, const uint64_t *keys, size_t count,
+                               uint64_t *hashes, uint32_t *numbers)
+{
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = hash_of(table, (TableKey){.integer = keys[i]});
+    if (table->count == 0) {
+        memset(numbers, UINT8_MAX, count * sizeof *numbers);
+        return;
+    }
+    guess_numbers(table, hashes, count, numbers);
+    for (size_t i = 0; i < count; i++) {
+        bool is_guessed = numbers[i] != COUNT_TABLE_ABSENT;
+        if (G_UNLIKELY(is_guessed &
+                       (count_table_integer(table, numbers[i] & -(uint32_t)is_guessed) != keys[i])))
+            numbers[i] = find(table, (TableKey){.integer = keys[i]}, hashes[i]);
+    }
+}
+
+bool count_table_add_integers(CountTable *table, const uint64_t *keys, size_t count,
+                              uint32_t *numbers, QueryContext *context)
+{
+    for (size_t done = 0; done < count && !context->failure; done += KEYS_AT_ONCE) {
+        uint64_t hashes[KEYS_AT_ONCE];
+        size_t batch = MIN(count - done, KEYS_AT_ONCE);
+        find_integer_batch(table, keys + done, batch, hashes, numbers + done);
+        for (size_t i = done; i < done + batch; i++)
+            if (numbers[i] == COUNT_TABLE_ABSENT)
+                numbers[i] = add(table, (TableKey){.integer = keys[i]}, hashes[i - done], context);
+    }
+    return !context->failure;
+}
+
+void count_table_find_integers(const CountTable *table, const uint64_t *keys, size_t count,
+                               uint32_t *numbers)
+{
+    uint64_t hashes[KEYS_AT_ONCE];
+    for (size_t done = 0; done < count; done += KEYS_AT_ONCE)
+        find_integer_batch(table, keys + done, MIN(count - done, KEYS_AT_ONCE), hashes,
+                           numbers + done);
+}
+
+/* There are at most KEYS_AT_ONCE keys. */
+static void find_text_batch(const CountTable *table, const Slice *keys, size_t count,
+                            uint32_t *numbers)
+{
+    uint64_t hashes[KEYS_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = hash_of(table, (TableKey){true, .text = keys[i]});
+    if (table->count > 0)
+        guess_numbers(table, hashes, count, numbers);
+    for (size_t i = 0; i < count && table->count > 0; i++)
+        if (numbers[i] != COUNT_TABLE_ABSENT)
+            __builtin_prefetch(count_table_text(table, numbers[i]).data);
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = find(table, (TableKey){true, .text = keys[i]}, hashes[i]);
+}
+
+void count_table_find_texts(const CountTable *table, const Slice *keys, size_t count,
+                            uint32_t *numbers)
+{
+    for (size_t done = 0; done < count; done += KEYS_AT_ONCE)
+        find_text_batch(table, keys + done, MIN(count - done, KEYS_AT_ONCE), numbers + done);
 }
 
 void count_table_retain(CountTable *table, bool (*test)(const void *value))

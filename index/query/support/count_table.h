@@ -43,6 +43,15 @@ uint32_t count_table_add_integer(CountTable *table, uint64_t key, QueryContext *
 uint32_t count_table_find_text(const CountTable *table, Slice key);
 uint32_t count_table_find_integer(const CountTable *table, uint64_t key);
 
+/* These work on many keys, and write each one's number. They are several times as fast for a large
+ * table, as they wait for the memory of many keys at once. The first returns false if it fails. */
+bool count_table_add_integers(CountTable *table, const uint64_t *keys, size_t count,
+                              uint32_t *numbers, QueryContext *context);
+void count_table_find_integers(const CountTable *table, const uint64_t *keys, size_t count,
+                               uint32_t *numbers);
+void count_table_find_texts(const CountTable *table, const Slice *keys, size_t count,
+                            uint32_t *numbers);
+
 /* Drops the integer keys whose values fail the test, and numbers the rest anew. */
 void count_table_retain(CountTable *table, bool (*test)(const void *value));
 

@@ -1,31 +1,33 @@
 #include "index/query/tone/tone_queue.h"
 
-#include "base/threads.h"
+#include "index/query/parallel.h"
 
 enum {
     SENTENCE_WORK = 5000, /* in the units of query_context_spend */
-    /* Starting a helper and warming its scorer cost about a quarter as much as this many. */
-    SENTENCES_PER_THREAD = 128,
-    THREADS_MAX = 64,
+    /* A thread takes this many stories at a time. */
+    TASKS_AT_ONCE = 8,
+    /* A run of fewer sentences does not look whether the cache is due to be saved. */
+    CHECKED_SENTENCES_MIN = 128,
 };
 
-/* The helpers of all queries together, which leave one core to the queries' own threads. */
-static atomic_uint running_helpers;
+static ToneQueue *queue_of_context(QueryContext *context)
+{
+    if (!context->tone_queue)
+        context->tone_queue = g_new0(ToneQueue, 1);
+    return context->tone_queue;
+}
 
 ToneQueue *tone_queue_of(const Matcher *matcher)
 {
     QueryContext *context = matcher->context;
     ToneQueue *queue = context->tone_queue;
     uint64_t fingerprint = segment_fingerprint(matcher->segment);
-    if (G_LIKELY(queue && queue->fingerprint == fingerprint))
+    if (G_LIKELY(queue && queue->cache && queue->fingerprint == fingerprint))
         return queue;
     const ToneModel *model = query_context_tone_model(context);
     if (!model)
         return NULL;
-    if (!queue) {
-        queue = context->tone_queue = g_new0(ToneQueue, 1);
-        queue->scorers = g_ptr_array_new_with_free_func((GDestroyNotify)story_scorer_free);
-    }
+    queue = queue_of_context(context);
     g_clear_pointer(&queue->cache, tone_cache_unref);
     queue->cache = tone_cache_open(matcher->segment, matcher->name, tone_model_identity(model));
     queue->fingerprint = fingerprint;
@@ -34,8 +36,8 @@ ToneQueue *tone_queue_of(const Matcher *matcher)
 
 void tone_queue_free(ToneQueue *queue)
 {
-    g_ptr_array_unref(queue->scorers);
-    tone_cache_unref(queue->cache);
+    g_clear_pointer(&queue->scorer, story_scorer_free);
+    g_clear_pointer(&queue->cache, tone_cache_unref);
     buffer_clear(&queue->tasks);
     buffer_clear(&queue->mentions);
     buffer_clear(&queue->targets);
@@ -82,7 +84,6 @@ bool tone_queue_look_up(ToneQueue *queue, ToneTask *task)
 typedef struct {
     ToneQueue *queue;
     const Segment *segment;
-    atomic_size_t next_task;
 } Run;
 
 /* Returns how many sentences it scored, as score_mentions does. */
@@ -115,49 +116,24 @@ static size_t score_mentions(const Run *run, StoryScorer *scorer, ToneTask *task
     return task->mention_count;
 }
 
-/* Takes tasks until none is left. Only the query's own thread has a `context`, and it ends the run
- * for all if the evaluation fails. */
-static void work(Run *run, StoryScorer *scorer, QueryContext *context)
+/* A helper takes only the scorer from a queue of its own. */
+static void score_tasks(Worker *worker, size_t number, void *data)
 {
-    size_t count = BUFFER_COUNT(&run->queue->tasks, ToneTask);
-    for (size_t next; (next = atomic_fetch_add(&run->next_task, 1)) < count;) {
+    const Run *run = data;
+    const ToneModel *model = query_context_tone_model(worker->context);
+    if (!model)
+        return;
+    ToneQueue *own = queue_of_context(worker->context);
+    if (!own->scorer)
+        own->scorer = story_scorer_new(model);
+    size_t end = MIN((number + 1) * TASKS_AT_ONCE, BUFFER_COUNT(&run->queue->tasks, ToneTask));
+    for (size_t next = number * TASKS_AT_ONCE; next < end; next++) {
         ToneTask *task = &BUFFER_ITEMS(&run->queue->tasks, ToneTask)[next];
-        size_t sentences = (task->mention_count ? score_mentions : score_whole)(run, scorer, task);
-        if (context && !query_context_spend(context, sentences * SENTENCE_WORK))
-            atomic_store(&run->next_task, count);
+        size_t sentences =
+            (task->mention_count ? score_mentions : score_whole)(run, own->scorer, task);
+        if (!query_context_spend(worker->context, sentences * SENTENCE_WORK))
+            return;
     }
-}
-
-typedef struct {
-    Run *run;
-    StoryScorer *scorer;
-    pthread_t thread;
-} Helper;
-
-static void *help(void *data)
-{
-    Helper *helper = data;
-    work(helper->run, helper->scorer, NULL);
-    return NULL;
-}
-
-static StoryScorer *scorer_at(ToneQueue *queue, QueryContext *context, size_t index)
-{
-    if (index == queue->scorers->len)
-        g_ptr_array_add(queue->scorers, story_scorer_new(context->tone_model));
-    return queue->scorers->pdata[index];
-}
-
-/* A helper inherits the priority of the thread that starts it, which a pool's thread would not. */
-static bool start_helper(Helper *helper, QueryContext *context, size_t index)
-{
-    if (atomic_fetch_add(&running_helpers, 1) + 1 < core_count()) {
-        helper->scorer = scorer_at(helper->run->queue, context, index);
-        if (thread_try_start(&helper->thread, "tone", help, helper, NULL))
-            return true;
-    }
-    atomic_fetch_sub(&running_helpers, 1);
-    return false;
 }
 
 /* Reads the cache's file if that is worth it. Returns true if it did, and it had every task. */
@@ -183,20 +159,8 @@ void tone_queue_run(ToneQueue *queue, const Matcher *matcher)
         load_scores(queue))
         return;
     Run run = {.queue = queue, .segment = matcher->segment};
-    StoryScorer *own = scorer_at(queue, context, 0);
-    size_t threads = MIN(queue->sentences / SENTENCES_PER_THREAD, THREADS_MAX);
-    threads = context->scores_alone ? 1 : MIN(threads, BUFFER_COUNT(&queue->tasks, ToneTask));
-    Helper helpers[THREADS_MAX];
-    size_t started = 0;
-    for (; started + 1 < threads; started++) {
-        helpers[started].run = &run;
-        if (!start_helper(&helpers[started], context, started + 1))
-            break;
-    }
-    work(&run, own, context);
-    for (size_t i = 0; i < started; i++)
-        pthread_join(helpers[i].thread, NULL);
-    atomic_fetch_sub(&running_helpers, (unsigned)started);
-    if (queue->sentences >= SENTENCES_PER_THREAD)
+    size_t count = (BUFFER_COUNT(&queue->tasks, ToneTask) + TASKS_AT_ONCE - 1) / TASKS_AT_ONCE;
+    parallel_run(context, &(ParallelLoop){count, score_tasks, .data = &run});
+    if (queue->sentences >= CHECKED_SENTENCES_MIN)
         tone_cache_checkpoint(queue->cache);
 }

@@ -1,5 +1,5 @@
-/* The stories of one segment that wait for the tone model, and the threads that score them. Each
- * query context has one queue, which it makes when tone is first asked for. */
+/* The stories of one segment that wait for the tone model. Each query
+ * context has one queue, which it makes when tone is first asked for. */
 #pragma once
 
 #include "index/query/match/matcher.h"
@@ -25,7 +25,7 @@ typedef struct {
 } ToneTask;
 
 struct ToneQueue {
-    GPtrArray *scorers; /* of StoryScorer: the calling thread's, then one for each helper */
+    StoryScorer *scorer; /* made on first use */
     ToneCache *cache;
     uint64_t fingerprint; /* of the segment that `cache` is for */
 

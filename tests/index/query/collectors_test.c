@@ -1,6 +1,6 @@
 /* Every aggregate gives the same answer when its segments are shared out at random among partial
- * results, which are filled on threads of their own and merged in a random order. Whatever
- * memory it is refused, it gives that same answer or fails. */
+ * results, which are filled on threads of their own and merged in a random order, and when they
+ * are collected in slices. Whatever memory it is refused, it gives that same answer or fails. */
 #include "base/threads.h"
 #include "index/query/aggregate/collector.h"
 #include "index/query/explain.h"
@@ -19,6 +19,7 @@ enum {
     DAYS = 4,
     PARTIALS_MAX = 5,
     TRIALS = 8,
+    THREADS_MAX = 16,
 };
 
 /* The share of the work of one partial result. */
@@ -153,6 +154,20 @@ static int free_snapshot(void **state)
 typedef void (*Describe)(QueryContext *context, const Snapshot *snapshot,
                          const Selection *selection, GString *out);
 
+/* The work is cut as finely as it can be, for more threads than there may be cores. */
+static void assert_same_on_threads(const Snapshot *snapshot, const Selection *selection,
+                                   Describe describe, const char *expected)
+{
+    for (unsigned width = 2; width <= THREADS_MAX; width *= 2) {
+        g_autoptr(QueryContext) context = query_context_new();
+        context->width = width;
+        context->divides_finely = context->wants_helpers = true;
+        g_autoptr(GString) found = g_string_new(NULL);
+        describe(context, snapshot, selection, found);
+        assert_string_equal(found->str, expected);
+    }
+}
+
 static void assert_same_in_any_grouping(const Snapshot *snapshot, Describe describe)
 {
     g_autoptr(Query) query = query_of("oil OR rat* OR ash OR \"steel crisis\"", CORPUS_STORIES);
@@ -170,6 +185,7 @@ static void assert_same_in_any_grouping(const Snapshot *snapshot, Describe descr
     for (size_t i = 0; i < G_N_ELEMENTS(selections); i++) {
         g_autoptr(QueryContext) context = query_context_new();
         g_autoptr(GString) expected = g_string_new(NULL);
+        query_context_work_alone(context);
         describe(context, snapshot, &selections[i], expected);
         assert_true(expected->len > 0);
         context->executor = &executor.executor;
@@ -178,6 +194,7 @@ static void assert_same_in_any_grouping(const Snapshot *snapshot, Describe descr
             describe(context, snapshot, &selections[i], found);
             assert_string_equal(found->str, expected->str);
         }
+        assert_same_on_threads(snapshot, &selections[i], describe, expected->str);
     }
     assert_true(executor.merges > 0);
 }

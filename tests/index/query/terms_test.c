@@ -273,7 +273,7 @@ static void a_sample_is_the_same_however_its_stories_are_shared_out(NO_STATE)
     for (uint32_t i = 0; i < STORY_COUNT; i++) {
         g_autofree char *word = g_strdup_printf("w%u", i);
         ordinals[i] = term_ordinals_add(&terms, slice_of(word), context);
-        TermSequence story = {&(TermOccurrence){.ordinal = ordinals[i]}, 1, 1, 0};
+        TermSequence story = {&ordinals[i], &(uint8_t){0}, 1, 1, 0};
         text_sample_add(&samples[0], story, &terms, context);
         text_sample_add(&samples[i % 10 ? 2 : 1], story, &terms, context);
     }

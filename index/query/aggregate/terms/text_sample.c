@@ -59,7 +59,7 @@ static uint64_t hash_of(TermSequence story, const TermOrdinals *terms)
 {
     uint64_t hash = story.count;
     for (size_t third = 1; third <= 2; third++) {
-        Slice word = term_ordinals_text(terms, story.words[story.count * third / 3].ordinal);
+        Slice word = term_ordinals_text(terms, story.ordinals[story.count * third / 3]);
         hash = XXH3_64bits_withSeed(word.data, word.length, hash);
     }
     return hash | 1;
@@ -73,7 +73,7 @@ void text_sample_add(TextSample *sample, TermSequence story, const TermOrdinals 
     SampledStory sampled = {hash_of(story, terms), (uint32_t)story.count, story.title_words};
     SampledWord *words = admit(sample, sampled, context);
     for (size_t i = 0; words && i < story.count; i++)
-        words[i] = (SampledWord){story.words[i].ordinal, story.words[i].link};
+        words[i] = (SampledWord){story.ordinals[i], story.traits[i] & TRAIT_LINK};
 }
 
 void text_sample_merge(TextSample *sample, const TextSample *other, const uint32_t *ordinals,

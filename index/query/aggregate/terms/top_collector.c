@@ -2,8 +2,9 @@
 
 typedef struct {
     WordCounts words;
-    uint64_t stories;      /* how many have been read, which numbers them from 1 */
-    QueryContext *context; /* of the step that is running */
+    TermTranslator translator;
+    TermReader reader;
+    uint64_t stories; /* how many have been read, which numbers them from 1 */
 } PartialTop;
 
 static void init(void *partial, const void *sampled_words)
@@ -11,26 +12,37 @@ static void init(void *partial, const void *sampled_words)
     PartialTop *top = partial;
     term_ordinals_init(&top->words.terms, sizeof(WordCount));
     text_sample_init(&top->words.sample, *(const size_t *)sampled_words);
+    term_translator_init(&top->translator, &top->words.terms, true);
+    top->reader.translator = &top->translator;
 }
 
-static void count_story(TermSequence story, void *partial)
+/* The table is a copy, so the compiler knows that counting does not move its entries. */
+static void count_story(const TermOrdinals terms, TermSequence story, uint64_t number)
 {
-    PartialTop *top = partial;
-    uint64_t number = ++top->stories;
     for (size_t i = 0; i < story.count; i++) {
-        WordCount *count = term_ordinals_counts(&top->words.terms, story.words[i].ordinal);
+        WordCount *count = term_ordinals_counts(&terms, story.ordinals[i]);
         count->hits += (count->last_story != number) * story.weight;
         count->occurrences += story.weight;
         count->last_story = number;
     }
-    text_sample_add(&top->words.sample, story, &top->words.terms, top->context);
 }
 
 static void collect(void *partial, SegmentSelection *selected)
 {
     PartialTop *top = partial;
-    top->context = selected->matcher.context;
-    term_reader_visit(selected, &top->words.terms, count_story, top);
+    QueryContext *context = selected->matcher.context;
+    if (selected->hits.bound == 0 || !term_translator_open(&top->translator, selected))
+        return;
+    FOR_EACH_STORY (selected, selected->hits, story) {
+        term_reader_rewind(&top->reader);
+        TermSequence words = term_reader_read(&top->reader, selected, story);
+        if (context->failure)
+            return;
+        count_story(top->words.terms, words, ++top->stories);
+        text_sample_add(&top->words.sample, words, &top->words.terms, context);
+    }
+    if (!context->failure)
+        term_reader_count_spellings(&top->reader);
 }
 
 static void merge(void *partial, void *other, QueryContext *context)
@@ -59,7 +71,10 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
 
 static void clear(void *partial)
 {
-    word_counts_clear(&((PartialTop *)partial)->words);
+    PartialTop *top = partial;
+    term_reader_clear(&top->reader);
+    term_translator_clear(&top->translator);
+    word_counts_clear(&top->words);
 }
 
 const Collector top_collector = {sizeof(PartialTop), init, collect, merge, finish, clear};

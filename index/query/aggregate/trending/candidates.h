@@ -19,8 +19,8 @@ typedef struct {
     int64_t hits;
     int64_t originals;
     LastUse last;
-    uint32_t candidate; /* the word's candidate number, or COUNT_TABLE_ABSENT; set by `finish` */
-    bool is_ordinary;   /* whether it was ever written without a capital, unlike a name */
+    bool is_candidate;
+    bool is_ordinary; /* whether it was ever written without a capital, unlike a name */
 } WordUsage;
 
 /* Pairs take most of the memory. They occur only in stories, which each count once and of which
@@ -31,14 +31,12 @@ typedef struct {
     LastUse last;
 } PairUsage;
 
-/* Candidates are numbered from 0. The pairs come first, with the numbers that `pairs` gives them.
- */
 typedef struct {
     TermOrdinals terms; /* with a WordUsage for each word, whether or not it is a candidate */
     CountTable pairs;   /* from the pair_key of each candidate pair to its PairUsage */
-    uint32_t count;
     TextSample sample;
-    Buffer baseline_uses; /* for each candidate, an int64_t of the baseline's original stories */
+    /* An int64_t of the baseline's original stories for each of `pairs`, and then for each word. */
+    Buffer baseline_uses;
     Reservation reservation;
     /* These count the stories that have any original sentence. */
     int64_t recent_originals;
@@ -73,11 +71,4 @@ static inline uint32_t pair_key_first(uint64_t key)
 static inline uint32_t pair_key_second(uint64_t key)
 {
     return (uint32_t)key;
-}
-
-/* Whether a sentence's content word number `index` makes a pair with the word before it. */
-static inline bool ends_pair(TermSequence sentence, size_t index)
-{
-    return index > 0 && sentence.words[index].link != LINK_NONE &&
-           sentence.words[index - 1].kind == WORD_CONTENT;
 }

@@ -1,18 +1,11 @@
 #include "index/query/aggregate/trending/trending.h"
 
 #include "index/query/aggregate/terms/whole_terms.h"
-#include "index/query/aggregate/trending/baseline_collector.h"
-#include "index/query/aggregate/trending/copies.h"
+#include "index/query/aggregate/trending/baseline.h"
 #include "index/query/aggregate/trending/overlaps.h"
-#include "index/query/aggregate/trending/recent_collector.h"
+#include "index/query/aggregate/trending/recent.h"
 
 #include <math.h>
-
-/* The baseline is this many times as long as the recent period. For a day, that has each weekday
- * once. */
-enum {
-    BASELINE_PERIODS = 7
-};
 
 /* A term trends only if it is this many times as common as expected. */
 #define GROWTH_MIN 1.5
@@ -30,7 +23,7 @@ enum {
 #define COVERED_SHARE 0.6
 
 typedef struct {
-    uint32_t number;
+    uint32_t number; /* its index in Candidates.baseline_uses */
     uint32_t first;  /* the ordinal of the word, or of a pair's first word */
     uint32_t second; /* the ordinal of a pair's second word; TERM_NONE for a single word */
     int64_t hits;
@@ -108,7 +101,7 @@ static void drop_covered_words(const Candidates *candidates, const Candidate *pa
     for (size_t i = 0; i < G_N_ELEMENTS(ordinals); i++) {
         WordUsage *word = candidates_word(candidates, ordinals[i]);
         if ((double)pair->recent_originals >= COVERED_SHARE * (double)word->originals)
-            word->candidate = COUNT_TABLE_ABSENT;
+            word->is_candidate = false;
     }
 }
 
@@ -129,8 +122,8 @@ static void rank_words(const TermSource *source, const Candidates *candidates, T
     for (uint32_t i = 0; i < term_ordinals_count(&candidates->terms) && !source->context->failure;
          i++) {
         const WordUsage *usage = candidates_word(candidates, i);
-        Candidate word = {usage->candidate, i, TERM_NONE, usage->hits, usage->originals};
-        if (word.number != COUNT_TABLE_ABSENT)
+        Candidate word = {candidates->pairs.count + i, i, TERM_NONE, usage->hits, usage->originals};
+        if (usage->is_candidate)
             rank(source, candidates, &word, ranking);
     }
 }
@@ -184,38 +177,12 @@ static void rank_candidates(TermSource source, const Candidates *candidates, Ter
     ranking->limit = limit;
 }
 
-static void count_recent(QueryContext *context, const Snapshot *snapshot, const Selection *period,
-                         Candidates *candidates)
-{
-    g_auto(CountTable) first_parts = {0};
-    copies_find_first_parts(context, snapshot, period, &first_parts);
-    Aggregation counting = {&recent_collector, &first_parts, snapshot, period, SELECT_HITS};
-    aggregation_run(&counting, context, candidates);
-}
-
-static void count_baseline(QueryContext *context, const Snapshot *snapshot, const Selection *period,
-                           Candidates *candidates)
-{
-    g_auto(CountTable) first_parts = {0};
-    copies_find_first_parts(context, snapshot, period, &first_parts);
-    BaselinePeriod parameters = {candidates, &first_parts};
-    Aggregation counting = {&baseline_collector, &parameters, snapshot, period, SELECT_HITS};
-    aggregation_run(&counting, context, candidates);
-}
-
 void trending_find(QueryContext *context, const Snapshot *snapshot, const Selection *recent,
                    TermRanking *ranking)
 {
     g_auto(Candidates) candidates = {0};
-    count_recent(context, snapshot, recent, &candidates);
-
-    int64_t length = MAX(recent->range.to - recent->range.from, HOUR_MS);
-    int64_t earliest = recent->range.from - MAX(BASELINE_PERIODS * length, WEEK_MS);
-    Selection period = *recent;
-    for (int64_t end = recent->range.from; end > earliest; end -= length) {
-        period.range = (TimeRange){end - length, end};
-        count_baseline(context, snapshot, &period, &candidates);
-    }
+    recent_count(context, snapshot, recent, &candidates);
+    baseline_count(context, snapshot, recent, &candidates);
     if (!context->failure)
         rank_candidates((TermSource){context, snapshot, recent, .terms = &candidates.terms},
                         &candidates, ranking);
