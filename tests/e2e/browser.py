@@ -1,6 +1,5 @@
 """Headless Chromium on the dashboard, as the end-to-end tests drive it."""
 
-import json
 import re
 import shutil
 import urllib.parse
@@ -19,6 +18,8 @@ FLAGS = (
     "--no-sandbox",  # it cannot start as root otherwise
     "--disable-gpu",
     "--disable-dev-shm-usage",
+    "--disable-site-isolation-trials",  # a new process for each page would be slow
+    "--disable-features=BackForwardCache,SpareRendererForSitePerProcess",
     "--no-proxy-server",
     "--disable-background-networking",
     f"--host-resolver-rules=MAP {PUBLIC_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -31,7 +32,7 @@ class Browser:
         options = webdriver.ChromeOptions()
         for flag in FLAGS:
             options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.driver = webdriver.Chrome(service=Service(program), options=options)
         self.run = self.driver.execute_script
         self.forgiven = []
@@ -47,16 +48,22 @@ class Browser:
         return wait_for(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector))[0]
 
     def click(self, selector):
-        """Clicks with the mouse, once the element is there, enabled and not covered."""
+        """Clicks once the element is there, enabled and not covered.
+
+        The page does it in one step, since an answer could move the element from under a mouse.
+        """
         script = """const element = document.querySelector(arguments[0]);
-            if (!element || element.disabled) return null;
+            if (!element || element.disabled) return false;
             const isOnTop = () => {
                 const {x, y, width, height} = element.getBoundingClientRect();
                 return element.contains(document.elementFromPoint(x + width / 2, y + height / 2));
             };
             if (!isOnTop()) element.scrollIntoView({block: "center"});
-            return isOnTop() ? element : null"""
-        wait_for(lambda: self.run(script, selector)).click()
+            if (!isOnTop()) return false;
+            element.focus();
+            element.click();
+            return true"""
+        wait_for(lambda: self.run(script, selector))
 
     def type(self, selector, text):
         """Replaces a field's text in one step, as pasting does."""
@@ -137,11 +144,3 @@ class Browser:
         """What the console got since the last call, but for what is forgiven."""
         lines = [entry["message"] for entry in self.driver.get_log("browser")]
         return [line for line in lines if not any(re.search(each, line) for each in self.forgiven)]
-
-    def hosts_asked(self):
-        """Since the last call."""
-        log = self.driver.get_log("performance")
-        events = [json.loads(entry["message"])["message"] for entry in log]
-        sent = [each["params"] for each in events if each["method"] == "Network.requestWillBeSent"]
-        urls = [urllib.parse.urlsplit(each["request"]["url"]) for each in sent]
-        return {url.hostname for url in urls if url.scheme in ("http", "https")}

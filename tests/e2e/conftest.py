@@ -13,7 +13,7 @@ import pytest
 pytest.register_assert_rewrite("harness", "brokers", "browser")
 
 from brokers import MockBroker, RealBroker  # noqa: E402
-from browser import PUBLIC_NAME, Browser  # noqa: E402
+from browser import Browser  # noqa: E402
 from dashboard import start_on_archive  # noqa: E402
 from harness import ROOT, RedisServer, Tidings, skip  # noqa: E402
 from relay import Relay  # noqa: E402
@@ -125,15 +125,14 @@ def browser():
 
 @pytest.fixture
 def page(browser, tidings):
-    """The browser. No test may leave an error in its console or ask another host for anything.
+    """The browser. No test may leave an error in its console, as a request to another host would.
 
     It takes `tidings` so that the page is closed before its monitor is.
     """
     browser.forgiven = []
     yield browser
     browser.driver.get("about:blank")
-    complaints, hosts = browser.complaints(), browser.hosts_asked()
-    assert complaints == [] and hosts <= {"127.0.0.1", PUBLIC_NAME}
+    assert browser.complaints() == []
 
 
 @pytest.fixture(scope="module")

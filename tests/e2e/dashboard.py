@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from harness import story
+from harness import story, wait_for
 
 # One worker runs all tests with this mark, so that Chromium starts once.
 IN_ONE_BROWSER = pytest.mark.xdist_group("dashboard")
@@ -38,6 +38,9 @@ def daily(usual, last):
 
 
 def start_on_archive(tidings, *arguments):
+    """A monitor of the archive, once it has counted its watches."""
     tidings.replay(archive())
     (tidings.directory / "words").write_text(LEXICON)
-    return tidings.start("--lexicon=words", *arguments)
+    monitor = tidings.start("--lexicon=words", *arguments)
+    wait_for(lambda: not any(row["loading"] for row in monitor.get("/api/watch/overview", limit=0)))
+    return monitor

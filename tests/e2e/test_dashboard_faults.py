@@ -91,6 +91,17 @@ def test_a_failure_leaves_the_other_panels_and_is_retried(page, site, relay_to, 
     page.expect(".failure")
 
 
+def test_a_query_and_the_overview_do_not_need_the_watches(page, site, relay_to):
+    relay = relay_to(site)
+    with relay.fault("fail", "watch/ls"):
+        page.open(relay.url)
+        page.expect_part("#stories-panel .failure", "it broke")
+        page.expect_part("#storylines", "Acme")
+        page.ask("acme")
+        page.expect(LABELS, *labels("acme"))
+    page.expect("#watches .name", "acme", "rain")
+
+
 def test_share_and_count_do_not_wait_for_tone(page, site, relay_to):
     relay = relay_to(site)
     with (
@@ -166,18 +177,15 @@ def test_the_token_is_taken_from_the_address_also_in_an_open_tab(page, tidings):
     page.expect("#connection", "Live")
 
 
-def test_more_windows_than_connections_all_work(page, monitor, tidings):
+def test_the_page_holds_no_connection_so_that_windows_do_not_block_each_other(
+    page, monitor, tidings
+):
+    """All windows share six connections to a host. Five are taken here, which leaves it one."""
     tidings.replay([story("First")])
-    first = page.driver.current_window_handle
-    try:
-        for _ in range(7):
-            page.driver.switch_to.new_window("window")
-            page.driver.get(monitor.url)
-            page.expect("#stories h3", "First")
-        tidings.replay([story("Second", "2023-10-01 10:00:00")])
-        page.expect("#stories h3", "Second", "First")
-    finally:
-        for window in set(page.driver.window_handles) - {first}:
-            page.driver.switch_to.window(window)
-            page.driver.close()
-        page.driver.switch_to.window(first)
+    page.open(monitor.url)
+    page.expect("#stories h3", "First")
+    script = """window.streams = [1, 2, 3, 4, 5].map(() => fetch("api/events", {method: "POST"}));
+        return Promise.all(streams).then((replies) => replies.map(({status}) => status))"""
+    assert page.run(script) == [200] * 5
+    tidings.replay([story("Second", "2023-10-01 10:00:00")])
+    page.expect("#stories h3", "Second", "First")

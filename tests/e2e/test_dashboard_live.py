@@ -107,7 +107,6 @@ def test_a_row_keeps_the_focus_when_it_moves(page, site):
 def test_each_of_300_watches_has_figures_and_the_chart_is_a_few_tabs_away(page, tidings):
     watches = [f"--watch=w{i:03}=rain OR x{i}" for i in range(300)]
     monitor = start_on_archive(tidings, *watches)
-    wait_for(lambda: monitor.get("/api/health")[0]["loading_watches"], 0)
     shares = "#watches svg + .figure"
     page.open(monitor.url)
     page.click("#watches-panel .more")

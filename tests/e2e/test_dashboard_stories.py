@@ -17,6 +17,14 @@ def test_the_overview_says_what_is_happening(page, site):
     assert page.is_in_view("#storylines li")
 
 
+def test_too_many_stories_are_grouped_from_the_newest_days(page, tidings):
+    march = 1_646_092_800
+    tidings.replay(story(f"Oil {i}", march + 30 * i) for i in range(31_680))
+    page.open(tidings.start().url + "/?q=oil&by=1d")
+    page.expect_part("#storylines-panel .note", "too many stories to group")
+    assert page.texts("#storylines-span")[0].startswith("6 Mar 2022, 12:00")
+
+
 def test_copies_are_folded_under_their_headline(page, tidings):
     title = "Harbour bridge closes after a ship strikes it"
     spellings = [title, title.upper(), f"{title}!", title]
@@ -60,7 +68,7 @@ def test_counts_of_words_have_a_chart_but_no_stories(page, tidings):
     tidings.run("replay", "-", "--input=ngrams", input=rows)
     page.open(tidings.start().url + "/?q=oil&by=1d")
     wait_for(page.values, [[0.5, 0.5]])
-    page.click("#chart")
+    page.find("#chart").click()
     page.click("#unpoint")
     page.expect_part("#storylines-panel", "counts of words")
 

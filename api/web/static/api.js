@@ -33,6 +33,15 @@ export function mistake(error) {
   return new ApiError(BAD_REQUEST, { error });
 }
 
+/** AbortSignal.any does this, but many phones lack it. @param {AbortSignal} [signal] */
+function withTimeout(signal) {
+  if (signal?.aborted) return signal;
+  const either = new AbortController();
+  signal?.addEventListener("abort", () => either.abort());
+  setTimeout(() => either.abort(), TIMEOUT);
+  return either.signal;
+}
+
 /**
  * Always a POST, which reading commands take too, so that a query may be of any length.
  * @param {string} command
@@ -47,11 +56,10 @@ export async function send(command, parameters, signal, token = sessionStorage.g
   /** @type {Record<string, string>} */
   const headers = { "X-Requested-With": "Tidings" };
   if (token) headers.Authorization = `Bearer ${token}`;
-  const limited = AbortSignal.any([AbortSignal.timeout(TIMEOUT), ...(signal ? [signal] : [])]);
   const unanswered = () => {
     throw new ApiError(NO_ANSWER, { error: "the monitor did not answer" });
   };
-  const options = { method: "POST", body, headers, signal: limited };
+  const options = { method: "POST", body, headers, signal: withTimeout(signal) };
   const reply = await fetch(`api/${command}`, options).catch(unanswered);
   if (!reply.ok) throw new ApiError(reply.status, await reply.json().catch(() => ({})));
   return reply.blob().catch(unanswered);

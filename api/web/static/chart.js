@@ -9,7 +9,7 @@ Dygraph.PLUGINS = Dygraph.PLUGINS.filter((plugin) => plugin !== Dygraph.Plugins.
 
 export const MARKER_PIXELS = 5;
 const FEW_POINTS = 45;
-const MARGIN_SHARE = 0.012;
+const MARGIN_SHARE = 0.02;
 /** How much of its bucket's width a bar takes. */
 const BAR_SHARE = 0.8;
 

@@ -98,6 +98,9 @@ function lines() {
   return view.query || !chosen.length ? [...found, queryLine(found.length)] : found;
 }
 
+/** What the panels are waiting for while the lines are unknown. */
+export const awaitedForLines = () => (watchList.answer ? ranking : watchList);
+
 /** Null until the monitor is known to have stories. @returns {Scope | null} */
 export function currentScope() {
   const known = stats();

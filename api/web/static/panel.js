@@ -12,7 +12,9 @@ const VISIBLE_PIXELS = 150;
 /** @param {Resource} resource */
 function retryButton(resource) {
   const onclick = () => resource.reload();
-  return connection.state === "connected" && h("button.retry", { onclick }, "Retry");
+  return (
+    connection.state === "connected" && h("button.retry", { type: "button", onclick }, "Retry")
+  );
 }
 
 /** Says why a request failed, and offers to send it again. @param {Resource} resource */

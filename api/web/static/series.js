@@ -4,7 +4,7 @@ import { BUCKETS, SECOND } from "./calendar.js";
 import { chartFrame } from "./cursor.js";
 import { h, span } from "./dom.js";
 import { count, METRICS, period, WHY_NO_TONE } from "./format.js";
-import { statsResource, toggleWatch, watchList } from "./model.js";
+import { awaitedForLines, statsResource, toggleWatch } from "./model.js";
 import { note, panel, status } from "./panel.js";
 import { Resource } from "./resource.js";
 import { legend, toolbar } from "./toolbar.js";
@@ -119,7 +119,7 @@ export function chartPanel(scope) {
       id: "chart",
       title: METRICS[shown.metric].heading + (shown.filter && ` in ${shown.filter}`),
       subtitle: period(shown.span, shown.zone),
-      resource: lines ? chart : watchList,
+      resource: lines ? chart : awaitedForLines(),
       subject: lines?.map(({ name }) => name).join(", "),
       controls: [
         toolbar(scope),

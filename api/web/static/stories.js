@@ -3,6 +3,7 @@ import { rows, selection } from "./api.js";
 import { SECOND } from "./calendar.js";
 import { h, span } from "./dom.js";
 import { count, period, plural, share, tone, WHY_NO_TONE } from "./format.js";
+import { awaitedForLines } from "./model.js";
 import { Paging } from "./paging.js";
 import { note, panel, status } from "./panel.js";
 import { Resource } from "./resource.js";
@@ -103,7 +104,12 @@ export function storiesPanel({ line, point, span, zone, filter, hasText, lines }
   const answer = listing.want(
     line && { line, span: point ?? span, zone, filter, limit: paging.limit(view) },
   );
-  const loading = { id: "stories", title: "Stories", resource: listing, subject: line?.name };
+  const loading = {
+    id: "stories",
+    title: "Stories",
+    resource: line ? listing : awaitedForLines(),
+    subject: line?.name,
+  };
   if (!answer) return panel(loading);
 
   const { request } = answer;

@@ -3,7 +3,7 @@ import { rows, selection } from "./api.js";
 import { HOUR, SECOND, wholeBuckets } from "./calendar.js";
 import { h, span } from "./dom.js";
 import { moment, period, plural, spikeText, tone, toneClass } from "./format.js";
-import { queryLine } from "./model.js";
+import { awaitedForLines, queryLine } from "./model.js";
 import { Paging } from "./paging.js";
 import { note, panel, reveal, status } from "./panel.js";
 import { Resource } from "./resource.js";
@@ -118,8 +118,10 @@ export function storylinesPanel(scope) {
   const card = { id: "storylines", title: "What happened", actions };
   if (!scope.hasText)
     return panel(card, note("This directory holds counts of words, not stories."));
-  const answer = storylines.want(requestOf(scope));
-  const parts = { ...card, resource: storylines, subject: "the storylines" };
+  const wanted = requestOf(scope);
+  const answer = storylines.want(wanted);
+  const resource = wanted ? storylines : awaitedForLines();
+  const parts = { ...card, resource, subject: "the storylines" };
   if (!answer) return panel(parts);
 
   const { line, zone, limit, title, span: asked } = answer.request;
@@ -131,7 +133,7 @@ export function storylinesPanel(scope) {
   const spike = scope.point && spikesOf(line, span).at(0);
   return panel(
     { ...parts, title, subtitle: period(span, zone) },
-    spike && h("p.spike", {}, `▼ Spike: ${spikeText(spike)}`),
+    spike && h("p.spike", {}, `▼ Spike at ${moment(spike.fired_at, zone)}: ${spikeText(spike)}`),
     span.from !== asked.from &&
       note("The range has too many stories to group, so this is its newest part."),
     h(
