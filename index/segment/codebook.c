@@ -29,6 +29,7 @@ static void reset(Codebook *book, const Vocabulary *vocabulary)
     extend_with_zeros(&book->codes, vocabulary_form_count(vocabulary) * sizeof(FormCode));
     extend_with_zeros(&book->frequencies, vocabulary_form_count(vocabulary) * sizeof(uint32_t));
     extend_with_zeros(&book->uses, vocabulary_term_count(vocabulary) * sizeof(TermUse));
+    book->seam = vocabulary_term_count(vocabulary);
 }
 
 static void rank_forms(Codebook *book, AnalysedMonth month)
@@ -62,10 +63,10 @@ static void assign_codes(Codebook *book, const Vocabulary *vocabulary, SegmentIn
     const uint32_t *terms = vocabulary_terms(vocabulary);
     FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
     for (uint32_t rank = 0; rank < info->forms; rank++) {
-        uint32_t term = terms[ranked[rank].item];
-        codes[ranked[rank].item] =
-            (FormCode){code_of(info->stoppers, rank), term,
-                       pair_term_hash(vocabulary_term_text(vocabulary, term))};
+        uint32_t form = ranked[rank].item;
+        bool is_seam =
+            terms[form] == VOCABULARY_NO_TERM && form_is_seam(vocabulary_flags(vocabulary)[form]);
+        codes[form] = (FormCode){code_of(info->stoppers, rank), is_seam ? book->seam : terms[form]};
     }
 }
 
@@ -85,7 +86,7 @@ static void number_terms(Codebook *book, Vocabulary *vocabulary, SegmentInfo *in
         if (term == VOCABULARY_NO_TERM || uses[term].number)
             continue;
         Slice text = vocabulary_term_text(vocabulary, term);
-        uses[term] = (TermUse){UINT32_MAX, 0, 1};
+        uses[term] = (TermUse){0, 1};
         BUFFER_PUSH(&book->sorted, SortEntry, (SortEntry){term_key_padded(text), term});
     }
     sort_entries(&book->sorted, &book->spare);

@@ -10,12 +10,10 @@
 
 typedef struct {
     Code code;
-    uint32_t term; /* numbered by the vocabulary */
-    uint32_t pair_hash;
+    uint32_t term; /* numbered by the vocabulary, or Codebook.seam */
 } FormCode;
 
 typedef struct {
-    uint32_t last_story; /* the last story that used it; starts as UINT32_MAX */
     uint32_t story_count;
     uint32_t number; /* in the segment, plus one; 0 if it is not used there */
 } TermUse;
@@ -29,6 +27,8 @@ typedef struct {
     Buffer frequencies; /* uint32_t, by form; all 0 between segments */
     Buffer numbers;
     Buffer spare;
+    /* A number beyond the vocabulary's terms. It is the term of a seam, which no phrase crosses. */
+    uint32_t seam;
 } Codebook;
 
 void codebook_clear(Codebook *book);

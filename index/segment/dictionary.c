@@ -108,11 +108,30 @@ uint32_t dictionary_form(const Segment *segment, uint32_t term, uint32_t index)
     return checked(segment, form, segment->header.info.forms);
 }
 
-Postings dictionary_postings(const Segment *segment, uint32_t term)
+static Postings open_postings(const Segment *segment, SectionName name, SectionName offsets,
+                              uint32_t index)
 {
-    Slice bytes = section_item(segment, SECTION_POSTINGS, SECTION_POSTING_OFFSETS, term);
+    PostingsLayout layout = {segment->header.info.stories, segment->header.sections[name].width};
     Postings postings;
-    if (!postings_open(bytes, segment->header.info.stories, &postings))
+    if (!postings_open(section_item(segment, name, offsets, index), layout, &postings))
         segment_mark_damaged(segment, "a term's list of stories is malformed");
     return postings;
+}
+
+Postings dictionary_postings(const Segment *segment, uint32_t term)
+{
+    return open_postings(segment, SECTION_POSTINGS, SECTION_POSTING_OFFSETS, term);
+}
+
+VECTOR_CLONES Postings dictionary_collocation(const Segment *segment, uint32_t first,
+                                              uint32_t second)
+{
+    Slice section = section_whole(segment, SECTION_COLLOCATION_KEYS);
+    const uint64_t *keys = (const uint64_t *)(const void *)section.data;
+    uint32_t count = (uint32_t)(section.length / sizeof *keys);
+    uint64_t key = collocation_key(first, second);
+    uint32_t index = keys_below(keys, count, key);
+    if (index == count || keys[index] != key)
+        return (Postings){0};
+    return open_postings(segment, SECTION_COLLOCATION_POSTINGS, SECTION_COLLOCATION_OFFSETS, index);
 }

@@ -42,8 +42,8 @@ typedef enum {
     SECTION_TITLE_LENGTHS,
     SECTION_SENTENCE_COUNTS,
     SECTION_WORD_COUNTS,
-    SECTION_PAIR_OFFSETS,
-    SECTION_PAIRS,
+    SECTION_FORMAT1_PAIR_OFFSETS,
+    SECTION_FORMAT1_PAIRS,
     SECTION_POSTINGS,
     SECTION_FRAME_DICTIONARY,
     SECTION_FRAMES,
@@ -62,13 +62,16 @@ typedef enum {
     SECTION_STORY_STREAMS,
     SECTION_LINES,
     SECTION_FORMAT1_KEYS,
+    SECTION_COLLOCATION_KEYS,
+    SECTION_COLLOCATION_OFFSETS,
+    SECTION_COLLOCATION_POSTINGS,
     SECTION_COUNT,
 } SectionName;
 
 typedef struct {
     uint32_t offset;
     uint32_t length;
-    uint32_t width; /* of a column's numbers */
+    uint32_t width; /* of a column's numbers, or of the quarters in postings */
 } Section;
 
 /* The preamble is the same in every version, so that a newer file can be told from a damaged
@@ -125,6 +128,15 @@ static inline SegmentHours format_hours_of(const SegmentInfo *info)
 {
     int64_t start = info->first_time - (info->first_time - info->month_start) % SEGMENT_HOUR_MS;
     return (SegmentHours){start, (uint32_t)((info->last_time - start) / SEGMENT_HOUR_MS) + 1, NULL};
+}
+
+enum {
+    COLLOCATION_TERM_BITS = 32
+};
+
+static inline uint64_t collocation_key(uint32_t first_term, uint32_t second_term)
+{
+    return (uint64_t)first_term << COLLOCATION_TERM_BITS | second_term;
 }
 
 /* A varint has seven bits in each byte, lowest first. A byte's high bit says that more follow. */

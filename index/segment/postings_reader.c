@@ -4,6 +4,7 @@
 #include "base/lanes_512.h"
 #include "index/segment/column.h"
 #include "index/segment/dictionary.h"
+#include "index/segment/quarters.h"
 
 enum {
     WINDOW_BITS = 56,      /* what one unaligned read gives */
@@ -21,9 +22,14 @@ typedef struct {
     uint32_t index;  /* how many stories lie before `position` */
 } ListReader;
 
+ALWAYS_INLINE uint32_t low_step(const Postings *postings)
+{
+    return postings->low_bits + postings->quarter_bits;
+}
+
 ALWAYS_INLINE ListReader list_start(const Postings *postings)
 {
-    return (ListReader){postings, (size_t)postings->count * postings->low_bits,
+    return (ListReader){postings, (size_t)postings->count * low_step(postings),
                         postings->count + (postings->stories >> postings->low_bits), 0, 0};
 }
 
@@ -35,7 +41,13 @@ ALWAYS_INLINE uint64_t list_window(const ListReader *list)
 
 ALWAYS_INLINE uint32_t list_low(const Postings *postings, size_t index)
 {
-    return (uint32_t)bits_read(postings->packed, index * postings->low_bits, postings->low_bits);
+    return (uint32_t)bits_read(
+        postings->packed, index * low_step(postings) + postings->quarter_bits, postings->low_bits);
+}
+
+ALWAYS_INLINE uint8_t list_quarters(const Postings *postings, size_t index)
+{
+    return (uint8_t)bits_read(postings->packed, index * low_step(postings), QUARTERS);
 }
 
 /* Takes the next window, unless the list has ended or `wanted` stories are read. */
@@ -79,10 +91,10 @@ VECTOR_512 ALWAYS_INLINE void join_low_bits(const Postings *postings, uint32_t f
 {
     const uint32_t each_byte = 0x01010101;
     const uint32_t byte_places = 0x03020100;
-    size_t start = (size_t)first * postings->low_bits;
+    size_t start = (size_t)first * low_step(postings) + postings->quarter_bits;
     __m512i width = wide_of(postings->low_bits);
-    __m512i bits =
-        _mm512_add_epi32(_mm512_mullo_epi16(wide_lanes(), width), wide_of(start % CHAR_BIT));
+    __m512i bits = _mm512_add_epi32(_mm512_mullo_epi16(wide_lanes(), wide_of(low_step(postings))),
+                                    wide_of(start % CHAR_BIT));
     __m512i order = _mm512_add_epi32(
         _mm512_mullo_epi32(_mm512_srli_epi32(bits, 3), wide_of(each_byte)), wide_of(byte_places));
     __m512i shifts = _mm512_and_si512(bits, wide_of(CHAR_BIT - 1));
@@ -90,7 +102,7 @@ VECTOR_512 ALWAYS_INLINE void join_low_bits(const Postings *postings, uint32_t f
     __m512i last = wide_of(postings->stories - 1);
     __m512i indexes = _mm512_add_epi32(wide_lanes(), wide_of(first));
     const uint8_t *lows = postings->packed + start / CHAR_BIT;
-    size_t step = postings->low_bits * WIDE_NUMBERS / CHAR_BIT;
+    size_t step = low_step(postings) * WIDE_NUMBERS / CHAR_BIT;
     for (size_t i = 0; i < count; i += WIDE_NUMBERS, lows += step) {
         __m512i low =
             _mm512_srlv_epi32(_mm512_permutexvar_epi8(order, _mm512_loadu_si512(lows)), shifts);
@@ -156,9 +168,9 @@ ALWAYS_INLINE uint32_t after_zeros(uint64_t window, uint32_t count)
     return count ? place + 1 : 0;
 }
 
-/* Whether the list holds `story`, which is after any that was asked about before. Stories with the
- * same high part lie together, after that many clear bits. */
-ALWAYS_INLINE bool list_holds(ListReader *list, uint32_t story)
+/* One more than the index of `story`, or 0 if the list lacks it. It is after any story that was
+ * asked about before. Stories with the same high part lie together, after that many clear bits. */
+ALWAYS_INLINE size_t list_find(ListReader *list, uint32_t story)
 {
     const Postings *postings = list->postings;
     size_t high = story >> postings->low_bits;
@@ -173,9 +185,9 @@ ALWAYS_INLINE bool list_holds(ListReader *list, uint32_t story)
     size_t zeros = list->position - list->index;
     size_t bit = list->position + after_zeros(window, (uint32_t)(high - MIN(zeros, high)));
     uint32_t low = story & ((1U << postings->low_bits) - 1);
-    bool found = false;
+    size_t found = 0;
     for (; bit - high < postings->count && bits_read(postings->packed, list->highs + bit, 1); bit++)
-        found |= list_low(postings, bit - high) == low;
+        found = list_low(postings, bit - high) == low ? bit - high + 1 : found;
     return found;
 }
 
@@ -190,7 +202,7 @@ VECTOR_CLONES size_t postings_keep(const Postings *postings, uint32_t *stories, 
     if (count * DECODED_A_PROBE < count + postings->count + words / CLEARED_A_DECODED) {
         for (size_t i = 0; i < count; i++) {
             stories[kept] = stories[i];
-            kept += list_holds(&list, stories[i]);
+            kept += list_find(&list, stories[i]) != 0;
         }
         return kept;
     }
@@ -204,4 +216,60 @@ VECTOR_CLONES size_t postings_keep(const Postings *postings, uint32_t *stories, 
         kept += shared;
     }
     return kept;
+}
+
+ALWAYS_INLINE void keep_bitmap_quarters(const Postings *postings, const uint32_t *stories,
+                                        size_t count, uint8_t *quarters, uint8_t *room)
+{
+    /* How many stories come before each word. Each number takes less room than its 64 stories. */
+    uint32_t *ranks = (uint32_t *)(void *)room;
+    size_t words = stories[count - 1] / BITMAP_WORD_BITS + 1;
+    uint32_t rank = 0;
+#pragma GCC unroll 4
+    for (size_t word = 0; word < words; word++) {
+        ranks[word] = rank;
+        rank += (uint32_t)__builtin_popcountll(postings->bitmap[word]);
+    }
+    const uint64_t *bitmap = postings->bitmap;
+    const uint8_t *packed = postings->packed;
+    size_t last = postings->count - 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t word = stories[i] / BITMAP_WORD_BITS;
+        uint64_t bit = UINT64_C(1) << stories[i] % BITMAP_WORD_BITS;
+        size_t index = ranks[word] + (size_t)__builtin_popcountll(bitmap[word] & (bit - 1));
+        uint64_t own = bits_read(packed, MIN(index, last) * QUARTERS, QUARTERS);
+        quarters[i] &= (uint8_t)(own & -(uint64_t)((bitmap[word] & bit) != 0));
+    }
+}
+
+VECTOR_CLONES void postings_keep_quarters(const Postings *postings, const uint32_t *stories,
+                                          size_t count, uint8_t *quarters, uint8_t *room)
+{
+    /* The compiler can keep a copy in registers, since no byte that is written can be part of it.
+     */
+    const Postings own = *postings;
+    if (count == 0)
+        return;
+    if (own.bitmap) {
+        keep_bitmap_quarters(&own, stories, count, quarters, room);
+        return;
+    }
+    ListReader list = list_start(postings);
+    if (count * DECODED_A_PROBE < count + own.count) {
+        for (size_t i = 0; i < count; i++) {
+            size_t found = list_find(&list, stories[i]);
+            quarters[i] &= found ? list_quarters(&own, found - 1) : 0;
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        room[stories[i]] = 0;
+    uint32_t chunk[CHUNK_STORIES + WINDOW_BITS + POSTINGS_SURPLUS];
+    for (size_t first = 0, read = CHUNK_STORIES; read >= CHUNK_STORIES; first += read) {
+        read = VECTOR_BEST(list_read)(&list, CHUNK_STORIES, chunk);
+        for (size_t i = 0; i < read; i++)
+            room[chunk[i]] = list_quarters(&own, first + i);
+    }
+    for (size_t i = 0; i < count; i++)
+        quarters[i] &= room[stories[i]];
 }

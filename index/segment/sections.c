@@ -3,6 +3,14 @@
 #include "index/segment/codes.h"
 
 #include <stdalign.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* A read that follows this many verified pages of its section is taken to be part of a scan,
+     * and is left to the kernel's readahead. */
+    SEQUENTIAL_PAGES = 16
+};
 
 static const alignas(SECTION_ALIGNMENT) char zeros[2 * CODES_PADDING];
 const char *const section_nothing = zeros + CODES_PADDING;
@@ -39,6 +47,70 @@ bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
         }
         atomic_store_explicit(verified, true, memory_order_relaxed);
     }
+    return true;
+}
+
+void file_request(const char *bytes, size_t length)
+{
+    size_t into_page = (uintptr_t)bytes % (size_t)getpagesize();
+    madvise((void *)(bytes - into_page), into_page + length, MADV_WILLNEED);
+}
+
+static bool pages_are_verified(const Segment *segment, size_t first, size_t last)
+{
+    while (first <= last &&
+           atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed))
+        first++;
+    return first > last;
+}
+
+static void request_range(const Segment *segment, const Section *section, Bounds range)
+{
+    size_t begin = section->offset + range.begin;
+    size_t page = begin / SEGMENT_PAGE_BYTES;
+    if (range.begin >= (size_t)SEQUENTIAL_PAGES * SEGMENT_PAGE_BYTES &&
+        pages_are_verified(segment, page - SEQUENTIAL_PAGES, page - 1))
+        return;
+    /* Vector code loads a little on either side of what it reads. */
+    file_request(segment->file + begin - CODES_PADDING,
+                 range.end - range.begin + 2 * (size_t)CODES_PADDING);
+}
+
+/* All requests are made before any page is touched, so that the disk serves them together. Ranges
+ * with less than a page between them need no page of their own there, and so share a request. */
+static void request_ranges(const Segment *segment, const Section *section, const Bounds *ranges,
+                           size_t count)
+{
+    Bounds run = {0};
+    bool is_open = false;
+    for (const Bounds *range = ranges; range < ranges + count; range++) {
+        if (pages_are_verified(segment, (section->offset + range->begin) / SEGMENT_PAGE_BYTES,
+                               (section->offset + range->end) / SEGMENT_PAGE_BYTES))
+            continue;
+        bool joins = is_open && range->begin - run.end < SEGMENT_PAGE_BYTES;
+        if (is_open && !joins)
+            request_range(segment, section, run);
+        run = (Bounds){joins ? run.begin : range->begin, range->end};
+        is_open = true;
+    }
+    if (is_open)
+        request_range(segment, section, run);
+}
+
+bool section_fetch(const Segment *segment, SectionName name, const Bounds *ranges, size_t count)
+{
+    const Section *section = &segment->header.sections[name];
+    for (size_t i = 0; i < count; i++) {
+        if (ranges[i].begin > ranges[i].end || ranges[i].end > section->length) {
+            section_mark_too_short(segment, name);
+            return false;
+        }
+    }
+    request_ranges(segment, section, ranges, count);
+    for (size_t i = 0; i < count; i++)
+        if (!segment_verify_pages(segment, (section->offset + ranges[i].begin) / SEGMENT_PAGE_BYTES,
+                                  (section->offset + ranges[i].end) / SEGMENT_PAGE_BYTES))
+            return false;
     return true;
 }
 

@@ -39,26 +39,43 @@ extern const char *const section_nothing;
 void segment_mark_damaged(const Segment *segment, const char *damage);
 bool segment_verify_pages(const Segment *segment, size_t first, size_t last);
 
+/* Asks the kernel for just these bytes of a mapped file, without waiting for them. Touching a page
+ * that is not in memory would make it read a hundred or so pages around that one. */
+void file_request(const char *bytes, size_t length);
+
+/* Fetches and verifies the pages of `count` ranges of a section, which should be in rising order.
+ * Returns false if one lies outside the section or fails its checksum. */
+bool section_fetch(const Segment *segment, SectionName name, const Bounds *ranges, size_t count);
+
 /* Reports a read past the end of a section. That is damage unless the file predates the section. */
 void section_mark_too_short(const Segment *segment, SectionName name);
+
+/* A quick test that a range lies within the section and is verified. It fails for a long range. */
+static inline bool section_range_is_ready(const Segment *segment, SectionName name, Bounds range)
+{
+    const Section *section = &segment->header.sections[name];
+    if (G_UNLIKELY(range.begin > range.end || range.end > section->length))
+        return false;
+    size_t first = (section->offset + range.begin) / SEGMENT_PAGE_BYTES;
+    size_t last = (section->offset + range.end) / SEGMENT_PAGE_BYTES;
+    bool first_known = atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed);
+    bool last_known = atomic_load_explicit(&segment->verified_pages[last], memory_order_relaxed);
+    return first_known & last_known & (last - first <= 1);
+}
 
 /* Bytes [begin, end) of a section; empty if they lie outside it or fail their checksum. */
 static inline Slice section_range(const Segment *segment, SectionName name, uint64_t begin,
                                   uint64_t end)
 {
-    const Section *section = &segment->header.sections[name];
-    if (G_UNLIKELY(begin > end || end > section->length)) {
-        section_mark_too_short(segment, name);
+    if (G_UNLIKELY(!section_range_is_ready(segment, name, (Bounds){begin, end})) &&
+        !section_fetch(segment, name, &(Bounds){begin, end}, 1))
         return (Slice){section_nothing, 0};
-    }
-    size_t first = (section->offset + begin) / SEGMENT_PAGE_BYTES;
-    size_t last = (section->offset + end) / SEGMENT_PAGE_BYTES;
-    bool first_known = atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed);
-    bool last_known = atomic_load_explicit(&segment->verified_pages[last], memory_order_relaxed);
-    bool known = first_known & last_known & (last - first <= 1);
-    if (G_UNLIKELY(!known) && !segment_verify_pages(segment, first, last))
-        return (Slice){section_nothing, 0};
-    return (Slice){segment->file + section->offset + begin, end - begin};
+    return (Slice){segment->file + segment->header.sections[name].offset + begin, end - begin};
+}
+
+static inline bool section_is_verified(const Segment *segment, SectionName name)
+{
+    return atomic_load_explicit(&segment->verified_sections, memory_order_relaxed) >> name & 1;
 }
 
 Slice section_verify_whole(const Segment *segment, SectionName name);
@@ -66,8 +83,7 @@ Slice section_verify_whole(const Segment *segment, SectionName name);
 static inline Slice section_whole(const Segment *segment, SectionName name)
 {
     const Section *section = &segment->header.sections[name];
-    if (G_LIKELY(atomic_load_explicit(&segment->verified_sections, memory_order_relaxed) >> name &
-                 1))
+    if (G_LIKELY(section_is_verified(segment, name)))
         return (Slice){segment->file + section->offset, section->length};
     return section_verify_whole(segment, name);
 }

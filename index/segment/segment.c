@@ -96,6 +96,7 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
 {
     size_t size = 0;
     const char *file = g_bytes_get_data(bytes, &size);
+    file_request(file, MIN(size, SEGMENT_PAGE_BYTES));
     if (!report_damage(name, preamble_fault(file, size), error))
         return NULL;
     uint32_t version = ((const SegmentPreamble *)(const void *)file)->version;
@@ -106,6 +107,7 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
                           ANALYSER_VERSION, error))
         return NULL;
 
+    file_request(file + header.pages_offset, size - header.pages_offset);
     Segment *segment = g_malloc0(sizeof *segment + format_page_count(header.pages_offset));
     segment->header = header;
     segment->file = file;

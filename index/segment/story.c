@@ -3,11 +3,8 @@
 
 #include "base/lanes.h"
 #include "base/vector.h"
-#include "index/segment/filter.h"
 #include "index/segment/sections.h"
 #include "index/text/analyser.h"
-
-#include <xxhash.h>
 
 /* Takes up to `length` bytes off the front of `bytes`. */
 static Slice take(Slice *bytes, uint64_t length)
@@ -24,22 +21,90 @@ static Slice take_tone(Slice *story, uint64_t sentences)
     return tone;
 }
 
+/* The sections that say where the parts of each story's codes lie. */
+typedef struct {
+    Offsets offsets;
+    Column sentences;
+    Column labels;
+    Column titles;
+} CodeColumns;
+
+ALWAYS_INLINE CodeColumns code_columns(const Segment *segment)
+{
+    size_t all = segment->header.info.stories;
+    return (CodeColumns){section_offsets(segment, SECTION_CODE_OFFSETS, all),
+                         section_column(segment, SECTION_SENTENCE_COUNTS, all),
+                         section_column(segment, SECTION_LABEL_LENGTHS, all),
+                         section_column(segment, SECTION_TITLE_LENGTHS, all)};
+}
+
+ALWAYS_INLINE StoryCodes split_codes(Slice rest, uint64_t sentences, uint64_t labels,
+                                     uint64_t title)
+{
+    StoryCodes codes;
+    take_tone(&rest, sentences);
+    codes.labels = take(&rest, labels);
+    codes.title = take(&rest, title);
+    codes.body = rest;
+    return codes;
+}
+
+ALWAYS_INLINE StoryCodes split_by_columns(Slice whole, const CodeColumns *columns, size_t story)
+{
+    return split_codes(whole, column_get(columns->sentences, story),
+                       column_get(columns->labels, story), column_get(columns->titles, story));
+}
+
 VECTOR_CLONES void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
                                  StoryCodes *codes)
 {
-    size_t all = segment->header.info.stories;
-    Offsets offsets = section_offsets(segment, SECTION_CODE_OFFSETS, all);
-    Column sentences = section_column(segment, SECTION_SENTENCE_COUNTS, all);
-    Column labels = section_column(segment, SECTION_LABEL_LENGTHS, all);
-    Column titles = section_column(segment, SECTION_TITLE_LENGTHS, all);
+    CodeColumns columns = code_columns(segment);
     for (size_t i = 0; i < count; i++) {
-        size_t story = MIN(stories[i], all - 1);
-        Bounds bounds = offsets_get(offsets, story);
-        Slice rest = section_range(segment, SECTION_CODES, bounds.begin, bounds.end);
-        take_tone(&rest, column_get(sentences, story));
-        codes[i].labels = take(&rest, column_get(labels, story));
-        codes[i].title = take(&rest, column_get(titles, story));
-        codes[i].body = rest;
+        size_t story = MIN(stories[i], segment->header.info.stories - 1);
+        Bounds bounds = offsets_get(columns.offsets, story);
+        Slice whole = section_range(segment, SECTION_CODES, bounds.begin, bounds.end);
+        codes[i] = split_by_columns(whole, &columns, story);
+    }
+}
+
+/* Reads only the pages of the columns that these stories need. */
+static void fetch_few(const Segment *segment, const uint32_t *stories, size_t count,
+                      StoryCodes *codes)
+{
+    for (size_t i = 0; i < count; i++)
+        codes[i] =
+            split_codes(section_item(segment, SECTION_CODES, SECTION_CODE_OFFSETS, stories[i]),
+                        section_value(segment, SECTION_SENTENCE_COUNTS, stories[i]),
+                        section_value(segment, SECTION_LABEL_LENGTHS, stories[i]),
+                        section_value(segment, SECTION_TITLE_LENGTHS, stories[i]));
+}
+
+VECTOR_CLONES void stories_fetch(const Segment *segment, const uint32_t *stories, size_t count,
+                                 StoryCodes *codes)
+{
+    size_t offset_pages =
+        segment->header.sections[SECTION_CODE_OFFSETS].length / SEGMENT_PAGE_BYTES;
+    if (count < offset_pages && !section_is_verified(segment, SECTION_CODE_OFFSETS)) {
+        fetch_few(segment, stories, count, codes);
+        return;
+    }
+    CodeColumns columns = code_columns(segment);
+    Bounds bounds[STORIES_FETCHED_MAX];
+    Bounds unready[STORIES_FETCHED_MAX];
+    size_t unready_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        bounds[i] = offsets_get(columns.offsets, stories[i]);
+        unready[unready_count] = bounds[i];
+        unready_count += !section_range_is_ready(segment, SECTION_CODES, bounds[i]);
+    }
+    const char *section = segment->file + segment->header.sections[SECTION_CODES].offset;
+    if (unready_count > 0 && !section_fetch(segment, SECTION_CODES, unready, unready_count)) {
+        section = section_nothing;
+        memset(bounds, 0, sizeof bounds);
+    }
+    for (size_t i = 0; i < count; i++) {
+        Slice whole = {section + bounds[i].begin, bounds[i].end - bounds[i].begin};
+        codes[i] = split_by_columns(whole, &columns, stories[i]);
     }
 }
 
@@ -75,46 +140,26 @@ uint32_t story_weight(const Segment *segment, uint32_t story)
     return (uint32_t)section_value(segment, SECTION_WEIGHTS, story);
 }
 
-bool segment_has_pairs(const Segment *segment)
+FormTable segment_form_flags(const Segment *segment)
 {
-    return segment->header.sections[SECTION_PAIRS].length > 0;
-}
-
-uint32_t pair_term_hash(Slice term)
-{
-    return (uint32_t)XXH3_64bits(term.data, term.length);
-}
-
-VECTOR_CLONES void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
-                                     uint32_t first, uint32_t second, bool *may_hold)
-{
-    size_t all = segment->header.info.stories;
-    Offsets offsets = section_offsets(segment, SECTION_PAIR_OFFSETS, all);
-    for (size_t i = 0; i < count; i++) {
-        size_t story = MIN(stories[i], all - 1);
-        Bounds bounds = offsets_get(offsets, story);
-        uint32_t words = (uint32_t)(bounds.end - bounds.begin);
-        uint32_t bit = pair_bit(first, second, words);
-        uint32_t word = UINT32_MAX;
-        if (words)
-            section_copy(segment, SECTION_PAIRS, bounds.begin + bit / FILTER_WORD_BITS, &word,
-                         sizeof word);
-        may_hold[i] |= word >> bit % FILTER_WORD_BITS & 1;
-    }
+    Slice flags = section_whole(segment, SECTION_FORM_FLAGS);
+    Column zeros = {(const uint8_t *)section_nothing, 0};
+    return (FormTable){.count = (uint32_t)MIN(segment->header.info.forms, flags.length),
+                       .flags = (const uint8_t *)flags.data,
+                       .places = zeros,
+                       .terms = zeros,
+                       .text = {section_nothing, 0}};
 }
 
 FormTable segment_forms(const Segment *segment)
 {
     const SegmentInfo *info = segment_info(segment);
-    Slice flags = section_whole(segment, SECTION_FORM_FLAGS);
-    return (FormTable){
-        .count = (uint32_t)MIN(info->forms, flags.length),
-        .flags = (const uint8_t *)flags.data,
-        .places = section_column(segment, SECTION_FORM_PLACES, (size_t)info->forms + 1),
-        .terms = section_column(segment, SECTION_FORM_TERMS, info->forms),
-        .term_count = info->terms,
-        .text = section_whole(segment, SECTION_FORM_TEXT),
-    };
+    FormTable table = segment_form_flags(segment);
+    table.places = section_column(segment, SECTION_FORM_PLACES, (size_t)info->forms + 1);
+    table.terms = section_column(segment, SECTION_FORM_TERMS, info->forms);
+    table.term_count = info->terms;
+    table.text = section_whole(segment, SECTION_FORM_TEXT);
+    return table;
 }
 
 static bool holds_seam(const FormTable *forms)
@@ -136,7 +181,7 @@ bool segment_has_seams(const Segment *segment)
     atomic_int *known = &((Segment *)segment)->seams;
     int state = atomic_load_explicit(known, memory_order_relaxed);
     if (G_UNLIKELY(state == SEAMS_UNKNOWN)) {
-        FormTable forms = segment_forms(segment);
+        FormTable forms = segment_form_flags(segment);
         state = holds_seam(&forms) ? SEAMS_PRESENT : SEAMS_ABSENT;
         atomic_store_explicit(known, state, memory_order_relaxed);
     }

@@ -18,6 +18,14 @@ StoryCodes story_codes(const Segment *segment, uint32_t story);
 void stories_codes(const Segment *segment, const uint32_t *stories, size_t count,
                    StoryCodes *codes);
 
+/* Does what stories_codes does, for stories that lie scattered, in rising order. From a cold disk
+ * it reads only their own pages. All of the stories must exist. */
+enum {
+    STORIES_FETCHED_MAX = 256
+};
+void stories_fetch(const Segment *segment, const uint32_t *stories, size_t count,
+                   StoryCodes *codes);
+
 /* Asks for the start of the text ahead of time. The processor fetches the rest as it is read. */
 static inline void story_prefetch(const StoryCodes *codes)
 {
@@ -48,14 +56,6 @@ typedef struct {
 
 StoryTone story_kept_tone(const Segment *segment, uint32_t story);
 
-/* The prefilter of phrases. stories_note_pair sets may_hold[i] unless the two terms, given as the
- * pair_term_hash of their text, are never consecutive tokens of stories[i]. A short story has no
- * filter, so its flag is always set. */
-uint32_t pair_term_hash(Slice term);
-bool segment_has_pairs(const Segment *segment);
-void stories_note_pair(const Segment *segment, const uint32_t *stories, size_t count,
-                       uint32_t first, uint32_t second, bool *may_hold);
-
 /* What each form stands for. A form past `count` reads as form 0. Sixteen bytes past the end of a
  * spelling are readable. */
 typedef struct {
@@ -68,6 +68,9 @@ typedef struct {
 } FormTable;
 
 FormTable segment_forms(const Segment *segment);
+
+/* A table with only `count` and `flags`, which is a tenth as much to read from a cold disk. */
+FormTable segment_form_flags(const Segment *segment);
 
 /* Whether any body in the segment was joined from several fields. The first call reads the flags of
  * all forms, and the segment remembers the answer. */

@@ -30,7 +30,7 @@ DEFAULT_ALERTING = {"alert": ["spike", "tone"], "sensitivity": None, "notify": N
 
 
 def records():
-    """Enough for a zstd dictionary, pair filters, dense and sparse terms, and deletions."""
+    """Enough for a zstd dictionary, dense and sparse terms, and deletions."""
     words = ["harbour", "ferry", "timetable", "tide", "tides", "lighthouse", "keeper", "rope"]
     for number in range(1500):
         title = " ".join(words[number * step % 11 % len(words)] for step in (1, 2, 5))

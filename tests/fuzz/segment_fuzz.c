@@ -15,7 +15,8 @@
 
 /* Enough for lists beside bitmaps, and for codes of two bytes. */
 enum {
-    STORY_COUNT = 160
+    STORY_COUNT = 160,
+    LONG_STORY_COUNT = 33,
 };
 
 typedef struct {
@@ -23,7 +24,7 @@ typedef struct {
     uint8_t value;
 } Patch;
 
-static Segment *good_segment(void)
+static Segment *short_segment(void)
 {
     g_autoptr(GString) long_body = g_string_new("特斯拉 said: \"no\". ");
     for (int i = 0; i < 300; i++)
@@ -38,6 +39,30 @@ static Segment *good_segment(void)
                              .source = i % 4 ? "Wire" : NULL};
     g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories));
     return segment_ref(g_array_index(sealed, SealedSegment, 0).segment);
+}
+
+/* Long enough for quarters, and with "gas said" as a collocation. */
+static Segment *long_segment(void)
+{
+    Story stories[LONG_STORY_COUNT];
+    g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < LONG_STORY_COUNT; i++) {
+        GString *body = g_string_new(i % 9 ? NULL : "w149 rises. ");
+        for (int part = 0; part < 5; part++) {
+            for (int word = 0; word < 110; word++)
+                g_string_append_printf(body, "w%d ", word * word % (i + 9));
+            g_string_append(body, i % 2 ? "gas said, " : "oil falls ");
+        }
+        g_ptr_array_add(bodies, body->str);
+        stories[i] = (Story){.after = i * i * 9999, .body = g_string_free(body, false)};
+    }
+    g_autoptr(GArray) sealed = stories_seal(stories, G_N_ELEMENTS(stories));
+    Segment *segment = g_array_index(sealed, SealedSegment, 0).segment;
+    uint32_t gas = dictionary_find(segment, slice_of("gas"));
+    g_assert(dictionary_postings(segment, gas).quarter_bits > 0);
+    g_assert(
+        dictionary_collocation(segment, gas, dictionary_find(segment, slice_of("said"))).count);
+    return segment_ref(segment);
 }
 
 static void read_terms(const Segment *segment)
@@ -73,7 +98,6 @@ static void read_stories(const Segment *segment)
         if (story_flags(segment, story) & RECORD_WITHDRAWN)
             record_reader_tombstone(&records, segment, story);
         story_reader_json(reader, segment, story, &json);
-        stories_note_pair(segment, &story, 1, story, 1, &(bool){false});
         identities_find(segment, identities_version(segment, story).identity);
         g_assert(segment_first_at(segment, segment_time(segment, story)) <= info->stories);
     }
@@ -111,6 +135,9 @@ static void run_queries(Segment *segment)
         "gas w149 rises",
         "said OR gas -falls",
         "\"oil falls\"",
+        "\"gas said\"",
+        "\"gas said w0\"",
+        "w149 NEAR/3 w1",
         "\"w1 w2*\"",
         "\"said w299\"~3",
         "(gas OR oil) NEAR/2 rises",
@@ -137,12 +164,15 @@ static void run_queries(Segment *segment)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static Segment *good;
+    static Segment *short_stories;
+    static Segment *long_stories;
     static bool has_512;
-    if (!good) {
-        good = good_segment();
+    if (!short_stories) {
+        short_stories = short_segment();
+        long_stories = long_segment();
         has_512 = vector_uses_512;
     }
+    const Segment *good = size / sizeof(Patch) % 4 == 3 ? long_stories : short_stories;
     vector_uses_512 = has_512 && size % 2;
     /* A byte that is left over after the patches chooses how many sections the file has. */
     size_t sections = size % sizeof(Patch) ? data[size - 1] % (2 * SECTION_COUNT) : SECTION_COUNT;

@@ -40,6 +40,7 @@ void matcher_init(Matcher *matcher, QueryContext *context, Arena *arena, const Q
     matcher->bindings = ARENA_ZEROS(arena, AtomBinding, query->atom_count);
     matcher->expanded = 0;
     matcher->plans = NULL;
+    matcher->has_spellings = false;
     matcher->openings = 0;
     matcher->lead = (StoryLead){0};
     matcher->verdicts = NULL;
@@ -93,18 +94,79 @@ NumberList matcher_terms(Matcher *matcher, const Atom *atom)
     return binding->terms;
 }
 
-void matcher_prepare(Matcher *matcher)
+/* Returns the collocation of two neighbouring atoms, or NULL if the segment has none. */
+static const Postings *bind_collocation(Matcher *matcher, const Atom *atoms)
+{
+    if (atoms[0].kind != ATOM_TERM || atoms[1].kind != ATOM_TERM ||
+        matcher_postings(matcher, &atoms[0])->count == 0 ||
+        matcher_postings(matcher, &atoms[1])->count == 0)
+        return NULL;
+    AtomBinding *first = &matcher->bindings[atoms[0].index];
+    first->collocation = dictionary_collocation(matcher->segment, first->only_term,
+                                                matcher->bindings[atoms[1].index].only_term);
+    return first->collocation.count > 0 ? &first->collocation : NULL;
+}
+
+void matcher_bind_phrase(Matcher *matcher, const QueryNode *phrase)
+{
+    const Postings *before = NULL;
+    bool is_absent = false;
+    for (size_t i = 0; i < phrase->atom_count; i++) {
+        const Atom *atom = &phrase->atoms[i];
+        AtomBinding *binding = &matcher->bindings[atom->index];
+        /* Once a term is absent, no story is left, and the others need not be looked up. */
+        static const Postings none = {0};
+        if (is_absent || atom->kind != ATOM_TERM) {
+            binding->in_phrase = &none;
+            before = NULL;
+            continue;
+        }
+        const Postings *after = i + 1 < phrase->atom_count ? bind_collocation(matcher, atom) : NULL;
+        const Postings *shorter =
+            !after || (before && before->count < after->count) ? before : after;
+        binding->in_phrase = shorter ? shorter : matcher_postings(matcher, atom);
+        is_absent = binding->in_phrase->count == 0;
+        before = after;
+    }
+}
+
+static bool is_plain_term(const Atom *atom)
+{
+    return atom->kind == ATOM_TERM && !atom->has_boundary_rules && atom->spelling.length == 0;
+}
+
+bool matcher_postings_decide(Matcher *matcher, const QueryNode *node)
+{
+    if (node->postings_only)
+        return true;
+    return node->atom_count == 2 && node->fields == FIELD_BOTH && is_plain_term(&node->atoms[0]) &&
+           is_plain_term(&node->atoms[1]) && matcher->query->corpus != CORPUS_NGRAMS &&
+           matcher_phrase_postings(matcher, node, 0) ==
+               &matcher->bindings[node->atoms[0].index].collocation;
+}
+
+void matcher_prepare_matching(Matcher *matcher)
 {
     if (matcher->plans)
         return;
     matcher->plans = ARENA_ZEROS(matcher->arena, const TextPlan *, matcher->query->node_count);
+    matcher->forms = segment_form_flags(matcher->segment);
+}
+
+void matcher_prepare(Matcher *matcher)
+{
+    if (matcher->has_spellings)
+        return;
+    matcher_prepare_matching(matcher);
     matcher->forms = segment_forms(matcher->segment);
+    matcher->has_spellings = true;
 }
 
 static bool is_spelled(Matcher *matcher, const Atom *atom, uint32_t form)
 {
     if (atom->spelling.length == 0)
         return true;
+    matcher_prepare(matcher);
     GString *spelling = g_string_truncate(matcher->context->text, 0);
     analyser_spell(form_spelling(&matcher->forms, form), spelling);
     return pattern_matches(atom->spelling, (Slice){spelling->str, spelling->len});

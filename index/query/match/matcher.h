@@ -19,6 +19,9 @@ typedef struct {
     NumberList forms;   /* `items` is NULL until they are looked up */
     uint32_t only_term; /* `only_term` and `postings` are set only for an ATOM_TERM */
     Postings postings;
+    /* Those of this atom followed by the next in its phrase. The count is 0 if there are none. */
+    Postings collocation;
+    const Postings *in_phrase; /* what matcher_phrase_postings gives; NULL until it is asked */
 } AtomBinding;
 
 /* A phrase is sought by its rarest atom. An anchor is one form of that atom. */
@@ -79,6 +82,7 @@ typedef struct {
     /* matcher_prepare sets `plans` and `forms`. */
     const TextPlan **plans; /* indexed by QueryNode.index */
     FormTable forms;
+    bool has_spellings; /* whether `forms` has more than the flags */
 
     /* The story that is being read. */
     uint32_t story;
@@ -104,9 +108,31 @@ static inline const Postings *matcher_postings(Matcher *matcher, const Atom *ato
     return &matcher->bindings[atom->index].postings;
 }
 
+/* Call matcher_phrase_postings instead, which binds each phrase once. */
+void matcher_bind_phrase(Matcher *matcher, const QueryNode *phrase);
+
+/* The shortest postings that include every story in which the phrase's ATOM_TERM at `index` is part
+ * of a match: the term's own, or those of a collocation with a neighbour. Two neighbours may give
+ * the same pointer. */
+static inline const Postings *matcher_phrase_postings(Matcher *matcher, const QueryNode *phrase,
+                                                      size_t index)
+{
+    const AtomBinding *binding = &matcher->bindings[phrase->atoms[index].index];
+    if (!binding->in_phrase)
+        matcher_bind_phrase(matcher, phrase);
+    return binding->in_phrase;
+}
+
+/* Whether the node's candidates all match, so that no text need be read. */
+bool matcher_postings_decide(Matcher *matcher, const QueryNode *node);
+
 /* Makes the matcher ready to read text. It must be called before any function that deals with
  * forms, plans or pieces. */
 void matcher_prepare(Matcher *matcher);
+
+/* Prepares only what it takes to tell whether a story matches a node without tone. Of `forms` that
+ * is the flags, and whoever needs a spelling for it calls matcher_prepare. */
+void matcher_prepare_matching(Matcher *matcher);
 
 /* The forms, or spellings, of the atom's terms that the atom accepts. */
 NumberList matcher_find_forms(Matcher *matcher, const Atom *atom);

@@ -1,9 +1,11 @@
 #include "base/bitmap.h"
 #include "base/error.h"
 #include "index/limits.h"
+#include "index/seam.h"
 #include "index/segment/builder.h"
 #include "index/segment/format.h"
 #include "index/segment/identities.h"
+#include "index/segment/quarters.h"
 #include "index/segment/rebuild.h"
 #include "index/segment/sections.h"
 #include "index/segment/story.h"
@@ -13,6 +15,7 @@
 #include "tests/support/testing.h"
 
 #include <jansson.h>
+#include <math.h>
 
 #define OCTOBER INT64_C(1696118400000)
 #define MONTH_MS (INT64_C(31) * 24 * SEGMENT_HOUR_MS)
@@ -161,34 +164,40 @@ static void a_frame_may_refer_to_parts_of_the_body(NO_STATE)
     }
 }
 
-static bool may_hold_pair(const Segment *segment, uint32_t story, uint32_t first, uint32_t second)
+static void add_story(GHashTable *lists, const char *key, uint32_t story)
 {
-    bool may_hold = false;
-    stories_note_pair(segment, &story, 1, first, second, &may_hold);
-    return may_hold;
+    if (!g_hash_table_contains(lists, key))
+        g_hash_table_insert(lists, g_strdup(key), g_array_new(FALSE, FALSE, sizeof story));
+    GArray *list = g_hash_table_lookup(lists, key);
+    if (!list->len || g_array_index(list, uint32_t, list->len - 1) != story)
+        g_array_append_val(list, story);
 }
 
-/* Adds `story` to the list of each of the field's terms, and checks the pair filter. */
-static void note_terms(GHashTable *lists, const Segment *segment, uint32_t story, Slice field)
+/* Adds `story` to the list of each of the field's terms, and to that of each pair of them. */
+static void note_terms(GHashTable *lists, GHashTable *pairs, uint32_t story, Slice field)
 {
     g_autoptr(GArray) pieces = analyser_split(field);
     g_autoptr(GString) term = g_string_new(NULL);
     for (guint i = 0; i < pieces->len; i++) {
         Slice piece = g_array_index(pieces, Slice, i);
+        if (form_is_seam(analyser_flags(piece)))
+            g_string_truncate(term, 0);
         if (!(analyser_flags(piece) & FORM_TOKEN))
             continue;
-        bool first = !term->len;
-        uint32_t previous = pair_term_hash(slice_of(term->str));
+        g_autofree char *previous = g_strdup(term->str);
         analyser_fold(piece, g_string_truncate(term, 0));
-        assert_true(first ||
-                    may_hold_pair(segment, story, previous, pair_term_hash(slice_of(term->str))));
-        if (!g_hash_table_contains(lists, term->str))
-            g_hash_table_insert(lists, g_strdup(term->str),
-                                g_array_new(FALSE, FALSE, sizeof story));
-        GArray *list = g_hash_table_lookup(lists, term->str);
-        if (!list->len || g_array_index(list, uint32_t, list->len - 1) != story)
-            g_array_append_val(list, story);
+        add_story(lists, term->str, story);
+        g_autofree char *pair = g_strconcat(previous, " ", term->str, NULL);
+        if (*previous)
+            add_story(pairs, pair, story);
     }
+}
+
+static void assert_lists(const Postings *postings, GArray *expected, uint32_t *list)
+{
+    assert_int_equal(postings->count, expected->len);
+    assert_int_equal(postings_list(postings, list), postings->count);
+    assert_memory_equal(list, expected->data, postings->count * sizeof *list);
 }
 
 static void assert_postings(const Segment *segment, const char *text, GArray *expected)
@@ -200,10 +209,8 @@ static void assert_postings(const Segment *segment, const char *text, GArray *ex
         assert_int_equal(form_term(&forms, dictionary_form(segment, term, i)), term);
 
     Postings postings = dictionary_postings(segment, term);
-    assert_int_equal(postings.count, expected->len);
     g_autofree uint32_t *list = g_new(uint32_t, postings.count + POSTINGS_SURPLUS);
-    assert_int_equal(postings_list(&postings, list), postings.count);
-    assert_memory_equal(list, expected->data, postings.count * sizeof *list);
+    assert_lists(&postings, expected, list);
 
     uint32_t stories = segment_info(segment)->stories;
     g_autofree uint64_t *bitmap = g_new0(uint64_t, bitmap_words(stories));
@@ -228,26 +235,140 @@ static void assert_postings(const Segment *segment, const char *text, GArray *ex
     }
 }
 
-static void postings_and_pair_filters_match_a_plain_scan(NO_STATE)
+/* Returns how many of the pairs have postings. */
+static guint assert_collocations(const Segment *segment, GHashTable *pairs)
 {
-    g_autoptr(GArray) records = random_records(2, 700, 300);
-    g_autoptr(GArray) sealed = seal_all(records);
-    SealedSegment month = only(sealed);
+    g_autofree uint32_t *list = g_new(uint32_t, segment_info(segment)->stories + POSTINGS_SURPLUS);
+    guint found = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, pairs);
+    for (void *pair, *expected; g_hash_table_iter_next(&iterator, &pair, &expected);) {
+        g_auto(GStrv) words = g_strsplit(pair, " ", 2);
+        Postings postings =
+            dictionary_collocation(segment, dictionary_find(segment, slice_of(words[0])),
+                                   dictionary_find(segment, slice_of(words[1])));
+        if (postings.count > 0)
+            assert_lists(&postings, expected, list);
+        found += postings.count > 0;
+    }
+    assert_int_equal(found * sizeof(uint64_t),
+                     section_whole(segment, SECTION_COLLOCATION_KEYS).length);
+    return found;
+}
+
+/* Returns how many collocations the segment has. */
+static guint assert_postings_of(GArray *records, SealedSegment month)
+{
     g_autoptr(GHashTable) lists =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    guint refused = 0;
+    g_autoptr(GHashTable) pairs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     for (uint32_t story = 0; story < records->len; story++) {
         const Record *record = &g_array_index(records, Record, month.arrivals[story]);
-        note_terms(lists, month.segment, story, record->title);
-        note_terms(lists, month.segment, story, record->body);
-        refused += !may_hold_pair(month.segment, story, story, 12345);
+        note_terms(lists, pairs, story, record->title);
+        note_terms(lists, pairs, story, record->body);
     }
-    assert_true(refused > records->len / 8);
     assert_int_equal(segment_info(month.segment)->terms, g_hash_table_size(lists) + 1);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, lists);
     for (void *term, *list; g_hash_table_iter_next(&iterator, &term, &list);)
         assert_postings(month.segment, term, list);
+    return assert_collocations(month.segment, pairs);
+}
+
+static void postings_match_a_plain_scan(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(2, 700, 300);
+    g_autoptr(GArray) sealed = seal_all(records);
+    assert_postings_of(records, only(sealed));
+}
+
+/* Words by Zipf's law. One in three is followed by its own partner, across any kind of gap. */
+static char *repetitive_text(GRand *random, int words_max)
+{
+    static const char *const gaps[] = {" ", " ", " ", " ", " ", ", ", " <b>", TEXT_SEAM};
+    GString *text = g_string_new(NULL);
+    int word = 1;
+    for (int left = g_rand_int_range(random, 0, words_max + 1); left > 0; left--) {
+        word = word % 3 == 0 && word < 1000 ? word + 1000 : (int)pow(1000, g_rand_double(random));
+        g_string_append_printf(text, "%s%c%d", gaps[g_rand_int_range(random, 0, 8)],
+                               g_rand_boolean(random) ? 'w' : 'W', word);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static GArray *long_records(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    GArray *records = new_records();
+    for (guint i = 0; i < 300; i++) {
+        char *title = repetitive_text(random, 12);
+        Record record = record_of(i, OCTOBER, title, repetitive_text(random, i % 4 ? 1500 : 20));
+        g_array_append_val(records, record);
+    }
+    return records;
+}
+
+static void collocations_match_a_plain_scan(NO_STATE)
+{
+    g_autoptr(GArray) records = long_records();
+    g_autoptr(GArray) sealed = seal_all(records);
+    assert_true(assert_postings_of(records, only(sealed)) > 10);
+}
+
+/* Sets expected[term][story], for the story's terms, as docs/format.md defines the quarters. */
+static void note_quarters(const Segment *segment, uint32_t story, uint8_t *expected)
+{
+    const SegmentInfo *info = segment_info(segment);
+    FormTable forms = segment_forms(segment);
+    StoryCodes codes = story_codes(segment, story);
+    size_t length = codes.title.length + codes.body.length;
+    uint8_t recent[QUARTER_OVERLAP + 1] = {0}; /* the quarter of each of the last tokens */
+    Slice rest = {codes.title.data, length};
+    for (uint32_t form = 0; code_take(info->stoppers, &rest, &form);) {
+        uint32_t term = form_term(&forms, form);
+        if (term == TERM_NONE && !form_is_seam(form_flags(&forms, form)))
+            continue;
+        unsigned quarter = 0;
+        while (length - rest.length > length * (quarter + 1) / QUARTERS)
+            quarter++;
+        memmove(recent + 1, recent, QUARTER_OVERLAP);
+        recent[0] = (uint8_t)(1U << quarter);
+        for (size_t i = 0; term != TERM_NONE && i <= QUARTER_OVERLAP; i++)
+            expected[(size_t)term * info->stories + story] |= recent[i];
+    }
+}
+
+static void quarters_match_a_plain_scan(NO_STATE)
+{
+    g_autoptr(GArray) records = long_records();
+    g_autoptr(GArray) sealed = seal_all(records);
+    const Segment *segment = only(sealed).segment;
+    const SegmentInfo *info = segment_info(segment);
+    g_autofree uint8_t *expected = g_new0(uint8_t, (size_t)info->terms * info->stories);
+    for (uint32_t story = 0; story < info->stories; story++)
+        note_quarters(segment, story, expected);
+    g_autofree uint32_t *stories = g_new(uint32_t, info->stories);
+    g_autofree uint8_t *quarters = g_new(uint8_t, info->stories);
+    g_autofree uint8_t *room = g_new(uint8_t, bitmap_words(info->stories) * BITMAP_WORD_BITS);
+    /* Term 0 is the source. Few stories are looked up one by one, and many by decoding the list. */
+    for (uint32_t term = 1; term < info->terms; term++) {
+        Postings postings = dictionary_postings(segment, term);
+        assert_int_equal(postings.quarter_bits, QUARTERS);
+        for (uint32_t step = 1; step < info->stories; step *= 13) {
+            size_t count = 0;
+            for (uint32_t story = term % step; story < info->stories; story += step)
+                stories[count++] = story;
+            memset(quarters, QUARTERS_ALL, count);
+            postings_keep_quarters(&postings, stories, count, quarters, room);
+            for (size_t i = 0; i < count; i++) {
+                uint8_t wanted = expected[(size_t)term * info->stories + stories[i]];
+                /* The overlap of a short story's empty quarter adds to what is needed. */
+                bool is_long = story_words(segment, stories[i]) > 4 * QUARTERS || !wanted;
+                assert_int_equal(is_long ? quarters[i] : quarters[i] & wanted, wanted);
+            }
+        }
+    }
 }
 
 static void a_merge_keeps_all_but_the_dropped_stories(NO_STATE)
@@ -428,7 +549,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_record_comes_back_exactly_in_time_order),
         cmocka_unit_test(a_frame_may_refer_to_parts_of_the_body),
-        cmocka_unit_test(postings_and_pair_filters_match_a_plain_scan),
+        cmocka_unit_test(postings_match_a_plain_scan),
+        cmocka_unit_test(collocations_match_a_plain_scan),
+        cmocka_unit_test(quarters_match_a_plain_scan),
         cmocka_unit_test(a_merge_keeps_all_but_the_dropped_stories),
         cmocka_unit_test(each_month_gets_its_own_segment_also_before_1970),
         cmocka_unit_test(the_largest_record_of_distinct_words_fits_the_codes),

@@ -8,11 +8,9 @@
 /* Many functions here take `output`, a bitmap that they may overwrite and return as their result.
  * They may instead return a bitmap that lies in the segment, which saves a copy. */
 
-/* How many postings can be decoded in the time that it takes to probe one story's word-pair filter,
- * and in the time that it takes to read one story. */
+/* How many postings can be decoded in the time that it takes to read one story. */
 enum {
-    POSTINGS_PER_PROBE = 16,
-    POSTINGS_PER_STORY_READ = 128
+    POSTINGS_PER_STORY_READ = 64
 };
 
 static const StorySet NO_STORIES = {NULL, 0};
@@ -161,18 +159,21 @@ static StorySet candidates_of_all(Matcher *matcher, const QueryNode *node, uint6
     return set;
 }
 
-/* An upper bound on the stories that hold an atom. For a wildcard, that is all stories. */
-static uint32_t stories_at_most(Matcher *matcher, const Atom *atom)
+/* The postings of a phrase's atom, or NULL for a wildcard. */
+static const Postings *postings_of(Matcher *matcher, const QueryNode *phrase, size_t atom)
 {
-    return atom->kind == ATOM_TERM ? matcher_postings(matcher, atom)->count : matcher->stories;
+    return phrase->atoms[atom].kind == ATOM_TERM ? matcher_phrase_postings(matcher, phrase, atom)
+                                                 : NULL;
 }
 
 /* The most stories that can hold a phrase, or all the phrases of a NEAR. */
 static size_t rarest_count(Matcher *matcher, const QueryNode *node)
 {
     size_t least = matcher->stories;
-    for (size_t i = 0; i < node->atom_count && least > 0; i++)
-        least = least_of(least, stories_at_most(matcher, &node->atoms[i]));
+    for (size_t i = 0; i < node->atom_count && least > 0; i++) {
+        const Postings *postings = postings_of(matcher, node, i);
+        least = postings ? least_of(least, postings->count) : least;
+    }
     for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count && least > 0; i++)
         least = least_of(least, rarest_count(matcher, node->children[i]));
     return least;
@@ -188,11 +189,15 @@ static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t 
     uint64_t *other = new_bitmap(matcher, &matcher->context->scratch);
     for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
         const Atom *atom = &node->atoms[i];
-        const Postings *postings = atom->kind == ATOM_TERM ? matcher_postings(matcher, atom) : NULL;
+        const Postings *postings = postings_of(matcher, node, i);
         if (atom->kind == ATOM_ANY || (postings && !postings->bitmap && postings->count > longest))
             continue;
-        StorySet next = stories_with_atom(matcher, atom, set.bits ? other : output);
-        set = restrict_to(matcher, next, set, output);
+        Union next = {.output = set.bits ? other : output};
+        if (postings)
+            union_add(matcher, &next, postings);
+        else
+            union_add_atom(matcher, &next, atom);
+        set = restrict_to(matcher, next.set, set, output);
     }
     for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
         const QueryNode *child = node->children[i];
@@ -211,12 +216,11 @@ static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint
     size_t rarest = rarest_count(matcher, node);
     if (rarest == 0)
         return NO_STORIES;
-    size_t longest =
-        rarest * (node->kind == NODE_NEAR ? POSTINGS_PER_STORY_READ : POSTINGS_PER_PROBE);
-    return narrow_by_parts(matcher, node, longest, (StorySet){NULL, matcher->stories}, output);
+    return narrow_by_parts(matcher, node, rarest * POSTINGS_PER_STORY_READ,
+                           (StorySet){NULL, matcher->stories}, output);
 }
 
-/* Returns every story that may match, using postings alone. If the node is postings_only, these are
+/* Returns every story that may match, using postings alone. If matcher_postings_decide, these are
  * exactly the stories that match. */
 static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output)
 {
@@ -263,7 +267,7 @@ static void verify_any(Matcher *matcher, const QueryNode *node, StoryRange range
     memcpy(unmatched, stories, words_of(matcher) * sizeof *stories);
     for (int cheap = true; cheap >= false; cheap--)
         for (size_t i = 0; i < node->child_count; i++)
-            if (node->children[i]->postings_only == cheap)
+            if (matcher_postings_decide(matcher, node->children[i]) == cheap)
                 remove_matches(matcher, node->children[i], range, unmatched);
     bits_and(stories, stories, unmatched, UINT64_MAX, words_of(matcher));
     matcher->context->scratch.top = mark;
@@ -294,7 +298,7 @@ static void verify_except(Matcher *matcher, const QueryNode *node, StoryRange ra
 static size_t verify(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
     size_t bound = matcher->stories;
-    if (node->postings_only)
+    if (matcher_postings_decide(matcher, node))
         return bound;
     if (node->kind == NODE_AND) {
         /* Tone costs the most, so it is verified last, when the fewest stories are left. */
@@ -335,7 +339,7 @@ static StorySet match(Matcher *matcher, const QueryNode *node, const uint64_t *a
         return match_by_list(matcher, node, among, range, output);
     StorySet set = restrict_to(matcher, candidates_of(matcher, node, output),
                                (StorySet){among, matcher->stories}, output);
-    if (set.bound == 0 || node->postings_only)
+    if (set.bound == 0 || matcher_postings_decide(matcher, node))
         return set;
     Union own = {set, output};
     size_t left = verify(matcher, node, range, union_open(matcher, &own));

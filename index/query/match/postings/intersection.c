@@ -7,7 +7,7 @@
 static const Postings *find_rarest(Matcher *matcher, const QueryNode *node, const Postings *rarest)
 {
     for (size_t i = 0; i < node->atom_count && (!rarest || rarest->count > 0); i++) {
-        const Postings *postings = matcher_postings(matcher, &node->atoms[i]);
+        const Postings *postings = matcher_phrase_postings(matcher, node, i);
         rarest = !rarest || postings->count < rarest->count ? postings : rarest;
     }
     for (size_t i = 0; i < node->child_count; i++)
@@ -32,10 +32,12 @@ typedef struct {
  * bitmaps, which are cheap to probe, and otherwise the terms that have lists. */
 static void narrow(Intersection *list, const QueryNode *node, bool dense)
 {
+    const Postings *applied = NULL;
     for (size_t i = 0; i < node->atom_count && list->count > 0; i++) {
-        const Postings *postings = matcher_postings(list->matcher, &node->atoms[i]);
-        if (postings == list->rarest || (postings->bitmap != NULL) != dense)
+        const Postings *postings = matcher_phrase_postings(list->matcher, node, i);
+        if (postings == list->rarest || postings == applied || (postings->bitmap != NULL) != dense)
             continue;
+        applied = postings;
         if (!query_context_spend(list->matcher->context, WORK_STEP + postings->count))
             list->count = 0;
         list->count = postings_keep(postings, list->stories, list->count, list->scratch);
@@ -49,7 +51,7 @@ static void verify(Intersection *list, const QueryNode *node)
     if (node->kind == NODE_AND) {
         for (size_t i = 0; i < node->child_count; i++)
             verify(list, node->children[i]);
-    } else if (!node->postings_only) {
+    } else if (!matcher_postings_decide(list->matcher, node)) {
         list->count = verify_list(list->matcher, node, list->stories, list->count);
     }
 }

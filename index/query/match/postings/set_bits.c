@@ -53,6 +53,17 @@ VECTOR_CLONES size_t set_bits_list(const uint64_t *bits, StoryRange *range, size
     return (size_t)(next - members);
 }
 
+void set_bits_clear(uint64_t *bits, StoryRange range)
+{
+    while (range.begin < range.end) {
+        uint32_t first = range.begin % BITMAP_WORD_BITS;
+        uint32_t count = MIN(range.end - range.begin, BITMAP_WORD_BITS - first);
+        bits[range.begin / BITMAP_WORD_BITS] &=
+            ~(UINT64_MAX >> (BITMAP_WORD_BITS - count) << first);
+        range.begin += count;
+    }
+}
+
 bool set_bits_last(const uint64_t *bits, StoryRange range, uint32_t *member)
 {
     while (range.end > range.begin) {

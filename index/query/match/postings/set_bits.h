@@ -20,5 +20,7 @@ enum {
  * that it has examined. */
 size_t set_bits_list(const uint64_t *bits, StoryRange *range, size_t wanted, uint32_t *members);
 
+void set_bits_clear(uint64_t *bits, StoryRange range);
+
 /* Finds the last set bit within `range`. Returns false if there is none. */
 bool set_bits_last(const uint64_t *bits, StoryRange range, uint32_t *member);

@@ -1,22 +1,20 @@
 /* A vector prefilter for a phrase or a NEAR. Every match has a code of the rarest part, called the
  * anchor, within a few pieces of a code of a neighbouring part, called the partner. A story without
  * such a place cannot match. If those two parts are the whole query and are close enough, the story
- * certainly matches. Only the stories in between are read in full.
+ * certainly matches. Only the places in between are read piece by piece.
  *
- * The filter needs AVX-512. Without it, every candidate is read in full. */
+ * This file makes the filter's tables, and proximity_search.h uses them. */
 #pragma once
 
 #include "index/query/match/matcher.h"
 
 enum {
-    PROXIMITY_TABLE_SIZE = 128
+    PROXIMITY_TABLE_SIZE = 128,
+    PROXIMITY_ANCHOR = 0x0f, /* sets of lanes */
+    PROXIMITY_PARTNER = 0xf0,
+    PROXIMITY_EXACT = 0x77,
+    PROXIMITY_CENTRE = 32, /* the anchor's bit, in a mask with a bit for each piece around it */
 };
-
-/* How many pieces before and after the anchor the partner may be. 0 means never on that side. */
-typedef struct {
-    unsigned before;
-    unsigned after;
-} PieceDistance;
 
 /* Each code is assigned to one of eight lanes, which are the bits of a byte: four for the anchor
  * and four for the partner. The tables say which lanes allow a given value in each of a code's last
@@ -29,16 +27,14 @@ typedef struct {
     uint8_t middle[PROXIMITY_TABLE_SIZE];
     uint8_t first[PROXIMITY_TABLE_SIZE];
     uint32_t continuers;
-    PieceDistance possible; /* a partner further away than this cannot be part of a match */
-    PieceDistance certain;  /* an exact hit of the partner within this distance is a match */
-    size_t match_bytes;     /* the most bytes that one match can take */
+    /* Masks of the pieces around an anchor. A partner can be part of a match only at the possible
+     * ones, and an exact hit of it at a certain one is a match. */
+    uint64_t possible_before;
+    uint64_t possible_after;
+    uint64_t certain;
+    const QueryNode *node;
+    bool is_pair_of_words; /* whether the node is a NEAR that near_words_at can decide */
 } ProximityFilter;
 
-/* Returns false if the filter cannot be used for this node or on this processor. The matcher must
- * be prepared. */
+/* Returns false if the filter cannot be used for this node. The matcher must be prepared. */
 bool proximity_filter_init(ProximityFilter *filter, Matcher *matcher, const QueryNode *node);
-
-/* Whether the matcher's open story matches the node that the filter was made for. The answer is
- * exact, as the story is read if the filter cannot decide. */
-bool proximity_filter_matches(const ProximityFilter *filter, Matcher *matcher,
-                              const QueryNode *node);

@@ -56,6 +56,12 @@ bool spans_exist(Matcher *matcher, const QueryNode *node, Span region)
     return !spans_visit(matcher, node, region, span_stop_at_first, NULL);
 }
 
+bool spans_exist_at(Matcher *matcher, const QueryNode *node, const char *place)
+{
+    return spans_exist(matcher, node,
+                       matcher_around(matcher, (Span){place, place + 1}, node->longest));
+}
+
 static bool phrases_exist(Matcher *matcher, const QueryNode *node, Span region)
 {
     return !phrases_visit(matcher, node, region, span_stop_at_first, NULL);

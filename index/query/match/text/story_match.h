@@ -18,6 +18,9 @@ bool spans_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisit
 /* Whether spans_visit would find a match. */
 bool spans_exist(Matcher *matcher, const QueryNode *node, Span region);
 
+/* Whether a match covers the byte at `place`. It may also say so for a match close by. */
+bool spans_exist_at(Matcher *matcher, const QueryNode *node, const char *place);
+
 /* Returns whether the story matches the node. If it does, the matches are added to the SpanList
  * that the caller has started. A caller that knows that the story matches sets `known`, so that
  * tags, tone and NOT are not evaluated again. The matches of a NEAR are those of its operands

@@ -80,6 +80,7 @@ static bool is_word_edge(Matcher *matcher, Span field, const char *place)
 
 bool token_boundaries_match(Matcher *matcher, const Atom *atom, Span field, Span token)
 {
+    matcher_prepare(matcher);
     const char *gap = gap_beside(matcher, field, token, false);
     if (atom->join == (*gap ? JOIN_TOUCHING : JOIN_APART))
         return false;

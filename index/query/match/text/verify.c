@@ -1,98 +1,127 @@
 #include "index/query/match/text/verify.h"
 
 #include "base/bitmap.h"
-#include "index/query/match/text/proximity_filter.h"
+#include "index/query/match/text/proximity_search.h"
+#include "index/query/match/text/quarter_filter.h"
 #include "index/query/match/text/story_match.h"
 
 enum {
-    BATCH = 256,
-    LISTED_AT_ONCE = 4 * BATCH,
-    READ_AHEAD = 8,
-    FILTERED_STORIES_MIN = 2, /* setting a proximity filter up costs as much as reading a story */
-    PAIRS_MAX = 8,            /* more pairs would rule out hardly any more stories */
-    /* The most combinations of terms that are probed for one pair. A stem or a long prefix has
-     * about this many terms. */
-    PAIR_TERMS = 4,
+    LISTED_AT_ONCE = 16384,    /* each list costs a pass over its terms' postings */
+    PREFETCHED_LINES_MAX = 12, /* the processor fetches the rest of a region as it is read */
+    QUARTERED_BYTES_MIN = 512, /* a shorter text is read whole */
 };
 
-/* Two neighbouring atoms, as the hashes of each combination of their terms. */
 typedef struct {
-    uint32_t first[PAIR_TERMS];
-    uint32_t second[PAIR_TERMS];
-    size_t count;
-} Pair;
+    Matcher *matcher;
+    const QueryNode *node;
+    bool reads_quarters; /* whether the node can be sought in a part of a story */
+    size_t before;       /* how many bytes a match may reach out of its quarter, on either side */
+    size_t after;
+    /* Whether most stories so far have not matched. All their quarters are then read anyway, and
+     * memory delivers neighbouring ones faster together. */
+    bool joins_quarters;
+    bool has_filter;
+    ProximityFilter filter;
+} Verifier;
 
-typedef struct {
-    Pair pairs[PAIRS_MAX];
-    size_t count;
-} Pairs;
-
-static void add_pair(Matcher *matcher, const Atom *atoms, Pairs *pairs)
+/* Takes the first of a story's unread quarters, and returns the region in which its matches lie. */
+ALWAYS_INLINE Span take_region(const Verifier *verifier, const StoryCodes *codes, uint8_t *quarters)
 {
-    if (atoms[0].kind == ATOM_ANY || atoms[1].kind == ATOM_ANY)
-        return;
-    NumberList first = matcher_terms(matcher, &atoms[0]);
-    NumberList second = matcher_terms(matcher, &atoms[1]);
-    if ((size_t)first.count * second.count > PAIR_TERMS)
-        return;
-    Pair *pair = &pairs->pairs[pairs->count++];
-    pair->count = (size_t)first.count * second.count;
-    for (size_t i = 0; i < pair->count; i++) {
-        pair->first[i] =
-            pair_term_hash(dictionary_text(matcher->segment, first.items[i / second.count]));
-        pair->second[i] =
-            pair_term_hash(dictionary_text(matcher->segment, second.items[i % second.count]));
+    const char *text = codes->title.data;
+    size_t length = codes->title.length + codes->body.length;
+    if (!verifier->reads_quarters || length < QUARTERED_BYTES_MIN + QUARTERS * verifier->after) {
+        *quarters = 0;
+        return (Span){text, text + length};
+    }
+    unsigned first = (unsigned)__builtin_ctz(*quarters);
+    unsigned end =
+        first + (verifier->joins_quarters ? (unsigned)__builtin_ctz(~(*quarters >> first)) : 1);
+    *quarters = (uint8_t)(*quarters >> end << end);
+    size_t begin = quarter_start(length, first);
+    return (Span){text + begin - MIN(begin, verifier->before),
+                  text + MIN(quarter_start(length, end) + verifier->after, length)};
+}
+
+/* Sets the next region of each owner, and returns their bytes. */
+ALWAYS_INLINE size_t take_regions(const Verifier *verifier, Regions *regions, uint8_t *quarters)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < regions->count; i++) {
+        size_t owner = regions->owners[i];
+        Span span = take_region(verifier, &regions->codes[owner], &quarters[owner]);
+        regions->spans[i] = span;
+        bytes += (size_t)(span.end - span.begin);
+    }
+    regions->lines = MIN(bytes / regions->count / REGION_LINE_BYTES + 2, PREFETCHED_LINES_MAX);
+    return bytes;
+}
+
+static void read_regions(const Verifier *verifier, Regions *regions)
+{
+    Matcher *matcher = verifier->matcher;
+    for (size_t i = 0; i < regions->count; i++) {
+        regions_prefetch(regions, i);
+        regions_open_story(regions, matcher, regions->owners[i]);
+        regions->matches[regions->owners[i]] =
+            verifier->reads_quarters ? spans_exist(matcher, verifier->node, regions->spans[i])
+                                     : story_matches(matcher, verifier->node);
     }
 }
 
-/* Finds pairs of neighbouring words that every match of the node must contain. */
-static void find_pairs(Matcher *matcher, const QueryNode *node, Pairs *pairs)
+/* Keeps the owners that have not matched, and have quarters left. */
+ALWAYS_INLINE void keep_undecided(Regions *regions, const uint8_t *quarters)
 {
-    for (size_t i = 0; i + 1 < node->atom_count && pairs->count < PAIRS_MAX; i++)
-        add_pair(matcher, &node->atoms[i], pairs);
-    for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count; i++)
-        find_pairs(matcher, node->children[i], pairs);
-    if (node_narrows_child(node))
-        find_pairs(matcher, node->children[0], pairs);
+    size_t left = 0;
+    for (size_t i = 0, count = regions->count; i < count; i++) {
+        uint16_t owner = regions->owners[i];
+        regions->owners[left] = owner;
+        left += !regions->matches[owner] & (quarters[owner] != 0);
+    }
+    regions->count = left;
 }
 
-/* Keeps the stories of a batch that may contain the pair, and returns how many. */
-static size_t keep_with_pair(const Segment *segment, const Pair *pair, uint32_t *batch,
-                             size_t count)
+/* Writes the stories that match to `matches`, and returns how many. `matches` may overlap `stories`
+ * if it does not start after it. Each round reads one quarter of every undecided story, which
+ * spares the later quarters of those that match. */
+VECTOR_CLONES static size_t read_batch(const Verifier *verifier, const uint32_t *stories,
+                                       uint8_t *quarters, size_t count, uint32_t *matches)
 {
-    bool may_hold[BATCH];
-    memset(may_hold, false, count);
-    for (size_t choice = 0; choice < pair->count; choice++)
-        stories_note_pair(segment, batch, count, pair->first[choice], pair->second[choice],
-                          may_hold);
+    Matcher *matcher = verifier->matcher;
+    Regions regions;
+    regions.stories = stories;
+    regions.count = count;
+    stories_fetch(matcher->segment, stories, count, regions.codes);
+    for (size_t i = 0; i < count; i++) {
+        regions.owners[i] = (uint16_t)i;
+        regions.matches[i] = false;
+    }
+    for (; regions.count > 0; keep_undecided(&regions, quarters)) {
+        size_t bytes = take_regions(verifier, &regions, quarters);
+        if (!query_context_spend(matcher->context, regions.count * WORK_STEP + bytes / 2))
+            return 0;
+        if (verifier->has_filter)
+            proximity_search(&verifier->filter, matcher, &regions);
+        else
+            read_regions(verifier, &regions);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        batch[kept] = batch[i];
-        kept += may_hold[i];
+        matches[kept] = stories[i];
+        kept += regions.matches[i];
     }
     return kept;
 }
 
-/* Writes the stories that match to `matches`, and returns how many. `matches` may overlap `batch`
- * if it does not start after it. While one story is read, later ones are prefetched. */
-static size_t read_batch(Matcher *matcher, const QueryNode *node, const uint32_t *batch,
-                         size_t count, uint32_t *matches)
+static void verifier_init(Verifier *verifier, Matcher *matcher, const QueryNode *node)
 {
-    StoryCodes codes[BATCH];
-    matcher_prepare(matcher);
-    stories_codes(matcher->segment, batch, count, codes);
-    ProximityFilter filter;
-    bool filtered = count >= FILTERED_STORIES_MIN && proximity_filter_init(&filter, matcher, node);
-    size_t kept = 0;
-    for (size_t i = 0, fetched = 0; i < count; i++) {
-        for (; fetched < MIN(i + READ_AHEAD, count); fetched++)
-            story_prefetch(&codes[fetched]);
-        matcher_open_codes(matcher, batch[i], codes[i]);
-        matches[kept] = batch[i];
-        kept += filtered ? proximity_filter_matches(&filter, matcher, node)
-                         : story_matches(matcher, node);
-    }
-    return kept;
+    matcher_prepare_matching(matcher);
+    verifier->matcher = matcher;
+    verifier->node = node;
+    verifier->reads_quarters = node->kind == NODE_PHRASE || node->kind == NODE_NEAR;
+    verifier->after = node->longest * TOKEN_BYTES_MAX;
+    verifier->before = quarter_filter_is_short(node) ? CODE_BYTES_MAX : verifier->after;
+    verifier->joins_quarters = false;
+    verifier->has_filter = proximity_filter_init(&verifier->filter, matcher, node);
 }
 
 static int8_t evaluate_node(Matcher *matcher, uint32_t story, const void *node)
@@ -116,38 +145,48 @@ static size_t verify_with_tone(Matcher *matcher, const QueryNode *node, uint32_t
     return kept;
 }
 
-size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
+static size_t verify_text(Matcher *matcher, const QueryNode *node, uint32_t *stories,
+                          uint8_t *quarters, size_t count)
 {
-    if (node->has_tone && count > 0)
-        return verify_with_tone(matcher, node, stories, count);
-    Pairs pairs;
-    pairs.count = 0;
-    if (count > 0 && segment_has_pairs(matcher->segment))
-        find_pairs(matcher, node, &pairs);
+    Verifier verifier;
+    verifier_init(&verifier, matcher, node);
     size_t kept = 0;
-    for (size_t done = 0; done < count; done += BATCH) {
-        size_t left = MIN(count - done, BATCH);
-        if (!query_context_spend(matcher->context, left * WORK_STEP))
-            break;
-        for (size_t i = 0; i < pairs.count; i++)
-            left = keep_with_pair(matcher->segment, &pairs.pairs[i], stories + done, left);
-        if (left > 0)
-            kept += read_batch(matcher, node, stories + done, left, stories + kept);
+    for (size_t done = 0; done < count && !matcher->context->failure; done += REGIONS_MAX) {
+        kept += read_batch(&verifier, stories + done, quarters + done,
+                           MIN(count - done, REGIONS_MAX), stories + kept);
+        verifier.joins_quarters = kept < (done + REGIONS_MAX) / 2;
     }
     return kept;
 }
 
+size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
+{
+    Arena *scratch = &matcher->context->scratch;
+    ArenaMark mark = scratch->top;
+    uint8_t *quarters = ARENA_ARRAY(scratch, uint8_t, count);
+    count = quarter_filter_keep(matcher, node, stories, count, quarters);
+    if (count > 0)
+        count = node->has_tone ? verify_with_tone(matcher, node, stories, count)
+                               : verify_text(matcher, node, stories, quarters, count);
+    scratch->top = mark;
+    return count;
+}
+
 size_t verify_bitmap(Matcher *matcher, const QueryNode *node, StoryRange range, uint64_t *stories)
 {
-    uint32_t listed[LISTED_AT_ONCE + SET_BITS_SURPLUS];
+    Arena *scratch = &matcher->context->scratch;
+    ArenaMark mark = scratch->top;
+    uint32_t *listed = ARENA_ARRAY(scratch, uint32_t, LISTED_AT_ONCE + SET_BITS_SURPLUS);
     size_t matches = 0;
     while (range.begin < range.end && !matcher->context->failure) {
+        StoryRange done = range;
         size_t count = set_bits_list(stories, &range, LISTED_AT_ONCE, listed);
-        for (size_t i = 0; i < count; i++)
-            bitmap_clear(stories, listed[i]);
+        done.end = range.begin;
+        set_bits_clear(stories, done);
         count = verify_list(matcher, node, listed, count);
         bitmap_set_all(stories, listed, count);
         matches += count;
     }
+    scratch->top = mark;
     return matches;
 }

@@ -1,6 +1,6 @@
 /* Verifies the candidates that postings have found, a batch at a time. Two prefilters spare most of
- * the work. Each story's word-pair filter rules out many candidates before their text is touched,
- * and proximity_filter.h settles most of the rest. story_match.h decides what remains. */
+ * the work. quarter_filter.h rules out most of the text before it is touched, and
+ * proximity_filter.h settles most of the rest. story_match.h decides what remains. */
 #pragma once
 
 #include "index/query/match/matcher.h"

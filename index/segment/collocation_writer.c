@@ -1,0 +1,247 @@
+#include "index/segment/collocation_writer.h"
+
+#include "base/sort.h"
+#include "index/segment/postings.h"
+
+enum {
+    SAMPLE_STRIDE = 32,   /* every such story is in the sample */
+    SAMPLED_USES_MIN = 4, /* a rarer pair is quickly found in the text */
+    /* How many times likelier than chance a pair must be. That leaves out the many pairs with a
+     * word like "the" or "of", which would take all the room. */
+    ASSOCIATION_MIN = 32,
+    COLLOCATIONS_MAX = 4096,
+    BITS_A_USE = 6, /* an estimate: a posting takes more, but a story may use a pair again */
+    FILTER_HASH_BITS = 17,
+    SLOT_HASH_BITS = 14,
+    SLOTS = 1 << SLOT_HASH_BITS,
+    KEY_BITS = 64,
+    KEY_AND_OFFSET_BYTES = 11,
+};
+
+typedef struct {
+    uint64_t key; /* the collocation_key of the vocabulary's terms */
+    uint32_t last_story;
+    uint32_t story_count;
+    PostingsCursor cursor;
+} Collocation;
+
+typedef struct {
+    uint32_t story;
+    uint32_t collocation;
+} Occurrence;
+
+void collocation_writer_clear(CollocationWriter *writer)
+{
+    buffer_clear(&writer->chosen);
+    buffer_clear(&writer->filter);
+    buffer_clear(&writer->slots);
+    buffer_clear(&writer->occurrences);
+    buffer_clear(&writer->counts);
+    buffer_clear(&writer->entries);
+    buffer_clear(&writer->keys);
+    buffer_clear(&writer->spare);
+}
+
+static inline size_t hash_of(uint64_t key, unsigned bits)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return key * golden_ratio >> (KEY_BITS - bits);
+}
+
+static uint32_t first_of(uint64_t key)
+{
+    return (uint32_t)(key >> COLLOCATION_TERM_BITS);
+}
+
+/* Lists the terms of the sample's tokens in `writer->keys`, and returns how many they are. */
+static size_t take_sample(CollocationWriter *writer, const Codebook *book, AnalysedMonth month)
+{
+    const FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
+    writer->keys.length = 0;
+    for (uint32_t i = SAMPLE_STRIDE - 1; i < month.count; i += SAMPLE_STRIDE) {
+        const AnalysedStory *story = month.stories[i];
+        const uint32_t *forms = analysed_forms(month.batch, story);
+        size_t length = analysed_story_length(story);
+        uint32_t *terms = buffer_reserve(&writer->keys, length * sizeof *terms);
+        size_t count = 0;
+        for (size_t at = story->label_count; at < length; at++) {
+            terms[count] = codes[forms[at]].term;
+            count += terms[count] != VOCABULARY_NO_TERM;
+        }
+        writer->keys.length += count * sizeof *terms;
+    }
+    return BUFFER_COUNT(&writer->keys, uint32_t);
+}
+
+/* Lists, sorted, each use of a pair whose terms are neither too rare nor too common to qualify. */
+static void list_pairs(CollocationWriter *writer, const Codebook *book, size_t tokens)
+{
+    const uint32_t *terms = BUFFER_ITEMS(&writer->keys, uint32_t);
+    writer->counts.length = writer->entries.length = 0;
+    uint32_t *counts = buffer_append_zeros(&writer->counts, (book->seam + 1) * sizeof *counts);
+    for (size_t i = 0; i < tokens; i++)
+        counts[terms[i]]++;
+    counts[book->seam] = 0;
+
+    SortEntry *pairs = buffer_reserve(&writer->entries, tokens * sizeof *pairs);
+    size_t count = 0;
+    for (size_t i = 1; i < tokens; i++) {
+        uint32_t first = counts[terms[i - 1]];
+        uint32_t second = counts[terms[i]];
+        pairs[count] = (SortEntry){collocation_key(terms[i - 1], terms[i]), 0};
+        count += (MIN(first, second) >= SAMPLED_USES_MIN) &
+                 (MAX(first, second) <= tokens / ASSOCIATION_MIN);
+    }
+    writer->entries.length = count * sizeof *pairs;
+    sort_entries(&writer->entries, &writer->spare);
+}
+
+/* Replaces the uses by the pairs that qualify, commonest first. Each item indexes `writer->keys`.
+ */
+static void rank_pairs(CollocationWriter *writer, size_t tokens)
+{
+    const uint32_t *counts = BUFFER_ITEMS(&writer->counts, uint32_t);
+    SortEntry *entries = BUFFER_ITEMS(&writer->entries, SortEntry);
+    size_t count = BUFFER_COUNT(&writer->entries, SortEntry);
+    uint32_t kept = 0;
+    writer->keys.length = 0;
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        uint64_t key = entries[begin].key;
+        while (end < count && entries[end].key == key)
+            end++;
+        size_t uses = end - begin;
+        if (uses < SAMPLED_USES_MIN ||
+            uses * tokens / ASSOCIATION_MIN < (size_t)counts[first_of(key)] * counts[(uint32_t)key])
+            continue;
+        BUFFER_PUSH(&writer->keys, uint64_t, key);
+        entries[kept] = (SortEntry){UINT32_MAX - uses, kept};
+        kept++;
+    }
+    writer->entries.length = kept * sizeof *entries;
+    sort_entries(&writer->entries, &writer->spare);
+}
+
+/* The slot that holds the pair, or else the empty one where it belongs. */
+static inline uint16_t *slot_of(const CollocationWriter *writer, uint64_t key)
+{
+    const Collocation *chosen = BUFFER_ITEMS(&writer->chosen, Collocation);
+    uint16_t *slots = BUFFER_ITEMS(&writer->slots, uint16_t);
+    size_t slot = hash_of(key, SLOT_HASH_BITS);
+    while (slots[slot] && chosen[slots[slot] - 1].key != key)
+        slot = (slot + 1) % SLOTS;
+    return &slots[slot];
+}
+
+void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, AnalysedMonth month,
+                               double bits_a_token)
+{
+    writer->chosen.length = writer->occurrences.length = 0;
+    size_t tokens = take_sample(writer, book, month);
+    if (tokens < (size_t)SAMPLED_USES_MIN * ASSOCIATION_MIN)
+        return;
+    list_pairs(writer, book, tokens);
+    rank_pairs(writer, tokens);
+
+    writer->filter.length = writer->slots.length = 0;
+    uint64_t *filter = buffer_append_zeros(&writer->filter, (1 << FILTER_HASH_BITS) / CHAR_BIT);
+    buffer_append_zeros(&writer->slots, SLOTS * sizeof(uint16_t));
+    const SortEntry *ranked = BUFFER_ITEMS(&writer->entries, SortEntry);
+    size_t count = MIN(BUFFER_COUNT(&writer->entries, SortEntry), COLLOCATIONS_MAX);
+    double uses_left = (double)tokens * bits_a_token / BITS_A_USE;
+    for (size_t i = 0; i < count && uses_left > 0; i++) {
+        uint64_t key = BUFFER_ITEMS(&writer->keys, uint64_t)[ranked[i].item];
+        *slot_of(writer, key) = (uint16_t)(i + 1);
+        bitmap_set(filter, hash_of(key, FILTER_HASH_BITS));
+        BUFFER_PUSH(&writer->chosen, Collocation,
+                    (Collocation){.key = key, .last_story = UINT32_MAX});
+        uses_left -= (double)(UINT32_MAX - ranked[i].key);
+    }
+}
+
+VECTOR_CLONES void collocation_writer_note(CollocationWriter *writer, uint32_t story,
+                                           const uint32_t *terms, size_t count)
+{
+    if (writer->chosen.length == 0)
+        return;
+    const uint64_t *filter = BUFFER_ITEMS(&writer->filter, uint64_t);
+    writer->keys.length = 0;
+    uint64_t *keys = buffer_reserve(&writer->keys, count * sizeof *keys);
+    size_t passed = 0;
+#pragma GCC unroll 4
+    for (size_t i = 1; i < count; i++) {
+        uint64_t key = collocation_key(terms[i - 1], terms[i]);
+        keys[passed] = key;
+        passed += bitmap_get(filter, hash_of(key, FILTER_HASH_BITS));
+    }
+
+    Occurrence *found = buffer_reserve(&writer->occurrences, passed * sizeof *found);
+    size_t added = 0;
+    for (size_t i = 0; i < passed; i++) {
+        uint32_t slot = *slot_of(writer, keys[i]);
+        if (!slot)
+            continue;
+        Collocation *pair = &BUFFER_ITEMS(&writer->chosen, Collocation)[slot - 1];
+        bool is_new = pair->last_story != story;
+        pair->last_story = story;
+        pair->story_count += is_new;
+        found[added] = (Occurrence){story, slot - 1};
+        added += is_new;
+    }
+    writer->occurrences.length += added * sizeof *found;
+}
+
+/* Lists the commonest pairs that fit the budget, in the order of the segment's keys. */
+static void list_fitting(CollocationWriter *writer, const Codebook *book, PostingsLayout layout,
+                         size_t budget)
+{
+    const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
+    const Collocation *chosen = BUFFER_ITEMS(&writer->chosen, Collocation);
+    writer->entries.length = 0;
+    for (uint32_t i = 0; i < BUFFER_COUNT(&writer->chosen, Collocation); i++) {
+        /* The sample's tokens run on from one field to the next, so a pair may be in no story. */
+        if (chosen[i].story_count == 0)
+            continue;
+        size_t size = postings_size(layout, chosen[i].story_count) + KEY_AND_OFFSET_BYTES;
+        if (size > budget)
+            break;
+        budget -= size;
+        uint64_t key = collocation_key(uses[first_of(chosen[i].key)].number - 1,
+                                       uses[(uint32_t)chosen[i].key].number - 1);
+        BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){key, i});
+    }
+    sort_entries(&writer->entries, &writer->spare);
+}
+
+void collocation_writer_write(CollocationWriter *writer, const Codebook *book, size_t budget,
+                              FileWriter *file)
+{
+    PostingsLayout layout = {file->header.info.stories, 0};
+    list_fitting(writer, book, layout, budget);
+    const SortEntry *sorted = BUFFER_ITEMS(&writer->entries, SortEntry);
+    size_t count = BUFFER_COUNT(&writer->entries, SortEntry);
+    file_writer_begin(file, SECTION_COLLOCATION_KEYS);
+    for (size_t i = 0; i < count; i++)
+        BUFFER_PUSH(&file->out, uint64_t, sorted[i].key);
+    file_writer_end(file);
+
+    Collocation *chosen = BUFFER_ITEMS(&writer->chosen, Collocation);
+    Buffer *offsets = &writer->keys;
+    offsets->length = 0;
+    BUFFER_PUSH(offsets, uint64_t, 0);
+    file_writer_begin(file, SECTION_COLLOCATION_POSTINGS);
+    size_t base = file->out.length;
+    for (size_t i = 0; i < count; i++) {
+        Collocation *pair = &chosen[sorted[i].item];
+        pair->cursor = postings_reserve(&file->out, base, layout, pair->story_count);
+        BUFFER_PUSH(offsets, uint64_t, file_writer_position(file));
+    }
+    /* A reserved list starts after its count, so only a pair that was left out has position 0. */
+    const Occurrence *occurrences = BUFFER_ITEMS(&writer->occurrences, Occurrence);
+    for (size_t i = 0; i < BUFFER_COUNT(&writer->occurrences, Occurrence); i++) {
+        PostingsCursor *cursor = &chosen[occurrences[i].collocation].cursor;
+        if (cursor->high_position)
+            postings_put(cursor, (uint8_t *)file->out.data + base, occurrences[i].story, 0, 0);
+    }
+    file_writer_end(file);
+    file_writer_offsets(file, SECTION_COLLOCATION_OFFSETS, offsets);
+}
