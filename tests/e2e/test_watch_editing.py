@@ -21,7 +21,9 @@ NEWS = [
 
 
 def send(monitor, path, **parameters):
-    connection = http.client.HTTPConnection(urllib.parse.urlsplit(monitor.url).netloc, None, TIMEOUT)
+    connection = http.client.HTTPConnection(
+        urllib.parse.urlsplit(monitor.url).netloc, None, TIMEOUT
+    )
     method = "GET" if path == "events" else "POST"
     connection.request(method, f"/api/{path}?{urllib.parse.urlencode(parameters, doseq=True)}")
     return connection.getresponse()
