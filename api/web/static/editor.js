@@ -1,59 +1,107 @@
-/** Saves a watch, or removes one. */
+/** The dialog in which a watch is made, changed or removed. */
 import { rows } from "./api.js";
 import { ask } from "./dialog.js";
-import { h } from "./dom.js";
-import { chosenWatches, showSavedWatch, toggleWatch, watches, watchList } from "./model.js";
+import { afterRedraw, byId, h } from "./dom.js";
+import { Draft, isSameWatch } from "./draft.js";
+import { alertFields, definitionFields } from "./fields.js";
+import { connection } from "./live.js";
+import { chosenWatches, showSavedWatch, watches, watchList } from "./model.js";
+import { Preview } from "./preview.js";
+import { change, view } from "./view.js";
 
-const NAME_LENGTH = 32;
-
-/** @param {string} query */
-function unusedName(query) {
-  const words = query.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["watch"];
-  const stem = [...words.filter((word) => !["and", "or"].includes(word)).join("-")]
-    .slice(0, NAME_LENGTH)
-    .join("");
-  let name = stem;
-  for (let number = 2; watches().has(name); number++) name = `${stem}-${number}`;
-  return name;
+/** Takes a name that has gone out of the view, without a step in the history. @param {string} name */
+function forget(name) {
+  if (!view.watches?.includes(name)) return;
+  const line = view.line === name ? "" : view.line;
+  change({ watches: chosenWatches().filter((other) => other !== name), line }, true);
 }
 
-/** @param {string} name @param {string} query */
-function confirmRemoval(name, query) {
+/** The button that opened the editor may have gone with its watch. */
+function keepFocusInPage() {
+  if (document.activeElement === document.body) byId("new-watch").focus({ preventScroll: true });
+}
+
+/** @param {string} name */
+async function remove(name) {
+  const failure = await rows("watch/rm", { name }).then(
+    () => null,
+    (error) => error,
+  );
+  // It is no failure if only the reply was lost, or if someone else was quicker.
+  await watchList.reload();
+  if (failure && watches().has(name)) throw failure;
+  forget(name);
+}
+
+/** @param {Draft} draft @param {Watch} stored */
+function confirmRemoval(draft, { name, query }) {
+  const rowsLeave = connection.health?.redis ? ", and its rows will leave Redis" : "";
+  const effect = `It will raise no more alerts${rowsLeave}. No story is deleted.`;
   ask({
-    heading: `Remove ${name}?`,
+    heading: `Remove “${name}”?`,
     action: "Remove",
-    body: () => h("p", {}, `Its query is ${query}. Its rows leave Redis; no story is deleted.`),
-    async accept() {
-      await rows("watch/rm", { name });
-      if (chosenWatches().includes(name)) toggleWatch(name);
-      await watchList.reload();
+    isDrastic: true,
+    body: () => [h("p", {}, effect), h("p.muted", {}, "Its query:"), h("code.query", {}, query)],
+    accept: () => remove(name),
+    cancel: () => open(draft),
+    closed: keepFocusInPage,
+  });
+}
+
+/** @param {Draft} draft */
+async function save(draft) {
+  const { original } = draft;
+  const { name } = draft.watch;
+  if (!(await draft.save())) {
+    afterRedraw(() => byId(`edit-${draft.faultyField}`)?.focus());
+    return false;
+  }
+  await showSavedWatch(name);
+  if (original && !watches().has(original.name)) forget(original.name);
+  return true;
+}
+
+/** Says so if someone else has changed the watch since the editor opened. @param {Draft} draft */
+function interference({ original, stored }) {
+  if (isSameWatch(original, stored)) return null;
+  const text = stored
+    ? "This watch has just been changed elsewhere. Saving will overwrite that change."
+    : "This watch has just been removed or renamed elsewhere. Saving will add it again.";
+  const load =
+    stored && h("button", { type: "button", onclick: () => editWatch(stored) }, "Load it");
+  return h("p.notice#edit-notice", { role: "alert" }, h("span", {}, text), load);
+}
+
+/** @param {Draft} draft */
+function open(draft) {
+  const preview = new Preview();
+  /** @type {Child} */
+  let body = null;
+  ask({
+    heading: draft.original ? `Edit “${draft.original.name}”` : "New watch",
+    action: "Save",
+    // While it is being saved the draft would seem to clash with its own watch, so it stands still.
+    body(isBusy) {
+      if (isBusy && body) return body;
+      draft.check();
+      const fields = h("div.fields", {}, definitionFields(draft), alertFields(draft));
+      return (body = [interference(draft), h("div#editor", {}, fields, preview.describe(draft))]);
+    },
+    otherAction() {
+      const { stored } = draft;
+      const onclick = () => stored && confirmRemoval(draft, stored);
+      return stored && h("button#edit-remove", { type: "button", onclick }, "Remove…");
+    },
+    accept: () => save(draft),
+    closed() {
+      draft.close();
+      preview.close();
+      keepFocusInPage();
     },
   });
 }
 
-/** @param {{name?: string, query: string, where: string | null}} watch It exists if it has a name. */
-export function editWatch({ name, query, where }) {
-  if (name) return confirmRemoval(name, query);
-  const fields = { Name: unusedName(query), Query: query };
-  const field = (/** @type {keyof fields} */ label) =>
-    h(
-      "label.field",
-      {},
-      label,
-      h("input", {
-        value: fields[label],
-        oninput: (event) => (fields[label] = event.target.value),
-      }),
-    );
-  ask({
-    heading: "Save as a watch",
-    action: "Save",
-    body: () => [field("Name"), field("Query")],
-    async accept() {
-      const name = fields.Name.trim();
-      if (watches().has(name)) throw new Error(`There is already a watch named ${name}.`);
-      await rows("watch/add", { name, q: fields.Query, where });
-      await showSavedWatch(name);
-    },
-  });
+/** @param {Partial<Watch>} watch It exists if it has a name. */
+export function editWatch(watch) {
+  open(new Draft(watch));
 }
