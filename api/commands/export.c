@@ -1,6 +1,5 @@
 #include "api/commands/catalog.h"
-#include "api/commands/query_request.h"
-#include "api/commands/story_rows.h"
+#include "api/commands/hit_writer.h"
 #include "base/error.h"
 #include "index/query/ngrams.h"
 #include "sink/render/paint.h"
@@ -17,48 +16,22 @@ enum {
 
 typedef struct {
     Rows *rows;
-    StoryRows *writer;
-    StoryReader *reader;
     Buffer text;
     GError *error;
 } Export;
-
-static bool write_record(const SearchHit *hit, void *context)
-{
-    Export *export = context;
-    export->text.length = 0;
-    story_reader_json(export->reader, hit->segment, hit->story, &export->text);
-    return segment_is_intact(hit->segment, &export->error) &&
-           rows_object(export->rows, text_of(&export->text), &export->error);
-}
-
-static bool write_fields(const SearchHit *hit, void *context)
-{
-    Export *export = context;
-    return story_rows_write(export->writer, hit, &export->error);
-}
 
 static bool export_stories(const Call *call, const QueryRequest *request, GError **error)
 {
     const char *fields = arguments_text(call->arguments, "fields");
     if (!fields && !rows_are_json(call->rows))
         fields = "time,source,url,title,body,record";
-    g_autoptr(StoryRows) writer =
-        fields ? story_rows_new(call->rows, fields, request->zone, error) : NULL;
-    if (fields && !writer)
+    g_autoptr(HitWriter) writer = hit_writer_new(
+        call->rows, fields ? LAYOUT_FIELDS : LAYOUT_RECORDS, fields, request->zone, error);
+    if (!writer ||
+        !hit_writer_run(writer, request, (SearchOptions){.order = SEARCH_OLDEST}, NULL, error))
         return false;
-    SearchOptions options = {.order = SEARCH_OLDEST};
-    if (writer)
-        story_rows_prepare(writer, &options);
-    g_autoptr(StoryReader) reader = story_reader_new();
-    Export export = {.rows = call->rows, .writer = writer, .reader = reader};
-    Selection selection = query_request_selection(request, 0);
-    bool walked = search_run(request->query_context, request->snapshot, &selection, &options,
-                             writer ? write_fields : write_record, &export, error);
-    buffer_clear(&export.text);
-    if (writer)
-        story_rows_note_missing(writer);
-    return visit_succeeded(walked, export.error, error);
+    hit_writer_note_missing(writer);
+    return true;
 }
 
 /* GDELT's format has no escapes, so the text is written as it is. Control characters are made

@@ -259,6 +259,12 @@ bool story_rows_write(StoryRows *writer, const SearchHit *hit, GError **error)
     return segment_is_intact(hit->segment, error) && rows_end_row(writer->rows, error);
 }
 
+void story_rows_add_found(StoryRows *writer, const StoryRows *other)
+{
+    for (size_t i = 0; i < writer->field_count; i++)
+        writer->fields[i].found |= other->fields[i].found;
+}
+
 void story_rows_note_missing(const StoryRows *writer)
 {
     for (size_t i = 0; writer->has_written && i < writer->field_count; i++)

@@ -21,6 +21,9 @@ void story_rows_prepare(const StoryRows *writer, SearchOptions *options);
 
 bool story_rows_write(StoryRows *writer, const SearchHit *hit, GError **error);
 
+/* Takes over which fields a writer of the same fields has found. */
+void story_rows_add_found(StoryRows *writer, const StoryRows *other);
+
 /* Adds a note for each field that none of the stories written had, since its name is probably
  * mistyped. */
 void story_rows_note_missing(const StoryRows *writer);

@@ -34,6 +34,7 @@ void query_context_free(QueryContext *context)
     g_string_free(context->text, true);
     g_clear_pointer(&context->stemmer, sb_stemmer_delete);
     g_clear_pointer(&context->breaker, word_breaker_free);
+    form_tables_clear(&context->form_tables);
     forget_model(context);
     g_free(context->lexicon_directory);
     reservation_clear(&context->buffers_reservation);

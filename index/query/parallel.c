@@ -26,7 +26,7 @@ typedef struct {
     atomic_bool has_left; /* its thread has ended, or is about to */
 } Helper;
 
-/* The helpers of all queries, less the threads that only wait for their helpers. */
+/* The helpers of all queries, less the threads that only wait for others of their query. */
 static atomic_int extra_threads;
 
 unsigned parallel_width(QueryContext *context)
@@ -76,7 +76,8 @@ static void join(Helper *helper)
     helper->has_thread = false;
 }
 
-/* Returns a helper that has no thread. One that has left is used again, as it has a state. */
+/* Returns a helper that has no thread, or NULL if the loop has one for every core. One that has
+ * left is used again, as it has a state. */
 static Helper *idle_helper(QueryContext *context, RunningLoop *running)
 {
     if (!running->helpers) {
@@ -90,6 +91,8 @@ static Helper *idle_helper(QueryContext *context, RunningLoop *running)
             return helper;
         }
     }
+    if (running->helpers->len + 1 >= running->width)
+        return NULL;
     Helper *helper = g_new0(Helper, 1);
     helper->worker = (Worker){query_context_take_helper(context), true, NULL};
     helper->running = running;
@@ -105,11 +108,13 @@ static bool start_helper(QueryContext *context, RunningLoop *running)
         !atomic_compare_exchange_strong(&extra_threads, &extra, extra + 1))
         return false;
     Helper *helper = idle_helper(context, running);
-    helper->has_left = false;
-    helper->has_thread = thread_try_start(&helper->thread, "query helper", help, helper, NULL);
-    if (helper->has_thread)
-        return true;
-    helper->has_left = true;
+    if (helper) {
+        helper->has_left = false;
+        helper->has_thread = thread_try_start(&helper->thread, "query helper", help, helper, NULL);
+        if (helper->has_thread)
+            return true;
+        helper->has_left = true;
+    }
     extra_threads--;
     return false;
 }
@@ -139,6 +144,24 @@ void parallel_recruit(QueryContext *context)
     }
     if (context->wants_helpers)
         recruit_for(context, context->loop);
+}
+
+/* The wait may be for a slow client, so the core is meanwhile free for other queries' helpers. */
+void turnstile_enter(Turnstile *turnstile, size_t task)
+{
+    LOCK_GUARD(&turnstile->lock);
+    while (turnstile->next_task != task) {
+        extra_threads--;
+        pthread_cond_wait(&turnstile->advanced, &turnstile->lock);
+        extra_threads++;
+    }
+}
+
+void turnstile_leave(Turnstile *turnstile)
+{
+    pthread_mutex_lock(&turnstile->lock);
+    turnstile->next_task++;
+    broadcast_and_unlock(&turnstile->advanced, &turnstile->lock);
 }
 
 static void end_worker(const ParallelLoop *loop, Worker *worker)
@@ -187,4 +210,16 @@ void parallel_run(QueryContext *context, const ParallelLoop *loop)
     end_worker(loop, &own);
     if (running.helpers)
         dismiss_helpers(context, &running);
+}
+
+bool parallel_run_calls(QueryContext *context, const ParallelLoop *loop, GError **error)
+{
+    parallel_run(context, loop);
+    return query_context_finish(context, error);
+}
+
+void worker_fail(Worker *worker, GError *failure)
+{
+    query_context_fail(worker->context, (ErrorCode)failure->code, "%s", failure->message);
+    g_error_free(failure);
 }

@@ -9,6 +9,7 @@
 
 #include "index/query/context.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* One thread's part in a loop. It stays the same from task to task. */
@@ -31,6 +32,26 @@ typedef struct {
 
 /* No task begins after one has failed, and the failure becomes that of `context`. */
 void parallel_run(QueryContext *context, const ParallelLoop *loop);
+
+/* Works as parallel_run does, for code outside index/query. Its tasks may call any public function
+ * with the worker's context, and pass a failure that is to end the loop to worker_fail. */
+bool parallel_run_calls(QueryContext *context, const ParallelLoop *loop, GError **error);
+
+/* Takes `failure`. */
+void worker_fail(Worker *worker, GError *failure);
+
+/* Lets the tasks of one loop do a step one at a time, in the order of their numbers. Every task
+ * that begins must pass through, even if it has failed, so that none waits for ever. */
+typedef struct {
+    pthread_mutex_t lock; /* Guards next_task. */
+    pthread_cond_t advanced;
+    size_t next_task;
+} Turnstile;
+
+#define TURNSTILE_INITIALIZER ((Turnstile){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0})
+
+void turnstile_enter(Turnstile *turnstile, size_t task);
+void turnstile_leave(Turnstile *turnstile);
 
 /* The most threads that can work for the context at once. */
 unsigned parallel_width(QueryContext *context);

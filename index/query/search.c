@@ -2,24 +2,27 @@
 
 #include "index/query/match/fields.h"
 #include "index/query/match/time_order.h"
+#include "index/query/search/hit_batches.h"
 #include "index/query/search/relevance.h"
-#include "index/query/search/snippet.h"
 
-/* Once a search has scored this many hits one by one, it scores ahead, as many again each time. */
 enum {
+    /* Once a search has scored this many hits one by one, it scores ahead, as many again each time.
+     */
     TONES_AHEAD_MIN = 64,
     TONES_AHEAD_MAX = 2048,
+    /* A page is seldom longer than this, and is rendered without the cost of drafts. */
+    UNBATCHED_HITS = 200,
 };
 
 typedef struct {
     const SearchOptions *options;
-    SearchVisitor visit;
-    void *data;
+    const SearchRenderer *renderer;
+    bool looks_past_limit;
     uint64_t passed; /* the hits so far, including those before the offset */
-    double score;    /* of the hit that is about to be delivered */
-    Snippet snippet;
-    GHashTable
-        *scored_ahead; /* from a part's index to how many of its next hits have been scored */
+    SearchOutcome outcome;
+    HitReader reader;
+    HitBatches batches;
+    GHashTable *scored_ahead; /* from a part's index to how many of its next hits are scored */
 } Search;
 
 static bool step_to_next_hit(const SegmentSelection *selected, bool backwards, uint32_t *story)
@@ -36,7 +39,7 @@ static bool step_to_next_hit(const SegmentSelection *selected, bool backwards, u
 static void score_ahead(Search *search, SegmentSelection *selected, uint32_t story)
 {
     const SearchOptions *options = search->options;
-    uint64_t delivered = search->passed - 1 - options->offset;
+    uint64_t delivered = search->outcome.hits - 1;
     if (delivered < TONES_AHEAD_MIN || options->order == SEARCH_RELEVANCE)
         return;
     if (!search->scored_ahead)
@@ -56,79 +59,76 @@ static void score_ahead(Search *search, SegmentSelection *selected, uint32_t sto
     g_hash_table_insert(search->scored_ahead, part, GSIZE_TO_POINTER(count - 1));
 }
 
-static void add_tone(Search *search, SegmentSelection *selected, SearchHit *hit)
+static bool deliver(Search *search, SegmentSelection *selected, RankedHit hit)
 {
-    score_ahead(search, selected, hit->story);
-    StoryScore score = segment_selection_score(selected, hit->story);
-    hit->tone = score.tone;
-    if (search->options->sentence && score.tone != TONE_UNKNOWN)
-        hit->sentence = snippet_sentence(
-            &search->snippet, segment_selection_read(selected, hit->story), score.sentence);
-}
-
-static bool deliver(SegmentSelection *selected, uint32_t story, int64_t time, void *data)
-{
-    Search *search = data;
     const SearchOptions *options = search->options;
+    const SearchRenderer *renderer = search->renderer;
     if (search->passed++ < options->offset)
         return true;
-    Matcher *matcher = &selected->matcher;
-    SearchHit hit = {.segment = matcher->segment,
-                     .story = story,
-                     .time = time,
-                     .score = search->score,
-                     .tone = TONE_UNKNOWN,
-                     .sentence = slice_of(""),
-                     .snippet = slice_of("")};
-    if (options->tone)
-        add_tone(search, selected, &hit);
-    if (options->snippets)
-        snippet_make(&search->snippet, segment_selection_read(selected, story), &hit);
-    if (!query_context_check_segment(matcher->context, hit.segment))
+    if (options->limit > 0 && search->outcome.hits == options->limit) {
+        search->outcome.has_more = true;
         return false;
-    bool more = search->visit(&hit, search->data);
-    return query_context_check_segment(matcher->context, hit.segment) && more &&
-           search->passed - options->offset != options->limit;
+    }
+    if (++search->outcome.hits > UNBATCHED_HITS && renderer->new_draft)
+        return hit_batches_add(&search->batches, hit);
+    if (options->tone)
+        score_ahead(search, selected, hit.story);
+    return hit_reader_deliver(&search->reader, selected, hit, renderer->visit, renderer->data) &&
+           (search->looks_past_limit || search->outcome.hits != options->limit);
 }
 
-static void deliver_ranked(Search *search, QueryContext *context, const Snapshot *snapshot,
-                           const Selection *selection)
+static bool deliver_in_time_order(SegmentSelection *selected, uint32_t story, int64_t time,
+                                  void *search)
+{
+    return deliver(search, selected, (RankedHit){0, time, selected->part, story});
+}
+
+static void deliver_ranked(Search *search, const Selection *selection)
 {
     const SearchOptions *options = search->options;
+    HitReader *reader = &search->reader;
     uint64_t wanted = 0;
-    if (options->limit == 0 || !g_uint64_checked_add(&wanted, options->offset, options->limit))
+    if (options->limit == 0 ||
+        !g_uint64_checked_add(&wanted, options->offset, options->limit + search->looks_past_limit))
         wanted = 0;
-    g_autoptr(GArray) ranked = relevance_rank(context, snapshot, selection, wanted);
-    if (!ranked)
-        return;
-
-    /* The hits are already known, so a part needs only a matcher, for snippets and tone. */
-    g_autofree SegmentSelection *parts = g_new0(SegmentSelection, snapshot->part_count);
-    arena_reset(&context->segment_arena);
-    for (guint i = 0; i < ranked->len && query_context_spend(context, WORK_STEP); i++) {
-        const RankedHit *hit = &g_array_index(ranked, RankedHit, i);
-        SegmentSelection *part = &parts[hit->part];
-        if (!part->matcher.segment)
-            matcher_init(&part->matcher, context, &context->segment_arena, selection->query,
-                         snapshot->parts[hit->part].segment);
-        search->score = hit->score;
-        if (!deliver(part, hit->story, hit->time, search))
+    g_autoptr(GArray) ranked = relevance_rank(reader->context, reader->snapshot, selection, wanted);
+    for (guint i = 0; ranked && i < ranked->len && query_context_spend(reader->context, WORK_STEP);
+         i++) {
+        RankedHit hit = g_array_index(ranked, RankedHit, i);
+        if (!deliver(search, hit_reader_part(reader, hit.part), hit))
             break;
     }
+}
+
+bool search_render(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                   const SearchOptions *options, const SearchRenderer *renderer,
+                   SearchOutcome *outcome, GError **error)
+{
+    Search search = {.options = options,
+                     .renderer = renderer,
+                     .looks_past_limit = outcome != NULL,
+                     .reader = {context, snapshot, selection->query, .options = options},
+                     .batches = {&search.reader, .renderer = renderer}};
+    if (options->order == SEARCH_RELEVANCE)
+        deliver_ranked(&search, selection);
+    else
+        time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST,
+                         deliver_in_time_order, &search);
+    if (search.batches.hits.length > 0)
+        hit_batches_flush(&search.batches);
+    hit_batches_clear(&search.batches);
+    hit_reader_clear(&search.reader);
+    g_clear_pointer(&search.scored_ahead, g_hash_table_unref);
+    if (outcome)
+        *outcome = search.outcome;
+    return query_context_finish(context, error);
 }
 
 bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *data, GError **error)
 {
-    Search search = {.options = options, .visit = visit, .data = data};
-    if (options->order == SEARCH_RELEVANCE)
-        deliver_ranked(&search, context, snapshot, selection);
-    else
-        time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST, deliver,
-                         &search);
-    snippet_clear(&search.snippet);
-    g_clear_pointer(&search.scored_ahead, g_hash_table_unref);
-    return query_context_finish(context, error);
+    return search_render(context, snapshot, selection, options,
+                         &(SearchRenderer){visit, .data = data}, NULL, error);
 }
 
 bool selection_check_fields(const Selection *selection, const Snapshot *snapshot, GError **error)

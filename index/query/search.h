@@ -48,6 +48,30 @@ typedef bool (*SearchVisitor)(const SearchHit *hit, void *data);
 bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *data, GError **error);
 
+/* Turns hits into output. The first few hundred are visited with `data`, on the calling thread. Any
+ * others are visited with a draft, on any thread, and the drafts are sent in order. */
+typedef struct {
+    SearchVisitor visit;
+    void *data;
+    /* Several threads may call it at once, while another sends. NULL visits all hits with `data`.
+     */
+    void *(*new_draft)(void *data);
+    /* Sends and empties a draft, on one thread at a time. Returns false to end the search early. */
+    bool (*send_draft)(void *draft, void *data);
+    /* Frees a draft, on the calling thread. */
+    void (*end_draft)(void *draft, void *data);
+} SearchRenderer;
+
+typedef struct {
+    uint64_t hits; /* how many were rendered, if the search was not ended early */
+    bool has_more; /* whether the limit left any out */
+} SearchOutcome;
+
+/* Works as search_run does, but uses all idle cores for a long result. `outcome` may be NULL. */
+bool search_render(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
+                   const SearchOptions *options, const SearchRenderer *renderer,
+                   SearchOutcome *outcome, GError **error);
+
 /* Fails with ERROR_USAGE if the selection names a tag that no story has, unless the snapshot is
  * empty. That is nearly always a typing mistake, as in `titel:oil`, so the message lists the known
  * fields. Call it for one-off queries only: a watch may be waiting for a tag to appear. */

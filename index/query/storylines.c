@@ -42,7 +42,8 @@ static bool list_hits(QueryContext *context, const Snapshot *snapshot, const Sel
         if (count_hits(context, snapshot, &before) <= BACKGROUND_STORIES_MAX)
             listed.range.from = before.range.from;
     }
-    Aggregation listing = {&hit_collector, NULL, snapshot, &listed, SELECT_LISTING};
+    Aggregation listing = {&hit_collector, &selection->range.from, snapshot, &listed,
+                           SELECT_LISTING};
     return aggregation_run(&listing, context, list);
 }
 

@@ -11,6 +11,8 @@
 enum {
     /* Scoring a sentence takes about as long as reading or writing this much of a file. */
     BYTES_PER_SENTENCE = 2048,
+    /* It also takes as long as finding a query's tone in this many stories from cached scores. */
+    TONES_PER_SENTENCE = 16,
     /* About half a second's work. */
     CHECKPOINT_SENTENCES = 100000,
     /* What an empty cache counts as, so that a process cannot collect them without end. */
@@ -106,7 +108,8 @@ static ToneCache *list_new(const Segment *segment, uint64_t model)
         .references = 1,
         .link.data = cache,
         .file_lock = PTHREAD_MUTEX_INITIALIZER,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
+        /* The threads of a query take it very often and briefly, so they spin for it. */
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .table.story_count = info->stories,
     };
     note_change(cache, 0);
@@ -312,6 +315,33 @@ void tone_cache_add_mention(ToneCache *cache, uint32_t story, uint64_t key, int 
         tone_table_forget_mentions(&cache->table);
     tone_table_add_mention(&cache->table, story, key, score);
     note_change(cache, 1);
+}
+
+size_t tone_cache_find_tones(ToneCache *cache, uint64_t key, const uint32_t *stories, size_t count,
+                             int8_t *tones, uint32_t *missing)
+{
+    LOCK_GUARD(&cache->lock);
+    size_t missing_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        int tone = 0;
+        if (tone_table_find_mention(&cache->table, stories[i], key, &tone))
+            tones[i] = (int8_t)tone;
+        else
+            missing[missing_count++] = i;
+    }
+    return missing_count;
+}
+
+/* These are quick to work out again, so they never displace the scores of sentences. */
+void tone_cache_add_tones(ToneCache *cache, uint64_t key, const uint32_t *stories, size_t count,
+                          const int8_t *tones)
+{
+    LOCK_GUARD(&cache->lock);
+    if (cache->table.mention_count + count > cache->mention_limit / 2)
+        return;
+    for (size_t i = 0; i < count; i++)
+        tone_table_add_mention(&cache->table, stories[i], key, tones[i]);
+    note_change(cache, count / TONES_PER_SENTENCE);
 }
 
 void tone_cache_note_written(const Segment *segment)

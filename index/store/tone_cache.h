@@ -23,6 +23,13 @@ void tone_cache_add_story(ToneCache *cache, uint32_t story, StoryScore score, si
 bool tone_cache_find_mention(ToneCache *cache, uint32_t story, uint64_t key, int *score);
 void tone_cache_add_mention(ToneCache *cache, uint32_t story, uint64_t key, int score);
 
+/* A query's tone in a story is kept as a mention too, under a key of the query. The first function
+ * sets tones[i] if stories[i] has one, lists the other values of i, and returns how many. */
+size_t tone_cache_find_tones(ToneCache *cache, uint64_t key, const uint32_t *stories, size_t count,
+                             int8_t *tones, uint32_t *missing);
+void tone_cache_add_tones(ToneCache *cache, uint64_t key, const uint32_t *stories, size_t count,
+                          const int8_t *tones);
+
 /* Call it before scoring about that many sentences. Returns true if it has read the file, which may
  * have their scores. */
 bool tone_cache_load(ToneCache *cache, size_t sentences);

@@ -15,6 +15,8 @@ enum {
     BLOCK_BITS = 6,
     BLOCK_STORIES = 1 << BLOCK_BITS,
     PLACE_SHIFT = 64 - BLOCK_BITS,
+    HALF_BITS = 32,
+    FIRST_STEP = 8, /* the entries of a cache line */
 };
 
 #define KEY_MASK (UINT64_MAX >> BLOCK_BITS & ~(uint64_t)UINT8_MAX)
@@ -77,17 +79,20 @@ static uint64_t entry_without_score(uint32_t story, uint64_t key)
     return (uint64_t)(story % BLOCK_STORIES) << PLACE_SHIFT | (key & KEY_MASK);
 }
 
-/* Sets `index` to where the entry is, or belongs. */
+/* Sets `index` to where the entry is, or belongs. Entries are spread about evenly, so the search
+ * widens from where its value suggests, and touches few cache lines. */
 static bool find_entry(const GArray *block, uint64_t wanted, guint *index)
 {
-    guint low = 0;
-    for (guint high = block->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(block, uint64_t, middle) < wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const uint64_t *entries = (const uint64_t *)(const void *)block->data;
+    guint low = (guint)((wanted >> HALF_BITS) * block->len >> HALF_BITS);
+    guint high = low;
+    for (guint step = FIRST_STEP; low > 0 && entries[low - 1] >= wanted; step *= 2)
+        low -= MIN(step, low);
+    for (guint step = FIRST_STEP; high < block->len && entries[high] < wanted; step *= 2)
+        high += MIN(step, block->len - high);
+    for (guint left = high - low; left > 1; left -= left / 2)
+        low += entries[low + left / 2] < wanted ? left / 2 : 0;
+    low += low < block->len && entries[low] < wanted;
     *index = low;
     return low < block->len && g_array_index(block, uint64_t, low) - wanted <= UINT8_MAX;
 }

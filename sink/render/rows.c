@@ -30,6 +30,7 @@ struct Rows {
     size_t column; /* the index of the next cell's column */
     bool begun;    /* the heading or the opening bracket is written, or is not wanted */
     bool in_array;
+    bool is_draft;
     Buffer block;
     Buffer scratch;
     Table table;
@@ -46,6 +47,13 @@ Rows *rows_new(RowStyle style, Output output)
     rows->output = output;
     rows->media_type = media_types[style.format];
     return rows;
+}
+
+Rows *rows_new_draft(RowStyle style)
+{
+    Rows *draft = rows_new(style, (Output){0});
+    draft->begun = draft->in_array = draft->is_draft = true;
+    return draft;
 }
 
 static NamedColumn *column_at(const Rows *rows, size_t index)
@@ -299,6 +307,8 @@ static bool send_block(Rows *rows, GError **error)
 
 static bool send_when_full(Rows *rows, GError **error)
 {
+    if (rows->is_draft)
+        return true;
     if (table_is_full(&rows->table))
         return rows_flush(rows, error);
     return rows->block.length < BLOCK_BYTES || send_block(rows, error);
@@ -340,6 +350,12 @@ bool rows_flush(Rows *rows, GError **error)
 {
     table_write(&rows->table, rows->style.colour, &rows->block);
     return send_block(rows, error);
+}
+
+bool rows_send_draft(Rows *rows, Rows *draft, GError **error)
+{
+    draft->output = rows->output;
+    return rows_flush(rows, error) && send_block(draft, error);
 }
 
 bool rows_finish(Rows *rows, GError **error)

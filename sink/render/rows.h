@@ -101,6 +101,13 @@ bool rows_object(Rows *rows, Slice json, GError **error);
 /* Writes preformatted bytes in place of rows. */
 bool rows_write(Rows *rows, Slice bytes, GError **error);
 
+/* A draft gathers rows in memory, so that several threads can render one result. It continues a
+ * result that has a row already, and needs the same columns. A table's rows cannot be drafted. */
+Rows *rows_new_draft(RowStyle style);
+
+/* Sends what `rows` has buffered and then the draft's rows, and empties the draft. */
+bool rows_send_draft(Rows *rows, Rows *draft, GError **error);
+
 /* Sends what is buffered to the output. */
 bool rows_flush(Rows *rows, GError **error);
 

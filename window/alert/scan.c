@@ -1,5 +1,6 @@
 #include "window/alert/scan.h"
 
+#include "index/query/parallel.h"
 #include "index/segment/story.h"
 #include "window/alert/evidence.h"
 #include "window/alert/sources.h"
@@ -13,12 +14,24 @@ typedef struct {
     bool has_new_source;
 } ScanHit;
 
+/* An alert whose evidence has yet to be gathered. */
+typedef struct {
+    Alert *alert;
+    Cause cause;
+} FiredAlert;
+
+typedef struct {
+    const AlertSubject *subject;
+    const Buffer *fired; /* of FiredAlert */
+} FiredAlerts;
+
 /* The state of the scan within one hour. */
 typedef struct {
     const AlertSubject *subject;
     const ScanRange *range;
     Episode *episode;
     GPtrArray *alerts;
+    Buffer *fired; /* of FiredAlert */
     RuleHistory history;
     Buffer hits; /* of ScanHit, oldest first */
     SourceSet sources;
@@ -114,18 +127,17 @@ static bool confirm(HourScan *scan, const RuleFinding *finding, const RuleSettin
     return true;
 }
 
-static bool accept(HourScan *scan, const RuleFinding *finding, const RuleSettings *settings,
-                   GError **error)
+static void accept(HourScan *scan, const RuleFinding *finding, const RuleSettings *settings)
 {
     const AlertSubject *subject = scan->subject;
     rule_accept(&scan->history, &scan->moment, finding, settings, scan->episode);
     if (!finding->fires || settings->is_backfill || subject->mode == SCAN_BACKFILL ||
         scan->moment.time < scan->range->reported.from)
-        return true;
+        return;
     Alert *alert = rule_describe(&scan->history, &scan->moment, finding, settings);
     g_ptr_array_add(scan->alerts, alert);
     subject_name_alert(subject, alert);
-    return evidence_gather(subject, cause_of(scan, finding), alert, error);
+    BUFFER_PUSH(scan->fired, FiredAlert, (FiredAlert){alert, cause_of(scan, finding)});
 }
 
 static bool test_moment(HourScan *scan, bool is_backfill, GError **error)
@@ -142,8 +154,10 @@ static bool test_moment(HourScan *scan, bool is_backfill, GError **error)
         bool is_confirmed = false;
         if (!confirm(scan, &findings[i], &settings, &is_confirmed, error))
             return false;
-        if (is_confirmed)
-            return accept(scan, &findings[i], &settings, error);
+        if (is_confirmed) {
+            accept(scan, &findings[i], &settings);
+            break;
+        }
     }
     return true;
 }
@@ -170,10 +184,22 @@ static bool scan_hour(HourScan *scan, Hour hour, GError **error)
     return true;
 }
 
+static void gather_evidence(Worker *worker, size_t number, void *data)
+{
+    const FiredAlerts *all = data;
+    const FiredAlert *fired = BUFFER_ITEMS(all->fired, FiredAlert) + number;
+    AlertSubject subject = *all->subject;
+    subject.query_context = worker->context;
+    GError *error = NULL;
+    if (!evidence_gather(&subject, fired->cause, fired->alert, &error))
+        worker_fail(worker, error);
+}
+
 bool scan_run(const AlertSubject *subject, const ScanRange *range, Episode *episode,
               GPtrArray *alerts, GError **error)
 {
     const RuleSettings loosest = {subject->rules, subject->sensitivity, subject->mode != SCAN_PAST};
+    g_auto(Buffer) fired = {0};
     for (uint32_t i = hours_find(range->hits, range->from); i < range->hits->count; i++) {
         const HourCell *cell = &range->hits->cells[i];
         if (hour_start(cell->hour) >= range->reported.to)
@@ -185,10 +211,13 @@ bool scan_run(const AlertSubject *subject, const ScanRange *range, Episode *epis
                                  range,
                                  episode,
                                  alerts,
+                                 &fired,
                                  .sources = source_set_new(),
                                  .negative_sources = source_set_new()};
         if (!scan_hour(&scan, cell->hour, error))
             return false;
     }
-    return true;
+    const ParallelLoop gathering = {BUFFER_COUNT(&fired, FiredAlert), gather_evidence,
+                                    .data = &(FiredAlerts){subject, &fired}};
+    return parallel_run_calls(subject->query_context, &gathering, error);
 }

@@ -1,6 +1,7 @@
 #include "window/digest/digest.h"
 
 #include "base/error.h"
+#include "index/query/parallel.h"
 #include "window/alert/rule.h"
 #include "window/alert/surprise.h"
 #include "window/watch/references.h"
@@ -46,6 +47,8 @@ static bool add_tone(const DigestRequest *request, const Selection *selection, T
 static bool describe_entry(const DigestRequest *request, const ParsedWatch *parsed,
                            DigestEntry *entry, GError **error)
 {
+    if (entry->tally.hits == 0)
+        return true;
     QueryContext *context = request->query_context;
     Selection current = {parsed->query, parsed->where, request->range};
     Selection usual = select_usual(request, parsed);
@@ -62,20 +65,36 @@ static bool describe_entry(const DigestRequest *request, const ParsedWatch *pars
 typedef bool (*EntryStep)(const DigestRequest *request, const ParsedWatch *parsed,
                           DigestEntry *entry, GError **error);
 
-static bool run_step(const DigestRequest *request, EntryStep step, DigestEntry *entry,
-                     GError **error)
+/* One step for every entry. */
+typedef struct {
+    const DigestRequest *request;
+    EntryStep step;
+    GArray *entries;
+} DigestPass;
+
+static void run_step(Worker *worker, size_t number, void *data)
 {
+    const DigestPass *pass = data;
+    DigestEntry *entry = &g_array_index(pass->entries, DigestEntry, number);
+    DigestRequest request = *pass->request;
+    request.query_context = worker->context;
     g_auto(ParsedWatch) parsed = {0};
     g_autoptr(GError) cause = NULL;
-    if (parsed_watch_init(&parsed, entry->watch, request->where, request->corpus, &cause) &&
-        step(request, &parsed, entry, &cause))
-        return true;
-    if (g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
-    entry->error = g_strdup(cause->message);
-    return true;
+    if (entry->error ||
+        (parsed_watch_init(&parsed, entry->watch, request.where, request.corpus, &cause) &&
+         pass->step(&request, &parsed, entry, &cause)))
+        return;
+    if (g_error_matches(cause, TIDINGS_ERROR, ERROR_UNAVAILABLE))
+        worker_fail(worker, g_steal_pointer(&cause));
+    else
+        entry->error = g_strdup(cause->message);
+}
+
+static bool run_pass(const DigestRequest *request, EntryStep step, GArray *entries, GError **error)
+{
+    DigestPass pass = {request, step, entries};
+    return parallel_run_calls(request->query_context,
+                              &(ParallelLoop){entries->len, run_step, .data = &pass}, error);
 }
 
 static GPtrArray *list_alerts(const DigestRequest *request, const Watch *watch)
@@ -121,17 +140,13 @@ GArray *digest_make(const DigestRequest *request, GError **error)
         const Watch *watch = request->watches->pdata[i];
         DigestEntry entry = {.watch = watch, .alerts = list_alerts(request, watch)};
         g_array_append_val(entries, entry);
-        if (!run_step(request, count_entry, &g_array_index(entries, DigestEntry, i), error))
-            return NULL;
     }
+    if (!run_pass(request, count_entry, entries, error))
+        return NULL;
     g_array_sort(entries, compare_entries);
     if (request->limit && request->limit < entries->len)
         g_array_set_size(entries, (guint)request->limit);
-    for (guint i = 0; request->corpus != CORPUS_NGRAMS && i < entries->len; i++) {
-        DigestEntry *entry = &g_array_index(entries, DigestEntry, i);
-        if (entry->is_counted && entry->tally.hits > 0 &&
-            !run_step(request, describe_entry, entry, error))
-            return NULL;
-    }
+    if (request->corpus != CORPUS_NGRAMS && !run_pass(request, describe_entry, entries, error))
+        return NULL;
     return g_steal_pointer(&entries);
 }

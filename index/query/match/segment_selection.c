@@ -178,7 +178,7 @@ static int8_t evaluate_tone(Matcher *matcher, uint32_t story, G_GNUC_UNUSED cons
 void segment_selection_list_tones(SegmentSelection *selected, const uint32_t *stories, size_t count,
                                   int8_t *tones)
 {
-    tone_evaluate_stories(&selected->matcher, stories, count, evaluate_tone, NULL, tones);
+    tone_of_query_in_stories(&selected->matcher, stories, count, evaluate_tone, tones);
 }
 
 const int8_t *segment_selection_tones(SegmentSelection *selected)

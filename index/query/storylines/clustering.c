@@ -1,5 +1,6 @@
 #include "index/query/storylines/clustering.h"
 
+#include "index/query/parallel.h"
 #include "index/query/storylines/neighbours.h"
 #include "index/query/storylines/similarity.h"
 
@@ -24,16 +25,10 @@
 #define SETTLED_THRESHOLD 0.12F
 
 enum {
-    WORK_SEARCH = 2000
+    WORK_SEARCH = 2000,
+    /* A thread takes this many consecutive documents at a time. */
+    TASK_DOCUMENTS = 512,
 };
-
-typedef struct {
-    Clusters clusters;
-    QueryContext *context;
-    Arena round;           /* reset for each round */
-    NeighbourIndex *index; /* in `round` */
-    float *dense;          /* for term_vector_scatter; zero between comparisons */
-} Clustering;
 
 typedef struct {
     uint32_t from; /* the smaller cluster */
@@ -41,56 +36,112 @@ typedef struct {
     float similarity;
 } ClusterMerge;
 
-static void begin_round(Clustering *clustering)
+typedef struct Clustering Clustering;
+
+/* What one thread needs to compare documents and clusters. */
+typedef struct {
+    Clustering *clustering;
+    NeighbourSearch *neighbours;
+    float *dense; /* for term_vector_scatter; zero between comparisons */
+} Searcher;
+
+/* Works on one document, or on the cluster that it names, and changes nothing of any other. */
+typedef void (*DocumentStep)(Searcher *searcher, uint32_t document);
+
+struct Clustering {
+    Clusters clusters;
+    QueryContext *context;
+    Arena round; /* reset for each round, and holds `index` and `merges` */
+    NeighbourIndex *index;
+    DocumentStep step;
+    float threshold;
+    ClusterMerge *merges; /* the one that each cluster proposes; its similarity is 0 for none */
+};
+
+static size_t task_documents(const QueryContext *context)
 {
-    arena_reset(&clustering->round);
-    clustering->index =
-        neighbour_index_build(&clustering->clusters, &clustering->round, clustering->context);
+    return context->divides_finely ? 1 : TASK_DOCUMENTS;
+}
+
+static void run_steps(Worker *worker, size_t task, void *data)
+{
+    Clustering *clustering = data;
+    const Documents *documents = clustering->clusters.documents;
+    if (!worker->state) {
+        Arena *arena = worker->is_helper ? &worker->context->segment_arena : &clustering->round;
+        Searcher searcher = {clustering, neighbour_search_new(clustering->index, arena),
+                             ARENA_ZEROS(arena, float, documents->term_count)};
+        worker->state = arena_copy(arena, &searcher, sizeof searcher);
+    }
+    size_t size = task_documents(worker->context);
+    uint32_t end = (uint32_t)MIN((task + 1) * size, documents->count);
+    for (uint32_t document = (uint32_t)(task * size);
+         document < end && query_context_spend(worker->context, WORK_SEARCH); document++)
+        clustering->step(worker->state, document);
+}
+
+/* Indexes the clusters, and takes the step for every document, on all idle cores. */
+static void for_each_document(Clustering *clustering, DocumentStep step)
+{
+    QueryContext *context = clustering->context;
+    clustering->index = neighbour_index_build(&clustering->clusters, &clustering->round, context);
+    clustering->step = step;
+    size_t size = task_documents(context);
+    size_t tasks = (clustering->clusters.documents->count + size - 1) / size;
+    parallel_run(context, &(ParallelLoop){tasks, run_steps, .data = clustering});
 }
 
 /* Finds the cluster that is most like `own`, other than that of `document`. Its weight is their
  * similarity, which is 0 if there is no such cluster. */
-static Weighted find_nearest(Clustering *clustering, const Centroid *own, uint32_t document)
+static Weighted find_nearest(Searcher *searcher, const Centroid *own, uint32_t document)
 {
+    const Clustering *clustering = searcher->clustering;
     Weighted found[NEIGHBOURS_MAX];
     Weighted nearest = {clustering->clusters.cluster_of[document], 0};
     uint32_t count =
-        neighbour_index_search(clustering->index, own->vector, document, nearest.number, found);
+        neighbour_search_run(searcher->neighbours, own->vector, document, nearest.number, found);
     const Centroid *centroids = clustering->clusters.centroids;
     for (uint32_t i = 0; i < count; i++)
         term_vector_prefetch(centroids[found[i].number].vector);
-    term_vector_scatter(own->vector, 1, clustering->dense);
+    term_vector_scatter(own->vector, 1, searcher->dense);
     for (uint32_t i = 0; i < count; i++) {
         const Centroid *other = &centroids[found[i].number];
-        DotProduct cosine = dot_product_of(clustering->dense, other->vector);
+        DotProduct cosine = dot_product_of(searcher->dense, other->vector);
         /* A similarity is never above the cosine. */
         float similarity = cosine.sum > nearest.weight ? similarity_of(cosine, own, other) : 0;
         if (similarity > nearest.weight)
             nearest = (Weighted){found[i].number, similarity};
     }
-    term_vector_scatter(own->vector, 0, clustering->dense);
+    term_vector_scatter(own->vector, 0, searcher->dense);
     return nearest;
 }
 
-/* Writes at most one merge for each cluster, and returns how many. */
-static size_t propose_merges(Clustering *clustering, float threshold, ClusterMerge *merges)
+static void propose_merge(Searcher *searcher, uint32_t cluster)
 {
-    const Clusters *clusters = &clustering->clusters;
+    const Clustering *clustering = searcher->clustering;
+    Centroid *centroids = clustering->clusters.centroids;
+    Centroid *own = &centroids[cluster];
+    if (own->size == 0 || own->best_match < clustering->threshold * SEARCH_AGAIN_SHARE)
+        return;
+    Weighted nearest = find_nearest(searcher, own, cluster);
+    own->best_match = nearest.weight;
+    if (nearest.weight >= clustering->threshold)
+        clustering->merges[cluster] = own->size <= centroids[nearest.number].size
+                                          ? (ClusterMerge){cluster, nearest.number, nearest.weight}
+                                          : (ClusterMerge){nearest.number, cluster, nearest.weight};
+}
+
+/* Leaves the merges at the start of their array, and returns how many there are. */
+static size_t propose_merges(Clustering *clustering)
+{
+    uint32_t documents = clustering->clusters.documents->count;
+    ClusterMerge *merges = clustering->merges =
+        ARENA_ZEROS(&clustering->round, ClusterMerge, documents);
+    for_each_document(clustering, propose_merge);
     size_t count = 0;
-    for (uint32_t cluster = 0; cluster < clusters->documents->count; cluster++) {
-        Centroid *own = &clusters->centroids[cluster];
-        if (own->size == 0 || own->best_match < threshold * SEARCH_AGAIN_SHARE)
-            continue;
-        if (!query_context_spend(clustering->context, WORK_SEARCH))
-            return 0;
-        Weighted nearest = find_nearest(clustering, own, cluster);
-        own->best_match = nearest.weight;
-        if (nearest.weight < threshold)
-            continue;
-        merges[count++] = own->size <= clusters->centroids[nearest.number].size
-                              ? (ClusterMerge){cluster, nearest.number, nearest.weight}
-                              : (ClusterMerge){nearest.number, cluster, nearest.weight};
-    }
+    for (uint32_t i = 0; i < documents && !clustering->context->failure; i++)
+        if (merges[i].similarity > 0)
+            merges[count++] = merges[i];
     return count;
 }
 
@@ -107,13 +158,13 @@ static int compare_merges(const void *a, const void *b)
 
 /* A cluster may absorb many others in a round, but is then not absorbed itself. So no chain of
  * merges joins clusters that were never compared with a common centroid. */
-static void merge_clusters(Clustering *clustering, float threshold)
+static void merge_clusters(Clustering *clustering)
 {
     Clusters *clusters = &clustering->clusters;
     uint32_t documents = clusters->documents->count;
-    begin_round(clustering);
-    ClusterMerge *merges = ARENA_ARRAY(&clustering->round, ClusterMerge, documents);
-    size_t count = propose_merges(clustering, threshold, merges);
+    arena_reset(&clustering->round);
+    size_t count = propose_merges(clustering);
+    ClusterMerge *merges = clustering->merges;
     if (count == 0)
         return;
     qsort(merges, count, sizeof *merges, compare_merges);
@@ -134,67 +185,66 @@ static void merge_clusters(Clustering *clustering, float threshold)
 }
 
 /* The similarity between a document and the other documents of its cluster. */
-static float similarity_to_rest(Clustering *clustering, const Centroid *own, Centroid rest)
+static float similarity_to_rest(Searcher *searcher, const Centroid *own, Centroid rest)
 {
     if (rest.size == 1)
         return 0;
     DotProduct dot = {0};
-    term_vector_scatter(rest.vector, rest.length, clustering->dense);
+    term_vector_scatter(rest.vector, rest.length, searcher->dense);
     for (uint32_t i = 0; i < own->vector.count; i++) {
         Weighted term = own->vector.terms[i];
-        dot_product_add(&dot, MAX(clustering->dense[term.number] - term.weight, 0) * term.weight);
+        dot_product_add(&dot, MAX(searcher->dense[term.number] - term.weight, 0) * term.weight);
     }
-    term_vector_scatter(rest.vector, 0, clustering->dense);
+    term_vector_scatter(rest.vector, 0, searcher->dense);
     float length = sqrtf(MAX(rest.length * rest.length - 1 - 2 * dot.sum, 1));
     rest.rate -= rest.rate / (float)rest.size;
     rest.size--;
     return similarity_of((DotProduct){dot.sum / length, dot.largest / length}, own, &rest);
 }
 
-static void move_documents(Clustering *clustering)
+static void move_document(Searcher *searcher, uint32_t document)
 {
-    Clusters *clusters = &clustering->clusters;
-    begin_round(clustering);
-    for (uint32_t document = 0; document < clusters->documents->count; document++) {
-        if (!query_context_spend(clustering->context, WORK_SEARCH))
-            return;
-        Centroid own = centroid_of_document(&clusters->documents->items[document]);
-        uint32_t *cluster = &clusters->cluster_of[document];
-        float staying = similarity_to_rest(clustering, &own, clusters->centroids[*cluster]);
-        if (staying >= SETTLED_THRESHOLD)
-            continue;
-        Weighted nearest = find_nearest(clustering, &own, document);
-        if (nearest.weight > MAX(staying, JOIN_THRESHOLD) &&
-            clusters->centroids[nearest.number].size > 1)
-            *cluster = nearest.number;
-        else if (staying < LEAVE_THRESHOLD)
-            *cluster = CLUSTER_OF_ITS_OWN;
-    }
-    clusters_update(clusters, NULL, clustering->context);
+    Clusters *clusters = &searcher->clustering->clusters;
+    Centroid own = centroid_of_document(&clusters->documents->items[document]);
+    uint32_t *cluster = &clusters->cluster_of[document];
+    float staying = similarity_to_rest(searcher, &own, clusters->centroids[*cluster]);
+    if (staying >= SETTLED_THRESHOLD)
+        return;
+    Weighted nearest = find_nearest(searcher, &own, document);
+    if (nearest.weight > MAX(staying, JOIN_THRESHOLD) &&
+        clusters->centroids[nearest.number].size > 1)
+        *cluster = nearest.number;
+    else if (staying < LEAVE_THRESHOLD)
+        *cluster = CLUSTER_OF_ITS_OWN;
 }
 
-static Placement place(Clustering *clustering, uint32_t document)
+static void move_documents(Clustering *clustering)
 {
-    const Clusters *clusters = &clustering->clusters;
+    arena_reset(&clustering->round);
+    for_each_document(clustering, move_document);
+    if (!clustering->context->failure)
+        clusters_update(&clustering->clusters, NULL, clustering->context);
+}
+
+static Placement place(const Clusters *clusters, uint32_t document)
+{
     TermVector vector = clusters->documents->items[document].vector;
     uint32_t cluster = clusters->cluster_of[document];
-    term_vector_scatter(vector, 1, clustering->dense);
-    DotProduct cosine = dot_product_of(clustering->dense, clusters->centroids[cluster].vector);
-    term_vector_scatter(vector, 0, clustering->dense);
+    term_vector_scatter(vector, 1, clusters->sums);
+    DotProduct cosine = dot_product_of(clusters->sums, clusters->centroids[cluster].vector);
+    term_vector_scatter(vector, 0, clusters->sums);
     return (Placement){cluster, cosine.sum};
 }
 
 Placement *clustering_run(const Documents *documents, Arena *arena, QueryContext *context)
 {
     g_auto(Arena) scratch = {0};
-    Clustering clustering = {.context = context,
-                             .dense = ARENA_ZEROS(&scratch, float, documents->term_count)};
+    Clustering clustering = {.context = context, .threshold = FIRST_THRESHOLD};
     clusters_init(&clustering.clusters, documents, &scratch);
 
-    float threshold = FIRST_THRESHOLD;
     for (int round = 0; round < ROUNDS && query_context_check(context); round++) {
-        merge_clusters(&clustering, threshold);
-        threshold = MAX(threshold * THRESHOLD_FALL, LAST_THRESHOLD);
+        merge_clusters(&clustering);
+        clustering.threshold = MAX(clustering.threshold * THRESHOLD_FALL, LAST_THRESHOLD);
     }
     if (!context->failure)
         move_documents(&clustering);
@@ -202,7 +252,7 @@ Placement *clustering_run(const Documents *documents, Arena *arena, QueryContext
 
     Placement *placements = ARENA_ARRAY(arena, Placement, documents->count);
     for (uint32_t i = 0; i < documents->count && query_context_spend(context, WORK_STEP); i++)
-        placements[i] = place(&clustering, i);
+        placements[i] = place(&clustering.clusters, i);
     clusters_clear(&clustering.clusters);
     return context->failure ? NULL : placements;
 }

@@ -1,5 +1,6 @@
 #include "index/query/storylines/features.h"
 
+#include "base/bitmap.h"
 #include "index/query/aggregate/terms/word_kinds.h"
 #include "index/query/match/text/words.h"
 #include "index/text/analyser.h"
@@ -16,6 +17,7 @@ enum {
     SYLLABLE_GRAM = 2,
     LETTER_GRAM = 4,
     FIRST_SYLLABIC_CHARACTER = 0x2e80,
+    SEEN_BITS = 1024,
     WORK_TOKEN = 500,
 };
 
@@ -85,44 +87,53 @@ FeatureReader feature_reader_of(Matcher *matcher)
 {
     matcher_prepare(matcher);
     return (FeatureReader){matcher,
-                           ARENA_ZEROS(matcher->arena, TokenFeature, matcher->forms.count)};
+                           form_tables_get(&matcher->context->form_tables, matcher->segment,
+                                           FORM_TABLE_FEATURES, sizeof(TokenFeature))};
 }
 
-static void add_once(Features *features, uint32_t hash)
+/* `seen` has a bit for each feature so far, so most new ones need no comparison. */
+static void add_once(Features *features, uint64_t *seen, uint32_t hash)
 {
-    bool known = false;
-    for (uint32_t i = 0; i < features->count; i++)
-        known |= features->hashes[i] == hash;
-    features->hashes[features->count] = hash;
-    features->count += !known;
+    if (G_UNLIKELY(bitmap_get(seen, hash % SEEN_BITS)))
+        for (uint32_t i = 0; i < features->count; i++)
+            if (features->hashes[i] == hash)
+                return;
+    bitmap_set(seen, hash % SEEN_BITS);
+    features->hashes[features->count++] = hash;
 }
 
-static void read_field(const FeatureReader *reader, Slice codes, uint32_t most, Features *features)
+static void read_field(const FeatureReader *reader, Slice codes, uint32_t most, uint64_t *seen,
+                       Features *features)
 {
     const Matcher *matcher = reader->matcher;
+    Buffer *decoded = &matcher->context->numbers;
+    decoded->length = 0;
+    codes.length = MIN(codes.length, (size_t)FIELD_PIECES_MAX * CODE_BYTES_MAX);
+    size_t count = codes_decode(matcher->stoppers, matcher->forms.count, codes, decoded);
+    const uint32_t *forms = BUFFER_ITEMS(decoded, uint32_t);
+    for (size_t i = 0; i < MIN(count, 2 * (size_t)most); i++)
+        __builtin_prefetch(&reader->forms[forms[i]]);
     uint32_t end = features->count + most;
     CharacterRun run = {0};
-    for (size_t pieces = 0; pieces < FIELD_PIECES_MAX && features->count < end; pieces++) {
-        uint32_t form = 0;
-        if (!code_take(matcher->stoppers, &codes, &form) || form >= matcher->forms.count)
-            return;
-        TokenFeature *piece = &reader->forms[form];
+    for (size_t i = 0; i < MIN(count, FIELD_PIECES_MAX) && features->count < end; i++) {
+        TokenFeature *piece = &reader->forms[forms[i]];
         if (G_UNLIKELY(piece->role == ROLE_UNKNOWN))
-            *piece = classify(words_term(matcher, form), form_flags(&matcher->forms, form),
+            *piece = classify(words_term(matcher, forms[i]), form_flags(&matcher->forms, forms[i]),
                               matcher->context);
         uint32_t hash = 0;
         if (take_piece(&run, *piece, &hash))
-            add_once(features, hash);
+            add_once(features, seen, hash);
     }
 }
 
 void feature_reader_read(const FeatureReader *reader, const StoryCodes *codes, Features *features)
 {
     G_STATIC_ASSERT(TITLE_FEATURES_MAX + LEAD_FEATURES_MAX == FEATURES_MAX);
+    uint64_t seen[SEEN_BITS / BITMAP_WORD_BITS] = {0};
     features->count = 0;
-    read_field(reader, codes->title, TITLE_FEATURES_MAX, features);
+    read_field(reader, codes->title, TITLE_FEATURES_MAX, seen, features);
     features->in_title = features->count;
-    read_field(reader, codes->body, LEAD_FEATURES_MAX, features);
+    read_field(reader, codes->body, LEAD_FEATURES_MAX, seen, features);
 }
 
 /* A pattern or a fuzzy word stands for no one feature. */

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct TokenFeature TokenFeature;
 
-/* Reads the stories of one segment. Its memory is in the matcher's arena. */
+/* Reads the stories of one segment. Its memory is in the query context's form tables. */
 typedef struct {
     Matcher *matcher;
     TokenFeature *forms;

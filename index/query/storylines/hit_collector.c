@@ -8,8 +8,23 @@
 #include <xxhash.h>
 
 enum {
-    WORK_HIT = 2000
+    WORK_HIT = 2000,
+    /* The text of this many hits is fetched together. */
+    HITS_AT_ONCE = 16,
 };
+
+typedef struct {
+    HitList list;
+    int64_t background_end;
+} PartialHits;
+
+/* What is needed to read the hits of one segment. */
+typedef struct {
+    SegmentSelection *selected;
+    TitleKeys title_keys;
+    FeatureReader features;
+    StoryReader *stories;
+} HitSource;
 
 void hit_list_clear(HitList *list)
 {
@@ -46,41 +61,67 @@ static uint64_t hash_story(const ListedHit *hit, Slice url, const Features *feat
                                 (uint64_t)hit->time ^ hit->title_key ^ hit->source);
 }
 
-static void collect(void *partial, SegmentSelection *selected)
+static void init(void *partial, const void *background_end)
 {
-    HitList *list = partial;
+    ((PartialHits *)partial)->background_end = *(const int64_t *)background_end;
+}
+
+static void add_hit(PartialHits *partial, const HitSource *source, uint32_t story, StoryCodes codes)
+{
+    HitList *list = &partial->list;
+    Matcher *matcher = &source->selected->matcher;
+    matcher_open_codes(matcher, story, codes);
+    Features features;
+    feature_reader_read(&source->features, &codes, &features);
+    size_t feature_bytes = features.count * sizeof *features.hashes;
+    ListedHit hit = {.time = segment_time(matcher->segment, story),
+                     .title_key = title_key(&source->title_keys, codes.title),
+                     .source = hash_source(matcher),
+                     .part = source->selected->part,
+                     .story = story,
+                     .first_feature = (uint32_t)BUFFER_COUNT(&list->features, uint32_t),
+                     .features = (uint16_t)features.count,
+                     .title_features = (uint16_t)features.in_title};
+    Slice url = hit.time < partial->background_end
+                    ? slice_of("")
+                    : story_reader_frame(source->stories, matcher->segment, story).url;
+    hit.key = hash_story(&hit, url, &features);
+    BUFFER_PUSH(&list->hits, ListedHit, hit);
+    buffer_append(&list->features, features.hashes, feature_bytes);
+}
+
+static void collect(void *data, SegmentSelection *selected)
+{
+    PartialHits *partial = data;
     if (selected->hits.bound == 0)
         return;
-    TitleKeys title_keys = title_keys_of(&selected->matcher);
-    FeatureReader feature_reader = feature_reader_of(&selected->matcher);
-    g_autoptr(StoryReader) story_reader = story_reader_new();
-    FOR_EACH_STORY (selected, selected->hits, story) {
-        const Matcher *matcher = segment_selection_read(selected, story);
-        Features features;
-        feature_reader_read(&feature_reader, &matcher->codes, &features);
-        size_t feature_bytes = features.count * sizeof *features.hashes;
-        if (!query_context_spend(matcher->context, WORK_HIT) ||
-            !reserve(list, sizeof(ListedHit), feature_bytes, matcher->context))
+    Matcher *matcher = &selected->matcher;
+    g_autoptr(StoryReader) reader = story_reader_new();
+    const HitSource source = {selected, title_keys_of(matcher), feature_reader_of(matcher), reader};
+    uint32_t next = segment_selection_next(selected, selected->hits, selected->range.begin);
+    while (next < selected->range.end) {
+        uint32_t stories[HITS_AT_ONCE];
+        StoryCodes codes[HITS_AT_ONCE];
+        size_t count = 0;
+        for (; count < HITS_AT_ONCE && next < selected->range.end;
+             next = segment_selection_next(selected, selected->hits, next + 1))
+            stories[count++] = next;
+        if (!query_context_spend(matcher->context, count * WORK_HIT) ||
+            !reserve(&partial->list, count * sizeof(ListedHit),
+                     count * FEATURES_MAX * sizeof(uint32_t), matcher->context))
             return;
-        ListedHit hit = {.time = segment_time(matcher->segment, story),
-                         .title_key = title_key(&title_keys, matcher->codes.title),
-                         .source = hash_source(matcher),
-                         .part = selected->part,
-                         .story = story,
-                         .first_feature = (uint32_t)BUFFER_COUNT(&list->features, uint32_t),
-                         .features = (uint16_t)features.count,
-                         .title_features = (uint16_t)features.in_title};
-        Slice url = story_reader_frame(story_reader, matcher->segment, story).url;
-        hit.key = hash_story(&hit, url, &features);
-        BUFFER_PUSH(&list->hits, ListedHit, hit);
-        buffer_append(&list->features, features.hashes, feature_bytes);
+        stories_codes(matcher->segment, stories, count, codes);
+        for (size_t i = 0; i < count; i++)
+            story_prefetch(&codes[i]);
+        for (size_t i = 0; i < count; i++)
+            add_hit(partial, &source, stories[i], codes[i]);
     }
 }
 
 static void merge(void *partial, void *other, QueryContext *context)
 {
-    HitList *list = partial;
-    const HitList *added = other;
+    HitList *list = &((PartialHits *)partial)->list;
+    const HitList *added = &((PartialHits *)other)->list;
     if (!reserve(list, added->hits.length, added->features.length, context))
         return;
     for (size_t i = 0; i < BUFFER_COUNT(&added->hits, ListedHit); i++) {
@@ -110,7 +151,7 @@ static int compare_hits(const void *a, const void *b, void *list)
 
 static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *context)
 {
-    HitList *list = partial;
+    HitList *list = &((PartialHits *)partial)->list;
     if (list->hits.length > 0)
         qsort_r(list->hits.data, BUFFER_COUNT(&list->hits, ListedHit), sizeof(ListedHit),
                 compare_hits, list);
@@ -120,7 +161,7 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
 
 static void clear(void *partial)
 {
-    hit_list_clear(partial);
+    hit_list_clear(&((PartialHits *)partial)->list);
 }
 
-const Collector hit_collector = {sizeof(HitList), NULL, collect, merge, finish, clear};
+const Collector hit_collector = {sizeof(PartialHits), init, collect, merge, finish, clear};

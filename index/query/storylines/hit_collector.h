@@ -31,6 +31,7 @@ static inline const uint32_t *hit_list_features(const HitList *list, const Liste
     return BUFFER_ITEMS(&list->features, uint32_t) + hit->first_feature;
 }
 
-/* It has no parameters, and its answer is a HitList. The caller sees to it that the hits are few
+/* Its parameter is the int64_t time before which hits are only background, and need no key from
+ * their URL. Its answer is a HitList. The caller sees to it that the hits are few
  * enough for their features to be numbered in 32 bits. */
 extern const Collector hit_collector;

@@ -26,7 +26,14 @@ typedef struct {
 
 struct NeighbourIndex {
     ClusterPostings *lists;
+    size_t list_count;
     ClusterPosting *postings;
+    uint32_t cluster_count;
+};
+
+struct NeighbourSearch {
+    ClusterPostings *lists; /* a copy of the index's */
+    const ClusterPosting *postings;
     float *scores; /* for each cluster; zero between searches */
 };
 
@@ -47,7 +54,8 @@ NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, Qu
     size_t list_count = (size_t)clusters->documents->term_count * SIZE_CLASSES;
     NeighbourIndex *index = ARENA_ARRAY(arena, NeighbourIndex, 1);
     index->lists = ARENA_ZEROS(arena, ClusterPostings, list_count);
-    index->scores = ARENA_ZEROS(arena, float, count);
+    index->list_count = list_count;
+    index->cluster_count = count;
     for (const Centroid *one = clusters->centroids; one < clusters->centroids + count; one++)
         for (uint32_t i = 0; i < indexed_terms(one); i++)
             list_of(index, one, i)->end++;
@@ -68,35 +76,44 @@ NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, Qu
     return index;
 }
 
+NeighbourSearch *neighbour_search_new(const NeighbourIndex *index, Arena *arena)
+{
+    NeighbourSearch *search = ARENA_ARRAY(arena, NeighbourSearch, 1);
+    *search =
+        (NeighbourSearch){arena_copy(arena, index->lists, index->list_count * sizeof *index->lists),
+                          index->postings, ARENA_ZEROS(arena, float, index->cluster_count)};
+    return search;
+}
+
 /* Adds to the scores of the clusters near `document` in one list, and appends those that had no
  * score to `touched`. Returns the new end of that. */
-static uint32_t *score_list(NeighbourIndex *index, ClusterPostings *list, float weight,
+static uint32_t *score_list(NeighbourSearch *search, ClusterPostings *list, float weight,
                             uint32_t document, uint32_t *touched)
 {
-    while (list->next < list->end && index->postings[list->next].cluster < document)
+    while (list->next < list->end && search->postings[list->next].cluster < document)
         list->next++;
     uint32_t begin = list->next - MIN(list->next - list->begin, POSTINGS_EACH_SIDE);
     uint32_t end = MIN(list->end, list->next + POSTINGS_EACH_SIDE);
     for (uint32_t i = begin; i < end; i++) {
-        ClusterPosting posting = index->postings[i];
+        ClusterPosting posting = search->postings[i];
         *touched = posting.cluster;
-        touched += index->scores[posting.cluster] == 0;
-        index->scores[posting.cluster] += weight * posting.weight;
+        touched += search->scores[posting.cluster] == 0;
+        search->scores[posting.cluster] += weight * posting.weight;
     }
     return touched;
 }
 
 /* Puts the best of the touched clusters into `found`, and sets their scores back to zero. */
-static uint32_t take_best(NeighbourIndex *index, const uint32_t *touched, size_t touched_count,
+static uint32_t take_best(NeighbourSearch *search, const uint32_t *touched, size_t touched_count,
                           uint32_t own, Weighted *found)
 {
-    index->scores[own] = 0;
+    search->scores[own] = 0;
     float highest = 0;
     for (size_t i = 0; i < touched_count; i++)
-        highest = MAX(highest, index->scores[touched[i]]);
+        highest = MAX(highest, search->scores[touched[i]]);
     uint32_t count = 0;
     for (size_t i = 0; i < touched_count; i++) {
-        float *score = &index->scores[touched[i]];
+        float *score = &search->scores[touched[i]];
         if (*score > highest * CONTENDER_SHARE)
             weighted_insert(found, &count, NEIGHBOURS_MAX, (Weighted){touched[i], *score});
         *score = 0;
@@ -104,20 +121,20 @@ static uint32_t take_best(NeighbourIndex *index, const uint32_t *touched, size_t
     return count;
 }
 
-uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
-                                uint32_t own, Weighted *found)
+uint32_t neighbour_search_run(NeighbourSearch *search, TermVector vector, uint32_t document,
+                              uint32_t own, Weighted *found)
 {
     uint32_t terms = MIN(vector.count, INDEXED_TERMS);
     ClusterPostings *lists[INDEXED_TERMS];
     for (uint32_t i = 0; i < terms; i++) {
-        lists[i] = &index->lists[(size_t)vector.terms[i].number * SIZE_CLASSES];
+        lists[i] = &search->lists[(size_t)vector.terms[i].number * SIZE_CLASSES];
         for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
-            __builtin_prefetch(&index->postings[lists[i][size_class].next]);
+            __builtin_prefetch(&search->postings[lists[i][size_class].next]);
     }
     uint32_t touched[TOUCHED_MAX];
     uint32_t *end = touched;
     for (uint32_t i = 0; i < terms; i++)
         for (size_t size_class = 0; size_class < SIZE_CLASSES; size_class++)
-            end = score_list(index, &lists[i][size_class], vector.terms[i].weight, document, end);
-    return take_best(index, touched, (size_t)(end - touched), own, found);
+            end = score_list(search, &lists[i][size_class], vector.terms[i].weight, document, end);
+    return take_best(search, touched, (size_t)(end - touched), own, found);
 }

@@ -15,7 +15,12 @@ typedef struct NeighbourIndex NeighbourIndex;
 NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena,
                                       QueryContext *context);
 
+/* One thread's place in the index, and its scratch space. */
+typedef struct NeighbourSearch NeighbourSearch;
+
+NeighbourSearch *neighbour_search_new(const NeighbourIndex *index, Arena *arena);
+
 /* Puts up to NEIGHBOURS_MAX clusters other than `own` into `found`, and returns how many. The time
  * of the search is that of `document`, which must not decrease from one call to the next. */
-uint32_t neighbour_index_search(NeighbourIndex *index, TermVector vector, uint32_t document,
-                                uint32_t own, Weighted *found);
+uint32_t neighbour_search_run(NeighbourSearch *search, TermVector vector, uint32_t document,
+                              uint32_t own, Weighted *found);

@@ -10,6 +10,7 @@
 #include "index/query/context.h"
 #include "index/query/resource_tracker.h"
 #include "index/query/support/arena.h"
+#include "index/query/support/form_tables.h"
 #include "index/query/support/stemmer.h"
 #include "index/query/support/word_breaker.h"
 #include "index/segment/segment.h"
@@ -41,6 +42,7 @@ struct QueryContext {
     GString *text;
     Stemmer *stemmer; /* the stemmer and the breaker are made on first use */
     WordBreaker *breaker;
+    FormTables form_tables;
 
     char *lexicon_directory; /* or NULL */
     ToneModel *tone_model;   /* the model and the queue are made on first use */

@@ -9,6 +9,8 @@ enum {
     WORDS_PER_SENTENCE = 20, /* in ordinary news */
     /* A batch ends at this many sentences, which take some 20 ms on one core. */
     BATCH_SENTENCES = 4096,
+    /* The tones of fewer stories are found from their sentences in some 50 microseconds. */
+    CACHED_TONES_MIN = 128,
 };
 
 static const StoryScore NO_SCORE = {TONE_UNKNOWN, 0};
@@ -179,4 +181,40 @@ void tone_evaluate_stories(Matcher *matcher, const uint32_t *stories, size_t cou
         for (size_t i = 0; i < deferred_count && !context->failure; i++)
             results[deferred[i]] = evaluate(matcher, stories[deferred[i]], data);
     }
+}
+
+/* Another release may match the same text differently. */
+static uint64_t key_of_query(const Query *query)
+{
+    const char *text = query_text(query);
+    return XXH3_64bits_withSeed(text, strlen(text),
+                                XXH3_64bits(TIDINGS_VERSION, strlen(TIDINGS_VERSION)));
+}
+
+void tone_of_query_in_stories(Matcher *matcher, const uint32_t *stories, size_t count,
+                              ToneEvaluator evaluate, int8_t *tones)
+{
+    bool is_cached = count >= CACHED_TONES_MIN && matcher->query->root->has_words &&
+                     matcher->query->corpus != CORPUS_NGRAMS;
+    const ToneQueue *queue = is_cached ? tone_queue_of(matcher) : NULL;
+    if (!queue) {
+        tone_evaluate_stories(matcher, stories, count, evaluate, NULL, tones);
+        return;
+    }
+    uint64_t key = key_of_query(matcher->query);
+    g_autofree uint32_t *places = g_new(uint32_t, count);
+    tone_cache_load(queue->cache, count);
+    size_t missing = tone_cache_find_tones(queue->cache, key, stories, count, tones, places);
+    query_context_spend(matcher->context, count * WORK_STEP);
+    if (missing == 0)
+        return;
+    g_autofree uint32_t *unknown = g_new(uint32_t, missing);
+    g_autofree int8_t *found = g_new(int8_t, missing);
+    for (size_t i = 0; i < missing; i++)
+        unknown[i] = stories[places[i]];
+    tone_evaluate_stories(matcher, unknown, missing, evaluate, NULL, found);
+    for (size_t i = 0; i < missing; i++)
+        tones[places[i]] = found[i];
+    if (query_context_check_segment(matcher->context, matcher->segment))
+        tone_cache_add_tones(queue->cache, key, unknown, missing, found);
 }

@@ -21,3 +21,8 @@ typedef int8_t (*ToneEvaluator)(Matcher *matcher, uint32_t story, const void *da
  * when a batch of such stories has been scored on all cores. */
 void tone_evaluate_stories(Matcher *matcher, const uint32_t *stories, size_t count,
                            ToneEvaluator evaluate, const void *data, int8_t *results);
+
+/* Works as tone_evaluate_stories does, for an evaluator that gives the tone of the matcher's query.
+ * The tones of a long list are cached, so that the same query need not read the text again. */
+void tone_of_query_in_stories(Matcher *matcher, const uint32_t *stories, size_t count,
+                              ToneEvaluator evaluate, int8_t *tones);

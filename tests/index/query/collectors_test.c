@@ -325,6 +325,46 @@ static void describe_relevance(QueryContext *context, const Snapshot *snapshot,
     assert_true(search_run(context, snapshot, selection, &options, append_hit, out, NULL));
 }
 
+static void *new_text(G_GNUC_UNUSED void *out)
+{
+    return g_string_new(NULL);
+}
+
+static bool send_text(void *draft, void *out)
+{
+    g_string_append(out, ((GString *)draft)->str);
+    g_string_truncate(draft, 0);
+    return true;
+}
+
+static void free_text(void *draft, G_GNUC_UNUSED void *out)
+{
+    g_string_free(draft, true);
+}
+
+static bool append_whole_hit(const SearchHit *hit, void *out)
+{
+    g_string_append_printf(out, "%d %.*s %.*s ", hit->tone, (int)hit->sentence.length,
+                           hit->sentence.data, (int)hit->snippet.length, hit->snippet.data);
+    return append_hit(hit, out);
+}
+
+/* A context that works alone takes no drafts, so the two ways are compared. */
+static void describe_rendering(QueryContext *context, const Snapshot *snapshot,
+                               const Selection *selection, GString *out)
+{
+    const SearchRenderer renderer = {append_whole_hit, out, context->width == 1 ? NULL : new_text,
+                                     send_text, free_text};
+    for (SearchOrder order = SEARCH_NEWEST; order <= SEARCH_RELEVANCE; order++) {
+        SearchOptions options = {order, 3, 300, true, true, true};
+        SearchOutcome outcome;
+        assert_true(
+            search_render(context, snapshot, selection, &options, &renderer, &outcome, NULL));
+        assert_true(outcome.has_more || selection->where);
+        g_string_append_printf(out, "%" PRIu64 " %d\n", outcome.hits, outcome.has_more);
+    }
+}
+
 static void describe_expansions(QueryContext *context, const Snapshot *snapshot,
                                 G_GNUC_UNUSED const Selection *selection, GString *out)
 {
@@ -378,6 +418,11 @@ static void ngrams_merge_in_any_grouping(void **state)
 static void relevance_scores_merge_in_any_grouping(void **state)
 {
     assert_same_in_any_grouping(*state, describe_relevance);
+}
+
+static void hits_are_rendered_in_order_by_any_threads(void **state)
+{
+    assert_same_in_any_grouping(*state, describe_rendering);
 }
 
 static void expansions_merge_in_any_grouping(void **state)
@@ -508,6 +553,7 @@ int main(void)
         cmocka_unit_test(trending_terms_merge_in_any_grouping),
         cmocka_unit_test(ngrams_merge_in_any_grouping),
         cmocka_unit_test(relevance_scores_merge_in_any_grouping),
+        cmocka_unit_test(hits_are_rendered_in_order_by_any_threads),
         cmocka_unit_test(expansions_merge_in_any_grouping),
         cmocka_unit_test(titles_are_compared_in_full_or_memory_is_refused),
         cmocka_unit_test(the_best_terms_are_the_first_of_all_or_memory_is_refused),

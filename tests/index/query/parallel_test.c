@@ -89,6 +89,33 @@ static void a_task_may_have_a_loop_of_its_own(G_GNUC_UNUSED void **state)
         assert_int_equal(record.runs[i], 1);
 }
 
+typedef struct {
+    Record record;
+    Turnstile turnstile;
+    GArray *order;
+} Queueing;
+
+static void pass_turnstile(G_GNUC_UNUSED Worker *worker, size_t task, void *data)
+{
+    Queueing *queueing = data;
+    if (task < WIDTH)
+        wait_for_all_workers(&queueing->record);
+    turnstile_enter(&queueing->turnstile, task);
+    g_array_append_val(queueing->order, task);
+    turnstile_leave(&queueing->turnstile);
+}
+
+static void tasks_pass_a_turnstile_in_order(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(QueryContext) context = wide_context();
+    g_autoptr(GArray) order = g_array_new(false, false, sizeof(size_t));
+    Queueing queueing = {.turnstile = TURNSTILE_INITIALIZER, .order = order};
+    parallel_run(context, &(ParallelLoop){TASKS, pass_turnstile, .data = &queueing});
+    assert_int_equal(order->len, TASKS);
+    for (size_t i = 0; i < TASKS; i++)
+        assert_int_equal(g_array_index(order, size_t, i), i);
+}
+
 static void fail_in_helpers(Worker *worker, G_GNUC_UNUSED size_t task, void *record)
 {
     wait_for_all_workers(record);
@@ -179,6 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_task_runs_once_and_every_core_takes_part),
         cmocka_unit_test(a_task_may_have_a_loop_of_its_own),
+        cmocka_unit_test(tasks_pass_a_turnstile_in_order),
         cmocka_unit_test(a_helpers_failure_is_the_querys),
         cmocka_unit_test(cancelling_stops_every_thread),
         cmocka_unit_test(helpers_count_towards_the_querys_memory),

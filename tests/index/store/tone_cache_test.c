@@ -327,6 +327,33 @@ static void caches_beyond_the_memory_limit_go_to_their_files(void **state)
     tone_cache_memory_limit = limit;
 }
 
+/* The queries share their stories, and differ in tone. */
+static void each_query_gets_its_own_cached_tones(void **state)
+{
+    enum {
+        MANY = 600
+    };
+    tone_caches_forget();
+    g_autoptr(Store) store = open_store(*state);
+    add_stories(store, SEPTEMBER, 0, 1, MANY);
+    commit_store(store);
+    g_autoptr(Snapshot) snapshot = store_snapshot(store);
+    g_autofree char *other = g_build_filename(*state, "few", NULL);
+    g_autoptr(Store) small = open_store(other);
+    add_stories(small, SEPTEMBER, 0, 1, 3);
+    g_autoptr(Snapshot) few = store_snapshot(small);
+    static const char *const queries[] = {"acme", "killed", "acme killed", "globex"};
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(queries); i++)
+            assert_int_equal(tally_of(snapshot, queries[i], NULL, CORPUS_STORIES).tone.sum,
+                             MANY / 3 * tally_of(few, queries[i], NULL, CORPUS_STORIES).tone.sum);
+        if (round == 1) {
+            tone_caches_save();
+            tone_caches_forget();
+        }
+    }
+}
+
 typedef struct {
     ResourceTracker tracker;
     ToneCache *cache;
@@ -392,6 +419,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         DIRECTORY_TEST(scores_given_in_memory_are_saved_with_the_segment),
         DIRECTORY_TEST(queries_with_the_same_matches_share_their_scores),
+        DIRECTORY_TEST(each_query_gets_its_own_cached_tones),
         DIRECTORY_TEST(counting_without_tone_scores_nothing),
         DIRECTORY_TEST(a_merge_carries_each_score_to_its_story),
         DIRECTORY_TEST(a_damaged_file_is_scored_again_and_replaced),

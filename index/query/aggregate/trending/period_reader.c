@@ -1,7 +1,7 @@
 #include "index/query/aggregate/trending/period_reader.h"
 
-#include "base/threads.h"
 #include "index/query/limits.h"
+#include "index/query/parallel.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -30,18 +30,14 @@ struct PeriodReader {
     GAsyncQueue *idle; /* of Workspace */
     _Atomic int64_t originals;
 
-    pthread_mutex_t lock; /* Guards next_slice. */
-    pthread_cond_t advanced;
-    size_t next_slice; /* its thread alone may use `seen` */
-    CountTable seen;   /* the hashes of the period's sentences */
+    Turnstile turnstile; /* Guards seen. */
+    CountTable seen;     /* the hashes of the period's sentences */
 };
 
 PeriodReader *period_reader_new(TermTranslator *translator, SliceCounter counter)
 {
     PeriodReader *reader = g_new(PeriodReader, 1);
-    *reader =
-        (PeriodReader){translator, counter, g_async_queue_new(), .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .advanced = PTHREAD_COND_INITIALIZER};
+    *reader = (PeriodReader){translator, counter, .idle = g_async_queue_new()};
     count_table_init(&reader->seen, 0);
     return reader;
 }
@@ -111,20 +107,6 @@ static void find_originals(CountTable *seen, Workspace *space, QueryContext *con
     }
 }
 
-/* Slices begin in order, and each passes through here even after a failure, so none waits for ever.
- */
-static void compare_in_turn(PeriodReader *reader, Workspace *space, size_t slice,
-                            QueryContext *context)
-{
-    LOCK_GUARD(&reader->lock);
-    while (reader->next_slice != slice)
-        pthread_cond_wait(&reader->advanced, &reader->lock);
-    if (!context->failure)
-        find_originals(&reader->seen, space, context);
-    reader->next_slice++;
-    pthread_cond_broadcast(&reader->advanced);
-}
-
 static int64_t weigh_originals(const ReadSlice *slice)
 {
     int64_t weight = 0;
@@ -145,7 +127,10 @@ static void read_slice(SegmentSelection *selected, size_t number, void *data)
     hash_sentences(space);
     query_context_reserve(context, &space->reservation,
                           space->stories.capacity + 2 * space->hashes.capacity);
-    compare_in_turn(reader, space, number, context);
+    turnstile_enter(&reader->turnstile, number);
+    if (!context->failure)
+        find_originals(&reader->seen, space, context);
+    turnstile_leave(&reader->turnstile);
     if (query_context_check_segment(context, selected->matcher.segment) &&
         space->stories.length > 0) {
         const ReadSlice slice = {BUFFER_ITEMS(&space->words.ordinals, uint32_t),
@@ -173,7 +158,7 @@ int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Sn
                                     period) ||
             selected.hits.bound == 0 || !term_translator_open(reader->translator, &selected))
             continue;
-        reader->next_slice = 0;
+        reader->turnstile = TURNSTILE_INITIALIZER;
         segment_selection_visit_slices(
             &selected, segment_selection_count_slices(&selected, SLICE_WORDS), read_slice, reader);
     }
