@@ -102,6 +102,15 @@ def test_a_query_and_the_overview_do_not_need_the_watches(page, site, relay_to):
     page.expect("#watches .name", "acme", "rain")
 
 
+def test_the_panels_load_even_if_health_fails(page, site, relay_to):
+    relay = relay_to(site)
+    with relay.fault("fail", "health"):
+        page.open(relay.url + RAIN)
+        page.expect("#connection", "Disconnected")
+        page.expect(LABELS, *labels("rain"))
+    page.expect("#connection", "Live")
+
+
 def test_share_and_count_do_not_wait_for_tone(page, site, relay_to):
     relay = relay_to(site)
     with (

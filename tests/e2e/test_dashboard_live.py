@@ -62,6 +62,22 @@ def test_an_alert_opens_its_own_query_and_filter(page, tidings, alerted, fate):
     page.expect_part("#filters", "source:(Wire OR Post)")
 
 
+def test_a_hidden_tab_counts_new_alerts_in_its_title(page, tidings, alerted):
+    hide = """Object.defineProperty(document, "hidden", {value: arguments[0], configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"))"""
+    tidings.run("watch", "add", "rival", "initech", "--alert=every")
+    wait_for(lambda: [row["loading"] for row in alerted.get("/api/watch/overview")], [False] * 2)
+    page.open(alerted.url)
+    page.expect("#alerts b", "firm")
+    page.run(hide, True)
+    ingest(tidings, [story("Initech opens", int(time.time()))])
+    wait_for(lambda: len(alerted.get("/api/alerts")), 2)
+    page.run("return import('./live.js').then(({poll}) => poll())")
+    wait_for(lambda: page.driver.title, "(1) Tidings")
+    page.run(hide, False)
+    wait_for(lambda: page.driver.title, "Tidings")
+
+
 def test_stories_update_under_the_mouse_and_the_focus(page, tidings, monitor):
     ingest(tidings, [story("First")])
     page.open(monitor.url)

@@ -84,7 +84,9 @@ mount(() => {
   const isLocked = connection.state === "locked";
   if (isLocked && !wasLocked) askForToken();
   wasLocked = isLocked;
-  if (connection.health) updateModel();
-  return [header(), connection.health && panels(), dialog()];
+  // The panels ask for nothing until it is known that the monitor does not turn the page away.
+  const mayAsk = connection.health !== null || (connection.state === "lost" && !connection.refusal);
+  if (mayAsk) updateModel();
+  return [header(), mayAsk && panels(), dialog()];
 });
 connect();
