@@ -7,10 +7,10 @@
 /* The key of a title that has no words. Such a story is never a copy. */
 #define TITLE_KEY_NONE 0
 
-/* Computes keys in one segment. Its memory is in the matcher's arena. */
+/* Computes keys in one segment. Its memory is in the query context's form tables. */
 typedef struct {
     const Matcher *matcher;
-    uint64_t *term_hashes; /* indexed by form; 0 until the form first occurs */
+    uint64_t *term_hashes; /* indexed by form; 0 until the form is looked up, and 1 for a gap */
 } TitleKeys;
 
 TitleKeys title_keys_of(Matcher *matcher);
