@@ -1,5 +1,6 @@
 #include "index/query/match/segment_selection.h"
 
+#include "index/query/match/helper_matcher.h"
 #include "index/query/match/postings/intersection.h"
 #include "index/query/match/text/story_match.h"
 #include "index/query/parallel.h"
@@ -80,6 +81,7 @@ bool segment_selection_open(SegmentSelection *selected, QueryContext *context, A
     matcher_init(&selected->matcher, context, arena, selection->query, request->segment);
     selected->range = (StoryRange){segment_first_at(request->segment, selection->range.from),
                                    segment_first_at(request->segment, selection->range.to)};
+    selected->whole_range = selected->range;
     selected->hits = selected->total = (StorySet){NULL, 0};
     selected->listed = (NumberList){NULL, 0};
     selected->part = request->part;
@@ -119,10 +121,8 @@ static SegmentSelection *selection_of(Worker *worker, const Slicing *slicing)
         return slicing->own;
     if (!worker->state) {
         Arena *arena = &worker->context->segment_arena;
-        const Matcher *matcher = &slicing->whole.matcher;
         SegmentSelection *copy = arena_copy(arena, &slicing->whole, sizeof *copy);
-        matcher_init(&copy->matcher, worker->context, arena, matcher->query, matcher->segment);
-        copy->matcher.name = matcher->name;
+        matcher_init_for_helper(&copy->matcher, worker->context, &slicing->whole.matcher);
         worker->state = copy;
     }
     return worker->state;

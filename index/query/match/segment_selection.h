@@ -8,9 +8,10 @@
 #include "index/store/tone_table.h"
 
 typedef struct {
-    Matcher matcher;  /* for the selection's query, not for its `where` */
-    uint32_t part;    /* the segment's index in its snapshot */
-    StoryRange range; /* the stories within the selection's time range */
+    Matcher matcher;        /* for the selection's query, not for its `where` */
+    uint32_t part;          /* the segment's index in its snapshot */
+    StoryRange range;       /* the stories within the selection's time range */
+    StoryRange whole_range; /* the same, except in a slice, whose `range` is a part of this */
     StorySet hits;
     /* This is empty unless the mode asks for it. Its `bits` are NULL if it is the whole range. */
     StorySet total;

@@ -249,6 +249,30 @@ static void counts_are_exact_whatever_the_segments_and_the_limit(NO_STATE)
     }
 }
 
+/* Among many other stories, the hits are few enough to be read word by word. */
+static void top_counts_alike_whether_its_hits_are_most_stories_or_few(NO_STATE)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_auto(News) news = news_new();
+    add_random_stories(&news, random, 60);
+    add(&news, 0, 9, "Oil, oil and НЕФТЬ, нефть or Нефть 🚢");
+    g_autoptr(Snapshot) most = snapshot_of(&news, 0);
+    add(&news, 0, 900, "Juan Pablo ~");
+    g_autoptr(Snapshot) few = snapshot_of(&news, 0);
+    TermsOptions options = {.function_words = true};
+    g_autoptr(GArray) in_bulk = terms_of(most, "oil", false, options, NULL);
+    g_autoptr(GArray) one_by_one = terms_of(few, "oil", false, options, NULL);
+    assert_true(in_bulk->len > 10);
+    assert_int_equal(in_bulk->len, one_by_one->len);
+    for (guint i = 0; i < in_bulk->len; i++) {
+        const TermCount *found = &g_array_index(in_bulk, TermCount, i);
+        const TermCount *expected = &g_array_index(one_by_one, TermCount, i);
+        assert_string_equal(found->term, expected->term);
+        assert_int_equal(found->hits, expected->hits);
+        assert_int_equal(found->occurrences, expected->occurrences);
+    }
+}
+
 static uint64_t combined_hashes(const TextSample *sample)
 {
     uint64_t sum = 0;
@@ -274,8 +298,9 @@ static void a_sample_is_the_same_however_its_stories_are_shared_out(NO_STATE)
         g_autofree char *word = g_strdup_printf("w%u", i);
         ordinals[i] = term_ordinals_add(&terms, slice_of(word), context);
         TermSequence story = {&ordinals[i], &(uint8_t){0}, 1, 1, 0};
-        text_sample_add(&samples[0], story, &terms, context);
-        text_sample_add(&samples[i % 10 ? 2 : 1], story, &terms, context);
+        uint64_t hash = (i + 1) * UINT64_C(0x9e3779b97f4a7c15) | 1;
+        text_sample_add(&samples[0], hash, story, context);
+        text_sample_add(&samples[i % 10 ? 2 : 1], hash, story, context);
     }
     text_sample_merge(&samples[1], &samples[2], ordinals, context);
     assert_in_range(BUFFER_COUNT(&samples[0].words, SampledWord), WORDS_MAX / 4, WORDS_MAX);
@@ -297,6 +322,7 @@ int main(void)
         cmocka_unit_test(a_name_trends_before_an_ordinary_word_and_a_function_word_never),
         cmocka_unit_test(distinctive_terms_are_those_that_the_other_stories_lack),
         cmocka_unit_test(counts_are_exact_whatever_the_segments_and_the_limit),
+        cmocka_unit_test(top_counts_alike_whether_its_hits_are_most_stories_or_few),
         cmocka_unit_test(a_sample_is_the_same_however_its_stories_are_shared_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

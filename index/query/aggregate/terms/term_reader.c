@@ -17,7 +17,8 @@ static bool is_plain(FormTerm term)
 static void count_spelling(TermReader *reader, FormTerm term, uint32_t uses)
 {
     size_t number = term >> FORM_TERM_SPELLING_SHIFT;
-    if (number == 0)
+    if (number == 0 ||
+        (reader->spells_only_characters && !traits_are_of_characters(form_term_traits(term))))
         return;
     Buffer *all = &reader->spelling_uses;
     if (number > BUFFER_COUNT(all, uint64_t))

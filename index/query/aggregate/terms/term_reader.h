@@ -14,10 +14,18 @@ typedef struct {
     uint32_t title_words; /* how many of its words are the title */
 } TermSequence;
 
+/* Whether the word is one that a dictionary has made of characters. */
+static inline bool traits_are_of_characters(unsigned traits)
+{
+    return (traits & (TRAIT_TOKEN | TRAIT_CHARACTER)) != TRAIT_TOKEN;
+}
+
 /* Holds the words of the stories that it has read, end to end. One thread uses it at a time. It is
  * ready to use when it is zeroed and has its translator. */
 typedef struct {
     TermTranslator *translator;
+    /* Whether only the spellings of words of characters are counted, as the caller has the rest. */
+    bool spells_only_characters;
     Buffer ordinals;  /* a uint32_t for each word */
     Buffer traits;    /* a uint8_t for each word */
     Buffer sentences; /* for each sentence, the uint32_t index of the word after its last */

@@ -34,7 +34,8 @@ void term_translator_clear(TermTranslator *translator)
 bool term_translator_open(TermTranslator *translator, const SegmentSelection *selected)
 {
     const Matcher *matcher = &selected->matcher;
-    size_t hits = MIN(selected->hits.bound, selected->range.end - selected->range.begin);
+    StoryRange range = selected->whole_range;
+    size_t hits = MIN(selected->hits.bound, range.end - range.begin);
     /* The forms of n-grams are not their words. */
     bool is_dense =
         hits * DENSE_STORIES >= matcher->stories && !segment_selection_is_ngrams(selected);

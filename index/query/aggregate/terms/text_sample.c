@@ -1,5 +1,7 @@
 #include "index/query/aggregate/terms/text_sample.h"
 
+#include "index/segment/identities.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -53,24 +55,17 @@ static SampledWord *admit(TextSample *sample, SampledStory story, QueryContext *
     return buffer_extend(&sample->words, bytes);
 }
 
-/* The length and two words tell stories apart well enough, and cost little. The hash is never 0, so
- * that a threshold of 0 keeps nothing. */
-static uint64_t hash_of(TermSequence story, const TermOrdinals *terms)
+uint64_t text_sample_hash(const Segment *segment, uint32_t story)
 {
-    uint64_t hash = story.count;
-    for (size_t third = 1; third <= 2; third++) {
-        Slice word = term_ordinals_text(terms, story.ordinals[story.count * third / 3]);
-        hash = XXH3_64bits_withSeed(word.data, word.length, hash);
-    }
-    return hash | 1;
+    uint64_t content = story_version(segment, story).content;
+    return XXH3_64bits(&content, sizeof content) | 1;
 }
 
-void text_sample_add(TextSample *sample, TermSequence story, const TermOrdinals *terms,
-                     QueryContext *context)
+void text_sample_add(TextSample *sample, uint64_t hash, TermSequence story, QueryContext *context)
 {
     if (story.count == 0 || story.count > sample->words_max)
         return;
-    SampledStory sampled = {hash_of(story, terms), (uint32_t)story.count, story.title_words};
+    SampledStory sampled = {hash, (uint32_t)story.count, story.title_words};
     SampledWord *words = admit(sample, sampled, context);
     for (size_t i = 0; words && i < story.count; i++)
         words[i] = (SampledWord){story.ordinals[i], story.traits[i] & TRAIT_LINK};

@@ -32,9 +32,16 @@ void text_sample_init(TextSample *sample, size_t words_max);
 /* This is also safe for a zeroed sample. */
 void text_sample_clear(TextSample *sample);
 
-/* Offers a story whose ordinals are those of `terms`. */
-void text_sample_add(TextSample *sample, TermSequence story, const TermOrdinals *terms,
-                     QueryContext *context);
+/* A story's hash is that of its record, so it is known before the text is read. It is never 0, so
+ * that a threshold of 0 keeps nothing. */
+uint64_t text_sample_hash(const Segment *segment, uint32_t story);
+
+static inline bool text_sample_wants(const TextSample *sample, uint64_t hash)
+{
+    return hash <= sample->threshold && sample->words_max > 0;
+}
+
+void text_sample_add(TextSample *sample, uint64_t hash, TermSequence story, QueryContext *context);
 
 /* Offers the stories of `other`. `ordinals` translates its words. */
 void text_sample_merge(TextSample *sample, const TextSample *other, const uint32_t *ordinals,

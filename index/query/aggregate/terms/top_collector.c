@@ -1,5 +1,7 @@
 #include "index/query/aggregate/terms/top_collector.h"
 
+#include "index/query/aggregate/terms/bulk_counter.h"
+
 typedef struct {
     WordCounts words;
     TermTranslator translator;
@@ -17,14 +19,35 @@ static void init(void *partial, const void *sampled_words)
 }
 
 /* The table is a copy, so the compiler knows that counting does not move its entries. */
-static void count_story(const TermOrdinals terms, TermSequence story, uint64_t number)
+static void count_story(const TermOrdinals terms, TermSequence story, uint64_t number,
+                        bool only_characters)
 {
     for (size_t i = 0; i < story.count; i++) {
+        if (only_characters && !traits_are_of_characters(story.traits[i]))
+            continue;
         WordCount *count = term_ordinals_counts(&terms, story.ordinals[i]);
-        count->hits += (count->last_story != number) * story.weight;
+        count->hits += (count->last_story != number) * (int64_t)story.weight;
         count->occurrences += story.weight;
         count->last_story = number;
     }
+}
+
+/* `bulk` is NULL, or counts all words but those of characters. */
+static void add_story(PartialTop *top, SegmentSelection *selected, uint32_t story,
+                      const BulkCounter *bulk)
+{
+    QueryContext *context = selected->matcher.context;
+    uint64_t hash = text_sample_hash(selected->matcher.segment, story);
+    bool is_sampled = text_sample_wants(&top->words.sample, hash);
+    if (bulk && !bulk_counter_add(bulk, story) && !is_sampled)
+        return;
+    term_reader_rewind(&top->reader);
+    TermSequence words = term_reader_read(&top->reader, selected, story);
+    if (context->failure)
+        return;
+    count_story(top->words.terms, words, ++top->stories, bulk != NULL);
+    if (is_sampled)
+        text_sample_add(&top->words.sample, hash, words, context);
 }
 
 static void collect(void *partial, SegmentSelection *selected)
@@ -33,14 +56,13 @@ static void collect(void *partial, SegmentSelection *selected)
     QueryContext *context = selected->matcher.context;
     if (selected->hits.bound == 0 || !term_translator_open(&top->translator, selected))
         return;
+    bool in_bulk = top->reader.spells_only_characters = bulk_counter_suits(selected);
+    BulkCounter bulk = in_bulk ? bulk_counter_of(selected) : (BulkCounter){0};
     FOR_EACH_STORY (selected, selected->hits, story) {
-        term_reader_rewind(&top->reader);
-        TermSequence words = term_reader_read(&top->reader, selected, story);
-        if (context->failure)
-            return;
-        count_story(top->words.terms, words, ++top->stories);
-        text_sample_add(&top->words.sample, words, &top->words.terms, context);
+        add_story(top, selected, story, in_bulk ? &bulk : NULL);
     }
+    if (in_bulk && !context->failure)
+        bulk_counter_finish(&bulk, &top->translator);
     if (!context->failure)
         term_reader_count_spellings(&top->reader);
 }

@@ -60,7 +60,7 @@ static void read_stories(Workspace *space, SegmentSelection *slice)
     space->stories.length = 0;
     FOR_EACH_STORY (slice, slice->hits, story) {
         TermSequence read = term_reader_read(words, slice, story);
-        SliceStory noted = {(uint32_t)words->traits.length,
+        SliceStory noted = {story, (uint32_t)words->traits.length,
                             (uint32_t)BUFFER_COUNT(&words->sentences, uint32_t), read.weight,
                             read.title_words};
         BUFFER_PUSH(&space->stories, SliceStory, noted);
@@ -133,7 +133,8 @@ static void read_slice(SegmentSelection *selected, size_t number, void *data)
     turnstile_leave(&reader->turnstile);
     if (query_context_check_segment(context, selected->matcher.segment) &&
         space->stories.length > 0) {
-        const ReadSlice slice = {BUFFER_ITEMS(&space->words.ordinals, uint32_t),
+        const ReadSlice slice = {selected->matcher.segment,
+                                 BUFFER_ITEMS(&space->words.ordinals, uint32_t),
                                  BUFFER_ITEMS(&space->words.traits, uint8_t),
                                  space->words.traits.length,
                                  BUFFER_ITEMS(&space->words.sentences, uint32_t),

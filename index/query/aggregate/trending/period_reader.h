@@ -13,6 +13,7 @@
 #include "index/query/aggregate/terms/term_reader.h"
 
 typedef struct {
+    uint32_t number;        /* in the segment */
     uint32_t words_end;     /* the index of the word after its last */
     uint32_t sentences_end; /* likewise */
     uint32_t weight;
@@ -21,6 +22,7 @@ typedef struct {
 
 /* The words of some stories, end to end. */
 typedef struct {
+    const Segment *segment;
     const uint32_t *ordinals;
     const uint8_t *traits;
     size_t word_count;

@@ -7,9 +7,10 @@
 /* The threads share the tables, because the pairs take most of the query's memory. */
 typedef struct {
     Candidates *candidates;
-    TermTranslator translator;  /* its lock also guards the candidates' sample */
-    pthread_mutex_t pairs_lock; /* Guards stories and the candidates' pairs. */
-    uint64_t stories;           /* how many have been counted, which numbers them from 1 */
+    TermTranslator translator;
+    pthread_mutex_t sample_lock; /* Guards the candidates' sample. */
+    pthread_mutex_t pairs_lock;  /* Guards stories and the candidates' pairs. */
+    uint64_t stories;            /* how many have been counted, which numbers them from 1 */
 } Recent;
 
 typedef struct {
@@ -32,21 +33,23 @@ static FirstUse note_use(LastUse *last, LastUse use)
     return first;
 }
 
-/* Returns how many words the table has, which include all those of the slice. */
-static uint32_t sample_stories(Recent *recent, const ReadSlice *slice, QueryContext *context)
+static void sample_stories(Recent *recent, const ReadSlice *slice, QueryContext *context)
 {
-    Candidates *candidates = recent->candidates;
-    uint32_t words = 0;
+    TextSample *sample = &recent->candidates->sample;
+    LOCK_GUARD(&recent->sample_lock);
     for (size_t i = 0, begin = 0; i < slice->story_count; begin = slice->stories[i++].words_end) {
         const SliceStory *story = &slice->stories[i];
-        LOCK_GUARD(&recent->translator.lock);
-        text_sample_add(&candidates->sample,
-                        (TermSequence){slice->ordinals + begin, slice->traits + begin,
-                                       story->words_end - begin, story->weight, story->title_words},
-                        &candidates->terms, context);
-        words = term_ordinals_count(&candidates->terms);
+        TermSequence words = {slice->ordinals + begin, slice->traits + begin,
+                              story->words_end - begin, story->weight, story->title_words};
+        text_sample_add(sample, text_sample_hash(slice->segment, story->number), words, context);
     }
-    return words;
+}
+
+/* The table's words include all those that this thread has read. */
+static uint32_t count_known_words(Recent *recent)
+{
+    LOCK_GUARD(&recent->translator.lock);
+    return term_ordinals_count(&recent->candidates->terms);
 }
 
 static LastUse use_in(const SentenceRun *run, uint64_t earlier_stories)
@@ -100,9 +103,9 @@ static void count_pairs(Recent *recent, const UseLists *lists, size_t stories,
 static void count_slice(void *own, const ReadSlice *slice, void *recent, QueryContext *context)
 {
     RecentTally *tally = own;
-    uint32_t words = sample_stories(recent, slice, context);
+    sample_stories(recent, slice, context);
     if (!query_context_fill_zeros(context, &tally->reservation, &tally->words,
-                                  words * sizeof(WordUsage)))
+                                  count_known_words(recent) * sizeof(WordUsage)))
         return;
     use_lists_fill(&tally->lists, slice, true);
     count_words(tally, slice);
@@ -144,7 +147,8 @@ void recent_count(QueryContext *context, const Snapshot *snapshot, const Selecti
     term_ordinals_init(&candidates->terms, sizeof(WordUsage));
     count_table_init(&candidates->pairs, sizeof(PairUsage));
     text_sample_init(&candidates->sample, TRENDING_SAMPLED_WORDS);
-    Recent recent = {candidates, .pairs_lock = PTHREAD_MUTEX_INITIALIZER};
+    Recent recent = {candidates, .sample_lock = PTHREAD_MUTEX_INITIALIZER,
+                     .pairs_lock = PTHREAD_MUTEX_INITIALIZER};
     term_translator_init(&recent.translator, &candidates->terms, true);
     PeriodReader *reader = period_reader_new(
         &recent.translator, (SliceCounter){sizeof(RecentTally), count_slice, end_tally, &recent});
