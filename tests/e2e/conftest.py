@@ -129,7 +129,8 @@ def page(browser, tidings):
 
     It takes `tidings` so that the page is closed before its monitor is.
     """
-    browser.forgiven = []
+    # The chart may ask for a watch that has just been removed, before the page has heard of that.
+    browser.forgiven = ["/api/ratio .* status of 404"]
     yield browser
     browser.driver.get("about:blank")
     assert browser.complaints() == []
