@@ -1,14 +1,17 @@
 #include "index/query/match/text/verify.h"
 
 #include "base/bitmap.h"
+#include "index/query/match/helper_matcher.h"
 #include "index/query/match/text/proximity_search.h"
 #include "index/query/match/text/quarter_filter.h"
 #include "index/query/match/text/story_match.h"
+#include "index/query/parallel.h"
 
 enum {
     LISTED_AT_ONCE = 16384,    /* each list costs a pass over its terms' postings */
     PREFETCHED_LINES_MAX = 12, /* the processor fetches the rest of a region as it is read */
     QUARTERED_BYTES_MIN = 512, /* a shorter text is read whole */
+    TASK_STORIES = 2048,       /* a thread takes this many candidates at a time */
 };
 
 typedef struct {
@@ -159,6 +162,49 @@ static size_t verify_text(Matcher *matcher, const QueryNode *node, uint32_t *sto
     return kept;
 }
 
+/* A list of candidates that threads share. Each task leaves its matches at the start of its part.
+ */
+typedef struct {
+    Matcher *matcher;
+    const QueryNode *node;
+    uint32_t *stories;
+    uint8_t *quarters;
+    size_t count;
+    size_t task_stories;
+    size_t *kept; /* by each task */
+} SharedCandidates;
+
+static void verify_part(Worker *worker, size_t task, void *data)
+{
+    const SharedCandidates *all = data;
+    if (worker->is_helper && !worker->state) {
+        worker->state = ARENA_ARRAY(&worker->context->segment_arena, Matcher, 1);
+        matcher_init_for_helper(worker->state, worker->context, all->matcher);
+    }
+    size_t first = task * all->task_stories;
+    all->kept[task] = verify_text(worker->is_helper ? worker->state : all->matcher, all->node,
+                                  all->stories + first, all->quarters + first,
+                                  MIN(all->count - first, all->task_stories));
+}
+
+/* Works as verify_text does, on all idle cores. It leaves memory in the scratch arena. */
+static size_t verify_in_parts(Matcher *matcher, const QueryNode *node, uint32_t *stories,
+                              uint8_t *quarters, size_t count)
+{
+    QueryContext *context = matcher->context;
+    size_t size = context->divides_finely ? 1 : TASK_STORIES;
+    if (count <= size)
+        return verify_text(matcher, node, stories, quarters, count);
+    size_t tasks = (count + size - 1) / size;
+    size_t *kept_by_task = ARENA_ZEROS(&context->scratch, size_t, tasks);
+    SharedCandidates all = {matcher, node, stories, quarters, count, size, kept_by_task};
+    parallel_run(context, &(ParallelLoop){tasks, verify_part, .data = &all});
+    size_t kept = 0;
+    for (size_t task = 0; task < tasks; kept += kept_by_task[task++])
+        memmove(stories + kept, stories + task * size, kept_by_task[task] * sizeof *stories);
+    return kept;
+}
+
 size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, size_t count)
 {
     Arena *scratch = &matcher->context->scratch;
@@ -167,7 +213,7 @@ size_t verify_list(Matcher *matcher, const QueryNode *node, uint32_t *stories, s
     count = quarter_filter_keep(matcher, node, stories, count, quarters);
     if (count > 0)
         count = node->has_tone ? verify_with_tone(matcher, node, stories, count)
-                               : verify_text(matcher, node, stories, quarters, count);
+                               : verify_in_parts(matcher, node, stories, quarters, count);
     scratch->top = mark;
     return count;
 }
