@@ -17,6 +17,9 @@ enum {
 typedef struct {
     Rows *rows;
     Buffer text;
+    int64_t slot; /* of the last row. `date` and `hour` are its columns, with their tabs. */
+    char date[LONGEST_NUMBERS];
+    char hour[LONGEST_NUMBERS];
     GError *error;
 } Export;
 
@@ -44,23 +47,33 @@ static void append_column(const Export *export, Slice text, Buffer *line)
         buffer_append(line, text.data, text.length);
 }
 
+static void format_slot(Export *export, int64_t time)
+{
+    struct tm slot;
+    gmtime_r(&(time_t){time / SECOND_MS}, &slot);
+    export->slot = time;
+    g_snprintf(export->date, sizeof export->date, "%04d%02d%02d\t", slot.tm_year + FIRST_YEAR,
+               slot.tm_mon + 1, slot.tm_mday);
+    g_snprintf(export->hour, sizeof export->hour, "\t%04d\t",
+               slot.tm_hour * HOUR_PLACE + slot.tm_min);
+}
+
 static bool write_ngram(const NgramRow *row, void *context)
 {
     Export *export = context;
     Buffer *line = &export->text;
-    struct tm slot;
-    gmtime_r(&(time_t){row->time / SECOND_MS}, &slot);
-    char numbers[LONGEST_NUMBERS];
+    if (!*export->date || row->time != export->slot)
+        format_slot(export, row->time);
+    /* Most n-grams occur once, and printf would take a tenth of the time. */
+    char count[LONGEST_NUMBERS] = "\t1\t";
+    if (row->count != 1)
+        g_snprintf(count, sizeof count, "\t%u\t", row->count);
     line->length = 0;
-    g_snprintf(numbers, sizeof numbers, "%04d%02d%02d\t", slot.tm_year + FIRST_YEAR,
-               slot.tm_mon + 1, slot.tm_mday);
-    text_append(line, numbers);
+    text_append(line, export->date);
     append_column(export, row->station, line);
-    g_snprintf(numbers, sizeof numbers, "\t%04d\t", slot.tm_hour * HOUR_PLACE + slot.tm_min);
-    text_append(line, numbers);
+    text_append(line, export->hour);
     append_column(export, row->ngram, line);
-    g_snprintf(numbers, sizeof numbers, "\t%u\t", row->count);
-    text_append(line, numbers);
+    text_append(line, count);
     append_column(export, row->show, line);
     text_append(line, "\n");
     return rows_write(export->rows, text_of(line), &export->error);

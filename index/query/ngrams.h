@@ -17,7 +17,8 @@ typedef struct {
     uint32_t count;
 } NgramRow;
 
-/* Returns false to end early, which is no failure. It must not use the query context. */
+/* Returns false to end early, which is no failure. It must not use the query context. It is called
+ * on any thread, but on one at a time. */
 typedef bool (*NgramVisitor)(const NgramRow *row, void *data);
 
 /* Visits each n-gram of exactly `words` words in the selected stories, oldest slot first, once for

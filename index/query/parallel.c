@@ -36,6 +36,11 @@ unsigned parallel_width(QueryContext *context)
     return context->width;
 }
 
+size_t parallel_task_size(const QueryContext *context, size_t usual)
+{
+    return context->divides_finely ? 1 : usual;
+}
+
 /* Whether every query and that many extra threads can each have a core. */
 static bool has_cores_for(const RunningLoop *running, int extra)
 {

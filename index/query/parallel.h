@@ -53,6 +53,9 @@ typedef struct {
 void turnstile_enter(Turnstile *turnstile, size_t task);
 void turnstile_leave(Turnstile *turnstile);
 
+/* How many items a task is to take: `usual`, unless a test has asked for the finest division. */
+size_t parallel_task_size(const QueryContext *context, size_t usual);
+
 /* The most threads that can work for the context at once. */
 unsigned parallel_width(QueryContext *context);
 

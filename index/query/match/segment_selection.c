@@ -101,9 +101,8 @@ size_t segment_selection_count_slices(const SegmentSelection *selected, size_t w
     const SegmentInfo *info = segment_info(selected->matcher.segment);
     size_t stories = MIN(MAX(selected->hits.bound, selected->total.bound),
                          selected->range.end - selected->range.begin);
-    size_t slices = selected->matcher.context->divides_finely
-                        ? stories
-                        : stories * (info->words / info->stories + WORDS_PER_STORY_VISIT) / words;
+    size_t slices = stories * (info->words / info->stories + WORDS_PER_STORY_VISIT) /
+                    parallel_task_size(selected->matcher.context, words);
     return MAX(MIN(slices, stories), 1);
 }
 

@@ -81,7 +81,7 @@ bool hit_batches_add(HitBatches *batches, RankedHit hit)
     BUFFER_PUSH(&batches->hits, RankedHit, hit);
     batches->open_words +=
         OTHER_WORDS + story_words(reader->snapshot->parts[hit.part].segment, hit.story);
-    if (batches->open_words >= BATCH_WORDS || reader->context->divides_finely)
+    if (batches->open_words >= parallel_task_size(reader->context, BATCH_WORDS))
         close_batch(batches);
     return BUFFER_COUNT(&batches->ends, uint32_t) < WAITING_BATCHES_MAX ||
            hit_batches_flush(batches);

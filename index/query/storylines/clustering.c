@@ -58,11 +58,6 @@ struct Clustering {
     ClusterMerge *merges; /* the one that each cluster proposes; its similarity is 0 for none */
 };
 
-static size_t task_documents(const QueryContext *context)
-{
-    return context->divides_finely ? 1 : TASK_DOCUMENTS;
-}
-
 static void run_steps(Worker *worker, size_t task, void *data)
 {
     Clustering *clustering = data;
@@ -73,7 +68,7 @@ static void run_steps(Worker *worker, size_t task, void *data)
                              ARENA_ZEROS(arena, float, documents->term_count)};
         worker->state = arena_copy(arena, &searcher, sizeof searcher);
     }
-    size_t size = task_documents(worker->context);
+    size_t size = parallel_task_size(worker->context, TASK_DOCUMENTS);
     uint32_t end = (uint32_t)MIN((task + 1) * size, documents->count);
     for (uint32_t document = (uint32_t)(task * size);
          document < end && query_context_spend(worker->context, WORK_SEARCH); document++)
@@ -86,7 +81,7 @@ static void for_each_document(Clustering *clustering, DocumentStep step)
     QueryContext *context = clustering->context;
     clustering->index = neighbour_index_build(&clustering->clusters, &clustering->round, context);
     clustering->step = step;
-    size_t size = task_documents(context);
+    size_t size = parallel_task_size(context, TASK_DOCUMENTS);
     size_t tasks = (clustering->clusters.documents->count + size - 1) / size;
     parallel_run(context, &(ParallelLoop){tasks, run_steps, .data = clustering});
 }

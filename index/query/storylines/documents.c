@@ -1,6 +1,7 @@
 #include "index/query/storylines/documents.h"
 
 #include "index/query/match/text/title_key.h"
+#include "index/query/parallel.h"
 #include "index/query/storylines/features.h"
 
 #include <math.h>
@@ -28,7 +29,9 @@
 #define TEMPLATE_DISCOUNT 0.8F
 
 enum {
-    WORK_FEATURE = 40
+    WORK_FEATURE = 40,
+    /* A thread makes this many consecutive documents at a time. */
+    TASK_DOCUMENTS = 512,
 };
 
 typedef struct {
@@ -109,13 +112,14 @@ static void number_features(DocumentBuilder *builder, const Selection *selection
         if (!query_context_spend(builder->context, (size_t)hit->features * WORK_FEATURE))
             return;
         const uint32_t *hashes = hit_list_features(builder->list, hit);
-        for (uint32_t i = 0; i < hit->features; i++) {
-            uint32_t number = count_table_add_integer(features, hashes[i], builder->context);
-            if (number == COUNT_TABLE_ABSENT)
-                return;
-            builder->numbers[hit->first_feature + i] = number;
-            note_use(builder, count_table_value(features, number), (uint32_t)hit->source);
-        }
+        uint64_t keys[FEATURES_MAX];
+        for (uint32_t i = 0; i < hit->features; i++)
+            keys[i] = hashes[i];
+        uint32_t *numbers = builder->numbers + hit->first_feature;
+        if (!count_table_add_integers(features, keys, hit->features, numbers, builder->context))
+            return;
+        for (uint32_t i = 0; i < hit->features; i++)
+            note_use(builder, count_table_value(features, numbers[i]), (uint32_t)hit->source);
     }
 }
 
@@ -169,10 +173,10 @@ static float event_share(const FeatureUse *use, uint32_t number, const SlidingCo
     return 1 - TOPIC_DISCOUNT * steady * steady - TEMPLATE_DISCOUNT * recurring * by_one_source;
 }
 
+/* `terms` has room for all of the hit's features. */
 static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *hit,
-                              const SlidingCounts *near, const SlidingCounts *wide, Arena *arena)
+                              const SlidingCounts *near, const SlidingCounts *wide, Weighted *terms)
 {
-    Weighted terms[FEATURES_MAX];
     uint32_t count = 0;
     float square = 0;
     for (uint32_t i = 0; i < hit->features; i++) {
@@ -188,26 +192,73 @@ static TermVector make_vector(const DocumentBuilder *builder, const ListedHit *h
     }
     for (uint32_t i = 0; i < count; i++)
         terms[i].weight /= sqrtf(square);
-    return (TermVector){arena_copy(arena, terms, count * sizeof *terms), count};
+    return (TermVector){terms, count};
+}
+
+typedef struct {
+    const DocumentBuilder *builder;
+    Arena *scratch;
+    size_t task_documents;
+    Weighted **rooms; /* for the vectors of each task */
+} DocumentMaking;
+
+/* One thread's windows. Its tasks come in order of time, so they only slide forward. */
+typedef struct {
+    SlidingCounts near;
+    SlidingCounts wide;
+} SlidingWindows;
+
+static SlidingWindows *windows_of(Worker *worker, const DocumentMaking *making)
+{
+    if (!worker->state) {
+        Arena *arena = worker->is_helper ? &worker->context->segment_arena : making->scratch;
+        size_t features = making->builder->features.count;
+        SlidingWindows windows = {
+            {NEAR_REACH_MS, .frequencies = ARENA_ZEROS(arena, uint32_t, features)},
+            {WIDE_REACH_MS, .frequencies = ARENA_ZEROS(arena, uint32_t, features)}};
+        worker->state = arena_copy(arena, &windows, sizeof windows);
+    }
+    return worker->state;
+}
+
+/* The first hit of a document that is not of the background. */
+static const ListedHit *shown_hit(const DocumentBuilder *builder, size_t document)
+{
+    return first_hit(builder, builder->count - builder->documents->count + (uint32_t)document);
+}
+
+static void make_some_documents(Worker *worker, size_t task, void *data)
+{
+    const DocumentMaking *making = data;
+    const DocumentBuilder *builder = making->builder;
+    SlidingWindows *windows = windows_of(worker, making);
+    Weighted *room = making->rooms[task];
+    size_t end = MIN((task + 1) * making->task_documents, builder->documents->count);
+    for (size_t i = task * making->task_documents; i < end; i++) {
+        const ListedHit *hit = shown_hit(builder, i);
+        if (!query_context_spend(worker->context, (hit->features + (size_t)1) * WORK_FEATURE))
+            return;
+        slide_to(builder, &windows->near, hit->time);
+        slide_to(builder, &windows->wide, hit->time);
+        TermVector vector = make_vector(builder, hit, &windows->near, &windows->wide, room);
+        builder->documents->items[i] = (StoryDocument){vector, hit->time, hit->source,
+                                                       windows->near.end - windows->near.begin};
+        room += vector.count;
+    }
 }
 
 static void make_documents(const DocumentBuilder *builder, Arena *arena, Arena *scratch)
 {
-    SlidingCounts near = {.reach = NEAR_REACH_MS,
-                          .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
-    SlidingCounts wide = {.reach = WIDE_REACH_MS,
-                          .frequencies = ARENA_ZEROS(scratch, uint32_t, builder->features.count)};
-    uint32_t background = builder->count - builder->documents->count;
-    for (uint32_t i = 0; i < builder->documents->count; i++) {
-        const ListedHit *hit = first_hit(builder, background + i);
-        if (!query_context_spend(builder->context, (hit->features + (size_t)1) * WORK_FEATURE))
-            return;
-        slide_to(builder, &near, hit->time);
-        slide_to(builder, &wide, hit->time);
-        builder->documents->items[i] =
-            (StoryDocument){make_vector(builder, hit, &near, &wide, arena), hit->time, hit->source,
-                            near.end - near.begin};
+    size_t size = parallel_task_size(builder->context, TASK_DOCUMENTS);
+    size_t tasks = (builder->documents->count + size - 1) / size;
+    DocumentMaking making = {builder, scratch, size, ARENA_ARRAY(scratch, Weighted *, tasks)};
+    for (size_t task = 0; task < tasks; task++) {
+        size_t features = 0;
+        for (size_t i = task * size; i < MIN((task + 1) * size, builder->documents->count); i++)
+            features += shown_hit(builder, i)->features;
+        making.rooms[task] = ARENA_ARRAY(arena, Weighted, features);
     }
+    parallel_run(builder->context, &(ParallelLoop){tasks, make_some_documents, .data = &making});
 }
 
 bool documents_build(Documents *documents, const HitList *list, const Selection *selection,

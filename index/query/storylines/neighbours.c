@@ -9,6 +9,7 @@ enum {
     LARGE_CLUSTER = 4, /* a cluster of this many documents is in the second size class */
     SIZE_CLASSES = 2,
     TOUCHED_MAX = INDEXED_TERMS * SIZE_CLASSES * 2 * POSTINGS_EACH_SIDE,
+    CLUSTERS_AHEAD = 16,
     WORK_INDEXED_CLUSTER = 200,
 };
 
@@ -48,6 +49,15 @@ static ClusterPostings *list_of(const NeighbourIndex *index, const Centroid *cen
     return &index->lists[term * SIZE_CLASSES + (centroid->size >= LARGE_CLUSTER)];
 }
 
+/* Returns a centroid, and asks for the terms of a later one. */
+static const Centroid *prefetching_centroid(const Clusters *clusters, uint32_t cluster)
+{
+    const Centroid *later =
+        &clusters->centroids[MIN(cluster + CLUSTERS_AHEAD, clusters->documents->count - 1)];
+    term_vector_prefetch((TermVector){later->vector.terms, indexed_terms(later)});
+    return &clusters->centroids[cluster];
+}
+
 NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, QueryContext *context)
 {
     uint32_t count = clusters->documents->count;
@@ -56,9 +66,11 @@ NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, Qu
     index->lists = ARENA_ZEROS(arena, ClusterPostings, list_count);
     index->list_count = list_count;
     index->cluster_count = count;
-    for (const Centroid *one = clusters->centroids; one < clusters->centroids + count; one++)
+    for (uint32_t cluster = 0; cluster < count; cluster++) {
+        const Centroid *one = prefetching_centroid(clusters, cluster);
         for (uint32_t i = 0; i < indexed_terms(one); i++)
             list_of(index, one, i)->end++;
+    }
     uint32_t total = 0;
     for (size_t i = 0; i < list_count; i++) {
         uint32_t length = index->lists[i].end;
@@ -68,7 +80,7 @@ NeighbourIndex *neighbour_index_build(const Clusters *clusters, Arena *arena, Qu
     index->postings = ARENA_ARRAY(arena, ClusterPosting, total);
     for (uint32_t cluster = 0;
          cluster < count && query_context_spend(context, WORK_INDEXED_CLUSTER); cluster++) {
-        const Centroid *one = &clusters->centroids[cluster];
+        const Centroid *one = prefetching_centroid(clusters, cluster);
         for (uint32_t i = 0; i < indexed_terms(one); i++)
             index->postings[list_of(index, one, i)->end++] =
                 (ClusterPosting){cluster, one->vector.terms[i].weight};
