@@ -9,7 +9,11 @@
 enum {
     /* A read that follows this many verified pages of its section is taken to be part of a scan,
      * and is left to the kernel's readahead. */
-    SEQUENTIAL_PAGES = 16
+    SEQUENTIAL_PAGES = 16,
+    /* So are many ranges that need one page in this many, because a disk delivers the others in
+     * less time than it takes for so many requests. */
+    DENSE_RANGES_MIN = 32,
+    DENSE_PAGE_SHARE = 2,
 };
 
 static const alignas(SECTION_ALIGNMENT) char zeros[2 * CODES_PADDING];
@@ -76,6 +80,17 @@ static void request_range(const Segment *segment, const Section *section, Bounds
                  range.end - range.begin + 2 * (size_t)CODES_PADDING);
 }
 
+static bool are_dense(const Bounds *ranges, size_t count)
+{
+    if (count < DENSE_RANGES_MIN)
+        return false;
+    uint64_t needed = 0;
+    for (size_t i = 1; i < count; i++)
+        needed += MIN(ranges[i].end - ranges[i - 1].end,
+                      ranges[i].end - ranges[i].begin + SEGMENT_PAGE_BYTES);
+    return needed * DENSE_PAGE_SHARE > ranges[count - 1].end - ranges[0].end;
+}
+
 /* All requests are made before any page is touched, so that the disk serves them together. Ranges
  * with less than a page between them need no page of their own there, and so share a request. */
 static void request_ranges(const Segment *segment, const Section *section, const Bounds *ranges,
@@ -106,7 +121,8 @@ bool section_fetch(const Segment *segment, SectionName name, const Bounds *range
             return false;
         }
     }
-    request_ranges(segment, section, ranges, count);
+    if (!are_dense(ranges, count))
+        request_ranges(segment, section, ranges, count);
     for (size_t i = 0; i < count; i++)
         if (!segment_verify_pages(segment, (section->offset + ranges[i].begin) / SEGMENT_PAGE_BYTES,
                                   (section->offset + ranges[i].end) / SEGMENT_PAGE_BYTES))

@@ -64,6 +64,8 @@ static void set_reach(ProximityFilter *filter, bool before, bool after, size_t t
 {
     filter->possible_before = pieces_before(before * pieces_apart(tokens_between));
     filter->possible_after = pieces_after(after * pieces_apart(tokens_between));
+    filter->bytes_before = before * pieces_apart(tokens_between) * CODE_BYTES_MAX;
+    filter->bytes_after = after * pieces_apart(tokens_between) * CODE_BYTES_MAX;
     unsigned certain = is_whole_query ? (unsigned)tokens_between + 1 : 0;
     filter->certain = pieces_before(before * certain) | pieces_after(after * certain);
 }

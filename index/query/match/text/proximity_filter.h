@@ -32,6 +32,9 @@ typedef struct {
     uint64_t possible_before;
     uint64_t possible_after;
     uint64_t certain;
+    /* How far before and after an anchor's last byte that of a possible partner may be. */
+    unsigned bytes_before;
+    unsigned bytes_after;
     const QueryNode *node;
     bool is_pair_of_words; /* whether the node is a NEAR that near_words_at can decide */
 } ProximityFilter;

@@ -28,21 +28,27 @@ enum {
     LINES_MAX = 1024,
     /* So few lines are scanned at a time that the next ones arrive while these are classified. */
     GROUP_LINES = 64,
+    LINES_AHEAD = 160, /* how many are on their way from memory at once */
     LINES_A_STEP = 4,
     /* The most of a region that is listed at a time, and the entries that it may write. */
     ADDED_BYTES_MAX = 64 * LINE_BYTES,
     ADDED_LINES_MAX = ADDED_BYTES_MAX / LINE_BYTES + 2 * LINES_A_STEP,
-    MARGIN_BYTES = PROXIMITY_CENTRE + 2, /* what classify reads on either side of an anchor */
-    LINES_AHEAD = 160,                   /* how many are on their way from memory at once */
 };
 
-/* The cache lines that are needed to search some regions. */
+/* The cache lines that some regions touch. Those of one region are neighbours here. */
 typedef struct {
     const char *starts[LINES_MAX];
     uint64_t masks[LINES_MAX]; /* of the bytes that lie in the region */
     uint16_t owners[LINES_MAX];
     size_t count;
 } Lines;
+
+/* For a group of lines, the bytes at which an anchor or a partner may end. `partners` also has the
+ * line before the group, as its first, and the line after it. */
+typedef struct {
+    uint64_t anchors[GROUP_LINES + WIDE_WORDS];
+    uint64_t partners[1 + GROUP_LINES + WIDE_WORDS];
+} GroupMasks;
 
 /* The filter's tables, to be kept in registers. */
 typedef struct {
@@ -53,10 +59,11 @@ typedef struct {
     __m512i continuers;
 } Tables;
 
-/* The bytes of a line at which an anchor may end. */
+/* The lines that have anchors left to classify, and the bytes at which those may end. */
 typedef struct {
-    uint64_t places;
-    size_t line;
+    uint64_t places[GROUP_LINES + WIDE_WORDS];
+    uint64_t lines[GROUP_LINES + WIDE_WORDS];
+    size_t count;
 } Anchors;
 
 /* An anchor that may be part of a match, and the sides on which its partner may be. */
@@ -159,54 +166,96 @@ static void settle(const ProximityFilter *filter, Matcher *matcher, Regions *reg
 
 /* Each pass takes the first anchor of every line that has one left. */
 VECTOR_512 ALWAYS_INLINE void classify_all(const ProximityFilter *filter, Matcher *matcher,
-                                           Regions *regions, const Lines *lines, Anchors *anchors,
-                                           size_t count)
+                                           Regions *regions, const Lines *lines, Anchors *anchors)
 {
+    size_t count = anchors->count;
     while (count > 0 && query_context_spend(matcher->context, count * WORK_STEP)) {
         const Tables tables = load_tables(filter);
         Doubt doubts[GROUP_LINES];
         size_t doubt_count = 0;
         size_t left = 0;
         for (size_t i = 0; i < count; i++) {
-            Anchors own = anchors[i];
-            uint16_t owner = lines->owners[own.line];
-            Doubt doubt = {lines->starts[own.line] + __builtin_ctzll(own.places), owner, 0, 0};
+            uint64_t places = anchors->places[i];
+            size_t line = anchors->lines[i];
+            uint16_t owner = lines->owners[line];
+            Doubt doubt = {lines->starts[line] + __builtin_ctzll(places), owner, false, false};
             uint64_t field = field_mask(&regions->codes[owner], doubt.place);
             bool is_open = !(regions->matches[owner] |= classify(filter, &tables, field, &doubt));
             doubts[doubt_count] = doubt;
             doubt_count += is_open & (doubt.before | doubt.after);
-            own.places &= own.places - 1;
-            anchors[left] = own;
-            left += is_open & (own.places != 0);
+            places &= places - 1;
+            anchors->places[left] = places;
+            anchors->lines[left] = line;
+            left += is_open & (places != 0);
         }
         settle(filter, matcher, regions, doubts, doubt_count);
         count = left;
     }
 }
 
-/* Finds anchors by their last two bytes. For a line's first byte only that byte counts, so that the
- * line before need not be fetched. Returns how many lines have any. */
-VECTOR_512 ALWAYS_INLINE size_t scan(const ProximityFilter *filter, const Lines *lines,
-                                     size_t first, Anchors *anchors)
+/* Finds codes by their last two bytes, in the lines from `first` up to `end`. For a line's first
+ * byte only that byte counts, so that the line before need not be fetched. */
+VECTOR_512 ALWAYS_INLINE void scan(const ProximityFilter *filter, const Lines *lines, size_t first,
+                                   size_t end, GroupMasks *masks)
 {
     const Tables tables = load_tables(filter);
     const __m512i previous = _mm512_sub_epi8(wide_byte_lanes(), bytes_of(1));
-    const __m512i wanted = bytes_of(PROXIMITY_ANCHOR);
-    size_t count = lines->count;
-    size_t found = 0;
-    for (size_t i = first; i < MIN(first + GROUP_LINES, count); i++) {
-        __builtin_prefetch(lines->starts[MIN(i + LINES_AHEAD, count - 1)]);
-        /* A margin's line may reach past the segment's padding, so only what is used is loaded. */
-        uint64_t mask = lines->masks[i];
-        __m512i bytes = _mm512_maskz_loadu_epi8(mask | mask >> 1, lines->starts[i]);
-        __m512i leading = _mm512_mask_permutexvar_epi8(
-            wanted, ~UINT64_C(1), previous, leading_lanes(&tables, tables.middle, bytes));
-        uint64_t places = _mm512_mask_test_epi8_mask(
-            mask, _mm512_and_si512(last_lanes(&tables, bytes), wanted), leading);
-        anchors[found] = (Anchors){places, i};
-        found += places != 0;
+    size_t last = lines->count - 1;
+    for (size_t i = first; i < end; i++) {
+        __builtin_prefetch(lines->starts[MIN(i + LINES_AHEAD, last)]);
+        __m512i bytes = _mm512_load_si512(lines->starts[i]);
+        __m512i leading =
+            _mm512_mask_permutexvar_epi8(bytes_of(UINT8_MAX), ~UINT64_C(1), previous,
+                                         leading_lanes(&tables, tables.middle, bytes));
+        __m512i lanes = _mm512_and_si512(last_lanes(&tables, bytes), leading);
+        masks->anchors[i - first] = _mm512_test_epi8_mask(lanes, bytes_of(PROXIMITY_ANCHOR));
+        masks->partners[1 + i - first] = _mm512_test_epi8_mask(lanes, bytes_of(PROXIMITY_PARTNER));
     }
-    return found;
+    masks->partners[1 + end - first] = 0;
+}
+
+/* For eight lines, the bytes that have a bit of `masks` at most `reach` bytes before them, or with
+ * `forward` after them. Each step doubles the distance that is covered. */
+VECTOR_512 ALWAYS_INLINE __m512i within_reach(const uint64_t *masks, unsigned reach, bool forward)
+{
+    if (reach >= LINE_BYTES)
+        return bytes_of(UINT8_MAX);
+    __m512i own = _mm512_maskz_loadu_epi64(reach ? UINT8_MAX : 0, masks);
+    __m512i beside = _mm512_loadu_si512(forward ? masks + 1 : masks - 1);
+    for (unsigned covered = 0, step = 0; covered < reach; covered += step) {
+        step = MIN(covered + 1, reach - covered);
+        __m512i shift = _mm512_set1_epi64(step);
+        own = _mm512_or_si512(own, forward ? _mm512_shrdv_epi64(own, beside, shift)
+                                           : _mm512_shldv_epi64(own, beside, shift));
+        beside = _mm512_or_si512(beside, forward ? _mm512_srlv_epi64(beside, shift)
+                                                 : _mm512_sllv_epi64(beside, shift));
+    }
+    return own;
+}
+
+/* Lists the anchors of `count` lines that lie in their region and have a partner within reach. */
+VECTOR_512 ALWAYS_INLINE void pair_up(const ProximityFilter *filter, const Lines *lines,
+                                      size_t first, size_t count, const GroupMasks *masks,
+                                      Anchors *anchors)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i += WIDE_WORDS) {
+        __m512i near =
+            _mm512_or_si512(within_reach(masks->partners + 1 + i, filter->bytes_before, false),
+                            within_reach(masks->partners + 1 + i, filter->bytes_after, true));
+        __m512i inside =
+            _mm512_maskz_loadu_epi64((__mmask8)wide_first(count - i), lines->masks + first + i);
+        __m512i places = _mm512_and_si512(_mm512_and_si512(near, inside),
+                                          _mm512_loadu_si512(masks->anchors + i));
+        __mmask8 any = _mm512_test_epi64_mask(places, places);
+        __m512i numbers =
+            _mm512_add_epi64(_mm512_cvtepu32_epi64(_mm512_castsi512_si256(wide_lanes())),
+                             _mm512_set1_epi64((long long)(first + i)));
+        _mm512_storeu_si512(anchors->places + found, _mm512_maskz_compress_epi64(any, places));
+        _mm512_storeu_si512(anchors->lines + found, _mm512_maskz_compress_epi64(any, numbers));
+        found += (size_t)__builtin_popcount(any);
+    }
+    anchors->count = found;
 }
 
 VECTOR_512 static void search_lines(const ProximityFilter *filter, Matcher *matcher,
@@ -214,9 +263,13 @@ VECTOR_512 static void search_lines(const ProximityFilter *filter, Matcher *matc
 {
     for (size_t i = 0; i < MIN(lines->count, LINES_AHEAD); i++)
         __builtin_prefetch(lines->starts[i]);
+    GroupMasks masks;
     for (size_t first = 0; first < lines->count; first += GROUP_LINES) {
-        Anchors anchors[GROUP_LINES];
-        classify_all(filter, matcher, regions, lines, anchors, scan(filter, lines, first, anchors));
+        masks.partners[0] = first ? masks.partners[GROUP_LINES] : 0;
+        scan(filter, lines, first, MIN(first + GROUP_LINES + 1, lines->count), &masks);
+        Anchors anchors;
+        pair_up(filter, lines, first, MIN(lines->count - first, GROUP_LINES), &masks, &anchors);
+        classify_all(filter, matcher, regions, lines, &anchors);
     }
 }
 
@@ -224,16 +277,16 @@ VECTOR_512 static void search_lines(const ProximityFilter *filter, Matcher *matc
  * follow tone bytes, or start the section. */
 static inline bool can_be_filtered(const Matcher *matcher, const StoryCodes *codes, Span region)
 {
-    return codes->labels.length > 0 || region.begin - codes->title.data > MARGIN_BYTES ||
+    return codes->labels.length > 0 || region.begin - codes->title.data > LINE_BYTES ||
            code_ends_at(matcher->stoppers, codes->title.data - 1);
 }
 
-/* Lists the lines, margins included, of a region, which is at most ADDED_BYTES_MAX long. */
+/* Lists the lines of a region, which has from 1 to ADDED_BYTES_MAX bytes. */
 VECTOR_512 ALWAYS_INLINE void add_lines(Lines *lines, Span region, uint16_t owner)
 {
-    size_t lead = MARGIN_BYTES + (uintptr_t)(region.begin - MARGIN_BYTES) % LINE_BYTES;
+    size_t lead = (uintptr_t)region.begin % LINE_BYTES;
     size_t end = lead + (size_t)(region.end - region.begin);
-    size_t count = (end + MARGIN_BYTES + LINE_BYTES - 1) / LINE_BYTES;
+    size_t count = (end + LINE_BYTES - 1) / LINE_BYTES;
     size_t first = lines->count;
     for (size_t step = 0; step < count; step += LINES_A_STEP) {
         for (size_t line = step; line < step + LINES_A_STEP; line++) {
@@ -242,11 +295,10 @@ VECTOR_512 ALWAYS_INLINE void add_lines(Lines *lines, Span region, uint16_t owne
             lines->owners[first + line] = owner;
         }
     }
-    uint64_t *masks = lines->masks + first;
-    masks[0] = ~wide_first(lead);
-    masks[lead / LINE_BYTES] = UINT64_MAX << lead % LINE_BYTES;
-    masks[end / LINE_BYTES + 1] = 0;
-    masks[end / LINE_BYTES] &= wide_first(end % LINE_BYTES);
+    uint64_t head = UINT64_MAX << lead;
+    lines->masks[first] = head;
+    lines->masks[first + count - 1] =
+        (count > 1 ? UINT64_MAX : head) & UINT64_MAX >> -end % LINE_BYTES;
     lines->count = first + count;
 }
 
@@ -264,7 +316,8 @@ VECTOR_512 static void search_512(const ProximityFilter *filter, Matcher *matche
         while (rest.begin < rest.end) {
             Span part = {rest.begin, rest.begin + MIN(rest.end - rest.begin, ADDED_BYTES_MAX)};
             add_lines(&lines, part, owner);
-            rest.begin = part.end;
+            /* Parts overlap, so that an anchor and a partner within reach share one. */
+            rest.begin = part.end < rest.end ? part.end - LINE_BYTES : part.end;
             if (G_UNLIKELY(lines.count > LINES_MAX - ADDED_LINES_MAX)) {
                 search_lines(filter, matcher, regions, &lines);
                 lines.count = 0;

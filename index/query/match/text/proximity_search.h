@@ -1,7 +1,7 @@
 /* Searches regions of text with a ProximityFilter. Branches that depend on the text would be
  * mispredicted all the time, so the work is done in three passes that have hardly any:
  *
- *     regions ──scan──▶ lines with an anchor ──classify──▶ doubtful anchors ──read──▶ matches
+ *     regions ──scan──▶ anchors with a partner nearby ──classify──▶ doubts ──settle──▶ matches
  */
 #pragma once
 

@@ -20,9 +20,6 @@ typedef struct {
     bool reads_quarters; /* whether the node can be sought in a part of a story */
     size_t before;       /* how many bytes a match may reach out of its quarter, on either side */
     size_t after;
-    /* Whether most stories so far have not matched. All their quarters are then read anyway, and
-     * memory delivers neighbouring ones faster together. */
-    bool joins_quarters;
     bool has_filter;
     ProximityFilter filter;
 } Verifier;
@@ -36,13 +33,11 @@ ALWAYS_INLINE Span take_region(const Verifier *verifier, const StoryCodes *codes
         *quarters = 0;
         return (Span){text, text + length};
     }
-    unsigned first = (unsigned)__builtin_ctz(*quarters);
-    unsigned end =
-        first + (verifier->joins_quarters ? (unsigned)__builtin_ctz(~(*quarters >> first)) : 1);
-    *quarters = (uint8_t)(*quarters >> end << end);
-    size_t begin = quarter_start(length, first);
+    unsigned quarter = (unsigned)__builtin_ctz(*quarters);
+    *quarters &= *quarters - 1;
+    size_t begin = quarter_start(length, quarter);
     return (Span){text + begin - MIN(begin, verifier->before),
-                  text + MIN(quarter_start(length, end) + verifier->after, length)};
+                  text + MIN(quarter_start(length, quarter + 1) + verifier->after, length)};
 }
 
 /* Sets the next region of each owner, and returns their bytes. */
@@ -123,7 +118,6 @@ static void verifier_init(Verifier *verifier, Matcher *matcher, const QueryNode 
     verifier->reads_quarters = node->kind == NODE_PHRASE || node->kind == NODE_NEAR;
     verifier->after = node->longest * TOKEN_BYTES_MAX;
     verifier->before = quarter_filter_is_short(node) ? CODE_BYTES_MAX : verifier->after;
-    verifier->joins_quarters = false;
     verifier->has_filter = proximity_filter_init(&verifier->filter, matcher, node);
 }
 
@@ -154,11 +148,9 @@ static size_t verify_text(Matcher *matcher, const QueryNode *node, uint32_t *sto
     Verifier verifier;
     verifier_init(&verifier, matcher, node);
     size_t kept = 0;
-    for (size_t done = 0; done < count && !matcher->context->failure; done += REGIONS_MAX) {
+    for (size_t done = 0; done < count && !matcher->context->failure; done += REGIONS_MAX)
         kept += read_batch(&verifier, stories + done, quarters + done,
                            MIN(count - done, REGIONS_MAX), stories + kept);
-        verifier.joins_quarters = kept < (done + REGIONS_MAX) / 2;
-    }
     return kept;
 }
 
