@@ -10,8 +10,8 @@ from engines import Answer
 from queries import Query
 from report import Report
 
-# The model is slow, so of the hours in which one answer differs it checks those that hold about
-# this much text. Every hour of every answer is compared.
+# The model is slow, so of the buckets in which one answer differs it checks those that hold about
+# this much text. Every bucket of every answer is compared.
 CHECKED_BYTES = 1 << 20
 CLICKHOUSE_CAUSE = "ClickHouse takes all that is not ASCII for letters"
 
@@ -20,17 +20,17 @@ class Explainer:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self.split = model.split_ascii_cjk if is_chinese(corpus.path) else model.split_by_non_alpha
-        self.views = cache(self.read_hour)
+        self.views = cache(self.read_bucket)
 
-    def read_hour(self, hour: int) -> list[list[str]]:
+    def read_bucket(self, bucket: int) -> list[list[str]]:
         """Each story as ClickHouse sees it, as the other peers do, and on to as Tidings does."""
-        stories = map(json.loads, self.corpus.lines_of_hour(hour))
+        stories = map(json.loads, self.corpus.lines_of_bucket(bucket))
         return [[model.tokens(story, self.split), *model.tidings_views(story)] for story in stories]
 
-    def causes(self, query: Query, hour: int, peer: str, ours: int, theirs: int) -> list[str]:
+    def causes(self, query: Query, bucket: int, peer: str, ours: int, theirs: int) -> list[str]:
         """Empty if either count is not what the model expects."""
         first = 0 if peer == "ClickHouse" else 1
-        verdicts = [[query.matches(view) for view in views[first:]] for views in self.views(hour)]
+        verdicts = [[query.matches(view) for view in views[first:]] for views in self.views(bucket)]
         if (sum(v[0] for v in verdicts), sum(v[-1] for v in verdicts)) != (theirs, ours):
             return []
         names = [CLICKHOUSE_CAUSE, *model.RULES][first:]
@@ -61,19 +61,19 @@ def check(
             if query.job != "series":
                 continue
             pairs = list(zip(ours.counts, theirs.counts, strict=True))
-            differing = [hour for hour, pair in enumerate(pairs) if pair[0] != pair[1]]
+            differing = [bucket for bucket, pair in enumerate(pairs) if pair[0] != pair[1]]
             checked = differing[: 1 + CHECKED_BYTES * len(pairs) // corpus.size]
             verdict = "explained" if differing else "identical"
-            for hour in checked:
-                found = explainer.causes(query, hour, peer, *pairs[hour])
+            for bucket in checked:
+                found = explainer.causes(query, bucket, peer, *pairs[bucket])
                 causes.update(found)
                 if not found:
                     verdict = "unexplained"
-                    place = f"`{query.text}` in hour {hour} of {corpus.name}"
-                    report.fault(f"{place}: Tidings and {peer} count {pairs[hour]}, unexplained")
+                    place = f"`{query.text}` in bucket {bucket} of {corpus.name}"
+                    report.fault(f"{place}: Tidings and {peer} count {pairs[bucket]}, unexplained")
                     break
             tally[verdict] += 1
         counts = [str(tally[verdict]) for verdict in ("identical", "explained", "unexplained")]
         rows.append([peer, *counts, "; ".join(f"{c} ({n})" for c, n in causes.most_common())])
     header = ["Peer", "Identical", "Explained", "Unexplained", "Causes (stories checked)"]
-    report.table(f"{corpus.name}: agreement of hourly series", header, rows)
+    report.table(f"{corpus.name}: agreement of series", header, rows)

@@ -1,8 +1,11 @@
-"""The inputs. Each is JSON Lines with the same six fields, spread evenly over one month."""
+"""The inputs. Each is JSON Lines with the same six fields, spread evenly over a period."""
 
+import bisect
 import hashlib
 import itertools
 import json
+import math
+import mmap
 import random
 import re
 import time
@@ -10,7 +13,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from workspace import CACHE, BenchError, measure
@@ -38,16 +41,43 @@ GENERATED_WORDS = 200_000
 GENERATED_SOURCES = 300
 SYLLABLES = [onset + vowel for onset in "bdfgklmnprstvz" for vowel in "aeiou"]
 MARK = "\ue000"  # private use; stands where a copy's own syllable goes
+# Copy n has spelling number SPELLINGS_A_ROOT * (√n - 1). Ten copies then triple the vocabulary, as
+# Heaps' law expects.
+SPELLINGS_A_ROOT = 4.2
+
+
+@dataclass(frozen=True)
+class Period:
+    """What a corpus spans, as the buckets of its series. Times are in seconds."""
+
+    start: int
+    buckets: int
+    step: int
+
+    @property
+    def seconds(self) -> int:
+        return self.buckets * self.step
+
+
+MONTH = Period(MONTH_START, MONTH_HOURS, HOUR_SECONDS)
+TEN_YEARS = Period(1388534400, 3652, 24 * HOUR_SECONDS)  # the days of 2014 to 2023
 
 
 @dataclass(frozen=True)
 class Corpus:
     name: str
     path: Path
+    period: Period = MONTH
 
     @cached_property
     def lines(self) -> list[bytes]:
+        """Too much memory for a large corpus."""
         return self.path.read_bytes().splitlines()
+
+    @cached_property
+    def count(self) -> int:
+        with self.path.open("rb") as file:
+            return sum(block.count(b"\n") for block in iter(partial(file.read, 1 << 20), b""))
 
     @property
     def size(self) -> int:
@@ -56,9 +86,20 @@ class Corpus:
     def stories(self) -> Iterator[Story]:
         return map(json.loads, self.lines)
 
-    def lines_of_hour(self, hour: int) -> list[bytes]:
-        first, end = (-(-at * len(self.lines) // MONTH_HOURS) for at in (hour, hour + 1))
-        return self.lines[first:end]
+    def lines_of_bucket(self, bucket: int) -> list[bytes]:
+        """Lines begin with their times, so the file is sorted as text."""
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as text:
+
+            def first_line_of(bucket: int) -> int:
+                prefix = time_field(self.period.start + bucket * self.period.step)
+
+                def start_of_line(place: int) -> bytes:
+                    begin = text.rfind(b"\n", 0, place) + 1
+                    return text[begin : begin + len(prefix)]
+
+                return bisect.bisect_left(range(len(text)), prefix, key=start_of_line)
+
+            return text[first_line_of(bucket) : first_line_of(bucket + 1)].splitlines()
 
 
 def is_chinese(path: Path) -> bool:
@@ -75,26 +116,45 @@ def encode(story: Story) -> bytes:
     return json.dumps(story, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
+def time_field(seconds: int) -> bytes:
+    return f'{{"{TIME}":"{time_text(seconds)}"'.encode()
+
+
 def retime(line: bytes, seconds: int) -> bytes:
     """The time is a line's first field."""
-    return f'{{"{TIME}":"{time_text(seconds)}"'.encode() + line[line.index(b",") :] + b"\n"
+    return time_field(seconds) + line[line.index(b",") :] + b"\n"
+
+
+def write_evenly(path: Path, lines: Iterable[bytes], count: int, start: int, seconds: int) -> None:
+    with path.open("wb") as file:
+        for number, line in zip(range(count), lines, strict=False):
+            file.write(retime(line, start + number * seconds // count))
 
 
 def write_spread(path: Path, lines: list[bytes], start: int, seconds: int) -> None:
-    with path.open("wb") as file:
-        for number, line in enumerate(lines):
-            file.write(retime(line, start + number * seconds // len(lines)))
+    write_evenly(path, lines, len(lines), start, seconds)
 
 
-def cached(name: str, origin: bytes, make_lines: Callable[[], Iterable[bytes]]) -> Corpus:
-    """Kept between runs, for as long as `origin` and this file stay the same."""
+def cached(
+    name: str,
+    origin: bytes,
+    make_lines: Callable[[], Iterable[bytes]],
+    period: Period = MONTH,
+    count: int | None = None,
+) -> Corpus:
+    """Kept between runs, for as long as `origin` and this file stay the same. Given a `count`, it
+    takes that many lines, and never holds them all."""
     key = hashlib.sha256(origin + Path(__file__).read_bytes()).hexdigest()[:12]
     path = CACHE / "corpora" / f"{name}-{key}.jsonl"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_spread(path.with_suffix(".part"), list(make_lines()), MONTH_START, MONTH_SECONDS)
+        lines = make_lines()
+        if count is None:
+            lines = list(lines)
+            count = len(lines)
+        write_evenly(path.with_suffix(".part"), lines, count, period.start, period.seconds)
         path.with_suffix(".part").rename(path)
-    return Corpus(name, path)
+    return Corpus(name, path, period)
 
 
 def normalise(record: dict[str, object], number: int) -> Story:
@@ -150,10 +210,9 @@ def generated() -> Corpus:
     return cached("generated", b"", lines)
 
 
-@cache
-def tenfold(corpus: Corpus) -> Corpus:
-    """Ten copies. Each respells half of the words that occur once, so that the vocabulary grows
-    about threefold, as Heaps' law expects."""
+def enlarged(corpus: Corpus, name: str, count: int, period: Period) -> Corpus:
+    """Copies, up to `count` stories. Later ones respell half of the words that occur once, so that
+    the vocabulary grows about as the square root of the size."""
 
     def lines() -> Iterator[bytes]:
         word = re.compile(r"[^\W\d_]{2,}")
@@ -166,7 +225,14 @@ def tenfold(corpus: Corpus) -> Corpus:
             for field in TITLE, BODY:
                 story[field] = word.sub(lambda m: m[0] + MARK * (m[0] in growing), story[field])
             templates.append(encode(story | {URL: story[URL] + MARK}))
-        for syllable in ["", *SYLLABLES[:9]]:
-            yield from (line.replace(MARK.encode(), syllable.encode()) for line in templates)
+        for copy in itertools.count(1):
+            spelling = int(SPELLINGS_A_ROOT * (math.sqrt(copy) - 1))
+            syllable = made_up_word(spelling - 1).encode() if spelling else b""
+            yield from (line.replace(MARK.encode(), syllable) for line in templates)
 
-    return cached(f"{corpus.name}-x10", corpus.path.name.encode(), lines)
+    return cached(name, f"{corpus.path.name} {count} {period}".encode(), lines, period, count)
+
+
+@cache
+def tenfold(corpus: Corpus) -> Corpus:
+    return enlarged(corpus, f"{corpus.name}-x10", 10 * corpus.count, MONTH)

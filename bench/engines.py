@@ -5,9 +5,10 @@ An engine is a program with two commands:
     ingest DIRECTORY CORPUS THREADS
         Indexes the corpus durably and prints the seconds taken, start-up and warm-up left out.
         Tidings alone is timed as a whole process, by `tidings replay`.
-    query DIRECTORY QUERIES START HOURS SECONDS
+    query DIRECTORY QUERIES START BUCKETS STEP SECONDS
         Repeats each query for SECONDS, at least twice, and prints a line for it: the best time,
-        then the hits of each of the HOURS from START, or the number of records and of their bytes.
+        then the hits of each of the BUCKETS of STEP seconds from START, or the number of records
+        and of their bytes. With SECONDS 0 it runs each query once, and nothing is warmed up.
         A line of QUERIES is, tab-separated: series|records, the kind, Tidings' text, the words.
 """
 
@@ -19,7 +20,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpora import MONTH_HOURS, MONTH_START, Corpus
+from corpora import Corpus, Period
 from queries import Query
 from workspace import (
     CACHE,
@@ -31,6 +32,7 @@ from workspace import (
     Word,
     best_of,
     emptied,
+    evict,
     measure,
     replay,
 )
@@ -51,6 +53,8 @@ class Engine:
     name: str
     version: str
     command: list[Word]
+    source: Path  # the file or directory of the program, which decides what a peer's index holds
+    answers_queries: bool = True
 
     def ingest(self, directory: Path, corpus: Corpus, cores: int) -> Measured:
         if self.name == "Tidings":
@@ -63,18 +67,36 @@ class Engine:
 
         return best_of(once)
 
-    def answer(self, directory: Path, queries: list[Query]) -> list[Answer]:
+    def ask(
+        self,
+        directory: Path,
+        period: Period,
+        queries: list[Query],
+        seconds: float,
+        cores: int | None = None,
+    ) -> Measured:
         listing = directory.with_suffix(".tsv")
         rows = ([query.job, query.kind, query.text, *query.words] for query in queries)
         listing.write_text("".join("\t".join(row) + "\n" for row in rows))
-        arguments = (directory, listing, MONTH_START, MONTH_HOURS, SECONDS_A_QUERY)
-        lines = measure(*self.command, "query", *arguments).output.splitlines()
+        arguments = (directory, listing, period.start, period.buckets, period.step, seconds)
+        return measure(*self.command, "query", *arguments, cores=cores)
+
+    def answer(
+        self, directory: Path, period: Period, queries: list[Query], cores: int | None = None
+    ) -> list[Answer]:
+        lines = self.ask(directory, period, queries, SECONDS_A_QUERY, cores).output.splitlines()
         return [Answer(float(best), list(map(int, rest))) for best, *rest in map(str.split, lines)]
+
+    def answer_cold(self, directory: Path, period: Period, query: Query) -> Measured:
+        """The time is the query's, and the bytes read include those that opened the index."""
+        evict(directory)
+        run = self.ask(directory, period, [query], 0)
+        return replace(run, seconds=float(run.output.split()[0]))
 
 
 def tidings() -> Engine:
     version = measure(TIDINGS, "--version").output.split()[1]
-    return Engine("Tidings", version, [DRIVERS / "query_driver"])
+    return Engine("Tidings", version, [DRIVERS / "query_driver"], TIDINGS)
 
 
 def tantivy() -> Engine:
@@ -87,7 +109,9 @@ def tantivy() -> Engine:
     native = ["--config", "build.rustflags = ['-Ctarget-cpu=native']"]
     measure("cargo", "build", "--quiet", "--release", *native, *map(str, target))
     version = manifest["dependencies"]["tantivy"]["version"].lstrip("=")
-    return Engine("Tantivy", version, [CACHE / "tantivy" / "release" / "tantivy-peer"])
+    return Engine(
+        "Tantivy", version, [CACHE / "tantivy" / "release" / "tantivy-peer"], project.parent / "src"
+    )
 
 
 def newest_java() -> tuple[int, Path]:
@@ -116,14 +140,23 @@ def lucene() -> Engine:
     options = ["-Xms1g", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC"]
     options += ["-XX:+UseTransparentHugePages", "--add-modules=jdk.incubator.vector"]
     options += ["--enable-native-access=ALL-UNNAMED", "-cp", classes]
-    return Engine("Lucene", f"{version} on Java {java_version}", [java / "java", *options, "Peer"])
+    command: list[Word] = [java / "java", *options, "Peer"]
+    return Engine("Lucene", f"{version} on Java {java_version}", command, project.parent / "src")
 
 
 def clickhouse() -> Engine:
     version = measure(sys.executable, "-c", "import chdb; print(chdb.engine_version)").output
-    return Engine("ClickHouse", version.strip(), [sys.executable, BENCH / "clickhouse_peer.py"])
+    program = BENCH / "clickhouse_peer.py"
+    return Engine("ClickHouse", version.strip(), [sys.executable, program, "joined"], program)
+
+
+def clickhouse_lean() -> Engine:
+    """ClickHouse as it ingests quickest. Its queries would be the other set-up's."""
+    joined = clickhouse()
+    command = [*joined.command[:-1], "lean"]
+    return replace(joined, name="ClickHouse lean", command=command, answers_queries=False)
 
 
 INSTALLERS: dict[str, Callable[[], Engine]] = {
-    install.__name__: install for install in (tidings, tantivy, lucene, clickhouse)
+    install.__name__: install for install in (tidings, tantivy, lucene, clickhouse, clickhouse_lean)
 }

@@ -19,12 +19,13 @@ import cluster
 import commands
 import corpora
 import feeds
+import large
 import late
 import questions
 import scale
 import streaming
 import tone
-from comparison import Comparison
+from comparison import SMALL_TARGETS, Comparison
 from corpora import Corpus
 from engines import INSTALLERS, Engine
 from queries import Sampler
@@ -32,6 +33,7 @@ from report import Report
 from workspace import BUILD, CACHE, ROOT, BenchError, measure
 
 PARTS = {
+    "large": "the headline: gigabytes of articles and years of headlines, warm and cold",
     "ingest": "replay on one core and two, and size on disk, beside the peers",
     "queries": "hourly series and whole records, in process, beside the peers",
     "jansson": "replay on one thread against merely parsing with jansson",
@@ -72,6 +74,17 @@ def parse_options() -> argparse.Namespace:
     add("--seed", type=int, default=random.randrange(10**6), help="for queries (default: random)")
     add("--queries", type=int, default=4, metavar="N", help="for each class and band (default: 4)")
     add("--no-tenfold", action="store_true", help="compare with the peers on the files alone")
+    add(
+        "--large-megabytes", type=int, default=2000, metavar="N", help="of articles (default: 2000)"
+    )
+    add(
+        "--large-stories",
+        type=int,
+        default=10**7,
+        metavar="N",
+        help="headlines (default: 10 million)",
+    )
+    add("--fresh", action="store_true", help="index the large corpora again with each peer")
     add("--gigabytes", type=float, default=18, help="of the huge stream (default: 18)")
     add("--output", type=Path, default=BUILD / "bench.md", help="a copy of the report")
     return parser.parse_args()
@@ -94,7 +107,8 @@ class Run:
         self.engines = [INSTALLERS[name]() for name in options.engines]
         self.corpora = list(map(corpora.from_file, options.files)) or [corpora.generated()]
         # The parts that need many records take the corpus whose stories are shortest.
-        self.short = min(self.corpora, key=lambda corpus: corpus.size / len(corpus.lines))
+        by_length = sorted(self.corpora, key=lambda corpus: corpus.size / corpus.count)
+        self.short, self.long = by_length[0], by_length[-1]
 
     def part(self, name: str, job: Callable[..., None], *arguments: object) -> None:
         """Gives the job the report and a scratch directory. Its failure does not stop the rest."""
@@ -107,15 +121,20 @@ class Run:
         print(f"({name} took {time.monotonic() - started:.0f} s)\n", file=sys.stderr)
 
     def compare(self, report: Report, scratch: Path, corpus: Corpus) -> None:
-        comparison = Comparison(report, scratch, corpus, self.engines)
+        comparison = Comparison(report, scratch, corpus, self.engines, SMALL_TARGETS)
         comparison.ingest([2, 1] if "ingest" in self.options.parts else [1])
         if "queries" in self.options.parts:
-            comparison.query(Sampler(corpus, self.options.seed).benchmark(self.options.queries))
+            sampler, a_band = Sampler(corpus, self.options.seed), self.options.queries
+            comparison.query(sampler.series(a_band) + sampler.records(max(1, a_band // 2)))
         comparison.compare_sizes()
 
     def all_parts(self) -> None:
         options, short = self.options, self.short
         self.report.say(describe(self.engines, options.seed))
+        if "large" in options.parts:
+            headline = large.Job(self.engines, options.seed, options.queries, options.fresh)
+            self.part("large articles", headline.articles, self.long, options.large_megabytes)
+            self.part("large headlines", headline.headlines, short, options.large_stories)
         if {"ingest", "queries"} & set(options.parts):
             for corpus in self.corpora + ([] if options.no_tenfold else [corpora.tenfold(short)]):
                 self.part(corpus.name, self.compare, corpus)

@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 import model
@@ -17,6 +17,9 @@ OPERATORS = {"and", "or", "not", "near"}
 
 # The share of stories that hold a query's rarest word.
 BANDS = {"rare": (0.0, 0.002), "medium": (0.002, 0.03), "common": (0.03, 1.0)}
+# The share of stories that match a whole phrase or NEAR. Few do, in any of the bands by word.
+WHOLE_BANDS = {"whole medium": BANDS["medium"], "whole common": BANDS["common"]}
+POSITIONAL_KINDS = {"phrase", "near", "string"}
 BOOLEAN_KINDS = ["word", "and", "or"]
 
 
@@ -60,17 +63,21 @@ class Sampler:
         count = min(count, SAMPLE_STORIES, count * SAMPLE_BYTES // corpus.size + 1)
         lines = self.chance.sample(corpus.lines, count)
         self.stories = [model.tidings_views(json.loads(line))[-1].split() for line in lines]
-        counts = Counter(word for story in self.stories for word in set(story))
+        self.texts = [f" {' '.join(story)} " for story in self.stories]
+        self.postings: dict[str, set[int]] = defaultdict(set)
+        for number, story in enumerate(self.stories):
+            for word in story:
+                self.postings[word].add(number)
         self.shares = {
-            word: stories / count
-            for word, stories in counts.items()
+            word: len(stories) / count
+            for word, stories in self.postings.items()
             if word.isalpha() and word.isascii() != self.chinese
         }
 
     def candidate(self, kind: str, band: str) -> list[str]:
         """Words of one story, perhaps none or of the wrong band."""
         story = self.chance.choice(self.stories)
-        if kind in ("phrase", "string", "near"):
+        if kind in POSITIONAL_KINDS:
             length = self.chance.randint(2, {"phrase": 3, "string": 4}.get(kind, NEAR_WORDS + 2))
             if len(story) < length:
                 return []
@@ -88,12 +95,22 @@ class Sampler:
         low, high = BANDS[band]
         return low < min((self.shares.get(word, 0) for word in words), default=0) <= high
 
+    def belongs(self, query: Query) -> bool:
+        if query.band in BANDS:
+            return self.in_band(list(query.words), query.band)
+        low, high = WHOLE_BANDS[query.band]
+        if min((self.shares.get(word, 0) for word in query.words), default=0) <= low:
+            return False
+        candidates = set.intersection(*(self.postings[word] for word in query.words))
+        hits = sum(query.matches(self.texts[story]) for story in candidates)
+        return low < hits / len(self.stories) <= high
+
     def draw(self, job: str, kind: str, band: str, count: int) -> list[Query]:
         """Fewer than `count` if the corpus does not yield that many."""
         drawn: dict[Query, None] = {}
         for _ in range(ATTEMPTS + 10 * count):
             words = self.candidate(kind, band)
-            if self.in_band(words, band):
+            if self.belongs(Query(job, kind, band, tuple(words))):
                 if kind == "prefix":
                     words = [words[0][: self.chance.randint(3, 5)]]
                 drawn[Query(job, kind, band, tuple(words))] = None
@@ -101,11 +118,18 @@ class Sampler:
                 break
         return list(drawn)
 
-    def benchmark(self, a_band: int) -> list[Query]:
+    def series(self, a_band: int) -> list[Query]:
         kinds = BOOLEAN_KINDS + (["string"] if self.chinese else ["prefix", "phrase", "near"])
-        plan = [("series", kind, a_band) for kind in kinds]
-        plan += [("records", kind, max(1, a_band // 2)) for kind in BOOLEAN_KINDS]
-        return [q for job, kind, n in plan for band in BANDS for q in self.draw(job, kind, band, n)]
+        return [
+            query
+            for kind in kinds
+            for band in BANDS | (WHOLE_BANDS if kind in POSITIONAL_KINDS else {})
+            for query in self.draw("series", kind, band, a_band)
+        ]
+
+    def records(self, a_band: int) -> list[Query]:
+        plan = [(kind, band) for kind in BOOLEAN_KINDS for band in BANDS]
+        return [query for kind, band in plan for query in self.draw("records", kind, band, a_band)]
 
     def watches(self, count: int) -> list[Query]:
         """Names and topics, as people watch them: a quarter words, and the rest phrases."""

@@ -72,7 +72,7 @@ class Watches:
         """Whether the corpus's last hour is whole in Redis."""
         last = corpora.MONTH_HOURS - 1
         published = self.published(redis, corpora.MONTH_START + last * HOUR_SECONDS)
-        return published == len(corpus.lines_of_hour(last))
+        return published == len(corpus.lines_of_bucket(last))
 
 
 class LiveFeed:

@@ -18,6 +18,7 @@ DRIVERS = BUILD / "bench"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "tidings" / "bench"
 
 MEGABYTE = 10**6
+BLOCK_BYTES = 512  # the unit of getrusage
 MEMORY_SAMPLE_SECONDS = 0.02
 # A quick job is repeated and its best time kept; a slow one is steady enough as it is.
 REPEATS = 5
@@ -36,6 +37,7 @@ class Measured:
     processor_seconds: float
     anonymous_bytes: int  # the greatest sample
     output: str
+    read_bytes: int = 0  # from the disk
 
 
 def anonymous_bytes(process: int) -> int:
@@ -91,7 +93,8 @@ def measure(
         if process.returncode:
             said = errors.read() or output.read()
             raise BenchError(f"{' '.join(words)} exited with {process.returncode}:\n{said}")
-        return Measured(seconds, usage.ru_utime + usage.ru_stime, max(samples), output.read())
+        busy = usage.ru_utime + usage.ru_stime
+        return Measured(seconds, busy, max(samples), output.read(), usage.ru_inblock * BLOCK_BYTES)
 
 
 def best_of(
@@ -113,6 +116,14 @@ def emptied(directory: Path) -> Path:
 
 def directory_bytes(directory: Path) -> int:
     return sum(path.stat().st_size for path in directory.rglob("*") if path.is_file())
+
+
+def evict(directory: Path) -> None:
+    """Takes the directory's files, and no others, out of the page cache."""
+    for path in filter(Path.is_file, directory.rglob("*")):
+        with path.open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def replay(directory: Path, *arguments: Word, cores: int | None = None) -> Measured:

@@ -1,4 +1,4 @@
-/* Usage: query_driver query DIRECTORY QUERIES START HOURS SECONDS
+/* Usage: query_driver query DIRECTORY QUERIES START BUCKETS STEP SECONDS
  * Tidings as a benchmark engine, over a data directory just as `replay` left it.
  * bench/engines.py describes the arguments and the output. */
 #include "index/query/search.h"
@@ -22,6 +22,7 @@ typedef struct {
     QueryContext *query_context;
     StoryReader *reader;
     Selection selection;
+    SeriesOptions options;
     /* The last answer is `series`, or else is in `record`, `records` and `record_bytes`. */
     Series *series;
     Buffer record;
@@ -40,10 +41,9 @@ static double seconds_now(void)
 
 static bool count_series(Driver *driver, GError **error)
 {
-    static const SeriesOptions hourly = {.by = {.milliseconds = HOUR_MS}};
     g_clear_pointer(&driver->series, series_free);
-    driver->series =
-        series_count(driver->query_context, driver->snapshot, &driver->selection, &hourly, error);
+    driver->series = series_count(driver->query_context, driver->snapshot, &driver->selection,
+                                  &driver->options, error);
     return driver->series != NULL;
 }
 
@@ -69,7 +69,8 @@ static bool print_best_time(Driver *driver, Job job, double seconds, GError **er
 {
     double best = INFINITY;
     double deadline = seconds_now() + seconds;
-    for (int runs = 0; runs < LEAST_RUNS || seconds_now() < deadline; runs++) {
+    int least_runs = seconds > 0 ? LEAST_RUNS : 1;
+    for (int runs = 0; runs < least_runs || seconds_now() < deadline; runs++) {
         /* A new reader, so that no run finds the blocks that the one before it decompressed. */
         g_autoptr(StoryReader) reader = job == read_records ? story_reader_new() : NULL;
         driver->reader = reader;
@@ -95,8 +96,8 @@ static bool answer(Driver *driver, const char *line, double seconds, GError **er
     bool series = g_str_equal(cells[JOB], "series");
     if (!query || !print_best_time(driver, series ? count_series : read_records, seconds, error))
         return false;
-    for (size_t hour = 0; series && hour < driver->series->buckets.count; hour++)
-        printf(" %" G_GINT64_FORMAT, driver->series->hits[hour]);
+    for (size_t i = 0; series && i < driver->series->buckets.count; i++)
+        printf(" %" G_GINT64_FORMAT, driver->series->hits[i]);
     if (!series)
         printf(" %zu %zu", driver->records, driver->record_bytes);
     putchar('\n');
@@ -109,7 +110,8 @@ static bool answer_all(char **arguments, GError **error)
         DIRECTORY,
         QUERIES,
         START,
-        HOURS,
+        BUCKETS,
+        STEP,
         SECONDS
     };
     g_autofree char *listing = NULL;
@@ -117,10 +119,13 @@ static bool answer_all(char **arguments, GError **error)
     if (!view || !g_file_get_contents(arguments[QUERIES], &listing, NULL, error))
         return false;
     int64_t from = strtoll(arguments[START], NULL, DECIMAL) * SECOND_MS;
-    int64_t to = from + strtoll(arguments[HOURS], NULL, DECIMAL) * HOUR_MS;
+    int64_t step = strtoll(arguments[STEP], NULL, DECIMAL) * SECOND_MS;
+    int64_t to = from + strtoll(arguments[BUCKETS], NULL, DECIMAL) * step;
     g_autoptr(QueryContext) query_context = query_context_new();
-    Driver driver = {
-        .snapshot = view->snapshot, .query_context = query_context, .selection.range = {from, to}};
+    Driver driver = {.snapshot = view->snapshot,
+                     .query_context = query_context,
+                     .selection.range = {from, to},
+                     .options.by.milliseconds = step};
 
     g_auto(GStrv) lines = g_strsplit(g_strchomp(listing), "\n", 0);
     bool answered = true;
@@ -134,7 +139,7 @@ static bool answer_all(char **arguments, GError **error)
 int main(int count, char **arguments)
 {
     enum {
-        ARGUMENT_COUNT = 7
+        ARGUMENT_COUNT = 8
     };
     g_autoptr(GError) error = NULL;
     if (count == ARGUMENT_COUNT && answer_all(arguments + 2, &error))

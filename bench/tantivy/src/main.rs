@@ -14,9 +14,10 @@ fn main() -> Outcome {
         ["ingest", directory, corpus, threads] => {
             ingest::run(Path::new(directory), Path::new(corpus), threads.parse()?)
         }
-        ["query", directory, queries, start, hours, seconds] => {
-            let month = query::Month { start: start.parse()?, hours: hours.parse()? };
-            query::run(Path::new(directory), Path::new(queries), &month, seconds.parse()?)
+        ["query", directory, queries, start, buckets, step, seconds] => {
+            let (start, buckets, step) = (start.parse()?, buckets.parse()?, step.parse()?);
+            let period = query::Period { start, buckets, step };
+            query::run(Path::new(directory), Path::new(queries), &period, seconds.parse()?)
         }
         _ => Err("expected `ingest` or `query`; see bench/engines.py".into()),
     }

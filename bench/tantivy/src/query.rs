@@ -1,4 +1,4 @@
-//! Hourly series and whole records, from an index merged to one segment.
+//! Series and whole records, from an index merged to one segment.
 
 use std::hint::black_box;
 use std::path::Path;
@@ -10,15 +10,15 @@ use tantivy::{DocId, Index, IndexWriter, Searcher, TantivyDocument, Term};
 
 use crate::{Outcome, tokenizer::Words};
 
-const HOUR_SECONDS: i64 = 3600;
 const NEAR_WORDS: u32 = 3;
 const MERGE_MEMORY: usize = 64 << 20;
 /// Enough to read stories in order, and too few to remember an earlier run's answer.
 const CACHED_BLOCKS: usize = 1;
 
-pub struct Month {
+pub struct Period {
     pub start: i64,
-    pub hours: usize,
+    pub buckets: usize,
+    pub step: i64,
 }
 
 fn open_merged(directory: &Path) -> Outcome<Searcher> {
@@ -56,11 +56,11 @@ fn each_match(searcher: &Searcher, query: &dyn Query, visit: &mut dyn FnMut(&[Do
     Ok(weight.for_each_no_score(searcher.segment_reader(0), visit)?)
 }
 
-fn series(searcher: &Searcher, query: &dyn Query, hour_of: &[u16], hits: &mut [u32]) -> Outcome {
+fn series(searcher: &Searcher, query: &dyn Query, bucket_of: &[u16], hits: &mut [u32]) -> Outcome {
     hits.fill(0);
     each_match(searcher, query, &mut |stories| {
         for &story in stories {
-            hits[usize::from(hour_of[story as usize])] += 1;
+            hits[usize::from(bucket_of[story as usize])] += 1;
         }
     })
 }
@@ -81,9 +81,10 @@ fn records(searcher: &Searcher, query: &dyn Query) -> Outcome<Vec<u32>> {
 }
 
 fn best_time(seconds: f64, mut job: impl FnMut() -> Outcome) -> Outcome<f64> {
+    let least_runs = if seconds > 0.0 { 2 } else { 1 };
     let first = Instant::now();
     let (mut best, mut runs) = (f64::INFINITY, 0);
-    while runs < 2 || first.elapsed().as_secs_f64() < seconds {
+    while runs < least_runs || first.elapsed().as_secs_f64() < seconds {
         let started = Instant::now();
         job()?;
         best = best.min(started.elapsed().as_secs_f64());
@@ -92,21 +93,21 @@ fn best_time(seconds: f64, mut job: impl FnMut() -> Outcome) -> Outcome<f64> {
     Ok(best)
 }
 
-pub fn run(directory: &Path, queries: &Path, month: &Month, seconds: f64) -> Outcome {
+pub fn run(directory: &Path, queries: &Path, period: &Period, seconds: f64) -> Outcome {
     let searcher = open_merged(directory)?;
     let text = searcher.schema().get_field("text")?;
     let times = searcher.segment_reader(0).fast_fields().i64("time")?.values;
-    let hour_of: Vec<u16> =
-        times.iter().map(|time| ((time - month.start) / HOUR_SECONDS) as u16).collect();
+    let bucket_of: Vec<u16> =
+        times.iter().map(|time| ((time - period.start) / period.step) as u16).collect();
 
     for line in std::fs::read_to_string(queries)?.lines() {
         let [job, kind, _, words @ ..] = &line.split('\t').collect::<Vec<_>>()[..] else {
             return Err(format!("not a query: {line}").into());
         };
         let query = build(text, kind, words)?;
-        let mut answer = vec![0; month.hours];
+        let mut answer = vec![0; period.buckets];
         let best = best_time(seconds, || match *job {
-            "series" => series(&searcher, &query, &hour_of, &mut answer),
+            "series" => series(&searcher, &query, &bucket_of, &mut answer),
             _ => records(&searcher, &query).map(|counts| answer = counts),
         })?;
         println!("{best} {}", answer.iter().map(u32::to_string).collect::<Vec<_>>().join(" "));

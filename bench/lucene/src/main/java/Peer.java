@@ -8,8 +8,10 @@ public final class Peer {
         if (arguments[0].equals("ingest")) {
             Ingest.run(directory, input, Integer.parseInt(arguments[3]));
         } else {
-            new Queries(directory, Long.parseLong(arguments[3]), Integer.parseInt(arguments[4]))
-                    .run(input, Double.parseDouble(arguments[5]));
+            long start = Long.parseLong(arguments[3]);
+            int buckets = Integer.parseInt(arguments[4]);
+            new Queries(directory, start, buckets, Integer.parseInt(arguments[5]))
+                    .run(input, Double.parseDouble(arguments[6]));
         }
     }
 }

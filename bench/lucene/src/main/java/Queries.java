@@ -26,9 +26,8 @@ import org.apache.lucene.search.ScoreMode;
 import org.apache.lucene.search.TermQuery;
 import org.apache.lucene.store.FSDirectory;
 
-/** Hourly series and whole records, from an index merged to one segment. */
+/** Series and whole records, from an index merged to one segment. */
 final class Queries {
-    private static final int HOUR_SECONDS = 3600;
     private static final int NEAR_WORDS = 3;
     private static final int WARM_UP_PASSES = 2;
 
@@ -37,13 +36,13 @@ final class Queries {
 
     private final IndexSearcher searcher;
     private final LeafReaderContext segment;
-    private final int hours;
-    private final short[] hourOf;
+    private final int buckets;
+    private final short[] bucketOf;
 
-    /** Where each run of stories of one hour ends. */
+    /** Where each run of stories of one bucket ends. */
     private final int[] runEnds;
 
-    Queries(Path path, long start, int hours) throws IOException {
+    Queries(Path path, long start, int buckets, int step) throws IOException {
         var directory = FSDirectory.open(path);
         try (var writer = new IndexWriter(directory, new IndexWriterConfig())) {
             writer.forceMerge(1);
@@ -51,24 +50,24 @@ final class Queries {
         searcher = new IndexSearcher(DirectoryReader.open(directory));
         searcher.setQueryCache(null);
         segment = searcher.getLeafContexts().getFirst();
-        this.hours = hours;
-        hourOf = new short[segment.reader().maxDoc()];
+        this.buckets = buckets;
+        bucketOf = new short[segment.reader().maxDoc()];
         var times = segment.reader().getNumericDocValues("time");
         while (times.nextDoc() != DocIdSetIterator.NO_MORE_DOCS) {
-            hourOf[times.docID()] = (short) ((times.longValue() - start) / HOUR_SECONDS);
+            bucketOf[times.docID()] = (short) ((times.longValue() - start) / step);
         }
         runEnds =
-                IntStream.rangeClosed(1, hourOf.length)
-                        .filter(end -> end == hourOf.length || hourOf[end] != hourOf[end - 1])
+                IntStream.rangeClosed(1, bucketOf.length)
+                        .filter(end -> end == bucketOf.length || bucketOf[end] != bucketOf[end - 1])
                         .toArray();
     }
 
     void run(Path queries, double seconds) throws IOException {
         List<String> lines = Files.readAllLines(queries);
-        for (int pass = 0; pass <= WARM_UP_PASSES; pass++) {
+        for (int pass = seconds > 0 ? 0 : WARM_UP_PASSES; pass <= WARM_UP_PASSES; pass++) {
             boolean warm = pass == WARM_UP_PASSES;
             for (String line : lines) {
-                String result = measure(line.split("\t"), seconds, warm ? 2 : 1);
+                String result = measure(line.split("\t"), seconds, warm && seconds > 0 ? 2 : 1);
                 if (warm) {
                     System.out.println(result);
                 }
@@ -132,7 +131,7 @@ final class Queries {
     }
 
     private int[] series(Query query) throws IOException {
-        int[] hits = new int[hours];
+        int[] hits = new int[buckets];
         search(
                 query,
                 new Unscored() {
@@ -140,14 +139,14 @@ final class Queries {
 
                     @Override
                     public void collect(int story) {
-                        hits[hourOf[story]]++;
+                        hits[bucketOf[story]]++;
                     }
 
-                    /** Dense matches come as bitmaps, which are counted an hour at a time. */
+                    /** Dense matches come as bitmaps, which are counted a bucket at a time. */
                     @Override
                     public void collect(DocIdStream stories) throws IOException {
                         for (; run < runEnds.length; run++) {
-                            hits[hourOf[runEnds[run] - 1]] += stories.count(runEnds[run]);
+                            hits[bucketOf[runEnds[run] - 1]] += stories.count(runEnds[run]);
                             if (!stories.mayHaveRemaining()) {
                                 return;
                             }
@@ -163,7 +162,7 @@ final class Queries {
         search(query, found::add);
         int[] stories = found.build().toArray();
         var reader = (CodecReader) segment.reader();
-        boolean dense = stories.length > hourOf.length / DENSE_ONE_IN;
+        boolean dense = stories.length > bucketOf.length / DENSE_ONE_IN;
         var store = dense ? reader.getFieldsReader().getMergeInstance() : reader.storedFields();
         int bytes = 0;
         for (int story : stories) {
