@@ -242,7 +242,8 @@ static void plan_budget(TextWriter *writer, AnalysedMonth month)
 static void write_within_budget(TextWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     size_t budget = 0;
-    size_t quarters = 0;
+    /* Each term's quarters may also take a byte for rounding. */
+    size_t quarters = (size_t)file->header.info.terms * CHAR_BIT;
     for (uint32_t story = 0; story < month.count; story++) {
         budget += budget_bits(BUFFER_ITEMS(&writer->columns[TEXT_WORD_COUNTS], uint64_t)[story]);
         quarters += (size_t)QUARTERS * BUFFER_ITEMS(&writer->distinct_counts, uint32_t)[story];

@@ -313,6 +313,43 @@ static void series_of_stories_with_seams_equal_a_plain_count(NO_STATE)
     check_shape(JOINED_STORIES, QUARTERS);
 }
 
+/* Each story has its match one word later, across every boundary at which text is cut for reading:
+ * cache lines, parts of 4 KiB, and the end of the first quarter. */
+static void a_match_is_found_at_any_place_in_a_very_long_story(NO_STATE)
+{
+    enum {
+        PLACES = 160,
+        FIRST_PLACE = 4030,
+        WORDS = 4 * (FIRST_PLACE + PLACES - 20)
+    };
+    static const char match[] = "oil price a a a a a a rose a a a a a a a a a a fell fell ";
+    static const char *const texts[] = {"\"oil price\"",    "\"oil price a a a a a a rose\"",
+                                        "oil NEAR/7 rose",  "rose NEAR/8 oil",
+                                        "fell NEAR/40 oil", "oil NEAR/40 fell",
+                                        "oil NEAR/3 price"};
+    g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(g_free);
+    /* The terms must not be in every story, or their quarters would be ignored. */
+    Story stories[2 * PLACES];
+    for (int i = 0; i < PLACES; i++) {
+        GString *body = g_string_new(NULL);
+        for (int word = 0; word < WORDS; word++)
+            g_string_append(body, word == FIRST_PLACE + i ? match : "a ");
+        g_ptr_array_add(bodies, body->str);
+        stories[2 * i] = (Story){.body = g_string_free(body, false), .source = "Wire"};
+        stories[2 * i + 1] = (Story){.title = "a"};
+    }
+    /* Segments this small have no collocations, so every story is read. */
+    g_autoptr(Snapshot) snapshot = stories_snapshot(stories, G_N_ELEMENTS(stories), PLACES / 2);
+    g_autoptr(QueryContext) context = query_context_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(Query) query = query_of(texts[i], CORPUS_STORIES);
+        Tally tally = {0};
+        assert_true(tally_snapshot(context, snapshot, &(Selection){query, NULL, TIME_RANGE_ALL},
+                                   false, &tally, NULL));
+        assert_int_equal(tally.hits, PLACES);
+    }
+}
+
 /* Opens a copy of the world's segment, with the byte at `offset` changed unless that is 0. */
 static Segment *open_copy(const World *world, size_t offset)
 {
@@ -377,6 +414,7 @@ int main(void)
         cmocka_unit_test(series_of_short_stories_equal_a_plain_count),
         cmocka_unit_test(series_of_long_stories_equal_a_plain_count),
         cmocka_unit_test(series_of_stories_with_seams_equal_a_plain_count),
+        cmocka_unit_test(a_match_is_found_at_any_place_in_a_very_long_story),
         cmocka_unit_test(damage_gives_an_error_or_the_right_answer),
         cmocka_unit_test(a_collocation_is_counted_without_reading_text),
     };

@@ -238,6 +238,8 @@ VECTOR_512 ALWAYS_INLINE void pair_up(const ProximityFilter *filter, const Lines
                                       size_t first, size_t count, const GroupMasks *masks,
                                       Anchors *anchors)
 {
+    __m512i numbers = _mm512_add_epi64(_mm512_cvtepu32_epi64(_mm512_castsi512_si256(wide_lanes())),
+                                       _mm512_set1_epi64((long long)first));
     size_t found = 0;
     for (size_t i = 0; i < count; i += WIDE_WORDS) {
         __m512i near =
@@ -248,12 +250,10 @@ VECTOR_512 ALWAYS_INLINE void pair_up(const ProximityFilter *filter, const Lines
         __m512i places = _mm512_and_si512(_mm512_and_si512(near, inside),
                                           _mm512_loadu_si512(masks->anchors + i));
         __mmask8 any = _mm512_test_epi64_mask(places, places);
-        __m512i numbers =
-            _mm512_add_epi64(_mm512_cvtepu32_epi64(_mm512_castsi512_si256(wide_lanes())),
-                             _mm512_set1_epi64((long long)(first + i)));
         _mm512_storeu_si512(anchors->places + found, _mm512_maskz_compress_epi64(any, places));
         _mm512_storeu_si512(anchors->lines + found, _mm512_maskz_compress_epi64(any, numbers));
         found += (size_t)__builtin_popcount(any);
+        numbers = _mm512_add_epi64(numbers, _mm512_set1_epi64(WIDE_WORDS));
     }
     anchors->count = found;
 }
