@@ -62,3 +62,10 @@
 
 /* Changed rows in one event. Past this a client does better to fetch what it shows. */
 #define LIMIT_EVENT_ROWS 10000
+
+/* Each series costs a request to every shard of a cluster. For more watches than this, it is
+ * quicker to fetch the stories that are not yet written. */
+#define LIMIT_SHARDED_SERIES 200
+
+/* A count starts again if one of a cluster's shards changes hands, up to this many times in all. */
+#define LIMIT_SHARDED_ATTEMPTS 4

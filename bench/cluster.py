@@ -1,4 +1,4 @@
-"""A cluster on one machine: a backlog with one node and with two, and a failover."""
+"""A cluster on one machine: a backlog and a heavy query on one node and on two, and a failover."""
 
 import json
 import os
@@ -12,13 +12,16 @@ import corpora
 from corpora import Corpus
 from report import Report, duration, figure
 from services import Kafka, Monitor, kafka_broker, monitor, wait_until
-from workspace import BenchError, Word, emptied
+from workspace import TIDINGS, BenchError, Word, emptied, measure
 
 PARTITIONS = 4
 SHARDS = 8
 OUTLASTS_FREEZING = "session.timeout.ms=290000"
 # Asking more often would take time from the nodes.
 LOOK_SECONDS = 0.05
+# Common words, so that the text of nearly every story is read.
+HEAVY_QUERY = {"q": "(t* OR s*) NEAR/3 (a* OR o*) NEAR/3 (i* OR c*)", "by": "1d"}
+HEAVY_RUNS = 5
 
 
 def count(node: Monitor) -> int | None:
@@ -93,6 +96,28 @@ def failover(kafka: Kafka, data: Path, corpus: Corpus) -> float:
         return seconds
 
 
+def heavy_query(kafka: Kafka, data: Path, corpus: Corpus) -> list[float]:
+    """The best time on one node and then on two, over the same files."""
+    options = ["--brokers", kafka.address, "--topic", kafka.new_topic(PARTITIONS), "--cluster"]
+    times, answers = [], set()
+    emptied(data)
+    for number in 1, 2:
+        with nodes(data, number, *options) as running:
+            settle(running, PARTITIONS + SHARDS)
+            if number == 1:
+                measure(TIDINGS, "replay", corpus.path, "--data", data)
+                measure(TIDINGS, "compact", "--data", data)
+            runs = []
+            for _ in range(HEAVY_RUNS):
+                started = time.monotonic()
+                answers.add(running[0].get("ratio", HEAVY_QUERY))
+                runs.append(time.monotonic() - started)
+            times.append(min(runs))
+    if len(answers) > 1:
+        raise BenchError("two nodes answered otherwise than one")
+    return times
+
+
 def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
     large = corpora.tenfold(corpus)
     data = scratch / "data"
@@ -102,6 +127,7 @@ def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
             "A cluster of one": backlog(kafka, data, large, 1, clustered=True),
             "A cluster of two": backlog(kafka, data, large, 2, clustered=True),
         }
+        alone, shared = heavy_query(kafka, data, large)
         recovery = failover(kafka, data, corpus)
     rows = (
         [name, duration(seconds), figure(len(large.lines) / seconds)]
@@ -109,4 +135,8 @@ def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
     )
     title = f"A backlog of {large.name}, each node pinned to a core, beside the broker"
     report.table(title, ["Reader", "Time", "Stories/s"], rows)
+    report.say(
+        f"A heavy query took {duration(alone)} on one node and {duration(shared)} on two, "
+        f"which is {alone / shared:.2f} times as fast."
+    )
     report.say(f"After one of two nodes was killed, the other answered in {duration(recovery)}.")

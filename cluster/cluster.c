@@ -1,6 +1,7 @@
 #include "cluster/state.h"
 
 #include "base/error.h"
+#include "cluster/limits.h"
 #include "index/store/disk.h"
 
 Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError **error)
@@ -18,10 +19,17 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .returned = PTHREAD_COND_INITIALIZER,
         .summary = {.reject_counts = json_object()},
+        .pins = held_pins_new(),
+        .lease_lock = PTHREAD_MUTEX_INITIALIZER,
         .gathering = PTHREAD_MUTEX_INITIALIZER,
     };
     for (unsigned i = 0; i < metadata.shards; i++)
-        cluster->places[i].directory = cluster_metadata_shard_path(directory, i);
+        cluster->places[i] = (ShardSlot){
+            .directory = cluster_metadata_shard_path(directory, i),
+            .peers = g_async_queue_new_full((GDestroyNotify)peer_free),
+            .files_lock = PTHREAD_MUTEX_INITIALIZER,
+            .listing_lock = PTHREAD_MUTEX_INITIALIZER,
+        };
     return cluster;
 }
 
@@ -35,16 +43,19 @@ void cluster_summary_clear(ClusterSummary *summary)
 
 bool cluster_close(Cluster *cluster, GError **error)
 {
+    cluster_release_snapshot(cluster);
     bool closed = true;
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
         ShardSlot *slot = &cluster->places[i];
         if (slot->held)
             closed &= shard_close(slot->held, closed ? error : NULL);
-        g_clear_pointer(&slot->peer, peer_free);
+        g_clear_pointer(&slot->counter, shard_counter_free);
+        g_async_queue_unref(slot->peers);
+        g_clear_pointer(&slot->files, store_view_free);
         listing_clear(&slot->listing);
         g_free(slot->directory);
     }
-    g_clear_pointer(&cluster->snapshot, snapshot_unref);
+    held_pins_free(cluster->pins);
     lease_unref(cluster->lease);
     g_clear_error(&cluster->failure);
     cluster_summary_clear(&cluster->summary);
@@ -75,6 +86,8 @@ bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **e
     Shard *shard = disk_make_folder(config.directory, error)
                        ? shard_open(&config, cluster->metadata.corpus, url, error)
                        : NULL;
+    if (shard)
+        shard->counter = cluster->places[number].counter;
     LOCK_GUARD(&cluster->lock);
     cluster->places[number].held = shard;
     return shard != NULL;
@@ -84,6 +97,9 @@ Shard *cluster_give_up(Cluster *cluster, unsigned number)
 {
     LOCK_GUARD(&cluster->lock);
     Shard *shard = g_steal_pointer(&cluster->places[number].held);
+    /* A long query must not hold up the next owner, so it is stopped, and starts again there. */
+    if (shard)
+        shard_pins_close(shard->pins);
     while (shard && shard->borrowers)
         pthread_cond_wait(&cluster->returned, &cluster->lock);
     if (shard) {
@@ -115,6 +131,19 @@ bool cluster_may_retry(const GError *error)
     return error->code == ERROR_UNAVAILABLE || error->code == ERROR_FENCED;
 }
 
+bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, ShardRequestKind kind,
+                 Slice request, PeerLimits limits, Buffer *reply, GError **error)
+{
+    ShardSlot *slot = &cluster->places[number];
+    Peer *peer = g_async_queue_try_pop(slot->peers) ?: peer_new(number, slot->directory);
+    bool answered = peer_ask(peer, owner, kind, request, limits, reply, error);
+    if (g_async_queue_length(slot->peers) < CLUSTER_IDLE_PEERS)
+        g_async_queue_push(slot->peers, peer);
+    else
+        peer_free(peer);
+    return answered;
+}
+
 static bool has_node(Cluster *cluster, unsigned number, int64_t deadline)
 {
     const char *directory = cluster->places[number].directory;
@@ -123,11 +152,10 @@ static bool has_node(Cluster *cluster, unsigned number, int64_t deadline)
         return true;
     if (!owner.url)
         return false;
-    g_autoptr(Peer) peer = peer_new(number, directory);
-    peer_set_deadline(peer, deadline);
     g_autoptr(GError) error = NULL;
-    Slice reply;
-    return peer_ask(peer, &owner, SHARD_REQUEST_PING, (Slice){0}, &reply, &error) ||
+    g_auto(Buffer) reply = {0};
+    return cluster_ask(cluster, number, &owner, SHARD_REQUEST_PING, (Slice){0},
+                       (PeerLimits){deadline, NULL}, &reply, &error) ||
            error->code != ERROR_FENCED;
 }
 
@@ -174,6 +202,12 @@ bool cluster_admits(Cluster *cluster, const char *path, const char *authorizatio
     if (shard)
         cluster_return(cluster, shard);
     return shard != NULL;
+}
+
+bool cluster_path_is_query(const char *path)
+{
+    PeerPath parsed;
+    return peer_read_path(path, &parsed) && parsed.kind == SHARD_REQUEST_QUERY;
 }
 
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,

@@ -1,7 +1,7 @@
 /* Makes the shards under a shared directory look like one store. Nodes and single commands both use
  * it, from any thread. docs/cluster.md describes the whole.
  *
- *     topics --router--> the shards' topic --shard consumer--> shard --listing--> one snapshot
+ *     topics --router--> the shards' topic --shard consumer--> shard --partial results--> answers
  *                                                                ^
  *     replay, ingest --------------------writer------------------+
  *
@@ -11,7 +11,9 @@
 #include "cluster/metadata.h"
 #include "consumer/source.h"
 #include "index/store/check.h"
+#include "index/store/shards.h"
 #include "window/maintenance_request.h"
+#include "window/watch/shard_reports.h"
 
 typedef struct Cluster Cluster;
 
@@ -26,13 +28,15 @@ const ClusterMetadata *cluster_metadata(const Cluster *cluster);
 /* Whether no node has any shard. Only then does a command read and write them by itself. */
 bool cluster_is_stopped(Cluster *cluster);
 
-/* Returns a new snapshot of all stories, made of exactly one listing of each shard. If a shard does
- * not answer, it fails with ERROR_UNAVAILABLE. The snapshot holds a lease on its files. */
+/* Returns a new sharded snapshot of all stories, which must not outlive the cluster. If a shard
+ * does not answer, it fails with ERROR_UNAVAILABLE. The snapshot holds a lease on its files. */
 Snapshot *cluster_snapshot(Cluster *cluster, GError **error);
 
-/* Does the same, but waits a little for a shard that is changing hands. It returns by `deadline`,
- * which is monotonic and may be NO_DEADLINE, whatever the other nodes do. */
-Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **error);
+/* Does the same, but waits a little for a shard that is changing hands. It gives up by `deadline`,
+ * which is monotonic and may be NO_DEADLINE. The snapshot is an ordinary one if `with_stories` is
+ * set, or if no other process has any of them. */
+Snapshot *cluster_await_snapshot(Cluster *cluster, bool with_stories, int64_t deadline,
+                                 GError **error);
 
 /* Returns a new snapshot of what the shards' manifests cover, and asks no node. The follower and
  * the summary do not hear of it. */
@@ -41,12 +45,17 @@ Snapshot *cluster_durable_snapshot(Cluster *cluster, GError **error);
 /* Works as store_follow does, for the snapshots that cluster_snapshot makes. */
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context);
 
+/* Makes this process count the watches over the shards that it takes, and returns where its watch
+ * engine gets the sums of all shards. A node calls it once, before it starts. `retain` is as in
+ * WatchEngineConfig. */
+const ShardSource *cluster_count_watches(Cluster *cluster, int64_t retain);
+
 /* The state of the whole cluster, as of the last attempt at a snapshot. */
 typedef struct {
     uint64_t stories;
     int64_t lag;
     bool caught_up;  /* the snapshots have held all that waited in Kafka when the nodes started */
-    bool taken_over; /* Listing.taken_over has been true of all shards at once */
+    bool taken_over; /* Outline.taken_over has been true of all shards at once */
     json_t *reject_counts;
     char *problem; /* why it failed, or NULL */
     char *damage;  /* as snapshot_damage gives it */
@@ -81,6 +90,9 @@ CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error);
 /* For the HTTP server: whether a request under PEER_PREFIX is for a shard that this process holds,
  * and shows the secret from that shard's owner file. */
 bool cluster_admits(Cluster *cluster, const char *path, const char *authorization);
+
+/* Whether such a request is a step of a query, whose memory the server should bound. */
+bool cluster_path_is_query(const char *path);
 
 /* Serves such a request, and fills an empty `reply`. Returns false if it is no longer admitted. */
 bool cluster_answer(Cluster *cluster, const char *path, const char *authorization, Slice request,

@@ -28,7 +28,8 @@ Format1Keys *cluster_format1_keys(Cluster *cluster, GError **error)
         return format1_keys_new(NULL);
     if (!check_topic_is_read(cluster, error))
         return NULL;
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, error);
+    g_autoptr(Snapshot) sharded = cluster_snapshot(cluster, error);
+    g_autoptr(Snapshot) snapshot = sharded ? snapshot_fetch(sharded, error) : NULL;
     return snapshot ? format1_keys_new(snapshot) : NULL;
 }
 

@@ -1,136 +1,25 @@
-/* No story is in two shards, so their segments together are a snapshot like any other, and every
- * query, watch and alert runs on it unchanged. */
+/* Makes the cluster's snapshots, each of exactly one view of every shard. */
 #include "base/error.h"
+#include "cluster/cluster_view.h"
 #include "cluster/limits.h"
-#include "cluster/state.h"
-#include "index/store/manifest.h"
-#include "index/store/reader.h"
+#include "cluster/shard_steps.h"
 
 #include <sys/time.h>
 
-enum {
-    /* Milliseconds between the leases that a process takes. Each costs a file and a thread, and a
-     * replaced segment outlives its last reader by this much. */
-    CLUSTER_LEASE_INTERVAL = 5000
-};
-
-struct CombinedParts {
-    Buffer parts;
-    GPtrArray *shards; /* of Snapshot */
-    Lease *lease;      /* taken before the last attempt that found these parts current */
-};
-
-static void combined_parts_free(void *data)
+static ClusterView *view_all(Cluster *cluster, bool is_stopped, int64_t deadline, GError **error)
 {
-    CombinedParts *all = data;
-    buffer_clear(&all->parts);
-    g_ptr_array_unref(all->shards);
-    lease_unref(all->lease);
-    g_free(all);
-}
-
-static CombinedParts *combined_parts_new(void)
-{
-    CombinedParts *all = g_new0(CombinedParts, 1);
-    all->shards = g_ptr_array_new_with_free_func((GDestroyNotify)snapshot_unref);
-    return all;
-}
-
-static void combined_parts_add(CombinedParts *all, Snapshot *shard)
-{
-    g_ptr_array_add(all->shards, snapshot_ref(shard));
-    buffer_append(&all->parts, shard->parts, shard->part_count * sizeof(SnapshotPart));
-}
-
-/* Takes `all`. */
-static Snapshot *snapshot_of_combined(CombinedParts *all)
-{
-    return snapshot_new(BUFFER_ITEMS(&all->parts, SnapshotPart),
-                        BUFFER_COUNT(&all->parts, SnapshotPart), all, combined_parts_free);
-}
-
-static Snapshot *combine_listings(Cluster *cluster)
-{
-    cluster->combined = combined_parts_new();
-    for (unsigned i = 0; i < cluster->metadata.shards; i++)
-        combined_parts_add(cluster->combined, cluster->places[i].listing.snapshot);
-    return snapshot_of_combined(cluster->combined);
-}
-
-static bool list_files(ShardSlot *slot, const ShardOwner *owner, GError **error)
-{
-    /* Shards have no node for as long as Kafka is away, and mapping every file again is slow. */
-    if (slot->listing.manifest && !manifest_is_stale(slot->directory, slot->listing.manifest))
-        return true;
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(StoreView) view = store_read(slot->directory, INT64_MIN, INT64_MAX, &cause);
-    if (!view && (owner->epoch || cause->code != ERROR_NOT_FOUND)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
-    listing_clear(&slot->listing);
-    slot->listing.snapshot =
-        view ? snapshot_ref(view->snapshot) : snapshot_new(NULL, 0, NULL, g_free);
-    slot->listing.reject_counts = view ? json_incref(view->reject_counts) : NULL;
-    slot->listing.manifest = view ? view->manifest : 0;
-    return true;
-}
-
-static bool list_held(ShardSlot *slot, Shard *shard, GError **error)
-{
-    Listing listing = {0};
-    if (!shard_list(shard, &listing, error))
-        return false;
-    listing_clear(&slot->listing);
-    slot->listing = listing;
-    return true;
-}
-
-static bool list_remote(ShardSlot *slot, unsigned number, const ShardOwner *owner, int64_t deadline,
-                        GError **error)
-{
-    if (!slot->peer)
-        slot->peer = peer_new(number, slot->directory);
-    peer_set_deadline(slot->peer, deadline);
-    g_auto(Buffer) request = {0};
-    listing_ask(&slot->listing, &request);
-    Slice reply;
-    return peer_ask(slot->peer, owner, SHARD_REQUEST_LIST, (Slice){request.data, request.length},
-                    &reply, error) &&
-           listing_read(&slot->listing, slot->directory, reply, error);
-}
-
-/* The owner file is read every time, so that a node that was replaced while it was frozen asks its
- * successor, and does not answer from its own stale shard. */
-static bool list_shard(Cluster *cluster, unsigned number, bool stopped, int64_t deadline,
-                       GError **error)
-{
-    ShardSlot *slot = &cluster->places[number];
-    g_auto(ShardOwner) owner = {0};
-    if (!shard_owner_read(slot->directory, &owner, error))
-        return false;
-    Shard *shard = cluster_borrow(cluster, number, &owner);
-    if (!shard)
-        return owner.url && !stopped ? list_remote(slot, number, &owner, deadline, error)
-                                     : list_files(slot, &owner, error);
-    bool listed = list_held(slot, shard, error);
-    cluster_return(cluster, shard);
-    return listed;
-}
-
-static bool list_all(Cluster *cluster, bool stopped, int64_t deadline, GError **error)
-{
+    g_autoptr(ClusterView) view = cluster_view_new(cluster);
+    const ViewRequest request = {
+        .pin = view->pin, .limits = {deadline, NULL}, .is_stopped = is_stopped};
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        Listing *listing = &cluster->places[i].listing;
-        g_autoptr(Snapshot) before = listing->snapshot ? snapshot_ref(listing->snapshot) : NULL;
         atomic_store(&cluster->awaited_shard, i);
-        if (!list_shard(cluster, i, stopped, deadline, error)) {
+        if (!shard_view_take(&view->shards[i], cluster, i, &request, error)) {
             g_prefix_error(error, "shard %u: ", i);
-            return false;
+            return NULL;
         }
-        cluster->outdated |= listing->snapshot != before;
+        shard_view_forget_older(&view->shards[i], cluster, i);
     }
-    return true;
+    return g_steal_pointer(&view);
 }
 
 static void add_reject_counts(json_t *sum, json_t *counts)
@@ -144,85 +33,81 @@ static void add_reject_counts(json_t *sum, json_t *counts)
     }
 }
 
-static void summarise(Cluster *cluster)
+/* `view` is NULL after a failure. */
+static void summarise(Cluster *cluster, const ClusterView *view)
 {
     LOCK_GUARD(&cluster->lock);
     ClusterSummary *summary = &cluster->summary;
     g_free(summary->problem);
     summary->problem = cluster->failure ? g_strdup(cluster->failure->message) : NULL;
-    if (cluster->failure)
+    if (!view)
         return;
     bool current = true;
     bool taken_over = true;
     summary->lag = 0;
-    summary->stories = 0;
     json_object_clear(summary->reject_counts);
     GString *notices = g_string_new(NULL);
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        const Listing *listing = &cluster->places[i].listing;
-        current &= listing->current;
-        taken_over &= listing->taken_over;
-        summary->lag += listing->lag;
-        add_reject_counts(summary->reject_counts, listing->reject_counts);
-        g_string_append(notices, listing->notices ? listing->notices : "");
+        const Outline *outline = &view->shards[i].outline;
+        current &= outline->current;
+        taken_over &= outline->taken_over;
+        summary->lag += outline->lag;
+        add_reject_counts(summary->reject_counts, outline->reject_counts);
+        g_string_append(notices, outline->notices ? outline->notices : "");
     }
     g_free(summary->notices);
     summary->notices = g_string_free(notices, false);
     g_free(summary->damage);
     summary->damage = snapshot_damage(cluster->snapshot);
-    for (size_t i = 0; i < cluster->snapshot->part_count; i++)
-        summary->stories += cluster->snapshot->parts[i].live;
+    summary->stories = snapshot_shards(cluster->snapshot)->summary.stories;
     summary->caught_up |= current;
     summary->taken_over |= taken_over;
 }
 
-/* A shard's owner waits for whole leases to end, so a process that keeps reading takes new ones. */
-static void take_lease_if_due(Cluster *cluster)
+/* If nothing has changed, the snapshot stays the same object, and takes over the newer lease. */
+static void adopt_view(Cluster *cluster, Snapshot *next)
 {
-    int64_t now = g_get_monotonic_time();
-    if (now < cluster->lease_due)
-        return;
-    cluster->lease_due = now + CLUSTER_LEASE_INTERVAL * G_TIME_SPAN_MILLISECOND;
-    lease_unref(cluster->lease);
-    cluster->lease = lease_take(cluster->leases);
-}
-
-static void adopt_listings(Cluster *cluster)
-{
-    bool changed = cluster->outdated;
+    ClusterView *view = cluster_view_of(next);
+    G_GNUC_UNUSED g_autoptr(Snapshot) replaced = NULL;
+    Lease *earlier = NULL;
+    pthread_mutex_lock(&cluster->lock);
+    ClusterView *known = cluster->snapshot ? cluster_view_of(cluster->snapshot) : NULL;
+    bool changed = !known || !cluster_view_equal(known, view);
     if (changed) {
-        g_clear_pointer(&cluster->snapshot, snapshot_unref);
-        cluster->snapshot = combine_listings(cluster);
-        cluster->outdated = false;
+        replaced = cluster->snapshot;
+        cluster->snapshot = snapshot_ref(next);
+    } else {
+        earlier = known->lease;
+        known->lease = lease_ref(view->lease);
     }
-    Lease *earlier = cluster->combined->lease;
-    cluster->combined->lease = lease_ref(cluster->lease);
+    pthread_mutex_unlock(&cluster->lock);
     lease_unref(earlier);
     if (changed && cluster->follow)
-        cluster->follow(cluster->follow_context, cluster->snapshot);
+        cluster->follow(cluster->follow_context, next);
 }
 
 /* The caller holds `gathering`. */
 static bool attempt_snapshot(Cluster *cluster, int64_t deadline, GError **error)
 {
     uint64_t attempt = atomic_fetch_add(&cluster->attempts, 1) + 1;
-    take_lease_if_due(cluster);
     g_autoptr(GError) failure = NULL;
-    if (!list_all(cluster, false, deadline, &failure) && failure->code == ERROR_FENCED &&
-        cluster->windows.one_shot && cluster_is_stopped_by(cluster, deadline)) {
+    ClusterView *view = view_all(cluster, false, deadline, &failure);
+    if (!view && failure->code == ERROR_FENCED && cluster->windows.one_shot &&
+        cluster_is_stopped_by(cluster, deadline)) {
         g_clear_error(&failure);
-        list_all(cluster, true, deadline, &failure);
+        view = view_all(cluster, true, deadline, &failure);
     }
     /* That one caller ran out of time says nothing about the shards, so it is not shared. */
-    if (failure && g_get_monotonic_time() >= deadline)
+    if (!view && g_get_monotonic_time() >= deadline)
         return FAIL(error, ERROR_UNAVAILABLE, "the time ran out while waiting for %s",
                     failure->message);
-    if (!failure)
-        adopt_listings(cluster);
+    g_autoptr(Snapshot) next = view ? cluster_view_to_snapshot(view) : NULL;
+    if (next)
+        adopt_view(cluster, next);
     g_clear_error(&cluster->failure);
     cluster->failure = g_steal_pointer(&failure);
     cluster->concluded = attempt;
-    summarise(cluster);
+    summarise(cluster, view);
     return true;
 }
 
@@ -261,17 +146,22 @@ Snapshot *cluster_snapshot(Cluster *cluster, GError **error)
     return share_attempt(cluster, NO_DEADLINE, error);
 }
 
-Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **error)
+Snapshot *cluster_await_snapshot(Cluster *cluster, bool with_stories, int64_t deadline,
+                                 GError **error)
 {
     const int64_t pause = CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND;
     int64_t usual = g_get_monotonic_time() + CLUSTER_QUERY_TIMEOUT * G_TIME_SPAN_MILLISECOND;
     int64_t last_attempt = MIN(usual, deadline - pause);
     for (;;) {
         g_autoptr(GError) cause = NULL;
-        Snapshot *snapshot = share_attempt(cluster, deadline, &cause);
+        g_autoptr(Snapshot) sharded = share_attempt(cluster, deadline, &cause);
+        if (sharded && !with_stories && !cluster_view_is_local(cluster_view_of(sharded)))
+            return g_steal_pointer(&sharded);
+        Snapshot *snapshot = sharded ? snapshot_fetch(sharded, &cause) : NULL;
         if (snapshot)
             return snapshot;
         if (!cluster_may_retry(cause) || g_get_monotonic_time() >= last_attempt) {
+            cause->code = cluster_may_retry(cause) ? ERROR_UNAVAILABLE : cause->code;
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
@@ -281,18 +171,65 @@ Snapshot *cluster_await_snapshot(Cluster *cluster, int64_t deadline, GError **er
 
 Snapshot *cluster_durable_snapshot(Cluster *cluster, GError **error)
 {
-    CombinedParts *all = combined_parts_new();
-    all->lease = lease_take(cluster->leases);
-    for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        ShardSlot slot = {.directory = cluster->places[i].directory};
-        if (!list_files(&slot, &(ShardOwner){0}, error)) {
-            combined_parts_free(all);
+    g_autoptr(ClusterView) view = cluster_view_new(cluster);
+    for (unsigned i = 0; i < cluster->metadata.shards; i++)
+        if (!shard_view_take_durable(&view->shards[i], cluster, i, error))
             return NULL;
-        }
-        combined_parts_add(all, slot.listing.snapshot);
-        listing_clear(&slot.listing);
-    }
-    return snapshot_of_combined(all);
+    g_autoptr(Snapshot) sharded = cluster_view_to_snapshot(g_steal_pointer(&view));
+    return snapshot_fetch(sharded, error);
+}
+
+void cluster_release_snapshot(Cluster *cluster)
+{
+    g_autoptr(Snapshot) snapshot = g_steal_pointer(&cluster->snapshot);
+    if (!snapshot)
+        return;
+    const ClusterView *view = cluster_view_of(snapshot);
+    held_pins_remove(cluster->pins, view->pin);
+    for (unsigned i = 0; i < cluster->metadata.shards; i++)
+        shard_view_release_pins(&view->shards[i], cluster, i);
+}
+
+typedef struct {
+    ClusterView *view;
+    const ShardExchange *exchange;
+} SumsGathering;
+
+static bool ask_for_sums(void *data, unsigned number, GError **error)
+{
+    const SumsGathering *gathering = data;
+    ClusterView *view = gathering->view;
+    const ShardExchange *exchange = gathering->exchange;
+    const ViewRequest request = {.pin = view->pin,
+                                 .limits = {NO_DEADLINE, exchange->cancelled},
+                                 .sums_request = slice_of_buffer(&exchange->requests[number]),
+                                 .report = &exchange->reports[number]};
+    return shard_view_take(&view->shards[number], view->cluster, number, &request, error);
+}
+
+/* An engine keeps its snapshot for as long as nothing changes. So it gets the cluster's own if that
+ * is the same, because only that one's lease is renewed. */
+static Snapshot *gather_sums(void *context, const ShardExchange *exchange, GError **error)
+{
+    Cluster *cluster = context;
+    g_autoptr(ClusterView) view = cluster_view_new(cluster);
+    SumsGathering gathering = {view, exchange};
+    if (!shard_steps_run(&(ShardSteps){view->base.count, ask_for_sums, NULL, &gathering}, error))
+        return NULL;
+    LOCK_GUARD(&cluster->lock);
+    if (cluster->snapshot && cluster_view_equal(cluster_view_of(cluster->snapshot), view))
+        return snapshot_ref(cluster->snapshot);
+    return cluster_view_to_snapshot(g_steal_pointer(&view));
+}
+
+const ShardSource *cluster_count_watches(Cluster *cluster, int64_t retain)
+{
+    const WatchEngineConfig config = {
+        .directory = cluster->directory, .corpus = cluster->metadata.corpus, .retain = retain};
+    for (unsigned i = 0; i < cluster->metadata.shards; i++)
+        cluster->places[i].counter = shard_counter_new(&config);
+    cluster->sums = (ShardSource){cluster->metadata.shards, gather_sums, cluster};
+    return &cluster->sums;
 }
 
 void cluster_follow(Cluster *cluster, StoreFollower follow, void *context)

@@ -5,8 +5,27 @@
 #define LIMIT_SHARDS 256
 #define DEFAULT_SHARDS 8
 
-/* A node takes a snapshot of all shards this often, for its watches. A query takes its own. */
+/* A node asks for the shards' outlines this often, for its watches. A query asks for its own. */
 #define CLUSTER_SNAPSHOT_INTERVAL 50
+
+/* The time between the leases that a process takes. Each costs a file and a thread, and a replaced
+ * segment outlives its last reader by this much. */
+#define CLUSTER_LEASE_INTERVAL 5000
+
+/* An owner keeps a snapshot this long for a process that has gone silent. A command is silent
+ * towards a quick shard for as long as it waits for a slow one. */
+#define CLUSTER_PIN_TIMEOUT 600000
+
+/* Stories that were fetched from another node are kept this long after they go out of date. The
+ * next page of a search then needs only the segments that are new. */
+#define CLUSTER_LISTING_MEMORY 20000
+
+/* The idle connections that are kept for each shard. Each has a thread on the shard's node. */
+#define CLUSTER_IDLE_PEERS 2
+
+/* A cluster that release 0.1 wrote lets go this often of the files in which it looks up the old
+ * keys. That reads the other nodes' stories, and the keys themselves do not change. */
+#define CLUSTER_FORMAT1_INTERVAL 60000
 
 /* A query waits this long for a shard that is changing hands, and then fails and names it. */
 #define CLUSTER_QUERY_TIMEOUT 3000
@@ -15,7 +34,8 @@
 #define CLUSTER_WRITE_TIMEOUT 60000
 #define CLUSTER_RETRY_INTERVAL 100
 
-/* An owner lists its shard from memory, so a longer silence means that it is frozen or cut off. */
+/* An owner outlines or lists its shard from memory, so a longer silence means that it is frozen or
+ * cut off. */
 #define CLUSTER_SILENCE_SECONDS 2
 
 /* One request delivers this much to a shard: enough for a good segment, within the HTTP limit. */

@@ -10,15 +10,6 @@
 #include <limits.h>
 #include <xxhash.h>
 
-/* A reply starts with this. The reject counts follow as JSON, then the notices and the parts. */
-typedef struct {
-    int64_t lag;
-    uint16_t current;
-    uint16_t taken_over;
-    uint32_t counts_length;
-    uint64_t notices_length;
-} ListingHeader;
-
 /* Starts one part of a reply. The file name, the segment's bytes and the bitmap of hidden stories
  * follow. The bytes and the bitmap are left out if the reader has them. */
 typedef struct {
@@ -63,8 +54,6 @@ static size_t bitmap_bytes(const Segment *segment)
 void listing_clear(Listing *listing)
 {
     g_clear_pointer(&listing->snapshot, snapshot_unref);
-    json_decref(listing->reject_counts);
-    g_free(listing->notices);
     *listing = (Listing){0};
 }
 
@@ -107,20 +96,13 @@ static void write_part(const SnapshotPart *part, const char *directory, GHashTab
     buffer_append(reply, part->hidden, item.hidden_length);
 }
 
-void listing_write(const Listing *listing, const char *directory, Slice request, Buffer *reply)
+void listing_write(const Snapshot *snapshot, const char *directory, Slice request, Buffer *reply)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
     for (uint64_t key; slice_take_copy(&request, &key, sizeof key);)
         g_hash_table_add(known, GSIZE_TO_POINTER(key));
-    g_autofree char *counts = json_dumps(listing->reject_counts, JSON_COMPACT);
-    Slice notices = slice_of(listing->notices ? listing->notices : "");
-    ListingHeader head = {listing->lag, listing->current, listing->taken_over,
-                          (uint32_t)strlen(counts), notices.length};
-    buffer_append(reply, &head, sizeof head);
-    buffer_append(reply, counts, head.counts_length);
-    buffer_append(reply, notices.data, notices.length);
-    for (size_t i = 0; i < listing->snapshot->part_count; i++)
-        write_part(&listing->snapshot->parts[i], directory, known, reply);
+    for (size_t i = 0; i < snapshot->part_count; i++)
+        write_part(&snapshot->parts[i], directory, known, reply);
 }
 
 static ReceivedParts *received_parts_new(void)
@@ -265,13 +247,6 @@ static bool have_same_parts(const ReceivedParts *a, const ReceivedParts *b)
 
 bool listing_read(Listing *listing, const char *directory, Slice reply, GError **error)
 {
-    ListingHeader head;
-    Slice counts;
-    Slice notices;
-    if (!slice_take_copy(&reply, &head, sizeof head) ||
-        !slice_take(&reply, head.counts_length, &counts) ||
-        !slice_take(&reply, head.notices_length, &notices))
-        return refuse(error);
     g_autoptr(ReceivedParts) received = received_parts_new();
     while (reply.length) {
         if (!read_part(received, listing, directory, &reply, error))
@@ -284,13 +259,6 @@ bool listing_read(Listing *listing, const char *directory, Slice reply, GError *
                                          (GDestroyNotify)received_parts_free);
         listing->received = g_steal_pointer(&received);
     }
-    json_decref(listing->reject_counts);
-    listing->reject_counts = json_loadb(counts.data, counts.length, 0, NULL);
-    g_free(listing->notices);
-    listing->notices = g_utf8_make_valid(notices.data, (gssize)notices.length);
     listing->lacked_file = false;
-    listing->lag = head.lag;
-    listing->current = head.current;
-    listing->taken_over = head.taken_over;
     return true;
 }

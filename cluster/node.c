@@ -103,7 +103,7 @@ static void renew_format1_keys(ClusterNode *node)
     g_autoptr(Format1Keys) keys = cluster_format1_keys(node->cluster, NULL);
     if (!keys)
         return;
-    node->renew_keys_at = kafka_clock() + KAFKA_RETRY_INTERVAL;
+    node->renew_keys_at = kafka_clock() + CLUSTER_FORMAT1_INTERVAL;
     LOCK_GUARD(&node->lock);
     Format1Keys *earlier = node->format1_keys;
     node->format1_keys = keys;

@@ -18,15 +18,17 @@ enum {
 static const char *const request_names[SHARD_REQUEST_COUNT] = {
     [SHARD_REQUEST_PING] = "ping",         [SHARD_REQUEST_LIST] = "list",
     [SHARD_REQUEST_DELIVER] = "deliver",   [SHARD_REQUEST_POSITIONS] = "positions",
-    [SHARD_REQUEST_MAINTAIN] = "maintain",
+    [SHARD_REQUEST_MAINTAIN] = "maintain", [SHARD_REQUEST_OUTLINE] = "outline",
+    [SHARD_REQUEST_SUMS] = "sums",         [SHARD_REQUEST_QUERY] = "query",
+    [SHARD_REQUEST_ARRIVALS] = "arrivals",
 };
 
 struct Peer {
     unsigned shard;
     const char *directory;
     CURL *curl;
-    Buffer received;
-    int64_t deadline;
+    Buffer received; /* `received` and `limits` are those of the present request */
+    PeerLimits limits;
 };
 
 static size_t receive(const char *data, size_t size, size_t count, void *received)
@@ -35,9 +37,9 @@ static size_t receive(const char *data, size_t size, size_t count, void *receive
     return size * count;
 }
 
-/* A frozen owner keeps its connections open, so silence has to end a request. A ping or a listing
- * is given up after CLUSTER_SILENCE_SECONDS. Other requests may rightly take long, and are given
- * up only once the shard has a new owner. */
+/* A frozen owner keeps its connections open, so silence has to end a request. A request that the
+ * owner answers from memory is given up after CLUSTER_SILENCE_SECONDS. Other requests may rightly
+ * take long, and are given up only once the shard has a new owner. */
 typedef struct {
     Peer *peer;
     uint64_t epoch;
@@ -51,6 +53,9 @@ static int should_abort(void *context, G_GNUC_UNUSED curl_off_t expected,
                         G_GNUC_UNUSED curl_off_t sent)
 {
     Watchdog *watchdog = context;
+    const atomic_bool *cancelled = watchdog->peer->limits.cancelled;
+    if (cancelled && atomic_load(cancelled))
+        return true;
     int64_t now = g_get_monotonic_time();
     bool has_news = watchdog->peer->received.length != watchdog->heard_bytes;
     if (!has_news && now - watchdog->heard_at < CLUSTER_SILENCE_SECONDS * G_TIME_SPAN_SECOND)
@@ -68,7 +73,6 @@ Peer *peer_new(unsigned shard, const char *directory)
     Peer *peer = g_new0(Peer, 1);
     peer->shard = shard;
     peer->directory = directory;
-    peer->deadline = NO_DEADLINE;
     CURL *curl = peer->curl = curl_easy_init();
     if (!curl)
         g_error("cannot start libcurl");
@@ -87,22 +91,16 @@ Peer *peer_new(unsigned shard, const char *directory)
 void peer_free(Peer *peer)
 {
     curl_easy_cleanup(peer->curl);
-    buffer_clear(&peer->received);
     g_free(peer);
-}
-
-void peer_set_deadline(Peer *peer, int64_t deadline)
-{
-    peer->deadline = deadline;
 }
 
 /* It is rounded up, so that a request that times out has passed its deadline. To curl, 0 is for
  * ever. */
 static long milliseconds_left(const Peer *peer)
 {
-    if (peer->deadline == NO_DEADLINE)
+    if (peer->limits.deadline == NO_DEADLINE)
         return 0;
-    int64_t left = peer->deadline - g_get_monotonic_time();
+    int64_t left = peer->limits.deadline - g_get_monotonic_time();
     return MAX(left, 0) / G_TIME_SPAN_MILLISECOND + 2;
 }
 
@@ -113,14 +111,14 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
     g_autofree char *authorization = g_strconcat("Authorization: " BEARER, owner->question, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
     Watchdog watchdog = {peer, owner->epoch, 0, g_get_monotonic_time(),
-                         kind == SHARD_REQUEST_PING || kind == SHARD_REQUEST_LIST};
+                         kind == SHARD_REQUEST_PING || kind == SHARD_REQUEST_OUTLINE ||
+                             kind == SHARD_REQUEST_LIST || kind == SHARD_REQUEST_ARRIVALS};
     curl_easy_setopt(peer->curl, CURLOPT_URL, url);
     curl_easy_setopt(peer->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDS, request.length ? request.data : "");
     curl_easy_setopt(peer->curl, CURLOPT_XFERINFODATA, &watchdog);
     curl_easy_setopt(peer->curl, CURLOPT_TIMEOUT_MS, milliseconds_left(peer));
-    peer->received.length = 0;
     CURLcode outcome = curl_easy_perform(peer->curl);
     curl_slist_free_all(headers);
     return outcome;
@@ -173,13 +171,19 @@ static bool fail_other_version(unsigned owner, unsigned asker, GError **error)
 }
 
 bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
-              Slice *reply, GError **error)
+              PeerLimits limits, Buffer *reply, GError **error)
 {
-    if (owner->wire_version == PEER_WIRE_VERSION)
-        return exchange(peer, owner, kind, request, reply, error);
-    /* The owner file may have been left by a node that died before an upgrade. */
-    return exchange(peer, owner, SHARD_REQUEST_PING, (Slice){0}, reply, error) &&
-           fail_other_version(owner->wire_version, PEER_WIRE_VERSION, error);
+    peer->limits = limits;
+    Slice result = {0};
+    /* An owner file of another version may have been left by a node that died before an upgrade. */
+    bool answered = owner->wire_version == PEER_WIRE_VERSION
+                        ? exchange(peer, owner, kind, request, &result, error)
+                        : exchange(peer, owner, SHARD_REQUEST_PING, (Slice){0}, &result, error) &&
+                              fail_other_version(owner->wire_version, PEER_WIRE_VERSION, error);
+    if (answered)
+        buffer_append(reply, result.data, result.length);
+    buffer_clear(&peer->received);
+    return answered;
 }
 
 /* Takes a number and the slash that follows it off `*text`. */

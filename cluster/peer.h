@@ -8,6 +8,7 @@
  * `ping` are the same in all versions, so that each can tell the other from a node that is gone. */
 #pragma once
 
+#include "base/threads.h"
 #include "cluster/shard.h"
 
 #define PEER_PREFIX "/cluster/"
@@ -20,14 +21,19 @@ Peer *peer_new(unsigned shard, const char *directory);
 void peer_free(Peer *peer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Peer, peer_free)
 
-/* Makes later requests give up at that monotonic time, or with NO_DEADLINE only after a silence. */
-void peer_set_deadline(Peer *peer, int64_t deadline);
+/* When a request gives up, apart from the owner's silence. */
+typedef struct {
+    int64_t deadline;             /* monotonic, or NO_DEADLINE */
+    const atomic_bool *cancelled; /* or NULL; it is looked at about once a second */
+} PeerLimits;
 
-/* `*reply` is valid until the next call. Fails as the owner did; with ERROR_FENCED if the owner is
+#define PEER_UNLIMITED ((PeerLimits){NO_DEADLINE, NULL})
+
+/* Appends to `reply`. Fails as the owner did; with ERROR_FENCED if the owner is
  * certainly not there; with ERROR_UNAVAILABLE if it is silent; or with ERROR_FAILED if it is of
  * another version. */
 bool peer_ask(Peer *peer, const ShardOwner *owner, ShardRequestKind kind, Slice request,
-              Slice *reply, GError **error);
+              PeerLimits limits, Buffer *reply, GError **error);
 
 typedef struct {
     unsigned wire_version;

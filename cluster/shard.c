@@ -4,6 +4,8 @@
 #include "base/threads.h"
 #include "cluster/positions.h"
 #include "cluster/wire.h"
+#include "index/query/shard_query.h"
+#include "window/hourly/arrivals.h"
 
 #include <unistd.h>
 
@@ -13,6 +15,8 @@ static void shard_free(Shard *shard)
         close(shard->owner_lock);
     shard_owner_clear(&shard->owner);
     pthread_mutex_destroy(&shard->lock);
+    pthread_mutex_destroy(&shard->counting);
+    shard_pins_free(shard->pins);
     g_free(shard->notices);
     g_free(shard->directory);
     g_free(shard);
@@ -29,6 +33,8 @@ Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GE
     shard->window = window;
     shard->owner_lock = -1;
     pthread_mutex_init(&shard->lock, NULL);
+    pthread_mutex_init(&shard->counting, NULL);
+    shard->pins = shard_pins_new();
     shard->owner = shard_owner_new(store_statistics(store).epoch, url);
     g_auto(ShardOwner) earlier = {0};
     bool was_let_go = shard_owner_read(shard->directory, &earlier, NULL) && !earlier.url;
@@ -71,28 +77,110 @@ void shard_announce(Shard *shard, const char *lines)
     shard->notices = g_strdup(lines);
 }
 
-bool shard_list(Shard *shard, Listing *listing, GError **error)
+static Snapshot *count_newest(Shard *shard, Slice request, Buffer *report, GError **error)
 {
+    if (!shard->counter) {
+        g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE, "it is not held by a node");
+        return NULL;
+    }
+    LOCK_GUARD(&shard->counting);
+    g_autoptr(Snapshot) snapshot = store_snapshot(window_store(shard->window));
+    return shard_counter_report(shard->counter, snapshot, request, report, error)
+               ? g_steal_pointer(&snapshot)
+               : NULL;
+}
+
+Snapshot *shard_outline(Shard *shard, Slice sums_request, Buffer *report, Outline *outline,
+                        GError **error)
+{
+    shard_pins_expire(shard->pins, g_get_monotonic_time());
     if (!check_ready(shard, error))
-        return false;
+        return NULL;
     /* These are read before the snapshot, so that they never promise more than it holds. */
-    listing->taken_over = atomic_load(&shard->taken_over);
-    listing->current = atomic_load(&shard->current);
-    listing->lag = atomic_load(&shard->lag);
-    listing->snapshot = store_snapshot(window_store(shard->window));
-    listing->reject_counts = store_reject_counts(window_store(shard->window));
+    outline->taken_over = atomic_load(&shard->taken_over);
+    outline->current = atomic_load(&shard->current);
+    outline->lag = atomic_load(&shard->lag);
+    Snapshot *snapshot = report ? count_newest(shard, sums_request, report, error)
+                                : store_snapshot(window_store(shard->window));
+    if (!snapshot)
+        return NULL;
+    outline_describe(outline, snapshot, shard->owner.epoch);
+    outline->reject_counts = store_reject_counts(window_store(shard->window));
     LOCK_GUARD(&shard->lock);
-    listing->notices = g_strdup(shard->notices);
+    outline->notices = g_strdup(shard->notices);
+    return snapshot;
+}
+
+static bool check_request(const ByteReader *request, GError **error)
+{
+    return !request->failed || FAIL(error, ERROR_FAILED, "the request is malformed");
+}
+
+static bool serve_outline(Shard *shard, bool with_sums, Slice body, Buffer *reply, GError **error)
+{
+    ByteReader request = byte_reader_of(body);
+    shard_pins_renew(shard->pins, &request);
+    PinName pin = pin_name_read(&request);
+    if (!check_request(&request, error))
+        return false;
+    g_auto(Outline) outline = {0};
+    g_auto(Buffer) report = {0};
+    g_autoptr(Snapshot) snapshot =
+        shard_outline(shard, request.rest, with_sums ? &report : NULL, &outline, error);
+    if (!snapshot)
+        return false;
+    shard_pins_add(shard->pins, pin, outline.version, snapshot);
+    outline_write(&outline, reply);
+    buffer_append(reply, report.data, report.length);
     return true;
 }
 
-static bool serve_listing(Shard *shard, Slice request, Buffer *reply, GError **error)
+static bool serve_query(const Shard *shard, Pin *pin, int64_t timeout, Slice request, Buffer *reply,
+                        GError **error)
 {
-    g_auto(Listing) listing = {0};
-    if (!shard_list(shard, &listing, error))
+    g_autofree char *cluster_directory = g_path_get_dirname(shard->directory);
+    g_autoptr(QueryContext) context = query_context_new();
+    query_context_use_lexicons(context, cluster_directory);
+    query_context_set_deadline(context, timeout ? g_get_monotonic_time() + timeout : 0,
+                               &pin->dropped);
+    return shard_query_serve(context, pin->snapshot, request, reply, error);
+}
+
+static bool serve_arrivals(Shard *shard, PinName name, const Pin *pin, ByteReader *request,
+                           Buffer *reply, GError **error)
+{
+    uint64_t version = bytes_take_key(request);
+    TimeRange range = {.from = bytes_take_number(request, 0, INT64_MAX)};
+    range.to = bytes_take_number(request, range.from, INT64_MAX);
+    if (!check_request(request, error))
         return false;
-    listing_write(&listing, shard->directory, request, reply);
+    Pin *earlier = shard_pins_borrow(shard->pins, name, version, NULL);
+    arrivals_list(earlier ? earlier->snapshot : NULL, pin->snapshot, range, reply);
+    if (earlier)
+        shard_pins_return(shard->pins, earlier);
     return true;
+}
+
+static bool serve_pinned(Shard *shard, ShardRequestKind kind, Slice body, Buffer *reply,
+                         GError **error)
+{
+    ByteReader request = byte_reader_of(body);
+    PinName name = pin_name_read(&request);
+    uint64_t version = bytes_take_key(&request);
+    int64_t timeout = bytes_take_number(&request, 0, INT64_MAX / 2);
+    Pin *pin = check_request(&request, error) ? shard_pins_borrow(shard->pins, name, version, error)
+                                              : NULL;
+    if (!pin)
+        return false;
+    bool served = true;
+    if (kind == SHARD_REQUEST_QUERY)
+        served = serve_query(shard, pin, timeout, request.rest, reply, error);
+    else if (kind == SHARD_REQUEST_ARRIVALS)
+        served = serve_arrivals(shard, name, pin, &request, reply, error);
+    else
+        listing_write(pin->snapshot, shard->directory, request.rest, reply);
+    shard_pins_return(shard->pins, pin);
+    return served;
 }
 
 static bool serve_delivery(Shard *shard, Slice request, Buffer *reply, GError **error)
@@ -147,8 +235,13 @@ static bool serve_maintenance(Shard *shard, Slice request, Buffer *reply, GError
 bool shard_serve(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply, GError **error)
 {
     switch (kind) {
+    case SHARD_REQUEST_OUTLINE:
+    case SHARD_REQUEST_SUMS:
+        return serve_outline(shard, kind == SHARD_REQUEST_SUMS, request, reply, error);
+    case SHARD_REQUEST_QUERY:
     case SHARD_REQUEST_LIST:
-        return serve_listing(shard, request, reply, error);
+    case SHARD_REQUEST_ARRIVALS:
+        return serve_pinned(shard, kind, request, reply, error);
     case SHARD_REQUEST_DELIVER:
         return check_ready(shard, error) && serve_delivery(shard, request, reply, error);
     case SHARD_REQUEST_POSITIONS:

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cluster/limits.h"
+#include "cluster/shard_steps.h"
 #include "cluster/state.h"
 #include "cluster/wire.h"
 #include "index/store/permissions.h"
@@ -20,20 +21,14 @@ typedef struct {
     const char *histories; /* of a delivery, as JSON text; NULL if it has none */
     Buffer reply;          /* of a delivery in several requests, the replies end to end */
     GError *failure;
-    pthread_t thread;
-    bool started;
 } ShardTask;
 
 static bool ask_peer(ShardTask *task, const ShardOwner *owner, Slice request, GError **error)
 {
     if (!owner->url)
         return FAIL(error, ERROR_FENCED, "no node has taken it yet");
-    g_autoptr(Peer) peer = peer_new(task->number, task->cluster->places[task->number].directory);
-    Slice reply;
-    if (!peer_ask(peer, owner, task->kind, request, &reply, error))
-        return false;
-    buffer_append(&task->reply, reply.data, reply.length);
-    return true;
+    return cluster_ask(task->cluster, task->number, owner, task->kind, request, PEER_UNLIMITED,
+                       &task->reply, error);
 }
 
 static bool send_to_owner(ShardTask *task, Slice request, GError **error)
@@ -80,20 +75,12 @@ static bool send_with_retries(ShardTask *task)
     return true;
 }
 
-static void *run_request(void *task)
+static void send_delivery(ShardTask *task)
 {
-    send_with_retries(task);
-    return NULL;
-}
-
-static void *run_delivery(void *data)
-{
-    ShardTask *task = data;
     do {
         task->request.length = 0;
         wire_write_delivery(&task->entries, task->histories, &task->request);
     } while (send_with_retries(task) && task->entries.length);
-    return NULL;
 }
 
 static void task_clear(void *data)
@@ -115,28 +102,27 @@ static GArray *tasks_new(Cluster *cluster, ShardRequestKind kind)
     return tasks;
 }
 
-static bool has_work(const ShardTask *task)
+static bool has_work(void *tasks, unsigned number)
 {
+    const ShardTask *task = &g_array_index((GArray *)tasks, ShardTask, number);
     return task->kind != SHARD_REQUEST_DELIVER || task->entries.length || task->histories;
 }
 
-static bool run_all(GArray *tasks, ThreadFunction run, GError **error)
+static bool run_task(void *tasks, unsigned number, GError **error)
 {
-    ShardTask *all = &g_array_index(tasks, ShardTask, 0);
-    for (guint i = 0; i < tasks->len; i++)
-        all[i].started = has_work(&all[i]) && thread_try_start(&all[i].thread, "shard request", run,
-                                                               &all[i], &all[i].failure);
-    for (guint i = 0; i < tasks->len; i++) {
-        if (all[i].started)
-            pthread_join(all[i].thread, NULL);
-    }
-    for (guint i = 0; i < tasks->len; i++) {
-        const GError *failure = all[i].failure;
-        if (failure)
-            return FAIL(error, cluster_may_retry(failure) ? ERROR_UNAVAILABLE : failure->code,
-                        "shard %u: %s", i, failure->message);
-    }
-    return true;
+    ShardTask *task = &g_array_index((GArray *)tasks, ShardTask, number);
+    if (task->kind != SHARD_REQUEST_DELIVER)
+        send_with_retries(task);
+    else if (has_work(tasks, number))
+        send_delivery(task);
+    const GError *failure = task->failure;
+    return !failure || FAIL(error, cluster_may_retry(failure) ? ERROR_UNAVAILABLE : failure->code,
+                            "%s", failure->message);
+}
+
+static bool run_all(GArray *tasks, GError **error)
+{
+    return shard_steps_run(&(ShardSteps){tasks->len, run_task, has_work, tasks}, error);
 }
 
 static Slice reply_of(const GArray *tasks, guint number)
@@ -161,7 +147,7 @@ bool shards_deliver(Cluster *cluster, const ShardBatches *records, const json_t 
         task->entries = (Slice){records->shards[i].data, records->shards[i].length};
         task->histories = text;
     }
-    bool delivered = run_all(tasks, run_delivery, error);
+    bool delivered = run_all(tasks, error);
     for (guint i = 0; i < tasks->len; i++) {
         Slice rest = reply_of(tasks, i);
         for (WindowCounts part; slice_take_copy(&rest, &part, sizeof part);)
@@ -173,7 +159,7 @@ bool shards_deliver(Cluster *cluster, const ShardBatches *records, const json_t 
 json_t *shards_read_positions(Cluster *cluster, GError **error)
 {
     g_autoptr(GArray) tasks = tasks_new(cluster, SHARD_REQUEST_POSITIONS);
-    if (!run_all(tasks, run_request, error))
+    if (!run_all(tasks, error))
         return NULL;
     json_auto_t *shards = json_array();
     for (guint i = 0; i < tasks->len; i++) {
@@ -245,7 +231,7 @@ static bool maintain_shards(Cluster *cluster, const MaintenanceRequest *request,
         own.target = target;
         wire_write_maintenance(&own, &g_array_index(tasks, ShardTask, i).request);
     }
-    if (!run_all(tasks, run_request, error) || !sum_reports(tasks, request->kind, report, error))
+    if (!run_all(tasks, error) || !sum_reports(tasks, request->kind, report, error))
         return false;
     if (!is_backup)
         return true;
@@ -259,7 +245,7 @@ static GArray *list_months(Cluster *cluster, GError **error)
 {
     json_auto_t *positions = shards_read_positions(cluster, error);
     g_autoptr(Snapshot) snapshot =
-        positions ? cluster_await_snapshot(cluster, NO_DEADLINE, error) : NULL;
+        positions ? cluster_await_snapshot(cluster, true, NO_DEADLINE, error) : NULL;
     return snapshot ? volume_by_month(snapshot) : NULL;
 }
 

@@ -1,7 +1,9 @@
 /* The inside of a Cluster, shared by the files that make it up:
  *
  *     cluster.c          holds shards for this process, and lends them to its threads
- *     gather.c           makes one snapshot of all shards
+ *     gather.c           makes snapshots of all shards, and gathers the watches' sums
+ *     cluster_view.c     is such a snapshot, and sends a query to its shards
+ *     shard_view.c       looks at one shard, wherever it is
  *     writer.c           decodes a source's batches, and divides them among the shards
  *     shard_requests.c   sends deliveries and maintenance to each shard, wherever it is
  *     check.c            looks for damage
@@ -13,17 +15,23 @@
 #include "cluster/cluster.h"
 #include "cluster/peer.h"
 #include "index/store/lease.h"
+#include "index/store/reader.h"
 
 /* What this process has of one shard. */
 typedef struct {
     char *directory;
-    Shard *held;     /* NULL unless this process writes it; guarded by the cluster's `lock` */
-    Peer *peer;      /* asks its owner for listings; guarded by the cluster's `gathering` */
-    Listing listing; /* the latest one; guarded by `gathering` */
-} ShardSlot;
+    Shard *held;           /* NULL unless this process writes it; guarded by the cluster's `lock` */
+    ShardCounter *counter; /* NULL unless this process is a node */
+    GAsyncQueue *peers;    /* of the Peer that are not in use */
 
-/* What the cluster's snapshot is made of. */
-typedef struct CombinedParts CombinedParts;
+    pthread_mutex_t files_lock; /* guards `files` */
+    StoreView *files;           /* NULL unless the shard has no node */
+
+    pthread_mutex_t listing_lock; /* guards the listing, its version and its time */
+    Listing listing;              /* the stories that were last fetched from another node */
+    uint64_t listed_version;
+    int64_t listed_at;
+} ShardSlot;
 
 struct Cluster {
     char *directory;
@@ -38,15 +46,18 @@ struct Cluster {
     ClusterSummary summary;
     WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
 
+    HeldPins *pins;
+    ShardSource sums; /* of a node's watches */
+
+    pthread_mutex_t lease_lock; /* guards `lease` and `lease_due` */
+    Lease *lease;               /* the newest; may be NULL */
+    int64_t lease_due;          /* when to take the next one */
+
     pthread_mutex_t gathering;     /* guards the snapshot, its making, and the follower */
     atomic_uint_fast64_t attempts; /* at a snapshot, so far */
     uint64_t concluded;            /* the attempt that `snapshot` or `failure` comes from */
     atomic_uint awaited_shard;     /* the one that the latest attempt has reached */
-    Snapshot *snapshot;            /* made of the listings */
-    CombinedParts *combined;       /* owned by `snapshot` */
-    Lease *lease;                  /* taken before the latest listings; may be NULL */
-    int64_t lease_due;             /* when to take the next one */
-    bool outdated;                 /* a listing has changed since `snapshot` was made */
+    Snapshot *snapshot;            /* sharded; it changes under `lock` too, so either will do */
     GError *failure;               /* of the last attempt */
     StoreFollower follow;
     void *follow_context;
@@ -69,3 +80,10 @@ bool cluster_is_stopped_by(Cluster *cluster, int64_t deadline);
 
 /* Whether a shard's failure may pass once it has changed hands. */
 bool cluster_may_retry(const GError *error);
+
+/* Works as peer_ask does, on a connection that is kept for the next request. */
+bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, ShardRequestKind kind,
+                 Slice request, PeerLimits limits, Buffer *reply, GError **error);
+
+/* Drops the cluster's snapshot, and tells the other nodes that they need not keep its stories. */
+void cluster_release_snapshot(Cluster *cluster);

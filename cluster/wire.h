@@ -1,5 +1,16 @@
-/* The bodies of the shard requests that write, and of their replies. listing.h has the listing's,
- * and peer.h the envelope and the version. Numbers are in the machine's byte order.
+/* The bodies of the shard requests and of their replies. peer.h has the envelope and the version.
+ * Those that read are made of the numbers of base/bytes.h:
+ *
+ *     outline     the pins that the reader holds, and the name of a new one (pins.h)
+ *                 The reply is an Outline.
+ *     sums        The same, and then a request and a report of window/watch/shard_reports.h.
+ *     query       the name of a new pin, a version, the microseconds left or 0, and a request of
+ *                 index/query/shard_query.h
+ *     list        The same, with a request and a reply of listing.h.
+ *     arrivals    The same, with an earlier version and a range of times.
+ *                 The reply is a list of window/hourly/arrivals.h.
+ *
+ * This file has those that write. Their numbers are in the machine's byte order.
  *
  *     deliver     u32 length, a JSON object of histories (positions.h), a record batch
  *                 The reply is a WindowCounts.

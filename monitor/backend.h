@@ -28,6 +28,9 @@ typedef struct {
     /* Returns a new reference to all stories as they are now. It waits for other processes no
      * longer than until `deadline`, as base/threads.h has them. */
     Snapshot *(*snapshot)(Backend *backend, int64_t deadline, GError **error);
+    /* Does the same, but may return a sharded snapshot (index/store/shards.h), which must not
+     * outlive the backend. */
+    Snapshot *(*sharded_snapshot)(Backend *backend, int64_t deadline, GError **error);
     /* Returns the snapshot that the watches start on. It may be empty, if the follower will be
      * given the real one later. */
     Snapshot *(*initial_snapshot)(Backend *backend, GError **error);
@@ -47,7 +50,8 @@ typedef struct {
     /* Works as store_check does, or with `repair` as store_repair does. */
     CheckReport *(*check)(Backend *backend, bool repair, GError **error);
 
-    /* Has `follower` called with each new snapshot, as store_follow does. NULL stops the calls. */
+    /* Has `follower` called with each new snapshot, as store_follow does. The snapshots may be
+     * sharded. NULL stops the calls. */
     void (*follow)(Backend *backend, StoreFollower follower, void *context);
     /* Returns once the follower has been given every change that was made before this call. */
     bool (*refresh)(Backend *backend, GError **error);
@@ -66,6 +70,9 @@ typedef struct {
     /* Whether this process raises the alerts, of the several that share the stories. The method is
      * NULL if the backend elects no leader. */
     bool (*is_leader)(Backend *backend);
+    /* Works as cluster_count_watches does. Only a running monitor calls it. The method is NULL if
+     * the watch engine counts all stories by itself. */
+    const ShardSource *(*count_watches)(Backend *backend, int64_t retain);
 
     /* Makes everything durable and frees the backend, also if that fails. */
     bool (*close)(Backend *backend, GError **error);

@@ -23,7 +23,12 @@ static Cluster *cluster_of(Backend *backend)
 
 static Snapshot *shards_snapshot(Backend *backend, int64_t deadline, GError **error)
 {
-    return cluster_await_snapshot(cluster_of(backend), deadline, error);
+    return cluster_await_snapshot(cluster_of(backend), true, deadline, error);
+}
+
+static Snapshot *shards_sharded_snapshot(Backend *backend, int64_t deadline, GError **error)
+{
+    return cluster_await_snapshot(cluster_of(backend), false, deadline, error);
 }
 
 /* A node has to start before all shards answer, because it may be the one to take them. It starts
@@ -122,6 +127,11 @@ static bool shards_is_leader(Backend *backend)
     return cluster_is_led_here(cluster_of(backend));
 }
 
+static const ShardSource *shards_count_watches(Backend *backend, int64_t retain)
+{
+    return cluster_count_watches(cluster_of(backend), retain);
+}
+
 static bool shards_close(Backend *backend, GError **error)
 {
     ClusterBackend *adapter = adapter_of(backend);
@@ -132,6 +142,7 @@ static bool shards_close(Backend *backend, GError **error)
 
 static const BackendMethods cluster_methods = {
     .snapshot = shards_snapshot,
+    .sharded_snapshot = shards_sharded_snapshot,
     .initial_snapshot = shards_initial_snapshot,
     .corpus = shards_corpus,
     .reject_counts = shards_reject_counts,
@@ -146,6 +157,7 @@ static const BackendMethods cluster_methods = {
     .status = shards_status,
     .announce = shards_announce,
     .is_leader = shards_is_leader,
+    .count_watches = shards_count_watches,
     .close = shards_close,
 };
 

@@ -1,10 +1,7 @@
 #include "monitor/future_times.h"
 
-#include "base/bitmap.h"
-#include "index/segment/identities.h"
-#include "index/segment/story.h"
-#include "index/time/calendar.h"
-#include "window/hourly/delta.h"
+#include "index/store/shards.h"
+#include "window/hourly/arrivals.h"
 
 /* A story is from the future if it is ahead by more than any clock, and no more than any zone. */
 #define LEAST_LEAD (30 * MINUTE_MS)
@@ -23,7 +20,6 @@ enum {
     PROBLEM_POINTS = 10 * FUTURE_POINTS,
     MOST_POINTS = 15 * FUTURE_POINTS,
     MOST_SOURCES = 10000,
-    LONGEST_NAME = 100,
 };
 
 typedef struct {
@@ -52,17 +48,6 @@ void future_times_free(FutureTimes *times)
     g_free(times);
 }
 
-/* A new array of the SnapshotPart that have stories from `time` on. */
-static GArray *parts_reaching(const Snapshot *snapshot, int64_t time)
-{
-    GArray *parts = g_array_new(false, false, sizeof(SnapshotPart));
-    for (size_t i = 0; i < snapshot->part_count; i++) {
-        if (segment_info(snapshot->parts[i].segment)->last_time >= time)
-            g_array_append_val(parts, snapshot->parts[i]);
-    }
-    return parts;
-}
-
 static void add_story(Score *score, int64_t lead, int64_t now)
 {
     if (lead >= LEAST_LEAD)
@@ -71,11 +56,11 @@ static void add_story(Score *score, int64_t lead, int64_t now)
         score->points--;
 }
 
-static void score_story(FutureTimes *times, const Segment *segment, uint32_t story, int64_t now)
+static void score_story(FutureTimes *times, const Arrival *story, int64_t now)
 {
-    int64_t lead = segment_time(segment, story) - now;
-    Slice label = story_label(segment, story, slice_of(LABEL_SOURCE));
-    g_autofree char *name = g_strndup(label.data, MIN(label.length, LONGEST_NAME));
+    int64_t lead = story->time - now;
+    Slice label = story->source;
+    g_autofree char *name = g_strndup(label.data, label.length);
     add_story(&times->all, lead, now);
     Score *score = label.length ? g_hash_table_lookup(times->sources, name) : NULL;
     if (!score && label.length && g_hash_table_size(times->sources) < MOST_SOURCES) {
@@ -86,27 +71,19 @@ static void score_story(FutureTimes *times, const Segment *segment, uint32_t sto
         add_story(score, lead, now);
 }
 
-static void score_part(FutureTimes *times, const DeltaPart *part, int64_t now)
-{
-    size_t end = segment_first_at(part->segment, now + MOST_LEAD);
-    size_t story = segment_first_at(part->segment, now - PRESENT_AGE);
-    for (; (story = bitmap_next(part->among, story, end)) < end; story++) {
-        if (story_flags(part->segment, (uint32_t)story) & RECORD_STREAMED)
-            score_story(times, part->segment, (uint32_t)story, now);
-    }
-}
-
 static void score_arrivals(FutureTimes *times, const Snapshot *snapshot, int64_t now)
 {
-    g_autoptr(GArray) before = parts_reaching(times->previous, now - PRESENT_AGE);
-    g_autoptr(GArray) after = parts_reaching(snapshot, now - PRESENT_AGE);
-    g_autoptr(GArray) delta = delta_between(&(Snapshot){(void *)before->data, before->len},
-                                            &(Snapshot){(void *)after->data, after->len}, NULL);
-    for (guint i = 0; delta && i < delta->len; i++) {
-        const DeltaPart *part = &g_array_index(delta, DeltaPart, i);
-        if (part->sign > 0)
-            score_part(times, part, now);
-    }
+    const TimeRange range = {now - PRESENT_AGE, now + MOST_LEAD};
+    Shards *shards = snapshot_shards(snapshot);
+    const Shards *earlier = snapshot_shards(times->previous);
+    g_auto(Buffer) list = {0};
+    if (shards)
+        shards->list_arrivals(shards, earlier, range, &list);
+    else
+        arrivals_list(earlier ? NULL : times->previous, snapshot, range, &list);
+    ByteReader reader = byte_reader_of(slice_of_buffer(&list));
+    for (Arrival story; arrivals_next(&reader, range, &story);)
+        score_story(times, &story, now);
 }
 
 /* Scores are bounded only after all the arrivals, whose order is not known. Returns whether the
@@ -121,9 +98,9 @@ static gboolean settle(G_GNUC_UNUSED gpointer name, gpointer value, gpointer now
 
 void future_times_observe(FutureTimes *times, Snapshot *snapshot, int64_t now)
 {
-    g_autoptr(GArray) ahead = parts_reaching(snapshot, now + LEAST_LEAD);
+    bool is_ahead = snapshot_times(snapshot).to > now + LEAST_LEAD;
     bool has_points = times->all.points || g_hash_table_size(times->sources);
-    if (times->previous && snapshot != times->previous && (ahead->len || has_points))
+    if (times->previous && snapshot != times->previous && (is_ahead || has_points))
         score_arrivals(times, snapshot, now);
     settle(NULL, &times->all, &now);
     g_hash_table_foreach_remove(times->sources, settle, &now);

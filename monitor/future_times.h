@@ -1,6 +1,6 @@
 /* Notices live stories that keep arriving with times some hours ahead, which is what a feed in
- * local time looks like without --input-tz. It compares snapshots, so every node of a cluster sees
- * it.
+ * local time looks like without --input-tz. It compares snapshots, which may be sharded, so every
+ * node of a cluster sees it.
  *
  * Each source has a score, and so have all sources together. A story from the future raises it, a
  * story of the present lowers it, and older stories say nothing. So a few post-dated stories are no

@@ -169,6 +169,7 @@ static bool local_close(Backend *backend, GError **error)
 
 static const BackendMethods local_methods = {
     .snapshot = local_snapshot,
+    .sharded_snapshot = local_snapshot,
     .initial_snapshot = local_initial_snapshot,
     .corpus = local_corpus,
     .reject_counts = local_reject_counts,

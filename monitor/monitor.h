@@ -60,6 +60,10 @@ Snapshot *monitor_snapshot(Monitor *monitor, GError **error);
  * a value of g_get_monotonic_time, or 0 for none. */
 Snapshot *monitor_snapshot_by(Monitor *monitor, int64_t deadline, GError **error);
 
+/* Does the same, but leaves a cluster's stories with their nodes. index/store/shards.h says what
+ * such a snapshot is good for. Release it before the monitor is closed. */
+Snapshot *monitor_sharded_snapshot(Monitor *monitor, int64_t deadline, GError **error);
+
 /* What the directory holds. One that holds nothing yet is taken to be for stories. */
 Corpus monitor_corpus(Monitor *monitor);
 

@@ -71,7 +71,8 @@ static void *check_until_stopped(void *data)
     StatusChecks *checks = data;
     while (!semaphore_wait_until(&checks->stopped, g_get_monotonic_time() + CHECK_INTERVAL)) {
         int64_t deadline = g_get_monotonic_time() + SNAPSHOT_WAIT;
-        check_stories(checks, checks->backend->methods->snapshot(checks->backend, deadline, NULL));
+        check_stories(checks,
+                      checks->backend->methods->sharded_snapshot(checks->backend, deadline, NULL));
         if (checks->backend->methods->announce)
             announce_rejected_topics(checks);
     }

@@ -30,6 +30,12 @@ Snapshot *monitor_snapshot_by(Monitor *monitor, int64_t deadline, GError **error
     return monitor->backend->methods->snapshot(monitor->backend, deadline ?: NO_DEADLINE, error);
 }
 
+Snapshot *monitor_sharded_snapshot(Monitor *monitor, int64_t deadline, GError **error)
+{
+    Backend *backend = monitor->backend;
+    return backend->methods->sharded_snapshot(backend, deadline ?: NO_DEADLINE, error);
+}
+
 Corpus monitor_corpus(Monitor *monitor)
 {
     Corpus corpus = monitor->backend->methods->corpus(monitor->backend);

@@ -54,6 +54,9 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error)
         .sensitivity = monitor->config.sensitivity,
         .progress = running && monitor_has_sources(monitor) ? report_progress : NULL,
         .leads = running && backend->methods->is_leader ? report_leadership : NULL,
+        .shards = running && backend->methods->count_watches
+                      ? backend->methods->count_watches(backend, monitor->config.redis_retain)
+                      : NULL,
         .context = monitor,
     };
     monitor->engine = watch_engine_start(&config, snapshot, error);
@@ -89,7 +92,8 @@ static bool list_hours(Monitor *monitor, Buffer *hours)
     Corpus corpus = monitor_corpus(monitor);
     g_autoptr(Snapshot) snapshot = monitor->engine ? watch_engine_snapshot(monitor->engine, &corpus)
                                                    : initial_snapshot(monitor, NULL);
-    return snapshot && retention_list_snapshot_hours(snapshot, corpus, hours, NULL);
+    g_autoptr(Snapshot) stories = snapshot ? snapshot_fetch(snapshot, NULL) : NULL;
+    return stories && retention_list_snapshot_hours(stories, corpus, hours, NULL);
 }
 
 bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error)

@@ -135,9 +135,15 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
 
 bool query_request_open(Call *call, QueryRequest *request, GError **error)
 {
-    if (!query_request_read(call, request, error))
-        return false;
-    request->snapshot = monitor_snapshot_by(call->monitor, query_request_deadline(call), error);
+    return query_request_read(call, request, error) &&
+           query_request_take_snapshot(call, request, false, error);
+}
+
+bool query_request_take_snapshot(Call *call, QueryRequest *request, bool sharded, GError **error)
+{
+    snapshot_unref(request->snapshot);
+    request->snapshot = (sharded ? monitor_sharded_snapshot : monitor_snapshot_by)(
+        call->monitor, query_request_deadline(call), error);
     if (!request->snapshot)
         return false;
     for (size_t i = 0; i < request->queries->len; i++) {

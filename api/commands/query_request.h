@@ -44,6 +44,10 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error);
  */
 bool query_request_open(Call *call, QueryRequest *request, GError **error);
 
+/* Does the same for a request that has been read, and replaces any earlier snapshot. If `sharded`
+ * is set, that is one of monitor_sharded_snapshot. */
+bool query_request_take_snapshot(Call *call, QueryRequest *request, bool sharded, GError **error);
+
 void query_request_clear(QueryRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryRequest, query_request_clear)
 

@@ -127,10 +127,28 @@ static bool read_watches(const Call *call, SeriesRequest *request, GError **erro
     return request->watches != NULL;
 }
 
+/* A cluster's nodes count their own shards. If a shard changes hands meanwhile, all starts again,
+ * so that every series is of the same stories. */
+static bool count_in_snapshot(Call *call, const SeriesCounting *counting, GError **error)
+{
+    SeriesRequest *request = counting->request;
+    bool sharded = !request->watches || request->watches->len <= LIMIT_SHARDED_SERIES;
+    for (unsigned attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        g_array_set_size(request->all, 0);
+        if (query_request_take_snapshot(call, &request->request, sharded, &cause) &&
+            count_all(counting, arguments_list(call->arguments, "q"), &cause))
+            return true;
+        if (cause->code != ERROR_FENCED || attempt == LIMIT_SHARDED_ATTEMPTS)
+            return FAIL(error, cause->code == ERROR_FENCED ? ERROR_UNAVAILABLE : cause->code, "%s",
+                        cause->message);
+    }
+}
+
 bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GError **error)
 {
     const Arguments *arguments = call->arguments;
-    if (!query_request_open(call, &request->request, error) || !read_watches(call, request, error))
+    if (!query_request_read(call, &request->request, error) || !read_watches(call, request, error))
         return false;
     request->options.zone = request->request.zone;
     request->options.day_start = request->request.day_start;
@@ -140,8 +158,7 @@ bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GErr
     request->has_own_totals = request->split != NULL;
     request->all = g_array_new(FALSE, FALSE, sizeof(NamedSeries));
     g_array_set_clear_func(request->all, named_series_clear);
-    return count_all(&(SeriesCounting){request, limit, call->rows}, arguments_list(arguments, "q"),
-                     error);
+    return count_in_snapshot(call, &(SeriesCounting){request, limit, call->rows}, error);
 }
 
 void series_request_clear(SeriesRequest *request)

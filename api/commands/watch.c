@@ -74,7 +74,7 @@ static void publish(const Call *call, const GPtrArray *watches)
 /* A watch may come before the first story with its tag, so this is no error. */
 static void note_unknown_tags(const Call *call, const QueryRequest *request)
 {
-    g_autoptr(Snapshot) snapshot = monitor_snapshot(call->monitor, NULL);
+    g_autoptr(Snapshot) snapshot = monitor_sharded_snapshot(call->monitor, 0, NULL);
     g_autoptr(GError) cause = NULL;
     Selection selection = query_request_selection(request, 0);
     if (snapshot && !selection_check_fields(&selection, snapshot, &cause))

@@ -15,7 +15,8 @@ typedef struct {
     gint64 request_time; /* microseconds to send a request, and again to answer it */
     gint64 idle_time;    /* microseconds for which a connection may stay silent */
     atomic_bool stopping;
-    atomic_size_t held_bytes; /* the size of all request bodies in memory */
+    atomic_size_t held_bytes;       /* the size of all request bodies in memory */
+    atomic_size_t peer_query_bytes; /* as `granted` in PeerQuery */
     HttpAdmission admission;
     Scheduler *scheduler; /* the Unix socket uses it too */
 } HttpContext;

@@ -7,6 +7,7 @@
 #include "api/http/openapi.h"
 #include "api/http/reply.h"
 #include "api/limits.h"
+#include "api/scheduler/peer_query.h"
 #include "api/status/health.h"
 #include "api/web/assets.h"
 #include "cluster/peer.h"
@@ -193,8 +194,15 @@ static enum MHD_Result answer_peer(Request *request, const char *path)
     Slice bytes = {body ? g_mapped_file_get_contents(body) : "", request->body_bytes};
     g_auto(Buffer) reply = {0};
     connection_timer_set(request->timer, G_MAXINT64);
+    bool is_query = cluster_path_is_query(path);
+    PeerQuery query;
+    if (is_query)
+        peer_query_begin(&query, scheduler_budget(request->http->scheduler),
+                         &request->http->peer_query_bytes);
     bool answered = cluster_answer(monitor_cluster(request->http->monitor), path,
                                    header(request, MHD_HTTP_HEADER_AUTHORIZATION), bytes, &reply);
+    if (is_query)
+        peer_query_end(&query);
     connection_timer_set(request->timer, g_get_monotonic_time() + request->http->request_time);
     return answered ? reply_bytes(request->connection, MHD_HTTP_OK, MEDIA_BYTES,
                                   (Slice){reply.data, reply.length})

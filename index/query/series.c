@@ -6,31 +6,11 @@
 #include "index/query/aggregate/split_collector.h"
 #include "index/query/match/fields.h"
 
-static TimeRange live_range(const SnapshotPart *part)
-{
-    const SegmentInfo *info = segment_info(part->segment);
-    if (!part->hidden)
-        return (TimeRange){info->first_time, info->last_time + 1};
-    uint32_t first = 0;
-    uint32_t last = info->stories - 1;
-    while (first < last && bitmap_get(part->hidden, first))
-        first++;
-    while (last > first && bitmap_get(part->hidden, last))
-        last--;
-    return (TimeRange){segment_time(part->segment, first), segment_time(part->segment, last) + 1};
-}
-
 TimeRange series_range(const Snapshot *snapshot, TimeRange range)
 {
     if (range.from != TIME_NO_START && range.to != TIME_NO_END)
         return range;
-    TimeRange data = {TIME_NO_END, TIME_NO_START};
-    for (size_t i = 0; i < snapshot->part_count; i++) {
-        if (snapshot->parts[i].live == 0)
-            continue;
-        TimeRange live = live_range(&snapshot->parts[i]);
-        data = (TimeRange){MIN(data.from, live.from), MAX(data.to, live.to)};
-    }
+    TimeRange data = snapshot_times(snapshot);
     range.from = range.from == TIME_NO_START ? data.from : range.from;
     range.to = range.to == TIME_NO_END ? data.to : range.to;
     return range.from < range.to ? range : (TimeRange){0, 0};

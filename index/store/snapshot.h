@@ -1,9 +1,11 @@
 /* All stories at one moment, in memory and on disk. A snapshot is immutable and reference-counted,
  * so any thread may hold one for as long as it likes. It is all that a query sees of the store. A
- * segment may be outdated: whoever reads its terms gets it from segment_for_queries (rebuild.h). */
+ * segment may be outdated: whoever reads its terms gets it from segment_for_queries (rebuild.h).
+ * shards.h has a second kind of snapshot, whose stories are with other processes. */
 #pragma once
 
 #include "index/segment/segment.h"
+#include "index/time/calendar.h"
 
 typedef struct {
     Segment *segment;
@@ -25,3 +27,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_unref)
 
 /* Says which segments are known to be damaged or missing, in a new string; NULL if none is. */
 char *snapshot_damage(const Snapshot *snapshot);
+
+/* From the time of the first live story to just after that of the last. If there is none, it is
+ * from TIME_NO_END to TIME_NO_START. */
+TimeRange snapshot_times(const Snapshot *snapshot);
+
+/* What can be said of a snapshot without its segments. */
+typedef struct {
+    size_t segments;
+    uint64_t stories; /* that are live */
+    TimeRange times;  /* as snapshot_times gives them */
+    size_t damaged;   /* segments */
+    char *damage;     /* the error of the first of those, or NULL; its holder frees it */
+} SnapshotSummary;
+
+/* `snapshot` is an ordinary one. */
+SnapshotSummary snapshot_summarise(const Snapshot *snapshot);

@@ -8,12 +8,11 @@
 /* Brings `mirror` up to date with the store, as a node does with another node's shard. */
 static void exchange(Store *owner, Listing *mirror)
 {
-    g_auto(Listing) own = {.snapshot = store_snapshot(owner),
-                           .reject_counts = store_reject_counts(owner)};
+    g_autoptr(Snapshot) own = store_snapshot(owner);
     g_auto(Buffer) request = {0};
     g_auto(Buffer) reply = {0};
     listing_ask(mirror, &request);
-    listing_write(&own, store_directory(owner), (Slice){request.data, request.length}, &reply);
+    listing_write(own, store_directory(owner), (Slice){request.data, request.length}, &reply);
     g_autoptr(GError) error = NULL;
     assert_true(
         listing_read(mirror, store_directory(owner), (Slice){reply.data, reply.length}, &error));
@@ -44,10 +43,8 @@ static void another_node_answers_alike_before_and_after_an_upgrade(void **state)
 
 static void assert_malformed(SnapshotPart part, const char *directory)
 {
-    json_auto_t *counts = json_object();
-    const Listing own = {.snapshot = &(Snapshot){&part, 1}, .reject_counts = counts};
     g_auto(Buffer) reply = {0};
-    listing_write(&own, directory, slice_of(""), &reply);
+    listing_write(&(Snapshot){&part, 1}, directory, slice_of(""), &reply);
     g_auto(Listing) mirror = {0};
     GError *error = NULL;
     assert_false(listing_read(&mirror, directory, (Slice){reply.data, reply.length}, &error));

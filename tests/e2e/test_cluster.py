@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import time
 import urllib.error
 import urllib.request
@@ -17,6 +18,8 @@ QUESTIONS = [
     ("ratio", {"q": ["oil", '"rate cut"'], "by": "1d", "tone": "true"}),
     ("ratio", {"q": "gas", "by": "1mo", "split": "source"}),
     ("ratio", {"q": "gas", "by": "1d", "distinct": "true", "tone": "true"}),
+    ("count", {"q": "oil", "split": "source", "distinct": "true", "tone": "true"}),
+    ("ratio", {"watches": "true", "by": "1d", "rolling": "3d", "tz": "Asia/Kolkata"}),
     ("top", {}),
     ("trending", {}),
     ("storylines", {"members": "true", "limit": "0"}),
@@ -213,6 +216,47 @@ def test_a_spike_is_raised_once_and_known_to_every_node(scene):
     [alert] = wait_for(lambda: first.get("/api/alerts"))
     wait_for(lambda: second.get("/api/alerts"), [alert])
     wait_for(lambda: scene.redis.client.xlen("tidings:alerts"), 1)
+
+
+def test_counts_and_watches_read_no_other_nodes_segments(scene):
+    first, second = scene.join(), scene.join()
+    scene.settle(first, second)
+    for node in (first, second):
+        wait_for(lambda node=node: node.get("/api/health")[0]["ready"])
+    old = [story(f"oil {n}", f"2020-01-05 10:00:{n:02}") for n in range(60)]
+    scene.tidings.replay(old)
+    theirs = {f"shard-{number:03}" for number in scene.shards(second)}
+
+    def mapped():
+        with open(f"/proc/{first.process.pid}/maps") as maps:
+            return set(re.findall(r"(shard-\d+)/.*\.segment", maps.read()))
+
+    wait_for(lambda: scene.redis.hourly("oil"), {"2020-01-05T10:00:00Z": (60, 60)})
+    assert first.get("/api/count", q="oil", tone="true")[0]["hits"] == 60
+    assert "no story has a tag" in scene.tidings.run("count", "dsk:d1", status=2).stderr
+    assert not mapped() & theirs
+    assert len(first.get("/api/search", q="oil", limit="100")) == 60
+    assert mapped() >= theirs
+
+
+def test_queries_go_on_while_nodes_join_and_stop(scene):
+    scene.produce()
+    first = scene.join()
+    scene.check(first)
+    expected = first.get("/api/count", q="oil", split="source", tone="true")
+
+    def ask_until_it_holds(shards):
+        def ask():
+            assert first.get("/api/count", q="oil", split="source", tone="true") == expected
+            return len(scene.shards(first))
+
+        wait_for(ask, shards)
+
+    second = scene.join()
+    ask_until_it_holds(SHARDS // 2)
+    scene.settle(first, second)
+    second.process.terminate()
+    ask_until_it_holds(SHARDS)
 
 
 def test_only_a_reader_of_the_shared_directory_may_ask_a_node(scene):

@@ -6,27 +6,25 @@
 #include "tests/fuzz/fuzzing.h"
 #include "tests/support/stores.h"
 
-static Listing sample;
+static Snapshot *sample;
 static Buffer sample_reply;
 
 /* It has a written segment with a hidden story, and a segment that is only in memory. */
-static Listing list_sample_shard(void)
+static Snapshot *list_sample_shard(void)
 {
     Store *store = open_store(fuzz_directory());
     stories_apply(store, STORIES({.id = "a", .title = "Oil rises"}, {.title = "Oil falls"}));
     commit_store(store);
     stories_apply(store, STORIES({.id = "a", .title = "Gas and oil rise", .updated = 1}));
-    Listing listing = {.snapshot = store_snapshot(store),
-                       .reject_counts = json_pack("{si}", "no time", 2),
-                       .lag = 3};
+    Snapshot *snapshot = store_snapshot(store);
     store_free(store);
-    return listing;
+    return snapshot;
 }
 
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
 {
     sample = list_sample_shard();
-    listing_write(&sample, fuzz_directory(), slice_of(""), &sample_reply);
+    listing_write(sample, fuzz_directory(), slice_of(""), &sample_reply);
     fuzz_add_seed(*arguments, fuzz_contents(&sample_reply));
 
     g_auto(Listing) earlier = {0};
@@ -34,7 +32,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
     g_auto(Buffer) short_reply = {0};
     g_assert(listing_read(&earlier, fuzz_directory(), fuzz_contents(&sample_reply), NULL));
     listing_ask(&earlier, &request);
-    listing_write(&sample, fuzz_directory(), fuzz_contents(&request), &short_reply);
+    listing_write(sample, fuzz_directory(), fuzz_contents(&request), &short_reply);
     fuzz_add_seed(*arguments, fuzz_contents(&short_reply));
     return 0;
 }

@@ -71,6 +71,11 @@ static void add_seeds(char **arguments, const char *directory)
     add_seed(arguments, shard, SHARD_REQUEST_DELIVER, &request);
     wire_write_maintenance(&(MaintenanceRequest){.kind = MAINTENANCE_COMPACT}, &request);
     add_seed(arguments, shard, SHARD_REQUEST_MAINTAIN, &request);
+    HeldPins *pins = held_pins_new();
+    held_pins_write(pins, &request);
+    pin_name_write((PinName){0}, &request);
+    add_seed(arguments, shard, SHARD_REQUEST_OUTLINE, &request);
+    held_pins_free(pins);
     /* An empty delivery or maintenance request is malformed, so its reply is a failure. */
     for (ShardRequestKind kind = 0; kind < SHARD_REQUEST_COUNT; kind++)
         add_seed(arguments, shard, kind, &request);
@@ -94,7 +99,8 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
 
 static bool list(Cluster *cluster, GError **error)
 {
-    g_autoptr(Snapshot) snapshot = cluster_snapshot(cluster, error);
+    g_autoptr(Snapshot) sharded = cluster_snapshot(cluster, error);
+    g_autoptr(Snapshot) snapshot = sharded ? snapshot_fetch(sharded, error) : NULL;
     G_GNUC_UNUSED g_auto(ClusterSummary) summary = cluster_summary(cluster);
     return snapshot != NULL;
 }
@@ -118,6 +124,7 @@ static bool read_positions(Cluster *cluster, GError **error)
 static bool ask(Cluster *cluster, ShardRequestKind kind, GError **error)
 {
     switch (kind) {
+    case SHARD_REQUEST_OUTLINE:
     case SHARD_REQUEST_LIST:
         return list(cluster, error);
     case SHARD_REQUEST_DELIVER:

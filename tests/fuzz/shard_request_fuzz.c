@@ -7,6 +7,11 @@
 #include "tests/fuzz/samples.h"
 #include "tests/support/stores.h"
 
+enum {
+    PINNED_VERSION = 1,
+    ZEROS_IN_SEED = 11, /* as many as a request for arrivals has after its version */
+};
+
 static void add_seed(char **arguments, const char *name, Buffer *request)
 {
     g_autofree char *path = g_strdup_printf(PEER_PREFIX "%d/0/%s", PEER_WIRE_VERSION, name);
@@ -22,8 +27,20 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *count, char ***arguments)
     g_auto(Buffer) request = {0};
     add_seed(*arguments, "ping", &request);
     add_seed(*arguments, "positions", &request);
-    BUFFER_PUSH(&request, uint64_t, 1);
-    add_seed(*arguments, "list", &request);
+    HeldPins *pins = held_pins_new();
+    PinName pin = held_pins_add(pins);
+    held_pins_write(pins, &request);
+    pin_name_write(pin, &request);
+    add_seed(*arguments, "outline", &request);
+    held_pins_free(pins);
+    for (const char *const *name = (const char *const[]){"list", "query", "arrivals", NULL}; *name;
+         name++) {
+        pin_name_write(pin, &request);
+        bytes_put_key(&request, PINNED_VERSION);
+        for (int i = 0; i < ZEROS_IN_SEED; i++)
+            bytes_put_number(&request, 0);
+        add_seed(*arguments, *name, &request);
+    }
     samples_add_delivery(&request);
     add_seed(*arguments, "deliver", &request);
     for (MaintenanceKind kind = MAINTENANCE_COMPACT; kind <= MAINTENANCE_REMOVE; kind++) {
@@ -78,6 +95,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Shard *shard = shard_open(&config, CORPUS_STORIES, NULL, NULL);
     g_assert(shard);
     answer(shard, (PeerPath){PEER_WIRE_VERSION, 0, SHARD_REQUEST_DELIVER}, &delivery);
+    Snapshot *pinned = store_snapshot(window_store(shard->window));
+    shard_pins_add(shard->pins, (PinName){1, 1}, PINNED_VERSION, pinned);
+    snapshot_unref(pinned);
     answer(shard, path, &request);
 
     g_autoptr(GError) error = NULL;

@@ -1,5 +1,6 @@
 #include "tests/support/watch_rig.h"
 
+#include "base/error.h"
 #include "index/store/maintenance.h"
 #include "tests/support/testing.h"
 
@@ -29,15 +30,49 @@ static void offer(void *engine, Snapshot *snapshot)
     watch_engine_offer(engine, snapshot);
 }
 
+static bool uses_shards;
+
+int rig_use_shards(NO_STATE)
+{
+    uses_shards = true;
+    return 0;
+}
+
+static Snapshot *ask_shards(void *context, const ShardExchange *exchange, GError **error)
+{
+    WatchRig *rig = context;
+    g_autoptr(Snapshot) whole = store_snapshot(rig->store);
+    g_autoptr(Snapshot) sharded = sharded_snapshot_new(whole, RIG_SHARDS, &rig->faults);
+    for (unsigned i = 0; i < RIG_SHARDS; i++)
+        if (!shard_counter_report(rig->counters[i], sharded_snapshot_shard(sharded, i),
+                                  slice_of_buffer(&exchange->requests[i]), &exchange->reports[i],
+                                  error))
+            return NULL;
+    if (!rig->loses_reports)
+        return g_steal_pointer(&sharded);
+    g_set_error(error, TIDINGS_ERROR, ERROR_UNAVAILABLE, "shard 2: its node does not answer");
+    return NULL;
+}
+
 void rig_stop(WatchRig *rig)
 {
     store_follow(rig->store, NULL, NULL);
     g_clear_pointer(&rig->engine, watch_engine_stop);
+    for (unsigned i = 0; i < RIG_SHARDS; i++)
+        g_clear_pointer(&rig->counters[i], shard_counter_free);
 }
 
 void rig_restart(WatchRig *rig)
 {
     rig_stop(rig);
+    rig->source = (ShardSource){RIG_SHARDS, ask_shards, rig};
+    const WatchEngineConfig counting = {.directory = rig->directory,
+                                        .retain = rig->shards_retain ?: rig->retain,
+                                        .delta_time_limit = rig->delta_time_limit,
+                                        .clock = read_clock,
+                                        .context = rig};
+    for (unsigned i = 0; uses_shards && i < RIG_SHARDS; i++)
+        rig->counters[i] = shard_counter_new(&counting);
     const WatchEngineConfig config = {.directory = rig->directory,
                                       .retain = rig->retain,
                                       .delta_time_limit = rig->delta_time_limit,
@@ -45,6 +80,7 @@ void rig_restart(WatchRig *rig)
                                       .sensitivity = SENSITIVITY_NORMAL,
                                       .progress = read_progress,
                                       .leads = rig->is_node ? read_leadership : NULL,
+                                      .shards = uses_shards ? &rig->source : NULL,
                                       .clock = read_clock,
                                       .context = rig};
     g_autoptr(Snapshot) snapshot = store_snapshot(rig->store);

@@ -2,12 +2,14 @@
  * clock, and a naive model of random stories to compare the engine's rows with. */
 #pragma once
 
+#include "tests/support/sharded.h"
 #include "tests/support/stories.h"
-#include "window/watch/engine.h"
+#include "window/watch/shard_reports.h"
 
 enum {
     MODEL_STORIES = 300,
     MODEL_HOURS = 60,
+    RIG_SHARDS = 3,
 };
 
 /* With this delta_time_limit, every change is too slow to count at once. */
@@ -34,9 +36,19 @@ typedef struct {
     atomic_bool caught_up;
     bool is_node; /* the engine is one of a cluster, and leads only while `leads` is set */
     atomic_bool leads;
+    /* These are used after rig_use_shards. */
+    int64_t shards_retain; /* if it is not 0, the shards have this in place of `retain` */
+    ShardSource source;
+    ShardCounter *counters[RIG_SHARDS];
+    ShardFaults faults;
+    atomic_bool loses_reports; /* the shards answer, but the engine does not hear it */
     ModelStory stories[MODEL_STORIES];
     int64_t version;
 } WatchRig;
+
+/* A cmocka group's setup. The engines of later rigs get their sums from shards, as a node's does.
+ * The shards are the store's segments, so flushes and merges also move stories between them. */
+int rig_use_shards(void **state);
 
 /* Returns a rig whose engine has started and caught up. Its clock is long after the model's
  * hours. */

@@ -11,6 +11,29 @@ void counter_clear(Counter *counter)
     g_clear_pointer(&counter->error, g_free);
     counter->started = false;
     counter->loaded = 0;
+    for (unsigned i = 0; i < counter->share_count; i++)
+        hours_clear(&counter->shares[i].sums);
+    g_clear_pointer(&counter->shares, g_free);
+    counter->share_count = 0;
+}
+
+void counter_await_shares(Counter *counter, unsigned shards)
+{
+    if (!counter->shares)
+        counter->shares = g_new0(CounterShare, shards);
+    counter->share_count = shards;
+    counter->started = true;
+    for (unsigned i = 0; i < shards; i++)
+        counter->shares[i].is_current = false;
+}
+
+Hour counter_complete_from(const Counter *counter)
+{
+    Hour from = HOUR_NO_START;
+    for (unsigned i = 0; i < counter->share_count; i++)
+        if (counter->shares[i].is_known)
+            from = MAX(from, counter->shares[i].complete_from);
+    return from;
 }
 
 void counters_start(const GPtrArray *counters, Background *background, Snapshot *snapshot)

@@ -10,6 +10,14 @@
 
 #include "window/hourly/background.h"
 
+/* In a cluster, what one shard has reported for a counter. */
+typedef struct {
+    HourSeries sums;
+    Hour complete_from; /* the shard has left out the hours before this one */
+    bool is_known;      /* it has sent all its sums at some time */
+    bool is_current;    /* `sums` cover the newest snapshot */
+} CounterShare;
+
 typedef struct {
     CountSubject subject; /* its queries are borrowed */
     bool started;         /* its history has been counted, or is being counted */
@@ -21,9 +29,28 @@ typedef struct {
     char *error;
     /* Set by the owner: the generation at which `sums` became complete, or 0 if it is not. */
     uint64_t loaded;
+    /* A node's counter has no jobs. Its counts come from the shards, which know it by `key`. */
+    uint64_t key;
+    CounterShare *shares; /* one for each shard, or NULL */
+    unsigned share_count;
 } Counter;
 
-/* Forgets all counts and errors, and cancels the job. The subject stays. */
+/* Whether `sums` and `pending` together do not yet cover the newest snapshot. */
+static inline bool counter_is_behind(const Counter *counter)
+{
+    for (unsigned i = 0; i < counter->share_count; i++)
+        if (!counter->shares[i].is_current)
+            return true;
+    return counter->job != NULL;
+}
+
+/* Starts a counter whose counts come from shards, and takes every share to be out of date. */
+void counter_await_shares(Counter *counter, unsigned shards);
+
+/* The first hour for which no shard has left out its share. */
+Hour counter_complete_from(const Counter *counter);
+
+/* Forgets all counts and errors, and cancels the job. The subject and the key stay. */
 void counter_clear(Counter *counter);
 
 /* What counters do their counting with. All of it is borrowed. */

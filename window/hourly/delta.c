@@ -2,6 +2,7 @@
 
 #include "base/bitmap.h"
 #include "index/segment/identities.h"
+#include "index/store/shards.h"
 
 static void clear_part(void *part)
 {
@@ -182,7 +183,8 @@ bool delta_has_added(const GArray *delta, int64_t since, bool streamed)
 
 uint64_t count_live_stories(const Snapshot *snapshot)
 {
-    uint64_t stories = 0;
+    const Shards *shards = snapshot_shards(snapshot);
+    uint64_t stories = shards ? shards->summary.stories : 0;
     for (size_t i = 0; i < snapshot->part_count; i++)
         stories += snapshot->parts[i].live;
     return stories;

@@ -30,7 +30,7 @@ static Hour commit_counter(Counter *counter, uint64_t generation)
         counter_clear(counter);
         counter->error = message;
     }
-    if (!counter->started || counter->job)
+    if (!counter->started || counter_is_behind(counter))
         return HOUR_NO_END;
     if (!counter->loaded)
         counter->loaded = generation;
@@ -45,6 +45,18 @@ static void forget_sums(WatchEngine *engine)
         counter_clear(engine->counters->pdata[i]);
 }
 
+static void commit_all_stories(WatchEngine *engine)
+{
+    Counter *all = &engine->all_stories;
+    LOCK_GUARD(&engine->lock);
+    bool has_failed = all->failure != NULL;
+    commit_counter(all, engine->stats.generation + 1);
+    if (!counter_is_behind(all))
+        hours_clear(&all->pending);
+    if (has_failed)
+        forget_sums(engine);
+}
+
 /* Updates the count of all stories, which reads no text and so is never left to a job. `delta` is
  * NULL if that counter is not loaded, and then all of `next` is counted. */
 static void advance_all_stories(WatchEngine *engine, GArray *delta, const Snapshot *next)
@@ -55,11 +67,7 @@ static void advance_all_stories(WatchEngine *engine, GArray *delta, const Snapsh
     g_autoptr(GArray) parts = delta ? g_array_ref(delta) : delta_between(NULL, next, NULL);
     counting_add_all(&engine->counting, &all->subject, parts, &all->pending, &all->failure);
     all->started = true;
-    LOCK_GUARD(&engine->lock);
-    commit_counter(all, engine->stats.generation + 1);
-    hours_clear(&all->pending);
-    if (all->error)
-        forget_sums(engine);
+    commit_all_stories(engine);
 }
 
 /* Makes the counter's sums begin no later than `needed`, and not much earlier. If they lack an hour
@@ -69,7 +77,7 @@ static void fit_counter(const WatchEngine *engine, Counter *counter, Hour needed
 {
     Hour *from = &counter->subject.from;
     Hour ample = MAX(needed - SPARE_HOURS, HOUR_NO_START);
-    if (counter->job || counter->error || (counter->started && !counter->loaded))
+    if (counter_is_behind(counter) || counter->error || (counter->started && !counter->loaded))
         return;
     if (needed < *from && hours_sum(&engine->all_stories.sums, needed, *from).count)
         counter_clear(counter);
@@ -91,12 +99,15 @@ static bool apply_retention(WatchEngine *engine)
         if (!state->filter)
             continue;
         Hour from = retention_first_hour(&engine->retention, &hours, newest, state->watch);
-        moved |= from != state->retained_from;
-        state->retained_from = from;
+        /* A node that was told to retain less lacks its shards' share of the older rows. */
+        Hour complete =
+            MAX(counter_complete_from(&state->hits), counter_complete_from(&state->filter->totals));
+        moved |= MAX(from, complete) != state->retained_from;
+        state->retained_from = MAX(from, complete);
         engine->stats.shortened += watch_state_is_shortened(engine, state);
         Hour needed = MIN(from, newest - RULE_HOURS);
         state->filter->needed_from = MIN(state->filter->needed_from, needed);
-        if (!watch_state_has_job(state))
+        if (!watch_state_is_behind(state))
             fit_counter(engine, &state->hits, needed);
     }
     for (guint i = 0; i < engine->filter_list->len; i++) {
@@ -134,7 +145,7 @@ static bool count_states(WatchEngine *engine)
         WatchState *state = engine->watches->pdata[i];
         bool has_failed = watch_state_error(engine, state) != NULL;
         bool loading =
-            !has_failed && (!watch_state_epoch(engine, state) || watch_state_has_job(state));
+            !has_failed && (!watch_state_epoch(engine, state) || watch_state_is_behind(state));
         if (has_failed) {
             stats->failed++;
             failed = state;
@@ -150,8 +161,8 @@ static bool count_states(WatchEngine *engine)
         state->loading_since = loading ? now : 0;
     }
     if (failed && stats->failed > failed_before && !atomic_load(&engine->stopping))
-        g_warning("watch '%s' cannot be counted: %s", failed->watch->name,
-                  watch_state_error(engine, failed));
+        ENGINE_WARN(engine, "watch '%s' cannot be counted: %s", failed->watch->name,
+                    watch_state_error(engine, failed));
     return changed || stats->failed != failed_before;
 }
 
@@ -166,12 +177,12 @@ static void commit_pass(WatchEngine *engine, Snapshot *next)
         WatchFilter *filter = engine->filter_list->pdata[i];
         Hour changed = commit_counter(&filter->totals, generation);
         earliest = MIN(earliest, changed);
-        if (!filter->totals.job)
+        if (!counter_is_behind(&filter->totals))
             hours_clear(&filter->totals.pending);
     }
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
-        if (!state->filter || (watch_state_has_job(state) && !state->hits.failure))
+        if (!state->filter || (watch_state_is_behind(state) && !state->hits.failure))
             continue;
         Hour changed = commit_counter(&state->hits, generation);
         earliest = MIN(earliest, changed);
@@ -184,24 +195,43 @@ static void commit_pass(WatchEngine *engine, Snapshot *next)
     engine->stats.stories = count_live_stories(next);
 }
 
-/* Returns the part of `next` that can be counted. If other hours are lost than before, the sums are
- * dropped, because the stories of a damaged segment cannot be subtracted from them. */
+void advance_set_lost(WatchEngine *engine, const Buffer *lost, const Snapshot *next)
+{
+    if (slice_equal((Slice){lost->data, lost->length},
+                    (Slice){engine->lost.data, engine->lost.length}))
+        return;
+    g_autofree char *damage = engine->watches->len ? snapshot_damage(next) : NULL;
+    if (damage)
+        ENGINE_WARN(engine, "watches skip the hours of a segment: %s", damage);
+    LOCK_GUARD(&engine->lock);
+    engine->lost.length = 0;
+    buffer_append(&engine->lost, lost->data, lost->length);
+    counter_clear(&engine->all_stories);
+    forget_sums(engine);
+}
+
+/* Returns the part of `next` that can be counted. */
 static Snapshot *leave_out_damage(WatchEngine *engine, Snapshot *next)
 {
     g_auto(Buffer) lost = {0};
     Snapshot *intact = intact_snapshot(next, &lost);
-    if (slice_equal((Slice){lost.data, lost.length},
-                    (Slice){engine->lost.data, engine->lost.length}))
-        return intact;
-    g_autofree char *damage = engine->watches->len ? snapshot_damage(next) : NULL;
-    if (damage)
-        g_warning("watches skip the hours of a segment: %s", damage);
-    LOCK_GUARD(&engine->lock);
-    engine->lost.length = 0;
-    buffer_append(&engine->lost, lost.data, lost.length);
-    counter_clear(&engine->all_stories);
-    forget_sums(engine);
+    advance_set_lost(engine, &lost, next);
     return intact;
+}
+
+/* Takes `next`. `has_stream` is as live_alerts_has_stream. */
+static void conclude_pass(WatchEngine *engine, Snapshot *next, bool has_stream)
+{
+    G_GNUC_UNUSED g_autoptr(Snapshot) replaced = engine->snapshot;
+    commit_pass(engine, next);
+    engine->streamed_passes += has_stream;
+    if (!engine->only_counts)
+        live_alerts_note(engine, has_stream);
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        if (state->filter && !watch_state_is_behind(state))
+            hours_clear(&state->hits.pending);
+    }
 }
 
 void advance_start_over(WatchEngine *engine)
@@ -213,7 +243,6 @@ void advance_start_over(WatchEngine *engine)
 
 void advance_to(WatchEngine *engine, Snapshot *whole)
 {
-    G_GNUC_UNUSED g_autoptr(Snapshot) replaced = engine->snapshot;
     g_autoptr(Snapshot) previous = engine->intact;
     Snapshot *next = engine->intact = leave_out_damage(engine, whole);
     g_autoptr(GArray) delta = NULL;
@@ -230,15 +259,29 @@ void advance_to(WatchEngine *engine, Snapshot *whole)
                                     engine->config.delta_time_limit};
         counters_advance(engine->counters, &tools, &(SnapshotChange){previous, next, delta});
     }
-    commit_pass(engine, whole);
-    live_alerts_note(engine, delta);
-    for (guint i = 0; i < engine->watches->len; i++) {
-        WatchState *state = engine->watches->pdata[i];
-        if (state->filter && !watch_state_has_job(state))
-            hours_clear(&state->hits.pending);
-    }
+    conclude_pass(engine, whole, delta && live_alerts_has_stream(engine, delta));
     if (engine->all_stories.loaded)
         counters_start(engine->counters, engine->background, next);
+}
+
+void advance_with_shards(WatchEngine *engine, bool must_sync)
+{
+    if (engine->watches->len == 0)
+        advance_start_over(engine);
+    GError *failure = NULL;
+    bool has_stream = false;
+    Snapshot *next = shard_sums_gather(engine, must_sync, &has_stream, &failure);
+    pthread_mutex_lock(&engine->lock);
+    g_clear_error(&engine->shard_failure);
+    engine->shard_failure = failure;
+    pthread_mutex_unlock(&engine->lock);
+    if (next) {
+        snapshot_unref(engine->intact);
+        engine->intact = snapshot_ref(next);
+        engine->lacks_stories = false;
+        commit_all_stories(engine);
+    }
+    conclude_pass(engine, next ? next : snapshot_ref(engine->snapshot), has_stream);
 }
 
 void advance_retry(WatchEngine *engine)

@@ -1,9 +1,14 @@
 #include "index/store/lexicons.h"
 #include "window/watch/limits.h"
+#include "window/watch/shard_reports.h"
 #include "window/watch/state.h"
 
 /* When idle, the thread checks the source's progress and the watch list this often. */
 #define IDLE_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+
+/* A node that waits for its shards first asks again after this long, and doubles that up to
+ * IDLE_INTERVAL. */
+#define FIRST_POLL G_TIME_SPAN_MILLISECOND
 
 #define RETRY_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
@@ -25,12 +30,22 @@ typedef struct {
     uint64_t syncs_requested;
     uint64_t announced; /* the last generation that subscribers were woken for */
     int64_t pause_until;
-    int64_t retry_at;
+    int64_t poll_interval;
 } LoopState;
 
-static void wait_for_work(WatchEngine *engine, const LoopState *loop)
+/* No offer tells a node that a shard has finished counting, or is back, so it keeps asking. */
+static bool awaits_shards(const WatchEngine *engine)
 {
-    int64_t idle_until = MAX(g_get_monotonic_time() + IDLE_INTERVAL, loop->pause_until);
+    return engine->config.shards && (!engine->intact || engine->stats.loading ||
+                                     engine->shard_failure || engine->lacks_stories);
+}
+
+static void wait_for_work(WatchEngine *engine, LoopState *loop)
+{
+    bool awaits = awaits_shards(engine);
+    loop->poll_interval = awaits ? CLAMP(2 * loop->poll_interval, FIRST_POLL, IDLE_INTERVAL) : 0;
+    int64_t idle_until = MAX(
+        g_get_monotonic_time() + (awaits ? loop->poll_interval : IDLE_INTERVAL), loop->pause_until);
     LOCK_GUARD(&engine->lock);
     while (engine->syncs_requested == loop->syncs_requested && !atomic_load(&engine->stopping)) {
         int64_t until =
@@ -53,7 +68,7 @@ static bool follow_list(WatchEngine *engine, bool forced)
     if (watches)
         engine_set_watches(engine, watches);
     else
-        g_warning("the watches stay as they were: %s", failure->message);
+        ENGINE_WARN(engine, "the watches stay as they were: %s", failure->message);
     LOCK_GUARD(&engine->lock);
     g_clear_error(&engine->list_failure);
     engine->list_failure = failure;
@@ -76,7 +91,7 @@ static bool follow_lexicons(WatchEngine *engine)
     g_autoptr(GError) failure = NULL;
     g_autoptr(ToneModel) model = lexicons_directory_model(engine->directory, &failure);
     if (!model)
-        g_warning("the watches keep the lexicons that they had: %s", failure->message);
+        ENGINE_WARN(engine, "the watches keep the lexicons that they had: %s", failure->message);
     if (!model || tone_model_identity(model) ==
                       tone_model_identity(query_context_tone_model(engine->query_context)))
         return false;
@@ -118,13 +133,46 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
 static void raise_alerts(WatchEngine *engine)
 {
     bool is_testing = false;
-    if (saved_alerts_follow(engine) && engine->live && engine->config.raises_alerts) {
-        is_testing = live_alerts_raise(engine);
+    bool leads = saved_alerts_follow(engine);
+    if (engine->config.shards && engine->live && !engine->shard_failure)
+        live_alerts_keep_stories(engine);
+    if (leads && engine->live && engine->config.raises_alerts) {
+        is_testing = live_alerts_raise(engine) || engine->lacks_stories;
         saved_alerts_flush(engine);
     }
+    g_clear_pointer(&engine->fetched, snapshot_unref);
     LOCK_GUARD(&engine->lock);
     engine->is_testing = is_testing;
     engine->stats.is_live = engine->live;
+}
+
+/* Updates the sums if anything has changed. Takes `offered`, which may be NULL. */
+static void update_sums(WatchEngine *engine, Snapshot *offered, bool must_sync)
+{
+    g_autoptr(Snapshot) next = offered;
+    pthread_mutex_lock(&engine->lock);
+    bool has_finished_jobs = engine->has_finished_jobs;
+    engine->has_finished_jobs = false;
+    pthread_mutex_unlock(&engine->lock);
+    bool relisted = follow_list(engine, must_sync);
+    bool rescoring = follow_lexicons(engine);
+    int64_t now = g_get_monotonic_time();
+    bool retrying = engine->stats.failed && (must_sync || now >= engine->retry_at);
+    if (retrying) {
+        advance_retry(engine);
+        engine->retry_at = now + RETRY_INTERVAL;
+    }
+    bool has_changed = next || relisted || rescoring || retrying || has_finished_jobs;
+    if (engine->config.shards && (has_changed || awaits_shards(engine)))
+        advance_with_shards(engine, must_sync);
+    else if (has_changed)
+        advance_to(engine, snapshot_ref(next ? next : engine->snapshot));
+}
+
+void engine_count(WatchEngine *engine, Snapshot *snapshot, bool must_sync)
+{
+    bool is_new = snapshot != engine->snapshot || !engine->intact;
+    update_sums(engine, is_new ? snapshot_ref(snapshot) : NULL, must_sync);
 }
 
 static void run_pass(WatchEngine *engine, LoopState *loop)
@@ -139,21 +187,12 @@ static void run_pass(WatchEngine *engine, LoopState *loop)
     Snapshot *next = g_steal_pointer(&engine->offered);
     engine->working_since = next ? engine->offered_at : 0;
     engine->stats.passes += next != NULL;
-    bool has_finished_jobs = engine->has_finished_jobs;
-    engine->has_finished_jobs = false;
     bool must_sync = engine->syncs_requested != loop->syncs_requested;
     loop->syncs_requested = engine->syncs_requested;
     pthread_mutex_unlock(&engine->lock);
 
-    bool relisted = follow_list(engine, must_sync);
-    bool rescoring = follow_lexicons(engine);
-    bool retrying = engine->stats.failed && (must_sync || started >= loop->retry_at);
-    if (retrying) {
-        advance_retry(engine);
-        loop->retry_at = started + RETRY_INTERVAL;
-    }
-    if (next || relisted || rescoring || retrying || has_finished_jobs)
-        advance_to(engine, next ? next : snapshot_ref(engine->snapshot));
+    update_sums(engine, next, must_sync);
+    progress.caught_up &= !engine->shard_failure;
     engine->live |= progress.caught_up;
     raise_alerts(engine);
     finish_pass(engine, loop, progress, started);
@@ -165,7 +204,8 @@ static void *run(void *argument)
     LoopState loop = {0};
     /* The histories are counted in the first snapshot, so that all later stories are tested for
      * alerts. */
-    advance_to(engine, snapshot_ref(engine->snapshot));
+    if (!engine->config.shards)
+        advance_to(engine, snapshot_ref(engine->snapshot));
     while (!atomic_load(&engine->stopping)) {
         run_pass(engine, &loop);
         wait_for_work(engine, &loop);
@@ -182,7 +222,8 @@ void engine_note_finished_job(void *context)
     engine->has_finished_jobs = true;
 }
 
-WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snapshot, GError **error)
+static WatchEngine *engine_new(bool only_counts, const WatchEngineConfig *config,
+                               Snapshot *snapshot, GError **error)
 {
     Retention retention;
     if (!retention_open(&retention, config->directory, config->retain, error))
@@ -200,6 +241,8 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->config.directory = engine->directory = g_strdup(config->directory);
     if (!config->delta_time_limit)
         engine->config.delta_time_limit = LIMIT_DELTA_TIME;
+    engine->only_counts = only_counts;
+    engine->cursors = config->shards ? g_new0(ShardCursor, config->shards->count) : NULL;
     engine->retention = retention;
     engine->list_stamp = stamp;
     engine->query_context = query_context_new();
@@ -221,9 +264,22 @@ WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snaps
     engine->alerts = alert_array_new();
     engine->unsaved_alerts = alert_array_new();
     engine->live = !config->progress || live_alerts_resume(engine, snapshot);
-    saved_alerts_load(engine);
+    if (!only_counts)
+        saved_alerts_load(engine);
     engine_set_watches(engine, watches);
-    engine->thread = thread_start("watches", run, engine);
+    return engine;
+}
+
+WatchEngine *engine_new_counter(const WatchEngineConfig *config, Snapshot *snapshot, GError **error)
+{
+    return engine_new(true, config, snapshot, error);
+}
+
+WatchEngine *watch_engine_start(const WatchEngineConfig *config, Snapshot *snapshot, GError **error)
+{
+    WatchEngine *engine = engine_new(false, config, snapshot, error);
+    if (engine)
+        engine->thread = thread_start("watches", run, engine);
     return engine;
 }
 
@@ -234,7 +290,8 @@ void watch_engine_stop(WatchEngine *engine)
     pthread_mutex_lock(&engine->lock);
     atomic_store(&engine->stopping, true);
     broadcast_and_unlock(&engine->changed, &engine->lock);
-    pthread_join(engine->thread, NULL);
+    if (!engine->only_counts)
+        pthread_join(engine->thread, NULL);
 
     engine_set_watches(engine, watch_array_new());
     background_stop(engine->background);
@@ -255,6 +312,8 @@ void watch_engine_stop(WatchEngine *engine)
     buffer_clear(&engine->lost);
     g_clear_pointer(&engine->offered, snapshot_unref);
     g_clear_error(&engine->list_failure);
+    g_clear_error(&engine->shard_failure);
+    g_free(engine->cursors);
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
     pthread_mutex_destroy(&engine->subscribers_lock);

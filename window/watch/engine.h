@@ -35,6 +35,9 @@ typedef struct {
      * raises the alerts. The others read them from the directory. It is NULL for a single
      * engine. */
     bool (*leads)(void *context);
+    /* In a cluster's node, where the sums come from (shard_reports.h). The engine then counts no
+     * story, and an offer only tells it that there is news. It is NULL for any other engine. */
+    const struct ShardSource *shards;
     int64_t (*clock)(void *context); /* milliseconds since 1970; NULL for the system's */
     void *context;
 } WatchEngineConfig;
@@ -52,7 +55,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WatchEngine, watch_engine_stop)
  * call: the engine notices them within a second. */
 void watch_engine_offer(WatchEngine *engine, Snapshot *snapshot);
 
-/* Returns a new reference to the snapshot that the rows were last counted in, and sets `corpus`. */
+/* Returns a new reference to the snapshot that the rows were last counted in, and sets `corpus`.
+ * That of a node is sharded (index/store/shards.h). */
 Snapshot *watch_engine_snapshot(WatchEngine *engine, Corpus *corpus);
 
 /* How long to wait for watches that are being counted in the background. */

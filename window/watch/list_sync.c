@@ -1,6 +1,14 @@
 /* Keeps the engine's watches and filters in step with the watch list. */
 #include "window/watch/state.h"
 
+#include <xxhash.h>
+
+/* Adds a text, which may be NULL, to a counter's key. The count of all stories has the key 0. */
+static uint64_t extend_key(uint64_t key, const char *text)
+{
+    return XXH3_64bits_withSeed(text ? text : "", text ? strlen(text) : 0, key);
+}
+
 static void filter_free(void *pointer)
 {
     WatchFilter *filter = pointer;
@@ -39,6 +47,7 @@ static WatchFilter *adopt_filter(WatchEngine *engine, GHashTable *filters, const
     filter = g_new0(WatchFilter, 1);
     filter->where = query;
     filter->totals.subject = (CountSubject){NULL, query, HOUR_NO_START, HOUR_NO_END};
+    filter->totals.key = extend_key(0, where);
     filter->needed_from = HOUR_NO_END;
     g_hash_table_insert(filters, g_strdup(text), filter);
     return filter;
@@ -55,13 +64,15 @@ static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, con
     state->filter =
         query ? adopt_filter(engine, filters, watch_counted_where(watch), &error) : NULL;
     if (!state->filter) {
-        g_warning("watch '%s' cannot be counted: %s", watch->name, error->message);
+        ENGINE_WARN(engine, "watch '%s' cannot be counted: %s", watch->name, error->message);
         state->hits.error = g_strdup(error->message);
         return state;
     }
     state->query = g_steal_pointer(&query);
     state->hits.subject =
         (CountSubject){state->query, state->filter->where, HOUR_NO_START, HOUR_NO_END};
+    state->hits.key =
+        extend_key(extend_key(state->filter->totals.key, watch->name), query_text(state->query));
     state->loading_since = g_get_monotonic_time();
     return state;
 }

@@ -4,6 +4,7 @@
  * nothing. From then on it has a saved memory, and the hours that gain hits are tested. After a
  * restart or a failover the whole last day is tested again, and the memory keeps what was raised
  * before from being raised twice. In a cluster, only the leader tests. */
+#include "index/store/shards.h"
 #include "window/watch/limits.h"
 #include "window/watch/state.h"
 
@@ -22,7 +23,7 @@ static Hour present_hour(const WatchEngine *engine)
     return hour_of(engine_now(engine));
 }
 
-static bool has_recent_stream(const WatchEngine *engine, const GArray *delta)
+bool live_alerts_has_stream(const WatchEngine *engine, const GArray *delta)
 {
     return delta_has_added(delta, hour_start(present_hour(engine) - REMEMBERED_HOURS), true);
 }
@@ -30,7 +31,7 @@ static bool has_recent_stream(const WatchEngine *engine, const GArray *delta)
 bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot)
 {
     g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
-    return has_recent_stream(engine, stories);
+    return live_alerts_has_stream(engine, stories);
 }
 
 static void await_priming(const WatchEngine *engine, AlertState *alerts)
@@ -38,6 +39,42 @@ static void await_priming(const WatchEngine *engine, AlertState *alerts)
     Snapshot *snapshot = snapshot_ref(engine->intact ?: engine->snapshot);
     g_clear_pointer(&alerts->before_live, snapshot_unref);
     alerts->before_live = snapshot;
+}
+
+/* Returns a new reference to the stories that are not damaged, or NULL. After a failure, which is
+ * that of a shard that is away, nothing is fetched until a pass has had sums from every shard. */
+static Snapshot *fetch_stories(WatchEngine *engine, Snapshot *snapshot)
+{
+    if (!snapshot_shards(snapshot))
+        return snapshot_ref(snapshot);
+    if (snapshot == engine->intact && engine->fetched)
+        return snapshot_ref(engine->fetched);
+    g_autoptr(Snapshot) whole = engine->lacks_stories ? NULL : snapshot_fetch(snapshot, NULL);
+    engine->lacks_stories = !whole;
+    Snapshot *stories = whole ? intact_snapshot(whole, NULL) : NULL;
+    if (stories && snapshot == engine->intact)
+        engine->fetched = snapshot_ref(stories);
+    return stories;
+}
+
+void live_alerts_keep_stories(WatchEngine *engine)
+{
+    g_autoptr(Snapshot) sharded = NULL;
+    g_autoptr(Snapshot) stories = NULL;
+    for (guint i = 0; i < engine->watches->len; i++) {
+        WatchState *state = engine->watches->pdata[i];
+        Snapshot **before = &state->alerts.before_live;
+        if (!*before || !snapshot_shards(*before) || watch_state_error(engine, state))
+            continue;
+        if (*before != sharded) {
+            g_clear_pointer(&sharded, snapshot_unref);
+            g_clear_pointer(&stories, snapshot_unref);
+            sharded = snapshot_ref(*before);
+            stories = fetch_stories(engine, sharded);
+        }
+        snapshot_unref(*before);
+        *before = snapshot_ref(stories ? stories : engine->intact);
+    }
 }
 
 void live_alerts_clear(WatchState *state)
@@ -67,7 +104,7 @@ void live_alerts_configure(WatchEngine *engine, WatchState *state)
 {
     AlertState *alerts = &state->alerts;
     const Alerting *alerting = &state->watch->alerting;
-    if (!state->query)
+    if (!state->query || engine->only_counts)
         return;
     alerts->sensitivity = engine->config.sensitivity;
     if (alerting->sensitivity)
@@ -93,9 +130,8 @@ static void mark_untested(AlertState *alerts, Hour from, bool are_live)
         alerts->unreported_from = MIN(alerts->unreported_from, from);
 }
 
-void live_alerts_note(WatchEngine *engine, const GArray *delta)
+void live_alerts_note(WatchEngine *engine, bool is_live)
 {
-    bool is_live = delta && has_recent_stream(engine, delta);
     Hour recent = present_hour(engine) + 1 - TESTED_HOURS;
     for (guint i = 0; i < engine->watches->len; i++) {
         WatchState *state = engine->watches->pdata[i];
@@ -106,7 +142,7 @@ void live_alerts_note(WatchEngine *engine, const GArray *delta)
         if (!engine->live || (alerts->before_live && watch_state_error(engine, state)))
             await_priming(engine, alerts);
         alerts->pending_are_live |= is_live;
-        if (watch_state_has_job(state))
+        if (watch_state_is_behind(state))
             continue;
         const HourSeries *pending = &state->hits.pending;
         uint32_t first = hours_find(pending, recent);
@@ -141,8 +177,9 @@ static Hour first_candidate(WatchState *state, Hour from, Hour to, bool is_backf
 }
 
 /* Starts a check of those hours, unless the sums show that it would find nothing. `has_backfill` is
- * whether they may hold stories from an archive that have not been tested. */
-static void start_check(WatchEngine *engine, WatchState *state, ScanMode mode, CheckHours hours,
+ * whether they may hold stories from an archive that have not been tested. Returns false if the
+ * stories cannot be fetched now. */
+static bool start_check(WatchEngine *engine, WatchState *state, ScanMode mode, CheckHours hours,
                         bool has_backfill)
 {
     AlertState *alerts = &state->alerts;
@@ -158,10 +195,15 @@ static void start_check(WatchEngine *engine, WatchState *state, ScanMode mode, C
     if (!(subject.rules & RULE_EVERY) ||
         !hours_sum(&state->hits.sums, hours.stories_from, hours.to).count)
         hours.stories_from = HOUR_NO_END;
-    if (hours.unusual_from != HOUR_NO_END || hours.stories_from != HOUR_NO_END)
-        alerts->check =
-            alert_check_new(&subject, alerts->before_live ?: engine->intact, hours,
-                            &state->hits.sums, &state->filter->totals.sums, &alerts->memory);
+    if (hours.unusual_from == HOUR_NO_END && hours.stories_from == HOUR_NO_END)
+        return true;
+    g_autoptr(Snapshot) stories = fetch_stories(engine, alerts->before_live ?: engine->intact);
+    if (stories)
+        alerts->check = alert_check_new(&subject, stories, hours, &state->hits.sums,
+                                        &state->filter->totals.sums, &alerts->memory);
+    else
+        alerts->tested_epoch = 0;
+    return stories != NULL;
 }
 
 static void finish_priming(WatchEngine *engine, WatchState *state)
@@ -177,8 +219,8 @@ static void start_priming(WatchEngine *engine, WatchState *state)
     alert_memory_clear(&alerts->memory);
     alerts->memory.episode = saved_alerts_last_episode(engine, state);
     Hour from = present_hour(engine) - REMEMBERED_HOURS;
-    start_check(engine, state, SCAN_PRIMING, (CheckHours){from, .stories_from = from}, true);
-    if (!alerts->check)
+    if (start_check(engine, state, SCAN_PRIMING, (CheckHours){from, .stories_from = from}, true) &&
+        !alerts->check)
         finish_priming(engine, state);
 }
 
@@ -240,10 +282,11 @@ static AlertCheck *run_checks(WatchEngine *engine, WatchState *state, int64_t no
 {
     AlertState *alerts = &state->alerts;
     for (;;) {
-        bool may_start = watch_state_is_counted(engine, state) && now >= alerts->retry_at;
+        bool may_start = watch_state_is_counted(engine, state) && now >= alerts->retry_at &&
+                         !engine->lacks_stories && !engine->shard_failure;
         if (may_start && !alerts->check && alerts->before_live)
             start_priming(engine, state);
-        if (may_start && !alerts->check)
+        if (may_start && !alerts->check && !alerts->before_live)
             start_test(engine, state, now);
         AlertCheck *check = alerts->check;
         if (check && check->stage == CHECK_NEW) {

@@ -44,7 +44,7 @@ static bool walk_next(RowWalk *walk)
     return true;
 }
 
-static Hour earliest_change_since(const WatchEngine *engine, uint64_t generation)
+Hour engine_earliest_change(const WatchEngine *engine, uint64_t generation)
 {
     if (engine->stats.generation - generation > RECENT_GENERATIONS)
         return HOUR_NO_START;
@@ -124,7 +124,7 @@ bool watch_engine_row_changes(WatchEngine *engine, const Watch *watch, RowsCurso
             return false;
         list_expired(engine, state, from, changes);
     }
-    Hour earliest = earliest_change_since(engine, cursor->generation);
+    Hour earliest = engine_earliest_change(engine, cursor->generation);
     for (RowWalk walk = walk_from(engine, state, MAX(earliest, state->retained_from));
          walk_next(&walk);)
         if (walk.generation > cursor->generation)
@@ -186,7 +186,7 @@ bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVis
     *generation = engine->stats.generation;
     if (since < engine->last_rejoined)
         return false;
-    Hour earliest = earliest_change_since(engine, since);
+    Hour earliest = engine_earliest_change(engine, since);
     for (guint i = 0; i < engine->watches->len && earliest != HOUR_NO_END; i++) {
         const WatchState *state = engine->watches->pdata[i];
         if (!watch_state_is_counted(engine, state))

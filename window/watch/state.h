@@ -3,6 +3,8 @@
  *     engine.c        runs the thread, and takes requests for it
  *     list_sync.c     keeps the watches in step with the watch list
  *     advance.c       updates the sums for each snapshot
+ *     shard_sums.c    in a cluster, takes the sums from the shards instead
+ *     shard_counter.c counts one shard for the engines of all nodes
  *     retention.c     decides how much history each watch publishes
  *     wait.c          lets other threads wait for the engine
  *     live_alerts.c   applies the rules to the stories that have just arrived
@@ -48,10 +50,18 @@ enum {
     RECENT_GENERATIONS = 256
 };
 
+/* What an engine has had from one shard. */
+typedef struct {
+    uint64_t instance; /* of the shard's counter, which the other two are of */
+    int64_t generation;
+    int64_t streamed_passes;
+} ShardCursor;
+
 struct WatchEngine {
     WatchEngineConfig config;
     char *directory;
     Retention retention;
+    bool only_counts; /* it is a shard's counter, which has no thread and knows no alerts */
     pthread_t thread;
     atomic_bool stopping;
 
@@ -65,6 +75,7 @@ struct WatchEngine {
     GPtrArray *counters;    /* the counters of all filters, then of all watches that parse */
     /* Stories can raise alerts: the source has caught up, or is resuming after a restart. */
     bool live;
+    int64_t retry_at; /* monotonic; failed watches are not counted again before it */
     uint64_t list_stamp;
     uint64_t lexicons_stamp;
     uint64_t alerts_stamp;
@@ -74,6 +85,12 @@ struct WatchEngine {
     bool has_unsaved_memories;
     uint64_t remembered_list; /* the list_generation whose watches `memories` was last cut to */
     bool leads;               /* what config.leads last returned */
+    int64_t streamed_passes;  /* the passes in which recent stories came from a stream */
+    ShardCursor *cursors;     /* one for each of config.shards, or NULL */
+    /* In a cluster, `intact` is sharded. These are its stories, once an alert check in this pass
+     * has needed them, and whether they could not be fetched. */
+    Snapshot *fetched;
+    bool lacks_stories;
 
     /* Guards the fields from `snapshot` to `syncs_done`. */
     pthread_mutex_t lock;
@@ -89,7 +106,8 @@ struct WatchEngine {
     GPtrArray *alerts;
     WatchStats stats;
     GError *list_failure;
-    bool is_testing; /* some stories in the sums may have yet to be tested for alerts */
+    GError *shard_failure; /* why the last pass got no sums from the shards, or NULL */
+    bool is_testing;       /* some stories in the sums may have yet to be tested for alerts */
 
     /* Requests to the engine's thread. */
     Snapshot *offered;
@@ -138,11 +156,11 @@ static inline bool watch_state_is_shortened(const WatchEngine *engine, const Wat
     return !engine->retention.duration && state->retained_from != HOUR_NO_START;
 }
 
-/* Whether a background job is counting for the watch, which must parse. Only the engine's thread
- * may ask. */
-static inline bool watch_state_has_job(const WatchState *state)
+/* Whether a background job or a shard is still counting for the watch, which must parse. Only the
+ * engine's thread may ask. */
+static inline bool watch_state_is_behind(const WatchState *state)
 {
-    return state->hits.job || state->filter->totals.job;
+    return counter_is_behind(&state->hits) || counter_is_behind(&state->filter->totals);
 }
 
 /* Starts a new generation. `earliest` is the first hour whose sums changed, or HOUR_NO_END. The
@@ -152,6 +170,18 @@ static inline void engine_end_generation(WatchEngine *engine, Hour earliest)
     engine->earliest_changed[++engine->stats.generation % RECENT_GENERATIONS] = earliest;
 }
 
+/* Logs a warning. A shard's counter leaves that to its node's engine, which meets the same. */
+#define ENGINE_WARN(engine, ...) ((engine)->only_counts ? (void)0 : g_warning(__VA_ARGS__))
+
+/* The first hour whose sums have changed after that generation, for any watch or filter. */
+Hour engine_earliest_change(const WatchEngine *engine, uint64_t generation);
+
+/* Works as watch_engine_start does, for an engine that only counts. Its caller takes the place of
+ * its thread, and runs each pass with engine_count. `must_sync` works as watch_engine_wait does. */
+WatchEngine *engine_new_counter(const WatchEngineConfig *config, Snapshot *snapshot,
+                                GError **error);
+void engine_count(WatchEngine *engine, Snapshot *snapshot, bool must_sync);
+
 /* Replaces the engine's watches, and takes ownership of the array of Watch. A watch whose
  * definition has not changed keeps its sums. */
 void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
@@ -159,6 +189,18 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
 /* Updates the sums to match `whole`, and takes ownership of that reference. `whole` may be the
  * current snapshot, if only the list has changed, a job is done or failed watches are retried. */
 void advance_to(WatchEngine *engine, Snapshot *whole);
+
+/* Does the same for the engine of a node, with the newest sums of the shards. If one does not
+ * answer, it sets `shard_failure` and keeps the sums. */
+void advance_with_shards(WatchEngine *engine, bool must_sync);
+
+/* Makes what the shards report pending, and returns the snapshot that it covers. Sets `has_stream`
+ * if recent stories may have come from a stream. After a failure nothing has changed. */
+Snapshot *shard_sums_gather(WatchEngine *engine, bool must_sync, bool *has_stream, GError **error);
+
+/* If other hours are lost in `next` than before, drops the sums, because the stories of a damaged
+ * segment cannot be subtracted from them. `lost` holds LostHours. */
+void advance_set_lost(WatchEngine *engine, const Buffer *lost, const Snapshot *next);
 
 /* Drops all sums, so that the next pass starts to count every history again. */
 void advance_start_over(WatchEngine *engine);
@@ -172,6 +214,9 @@ Hour engine_newest_hour(const WatchEngine *engine);
 /* Whether a monitor that starts on `snapshot` was reading a stream until recently. */
 bool live_alerts_resume(const WatchEngine *engine, const Snapshot *snapshot);
 
+/* Whether `delta` adds stories from a stream that are recent enough to raise alerts. */
+bool live_alerts_has_stream(const WatchEngine *engine, const GArray *delta);
+
 /* Takes the watch's settings for alerts, when it is new or they may have changed. */
 void live_alerts_configure(WatchEngine *engine, WatchState *state);
 
@@ -180,8 +225,12 @@ void live_alerts_configure(WatchEngine *engine, WatchState *state);
 void live_alerts_recall(WatchEngine *engine, WatchState *state);
 
 /* Notes which hours have gained hits. Call it after the pending hits are added to the sums, and
- * before they are cleared. `delta` may be NULL. */
-void live_alerts_note(WatchEngine *engine, const GArray *delta);
+ * before they are cleared. `is_live` is as live_alerts_has_stream. */
+void live_alerts_note(WatchEngine *engine, bool is_live);
+
+/* Fetches the stories that watches are to be primed on, since a shard that changes hands could not
+ * give them later. */
+void live_alerts_keep_stories(WatchEngine *engine);
 
 /* Runs the checks that are due, and adds the alerts that they raise. Returns whether any check is
  * left. */

@@ -51,6 +51,8 @@ static bool check_watches(const WatchEngine *engine, GError **error)
         g_propagate_error(error, g_error_copy(engine->list_failure));
         return false;
     }
+    if (engine->shard_failure && engine->watches->len)
+        return FAIL(error, ERROR_UNAVAILABLE, "%s", engine->shard_failure->message);
     for (guint i = 0; i < engine->watches->len; i++) {
         const WatchState *state = engine->watches->pdata[i];
         const char *cause = watch_state_error(engine, state);

@@ -2,6 +2,7 @@
 
 #include "index/query/aggregate/parallel.h"
 #include "index/query/match/time_order.h"
+#include "index/query/remote/fan_out.h"
 
 void aggregation_init_partial(const Aggregation *aggregation, void *partial)
 {
@@ -45,6 +46,8 @@ bool aggregation_run(const Aggregation *aggregation, QueryContext *context, void
     /* The resource tracker may have refused the memory that the partial result starts with. */
     if (query_context_check(context) && context->executor)
         context->executor->collect_all(context->executor, aggregation, context, partial);
+    else if (snapshot_shards(aggregation->snapshot))
+        fan_out_collect(aggregation, context, partial);
     else
         aggregation_collect_all(aggregation, context, partial);
     if (!context->failure)

@@ -6,7 +6,10 @@
  * partial results, and in whatever order those are collected and merged, the answer is the same.
  * Partial results share nothing but their read-only parameters, so each may be filled on a thread
  * of its own. An aggregate that needs facts about all segments, as BM25 does, runs in rounds: the
- * answer of one aggregation is a parameter of the next. */
+ * answer of one aggregation is a parameter of the next.
+ *
+ * Over a sharded snapshot, each shard's owner collects a partial result, and sends it as bytes.
+ * remote/codec.h says what a collector needs for that. */
 #pragma once
 
 #include "index/query/match/segment_selection.h"
@@ -17,7 +20,8 @@ typedef struct {
     size_t partial_size;
     /* Makes a zeroed partial result ready to collect. It may be NULL. */
     void (*init)(void *partial, const void *parameters);
-    /* Adds one segment's selected stories. It keeps no pointer into the segment. */
+    /* Adds one segment's selected stories, or those of one slice of a large segment. It keeps no
+     * pointer into the segment. */
     void (*collect)(void *partial, SegmentSelection *selected);
     /* Adds `other`, which may afterwards only be cleared. */
     void (*merge)(void *partial, void *other, QueryContext *context);
@@ -46,8 +50,8 @@ bool aggregation_run(const Aggregation *aggregation, QueryContext *context, void
 void aggregation_run_by_interval(const Aggregation *aggregation, QueryContext *context,
                                  int64_t length, void *answer, const bool *done);
 
-/* Decides which partial result collects which segment. A query context that has no executor uses
- * one partial result, which collects the segments in the snapshot's order on the calling thread. */
+/* Lets a test decide which partial result collects which segment. Without an executor, they are
+ * shared among all idle cores (parallel.h). */
 struct Executor {
     /* Leaves every part of the snapshot, collected exactly once, in the initialised `partial`. Any
      * failure is reported to `context`. */

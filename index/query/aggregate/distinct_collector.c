@@ -3,6 +3,7 @@
 #include "index/query/aggregate/field_values.h"
 #include "index/query/limits.h"
 #include "index/query/match/text/title_key.h"
+#include "index/query/remote/codec.h"
 #include "index/tone/tone.h"
 
 #include <xxhash.h>
@@ -53,6 +54,8 @@ static void add_story(PartialTitles *own, SegmentSelection *selected, uint32_t s
     }
     uint64_t key = title_key(&own->keys, story_codes(segment, story).title);
     bool alone = key == TITLE_KEY_NONE;
+    /* Parts are numbered within a shard, so it takes the fingerprint to tell shards apart. */
+    key = alone ? segment_fingerprint(segment) : key;
     const uint32_t scope[] = {copy.bucket, value, alone ? selected->part : 0, alone ? story : 0};
     add_copies(own, XXH3_64bits_withSeed(scope, sizeof scope, key), &copy,
                selected->matcher.context);
@@ -106,3 +109,69 @@ static void clear(void *partial)
 }
 
 const Collector distinct_collector = {sizeof(PartialTitles), init, collect, merge, finish, clear};
+
+static void write_parameters(const void *parameters, Buffer *request)
+{
+    const DistinctRequest *own = parameters;
+    bytes_put_number(request, own->tone);
+    codec_put_buckets(request, own->buckets);
+    bytes_put_number(request, own->field.data != NULL);
+    bytes_put_slice(request, own->field);
+    bytes_put_number(request, own->values->count);
+    for (uint32_t i = 0; i < own->values->count; i++)
+        bytes_put_slice(request, count_table_text(own->values, i));
+}
+
+static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
+{
+    DistinctRequest *own = ARENA_ZEROS(&memory->arena, DistinctRequest, 1);
+    own->tone = codec_take_wants_tone(request, aggregation, memory->context);
+    Buckets buckets = codec_take_buckets(request, &memory->arena);
+    own->buckets = arena_copy(&memory->arena, &buckets, sizeof buckets);
+    bool is_split = bytes_take_flag(request);
+    Slice field = bytes_take_slice(request);
+    own->field = is_split ? field : (Slice){0};
+    for (size_t left = bytes_take_length(request); left > 0; left--)
+        count_table_add_text(&memory->texts, bytes_take_slice(request), memory->context);
+    own->values = &memory->texts;
+    aggregation->parameters = own;
+    aggregation->mode = SELECT_TOTALS;
+}
+
+static void write_partial(const void *partial, Buffer *reply)
+{
+    const CountTable *titles = &((const PartialTitles *)partial)->titles;
+    bytes_put_number(reply, titles->count);
+    for (uint32_t i = 0; i < titles->count; i++) {
+        const DistinctTitle *title = count_table_value(titles, i);
+        bytes_put_key(reply, count_table_integer(titles, i));
+        bytes_put_number(reply, title->bucket);
+        bytes_put_number(reply, title->value);
+        bytes_put_number(reply, title->hit);
+        bytes_put_number(reply, title->scored);
+        bytes_put_number(reply, title->tone_sum);
+    }
+}
+
+static void add_partial(void *partial, ByteReader *reply, QueryContext *context)
+{
+    const DistinctRequest *request = ((PartialTitles *)partial)->request;
+    int64_t values = request->field.data ? request->values->count : 1;
+    for (size_t left = bytes_take_length(reply); left && query_context_spend(context, WORK_STEP);
+         left--) {
+        uint64_t hash = bytes_take_key(reply);
+        DistinctTitle title = {0};
+        title.bucket = (uint32_t)bytes_take_number(reply, 0, (int64_t)request->buckets->count - 1);
+        title.value = (uint32_t)bytes_take_number(reply, 0, values - 1);
+        title.hit = bytes_take_flag(reply);
+        title.scored = (uint32_t)bytes_take_number(reply, 0, UINT32_MAX);
+        int64_t most = (int64_t)title.scored * TONE_SCALE;
+        title.tone_sum = bytes_take_number(reply, -most, most);
+        if (reply->failed)
+            return;
+        add_copies(partial, hash, &title, context);
+    }
+}
+
+const CollectorCodec distinct_codec = {&distinct_collector, write_parameters, read_parameters,
+                                       write_partial, add_partial};

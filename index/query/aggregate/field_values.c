@@ -1,6 +1,7 @@
 #include "index/query/aggregate/field_values.h"
 
 #include "index/query/match/fields.h"
+#include "index/query/remote/codec.h"
 #include "index/text/analyser.h"
 
 /* What a value costs beside its two texts: its FieldValue, its places in the table and in the
@@ -146,3 +147,45 @@ static void clear(void *partial)
 
 const Collector field_value_collector = {
     sizeof(PartialValues), init, collect, merge, finish, clear};
+
+static void write_parameters(const void *field, Buffer *request)
+{
+    bytes_put_text(request, field);
+}
+
+static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
+{
+    aggregation->parameters = arena_text(&memory->arena, bytes_take_slice(request)).data;
+    aggregation->mode = SELECT_TOTALS;
+}
+
+static void write_partial(const void *partial, Buffer *reply)
+{
+    GHashTable *all = ((const PartialValues *)partial)->values;
+    bytes_put_number(reply, g_hash_table_size(all));
+    GHashTableIter values;
+    g_hash_table_iter_init(&values, all);
+    for (gpointer next = NULL; g_hash_table_iter_next(&values, NULL, &next);) {
+        const FieldValue *value = next;
+        bytes_put_text(reply, value->term);
+        bytes_put_text(reply, value->spelling);
+        bytes_put_number(reply, value->hits);
+        bytes_put_number(reply, value->total);
+    }
+}
+
+/* The first shard that has a value gives its spelling. */
+static void add_partial(void *partial, ByteReader *reply, QueryContext *context)
+{
+    for (size_t left = bytes_take_length(reply); left && query_context_spend(context, WORK_STEP);
+         left--) {
+        Slice term = bytes_take_slice(reply);
+        g_autofree char *spelling = bytes_take_text(reply);
+        FieldValue *value = find_value(partial, term, slice_of(spelling ? spelling : ""), 0);
+        reply->failed |= __builtin_add_overflow(value->hits, bytes_take_sum(reply), &value->hits);
+        reply->failed |= __builtin_add_overflow(value->total, bytes_take_sum(reply), &value->total);
+    }
+}
+
+const CollectorCodec field_value_codec = {&field_value_collector, write_parameters, read_parameters,
+                                          write_partial, add_partial};

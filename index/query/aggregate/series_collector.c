@@ -35,7 +35,35 @@ static void finish(void *partial, void *answer, G_GNUC_UNUSED QueryContext *cont
 
 static void clear(void *partial)
 {
-    g_free(((PartialSeries *)partial)->series);
+    const PartialSeries *own = partial;
+    series_layout_drop_series(own->layout, own->series);
 }
 
 const Collector series_collector = {sizeof(PartialSeries), init, collect, merge, finish, clear};
+
+static void write_parameters(const void *layout, Buffer *request)
+{
+    series_layout_write(layout, request);
+}
+
+static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
+{
+    const SeriesLayout *layout = series_layout_read(request, aggregation, memory);
+    aggregation->parameters = layout;
+    aggregation->mode = layout->tone ? SELECT_TOTALS : SELECT_COUNTS;
+}
+
+static void write_partial(const void *partial, Buffer *reply)
+{
+    const PartialSeries *own = partial;
+    series_layout_write_series(own->layout, own->series, reply);
+}
+
+static void add_partial(void *partial, ByteReader *reply, G_GNUC_UNUSED QueryContext *context)
+{
+    const PartialSeries *own = partial;
+    series_layout_add_series(own->layout, own->series, reply);
+}
+
+const CollectorCodec series_codec = {&series_collector, write_parameters, read_parameters,
+                                     write_partial, add_partial};

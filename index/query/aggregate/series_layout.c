@@ -61,14 +61,32 @@ void series_layout_clear(SeriesLayout *layout)
     buckets_clear(&layout->buckets);
 }
 
+static size_t series_bytes(const SeriesLayout *layout)
+{
+    size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
+    return sizeof(Series) + layout->buckets.count * row_bytes;
+}
+
+/* A finished series also has a copy of the edges. */
+static size_t tracked_bytes(const SeriesLayout *layout)
+{
+    return series_bytes(layout) +
+           (layout->buckets.edges ? layout->buckets.count * sizeof(int64_t) : 0);
+}
+
+void series_layout_drop_series(const SeriesLayout *layout, Series *series)
+{
+    if (series)
+        resource_tracker_release(tracked_bytes(layout));
+    g_free(series);
+}
+
 Series *series_layout_new_series(const SeriesLayout *layout)
 {
     size_t count = layout->buckets.count;
-    size_t row_bytes = 2 * sizeof(int64_t) + (layout->tone ? sizeof(ToneSum) : 0);
-    size_t edge_bytes = layout->buckets.edges ? sizeof(int64_t) : 0;
     /* If this is refused, the evaluation fails before the pages are touched. */
-    resource_tracker_take(sizeof(Series) + count * (row_bytes + edge_bytes));
-    Series *series = g_malloc0(sizeof(Series) + count * row_bytes);
+    resource_tracker_take(tracked_bytes(layout));
+    Series *series = g_malloc0(series_bytes(layout));
     series->hits = (int64_t *)(series + 1);
     series->total = series->hits + count;
     series->tone = layout->tone ? (ToneSum *)(series->total + count) : NULL;
@@ -106,4 +124,47 @@ void series_layout_finish_series(const SeriesLayout *layout, Series *series)
     series->buckets = (Buckets){rows, buckets_start(all, layout->lead), all->step, NULL};
     if (all->edges)
         series->buckets.edges = g_memdup2(all->edges + layout->lead, (rows + 1) * sizeof(int64_t));
+}
+
+void series_layout_write(const SeriesLayout *layout, Buffer *request)
+{
+    bytes_put_number(request, layout->tone);
+    codec_put_buckets(request, &layout->buckets);
+}
+
+SeriesLayout *series_layout_read(ByteReader *request, const Aggregation *aggregation,
+                                 ParameterMemory *memory)
+{
+    SeriesLayout *layout = ARENA_ZEROS(&memory->arena, SeriesLayout, 1);
+    layout->tone = codec_take_wants_tone(request, aggregation, memory->context);
+    layout->buckets = codec_take_buckets(request, &memory->arena);
+    return layout;
+}
+
+/* Each bucket is preceded by its distance from the one before, and a distance of 0 is the end. */
+void series_layout_write_series(const SeriesLayout *layout, const Series *series, Buffer *reply)
+{
+    for (size_t i = 0, next = 0; i < layout->buckets.count; i++) {
+        if (series->hits[i] == 0 && series->total[i] == 0)
+            continue;
+        bytes_put_number(reply, (int64_t)(i + 1 - next));
+        bytes_put_number(reply, series->hits[i]);
+        bytes_put_number(reply, series->total[i]);
+        if (series->tone)
+            codec_put_tone(reply, &series->tone[i]);
+        next = i + 1;
+    }
+    bytes_put_number(reply, 0);
+}
+
+void series_layout_add_series(const SeriesLayout *layout, Series *series, ByteReader *reply)
+{
+    int64_t last = (int64_t)layout->buckets.count - 1;
+    for (int64_t i = -1, distance; (distance = bytes_take_number(reply, 0, last - i));) {
+        i += distance;
+        series->hits[i] += bytes_take_sum(reply);
+        series->total[i] += bytes_take_sum(reply);
+        if (series->tone)
+            codec_add_tone(reply, &series->tone[i]);
+    }
 }

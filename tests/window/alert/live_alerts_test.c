@@ -566,6 +566,22 @@ static void nothing_fires_during_the_warm_up(NO_STATE)
     assert_alerts(rig, "", "");
 }
 
+static void a_spike_fires_once_while_its_shards_change_hands(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_with_history(LAST_HOUR, ALL_SOURCES);
+    rig->faults.failed_fetches = 2;
+    for (int i = 0; i < 2 * RIG_SHARDS; i++) {
+        shard_counter_reset(rig->counters[i % RIG_SHARDS]);
+        add_burst(rig, LAST_HOUR, ALL_SOURCES, ALL_SOURCES, RECORD_STREAMED);
+        if (i == 0)
+            assert_int_equal(rig->faults.failed_fetches, 0);
+    }
+    g_autoptr(GPtrArray) past = find_past(rig, TIME_RANGE_ALL, RULES_DEFAULT);
+    g_autofree char *hours = hours_of(past);
+    assert_true(g_str_has_prefix(hours, "240"));
+    assert_alerts(rig, hours, hours);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -592,5 +608,10 @@ int main(void)
         cmocka_unit_test(one_loud_source_is_no_spike_unless_it_is_the_feed),
         cmocka_unit_test(nothing_fires_during_the_warm_up),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest handovers[] = {
+        cmocka_unit_test(a_spike_fires_once_while_its_shards_change_hands),
+    };
+    failures += cmocka_run_group_tests_name("with shards", tests, rig_use_shards, NULL);
+    return failures + cmocka_run_group_tests(handovers, rig_use_shards, NULL);
 }

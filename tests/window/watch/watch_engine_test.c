@@ -218,6 +218,52 @@ static void a_watch_that_cannot_be_counted_does_not_stop_the_others(NO_STATE)
     assert_true(watch_engine_rows(engine, &good, TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0}));
 }
 
+static void rows_stay_right_when_shards_change_hands_and_reports_are_lost(NO_STATE)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(WatchRig) rig = rig_new();
+    const Watch narrow = {.name = "narrow", .query = "gas", .where = "source:One"};
+    rig_watch(rig, OIL.name, OIL.query, NULL);
+    rig_watch(rig, narrow.name, narrow.query, narrow.where);
+    for (int step = 0; step < STEPS; step++) {
+        rig->loses_reports = step % 3 == 0;
+        if (step % 10 == 0)
+            shard_counter_reset(rig->counters[g_rand_int_range(random, 0, RIG_SHARDS)]);
+        rig_random_step(rig, random);
+        if (rig->loses_reports) {
+            g_autoptr(GError) error = NULL;
+            assert_false(watch_engine_wait(rig->engine, &(WatchWait){0}, &error));
+            assert_non_null(strstr(error->message, "shard 2"));
+            continue;
+        }
+        rig_settle(rig);
+        assert_model(rig, &OIL);
+        assert_model(rig, &narrow);
+    }
+}
+
+static void rows_that_a_shard_does_not_retain_are_left_out_whole(NO_STATE)
+{
+    g_autoptr(WatchRig) rig = rig_new();
+    rig->retain = SPARSE_DAYS * DAY_MS;
+    rig->shards_retain = DAY_MS;
+    rig_watch(rig, OIL.name, OIL.query, NULL);
+    /* Each shard keeps the weeks before its own newest story, which the rules need. */
+    for (int day = 0; day < SPARSE_DAYS; day += 20)
+        for (int copy = 0; copy < RIG_SHARDS; copy++)
+            stories_apply(
+                rig->store,
+                STORIES({.time = MODEL_START, .after = day * DAY_MS + copy, .title = "oil"}));
+    rig->now += SPARSE_DAYS * DAY_MS;
+    rig_restart(rig);
+    g_auto(Buffer) rows = {0};
+    assert_true(
+        watch_engine_rows(rig->engine, &OIL, TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0}));
+    assert_in_range(BUFFER_COUNT(&rows, WatchRow), 1, SPARSE_DAYS / 20 - 1);
+    for (size_t i = 0; i < BUFFER_COUNT(&rows, WatchRow); i++)
+        assert_int_equal(BUFFER_ITEMS(&rows, WatchRow)[i].hits, RIG_SHARDS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,5 +275,13 @@ int main(void)
         cmocka_unit_test(a_history_adds_up_over_its_slices),
         cmocka_unit_test(a_watch_that_cannot_be_counted_does_not_stop_the_others),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest with_shards[] = {
+        cmocka_unit_test(rows_equal_a_naive_count_whatever_happens),
+        cmocka_unit_test(readers_hear_only_of_rows_that_changed),
+        cmocka_unit_test(retention_that_moves_back_is_counted_again),
+        cmocka_unit_test(rows_stay_right_when_shards_change_hands_and_reports_are_lost),
+        cmocka_unit_test(rows_that_a_shard_does_not_retain_are_left_out_whole),
+    };
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return failures + cmocka_run_group_tests(with_shards, rig_use_shards, NULL);
 }
