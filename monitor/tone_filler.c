@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "index/query/tally.h"
 #include "index/store/lexicons.h"
+#include "index/store/shards.h"
 #include "index/store/tone_cache.h"
 #include "index/store/tone_file.h"
 
@@ -78,7 +79,8 @@ static bool fill(ToneFiller *filler)
         g_hash_table_remove_all(filler->filled);
     filler->model = tone_model_identity(model);
     Corpus corpus;
-    g_autoptr(Snapshot) snapshot = watch_engine_snapshot(filler->engine, &corpus);
+    g_autoptr(Snapshot) all = watch_engine_snapshot(filler->engine, &corpus);
+    g_autoptr(Snapshot) snapshot = snapshot_held_here(all);
     g_autoptr(GArray) parts = find_unfilled(filler, snapshot);
     g_autoptr(Query) everything = query_parse("*", corpus, NULL, NULL);
     g_autoptr(QueryContext) context = query_context_new();
@@ -100,9 +102,7 @@ static bool fill(ToneFiller *filler)
 /* A backlog needs all cores, and its segments will soon be merged. */
 static bool should_fill(ToneFiller *filler)
 {
-    const BackendMethods *methods = filler->backend->methods;
-    return watch_engine_stats(filler->engine).progress.caught_up &&
-           (!methods->is_leader || methods->is_leader(filler->backend));
+    return watch_engine_stats(filler->engine).progress.caught_up;
 }
 
 static void *run(void *argument)

@@ -1,5 +1,6 @@
 #include "index/query/match/fields.h"
 
+#include "index/query/remote/fan_out.h"
 #include "index/text/analyser.h"
 
 static const char *const STANDARD_FIELDS[] = {LABEL_SOURCE, "industry", "host", "lang"};
@@ -11,31 +12,50 @@ TermRange field_terms(const Segment *segment, Slice name)
     return dictionary_prefixed(segment, (Slice){prefix->str, prefix->len});
 }
 
-static void add_name(GPtrArray *names, Slice name)
+void field_search_add_other(FieldSearch *search, Slice name)
 {
     g_autofree char *copy = g_strndup(name.data, name.length);
-    if (!g_ptr_array_find_with_equal_func(names, copy, g_str_equal, NULL))
-        g_ptr_array_add(names, g_steal_pointer(&copy));
+    if (!g_ptr_array_find_with_equal_func(search->others, copy, g_str_equal, NULL))
+        g_ptr_array_add(search->others, g_steal_pointer(&copy));
 }
 
-static char *list_fields(const Snapshot *snapshot)
+FieldSearch field_search_new(Slice name)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
-        add_name(names, slice_of(STANDARD_FIELDS[i]));
-    const char mark = LABEL_MARK;
-    for (size_t i = 0; i < snapshot->part_count; i++) {
-        const Segment *segment = snapshot->parts[i].segment;
-        for (TermRange labels = dictionary_prefixed(segment, (Slice){&mark, 1});
-             labels.begin < labels.end;) {
-            Slice name = analyser_label_of(dictionary_text(segment, labels.begin)).name;
-            add_name(names, name);
-            uint32_t next = field_terms(segment, name).end;
-            labels.begin = MAX(next, labels.begin + 1);
-        }
+    FieldSearch search = {name, false, g_ptr_array_new_with_free_func(g_free)};
+    for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++) {
+        search.is_found |= slice_equal(name, slice_of(STANDARD_FIELDS[i]));
+        field_search_add_other(&search, slice_of(STANDARD_FIELDS[i]));
     }
-    g_ptr_array_add(names, NULL);
-    return g_strjoinv(", ", (char **)names->pdata);
+    return search;
+}
+
+void field_search_clear(FieldSearch *search)
+{
+    g_ptr_array_unref(search->others);
+}
+
+static void add_fields(FieldSearch *search, const Segment *segment)
+{
+    const char mark = LABEL_MARK;
+    for (TermRange labels = dictionary_prefixed(segment, (Slice){&mark, 1});
+         labels.begin < labels.end;) {
+        Slice name = analyser_label_of(dictionary_text(segment, labels.begin)).name;
+        field_search_add_other(search, name);
+        uint32_t next = field_terms(segment, name).end;
+        labels.begin = MAX(next, labels.begin + 1);
+    }
+}
+
+void field_search_snapshot(FieldSearch *search, const Snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->part_count && !search->is_found; i++) {
+        /* A damaged segment may have the tag, and fails only the queries that need its times. */
+        const Segment *segment = snapshot->parts[i].segment;
+        TermRange values = field_terms(segment, search->name);
+        search->is_found = values.begin < values.end || !segment_is_intact(segment, NULL);
+    }
+    for (size_t i = 0; i < snapshot->part_count && !search->is_found; i++)
+        add_fields(search, snapshot->parts[i].segment);
 }
 
 /* What to write in place of a field of another engine. These names are not refused when a query is
@@ -62,17 +82,18 @@ static const char *foreign_field_advice(Slice name)
 
 void field_check(QueryContext *context, const Snapshot *snapshot, Slice name)
 {
-    bool known = snapshot->part_count == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(STANDARD_FIELDS); i++)
-        known |= slice_equal(name, slice_of(STANDARD_FIELDS[i]));
-    for (size_t i = 0; i < snapshot->part_count && !known; i++) {
-        /* A damaged segment may have the tag, and fails only the queries that need its times. */
-        TermRange values = field_terms(snapshot->parts[i].segment, name);
-        known = values.begin < values.end || !segment_is_intact(snapshot->parts[i].segment, NULL);
-    }
-    if (known || context->failure)
+    Shards *shards = snapshot_shards(snapshot);
+    g_auto(FieldSearch) search = field_search_new(name);
+    if (search.is_found || (shards ? shards->summary.segments : snapshot->part_count) == 0)
         return;
-    g_autofree char *fields = list_fields(snapshot);
+    if (shards)
+        fan_out_search_field(shards, context, &search);
+    else
+        field_search_snapshot(&search, snapshot);
+    if (search.is_found || context->failure)
+        return;
+    g_ptr_array_add(search.others, NULL);
+    g_autofree char *fields = g_strjoinv(", ", (char **)search.others->pdata);
     query_context_fail(
         context, ERROR_USAGE,
         "no story has a tag named \"%.*s\"; there are %s. A query also takes title:, "

@@ -9,6 +9,22 @@
 /* The range of a segment's terms that are the values of one field. */
 TermRange field_terms(const Segment *segment, Slice name);
 
+/* The search for a field among a snapshot's stories. */
+typedef struct {
+    Slice name;
+    bool is_found;
+    GPtrArray *others; /* the names of the standard fields, and of those seen instead */
+} FieldSearch;
+
+FieldSearch field_search_new(Slice name);
+void field_search_clear(FieldSearch *search);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FieldSearch, field_search_clear)
+
+void field_search_add_other(FieldSearch *search, Slice name);
+
+/* Searches an ordinary snapshot. */
+void field_search_snapshot(FieldSearch *search, const Snapshot *snapshot);
+
 /* Fails the evaluation if no story has this field. An empty snapshot passes, and so do the standard
  * fields, such as `source` and `lang`. */
 void field_check(QueryContext *context, const Snapshot *snapshot, Slice name);
