@@ -58,6 +58,11 @@ Scheduler *scheduler_new(size_t budget)
     return scheduler;
 }
 
+size_t scheduler_budget(const Scheduler *scheduler)
+{
+    return scheduler->budget;
+}
+
 void scheduler_free(Scheduler *scheduler)
 {
     g_free(scheduler);

@@ -14,6 +14,9 @@ Scheduler *scheduler_new(size_t budget);
 /* No call may be running. */
 void scheduler_free(Scheduler *scheduler);
 
+/* In bytes. */
+size_t scheduler_budget(const Scheduler *scheduler);
+
 /* Whether the command queries the index, and so is scheduled. */
 bool scheduler_is_query(const Arguments *arguments);
 
