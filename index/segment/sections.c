@@ -7,11 +7,12 @@
 #include <unistd.h>
 
 enum {
-    /* A read that follows this many verified pages of its section is taken to be part of a scan,
-     * and is left to the kernel's readahead. */
-    SEQUENTIAL_PAGES = 16,
-    /* So are many ranges that need one page in this many, because a disk delivers the others in
-     * less time than it takes for so many requests. */
+    /* A read is taken for part of a scan, in either direction, if SCANNED_PAGES_MIN of the
+     * NEARBY_PAGES on each side have been read. Readahead then beats waiting for page after page. */
+    NEARBY_PAGES = 32,
+    SCANNED_PAGES_MIN = 4,
+    READAHEAD_BYTES = 512 << 10,
+    /* Many ranges at once are left to readahead if they need one page in DENSE_PAGE_SHARE. */
     DENSE_RANGES_MIN = 32,
     DENSE_PAGE_SHARE = 2,
 };
@@ -60,21 +61,30 @@ void file_request(const char *bytes, size_t length)
     madvise((void *)(bytes - into_page), into_page + length, MADV_WILLNEED);
 }
 
-static bool pages_are_verified(const Segment *segment, size_t first, size_t last)
+static bool range_is_verified(const Segment *segment, const Section *section, Bounds range)
 {
+    size_t first = (section->offset + range.begin) / SEGMENT_PAGE_BYTES;
+    size_t last = (section->offset + range.end) / SEGMENT_PAGE_BYTES;
     while (first <= last &&
            atomic_load_explicit(&segment->verified_pages[first], memory_order_relaxed))
         first++;
     return first > last;
 }
 
+static bool is_in_scan(const Segment *segment, const Section *section, Bounds range)
+{
+    size_t page = (section->offset + range.begin) / SEGMENT_PAGE_BYTES;
+    size_t first = MAX(section->offset / SEGMENT_PAGE_BYTES + NEARBY_PAGES, page) - NEARBY_PAGES;
+    size_t last = MIN((section->offset + section->length) / SEGMENT_PAGE_BYTES, page + NEARBY_PAGES);
+    size_t verified = 0;
+    for (size_t nearby = first; nearby <= last; nearby++)
+        verified += atomic_load_explicit(&segment->verified_pages[nearby], memory_order_relaxed);
+    return verified >= SCANNED_PAGES_MIN;
+}
+
 static void request_range(const Segment *segment, const Section *section, Bounds range)
 {
     size_t begin = section->offset + range.begin;
-    size_t page = begin / SEGMENT_PAGE_BYTES;
-    if (range.begin >= (size_t)SEQUENTIAL_PAGES * SEGMENT_PAGE_BYTES &&
-        pages_are_verified(segment, page - SEQUENTIAL_PAGES, page - 1))
-        return;
     /* Vector code loads a little on either side of what it reads. */
     file_request(segment->file + begin - CODES_PADDING,
                  range.end - range.begin + 2 * (size_t)CODES_PADDING);
@@ -99,8 +109,7 @@ static void request_ranges(const Segment *segment, const Section *section, const
     Bounds run = {0};
     bool is_open = false;
     for (const Bounds *range = ranges; range < ranges + count; range++) {
-        if (pages_are_verified(segment, (section->offset + range->begin) / SEGMENT_PAGE_BYTES,
-                               (section->offset + range->end) / SEGMENT_PAGE_BYTES))
+        if (range_is_verified(segment, section, *range))
             continue;
         bool joins = is_open && range->begin - run.end < SEGMENT_PAGE_BYTES;
         if (is_open && !joins)
@@ -121,8 +130,12 @@ bool section_fetch(const Segment *segment, SectionName name, const Bounds *range
             return false;
         }
     }
-    if (!are_dense(ranges, count))
+    if (count == 1 && range_is_verified(segment, section, ranges[0]))
+        return true;
+    if (count == 1 ? !is_in_scan(segment, section, ranges[0]) : !are_dense(ranges, count))
         request_ranges(segment, section, ranges, count);
+    else if (section->length < READAHEAD_BYTES) /* readahead would run on into other sections */
+        file_request(segment->file + section->offset, section->length);
     for (size_t i = 0; i < count; i++)
         if (!segment_verify_pages(segment, (section->offset + ranges[i].begin) / SEGMENT_PAGE_BYTES,
                                   (section->offset + ranges[i].end) / SEGMENT_PAGE_BYTES))
