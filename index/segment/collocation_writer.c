@@ -9,10 +9,11 @@ enum {
     /* How many times likelier than chance a pair must be. That leaves out the many pairs with a
      * word like "the" or "of", which would take all the room. */
     ASSOCIATION_MIN = 32,
+    TOKENS_A_USE_MAX = 200, /* fewer uses are not worth a look at every token */
     COLLOCATIONS_MAX = 4096,
     BITS_A_USE = 6, /* an estimate: a posting takes more, but a story may use a pair again */
     FILTER_HASH_BITS = 17,
-    SLOT_HASH_BITS = 14,
+    SLOT_HASH_BITS = 15,
     SLOTS = 1 << SLOT_HASH_BITS,
     KEY_BITS = 64,
     KEY_AND_OFFSET_BYTES = 11,
@@ -53,10 +54,13 @@ static uint32_t first_of(uint64_t key)
     return (uint32_t)(key >> COLLOCATION_TERM_BITS);
 }
 
-/* Lists the terms of the sample's tokens in `writer->keys`, and returns how many they are. */
+/* Lists the terms of the sample's tokens in `writer->keys`, and returns how many they are. A
+ * character of an unspaced script counts as a seam. A string of those must also have no gaps, which
+ * postings of pairs could not decide. */
 static size_t take_sample(CollocationWriter *writer, const Codebook *book, AnalysedMonth month)
 {
     const FormCode *codes = BUFFER_ITEMS(&book->codes, FormCode);
+    const uint8_t *flags = vocabulary_flags(month.batch->vocabulary);
     writer->keys.length = 0;
     for (uint32_t i = SAMPLE_STRIDE - 1; i < month.count; i += SAMPLE_STRIDE) {
         const AnalysedStory *story = month.stories[i];
@@ -65,7 +69,7 @@ static size_t take_sample(CollocationWriter *writer, const Codebook *book, Analy
         uint32_t *terms = buffer_reserve(&writer->keys, length * sizeof *terms);
         size_t count = 0;
         for (size_t at = story->label_count; at < length; at++) {
-            terms[count] = codes[forms[at]].term;
+            terms[count] = flags[forms[at]] & FORM_CHARACTER ? book->seam : codes[forms[at]].term;
             count += terms[count] != VOCABULARY_NO_TERM;
         }
         writer->keys.length += count * sizeof *terms;
@@ -97,13 +101,15 @@ static void list_pairs(CollocationWriter *writer, const Codebook *book, size_t t
 }
 
 /* Replaces the uses by the pairs that qualify, commonest first. Each item indexes `writer->keys`.
+ * Returns how many uses they have.
  */
-static void rank_pairs(CollocationWriter *writer, size_t tokens)
+static size_t rank_pairs(CollocationWriter *writer, size_t tokens)
 {
     const uint32_t *counts = BUFFER_ITEMS(&writer->counts, uint32_t);
     SortEntry *entries = BUFFER_ITEMS(&writer->entries, SortEntry);
     size_t count = BUFFER_COUNT(&writer->entries, SortEntry);
     uint32_t kept = 0;
+    size_t all_uses = 0;
     writer->keys.length = 0;
     for (size_t begin = 0, end = 0; begin < count; begin = end) {
         uint64_t key = entries[begin].key;
@@ -116,9 +122,11 @@ static void rank_pairs(CollocationWriter *writer, size_t tokens)
         BUFFER_PUSH(&writer->keys, uint64_t, key);
         entries[kept] = (SortEntry){UINT32_MAX - uses, kept};
         kept++;
+        all_uses += uses;
     }
     writer->entries.length = kept * sizeof *entries;
     sort_entries(&writer->entries, &writer->spare);
+    return all_uses;
 }
 
 /* The slot that holds the pair, or else the empty one where it belongs. */
@@ -126,8 +134,9 @@ static inline uint16_t *slot_of(const CollocationWriter *writer, uint64_t key)
 {
     const Collocation *chosen = BUFFER_ITEMS(&writer->chosen, Collocation);
     uint16_t *slots = BUFFER_ITEMS(&writer->slots, uint16_t);
-    size_t slot = hash_of(key, SLOT_HASH_BITS);
-    while (slots[slot] && chosen[slots[slot] - 1].key != key)
+    /* These are not the filter's bits, so a pair that passed it by chance finds an empty slot. */
+    size_t slot = hash_of(key, FILTER_HASH_BITS + SLOT_HASH_BITS) % SLOTS;
+    while ((slots[slot] != 0) & (chosen[MAX(slots[slot], 1) - 1].key != key))
         slot = (slot + 1) % SLOTS;
     return &slots[slot];
 }
@@ -140,7 +149,8 @@ void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, 
     if (tokens < (size_t)SAMPLED_USES_MIN * ASSOCIATION_MIN)
         return;
     list_pairs(writer, book, tokens);
-    rank_pairs(writer, tokens);
+    if (rank_pairs(writer, tokens) < tokens / TOKENS_A_USE_MAX)
+        return;
 
     writer->filter.length = writer->slots.length = 0;
     uint64_t *filter = buffer_append_zeros(&writer->filter, (1 << FILTER_HASH_BITS) / CHAR_BIT);
@@ -150,10 +160,10 @@ void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, 
     double uses_left = (double)tokens * bits_a_token / BITS_A_USE;
     for (size_t i = 0; i < count && uses_left > 0; i++) {
         uint64_t key = BUFFER_ITEMS(&writer->keys, uint64_t)[ranked[i].item];
-        *slot_of(writer, key) = (uint16_t)(i + 1);
-        bitmap_set(filter, hash_of(key, FILTER_HASH_BITS));
         BUFFER_PUSH(&writer->chosen, Collocation,
                     (Collocation){.key = key, .last_story = UINT32_MAX});
+        *slot_of(writer, key) = (uint16_t)(i + 1);
+        bitmap_set(filter, hash_of(key, FILTER_HASH_BITS));
         uses_left -= (double)(UINT32_MAX - ranked[i].key);
     }
 }
@@ -178,11 +188,9 @@ VECTOR_CLONES void collocation_writer_note(CollocationWriter *writer, uint32_t s
     size_t added = 0;
     for (size_t i = 0; i < passed; i++) {
         uint32_t slot = *slot_of(writer, keys[i]);
-        if (!slot)
-            continue;
-        Collocation *pair = &BUFFER_ITEMS(&writer->chosen, Collocation)[slot - 1];
-        bool is_new = pair->last_story != story;
-        pair->last_story = story;
+        Collocation *pair = &BUFFER_ITEMS(&writer->chosen, Collocation)[MAX(slot, 1) - 1];
+        uint32_t is_new = (slot != 0) & (pair->last_story != story);
+        pair->last_story += (story - pair->last_story) & -is_new;
         pair->story_count += is_new;
         found[added] = (Occurrence){story, slot - 1};
         added += is_new;

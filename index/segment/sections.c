@@ -8,7 +8,8 @@
 
 enum {
     /* A read is taken for part of a scan, in either direction, if SCANNED_PAGES_MIN of the
-     * NEARBY_PAGES on each side have been read. Readahead then beats waiting for page after page. */
+     * NEARBY_PAGES on each side have been read. Readahead then beats waiting for page after page.
+     */
     NEARBY_PAGES = 32,
     SCANNED_PAGES_MIN = 4,
     READAHEAD_BYTES = 512 << 10,
@@ -57,6 +58,8 @@ bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
 
 void file_request(const char *bytes, size_t length)
 {
+    if (length == 0)
+        return;
     size_t into_page = (uintptr_t)bytes % (size_t)getpagesize();
     madvise((void *)(bytes - into_page), into_page + length, MADV_WILLNEED);
 }
@@ -75,7 +78,8 @@ static bool is_in_scan(const Segment *segment, const Section *section, Bounds ra
 {
     size_t page = (section->offset + range.begin) / SEGMENT_PAGE_BYTES;
     size_t first = MAX(section->offset / SEGMENT_PAGE_BYTES + NEARBY_PAGES, page) - NEARBY_PAGES;
-    size_t last = MIN((section->offset + section->length) / SEGMENT_PAGE_BYTES, page + NEARBY_PAGES);
+    size_t last =
+        MIN((section->offset + section->length) / SEGMENT_PAGE_BYTES, page + NEARBY_PAGES);
     size_t verified = 0;
     for (size_t nearby = first; nearby <= last; nearby++)
         verified += atomic_load_explicit(&segment->verified_pages[nearby], memory_order_relaxed);

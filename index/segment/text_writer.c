@@ -21,6 +21,11 @@ enum {
     COLLOCATION_SHARE = 4,
 };
 
+/* With more terms, the ends of their lists leave the cache between one story and the next. */
+enum {
+    CACHED_TERMS_MAX = 1 << 15
+};
+
 void text_writer_clear(TextWriter *writer)
 {
     codebook_clear(&writer->book);
@@ -177,13 +182,13 @@ ALWAYS_INLINE void put_stories(const TextWriter *writer, AnalysedMonth month, ui
                                uint8_t *section)
 {
     PostingsCursor *cursors = BUFFER_ITEMS(&writer->cursors, PostingsCursor);
+    bool prefetches = BUFFER_COUNT(&writer->book.sorted, SortEntry) > CACHED_TERMS_MAX;
     for (uint32_t story = 0; story < month.count; story++) {
         const uint32_t *distinct = analysed_forms(month.batch, month.stories[story]);
         uint32_t count = BUFFER_ITEMS(&writer->distinct_counts, uint32_t)[story];
         if (story + 1 < month.count)
             __builtin_prefetch(analysed_forms(month.batch, month.stories[story + 1]));
-        /* Most lists have left the cache, so all are asked for before the first is written. */
-        for (uint32_t i = 0; i < count; i++)
+        for (uint32_t i = 0; prefetches && i < count; i++)
             postings_prefetch(&cursors[distinct[i] >> QUARTERS], section, story);
         for (uint32_t i = 0; i < count; i++)
             postings_put(&cursors[distinct[i] >> QUARTERS], section, story, quarter_bits,
