@@ -196,12 +196,23 @@ static void dismiss_helpers(QueryContext *context, const RunningLoop *running)
     g_ptr_array_unref(running->helpers);
 }
 
+/* Without helpers this needs no locked instruction, which would show in a query of a microsecond.
+ */
+static size_t take_own_task(RunningLoop *running)
+{
+    if (running->helpers)
+        return running->next_task++;
+    size_t task = atomic_load_explicit(&running->next_task, memory_order_relaxed);
+    atomic_store_explicit(&running->next_task, task + 1, memory_order_relaxed);
+    return task;
+}
+
 void parallel_run(QueryContext *context, const ParallelLoop *loop)
 {
     RunningLoop running = {.loop = loop, .outer = context->loop};
     Worker own = {.context = context};
     context->loop = &running;
-    for (size_t task; !context->failure && (task = running.next_task++) < loop->count;) {
+    for (size_t task; !context->failure && (task = take_own_task(&running)) < loop->count;) {
         /* Waiting for a disk is not counted as work, so the clock is also read here, though ever
          * more seldom. */
         bool is_power_of_two = task > 0 && (task & (task - 1)) == 0;

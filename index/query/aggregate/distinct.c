@@ -1,12 +1,31 @@
 #include "index/query/aggregate/distinct.h"
 
 #include "index/query/aggregate/distinct_collector.h"
+#include "index/query/parallel.h"
+#include "index/store/shards.h"
 
 /* Shorter buckets are counted this long a stretch at a time. Less would save memory, but each
  * segment would be opened more often. */
 #define STRETCH_MS (7 * DAY_MS)
 
-/* Visits the different titles of the layout's buckets, from number `first` on. */
+typedef struct {
+    Aggregation counting;
+    DistinctVisitor visitor;
+    Buffer ranges; /* the TimeRange of each stretch */
+} Stretches;
+
+static void count_stretch(Worker *worker, size_t number, void *data)
+{
+    Stretches *stretches = data;
+    Selection selection = *stretches->counting.selection;
+    selection.range = BUFFER_ITEMS(&stretches->ranges, TimeRange)[number];
+    Aggregation counting = stretches->counting;
+    counting.selection = &selection;
+    aggregation_run(&counting, worker->context, &stretches->visitor);
+}
+
+/* Visits the different titles of the layout's buckets, from number `first` on. Stretches share no
+ * titles, so they are counted side by side, and different buckets may be visited at once. */
 static void visit_titles(QueryContext *context, const Snapshot *snapshot, const Split *split,
                          size_t first, DistinctVisitor visitor)
 {
@@ -20,17 +39,26 @@ static void visit_titles(QueryContext *context, const Snapshot *snapshot, const 
     for (size_t i = 0; i < split->count; i++)
         count_table_add_text(&values, slice_of(split->values[i]->term), context);
     DistinctRequest request = {buckets, layout->tone, split->field, &values};
-    Selection stretch = layout->selection;
-    Aggregation counting = {&distinct_collector, &request, snapshot, &stretch, SELECT_TOTALS};
+    Stretches stretches = {
+        {&distinct_collector, &request, snapshot, &layout->selection, SELECT_TOTALS},
+        .visitor = visitor};
     TimeRange data = series_range(snapshot, TIME_RANGE_ALL);
     for (size_t end = 0; first < buckets->count && !context->failure; first = end) {
         int64_t from = buckets_start(buckets, first);
         end = MAX(first + 1, buckets_find(buckets, from + STRETCH_MS));
-        stretch.range = (TimeRange){MAX(from, layout->selection.range.from),
-                                    MIN(buckets_start(buckets, end), layout->selection.range.to)};
-        if (stretch.range.from < data.to && stretch.range.to > data.from)
-            aggregation_run(&counting, context, &visitor);
+        TimeRange range = {MAX(from, layout->selection.range.from),
+                           MIN(buckets_start(buckets, end), layout->selection.range.to)};
+        if (range.from < data.to && range.to > data.from)
+            BUFFER_PUSH(&stretches.ranges, TimeRange, range);
     }
+    const ParallelLoop loop = {BUFFER_COUNT(&stretches.ranges, TimeRange), count_stretch,
+                               .data = &stretches};
+    /* The shards' owners do the work of a sharded snapshot, and have their own threads. */
+    for (size_t i = 0; snapshot_shards(snapshot) && i < loop.count; i++)
+        count_stretch(&(Worker){.context = context}, i, &stretches);
+    if (!snapshot_shards(snapshot))
+        parallel_run(context, &loop);
+    buffer_clear(&stretches.ranges);
 }
 
 static void add_to_series(const DistinctTitle *title, void *all)
@@ -58,8 +86,8 @@ Series *distinct_count(QueryContext *context, const Snapshot *snapshot, const Se
 static void add_to_value(const DistinctTitle *title, void *values)
 {
     FieldValue *value = ((FieldValue **)values)[title->value];
-    value->total++;
-    value->hits += title->hit;
+    __atomic_fetch_add(&value->total, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&value->hits, title->hit, __ATOMIC_RELAXED);
 }
 
 void distinct_rank_values(QueryContext *context, const Snapshot *snapshot,

@@ -14,26 +14,35 @@ enum {
  * many as have been in use at once. */
 typedef struct {
     const Aggregation *aggregation;
-    pthread_mutex_t lock; /* Guards first and others. */
-    void *first;          /* the caller's; NULL while it is in use */
+    void *result;         /* the caller's */
+    atomic_bool is_taken; /* whether `result` is in use */
+    pthread_mutex_t lock; /* Guards others. */
     GSList *others;       /* those that are not in use */
-    void *result;         /* the caller's, always */
 } Partials;
 
 static void *take_partial(Partials *partials)
 {
+    if (!atomic_exchange(&partials->is_taken, true))
+        return partials->result;
     pthread_mutex_lock(&partials->lock);
-    void *partial = g_steal_pointer(&partials->first);
-    if (!partial && partials->others) {
-        partial = partials->others->data;
-        partials->others = g_slist_delete_link(partials->others, partials->others);
-    }
+    void *partial = partials->others ? partials->others->data : NULL;
+    partials->others = g_slist_delete_link(partials->others, partials->others);
     pthread_mutex_unlock(&partials->lock);
     if (!partial) {
         partial = g_malloc(partials->aggregation->collector->partial_size);
         aggregation_init_partial(partials->aggregation, partial);
     }
     return partial;
+}
+
+static void return_partial(Partials *partials, void *partial)
+{
+    if (partial == partials->result) {
+        atomic_store_explicit(&partials->is_taken, false, memory_order_release);
+        return;
+    }
+    LOCK_GUARD(&partials->lock);
+    partials->others = g_slist_prepend(partials->others, partial);
 }
 
 static void collect(Partials *partials, SegmentSelection *selected)
@@ -44,11 +53,7 @@ static void collect(Partials *partials, SegmentSelection *selected)
     if (partial == partials->result || query_context_check(context))
         partials->aggregation->collector->collect(partial, selected);
     query_context_check_segment(context, selected->matcher.segment);
-    LOCK_GUARD(&partials->lock);
-    if (partial == partials->result)
-        partials->first = partial;
-    else
-        partials->others = g_slist_prepend(partials->others, partial);
+    return_partial(partials, partial);
 }
 
 static void collect_slice(SegmentSelection *slice, G_GNUC_UNUSED size_t number, void *partials)
@@ -98,7 +103,7 @@ static void collect_part(Worker *worker, size_t part, void *data)
 
 void aggregation_collect_all(const Aggregation *aggregation, QueryContext *context, void *partial)
 {
-    Partials partials = {aggregation, PTHREAD_MUTEX_INITIALIZER, partial, NULL, partial};
+    Partials partials = {aggregation, partial, .lock = PTHREAD_MUTEX_INITIALIZER};
     parallel_run(context, &(ParallelLoop){aggregation->snapshot->part_count, collect_part,
                                           .data = &partials});
     for (const GSList *other = partials.others; other; other = other->next) {

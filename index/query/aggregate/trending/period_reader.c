@@ -1,5 +1,6 @@
 #include "index/query/aggregate/trending/period_reader.h"
 
+#include "base/threads.h"
 #include "index/query/limits.h"
 #include "index/query/parallel.h"
 
@@ -27,7 +28,8 @@ typedef struct {
 struct PeriodReader {
     TermTranslator *translator;
     SliceCounter counter;
-    GAsyncQueue *idle; /* of Workspace */
+    pthread_mutex_t idle_lock; /* Guards idle. */
+    GPtrArray *idle;           /* of Workspace */
     _Atomic int64_t originals;
 
     Turnstile turnstile; /* Guards seen. */
@@ -37,17 +39,18 @@ struct PeriodReader {
 PeriodReader *period_reader_new(TermTranslator *translator, SliceCounter counter)
 {
     PeriodReader *reader = g_new(PeriodReader, 1);
-    *reader = (PeriodReader){translator, counter, .idle = g_async_queue_new()};
+    *reader = (PeriodReader){translator, counter, .idle_lock = PTHREAD_MUTEX_INITIALIZER,
+                             .idle = g_ptr_array_new()};
     count_table_init(&reader->seen, 0);
     return reader;
 }
 
 static Workspace *take_workspace(PeriodReader *reader)
 {
-    Workspace *space = g_async_queue_try_pop(reader->idle);
-    if (space)
-        return space;
-    space = g_new0(Workspace, 1);
+    LOCK_GUARD(&reader->idle_lock);
+    if (reader->idle->len > 0)
+        return g_ptr_array_steal_index(reader->idle, reader->idle->len - 1);
+    Workspace *space = g_new0(Workspace, 1);
     space->words.translator = reader->translator;
     space->tally = g_malloc0(reader->counter.tally_size);
     return space;
@@ -144,7 +147,8 @@ static void read_slice(SegmentSelection *selected, size_t number, void *data)
         reader->originals += weigh_originals(&slice);
         reader->counter.count(space->tally, &slice, reader->counter.data, context);
     }
-    g_async_queue_push_front(reader->idle, space);
+    LOCK_GUARD(&reader->idle_lock);
+    g_ptr_array_add(reader->idle, space);
 }
 
 int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Snapshot *snapshot,
@@ -169,7 +173,8 @@ int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Sn
 
 void period_reader_finish(PeriodReader *reader, QueryContext *context)
 {
-    for (Workspace *space; (space = g_async_queue_try_pop(reader->idle)); g_free(space)) {
+    for (guint i = 0; i < reader->idle->len; i++) {
+        g_autofree Workspace *space = reader->idle->pdata[i];
         if (!context->failure)
             term_reader_count_spellings(&space->words);
         reader->counter.end(space->tally, reader->counter.data, context);
@@ -181,6 +186,6 @@ void period_reader_finish(PeriodReader *reader, QueryContext *context)
         buffer_clear(&space->is_original);
         reservation_clear(&space->reservation);
     }
-    g_async_queue_unref(reader->idle);
+    g_ptr_array_unref(reader->idle);
     g_free(reader);
 }
