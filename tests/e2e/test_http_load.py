@@ -111,6 +111,17 @@ def test_a_query_that_cannot_fit_says_what_to_do(tidings, start):
     assert monitor.get("/api/top", q="w7x7", limit=1)[0]["hits"] == 1
 
 
+def test_a_query_that_fits_on_one_thread_is_not_refused_for_its_helpers(tidings, start):
+    """A second month has the same words, so two threads would each hold all of them."""
+    bodies = (" ".join(f"w{i}x{j}" for j in range(WORDS_EACH)) for i in range(STORIES))
+    tidings.replay(story(f"Gas {i}", "2023-11-01 09:00:00", body=b) for i, b in enumerate(bodies))
+    tidings.run("compact")
+    expected = tidings.rows("top")
+    monitor = start("--query-memory=48M")
+    assert monitor.get("/api/top") == expected
+    assert metric(monitor, 'queries_refused_total{reason="too_large"}') == 0
+
+
 def test_large_queries_share_the_budget_and_give_it_back(tidings, start):
     expected = tidings.rows("top")
     monitor = start("--query-memory=48M")
