@@ -41,6 +41,8 @@ static bool start_monitor(Service *service, const Arguments *arguments, GError *
     service->watches = watches_from(arguments, error);
     if (!service->watches)
         return false;
+    for (guint i = 0; i < service->watches->len; i++)
+        watch_mark_as_option(service->watches->pdata[i]);
     Corpus corpus = expected_corpus(service, arguments);
     config.running = (RunningConfig){
         /* Stories are the default, so a start that fails must not claim the directory for them. */

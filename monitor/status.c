@@ -51,23 +51,35 @@ void monitor_status(Monitor *monitor, MonitorStatus *status)
         status->redis = redis_publisher_stats(monitor->publisher);
 }
 
-KafkaState monitor_status_kafka_state(const MonitorStatus *status)
+static KafkaState state_of(const KafkaStatus *kafka, SourceProgress progress)
 {
-    if (!status->has_kafka)
-        return KAFKA_UNUSED;
-    if (status->kafka.problem)
+    if (kafka->problem)
         return KAFKA_HELD_UP;
     /* A cluster's node may have no partitions, and then hears of the lag from the others. */
-    bool has_answered = status->caught_up || status->lag > 0;
-    for (size_t i = 0; i < status->kafka.partition_count; i++)
-        has_answered |= kafka_partition_status_is_known(&status->kafka.partitions[i]);
+    bool has_answered = progress.caught_up || progress.lag > 0;
+    for (size_t i = 0; i < kafka->partition_count; i++)
+        has_answered |= kafka_partition_status_is_known(&kafka->partitions[i]);
     return has_answered ? KAFKA_READING : KAFKA_CONNECTING;
+}
+
+static SourceProgress progress_of(const MonitorStatus *status)
+{
+    return (SourceProgress){.lag = status->lag, .caught_up = status->caught_up};
+}
+
+KafkaState monitor_status_kafka_state(const MonitorStatus *status)
+{
+    return status->has_kafka ? state_of(&status->kafka, progress_of(status)) : KAFKA_UNUSED;
+}
+
+bool lag_is_known(const KafkaStatus *kafka, SourceProgress progress)
+{
+    return progress.lag > 0 || state_of(kafka, progress) == KAFKA_READING;
 }
 
 bool monitor_status_knows_lag(const MonitorStatus *status)
 {
-    KafkaState state = monitor_status_kafka_state(status);
-    return state == KAFKA_READING || (state == KAFKA_HELD_UP && status->lag > 0);
+    return status->has_kafka && lag_is_known(&status->kafka, progress_of(status));
 }
 
 void monitor_status_clear(MonitorStatus *status)

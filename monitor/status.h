@@ -47,5 +47,9 @@ KafkaState monitor_status_kafka_state(const MonitorStatus *status);
  * seen, so a lag of 0 would be a false assurance. */
 bool monitor_status_knows_lag(const MonitorStatus *status);
 
+/* Decides the same from the state of the one source that reads Kafka, and the backend's progress.
+ */
+bool lag_is_known(const KafkaStatus *kafka, SourceProgress progress);
+
 void monitor_status_clear(MonitorStatus *status);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MonitorStatus, monitor_status_clear)

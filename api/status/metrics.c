@@ -52,11 +52,16 @@ static void write_store(Metrics *metrics, const StoreStatistics *store)
     COUNTER("merge_seconds_total", store->merge_seconds, "Time spent on merges.");
 }
 
-static void write_kafka(Metrics *metrics, const KafkaStatus *kafka)
+static void write_kafka(Metrics *metrics, const MonitorStatus *status)
 {
-    metrics_family(metrics, "kafka_lag", METRIC_GAUGE, "Messages not yet read.");
+    const KafkaStatus *kafka = &status->kafka;
+    bool knows_lag = monitor_status_knows_lag(status);
+    metrics_family(metrics, "kafka_lag", METRIC_GAUGE,
+                   "Messages not yet read; absent while that is unknown.");
     for (size_t i = 0; i < kafka->partition_count; i++) {
         const KafkaPartitionStatus *each = &kafka->partitions[i];
+        if (!knows_lag || !kafka_partition_status_is_known(each))
+            continue;
         g_autofree char *partition = g_strdup_printf("%d", each->partition);
         metrics_sample(metrics, (double)each->lag, "topic", each->topic, "partition", partition,
                        NULL);
@@ -117,7 +122,7 @@ char *health_metrics(Monitor *monitor)
     write_watches(metrics, &status.watches);
     feeds_write_metrics(&status.feeds, metrics);
     if (status.has_kafka)
-        write_kafka(metrics, &status.kafka);
+        write_kafka(metrics, &status);
     if (status.has_redis)
         write_redis(metrics, &status.redis);
     webhooks_write_metrics(&status.webhooks, metrics);

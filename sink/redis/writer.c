@@ -159,6 +159,18 @@ Link *writer_transaction(RedisWriter *writer)
     return writer->link;
 }
 
+static void queue_lag(RedisWriter *writer)
+{
+    Link *link = writer_transaction(writer);
+    if (writer->status.lag == LAG_UNKNOWN) {
+        LINK_QUEUE(link, "HDEL", writer->status_key, "lag");
+        return;
+    }
+    char value[ROW_NUMBER_SIZE];
+    row_write_integer(value, writer->status.lag);
+    LINK_QUEUE(link, "HSET", writer->status_key, "lag", value);
+}
+
 static void queue_status(RedisWriter *writer, int64_t now)
 {
     const PublishedStatus *status = &writer->status;
@@ -166,7 +178,6 @@ static void queue_status(RedisWriter *writer, int64_t now)
         const char *field;
         int64_t value;
     } numbers[] = {
-        {"lag", status->lag},
         {"caught_up", status->caught_up},
         {"stories", (int64_t)status->stories},
         {"watches", (int64_t)status->watches},
@@ -194,6 +205,7 @@ bool writer_commit(RedisWriter *writer, GError **error)
     int64_t now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
     g_autofree char *duration = g_strdup_printf("%d", LEASE_MS);
     queue_status(writer, now);
+    queue_lag(writer);
     LINK_QUEUE(writer->link, "SET", writer->lease_key, writer->token, "PX", duration);
     LINK_QUEUE(writer->link, "EXEC");
     writer->in_transaction = false;

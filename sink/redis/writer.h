@@ -15,6 +15,7 @@
 
 #include "sink/redis/config.h"
 #include "sink/redis/link.h"
+#include "window/watch/engine.h"
 
 #include <stdint.h>
 
@@ -23,7 +24,7 @@ enum {
 };
 
 typedef struct {
-    int64_t lag;
+    int64_t lag; /* or LAG_UNKNOWN */
     bool caught_up;
     uint64_t stories;
     size_t watches;

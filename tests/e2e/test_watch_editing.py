@@ -5,6 +5,7 @@ import csv
 import http.client
 import io
 import json
+import re
 import urllib.parse
 
 import pytest
@@ -43,6 +44,50 @@ def listed(tidings):
 def news(tidings):
     tidings.replay(NEWS, "--watch", "oil=oil", "--watch", "gas=gas")
     return tidings
+
+
+def test_an_edit_of_a_watch_that_has_changed_meanwhile_is_refused(news):
+    monitor = news.start()
+    (row,) = monitor.get("/api/watch/ls", name="oil")
+    edit = {"name": "oil", "q": "crude", "replace": "oil", "was": json.dumps(row)}
+    for change in (["brent"], ["oil", "--where=source:Post"], ["oil", "--alert=none"]):
+        news.run("watch", "add", "oil", *change)
+        assert add(monitor, **edit) == (409, {"error": "watch 'oil' has been changed meanwhile"})
+    for wrong in ({"was": "{"}, {"replace": ""}):
+        status, reply = add(monitor, **edit | wrong)
+        assert status == 400 and "--was" in reply["error"]
+    news.run("watch", "add", "oil", "oil")
+    assert add(monitor, **edit)[0] == 200
+    assert listed(news)["oil"] == "crude"
+
+
+def test_an_edit_outlasts_a_restart_until_the_watch_option_changes(news):
+    monitor = news.start("--watch=oil=crude")
+    assert listed(news)["oil"] == "crude"
+    assert add(monitor, name="oil", q="brent", replace="oil")[0] == 200
+    monitor.stop()
+    monitor = news.start("--watch=oil=crude")
+    assert listed(news)["oil"] == "brent"
+    assert "watch 'oil' stays as it was edited" in monitor.log
+    monitor.stop()
+    news.start("--watch=oil=crude", "--where=source:Post")
+    assert listed(news)["oil"] == "crude"
+
+
+def test_no_lag_is_published_while_kafka_is_out_of_reach(tidings, mock_kafka, redis_server):
+    def lags():
+        status = redis_server.client.hgetall("tidings:status")
+        samples = re.findall(r"^tidings_kafka_lag\S* (.*)", monitor.fetch("/metrics"), re.M)
+        return status and (status.get("lag"), set(samples))
+
+    topic = mock_kafka.new_topic()
+    mock_kafka.call("broker_set_down", 1)
+    monitor = tidings.start(*mock_kafka.reading(topic), "--redis", redis_server.url)
+    assert wait_for(lags) == (None, set())
+    mock_kafka.call("broker_set_up", 1)
+    wait_for(lags, ("0", {"0"}))
+    mock_kafka.call("broker_set_down", 1)
+    wait_for(lags, (None, set()))
 
 
 def test_an_edit_changes_everything_or_nothing_and_overwrites_no_other_watch(news):

@@ -31,6 +31,7 @@ void watch_free(Watch *watch)
     g_free(watch->where);
     g_free(watch->expanded_query);
     g_free(watch->expanded_where);
+    g_free(watch->option);
     alerting_clear(&watch->alerting);
     g_free(watch);
 }
@@ -40,6 +41,13 @@ bool watch_same_definition(const Watch *a, const Watch *b)
     return g_str_equal(a->query, b->query) && g_strcmp0(a->where, b->where) == 0 &&
            g_strcmp0(a->expanded_query, b->expanded_query) == 0 &&
            g_strcmp0(a->expanded_where, b->expanded_where) == 0;
+}
+
+void watch_mark_as_option(Watch *watch)
+{
+    g_autofree char *definition = g_strjoin("\n", watch->query, watch->where, NULL);
+    g_free(watch->option);
+    watch->option = g_compute_checksum_for_string(G_CHECKSUM_SHA256, definition, -1);
 }
 
 GPtrArray *watch_array_new(void)
@@ -122,6 +130,7 @@ Watch *watch_copy(const Watch *watch)
     copy->expanded_query = g_strdup(watch->expanded_query);
     copy->expanded_where = g_strdup(watch->expanded_where);
     alerting_copy(&copy->alerting, &watch->alerting);
+    copy->option = g_strdup(watch->option);
     copy->history_hours = watch->history_hours;
     copy->history_from = watch->history_from;
     return copy;
@@ -163,6 +172,7 @@ static GTree *read_tree(const char *directory, GError **error)
         const json_t *from = json_object_get(entry, "from");
         watch->history_hours = hours > 0 ? (uint32_t)hours : equal_share(json_array_size(list));
         watch->history_from = from ? json_integer_value(from) : TIME_NO_START;
+        watch->option = g_strdup(json_string_value(json_object_get(entry, "option")));
         g_tree_replace(tree, watch->name, watch);
     }
     return g_steal_pointer(&tree);
@@ -179,6 +189,8 @@ static bool write_tree(const char *directory, GTree *tree, GError **error)
         json_object_set_new(entry, "hours", json_integer(watch->history_hours));
         if (watch->history_from != TIME_NO_START)
             json_object_set_new(entry, "from", json_integer(watch->history_from));
+        if (watch->option)
+            json_object_set_new(entry, "option", json_string(watch->option));
     }
     return saved_array_write(directory, LIST_FILE, list, error);
 }
@@ -251,6 +263,23 @@ typedef struct {
     Corpus corpus;
 } Addition;
 
+/* Returns the entry that results from adding `watch` over `replaced`, which may be NULL. */
+static Watch *make_entry(const Watch *watch, const Watch *replaced)
+{
+    bool is_repeated = replaced && watch->option && g_strcmp0(watch->option, replaced->option) == 0;
+    if (is_repeated && !watch_same_definition(watch, replaced))
+        g_message("watch '%s' stays as it was edited, since its --watch has not changed",
+                  watch->name);
+    Watch *entry = watch_copy(is_repeated ? replaced : watch);
+    if (replaced && watch->keeps_alerting)
+        alerting_copy(&entry->alerting, &replaced->alerting);
+    if (replaced && !entry->option)
+        entry->option = g_strdup(replaced->option);
+    entry->history_hours = replaced ? replaced->history_hours : 0;
+    entry->history_from = TIME_NO_START;
+    return entry;
+}
+
 static bool put_watches(GTree *tree, const void *argument, GError **error)
 {
     const Addition *addition = argument;
@@ -258,13 +287,8 @@ static bool put_watches(GTree *tree, const void *argument, GError **error)
     g_autoptr(GPtrArray) before = copy_expanded(tree);
     for (size_t i = 0; i < watches->len; i++) {
         const Watch *watch = watches->pdata[i];
-        const Watch *replaced = g_tree_lookup(tree, watch->name);
-        Watch *copy = watch_copy(watch);
-        if (replaced && watch->keeps_alerting)
-            alerting_copy(&copy->alerting, &replaced->alerting);
-        copy->history_hours = replaced ? replaced->history_hours : 0;
-        copy->history_from = TIME_NO_START;
-        g_tree_replace(tree, copy->name, copy);
+        Watch *entry = make_entry(watch, g_tree_lookup(tree, watch->name));
+        g_tree_replace(tree, entry->name, entry);
     }
     size_t count = (size_t)g_tree_nnodes(tree);
     for (size_t i = 0; i < watches->len; i++) {
@@ -300,7 +324,7 @@ bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watch
 
 typedef struct {
     const Watch *watch;
-    const char *replaced;
+    WatchPlace place;
     Corpus corpus;
 } Replacement;
 
@@ -316,16 +340,29 @@ static bool rename_entry(GTree *tree, const char *old_name, const char *new_name
     g_tree_steal(tree, old_name);
     g_free(watch->name);
     watch->name = g_strdup(new_name);
+    g_clear_pointer(&watch->option, g_free);
     g_tree_insert(tree, watch->name, watch);
     return true;
+}
+
+static bool check_place(GTree *tree, WatchPlace place, GError **error)
+{
+    if (!check_listed(tree, (const char *[]){place.replaced, NULL}, error))
+        return false;
+    if (!place.replaced || !place.expected)
+        return true;
+    const Watch *listed = g_tree_lookup(tree, place.replaced);
+    return (watch_same_definition(listed, place.expected) &&
+            alerting_equal(&listed->alerting, &place.expected->alerting)) ||
+           FAIL(error, ERROR_CONFLICT, "watch '%s' has been changed meanwhile", place.replaced);
 }
 
 static bool replace_watch(GTree *tree, const void *argument, GError **error)
 {
     const Replacement *replacement = argument;
     const char *name = replacement->watch->name;
-    const char *replaced = replacement->replaced;
-    if (!check_listed(tree, (const char *[]){replaced, NULL}, error))
+    const char *replaced = replacement->place.replaced;
+    if (!check_place(tree, replacement->place, error))
         return false;
     if (g_strcmp0(name, replaced) != 0) {
         if (g_tree_lookup(tree, name))
@@ -338,11 +375,11 @@ static bool replace_watch(GTree *tree, const void *argument, GError **error)
     return put_watches(tree, &(Addition){watches, replacement->corpus}, error);
 }
 
-bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, const char *replaced,
+bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, WatchPlace place,
                     GError **error)
 {
     return check_watch(watch, corpus, error) &&
-           edit_list(directory, replace_watch, &(Replacement){watch, replaced, corpus}, error);
+           edit_list(directory, replace_watch, &(Replacement){watch, place, corpus}, error);
 }
 
 typedef struct {

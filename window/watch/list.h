@@ -20,6 +20,8 @@ typedef struct {
     Alerting alerting;
     /* When it is added, it takes the `alerting` of the watch that it replaces, if there is one. */
     bool keeps_alerting;
+    /* What watch_mark_as_option last recorded under this name, or NULL. It outlasts edits. */
+    char *option;
     /* By default it publishes this many of the newest hours with stories, but none before the time
      * `history_from`. The list sets both, and never so that a published hour is dropped. A watch
      * that is not from the list has 0 and TIME_NO_START. */
@@ -61,6 +63,10 @@ GPtrArray *watch_array_new(void);
 /* Makes a watch from the NAME=QUERY of --watch. Fails with ERROR_USAGE. */
 Watch *watch_from_option(const char *option, const char *where, GError **error);
 
+/* Marks a watch that a monitor adds at each of its starts. Adding it again then leaves the listed
+ * watch as it is, with any edit made since, until the option itself changes. */
+void watch_mark_as_option(Watch *watch);
+
 /* Parses a file for `watch import` into a new array of Watch. Each line is NAME=QUERY, or a name, a
  * query and an optional filter separated by tabs, or an object for watch_from_json. A table
  * with a header may also have the columns `alert`, `sensitivity` and `notify`. The file may
@@ -83,10 +89,16 @@ bool watch_name_check(const char *name, GError **error);
  * LIMIT_WATCHES, or if a watch that uses others would be left without a valid query. */
 bool watch_list_add(const char *directory, Corpus corpus, const GPtrArray *watches, GError **error);
 
-/* Adds a watch as watch_list_add does, in place of the one named `replaced`, or of none if that is
- * NULL. Fails with ERROR_NOT_FOUND if `replaced` is not in the list, and with ERROR_CONFLICT if any
- * other watch has the new name, or uses an old name that would go. */
-bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, const char *replaced,
+/* The place in the list that a watch is to take. */
+typedef struct {
+    const char *replaced;  /* the name of the watch that gives way, or NULL for none */
+    const Watch *expected; /* what that watch must still be, or NULL for anything */
+} WatchPlace;
+
+/* Adds a watch as watch_list_add does, but only in that place. Fails with ERROR_NOT_FOUND if
+ * `replaced` is not in the list. Fails with ERROR_CONFLICT if that watch is not as expected, or if
+ * any other has the new name, or uses an old name that would go. */
+bool watch_list_put(const char *directory, Corpus corpus, const Watch *watch, WatchPlace place,
                     GError **error);
 
 /* Removes the watches in `names`, which ends with NULL. If one is not in the list, it removes none
