@@ -98,8 +98,8 @@ WatchEngine *monitor_engine(Monitor *monitor, GError **error);
 /* Adds an array of Watch to the directory's list, as watch_list_add does. */
 bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **error);
 
-/* Saves one watch in place of `replaced`, or of none, as watch_list_put does. */
-bool monitor_put_watch(Monitor *monitor, const Watch *watch, const char *replaced, GError **error);
+/* Saves one watch in that place, as watch_list_put does. */
+bool monitor_put_watch(Monitor *monitor, const Watch *watch, WatchPlace place, GError **error);
 
 /* Removes watches from the directory's list, as watch_list_remove does. */
 bool monitor_remove_watches(Monitor *monitor, const char *const *names, GError **error);

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "monitor/live_source.h"
 #include "monitor/state.h"
+#include "monitor/status.h"
 #include "window/watch/retention.h"
 
 static void offer_snapshot(void *engine, Snapshot *snapshot)
@@ -14,7 +15,10 @@ static SourceProgress report_progress(void *context)
     Monitor *monitor = context;
     g_auto(LiveSourceStatus) sources = {0};
     live_sources_measure(monitor->config.running.sources, &sources);
-    return monitor->backend->methods->progress(monitor->backend, sources.read);
+    SourceProgress progress = monitor->backend->methods->progress(monitor->backend, sources.read);
+    if (sources.has_kafka && !lag_is_known(&sources.kafka, progress))
+        progress.lag = LAG_UNKNOWN;
+    return progress;
 }
 
 static bool report_leadership(void *context)
@@ -79,11 +83,10 @@ bool monitor_add_watches(Monitor *monitor, const GPtrArray *watches, GError **er
             watch_list_add(monitor_directory(monitor), monitor_corpus(monitor), watches, error));
 }
 
-bool monitor_put_watch(Monitor *monitor, const Watch *watch, const char *replaced, GError **error)
+bool monitor_put_watch(Monitor *monitor, const Watch *watch, WatchPlace place, GError **error)
 {
     return monitor_check_prefix(monitor, error) &&
-           watch_list_put(monitor_directory(monitor), monitor_corpus(monitor), watch, replaced,
-                          error);
+           watch_list_put(monitor_directory(monitor), monitor_corpus(monitor), watch, place, error);
 }
 
 /* A running monitor asks its engine, because a cluster's snapshot may have to wait for a shard. */

@@ -81,11 +81,29 @@ static void note_unknown_tags(const Call *call, const QueryRequest *request)
         rows_note(call->rows, "so far %s", cause->message);
 }
 
+/* Leaves `expected` NULL if --was is not given. */
+static bool read_expected(const Arguments *arguments, Watch **expected, GError **error)
+{
+    const char *text = arguments_text(arguments, "was");
+    if (!text)
+        return true;
+    if (!arguments_text(arguments, "replace"))
+        return FAIL(error, ERROR_USAGE, "--was describes the watch of --replace; give that too");
+    json_auto_t *row = json_loads(text, 0, NULL);
+    *expected = watch_from_json(row, error);
+    if (!*expected)
+        g_prefix_error(error, "--was: ");
+    return *expected != NULL;
+}
+
 static bool save(const Call *call, const GPtrArray *watches, GError **error)
 {
-    const char *replaced = arguments_text(call->arguments, "replace");
-    bool saved = replaced || arguments_flag(call->arguments, "new")
-                     ? monitor_put_watch(call->monitor, watches->pdata[0], replaced, error)
+    g_autoptr(Watch) expected = NULL;
+    if (!read_expected(call->arguments, &expected, error))
+        return false;
+    const WatchPlace place = {arguments_text(call->arguments, "replace"), expected};
+    bool saved = place.replaced || arguments_flag(call->arguments, "new")
+                     ? monitor_put_watch(call->monitor, watches->pdata[0], place, error)
                      : monitor_add_watches(call->monitor, watches, error);
     if (saved)
         publish(call, watches);
@@ -141,6 +159,8 @@ static const Parameter saving_parameters[] = {
     {PARAMETER("new", FLAG, NULL, "Fail if there is a watch of this name"),
      .flags = PARAMETER_EXPLICIT},
     {PARAMETER("replace", TEXT, "NAME", "Change or rename this watch, and never overwrite another"),
+     .flags = PARAMETER_EXPLICIT},
+    {PARAMETER("was", TEXT, "JSON", "Fail unless the replaced watch is still this row of watch ls"),
      .flags = PARAMETER_EXPLICIT},
     {PARAMETER("background", FLAG, NULL,
                "Leave its history to the running monitor, and end at once"),

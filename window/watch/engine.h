@@ -12,8 +12,12 @@
 
 typedef struct WatchEngine WatchEngine;
 
+enum {
+    LAG_UNKNOWN = -1
+};
+
 typedef struct {
-    int64_t lag;    /* messages not yet read */
+    int64_t lag;    /* messages not yet read; the engine may also be told LAG_UNKNOWN */
     bool caught_up; /* the snapshots offered so far include the backlog found at start-up */
 } SourceProgress;
 
