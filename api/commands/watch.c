@@ -5,6 +5,7 @@
 #include "api/commands/query_request.h"
 #include "api/options/redis.h"
 #include "api/options/watches.h"
+#include "base/error.h"
 #include "index/query/search.h"
 #include "monitor/monitor.h"
 #include "sink/render/paint.h"
