@@ -66,6 +66,7 @@ interface Spike {
   kind: "spike" | "tone" | "story";
   time: string;
   fired_at: string;
+  escalation: "grew" | "turned" | null;
   scored: number;
   negative: number | null;
   stories: { title: string | null; source: string | null }[];
@@ -95,4 +96,5 @@ interface Stats {
   last: string | null;
   rejects: Record<string, number>;
   days: { time: string; stories: number }[];
+  months: { time: string; stories: number }[];
 }

@@ -130,6 +130,7 @@ def page(browser, tidings):
     It takes `tidings` so that the page is closed before its monitor is.
     """
     # The chart may ask for a watch that has just been removed, before the page has heard of that.
+    # Chromium logs the reply, though the page shows no failure.
     browser.forgiven = ["/api/ratio .* status of 404"]
     yield browser
     browser.driver.get("about:blank")

@@ -31,6 +31,24 @@ def test_it_opens_on_an_old_archive_with_the_unusual_watch_first(page, site):
     assert all(any(line) for line in wait_for(page.values))
 
 
+def test_stray_stories_decide_neither_range_nor_bucket_nor_scale(page, tidings):
+    march = 1_646_092_800
+    strays = [story("Oil spills", f"2024-06-0{day}") for day in range(1, 6)]
+    tidings.replay(
+        [
+            *(story(f"{'Gas' if i % 12 else 'Oil'} {i}", march + 600 * i) for i in range(4_400)),
+            *strays,
+        ]
+    )
+    page.open(tidings.start().url)
+    page.expect("#range [aria-pressed=true]", "All")
+    page.driver.get(page.driver.current_url + "?zoom=2022-03-01T00:00Z/2022-03-31T00:00Z")
+    wait_for(page.values, [[36] * 120])
+    page.ask("oil")
+    page.expect_part("#chart-panel .note", "lie above the scale")
+    assert page.chart("graph.yAxisRange()[1]") < 0.2
+
+
 def test_the_chart_compares_watches_with_gaps_and_spikes(page, site):
     page.open(site + BOTH_BY_DAY)
     wait_for(page.values, [daily(0, 0.2), daily(1, 0.8)])

@@ -175,13 +175,33 @@ def test_it_tells_of_a_change_that_someone_else_makes_meanwhile(page, watching, 
     edit(page, "acme")
     tidings.run("watch", "add", "acme", "acme", "--alert=none", "--notify=gone")
     page.expect_part("#edit-notice", "changed elsewhere")
-    page.click("#edit-notice button")
+    page.click("#edit-theirs")
     page.expect_part(".webhooks", "gone not on this monitor")
     tidings.run("watch", "rm", "acme")
     page.expect_part("#edit-notice", "removed or renamed elsewhere")
     accept(page)
     settings = {"query": "acme", "alert": ["none"], "notify": ["gone"]}
     assert stored(watching)["acme"] == DEFAULTS | settings
+
+
+def test_a_save_never_undoes_a_change_that_the_user_has_not_seen(page, watching, tidings, relay_to):
+    page.forgive("status of 409")
+    relay = relay_to(watching.url)
+    page.open(relay.url)
+    edit(page, "acme")
+    page.type("#edit-q", "mine")
+    with relay.fault("delay", "watch/add") as held:
+        page.click("#dialog-accept")
+        wait_for(lambda: held.count)
+        tidings.run("watch", "add", "acme", "theirs")
+    page.expect_part("#edit-notice", "changed elsewhere")
+    wait_for(lambda: focused(page), "edit-mine")
+    page.click("#dialog-accept")
+    wait_for(lambda: focused(page), "edit-mine")
+    assert stored(watching)["acme"]["query"] == "theirs"
+    page.press(Keys.ENTER)
+    accept(page)
+    assert stored(watching)["acme"]["query"] == "mine"
 
 
 def test_the_keyboard_alone_makes_a_watch_on_an_empty_monitor(page, monitor):

@@ -5,7 +5,7 @@ import urllib.parse
 import pytest
 from selenium.webdriver import Keys
 
-from dashboard import IN_ONE_BROWSER, daily
+from dashboard import BOTH_BY_DAY, IN_ONE_BROWSER, daily, start_on_archive
 from harness import free_port, story, wait_for
 
 pytestmark = IN_ONE_BROWSER
@@ -198,3 +198,20 @@ def test_the_page_holds_no_connection_so_that_windows_do_not_block_each_other(
     assert page.run(script) == [200] * 5
     tidings.replay([story("Second", "2023-10-01 10:00:00")])
     page.expect("#stories h3", "Second", "First")
+
+
+def test_a_watch_that_goes_while_it_is_asked_for_shows_no_failure(page, tidings, relay_to):
+    relay = relay_to(start_on_archive(tidings, "--watch=rain=rain", "--watch=acme=acme").url)
+    page.open(relay.url + BOTH_BY_DAY)
+    page.expect("#legend .clip", "acme", "rain")
+    page.run("""new MutationObserver(() => {
+        window.failure ??= document.querySelector(".failure:not(.missing)")?.textContent;
+    }).observe(document.body, {childList: true, subtree: true})""")
+    # Without its reports of health, only the chart's own request tells the page of the removal.
+    with relay.fault("delay", "health") as held:
+        wait_for(lambda: held.count)
+        tidings.run("watch", "rm", "acme")
+        page.click("#metric [value=count]")
+        page.expect("#legend .clip", "rain")
+    page.expect_part(".missing", "no watch named “acme”")
+    assert page.run("return window.failure") is None

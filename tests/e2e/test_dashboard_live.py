@@ -49,6 +49,18 @@ def test_live_stories_and_their_alert_appear(page, tidings):
     page.expect("#stories mark", *["Acme"] * 4)
     assert page.view()["of"] == ["acme"]
 
+    # With more stories of that second the rules give other figures, but the page keeps the alert's.
+    # These have no tone, so they cannot turn the story bad and raise a second alert.
+    title = "Компания Acme открыла новый завод в городе"
+    ingest(tidings, [story(f"{title} {i}", now, mediaSource=s) for i, s in enumerate(SOURCES)])
+    page.driver.refresh()
+    found = """return import("./spikes.js").then(({spikesResource}) =>
+        spikesResource.answer?.data.flat().map(({hits}) => hits))"""
+    wait_for(lambda: page.run(found), [8])
+    page.expect_part("#alerts", "4 in 1 h")
+    page.expect_part("#storylines-panel .spike", ": 4 in 1 h")
+    assert len(page.texts("#storylines-panel .spike")) == 1
+
 
 @pytest.mark.parametrize(
     "fate", [("add", "firm", "globex"), ("rm", "firm")], ids=["changed", "removed"]

@@ -52,6 +52,14 @@ def test_copies_are_folded_under_their_headline(page, tidings):
     assert len(page.texts("#storylines h3")) == 2
 
 
+def test_copies_are_counted_as_a_minimum_until_all_are_loaded(page, tidings):
+    tidings.replay(story("Bridge closes", newsUrl=f"http://a.test/{i}") for i in range(20))
+    page.open(tidings.start().url)
+    page.expect("#stories summary", "At least 14 copies")
+    page.click("#stories-panel .more")
+    page.expect("#stories summary", "19 copies")
+
+
 def test_a_daily_headline_is_no_copy(page, tidings):
     days = ("2023-10-01", "2023-10-02")
     tidings.replay(story("Briefing", day, newsUrl=f"http://a.test/{day}") for day in days)

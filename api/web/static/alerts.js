@@ -15,7 +15,7 @@ const LIMIT = 30;
 const CONTEXT = 3 * DAY;
 
 /** @type {Resource<{}, Alert[]>} */
-const alerts = new Resource((_, signal) => rows("alerts", { limit: LIMIT }, signal));
+export const alertsResource = new Resource((_, signal) => rows("alerts", { limit: LIMIT }, signal));
 
 /** @type {number | undefined} */
 let newestSeen;
@@ -46,7 +46,7 @@ function item(alert) {
     "button.row",
     { title: alert.query, onclick: () => open(alert) },
     h("b.clip", {}, alert.watch),
-    span("muted", moment(new Date(alert.id).toISOString(), view.zone)),
+    span("muted", moment(alert.fired_at, view.zone)),
     span("wide", spikeText(alert)),
     span("wide.muted.clip", alert.stories[0]?.title),
   );
@@ -63,10 +63,10 @@ function countInTitle(listed) {
 }
 
 export function alertsPanel() {
-  const listed = alerts.want({}, revisionOf("alerts"))?.data;
+  const listed = alertsResource.want({}, revisionOf("alerts"))?.data;
   if (listed) countInTitle(listed);
   return panel(
-    { id: "alerts", title: "Alerts", resource: alerts, subject: "the alerts" },
+    { id: "alerts", title: "Alerts", resource: alertsResource, subject: "the alerts" },
     h("ol.rows#alerts", { ...arrowKeyList, "aria-live": "polite" }, listed?.map(item)),
     listed?.length === 0 &&
       note("None yet. A watch raises one when it is mentioned far more than usual."),

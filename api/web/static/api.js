@@ -10,6 +10,7 @@ const NO_ANSWER = 0;
 const BAD_REQUEST = 400;
 export const UNAUTHORIZED = 401;
 export const FORBIDDEN = 403;
+const NOT_FOUND = 404;
 /** A little more than the monitor's own limit, whose error says more. */
 const TIMEOUT = 65 * SECOND;
 
@@ -26,6 +27,11 @@ export class ApiError extends Error {
 /** Whether sending the same request again would fail in the same way. @param {unknown} error */
 export function isMistake(error) {
   return error instanceof ApiError && error.status === BAD_REQUEST;
+}
+
+/** Whether a request named a watch that there is not. @param {unknown} error */
+export function isMissing(error) {
+  return error instanceof ApiError && error.status === NOT_FOUND;
 }
 
 /** @param {string} error */

@@ -1,6 +1,7 @@
 /** Draws the series. The library is given only numbers, never a user's text. */
 import { byId, h, span } from "./dom.js";
 import { count, METRICS } from "./format.js";
+import { FEWEST_STORIES_A_POINT, STRAY_SHARE } from "./range.js";
 import { timeTicks } from "./ticks.js";
 
 /* global Dygraph */
@@ -100,6 +101,23 @@ const FIXED_OPTIONS = {
   gridLineWidth: 1,
 };
 
+/**
+ * The top of the scale, if it is to leave points out; else null. One match in a bucket of one stray
+ * story is a share of 100%, which would flatten all the rest.
+ * @param {Picture} picture
+ */
+export function scaleTop({ series, metric }) {
+  if (metric !== "share") return null;
+  const all = series.flatMap(({ buckets }) => buckets);
+  const sound = all.filter(({ total }) => total >= FEWEST_STORIES_A_POINT);
+  const [[stories, highest], [soundStories, highestSound]] = [all, sound].map((buckets) => [
+    buckets.reduce((sum, { total }) => sum + total, 0),
+    buckets.reduce((most, { ratio }) => Math.max(most, ratio ?? 0), 0),
+  ]);
+  const areStrays = stories - soundStories < STRAY_SHARE * stories;
+  return areStrays && highestSound > 0 && highest > 2 * highestSound ? highestSound : null;
+}
+
 function options() {
   const { series, edges, metric } = picture;
   const { buckets } = series[0];
@@ -111,7 +129,7 @@ function options() {
     labels: ["time", ...series.map((_, i) => String(i))],
     colors: series.map(({ line }) => colour(`line-${line.colour}`)),
     dateWindow: timeWindow(edges),
-    valueRange: metric === "tone" ? [-1, 1] : [0, null],
+    valueRange: metric === "tone" ? [-1, 1] : [0, scaleTop(picture)],
     fillGraph: series.length === 1 && metric !== "tone",
     drawPoints: buckets.length <= FEW_POINTS,
     gridLineColor: colour("grid"),

@@ -10,7 +10,7 @@ import {
   toneBars,
 } from "./chart.js";
 import { byId, h, span } from "./dom.js";
-import { count, METRICS, period, spikeText } from "./format.js";
+import { count, METRICS, period, spikeName, spikeText } from "./format.js";
 import { chosenWatches } from "./model.js";
 import { dot, reveal } from "./panel.js";
 import { change, view } from "./view.js";
@@ -57,7 +57,7 @@ function tooltip({ series, spikes, edges, metric, zone }, place) {
   const { of, text } = METRICS[metric];
   const entries = series.map(({ line, buckets }, i) => {
     const bucket = buckets[place.bucket];
-    const spike = spikes[i].find(
+    const spike = spikes[i].findLast(
       ({ fired_at }) => bucketAt(edges, Date.parse(fired_at)) === place.bucket,
     );
     const figures = [h("b", {}, text(of(bucket))), span("muted", detail(bucket, metric))];
@@ -69,7 +69,7 @@ function tooltip({ series, spikes, edges, metric, zone }, place) {
         span("clip", line.name),
         figures,
       ),
-      spike && h("div.spike", {}, `Spike: ${spikeText(spike)}`),
+      spike && h("div.spike", {}, `${spikeName(spike)}: ${spikeText(spike)}`),
     ];
   });
   const soFar = series[0].buckets[place.bucket].partial && ", so far";

@@ -1,5 +1,5 @@
 /** The one dialog. It is busy while its answer is being acted on, and stays open if that fails. */
-import { h, messageOf, redraw } from "./dom.js";
+import { afterRedraw, h, messageOf, redraw } from "./dom.js";
 
 /**
  * @typedef {object} Question
@@ -7,6 +7,7 @@ import { h, messageOf, redraw } from "./dom.js";
  * @property {(isBusy: boolean) => Child} body
  * @property {string} [action] The label of the button that accepts. Without it, one only closes.
  * @property {() => Promise<unknown>} [accept] If it resolves to false, the body says what is wrong.
+ * @property {() => void} [refused] Called once the body says so.
  * @property {boolean} [isDrastic] Whether accepting destroys something.
  * @property {() => Child} [otherAction] A button apart from those that answer.
  * @property {() => void} [cancel] Called when the user declines.
@@ -47,6 +48,7 @@ async function submit(event) {
   if (!isDone) open ??= question;
   else if (open === question) open = null;
   question.isBusy = false;
+  if (!isDone && !question.error) afterRedraw(() => question.refused?.());
   redraw();
 }
 

@@ -34,7 +34,7 @@ function unusedName(query) {
 }
 
 /** @param {Watch | undefined} a @param {Watch | undefined} b */
-export function isSameWatch(a, b) {
+function isSameWatch(a, b) {
   const keys = ["name", "query", "where", "alert", "sensitivity", "notify"];
   return JSON.stringify(a, keys) === JSON.stringify(b, keys);
 }
@@ -47,7 +47,7 @@ function newCheck() {
 }
 
 export class Draft {
-  /** @type {Watch | undefined} The watch as it was when the editor opened, unless it is new. */
+  /** @type {Watch | undefined} The watch that the user means to replace, unless it is new. */
   original;
   texts = { q: "", where: "" };
   /** The texts as of the last pause in typing. Only these are sent to be checked. */
@@ -102,6 +102,12 @@ export class Draft {
   /** What the monitor now has under the original's name. Others may change or remove it. */
   get stored() {
     return this.original && watches().get(this.original.name);
+  }
+
+  /** Whether saving would undo someone else's change. */
+  get clashes() {
+    const { stored, original, watch } = this;
+    return Boolean(stored) && !isSameWatch(stored, original) && !isSameWatch(stored, watch);
   }
 
   /** @param {QueryField} field @param {string} text */
@@ -168,7 +174,8 @@ export class Draft {
   }
 
   /**
-   * Resolves to whether it was saved. If not, a field has a fault. Any other failure is thrown.
+   * Resolves to whether it was saved. If not, a field has a fault or the draft clashes. Any other
+   * failure is thrown.
    * @returns {Promise<boolean>}
    */
   async save() {
@@ -176,10 +183,11 @@ export class Draft {
     if (this.texts.q.trim()) this.typedName = this.watch.name;
     this.wasSubmitted = true;
     this.#refusal = null;
-    if (this.faultyField) return false;
-    const { watch } = this;
+    if (this.faultyField || this.clashes) return false;
+    const { watch, stored } = this;
     const { query, ...settings } = watch;
-    const place = this.stored ? { replace: this.stored.name } : { new: true };
+    // The monitor knows of changes that the page has yet to hear of.
+    const place = stored ? { replace: stored.name, was: JSON.stringify(stored) } : { new: true };
     try {
       await rows("watch/add", { ...settings, q: query, ...place, background: true });
       return true;
@@ -190,6 +198,8 @@ export class Draft {
 
   /** @param {ApiError} error @param {Watch} watch */
   async #explain(error, watch) {
+    await watchList.reload();
+    if (this.clashes) return false;
     const field =
       error.status === CONFLICT ? "name" : FIELDS.find((each) => each === error.parameter);
     if (field) {
@@ -197,7 +207,6 @@ export class Draft {
       return false;
     }
     // Only the reply may have been lost.
-    await watchList.reload();
     if (isSameWatch(watches().get(watch.name), watch)) return true;
     throw error;
   }

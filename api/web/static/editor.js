@@ -1,8 +1,8 @@
 /** The dialog in which a watch is made, changed or removed. */
 import { rows } from "./api.js";
 import { ask } from "./dialog.js";
-import { afterRedraw, byId, h } from "./dom.js";
-import { Draft, isSameWatch } from "./draft.js";
+import { byId, h } from "./dom.js";
+import { Draft } from "./draft.js";
 import { alertFields, definitionFields } from "./fields.js";
 import { connection } from "./live.js";
 import { chosenWatches, showSavedWatch, watches, watchList } from "./model.js";
@@ -52,24 +52,32 @@ function confirmRemoval(draft, { name, query }) {
 async function save(draft) {
   const { original } = draft;
   const { name } = draft.watch;
-  if (!(await draft.save())) {
-    afterRedraw(() => byId(`edit-${draft.faultyField}`)?.focus());
-    return false;
-  }
+  if (!(await draft.save())) return false;
   await showSavedWatch(name);
   if (original && !watches().has(original.name)) forget(original.name);
   return true;
 }
 
-/** Says so if someone else has changed the watch since the editor opened. @param {Draft} draft */
-function interference({ original, stored }) {
-  if (isSameWatch(original, stored)) return null;
-  const text = stored
-    ? "This watch has just been changed elsewhere. Saving will overwrite that change."
-    : "This watch has just been removed or renamed elsewhere. Saving will add it again.";
-  const load =
-    stored && h("button", { type: "button", onclick: () => editWatch(stored) }, "Load it");
-  return h("p.notice#edit-notice", { role: "alert" }, h("span", {}, text), load);
+/** Says so if someone else has changed or removed the watch. @param {Draft} draft */
+function interference(draft) {
+  const { original, stored } = draft;
+  /** @param {string} text @param {Child[]} buttons */
+  const notice = (text, ...buttons) =>
+    h("p.notice#edit-notice", { role: "alert" }, h("span", {}, text), buttons);
+  if (original && !stored)
+    return notice(
+      "This watch has just been removed or renamed elsewhere. Saving will add it again.",
+    );
+  if (!stored || !draft.clashes) return null;
+  const keep = () => {
+    draft.original = stored;
+    byId("dialog-accept").focus();
+  };
+  return notice(
+    "This watch has just been changed elsewhere. Choose a version before you save.",
+    h("button#edit-theirs", { type: "button", onclick: () => editWatch(stored) }, "Load theirs"),
+    h("button#edit-mine", { type: "button", onclick: keep }, "Keep mine"),
+  );
 }
 
 /** @param {Draft} draft */
@@ -93,6 +101,7 @@ function open(draft) {
       return stored && h("button#edit-remove", { type: "button", onclick }, "Remove…");
     },
     accept: () => save(draft),
+    refused: () => byId(`edit-${draft.faultyField ?? "mine"}`)?.focus(),
     closed() {
       draft.close();
       preview.close();

@@ -44,6 +44,11 @@ export function toneClass(value) {
 }
 
 /** @param {Spike} spike */
+export function spikeName({ escalation }) {
+  return escalation ? { grew: "Spike grew", turned: "Spike turned bad" }[escalation] : "Spike";
+}
+
+/** @param {Spike} spike */
 export function spikeText({ kind, hits, hours, expected, negative, scored }) {
   if (kind === "story") return plural(hits, "new story", "new stories");
   if (kind === "tone") return `${count(negative)} of ${count(scored)} negative in ${hours} h`;

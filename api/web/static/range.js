@@ -1,5 +1,5 @@
 /** Chooses the span and the bucket size. Both follow the data, not the clock, so that an old archive opens on its stories. */
-import { BUCKETS, DAY, SECOND, wholeBuckets } from "./calendar.js";
+import { BUCKETS, DAY, overlap, SECOND, wholeBuckets } from "./calendar.js";
 
 /** @type {Record<string, number>} */
 export const RANGES = {
@@ -14,20 +14,33 @@ const DAYS_WORTH_SHOWING = 4;
 const FEWEST_POINTS = 20;
 const MOST_POINTS = 400;
 /** The share of fewer stories than this is mostly noise. */
-const FEWEST_STORIES_A_POINT = 30;
+export const FEWEST_STORIES_A_POINT = 30;
+/** Ranges or points that hold less of the stories than this are strays, if they are small too. */
+export const STRAY_SHARE = 0.01;
 
 /** @param {Stats} stats @returns {Span | null} */
 export function extent({ first, last }) {
   return first && last ? { from: Date.parse(first), to: Date.parse(last) + SECOND } : null;
 }
 
-/** A query shows its whole history; watches, the shortest range that holds some days of stories. @param {View} view @param {Stats} stats */
+/** There are at least so many stories from a time on. @param {number} from @param {Stats} stats */
+function storiesSince(from, { days, months }) {
+  const sums = [days, months].map((periods) =>
+    periods.reduce((sum, { time, stories }) => sum + (Date.parse(time) >= from ? stories : 0), 0),
+  );
+  return Math.max(...sums);
+}
+
+/** A query shows its whole history; watches, the shortest range that is worth a chart. @param {View} view @param {Stats} stats */
 export function rangeOf(view, stats) {
   const whole = extent(stats);
   if (view.range || view.query || !whole) return view.range || "all";
   const day = stats.days.at(-DAYS_WORTH_SHOWING) ?? stats.days[0];
   const needed = whole.to - Date.parse(day.time);
-  return ["7d", "30d", "1y"].find((range) => RANGES[range] >= needed) ?? "all";
+  const fewest = Math.min(FEWEST_POINTS * FEWEST_STORIES_A_POINT, STRAY_SHARE * stats.stories);
+  const isWorthShowing = (/** @type {string} */ range) =>
+    RANGES[range] >= needed && storiesSince(whole.to - RANGES[range], stats) >= fewest;
+  return ["7d", "30d", "1y"].find(isWorthShowing) ?? "all";
 }
 
 /** Null if there are no stories. @param {View} view @param {Stats} stats @returns {Span | null} */
@@ -37,11 +50,21 @@ export function spanOf(view, stats) {
   return { from: Math.max(whole.from, whole.to - RANGES[rangeOf(view, stats)]), to: whole.to };
 }
 
+/** Stories a millisecond: the highest of several estimates, since each may span a gap. @param {Span} span @param {Stats} stats */
+function densityIn(span, stats) {
+  const whole = extent(stats) ?? span;
+  const { length } = BUCKETS["1mo"];
+  const months = stats.months.filter(({ time }) =>
+    overlap({ from: Date.parse(time), to: Date.parse(time) + length }, span),
+  );
+  const monthly = months.reduce((sum, { stories }) => sum + stories / months.length, 0);
+  const daily = Math.max(0, ...stats.days.map((day) => day.stories));
+  return Math.max(stats.stories / (whole.to - whole.from), monthly / length, daily / DAY);
+}
+
 /** @param {Span} span @param {Stats} stats */
 export function suitableBucket(span, stats) {
-  const whole = extent(stats) ?? span;
-  const recently = Math.max(0, ...stats.days.map((day) => day.stories)) / DAY;
-  const density = Math.max(stats.stories / (whole.to - whole.from), recently);
+  const density = densityIn(span, stats);
   const length = span.to - span.from;
   const sizes = Object.keys(BUCKETS);
   const found = sizes.find((size, i) => {

@@ -1,12 +1,15 @@
 /** The chart's panel, and the requests for what it draws. */
-import { mistake, ratioParameters, rows, selection } from "./api.js";
-import { BUCKETS, SECOND } from "./calendar.js";
+import { isMissing, mistake, ratioParameters, rows } from "./api.js";
+import { BUCKETS } from "./calendar.js";
+import { scaleTop } from "./chart.js";
 import { chartFrame } from "./cursor.js";
 import { h, span } from "./dom.js";
 import { count, METRICS, period, WHY_NO_TONE } from "./format.js";
-import { awaitedForLines, statsResource, toggleWatch } from "./model.js";
+import { awaitedForLines, statsResource, toggleWatch, watchList } from "./model.js";
 import { note, panel, status } from "./panel.js";
+import { FEWEST_STORIES_A_POINT } from "./range.js";
 import { Resource } from "./resource.js";
+import { spikesOf, spikesResource } from "./spikes.js";
 import { legend, toolbar } from "./toolbar.js";
 
 const MOST_POINTS = 20_000;
@@ -19,12 +22,13 @@ const chart = new Resource(async (request, signal) => {
       `That makes more than ${count(MOST_POINTS)} points. Choose a larger bucket or a shorter range.`,
     );
   if (!lines.length) return [];
+  const parameters = { ...ratioParameters(request), tone: metric === "tone" };
   /** @type {Bucket[]} */
-  const found = await rows(
-    "ratio",
-    { ...ratioParameters(request), tone: metric === "tone" },
-    signal,
-  );
+  const found = await rows("ratio", parameters, signal).catch(async (error) => {
+    // A watch has just gone. The new list changes the lines, and so ends this request.
+    if (isMissing(error)) await watchList.reload();
+    throw error;
+  });
   // Each bucket has a row for the query, and then one for each watch.
   const order = lines.toSorted((a, b) => Number(Boolean(a.key)) - Number(Boolean(b.key)));
   return lines.map((line) => ({
@@ -32,30 +36,6 @@ const chart = new Resource(async (request, signal) => {
     buckets: found.filter((_, i) => order[i % order.length] === line),
   }));
 });
-
-/** @type {Resource<{lines: Line[], span: Span}, Spike[][]>} They need tone, so no line waits for them. */
-const spikes = new Resource(async ({ lines, span }, signal) => {
-  /** @type {Spike[][]} */
-  const found = [];
-  // One at a time, so that slow answers leave the browser's other connections free.
-  for (const line of lines) {
-    const parameters = { ...selection(line, span), sensitivity: line.sensitivity };
-    found.push(line.query === "*" ? [] : await rows("spikes", parameters, signal));
-  }
-  return found;
-}, 10 * SECOND);
-
-/** The spikes of a line in a span, as far as they are known. @param {Line} line @param {Span} span */
-export function spikesOf(line, span) {
-  const { request, data } = spikes.answer ?? {};
-  const place = request?.lines.findIndex(
-    ({ query, where }) => query === line.query && where === line.where,
-  );
-  return (data?.[place ?? -1] ?? []).filter(({ fired_at }) => {
-    const time = Date.parse(fired_at);
-    return span.from <= time && time < span.to;
-  });
-}
 
 /** @param {ChartRequest} request @param {Series[]} series @param {Scope} scope @returns {Picture} */
 function pictureOf({ span, metric, zone }, series, { point, line }) {
@@ -89,6 +69,12 @@ function unscoredNote({ line, buckets }) {
   return lacking > 0 && note(text);
 }
 
+/** @param {Picture} picture */
+function scaleNote(picture) {
+  const text = `Some points of fewer than ${FEWEST_STORIES_A_POINT} stories lie above the scale.`;
+  return scaleTop(picture) !== null && note(text);
+}
+
 /** @param {string} name */
 function missingWatch(name) {
   const hide = h("button", { onclick: () => toggleWatch(name) }, "Dismiss");
@@ -110,7 +96,7 @@ function help() {
 export function chartPanel(scope) {
   const { lines, span, by, zone, metric, where, filter } = scope;
   const answer = chart.want(lines && { lines, span, by, zone, metric, where, filter });
-  spikes.want(answer && { lines: answer.request.lines, span: answer.request.span });
+  spikesResource.want(answer && { lines: answer.request.lines, span: answer.request.span });
   const shown = answer?.request ?? scope;
   const picture = answer && pictureOf(answer.request, answer.data, scope);
   const empty = picture ? emptiness(picture) : "";
@@ -130,7 +116,8 @@ export function chartPanel(scope) {
     legend(picture),
     chartFrame(empty ? null : picture, empty),
     !empty && picture?.metric === "tone" && picture.series.map(unscoredNote),
-    status(spikes, "the spikes"),
+    picture && scaleNote(picture),
+    status(spikesResource, "the spikes"),
     help(),
   );
 }

@@ -114,6 +114,7 @@ export function storiesPanel({ line, point, span, zone, filter, hasText, lines }
 
   const { request } = answer;
   const { tally, sources, stories } = answer.data;
+  const isCut = stories.length < tally.hits;
   meanTone.want({ line: request.line, span: request.span });
   return panel(
     {
@@ -126,8 +127,7 @@ export function storiesPanel({ line, point, span, zone, filter, hasText, lines }
     summary(tally, meanTone.isStale ? undefined : meanTone.answer?.data[0]),
     h("ul.chips#sources", { "aria-label": "Leading sources" }, sourceItems(sources)),
     !listing.error && (status(meanTone, "the tone") ?? status(storyTones, "the tone")),
-    h("ol#stories", {}, storyItems(withTones(request, stories), request.zone).items),
-    stories.length < tally.hits &&
-      paging.button(`Show more than the newest ${count(stories.length)}`),
+    h("ol#stories", {}, storyItems(withTones(request, stories), request.zone, { isCut }).items),
+    isCut && paging.button(`Show more than the newest ${count(stories.length)}`),
   );
 }

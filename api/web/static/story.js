@@ -87,17 +87,28 @@ function byline({ source, time }, zone, ...more) {
 /** @param {Story} story */
 export const keyOf = ({ url, time, source, title }) => JSON.stringify([url, time, source, title]);
 
-/** @param {Story[]} copies @param {string} zone */
-function folded(copies, zone) {
+/** @param {Story[]} copies @param {string} zone @param {boolean} mayHaveMore */
+function folded(copies, zone, mayHaveMore) {
   const items = copies.map((copy) =>
     h("li", { key: keyOf(copy) }, byline(copy, zone, copy.url && linked(copy.url, "Open"))),
   );
-  const summary = h("summary.muted", {}, plural(copies.length, "copy", "copies"));
+  const number = plural(copies.length, "copy", "copies");
+  const summary = h("summary.muted", {}, mayHaveMore ? `At least ${number}` : number);
   return h("details.copies", {}, summary, h("ul", {}, items));
 }
 
-/** @param {string} key @param {Story[]} stories They have one title. @param {string} zone */
-function item(key, [story, ...copies], zone) {
+/** @param {Story} a @param {Story} b */
+function areCloseInTime(a, b) {
+  return Math.abs(Date.parse(a.time) - Date.parse(b.time)) < COPY_TIME;
+}
+
+/**
+ * @param {string} key
+ * @param {Story[]} stories They have one title.
+ * @param {string} zone
+ * @param {Story} [cutAt] The last story that is loaded, if others follow it.
+ */
+function item(key, [story, ...copies], zone, cutAt) {
   const [title, snippet] = titleAndSnippet(story);
   const isQuoted = story.sentence && !placeOfSentence(story);
   return h(
@@ -107,7 +118,7 @@ function item(key, [story, ...copies], zone) {
     snippet && h("p.snippet", { dir: "auto" }, snippet),
     byline(story, zone, toneLabel(story)),
     isQuoted && h("p.sentence.muted", {}, "Tone from: ", h("q", { dir: "auto" }, story.sentence)),
-    copies.length > 0 && folded(copies, zone),
+    copies.length > 0 && folded(copies, zone, Boolean(cutAt && areCloseInTime(story, cutAt))),
   );
 }
 
@@ -115,8 +126,9 @@ function item(key, [story, ...copies], zone) {
  * An item for each story and its copies, in the order of the stories.
  * @param {Story[]} stories
  * @param {string} zone
+ * @param {{limit?: number, isCut?: boolean}} options `isCut` says that more stories follow these.
  */
-export function storyItems(stories, zone, limit = Infinity) {
+export function storyItems(stories, zone, { limit = Infinity, isCut = false }) {
   /** @type {[string, Story[]][]} */
   const groups = [];
   /** @type {Map<string, Story[]>} The last group of each headline. */
@@ -124,12 +136,13 @@ export function storyItems(stories, zone, limit = Infinity) {
   for (const story of stories) {
     const key = wordsOf(story.title) || keyOf(story);
     let group = headlines.get(key);
-    if (!group || Math.abs(Date.parse(group[0].time) - Date.parse(story.time)) >= COPY_TIME) {
+    if (!group || !areCloseInTime(group[0], story)) {
       headlines.set(key, (group = []));
       groups.push([key, group]);
     }
     group.push(story);
   }
-  const items = groups.slice(0, limit).map(([key, group]) => item(key, group, zone));
+  const cutAt = isCut ? stories.at(-1) : undefined;
+  const items = groups.slice(0, limit).map(([key, group]) => item(key, group, zone, cutAt));
   return { items, hasMore: groups.length > limit };
 }

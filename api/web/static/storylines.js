@@ -2,18 +2,19 @@
 import { rows, selection } from "./api.js";
 import { HOUR, SECOND, wholeBuckets } from "./calendar.js";
 import { h, span } from "./dom.js";
-import { moment, period, plural, spikeText, tone, toneClass } from "./format.js";
+import { moment, period, plural, spikeName, spikeText, tone, toneClass } from "./format.js";
 import { awaitedForLines, queryLine } from "./model.js";
 import { Paging } from "./paging.js";
 import { note, panel, reveal, status } from "./panel.js";
 import { Resource } from "./resource.js";
-import { spikesOf } from "./series.js";
+import { spikesOf } from "./spikes.js";
 import { subjectName } from "./stories.js";
 import { storyItems } from "./story.js";
 import { change, view } from "./view.js";
 
 /** Grouping more would take seconds. */
 const MOST_STORIES = 30_000;
+const MOST_SPIKES = 3;
 const PAUSE = 5 * SECOND;
 
 const paging = new Paging(5);
@@ -53,7 +54,7 @@ function memberList(zone) {
   const { answer } = members;
   if (answer?.request.storyline !== opened)
     return status(members, "its stories") ?? h("p.note.pending", {}, "Loading…");
-  const { items, hasMore } = storyItems(answer.data, zone, memberPaging.limit(opened));
+  const { items, hasMore } = storyItems(answer.data, zone, { limit: memberPaging.limit(opened) });
   return h(
     "div.members",
     { class: members.isStale && "dimmed" },
@@ -99,6 +100,20 @@ function requestOf({ line, span, point, recent, zone, filter }) {
   return subject && { ...subject, title: `What happened: ${subjectName(subject)}`, limit };
 }
 
+/** @param {Spike[]} spikes @param {string} zone */
+function spikeLines(spikes, zone) {
+  const lines = spikes
+    .slice(-MOST_SPIKES)
+    .map(
+      (spike) => `▼ ${spikeName(spike)} at ${moment(spike.fired_at, zone)}: ${spikeText(spike)}`,
+    );
+  const earlier = spikes.length - lines.length;
+  return [
+    earlier > 0 && h("p.muted", {}, plural(earlier, "earlier spike", "earlier spikes")),
+    lines.map((text) => h("p.spike", {}, text)),
+  ];
+}
+
 /** @param {Span} point */
 function pointActions(point) {
   const zoom = () => {
@@ -130,10 +145,10 @@ export function storylinesPanel(scope) {
   members.want(
     shown.some(({ storyline }) => storyline === opened) ? { line, span, storyline: opened } : null,
   );
-  const spike = scope.point && spikesOf(line, span).at(0);
+  const spikes = scope.point ? spikesOf(line, span) : [];
   return panel(
     { ...parts, title, subtitle: period(span, zone) },
-    spike && h("p.spike", {}, `▼ Spike at ${moment(spike.fired_at, zone)}: ${spikeText(spike)}`),
+    spikeLines(spikes, zone),
     span.from !== asked.from &&
       note("The range has too many stories to group, so this is its newest part."),
     h(
@@ -141,7 +156,8 @@ export function storylinesPanel(scope) {
       {},
       shown.map((storyline) => item(storyline, zone)),
     ),
-    !found.length && note("No stories in this time."),
+    !found.length &&
+      note(line.query === "*" ? "No stories in this time." : "No match in this time."),
     found.length > limit && paging.button(),
   );
 }

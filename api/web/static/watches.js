@@ -86,6 +86,7 @@ function item(watch, line) {
     toggleWatch(name);
     if (!line) reveal("chart");
   };
+  const definition = query + (where ? `\nwhere ${where}` : "");
   const frame = { viewBox: `0 0 ${SPARK.width} ${SPARK.height}`, "aria-hidden": true };
   const edit = {
     "aria-label": `Edit ${name}`,
@@ -97,8 +98,8 @@ function item(watch, line) {
     { key: name, class: line && `line-${line.colour}` },
     h(
       "button.row",
-      { title: query + (where ? `\nwhere ${where}` : ""), "aria-pressed": Boolean(line), onclick },
-      span("name.clip", name),
+      { title: definition, "aria-pressed": Boolean(line), onclick },
+      h("span.name.clip", { title: `${name}: ${definition}` }, name),
       h("svg", frame, h("path", { d: standing?.path })),
       h("span.figure", { title: "Share of the last 24 hours" }, share(standing?.ratio)),
       remark(standing),
