@@ -26,6 +26,7 @@ typedef struct {
     bool assigned;             /* Kafka has given the shard to this node */
     KafkaPartition *partition; /* NULL unless the shard is open */
     uint64_t restarts;         /* the partition's, when `fragments` and `applied` were last reset */
+    int64_t lag;               /* the partition's, as of the last step */
     FragmentJoiner fragments;
     /* Every batch that ends before this offset is in the window. A shard resumes further back if
      * its position was saved among the fragments of a batch, and then skips the others. */
@@ -46,6 +47,7 @@ struct ShardConsumer {
     KafkaTracker *tracker;
     Member *member;
     ShardReader *readers; /* by shard */
+    int64_t routing_lag;  /* the messages that wait for the routers, as of the last step */
     int64_t check_owners_at;
     GError *failure;
 };
@@ -230,7 +232,9 @@ static bool submit_pending(ShardConsumer *consumer, unsigned number, int timeout
     if (!reader->pending.positions)
         return true;
     Shard *shard = held_shard(consumer, number);
-    reader->pending.live = atomic_load(&shard->lag) < LIVE_LAG;
+    /* A shard keeps up with the routers even while they work through a backlog. Taking that for
+     * live input would make many small segments, all to be merged. */
+    reader->pending.live = reader->lag < LIVE_LAG && consumer->routing_lag <= KAFKA_LIVE_LAG;
     if (window_submit(shard->window, &reader->pending, timeout, NULL, NULL) != WINDOW_ACCEPTED)
         return false;
     reader->pending = (WindowBatch){0};
@@ -329,7 +333,8 @@ static void update_shard(ShardConsumer *consumer, unsigned number, RoutingProgre
     forget_replaced_log(reader);
     if (reader->partition->moved && !reader->pending.positions)
         submit(consumer, number, (WindowBatch){0}, 0);
-    atomic_store(&shard->lag, kafka_partition_lag(reader->partition) + (number ? 0 : routing.lag));
+    reader->lag = kafka_partition_lag(reader->partition);
+    atomic_store(&shard->lag, reader->lag + (number ? 0 : routing.lag));
     bool reached = kafka_partition_reached_goal(reader->partition) && !reader->pending.positions;
     if (is_visible(&reader->takeover, shard->window, reached)) {
         atomic_store(&shard->answers, true);
@@ -358,6 +363,7 @@ static char *describe_lost_records(const ShardConsumer *consumer)
 
 bool shard_consumer_step(ShardConsumer *consumer, RoutingProgress routing, KafkaStatus *status)
 {
+    consumer->routing_lag = routing.lag;
     member_poll(consumer->member);
     kafka_tracker_probe(consumer->tracker, false);
     if (!consumer->failure)
