@@ -26,7 +26,6 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
     for (unsigned i = 0; i < metadata.shards; i++)
         cluster->places[i] = (ShardSlot){
             .directory = cluster_metadata_shard_path(directory, i),
-            .peers = g_async_queue_new_full((GDestroyNotify)peer_free),
             .files_lock = PTHREAD_MUTEX_INITIALIZER,
             .listing_lock = PTHREAD_MUTEX_INITIALIZER,
         };
@@ -50,7 +49,7 @@ bool cluster_close(Cluster *cluster, GError **error)
         if (slot->held)
             closed &= shard_close(slot->held, closed ? error : NULL);
         g_clear_pointer(&slot->counter, shard_counter_free);
-        g_async_queue_unref(slot->peers);
+        g_queue_clear_full(&slot->peers, (GDestroyNotify)peer_free);
         g_clear_pointer(&slot->files, store_view_free);
         listing_clear(&slot->listing);
         g_free(slot->directory);
@@ -135,12 +134,14 @@ bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, Sha
                  Slice request, PeerLimits limits, Buffer *reply, GError **error)
 {
     ShardSlot *slot = &cluster->places[number];
-    Peer *peer = g_async_queue_try_pop(slot->peers) ?: peer_new(number, slot->directory);
+    pthread_mutex_lock(&cluster->lock);
+    g_autoptr(Peer) peer = g_queue_pop_head(&slot->peers);
+    pthread_mutex_unlock(&cluster->lock);
+    peer = peer ? peer : peer_new(number, slot->directory);
     bool answered = peer_ask(peer, owner, kind, request, limits, reply, error);
-    if (g_async_queue_length(slot->peers) < CLUSTER_IDLE_PEERS)
-        g_async_queue_push(slot->peers, peer);
-    else
-        peer_free(peer);
+    LOCK_GUARD(&cluster->lock);
+    if (slot->peers.length < CLUSTER_IDLE_PEERS)
+        g_queue_push_head(&slot->peers, g_steal_pointer(&peer));
     return answered;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
     char *directory;
     Shard *held;           /* NULL unless this process writes it; guarded by the cluster's `lock` */
     ShardCounter *counter; /* NULL unless this process is a node */
-    GAsyncQueue *peers;    /* of the Peer that are not in use */
+    GQueue peers;          /* of the Peer that are not in use; guarded by the cluster's `lock` */
 
     pthread_mutex_t files_lock; /* guards `files` */
     StoreView *files;           /* NULL unless the shard has no node */
