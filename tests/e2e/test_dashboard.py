@@ -44,6 +44,9 @@ def test_stray_stories_decide_neither_range_nor_bucket_nor_scale(page, tidings):
     page.expect("#range [aria-pressed=true]", "All")
     page.driver.get(page.driver.current_url + "?zoom=2022-03-01T00:00Z/2022-03-31T00:00Z")
     wait_for(page.values, [[36] * 120])
+    page.click("#metric [value=tone]")
+    wait_for(lambda: len(page.values()[0]), 30)
+    page.click("#metric [value=share]")
     page.ask("oil")
     page.expect_part("#chart-panel .note", "lie above the scale")
     assert page.chart("graph.yAxisRange()[1]") < 0.2

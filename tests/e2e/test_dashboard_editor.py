@@ -96,6 +96,10 @@ def test_it_shows_the_alerts_that_the_draft_would_have_raised(page, site, relay_
 
 def test_the_preview_has_the_sensitivity_of_the_monitor_or_of_the_draft(page, tidings):
     page.open(start_on_archive(tidings, "--sensitivity=0.1").url + "/?q=acme")
+    # The chart's marks follow the monitor's sensitivity too. Only the spike rule needs no tone.
+    marks = """return import("./spikes.js").then(({spikesResource}) =>
+        spikesResource.answer?.data.flat().filter(({kind}) => kind === "spike"))"""
+    wait_for(lambda: page.run(marks), [])
     page.click("#save")
     page.click("#edit-tone")
     page.expect_part("#edit-level", "As the monitor (0.1)")

@@ -107,7 +107,7 @@ export function currentScope() {
   const [asked, whole] = known ? [spanOf(view, known), extent(known)] : [];
   if (!known || !asked || !whole) return null;
   const { zone } = view;
-  const by = view.by || suitableBucket(asked, known);
+  const by = view.by || suitableBucket(asked, known, view.metric);
   const span = wholeBuckets(asked, by, zone);
   const point = view.point && overlap(view.point, span) ? view.point : null;
   const drawn = lines();

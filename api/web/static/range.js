@@ -15,6 +15,8 @@ const FEWEST_POINTS = 20;
 const MOST_POINTS = 400;
 /** The share of fewer stories than this is mostly noise. */
 export const FEWEST_STORIES_A_POINT = 30;
+/** A tone is the mean of the matches alone, which are a small part of the stories. */
+const FEWEST_STORIES_FOR_TONE = 300;
 /** Ranges or points that hold less of the stories than this are strays, if they are small too. */
 export const STRAY_SHARE = 0.01;
 
@@ -62,15 +64,16 @@ function densityIn(span, stats) {
   return Math.max(stats.stories / (whole.to - whole.from), monthly / length, daily / DAY);
 }
 
-/** @param {Span} span @param {Stats} stats */
-export function suitableBucket(span, stats) {
+/** @param {Span} span @param {Stats} stats @param {Metric} metric */
+export function suitableBucket(span, stats, metric = "share") {
+  const fewest = metric === "tone" ? FEWEST_STORIES_FOR_TONE : FEWEST_STORIES_A_POINT;
   const density = densityIn(span, stats);
   const length = span.to - span.from;
   const sizes = Object.keys(BUCKETS);
   const found = sizes.find((size, i) => {
     if (length / BUCKETS[size].length > MOST_POINTS) return false;
     const nextIsTooCoarse = length / BUCKETS[sizes[i + 1] ?? size].length < FEWEST_POINTS;
-    return nextIsTooCoarse || density * BUCKETS[size].length >= FEWEST_STORIES_A_POINT;
+    return nextIsTooCoarse || density * BUCKETS[size].length >= fewest;
   });
   return found ?? "1mo";
 }

@@ -61,7 +61,7 @@ function bucketSelect(known) {
   return h(
     "select#by",
     { "aria-label": "Bucket size", value: view.by, onchange },
-    option("", asked ? `Auto: ${BUCKETS[suitableBucket(asked, known)].name}` : "Auto"),
+    option("", asked ? `Auto: ${BUCKETS[suitableBucket(asked, known, view.metric)].name}` : "Auto"),
     Object.entries(BUCKETS).map(([size, { name }]) => option(size, name)),
   );
 }
