@@ -101,8 +101,7 @@ static void list_pairs(CollocationWriter *writer, const Codebook *book, size_t t
 }
 
 /* Replaces the uses by the pairs that qualify, commonest first. Each item indexes `writer->keys`.
- * Returns how many uses they have.
- */
+ * Returns how many uses they have. */
 static size_t rank_pairs(CollocationWriter *writer, size_t tokens)
 {
     const uint32_t *counts = BUFFER_ITEMS(&writer->counts, uint32_t);

@@ -165,8 +165,7 @@ uint32_t count_table_find_integer(const CountTable *table, uint64_t key)
 }
 
 /* Sets each number to that of the first entry that has its hash's tag, or to COUNT_TABLE_ABSENT if
- * there is none. Both the slots and those entries are fetched for all
- * hashes together. */
+ * there is none. Both the slots and those entries are fetched for all hashes together. */
 static void guess_numbers(const CountTable *table, const uint64_t *hashes, size_t count,
                           uint32_t *numbers)
 {

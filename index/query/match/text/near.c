@@ -1,6 +1,5 @@
 #include "index/query/match/text/near.h"
 
-#include "base/vector.h"
 #include "index/query/limits.h"
 
 #include <xxhash.h>
@@ -295,43 +294,4 @@ void near_visit_operands(Matcher *matcher, const QueryNode *node, OperandFinder 
             break;
     }
     matcher->context->scratch.top = mark;
-}
-
-bool near_is_pair_of_words(const QueryNode *node)
-{
-    for (size_t i = 0; i < node->child_count; i++)
-        if (node->children[i]->kind != NODE_PHRASE || !node->children[i]->postings_only)
-            return false;
-    return node->child_count == 2;
-}
-
-/* Whether `word` stands on one side of `piece`, with at most `slop` tokens and no seam between. */
-ALWAYS_INLINE bool stands_within(Matcher *matcher, const Atom *word, Span field, Span piece,
-                                 bool forward, unsigned slop)
-{
-    for (unsigned skipped = 0;
-         skipped <= slop && (forward ? piece.end < field.end : piece.begin > field.begin);) {
-        piece = forward ? piece_after(matcher, field, piece.end)
-                        : piece_before(matcher, field, piece.begin);
-        uint32_t form = piece_form(matcher, piece);
-        uint8_t flags = form_flags(&matcher->forms, form);
-        if (matcher_accepts(matcher, word, form))
-            return true;
-        if (form_is_seam(flags))
-            return false;
-        skipped += (flags & FORM_TOKEN) != 0;
-    }
-    return false;
-}
-
-VECTOR_CLONES bool near_words_at(Matcher *matcher, const QueryNode *node, const char *place,
-                                 bool before, bool after)
-{
-    size_t rarest = matcher_plan(matcher, node)->rarest;
-    const Atom *other = node->children[1 - rarest]->atoms;
-    Span field = matcher_field(matcher, place);
-    Span token = piece_before(matcher, field, place + 1);
-    return matcher_accepts(matcher, node->children[rarest]->atoms, piece_form(matcher, token)) &&
-           ((before && stands_within(matcher, other, field, token, false, node->slop)) ||
-            (after && stands_within(matcher, other, field, token, true, node->slop)));
 }

@@ -18,11 +18,3 @@ bool near_visit(Matcher *matcher, const QueryNode *node, Span region, OperandFin
  * enough to show that, so this is far quicker than near_visit when the distance is large. */
 void near_visit_operands(Matcher *matcher, const QueryNode *node, OperandFinder find_operand,
                          SpanVisitor visit, void *data);
-
-/* Whether a NEAR has just two operands, each a word with no conditions. */
-bool near_is_pair_of_words(const QueryNode *node);
-
-/* Whether such a NEAR matches in the open story with the code of its rarer word ending at `place`,
- * and the other word on one of the given sides. It is several times quicker than near_visit. */
-bool near_words_at(Matcher *matcher, const QueryNode *node, const char *place, bool before,
-                   bool after);

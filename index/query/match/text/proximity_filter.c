@@ -1,7 +1,5 @@
 #include "index/query/match/text/proximity_filter.h"
 
-#include "index/query/match/text/near.h"
-
 enum {
     LANES_PER_PART = 4, /* a part's rarer spellings share the last of these */
     DISTANCE_MAX = PROXIMITY_CENTRE - 1,
@@ -125,7 +123,6 @@ static bool init_near(ProximityFilter *filter, Matcher *matcher, const QueryNode
         return false;
     add_plan(filter, matcher_plan(matcher, parts[0]), PROXIMITY_ANCHOR);
     add_plan(filter, matcher_plan(matcher, parts[1]), PROXIMITY_PARTNER);
-    filter->is_pair_of_words = near_is_pair_of_words(node);
     set_reach(filter, !node->ordered || partner < anchor, !node->ordered || partner > anchor,
               node->longest - 2,
               node->child_count == 2 && parts[0]->postings_only && parts[1]->postings_only &&

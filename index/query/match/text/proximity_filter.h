@@ -36,7 +36,6 @@ typedef struct {
     unsigned bytes_before;
     unsigned bytes_after;
     const QueryNode *node;
-    bool is_pair_of_words; /* whether the node is a NEAR that near_words_at can decide */
 } ProximityFilter;
 
 /* Returns false if the filter cannot be used for this node. The matcher must be prepared. */

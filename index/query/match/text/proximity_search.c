@@ -1,7 +1,6 @@
 #include "index/query/match/text/proximity_search.h"
 
 #include "base/lanes_512.h"
-#include "index/query/match/text/near.h"
 #include "index/query/match/text/phrase_match.h"
 #include "index/query/match/text/story_match.h"
 
@@ -66,13 +65,16 @@ typedef struct {
     size_t count;
 } Anchors;
 
-/* An anchor that may be part of a match, and the sides on which its partner may be. */
+/* An anchor that may be part of a match. */
 typedef struct {
     const char *place;
     uint16_t owner;
-    bool before;
-    bool after;
 } Doubt;
+
+typedef struct {
+    bool is_certain;
+    bool is_possible;
+} Verdict;
 
 VECTOR_512 ALWAYS_INLINE __m512i bytes_of(uint32_t byte)
 {
@@ -113,11 +115,11 @@ VECTOR_512 ALWAYS_INLINE uint64_t field_mask(const StoryCodes *codes, const char
            UINT64_MAX << (PROXIMITY_CENTRE - MIN(before, PROXIMITY_CENTRE));
 }
 
-/* Returns whether a match is certain. Otherwise it sets the sides of `doubt`. */
-VECTOR_512 ALWAYS_INLINE bool classify(const ProximityFilter *filter, const Tables *tables,
-                                       uint64_t field, Doubt *doubt)
+/* Says whether an anchor that may end at `place` is part of a match. */
+VECTOR_512 ALWAYS_INLINE Verdict classify(const ProximityFilter *filter, const Tables *tables,
+                                          uint64_t field, const char *place)
 {
-    const char *block = doubt->place - PROXIMITY_CENTRE;
+    const char *block = place - PROXIMITY_CENTRE;
     __m512i bytes = _mm512_loadu_si512(block);
     __m512i lanes = _mm512_and_si512(
         _mm512_and_si512(last_lanes(tables, bytes),
@@ -140,10 +142,10 @@ VECTOR_512 ALWAYS_INLINE bool classify(const ProximityFilter *filter, const Tabl
     uint64_t before = possible | (unseen & -(field & 1));
     uint64_t after = possible | (unseen & -(field >> (WIDE_BYTES - 1)));
     bool is_anchor = anchors >> PROXIMITY_CENTRE & 1;
-    doubt->before = is_anchor & ((before & filter->possible_before) != 0);
-    doubt->after = is_anchor & ((after & filter->possible_after) != 0);
-    return ((anchors & exact_anchors) >> PROXIMITY_CENTRE & 1) &
-           ((_pext_u64(exact_partners, ends) << lowest & filter->certain) != 0);
+    bool is_exact = (anchors & exact_anchors) >> PROXIMITY_CENTRE & 1;
+    uint64_t certain = _pext_u64(exact_partners, ends) << lowest & filter->certain;
+    uint64_t in_reach = (before & filter->possible_before) | (after & filter->possible_after);
+    return (Verdict){is_exact & (certain != 0), is_anchor & (in_reach != 0)};
 }
 
 static void settle(const ProximityFilter *filter, Matcher *matcher, Regions *regions,
@@ -155,12 +157,8 @@ static void settle(const ProximityFilter *filter, Matcher *matcher, Regions *reg
         if (*matches)
             continue;
         regions_open_story(regions, matcher, doubt->owner);
-        if (node->kind == NODE_PHRASE)
-            *matches = phrase_is_anchored_at(matcher, node, doubt->place);
-        else if (filter->is_pair_of_words)
-            *matches = near_words_at(matcher, node, doubt->place, doubt->before, doubt->after);
-        else
-            *matches = spans_exist_at(matcher, node, doubt->place);
+        *matches = node->kind == NODE_PHRASE ? phrase_is_anchored_at(matcher, node, doubt->place)
+                                             : spans_exist_at(matcher, node, doubt->place);
     }
 }
 
@@ -178,11 +176,12 @@ VECTOR_512 ALWAYS_INLINE void classify_all(const ProximityFilter *filter, Matche
             uint64_t places = anchors->places[i];
             size_t line = anchors->lines[i];
             uint16_t owner = lines->owners[line];
-            Doubt doubt = {lines->starts[line] + __builtin_ctzll(places), owner, false, false};
+            Doubt doubt = {lines->starts[line] + __builtin_ctzll(places), owner};
             uint64_t field = field_mask(&regions->codes[owner], doubt.place);
-            bool is_open = !(regions->matches[owner] |= classify(filter, &tables, field, &doubt));
+            Verdict verdict = classify(filter, &tables, field, doubt.place);
+            bool is_open = !(regions->matches[owner] |= verdict.is_certain);
             doubts[doubt_count] = doubt;
-            doubt_count += is_open & (doubt.before | doubt.after);
+            doubt_count += is_open & verdict.is_possible;
             places &= places - 1;
             anchors->places[left] = places;
             anchors->lines[left] = line;

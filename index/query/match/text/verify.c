@@ -154,8 +154,7 @@ static size_t verify_text(Matcher *matcher, const QueryNode *node, uint32_t *sto
     return kept;
 }
 
-/* A list of candidates that threads share. Each task leaves its matches at the start of its part.
- */
+/* A list of candidates that threads share. A task moves its matches to its part's start. */
 typedef struct {
     Matcher *matcher;
     const QueryNode *node;
@@ -184,7 +183,7 @@ static size_t verify_in_parts(Matcher *matcher, const QueryNode *node, uint32_t 
                               uint8_t *quarters, size_t count)
 {
     QueryContext *context = matcher->context;
-    size_t size = context->divides_finely ? 1 : TASK_STORIES;
+    size_t size = parallel_task_size(context, TASK_STORIES);
     if (count <= size)
         return verify_text(matcher, node, stories, quarters, count);
     size_t tasks = (count + size - 1) / size;
