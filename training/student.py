@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,10 @@ from torch.nn import functional
 
 from labels import PUBLIC_SETS, Example, locate
 from student_data import (
+    BATCH_TOKENS,
     EXTRA_ROW,
     ROW,
+    STATE,
     Lesson,
     Reader,
     make_lessons,
@@ -22,8 +25,14 @@ from student_data import (
 )
 from student_export import serialise
 from student_integers import IntegerStudent
-from student_meanings import ask_teacher, describe_words, dictionary_of, encode
-from student_network import Dense, Student
+from student_meanings import (
+    ask_teacher,
+    describe_words,
+    dictionary_of,
+    encode,
+    principal_components,
+)
+from student_network import STATE_COMPONENTS, Dense, Student
 from student_noise import Noise
 from student_words import CLASS_GRADES, Vocabulary, choose_vocabulary
 from teacher import Scored, Teacher
@@ -33,15 +42,26 @@ EPOCHS = {"english": 11, "chinese": 14}
 WRITTEN_REPEATS = 3  # The written examples are the hardest, so an epoch has each this many times.
 NEUTRAL_WORDS = 2000  # A word this common is neutral alone, unless it is known to have a tone.
 RATE = 4e-3
-WEIGHT_DECAY = 0.5
+WEIGHT_DECAY = 0.3
 DENSE_RATE = 0.015
-DENSE_DECAY = 0.06
+DENSE_DECAY = 0.04
 WARM_UP_STEPS = 100
 LABEL_WEIGHT = 0.25
+STATE_WEIGHT = 0.6
 SHARPNESS = 3.0  # The slope of the logistic curve at a threshold between grades.
 # A score is tanh(SLOPE * z). At 0.62 a z of 0.5 would fall on the product's cut of 0.3, but the
 # student's z is smaller than the teacher's, as any regression's is.
-SLOPE = 0.74
+SLOPE = 0.7
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that a student is trained on."""
+
+    language: str
+    lessons: list[Lesson]
+    states: Tensor  # The principal components of the teacher's state for each scored text.
+    noise: Noise
 
 
 def label_loss(z: Tensor, grades: Tensor, sources: Tensor, shifts: Tensor) -> Tensor:
@@ -61,10 +81,14 @@ def label_loss(z: Tensor, grades: Tensor, sources: Tensor, shifts: Tensor) -> Te
     )
 
 
-def batch_loss(student: Student, batch: Tensor, shifts: Tensor, noise: Noise) -> Tensor:
+def batch_loss(
+    student: Student, batch: Tensor, shifts: Tensor, training_set: TrainingSet
+) -> Tensor:
     rows, extra_rows, wanted, weights, grades, grade_weights, sources = batch
-    z = student(noise(rows[1:].long()), extra_rows[1:].long())
+    z, states = student(training_set.noise(rows[1:].long()), extra_rows[1:].long())
     loss = (weights * functional.huber_loss(z, wanted, reduction="none")).sum()
+    state_errors = (states - training_set.states[batch[STATE, 0].long()]).square().mean(1)
+    loss = loss + STATE_WEIGHT * (weights[0] * state_errors).sum()
     graded = grade_weights > 0
     losses = label_loss(z[graded], grades[graded], sources[graded].long(), shifts)
     return loss + LABEL_WEIGHT * (grade_weights[graded] * losses).sum()
@@ -84,10 +108,14 @@ def make_optimisers(student: Student, shifts: Tensor) -> list[torch.optim.Optimi
     ]
 
 
-def fit(student: Student, lessons: Sequence[Lesson], noise: Noise, epochs: int) -> None:
+def fit(student: Student, training_set: TrainingSet) -> None:
     shifts = nn.Parameter(torch.zeros(len(PUBLIC_SETS), 2))
     optimisers = make_optimisers(student, shifts)
-    steps = [batch for _ in range(epochs) for batch in shuffled_batches(lessons)]
+    steps = [
+        batch
+        for _ in range(EPOCHS[training_set.language])
+        for batch in shuffled_batches(training_set.lessons, BATCH_TOKENS[training_set.language])
+    ]
 
     def share_of_rate(step: int) -> float:
         """It falls to zero, which in effect averages the weights over the last steps."""
@@ -96,7 +124,7 @@ def fit(student: Student, lessons: Sequence[Lesson], noise: Noise, epochs: int) 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, share_of_rate) for each in optimisers]
     student.train()
     for batch in stacked(steps):
-        batch_loss(student, batch, shifts, noise).backward()
+        batch_loss(student, batch, shifts, training_set).backward()
         for optimiser, schedule in zip(optimisers, schedules, strict=True):
             optimiser.step()
             optimiser.zero_grad()
@@ -142,22 +170,24 @@ def prepare(
     program: Path,
     scored: Sequence[Scored],
     examples: Sequence[Example],
-) -> list[Lesson]:
+) -> TrainingSet:
     weights = serialise(IntegerStudent(student, SLOPE), vocabulary, program)
     unseen = {example.text for example in examples if example.is_development}
-    scores = {each.text: each for each in scored if each.text not in unseen}
     labelled = {
         example.text: example
         for example in [*lone_words(vocabulary), *examples]
         if example.text not in unseen
     }
     written = [text for text, example in labelled.items() if example.source == "written"]
-    texts = [*(scores | labelled), *written * (WRITTEN_REPEATS - 1)]
-    return make_lessons(Reader(program, vocabulary.language, weights), texts, scores, labelled)
+    texts = [*(dict.fromkeys(each.text for each in scored) | labelled)]
+    texts += written * (WRITTEN_REPEATS - 1)
+    lessons = make_lessons(Reader(program, vocabulary.language, weights), texts, scored, labelled)
+    states = torch.from_numpy(np.array([each.state for each in scored], np.float32))
+    components = principal_components(states, STATE_COMPONENTS, power=1)
+    return TrainingSet(vocabulary.language, lessons, components, Noise(vocabulary))
 
 
 def distil(
-    language: str,
     teacher: Teacher,
     *,
     news: Sequence[str],
@@ -171,12 +201,12 @@ def distil(
     teacher has `scored` and from the examples, but never from those kept for development. `program`
     is tone_terms.
     """
+    language = teacher.language
     random.seed(0)
     torch.manual_seed(0)
     texts = [*news, *(example.text for example in examples if not example.is_development)]
     vocabulary = choose_vocabulary(language, texts, dictionary_of(teacher))
     views = ask_teacher(teacher, language, vocabulary.words)
     student = Student(describe_words(vocabulary, views, encode(language, vocabulary.words)))
-    lessons = prepare(student, vocabulary, program, scored, examples)
-    fit(student, lessons, Noise(vocabulary), EPOCHS[language])
+    fit(student, prepare(student, vocabulary, program, scored, examples))
     write_weights(student, vocabulary, program)

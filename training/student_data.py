@@ -24,9 +24,10 @@ Tokens = NDArray[np.int64]
 # A lesson has a line for the whole text, and then one for each token. Its columns are the two rows
 # and these.
 Z, Z_WEIGHT, GRADE, GRADE_WEIGHT, SOURCE = range(2, 7)
+STATE = 0  # The text's line has no rows, so this column of it numbers the teacher's state instead.
 Lesson = NDArray[np.float32]
 
-BATCH_TOKENS = 3500
+BATCH_TOKENS = {"english": 8000, "chinese": 3500}
 LONGEST = 80
 NAME_WEIGHT = 0.8  # The weight of the teacher's score for a name, where that of the text is 1.
 WORDS_WEIGHT = 0.8  # The same for all its other words together.
@@ -72,7 +73,7 @@ def joined(tokens: Tokens) -> Tokens:
 
 def add_scores(lesson: Lesson, tokens: Tokens, scored: Scored) -> None:
     lesson[0, Z], lesson[0, Z_WEIGHT] = scored.z, 1
-    starts, ends, z = np.array(scored.words, np.float32).reshape(-1, 3).T
+    starts, ends, z = scored.words.T
     overlaps = (tokens[:, BEGIN, None] < ends) & (tokens[:, END, None] > starts)
     counts = overlaps.sum(1)
     lesson[1:, Z] = overlaps @ z / counts.clip(1)
@@ -91,8 +92,9 @@ def add_grades(lesson: Lesson, tokens: Tokens, example: Example) -> None:
 
 
 def make_lessons(
-    reader: Reader, texts: Sequence[str], scores: dict[str, Scored], examples: dict[str, Example]
+    reader: Reader, texts: Sequence[str], scored: Sequence[Scored], examples: dict[str, Example]
 ) -> list[Lesson]:
+    numbers = {each.text: number for number, each in enumerate(scored)}
     lessons = []
     for text, read in zip(texts, reader.tokens(list(map(recased, texts))), strict=True):
         if not 0 < len(read) <= LONGEST:
@@ -100,21 +102,22 @@ def make_lessons(
         tokens = joined(read)
         lesson = np.zeros((len(tokens) + 1, SOURCE + 1), np.float32)
         lesson[1:, :Z] = tokens[:, [ROW, EXTRA_ROW]]
-        if text in scores:
-            add_scores(lesson, tokens, scores[text])
+        if text in numbers:
+            lesson[0, STATE] = numbers[text]
+            add_scores(lesson, tokens, scored[numbers[text]])
         if text in examples:
             add_grades(lesson, tokens, examples[text])
         lessons.append(lesson)
     return lessons
 
 
-def shuffled_batches(lessons: Sequence[Lesson]) -> list[list[Lesson]]:
+def shuffled_batches(lessons: Sequence[Lesson], tokens: int) -> list[list[Lesson]]:
     by_length = defaultdict(list)
     for lesson in random.sample(lessons, len(lessons)):
         by_length[len(lesson)].append(lesson)
     groups = []
     for length, alike in by_length.items():
-        count = -(-len(alike) * length // BATCH_TOKENS)
+        count = -(-len(alike) * length // tokens)
         groups += [alike[first::count] for first in range(count)]
     return random.sample(groups, len(groups))
 

@@ -6,6 +6,7 @@ means something.
 
 import re
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import AutoModel, AutoTokenizer
@@ -39,7 +40,9 @@ def ask_teacher(teacher: Teacher, language: str, words: list[str]) -> Tensor:
     """For each word: the mean embedding of its pieces, and its mean state and z in a headline."""
     table = teacher.encoder.get_input_embeddings().weight
     embeddings = [table[pieces.ids[1:-1]].float().mean(0) for pieces in teacher.cut(words)]
-    z, states = teacher.describe([HEADLINES[language].format(word) for word in words])
+    scored = teacher.score([HEADLINES[language].format(word) for word in words])
+    z = torch.tensor([each.z for each in scored])
+    states = torch.from_numpy(np.array([each.state for each in scored]))
     return torch.cat([torch.stack(embeddings).nan_to_num(), states, z[:, None]], 1)
 
 
@@ -57,11 +60,11 @@ def encode(language: str, words: list[str]) -> Tensor:
     return torch.nn.functional.normalize(vectors)
 
 
-def principal_components(vectors: Tensor) -> Tensor:
-    """Each is scaled half-way to unit variance, so that the weak ones are not drowned."""
+def principal_components(vectors: Tensor, count: int = COMPONENTS, power: float = 0.5) -> Tensor:
+    """Each is divided by this power of its deviation, so that the weak ones are not drowned."""
     centred = vectors - vectors.mean(0)
     variances, axes = torch.linalg.eigh(centred.T @ centred / len(centred))
-    components = centred @ (axes[:, -COMPONENTS:] / variances[-COMPONENTS:] ** 0.25)
+    components = centred @ (axes[:, -count:] / variances[-count:] ** (power / 2))
     return components / components.std()
 
 

@@ -21,9 +21,10 @@ WEIGHT_MAX = 0.5
 LOWEST, HIGHEST = -128 / ACTIVATION_UNIT, 127 / ACTIVATION_UNIT
 
 HALF = WIDTH // 2
-TUNED_ROWS = 12_000  # Rarer words have only the projection of their features.
+STATE_COMPONENTS = 32
+TUNED_ROWS = 20_000  # Rarer words have only the projection of their features.
 UNTUNED_SHARE = 0.3  # So often any word has only that, which keeps the projection in practice.
-DROPOUT = 0.08
+DROPOUT = 0.05
 FEATURE_SCALE = 0.25
 TUNING_SCALE = 3.0  # Each row is seldom updated, so it takes larger steps than the layers do.
 
@@ -104,6 +105,9 @@ class Student(nn.Module):
         self.convolution = Dense(3)
         self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
         self.sentence_head, self.target_head = Head(), Head()
+        # Only training uses this. To predict the teacher's state as well as its score, the
+        # student must learn what a text is about, so each text teaches it more.
+        self.state_head = nn.Linear(2 * WIDTH, STATE_COMPONENTS)
 
     def embeddings(self, rows: Tensor) -> Tensor:
         is_tuned = (rows != ROW_NONE) & (rows < TUNED_ROWS)
@@ -113,8 +117,8 @@ class Student(nn.Module):
         projected = self.projection(self.features.index_select(0, rows))
         return projected + tuning * (TUNING_SCALE * is_tuned[:, None])
 
-    def forward(self, rows: Tensor, extra_rows: Tensor) -> Tensor:
-        """Returns z for each sentence, followed by z for each of its tokens as a target."""
+    def forward(self, rows: Tensor, extra_rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns z for each sentence and then each of its tokens, and the teacher's states."""
         pairs, places = (rows * ROW_FIRST_WORD + extra_rows).unique(return_inverse=True)
         vectors = self.embeddings(pairs // ROW_FIRST_WORD)
         extras = self.embeddings(torch.arange(ROW_FIRST_WORD))
@@ -127,9 +131,11 @@ class Student(nn.Module):
         tokens = bounded(tokens + self.convolution(padded[:-2], tokens, padded[2:]).relu())
         for block in self.blocks:
             tokens = block(tokens)
-        whole, hidden = self.sentence_head(tokens.max(0).values, tokens.mean(0))
+        pooled = tokens.max(0).values, tokens.mean(0)
+        whole, hidden = self.sentence_head(*pooled)
         added, _ = self.target_head(tokens, hidden.expand_as(tokens))
-        return torch.cat([whole[None], whole + added])
+        states = self.state_head(torch.cat(pooled, -1).float())
+        return torch.cat([whole[None], whole + added]), states
 
     @torch.no_grad()
     def bound_weights(self) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 from student_network import ROW_FIRST_WORD, ROW_NAME, ROW_UNKNOWN
 from student_words import CLASS_GRADES, Vocabulary
 
-DROPPED_SHARE = 0.08  # So many words are hidden, so that no single word is relied on.
+DROPPED_SHARE = 0.05  # So many words are hidden, so that no single word is relied on.
 SWAPPED_SHARE = 0.15  # So many good or bad words give way to another of their class.
 MISSED_NAME_SHARE = 0.06  # So many names give way to a word, as if they had not been recognised.
 NAMES_FOR_EACH_UNKNOWN = 8

@@ -35,6 +35,9 @@ TEXT_WEIGHT = 200  # One use in our own texts counts as this many in jieba's wor
 COMMON_WORDS = 15_000
 COMMON_EVIDENCE = 3
 RARE_EVIDENCE = 2
+SHARED_EVIDENCE = 1
+# French and Spanish spell most words with these endings as English does.
+SHARED_ENDING = re.compile(r"...(?:[st]ion|[ai]ble|[ae]nce|[ae]nt|age|ure|al|que)s?$")
 SHORT_WORD = 2  # Words this short occur in most languages.
 
 WORD = re.compile(r"\b[A-Za-z][A-Za-z0-9]*\b")
@@ -128,6 +131,12 @@ def name_phrases(prose: str, kinds: dict[str, str], barred: set[str]) -> list[st
     return [" ".join(run) for run in names][:NAME_PHRASES]
 
 
+def english_evidence(word: str, rank: int) -> int:
+    if SHARED_ENDING.search(word):
+        return SHARED_EVIDENCE
+    return COMMON_EVIDENCE if rank < COMMON_WORDS else RARE_EVIDENCE
+
+
 def english_vocabulary(texts: Sequence[str], dictionary: set[str]) -> Vocabulary:
     """`dictionary` has further words in lower case, which the texts may lack."""
     listed = read_headings("english")
@@ -159,7 +168,7 @@ def english_vocabulary(texts: Sequence[str], dictionary: set[str]) -> Vocabulary
     barred = bad | {word for word, kind in given.items() if kind == "never name"}
     names += name_phrases(prose, kinds, barred)
     evidence = {
-        word: COMMON_EVIDENCE if rank < COMMON_WORDS else RARE_EVIDENCE
+        word: english_evidence(word, rank)
         for rank, word in enumerate(words)
         if len(word) > SHORT_WORD and (word in dictionary or lower[word] > 1)
     }

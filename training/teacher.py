@@ -9,14 +9,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 PRETRAINED = {"english": "FacebookAI/roberta-base", "chinese": "google-bert/bert-base-chinese"}
 FROZEN_LAYERS = 4  # Tuning the lowest layers as well would take a third longer.
 LONGEST = 96  # A text is cut off after this many pieces.
-BATCH_PIECES = 1200
+TUNING_PIECES = 1200  # in a batch
+SCORING_PIECES = 3000
 WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 TRAILING_LINKS = re.compile(r"(\s+https?://\S+)+$")
 
@@ -38,19 +41,16 @@ class Pieces:
 class Scored:
     text: str
     z: float
-    words: list[tuple[int, int, float]]
-
-    def of_span(self, start: int, end: int) -> float:
-        scores = [z for first, last, z in self.words if first < end and last > start]
-        return sum(scores) / len(scores) if scores else self.z
+    words: NDArray[np.float32]  # The start, end and score of each.
+    state: NDArray[np.float16]  # The mean hidden state, which tells what the text is about.
 
 
-def batches(texts: Sequence[Pieces]) -> list[list[int]]:
+def batches(texts: Sequence[Pieces], pieces: int) -> list[list[int]]:
     """Groups the indexes of texts of like length, so that little is padding."""
     order = sorted(range(len(texts)), key=lambda i: (len(texts[i].ids), random.random()))
     groups: list[list[int]] = [[]]
     for index in order:
-        if (len(groups[-1]) + 1) * len(texts[index].ids) > BATCH_PIECES:
+        if (len(groups[-1]) + 1) * len(texts[index].ids) > pieces:
             groups.append([])
         groups[-1].append(index)
     return groups
@@ -59,6 +59,7 @@ def batches(texts: Sequence[Pieces]) -> list[list[int]]:
 class Teacher(nn.Module):
     def __init__(self, language: str) -> None:
         super().__init__()
+        self.language = language
         self.tokenizer = AutoTokenizer.from_pretrained(PRETRAINED[language], add_prefix_space=True)
         # On a processor, drawing the dropout masks takes as long as a fifth of the arithmetic.
         self.encoder = AutoModel.from_pretrained(
@@ -92,33 +93,32 @@ class Teacher(nn.Module):
             states = self.encoder(ids, attention_mask=mask).last_hidden_state.float()
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True), states
 
-    def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+    def apply_heads(self, means: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
         """The score of each text, and of each of its pieces."""
-        means, states = self.encode(texts)
         return self.whole_head(means).squeeze(-1), self.target_head(states).squeeze(-1)
 
-    @torch.no_grad()
-    def describe(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
-        """The score and the mean hidden state of each text, which may be a single word."""
-        pieces = self.cut(texts)
-        means = torch.empty(len(texts), self.encoder.config.hidden_size)
-        for batch in batches(pieces):
-            means[batch] = self.encode([pieces[index] for index in batch])[0]
-        return self.whole_head(means).squeeze(-1), means
+    def forward(self, texts: Sequence[Pieces]) -> tuple[Tensor, Tensor]:
+        return self.apply_heads(*self.encode(texts))
 
     @torch.no_grad()
     def score(self, texts: Sequence[str]) -> list[Scored]:
         pieces = self.cut(texts)
         scored = {}
-        for batch in batches(pieces):
-            wholes, parts = self([pieces[index] for index in batch])
-            for index, whole, part in zip(batch, wholes.tolist(), parts.tolist(), strict=True):
-                words = list(word_scores(texts[index], pieces[index], part))
-                scored[index] = Scored(texts[index], round(whole, 2), words)
+        for batch in batches(pieces, SCORING_PIECES):
+            means, states = self.encode([pieces[index] for index in batch])
+            wholes, parts = self.apply_heads(means, states)
+            for row, index in enumerate(batch):
+                words = list(word_scores(texts[index], pieces[index], parts[row].tolist()))
+                scored[index] = Scored(
+                    texts[index],
+                    wholes[row].item(),
+                    np.array(words, np.float32).reshape(-1, 3),
+                    means[row].half().numpy(),
+                )
         return [scored[index] for index in range(len(texts))]
 
 
 def word_scores(text: str, pieces: Pieces, scores: list[float]) -> Iterator[tuple[int, int, float]]:
     for word in WORD.finditer(text):
         if inside := pieces.within(*word.span()):
-            yield *word.span(), round(sum(scores[i] for i in inside) / len(inside), 2)
+            yield *word.span(), sum(scores[i] for i in inside) / len(inside)

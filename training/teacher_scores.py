@@ -1,22 +1,22 @@
 """Chooses the texts from which the student learns, and has the teacher score them."""
 
-import json
 import random
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
-from labels import Example
-from news import Sentence
-from teacher import Teacher
+import numpy as np
 
-TEXTS_IN_FILE = 5000
-# So many of the texts are variants of labelled ones. The Chinese news has nothing on companies.
-VARIANT_SHARE = {"english": 0.3, "chinese": 0.5}
-REPLACED_WORDS = 0.3
-CHINESE = re.compile(r"[\u3400-\u9fff]")
+from labels import Example
+from news import Sentence, reference
+from teacher import Scored, Teacher
+from variants import recombined, reworded
+
+TEXTS_IN_FILE = 10_000
+# So many of the texts are variants. The Chinese news has nothing on companies.
+RECOMBINED_SHARE = {"english": 0.17, "chinese": 0.5}
+REWORDED_SHARE = {"english": 0.23, "chinese": 0.0}
+NEWS_SEEDS = {"english": 60_000, "chinese": 0}  # These are varied, as the labelled texts are.
 
 # How likely a sentence is to be drawn. Most of the news is political prose, and most of what users
 # watch is not. A title also teaches more for each word that the teacher must read.
@@ -36,59 +36,54 @@ def weight(sentence: Sentence) -> float:
     return base * (TITLE_FACTOR[sentence.archive] if sentence.is_title else 1)
 
 
-def units(text: str) -> list[str]:
-    """The words of an English text, each with the space before it, or Chinese characters."""
-    return list(text) if CHINESE.search(text) else [" " + word for word in text.split()]
-
-
-def variants(texts: Sequence[str]) -> Iterator[str]:
-    """Recombines texts without end, so that the student must tell which words matter.
-
-    A text may go on as another does after the same word, and some of its words give way to others
-    that have been seen between the same neighbours.
-    """
-    cut = [["", *units(text), ""] for text in texts]
-    between, places = defaultdict(list), defaultdict(list)
-    for words in cut:
-        for i in range(1, len(words) - 1):
-            between[words[i - 1], words[i + 1]].append(words[i])
-            places[words[i]].append((words, i))
-    while True:
-        original = random.choice(cut)
-        joint = random.randrange(1, len(original) - 1)
-        other, place = random.choice(places[original[joint]])
-        words = original[:joint] + other[place:]
-        for i in range(1, len(words) - 1):
-            if random.random() < REPLACED_WORDS:
-                words[i] = random.choice(between.get((words[i - 1], words[i + 1])) or [words[i]])
-        yield "".join(words).strip()
-
-
 def choose(
-    examples: Sequence[Example], sentences: dict[str, Sentence], language: str, count: int
+    teacher: Teacher, examples: Sequence[Example], sentences: dict[str, Sentence], count: int
 ) -> list[str]:
-    """The labelled texts, variants of them, and news. None is held out or for development."""
+    """The labelled texts, variants, and news. None is held out or for development."""
+    language = teacher.language
     withheld = {example.text for example in examples if example.is_development}
     labelled = [example.text for example in examples if example.text not in withheld]
-    chosen = dict.fromkeys(labelled)
-    recombined = variants(labelled)
-    while len(chosen) < len(labelled) + VARIANT_SHARE[language] * count:
-        chosen[next(recombined)] = None
-    news = [each for each in sentences.values() if not each.is_held_out]
-    news.sort(key=lambda sentence: random.expovariate(weight(sentence)))
-    chosen |= dict.fromkeys(sentence.text for sentence in news[:count])
-    texts = [text for text in chosen if text not in withheld][:count]
-    return random.sample(texts, len(texts))
+    drawn = [s for s in sentences.values() if not s.is_held_out and s.text not in withheld]
+    drawn.sort(key=lambda sentence: random.expovariate(weight(sentence)))
+    news = [sentence.text for sentence in drawn]
+    seeds = labelled + news[: NEWS_SEEDS[language]]
+    chosen = [
+        *labelled,
+        *islice(recombined(seeds), int(RECOMBINED_SHARE[language] * count)),
+        *islice(reworded(seeds, teacher), int(REWORDED_SHARE[language] * count)),
+        *news,
+    ]
+    return [text for text in dict.fromkeys(chosen) if text not in withheld][:count]
 
 
-def write_scores(teacher: Teacher, texts: Sequence[str], folder: Path, language: str) -> None:
-    """Writes JSON Lines in several files, and passes over those that an earlier run finished."""
-    for number, first in enumerate(range(0, len(texts), TEXTS_IN_FILE)):
-        path = folder / f"{language}-{number:02}.jsonl"
-        if path.exists():
-            continue
-        scored = teacher.score(texts[first : first + TEXTS_IN_FILE])
-        unfinished = path.with_suffix(".part")
-        unfinished.write_text("".join(json.dumps(asdict(each)) + "\n" for each in scored))
-        unfinished.rename(path)
-        print(f"scored {first + len(scored)} of {len(texts)}", flush=True)
+def write_scores(scored: Sequence[Scored], path: Path) -> None:
+    unfinished = path.with_suffix(".part")
+    with unfinished.open("wb") as file:
+        np.savez(
+            file,
+            z=[each.z for each in scored],
+            word_ends=np.cumsum([len(each.words) for each in scored]),
+            words=np.concatenate([each.words for each in scored]),
+            states=[each.state for each in scored],
+        )
+    unfinished.rename(path)
+
+
+def read_scores(texts: Sequence[str], path: Path) -> list[Scored]:
+    with np.load(path) as file:
+        words = np.split(file["words"], file["word_ends"][:-1])
+        return list(map(Scored, texts, file["z"].tolist(), words, file["states"]))
+
+
+def score_all(teacher: Teacher, texts: Sequence[str], folder: Path) -> list[Scored]:
+    """Keeps the scores in several files, and passes over those that an earlier run finished."""
+    scored = []
+    for first in range(0, len(texts), TEXTS_IN_FILE):
+        part = texts[first : first + TEXTS_IN_FILE]
+        # The name depends on the texts, so that a file is never taken for that of other texts.
+        path = folder / f"{teacher.language}-{reference(repr(part))}.npz"
+        if not path.exists():
+            write_scores(teacher.score(part), path)
+        scored += read_scores(part, path)
+        print(f"scored {len(scored)} of {len(texts)}", flush=True)
+    return scored

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from labels import PUBLIC_SETS, Example, Target
-from teacher import WORD, Pieces, Teacher, batches
+from teacher import TUNING_PIECES, WORD, Pieces, Teacher, batches
 
 ENCODER_RATE = 4e-5
 HEAD_RATE = 5e-4
@@ -106,7 +106,7 @@ def tune(teacher: Teacher, scale: Scale, examples: Sequence[Example], last_rate:
     examples = with_swapped_names(examples)
     pieces = teacher.cut([example.text for example in examples])
     common = Counter(word for example in examples for word in WORD.findall(example.text))
-    steps = batches(pieces)
+    steps = batches(pieces, TUNING_PIECES)
     random.shuffle(steps)
     tuned = [parameter for parameter in teacher.encoder.parameters() if parameter.requires_grad]
     heads = [*teacher.whole_head.parameters(), *teacher.target_head.parameters()]

@@ -5,7 +5,6 @@ was stopped resumes. Empty that folder after changing the labels.
 """
 
 import argparse
-import json
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,11 +14,13 @@ import torch
 from labels import Example, read_examples
 from news import read_sentences
 from student import ROOT, distil
-from teacher import Scored, Teacher
-from teacher_scores import choose, write_scores
+from teacher import Teacher
+from teacher_integers import quantise
+from teacher_scores import choose, score_all
 from teacher_tuning import Scale, tune
 
-SCORED_TEXTS = {"english": 160_000, "chinese": 25_000}
+SCORED_TEXTS = {"english": 485_000, "chinese": 50_000}
+CALIBRATION_TEXTS = 150
 LAST_RATES = (0.6, 0.0)  # The share of the learning rate that is left after each pass.
 
 
@@ -36,23 +37,18 @@ def tuned_teacher(language: str, examples: Sequence[Example], work: Path) -> Tea
     return teacher
 
 
-def read_scores(work: Path, language: str) -> list[Scored]:
-    files = sorted(work.glob(f"{language}-*.jsonl"))
-    return [Scored(**json.loads(line)) for file in files for line in file.read_text().splitlines()]
-
-
 def train(language: str, data: Path, work: Path, program: Path) -> None:
     sentences = read_sentences(data, language)
     examples = read_examples(data, language, sentences)
     random.seed(0)
     torch.manual_seed(0)
-    # The texts are drawn first, so that a resumed run draws the same ones.
-    texts = choose(examples, sentences, language, SCORED_TEXTS[language])
     teacher = tuned_teacher(language, examples, work).eval()
-    write_scores(teacher, texts, work, language)
+    random.seed(0)  # A resumed run draws the same texts.
+    texts = choose(teacher, examples, sentences, SCORED_TEXTS[language])
+    quantise(teacher, random.sample(texts, CALIBRATION_TEXTS))
+    scored = score_all(teacher, texts, work)
     news = [sentence.text for sentence in sentences.values() if not sentence.is_held_out]
-    scored = read_scores(work, language)
-    distil(language, teacher, news=news, scored=scored, examples=examples, program=program)
+    distil(teacher, news=news, scored=scored, examples=examples, program=program)
 
 
 def main() -> None:
