@@ -15,7 +15,7 @@ _Static_assert(sizeof(ToneWeights) % sizeof(ToneVector) == 0, "the rows are alig
 enum {
     /* Raise this with any change to the code that changes a score, so that cached scores are
      * dropped. */
-    RULES_VERSION = 1,
+    RULES_VERSION = 2,
     /* What a lexicon's score of 1 adds to z. Alone in a sentence, it gives a tone of about 0.9. */
     LEXICON_Z = 5 * TONE_Z_UNIT / 2,
 };

@@ -6,6 +6,7 @@
 enum {
     OUTLET_PIECES_MAX = 12,
     ORDINARY_WORDS_MAX = 4,
+    FOREIGN_WORDS_MAX = 2, /* as in "Le Journal de la Maison" */
 };
 
 /* Whether a token could be part of any outlet's name, whatever its case or meaning: a name, a minor
@@ -28,11 +29,33 @@ static bool is_sentence_case(Pieces title)
     return false;
 }
 
+/* Whether a word with a tone reads as the verb of the word before it, because either of them is
+ * inflected, as in "Shares Plunge", "Stock Soars" and "Founder Arrested". */
+static bool is_predicate(Pieces tail, const ToneToken *token)
+{
+    if (token->begin == 0)
+        return false;
+    const Piece *word = &tail.items[token->begin];
+    return shape_is_latin(word[-1].shape) && ((word[-1].traits | word->traits) & WORD_INFLECTED);
+}
+
+/* Counts the words in lower case that English lacks, other than parts of a web address. */
+static size_t count_foreign_words(Pieces tail)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tail.count; i++)
+        count += tail.items[i].shape == SHAPE_LOWER && tail.items[i].evidence < 0 &&
+                 (i == 0 || tail.items[i - 1].shape != SHAPE_GAP);
+    return count;
+}
+
 /* An outlet's name has few ordinary words, and none in lower case. A word with a tone is more
  * likely the title's, as in "Acme Results - Profits Plunge", unless the capitals set a name of
- * several words apart from a title in sentence case. */
+ * several words apart from a title in sentence case, and those words are no clause. */
 static bool looks_like_outlet(const ToneModel *model, Pieces title, Pieces tail)
 {
+    if (count_foreign_words(tail) > FOREIGN_WORDS_MAX)
+        return false;
     LanguageTally tally = {0};
     language_tally_add(&tally, tail);
     ToneTokens tokens;
@@ -42,8 +65,9 @@ static bool looks_like_outlet(const ToneModel *model, Pieces title, Pieces tail)
     for (const ToneToken *token = tokens.items; token < tokens.items + tokens.count; token++) {
         if (fits_any_name(tail, token))
             continue;
-        if (token->shape == SHAPE_LOWER ||
-            (token->has_tone && !(stands_apart && token->shape == SHAPE_CAPITAL)))
+        bool is_in_name =
+            stands_apart && token->shape == SHAPE_CAPITAL && !is_predicate(tail, token);
+        if (token->shape == SHAPE_LOWER || (token->has_tone && !is_in_name))
             return false;
         ordinary_words++;
     }

@@ -169,6 +169,13 @@ static TermEntry find_stem(TermTable terms, const GString *term)
     return (TermEntry){0};
 }
 
+static bool is_inflected(const char *term)
+{
+    return g_str_has_suffix(term, "ed") ||
+           (g_str_has_suffix(term, "s") && !g_str_has_suffix(term, "ss") &&
+            !g_str_has_suffix(term, "us") && !g_str_has_suffix(term, "news"));
+}
+
 static Piece describe_token(const ToneModel *model, Slice spelling, GString *term)
 {
     fold(spelling, term);
@@ -182,6 +189,7 @@ static Piece describe_token(const ToneModel *model, Slice spelling, GString *ter
         piece.hash);
     if (!piece.entry.check && shape_is_latin(piece.shape))
         piece.entry = find_stem(english, term);
+    piece.traits = is_inflected(term->str) ? WORD_INFLECTED : 0;
     piece.evidence = language_evidence(&piece, spelling);
     return piece;
 }

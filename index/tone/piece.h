@@ -35,6 +35,10 @@ typedef enum {
     FIGURE_PERCENT = 1 << 3,
 } FigureTraits;
 
+typedef enum {
+    WORD_INFLECTED = 1 << 0, /* its ending is that of a plural or of a verb */
+} WordTraits;
+
 enum {
     FIGURE_UNIT = 1000 /* a figure's value is in thousandths */
 };
@@ -45,7 +49,7 @@ typedef struct {
         TermEntry entry; /* a word's, or a gap's with the row of its punctuation mark */
         int64_t value;   /* a figure's */
     };
-    uint16_t traits;  /* GapTraits or FigureTraits */
+    uint16_t traits;  /* GapTraits, FigureTraits or WordTraits */
     uint8_t exponent; /* of a figure's scale: 6 for 2.1mn */
     uint8_t shape;    /* PieceShape */
     uint8_t flags;    /* FormFlags */

@@ -73,6 +73,6 @@ void sentence_sum_add(SentenceSum *sum, uint32_t sentence, int score)
 
 StoryScore sentence_sum_finish(const SentenceSum *sum)
 {
-    return (StoryScore){tone_mean_score(sum->sum, sum->count),
-                        sum->sum < 0 ? sum->lowest.sentence : sum->highest.sentence};
+    int tone = tone_mean_score(sum->sum, sum->count);
+    return (StoryScore){tone, tone < 0 ? sum->lowest.sentence : sum->highest.sentence};
 }

@@ -86,6 +86,7 @@ static void other_languages_have_no_score(NO_STATE)
     const char *const others[] = {"Le gouvernement annonce une catastrophe",
                                   "Die Regierung Plant Neue Steuern Für Unternehmen",
                                   "Harga emas naik hari ini",
+                                  "Bahn plant Umbau – während sein Budget stockt",
                                   "Цены выросли",
                                   "日経平均、続落",
                                   "2,500",

@@ -107,6 +107,10 @@ static void an_outlet_is_dropped_but_not_the_end_of_a_title(NO_STATE)
         {"Acme Shares Soar – Business Insider", "NAME shares soar"},
         {"Will Acme soar? - Wonderful Engineering", "will NAME soar |"},
         {"Acme Results - Profits Plunge", "NAME results | profits plunge"},
+        {"Acme gives update - Shares Plunge", "NAME gives update | shares plunge"},
+        {"Acme gives update - Founder Arrested", "NAME gives update | founder arrested"},
+        {"Acme gives update - Daily Pioneer", "NAME gives update"},
+        {"Acme gives update - Business Success", "NAME gives update"},
         {"Acme results - what to expect", "NAME results | what to expect"},
     };
     check_tokens(cases, G_N_ELEMENTS(cases));
