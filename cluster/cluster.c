@@ -54,6 +54,7 @@ bool cluster_close(Cluster *cluster, GError **error)
         listing_clear(&slot->listing);
         g_free(slot->directory);
     }
+    g_clear_pointer(&cluster->watch_list, shared_watch_list_free);
     held_pins_free(cluster->pins);
     lease_unref(cluster->lease);
     g_clear_error(&cluster->failure);

@@ -224,8 +224,11 @@ static Snapshot *gather_sums(void *context, const ShardExchange *exchange, GErro
 
 const ShardSource *cluster_count_watches(Cluster *cluster, int64_t retain)
 {
-    const WatchEngineConfig config = {
-        .directory = cluster->directory, .corpus = cluster->metadata.corpus, .retain = retain};
+    cluster->watch_list = shared_watch_list_new(cluster->directory, cluster->metadata.corpus);
+    const WatchEngineConfig config = {.directory = cluster->directory,
+                                      .corpus = cluster->metadata.corpus,
+                                      .retain = retain,
+                                      .shared_list = cluster->watch_list};
     for (unsigned i = 0; i < cluster->metadata.shards; i++)
         cluster->places[i].counter = shard_counter_new(&config);
     cluster->sums = (ShardSource){cluster->metadata.shards, gather_sums, cluster};

@@ -16,6 +16,7 @@
 #include "cluster/peer.h"
 #include "index/store/lease.h"
 #include "index/store/reader.h"
+#include "window/watch/shared_list.h"
 
 /* What this process has of one shard. */
 typedef struct {
@@ -47,7 +48,8 @@ struct Cluster {
     WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
 
     HeldPins *pins;
-    ShardSource sums; /* of a node's watches */
+    ShardSource sums;            /* of a node's watches */
+    SharedWatchList *watch_list; /* of the shards' counters; NULL unless this process is a node */
 
     pthread_mutex_t lease_lock; /* guards `lease` and `lease_due` */
     Lease *lease;               /* the newest; may be NULL */

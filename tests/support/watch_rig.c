@@ -60,13 +60,16 @@ void rig_stop(WatchRig *rig)
     g_clear_pointer(&rig->engine, watch_engine_stop);
     for (unsigned i = 0; i < RIG_SHARDS; i++)
         g_clear_pointer(&rig->counters[i], shard_counter_free);
+    g_clear_pointer(&rig->shared_list, shared_watch_list_free);
 }
 
 void rig_restart(WatchRig *rig)
 {
     rig_stop(rig);
     rig->source = (ShardSource){RIG_SHARDS, ask_shards, rig};
+    rig->shared_list = shared_watch_list_new(rig->directory, CORPUS_UNDECIDED);
     const WatchEngineConfig counting = {.directory = rig->directory,
+                                        .shared_list = rig->shared_list,
                                         .retain = rig->shards_retain ?: rig->retain,
                                         .delta_time_limit = rig->delta_time_limit,
                                         .clock = read_clock,

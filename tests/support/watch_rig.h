@@ -5,6 +5,7 @@
 #include "tests/support/sharded.h"
 #include "tests/support/stories.h"
 #include "window/watch/shard_reports.h"
+#include "window/watch/shared_list.h"
 
 enum {
     MODEL_STORIES = 300,
@@ -38,6 +39,7 @@ typedef struct {
     atomic_bool leads;
     /* These are used after rig_use_shards. */
     int64_t shards_retain; /* if it is not 0, the shards have this in place of `retain` */
+    SharedWatchList *shared_list;
     ShardSource source;
     ShardCounter *counters[RIG_SHARDS];
     ShardFaults faults;

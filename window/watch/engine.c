@@ -1,6 +1,7 @@
 #include "index/store/lexicons.h"
 #include "window/watch/limits.h"
 #include "window/watch/shard_reports.h"
+#include "window/watch/shared_list.h"
 #include "window/watch/state.h"
 
 /* When idle, the thread checks the source's progress and the watch list this often. */
@@ -56,6 +57,12 @@ static void wait_for_work(WatchEngine *engine, LoopState *loop)
     }
 }
 
+static GPtrArray *read_list(const WatchEngineConfig *config, bool forced, GError **error)
+{
+    return config->shared_list ? shared_watch_list_read(config->shared_list, forced, error)
+                               : watch_list_read(config->directory, error);
+}
+
 /* Reads the watch list again if it has changed or `forced` is set, and returns whether it did. */
 static bool follow_list(WatchEngine *engine, bool forced)
 {
@@ -64,7 +71,7 @@ static bool follow_list(WatchEngine *engine, bool forced)
         return false;
     engine->list_stamp = stamp;
     GError *failure = NULL;
-    GPtrArray *watches = watch_list_read(engine->directory, &failure);
+    GPtrArray *watches = read_list(&engine->config, forced, &failure);
     if (watches)
         engine_set_watches(engine, watches);
     else
@@ -233,7 +240,7 @@ static WatchEngine *engine_new(bool only_counts, const WatchEngineConfig *config
     if (!model)
         return NULL;
     uint64_t stamp = watch_list_stamp(config->directory);
-    GPtrArray *watches = watch_list_read(config->directory, error);
+    GPtrArray *watches = read_list(config, false, error);
     if (!watches)
         return NULL;
     WatchEngine *engine = g_new0(WatchEngine, 1);

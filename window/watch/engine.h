@@ -42,6 +42,8 @@ typedef struct {
     /* In a cluster's node, where the sums come from (shard_reports.h). The engine then counts no
      * story, and an offer only tells it that there is news. It is NULL for any other engine. */
     const struct ShardSource *shards;
+    /* Where a shard's counter gets the watches (shared_list.h); NULL to read them itself. */
+    struct SharedWatchList *shared_list;
     int64_t (*clock)(void *context); /* milliseconds since 1970; NULL for the system's */
     void *context;
 } WatchEngineConfig;

@@ -1,4 +1,5 @@
 /* Keeps the engine's watches and filters in step with the watch list. */
+#include "window/watch/shared_list.h"
 #include "window/watch/state.h"
 
 #include <xxhash.h>
@@ -53,14 +54,19 @@ static WatchFilter *adopt_filter(WatchEngine *engine, GHashTable *filters, const
     return filter;
 }
 
+static Query *parse_query(const WatchEngineConfig *config, const char *text, GError **error)
+{
+    return config->shared_list ? shared_watch_list_parse(config->shared_list, text, error)
+                               : query_parse(text, config->corpus, NULL, error);
+}
+
 static WatchState *watch_state_new(WatchEngine *engine, GHashTable *filters, const Watch *watch)
 {
     WatchState *state = g_new0(WatchState, 1);
     state->watch = watch_copy(watch);
     state->retained_from = HOUR_NO_START;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Query) query =
-        query_parse(watch_counted_query(watch), engine->config.corpus, NULL, &error);
+    g_autoptr(Query) query = parse_query(&engine->config, watch_counted_query(watch), &error);
     state->filter =
         query ? adopt_filter(engine, filters, watch_counted_where(watch), &error) : NULL;
     if (!state->filter) {

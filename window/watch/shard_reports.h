@@ -29,8 +29,8 @@ typedef struct ShardSource {
 /* Counts the directory's watches over one shard. Any thread may use it. */
 typedef struct ShardCounter ShardCounter;
 
-/* It counts nothing until it is first asked. It copies `config`, whose directory outlives it, and
- * which has neither `progress`, `leads` nor `shards`. */
+/* It counts nothing until it is first asked. It copies `config`, whose directory and shared list
+ * outlive it, and which has neither `progress`, `leads` nor `shards`. */
 ShardCounter *shard_counter_new(const WatchEngineConfig *config);
 void shard_counter_free(ShardCounter *counter);
 
