@@ -50,6 +50,9 @@ struct ToneCache {
     ToneTable table;
     size_t counted_bytes; /* its share of total_bytes */
     size_t unsaved;       /* sentences that were scored since the last save */
+
+    /* Whether the table has any mention. Threads that find none need not contend for the lock. */
+    atomic_bool has_mentions;
 };
 
 static struct {
@@ -69,6 +72,8 @@ static void note_change(ToneCache *cache, size_t sentences)
     atomic_fetch_add(&total_bytes, bytes - cache->counted_bytes);
     cache->counted_bytes = bytes;
     cache->unsaved += sentences;
+    atomic_store_explicit(&cache->has_mentions, cache->table.mention_count > 0,
+                          memory_order_relaxed);
 }
 
 /* The caller holds the registry's lock, as for unlist, find_listed and list_new. */
@@ -304,6 +309,8 @@ void tone_cache_add_story(ToneCache *cache, uint32_t story, StoryScore score, si
 
 bool tone_cache_find_mention(ToneCache *cache, uint32_t story, uint64_t key, int *score)
 {
+    if (!cache->has_mentions)
+        return false;
     LOCK_GUARD(&cache->lock);
     return tone_table_find_mention(&cache->table, story, key, score);
 }

@@ -31,6 +31,9 @@ struct Network {
     Pair head_inputs[ROWS];
     DenseOutput outputs[ROWS];
     DenseOutput gates[ROWS];
+    /* With `pairs`, these are all that the target head needs of the last sentence. */
+    uint8_t sentence_hidden[TONE_WIDTH];
+    int sentence_z;
 };
 
 Network *network_new(void)
@@ -134,34 +137,38 @@ ALWAYS_INLINE int head_output(const ToneHead *head, const DenseOutput *hidden)
     return sum >> OUTPUT_SHIFT;
 }
 
-ALWAYS_INLINE int run_heads(Network *network, const ToneWeights *weights, size_t count,
-                            const uint8_t *targets, size_t target_count, DenseProduct *product)
+ALWAYS_INLINE void run_sentence_head(Network *network, const ToneWeights *weights, size_t count,
+                                     DenseProduct *product)
 {
-    Pair *inputs = network->head_inputs;
-    inputs[0] = pool(network->pairs, count);
-    DenseInput input = {(const uint8_t *)inputs, sizeof(Pair), 1};
+    network->head_inputs[0] = pool(network->pairs, count);
+    DenseInput input = {(const uint8_t *)network->head_inputs, sizeof(Pair), 1};
     product(DENSE_OF(weights->sentence_head.hidden), input, network->outputs);
-    int z = head_output(&weights->sentence_head, network->outputs) + weights->sentence_bias;
-    if (target_count == 0)
-        return z;
-
-    Pair joined;
+    network->sentence_z =
+        head_output(&weights->sentence_head, network->outputs) + weights->sentence_bias;
     for (size_t i = 0; i < TONE_WIDTH; i++)
-        joined.context[i] = (uint8_t)(clamp(network->outputs[0].values[i], 0, INT8_MAX) + OFFSET);
-    for (size_t t = 0; t < target_count; t++) {
-        memcpy(joined.token, network->pairs[targets[t]].token, TONE_WIDTH);
-        inputs[t] = joined;
-    }
-    input.count = target_count;
-    product(DENSE_OF(weights->target_head.hidden), input, network->outputs);
-    int sum = 0;
-    for (size_t t = 0; t < target_count; t++)
-        sum += head_output(&weights->target_head, &network->outputs[t]);
-    return z + weights->target_bias + sum / (int)target_count;
+        network->sentence_hidden[i] =
+            (uint8_t)(clamp(network->outputs[0].values[i], 0, INT8_MAX) + OFFSET);
 }
 
-ALWAYS_INLINE int run(Network *network, const ToneWeights *weights, const ToneTokens *tokens,
-                      const uint8_t *targets, size_t target_count, DenseProduct *product)
+/* What the targets add to the sentence's z. There is at least one. */
+ALWAYS_INLINE int run_target_head(Network *network, const ToneWeights *weights,
+                                  const uint8_t *targets, size_t count, DenseProduct *product)
+{
+    Pair *inputs = network->head_inputs;
+    for (size_t t = 0; t < count; t++) {
+        memcpy(inputs[t].token, network->pairs[targets[t]].token, TONE_WIDTH);
+        memcpy(inputs[t].context, network->sentence_hidden, TONE_WIDTH);
+    }
+    DenseInput input = {(const uint8_t *)inputs, sizeof(Pair), count};
+    product(DENSE_OF(weights->target_head.hidden), input, network->outputs);
+    int sum = 0;
+    for (size_t t = 0; t < count; t++)
+        sum += head_output(&weights->target_head, &network->outputs[t]);
+    return weights->target_bias + sum / (int)count;
+}
+
+ALWAYS_INLINE void read_sentence(Network *network, const ToneWeights *weights,
+                                 const ToneTokens *tokens, DenseProduct *product)
 {
     size_t count = tokens->count;
     embed(network, tone_weights_rows(weights), tokens);
@@ -173,7 +180,16 @@ ALWAYS_INLINE int run(Network *network, const ToneWeights *weights, const ToneTo
     }
     for (size_t i = 0; i < TONE_BLOCKS; i++)
         run_block(network, &weights->blocks[i], count, product);
-    return run_heads(network, weights, count, targets, target_count, product);
+    run_sentence_head(network, weights, count, product);
+}
+
+ALWAYS_INLINE int run(Network *network, const ToneWeights *weights, const ToneTokens *tokens,
+                      const uint8_t *targets, size_t target_count, DenseProduct *product)
+{
+    if (tokens)
+        read_sentence(network, weights, tokens, product);
+    return network->sentence_z +
+           (target_count ? run_target_head(network, weights, targets, target_count, product) : 0);
 }
 
 #ifdef VECTOR_512

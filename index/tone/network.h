@@ -20,7 +20,8 @@ Network *network_new(void);
 void network_free(Network *network);
 
 /* Returns z in TONE_Z_UNITs: the mean for the tokens whose indexes are in `targets`, or the
- * sentence's if there are none. There is at least one token. */
+ * sentence's if there are none. There is at least one token. If `tokens` is NULL, the sentence is
+ * that of the last run, which had the same weights, and only the head of the targets is run. */
 int network_run(Network *network, const ToneWeights *weights, const ToneTokens *tokens,
                 const uint8_t *targets, size_t target_count);
 

@@ -12,7 +12,15 @@ struct SentenceScorer {
     Network *network;
     Piece pieces[LIMIT_TONE_PIECES]; /* those of the sentence */
     Piece others[LIMIT_TONE_PIECES]; /* those of the title or of the story's opening */
+
+    /* What is known of the sentence that was last scored, whatever its targets. */
+    ToneSpan sentence; /* without an outlet's name that begins in another sentence */
+    Language language;
+    bool uses_network;
+    bool has_score;
     ToneTokens tokens;
+    size_t origin;         /* the piece at which `tokens` begin */
+    bool network_has_read; /* the network was last run on `tokens` */
 };
 
 SentenceScorer *sentence_scorer_new(const ToneModel *model)
@@ -105,8 +113,14 @@ static size_t window_start(ToneSpan sentence, const ToneSpan *targets, size_t ta
     return sentence.begin;
 }
 
-int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
-                          const ToneSpan *targets, size_t target_count)
+static void read_tokens(SentenceScorer *scorer, size_t origin, Pieces pieces)
+{
+    tokens_read(scorer->model, scorer->language, pieces, &scorer->tokens);
+    scorer->origin = origin;
+    scorer->network_has_read = false;
+}
+
+static void open_sentence(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence)
 {
     /* An outlet's name may span the end of a sentence, as in "Who won? - Yahoo! News". */
     if (sentence.end <= story->title_count && sentence.end - sentence.begin < story->title_count) {
@@ -117,24 +131,41 @@ int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSp
     pieces.count = outlet_trim(scorer->model, pieces);
     LanguageTally tally = {0};
     language_tally_add(&tally, pieces);
-    Language language = language_of(tally);
-    ToneTokens *tokens = &scorer->tokens;
-    tokens_read(scorer->model, language, pieces, tokens);
-    bool uses_network =
+    scorer->sentence = sentence;
+    scorer->language = language_of(tally);
+    read_tokens(scorer, sentence.begin, pieces);
+    scorer->uses_network =
         tally.han_characters + tally.other_words > 0 && is_supported(scorer, story, tally);
-    if (!uses_network && !tokens->has_lexicon_entry)
-        return TONE_UNKNOWN;
+    scorer->has_score = scorer->uses_network || scorer->tokens.has_lexicon_entry;
+}
 
+int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
+                          const ToneSpan *targets, size_t target_count)
+{
+    open_sentence(scorer, story, sentence);
+    return sentence_scorer_score_again(scorer, story, targets, target_count);
+}
+
+int sentence_scorer_score_again(SentenceScorer *scorer, const ToneStory *story,
+                                const ToneSpan *targets, size_t target_count)
+{
+    if (!scorer->has_score)
+        return TONE_UNKNOWN;
+    ToneSpan sentence = scorer->sentence;
     size_t origin = window_start(sentence, targets, target_count);
-    if (origin != sentence.begin)
-        tokens_read(scorer->model, language,
-                    look_up(scorer, story, origin, sentence.end, scorer->pieces), tokens);
-    const ToneWeights *weights = scorer->model->weights[language];
+    if (origin != scorer->origin && origin == sentence.begin)
+        open_sentence(scorer, story, sentence);
+    else if (origin != scorer->origin)
+        read_tokens(scorer, origin, look_up(scorer, story, origin, sentence.end, scorer->pieces));
+    const ToneTokens *tokens = &scorer->tokens;
+    const ToneWeights *weights = scorer->model->weights[scorer->language];
     int z = tokens->lexicon_z;
-    if (uses_network && tokens->count > 0) {
+    if (scorer->uses_network && tokens->count > 0) {
         uint8_t found[LIMIT_TONE_PIECES];
         size_t count = find_targets(tokens, origin, targets, target_count, found);
-        z += network_run(scorer->network, weights, tokens, found, count);
+        z += network_run(scorer->network, weights, scorer->network_has_read ? NULL : tokens, found,
+                         count);
+        scorer->network_has_read = true;
     }
     return network_score(weights, z);
 }
@@ -146,8 +177,9 @@ bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, T
     Pieces pieces = look_up(scorer, story, sentence.begin, sentence.end, scorer->pieces);
     LanguageTally tally = {0};
     language_tally_add(&tally, pieces);
-    tokens_join_phrases(scorer->model, language_of(tally), pieces, &scorer->tokens);
-    return scorer->tokens.has_lexicon_entry;
+    ToneTokens tokens;
+    tokens_join_phrases(scorer->model, language_of(tally), pieces, &tokens);
+    return tokens.has_lexicon_entry;
 }
 
 int sentence_scorer_score_text(SentenceScorer *scorer, Slice text, const Slice *targets,

@@ -77,6 +77,11 @@ typedef struct {
 int sentence_scorer_score(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence,
                           const ToneSpan *targets, size_t target_count);
 
+/* Scores the sentence that was scored last for other targets. `story` is the same as then. Unless
+ * the sentence is too long to be read whole, this takes a small fraction of the time. */
+int sentence_scorer_score_again(SentenceScorer *scorer, const ToneStory *story,
+                                const ToneSpan *targets, size_t target_count);
+
 /* Whether the sentence holds an entry of the user's lexicons. */
 bool sentence_scorer_has_entry(SentenceScorer *scorer, const ToneStory *story, ToneSpan sentence);
 

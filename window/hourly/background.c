@@ -1,6 +1,5 @@
 #include "window/hourly/background.h"
 
-#include "base/bitmap.h"
 #include "base/error.h"
 #include "base/threads.h"
 
@@ -95,19 +94,6 @@ static int compare_jobs(const void *a, const void *b)
     return (first->serial > second->serial) - (first->serial < second->serial);
 }
 
-/* Returns the stories of `part` from `first` up to but excluding `end`. Both are the start of a
- * bitmap word, or `end` is the end of the segment. Free `among` with g_free. */
-static DeltaPart slice_of_part(const DeltaPart *part, size_t first, size_t end)
-{
-    size_t words = bitmap_words(segment_info(part->segment)->stories);
-    DeltaPart slice = {part->segment, g_new0(uint64_t, words), 0, part->sign};
-    for (size_t word = first / BITMAP_WORD_BITS; word < bitmap_words(end); word++) {
-        slice.among[word] = part->among[word];
-        slice.count += (uint32_t)__builtin_popcountll(slice.among[word]);
-    }
-    return slice;
-}
-
 /* Returns false if the slice was cut short, and must be counted again. */
 static bool count_slice(Counting *counting, CountJob *job, bool has_deadline)
 {
@@ -115,7 +101,7 @@ static bool count_slice(Counting *counting, CountJob *job, bool has_deadline)
     size_t stories = segment_info(part->segment)->stories;
     size_t end = MIN(job->story + job->slice_size, stories);
     bool is_whole = end - job->story == stories;
-    DeltaPart slice = is_whole ? *part : slice_of_part(part, job->story, end);
+    DeltaPart slice = is_whole ? *part : delta_part_slice(part, job->story, end);
     int64_t started = g_get_monotonic_time();
     query_context_set_deadline(counting->query_context, has_deadline ? started + SLICE_MAX : 0,
                                &job->cancelled);

@@ -1,6 +1,7 @@
 #include "window/hourly/counter.h"
 
 #include "base/error.h"
+#include "window/hourly/joint_count.h"
 
 void counter_clear(Counter *counter)
 {
@@ -51,14 +52,7 @@ void counters_start(const GPtrArray *counters, Background *background, Snapshot 
     }
 }
 
-/* One counter's attempt to count a change within the time limit. */
-typedef struct {
-    HourSeries counts;
-    int64_t time_spent;
-    GError *failure;
-} Attempt;
-
-static void finish_attempt(Counter *counter, Attempt *attempt, const CounterTools *tools,
+static void finish_attempt(Counter *counter, CountAttempt *attempt, const CounterTools *tools,
                            const SnapshotChange *change)
 {
     if (g_error_matches(attempt->failure, TIDINGS_ERROR, ERROR_UNAVAILABLE))
@@ -71,33 +65,17 @@ static void finish_attempt(Counter *counter, Attempt *attempt, const CounterTool
     g_clear_error(&attempt->failure);
 }
 
-/* The outer loop is over segments, so that each dictionary is brought into the CPU cache only
- * once. */
 static void count_change(const GPtrArray *counters, const CounterTools *tools,
                          const SnapshotChange *change)
 {
-    QueryContext *query_context = tools->counting->query_context;
-    g_autofree Attempt *attempts = g_new0(Attempt, counters->len);
-    int64_t now = g_get_monotonic_time();
-    for (guint i = 0; i < change->delta->len; i++) {
-        const DeltaPart *part = &g_array_index(change->delta, DeltaPart, i);
-        for (guint j = 0; j < counters->len; j++) {
-            const Counter *counter = counters->pdata[j];
-            Attempt *attempt = &attempts[j];
-            if (attempt->failure)
-                continue;
-            int64_t started = now;
-            int64_t deadline = started + tools->time_limit - attempt->time_spent;
-            query_context_set_deadline(query_context, deadline, tools->cancelled);
-            counting_add(tools->counting, &counter->subject, part, &attempt->counts,
-                         &attempt->failure);
-            now = g_get_monotonic_time();
-            attempt->time_spent += now - started;
-        }
+    g_autofree CountAttempt *attempts = g_new0(CountAttempt, counters->len);
+    for (guint i = 0; i < counters->len; i++) {
+        attempts[i].subject = &((const Counter *)counters->pdata[i])->subject;
+        attempts[i].time_left = tools->time_limit;
     }
-    query_context_set_deadline(query_context, 0, tools->cancelled);
-    for (guint j = 0; j < counters->len; j++)
-        finish_attempt(counters->pdata[j], &attempts[j], tools, change);
+    joint_count(tools->counting, change->delta, attempts, counters->len, tools->cancelled);
+    for (guint i = 0; i < counters->len; i++)
+        finish_attempt(counters->pdata[i], &attempts[i], tools, change);
 }
 
 /* If the delta cannot be computed, because a segment is damaged, the counters fail. */

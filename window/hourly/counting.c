@@ -16,25 +16,20 @@ void counting_clear(Counting *counting)
     hours_clear(&counting->run);
 }
 
-static bool count_hits(Counting *counting, const DeltaPart *part, const Selection *selection,
-                       GError **error)
+/* Makes `run` the hourly sums of the matches. */
+static void sum_matches(HourSeries *run, const DeltaPart *part, const StoryMatch *matches,
+                        size_t count)
 {
-    counting->matches.length = 0;
-    bool all_stories = part->count == segment_info(part->segment)->stories;
-    if (!tally_stories(counting->query_context, part->segment, all_stories ? NULL : part->among,
-                       selection, &counting->matches, error))
-        return false;
-    size_t count = BUFFER_COUNT(&counting->matches, StoryMatch);
+    run->count = 0;
     if (count == 0)
-        return true;
+        return;
     SegmentHours hours = segment_hours(part->segment);
     Hour first = hour_of(hours.start);
     uint32_t at = 0;
-    for (size_t i = 0; i < count; i++) {
-        const StoryMatch *match = &BUFFER_ITEMS(&counting->matches, StoryMatch)[i];
+    for (const StoryMatch *match = matches; match < matches + count; match++) {
         while (at + 1 < hours.count && hours.first[at + 1] <= match->story)
             at++;
-        HourCell *cell = hours_last(&counting->run, first + (Hour)at);
+        HourCell *cell = hours_last(run, first + (Hour)at);
         cell->count += part->sign * (int64_t)match->hits;
         if (match->tone != TONE_UNKNOWN) {
             cell->scored += part->sign;
@@ -42,6 +37,25 @@ static bool count_hits(Counting *counting, const DeltaPart *part, const Selectio
             cell->tone_sum += (int64_t)part->sign * match->tone;
         }
     }
+}
+
+void counting_add_matches(Counting *counting, const DeltaPart *part, const StoryMatch *matches,
+                          size_t count, HourSeries *sums)
+{
+    sum_matches(&counting->run, part, matches, count);
+    hours_add(sums, &counting->run, 0);
+}
+
+static bool count_hits(Counting *counting, const DeltaPart *part, const Selection *selection,
+                       GError **error)
+{
+    Buffer *matches = &counting->matches;
+    matches->length = 0;
+    if (!tally_stories(counting->query_context, part->segment, delta_part_among(part), selection,
+                       matches, error))
+        return false;
+    sum_matches(&counting->run, part, BUFFER_ITEMS(matches, StoryMatch),
+                BUFFER_COUNT(matches, StoryMatch));
     return segment_is_intact(part->segment, error);
 }
 
@@ -74,10 +88,9 @@ bool counting_add(Counting *counting, const CountSubject *subject, const DeltaPa
                   HourSeries *sums, GError **error)
 {
     const SegmentInfo *info = segment_info(part->segment);
-    const Selection selection = {subject->query ? subject->query : counting->everything,
-                                 subject->where,
-                                 {MAX(hour_start(subject->from), info->first_time),
-                                  MIN(hour_start(subject->to), info->last_time + 1)}};
+    const Selection selection = {
+        subject->query ? subject->query : counting->everything, subject->where,
+        count_subject_narrow(subject, (TimeRange){info->first_time, info->last_time + 1})};
     if (selection.range.from >= selection.range.to)
         return true;
     counting->run.count = 0;

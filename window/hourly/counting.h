@@ -14,6 +14,13 @@ typedef struct {
     Hour to;
 } CountSubject;
 
+/* The part of `times` that the subject counts, which may be empty. */
+static inline TimeRange count_subject_narrow(const CountSubject *subject, TimeRange times)
+{
+    return (TimeRange){MAX(hour_start(subject->from), times.from),
+                       MIN(hour_start(subject->to), times.to)};
+}
+
 /* Scratch memory for counting. One thread uses it. */
 typedef struct {
     QueryContext *query_context; /* borrowed */
@@ -30,6 +37,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Counting, counting_clear)
  * nothing. */
 bool counting_add(Counting *counting, const CountSubject *subject, const DeltaPart *part,
                   HourSeries *sums, GError **error);
+
+/* Adds matches that were found among the stories of `part`, oldest first, to `sums`. They count
+ * only if the segment is intact afterwards. */
+void counting_add_matches(Counting *counting, const DeltaPart *part, const StoryMatch *matches,
+                          size_t count, HourSeries *sums);
 
 /* Adds the counts of each part of `delta`, and stops at the first that fails. */
 bool counting_add_all(Counting *counting, const CountSubject *subject, const GArray *delta,

@@ -168,6 +168,17 @@ GArray *delta_between(const Snapshot *before, const Snapshot *after, GError **er
     return !before || cancel_moves(delta, error) ? g_steal_pointer(&delta) : NULL;
 }
 
+DeltaPart delta_part_slice(const DeltaPart *part, size_t first, size_t end)
+{
+    size_t words = bitmap_words(segment_info(part->segment)->stories);
+    DeltaPart slice = {part->segment, g_new0(uint64_t, words), 0, part->sign};
+    for (size_t word = first / BITMAP_WORD_BITS; word < bitmap_words(end); word++) {
+        slice.among[word] = part->among[word];
+        slice.count += (uint32_t)__builtin_popcountll(slice.among[word]);
+    }
+    return slice;
+}
+
 bool delta_has_added(const GArray *delta, int64_t since, bool streamed)
 {
     for (guint i = 0; i < delta->len; i++) {

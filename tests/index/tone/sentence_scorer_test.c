@@ -125,6 +125,39 @@ static void a_huge_sentence_is_read_around_its_target(NO_STATE)
     assert_true(score_with(lexicon, text, "Globex") > TONE_NEUTRAL_MAX);
 }
 
+/* The longer sentence is read in windows, which differ from target to target. */
+static void a_sentence_scored_again_scores_as_at_first(NO_STATE)
+{
+    g_autoptr(ToneModel) model = model_with("bogus,-1");
+    g_autoptr(SentenceScorer) first = sentence_scorer_new(model);
+    g_autoptr(SentenceScorer) again = sentence_scorer_new(model);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    const char *const words[] = {"Acme ", "soars ", "while ", "sales ", "plunge ", "bogus "};
+    for (uint32_t count = 12; count < 4 * LIMIT_TONE_PIECES; count *= 40) {
+        g_autoptr(GString) body = g_string_new(NULL);
+        for (uint32_t i = 0; i < count; i++)
+            g_string_append(body, words[g_rand_int_range(random, 0, G_N_ELEMENTS(words))]);
+        g_autoptr(Snapshot) snapshot = SNAPSHOT_OF({.body = body->str});
+        const Segment *segment = snapshot->parts[0].segment;
+        g_auto(Buffer) forms = {0};
+        codes_decode(segment_info(segment)->stoppers, segment_forms(segment).count,
+                     story_codes(segment, 0).body, &forms);
+        const ToneStory text = {BUFFER_ITEMS(&forms, uint32_t), 0, count};
+        const ToneSpan sentence = {0, count};
+        sentence_scorer_use_segment(first, segment);
+        sentence_scorer_use_segment(again, segment);
+        sentence_scorer_score(again, &text, sentence, NULL, 0);
+        for (int i = 0; i < 100; i++) {
+            uint32_t piece = (uint32_t)g_rand_int_range(random, 0, (gint32)count);
+            const ToneSpan target = {piece, piece + 1};
+            size_t targets = i % 5 != 0;
+            sentence_scorer_has_entry(again, &text, sentence);
+            assert_int_equal(sentence_scorer_score_again(again, &text, &target, targets),
+                             sentence_scorer_score(first, &text, sentence, &target, targets));
+        }
+    }
+}
+
 static void an_entry_replaces_what_the_network_knows(NO_STATE)
 {
     assert_true(is_negative(score("Acme announces bankruptcy")));
@@ -179,6 +212,7 @@ int main(void)
         cmocka_unit_test(other_languages_have_no_score),
         cmocka_unit_test(the_story_settles_the_language_of_a_doubtful_sentence),
         cmocka_unit_test(a_huge_sentence_is_read_around_its_target),
+        cmocka_unit_test(a_sentence_scored_again_scores_as_at_first),
         cmocka_unit_test(an_entry_replaces_what_the_network_knows),
         cmocka_unit_test(the_longest_entry_wins_and_numbers_must_match),
         cmocka_unit_test(a_negator_reverses_entries_to_the_end_of_its_clause),
