@@ -37,7 +37,7 @@ static bool counts_are_possible(const SegmentHeader *header)
 {
     const SegmentInfo *info = &header->info;
     return info->stories > 0 &&
-           header->sections[SECTION_IDENTITIES].length == info->stories * sizeof(Identity) &&
+           header->sections[SECTION_IDENTITIES].length >= info->stories * sizeof(uint64_t) &&
            info->withdrawn <= info->stories && info->floating <= info->stories &&
            info->forms <= LIMIT_SEGMENT_FORMS && info->terms <= info->forms &&
            info->forms == header->sections[SECTION_FORM_FLAGS].length && info->stoppers > 0 &&

@@ -97,14 +97,23 @@ enum {
     PLACE_OFFSET_SHIFT = 6,
 };
 
+/* Whether the place gives the length of the plain spelling. Any other ends at the next place. */
+static inline bool place_has_length(uint64_t place)
+{
+    return (place & PLACE_LENGTH) && !(place & PLACE_ESCAPED);
+}
+
 static inline Slice form_spelling(const FormTable *table, uint32_t form)
 {
     size_t index = form < table->count ? form : 0;
     uint64_t place = column_get(table->places, index);
     uint64_t escaped_length = place & PLACE_ESCAPED ? place & PLACE_LENGTH : 0;
-    uint64_t end =
-        MIN(column_get(table->places, index + 1) >> PLACE_OFFSET_SHIFT, table->text.length);
-    uint64_t begin = MIN((place >> PLACE_OFFSET_SHIFT) + escaped_length, end);
+    uint64_t begin = (place >> PLACE_OFFSET_SHIFT) + escaped_length;
+    uint64_t end = place_has_length(place)
+                       ? begin + (place & PLACE_LENGTH)
+                       : column_get(table->places, index + 1) >> PLACE_OFFSET_SHIFT;
+    end = MIN(end, table->text.length);
+    begin = MIN(begin, end);
     return (Slice){table->text.data + begin, end - begin};
 }
 
