@@ -20,17 +20,28 @@ class Explainer:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
         self.split = model.split_ascii_cjk if is_chinese(corpus.path) else model.split_by_non_alpha
-        self.views = cache(self.read_bucket)
+        self.modelled: dict[int, list[list[str]]] = {}
 
-    def read_bucket(self, bucket: int) -> list[list[str]]:
+    def choose(self, differing: list[int]) -> list[int]:
+        """The buckets to check. Those that are modelled already come first, since one bucket of a
+        large corpus takes seconds."""
+        count = 1 + CHECKED_BYTES * self.corpus.period.buckets // self.corpus.size
+        return sorted(differing, key=lambda bucket: bucket not in self.modelled)[:count]
+
+    def views(self, bucket: int) -> list[list[str]]:
         """Each story as ClickHouse sees it, as the other peers do, and on to as Tidings does."""
-        stories = map(json.loads, self.corpus.lines_of_bucket(bucket))
-        return [[model.tokens(story, self.split), *model.tidings_views(story)] for story in stories]
+        if bucket not in self.modelled:
+            self.modelled[bucket] = [
+                [model.tokens(story, self.split), *model.tidings_views(story)]
+                for story in map(json.loads, self.corpus.lines_of_bucket(bucket))
+            ]
+        return self.modelled[bucket]
 
     def causes(self, query: Query, bucket: int, peer: str, ours: int, theirs: int) -> list[str]:
         """Empty if either count is not what the model expects."""
         first = 0 if peer == "ClickHouse" else 1
-        verdicts = [[query.matches(view) for view in views[first:]] for views in self.views(bucket)]
+        matches = cache(query.matches)  # most rules leave a story as it was
+        verdicts = [list(map(matches, views[first:])) for views in self.views(bucket)]
         if (sum(v[0] for v in verdicts), sum(v[-1] for v in verdicts)) != (theirs, ours):
             return []
         names = [CLICKHOUSE_CAUSE, *model.RULES][first:]
@@ -62,9 +73,8 @@ def check(
                 continue
             pairs = list(zip(ours.counts, theirs.counts, strict=True))
             differing = [bucket for bucket, pair in enumerate(pairs) if pair[0] != pair[1]]
-            checked = differing[: 1 + CHECKED_BYTES * len(pairs) // corpus.size]
             verdict = "explained" if differing else "identical"
-            for bucket in checked:
+            for bucket in explainer.choose(differing):
                 found = explainer.causes(query, bucket, peer, *pairs[bucket])
                 causes.update(found)
                 if not found:
