@@ -55,6 +55,9 @@ class Engine:
     command: list[Word]
     source: Path  # the file or directory of the program, which decides what a peer's index holds
     answers_queries: bool = True
+    # Otherwise it is asked every query twice. On a large index, a query's first run can spend all
+    # of SECONDS_A_QUERY on page faults.
+    warms_itself_up: bool = False
 
     def ingest(self, directory: Path, corpus: Corpus, cores: int) -> Measured:
         if self.name == "Tidings":
@@ -84,7 +87,9 @@ class Engine:
     def answer(
         self, directory: Path, period: Period, queries: list[Query], cores: int | None = None
     ) -> list[Answer]:
-        lines = self.ask(directory, period, queries, SECONDS_A_QUERY, cores).output.splitlines()
+        asked = queries if self.warms_itself_up else queries + queries
+        output = self.ask(directory, period, asked, SECONDS_A_QUERY, cores).output
+        lines = output.splitlines()[len(asked) - len(queries) :]
         return [Answer(float(best), list(map(int, rest))) for best, *rest in map(str.split, lines)]
 
     def answer_cold(self, directory: Path, period: Period, query: Query) -> Measured:
@@ -141,13 +146,15 @@ def lucene() -> Engine:
     options += ["-XX:+UseTransparentHugePages", "--add-modules=jdk.incubator.vector"]
     options += ["--enable-native-access=ALL-UNNAMED", "-cp", classes]
     command: list[Word] = [java / "java", *options, "Peer"]
-    return Engine("Lucene", f"{version} on Java {java_version}", command, project.parent / "src")
+    version += f" on Java {java_version}"
+    return Engine("Lucene", version, command, project.parent / "src", warms_itself_up=True)
 
 
 def clickhouse() -> Engine:
     version = measure(sys.executable, "-c", "import chdb; print(chdb.engine_version)").output
     program = BENCH / "clickhouse_peer.py"
-    return Engine("ClickHouse", version.strip(), [sys.executable, program, "joined"], program)
+    command: list[Word] = [sys.executable, program, "joined"]
+    return Engine("ClickHouse", version.strip(), command, program, warms_itself_up=True)
 
 
 def clickhouse_lean() -> Engine:
