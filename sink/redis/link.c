@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "sink/redis/row_text.h"
 #include "sink/redis/tls.h"
 
 #include <errno.h>
@@ -13,9 +14,10 @@ static const struct timeval CONNECT_TIMEOUT = {.tv_sec = 2};
 static const struct timeval REPLY_TIMEOUT = {.tv_sec = 5};
 
 enum {
-    DECIMAL = 10,
-    DIGITS_MAX = 20,
+    FRAMING_MAX = 2 * ROW_NUMBER_SIZE, /* more than RESP adds to a word */
     READ_SIZE = 16384,
+    /* The queue is sent whenever it has this much, so that Redis parses while more is encoded. */
+    SEND_SIZE = 32768,
 };
 #define LINE_END "\r\n"
 
@@ -25,8 +27,10 @@ struct Link {
     /* The queued commands, encoded as RESP here because hiredis would allocate several times for
      * each. */
     Buffer queue;
+    /* These count what has been queued since the last exchange, whether sent yet or not. */
     size_t commands;
     size_t words;
+    GError *send_failure; /* the next exchange reports it, and nothing is sent until then */
 };
 
 /* Says why the last read or write of the transport failed. */
@@ -133,25 +137,36 @@ void link_close(Link *link)
     BIO_free_all(link->transport);
     redisReaderFree(link->reader);
     buffer_clear(&link->queue);
+    g_clear_error(&link->send_failure);
     g_free(link);
 }
 
-static void append_length(Buffer *queue, char kind, size_t length)
+static void send_queue(Link *link)
 {
-    char digits[DIGITS_MAX];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + length % DECIMAL);
-        length /= DECIMAL;
-    } while (length);
-    buffer_append(queue, &kind, 1);
-    buffer_append(queue, digits + first, sizeof digits - first);
-    buffer_append(queue, LINE_END, strlen(LINE_END));
+    if (!link->send_failure)
+        send_all(link, (Slice){link->queue.data, link->queue.length}, &link->send_failure);
+    link->queue.length = 0;
+}
+
+/* The functions that write RESP return where they end. */
+static char *write_line_end(char *at)
+{
+    return mempcpy(at, LINE_END, strlen(LINE_END));
+}
+
+static char *write_length(char *at, char kind, size_t length)
+{
+    *at = kind;
+    return write_line_end(row_write_integer(at + 1, (int64_t)length));
 }
 
 void link_begin(Link *link, size_t count)
 {
-    append_length(&link->queue, '*', count);
+    Buffer *queue = &link->queue;
+    if (queue->length >= SEND_SIZE)
+        send_queue(link);
+    char *start = buffer_reserve(queue, FRAMING_MAX);
+    queue->length += (size_t)(write_length(start, '*', count) - start);
     link->commands++;
     link->words += count;
 }
@@ -160,9 +175,9 @@ void link_words(Link *link, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         Slice word = slice_of(words[i]);
-        append_length(&link->queue, '$', word.length);
-        buffer_append(&link->queue, word.data, word.length);
-        buffer_append(&link->queue, LINE_END, strlen(LINE_END));
+        char *start = buffer_reserve(&link->queue, FRAMING_MAX + word.length);
+        char *end = mempcpy(write_length(start, '$', word.length), word.data, word.length);
+        link->queue.length += (size_t)(write_line_end(end) - start);
     }
 }
 
@@ -180,10 +195,12 @@ size_t link_queued_words(const Link *link)
 GPtrArray *link_exchange(Link *link, GError **error)
 {
     size_t commands = link->commands;
-    bool sent = send_all(link, (Slice){link->queue.data, link->queue.length}, error);
-    link->queue.length = link->commands = link->words = 0;
-    if (!sent)
+    send_queue(link);
+    link->commands = link->words = 0;
+    if (link->send_failure) {
+        g_propagate_error(error, g_steal_pointer(&link->send_failure));
         return NULL;
+    }
     g_autoptr(GPtrArray) replies = g_ptr_array_new_full((guint)commands, freeReplyObject);
     for (size_t i = 0; i < commands; i++) {
         void *reply = NULL;

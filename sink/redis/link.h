@@ -1,5 +1,6 @@
 /* A blocking, pipelined connection to Redis, used by one thread. Commands are queued, and
- * link_exchange sends them and reads all their replies, so no reply is ever left unread. After a
+ * link_exchange sends them and reads all their replies, so no reply is ever left unread. The start
+ * of a long queue is sent earlier, so only a transaction can be given up once it is queued. After a
  * failure, close the link.
  *
  * hiredis opens the socket and parses the replies. The bytes pass through an OpenSSL BIO, so plain
