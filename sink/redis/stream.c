@@ -125,6 +125,21 @@ static bool fits_at_end(const StreamEnd *end, const WatchRow *row)
     return row->time > end->last.time || (row->time == end->last.time && row->total);
 }
 
+/* A backfill changes the last hours of a stream, and adds days after them. Those would be appended
+ * only to be deleted by the rewind, so they are left to it. Returns whether it did that. */
+static bool leave_to_rewind(HourStream *stream, RowSpan rows)
+{
+    if (rows.count == 0)
+        return false;
+    int64_t last = stream->end.last.time;
+    int64_t first = MIN(rows.rows->time, stream->recent_stale_from);
+    int64_t added = rows.rows[rows.count - 1].time - last;
+    if (first >= last || added <= RECENT || first < last - added)
+        return false;
+    stream->recent_stale_from = first;
+    return true;
+}
+
 bool hour_stream_update(HourStream *stream, RedisWriter *writer, const RowChanges *changes,
                         int64_t from, GError **error)
 {
@@ -133,6 +148,8 @@ bool hour_stream_update(HourStream *stream, RedisWriter *writer, const RowChange
         rows_of(BUFFER_ITEMS(&changes->rows, WatchRow), BUFFER_COUNT(&changes->rows, WatchRow));
     if (rows.count && rows.rows->time < stream->copied_until)
         stream->copy_stale_from = MIN(stream->copy_stale_from, rows.rows->time);
+    if (leave_to_rewind(stream, rows))
+        rows.count = 0;
     for (; rows.count && !fits_at_end(end, rows.rows); rows.rows++, rows.count--)
         hour_stream_mark_stale(stream, rows.rows->time);
     if (changes->expired.length && from > 0) {
@@ -196,6 +213,14 @@ static size_t count_dead(const redisReply *held)
     return dead;
 }
 
+/* Appends the rows that lie after the stream's last entry. */
+static bool append_newer(StreamEnd *end, RedisWriter *writer, RowSpan rows, GError **error)
+{
+    while (rows.count && rows.rows->time <= end->last.time)
+        rows = (RowSpan){rows.rows + 1, rows.count - 1};
+    return stream_append(end, writer, rows.rows, rows.count, end->last, error);
+}
+
 bool hour_stream_reconcile(HourStream *stream, RedisWriter *writer, redisReply *const *replies,
                            const Buffer *wanted, GError **error)
 {
@@ -221,7 +246,10 @@ bool hour_stream_reconcile(HourStream *stream, RedisWriter *writer, redisReply *
                    (same == rows.count || rows.rows[same].time > end->last.time);
     if ((!appends && !(rewinds && same < count)) || writer->must_rebuild_streams) {
         stream->old_stale_from = TIME_NO_START;
-        return true;
+        /* The rebuild may be a while, and the newest hours should not wait for it. */
+        bool may_append =
+            !is_whole && !writer->must_rebuild_streams && held->type == REDIS_REPLY_ARRAY;
+        return !may_append || append_newer(end, writer, rows, error);
     }
     const EntryId seen = end->last;
     if (!appends) {

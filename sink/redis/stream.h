@@ -5,7 +5,8 @@
  * by adding `<ms>-<n+1>` and deleting `<ms>-<n>`. That is always done at once. A change to an
  * earlier hour only marks the stream as stale from there. If the stale tail is short, reconciling
  * rewinds the stream's last id and writes the tail again. Otherwise the stream must be rebuilt
- * (rebuild.h). */
+ * (rebuild.h). An update that both changes the last hours and adds days leaves all to reconciling.
+ */
 #pragma once
 
 #include "sink/redis/writer.h"

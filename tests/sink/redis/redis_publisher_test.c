@@ -205,6 +205,45 @@ static void the_ends_of_a_stream_move_without_a_rebuild(NO_STATE)
     assert_int_equal(redis_publisher_stats(publishing.publisher).reconciles, 1);
 }
 
+/* Adds a story to each hour from `first` to `last`, in one snapshot. */
+static void add_hours(WatchRig *rig, int first, int last)
+{
+    g_autofree Story *stories = g_new(Story, last + 1 - first);
+    for (int hour = first; hour <= last; hour++)
+        stories[hour - first] =
+            (Story){.time = MODEL_START, .after = hour * HOUR_MS + ++rig->version, .title = "oil"};
+    stories_apply(rig->store, stories, (size_t)(last + 1 - first));
+}
+
+/* A stream that is stale from its first entry cannot be rewound, and is rebuilt. */
+static void a_backfill_that_overlaps_the_last_hours_writes_each_hour_once(NO_STATE)
+{
+    enum {
+        OLD_HOURS = 10,
+        HOURS = 100
+    };
+    for (int overlap_from = 0; overlap_from < OLD_HOURS; overlap_from += OLD_HOURS / 2) {
+        TELL("FLUSHALL");
+        g_autoptr(WatchRig) rig = rig_new();
+        rig_watch(rig, "oil", "oil", NULL);
+        g_auto(Publishing) publishing = publish(rig);
+        add_hours(rig, 0, OLD_HOURS - 1);
+        flush(publishing);
+        TELL("CONFIG RESETSTAT");
+        add_hours(rig, overlap_from, HOURS - 1);
+        flush(publishing);
+        g_autoptr(GString) expected = g_string_new(NULL);
+        for (int hour = 0; hour < HOURS; hour++) {
+            int stories = 1 + (hour >= overlap_from && hour < OLD_HOURS);
+            rig_describe(expected, time_of(MODEL_START) + hour * HOUR_MS, stories, stories);
+        }
+        assert_published("oil", expected->str);
+        g_autoptr(redisReply) commands = ASK("INFO commandstats");
+        g_autofree char *once = g_strdup_printf("cmdstat_xadd:calls=%d,", HOURS - overlap_from);
+        assert_non_null(strstr(reply_text(commands), overlap_from ? once : "cmdstat_rename"));
+    }
+}
+
 static void revisions_do_not_pile_up_in_a_stream(NO_STATE)
 {
     g_autoptr(WatchRig) rig = rig_new();
@@ -379,6 +418,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(redis_equals_a_naive_count_whatever_happens, empty_server),
         cmocka_unit_test_setup(the_ends_of_a_stream_move_without_a_rebuild, empty_server),
+        cmocka_unit_test_setup(a_backfill_that_overlaps_the_last_hours_writes_each_hour_once,
+                               empty_server),
         cmocka_unit_test_setup(revisions_do_not_pile_up_in_a_stream, empty_server),
         cmocka_unit_test_setup(a_gradual_rebuild_keeps_later_changes_readers_and_ids, empty_server),
         cmocka_unit_test_setup(what_a_predecessor_left_is_put_right, empty_server),
