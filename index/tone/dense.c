@@ -76,31 +76,38 @@ __attribute__((target("avx2"))) void dense_product_avx2(Dense layer, DenseInput 
 /* With the type __m512i, GCC would copy every sum to another register and back at each step. */
 typedef int32_t Sums512 __attribute__((vector_size(sizeof(__m512i))));
 
+#define DENSE_512 __attribute__((target("avx512f,avx512vnni")))
+
 /* The sums of a tile of rows stay in registers, so each weight is loaded once for all of them. */
-__attribute__((target("avx512f,avx512vnni"))) void dense_product_512(Dense layer, DenseInput input,
-                                                                     DenseOutput *outputs)
+DENSE_512 ALWAYS_INLINE void tile_product_512(Dense layer, DenseInput input, size_t row,
+                                              size_t rows, DenseOutput *outputs)
 {
-    enum {
-        SUMS = DENSE_TILE * VECTORS_512
-    };
-    for (size_t row = 0; row < input.count; row += DENSE_TILE) {
-        Sums512 sums[SUMS];
+    Sums512 sums[DENSE_TILE * VECTORS_512];
 #pragma GCC unroll 16
-        for (size_t i = 0; i < SUMS; i++)
-            sums[i] = (Sums512)_mm512_loadu_si512(&layer.biases[i % VECTORS_512 * LANES_512]);
-        for (size_t group = 0; group < layer.groups; group++) {
+    for (size_t i = 0; i < rows * VECTORS_512; i++)
+        sums[i] = (Sums512)_mm512_loadu_si512(&layer.biases[i % VECTORS_512 * LANES_512]);
+    for (size_t group = 0; group < layer.groups; group++) {
 #pragma GCC unroll 16
-            for (size_t i = 0; i < SUMS; i++)
-                sums[i] = (Sums512)_mm512_dpbusd_epi32(
-                    (__m512i)sums[i],
-                    _mm512_set1_epi32(input_group(input, row + i / VECTORS_512, group)),
-                    _mm512_loadu_si512(layer.weights[group][i % VECTORS_512 * LANES_512]));
-        }
-#pragma GCC unroll 16
-        for (size_t i = 0; i < SUMS; i++)
-            _mm256_storeu_si256(
-                (void *)&outputs[row + i / VECTORS_512].values[i % VECTORS_512 * LANES_512],
-                _mm512_cvtsepi32_epi16((__m512i)(sums[i] >> DENSE_SHIFT)));
+        for (size_t i = 0; i < rows * VECTORS_512; i++)
+            sums[i] = (Sums512)_mm512_dpbusd_epi32(
+                (__m512i)sums[i],
+                _mm512_set1_epi32(input_group(input, row + i / VECTORS_512, group)),
+                _mm512_loadu_si512(layer.weights[group][i % VECTORS_512 * LANES_512]));
     }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < rows * VECTORS_512; i++)
+        _mm256_storeu_si256(
+            (void *)&outputs[row + i / VECTORS_512].values[i % VECTORS_512 * LANES_512],
+            _mm512_cvtsepi32_epi16((__m512i)(sums[i] >> DENSE_SHIFT)));
+}
+
+/* A head has only a row or two, so the last tile may be half as tall. */
+DENSE_512 void dense_product_512(Dense layer, DenseInput input, DenseOutput *outputs)
+{
+    size_t row = 0;
+    for (; row + DENSE_TILE / 2 < input.count; row += DENSE_TILE)
+        tile_product_512(layer, input, row, DENSE_TILE, outputs);
+    if (row < input.count)
+        tile_product_512(layer, input, row, DENSE_TILE / 2, outputs);
 }
 #endif
