@@ -36,7 +36,7 @@ enum {
 #define LIMIT_CLOSED_ROUNDS 2
 
 /* Live rounds come no faster than this: each costs a segment, and a pass of every watch. */
-#define ROUND_LIVE_INTERVAL (25 * G_TIME_SPAN_MILLISECOND)
+#define ROUND_LIVE_INTERVAL (10 * G_TIME_SPAN_MILLISECOND)
 
 /* The longest that a live batch stays unseen, once taken, while the queue never empties. */
 #define ROUND_LIVE_AGE (500 * G_TIME_SPAN_MILLISECOND)

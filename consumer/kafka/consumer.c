@@ -88,7 +88,7 @@ static void fill_batch(KafkaConsumer *consumer, int timeout)
 {
     if (!kafka_tracker_has_moved(consumer->tracker) && !poll_into_batch(consumer, timeout))
         return;
-    int64_t deadline = kafka_clock() + KAFKA_LINGER;
+    int64_t deadline = kafka_clock() + KAFKA_BATCH_LINGER;
     while (kafka_batch_bytes(consumer->batch) < KAFKA_BATCH_BYTES) {
         if (poll_into_batch(consumer, 0))
             continue;
@@ -135,10 +135,16 @@ static void follow_outage(KafkaConsumer *consumer, const KafkaTrackerState *stat
         kafka_outage_log(&consumer->outage, state->error, now);
 }
 
-static bool has_caught_up(KafkaConsumer *consumer, const KafkaTrackerState *state)
+/* Whether all that waited at the start has been submitted, and the status has yet to note that. */
+static bool has_just_reached_goal(const KafkaConsumer *consumer)
 {
-    if (!consumer->reached_goal && state->reached_goal &&
-        !kafka_tracker_has_moved(consumer->tracker)) {
+    return !consumer->reached_goal && kafka_tracker_state(consumer->tracker).reached_goal &&
+           !kafka_tracker_has_moved(consumer->tracker);
+}
+
+static bool has_caught_up(KafkaConsumer *consumer)
+{
+    if (has_just_reached_goal(consumer)) {
         consumer->reached_goal = true;
         consumer->goal = consumer->submitted;
     }
@@ -150,7 +156,7 @@ static void publish_status(KafkaConsumer *consumer)
     KafkaTrackerState state = kafka_tracker_state(consumer->tracker);
     follow_outage(consumer, &state);
     KafkaStatus status = {
-        .caught_up = has_caught_up(consumer, &state),
+        .caught_up = has_caught_up(consumer),
         .problem = state.error ? g_strdup(state.error->message) : NULL,
     };
     kafka_tracker_measure(consumer->tracker, &status);
@@ -223,14 +229,14 @@ static void *consume(void *context)
     int64_t next_tick = 0;
     while (!atomic_load(&consumer->stopping) && !has_ended(consumer)) {
         bool probed = !consumer->finished && read_once(consumer);
-        if (probed || kafka_clock() >= next_tick) {
+        if (!consumer->failure)
+            submit_batch(consumer);
+        if (probed || kafka_clock() >= next_tick || has_just_reached_goal(consumer)) {
             next_tick = kafka_clock() + KAFKA_TICK;
             publish_status(consumer);
             hurry_end_of_backlog(consumer);
             commit_if_flushed(consumer);
         }
-        if (!consumer->failure)
-            submit_batch(consumer);
     }
     if (has_ended(consumer))
         consumer->on_end(consumer->context);

@@ -4,7 +4,11 @@
 /* A batch is large enough to hide the cost of handing it over, and fits in a core's cache. */
 #define KAFKA_BATCH_BYTES (512 << 10)
 
-/* A batch waits this long for more messages, which is little beside the time to index it. */
+/* A batch waits this long for more messages. That is enough for the rest of a fetch to be queued,
+ * and the window joins small batches anyway. */
+#define KAFKA_BATCH_LINGER 1
+
+/* A thread that expects news from elsewhere than Kafka polls for only this long at a time. */
 #define KAFKA_LINGER 5
 
 /* With more messages than this waiting, throughput matters more than showing each at once. */
