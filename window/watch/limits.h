@@ -11,6 +11,13 @@
  * catches up in the background. */
 #define LIMIT_DELTA_TIME (200 * G_TIME_SPAN_MILLISECOND)
 
+/* A snapshot is part of a backfill if its new stories times the watches come to this, which takes
+ * a quarter of a second or more to count. The next pass then waits until none has come for
+ * LIMIT_BACKFILL_GAP, but for no longer than LIMIT_BACKFILL_PAUSE in all. */
+#define LIMIT_BACKFILL_WORK 100000000
+#define LIMIT_BACKFILL_GAP G_TIME_SPAN_SECOND
+#define LIMIT_BACKFILL_PAUSE (5 * G_TIME_SPAN_SECOND)
+
 /* A change to the stories waits for a history only until that has been counted for this long. Most
  * are done sooner, and a slow one should not hold up ingest. */
 #define LIMIT_HISTORY_WAIT (2 * G_TIME_SPAN_SECOND)
