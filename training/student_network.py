@@ -22,8 +22,8 @@ LOWEST, HIGHEST = -128 / ACTIVATION_UNIT, 127 / ACTIVATION_UNIT
 
 HALF = WIDTH // 2
 STATE_COMPONENTS = 32
-TUNED_ROWS = 20_000  # Rarer words have only the projection of their features.
-UNTUNED_SHARE = 0.3  # So often any word has only that, which keeps the projection in practice.
+# So often a word has only the projection of its features, as one that training never met does.
+UNTUNED_SHARE = 0.3
 DROPOUT = 0.05
 FEATURE_SCALE = 0.25
 TUNING_SCALE = 3.0  # Each row is seldom updated, so it takes larger steps than the layers do.
@@ -100,7 +100,7 @@ class Student(nn.Module):
         super().__init__()
         self.features = functional.pad(features * FEATURE_SCALE, (0, 0, ROW_FIRST_WORD, 0))
         self.projection = nn.Linear(features.shape[1], WIDTH, bias=False)
-        self.tuning = nn.Parameter(torch.zeros(TUNED_ROWS, WIDTH))
+        self.tuning = nn.Parameter(torch.zeros(len(self.features), WIDTH))
         self.tuning.data[:ROW_FIRST_WORD].normal_(std=0.1)
         self.convolution = Dense(3)
         self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
@@ -110,7 +110,7 @@ class Student(nn.Module):
         self.state_head = nn.Linear(2 * WIDTH, STATE_COMPONENTS)
 
     def embeddings(self, rows: Tensor) -> Tensor:
-        is_tuned = (rows != ROW_NONE) & (rows < TUNED_ROWS)
+        is_tuned = rows != ROW_NONE
         if self.training:
             is_tuned &= (rows < ROW_FIRST_WORD) | (torch.rand(len(rows)) > UNTUNED_SHARE)
         tuning = functional.embedding(rows * is_tuned, self.tuning)
