@@ -9,6 +9,7 @@ from pathlib import Path
 
 import corpora
 import scale
+import tone
 from corpora import Corpus
 from queries import Query, Sampler
 from report import Report, duration, figure
@@ -40,12 +41,16 @@ def requests(corpus: Corpus, seed: int) -> list[Request]:
         ("ratio", {"q": common, "tone": "true"}),
         ("ratio", {"q": "*", "tone": "true"}),
         ("ratio", {"q": common, "by": "1d", "split": "source"}),
+        ("ratio", {"q": common, "distinct": "true"}),
+        ("count", {"q": common, "distinct": "true"}),
         ("search", {"q": common}),
         ("search", {"q": common, "sort": "relevance"}),
         ("top", {}),
         ("top", {"q": common}),
         ("trending", {"from": last_day}),
         ("trending", {"q": common, "from": last_day}),
+        ("storylines", {"from": last_day}),
+        ("storylines", {"q": word}),
         ("spikes", {"q": word}),
         ("stats", {}),
         ("export", {"q": word}),
@@ -59,6 +64,10 @@ def command_line(request: Request) -> list[str]:
     for name, value in parameters.items():
         words += [value] if name == "q" else [f"--{name}"] + [value] * (value != "true")
     return words
+
+
+def shown(request: Request) -> str:
+    return f"`{' '.join(command_line(request))}`"
 
 
 def over_http(running: Monitor, request: Request) -> Measured:
@@ -119,14 +128,31 @@ def time_new_watch(scratch: Path, corpus: Corpus, query: str) -> list[str]:
     ]
 
 
-def time_digest(data: Path, watches: list[Query]) -> list[str]:
-    """Adds the watches to a directory that holds a corpus, and sums up its last day."""
+def time_first_and_again(data: Path, name: str, request: Request) -> dict[str, Measured]:
+    """The first time scores the tone, and the second finds it in the cache."""
+    line = partial(measure, TIDINGS, *command_line(request), "--data", data, keep_output=False)
+    tone.forget(data)
+    runs = {f"{name}: command line, first": line(), f"{name}: command line, again": line()}
+    tone.forget(data)
+    with monitor(data) as running:
+        return runs | {
+            f"{name}: HTTP, {turn}": over_http(running, request) for turn in ("first", "again")
+        }
+
+
+def time_scoring(
+    data: Path, corpus: Corpus, series: Request, watches: list[Query]
+) -> dict[str, str]:
+    """`data` holds the corpus, and gets the watches."""
+    titles = [f"{story[corpora.TITLE]}\n".encode() for story in corpus.stories()]
+    runs = {"`tone` of every title": measure(TIDINGS, "tone", feed=titles, keep_output=False)}
+    toned = (series[0], series[1] | {"tone": "true"})
+    runs |= time_first_and_again(data, shown(toned), toned)
     lines = [f"w{number}={query.text}\n".encode() for number, query in enumerate(watches)]
     measure(TIDINGS, "watch", "import", "-", "--data", data, feed=lines)
-    end = str(corpora.MONTH_START + corpora.MONTH_SECONDS)
-    job = partial(measure, TIDINGS, "digest", "--to", end, "--data", data, keep_output=False)
-    seconds = best_of(job, seconds=SECONDS_A_COMMAND).seconds
-    return [f"`digest` of a day, for {len(watches):,} watches", duration(seconds)]
+    digest = ("digest", {"to": str(corpora.MONTH_START + corpora.MONTH_SECONDS)})
+    runs |= time_first_and_again(data, f"`digest` of a day, {len(watches):,} watches", digest)
+    return {job: duration(run.seconds) for job, run in runs.items()}
 
 
 def time_during_ingest(scratch: Path, corpus: Corpus, request: Request) -> list[list[str]]:
@@ -136,7 +162,7 @@ def time_during_ingest(scratch: Path, corpus: Corpus, request: Request) -> list[
         while not times or not ingest.done():
             times.append(over_http(running, request).seconds)
             time.sleep(QUERY_PAUSE_SECONDS)
-    name = f"`{' '.join(command_line(request))}` over HTTP during a replay"
+    name = f"{shown(request)} over HTTP during a replay"
     return [
         [f"{name}, median of {len(times)}", duration(statistics.median(times))],
         [f"{name}, slowest", duration(max(times))],
@@ -148,19 +174,19 @@ def time_the_rest(report: Report, scratch: Path, corpus: Corpus, seed: int) -> N
     large = corpora.tenfold(corpus)
     asked = requests(corpus, seed)
     header = ["Command"]
-    columns = [[f"`{' '.join(command_line(request))}`" for request in asked]]
+    columns = [list(map(shown, asked))]
     for each in corpus, large:
         header += [f"{each.name}: command line", "HTTP"]
         columns += time_requests(time_formats(report, scratch, each), asked)
     report.table("Commands", header, zip(*columns, strict=True))
 
     series = next(request for request in asked if request[0] == "ratio")
-    titles = (f"{story[corpora.TITLE]}\n".encode() for story in corpus.stories())
-    tone = measure(TIDINGS, "tone", feed=list(titles), keep_output=False)
+    watches = Sampler(corpus, seed).watches(DIGEST_WATCHES)
+    times = [time_scoring(scratch / each.name, each, series, watches) for each in (corpus, large)]
+    scoring = [[job, *(column[job] for column in times)] for job in times[0]]
+    report.table("Jobs that score tone", ["Job", corpus.name, large.name], scoring)
     rows = [
-        [f"`tone` of {len(corpus.lines):,} titles", duration(tone.seconds)],
         time_new_watch(scratch, large, series[1]["q"]),
-        time_digest(scratch / large.name, Sampler(corpus, seed).watches(DIGEST_WATCHES)),
         *time_during_ingest(scratch, large, series),
     ]
     report.table(f"Other jobs, on {large.name}", ["Job", "Time"], rows)

@@ -1,4 +1,4 @@
-"""Feeds: replaying them beside the same stories as JSON Lines, and polling a thousand."""
+"""Feeds: replaying them beside the same stories as JSON Lines, and polling thousands."""
 
 import itertools
 import json
@@ -15,7 +15,8 @@ from report import Report, duration, figure
 from services import monitor, wait_until
 from workspace import MEGABYTE, TIDINGS, BenchError, measure, replay
 
-FEEDS = 1000
+POLLED_FEEDS_MAX = 10_000
+FEED_COUNTS = [POLLED_FEEDS_MAX // 10, POLLED_FEEDS_MAX]
 ITEMS_A_FEED = 20
 HANGING_FEEDS = 50
 ETAG = '"1"'
@@ -107,23 +108,27 @@ def time_polling(report: Report, scratch: Path, feeds: list[bytes], stories: int
         listing = server.write_list(scratch / "list", 0)
         once = (TIDINGS, "run", "--data", data, "--listen", "127.0.0.1:0", "--until-end")
         rounds = {name: measure(*once, "--feeds", listing) for name in ("All new", "All unchanged")}
-        hindered = server.write_list(scratch / "hindered", HANGING_FEEDS)
-        seconds = until_all_are_seen(scratch / "hindered-data", hindered, stories)
+        rows = [
+            [name, duration(run.seconds), duration(run.processor_seconds)]
+            for name, run in rounds.items()
+        ]
+        if len(feeds) + HANGING_FEEDS <= POLLED_FEEDS_MAX:
+            hindered = server.write_list(scratch / "hindered", HANGING_FEEDS)
+            seconds = until_all_are_seen(scratch / "hindered-data", hindered, stories)
+            rows.append([f"All new, beside {HANGING_FEEDS} that hang", duration(seconds), ""])
         server.shutdown()
     counted = measure(TIDINGS, "count", "*", "--data", data, "--format", "json").output
     if json.loads(counted)["hits"] != stories:
         raise BenchError(f"polling gave {counted}, not {stories} stories")
-    rows = [
-        [name, duration(run.seconds), duration(run.processor_seconds)]
-        for name, run in rounds.items()
-    ]
-    rows.append([f"All new, beside {HANGING_FEEDS} that hang", duration(seconds), ""])
     title = f"Polling {len(feeds):,} feeds of {ITEMS_A_FEED} items on one loopback host"
     report.table(title, ["Round", "Time", "Processor"], rows)
 
 
 def time_feeds(report: Report, scratch: Path, corpus: Corpus) -> None:
-    stories = itertools.cycle(itertools.islice(corpus.stories(), FEEDS * ITEMS_A_FEED))
-    feeds = [rss(number, itertools.islice(stories, ITEMS_A_FEED)) for number in range(FEEDS)]
-    time_replay(report, scratch, feeds)
-    time_polling(report, scratch, feeds, FEEDS * ITEMS_A_FEED)
+    for count in FEED_COUNTS:
+        stories = itertools.cycle(itertools.islice(corpus.stories(), count * ITEMS_A_FEED))
+        feeds = [rss(number, itertools.islice(stories, ITEMS_A_FEED)) for number in range(count)]
+        folder = scratch / str(count)
+        folder.mkdir()
+        time_replay(report, folder, feeds)
+        time_polling(report, folder, feeds, count * ITEMS_A_FEED)

@@ -3,11 +3,13 @@
 import hashlib
 import itertools
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import corpora
+from aggregates import Aggregates
 from comparison import Comparison, Targets
 from corpora import Corpus
 from engines import Engine
@@ -33,10 +35,13 @@ class LargeComparison(Comparison):
     """The peers' indexes are kept between runs, with what it took to make them."""
 
     fresh = False
+    replay_seconds = 0.0  # Tidings', on one core
 
     def index(self, engine: Engine, cores: int) -> Measured:
         if engine.name == "Tidings":
-            return super().index(engine, cores)
+            run = super().index(engine, cores)
+            self.replay_seconds = run.seconds
+            return run
         directory = self.directories[engine.name] = kept_directory(engine, self.corpus)
         note = directory.with_suffix(".json")
         if note.exists() and not self.fresh:
@@ -65,6 +70,12 @@ class LargeComparison(Comparison):
             rows.append([kind, *self.cells(means), f"{figure(min(map(self.advantage, costs)))}×"])
         header = ["Class", *self.names, "Against the fastest", "The worst query"]
         self.report.table(f"{self.corpus.name}: with Tidings on one core", header, rows)
+
+    def aggregate(self, sampler: Sampler) -> None:
+        aggregates = Aggregates(self.report, self.corpus, self.directories["Tidings"])
+        aggregates.top(self.replay_seconds, self.directories.get("ClickHouse"))
+        if len(os.sched_getaffinity(0)) > 1:
+            aggregates.two_cores(sampler)
 
     def query_cold(self, queries: list[Query]) -> None:
         """The peers answer the first query of each band, and Tidings all of them."""
@@ -108,11 +119,14 @@ class Job:
     seed: int
     a_band: int
     fresh: bool
+    released: Path | None
 
     def articles(self, report: Report, scratch: Path, original: Corpus, size: int) -> None:
         count = max(size * MEGABYTE * original.count // original.size, 1)
         corpus = corpora.enlarged(original, f"{original.name}-{size}MB", count, corpora.MONTH)
         self.run(LargeComparison(report, scratch, corpus, self.engines, ARTICLE_TARGETS), original)
+        if self.released and (data := scratch / "Tidings").exists():
+            Aggregates(report, corpus, data).trending_against(self.released, scratch)
 
     def headlines(self, report: Report, scratch: Path, original: Corpus, count: int) -> None:
         corpus = corpora.enlarged(original, f"{original.name}-10y", count, corpora.TEN_YEARS)
@@ -121,9 +135,12 @@ class Job:
     def run(self, comparison: LargeComparison, original: Corpus) -> None:
         comparison.fresh = self.fresh
         comparison.ingest([1])
-        queries = Sampler(original, self.seed).series(self.a_band)
+        sampler = Sampler(original, self.seed)
+        queries = sampler.series(self.a_band)
         times = comparison.query(queries)
         if comparison.has_ratios:
             comparison.query_on_one_core(times)
+        if "Tidings" in comparison.names:
+            comparison.aggregate(sampler)
         comparison.query_cold([query for query in queries if query.kind in COLD_KINDS])
         comparison.compare_sizes()

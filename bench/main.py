@@ -25,6 +25,7 @@ import questions
 import scale
 import streaming
 import tone
+import upgrade
 from comparison import SMALL_TARGETS, Comparison
 from corpora import Corpus
 from engines import INSTALLERS, Engine
@@ -43,8 +44,9 @@ PARTS = {
     "watches": "ingest and lag with 10,000 watches",
     "late": "Redis under very late stories; removing one of 1,001 watches",
     "cluster": "a backlog with one node and with two; the time to fail over",
-    "feeds": "replaying RSS; polling 1,000 feeds, also beside some that hang",
+    "feeds": "replaying RSS; polling 1,000 feeds and 10,000, also beside some that hang",
     "commands": "everything else, through the command line and HTTP",
+    "upgrade": "opening and upgrading a directory that --released has written",
     "questions": "`atleastN`, `lead:` and `EXCEPT` beside a plain word; `--watches`",
     "tone": "`count --tone`, the first time and from the cache",
     "huge": "a long stream of short records: steady rate, peak memory",
@@ -85,6 +87,12 @@ def parse_options() -> argparse.Namespace:
         help="headlines (default: 10 million)",
     )
     add("--fresh", action="store_true", help="index the large corpora again with each peer")
+    add(
+        "--released",
+        type=Path,
+        metavar="PROGRAM",
+        help="a build of Tidings 0.1.0, for `upgrade` and to compare `trending` with",
+    )
     add("--gigabytes", type=float, default=18, help="of the huge stream (default: 18)")
     add("--output", type=Path, default=BUILD / "bench.md", help="a copy of the report")
     return parser.parse_args()
@@ -132,7 +140,9 @@ class Run:
         options, short = self.options, self.short
         self.report.say(describe(self.engines, options.seed))
         if "large" in options.parts:
-            headline = large.Job(self.engines, options.seed, options.queries, options.fresh)
+            headline = large.Job(
+                self.engines, options.seed, options.queries, options.fresh, options.released
+            )
             self.part("large articles", headline.articles, self.long, options.large_megabytes)
             self.part("large headlines", headline.headlines, short, options.large_stories)
         if {"ingest", "queries"} & set(options.parts):
@@ -152,6 +162,10 @@ class Run:
             "tone": (tone.throughput, [self.corpora, options.seed]),
             "huge": (scale.huge, [short, options.gigabytes]),
         }
+        if options.released:
+            alone["upgrade"] = (upgrade.time_upgrade, [short, options.seed, options.released])
+        elif {"large", "upgrade"} & set(options.parts):
+            self.report.say("Without --released, nothing is compared with it or upgraded from it.")
         for name, (job, arguments) in alone.items():
             if name in options.parts and "tidings" in options.engines:
                 self.part(name, job, *arguments)

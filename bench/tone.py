@@ -14,9 +14,13 @@ def ask(data: Path, query: str, cores: int | None = None) -> Measured:
     return measure(TIDINGS, "count", query, "--tone", "--format=json", "--data", data, cores=cores)
 
 
-def ask_first_time(data: Path, query: str, cores: int | None) -> Measured:
+def forget(data: Path) -> None:
     for cache in list(data.rglob("*.tone")):
         cache.unlink()
+
+
+def ask_first_time(data: Path, query: str, cores: int | None) -> Measured:
+    forget(data)
     return ask(data, query, cores)
 
 
