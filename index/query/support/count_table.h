@@ -52,8 +52,8 @@ void count_table_find_integers(const CountTable *table, const uint64_t *keys, si
 void count_table_find_texts(const CountTable *table, const Slice *keys, size_t count,
                             uint32_t *numbers);
 
-/* Drops the integer keys whose values fail the test, and numbers the rest anew. */
-void count_table_retain(CountTable *table, bool (*test)(const void *value));
+/* Fails the evaluation as a table does past LIMIT_COUNTED_TERMS. */
+void count_table_fail_full(QueryContext *context);
 
 /* The pointer is valid until the next key is added. */
 static inline void *count_table_value(const CountTable *table, uint32_t number)

@@ -249,6 +249,20 @@ static void counts_are_exact_whatever_the_segments_and_the_limit(NO_STATE)
     }
 }
 
+static void many_rare_phrases_in_a_large_segment_have_the_counts_of_queries(NO_STATE)
+{
+    g_auto(News) news = news_new();
+    for (int i = 0; i < 12; i++) {
+        g_autofree char *name = g_strdup_printf("oil ~ first%d last%d ~", i, i);
+        g_autofree char *parted = g_strdup_printf("oil ~ first%d, last%d ~", i, i);
+        add(&news, 0, 5 + i, name);
+        add(&news, 0, 1, parted);
+    }
+    add(&news, 0, 3000, "oil, the the the the the the the the the the the the");
+    g_autoptr(Snapshot) snapshot = snapshot_of(&news, 0);
+    assert_counts_are_those_of_queries(snapshot, "oil", false, (TermsOptions){.limit = 13});
+}
+
 /* Among many other stories, the hits are few enough to be read word by word. */
 static void top_counts_alike_whether_its_hits_are_most_stories_or_few(NO_STATE)
 {
@@ -322,8 +336,9 @@ int main(void)
         cmocka_unit_test(a_name_trends_before_an_ordinary_word_and_a_function_word_never),
         cmocka_unit_test(distinctive_terms_are_those_that_the_other_stories_lack),
         cmocka_unit_test(counts_are_exact_whatever_the_segments_and_the_limit),
+        cmocka_unit_test(many_rare_phrases_in_a_large_segment_have_the_counts_of_queries),
         cmocka_unit_test(top_counts_alike_whether_its_hits_are_most_stories_or_few),
         cmocka_unit_test(a_sample_is_the_same_however_its_stories_are_shared_out),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return run_with_and_without_512(tests);
 }

@@ -9,6 +9,11 @@
 enum {
     NODE_BITS = 32,
     WORK_PIECE = 4,
+    /* Seeking a term in a story is about this many times as fast as reading all its tokens. */
+    SEEKING_SPEEDUP = 8,
+    /* Looking a term up in a segment takes about as long as reading this many words. */
+    LOOK_UP_WORDS = 2000,
+    SOUGHT_TERMS_MAX = 512,
 };
 
 typedef struct {
@@ -41,17 +46,22 @@ typedef struct {
     Buffer next;     /* room for those that end at the next one */
 } PartialCounts;
 
+static void free_query(void *query)
+{
+    if (query)
+        query_unref(query);
+}
+
 void term_counter_init(TermCounter *counter)
 {
-    *counter = (TermCounter){0};
+    *counter = (TermCounter){.queries = g_ptr_array_new_with_free_func(free_query)};
     count_table_init(&counter->tokens, sizeof(TokenUses));
     count_table_init(&counter->edges, 0);
 }
 
 void term_counter_clear(TermCounter *counter)
 {
-    for (size_t i = 0; i < TERM_COUNTER_SOUGHT_MAX; i++)
-        g_clear_pointer(&counter->first_terms[i], query_unref);
+    g_clear_pointer(&counter->queries, g_ptr_array_unref);
     count_table_clear(&counter->tokens);
     count_table_clear(&counter->edges);
     buffer_clear(&counter->ends);
@@ -99,11 +109,11 @@ void term_counter_add(TermCounter *counter, const char *term, QueryContext *cont
     size_t number = BUFFER_COUNT(&counter->ends, uint32_t);
     /* A term that was added before shares that one's node, and must not be counted into it twice.
      */
-    bool is_sought = number < TERM_COUNTER_SOUGHT_MAX && node != NO_NODE;
+    bool is_sought = number < SOUGHT_TERMS_MAX && node != NO_NODE;
     for (size_t i = 0; is_sought && i < number; i++)
         is_sought = BUFFER_ITEMS(&counter->ends, uint32_t)[i] != node;
-    if (is_sought)
-        counter->first_terms[number] = g_steal_pointer(&query);
+    if (number < SOUGHT_TERMS_MAX)
+        g_ptr_array_add(counter->queries, is_sought ? g_steal_pointer(&query) : NULL);
     BUFFER_PUSH(&counter->ends, uint32_t, node);
     query_context_reserve(context, &counter->ends_reservation,
                           buffer_footprint(counter->ends.length));
@@ -229,6 +239,33 @@ static void seek_term(PartialCounts *partial, SegmentSelection *selected, const 
     }
 }
 
+/* An upper bound on the share of the segment's stories that have the term. */
+static double share_with(const Segment *segment, const Query *term)
+{
+    uint32_t stories = segment_info(segment)->stories;
+    uint32_t fewest = stories;
+    for (size_t i = 0; i < term->root->atom_count && fewest > 0; i++) {
+        uint32_t found = dictionary_find(segment, term->root->atoms[i].term);
+        uint32_t count = found == TERM_NONE ? 0 : dictionary_postings(segment, found).count;
+        fewest = MIN(fewest, count);
+    }
+    return (double)fewest / stories;
+}
+
+static bool is_seeking_quicker(const TermCounter *counter, const SegmentSelection *selected)
+{
+    size_t terms = BUFFER_COUNT(&counter->ends, uint32_t);
+    if (terms <= SEEKING_SPEEDUP)
+        return true;
+    if (terms > MIN(SOUGHT_TERMS_MAX, segment_selection_count_slices(selected, LOOK_UP_WORDS)))
+        return false;
+    double passes = 0; /* over all of the hits' text */
+    for (size_t i = 0; i < terms; i++)
+        if (counter->queries->pdata[i])
+            passes += share_with(selected->matcher.segment, counter->queries->pdata[i]);
+    return passes <= SEEKING_SPEEDUP;
+}
+
 static void collect(void *data, SegmentSelection *selected)
 {
     PartialCounts *partial = data;
@@ -236,15 +273,16 @@ static void collect(void *data, SegmentSelection *selected)
         return;
     const TermCounter *counter = partial->counter;
     const uint32_t *ends = BUFFER_ITEMS(&counter->ends, uint32_t);
-    size_t terms = BUFFER_COUNT(&counter->ends, uint32_t);
-    if (terms > TERM_COUNTER_SOUGHT_MAX) {
+    if (!is_seeking_quicker(counter, selected)) {
         read_stories(partial, selected);
         return;
     }
-    for (size_t i = 0; i < terms; i++) {
+    for (guint i = 0; i < counter->queries->len; i++) {
+        ArenaMark mark = selected->matcher.arena->top;
         partial->sought = ends[i];
-        if (counter->first_terms[i])
-            seek_term(partial, selected, counter->first_terms[i]);
+        if (counter->queries->pdata[i])
+            seek_term(partial, selected, counter->queries->pdata[i]);
+        selected->matcher.arena->top = mark;
     }
 }
 

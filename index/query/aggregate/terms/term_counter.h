@@ -1,6 +1,8 @@
 /* Counts any number of terms in one pass over the stories, each exactly as `count` counts it in
  * quotes. The counts of words and pairs do not give that: a phrase also matches across punctuation,
- * and characters also match within and across the words of the dictionary. */
+ * and characters also match within and across the words of the dictionary.
+ *
+ * Where the terms are few or rare, each is sought as a query seeks it, which is quicker. */
 #pragma once
 
 #include "index/query/aggregate/collector.h"
@@ -11,19 +13,15 @@ typedef struct {
     int64_t occurrences;
 } TermFrequency;
 
-/* Up to this many terms are each sought as a query seeks them, which is quicker than to read every
- * token once. */
-enum {
-    TERM_COUNTER_SOUGHT_MAX = 8
-};
-
 /* A trie of the terms' tokens. */
 typedef struct {
     CountTable tokens; /* from a folded token to its uses in the trie */
     CountTable edges;  /* an edge has the number of the node that it leads to */
     Buffer ends;       /* for each term, the uint32_t node at which it ends */
     Buffer counts;     /* for each node, a TermFrequency */
-    Query *first_terms[TERM_COUNTER_SOUGHT_MAX];
+    /* The Query of each term, or NULL for one that needs no count of its own. With very many terms,
+     * the later ones are missing. */
+    GPtrArray *queries;
     Reservation ends_reservation;
     Reservation counts_reservation;
 } TermCounter;

@@ -1,7 +1,7 @@
 /* Reads stories as sequences of term ordinals, for top and trending. */
 #pragma once
 
-#include "index/query/aggregate/terms/term_translator.h"
+#include "index/query/aggregate/terms/word_list.h"
 #include "index/query/match/text/words.h"
 
 /* The words of a story. A stored row of n-grams has the whole n-gram as its one
@@ -26,12 +26,10 @@ typedef struct {
     TermTranslator *translator;
     /* Whether only the spellings of words of characters are counted, as the caller has the rest. */
     bool spells_only_characters;
-    Buffer ordinals;  /* a uint32_t for each word */
-    Buffer traits;    /* a uint8_t for each word */
-    Buffer sentences; /* for each sentence, the uint32_t index of the word after its last */
+    WordList words;
 
     Words field;
-    Buffer gaps;
+    Buffer terms; /* a FormTerm for each piece of the field */
     StoryReader *stories;
     Buffer spelling_uses; /* a uint64_t for each of the table's spellings */
     Reservation reservation;

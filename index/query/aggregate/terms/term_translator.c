@@ -155,9 +155,13 @@ static FormTerm term_of_form(const TermTranslator *translator, const Matcher *ma
 {
     uint8_t flags = form_flags(&matcher->forms, form);
     if (!(flags & FORM_TOKEN))
-        return form_term_of_traits(TRAIT_KNOWN | link_of_gap(form_spelling(&matcher->forms, form)));
+        return form_term_of_traits(TRAIT_KNOWN | link_of_gap(form_spelling(&matcher->forms, form)) |
+                                   (flags & FORM_STOP ? TRAIT_STOP : 0) |
+                                   (flags & FORM_PERIOD ? TRAIT_PERIOD : 0) |
+                                   (flags & FORM_ABBREVIATION ? TRAIT_ABBREVIATION : 0));
     FormTerm term = term_of_word(translator, folded, ordinal, matcher->context) |
                     form_term_of_traits(TRAIT_KNOWN | TRAIT_TOKEN | LINK_PLAIN |
+                                        (flags & FORM_ABBREVIATION ? TRAIT_ABBREVIATION : 0) |
                                         (flags & FORM_CHARACTER ? TRAIT_CHARACTER : 0));
     if (!translator->adds_words)
         return term;

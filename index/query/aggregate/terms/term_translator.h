@@ -17,9 +17,13 @@ enum {
     TRAIT_LINK = 3, /* these two bits hold a WordLink */
     TRAIT_CONTENT = 1 << 2,
     TRAIT_CAPITAL = 1 << 3,
+    TRAIT_ABBREVIATION = 1 << 4,
     TRAIT_CHARACTER = 1 << 5,
     TRAIT_KNOWN = 1 << 6,
     TRAIT_TOKEN = 1 << 7,
+    /* A gap has its FORM_STOP and FORM_PERIOD in two bits that only words need. */
+    TRAIT_STOP = TRAIT_CONTENT,
+    TRAIT_PERIOD = TRAIT_CAPITAL,
 };
 
 /* What a form stands for, in one number so that threads can share it without a lock. It is 0 until

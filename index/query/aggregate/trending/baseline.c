@@ -33,10 +33,14 @@ static void count_uses(const BaselineTally *tally, const ReadSlice *slice, uint3
         SentenceRun run = lists.runs[i];
         uint64_t story = tally->stories + 1 + run.story;
         int64_t weight = slice->stories[run.story].weight;
-        for (; word < run.words_end; word++)
+        for (; word < run.words_end; word++) {
+            __builtin_prefetch(&words[lists.words[word + USES_AHEAD]], 1);
             count_use(&words[lists.words[word]], story, weight);
-        for (; pair < run.pairs_end; pair++)
+        }
+        for (; pair < run.pairs_end; pair++) {
+            __builtin_prefetch(&pairs[MIN(lists.pair_numbers[pair + USES_AHEAD], last)], 1);
             count_use(&pairs[MIN(lists.pair_numbers[pair], last)], story, weight);
+        }
     }
 }
 

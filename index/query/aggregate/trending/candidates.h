@@ -15,6 +15,19 @@ enum {
 /* The last story that used a term: twice the story's number, plus 1 if it was original for it. */
 typedef uint32_t LastUse;
 
+/* Which of a term's counts a use adds its story to. */
+typedef struct {
+    bool hit;
+    bool original;
+} FirstUse;
+
+static inline FirstUse last_use_update(LastUse *last, LastUse use)
+{
+    FirstUse first = {*last / 2 != use / 2, (use % 2) & (*last != use)};
+    *last = MAX(*last, use);
+    return first;
+}
+
 typedef struct {
     int64_t hits;
     int64_t originals;
@@ -28,12 +41,13 @@ typedef struct {
 typedef struct {
     uint32_t hits;
     uint32_t originals;
-    LastUse last;
-} PairUsage;
+} PairCounts;
 
 typedef struct {
     TermOrdinals terms; /* with a WordUsage for each word, whether or not it is a candidate */
-    CountTable pairs;   /* from the pair_key of each candidate pair to its PairUsage */
+    CountTable pairs;   /* the pair_key of each candidate pair */
+    Buffer pair_counts; /* the PairCounts of each of those */
+    Reservation pairs_reservation;
     TextSample sample;
     /* An int64_t of the baseline's original stories for each of `pairs`, and then for each word. */
     Buffer baseline_uses;
@@ -47,6 +61,8 @@ static inline void candidates_clear(Candidates *candidates)
 {
     term_ordinals_clear(&candidates->terms);
     count_table_clear(&candidates->pairs);
+    buffer_clear(&candidates->pair_counts);
+    reservation_clear(&candidates->pairs_reservation);
     text_sample_clear(&candidates->sample);
     buffer_clear(&candidates->baseline_uses);
     reservation_clear(&candidates->reservation);

@@ -10,13 +10,14 @@
 enum {
     /* Shorter sentences are often alike by chance, so they are never taken for copies. */
     COPIED_WORDS_MIN = 4,
-    /* A slice's words stay in the processor's cache from reading to counting. */
-    SLICE_WORDS = 40000,
+    /* Reading and counting each need the processor's cache for their own tables, so they should not
+     * alternate often. */
+    SLICE_WORDS = 160000,
 };
 
 /* What a thread needs for one slice. */
 typedef struct {
-    TermReader words;
+    TermReader text;
     Buffer stories;     /* of SliceStory */
     Buffer hashes;      /* a uint64_t for each sentence that is long enough to be a copy */
     Buffer numbers;     /* the uint32_t number of each of those among the sentences seen */
@@ -51,18 +52,18 @@ static Workspace *take_workspace(PeriodReader *reader)
     if (reader->idle->len > 0)
         return g_ptr_array_steal_index(reader->idle, reader->idle->len - 1);
     Workspace *space = g_new0(Workspace, 1);
-    space->words.translator = reader->translator;
+    space->text.translator = reader->translator;
     space->tally = g_malloc0(reader->counter.tally_size);
     return space;
 }
 
 static void read_stories(Workspace *space, SegmentSelection *slice)
 {
-    TermReader *words = &space->words;
-    term_reader_rewind(words);
+    const WordList *words = &space->text.words;
+    term_reader_rewind(&space->text);
     space->stories.length = 0;
     FOR_EACH_STORY (slice, slice->hits, story) {
-        TermSequence read = term_reader_read(words, slice, story);
+        TermSequence read = term_reader_read(&space->text, slice, story);
         SliceStory noted = {story, (uint32_t)words->traits.length,
                             (uint32_t)BUFFER_COUNT(&words->sentences, uint32_t), read.weight,
                             read.title_words};
@@ -72,9 +73,9 @@ static void read_stories(Workspace *space, SegmentSelection *slice)
 
 static void hash_sentences(Workspace *space)
 {
-    const uint32_t *ordinals = BUFFER_ITEMS(&space->words.ordinals, uint32_t);
-    const uint32_t *ends = BUFFER_ITEMS(&space->words.sentences, uint32_t);
-    size_t count = BUFFER_COUNT(&space->words.sentences, uint32_t);
+    const uint32_t *ordinals = BUFFER_ITEMS(&space->text.words.ordinals, uint32_t);
+    const uint32_t *ends = BUFFER_ITEMS(&space->text.words.sentences, uint32_t);
+    size_t count = BUFFER_COUNT(&space->text.words.sentences, uint32_t);
     space->hashes.length = space->is_original.length = 0;
     bool *is_original = buffer_extend(&space->is_original, count);
     for (size_t i = 0, begin = 0; i < count; begin = ends[i++]) {
@@ -137,10 +138,10 @@ static void read_slice(SegmentSelection *selected, size_t number, void *data)
     if (query_context_check_segment(context, selected->matcher.segment) &&
         space->stories.length > 0) {
         const ReadSlice slice = {selected->matcher.segment,
-                                 BUFFER_ITEMS(&space->words.ordinals, uint32_t),
-                                 BUFFER_ITEMS(&space->words.traits, uint8_t),
-                                 space->words.traits.length,
-                                 BUFFER_ITEMS(&space->words.sentences, uint32_t),
+                                 BUFFER_ITEMS(&space->text.words.ordinals, uint32_t),
+                                 BUFFER_ITEMS(&space->text.words.traits, uint8_t),
+                                 space->text.words.traits.length,
+                                 BUFFER_ITEMS(&space->text.words.sentences, uint32_t),
                                  BUFFER_ITEMS(&space->is_original, bool),
                                  BUFFER_ITEMS(&space->stories, SliceStory),
                                  BUFFER_COUNT(&space->stories, SliceStory)};
@@ -176,10 +177,10 @@ void period_reader_finish(PeriodReader *reader, QueryContext *context)
     for (guint i = 0; i < reader->idle->len; i++) {
         g_autofree Workspace *space = reader->idle->pdata[i];
         if (!context->failure)
-            term_reader_count_spellings(&space->words);
+            term_reader_count_spellings(&space->text);
         reader->counter.end(space->tally, reader->counter.data, context);
         g_free(space->tally);
-        term_reader_clear(&space->words);
+        term_reader_clear(&space->text);
         buffer_clear(&space->stories);
         buffer_clear(&space->hashes);
         buffer_clear(&space->numbers);

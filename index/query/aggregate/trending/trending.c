@@ -109,7 +109,7 @@ static void rank_pairs(const TermSource *source, const Candidates *candidates, T
 {
     for (uint32_t i = 0; i < candidates->pairs.count && !source->context->failure; i++) {
         uint64_t key = count_table_integer(&candidates->pairs, i);
-        const PairUsage *usage = count_table_value(&candidates->pairs, i);
+        const PairCounts *usage = BUFFER_ITEMS(&candidates->pair_counts, PairCounts) + i;
         Candidate pair = {i, pair_key_first(key), pair_key_second(key), usage->hits,
                           usage->originals};
         if (rank(source, candidates, &pair, ranking))

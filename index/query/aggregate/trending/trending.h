@@ -3,7 +3,7 @@
  * counts for more when it rests on more stories. Only original sentences count towards the score:
  * syndicated copies and boilerplate add to a term's hits alone.
  *
- * recent_collector.h first finds the candidates, and baseline_collector.h then counts only those in
+ * recent.h first finds the candidates, and baseline.h then counts only those in
  * the time before. The baseline is read in periods as long as the recent one, and copies are sought
  * within each period. Otherwise daily boilerplate would count once in all, and so would seem new.
  * The best candidates are then completed to whole terms, which keep their scores (whole_terms.h),

@@ -5,6 +5,11 @@
 #include "index/query/aggregate/trending/candidates.h"
 #include "index/query/aggregate/trending/period_reader.h"
 
+/* A counter fetches the counts of the word or pair that is this far ahead in its list. */
+enum {
+    USES_AHEAD = 24
+};
+
 /* Consecutive sentences of one story that are all original or all copies. */
 typedef struct {
     uint32_t story; /* its index in the slice */
@@ -13,12 +18,19 @@ typedef struct {
     uint32_t pairs_end;
 } SentenceRun;
 
-/* It is ready to use when it is zeroed. */
+/* A use in the run, with the slice's stories numbered from 1. */
+static inline LastUse sentence_run_use(const SentenceRun *run)
+{
+    return 2 * (run->story + 1) + run->is_original;
+}
+
+/* It is ready to use when it is zeroed. USES_AHEAD numbers after the last of `words` and of
+ * `pair_numbers` can be read. */
 typedef struct {
     SentenceRun *runs;
     size_t run_count;
     uint32_t *words; /* ordinals */
-    uint8_t *traits; /* of those words */
+    uint8_t *traits; /* of those words; only TRAIT_CAPITAL is meant to be read */
     size_t word_count;
     uint64_t *pairs;        /* made by pair_key */
     uint32_t *pair_numbers; /* room for their numbers in a table */
