@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/threads.h"
+#include "window/hourly/joint_count.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,6 +12,12 @@ enum {
     FIRST_SLICE_STORIES = 8192,
     /* The nice value of the slow worker, which leaves the processors to ingest and queries. */
     SLOW_NICENESS = 10,
+    /* Fewer jobs than this seldom match the same sentence. They gain more from the tones that are
+     * cached for each query, and from finishing one after another. */
+    JOINT_JOBS_MIN = 1000,
+    /* A job that is counted with others may take SLICE_MAX, and a further microsecond for this many
+     * words. That is several times what a word in one story of thirty needs. */
+    JOINT_WORDS_PER_MICROSECOND = 100,
 };
 
 /* Every slice of a segment looks up the query's words again. So a job's slices double in size for
@@ -61,6 +68,7 @@ struct Background {
     uint64_t turns_queued;
     Worker quick;
     Worker slow;
+    Worker joint; /* its thread starts with its first jobs, and until then it has no queue */
 };
 
 static const Query *hold_query(const Query *query)
@@ -143,13 +151,22 @@ static CountJob *take_job(Worker *worker)
     return job;
 }
 
-static void queue_job(Worker *worker, CountJob *job)
+static void queue_jobs(Worker *worker, CountJob *const *jobs, size_t count)
 {
     Background *background = worker->background;
     pthread_mutex_lock(&background->lock);
-    job->serial = background->turns_queued++;
-    g_tree_insert(worker->queue, job, NULL);
+    for (size_t i = 0; i < count; i++) {
+        jobs[i]->serial = background->turns_queued++;
+        g_tree_insert(worker->queue, jobs[i], NULL);
+    }
     broadcast_and_unlock(&background->changed, &background->lock);
+}
+
+static void finish_job(Background *background, CountJob *job)
+{
+    atomic_store(&job->done, true);
+    job_unref(job);
+    background->on_done(background->context);
 }
 
 static void *run(void *argument)
@@ -168,21 +185,81 @@ static void *run(void *argument)
         bool in_time = true;
         while (in_time && has_work(job) && job->time_spent < turn_end)
             in_time = count_slice(&counting, job, is_quick);
-        if (has_work(job)) {
-            queue_job(in_time ? worker : &background->slow, job);
-            continue;
-        }
-        atomic_store(&job->done, true);
-        job_unref(job);
-        background->on_done(background->context);
+        if (has_work(job))
+            queue_jobs(in_time ? worker : &background->slow, &job, 1);
+        else
+            finish_job(background, job);
     }
     return NULL;
 }
 
-static void start_worker(Worker *worker, Background *background, const char *name)
+/* Returns a new array of `first` and the jobs that were queued with it, which follow it. */
+static GPtrArray *take_companions(Worker *worker, CountJob *first)
+{
+    GPtrArray *jobs = g_ptr_array_new();
+    g_ptr_array_add(jobs, first);
+    LOCK_GUARD(&worker->background->lock);
+    while (g_tree_nnodes(worker->queue) > 0) {
+        CountJob *job = g_tree_node_key(g_tree_node_first(worker->queue));
+        if (job->change.delta != first->change.delta)
+            break;
+        g_tree_remove(worker->queue, job);
+        g_ptr_array_add(jobs, job);
+    }
+    return jobs;
+}
+
+static int64_t joint_time_limit(const GArray *delta)
+{
+    uint64_t words = 0;
+    for (guint i = 0; i < delta->len; i++)
+        words += segment_info(g_array_index(delta, DeltaPart, i).segment)->words;
+    return SLICE_MAX + (int64_t)(words / JOINT_WORDS_PER_MICROSECOND);
+}
+
+/* A job that has run out of time starts again on the quick worker, which also ends a cancelled one.
+ */
+static void finish_attempt(Background *background, CountJob *job, CountAttempt *attempt)
+{
+    if (g_error_matches(attempt->failure, TIDINGS_ERROR, ERROR_UNAVAILABLE)) {
+        hours_clear(&attempt->counts);
+        g_clear_error(&attempt->failure);
+        queue_jobs(&background->quick, &job, 1);
+        return;
+    }
+    job->counts = attempt->counts;
+    job->failure = attempt->failure;
+    finish_job(background, job);
+}
+
+static void *run_jointly(void *argument)
+{
+    Worker *worker = argument;
+    for (CountJob *first = take_job(worker); first; first = take_job(worker)) {
+        g_autoptr(GPtrArray) jobs = take_companions(worker, first);
+        g_autoptr(QueryContext) query_context = query_context_new();
+        query_context_use_model(query_context, first->tone_model);
+        g_auto(Counting) counting = {0};
+        counting_init(&counting, query_context, worker->background->corpus);
+        g_autofree CountAttempt *attempts = g_new0(CountAttempt, jobs->len);
+        int64_t time_limit = joint_time_limit(first->change.delta);
+        for (guint i = 0; i < jobs->len; i++) {
+            const CountJob *job = jobs->pdata[i];
+            attempts[i] = (CountAttempt){
+                .subject = &job->subject, .cancelled = &job->cancelled, .time_left = time_limit};
+        }
+        joint_count(&counting, first->change.delta, attempts, jobs->len);
+        for (guint i = 0; i < jobs->len; i++)
+            finish_attempt(worker->background, jobs->pdata[i], &attempts[i]);
+    }
+    return NULL;
+}
+
+static void start_worker(Worker *worker, Background *background, const char *name,
+                         ThreadFunction body)
 {
     *worker = (Worker){.background = background, .queue = g_tree_new(compare_jobs)};
-    worker->thread = thread_start(name, run, worker);
+    worker->thread = thread_start(name, body, worker);
 }
 
 static void stop_worker(Worker *worker)
@@ -202,14 +279,16 @@ Background *background_start(Corpus corpus, void (*on_done)(void *context), void
                                .context = context,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .changed = PTHREAD_COND_INITIALIZER};
-    start_worker(&background->slow, background, "slow histories");
-    start_worker(&background->quick, background, "histories");
+    start_worker(&background->slow, background, "slow histories", run);
+    start_worker(&background->quick, background, "histories", run);
     return background;
 }
 
-/* The quick worker stops first, because it passes jobs to the other. */
+/* Each worker stops before the one that it passes jobs to. */
 void background_stop(Background *background)
 {
+    if (background->joint.queue)
+        stop_worker(&background->joint);
     stop_worker(&background->quick);
     stop_worker(&background->slow);
     pthread_cond_destroy(&background->changed);
@@ -224,8 +303,8 @@ void background_use_model(Background *background, ToneModel *model)
     background->tone_model = tone_model_ref(model);
 }
 
-CountJob *background_count(Background *background, const CountSubject *subject,
-                           const SnapshotChange *change)
+static CountJob *job_new(const Background *background, const CountSubject *subject,
+                         const SnapshotChange *change)
 {
     CountJob *job = g_new0(CountJob, 1);
     atomic_init(&job->references, 2);
@@ -235,8 +314,28 @@ CountJob *background_count(Background *background, const CountSubject *subject,
                                    snapshot_ref(change->after), g_array_ref(change->delta)};
     job->tone_model = background->tone_model ? tone_model_ref(background->tone_model) : NULL;
     job->slice_size = FIRST_SLICE_STORIES;
-    queue_job(&background->quick, job);
     return job;
+}
+
+CountJob *background_count(Background *background, const CountSubject *subject,
+                           const SnapshotChange *change)
+{
+    CountJob *job = job_new(background, subject, change);
+    queue_jobs(&background->quick, &job, 1);
+    return job;
+}
+
+GPtrArray *background_count_all(Background *background, const GPtrArray *subjects,
+                                const SnapshotChange *change)
+{
+    GPtrArray *jobs = g_ptr_array_sized_new(subjects->len);
+    for (guint i = 0; i < subjects->len; i++)
+        g_ptr_array_add(jobs, job_new(background, subjects->pdata[i], change));
+    Worker *worker = jobs->len >= JOINT_JOBS_MIN ? &background->joint : &background->quick;
+    if (!worker->queue)
+        start_worker(worker, background, "joint histories", run_jointly);
+    queue_jobs(worker, (CountJob *const *)jobs->pdata, jobs->len);
+    return jobs;
 }
 
 bool count_job_is_done(const CountJob *job)

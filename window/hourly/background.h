@@ -3,7 +3,9 @@
  * Jobs are counted in slices, and the next slice always goes to the job that has had the least time
  * so far. A job whose slice overruns moves to a second thread of low priority, where slices have no
  * deadline. A quick job therefore finishes almost as soon as it would without the slow ones. A
- * cancelled job stops within its slice. One thread, the owner's, calls these functions. */
+ * cancelled job stops within its slice. Very many jobs that begin together are first counted
+ * together, on a third thread, and only the slow ones among them go on alone. One thread, the
+ * owner's, calls these functions. */
 #pragma once
 
 #include "window/hourly/counting.h"
@@ -30,6 +32,10 @@ void background_use_model(Background *background, ToneModel *model);
 /* Starts to count `change`. The job takes its own references to everything that it needs. */
 CountJob *background_count(Background *background, const CountSubject *subject,
                            const SnapshotChange *change);
+
+/* Does the same for an array of CountSubject, and returns a new array with the job of each. */
+GPtrArray *background_count_all(Background *background, const GPtrArray *subjects,
+                                const SnapshotChange *change);
 
 bool count_job_is_done(const CountJob *job);
 

@@ -39,16 +39,24 @@ Hour counter_complete_from(const Counter *counter)
 
 void counters_start(const GPtrArray *counters, Background *background, Snapshot *snapshot)
 {
-    g_autoptr(GArray) history = NULL;
+    g_autoptr(GPtrArray) starting = g_ptr_array_new();
+    g_autoptr(GPtrArray) subjects = g_ptr_array_new();
     for (guint i = 0; i < counters->len; i++) {
         Counter *counter = counters->pdata[i];
         if (counter->started || counter->error)
             continue;
-        if (!history)
-            history = delta_between(NULL, snapshot, NULL);
+        g_ptr_array_add(starting, counter);
+        g_ptr_array_add(subjects, &counter->subject);
+    }
+    if (starting->len == 0)
+        return;
+    g_autoptr(GArray) history = delta_between(NULL, snapshot, NULL);
+    g_autoptr(GPtrArray) jobs =
+        background_count_all(background, subjects, &(SnapshotChange){NULL, snapshot, history});
+    for (guint i = 0; i < starting->len; i++) {
+        Counter *counter = starting->pdata[i];
         counter->started = true;
-        counter->job = background_count(background, &counter->subject,
-                                        &(SnapshotChange){NULL, snapshot, history});
+        counter->job = jobs->pdata[i];
     }
 }
 
@@ -71,9 +79,11 @@ static void count_change(const GPtrArray *counters, const CounterTools *tools,
     g_autofree CountAttempt *attempts = g_new0(CountAttempt, counters->len);
     for (guint i = 0; i < counters->len; i++) {
         attempts[i].subject = &((const Counter *)counters->pdata[i])->subject;
+        attempts[i].cancelled = tools->cancelled;
         attempts[i].time_left = tools->time_limit;
     }
-    joint_count(tools->counting, change->delta, attempts, counters->len, tools->cancelled);
+    joint_count(tools->counting, change->delta, attempts, counters->len);
+    query_context_set_deadline(tools->counting->query_context, 0, tools->cancelled);
     for (guint i = 0; i < counters->len; i++)
         finish_attempt(counters->pdata[i], &attempts[i], tools, change);
 }

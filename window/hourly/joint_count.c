@@ -26,7 +26,6 @@ typedef struct {
     Buffer slices; /* of PartSlice */
     CountAttempt *attempts;
     size_t count;
-    const atomic_bool *cancelled;
     pthread_mutex_t lock; /* Guards the counts and the failure of every attempt. */
 } JointCount;
 
@@ -72,7 +71,8 @@ static void fail_attempt(CountAttempt *attempt, const GError *error)
     attempt->has_failed = true;
 }
 
-/* Scores the batch, adds each share to its attempt, and empties the batch. */
+/* Scores the batch, adds each share to its attempt, and empties the batch. The scoring serves many
+ * attempts and is bounded by BATCH_ITEMS_MAX, so none of them can cut it short. */
 static void finish_batch(SliceCounter *counter)
 {
     TallyBatch *batch = &counter->batch;
@@ -81,7 +81,7 @@ static void finish_batch(SliceCounter *counter)
     size_t count = BUFFER_COUNT(&counter->shares, BatchShare);
     g_autoptr(GError) error = NULL;
     int64_t started = g_get_monotonic_time();
-    query_context_set_deadline(context, 0, counter->joint->cancelled);
+    query_context_set_deadline(context, 0, NULL);
     tally_batch_score(batch, context, &error);
     int64_t taken = g_get_monotonic_time() - started;
 
@@ -138,7 +138,7 @@ static int64_t count_attempt(SliceCounter *counter, CountAttempt *attempt, int64
 {
     g_autoptr(GError) error = NULL;
     query_context_set_deadline(counter->counting.query_context, now + attempt->time_left,
-                               counter->joint->cancelled);
+                               attempt->cancelled);
     if (!(attempt->subject->query ? add_to_batch : add_totals)(counter, attempt, &error)) {
         LOCK_GUARD(&counter->joint->lock);
         fail_attempt(attempt, error);
@@ -203,11 +203,10 @@ static void count_slice(Worker *worker, size_t number, void *data)
     g_free(counter->slice.among);
 }
 
-void joint_count(Counting *counting, const GArray *delta, CountAttempt *attempts, size_t count,
-                 const atomic_bool *cancelled)
+void joint_count(Counting *counting, const GArray *delta, CountAttempt *attempts, size_t count)
 {
     QueryContext *context = counting->query_context;
-    JointCount joint = {counting, {0}, attempts, count, cancelled, PTHREAD_MUTEX_INITIALIZER};
+    JointCount joint = {counting, {0}, attempts, count, PTHREAD_MUTEX_INITIALIZER};
     for (guint i = 0; count && i < delta->len; i++)
         cut_part(&joint.slices, &g_array_index(delta, DeltaPart, i),
                  parallel_task_size(context, SLICE_WORDS));
@@ -215,7 +214,7 @@ void joint_count(Counting *counting, const GArray *delta, CountAttempt *attempts
                                &joint};
     /* A failure stays with its attempt, so the loop itself has none. */
     parallel_run_calls(context, &loop, NULL);
-    query_context_set_deadline(context, 0, cancelled);
+    query_context_set_deadline(context, 0, NULL);
     buffer_clear(&joint.slices);
     pthread_mutex_destroy(&joint.lock);
 }

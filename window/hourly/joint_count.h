@@ -8,6 +8,7 @@
 /* One subject's attempt to count the delta within a time limit. */
 typedef struct {
     const CountSubject *subject;
+    const atomic_bool *cancelled; /* or NULL */
     /* In microseconds. The subject spends it on its matches, and on its share of the scoring. */
     _Atomic int64_t time_left;
     HourSeries counts;
@@ -17,6 +18,5 @@ typedef struct {
 } CountAttempt;
 
 /* Adds to the `counts` of each attempt. One that fails does not stop the others. It leaves the
- * query context of `counting` without a deadline. */
-void joint_count(Counting *counting, const GArray *delta, CountAttempt *attempts, size_t count,
-                 const atomic_bool *cancelled);
+ * query context of `counting` with neither a deadline nor a flag that cancels it. */
+void joint_count(Counting *counting, const GArray *delta, CountAttempt *attempts, size_t count);

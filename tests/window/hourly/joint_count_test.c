@@ -115,7 +115,7 @@ static void check(const World *world, size_t count, bool in_slices, bool has_lat
         attempts[i].subject = &world->subjects[i];
         attempts[i].time_left = has_late && i % 2 ? -1 : G_TIME_SPAN_HOUR;
     }
-    joint_count(&counting, world->delta, attempts, count, NULL);
+    joint_count(&counting, world->delta, attempts, count);
     for (size_t i = 0; i < count; i++) {
         if (has_late && i % 2) {
             assert_true(g_error_matches(attempts[i].failure, TIDINGS_ERROR, ERROR_UNAVAILABLE));
