@@ -3,7 +3,7 @@
 #include "index/time/parse.h"
 #include "sink/redis/row_text.h"
 
-/* One HSET writes at most this many rows. */
+/* One HSET or HDEL covers at most this many rows. */
 enum {
     ROWS_AT_ONCE = 128
 };
@@ -70,24 +70,33 @@ bool hourly_write(const HourlyHash *hash, RedisWriter *writer, const WatchRow *r
     return true;
 }
 
-static bool delete_field(const HourlyHash *hash, RedisWriter *writer, const char *field,
-                         GError **error)
+static bool delete_fields(const HourlyHash *hash, RedisWriter *writer, const char *const *fields,
+                          size_t count, GError **error)
 {
-    LINK_QUEUE(writer_transaction(writer), "HDEL", hash->key, field);
-    writer->rows++;
-    return writer_commit_if_huge(writer, error);
+    for (size_t done = 0; done < count; done += ROWS_AT_ONCE) {
+        size_t some = MIN(count - done, ROWS_AT_ONCE);
+        Link *link = writer_transaction(writer);
+        link_begin(link, 2 + some);
+        link_words(link, (const char *const[]){"HDEL", hash->key}, 2);
+        link_words(link, fields + done, some);
+        writer->rows += some;
+        if (!writer_commit_if_huge(writer, error))
+            return false;
+    }
+    return true;
 }
 
 bool hourly_expire(const HourlyHash *hash, RedisWriter *writer, const int64_t *times, size_t count,
                    GError **error)
 {
+    g_autofree char *hours = g_malloc_n(count, CALENDAR_TEXT_SIZE);
+    g_autofree const char **fields = g_new(const char *, count);
     for (size_t i = 0; i < count; i++) {
-        char hour[CALENDAR_TEXT_SIZE];
+        char *hour = hours + i * CALENDAR_TEXT_SIZE;
         calendar_format(times[i], NULL, hour);
-        if (!delete_field(hash, writer, hour, error))
-            return false;
+        fields[i] = hour;
     }
-    return true;
+    return delete_fields(hash, writer, fields, count, error);
 }
 
 void hourly_queue_read(const HourlyHash *hash, RedisWriter *writer)
@@ -132,15 +141,18 @@ bool hourly_reconcile(const HourlyHash *hash, RedisWriter *writer, const redisRe
     g_auto(Buffer) differing = {0};
     find_differences(fields, rows, &differing);
 
+    g_autoptr(GPtrArray) unwanted = g_ptr_array_new();
     GHashTableIter surplus;
     g_hash_table_iter_init(&surplus, fields);
     for (void *field = NULL; g_hash_table_iter_next(&surplus, &field, NULL);) {
         WatchRow emptied = {0};
         if (hourly_parse_field(field, &emptied.time) && emptied.time >= from)
             BUFFER_PUSH(&differing, WatchRow, emptied);
-        else if (!delete_field(hash, writer, field, error))
-            return false;
+        else
+            g_ptr_array_add(unwanted, field);
     }
-    return hourly_write(hash, writer, BUFFER_ITEMS(&differing, WatchRow),
+    return delete_fields(hash, writer, (const char *const *)unwanted->pdata, unwanted->len,
+                         error) &&
+           hourly_write(hash, writer, BUFFER_ITEMS(&differing, WatchRow),
                         BUFFER_COUNT(&differing, WatchRow), error);
 }
