@@ -1,5 +1,6 @@
 #include "api/commands/query_request.h"
 
+#include "api/limits.h"
 #include "api/options/watches.h"
 #include "api/options/zone.h"
 #include "base/error.h"
@@ -133,13 +134,7 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error)
     return read_where(&reader, request, error) && read_range(arguments, request, error);
 }
 
-bool query_request_open(Call *call, QueryRequest *request, GError **error)
-{
-    return query_request_read(call, request, error) &&
-           query_request_take_snapshot(call, request, false, error);
-}
-
-bool query_request_take_snapshot(Call *call, QueryRequest *request, bool sharded, GError **error)
+static bool take_snapshot(Call *call, QueryRequest *request, bool sharded, GError **error)
 {
     snapshot_unref(request->snapshot);
     request->snapshot = (sharded ? monitor_sharded_snapshot : monitor_snapshot_by)(
@@ -152,6 +147,26 @@ bool query_request_take_snapshot(Call *call, QueryRequest *request, bool sharded
             return false;
     }
     return true;
+}
+
+bool query_request_open(Call *call, QueryRequest *request, GError **error)
+{
+    return query_request_read(call, request, error) && take_snapshot(call, request, false, error);
+}
+
+bool query_request_count(Call *call, QueryRequest *request, bool sharded, QueryCount count,
+                         void *data, GError **error)
+{
+    for (unsigned attempt = 1;; attempt++) {
+        g_autoptr(GError) cause = NULL;
+        if (take_snapshot(call, request, sharded, &cause) && count(data, &cause))
+            return true;
+        if (cause->code == ERROR_FENCED && attempt < LIMIT_SHARDED_ATTEMPTS)
+            continue;
+        cause->code = cause->code == ERROR_FENCED ? ERROR_UNAVAILABLE : cause->code;
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
 }
 
 void query_request_clear(QueryRequest *request)

@@ -25,8 +25,10 @@ const Parameter series_request_parameters[] = {
 
 typedef struct {
     SeriesRequest *request;
+    const char *const *queries;
     size_t limit;
-    Rows *rows;
+    size_t split_values; /* how many values the first selection had, before the limit */
+    size_t shown_values;
 } SeriesCounting;
 
 static void named_series_clear(void *named)
@@ -34,8 +36,8 @@ static void named_series_clear(void *named)
     series_free(((NamedSeries *)named)->series);
 }
 
-static bool count_split(const SeriesCounting *counting, const Selection *selection,
-                        NamedSeries named, GError **error)
+static bool count_split(SeriesCounting *counting, const Selection *selection, NamedSeries named,
+                        GError **error)
 {
     const SeriesRequest *request = counting->request;
     size_t values = 0;
@@ -44,9 +46,10 @@ static bool count_split(const SeriesCounting *counting, const Selection *selecti
                      &request->options, request->split, counting->limit, &values, error);
     if (!split)
         return false;
-    if (split->len < values && request->all->len == 0)
-        rows_note(counting->rows, "these are the %u of %zu values of %s with the most hits",
-                  split->len, values, request->split);
+    if (request->all->len == 0) {
+        counting->split_values = values;
+        counting->shown_values = split->len;
+    }
     for (guint i = 0; i < split->len; i++) {
         named.series = split->pdata[i];
         g_array_append_val(request->all, named);
@@ -65,8 +68,8 @@ static bool count_whole(const SeriesRequest *request, const Selection *selection
     return named.series != NULL;
 }
 
-static bool count_selection(const SeriesCounting *counting, const Selection *selection,
-                            NamedSeries named, GError **error)
+static bool count_selection(SeriesCounting *counting, const Selection *selection, NamedSeries named,
+                            GError **error)
 {
     const SeriesRequest *request = counting->request;
     if (!(request->split ? count_split(counting, selection, named, error)
@@ -83,7 +86,7 @@ static bool count_selection(const SeriesCounting *counting, const Selection *sel
     return true;
 }
 
-static bool count_watch(const SeriesCounting *counting, const Watch *watch, GError **error)
+static bool count_watch(SeriesCounting *counting, const Watch *watch, GError **error)
 {
     const QueryRequest *request = &counting->request->request;
     Corpus corpus = query_corpus(request->queries->pdata[0]);
@@ -97,9 +100,12 @@ static bool count_watch(const SeriesCounting *counting, const Watch *watch, GErr
                            error);
 }
 
-static bool count_all(const SeriesCounting *counting, const char *const *queries, GError **error)
+static bool count_all(void *data, GError **error)
 {
+    SeriesCounting *counting = data;
     const SeriesRequest *request = counting->request;
+    const char *const *queries = counting->queries;
+    g_array_set_size(request->all, 0);
     for (size_t i = 0; queries[i]; i++) {
         Selection selection = query_request_selection(&request->request, i);
         if (!count_selection(counting, &selection, (NamedSeries){queries[i], queries[i], NULL},
@@ -127,24 +133,6 @@ static bool read_watches(const Call *call, SeriesRequest *request, GError **erro
     return request->watches != NULL;
 }
 
-/* A cluster's nodes count their own shards. If a shard changes hands meanwhile, all starts again,
- * so that every series is of the same stories. */
-static bool count_in_snapshot(Call *call, const SeriesCounting *counting, GError **error)
-{
-    SeriesRequest *request = counting->request;
-    bool sharded = !request->watches || request->watches->len <= LIMIT_SHARDED_SERIES;
-    for (unsigned attempt = 1;; attempt++) {
-        g_autoptr(GError) cause = NULL;
-        g_array_set_size(request->all, 0);
-        if (query_request_take_snapshot(call, &request->request, sharded, &cause) &&
-            count_all(counting, arguments_list(call->arguments, "q"), &cause))
-            return true;
-        if (cause->code != ERROR_FENCED || attempt == LIMIT_SHARDED_ATTEMPTS)
-            return FAIL(error, cause->code == ERROR_FENCED ? ERROR_UNAVAILABLE : cause->code, "%s",
-                        cause->message);
-    }
-}
-
 bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GError **error)
 {
     const Arguments *arguments = call->arguments;
@@ -158,7 +146,14 @@ bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GErr
     request->has_own_totals = request->split != NULL;
     request->all = g_array_new(FALSE, FALSE, sizeof(NamedSeries));
     g_array_set_clear_func(request->all, named_series_clear);
-    return count_in_snapshot(call, &(SeriesCounting){request, limit, call->rows}, error);
+    SeriesCounting counting = {request, arguments_list(arguments, "q"), .limit = limit};
+    bool sharded = !request->watches || request->watches->len <= LIMIT_SHARDED_SERIES;
+    if (!query_request_count(call, &request->request, sharded, count_all, &counting, error))
+        return false;
+    if (counting.shown_values < counting.split_values)
+        rows_note(call->rows, "these are the %zu of %zu values of %s with the most hits",
+                  counting.shown_values, counting.split_values, request->split);
+    return true;
 }
 
 void series_request_clear(SeriesRequest *request)

@@ -6,7 +6,7 @@
 #include "api/status/health.h"
 #include "base/error.h"
 #include "index/query/series.h"
-#include "index/store/volume.h"
+#include "index/query/volumes.h"
 
 enum {
     RECENT_DAYS = 14
@@ -61,9 +61,8 @@ static json_t *describe_volume(const Volume *volume)
                      value_count(volume->stories));
 }
 
-static void add_months(json_t *summary, const Snapshot *snapshot)
+static void add_months(json_t *summary, const GArray *months)
 {
-    g_autoptr(GArray) months = volume_by_month(snapshot);
     json_t *listed = json_array();
     Volume sum = {0};
     for (guint i = 0; i < months->len; i++) {
@@ -104,9 +103,10 @@ static void add_ingest_figures(json_t *summary, Monitor *monitor)
 
 static bool write_summary(const Call *call, const QueryRequest *request, GError **error)
 {
-    g_autoptr(GArray) days = volume_by_day(request->snapshot, error);
-    g_autoptr(GPtrArray) watches =
-        days ? watch_list_read(monitor_directory(call->monitor), error) : NULL;
+    g_auto(Volumes) volumes = {0};
+    if (!volumes_measure(request->query_context, request->snapshot, &volumes, error))
+        return false;
+    g_autoptr(GPtrArray) watches = watch_list_read(monitor_directory(call->monitor), error);
     if (!watches)
         return false;
     bool ngrams = monitor_corpus(call->monitor) == CORPUS_NGRAMS;
@@ -117,22 +117,34 @@ static bool write_summary(const Call *call, const QueryRequest *request, GError 
         json_object_set_new(summary, "first", value_time(range.from, request->zone));
         json_object_set_new(summary, "last", value_time(range.to - 1, request->zone));
     }
-    add_months(summary, request->snapshot);
-    add_days(summary, days);
+    add_months(summary, volumes.months);
+    add_days(summary, volumes.days);
     add_ingest_figures(summary, call->monitor);
     return rows_summary(call->rows, SUMMARY_COLUMNS, summary, error);
+}
+
+typedef struct {
+    const Call *call;
+    const QueryRequest *request;
+} StatsCall;
+
+/* No row is written until all is counted, so this may start again. */
+static bool count_and_write(void *data, GError **error)
+{
+    const Call *call = ((const StatsCall *)data)->call;
+    const QueryRequest *request = ((const StatsCall *)data)->request;
+    bool narrowed =
+        request->where || request->range.from != TIME_NO_START || request->range.to != TIME_NO_END;
+    return narrowed || arguments_given(call->arguments, "by") ? write_periods(call, request, error)
+                                                              : write_summary(call, request, error);
 }
 
 static bool stats(Call *call, GError **error)
 {
     g_auto(QueryRequest) request = {0};
-    if (!query_request_open(call, &request, error))
-        return false;
-    bool narrowed =
-        request.where || request.range.from != TIME_NO_START || request.range.to != TIME_NO_END;
-    return narrowed || arguments_given(call->arguments, "by")
-               ? write_periods(call, &request, error)
-               : write_summary(call, &request, error);
+    return query_request_read(call, &request, error) &&
+           query_request_count(call, &request, true, count_and_write, &(StatsCall){call, &request},
+                               error);
 }
 
 static const Parameter parameters[] = {

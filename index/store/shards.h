@@ -1,8 +1,8 @@
 /* The stories of a cluster at one moment, as a snapshot that holds none of them. Each shard's owner
  * keeps its part for as long as the snapshot lives, and is sent the work.
  *
- * Such a sharded snapshot has no `parts`. It can be given to the functions of snapshot.h, tally.h
- * and series.h, and to selection_check_fields. Whatever else reads stories first calls
+ * Such a sharded snapshot has no `parts`. It can be given to the functions of snapshot.h, tally.h,
+ * series.h and volumes.h, and to selection_check_fields. Whatever else reads stories first calls
  * snapshot_fetch. Any thread may use it. */
 #pragma once
 
@@ -28,8 +28,7 @@ struct Shards {
     SnapshotSummary summary;
     /* Fills each reply exactly once, or fails. */
     bool (*ask)(Shards *shards, const ShardQuery *query, GError **error);
-    /* These return a new ordinary snapshot: of all shards, and of those that this process writes.
-     */
+    /* These work as snapshot_fetch and snapshot_held_here do. */
     Snapshot *(*fetch)(Shards *shards, GError **error);
     Snapshot *(*held)(Shards *shards);
     /* Works as arrivals_list does (window/hourly/arrivals.h). `earlier` may be NULL, as it is taken

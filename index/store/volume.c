@@ -10,8 +10,7 @@ static int compare_volumes(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Sorts the volumes and adds up those of one period. */
-static GArray *add_up(GArray *volumes)
+GArray *volume_add_up(GArray *volumes)
 {
     g_array_sort(volumes, compare_volumes);
     Volume *items = (Volume *)(void *)volumes->data;
@@ -39,7 +38,7 @@ GArray *volume_by_month(const Snapshot *snapshot)
                          g_bytes_get_size(segment_bytes(part->segment))};
         g_array_append_val(volumes, volume);
     }
-    return add_up(volumes);
+    return volume_add_up(volumes);
 }
 
 static uint64_t count_visible(const SnapshotPart *part, size_t begin, size_t end)
@@ -70,5 +69,5 @@ GArray *volume_by_day(const Snapshot *snapshot, GError **error)
         if (!segment_is_intact(part->segment, error))
             return NULL;
     }
-    return add_up(g_steal_pointer(&volumes));
+    return volume_add_up(g_steal_pointer(&volumes));
 }

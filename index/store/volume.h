@@ -15,3 +15,6 @@ typedef struct {
 /* New arrays of Volume, oldest first, without periods that hold nothing. */
 GArray *volume_by_month(const Snapshot *snapshot);
 GArray *volume_by_day(const Snapshot *snapshot, GError **error);
+
+/* Sorts an array of Volume, adds up those of one period, and returns the same array. */
+GArray *volume_add_up(GArray *volumes);

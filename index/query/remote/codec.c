@@ -1,6 +1,7 @@
 #include "index/query/remote/codec.h"
 
 #include "index/limits.h"
+#include "index/store/volume.h"
 
 /* Far beyond any story's time, and small enough that sums of a few do not overflow. */
 #define FURTHEST_TIME (INT64_C(1) << 60)
@@ -47,6 +48,32 @@ void codec_add_tone(ByteReader *reader, ToneSum *tone)
     tone->scored += bytes_take_sum(reader);
     tone->negative += bytes_take_sum(reader);
     tone->positive += bytes_take_sum(reader);
+}
+
+void codec_put_volumes(Buffer *buffer, const GArray *volumes)
+{
+    bytes_put_number(buffer, volumes->len);
+    for (guint i = 0; i < volumes->len; i++) {
+        const Volume *volume = &g_array_index(volumes, Volume, i);
+        bytes_put_number(buffer, volume->start);
+        bytes_put_number(buffer, (int64_t)volume->stories);
+        bytes_put_number(buffer, (int64_t)volume->hidden);
+        bytes_put_number(buffer, (int64_t)volume->segments);
+        bytes_put_number(buffer, (int64_t)volume->bytes);
+    }
+}
+
+void codec_add_volumes(ByteReader *reader, GArray *volumes)
+{
+    for (size_t left = bytes_take_length(reader); left > 0 && !reader->failed; left--) {
+        Volume volume = {.start = bytes_take_sum(reader)};
+        volume.stories = (uint64_t)bytes_take_sum(reader);
+        volume.hidden = (uint64_t)bytes_take_sum(reader);
+        volume.segments = (uint64_t)bytes_take_sum(reader);
+        volume.bytes = (uint64_t)bytes_take_sum(reader);
+        g_array_append_val(volumes, volume);
+    }
+    volume_add_up(volumes);
 }
 
 bool codec_take_wants_tone(ByteReader *reader, const Aggregation *aggregation,

@@ -43,6 +43,10 @@ Buckets codec_take_buckets(ByteReader *reader, Arena *arena);
 void codec_put_tone(Buffer *buffer, const ToneSum *tone);
 void codec_add_tone(ByteReader *reader, ToneSum *tone);
 
+/* Both arrays are of Volume, oldest first. */
+void codec_put_volumes(Buffer *buffer, const GArray *volumes);
+void codec_add_volumes(ByteReader *reader, GArray *volumes);
+
 /* Reads whether tone is wanted, and fails the evaluation if the selection cannot have it. */
 bool codec_take_wants_tone(ByteReader *reader, const Aggregation *aggregation,
                            QueryContext *context);

@@ -1,5 +1,6 @@
 /* A request starts with the number of a codec in CODECS, and goes on with the selection and the
- * parameters. The number FIELD_SEARCH is followed by a field's name instead. */
+ * parameters. The number FIELD_SEARCH is followed by a field's name instead, and VOLUMES by
+ * nothing. */
 #include "index/query/remote/fan_out.h"
 
 #include "index/query/remote/codec.h"
@@ -11,6 +12,7 @@ static const CollectorCodec *const CODECS[] = {&count_codec, &series_codec, &fie
 enum {
     CODEC_COUNT = G_N_ELEMENTS(CODECS),
     FIELD_SEARCH = -1,
+    VOLUMES = -2,
 };
 
 typedef void (*ReplyAdder)(void *sum, ByteReader *reply, QueryContext *context);
@@ -134,12 +136,43 @@ static void serve_field_search(QueryContext *context, const Snapshot *snapshot, 
         bytes_put_text(reply, search.others->pdata[i]);
 }
 
+static void add_volumes(void *sum, ByteReader *reply, G_GNUC_UNUSED QueryContext *context)
+{
+    const Volumes *volumes = sum;
+    codec_add_volumes(reply, volumes->months);
+    codec_add_volumes(reply, volumes->days);
+}
+
+void fan_out_measure_volumes(Shards *shards, QueryContext *context, Volumes *volumes)
+{
+    volumes->months = g_array_new(false, false, sizeof(Volume));
+    volumes->days = g_array_new(false, false, sizeof(Volume));
+    g_auto(Buffer) request = {0};
+    bytes_put_number(&request, VOLUMES);
+    ask_shards(shards, context, &request, add_volumes, volumes);
+}
+
+static void serve_volumes(QueryContext *context, const Snapshot *snapshot,
+                          const ByteReader *request, Buffer *reply)
+{
+    g_auto(Volumes) volumes = {0};
+    GError *failure = NULL;
+    if (check_request(request, context) && volumes_measure(context, snapshot, &volumes, &failure)) {
+        codec_put_volumes(reply, volumes.months);
+        codec_put_volumes(reply, volumes.days);
+    }
+    if (failure)
+        context->failure = failure;
+}
+
 bool shard_query_serve(QueryContext *context, const Snapshot *snapshot, Slice request,
                        Buffer *reply, GError **error)
 {
     ByteReader reader = byte_reader_of(request);
-    int64_t number = bytes_take_number(&reader, FIELD_SEARCH, CODEC_COUNT - 1);
-    if (number == FIELD_SEARCH)
+    int64_t number = bytes_take_number(&reader, VOLUMES, CODEC_COUNT - 1);
+    if (number == VOLUMES)
+        serve_volumes(context, snapshot, &reader, reply);
+    else if (number == FIELD_SEARCH)
         serve_field_search(context, snapshot, &reader, reply);
     else
         serve_aggregation(CODECS[number], context, snapshot, &reader, reply);

@@ -4,6 +4,7 @@
 
 #include "index/query/aggregate/collector.h"
 #include "index/query/match/fields.h"
+#include "index/query/volumes.h"
 #include "index/store/shards.h"
 
 /* Works as aggregation_collect_all does. It fails if the collector has no codec (codec.h). */
@@ -11,3 +12,6 @@ void fan_out_collect(const Aggregation *aggregation, QueryContext *context, void
 
 /* Works as field_search_snapshot does. */
 void fan_out_search_field(Shards *shards, QueryContext *context, FieldSearch *search);
+
+/* Fills zeroed `volumes`, as volumes_measure does. */
+void fan_out_measure_volumes(Shards *shards, QueryContext *context, Volumes *volumes);

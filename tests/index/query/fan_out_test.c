@@ -1,5 +1,6 @@
 /* A sharded snapshot gives the answers of an ordinary one with the same segments. */
 #include "index/query/series.h"
+#include "index/query/volumes.h"
 #include "tests/support/queries.h"
 #include "tests/support/sharded.h"
 #include "tests/support/stores.h"
@@ -100,6 +101,27 @@ static void counts_and_series_equal_those_of_one_snapshot(NO_STATE)
     }
 }
 
+static void assert_same_volumes(const GArray *found, const GArray *expected)
+{
+    assert_true(expected->len > 1);
+    assert_int_equal(found->len, expected->len);
+    assert_memory_equal(found->data, expected->data, expected->len * sizeof(Volume));
+}
+
+static void volumes_equal_those_of_one_snapshot(NO_STATE)
+{
+    g_autoptr(Snapshot) whole = random_stories();
+    ShardFaults none = {0};
+    g_autoptr(Snapshot) sharded = sharded_snapshot_new(whole, SHARDS, &none);
+    g_autoptr(QueryContext) context = query_context_new();
+    g_auto(Volumes) expected = {0};
+    g_auto(Volumes) found = {0};
+    assert_true(volumes_measure(context, whole, &expected, NULL));
+    assert_true(volumes_measure(context, sharded, &found, NULL));
+    assert_same_volumes(found.months, expected.months);
+    assert_same_volumes(found.days, expected.days);
+}
+
 static void a_tag_that_no_shard_has_is_refused(NO_STATE)
 {
     g_autoptr(Snapshot) whole = random_stories();
@@ -154,6 +176,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_and_series_equal_those_of_one_snapshot),
+        cmocka_unit_test(volumes_equal_those_of_one_snapshot),
         cmocka_unit_test(a_tag_that_no_shard_has_is_refused),
         cmocka_unit_test(spoiled_bytes_are_refused_or_harmless),
     };
