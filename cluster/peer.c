@@ -37,16 +37,47 @@ static size_t receive(const char *data, size_t size, size_t count, void *receive
     return size * count;
 }
 
-/* A frozen owner keeps its connections open, so silence has to end a request. A request that the
- * owner answers from memory is given up after CLUSTER_SILENCE_SECONDS. Other requests may rightly
- * take long, and are given up only once the shard has a new owner. */
+/* A frozen owner keeps its connections open, so silence has to end a request. */
 typedef struct {
     Peer *peer;
-    uint64_t epoch;
+    const ShardOwner *owner;
+    ShardRequestKind kind;
     size_t heard_bytes;
     int64_t heard_at;
-    bool is_quick;
 } Watchdog;
+
+static bool is_replaced(const Watchdog *watchdog)
+{
+    g_auto(ShardOwner) newest = {0};
+    return shard_owner_read(watchdog->peer->directory, &newest, NULL) &&
+           newest.epoch != watchdog->owner->epoch;
+}
+
+static bool answers_ping(const Watchdog *watchdog)
+{
+    const Peer *waiting = watchdog->peer;
+    g_autoptr(Peer) peer = peer_new(waiting->shard, waiting->directory);
+    g_auto(Buffer) reply = {0};
+    return peer_ask(peer, watchdog->owner, SHARD_REQUEST_PING, (Slice){0}, waiting->limits, &reply,
+                    NULL);
+}
+
+/* Whether to give up a request after CLUSTER_SILENCE_SECONDS without a byte. Counting may rightly
+ * take longer, so the owner is asked whether it is still there. A write waits out a failover. */
+static bool gives_up_on_silence(const Watchdog *watchdog)
+{
+    switch (watchdog->kind) {
+    case SHARD_REQUEST_SUMS:
+    case SHARD_REQUEST_QUERY:
+        return is_replaced(watchdog) || !answers_ping(watchdog);
+    case SHARD_REQUEST_DELIVER:
+    case SHARD_REQUEST_POSITIONS:
+    case SHARD_REQUEST_MAINTAIN:
+        return is_replaced(watchdog);
+    default:
+        return true;
+    }
+}
 
 static int should_abort(void *context, G_GNUC_UNUSED curl_off_t expected,
                         G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
@@ -62,10 +93,7 @@ static int should_abort(void *context, G_GNUC_UNUSED curl_off_t expected,
         return false;
     watchdog->heard_bytes = watchdog->peer->received.length;
     watchdog->heard_at = now;
-    g_auto(ShardOwner) newest = {0};
-    return !has_news &&
-           (watchdog->is_quick || (shard_owner_read(watchdog->peer->directory, &newest, NULL) &&
-                                   newest.epoch != watchdog->epoch));
+    return !has_news && gives_up_on_silence(watchdog);
 }
 
 Peer *peer_new(unsigned shard, const char *directory)
@@ -110,9 +138,7 @@ static CURLcode post(Peer *peer, const ShardOwner *owner, ShardRequestKind kind,
                                            owner->wire_version, peer->shard, request_names[kind]);
     g_autofree char *authorization = g_strconcat("Authorization: " BEARER, owner->question, NULL);
     struct curl_slist *headers = curl_slist_append(NULL, authorization);
-    Watchdog watchdog = {peer, owner->epoch, 0, g_get_monotonic_time(),
-                         kind == SHARD_REQUEST_PING || kind == SHARD_REQUEST_OUTLINE ||
-                             kind == SHARD_REQUEST_LIST || kind == SHARD_REQUEST_ARRIVALS};
+    Watchdog watchdog = {peer, owner, kind, .heard_at = g_get_monotonic_time()};
     curl_easy_setopt(peer->curl, CURLOPT_URL, url);
     curl_easy_setopt(peer->curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(peer->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request.length);
