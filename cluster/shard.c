@@ -50,7 +50,10 @@ Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GE
 
 bool shard_close(Shard *shard, GError **error)
 {
-    g_clear_pointer(&shard->owner.url, g_free);
+    /* The files of a shard that has not caught up may lack stories that a dead owner had shown. Its
+     * URL then stays, so that nobody answers from them, and the next owner catches up too. */
+    if (atomic_load(&shard->answers))
+        g_clear_pointer(&shard->owner.url, g_free);
     bool closed = window_close(shard->window, error) &&
                   shard_owner_write(shard->directory, &shard->owner, error);
     shard_free(shard);

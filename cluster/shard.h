@@ -49,8 +49,8 @@ typedef struct {
 /* `url` is this node's, or NULL for a command that writes a stopped cluster. */
 Shard *shard_open(const WindowConfig *config, Corpus corpus, const char *url, GError **error);
 
-/* Makes everything durable and takes the URL out of the owner file. Frees the shard, even if
- * that fails. */
+/* Makes everything durable and, if the shard answers, takes the URL out of the owner file. Frees
+ * the shard, even if that fails. */
 bool shard_close(Shard *shard, GError **error);
 
 /* Frees a shard that another process may have taken, and writes nothing. */
@@ -65,6 +65,5 @@ void shard_announce(Shard *shard, const char *lines);
 Snapshot *shard_outline(Shard *shard, Slice sums_request, Buffer *report, Outline *outline,
                         GError **error);
 
-/* Serves a request, and appends its reply. None is served while the shard catches up, but a ping.
- */
+/* Serves a request, and appends its reply. While the shard catches up, it serves only a ping. */
 bool shard_serve(Shard *shard, ShardRequestKind kind, Slice request, Buffer *reply, GError **error);

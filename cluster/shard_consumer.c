@@ -131,9 +131,13 @@ static Shard *release_shard(ShardConsumer *consumer, unsigned number)
 static void close_shard(ShardConsumer *consumer, unsigned number)
 {
     consumer->readers[number].assigned = false;
-    Shard *shard = release_shard(consumer, number);
+    Shard *shard = held_shard(consumer, number);
     if (!shard)
         return;
+    /* Nobody answers for a shard while it closes, so the long part of that is done beforehand. If
+     * this fails, closing the shard fails too, and reports it. */
+    window_wait_durable(shard->window, window_submitted(shard->window), WINDOW_FOREVER, NULL);
+    release_shard(consumer, number);
     g_info("gave up shard %u", number);
     /* If another node has opened the shard meanwhile, this last commit is fenced. */
     uint64_t epoch = shard->owner.epoch;
