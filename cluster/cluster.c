@@ -52,6 +52,7 @@ bool cluster_close(Cluster *cluster, GError **error)
         g_queue_clear_full(&slot->peers, (GDestroyNotify)peer_free);
         g_clear_pointer(&slot->files, store_view_free);
         listing_clear(&slot->listing);
+        g_free(slot->listed_damage);
         g_free(slot->directory);
     }
     g_clear_pointer(&cluster->watch_list, shared_watch_list_free);

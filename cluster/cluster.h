@@ -58,7 +58,7 @@ typedef struct {
     bool taken_over; /* Outline.taken_over has been true of all shards at once */
     json_t *reject_counts;
     char *problem; /* why it failed, or NULL */
-    char *damage;  /* as snapshot_damage gives it */
+    char *damage;  /* as snapshot_damage gives it, whether an owner or this node has found it */
     char *notices; /* the lines that the shards' nodes have announced, perhaps repeated; or NULL */
 } ClusterSummary;
 

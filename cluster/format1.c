@@ -4,6 +4,7 @@
 #include "cluster/limits.h"
 #include "cluster/router_offsets.h"
 #include "cluster/state.h"
+#include "index/segment/identities.h"
 
 static bool has_read_topic(Cluster *cluster)
 {
@@ -22,14 +23,37 @@ static bool check_topic_is_read(Cluster *cluster, GError **error)
                              "not every shard has a node that has read what waited in Kafka"));
 }
 
+/* A written segment is named by its path. */
+static bool has_unwritten_keys(const Snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->part_count; i++) {
+        const Segment *segment = snapshot->parts[i].segment;
+        if (segment_has_format1_keys(segment) && !strchr(segment_name(segment), G_DIR_SEPARATOR))
+            return true;
+    }
+    return false;
+}
+
+/* No old identity is added once the topic has been read. So when the files have them all, the
+ * nodes need not be asked again. */
+static Snapshot *stories_with_keys(Cluster *cluster, GError **error)
+{
+    if (atomic_load(&cluster->has_written_format1_keys))
+        return cluster_durable_snapshot(cluster, error);
+    g_autoptr(Snapshot) sharded = cluster_snapshot(cluster, error);
+    Snapshot *snapshot = sharded ? snapshot_fetch(sharded, error) : NULL;
+    if (snapshot && has_read_topic(cluster) && !has_unwritten_keys(snapshot))
+        atomic_store(&cluster->has_written_format1_keys, true);
+    return snapshot;
+}
+
 Format1Keys *cluster_format1_keys(Cluster *cluster, GError **error)
 {
     if (!cluster->metadata.from_format1)
         return format1_keys_new(NULL);
     if (!check_topic_is_read(cluster, error))
         return NULL;
-    g_autoptr(Snapshot) sharded = cluster_snapshot(cluster, error);
-    g_autoptr(Snapshot) snapshot = sharded ? snapshot_fetch(sharded, error) : NULL;
+    g_autoptr(Snapshot) snapshot = stories_with_keys(cluster, error);
     return snapshot ? format1_keys_new(snapshot) : NULL;
 }
 

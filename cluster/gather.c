@@ -17,7 +17,6 @@ static ClusterView *view_all(Cluster *cluster, bool is_stopped, int64_t deadline
             g_prefix_error(error, "shard %u: ", i);
             return NULL;
         }
-        shard_view_forget_older(&view->shards[i], cluster, i);
     }
     return g_steal_pointer(&view);
 }
@@ -179,15 +178,17 @@ Snapshot *cluster_durable_snapshot(Cluster *cluster, GError **error)
     return snapshot_fetch(sharded, error);
 }
 
+void cluster_tidy_listings(Cluster *cluster, const Snapshot *snapshot)
+{
+    for (unsigned i = 0; i < cluster->metadata.shards; i++)
+        shard_view_tidy_listing(&cluster_view_of(snapshot)->shards[i], cluster, i);
+}
+
 void cluster_release_snapshot(Cluster *cluster)
 {
-    g_autoptr(Snapshot) snapshot = g_steal_pointer(&cluster->snapshot);
-    if (!snapshot)
-        return;
-    const ClusterView *view = cluster_view_of(snapshot);
-    held_pins_remove(cluster->pins, view->pin);
+    g_clear_pointer(&cluster->snapshot, snapshot_unref);
     for (unsigned i = 0; i < cluster->metadata.shards; i++)
-        shard_view_release_pins(&view->shards[i], cluster, i);
+        shard_view_release_pins(cluster, i);
 }
 
 typedef struct {
@@ -250,6 +251,9 @@ ClusterSummary cluster_summary(Cluster *cluster)
     ClusterSummary summary = cluster->summary;
     summary.reject_counts = json_deep_copy(summary.reject_counts);
     summary.problem = g_strdup(summary.problem);
+    /* A file may be fine for its owner, which has it mapped or has not read that part of it. */
+    for (unsigned i = 0; i < cluster->metadata.shards && !summary.damage; i++)
+        summary.damage = cluster->places[i].listed_damage;
     summary.damage = g_strdup(summary.damage);
     summary.notices = g_strdup(summary.notices);
     return summary;

@@ -24,7 +24,7 @@
 #define CLUSTER_IDLE_PEERS 2
 
 /* A cluster that release 0.1 wrote lets go this often of the files in which it looks up the old
- * keys. That reads the other nodes' stories, and the keys themselves do not change. */
+ * keys. That maps every file again, and the keys themselves do not change. */
 #define CLUSTER_FORMAT1_INTERVAL 60000
 
 /* A query waits this long for a shard that is changing hands, and then fails and names it. */

@@ -309,6 +309,8 @@ static void *follow_shards(void *context)
         if (snapshot && logged)
             g_message("every shard answers again");
         logged = lasting;
+        if (snapshot)
+            cluster_tidy_listings(node->cluster, snapshot);
         renew_format1_keys(node);
     }
     return NULL;

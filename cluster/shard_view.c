@@ -63,6 +63,7 @@ static void forget_files(ShardSlot *slot)
 static bool view_remote(ShardView *view, Cluster *cluster, unsigned number,
                         const ViewRequest *request, GError **error)
 {
+    atomic_store(&cluster->places[number].has_pins, true);
     g_auto(Buffer) body = {0};
     held_pins_write(cluster->pins, &body);
     pin_name_write(request->pin, &body);
@@ -144,13 +145,31 @@ void shard_view_list_arrivals(const ShardView *view, Cluster *cluster, unsigned 
                    PEER_UNLIMITED, list, NULL);
 }
 
-/* A file that could not be opened is looked for again each time. */
-static bool is_listed(const ShardSlot *slot, const ShardView *view)
+/* The caller holds the slot's listing_lock, here and for update_listing. */
+static bool listing_is_damaged(const ShardSlot *slot)
 {
-    if (!slot->listing.snapshot || slot->listed_version != view->outline.version)
+    g_autofree char *damage =
+        slot->listing.snapshot ? snapshot_damage(slot->listing.snapshot) : NULL;
+    return damage != NULL;
+}
+
+/* A file that could not be opened is looked for again each time. */
+static bool update_listing(const ShardView *view, Cluster *cluster, unsigned number, GError **error)
+{
+    ShardSlot *slot = &cluster->places[number];
+    slot->listed_at = g_get_monotonic_time();
+    if (slot->listing.snapshot && slot->listed_version == view->outline.version &&
+        !listing_is_damaged(slot))
+        return true;
+    g_auto(Buffer) request = {0};
+    g_auto(Buffer) reply = {0};
+    listing_ask(&slot->listing, &request);
+    if (!ask_about_view(view, cluster, number, SHARD_REQUEST_LIST, slice_of_buffer(&request),
+                        PEER_UNLIMITED, &reply, error) ||
+        !listing_read(&slot->listing, slot->directory, slice_of_buffer(&reply), error))
         return false;
-    g_autofree char *damage = snapshot_damage(slot->listing.snapshot);
-    return damage == NULL;
+    slot->listed_version = view->outline.version;
+    return true;
 }
 
 Snapshot *shard_view_fetch(const ShardView *view, Cluster *cluster, unsigned number, GError **error)
@@ -159,38 +178,36 @@ Snapshot *shard_view_fetch(const ShardView *view, Cluster *cluster, unsigned num
         return snapshot_ref(view->stories);
     ShardSlot *slot = &cluster->places[number];
     LOCK_GUARD(&slot->listing_lock);
-    if (!is_listed(slot, view)) {
-        g_auto(Buffer) request = {0};
-        g_auto(Buffer) reply = {0};
-        listing_ask(&slot->listing, &request);
-        if (!ask_about_view(view, cluster, number, SHARD_REQUEST_LIST, slice_of_buffer(&request),
-                            PEER_UNLIMITED, &reply, error) ||
-            !listing_read(&slot->listing, slot->directory, slice_of_buffer(&reply), error))
-            return NULL;
-        slot->listed_version = view->outline.version;
-    }
-    slot->listed_at = g_get_monotonic_time();
-    return snapshot_ref(slot->listing.snapshot);
+    return update_listing(view, cluster, number, error) ? snapshot_ref(slot->listing.snapshot)
+                                                        : NULL;
 }
 
-void shard_view_forget_older(const ShardView *view, Cluster *cluster, unsigned number)
+/* A damaged listing is renewed and not freed, so that the damage is reported until it is gone. */
+void shard_view_tidy_listing(const ShardView *view, Cluster *cluster, unsigned number)
 {
     ShardSlot *slot = &cluster->places[number];
     if (pthread_mutex_trylock(&slot->listing_lock) != 0)
         return;
     int64_t unused = g_get_monotonic_time() - slot->listed_at;
-    if (slot->listing.snapshot && slot->listed_version != view->outline.version &&
-        unused > CLUSTER_LISTING_MEMORY * G_TIME_SPAN_MILLISECOND)
+    bool is_old = unused > CLUSTER_LISTING_MEMORY * G_TIME_SPAN_MILLISECOND;
+    if (is_old && !view->stories && listing_is_damaged(slot))
+        update_listing(view, cluster, number, NULL);
+    else if (view->stories || (is_old && slot->listed_version != view->outline.version))
         listing_clear(&slot->listing);
+    char *damage = slot->listing.snapshot ? snapshot_damage(slot->listing.snapshot) : NULL;
     pthread_mutex_unlock(&slot->listing_lock);
+    LOCK_GUARD(&cluster->lock);
+    g_free(slot->listed_damage);
+    slot->listed_damage = damage;
 }
 
-void shard_view_release_pins(const ShardView *view, Cluster *cluster, unsigned number)
+void shard_view_release_pins(Cluster *cluster, unsigned number)
 {
-    if (view->stories)
-        return;
+    const ShardSlot *slot = &cluster->places[number];
     int64_t deadline = g_get_monotonic_time() + CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND;
-    ShardView last = {.owner = view->owner};
-    view_remote(&last, cluster, number, &(ViewRequest){.limits = {deadline, NULL}}, NULL);
-    outline_clear(&last.outline);
+    ShardView last = {0};
+    if (atomic_load(&slot->has_pins) && shard_owner_read(slot->directory, &last.owner, NULL) &&
+        last.owner.url)
+        view_remote(&last, cluster, number, &(ViewRequest){.limits = {deadline, NULL}}, NULL);
+    shard_view_clear(&last);
 }

@@ -34,8 +34,8 @@ bool shard_view_take_durable(ShardView *view, Cluster *cluster, unsigned number,
 Snapshot *shard_view_fetch(const ShardView *view, Cluster *cluster, unsigned number,
                            GError **error);
 
-/* Frees what was fetched for an older view than this one, once it has not been used for a while. */
-void shard_view_forget_older(const ShardView *view, Cluster *cluster, unsigned number);
+/* Does one shard's part of cluster_tidy_listings. */
+void shard_view_tidy_listing(const ShardView *view, Cluster *cluster, unsigned number);
 
 /* Has the node of the view's stories answer the query. */
 bool shard_view_ask(const ShardView *view, Cluster *cluster, unsigned number,
@@ -45,5 +45,5 @@ bool shard_view_ask(const ShardView *view, Cluster *cluster, unsigned number,
 void shard_view_list_arrivals(const ShardView *view, Cluster *cluster, unsigned number,
                               const ShardView *earlier, TimeRange range, Buffer *list);
 
-/* Tells the view's node which pins this process still holds, if it answers at once. */
-void shard_view_release_pins(const ShardView *view, Cluster *cluster, unsigned number);
+/* Tells the shard's node which pins this process still holds, if it answers at once. */
+void shard_view_release_pins(Cluster *cluster, unsigned number);

@@ -24,6 +24,7 @@ typedef struct {
     Shard *held;           /* NULL unless this process writes it; guarded by the cluster's `lock` */
     ShardCounter *counter; /* NULL unless this process is a node */
     GQueue peers;          /* of the Peer that are not in use; guarded by the cluster's `lock` */
+    atomic_bool has_pins;  /* this process has asked another for an outline of it */
 
     pthread_mutex_t files_lock; /* guards `files` */
     StoreView *files;           /* NULL unless the shard has no node */
@@ -32,6 +33,7 @@ typedef struct {
     Listing listing;              /* the stories that were last fetched from another node */
     uint64_t listed_version;
     int64_t listed_at;
+    char *listed_damage; /* snapshot_damage of the listing; guarded by the cluster's `lock` */
 } ShardSlot;
 
 struct Cluster {
@@ -46,6 +48,8 @@ struct Cluster {
     pthread_cond_t returned; /* signals that a borrowed shard has been returned */
     ClusterSummary summary;
     WindowCounts departed; /* of the shards that it has given up, so that no counter falls */
+
+    atomic_bool has_written_format1_keys; /* the shards' files have all the old identities */
 
     HeldPins *pins;
     ShardSource sums;            /* of a node's watches */
@@ -86,6 +90,10 @@ bool cluster_may_retry(const GError *error);
 /* Works as peer_ask does, on a connection that is kept for the next request. */
 bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, ShardRequestKind kind,
                  Slice request, PeerLimits limits, Buffer *reply, GError **error);
+
+/* Frees the stories that were fetched and have gone out of date, and notes any damage in the rest.
+ * `snapshot` is a recent one of cluster_snapshot. A node calls this regularly. */
+void cluster_tidy_listings(Cluster *cluster, const Snapshot *snapshot);
 
 /* Drops the cluster's snapshot, and tells the other nodes that they need not keep its stories. */
 void cluster_release_snapshot(Cluster *cluster);

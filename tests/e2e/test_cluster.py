@@ -20,6 +20,7 @@ QUESTIONS = [
     ("ratio", {"q": "gas", "by": "1d", "distinct": "true", "tone": "true"}),
     ("count", {"q": "oil", "split": "source", "distinct": "true", "tone": "true"}),
     ("ratio", {"watches": "true", "by": "1d", "rolling": "3d", "tz": "Asia/Kolkata"}),
+    ("stats", {"by": "day"}),
     ("top", {}),
     ("trending", {}),
     ("storylines", {"members": "true", "limit": "0"}),
@@ -233,10 +234,34 @@ def test_counts_and_watches_read_no_other_nodes_segments(scene):
 
     wait_for(lambda: scene.redis.hourly("oil"), {"2020-01-05T10:00:00Z": (60, 60)})
     assert first.get("/api/count", q="oil", tone="true")[0]["hits"] == 60
+    [stats] = first.get("/api/stats")
+    assert (stats["stories"], stats["days"]) == (
+        60,
+        [{"time": "2020-01-05T00:00:00Z", "stories": 60}],
+    )
     assert "no story has a tag" in scene.tidings.run("count", "dsk:d1", status=2).stderr
     assert not mapped() & theirs
     assert len(first.get("/api/search", q="oil", limit="100")) == 60
     assert mapped() >= theirs
+
+
+def test_damage_that_only_another_node_sees_is_a_problem_until_it_is_gone(scene):
+    first, second = scene.join(), scene.join()
+    scene.settle(first, second)
+    scene.tidings.replay(story(f"oil {n}", f"2020-01-05 10:00:{n:02}") for n in range(60))
+    [lost] = scene.tidings.data.glob(f"shard-{min(scene.shards(second)):03}/*/*.segment")
+    lost.rename(lost.with_suffix(".moved"))
+
+    def is_reported():
+        return lost.name in str(first.get("/api/health")[0]["problems"])
+
+    assert len(second.get("/api/search", q="oil", limit="100")) == 60
+    search = ["search", "oil", "--limit", "100", "--server", first.url]
+    assert lost.name in scene.tidings.run(*search, status=1).stderr
+    wait_for(is_reported)
+    lost.with_suffix(".moved").rename(lost)
+    scene.tidings.run(*search)
+    wait_for(is_reported, False)
 
 
 def test_queries_go_on_while_nodes_join_and_stop(scene):
