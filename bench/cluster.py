@@ -22,6 +22,14 @@ LOOK_SECONDS = 0.05
 # Common words, so that the text of nearly every story is read.
 HEAVY_QUERY = {"q": "(t* OR s*) NEAR/3 (a* OR o*) NEAR/3 (i* OR c*)", "by": "1d"}
 HEAVY_RUNS = 5
+BACKLOG_RUNS = 3
+READERS = {  # how many processes, and whether they are a cluster
+    "A plain monitor": (1, False),
+    "A cluster of one": (1, True),
+    "A cluster of two": (2, True),
+}
+ONE_NODE_TARGET = 0.7
+TWO_NODES_TARGET = 1.6
 
 
 def count(node: Monitor) -> int | None:
@@ -70,6 +78,15 @@ def backlog(kafka: Kafka, data: Path, corpus: Corpus, number: int, clustered: bo
         started = time.monotonic()
         wait_until("the backlog", lambda: health(running[0], "stories") == len(corpus.lines))
         return time.monotonic() - started
+
+
+def best_backlogs(kafka: Kafka, data: Path, corpus: Corpus) -> dict[str, float]:
+    """The readers take turns, since the broker gets faster as it warms up."""
+    runs = [
+        {name: backlog(kafka, data, corpus, *reader) for name, reader in READERS.items()}
+        for _ in range(BACKLOG_RUNS)
+    ]
+    return {name: min(run[name] for run in runs) for name in READERS}
 
 
 def settle(running: list[Monitor], partitions: int) -> None:
@@ -122,11 +139,7 @@ def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
     large = corpora.tenfold(corpus)
     data = scratch / "data"
     with kafka_broker(scratch) as kafka:
-        times = {
-            "A plain monitor": backlog(kafka, data, large, 1, clustered=False),
-            "A cluster of one": backlog(kafka, data, large, 1, clustered=True),
-            "A cluster of two": backlog(kafka, data, large, 2, clustered=True),
-        }
+        times = best_backlogs(kafka, data, large)
         alone, shared = heavy_query(kafka, data, large)
         recovery = failover(kafka, data, corpus)
     rows = (
@@ -135,8 +148,10 @@ def scale_out(report: Report, scratch: Path, corpus: Corpus) -> None:
     )
     title = f"A backlog of {large.name}, each node pinned to a core, beside the broker"
     report.table(title, ["Reader", "Time", "Stories/s"], rows)
-    report.say(
-        f"A heavy query took {duration(alone)} on one node and {duration(shared)} on two, "
-        f"which is {alone / shared:.2f} times as fast."
-    )
+    rate = times["A plain monitor"] / times["A cluster of one"]
+    label = "A cluster of one, against a plain monitor"
+    report.at_least(label, large.name, rate, ONE_NODE_TARGET, "×")
+    report.say(f"A heavy query took {duration(alone)} on one node and {duration(shared)} on two.")
+    label = "One heavy query on two nodes, against one"
+    report.at_least(label, large.name, alone / shared, TWO_NODES_TARGET, "×")
     report.say(f"After one of two nodes was killed, the other answered in {duration(recovery)}.")
