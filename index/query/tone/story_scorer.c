@@ -11,6 +11,7 @@ struct StoryScorer {
     Buffer ends;  /* uint32_t: the piece past each sentence */
     ToneStory story;
     StoryTone kept;
+    uint32_t last_scored; /* the sentence that `sentences` has read, or UINT32_MAX */
 };
 
 StoryScorer *story_scorer_new(const ToneModel *model)
@@ -41,6 +42,7 @@ uint32_t story_scorer_open(StoryScorer *scorer, const Segment *segment, uint32_t
     sentences_find(table.flags, forms, title_count, count, &scorer->ends);
     scorer->story = (ToneStory){forms, title_count, count};
     scorer->kept = story_kept_tone(segment, story);
+    scorer->last_scored = UINT32_MAX;
     sentence_scorer_use_segment(scorer->sentences, segment);
     return (uint32_t)BUFFER_COUNT(&scorer->ends, uint32_t);
 }
@@ -56,6 +58,10 @@ int story_scorer_score(StoryScorer *scorer, uint32_t sentence, const ToneSpan *t
     if (sentence < scorer->kept.count && scorer->kept.scores[sentence] != TONE_UNKNOWN &&
         !sentence_scorer_has_entry(scorer->sentences, &scorer->story, span))
         return scorer->kept.scores[sentence];
+    if (sentence == scorer->last_scored)
+        return sentence_scorer_score_again(scorer->sentences, &scorer->story, targets,
+                                           target_count);
+    scorer->last_scored = sentence;
     return sentence_scorer_score(scorer->sentences, &scorer->story, span, targets, target_count);
 }
 
