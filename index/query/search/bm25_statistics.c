@@ -50,7 +50,7 @@ static void collect(void *partial, SegmentSelection *all)
     for (guint i = 0; i < statistics->terms->len; i++) {
         Bm25Term *term = &g_array_index(statistics->terms, Bm25Term, i);
         all->hits = boolean_matches(matcher, term->phrase, live, all->range, scratch);
-        interval_sums_add(all, (Intervals){starts, 1, NULL},
+        interval_sums_add(all, (Intervals){.starts = starts, .count = 1},
                           (IntervalSums){.hits = &term->stories});
         scratch->top = mark;
     }
