@@ -20,18 +20,28 @@ typedef struct {
     Cause cause;
 } FiredAlert;
 
-typedef struct {
-    const AlertSubject *subject;
-    const Buffer *fired; /* of FiredAlert */
-} FiredAlerts;
+enum {
+    /* A round ends once this many alerts have fired. */
+    ROUND_ALERTS = 64
+};
 
-/* The state of the scan within one hour. */
+/* Hours must be scanned in order, but evidence can be gathered in any. So the scan goes in rounds,
+ * in each of which the other cores gather the evidence for the alerts of the round before. */
 typedef struct {
     const AlertSubject *subject;
     const ScanRange *range;
     Episode *episode;
     GPtrArray *alerts;
-    Buffer *fired; /* of FiredAlert */
+    Query *everything; /* NULL until a total is counted */
+    uint32_t next;     /* the index among the range's hits of the next hour */
+    Buffer fired;      /* the FiredAlerts of this round */
+    Buffer earlier;    /* those of the round before */
+} Scan;
+
+/* The state of the scan within one hour. */
+typedef struct {
+    const AlertSubject *subject;
+    Scan *whole;
     RuleHistory history;
     Buffer hits; /* of ScanHit, oldest first */
     SourceSet sources;
@@ -81,9 +91,11 @@ static void advance(HourScan *scan, const ScanHit *hit)
 static bool count_total(HourScan *scan, GError **error)
 {
     const AlertSubject *subject = scan->subject;
-    g_autoptr(Query) everything = query_parse("*", query_corpus(subject->query), NULL, NULL);
-    const Selection so_far = {
-        everything, subject->where, {hour_start(scan->history.hour), scan->moment.time + 1}};
+    if (!scan->whole->everything)
+        scan->whole->everything = query_parse("*", query_corpus(subject->query), NULL, NULL);
+    const Selection so_far = {scan->whole->everything,
+                              subject->where,
+                              {hour_start(scan->history.hour), scan->moment.time + 1}};
     Tally tally;
     if (!tally_snapshot(subject->query_context, subject->snapshot, &so_far, false, &tally, error))
         return false;
@@ -94,7 +106,8 @@ static bool count_total(HourScan *scan, GError **error)
 static size_t list_findings(const HourScan *scan, const RuleSettings *settings,
                             RuleFinding findings[RULE_FINDINGS])
 {
-    size_t count = rule_find(&scan->history, &scan->moment, scan->episode, settings, findings);
+    size_t count =
+        rule_find(&scan->history, &scan->moment, scan->whole->episode, settings, findings);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (!(scan->short_of_sources & 1U << findings[i].number))
@@ -130,14 +143,14 @@ static bool confirm(HourScan *scan, const RuleFinding *finding, const RuleSettin
 static void accept(HourScan *scan, const RuleFinding *finding, const RuleSettings *settings)
 {
     const AlertSubject *subject = scan->subject;
-    rule_accept(&scan->history, &scan->moment, finding, settings, scan->episode);
+    rule_accept(&scan->history, &scan->moment, finding, settings, scan->whole->episode);
     if (!finding->fires || settings->is_backfill || subject->mode == SCAN_BACKFILL ||
-        scan->moment.time < scan->range->reported.from)
+        scan->moment.time < scan->whole->range->reported.from)
         return;
     Alert *alert = rule_describe(&scan->history, &scan->moment, finding, settings);
-    g_ptr_array_add(scan->alerts, alert);
+    g_ptr_array_add(scan->whole->alerts, alert);
     subject_name_alert(subject, alert);
-    BUFFER_PUSH(scan->fired, FiredAlert, (FiredAlert){alert, cause_of(scan, finding)});
+    BUFFER_PUSH(&scan->whole->fired, FiredAlert, (FiredAlert){alert, cause_of(scan, finding)});
 }
 
 static bool test_moment(HourScan *scan, bool is_backfill, GError **error)
@@ -145,7 +158,8 @@ static bool test_moment(HourScan *scan, bool is_backfill, GError **error)
     const AlertSubject *subject = scan->subject;
     const RuleSettings settings = {subject->rules, subject->sensitivity, is_backfill};
     RuleFinding findings[RULE_FINDINGS];
-    if (scan->moment.time < scan->episode->fired_at || !list_findings(scan, &settings, findings))
+    if (scan->moment.time < scan->whole->episode->fired_at ||
+        !list_findings(scan, &settings, findings))
         return true;
     if (!count_total(scan, error))
         return false;
@@ -165,7 +179,7 @@ static bool test_moment(HourScan *scan, bool is_backfill, GError **error)
 /* Hits that have the same time are tested together, since their order means nothing. */
 static bool scan_hour(HourScan *scan, Hour hour, GError **error)
 {
-    const ScanRange *range = scan->range;
+    const ScanRange *range = scan->whole->range;
     rule_history_init(&scan->history, range->hits, range->totals, hour);
     const TimeRange times = {hour_start(hour), MIN(hour_start(hour + 1), range->reported.to)};
     if (!subject_search(scan->subject, times, SEARCH_OLDEST, true, note_hit, scan, error))
@@ -184,40 +198,63 @@ static bool scan_hour(HourScan *scan, Hour hour, GError **error)
     return true;
 }
 
-static void gather_evidence(Worker *worker, size_t number, void *data)
+static bool has_hours_left(const Scan *scan)
 {
-    const FiredAlerts *all = data;
-    const FiredAlert *fired = BUFFER_ITEMS(all->fired, FiredAlert) + number;
-    AlertSubject subject = *all->subject;
-    subject.query_context = worker->context;
+    const HourSeries *hits = scan->range->hits;
+    return scan->next < hits->count &&
+           hour_start(hits->cells[scan->next].hour) < scan->range->reported.to;
+}
+
+static bool scan_round(Scan *scan, GError **error)
+{
+    const AlertSubject *subject = scan->subject;
+    const ScanRange *range = scan->range;
+    const RuleSettings loosest = {subject->rules, subject->sensitivity, subject->mode != SCAN_PAST};
+    while (has_hours_left(scan) && BUFFER_COUNT(&scan->fired, FiredAlert) < ROUND_ALERTS) {
+        const HourCell *cell = &range->hits->cells[scan->next++];
+        if (cell->count == 0 || !rule_may_find(range->hits, range->totals, cell->hour,
+                                               &(RuleMoment){0}, scan->episode, &loosest))
+            continue;
+        g_auto(HourScan) hour = {subject, scan, .sources = source_set_new(),
+                                 .negative_sources = source_set_new()};
+        if (!scan_hour(&hour, cell->hour, error))
+            return false;
+    }
+    return true;
+}
+
+static bool gather_evidence(const Scan *scan, size_t number, QueryContext *context, GError **error)
+{
+    const FiredAlert *fired = BUFFER_ITEMS(&scan->earlier, FiredAlert) + number;
+    AlertSubject subject = *scan->subject;
+    subject.query_context = context;
+    return evidence_gather(&subject, fired->cause, fired->alert, error);
+}
+
+/* The first task scans. It runs on the calling thread, and so with the subject's context. */
+static void run_task(Worker *worker, size_t task, void *scan)
+{
     GError *error = NULL;
-    if (!evidence_gather(&subject, fired->cause, fired->alert, &error))
+    if (!(task == 0 ? scan_round(scan, &error)
+                    : gather_evidence(scan, task - 1, worker->context, &error)))
         worker_fail(worker, error);
 }
 
 bool scan_run(const AlertSubject *subject, const ScanRange *range, Episode *episode,
               GPtrArray *alerts, GError **error)
 {
-    const RuleSettings loosest = {subject->rules, subject->sensitivity, subject->mode != SCAN_PAST};
-    g_auto(Buffer) fired = {0};
-    for (uint32_t i = hours_find(range->hits, range->from); i < range->hits->count; i++) {
-        const HourCell *cell = &range->hits->cells[i];
-        if (hour_start(cell->hour) >= range->reported.to)
-            break;
-        if (cell->count == 0 || !rule_may_find(range->hits, range->totals, cell->hour,
-                                               &(RuleMoment){0}, episode, &loosest))
-            continue;
-        g_auto(HourScan) scan = {subject,
-                                 range,
-                                 episode,
-                                 alerts,
-                                 &fired,
-                                 .sources = source_set_new(),
-                                 .negative_sources = source_set_new()};
-        if (!scan_hour(&scan, cell->hour, error))
-            return false;
+    Scan scan = {subject, range, episode, alerts, .next = hours_find(range->hits, range->from)};
+    bool succeeded = true;
+    while (succeeded && (has_hours_left(&scan) || scan.fired.length > 0)) {
+        buffer_clear(&scan.earlier);
+        scan.earlier = scan.fired;
+        scan.fired = (Buffer){0};
+        const ParallelLoop round = {1 + BUFFER_COUNT(&scan.earlier, FiredAlert), run_task,
+                                    .data = &scan};
+        succeeded = parallel_run_calls(subject->query_context, &round, error);
     }
-    const ParallelLoop gathering = {BUFFER_COUNT(&fired, FiredAlert), gather_evidence,
-                                    .data = &(FiredAlerts){subject, &fired}};
-    return parallel_run_calls(subject->query_context, &gathering, error);
+    buffer_clear(&scan.fired);
+    buffer_clear(&scan.earlier);
+    g_clear_pointer(&scan.everything, query_unref);
+    return succeeded;
 }

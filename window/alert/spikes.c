@@ -1,5 +1,6 @@
 #include "window/alert/spikes.h"
 
+#include "index/query/parallel.h"
 #include "window/alert/new_stories.h"
 #include "window/alert/scan.h"
 #include "window/hourly/counting.h"
@@ -10,17 +11,57 @@ enum {
     LEAD_IN_HOURS = 7 * DAY_HOURS
 };
 
-/* Counts the hits of `subject`, and the totals under its `where`. */
+typedef struct {
+    const CountSubject *subject;
+    const GArray *parts; /* of DeltaPart */
+    HourSeries *hits;
+    HourSeries *totals;
+} History;
+
+/* What one thread has counted. */
+typedef struct {
+    Counting counting;
+    HourSeries hits;
+    HourSeries totals;
+} PartialHistory;
+
+static void count_part(Worker *worker, size_t number, void *data)
+{
+    const History *history = data;
+    const CountSubject *subject = history->subject;
+    PartialHistory *own = worker->state;
+    if (!own) {
+        own = worker->state = g_new0(PartialHistory, 1);
+        counting_init(&own->counting, worker->context, query_corpus(subject->query));
+    }
+    const DeltaPart *part = &g_array_index(history->parts, DeltaPart, number);
+    const CountSubject all = {NULL, subject->where, subject->from, subject->to};
+    GError *error = NULL;
+    if (!counting_add(&own->counting, subject, part, &own->hits, &error) ||
+        !counting_add(&own->counting, &all, part, &own->totals, &error))
+        worker_fail(worker, error);
+}
+
+static void add_partial(Worker *worker, void *data)
+{
+    const History *history = data;
+    g_autofree PartialHistory *own = worker->state;
+    hours_add(history->hits, &own->hits, 0);
+    hours_add(history->totals, &own->totals, 0);
+    hours_clear(&own->hits);
+    hours_clear(&own->totals);
+    counting_clear(&own->counting);
+}
+
+/* Counts the hits of `subject`, and the totals under its `where`, on all idle cores. */
 static bool count_history(QueryContext *query_context, const Snapshot *snapshot,
                           const CountSubject *subject, HourSeries *hits, HourSeries *totals,
                           GError **error)
 {
-    g_autoptr(GArray) stories = delta_between(NULL, snapshot, NULL);
-    g_auto(Counting) counting = {0};
-    counting_init(&counting, query_context, query_corpus(subject->query));
-    const CountSubject all = {NULL, subject->where, subject->from, subject->to};
-    return counting_add_all(&counting, subject, stories, hits, error) &&
-           counting_add_all(&counting, &all, stories, totals, error);
+    g_autoptr(GArray) parts = delta_between(NULL, snapshot, NULL);
+    History history = {subject, parts, hits, totals};
+    return parallel_run_calls(
+        query_context, &(ParallelLoop){parts->len, count_part, add_partial, &history}, error);
 }
 
 static bool find_unusual(const AlertSubject *subject, TimeRange range, GPtrArray *alerts,
