@@ -19,8 +19,8 @@ typedef struct {
     const Documents *documents;
     uint32_t *cluster_of; /* for each document */
     Centroid *centroids;  /* for each document; its size is 0 unless it names a cluster */
-    Arena vectors;
-    float *sums; /* scratch space for each term, which is zero between calls */
+    Buffer vectors;       /* an Arena for each thread that has made any of them */
+    float *sums;          /* scratch space for each term, which is zero between calls */
 } Clusters;
 
 /* Makes a cluster of each document. The arrays are in `arena`. */

@@ -26,8 +26,10 @@
 
 enum {
     WORK_SEARCH = 2000,
-    /* A thread takes this many consecutive documents at a time. */
-    TASK_DOCUMENTS = 512,
+    /* A thread takes at least this many consecutive documents at a time. Of very many it takes
+     * more, so that it seldom reads the centroids that another thread is changing. */
+    TASK_DOCUMENTS_MIN = 512,
+    TASKS_PER_THREAD = 32,
 };
 
 typedef struct {
@@ -54,6 +56,7 @@ struct Clustering {
     Arena round; /* reset for each round, and holds `index` and `merges` */
     NeighbourIndex *index;
     DocumentStep step;
+    size_t task_documents;
     float threshold;
     ClusterMerge *merges; /* the one that each cluster proposes; its similarity is 0 for none */
 };
@@ -68,7 +71,7 @@ static void run_steps(Worker *worker, size_t task, void *data)
                              ARENA_ZEROS(arena, float, documents->term_count)};
         worker->state = arena_copy(arena, &searcher, sizeof searcher);
     }
-    size_t size = parallel_task_size(worker->context, TASK_DOCUMENTS);
+    size_t size = clustering->task_documents;
     uint32_t end = (uint32_t)MIN((task + 1) * size, documents->count);
     for (uint32_t document = (uint32_t)(task * size);
          document < end && query_context_spend(worker->context, WORK_SEARCH); document++)
@@ -81,8 +84,11 @@ static void for_each_document(Clustering *clustering, DocumentStep step)
     QueryContext *context = clustering->context;
     clustering->index = neighbour_index_build(&clustering->clusters, &clustering->round, context);
     clustering->step = step;
-    size_t size = parallel_task_size(context, TASK_DOCUMENTS);
-    size_t tasks = (clustering->clusters.documents->count + size - 1) / size;
+    size_t count = clustering->clusters.documents->count;
+    size_t share = count / TASKS_PER_THREAD / parallel_width(context);
+    size_t size = clustering->task_documents =
+        parallel_task_size(context, MAX(share, TASK_DOCUMENTS_MIN));
+    size_t tasks = (count + size - 1) / size;
     parallel_run(context, &(ParallelLoop){tasks, run_steps, .data = clustering});
 }
 
