@@ -22,13 +22,20 @@ typedef struct {
     size_t words; /* of the last stretch, while they are being cut */
 } NgramRun;
 
+/* One thread's rows that wait for their turn. */
+typedef struct {
+    Arena text;
+    Buffer rows; /* of NgramRow */
+    Reservation reservation;
+} HeldRows;
+
 typedef struct {
     NgramRun *run;
     size_t number;
+    int64_t end;
+    int64_t slot; /* of the last row */
     bool has_turn;
-    Arena held_text;
-    Buffer held_rows; /* of NgramRow */
-    Reservation reservation;
+    HeldRows *held;
     QueryContext *context;
 } NgramStretch;
 
@@ -58,25 +65,58 @@ static bool pass_on(NgramRun *run, const NgramRow *row)
 
 static void take_turn(NgramStretch *stretch)
 {
+    HeldRows *held = stretch->held;
     turnstile_enter(&stretch->run->turnstile, stretch->number);
     stretch->has_turn = true;
-    for (size_t i = 0; i < BUFFER_COUNT(&stretch->held_rows, NgramRow); i++)
-        pass_on(stretch->run, BUFFER_ITEMS(&stretch->held_rows, NgramRow) + i);
+    for (size_t i = 0; i < BUFFER_COUNT(&held->rows, NgramRow); i++)
+        pass_on(stretch->run, BUFFER_ITEMS(&held->rows, NgramRow) + i);
+    held->rows.length = 0;
+    arena_reset(&held->text);
+}
+
+/* After the stretch's last slot nothing is left to count, so holding its rows would gain nothing.
+ */
+static bool should_hold(NgramStretch *stretch, const NgramRow *row)
+{
+    if (BUFFER_COUNT(&stretch->held->rows, NgramRow) == HELD_ROWS_MAX)
+        return false;
+    if (row->time == stretch->slot)
+        return true;
+    stretch->slot = row->time;
+    return row->time + NGRAM_SLOT_MS < stretch->end &&
+           !turnstile_is_open(&stretch->run->turnstile, stretch->number);
+}
+
+/* The rows of a story share their station and show, which are then copied once. */
+static Slice hold_label(HeldRows *held, Slice label, Slice previous)
+{
+    return slice_equal(label, previous) ? previous : arena_text(&held->text, label);
 }
 
 static bool hold_row(const NgramRow *row, void *data)
 {
     NgramStretch *stretch = data;
-    if (!stretch->has_turn && BUFFER_COUNT(&stretch->held_rows, NgramRow) == HELD_ROWS_MAX)
+    if (!stretch->has_turn && !should_hold(stretch, row))
         take_turn(stretch);
     if (stretch->has_turn)
         return pass_on(stretch->run, row);
-    Arena *text = &stretch->held_text;
-    BUFFER_PUSH(&stretch->held_rows, NgramRow,
-                (NgramRow){row->time, arena_text(text, row->station), arena_text(text, row->show),
-                           arena_text(text, row->ngram), row->count});
-    return query_context_reserve(stretch->context, &stretch->reservation,
-                                 stretch->held_rows.capacity);
+    HeldRows *held = stretch->held;
+    size_t count = BUFFER_COUNT(&held->rows, NgramRow);
+    NgramRow last = count > 0 ? BUFFER_ITEMS(&held->rows, NgramRow)[count - 1]
+                              : (NgramRow){.station = slice_of(""), .show = slice_of("")};
+    BUFFER_PUSH(&held->rows, NgramRow,
+                (NgramRow){row->time, hold_label(held, row->station, last.station),
+                           hold_label(held, row->show, last.show),
+                           arena_text(&held->text, row->ngram), row->count});
+    return query_context_reserve(stretch->context, &held->reservation, held->rows.capacity);
+}
+
+static void free_held_rows(Worker *worker, G_GNUC_UNUSED void *run)
+{
+    g_autofree HeldRows *held = worker->state;
+    arena_clear(&held->text);
+    buffer_clear(&held->rows);
+    reservation_clear(&held->reservation);
 }
 
 static void count_stretch(Worker *worker, size_t number, void *data)
@@ -88,7 +128,13 @@ static void count_stretch(Worker *worker, size_t number, void *data)
                                   MIN(ends[number], selection.range.to)};
     Aggregation counting = run->counting;
     counting.selection = &selection;
-    NgramStretch stretch = {run, number, .context = worker->context};
+    worker->state = worker->state ?: g_new0(HeldRows, 1);
+    NgramStretch stretch = {run,
+                            number,
+                            ends[number],
+                            TIME_NO_START,
+                            .held = worker->state,
+                            .context = worker->context};
     NgramOutput output = {hold_row, &stretch, false};
     if (!run->stopped)
         aggregation_run_by_interval(&counting, worker->context, NGRAM_SLOT_MS, &output,
@@ -98,9 +144,6 @@ static void count_stretch(Worker *worker, size_t number, void *data)
     if (worker->context->failure)
         run->stopped = true;
     turnstile_leave(&run->turnstile);
-    arena_clear(&stretch.held_text);
-    buffer_clear(&stretch.held_rows);
-    reservation_clear(&stretch.reservation);
 }
 
 bool ngrams_count(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
@@ -119,7 +162,7 @@ bool ngrams_count(QueryContext *context, const Snapshot *snapshot, const Selecti
     } else {
         time_order_visit(context, snapshot, selection, false, note_hit, &run);
         parallel_run(context, &(ParallelLoop){BUFFER_COUNT(&run.ends, int64_t), count_stretch,
-                                              .data = &run});
+                                              free_held_rows, &run});
         buffer_clear(&run.ends);
     }
     return query_context_finish(context, error);

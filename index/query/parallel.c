@@ -162,6 +162,12 @@ void turnstile_enter(Turnstile *turnstile, size_t task)
     }
 }
 
+bool turnstile_is_open(Turnstile *turnstile, size_t task)
+{
+    LOCK_GUARD(&turnstile->lock);
+    return turnstile->next_task == task;
+}
+
 void turnstile_leave(Turnstile *turnstile)
 {
     pthread_mutex_lock(&turnstile->lock);

@@ -51,6 +51,9 @@ typedef struct {
 #define TURNSTILE_INITIALIZER ((Turnstile){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, 0})
 
 void turnstile_enter(Turnstile *turnstile, size_t task);
+
+/* Whether turnstile_enter would return at once. */
+bool turnstile_is_open(Turnstile *turnstile, size_t task);
 void turnstile_leave(Turnstile *turnstile);
 
 /* How many items a task is to take: `usual`, unless a test has asked for the finest division. */

@@ -8,20 +8,34 @@
  * segment would be opened more often. */
 #define STRETCH_MS (7 * DAY_MS)
 
+enum {
+    TASKS_PER_THREAD = 16
+};
+
 typedef struct {
     Aggregation counting;
     DistinctVisitor visitor;
     Buffer ranges; /* the TimeRange of each stretch */
+    size_t tasks;
 } Stretches;
 
-static void count_stretch(Worker *worker, size_t number, void *data)
+static void count_stretch(QueryContext *context, size_t number, Stretches *stretches)
 {
-    Stretches *stretches = data;
     Selection selection = *stretches->counting.selection;
     selection.range = BUFFER_ITEMS(&stretches->ranges, TimeRange)[number];
     Aggregation counting = stretches->counting;
     counting.selection = &selection;
-    aggregation_run(&counting, worker->context, &stretches->visitor);
+    aggregation_run(&counting, context, &stretches->visitor);
+}
+
+/* A task takes consecutive stretches, so that few segments have their forms hashed by two threads.
+ */
+static void count_stretches(Worker *worker, size_t task, void *data)
+{
+    const Stretches *stretches = data;
+    size_t count = BUFFER_COUNT(&stretches->ranges, TimeRange);
+    for (size_t i = count * task / stretches->tasks; i < count * (task + 1) / stretches->tasks; i++)
+        count_stretch(worker->context, i, data);
 }
 
 /* Visits the different titles of the layout's buckets, from number `first` on. Stretches share no
@@ -51,13 +65,10 @@ static void visit_titles(QueryContext *context, const Snapshot *snapshot, const 
         if (range.from < data.to && range.to > data.from)
             BUFFER_PUSH(&stretches.ranges, TimeRange, range);
     }
-    const ParallelLoop loop = {BUFFER_COUNT(&stretches.ranges, TimeRange), count_stretch,
-                               .data = &stretches};
     /* The shards' owners do the work of a sharded snapshot, and have their own threads. */
-    for (size_t i = 0; snapshot_shards(snapshot) && i < loop.count; i++)
-        count_stretch(&(Worker){.context = context}, i, &stretches);
-    if (!snapshot_shards(snapshot))
-        parallel_run(context, &loop);
+    size_t most = snapshot_shards(snapshot) ? 1 : TASKS_PER_THREAD * parallel_width(context);
+    stretches.tasks = MIN(BUFFER_COUNT(&stretches.ranges, TimeRange), most);
+    parallel_run(context, &(ParallelLoop){stretches.tasks, count_stretches, .data = &stretches});
     buffer_clear(&stretches.ranges);
 }
 
