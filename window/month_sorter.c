@@ -250,14 +250,14 @@ static bool must_drain(const MonthSorter *sorter, const WindowBatch *next)
                                   sorter->window->config.memory * MONTH_SORTER_MEMORY_MULTIPLE));
 }
 
-/* Sorting begins only after a round's worth of scattered input. Less than that is sealed in one
- * round, and so would make no fewer segments if it were sorted. */
+/* What passes through before sorting begins leaves small segments in every month, and each of those
+ * costs every later query. So sorting begins after as little input as the workers' queue holds. */
 static void begin_if_scattered(MonthSorter *sorter, const WindowBatch *next)
 {
     if (next->live)
         sorter->scatter->scattered_bytes = 0;
     if (sorter->sort_file || sorter->given_up ||
-        sorter->scatter->scattered_bytes < sorter->window->config.memory / SHARE_ROUND)
+        sorter->scatter->scattered_bytes < sorter->window->config.memory / SHARE_QUEUE)
         return;
     sorter->sort_file = sort_file_new(store_directory(sorter->window->store));
     sorter->scatter->scattered_bytes = 0;
