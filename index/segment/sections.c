@@ -56,12 +56,14 @@ bool segment_verify_pages(const Segment *segment, size_t first, size_t last)
     return true;
 }
 
-void file_request(const char *bytes, size_t length)
+void file_request(const char *file, size_t size, Bounds range)
 {
-    if (length == 0)
+    /* One read brings in all of a small file, and there may be thousands of them. */
+    if (size <= READAHEAD_BYTES || range.begin == range.end)
         return;
-    size_t into_page = (uintptr_t)bytes % (size_t)getpagesize();
-    madvise((void *)(bytes - into_page), into_page + length, MADV_WILLNEED);
+    size_t into_page = (uintptr_t)(file + range.begin) % (size_t)getpagesize();
+    madvise((void *)(file + range.begin - into_page), into_page + range.end - range.begin,
+            MADV_WILLNEED);
 }
 
 static bool range_is_verified(const Segment *segment, const Section *section, Bounds range)
@@ -88,10 +90,10 @@ static bool is_in_scan(const Segment *segment, const Section *section, Bounds ra
 
 static void request_range(const Segment *segment, const Section *section, Bounds range)
 {
-    size_t begin = section->offset + range.begin;
     /* Vector code loads a little on either side of what it reads. */
-    file_request(segment->file + begin - CODES_PADDING,
-                 range.end - range.begin + 2 * (size_t)CODES_PADDING);
+    file_request(segment->file, g_bytes_get_size(segment->bytes),
+                 (Bounds){section->offset + range.begin - CODES_PADDING,
+                          section->offset + range.end + CODES_PADDING});
 }
 
 static bool are_dense(const Bounds *ranges, size_t count)
@@ -139,7 +141,7 @@ bool section_fetch(const Segment *segment, SectionName name, const Bounds *range
     if (count == 1 ? !is_in_scan(segment, section, ranges[0]) : !are_dense(ranges, count))
         request_ranges(segment, section, ranges, count);
     else if (section->length < READAHEAD_BYTES) /* readahead would run on into other sections */
-        file_request(segment->file + section->offset, section->length);
+        request_range(segment, section, (Bounds){0, section->length});
     for (size_t i = 0; i < count; i++)
         if (!segment_verify_pages(segment, (section->offset + ranges[i].begin) / SEGMENT_PAGE_BYTES,
                                   (section->offset + ranges[i].end) / SEGMENT_PAGE_BYTES))

@@ -21,6 +21,7 @@ struct Segment {
     GBytes *bytes;
     char *name;
     atomic_int references;
+    bool is_outdated;
     _Atomic(const char *) damage;       /* what was found wrong, if anything */
     _Atomic uint64_t verified_sections; /* a bit for each that has been verified whole */
     _Atomic(ZSTD_DDict *) frame_dictionary;
@@ -39,9 +40,10 @@ extern const char *const section_nothing;
 void segment_mark_damaged(const Segment *segment, const char *damage);
 bool segment_verify_pages(const Segment *segment, size_t first, size_t last);
 
-/* Asks the kernel for just these bytes of a mapped file, without waiting for them. Touching a page
- * that is not in memory would make it read a hundred or so pages around that one. */
-void file_request(const char *bytes, size_t length);
+/* Asks the kernel for just this range of a mapped file of `size` bytes, without waiting for it.
+ * Touching a page that is not in memory would make it read a hundred or so pages around that one.
+ */
+void file_request(const char *file, size_t size, Bounds range);
 
 /* Fetches and verifies the pages of `count` ranges of a section, which should be in rising order.
  * Returns false if one lies outside the section or fails its checksum. */

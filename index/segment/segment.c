@@ -96,7 +96,7 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
 {
     size_t size = 0;
     const char *file = g_bytes_get_data(bytes, &size);
-    file_request(file, MIN(size, SEGMENT_PAGE_BYTES));
+    file_request(file, size, (Bounds){0, MIN(size, SEGMENT_PAGE_BYTES)});
     if (!report_damage(name, preamble_fault(file, size), error))
         return NULL;
     uint32_t version = ((const SegmentPreamble *)(const void *)file)->version;
@@ -107,13 +107,14 @@ Segment *segment_open(GBytes *bytes, const char *name, GError **error)
                           ANALYSER_VERSION, error))
         return NULL;
 
-    file_request(file + header.pages_offset, size - header.pages_offset);
+    file_request(file, size, (Bounds){header.pages_offset, size});
     Segment *segment = g_malloc0(sizeof *segment + format_page_count(header.pages_offset));
     segment->header = header;
     segment->file = file;
     segment->bytes = g_bytes_ref(bytes);
     segment->name = g_strdup(name);
     segment->references = 1;
+    segment->is_outdated = header.info.analyser_stamp != analyser_stamp();
     pthread_mutex_init(&segment->rebuilding, NULL);
     return segment;
 }
@@ -149,7 +150,7 @@ const char *segment_name(const Segment *segment)
 
 bool segment_is_outdated(const Segment *segment)
 {
-    return segment->header.info.analyser_stamp != analyser_stamp();
+    return segment->is_outdated;
 }
 
 GBytes *segment_bytes(const Segment *segment)

@@ -67,16 +67,56 @@ VECTOR_CLONES void stories_codes(const Segment *segment, const uint32_t *stories
     }
 }
 
-/* Reads only the pages of the columns that these stories need. */
+/* Fetches the part of a section that each story needs, where `share` neighbours share `bits`. */
+static void fetch_parts(const Segment *segment, SectionName name, size_t share, uint64_t bits,
+                        const uint32_t *stories, size_t count)
+{
+    Bounds parts[STORIES_FETCHED_MAX];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t first = stories[i] / share * bits;
+        parts[i] = (Bounds){first / CHAR_BIT, (first + bits + CHAR_BIT - 1) / CHAR_BIT};
+    }
+    if (bits > 0)
+        section_fetch(segment, name, parts, count);
+}
+
+/* Reads only the pages of the columns that these stories need. The pages of each section are
+ * fetched first, so that the disk serves them together. */
 static void fetch_few(const Segment *segment, const uint32_t *stories, size_t count,
                       StoryCodes *codes)
 {
+    const Section *sections = segment->header.sections;
+    uint64_t block_bytes = offsets_block_bytes(sections[SECTION_CODE_OFFSETS].width);
+    fetch_parts(segment, SECTION_CODE_OFFSETS, OFFSETS_A_BLOCK, block_bytes * CHAR_BIT, stories,
+                count);
+    for (SectionName name = SECTION_LABEL_LENGTHS; name <= SECTION_SENTENCE_COUNTS; name++)
+        fetch_parts(segment, name, 1, sections[name].width, stories, count);
+    Bounds bounds[STORIES_FETCHED_MAX];
+    for (size_t i = 0; i < count; i++)
+        bounds[i] = section_bounds(segment, SECTION_CODE_OFFSETS, stories[i]);
+    section_fetch(segment, SECTION_CODES, bounds, count);
     for (size_t i = 0; i < count; i++)
         codes[i] =
-            split_codes(section_item(segment, SECTION_CODES, SECTION_CODE_OFFSETS, stories[i]),
+            split_codes(section_range(segment, SECTION_CODES, bounds[i].begin, bounds[i].end),
                         section_value(segment, SECTION_SENTENCE_COUNTS, stories[i]),
                         section_value(segment, SECTION_LABEL_LENGTHS, stories[i]),
                         section_value(segment, SECTION_TITLE_LENGTHS, stories[i]));
+}
+
+/* Scattered stories each have cache lines of their own in every column. A loop this short has many
+ * of them on their way from memory at once. */
+ALWAYS_INLINE void prefetch_columns(const CodeColumns *columns, const uint32_t *stories,
+                                    size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t story = stories[i];
+        const uint8_t *block =
+            columns->offsets.blocks + story / OFFSETS_A_BLOCK * columns->offsets.block_bytes;
+        __builtin_prefetch(block);
+        __builtin_prefetch(block + columns->offsets.block_bytes - 1);
+        __builtin_prefetch(columns->labels.bits + story * columns->labels.width / CHAR_BIT);
+        __builtin_prefetch(columns->titles.bits + story * columns->titles.width / CHAR_BIT);
+    }
 }
 
 VECTOR_CLONES void stories_fetch(const Segment *segment, const uint32_t *stories, size_t count,
@@ -89,23 +129,20 @@ VECTOR_CLONES void stories_fetch(const Segment *segment, const uint32_t *stories
         return;
     }
     CodeColumns columns = code_columns(segment);
-    Bounds bounds[STORIES_FETCHED_MAX];
+    prefetch_columns(&columns, stories, count);
+    const char *section = segment->file + segment->header.sections[SECTION_CODES].offset;
     Bounds unready[STORIES_FETCHED_MAX];
     size_t unready_count = 0;
     for (size_t i = 0; i < count; i++) {
-        bounds[i] = offsets_get(columns.offsets, stories[i]);
-        unready[unready_count] = bounds[i];
-        unready_count += !section_range_is_ready(segment, SECTION_CODES, bounds[i]);
-    }
-    const char *section = segment->file + segment->header.sections[SECTION_CODES].offset;
-    if (unready_count > 0 && !section_fetch(segment, SECTION_CODES, unready, unready_count)) {
-        section = section_nothing;
-        memset(bounds, 0, sizeof bounds);
-    }
-    for (size_t i = 0; i < count; i++) {
-        Slice whole = {section + bounds[i].begin, bounds[i].end - bounds[i].begin};
+        Bounds bounds = offsets_get(columns.offsets, stories[i]);
+        if (G_UNLIKELY(!section_range_is_ready(segment, SECTION_CODES, bounds)))
+            unready[unready_count++] = bounds;
+        Slice whole = {section + (uint32_t)bounds.begin, bounds.end - bounds.begin};
         codes[i] = split_by_columns(whole, &columns, stories[i]);
     }
+    if (unready_count > 0 && !section_fetch(segment, SECTION_CODES, unready, unready_count))
+        for (size_t i = 0; i < count; i++)
+            codes[i] = split_codes((Slice){section_nothing, 0}, 0, 0, 0);
 }
 
 StoryCodes story_codes(const Segment *segment, uint32_t story)
