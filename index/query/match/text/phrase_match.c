@@ -109,9 +109,3 @@ VECTOR_CLONES bool phrases_visit(Matcher *matcher, const QueryNode *node, Span r
     }
     return true;
 }
-
-VECTOR_CLONES bool phrase_is_anchored_at(Matcher *matcher, const QueryNode *phrase,
-                                         const char *place)
-{
-    return !visit_place(matcher, matcher_plan(matcher, phrase), place, span_stop_at_first, NULL);
-}

@@ -10,6 +10,3 @@
  * that lie within `region`. Returns false if the visitor or a failure stopped it. */
 bool phrases_visit(Matcher *matcher, const QueryNode *node, Span region, SpanVisitor visit,
                    void *data);
-
-/* Whether the phrase matches in the open story with its anchor's last byte at `place`. */
-bool phrase_is_anchored_at(Matcher *matcher, const QueryNode *phrase, const char *place);

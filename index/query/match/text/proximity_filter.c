@@ -64,6 +64,7 @@ static void set_reach(ProximityFilter *filter, bool before, bool after, size_t t
     filter->possible_after = pieces_after(after * pieces_apart(tokens_between));
     filter->bytes_before = before * pieces_apart(tokens_between) * CODE_BYTES_MAX;
     filter->bytes_after = after * pieces_apart(tokens_between) * CODE_BYTES_MAX;
+    filter->tokens_between = (unsigned)tokens_between;
     unsigned certain = is_whole_query ? (unsigned)tokens_between + 1 : 0;
     filter->certain = pieces_before(before * certain) | pieces_after(after * certain);
 }
@@ -98,9 +99,10 @@ static bool init_phrase(ProximityFilter *filter, Matcher *matcher, const QueryNo
     for (size_t i = 0; i < forms.count; i++)
         add_form(filter, forms.items[i], i, PROXIMITY_PARTNER);
     add_plan(filter, plan, PROXIMITY_ANCHOR);
-    set_reach(filter, !follows, follows, 0,
-              node->atom_count == 2 && !node->atoms[0].has_boundary_rules &&
-                  may_touch(&node->atoms[1]) && node->fields == FIELD_BOTH);
+    bool is_pair =
+        node->atom_count == 2 && !node->atoms[0].has_boundary_rules && node->fields == FIELD_BOTH;
+    filter->is_plain_pair = is_pair && !node->atoms[1].has_boundary_rules;
+    set_reach(filter, !follows, follows, 0, is_pair && may_touch(&node->atoms[1]));
     return true;
 }
 
@@ -123,10 +125,10 @@ static bool init_near(ProximityFilter *filter, Matcher *matcher, const QueryNode
         return false;
     add_plan(filter, matcher_plan(matcher, parts[0]), PROXIMITY_ANCHOR);
     add_plan(filter, matcher_plan(matcher, parts[1]), PROXIMITY_PARTNER);
+    filter->is_plain_pair =
+        node->child_count == 2 && parts[0]->postings_only && parts[1]->postings_only;
     set_reach(filter, !node->ordered || partner < anchor, !node->ordered || partner > anchor,
-              node->longest - 2,
-              node->child_count == 2 && parts[0]->postings_only && parts[1]->postings_only &&
-                  !segment_has_seams(matcher->segment));
+              node->longest - 2, filter->is_plain_pair && !segment_has_seams(matcher->segment));
     return true;
 }
 

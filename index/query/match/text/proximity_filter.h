@@ -35,6 +35,9 @@ typedef struct {
     /* How far before and after an anchor's last byte that of a possible partner may be. */
     unsigned bytes_before;
     unsigned bytes_after;
+    /* Whether any anchor and partner match that have at most `tokens_between` between them. */
+    bool is_plain_pair;
+    unsigned tokens_between;
     const QueryNode *node;
 } ProximityFilter;
 

@@ -1,7 +1,6 @@
 #include "index/query/match/text/proximity_search.h"
 
 #include "base/lanes_512.h"
-#include "index/query/match/text/phrase_match.h"
 #include "index/query/match/text/story_match.h"
 
 static void read_region(const ProximityFilter *filter, Matcher *matcher, Regions *regions,
@@ -65,9 +64,13 @@ typedef struct {
     size_t count;
 } Anchors;
 
-/* An anchor that may be part of a match. */
+/* An anchor that may be part of a match. Each mask has a bit for each of the 64 bytes around it. */
 typedef struct {
     const char *place;
+    uint64_t ends; /* the last bytes of its field's pieces */
+    /* The last bytes of the partners within reach. It is 0 unless the anchor and all of those are
+     * known for certain. */
+    uint64_t partners;
     uint16_t owner;
 } Doubt;
 
@@ -106,26 +109,53 @@ VECTOR_512 ALWAYS_INLINE __m512i leading_lanes(const Tables *tables, const __m51
     return _mm512_permutex2var_epi8(table[0], _mm512_min_epu8(bytes, tables->continuers), table[1]);
 }
 
-/* Of 64 bytes with an anchor's last byte at PROXIMITY_CENTRE, those that lie in its field. */
-VECTOR_512 ALWAYS_INLINE uint64_t field_mask(const StoryCodes *codes, const char *place)
+/* Moves the bytes up by `distance` lanes. The lowest lanes then mean nothing. */
+VECTOR_512 ALWAYS_INLINE __m512i moved_up(__m512i bytes, unsigned distance)
 {
-    const Slice *field = place < codes->body.data ? &codes->title : &codes->body;
-    size_t before = (size_t)(place - field->data);
-    return wide_first(field->length - before + PROXIMITY_CENTRE) &
-           UINT64_MAX << (PROXIMITY_CENTRE - MIN(before, PROXIMITY_CENTRE));
+    return _mm512_permutexvar_epi8(_mm512_sub_epi8(wide_byte_lanes(), bytes_of(distance)), bytes);
 }
 
-/* Says whether an anchor that may end at `place` is part of a match. */
-VECTOR_512 ALWAYS_INLINE Verdict classify(const ProximityFilter *filter, const Tables *tables,
-                                          uint64_t field, const char *place)
+ALWAYS_INLINE const Slice *field_at(const StoryCodes *codes, const char *place)
 {
-    const char *block = place - PROXIMITY_CENTRE;
-    __m512i bytes = _mm512_loadu_si512(block);
+    return place < codes->body.data ? &codes->title : &codes->body;
+}
+
+/* The 64 bytes that have an anchor's last byte at PROXIMITY_CENTRE. */
+typedef struct {
+    __m512i bytes;
+    uint64_t field; /* those that lie in the anchor's field */
+} Surroundings;
+
+/* Bytes outside the field read as ends of codes. Their cache lines are not touched, since they have
+ * not been prefetched. */
+VECTOR_512 ALWAYS_INLINE Surroundings load_surroundings(const Tables *tables, Slice field,
+                                                        const char *place)
+{
+    size_t before = MIN((size_t)(place - field.data), PROXIMITY_CENTRE);
+    size_t after = MIN((size_t)(field.data + field.length - place), PROXIMITY_CENTRE);
+    const char *first = place - before;
+    const char *last = place + after - 1;
+    __m512i order = _mm512_add_epi8(wide_byte_lanes(),
+                                    bytes_of((uintptr_t)(place - PROXIMITY_CENTRE) % LINE_BYTES));
+    __m512i bytes =
+        _mm512_permutex2var_epi8(_mm512_load_si512(first - (uintptr_t)first % LINE_BYTES), order,
+                                 _mm512_load_si512(last - (uintptr_t)last % LINE_BYTES));
+    uint64_t inside = wide_first(before + after) << (PROXIMITY_CENTRE - before);
+    return (Surroundings){_mm512_mask_mov_epi8(tables->continuers, inside, bytes), inside};
+}
+
+/* Says whether an anchor that may end at the centre is part of a match, and fills in its masks. */
+VECTOR_512 ALWAYS_INLINE Verdict classify(const ProximityFilter *filter, const Tables *tables,
+                                          Surroundings around, Doubt *doubt)
+{
+    /* A code that ends in the first two bytes may begin before them. */
+    const uint64_t cut_off = (1 << (CODE_BYTES_MAX - 1)) - 1;
     __m512i lanes = _mm512_and_si512(
-        _mm512_and_si512(last_lanes(tables, bytes),
-                         leading_lanes(tables, tables->middle, _mm512_loadu_si512(block - 1))),
-        leading_lanes(tables, tables->first, _mm512_loadu_si512(block - 2)));
-    uint64_t ends = field & _mm512_cmpge_epu8_mask(bytes, tables->continuers);
+        _mm512_and_si512(last_lanes(tables, around.bytes),
+                         moved_up(leading_lanes(tables, tables->middle, around.bytes), 1)),
+        moved_up(leading_lanes(tables, tables->first, around.bytes), 2));
+    uint64_t ends =
+        around.field & ~cut_off & _mm512_cmpge_epu8_mask(around.bytes, tables->continuers);
     uint64_t anchors = ends & _mm512_test_epi8_mask(lanes, bytes_of(PROXIMITY_ANCHOR));
     uint64_t exact_anchors =
         _mm512_test_epi8_mask(lanes, bytes_of(PROXIMITY_ANCHOR & PROXIMITY_EXACT));
@@ -139,26 +169,63 @@ VECTOR_512 ALWAYS_INLINE Verdict classify(const ProximityFilter *filter, const T
         PROXIMITY_CENTRE - (unsigned)__builtin_popcountll(ends & wide_first(PROXIMITY_CENTRE));
     uint64_t unseen = ~(_pext_u64(ends, ends) << lowest);
     uint64_t possible = _pext_u64(partners, ends) << lowest;
-    uint64_t before = possible | (unseen & -(field & 1));
-    uint64_t after = possible | (unseen & -(field >> (WIDE_BYTES - 1)));
+    uint64_t before = possible | (unseen & -(uint64_t)((around.field & cut_off) != 0));
+    uint64_t after = possible | (unseen & -(around.field >> (WIDE_BYTES - 1)));
     bool is_anchor = anchors >> PROXIMITY_CENTRE & 1;
     bool is_exact = (anchors & exact_anchors) >> PROXIMITY_CENTRE & 1;
-    uint64_t certain = _pext_u64(exact_partners, ends) << lowest & filter->certain;
+    uint64_t exact = _pext_u64(exact_partners, ends) << lowest;
     uint64_t in_reach = (before & filter->possible_before) | (after & filter->possible_after);
-    return (Verdict){is_exact & (certain != 0), is_anchor & (in_reach != 0)};
+    bool is_known = is_exact & ((in_reach & ~exact) == 0);
+    doubt->ends = ends;
+    doubt->partners = _pdep_u64(in_reach >> lowest, ends) & -(uint64_t)is_known;
+    return (Verdict){is_exact & ((exact & filter->certain) != 0), is_anchor & (in_reach != 0)};
 }
 
-static void settle(const ProximityFilter *filter, Matcher *matcher, Regions *regions,
-                   const Doubt *doubts, size_t count)
+/* Whether few enough tokens, and no seam, are among the pieces that end at the bits of `ends`. No
+ * branch depends on their flags, so the next pieces need not wait for those. */
+VECTOR_512 ALWAYS_INLINE bool may_be_skipped(const ProximityFilter *filter, const Matcher *matcher,
+                                             const char *place, uint64_t ends)
 {
-    const QueryNode *node = filter->node;
+    const char *block = place - PROXIMITY_CENTRE;
+    unsigned tokens = 0;
+    bool has_seam = false;
+    for (; ends; ends &= ends - 1) {
+        Span piece = piece_before(matcher, (Span){block, NULL}, block + __builtin_ctzll(ends) + 1);
+        uint8_t flags = piece_flags(matcher, piece);
+        tokens += (flags & FORM_TOKEN) != 0;
+        has_seam |= form_is_seam(flags);
+    }
+    return (tokens <= filter->tokens_between) & !has_seam;
+}
+
+/* Decides a plain pair by the pieces between the anchor and its nearest partner on either side. */
+VECTOR_512 ALWAYS_INLINE bool has_close_partner(const ProximityFilter *filter,
+                                                const Matcher *matcher, const Doubt *doubt)
+{
+    uint64_t before = doubt->partners & wide_first(PROXIMITY_CENTRE);
+    uint64_t after = doubt->partners & ~before;
+    uint64_t between_before =
+        wide_first(PROXIMITY_CENTRE) & ~(UINT64_MAX >> __builtin_clzll(before | 1));
+    uint64_t between_after = ~wide_first(PROXIMITY_CENTRE + 1) & ((after & -after) - 1);
+    /* Usually only one side has a partner, and a branch on which would be mispredicted. */
+    uint64_t either = between_after ^ ((between_before ^ between_after) & -(uint64_t)(before != 0));
+    bool is_close = may_be_skipped(filter, matcher, doubt->place, doubt->ends & either);
+    if ((before != 0) & (after != 0))
+        is_close |= may_be_skipped(filter, matcher, doubt->place, doubt->ends & between_after);
+    return is_close;
+}
+
+VECTOR_512 static void settle(const ProximityFilter *filter, Matcher *matcher, Regions *regions,
+                              const Doubt *doubts, size_t count)
+{
     for (const Doubt *doubt = doubts; doubt < doubts + count; doubt++) {
         bool *matches = &regions->matches[doubt->owner];
-        if (*matches)
-            continue;
-        regions_open_story(regions, matcher, doubt->owner);
-        *matches = node->kind == NODE_PHRASE ? phrase_is_anchored_at(matcher, node, doubt->place)
-                                             : spans_exist_at(matcher, node, doubt->place);
+        if (filter->is_plain_pair && doubt->partners) {
+            *matches |= has_close_partner(filter, matcher, doubt);
+        } else if (!*matches) {
+            regions_open_story(regions, matcher, doubt->owner);
+            *matches = spans_exist_at(matcher, filter->node, doubt->place);
+        }
     }
 }
 
@@ -176,11 +243,14 @@ VECTOR_512 ALWAYS_INLINE void classify_all(const ProximityFilter *filter, Matche
             uint64_t places = anchors->places[i];
             size_t line = anchors->lines[i];
             uint16_t owner = lines->owners[line];
-            Doubt doubt = {lines->starts[line] + __builtin_ctzll(places), owner};
-            uint64_t field = field_mask(&regions->codes[owner], doubt.place);
-            Verdict verdict = classify(filter, &tables, field, doubt.place);
+            Doubt *doubt = &doubts[doubt_count];
+            const char *place = lines->starts[line] + __builtin_ctzll(places);
+            Slice field = *field_at(&regions->codes[owner], place);
+            doubt->place = place;
+            doubt->owner = owner;
+            Verdict verdict =
+                classify(filter, &tables, load_surroundings(&tables, field, place), doubt);
             bool is_open = !(regions->matches[owner] |= verdict.is_certain);
-            doubts[doubt_count] = doubt;
             doubt_count += is_open & verdict.is_possible;
             places &= places - 1;
             anchors->places[left] = places;
