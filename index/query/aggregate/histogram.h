@@ -19,8 +19,6 @@ void histogram_add_all(Intervals intervals, int64_t *sums);
 /* Counts a list of stories, which are in ascending order and lie within the intervals. */
 void histogram_add_list(Intervals intervals, const uint32_t *stories, size_t count, int64_t *sums);
 
-/* Counts the set bits of a bitmap that is `words` long. `scratch` must have room for
- * histogram_scratch_size(words) numbers. */
-void histogram_add_bitmap(Intervals intervals, const uint64_t *bits, size_t words,
-                          uint32_t *scratch, int64_t *sums);
-size_t histogram_scratch_size(size_t words);
+/* Counts the set bits of a bitmap. `before` is scratch space, of a number for each of its words. */
+void histogram_add_bitmap(Intervals intervals, const uint64_t *bits, uint32_t *before,
+                          int64_t *sums);

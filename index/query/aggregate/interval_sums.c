@@ -1,20 +1,5 @@
 #include "index/query/aggregate/interval_sums.h"
 
-enum {
-    /* A bitmap with more words than this for each member is quicker to list than to rank. */
-    WORDS_PER_MEMBER = 8,
-    LISTED_AT_ONCE = 512,
-};
-
-static void add_few(const uint64_t *bits, Intervals intervals, int64_t *sums)
-{
-    uint32_t stories[LISTED_AT_ONCE + SET_BITS_SURPLUS];
-    for (StoryRange rest = {intervals.starts[0], intervals.starts[intervals.count]};
-         rest.begin < rest.end;)
-        histogram_add_list(intervals, stories, set_bits_list(bits, &rest, LISTED_AT_ONCE, stories),
-                           sums);
-}
-
 /* Adds the stories one by one, for tone and for weights, which counting bits cannot give. */
 static void add_each(SegmentSelection *selected, StorySet set, Intervals intervals, int64_t *sums,
                      ToneSum *tone)
@@ -41,14 +26,11 @@ static void add_set(SegmentSelection *selected, StorySet set, Intervals interval
         add_each(selected, set, intervals, sums, tone);
     } else if (!set.bits) {
         histogram_add_all(intervals, sums);
-    } else if (set.bound * WORDS_PER_MEMBER < bitmap_words(selected->matcher.stories)) {
-        add_few(set.bits, intervals, sums);
     } else {
         Arena *scratch = &selected->matcher.context->scratch;
         ArenaMark mark = scratch->top;
         size_t words = bitmap_words(selected->matcher.stories);
-        histogram_add_bitmap(intervals, set.bits, words,
-                             ARENA_ARRAY(scratch, uint32_t, histogram_scratch_size(words)), sums);
+        histogram_add_bitmap(intervals, set.bits, ARENA_ARRAY(scratch, uint32_t, words), sums);
         scratch->top = mark;
     }
 }
@@ -62,6 +44,13 @@ void interval_sums_add(SegmentSelection *selected, Intervals intervals, Interval
     add_set(selected, selected->total, intervals, sums.total, NULL);
 }
 
+/* The number of the segment's hour that begins at `time`, or `hours.count` if there is none. */
+static size_t hour_beginning_at(SegmentHours hours, int64_t time)
+{
+    uint64_t after = (uint64_t)(time - hours.start);
+    return after % HOUR_MS == 0 ? MIN(after / HOUR_MS, hours.count) : hours.count;
+}
+
 /* Returns the intervals of `count` buckets, beginning with bucket `first`. Whole UTC hours are
  * stored in the segment, and need no search. */
 static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buckets, size_t first,
@@ -69,17 +58,18 @@ static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buc
 {
     const Segment *segment = selected->matcher.segment;
     StoryRange range = selected->range;
-    if (!buckets->edges && buckets->step == HOUR_MS && buckets->first % HOUR_MS == 0) {
-        SegmentHours hours = segment_hours(segment);
-        if (hours.start == buckets_start(buckets, first) && hours.count == count &&
-            hours.first[0] == range.begin && hours.first[count] == range.end)
-            return (Intervals){hours.first, count, segment_hour_guide(segment)};
-    }
+    SegmentHours hours = segment_hours(segment);
+    if (!buckets->edges && buckets->step == HOUR_MS &&
+        hours.start == buckets_start(buckets, first) && hours.count == count &&
+        hours.first[0] == range.begin && hours.first[count] == range.end)
+        return (Intervals){hours.first, count, segment_hour_guide(segment)};
     query_context_spend(selected->matcher.context, count * WORK_STEP);
     uint32_t *starts = ARENA_ARRAY(selected->matcher.arena, uint32_t, count + 1);
     starts[0] = range.begin;
     for (size_t i = 1; i < count; i++) {
-        uint32_t start = segment_first_at(segment, buckets_start(buckets, first + i));
+        int64_t time = buckets_start(buckets, first + i);
+        size_t hour = hour_beginning_at(hours, time);
+        uint32_t start = hour < hours.count ? hours.first[hour] : segment_first_at(segment, time);
         starts[i] = CLAMP(start, starts[i - 1], range.end);
     }
     starts[count] = range.end;

@@ -1,4 +1,4 @@
-/* Hourly series against a plain count, in segments large enough for every way of counting: rare
+/* Series against a plain count, in segments large enough for every way of counting: rare
  * and dense terms, codes of one to three bytes, words with many spellings, empty and crowded hours,
  * and in long stories quarters and collocations. */
 #include "base/error.h"
@@ -267,24 +267,29 @@ static bool matches(const Question *question, const Model *model)
 /* Returns false if the series failed, which only damage may cause. */
 static bool check_series(const World *world, const Snapshot *snapshot, Question question)
 {
-    int64_t hits[HOURS] = {0};
-    for (int story = 0; story < world->shape.stories; story++)
-        hits[world->models[story].hour] += matches(&question, &world->models[story]);
-
     bool is_whole = pick(world, 2);
     int from = is_whole ? 0 : pick(world, HOURS / 2);
     int to = is_whole ? HOURS : from + 1 + pick(world, HOURS - from - 1);
     int64_t start = time_of(STORY_DEFAULT_TIME);
+    /* The first bucket and the last may reach beyond the range. */
+    int step = pick(world, 2) ? 1 : 6;
+    int lead = (int)((start / HOUR_MS + from) % step);
+    int64_t hits[HOURS] = {0};
+    for (const Model *model = world->models; model < world->models + world->shape.stories; model++)
+        if (model->hour >= from && model->hour < to)
+            hits[(model->hour - from + lead) / step] += matches(&question, model);
+
     g_autofree char *text = text_of(question);
     g_autoptr(Query) query = query_of(text, CORPUS_STORIES);
     Selection selection = {query, NULL, {start + from * HOUR_MS, start + to * HOUR_MS}};
     g_autoptr(GError) error = NULL;
     g_autoptr(Series) series = series_count(world->context, snapshot, &selection,
-                                            &(SeriesOptions){.by = {HOUR_MS, 0}}, &error);
+                                            &(SeriesOptions){.by = {step * HOUR_MS, 0}}, &error);
     if (!series)
         assert_int_equal(error->code, ERROR_DAMAGED);
-    else if (memcmp(series->hits, hits + from, (size_t)(to - from) * sizeof *hits) != 0)
-        fail_msg("%s differs in hours %d to %d", text, from, to);
+    else if (memcmp(series->hits, hits,
+                    (size_t)((to - from + lead + step - 1) / step) * sizeof *hits) != 0)
+        fail_msg("%s differs in hours %d to %d, by %d", text, from, to, step);
     return series != NULL;
 }
 
@@ -328,7 +333,6 @@ static void a_match_is_found_at_any_place_in_a_very_long_story(NO_STATE)
                                         "fell NEAR/40 oil", "oil NEAR/40 fell",
                                         "oil NEAR/3 price"};
     g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func(g_free);
-    /* The terms must not be in every story, or their quarters would be ignored. */
     Story stories[2 * PLACES];
     for (int i = 0; i < PLACES; i++) {
         GString *body = g_string_new(NULL);

@@ -8,11 +8,6 @@
 /* Many functions here take `output`, a bitmap that they may overwrite and return as their result.
  * They may instead return a bitmap that lies in the segment, which saves a copy. */
 
-/* How many postings can be decoded in the time that it takes to read one story. */
-enum {
-    POSTINGS_PER_STORY_READ = 64
-};
-
 static const StorySet NO_STORIES = {NULL, 0};
 
 static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t *output);
@@ -166,31 +161,17 @@ static const Postings *postings_of(Matcher *matcher, const QueryNode *phrase, si
                                                  : NULL;
 }
 
-/* The most stories that can hold a phrase, or all the phrases of a NEAR. */
-static size_t rarest_count(Matcher *matcher, const QueryNode *node)
-{
-    size_t least = matcher->stories;
-    for (size_t i = 0; i < node->atom_count && least > 0; i++) {
-        const Postings *postings = postings_of(matcher, node, i);
-        least = postings ? least_of(least, postings->count) : least;
-    }
-    for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count && least > 0; i++)
-        least = least_of(least, rarest_count(matcher, node->children[i]));
-    return least;
-}
-
 /* Narrows `set` to the candidates of a phrase or a NEAR; its `bits` are NULL while it is all
- * stories. The candidates' text will be read anyway, so a postings list longer than `longest` costs
- * more to decode than it saves, and is skipped. */
-static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t longest,
-                                StorySet set, uint64_t *output)
+ * stories. */
+static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, StorySet set,
+                                uint64_t *output)
 {
     ArenaMark mark = matcher->context->scratch.top;
     uint64_t *other = new_bitmap(matcher, &matcher->context->scratch);
     for (size_t i = 0; i < node->atom_count && set.bound > 0; i++) {
         const Atom *atom = &node->atoms[i];
         const Postings *postings = postings_of(matcher, node, i);
-        if (atom->kind == ATOM_ANY || (postings && !postings->bitmap && postings->count > longest))
+        if (atom->kind == ATOM_ANY)
             continue;
         Union next = {.output = set.bits ? other : output};
         if (postings)
@@ -202,22 +183,13 @@ static StorySet narrow_by_parts(Matcher *matcher, const QueryNode *node, size_t 
     for (size_t i = 0; i < node->child_count && set.bound > 0; i++) {
         const QueryNode *child = node->children[i];
         if (child->kind == NODE_PHRASE || child->kind == NODE_NEAR)
-            set = narrow_by_parts(matcher, child, longest, set, output);
+            set = narrow_by_parts(matcher, child, set, output);
         else
             set = restrict_to(matcher, candidates_of(matcher, child, set.bits ? other : output),
                               set, output);
     }
     matcher->context->scratch.top = mark;
     return set;
-}
-
-static StorySet candidates_of_text(Matcher *matcher, const QueryNode *node, uint64_t *output)
-{
-    size_t rarest = rarest_count(matcher, node);
-    if (rarest == 0)
-        return NO_STORIES;
-    return narrow_by_parts(matcher, node, rarest * POSTINGS_PER_STORY_READ,
-                           (StorySet){NULL, matcher->stories}, output);
 }
 
 /* Returns every story that may match, using postings alone. If matcher_postings_decide, these are
@@ -231,7 +203,7 @@ static StorySet candidates_of(Matcher *matcher, const QueryNode *node, uint64_t 
     if (node->atom_count == 1)
         set = stories_with_atom(matcher, node->atoms, output);
     else if (node->kind == NODE_PHRASE || node->kind == NODE_NEAR)
-        set = candidates_of_text(matcher, node, output);
+        set = narrow_by_parts(matcher, node, (StorySet){NULL, matcher->stories}, output);
     else if (node->kind == NODE_OR)
         set = candidates_of_any(matcher, node, output);
     else if (node->kind == NODE_AND)

@@ -118,13 +118,7 @@ static bool extend(const Near *near, Arrangement *arrangement, size_t operand, S
     if (gap_end < gap_begin)
         return false;
     Span gap = {near->window.begin + gap_begin, near->window.begin + gap_end};
-    /* A token takes at least a byte, so without seams a gap with no more bytes than the slop fits.
-     * For the last operand that is enough, as the slop that remains no longer matters. */
-    bool is_last = (size_t)__builtin_popcountll(arrangement->placed) + 1 == near->node->child_count;
-    uint64_t between = is_last && gap_end - gap_begin <= arrangement->slop &&
-                               !segment_has_seams(near->matcher->segment)
-                           ? 0
-                           : measure_gap(near, gap, arrangement->slop);
+    uint64_t between = measure_gap(near, gap, arrangement->slop);
     if (between > arrangement->slop)
         return false;
     arrangement->placed |= UINT64_C(1) << operand;

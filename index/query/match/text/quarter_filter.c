@@ -4,10 +4,6 @@
 
 enum {
     TERMS_MAX = 4, /* more terms would rule out hardly any more */
-    UBIQUITOUS_SHARE =
-        8, /* a term that only one story in so many lacks is in nearly every quarter */
-    /* How many stories of a bitmap are ranked in the time that it takes to read a story. */
-    RANKED_A_STORY_READ = 8192,
 };
 
 /* The rarest of the terms that every match holds, rarest first. */
@@ -33,13 +29,6 @@ static void find_terms(Matcher *matcher, const QueryNode *node, RarestTerms *ter
             add_term(terms, matcher_postings(matcher, &node->atoms[i]));
     for (size_t i = 0; node->kind == NODE_NEAR && i < node->child_count; i++)
         find_terms(matcher, node->children[i], terms);
-}
-
-static bool is_worth_applying(const Matcher *matcher, const Postings *postings, size_t candidates)
-{
-    return !postings->bitmap ||
-           (matcher->stories - postings->count > matcher->stories / UBIQUITOUS_SHARE &&
-            candidates * RANKED_A_STORY_READ > matcher->stories);
 }
 
 static size_t drop_empty(uint32_t *stories, uint8_t *quarters, size_t count)
@@ -73,8 +62,7 @@ size_t quarter_filter_keep(Matcher *matcher, const QueryNode *node, uint32_t *st
         ARENA_ARRAY(scratch, uint8_t, bitmap_words(matcher->stories) * BITMAP_WORD_BITS);
     /* The terms of a long match may stand in different quarters. */
     for (size_t i = 0; i < (quarter_filter_is_short(node) ? terms.count : 1); i++) {
-        if (!is_worth_applying(matcher, terms.postings[i], count) ||
-            !query_context_spend(matcher->context, WORK_STEP + count))
+        if (!query_context_spend(matcher->context, WORK_STEP + count))
             break;
         postings_keep_quarters(terms.postings[i], stories, count, quarters, room);
         count = drop_empty(stories, quarters, count);
