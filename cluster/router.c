@@ -168,7 +168,7 @@ static void send_gathered(Router *router)
             router_offsets_add(transaction.offsets, &partition->cursor);
         partition->moved = false;
     }
-    router->records = shard_batches_new(router->config.shards);
+    router->records = router_producer_take_buffers(router->producer);
     router->source_bytes = 0;
     router->sent = true;
     router_producer_send(router->producer, transaction);

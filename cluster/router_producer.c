@@ -30,6 +30,7 @@ struct RouterProducer {
     int64_t throttled_until;     /* as kafka_connection_throttled_until, over all connections */
     const char *throttling;      /* the latest sentence from kafka_connection_throttling */
     size_t transaction_bytes;
+    ShardBatches spare; /* the emptied buffers of a full transaction, or zero */
 
     BackgroundCall *call; /* NULL unless `job` is running */
     Job *job;
@@ -200,12 +201,20 @@ void router_producer_free(RouterProducer *producer, bool reachable)
         start_initialising(producer, NULL))
         end_job(producer, KAFKA_CLOSE_TIMEOUT);
     disconnect(producer);
+    shard_batches_clear(&producer->spare);
     g_free(producer);
 }
 
 void router_producer_send(RouterProducer *producer, RouterTransaction transaction)
 {
     start_job(producer, run_transaction, transaction);
+}
+
+ShardBatches router_producer_take_buffers(RouterProducer *producer)
+{
+    ShardBatches spare = producer->spare;
+    producer->spare = (ShardBatches){0};
+    return spare.shards ? spare : shard_batches_new(producer->config->shards);
 }
 
 size_t router_producer_transaction_bytes(const RouterProducer *producer)
@@ -267,6 +276,17 @@ static bool is_transient(const KafkaError *failure)
     }
 }
 
+/* In a backlog, faulting in new buffers for each transaction would cost as much as decoding. */
+static void keep_buffers_if_full(RouterProducer *producer)
+{
+    RouterTransaction *transaction = &producer->job->transaction;
+    if (transaction->source_bytes < producer->transaction_bytes || producer->spare.shards)
+        return;
+    producer->spare = transaction->records;
+    transaction->records = (ShardBatches){0};
+    shard_batches_empty(&producer->spare);
+}
+
 /* Takes the outcome of a job that has finished. */
 static bool finish_job(RouterProducer *producer, GError **error)
 {
@@ -276,6 +296,7 @@ static bool finish_job(RouterProducer *producer, GError **error)
         g_set_error(error, TIDINGS_ERROR, is_transient(failure) ? ERROR_UNAVAILABLE : ERROR_FAILED,
                     "cannot write to the Kafka topic %s: %s", producer->topic,
                     rd_kafka_error_string(failure));
+    keep_buffers_if_full(producer);
     if (producer->initialised)
         adapt(producer, !succeeded);
     producer->initialised |= succeeded;

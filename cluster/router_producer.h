@@ -39,6 +39,9 @@ typedef struct {
 /* Begins a transaction on a ready producer, and takes over all its members. */
 void router_producer_send(RouterProducer *producer, RouterTransaction transaction);
 
+/* Returns empty batches, which the caller owns, for the records of a later transaction. */
+ShardBatches router_producer_take_buffers(RouterProducer *producer);
+
 /* Returns how many bytes of source messages the next transaction should hold. */
 size_t router_producer_transaction_bytes(const RouterProducer *producer);
 
