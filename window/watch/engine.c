@@ -1,4 +1,5 @@
 #include "index/store/lexicons.h"
+#include "window/watch/backfill_pause.h"
 #include "window/watch/limits.h"
 #include "window/watch/shard_reports.h"
 #include "window/watch/shared_list.h"
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t announced; /* the last generation that subscribers were woken for */
     int64_t pause_until;
     int64_t poll_interval;
+    BackfillPause backfill;
 } LoopState;
 
 /* No offer tells a node that a shard has finished counting, or is back, so it keeps asking. */
@@ -39,6 +41,17 @@ static bool awaits_shards(const WatchEngine *engine)
 {
     return engine->config.shards && (!engine->intact || engine->stats.loading ||
                                      engine->shard_failure || engine->lacks_stories);
+}
+
+/* When the next pass may begin. The caller holds the lock. */
+static int64_t earliest_pass(const WatchEngine *engine, LoopState *loop)
+{
+    if (!engine->offered)
+        return loop->pause_until;
+    const WaitingOffer offer = {count_live_stories(engine->offered), engine->watches->len,
+                                engine->offered_at};
+    int64_t resumes = backfill_pause_until(&loop->backfill, offer, g_get_monotonic_time());
+    return MAX(loop->pause_until, resumes);
 }
 
 static void wait_for_work(WatchEngine *engine, LoopState *loop)
@@ -50,7 +63,7 @@ static void wait_for_work(WatchEngine *engine, LoopState *loop)
     LOCK_GUARD(&engine->lock);
     while (engine->syncs_requested == loop->syncs_requested && !atomic_load(&engine->stopping)) {
         int64_t until =
-            engine->offered || engine->has_finished_jobs ? loop->pause_until : idle_until;
+            engine->offered || engine->has_finished_jobs ? earliest_pass(engine, loop) : idle_until;
         if (g_get_monotonic_time() >= until)
             return;
         condition_wait_until(&engine->changed, &engine->lock, until);
@@ -109,7 +122,7 @@ static bool follow_lexicons(WatchEngine *engine)
     return true;
 }
 
-static void wake_subscribers(WatchEngine *engine)
+void engine_wake_subscribers(WatchEngine *engine)
 {
     LOCK_GUARD(&engine->subscribers_lock);
     for (guint i = 0; i < engine->subscribers->len; i++) {
@@ -124,6 +137,7 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
     WatchStats *stats = &engine->stats;
     int64_t now = g_get_monotonic_time();
     loop->pause_until = now + MIN((now - started) * PAUSE_FACTOR, PAUSE_MAX);
+    loop->backfill = (BackfillPause){.stories = stats->stories};
     pthread_mutex_lock(&engine->lock);
     bool changed = stats->generation != loop->announced || stats->progress.lag != progress.lag ||
                    stats->progress.caught_up != progress.caught_up;
@@ -134,7 +148,7 @@ static void finish_pass(WatchEngine *engine, LoopState *loop, SourceProgress pro
     engine->syncs_done = loop->syncs_requested;
     broadcast_and_unlock(&engine->changed, &engine->lock);
     if (changed)
-        wake_subscribers(engine);
+        engine_wake_subscribers(engine);
 }
 
 static void raise_alerts(WatchEngine *engine)
