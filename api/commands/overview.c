@@ -2,6 +2,7 @@
 #include "api/commands/catalog.h"
 #include "api/options/zone.h"
 #include "monitor/monitor.h"
+#include "monitor/status.h"
 
 static const RowColumn columns[] = {
     {"name", CELL_TEXT, "The watch"},
@@ -70,6 +71,16 @@ static json_t *describe(const WatchOverview *watch, GTimeZone *zone)
     return row;
 }
 
+/* A node keeps the sums that it has while a shard is away, and they must not pass for current. */
+static void note_missing_shard(const Call *call)
+{
+    g_auto(MonitorStatus) status = {0};
+    if (monitor_is_running(call->monitor) && monitor_is_shared(call->monitor))
+        monitor_status(call->monitor, &status);
+    if (status.missing_shard)
+        rows_note(call->rows, "these numbers may be out of date: %s", status.missing_shard);
+}
+
 static bool overview(Call *call, GError **error)
 {
     g_autoptr(GTimeZone) zone = NULL;
@@ -85,6 +96,7 @@ static bool overview(Call *call, GError **error)
     if (!request.names[0] || arguments_given(call->arguments, "limit"))
         request.limit = (size_t)arguments_integer(call->arguments, "limit");
     g_autoptr(GArray) watches = watch_engine_overview(engine, &request);
+    note_missing_shard(call);
     const RowColumn *shown =
         rows_style(call->rows).format == FORMAT_TABLE ? table_columns : columns;
     rows_add_columns(call->rows, shown);

@@ -170,6 +170,8 @@ def test_a_silent_shard_is_named_and_never_left_out(scene):
     )
     assert f"shard {silent}" in first.get("/api/health")[0]["problems"][0]
     assert f"shard {silent}" in scene.tidings.run("count", "*", status=1).stderr
+    overview = scene.tidings.run("watch", "overview", "--server", first.url)
+    assert f"may be out of date: shard {silent}" in overview.stderr
     second.thaw()
     scene.check(first, second)
 
