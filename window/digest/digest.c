@@ -1,6 +1,7 @@
 #include "window/digest/digest.h"
 
 #include "base/error.h"
+#include "index/query/joint_tone.h"
 #include "index/query/parallel.h"
 #include "window/alert/rule.h"
 #include "window/alert/surprise.h"
@@ -9,10 +10,9 @@
 /* A share that has never been seen is taken to be rare, not impossible. */
 static const double PRIOR_HITS = 0.5;
 
-static Selection select_usual(const DigestRequest *request, const ParsedWatch *parsed)
+static TimeRange usual_range(const DigestRequest *request)
 {
-    TimeRange before = {request->range.from - RULE_BASELINE_HOURS * HOUR_MS, request->range.from};
-    return (Selection){parsed->query, parsed->where, before};
+    return (TimeRange){request->range.from - RULE_BASELINE_HOURS * HOUR_MS, request->range.from};
 }
 
 /* Finds what the order of the entries depends on. */
@@ -20,7 +20,7 @@ static bool count_entry(const DigestRequest *request, const ParsedWatch *parsed,
                         GError **error)
 {
     Selection current = {parsed->query, parsed->where, request->range};
-    Selection usual = select_usual(request, parsed);
+    Selection usual = {parsed->query, parsed->where, usual_range(request)};
     entry->is_counted = tally_snapshot(request->query_context, request->snapshot, &current, false,
                                        &entry->tally, error) &&
                         tally_snapshot(request->query_context, request->snapshot, &usual, false,
@@ -33,17 +33,7 @@ static bool count_entry(const DigestRequest *request, const ParsedWatch *parsed,
     return entry->is_counted;
 }
 
-static bool add_tone(const DigestRequest *request, const Selection *selection, Tally *tally,
-                     GError **error)
-{
-    Tally scored;
-    if (!tally_snapshot(request->query_context, request->snapshot, selection, true, &scored, error))
-        return false;
-    tally->tone = scored.tone;
-    return true;
-}
-
-/* Finds what needs the stories' text. */
+/* Finds what needs the text of the range's stories. */
 static bool describe_entry(const DigestRequest *request, const ParsedWatch *parsed,
                            DigestEntry *entry, GError **error)
 {
@@ -51,10 +41,10 @@ static bool describe_entry(const DigestRequest *request, const ParsedWatch *pars
         return true;
     QueryContext *context = request->query_context;
     Selection current = {parsed->query, parsed->where, request->range};
-    Selection usual = select_usual(request, parsed);
-    if (!add_tone(request, &current, &entry->tally, error) ||
-        (entry->tally.tone.scored && !add_tone(request, &usual, &entry->usual, error)))
+    Tally scored;
+    if (!tally_snapshot(context, request->snapshot, &current, true, &scored, error))
         return false;
+    entry->tally.tone = scored.tone;
     if (request->storylines == 0)
         return true;
     const StorylineOptions options = {.limit = request->storylines, .tone = true};
@@ -95,6 +85,36 @@ static bool run_pass(const DigestRequest *request, EntryStep step, GArray *entri
     DigestPass pass = {request, step, entries};
     return parallel_run_calls(request->query_context,
                               &(ParallelLoop){entries->len, run_step, .data = &pass}, error);
+}
+
+/* The weeks before the range take most of a digest's time, so their tone is found for all watches
+ * together. */
+static bool add_usual_tones(const DigestRequest *request, GArray *entries, GError **error)
+{
+    g_autofree ParsedWatch *parsed = g_new0(ParsedWatch, entries->len);
+    g_autofree ToneRequest *tones = g_new0(ToneRequest, entries->len);
+    g_autoptr(GPtrArray) wanting = g_ptr_array_new();
+    for (guint i = 0; i < entries->len; i++) {
+        DigestEntry *entry = &g_array_index(entries, DigestEntry, i);
+        if (entry->tally.tone.scored &&
+            parsed_watch_init(&parsed[i], entry->watch, request->where, request->corpus, NULL)) {
+            tones[wanting->len] = (ToneRequest){parsed[i].query, .where = parsed[i].where};
+            g_ptr_array_add(wanting, entry);
+        }
+    }
+    bool summed = joint_tone_sum(request->query_context, request->snapshot, usual_range(request),
+                                 tones, wanting->len, error);
+    for (guint i = 0; i < wanting->len; i++) {
+        DigestEntry *entry = wanting->pdata[i];
+        g_autoptr(GError) failure = tones[i].failure;
+        if (!failure)
+            entry->usual.tone = tones[i].tone;
+        else if (!entry->error)
+            entry->error = g_strdup(failure->message);
+    }
+    for (guint i = 0; i < entries->len; i++)
+        parsed_watch_clear(&parsed[i]);
+    return summed;
 }
 
 static GPtrArray *list_alerts(const DigestRequest *request, const Watch *watch)
@@ -146,7 +166,8 @@ GArray *digest_make(const DigestRequest *request, GError **error)
     g_array_sort(entries, compare_entries);
     if (request->limit && request->limit < entries->len)
         g_array_set_size(entries, (guint)request->limit);
-    if (request->corpus != CORPUS_NGRAMS && !run_pass(request, describe_entry, entries, error))
+    if (request->corpus != CORPUS_NGRAMS && !(run_pass(request, describe_entry, entries, error) &&
+                                              add_usual_tones(request, entries, error)))
         return NULL;
     return g_steal_pointer(&entries);
 }

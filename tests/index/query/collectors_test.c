@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "index/query/aggregate/collector.h"
 #include "index/query/explain.h"
+#include "index/query/joint_tone.h"
 #include "index/query/ngrams.h"
 #include "index/query/series.h"
 #include "index/query/storylines.h"
@@ -375,6 +376,31 @@ static void describe_expansions(QueryContext *context, const Snapshot *snapshot,
         g_string_append_printf(out, "%s of %" PRId64 "\n", *word, part->word_count);
 }
 
+static void describe_joint_tones(QueryContext *context, const Snapshot *snapshot,
+                                 const Selection *selection, GString *out)
+{
+    g_autoptr(Query) steel = query_of("steel", CORPUS_STORIES);
+    g_autoptr(Query) all = query_of("*", CORPUS_STORIES);
+    ToneRequest requests[] = {{selection->query, .where = selection->where},
+                              {steel, .where = NULL},
+                              {all, .where = steel}};
+    assert_true(joint_tone_sum(context, snapshot, selection->range, requests,
+                               G_N_ELEMENTS(requests), NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
+        const Selection alone = {requests[i].query, requests[i].where, selection->range};
+        Tally tally;
+        assert_true(tally_snapshot(context, snapshot, &alone, true, &tally, NULL));
+        assert_null(requests[i].failure);
+        assert_memory_equal(&requests[i].tone, &tally.tone, sizeof tally.tone);
+        append_tally(out, tally.hits, tally.total, tally.tone);
+    }
+}
+
+static void tones_summed_together_are_those_of_each_query_alone(void **state)
+{
+    assert_same_in_any_grouping(*state, describe_joint_tones);
+}
+
 static void counts_merge_in_any_grouping(void **state)
 {
     assert_same_in_any_grouping(*state, describe_count);
@@ -544,6 +570,7 @@ static void titles_are_compared_in_full_or_memory_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tones_summed_together_are_those_of_each_query_alone),
         cmocka_unit_test(counts_merge_in_any_grouping),
         cmocka_unit_test(series_merge_in_any_grouping),
         cmocka_unit_test(splits_merge_in_any_grouping),
