@@ -35,7 +35,7 @@ CheckReport *cluster_check(Cluster *cluster, bool repair, GError **error)
     G_GNUC_UNUSED g_autoptr(Lease) lease = lease_take(cluster->leases);
     g_autoptr(CheckReport) whole = NULL;
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        g_autoptr(CheckReport) part = check_shard(cluster->places[i].directory, repair, error);
+        g_autoptr(CheckReport) part = check_shard(cluster->slots[i].directory, repair, error);
         if (!part)
             return NULL;
         if (whole)

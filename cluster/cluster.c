@@ -15,7 +15,7 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
         .leases = g_build_filename(directory, LEASE_FOLDER, NULL),
         .metadata = metadata,
         .windows = *windows,
-        .places = g_new0(ShardSlot, metadata.shards),
+        .slots = g_new0(ShardSlot, metadata.shards),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .returned = PTHREAD_COND_INITIALIZER,
         .summary = {.reject_counts = json_object()},
@@ -24,7 +24,7 @@ Cluster *cluster_open(const char *directory, const WindowConfig *windows, GError
         .gathering = PTHREAD_MUTEX_INITIALIZER,
     };
     for (unsigned i = 0; i < metadata.shards; i++)
-        cluster->places[i] = (ShardSlot){
+        cluster->slots[i] = (ShardSlot){
             .directory = cluster_metadata_shard_path(directory, i),
             .files_lock = PTHREAD_MUTEX_INITIALIZER,
             .listing_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -45,7 +45,7 @@ bool cluster_close(Cluster *cluster, GError **error)
     cluster_release_snapshot(cluster);
     bool closed = true;
     for (unsigned i = 0; i < cluster->metadata.shards; i++) {
-        ShardSlot *slot = &cluster->places[i];
+        ShardSlot *slot = &cluster->slots[i];
         if (slot->held)
             closed &= shard_close(slot->held, closed ? error : NULL);
         g_clear_pointer(&slot->counter, shard_counter_free);
@@ -61,7 +61,7 @@ bool cluster_close(Cluster *cluster, GError **error)
     g_clear_error(&cluster->failure);
     cluster_summary_clear(&cluster->summary);
     cluster_metadata_clear(&cluster->metadata);
-    g_free(cluster->places);
+    g_free(cluster->slots);
     g_free(cluster->leases);
     g_free(cluster->directory);
     g_free(cluster);
@@ -76,7 +76,7 @@ const ClusterMetadata *cluster_metadata(const Cluster *cluster)
 bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **error)
 {
     WindowConfig config = cluster->windows;
-    config.directory = cluster->places[number].directory;
+    config.directory = cluster->slots[number].directory;
     config.shared = url != NULL;
     config.leases = cluster->leases;
     config.on_failure = NULL;
@@ -88,16 +88,16 @@ bool cluster_take(Cluster *cluster, unsigned number, const char *url, GError **e
                        ? shard_open(&config, cluster->metadata.corpus, url, error)
                        : NULL;
     if (shard)
-        shard->counter = cluster->places[number].counter;
+        shard->counter = cluster->slots[number].counter;
     LOCK_GUARD(&cluster->lock);
-    cluster->places[number].held = shard;
+    cluster->slots[number].held = shard;
     return shard != NULL;
 }
 
 Shard *cluster_give_up(Cluster *cluster, unsigned number)
 {
     LOCK_GUARD(&cluster->lock);
-    Shard *shard = g_steal_pointer(&cluster->places[number].held);
+    Shard *shard = g_steal_pointer(&cluster->slots[number].held);
     /* A long query must not hold up the next owner, so it is stopped, and starts again there. */
     if (shard)
         shard_pins_close(shard->pins);
@@ -113,7 +113,7 @@ Shard *cluster_give_up(Cluster *cluster, unsigned number)
 Shard *cluster_borrow(Cluster *cluster, unsigned number, const ShardOwner *owner)
 {
     LOCK_GUARD(&cluster->lock);
-    Shard *shard = number < cluster->metadata.shards ? cluster->places[number].held : NULL;
+    Shard *shard = number < cluster->metadata.shards ? cluster->slots[number].held : NULL;
     if (!shard || (owner && owner->epoch != shard->owner.epoch))
         return NULL;
     shard->borrowers++;
@@ -135,7 +135,7 @@ bool cluster_may_retry(const GError *error)
 bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, ShardRequestKind kind,
                  Slice request, PeerLimits limits, Buffer *reply, GError **error)
 {
-    ShardSlot *slot = &cluster->places[number];
+    ShardSlot *slot = &cluster->slots[number];
     pthread_mutex_lock(&cluster->lock);
     g_autoptr(Peer) peer = g_queue_pop_head(&slot->peers);
     pthread_mutex_unlock(&cluster->lock);
@@ -149,7 +149,7 @@ bool cluster_ask(Cluster *cluster, unsigned number, const ShardOwner *owner, Sha
 
 static bool has_node(Cluster *cluster, unsigned number, int64_t deadline)
 {
-    const char *directory = cluster->places[number].directory;
+    const char *directory = cluster->slots[number].directory;
     g_auto(ShardOwner) owner = {0};
     if (!shard_owner_read(directory, &owner, NULL))
         return true;

@@ -231,7 +231,7 @@ const ShardSource *cluster_count_watches(Cluster *cluster, int64_t retain)
                                       .retain = retain,
                                       .shared_list = cluster->watch_list};
     for (unsigned i = 0; i < cluster->metadata.shards; i++)
-        cluster->places[i].counter = shard_counter_new(&config);
+        cluster->slots[i].counter = shard_counter_new(&config);
     cluster->sums = (ShardSource){cluster->metadata.shards, gather_sums, cluster};
     return &cluster->sums;
 }
@@ -253,7 +253,7 @@ ClusterSummary cluster_summary(Cluster *cluster)
     summary.problem = g_strdup(summary.problem);
     /* A file may be fine for its owner, which has it mapped or has not read that part of it. */
     for (unsigned i = 0; i < cluster->metadata.shards && !summary.damage; i++)
-        summary.damage = cluster->places[i].listed_damage;
+        summary.damage = cluster->slots[i].listed_damage;
     summary.damage = g_strdup(summary.damage);
     summary.notices = g_strdup(summary.notices);
     return summary;

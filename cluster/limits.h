@@ -34,8 +34,8 @@
 #define CLUSTER_WRITE_TIMEOUT 60000
 #define CLUSTER_RETRY_INTERVAL 100
 
-/* An owner outlines or lists its shard from memory, so a longer silence means that it is frozen or
- * cut off. */
+/* An owner answers a ping, and outlines or lists its shard, from memory. So a longer silence means
+ * that it is frozen or cut off. */
 #define CLUSTER_SILENCE_SECONDS 2
 
 /* One request delivers this much to a shard: enough for a good segment, within the HTTP limit. */

@@ -42,7 +42,7 @@ void cluster_measure(Cluster *cluster, WindowStatistics *window, StoreStatistics
 bool cluster_is_led_here(Cluster *cluster)
 {
     g_auto(ShardOwner) owner = {0};
-    bool known = shard_owner_read(cluster->places[0].directory, &owner, NULL);
+    bool known = shard_owner_read(cluster->slots[0].directory, &owner, NULL);
     Shard *shard = known ? cluster_borrow(cluster, 0, &owner) : NULL;
     if (shard)
         cluster_return(cluster, shard);

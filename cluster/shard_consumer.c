@@ -55,7 +55,7 @@ struct ShardConsumer {
 /* No lock is needed, because only this thread changes which shards are held. */
 static Shard *held_shard(const ShardConsumer *consumer, unsigned number)
 {
-    return consumer->cluster->places[number].held;
+    return consumer->cluster->slots[number].held;
 }
 
 /* Takes `failure`. Losing a shard to another writer is not fatal, since it can be opened again. */

@@ -35,7 +35,7 @@ static bool send_to_owner(ShardTask *task, Slice request, GError **error)
 {
     Cluster *cluster = task->cluster;
     g_auto(ShardOwner) owner = {0};
-    if (!shard_owner_read(cluster->places[task->number].directory, &owner, error))
+    if (!shard_owner_read(cluster->slots[task->number].directory, &owner, error))
         return false;
     Shard *shard = cluster_borrow(cluster, task->number, &owner);
     if (!shard)

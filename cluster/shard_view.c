@@ -37,7 +37,7 @@ static bool view_files(ShardView *view, const char *directory, StoreView **files
 bool shard_view_take_durable(ShardView *view, Cluster *cluster, unsigned number, GError **error)
 {
     g_autoptr(StoreView) files = NULL;
-    return view_files(view, cluster->places[number].directory, &files, error);
+    return view_files(view, cluster->slots[number].directory, &files, error);
 }
 
 static bool view_unowned(ShardView *view, ShardSlot *slot, const ViewRequest *request,
@@ -63,7 +63,7 @@ static void forget_files(ShardSlot *slot)
 static bool view_remote(ShardView *view, Cluster *cluster, unsigned number,
                         const ViewRequest *request, GError **error)
 {
-    atomic_store(&cluster->places[number].has_pins, true);
+    atomic_store(&cluster->slots[number].has_pins, true);
     g_auto(Buffer) body = {0};
     held_pins_write(cluster->pins, &body);
     pin_name_write(request->pin, &body);
@@ -77,7 +77,7 @@ static bool view_remote(ShardView *view, Cluster *cluster, unsigned number,
     view->outline = outline_read(&reader);
     if (request->report) {
         buffer_append(request->report, reader.rest.data, reader.rest.length);
-        shard_counter_reset(cluster->places[number].counter);
+        shard_counter_reset(cluster->slots[number].counter);
     }
     return !reader.failed || FAIL(error, ERROR_FAILED, "its reply is malformed");
 }
@@ -87,7 +87,7 @@ static bool view_remote(ShardView *view, Cluster *cluster, unsigned number,
 bool shard_view_take(ShardView *view, Cluster *cluster, unsigned number, const ViewRequest *request,
                      GError **error)
 {
-    ShardSlot *slot = &cluster->places[number];
+    ShardSlot *slot = &cluster->slots[number];
     if (!shard_owner_read(slot->directory, &view->owner, error))
         return false;
     Shard *shard = cluster_borrow(cluster, number, &view->owner);
@@ -156,7 +156,7 @@ static bool listing_is_damaged(const ShardSlot *slot)
 /* A file that could not be opened is looked for again each time. */
 static bool update_listing(const ShardView *view, Cluster *cluster, unsigned number, GError **error)
 {
-    ShardSlot *slot = &cluster->places[number];
+    ShardSlot *slot = &cluster->slots[number];
     slot->listed_at = g_get_monotonic_time();
     if (slot->listing.snapshot && slot->listed_version == view->outline.version &&
         !listing_is_damaged(slot))
@@ -176,7 +176,7 @@ Snapshot *shard_view_fetch(const ShardView *view, Cluster *cluster, unsigned num
 {
     if (view->stories)
         return snapshot_ref(view->stories);
-    ShardSlot *slot = &cluster->places[number];
+    ShardSlot *slot = &cluster->slots[number];
     LOCK_GUARD(&slot->listing_lock);
     return update_listing(view, cluster, number, error) ? snapshot_ref(slot->listing.snapshot)
                                                         : NULL;
@@ -185,7 +185,7 @@ Snapshot *shard_view_fetch(const ShardView *view, Cluster *cluster, unsigned num
 /* A damaged listing is renewed and not freed, so that the damage is reported until it is gone. */
 void shard_view_tidy_listing(const ShardView *view, Cluster *cluster, unsigned number)
 {
-    ShardSlot *slot = &cluster->places[number];
+    ShardSlot *slot = &cluster->slots[number];
     if (pthread_mutex_trylock(&slot->listing_lock) != 0)
         return;
     int64_t unused = g_get_monotonic_time() - slot->listed_at;
@@ -203,7 +203,7 @@ void shard_view_tidy_listing(const ShardView *view, Cluster *cluster, unsigned n
 
 void shard_view_release_pins(Cluster *cluster, unsigned number)
 {
-    const ShardSlot *slot = &cluster->places[number];
+    const ShardSlot *slot = &cluster->slots[number];
     int64_t deadline = g_get_monotonic_time() + CLUSTER_RETRY_INTERVAL * G_TIME_SPAN_MILLISECOND;
     ShardView last = {0};
     if (atomic_load(&slot->has_pins) && shard_owner_read(slot->directory, &last.owner, NULL) &&

@@ -6,6 +6,7 @@
  *     shard_view.c       looks at one shard, wherever it is
  *     writer.c           decodes a source's batches, and divides them among the shards
  *     shard_requests.c   sends deliveries and maintenance to each shard, wherever it is
+ *     format1.c          finds the identities that release 0.1 gave its stories
  *     check.c            looks for damage
  *     measure.c          sums what this process holds, for health and metrics
  *     shard_consumer.c   on a node, takes the shards that Kafka hands it */
@@ -24,7 +25,7 @@ typedef struct {
     Shard *held;           /* NULL unless this process writes it; guarded by the cluster's `lock` */
     ShardCounter *counter; /* NULL unless this process is a node */
     GQueue peers;          /* of the Peer that are not in use; guarded by the cluster's `lock` */
-    atomic_bool has_pins;  /* this process has asked another for an outline of it */
+    atomic_bool has_pins;  /* its owner may keep snapshots for this process */
 
     pthread_mutex_t files_lock; /* guards `files` */
     StoreView *files;           /* NULL unless the shard has no node */
@@ -41,7 +42,7 @@ struct Cluster {
     char *leases; /* the folder of them */
     ClusterMetadata metadata;
     WindowConfig windows;
-    ShardSlot *places;
+    ShardSlot *slots;     /* by shard */
     atomic_bool stopping; /* the node is stopping, so requests no longer wait for a shard */
 
     pthread_mutex_t lock;    /* guards `summary`, `departed`, and the holding of shards */
