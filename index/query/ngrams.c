@@ -15,7 +15,8 @@ enum {
 
 typedef struct {
     Aggregation counting;
-    NgramOutput output; /* guarded by the turnstile */
+    NgramVisitor visit; /* `visit` and `data` are guarded by the turnstile */
+    void *data;
     atomic_bool stopped;
     Turnstile turnstile;
     Buffer ends;  /* the int64_t end of each stretch */
@@ -28,6 +29,12 @@ typedef struct {
     Buffer rows; /* of NgramRow */
     Reservation reservation;
 } HeldRows;
+
+/* What a thread keeps from stretch to stretch. */
+typedef struct {
+    HeldRows held;
+    void *partial;
+} NgramWorker;
 
 typedef struct {
     NgramRun *run;
@@ -58,7 +65,7 @@ static bool note_hit(SegmentSelection *selected, uint32_t story, int64_t time, v
 
 static bool pass_on(NgramRun *run, const NgramRow *row)
 {
-    if (!run->stopped && !run->output.visit(row, run->output.data))
+    if (!run->stopped && !run->visit(row, run->data))
         run->stopped = true;
     return !run->stopped;
 }
@@ -111,12 +118,24 @@ static bool hold_row(const NgramRow *row, void *data)
     return query_context_reserve(stretch->context, &held->reservation, held->rows.capacity);
 }
 
-static void free_held_rows(Worker *worker, G_GNUC_UNUSED void *run)
+static NgramWorker *state_of(Worker *worker, const NgramRun *run)
 {
-    g_autofree HeldRows *held = worker->state;
-    arena_clear(&held->text);
-    buffer_clear(&held->rows);
-    reservation_clear(&held->reservation);
+    if (!worker->state) {
+        NgramWorker *own = worker->state = g_new0(NgramWorker, 1);
+        own->partial = g_malloc(run->counting.collector->partial_size);
+        aggregation_init_partial(&run->counting, own->partial);
+    }
+    return worker->state;
+}
+
+static void end_worker(Worker *worker, void *run)
+{
+    g_autofree NgramWorker *own = worker->state;
+    aggregation_clear_partial(&((NgramRun *)run)->counting, own->partial);
+    g_free(own->partial);
+    arena_clear(&own->held.text);
+    buffer_clear(&own->held.rows);
+    reservation_clear(&own->held.reservation);
 }
 
 static void count_stretch(Worker *worker, size_t number, void *data)
@@ -128,17 +147,13 @@ static void count_stretch(Worker *worker, size_t number, void *data)
                                   MIN(ends[number], selection.range.to)};
     Aggregation counting = run->counting;
     counting.selection = &selection;
-    worker->state = worker->state ?: g_new0(HeldRows, 1);
-    NgramStretch stretch = {run,
-                            number,
-                            ends[number],
-                            TIME_NO_START,
-                            .held = worker->state,
-                            .context = worker->context};
+    NgramWorker *own = state_of(worker, run);
+    NgramStretch stretch = {
+        run, number, ends[number], TIME_NO_START, .held = &own->held, .context = worker->context};
     NgramOutput output = {hold_row, &stretch, false};
     if (!run->stopped)
-        aggregation_run_by_interval(&counting, worker->context, NGRAM_SLOT_MS, &output,
-                                    &output.done);
+        aggregation_run_by_interval(&counting, worker->context, own->partial, NGRAM_SLOT_MS,
+                                    &output, &output.done);
     if (!stretch.has_turn)
         take_turn(&stretch);
     if (worker->context->failure)
@@ -154,16 +169,15 @@ bool ngrams_count(QueryContext *context, const Snapshot *snapshot, const Selecti
         return query_context_finish(context, error);
     }
     NgramRun run = {{&ngram_collector, &words, snapshot, selection, SELECT_LISTING},
-                    {visit, data, false},
+                    visit,
+                    data,
                     .turnstile = TURNSTILE_INITIALIZER};
-    if (parallel_width(context) == 1) {
-        aggregation_run_by_interval(&run.counting, context, NGRAM_SLOT_MS, &run.output,
-                                    &run.output.done);
-    } else {
+    if (parallel_width(context) == 1)
+        BUFFER_PUSH(&run.ends, int64_t, selection->range.to);
+    else
         time_order_visit(context, snapshot, selection, false, note_hit, &run);
-        parallel_run(context, &(ParallelLoop){BUFFER_COUNT(&run.ends, int64_t), count_stretch,
-                                              free_held_rows, &run});
-        buffer_clear(&run.ends);
-    }
+    parallel_run(context, &(ParallelLoop){BUFFER_COUNT(&run.ends, int64_t), count_stretch,
+                                          end_worker, &run});
+    buffer_clear(&run.ends);
     return query_context_finish(context, error);
 }

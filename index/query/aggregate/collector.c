@@ -103,13 +103,10 @@ static bool visit_hit(SegmentSelection *selected, uint32_t story, int64_t time, 
 }
 
 void aggregation_run_by_interval(const Aggregation *aggregation, QueryContext *context,
-                                 int64_t length, void *answer, const bool *done)
+                                 void *partial, int64_t length, void *answer, const bool *done)
 {
-    void *partial = g_alloca(aggregation->collector->partial_size);
-    aggregation_init_partial(aggregation, partial);
     IntervalRun run = {aggregation, context, length, answer, done, partial, TIME_NO_START};
     time_order_visit(context, aggregation->snapshot, aggregation->selection, false, visit_hit,
                      &run);
     finish_interval(&run);
-    aggregation_clear_partial(aggregation, partial);
 }

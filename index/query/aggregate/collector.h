@@ -46,9 +46,10 @@ bool aggregation_run(const Aggregation *aggregation, QueryContext *context, void
 
 /* Runs the aggregation for each interval of `length` milliseconds that has hits, oldest first, so
  * that memory holds only one interval. It stops once `finish` has set `*done`. The mode must be
- * SELECT_LISTING, and `finish` must leave the partial result empty, as it is used again. */
+ * SELECT_LISTING. `partial` is initialised and empty, and `finish` must leave it so, since it
+ * serves every interval. */
 void aggregation_run_by_interval(const Aggregation *aggregation, QueryContext *context,
-                                 int64_t length, void *answer, const bool *done);
+                                 void *partial, int64_t length, void *answer, const bool *done);
 
 /* Lets a test decide which partial result collects which segment. Without an executor, they are
  * shared among all idle cores (parallel.h). */

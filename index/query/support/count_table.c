@@ -12,6 +12,7 @@ enum {
     TAG_MASK = (1 << TAG_BITS) - 1,
     /* A probe tests a group of slots at once, so it seldom needs a second step. */
     GROUP_SLOTS = 8,
+    SLOTS_A_KEY_KEPT_MAX = 64,
     /* Memory is reserved for this many more entries, and bytes of text, at a time. */
     RESERVED_ENTRIES = 1024,
     RESERVED_TEXT_BYTES = 16 << 10,
@@ -43,6 +44,18 @@ void count_table_clear(CountTable *table)
     buffer_clear(&table->text);
     reservation_clear(&table->reservation);
     *table = (CountTable){.entry_size = table->entry_size, .seed = table->seed};
+}
+
+/* Zeroing far more slots than were used would take longer than growing again. */
+void count_table_empty(CountTable *table)
+{
+    if (table->mask / SLOTS_A_KEY_KEPT_MAX >= table->count) {
+        count_table_clear(table);
+        return;
+    }
+    memset(table->slots.data, 0, table->slots.length);
+    table->count = 0;
+    table->entries.length = table->text.length = 0;
 }
 
 ALWAYS_INLINE uint64_t hash_of(const CountTable *table, TableKey key)

@@ -34,6 +34,9 @@ void count_table_init(CountTable *table, size_t value_size);
 void count_table_clear(CountTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CountTable, count_table_clear)
 
+/* Drops all keys, and keeps the memory for as many others. */
+void count_table_empty(CountTable *table);
+
 /* These return the key's number, and add the key if it is new. If it cannot be added, for lack of
  * memory or past LIMIT_COUNTED_TERMS, they fail the evaluation and return COUNT_TABLE_ABSENT. */
 uint32_t count_table_add_text(CountTable *table, Slice key, QueryContext *context);

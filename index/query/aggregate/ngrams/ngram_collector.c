@@ -111,7 +111,7 @@ static void finish(void *partial, void *answer, QueryContext *context)
         output->done =
             !query_context_spend(context, WORK_STEP) || !output->visit(&row, output->data);
     }
-    ngram_counts_clear(&own->counts);
+    ngram_counts_empty(&own->counts);
 }
 
 static void clear(void *partial)

@@ -19,6 +19,12 @@ void ngram_counts_clear(NgramCounts *counts)
     buffer_clear(&counts->runs);
 }
 
+void ngram_counts_empty(NgramCounts *counts)
+{
+    count_table_empty(&counts->keys);
+    counts->runs.length = 0;
+}
+
 static bool comes_before(StoryPosition a, StoryPosition b)
 {
     if (a.time != b.time)

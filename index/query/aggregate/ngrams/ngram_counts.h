@@ -21,6 +21,9 @@ void ngram_counts_init(NgramCounts *counts);
 /* Frees the memory, and leaves the counts empty and ready for use. */
 void ngram_counts_clear(NgramCounts *counts);
 
+/* Leaves the counts empty, and keeps the memory for the next slot. */
+void ngram_counts_empty(NgramCounts *counts);
+
 static inline uint32_t *ngram_counts_at(const NgramCounts *counts, uint32_t key)
 {
     return count_table_value(&counts->keys, key);

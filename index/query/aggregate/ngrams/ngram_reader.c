@@ -1,5 +1,6 @@
 #include "index/query/aggregate/ngrams/ngram_reader.h"
 
+#include "base/lanes.h"
 #include "index/text/analyser.h"
 
 /* How a word is joined to the word before it. */
@@ -20,13 +21,31 @@ static void end_word(NgramReader *reader)
     }
 }
 
+/* Appends the spelling in lower case if it has only ASCII letters and digits, as most have. */
+static bool append_alphanumeric(Slice spelling, GString *out)
+{
+    size_t from = out->len;
+    char *added = g_string_set_size(out, from + spelling.length)->str + from;
+    bool is_alphanumeric = true;
+    for (size_t i = 0; i < spelling.length; i++) {
+        is_alphanumeric &= g_ascii_isalnum(spelling.data[i]);
+        added[i] = (char)(spelling.data[i] | ASCII_CASE_BIT);
+    }
+    if (!is_alphanumeric)
+        g_string_truncate(out, from);
+    return is_alphanumeric;
+}
+
 /* Appends a piece as a reader sees it, in lower case. */
 static void append_piece(const NgramReader *reader, const Matcher *matcher, uint32_t piece,
                          GString *out)
 {
     size_t from = out->len;
     uint32_t form = BUFFER_ITEMS(&reader->field.forms, uint32_t)[piece];
-    analyser_spell(form_spelling(&matcher->forms, form), out);
+    Slice spelling = form_spelling(&matcher->forms, form);
+    if (append_alphanumeric(spelling, out))
+        return;
+    analyser_spell(spelling, out);
     bool ascii = g_str_is_ascii(out->str + from);
     for (size_t i = from; ascii && i < out->len; i++)
         if (g_ascii_isupper(out->str[i]))

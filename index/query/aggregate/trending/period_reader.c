@@ -94,7 +94,7 @@ static void find_originals(CountTable *seen, Workspace *space, QueryContext *con
     bool *is_original = BUFFER_ITEMS(&space->is_original, bool);
     for (size_t left = BUFFER_COUNT(&space->hashes, uint64_t); left > 0;) {
         if (seen->count == LIMIT_COUNTED_TERMS)
-            count_table_clear(seen);
+            count_table_empty(seen);
         uint32_t next = seen->count;
         size_t count = MIN(left, LIMIT_COUNTED_TERMS - next);
         uint32_t *numbers = buffer_reserve(&space->numbers, count * sizeof *numbers);
@@ -168,7 +168,7 @@ int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Sn
         segment_selection_visit_slices(
             &selected, segment_selection_count_slices(&selected, SLICE_WORDS), read_slice, reader);
     }
-    count_table_clear(&reader->seen);
+    count_table_empty(&reader->seen);
     return reader->originals;
 }
 
@@ -188,5 +188,6 @@ void period_reader_finish(PeriodReader *reader, QueryContext *context)
         reservation_clear(&space->reservation);
     }
     g_ptr_array_unref(reader->idle);
+    count_table_clear(&reader->seen);
     g_free(reader);
 }
