@@ -18,7 +18,8 @@ typedef struct {
     uint32_t tone_count;
     uint32_t url_length;
     uint32_t frame_length;
-    size_t url_offset; /* in AnalysedBatch.frames, packed (slug.h); the frame follows it */
+    size_t url_offset;   /* in AnalysedBatch.frames, packed (slug.h) */
+    size_t frame_offset; /* likewise; stories with equal frames may share one */
 } AnalysedStory;
 
 typedef struct {
@@ -65,7 +66,11 @@ static inline size_t analysed_story_length(const AnalysedStory *story)
     return (size_t)story->label_count + story->title_count + story->body_count;
 }
 
-StoryFrame analysed_frame(const AnalysedBatch *batch, const AnalysedStory *story);
+static inline StoryFrame analysed_frame(const AnalysedBatch *batch, const AnalysedStory *story)
+{
+    return (StoryFrame){{batch->frames.data + story->url_offset, story->url_length},
+                        {batch->frames.data + story->frame_offset, story->frame_length}};
+}
 
 /* The stories of a batch that go into one segment, in the segment's order. */
 typedef struct {

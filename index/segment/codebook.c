@@ -4,6 +4,11 @@
 #include "base/sort.h"
 #include "index/segment/term_key.h"
 
+/* The spellings of this many of the commonest forms lie side by side, to stay in the cache. */
+enum {
+    ADJACENT_FORMS = 2048
+};
+
 void codebook_clear(Codebook *book)
 {
     buffer_clear(&book->codes);
@@ -103,15 +108,19 @@ static uint64_t *new_column(Buffer *buffer, size_t count)
     return buffer_append_zeros(buffer, count * sizeof(uint64_t));
 }
 
+static void write_term_keys(const Codebook *book, FileWriter *file)
+{
+    file_writer_begin(file, SECTION_TERM_KEYS);
+    for (uint32_t i = TERMS_A_KEY - 1; i < file->header.info.terms; i += TERMS_A_KEY)
+        BUFFER_PUSH(&file->out, uint64_t, BUFFER_ITEMS(&book->sorted, SortEntry)[i].key);
+    file_writer_end(file);
+}
+
+/* Leaves the terms' offsets in `book->spare`. */
 static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
 {
     uint32_t count = file->header.info.terms;
-    file_writer_begin(file, SECTION_TERM_KEYS);
-    for (uint32_t i = TERMS_A_KEY - 1; i < count; i += TERMS_A_KEY)
-        BUFFER_PUSH(&file->out, uint64_t, BUFFER_ITEMS(&book->sorted, SortEntry)[i].key);
-    file_writer_end(file);
-
-    uint64_t *offsets = new_column(&book->numbers, count + 1);
+    uint64_t *offsets = new_column(&book->spare, count + 1);
     file_writer_begin(file, SECTION_TERM_TEXT);
     for (uint32_t i = 0; i < count; i++) {
         Slice text =
@@ -120,7 +129,19 @@ static void write_term_text(Codebook *book, const Vocabulary *vocabulary, FileWr
         offsets[i + 1] = file_writer_position(file);
     }
     file_writer_end(file);
-    file_writer_offsets(file, SECTION_TERM_OFFSETS, &book->numbers);
+}
+
+/* The place of a word if it is short and is spelled like its term, or else 0. `term` is the term's
+ * number in the segment. */
+static uint64_t place_in_term_text(const Codebook *book, Slice spelling, uint32_t term,
+                                   const FileWriter *file)
+{
+    const uint64_t *offsets = BUFFER_ITEMS(&book->spare, uint64_t) + term;
+    const char *terms = file->out.data + file->header.sections[SECTION_TERM_TEXT].offset;
+    if (spelling.length > PLACE_LENGTH ||
+        !slice_equal(spelling, (Slice){terms + offsets[0], offsets[1] - offsets[0]}))
+        return 0;
+    return offsets[0] << PLACE_OFFSET_SHIFT | PLACE_WORD | spelling.length;
 }
 
 /* Returns the form's place (story.h). */
@@ -139,25 +160,45 @@ static uint64_t write_spelling(Slice spelling, uint8_t flags, FileWriter *file)
            (flags & FORM_ESCAPED ? PLACE_ESCAPED : 0);
 }
 
+static void write_flags(const Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
+{
+    const uint8_t *flags = vocabulary_flags(vocabulary);
+    const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
+    file_writer_begin(file, SECTION_FORM_FLAGS);
+    for (uint32_t rank = 0; rank < file->header.info.forms; rank++)
+        BUFFER_PUSH(&file->out, uint8_t, flags[ranked[rank].item]);
+    file_writer_end(file);
+}
+
+/* The forms' text begins with the terms' text, so a word that is spelled like its term is stored
+ * once. */
 static void write_spellings(Codebook *book, const Vocabulary *vocabulary, FileWriter *file)
 {
     uint32_t count = file->header.info.forms;
     const uint8_t *flags = vocabulary_flags(vocabulary);
+    const uint32_t *terms = vocabulary_terms(vocabulary);
     const SortEntry *ranked = BUFFER_ITEMS(&book->ranked, SortEntry);
-    file_writer_begin(file, SECTION_FORM_FLAGS);
-    for (uint32_t rank = 0; rank < count; rank++)
-        BUFFER_PUSH(&file->out, uint8_t, flags[ranked[rank].item]);
-    file_writer_end(file);
-
+    const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
     uint64_t *places = new_column(&book->numbers, count + 1);
+    write_term_text(book, vocabulary, file);
     file_writer_begin(file, SECTION_FORM_TEXT);
+    file->header.sections[SECTION_FORM_TEXT].offset =
+        file->header.sections[SECTION_TERM_TEXT].offset;
     for (uint32_t rank = 0; rank < count; rank++) {
         uint32_t form = ranked[rank].item;
-        places[rank] = write_spelling(vocabulary_spelling(vocabulary, form), flags[form], file);
+        Slice spelling = vocabulary_spelling(vocabulary, form);
+        uint32_t number = uses[terms[form]].number;
+        /* If the previous place has no length, this one must be where that spelling ends. */
+        if (rank >= ADJACENT_FORMS && flags[form] == FORM_WORD && number &&
+            place_has_length(places[rank - 1]))
+            places[rank] = place_in_term_text(book, spelling, number - 1, file);
+        if (!places[rank])
+            places[rank] = write_spelling(spelling, flags[form], file);
     }
     places[count] = (uint64_t)file_writer_position(file) << PLACE_OFFSET_SHIFT;
     file_writer_end(file);
     file_writer_column(file, SECTION_FORM_PLACES, &book->numbers);
+    file_writer_offsets(file, SECTION_TERM_OFFSETS, &book->spare);
 }
 
 /* Writes the term of each form, and the forms of each term. */
@@ -193,7 +234,8 @@ void codebook_write(Codebook *book, AnalysedMonth month, FileWriter *file)
     rank_forms(book, month);
     assign_codes(book, vocabulary, &file->header.info);
     number_terms(book, vocabulary, &file->header.info);
-    write_term_text(book, vocabulary, file);
     write_links(book, vocabulary, file);
+    write_flags(book, vocabulary, file);
+    write_term_keys(book, file);
     write_spellings(book, vocabulary, file);
 }

@@ -65,6 +65,9 @@ typedef enum {
     SECTION_COLLOCATION_KEYS,
     SECTION_COLLOCATION_OFFSETS,
     SECTION_COLLOCATION_POSTINGS,
+    SECTION_USUAL_FRAME,
+    SECTION_LINE_TREND,
+    SECTION_IDENTITY_PREFIXES,
     SECTION_COUNT,
 } SectionName;
 
@@ -129,6 +132,23 @@ static inline SegmentHours format_hours_of(const SegmentInfo *info)
     int64_t start = info->first_time - (info->first_time - info->month_start) % SEGMENT_HOUR_MS;
     return (SegmentHours){start, (uint32_t)((info->last_time - start) / SEGMENT_HOUR_MS) + 1, NULL};
 }
+
+/* A story's line is `first`, plus `step` times its number, plus its value in SECTION_LINES. The sum
+ * wraps around. */
+typedef struct {
+    uint64_t first;
+    uint64_t step;
+} LineTrend;
+
+/* An identity without its first IDENTITY_PREFIX_BITS, which are in SECTION_IDENTITY_PREFIXES. */
+typedef struct __attribute__((packed)) {
+    uint32_t high;
+    uint64_t low;
+} IdentityRest;
+
+enum {
+    IDENTITY_PREFIX_BITS = 32
+};
 
 enum {
     COLLOCATION_TERM_BITS = 32

@@ -1,13 +1,16 @@
 #include "index/segment/frames.h"
 
+#include "base/lanes.h"
 #include "index/limits.h"
 #include "index/segment/sections.h"
+#include "index/segment/slug.h"
 
 #include <zdict.h>
 
 enum {
     PLAIN_BLOCK_BYTES = 8 << 10,
-    DICTIONARY_BLOCK_BYTES = 768,
+    DICTIONARY_BLOCK_BYTES = 640,
+    USUAL_FRAME_BYTES_MAX = 1 << 10, /* a reader copies it for each block */
     BLOCK_BYTES_MAX = PLAIN_BLOCK_BYTES + 16 * LIMIT_RECORD_BYTES, /* a CSV row grows as JSON */
     COMPRESSION_LEVEL = 1,
     DICTIONARY_BYTES = 128 << 10,
@@ -18,6 +21,17 @@ enum {
     SAMPLES_MAX = 192,
     SAMPLE_BYTES = 512,
     BYTES_A_SAMPLE = 64 << 10,
+};
+
+/* The byte that ends a story's URL in a block. */
+enum {
+    NEW_FRAME = SLUG_UNUSED_FIRST, /* its length and its bytes follow */
+    SAME_FRAME = SLUG_UNUSED_LAST,
+};
+
+/* The width of SECTION_FRAMES, unless its blocks are laid out as in format 1. */
+enum {
+    ENDED_URLS = 1
 };
 
 void frame_writer_clear(FrameWriter *writer)
@@ -34,16 +48,25 @@ static void append_counted(Buffer *block, Slice text)
     buffer_append(block, text.data, text.length);
 }
 
-/* Appends stories from `story` on until `size` bytes are added, and returns the next story. A
- * frame that repeats the one before it is written as empty. */
+/* The frame that each block starts with. Any story's will do, since most are usually equal. */
+static Slice usual_frame(AnalysedMonth month)
+{
+    Slice frame = analysed_frame(month.batch, month.stories[month.count / 2]).frame;
+    return frame.length <= USUAL_FRAME_BYTES_MAX ? frame : slice_of("");
+}
+
+/* Appends stories from `story` on until `size` bytes are added, and returns the next story. */
 static uint32_t append_block(Buffer *block, AnalysedMonth month, uint32_t story, size_t size)
 {
-    Slice previous = {0};
+    Slice previous = usual_frame(month);
     for (size_t end = block->length + size; story < month.count && block->length < end; story++) {
         StoryFrame frame = analysed_frame(month.batch, month.stories[story]);
-        append_counted(block, frame.url);
-        append_counted(block, slice_equal(frame.frame, previous) ? (Slice){0} : frame.frame);
-        previous = frame.frame.length ? frame.frame : previous;
+        bool is_same = slice_equal(frame.frame, previous);
+        buffer_append(block, frame.url.data, frame.url.length);
+        BUFFER_PUSH(block, uint8_t, is_same ? SAME_FRAME : NEW_FRAME);
+        if (!is_same)
+            append_counted(block, frame.frame);
+        previous = frame.frame;
     }
     return story;
 }
@@ -114,6 +137,7 @@ void frame_writer_write(FrameWriter *writer, AnalysedMonth month, FileWriter *fi
 
     writer->offsets.length = writer->firsts.length = 0;
     file_writer_begin(file, SECTION_FRAMES);
+    file->header.sections[SECTION_FRAMES].width = ENDED_URLS;
     for (uint32_t story = 0;; file->header.frame_blocks++) {
         BUFFER_PUSH(&writer->offsets, uint64_t, file_writer_position(file));
         BUFFER_PUSH(&writer->firsts, uint64_t, story);
@@ -127,6 +151,10 @@ void frame_writer_write(FrameWriter *writer, AnalysedMonth month, FileWriter *fi
     file_writer_end(file);
     file_writer_offsets(file, SECTION_FRAME_OFFSETS, &writer->offsets);
     file_writer_offsets(file, SECTION_FRAME_STORIES, &writer->firsts);
+    Slice usual = usual_frame(month);
+    file_writer_begin(file, SECTION_USUAL_FRAME);
+    buffer_append(&file->out, usual.data, usual.length);
+    file_writer_end(file);
 }
 
 void frame_reader_clear(FrameReader *reader)
@@ -172,6 +200,27 @@ static ZSTD_DCtx *thread_context(void)
     return g_private_get(&context);
 }
 
+/* `rest` is not empty and lies in a Buffer, so a vector may be read past its end. */
+static StoryFrame take_story(Slice *rest, Slice previous_frame)
+{
+    size_t length = 0;
+    for (size_t run = LANES; run == LANES && length < rest->length; length += run) {
+        Lanes ends = lanes_within(lanes_load(rest->data + length), NEW_FRAME, SAME_FRAME);
+        run = (size_t)__builtin_ctzll(lanes_mask(ends) | 1U << LANES);
+    }
+    Slice url = {rest->data, MIN(length, rest->length - 1)};
+    *rest = (Slice){rest->data + url.length + 1, rest->length - url.length - 1};
+    bool is_new = (uint8_t)url.data[url.length] == NEW_FRAME;
+    return (StoryFrame){url, is_new ? take_counted(rest) : previous_frame};
+}
+
+static StoryFrame take_format1_story(Slice *rest, Slice previous_frame)
+{
+    Slice url = take_counted(rest);
+    Slice frame = take_counted(rest);
+    return (StoryFrame){url, frame.length ? frame : previous_frame};
+}
+
 static void load_block(FrameReader *reader, const Segment *segment, uint32_t story)
 {
     uint32_t block = section_search(segment, SECTION_FRAME_STORIES, 0,
@@ -184,15 +233,18 @@ static void load_block(FrameReader *reader, const Segment *segment, uint32_t sto
     unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.length);
     if (size > BLOCK_BYTES_MAX)
         return;
-    char *plain = buffer_reserve(&reader->block, size);
+    /* The usual frame is copied, because the reader may outlive the segment. */
+    Slice usual = section_whole(segment, SECTION_USUAL_FRAME);
+    char *plain =
+        mempcpy(buffer_reserve(&reader->block, usual.length + size), usual.data, usual.length);
     if (ZSTD_decompress_usingDDict(thread_context(), plain, size, packed.data, packed.length,
                                    frame_dictionary(segment)) != size)
         return;
-    StoryFrame current = {.frame = slice_of("")};
+    bool has_ends = segment->header.sections[SECTION_FRAMES].width == ENDED_URLS;
+    StoryFrame current = {.frame = {reader->block.data, usual.length}};
     for (Slice rest = {plain, size}; rest.length;) {
-        current.url = take_counted(&rest);
-        Slice frame = take_counted(&rest);
-        current.frame = frame.length ? frame : current.frame;
+        current =
+            has_ends ? take_story(&rest, current.frame) : take_format1_story(&rest, current.frame);
         BUFFER_PUSH(&reader->frames, StoryFrame, current);
     }
 }

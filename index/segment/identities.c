@@ -23,12 +23,14 @@ uint64_t story_alias(const Segment *segment, uint32_t story)
 
 RecordVersion story_version(const Segment *segment, uint32_t story)
 {
+    LineTrend trend;
+    section_copy(segment, SECTION_LINE_TREND, 0, &trend, sizeof trend);
     RecordVersion version = {
         .content = section_value(segment, SECTION_CONTENTS, story),
         .updated = (int64_t)section_value(segment, SECTION_UPDATED, story),
         .flags = story_flags(segment, story),
         .alias = story_alias(segment, story),
-        .line = section_value(segment, SECTION_LINES, story),
+        .line = trend.first + trend.step * story + section_value(segment, SECTION_LINES, story),
     };
     section_copy(segment, SECTION_STREAMS, section_value(segment, SECTION_STORY_STREAMS, story),
                  &version.stream, sizeof version.stream);
@@ -45,11 +47,33 @@ bool segment_has_format1_keys(const Segment *segment)
     return is_format1(segment) || segment->header.sections[SECTION_FORMAT1_KEYS].width > 0;
 }
 
+static bool has_prefixes(const Segment *segment)
+{
+    return segment->header.sections[SECTION_IDENTITY_PREFIXES].length > 0;
+}
+
 Identity identities_at(const Segment *segment, uint32_t rank)
 {
-    Identity identity;
-    section_copy(segment, SECTION_IDENTITIES, rank, &identity, sizeof identity);
-    return identity;
+    if (!has_prefixes(segment)) {
+        Identity whole;
+        section_copy(segment, SECTION_IDENTITIES, rank, &whole, sizeof whole);
+        return whole;
+    }
+    IdentityRest rest;
+    section_copy(segment, SECTION_IDENTITIES, rank, &rest, sizeof rest);
+    uint64_t prefix = section_bounds(segment, SECTION_IDENTITY_PREFIXES, rank).end;
+    return (Identity){prefix << IDENTITY_PREFIX_BITS | rest.high, rest.low};
+}
+
+/* Whether the identity of a rank sorts before `identity`. The prefix nearly always decides. */
+static bool is_before(const Segment *segment, uint32_t rank, Identity identity)
+{
+    if (has_prefixes(segment)) {
+        uint64_t prefix = section_bounds(segment, SECTION_IDENTITY_PREFIXES, rank).end;
+        if (prefix != identity.high >> IDENTITY_PREFIX_BITS)
+            return prefix < identity.high >> IDENTITY_PREFIX_BITS;
+    }
+    return identity_compare(identities_at(segment, rank), identity) < 0;
 }
 
 uint32_t identities_story(const Segment *segment, uint32_t rank)
@@ -89,7 +113,7 @@ uint32_t identities_find(const Segment *segment, Identity identity)
     uint32_t begin = 0;
     for (uint32_t end = stories; begin < end;) {
         uint32_t middle = begin + (end - begin) / 2;
-        if (identity_compare(identities_at(segment, middle), identity) < 0)
+        if (is_before(segment, middle, identity))
             begin = middle + 1;
         else
             end = middle;

@@ -2,140 +2,243 @@
 
 #include "base/lanes.h"
 
+#include <unicode/utf8.h>
+
 enum {
-    SLUG_BYTES = 240,
+    SEARCHED_BYTES = 240, /* of a title, and of a URL */
     BLOCK_BYTES = 64,
-    REFERENCE = 0xff, /* never in UTF-8; an offset and a length follow */
-    REFERENCE_BYTES = 3,
-    MATCH_MIN = 5,
-    START_SLOTS = 1 << CHAR_BIT,
+    EDGES_AT_ONCE = 8,
+    TITLE_WORDS_MAX = 32,
+    URL_WORDS_MAX = 64,
+    HOST_START = sizeof "https://" - 1,
+    RUN_BYTES_MIN = 5, /* zstd does better with a shorter run than a reference would */
+    WORD_SLOTS = 1 << CHAR_BIT,
 };
 
-/* The start of a title, byte for byte: ASCII letters and digits in lower case, all else `-`. */
+/* These bytes cannot start a character in UTF-8. */
+enum {
+    TAKE_WORDS = 0x80, /* plus one less than their number */
+    SKIP_WORDS = 0xa0, /* plus their number */
+    FORMAT1_PART = 0xff,
+    FORMAT1_PART_BYTES = 3,
+};
+
+/* The runs of ASCII letters and digits in the start of a text. */
 typedef struct {
-    char bytes[SLUG_BYTES + BLOCK_BYTES];
+    char text[SEARCHED_BYTES + BLOCK_BYTES];
+    uint8_t edges[SEARCHED_BYTES + 1 + EDGES_AT_ONCE]; /* where each word begins and ends */
     size_t length;
-} Slug;
+    size_t count;
+} Words;
 
-ALWAYS_INLINE void slug_of(Slice title, Slug *slug)
+ALWAYS_INLINE uint64_t letters_in(const char *block)
 {
-    slug->length = MIN(title.length, SLUG_BYTES);
-    memset(slug->bytes + slug->length, 0, BLOCK_BYTES);
-    if (slug->length)
-        memcpy(slug->bytes, title.data, slug->length);
-    for (size_t lane = 0; lane < slug->length; lane += LANES) {
-        Lanes bytes = lanes_load(slug->bytes + lane);
-        Lanes kept = lanes_alphanumeric(bytes);
-        Lanes letters = simde_mm_and_si128(kept, lanes_or(bytes, lanes_of(ASCII_CASE_BIT)));
-        Lanes result = lanes_or(letters, simde_mm_andnot_si128(kept, lanes_of('-')));
-        memcpy(slug->bytes + lane, &result, sizeof result);
-    }
+    uint64_t letters = 0;
+    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES)
+        letters |= lanes_mask(lanes_alphanumeric(lanes_load(block + at))) << at;
+    return letters;
 }
 
-/* A bit for each of a block's bytes, up to `length`, that is `-` or `/`. */
-ALWAYS_INLINE uint64_t separators(const char *block, size_t length)
+/* Writes the edges in groups, even past the last, which avoids a mispredicted branch. */
+ALWAYS_INLINE uint8_t *list_edges(uint8_t *out, size_t base, uint64_t edges)
 {
-    uint64_t found = 0;
-    for (unsigned at = 0; at < BLOCK_BYTES; at += LANES) {
-        Lanes bytes = lanes_load(block + at);
-        found |= lanes_mask(lanes_or(lanes_equal(bytes, '-'), lanes_equal(bytes, '/'))) << at;
-    }
-    return found & UINT64_MAX >> (BLOCK_BYTES - MIN(length, BLOCK_BYTES));
-}
-
-static uint8_t start_slot(const char *word)
-{
-    const uint32_t golden_ratio = 0x9e3779b1;
-    uint32_t leading;
-    memcpy(&leading, word, sizeof leading);
-    return (uint8_t)((leading * golden_ratio) >> (CHAR_BIT * (sizeof leading - 1)));
-}
-
-ALWAYS_INLINE void index_words(const Slug *slug, uint8_t starts[START_SLOTS])
-{
-    for (size_t base = 0; base < slug->length; base += BLOCK_BYTES) {
-        for (uint64_t bits = separators(slug->bytes + base, slug->length - base); bits;
-             bits &= bits - 1) {
-            size_t start = base + (size_t)__builtin_ctzll(bits) + 1;
-            starts[start_slot(slug->bytes + start)] = (uint8_t)start;
+    uint8_t *end = out + __builtin_popcountll(edges);
+    for (; out < end; out += EDGES_AT_ONCE) {
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < EDGES_AT_ONCE; i++) {
+            out[i] = (uint8_t)(base + __builtin_ctzll(edges | UINT64_C(1) << (BLOCK_BYTES - 1)));
+            edges &= edges - 1;
         }
     }
-    starts[start_slot(slug->bytes)] = 0;
+    return end;
 }
 
-/* Returns a mask of the separators in a block of the URL that are followed by the start of one of
- * the slug's words. */
-ALWAYS_INLINE uint64_t find_shared(const Slug *slug, const uint8_t starts[START_SLOTS],
-                                   const char *block, size_t length)
+ALWAYS_INLINE void find_words(Slice text, size_t most, Words *words)
 {
-    uint64_t shared = 0;
-    for (uint64_t bits = separators(block, length); bits; bits &= bits - 1) {
-        const char *word = block + __builtin_ctzll(bits) + 1;
-        bool same = memcmp(word, slug->bytes + starts[start_slot(word)], sizeof(uint32_t)) == 0;
-        shared |= bits & -bits & -(uint64_t)same;
+    words->length = MIN(text.length, SEARCHED_BYTES);
+    if (words->length)
+        memcpy(words->text, text.data, words->length);
+    memset(words->text + words->length, 0, BLOCK_BYTES);
+    uint8_t *end = words->edges;
+    uint64_t before = 0;
+    for (size_t base = 0; base <= words->length; base += BLOCK_BYTES) {
+        uint64_t letters = letters_in(words->text + base);
+        end = list_edges(end, base, letters ^ (letters << 1 | before));
+        before = letters >> (BLOCK_BYTES - 1);
     }
-    return shared;
+    words->count = MIN((size_t)(end - words->edges) / 2, most);
 }
 
-/* The length of the common prefix. Both texts must be readable for 16 bytes past `limit`. */
-ALWAYS_INLINE size_t shared_length(const char *a, const char *b, size_t limit)
+ALWAYS_INLINE size_t word_begin(const Words *words, size_t word)
 {
-    size_t length = 0;
-    for (size_t run = LANES; run == LANES && length < limit; length += run) {
-        Lanes equal = simde_mm_cmpeq_epi8(lanes_load(a + length), lanes_load(b + length));
-        run = (size_t)__builtin_ctzll(~lanes_mask(equal));
+    return words->edges[2 * word];
+}
+
+ALWAYS_INLINE size_t word_end(const Words *words, size_t word)
+{
+    return words->edges[2 * word + 1];
+}
+
+/* The first sixteen bytes of a word, each with the bits of `added`, and zeros after its end. */
+ALWAYS_INLINE Lanes word_key(const Words *words, size_t word, int added)
+{
+    static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    size_t length = MIN(word_end(words, word) - word_begin(words, word), LANES);
+    Lanes bytes = lanes_or(lanes_load(words->text + word_begin(words, word)), lanes_of(added));
+    return simde_mm_and_si128(bytes, lanes_load((const char *)masks + LANES - length));
+}
+
+ALWAYS_INLINE size_t slot_of(Lanes key)
+{
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)simde_mm_cvtsi128_si64(key) * golden_ratio >> (BLOCK_BYTES - CHAR_BIT);
+}
+
+ALWAYS_INLINE bool keys_equal(Lanes a, Lanes b)
+{
+    return lanes_mask(simde_mm_cmpeq_epi8(a, b)) == UINT16_MAX;
+}
+
+/* A title's words in lower case. After the last comes a key of zeros, which equals no word. */
+typedef struct {
+    Lanes keys[TITLE_WORDS_MAX + 1];
+    uint8_t slots[WORD_SLOTS]; /* the first word with each hash */
+} TitleIndex;
+
+ALWAYS_INLINE void index_title(const Words *title, TitleIndex *index)
+{
+    for (size_t at = 0; at < WORD_SLOTS; at += LANES)
+        simde_mm_storeu_si128((Lanes *)(void *)(index->slots + at), lanes_of(0));
+    index->keys[title->count] = lanes_of(0);
+    for (size_t word = title->count; word-- > 0;) {
+        index->keys[word] = word_key(title, word, ASCII_CASE_BIT);
+        index->slots[slot_of(index->keys[word])] = (uint8_t)word;
     }
-    return MIN(length, limit);
+}
+
+/* The masks have a bit for each of a URL's words. */
+typedef struct {
+    uint64_t found;     /* it is a word of the title */
+    uint64_t continues; /* and follows the title's previous word and a hyphen */
+    uint8_t title_words[URL_WORDS_MAX];
+} Matches;
+
+/* The loop has no branches, since they would be mispredicted. The host is left alone, because zstd
+ * has seen it before. */
+ALWAYS_INLINE void match_words(const Words *url, const TitleIndex *title, Matches *matches)
+{
+    uint64_t found = 0;
+    uint64_t adjoining = 0;
+    size_t next = 0;
+    size_t previous_end = 0;
+    for (size_t word = 1; word < url->count; word++) {
+        size_t begin = word_begin(url, word);
+        char separator = url->text[begin - 1];
+        Lanes key = word_key(url, word, 0);
+        size_t hashed = title->slots[slot_of(key)];
+        bool is_next = keys_equal(key, title->keys[next]);
+        bool is_found = (is_next | keys_equal(key, title->keys[hashed])) & (begin > HOST_START) &
+                        (separator != '.') & (word_end(url, word) - begin < LANES);
+        size_t title_word = hashed ^ ((hashed ^ next) & -(size_t)is_next);
+        matches->title_words[word] = (uint8_t)title_word;
+        found |= (uint64_t)is_found << word;
+        adjoining |= (uint64_t)(is_next & (separator == '-') & (begin == previous_end + 1)) << word;
+        next ^= (next ^ (title_word + 1)) & -(size_t)is_found;
+        previous_end = word_end(url, word);
+    }
+    matches->found = found;
+    matches->continues = adjoining & found & found << 1;
+}
+
+/* May copy a block too much, which saves a call for most runs. */
+ALWAYS_INLINE char *copy_run(char *to, const char *from, size_t length)
+{
+    if (length > BLOCK_BYTES)
+        return mempcpy(to, from, length);
+    memcpy(to, from, BLOCK_BYTES);
+    return to + length;
 }
 
 VECTOR_CLONES void slug_pack(Slice url, Slice title, Buffer *out)
 {
     if (!url.length)
         return;
-    /* Works from a padded copy that lies beyond the room for the result. It is made first, since
-     * reading bytes that have only just been written stalls the processor. */
-    char *packed = buffer_reserve(out, 2 * url.length);
-    char *text = memcpy(packed + url.length, url.data, url.length);
-    memset(text + url.length, 0, BLOCK_BYTES + LANES);
+    Words title_words;
+    Words words;
+    TitleIndex index;
+    Matches matches;
+    find_words(title, TITLE_WORDS_MAX, &title_words);
+    find_words(url, URL_WORDS_MAX, &words);
+    index_title(&title_words, &index);
+    match_words(&words, &index, &matches);
 
-    Slug slug;
-    slug_of(title, &slug);
-    uint8_t starts[START_SLOTS] = {0};
-    index_words(&slug, starts);
+    char *packed = buffer_reserve(out, url.length);
     size_t copied = 0;
-    for (size_t base = 0; base < url.length; base += BLOCK_BYTES) {
-        uint64_t shared = find_shared(&slug, starts, text + base, url.length - base);
-        while (shared) {
-            size_t at = base + (size_t)__builtin_ctzll(shared) + 1;
-            size_t start = starts[start_slot(text + at)];
-            size_t length = shared_length(text + at, slug.bytes + start,
-                                          MIN(url.length - at, slug.length - start));
-            shared &= shared - 1;
-            if (length < MATCH_MIN || at < copied)
-                continue;
-            packed = mempcpy(packed, text + copied, at - copied);
-            packed = mempcpy(packed, (uint8_t[]){REFERENCE, start, length}, REFERENCE_BYTES);
-            copied = at + length;
-            shared &= copied - base > BLOCK_BYTES ? 0 : UINT64_MAX << (copied - base - 1);
-        }
+    size_t next = 0;
+    for (uint64_t firsts = matches.found & ~matches.continues; firsts; firsts &= firsts - 1) {
+        size_t first = (size_t)__builtin_ctzll(firsts);
+        size_t more = (size_t)__builtin_ctzll(~(matches.continues >> first >> 1));
+        size_t begin = word_begin(&words, first);
+        if (word_end(&words, first + more) - begin < RUN_BYTES_MIN)
+            continue;
+        packed = copy_run(packed, words.text + copied, begin - copied);
+        size_t skipped = (matches.title_words[first] - next) % TITLE_WORDS_MAX;
+        *packed = (char)(SKIP_WORDS + skipped);
+        packed += skipped != 0;
+        *packed++ = (char)(TAKE_WORDS + more);
+        next = matches.title_words[first] + more + 1;
+        copied = word_end(&words, first + more);
     }
-    packed = mempcpy(packed, text + copied, url.length - copied);
+    packed = mempcpy(packed, url.data + copied, url.length - copied);
     out->length = (size_t)(packed - out->data);
 }
 
-void slug_unpack(Slice packed, Slice title, Buffer *out)
+/* Appends those of the words from `first` up to `end` that the title has, joined by hyphens. */
+ALWAYS_INLINE void append_words(const Words *title, size_t first, size_t end, Buffer *out)
 {
-    Slug slug;
-    slug_of(title, &slug);
-    const char *at = packed.data;
-    const char *end = at + packed.length;
-    for (const uint8_t *mark; (mark = memchr(at, REFERENCE, (size_t)(end - at)));) {
-        if (end - (const char *)mark < REFERENCE_BYTES)
-            break;
-        size_t start = MIN(mark[1], slug.length);
-        buffer_append(out, at, (size_t)((const char *)mark - at));
-        buffer_append(out, slug.bytes + start, MIN(mark[2], slug.length - start));
-        at = (const char *)mark + REFERENCE_BYTES;
+    char *to = buffer_reserve(out, SEARCHED_BYTES);
+    end = MIN(end, title->count);
+    for (size_t word = first; word < end; word++) {
+        Lanes key = word_key(title, word, ASCII_CASE_BIT);
+        memcpy(to, &key, sizeof key);
+        to += MIN(word_end(title, word) - word_begin(title, word), LANES);
+        *to++ = '-';
     }
-    buffer_append(out, at, (size_t)(end - at));
+    out->length = (size_t)(to - out->data) - (first < end);
+}
+
+static void append_format1_part(const Words *title, size_t start, size_t length, Buffer *out)
+{
+    for (size_t at = start; at < MIN(start + length, title->length); at++) {
+        char byte = title->text[at];
+        BUFFER_PUSH(out, char, g_ascii_isalnum(byte) ? (char)(byte | ASCII_CASE_BIT) : '-');
+    }
+}
+
+VECTOR_CLONES void slug_unpack(Slice packed, Slice title, Buffer *out)
+{
+    Words words;
+    find_words(title, TITLE_WORDS_MAX, &words);
+    const uint8_t *bytes = (const uint8_t *)packed.data;
+    for (size_t at = 0, next = 0, step = 0; at < packed.length; at += step) {
+        size_t left = packed.length - at;
+        uint8_t byte = bytes[at];
+        step = 1;
+        if (U8_IS_SINGLE(byte)) {
+            Lanes run = lanes_load(bytes + at);
+            step = MIN((size_t)__builtin_ctzll(lanes_mask(run) | 1U << LANES), left);
+            memcpy(buffer_extend(out, step), &run, sizeof run);
+        } else if (byte < SKIP_WORDS) {
+            append_words(&words, next, next + byte - TAKE_WORDS + 1, out);
+            next = (next + byte - TAKE_WORDS + 1) % TITLE_WORDS_MAX;
+        } else if (byte < SKIP_WORDS + TITLE_WORDS_MAX) {
+            next = (next + byte - SKIP_WORDS) % TITLE_WORDS_MAX;
+        } else if (byte == FORMAT1_PART && left >= FORMAT1_PART_BYTES) {
+            append_format1_part(&words, bytes[at + 1], bytes[at + 2], out);
+            step = FORMAT1_PART_BYTES;
+        } else {
+            step = MIN(1 + (size_t)U8_COUNT_TRAIL_BYTES(byte), left);
+            buffer_append(out, bytes + at, step);
+        }
+    }
 }

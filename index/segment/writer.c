@@ -93,11 +93,30 @@ static void write_times(Buffer *values, AnalysedMonth month, FileWriter *file)
     file_writer_offsets(file, SECTION_TIMES, values);
 }
 
+/* A file in time order has each story on the line after the previous one's. Only the departures
+ * from that are then stored, which take few bits or none. */
+static LineTrend find_line_trend(AnalysedMonth month)
+{
+    int64_t least = INT64_MAX;
+    int64_t most = INT64_MIN;
+    uint64_t last_line = 0;
+    for (uint32_t i = 0; i < month.count; i++) {
+        uint64_t line = month.stories[i]->version.line;
+        least = MIN(least, (int64_t)line - i);
+        most = MAX(most, (int64_t)line - i);
+        last_line = MAX(last_line, line);
+    }
+    return (uint64_t)(most - least) < last_line ? (LineTrend){(uint64_t)least, 1} : (LineTrend){0};
+}
+
 static void write_story_columns(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
 {
     static const SectionName names[] = {SECTION_WEIGHTS,     SECTION_FLAGS,   SECTION_UPDATED,
                                         SECTION_CONTENTS,    SECTION_ALIASES, SECTION_LINES,
                                         SECTION_FORMAT1_KEYS};
+    LineTrend trend = find_line_trend(month);
+    file_writer_bytes(file, SECTION_LINE_TREND,
+                      &(Buffer){(char *)&trend, sizeof trend, sizeof trend});
     writer->values.length = 0;
     size_t size = month.count * sizeof(uint64_t);
     uint64_t *values = buffer_extend(&writer->values, G_N_ELEMENTS(names) * size);
@@ -108,7 +127,7 @@ static void write_story_columns(SegmentWriter *writer, AnalysedMonth month, File
                                 (uint64_t)version->updated,
                                 version->content & RECORD_CONTENT_BITS,
                                 version->alias,
-                                version->line,
+                                version->line - trend.first - trend.step * i,
                                 (version->flags & RECORD_FORMAT1_KEY) != 0};
         for (size_t column = 0; column < G_N_ELEMENTS(row); column++)
             values[column * month.count + i] = row[column];
@@ -152,11 +171,11 @@ static int compare_identities(const void *a, const void *b, void *month)
 
 static void write_identities(SegmentWriter *writer, AnalysedMonth month, FileWriter *file)
 {
-    /* Identities are hashes, so their first 32 bits leave few ties. */
+    /* Identities are hashes, so their prefixes leave few ties. */
     writer->entries.length = writer->values.length = 0;
     for (uint32_t i = 0; i < month.count; i++) {
-        uint64_t leading = month.stories[i]->version.identity.high & ~(uint64_t)UINT32_MAX;
-        BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){leading, i});
+        uint64_t prefix = month.stories[i]->version.identity.high >> IDENTITY_PREFIX_BITS;
+        BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){prefix, i});
     }
     sort_entries(&writer->entries, &writer->spare);
     sort_ties(&writer->entries, compare_identities, &month);
@@ -173,12 +192,19 @@ static void write_identities(SegmentWriter *writer, AnalysedMonth month, FileWri
         Identity identity = month.stories[story]->version.identity;
         FilterProbe probe = identity_probe(identity.high, words);
         filter[probe.word] |= probe.bits;
-        BUFFER_PUSH(&file->out, Identity, identity);
+        BUFFER_PUSH(&file->out, IdentityRest,
+                    (IdentityRest){(uint32_t)identity.high, identity.low});
         BUFFER_PUSH(&writer->values, uint64_t, story);
     }
     file_writer_end(file);
     file_writer_column(file, SECTION_IDENTITY_STORIES, &writer->values);
     file_writer_bytes(file, SECTION_IDENTITY_FILTER, &writer->spare);
+
+    writer->values.length = 0;
+    BUFFER_PUSH(&writer->values, uint64_t, sorted[0].key);
+    for (uint32_t rank = 0; rank < month.count; rank++)
+        BUFFER_PUSH(&writer->values, uint64_t, sorted[rank].key);
+    file_writer_offsets(file, SECTION_IDENTITY_PREFIXES, &writer->values);
 }
 
 static SealedSegment write_month(SegmentWriter *writer, AnalysedMonth month)

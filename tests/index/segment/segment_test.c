@@ -45,6 +45,7 @@ static Record record_of(guint number, int64_t time, char *title, char *body)
         .version = {.identity = {number * UINT64_C(0x9e3779b97f4a7c15), number},
                     .content = RECORD_CONTENT_BITS - number,
                     .updated = number % 3,
+                    .line = number + 7,
                     .flags = number % 3 * 2},
         .title = slice_of(title),
         .body = slice_of(body),
@@ -117,11 +118,12 @@ static void assert_holds(const Segment *segment, uint32_t story, const Record *r
     assert_int_equal(version.content, record->version.content);
     assert_int_equal(version.updated, record->version.updated);
     assert_int_equal(version.flags, record->version.flags);
+    assert_int_equal(version.line, record->version.line);
 }
 
 static void any_record_comes_back_exactly_in_time_order(NO_STATE)
 {
-    g_autoptr(GArray) records = random_records(1, 6000, 100);
+    g_autoptr(GArray) records = random_records(1, 8000, 100);
     g_autoptr(GArray) sealed = seal_all(records);
     SealedSegment month = only(sealed);
     g_autoptr(StoryReader) reader = story_reader_new();
@@ -139,6 +141,89 @@ static void any_record_comes_back_exactly_in_time_order(NO_STATE)
     assert_true(segment_verify(month.segment, NULL));
     const SegmentHeader *header = g_bytes_get_data(segment_bytes(month.segment), NULL);
     assert_true(header->sections[SECTION_FRAME_DICTIONARY].length > 0);
+}
+
+static void lines_take_no_room_if_they_are_in_time_order(NO_STATE)
+{
+    for (guint swapped = 0; swapped <= 1; swapped++) {
+        g_autoptr(GArray) records = random_records(1, 100, 10);
+        for (guint i = 0; i < records->len; i++)
+            g_array_index(records, Record, i).time = OCTOBER + (i ^ swapped);
+        g_autoptr(GArray) sealed = seal_all(records);
+        const Segment *segment = only(sealed).segment;
+        assert_int_equal(segment->header.sections[SECTION_LINES].width, 2 * swapped);
+        g_autoptr(StoryReader) reader = story_reader_new();
+        for (guint i = 0; i < records->len; i++)
+            assert_holds(segment, i ^ swapped, &g_array_index(records, Record, i), reader);
+    }
+}
+
+static void identities_with_equal_and_extreme_prefixes_are_found(NO_STATE)
+{
+    const uint64_t highs[] = {0, 1, UINT32_MAX, UINT64_C(1) << 32, UINT64_MAX - 1, UINT64_MAX};
+    g_autoptr(GArray) records = random_records(1, 100, 10);
+    for (guint i = 0; i < records->len; i++)
+        g_array_index(records, Record, i).version.identity.high = highs[i % G_N_ELEMENTS(highs)];
+    g_autoptr(GArray) sealed = seal_all(records);
+    SealedSegment month = only(sealed);
+    g_autoptr(StoryReader) reader = story_reader_new();
+    for (uint32_t story = 0; story < records->len; story++)
+        assert_holds(month.segment, story, &g_array_index(records, Record, month.arrivals[story]),
+                     reader);
+    for (size_t i = 0; i < G_N_ELEMENTS(highs); i++)
+        assert_int_equal(identities_find(month.segment, (Identity){highs[i], 100}), RANK_NONE);
+}
+
+static void frames_come_back_whether_or_not_they_repeat(NO_STATE)
+{
+    g_autofree char *large = g_strnfill(10000, 'x');
+    const char *const frames[] = {frame, frame, frame, "", "\xfd\xfe", large, large, "{}"};
+    /* Each kind of frame gets to be the usual one, which is the middle story's. */
+    for (guint count = 100; count < 100 + 2 * G_N_ELEMENTS(frames); count += 2) {
+        g_autoptr(GArray) records = random_records(1, count, 10);
+        for (guint i = 0; i < count; i++) {
+            g_array_index(records, Record, i).time = OCTOBER;
+            g_array_index(records, Record, i).frame = slice_of(frames[i % G_N_ELEMENTS(frames)]);
+        }
+        g_autoptr(GArray) sealed = seal_all(records);
+        g_autoptr(StoryReader) reader = story_reader_new();
+        for (guint i = 0; i < count; i++) {
+            StoryFrame stored = story_reader_frame(reader, only(sealed).segment, i);
+            assert_true(slice_equal(stored.url, g_array_index(records, Record, i).url));
+            assert_true(slice_equal(stored.frame, g_array_index(records, Record, i).frame));
+        }
+    }
+}
+
+static void a_large_frame_that_repeats_fills_the_builder(NO_STATE)
+{
+    g_autofree char *large = g_strnfill(10000, 'x');
+    g_autoptr(GArray) records = random_records(1, 100, 10);
+    g_autoptr(SegmentBuilder) builder = segment_builder_new();
+    for (guint i = 0; i < records->len; i++) {
+        g_array_index(records, Record, i).frame = slice_of(large);
+        segment_builder_add(builder, &g_array_index(records, Record, i), i);
+    }
+    assert_true(segment_builder_memory(builder) >= records->len * strlen(large));
+}
+
+static void rare_words_share_the_text_of_their_terms(NO_STATE)
+{
+    static const char *const prefixes[] = {"a", "B", "c", "é", "\"", "morethanfifteenletters", "d"};
+    GString *body = g_string_new(NULL);
+    for (guint i = 0; i < 20000; i++)
+        g_string_append_printf(body, "%s%u ", prefixes[i % G_N_ELEMENTS(prefixes)], i);
+    g_autoptr(GArray) records = new_records();
+    Record record = record_of(0, OCTOBER, g_strdup("Words"), g_string_free(body, FALSE));
+    g_array_append_val(records, record);
+    g_autoptr(GArray) sealed = seal_all(records);
+    const Segment *segment = only(sealed).segment;
+    g_autoptr(StoryReader) reader = story_reader_new();
+    assert_holds(segment, 0, &record, reader);
+    FormTable forms = segment_forms(segment);
+    uint32_t term = dictionary_find(segment, slice_of("c19994"));
+    assert_ptr_equal(form_spelling(&forms, dictionary_form(segment, term, 0)).data,
+                     dictionary_text(segment, term).data);
 }
 
 static void a_frame_may_refer_to_parts_of_the_body(NO_STATE)
@@ -548,6 +633,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_record_comes_back_exactly_in_time_order),
+        cmocka_unit_test(lines_take_no_room_if_they_are_in_time_order),
+        cmocka_unit_test(identities_with_equal_and_extreme_prefixes_are_found),
+        cmocka_unit_test(frames_come_back_whether_or_not_they_repeat),
+        cmocka_unit_test(a_large_frame_that_repeats_fills_the_builder),
+        cmocka_unit_test(rare_words_share_the_text_of_their_terms),
         cmocka_unit_test(a_frame_may_refer_to_parts_of_the_body),
         cmocka_unit_test(postings_match_a_plain_scan),
         cmocka_unit_test(collocations_match_a_plain_scan),
