@@ -9,7 +9,7 @@ enum {
     SENTENCE_BYTES = 2000,
     LEAD_BYTES = 70,       /* before the first match, unless its sentence starts later */
     PIECE_BYTES_MAX = 400, /* a longer word or gap is cut */
-    NEARBY_CODES = 40,     /* about how many bytes of codes follow the first match in a snippet */
+    NEARBY_PIECES = 28,    /* about how many words and gaps follow the first match in a snippet */
 };
 
 #define ELLIPSIS "…"
@@ -21,14 +21,23 @@ void snippet_clear(Snippet *snippet)
     buffer_clear(&snippet->sentence);
 }
 
+/* Pieces are counted, because the lengths of their codes differ from segment to segment. */
+static bool is_nearby(const Matcher *matcher, const Span *match, const Span *later)
+{
+    size_t pieces = 0;
+    for (const char *at = match->begin; at < later->begin && pieces < NEARBY_PIECES; at++)
+        pieces += code_ends_at(matcher->stoppers, at);
+    return pieces < NEARBY_PIECES;
+}
+
 /* Returns the match that is closely followed by the most other matches. */
-static const Span *densest_match(const Span *matches, const Span *end)
+static const Span *densest_match(const Matcher *matcher, const Span *matches, const Span *end)
 {
     const Span *best = matches;
     ptrdiff_t most = 0;
     const Span *beyond = matches;
     for (const Span *match = matches; match < end; match++) {
-        while (beyond < end && beyond->begin - match->begin < NEARBY_CODES)
+        while (beyond < end && is_nearby(matcher, match, beyond))
             beyond++;
         if (beyond - match > most) {
             most = beyond - match;
@@ -137,7 +146,7 @@ void snippet_make(Snippet *snippet, Matcher *matcher, SearchHit *hit)
     buffer_reserve(text, SNIPPET_BYTES);
     bool cut = false;
     if (matches < end)
-        field.begin = lead_in(matcher, field, densest_match(matches, end)->begin, &cut);
+        field.begin = lead_in(matcher, field, densest_match(matcher, matches, end)->begin, &cut);
     if (cut)
         buffer_append(text, ELLIPSIS, strlen(ELLIPSIS));
     const char *stop = write_pieces(snippet, matcher, field, matches, end);

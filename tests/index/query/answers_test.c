@@ -176,6 +176,19 @@ static void snippets_show_the_matches_as_plain_text(NO_STATE)
     assert_snippet((Story){.body = body}, "oil", cut);
 }
 
+/* With many commoner words in its segment, each of the body's words takes two bytes and not one. */
+static void a_snippet_does_not_depend_on_the_other_words_of_its_segment(NO_STATE)
+{
+    const char *letters = "a b c d e f g h i j k l m n o p q r s t u v w x";
+    g_autofree char *body = g_strdup_printf("Oil is up. %s. Then oil %s oil", letters, letters);
+    g_autofree char *snippet = g_strdup_printf("Then [oil] %s [oil]", letters);
+    g_autoptr(GString) commoner = g_string_new(NULL);
+    for (int i = 0; i < 2000; i++)
+        g_string_append_printf(commoner, "w%d ", i % 500);
+    assert_snippet((Story){.body = body}, "oil", snippet);
+    assert_snippet((Story){.title = commoner->str, .body = body}, "oil", snippet);
+}
+
 static void assert_terms(GArray *counts, const char *terms)
 {
     g_autoptr(GString) found = g_string_new(NULL);
@@ -400,6 +413,7 @@ int main(void)
         cmocka_unit_test(tone_comes_from_the_sentences_that_match),
         cmocka_unit_test(search_pages_in_time_or_by_relevance),
         cmocka_unit_test(snippets_show_the_matches_as_plain_text),
+        cmocka_unit_test(a_snippet_does_not_depend_on_the_other_words_of_its_segment),
         cmocka_unit_test(top_counts_real_words),
         cmocka_unit_test(trending_ignores_the_usual_the_calendar_and_copies),
         cmocka_unit_test(daily_boilerplate_does_not_trend),
