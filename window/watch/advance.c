@@ -1,7 +1,7 @@
 /* Keeps the hourly sums in step with the newest snapshot. Each pass counts what has changed, adds
  * the counts to the sums under the lock, and starts background jobs for new counters. */
 #include "window/alert/rule.h"
-#include "window/watch/state.h"
+#include "window/watch/rows_first.h"
 
 enum {
     /* The rules look back over a baseline and the longest window, from as long as two days ago. */
@@ -241,13 +241,19 @@ void advance_start_over(WatchEngine *engine)
     forget_sums(engine);
 }
 
-void advance_to(WatchEngine *engine, Snapshot *whole)
+/* The delta from the stories that the sums cover, or NULL if it is not needed or cannot be had. */
+static GArray *delta_to(const WatchEngine *engine, const Snapshot *next)
+{
+    return engine->watches->len && engine->all_stories.loaded
+               ? delta_between(engine->intact, next, NULL)
+               : NULL;
+}
+
+/* Brings the sums up to `next`, a part of `whole`. `delta` is from delta_to. */
+static void count_step(WatchEngine *engine, Snapshot *whole, Snapshot *next, GArray *delta)
 {
     g_autoptr(Snapshot) previous = engine->intact;
-    Snapshot *next = engine->intact = leave_out_damage(engine, whole);
-    g_autoptr(GArray) delta = NULL;
-    if (engine->watches->len && engine->all_stories.loaded)
-        delta = delta_between(previous, next, NULL);
+    engine->intact = snapshot_ref(next);
     /* If there is no delta, because a segment is damaged or no watches remain, the sums are
      * dropped. The next pass leaves that segment out. */
     if (!delta && engine->all_stories.loaded)
@@ -259,7 +265,38 @@ void advance_to(WatchEngine *engine, Snapshot *whole)
                                     engine->config.delta_time_limit};
         counters_advance(engine->counters, &tools, &(SnapshotChange){previous, next, delta});
     }
-    conclude_pass(engine, whole, delta && live_alerts_has_stream(engine, delta));
+    conclude_pass(engine, snapshot_ref(whole), delta && live_alerts_has_stream(engine, delta));
+}
+
+static void set_lacks_baselines(WatchEngine *engine, bool lacks)
+{
+    LOCK_GUARD(&engine->lock);
+    engine->lacks_baselines = lacks;
+}
+
+/* `newer` is from rows_first_snapshot. Alerts are tested and saved only after both steps. */
+static void count_rows_first(WatchEngine *engine, Snapshot *whole, Snapshot *next, Snapshot *newer)
+{
+    g_autoptr(GArray) rows = delta_to(engine, newer);
+    set_lacks_baselines(engine, true);
+    count_step(engine, whole, newer, rows);
+    engine_wake_subscribers(engine);
+    g_autoptr(GArray) baselines = delta_to(engine, next);
+    count_step(engine, whole, next, baselines);
+    set_lacks_baselines(engine, false);
+}
+
+void advance_to(WatchEngine *engine, Snapshot *whole)
+{
+    g_autoptr(Snapshot) next = leave_out_damage(engine, whole);
+    g_autoptr(GArray) delta = delta_to(engine, next);
+    g_autoptr(Snapshot) newer =
+        delta && !engine->only_counts ? rows_first_snapshot(engine, next, delta) : NULL;
+    if (newer)
+        count_rows_first(engine, whole, next, newer);
+    else
+        count_step(engine, whole, next, delta);
+    snapshot_unref(whole);
     if (engine->all_stories.loaded)
         counters_start(engine->counters, engine->background, next);
 }

@@ -41,8 +41,10 @@ static WatchOverview overview_of(const WatchEngine *engine, const WatchState *st
     overview.has_counts = true;
     overview.time = hour_start(hour);
     overview.day = sum_rows(state, hour + 1 - DAY_HOURS, hour + 1);
+    overview.loading = engine->lacks_baselines;
     RuleWindow windows[RULE_WINDOWS];
-    if (!rule_compute_windows(&state->hits.sums, &state->filter->totals.sums, hour, windows))
+    if (overview.loading ||
+        !rule_compute_windows(&state->hits.sums, &state->filter->totals.sums, hour, windows))
         return overview;
     for (size_t i = 0; i < RULE_WINDOWS; i++) {
         if (windows[i].surprise < overview.surprise)
@@ -122,7 +124,7 @@ static void count_loading(WatchEngine *engine, GArray *overviews, Hour hour, boo
     for (guint i = 0; i < overviews->len; i++) {
         WatchOverview *overview = &g_array_index(overviews, WatchOverview, i);
         int64_t now = g_get_monotonic_time();
-        if (!overview->loading || now >= deadline)
+        if (!overview->loading || overview->has_counts || now >= deadline)
             continue;
         query_context_set_deadline(query_context, MIN(deadline, now + LIMIT_OVERVIEW_WATCH_TIME),
                                    &engine->stopping);

@@ -182,6 +182,9 @@ bool watch_engine_changes(WatchEngine *engine, uint64_t *generation, WatchRowVis
                           void *context)
 {
     LOCK_GUARD(&engine->lock);
+    /* These readers are also told of the hours before the rows, which are not final yet. */
+    if (engine->lacks_baselines)
+        return true;
     uint64_t since = *generation;
     *generation = engine->stats.generation;
     if (since < engine->last_rejoined)

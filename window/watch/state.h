@@ -3,6 +3,7 @@
  *     engine.c        runs the thread, and takes requests for it
  *     list_sync.c     keeps the watches in step with the watch list
  *     advance.c       updates the sums for each snapshot
+ *     rows_first.c    lets a backfill's rows be counted before the baselines of alerts
  *     shard_sums.c    in a cluster, takes the sums from the shards instead
  *     shard_counter.c counts one shard for the engines of all nodes
  *     retention.c     decides how much history each watch publishes
@@ -108,6 +109,7 @@ struct WatchEngine {
     GError *list_failure;
     GError *shard_failure; /* why the last pass got no sums from the shards, or NULL */
     bool is_testing;       /* some stories in the sums may have yet to be tested for alerts */
+    bool lacks_baselines;  /* the sums may lack stories from before the rows; see rows_first.h */
 
     /* Requests to the engine's thread. */
     Snapshot *offered;
@@ -254,6 +256,9 @@ Episode saved_alerts_last_episode(const WatchEngine *engine, const WatchState *s
 void saved_alerts_add(WatchEngine *engine, const WatchState *state, Alert *alert);
 void saved_alerts_remember(WatchEngine *engine, const WatchState *state);
 void saved_alerts_flush(WatchEngine *engine);
+
+/* Tells the subscribers of a change. The caller does not hold the lock. */
+void engine_wake_subscribers(WatchEngine *engine);
 
 /* Asks for a pass. Any thread may call it, and `context` is the engine. */
 void engine_note_finished_job(void *context);

@@ -119,6 +119,18 @@ static void assert_days(WatchRig *rig, const Watch *watch, int days)
     assert_rows(rig, watch, rows->str);
 }
 
+/* Adds CROWDED, and then watches of absent words with the numbers from `first` to MANY_WATCHES. */
+static void add_crowd(WatchRig *rig, int first)
+{
+    g_autoptr(GPtrArray) others = watch_array_new();
+    g_ptr_array_add(others, watch_new(CROWDED.name, CROWDED.query, NULL));
+    for (int i = first; i < MANY_WATCHES; i++) {
+        g_autofree char *word = g_strdup_printf("w%d", i);
+        g_ptr_array_add(others, watch_new(word, word, NULL));
+    }
+    assert_true(watch_list_add(rig->directory, CORPUS_STORIES, others, NULL));
+}
+
 /* Returns a rig with a story a day and the watch OIL, which is then joined by CROWDED and enough
  * others to make MANY_WATCHES. */
 static WatchRig *crowded_rig(void)
@@ -130,13 +142,7 @@ static WatchRig *crowded_rig(void)
         stories[day] = (Story){.time = MODEL_START, .after = day * DAY_MS, .title = "oil"};
     stories_apply(rig->store, stories, SPARSE_DAYS);
     rig_watch(rig, OIL.name, OIL.query, NULL);
-    g_autoptr(GPtrArray) others = watch_array_new();
-    g_ptr_array_add(others, watch_new(CROWDED.name, CROWDED.query, NULL));
-    for (int i = 2; i < MANY_WATCHES; i++) {
-        g_autofree char *word = g_strdup_printf("w%d", i);
-        g_ptr_array_add(others, watch_new(word, word, NULL));
-    }
-    assert_true(watch_list_add(rig->directory, CORPUS_STORIES, others, NULL));
+    add_crowd(rig, 2);
     return rig;
 }
 
@@ -152,6 +158,71 @@ static void new_watches_get_a_share_and_take_nothing_from_the_old(NO_STATE)
     rig_restart(rig);
     assert_days(rig, &OIL, SPARSE_DAYS);
     assert_days(rig, &CROWDED, CROWDED_DAYS);
+}
+
+/* The first rows of CROWDED that a subscriber has seen, and the engine's state at that time. */
+typedef struct {
+    WatchEngine *engine;
+    Buffer first_rows;
+    size_t first_cells;
+    bool was_loading;
+} FirstSight;
+
+static bool is_crowded_loading(WatchEngine *engine)
+{
+    const OverviewRequest request = {.names = (const char *const[]){CROWDED.name, NULL}};
+    g_autoptr(GArray) overviews = watch_engine_overview(engine, &request);
+    return g_array_index(overviews, WatchOverview, 0).loading;
+}
+
+/* Unlike a real subscriber it calls the engine, which therefore cannot move on before it has
+ * looked. */
+static void note_first_rows(void *context)
+{
+    FirstSight *sight = context;
+    if (sight->first_rows.length)
+        return;
+    watch_engine_rows(sight->engine, &CROWDED, TIME_NO_START, SIZE_MAX, &sight->first_rows,
+                      &(RowsCursor){0});
+    sight->first_cells = watch_engine_stats(sight->engine).cells;
+    sight->was_loading = is_crowded_loading(sight->engine);
+}
+
+static void a_backfill_gives_its_final_rows_before_the_baselines_are_counted(NO_STATE)
+{
+    enum {
+        HOURS = 2 * CROWDED_DAYS,
+        STORIES_AN_HOUR = LIMIT_BACKFILL_WORK / MANY_WATCHES / CROWDED_DAYS + 1,
+        STORY_COUNT = HOURS * STORIES_AN_HOUR,
+    };
+    g_autoptr(WatchRig) rig = rig_new();
+    rig->now += HOURS * HOUR_MS;
+    add_crowd(rig, 1);
+    rig_settle(rig);
+    FirstSight sight = {.engine = rig->engine};
+    watch_engine_subscribe(rig->engine, note_first_rows, &sight);
+    g_autofree Story *stories = g_new(Story, STORY_COUNT);
+    for (int i = 0; i < STORY_COUNT; i++)
+        stories[i] = (Story){.time = MODEL_START, .after = i % HOURS * HOUR_MS + i, .title = "oil"};
+    stories_apply(rig->store, stories, STORY_COUNT);
+    rig_settle(rig);
+    watch_engine_unsubscribe(rig->engine, note_first_rows, &sight);
+
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int hour = HOURS - CROWDED_DAYS; hour < HOURS; hour++)
+        rig_describe(expected, time_of(MODEL_START) + hour * HOUR_MS, STORIES_AN_HOUR,
+                     STORIES_AN_HOUR);
+    assert_rows(rig, &CROWDED, expected->str);
+    g_auto(Buffer) rows = {0};
+    watch_engine_rows(rig->engine, &CROWDED, TIME_NO_START, SIZE_MAX, &rows, &(RowsCursor){0});
+    assert_int_equal(sight.first_rows.length, rows.length);
+    assert_memory_equal(sight.first_rows.data, rows.data, rows.length);
+    /* An hour has a cell among all stories, among the filter's totals, and among the hits. */
+    assert_int_equal(sight.first_cells, 3 * (CROWDED_DAYS + 1));
+    assert_int_equal(watch_engine_stats(rig->engine).cells, 3 * HOURS);
+    assert_true(sight.was_loading);
+    assert_false(is_crowded_loading(rig->engine));
+    buffer_clear(&sight.first_rows);
 }
 
 static void a_retention_that_was_asked_for_outlasts_its_option(NO_STATE)
@@ -270,6 +341,7 @@ int main(void)
         cmocka_unit_test(rows_equal_a_naive_count_whatever_happens),
         cmocka_unit_test(readers_hear_only_of_rows_that_changed),
         cmocka_unit_test(new_watches_get_a_share_and_take_nothing_from_the_old),
+        cmocka_unit_test(a_backfill_gives_its_final_rows_before_the_baselines_are_counted),
         cmocka_unit_test(a_retention_that_was_asked_for_outlasts_its_option),
         cmocka_unit_test(retention_that_moves_back_is_counted_again),
         cmocka_unit_test(a_history_adds_up_over_its_slices),
