@@ -39,10 +39,6 @@ def prepare(scratch: Path, redis: Redis, watches: int, hours: int, newest: int) 
     return data
 
 
-def wait_until_caught_up(redis: Redis) -> None:
-    wait_until("caught_up", lambda: redis.client.hget("tidings:status", "caught_up") == b"1")
-
-
 def least_total(redis: Redis, hour: int) -> int:
     """The lowest total that any watch's hash or stream shows for the hour."""
     names = [f"w{number}" for number in range(LATE_WATCHES)]
@@ -67,7 +63,7 @@ def running_hour(report: Report, scratch: Path, redis: Redis, hour: int) -> None
     data = prepare(scratch, redis, LATE_WATCHES, LATE_HOURS, hour)
     lags = []
     with monitor(data, "--redis", redis.url):
-        wait_until_caught_up(redis)
+        wait_until("caught_up", redis.is_caught_up)
         redis.client.config_resetstat()
         started = late_at = time.monotonic()
         for total in range(1, FRESH_STORIES + 1):
@@ -96,7 +92,7 @@ def removal(report: Report, scratch: Path, redis: Redis, hour: int) -> None:
     data = prepare(scratch, redis, MANY_WATCHES, MANY_WATCHES_HOURS, hour)
     command: list[Word] = [TIDINGS, "watch", "rm", "--data", data, "--redis", redis.url]
     with monitor(data, "--redis", redis.url) as running:
-        wait_until_caught_up(redis)
+        wait_until("caught_up", redis.is_caught_up)
         beside = measure(*command, "w0")
         running.process.terminate()
         running.process.wait()

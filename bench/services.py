@@ -55,6 +55,9 @@ class Redis:
     url: str
     client: "redis.Redis"
 
+    def is_caught_up(self) -> bool:
+        return bool(self.client.hget("tidings:status", "caught_up") == b"1")
+
     def totals(self, watches: Iterable[str], hour: str) -> list[int]:
         pipeline = self.client.pipeline(transaction=False)
         for watch in watches:

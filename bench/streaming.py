@@ -4,7 +4,8 @@ import itertools
 import json
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import corpora
@@ -44,7 +45,7 @@ LIVE_RATE = 10_000
 LIVE_SECONDS = 6
 
 RATE_TARGET = 0.8
-LATENCY_TARGET_MILLISECONDS = 100
+LATENCY_TARGET_MILLISECONDS = 25
 WATCHED_RATE_TARGET = 0.5
 WATCHED_LAG_TARGET_SECONDS = 2
 
@@ -196,20 +197,31 @@ def kafka_to_redis(report: Report, scratch: Path, corpus: Corpus, seed: int) -> 
     report.at_most(name, corpus.name, extra, LATENCY_TARGET_MILLISECONDS, " ms")
 
 
-def indexing(scratch: Path, running: Monitor, corpus: Corpus) -> Measured:
-    """The time until queries see all of a replay. The replay itself then waits for Redis."""
+@contextmanager
+def backfill(scratch: Path, running: Monitor, corpus: Corpus) -> Iterator[Measured]:
+    """Gives the time until queries see all of a replay, and then waits for the replay to end."""
 
     def is_whole() -> bool:
         time.sleep(HEALTH_SECONDS)
-        return bool(json.loads(running.get("health", {}))[0]["stories"] == len(corpus.lines))
+        return bool(json.loads(running.get("health", {}))[0]["stories"] == stories)
 
+    stories = corpus.count
     started = time.monotonic()
     command: list[Word] = [TIDINGS, "replay", corpus.path, "--data", running.data]
     with background(scratch / "replay.log", *command) as process:
         wait_until("the replay's stories", is_whole)
-        seconds = time.monotonic() - started
+        yield Measured(time.monotonic() - started, 0, 0, "")
         process.wait()
-    return Measured(seconds, 0, 0, "")
+
+
+def wait_for_rows(redis: Redis, watches: Watches, corpus: Corpus) -> None:
+    """Waits until every hash and every stream is complete."""
+
+    def is_complete() -> bool:
+        time.sleep(HEALTH_SECONDS)
+        return watches.cover(redis, corpus) and redis.is_caught_up()
+
+    wait_until("the backfill's rows", is_complete)
 
 
 def many_watches(report: Report, scratch: Path, corpus: Corpus, seed: int) -> None:
@@ -217,16 +229,24 @@ def many_watches(report: Report, scratch: Path, corpus: Corpus, seed: int) -> No
     large = corpora.tenfold(corpus)
     label = f"{watches.count:,} watches"
     with redis_server(scratch) as redis:
-        with monitor(scratch / "none", "--redis", redis.url) as running:
-            alone = indexing(scratch, running, large)
+        with (
+            monitor(scratch / "none", "--redis", redis.url) as running,
+            backfill(scratch, running, large) as alone,
+        ):
+            pass
         data = watches.new_directory(scratch / "many", redis)
         with monitor(data, "--redis", redis.url) as running:
-            started = time.monotonic()
-            watched = indexing(scratch, running, large)
-            wait_until("the backlog's rows", lambda: watches.cover(redis, large))
-            behind = time.monotonic() - started - watched.seconds
+            wait_until("the empty watches", redis.is_caught_up)
+            with backfill(scratch, running, large) as watched:
+                indexed = time.monotonic()
+                wait_for_rows(redis, watches, large)
+                behind = time.monotonic() - indexed
+            ended = time.monotonic() - indexed
         report_rates(report, large, {"A monitor with no watches": alone, f"With {label}": watched})
-        report.say(f"The month's rows were all in Redis {duration(behind)} after that.")
+        report.say(
+            f"Every hash and stream was complete {duration(behind)} after that. The replay ended "
+            f"after {duration(ended)}, when the baselines for alerts had been counted too."
+        )
         share = alone.seconds / watched.seconds
         report.at_least(
             f"{label}: ingest, against none", large.name, share, WATCHED_RATE_TARGET, "×"
