@@ -27,7 +27,7 @@ struct Link {
     /* The queued commands, encoded as RESP here because hiredis would allocate several times for
      * each. */
     Buffer queue;
-    /* These count what has been queued since the last exchange, whether sent yet or not. */
+    /* These count what has been queued since the last link_send, whether sent yet or not. */
     size_t commands;
     size_t words;
     GError *send_failure; /* the next exchange reports it, and nothing is sent until then */
@@ -192,11 +192,16 @@ size_t link_queued_words(const Link *link)
     return link->words;
 }
 
-GPtrArray *link_exchange(Link *link, GError **error)
+size_t link_send(Link *link)
 {
     size_t commands = link->commands;
     send_queue(link);
     link->commands = link->words = 0;
+    return commands;
+}
+
+static GPtrArray *receive_replies(Link *link, size_t commands, GError **error)
+{
     if (link->send_failure) {
         g_propagate_error(error, g_steal_pointer(&link->send_failure));
         return NULL;
@@ -217,13 +222,23 @@ GPtrArray *link_exchange(Link *link, GError **error)
     return g_steal_pointer(&replies);
 }
 
-GPtrArray *link_exchange_checked(Link *link, GError **error)
+GPtrArray *link_receive_checked(Link *link, size_t commands, GError **error)
 {
-    g_autoptr(GPtrArray) replies = link_exchange(link, error);
+    g_autoptr(GPtrArray) replies = receive_replies(link, commands, error);
     for (guint i = 0; replies && i < replies->len; i++)
         if (!reply_check(replies->pdata[i], error))
             return NULL;
     return g_steal_pointer(&replies);
+}
+
+GPtrArray *link_exchange(Link *link, GError **error)
+{
+    return receive_replies(link, link_send(link), error);
+}
+
+GPtrArray *link_exchange_checked(Link *link, GError **error)
+{
+    return link_receive_checked(link, link_send(link), error);
 }
 
 bool reply_check(const redisReply *reply, GError **error)

@@ -1,7 +1,6 @@
 /* A blocking, pipelined connection to Redis, used by one thread. Commands are queued, and
- * link_exchange sends them and reads all their replies, so no reply is ever left unread. The start
- * of a long queue is sent earlier, so only a transaction can be given up once it is queued. After a
- * failure, close the link.
+ * link_exchange sends them and reads all their replies. The start of a long queue is sent earlier,
+ * so only a transaction can be given up once it is queued. After a failure, close the link.
  *
  * hiredis opens the socket and parses the replies. The bytes pass through an OpenSSL BIO, so plain
  * and TLS connections share one code path. */
@@ -41,6 +40,11 @@ GPtrArray *link_exchange(Link *link, GError **error);
 
 /* Like link_exchange, but also fails if a reply, or an element of one, is an error. */
 GPtrArray *link_exchange_checked(Link *link, GError **error);
+
+/* These are the two halves of link_exchange_checked. link_send returns the number of commands whose
+ * replies must be received before the next exchange. More commands may be queued in between. */
+size_t link_send(Link *link);
+GPtrArray *link_receive_checked(Link *link, size_t commands, GError **error);
 
 /* Fails with Redis's error message if the reply, or one of its elements, is an error. */
 bool reply_check(const redisReply *reply, GError **error);

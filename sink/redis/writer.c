@@ -76,6 +76,7 @@ void writer_disconnect(RedisWriter *writer)
 {
     g_clear_pointer(&writer->link, link_close);
     writer->in_transaction = false;
+    writer->unread_replies = 0;
 }
 
 static void queue_lease_check(RedisWriter *writer)
@@ -199,19 +200,16 @@ static void queue_status(RedisWriter *writer, int64_t now)
     }
 }
 
-bool writer_commit(RedisWriter *writer, GError **error)
+/* Reads the replies to the last commit, unless that has been done. */
+static bool confirm_commit(RedisWriter *writer, GError **error)
 {
+    if (!writer->unread_replies)
+        return true;
     int64_t started = g_get_monotonic_time();
-    int64_t now = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
-    g_autofree char *duration = g_strdup_printf("%d", LEASE_MS);
-    queue_status(writer, now);
-    queue_lag(writer);
-    LINK_QUEUE(writer->link, "SET", writer->lease_key, writer->token, "PX", duration);
-    LINK_QUEUE(writer->link, "EXEC");
-    writer->in_transaction = false;
-    queue_lease_check(writer);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GPtrArray) replies = link_exchange_checked(writer->link, &cause);
+    g_autoptr(GPtrArray) replies =
+        link_receive_checked(writer->link, writer->unread_replies, &cause);
+    writer->unread_replies = 0;
     writer->commit_time += g_get_monotonic_time() - started;
     if (!replies) {
         writer->must_rebuild_streams |= strstr(cause->message, "XADD is equal or smaller") != NULL;
@@ -229,7 +227,35 @@ bool writer_commit(RedisWriter *writer, GError **error)
         return false;
     }
     writer->commits++;
-    writer->last_commit = now;
+    writer->last_commit = g_get_real_time() / G_TIME_SPAN_MILLISECOND;
+    return true;
+}
+
+static bool send_commit(RedisWriter *writer, GError **error)
+{
+    if (!confirm_commit(writer, error))
+        return false;
+    g_autofree char *duration = g_strdup_printf("%d", LEASE_MS);
+    queue_status(writer, g_get_real_time() / G_TIME_SPAN_MILLISECOND);
+    queue_lag(writer);
+    LINK_QUEUE(writer->link, "SET", writer->lease_key, writer->token, "PX", duration);
+    LINK_QUEUE(writer->link, "EXEC");
+    writer->in_transaction = false;
+    queue_lease_check(writer);
+    writer->unread_replies = link_send(writer->link);
+    return true;
+}
+
+bool writer_commit(RedisWriter *writer, GError **error)
+{
+    return send_commit(writer, error) && confirm_commit(writer, error);
+}
+
+static bool commit_and_continue(RedisWriter *writer, GError **error)
+{
+    if (!send_commit(writer, error))
+        return false;
+    writer_transaction(writer);
     return true;
 }
 
@@ -240,12 +266,12 @@ bool writer_commit_if_open(RedisWriter *writer, GError **error)
 
 bool writer_commit_if_huge(RedisWriter *writer, GError **error)
 {
-    return link_queued_words(writer->link) < HUGE_WORDS || writer_commit(writer, error);
+    return link_queued_words(writer->link) < HUGE_WORDS || commit_and_continue(writer, error);
 }
 
 bool writer_commit_if_large(RedisWriter *writer, GError **error)
 {
-    return link_queued_words(writer->link) < LARGE_WORDS || writer_commit(writer, error);
+    return link_queued_words(writer->link) < LARGE_WORDS || commit_and_continue(writer, error);
 }
 
 void writer_queue_fenced(RedisWriter *writer, const char *command, const char *key,

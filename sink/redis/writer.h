@@ -53,6 +53,7 @@ typedef struct RedisWriter {
     /* Whether it has found the prefix taken since it last held the lease. */
     bool was_standby;
     bool in_transaction;
+    size_t unread_replies; /* of the commit before the open transaction */
     /* The last commit failed because Redis was emptied or the lease was lost, and not from an
      * error. */
     bool needs_resync;
@@ -94,7 +95,11 @@ bool writer_commit_if_open(RedisWriter *writer, GError **error);
 
 /* These commit once enough is queued, so that no transaction keeps Redis busy for long. Use
  * writer_commit_if_large between watches. writer_commit_if_huge has a higher threshold, and is for
- * use within one watch's change, which a commit would expose half done. */
+ * use within one watch's change, which a commit would expose half done.
+ *
+ * They open the next transaction without waiting, so that it is encoded while Redis runs this one.
+ * The next commit reads the outcome and the lease check before it sends its EXEC, and fails if they
+ * are bad. */
 bool writer_commit_if_huge(RedisWriter *writer, GError **error);
 bool writer_commit_if_large(RedisWriter *writer, GError **error);
 

@@ -413,6 +413,23 @@ static void only_the_holder_of_the_lease_can_write(NO_STATE)
     writer_clear(&restarted);
 }
 
+static void a_long_write_ends_once_the_lease_is_lost(NO_STATE)
+{
+    g_auto(RedisWriter) writer = {0};
+    writer_init(&writer, &(RedisConfig){.directory = "/data/a"}, server.socket);
+    assert_true(acquires_lease(&writer, false));
+    TELL("SET tidings:lease another");
+    for (size_t queued = 0; link_queued_words(writer.link) >= queued;) {
+        LINK_QUEUE(writer_transaction(&writer), "SET", "row", "early");
+        queued = link_queued_words(writer.link);
+        assert_true(writer_commit_if_large(&writer, NULL));
+    }
+    assert_false(writes(&writer, "late"));
+    assert_true(writer.needs_resync);
+    assert_text(ASK("GET row"), "");
+    assert_text(ASK("GET tidings:lease"), "another");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -425,6 +442,7 @@ int main(void)
         cmocka_unit_test_setup(what_a_predecessor_left_is_put_right, empty_server),
         cmocka_unit_test_setup(hours_before_1970_are_in_the_hash_alone, empty_server),
         cmocka_unit_test_setup(only_the_holder_of_the_lease_can_write, empty_server),
+        cmocka_unit_test_setup(a_long_write_ends_once_the_lease_is_lost, empty_server),
     };
     return cmocka_run_group_tests(tests, start_server, stop_server);
 }
