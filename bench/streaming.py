@@ -171,20 +171,33 @@ def kafka_to_redis(report: Report, scratch: Path, corpus: Corpus, seed: int) -> 
         topic = kafka.new_topic(BACKLOG_PARTITIONS)
         kafka.fill(topic, large.lines)
 
-        def consume() -> Measured:
+        def unwatched(*command: Word) -> Measured:
+            redis.client.flushall()
+            return measure(TIDINGS, *command, "--data", emptied(scratch / "data"))
+
+        def watched(*command: Word) -> Measured:
             data = watches.new_directory(scratch / "data", redis)
-            options = ["--data", data, "--listen", "127.0.0.1:0", *source(kafka, topic, redis)]
-            run = measure(TIDINGS, "run", "--until-end", *options)
+            run = measure(TIDINGS, *command, "--data", data)
             if not watches.cover(redis, large):
-                raise BenchError("Redis lacks stories after `run --until-end`")
+                raise BenchError(f"Redis lacks stories after `{command[0]}`")
             return run
 
+        consume = ["run", "--until-end", "--listen", "127.0.0.1:0", *source(kafka, topic, redis)]
         backlog = (kafka.address, topic, BACKLOG_PARTITIONS, len(large.lines))
         bare = best_of(lambda: measure(DRIVERS / "bare_consumer", *backlog))
         from_file = replay(scratch / "data", large.path)
-        ours = best_of(consume)
-        runs = {"A bare consumer": bare, "`replay`, from a file": from_file}
-        report_rates(report, large, runs | {f"`run`, {watches.count} watches, to Redis": ours})
+        ours = best_of(lambda: watched(*consume))
+        label = f"{watches.count} watches, to Redis"
+        runs = {
+            "A bare consumer": bare,
+            "`replay`, from a file": from_file,
+            "`run`, no watches": best_of(lambda: unwatched(*consume)),
+            f"`replay`, {label}": best_of(
+                lambda: watched("replay", large.path, "--redis", redis.url)
+            ),
+            f"`run`, {label}": ours,
+        }
+        report_rates(report, large, runs)
         share = max(bare.seconds, from_file.seconds) / ours.seconds
         name = "Kafka to Redis, against replay or a bare consumer"
         report.at_least(name, large.name, share, RATE_TARGET, "×")
