@@ -15,6 +15,10 @@ from workspace import MEGABYTE, Measured, directory_bytes
 SIZE_TARGET = 0.65
 RECORDS_TARGET = 2
 SERIES_TARGET = 5
+TWO_CORES_INGEST_TARGET = 2
+ARTICLE_INGEST_TARGET = 3
+SHORT_STORY_INGEST_TARGET = 2.5
+ARTICLE_BYTES = 4000  # the least mean size of a record that holds a full text
 WORST_SHOWN = 6
 CORES = {2: "two cores", 1: "one core"}
 
@@ -23,12 +27,19 @@ CORES = {2: "two cores", 1: "one core"}
 class Targets:
     """How many times as fast as the fastest peer Tidings should be."""
 
-    ingest: float
     positional: float
     worst_query: float
 
 
-SMALL_TARGETS = Targets(ingest=2, positional=2, worst_query=0.5)
+SMALL_TARGETS = Targets(positional=2, worst_query=0.5)
+LARGE_TARGETS = Targets(positional=3, worst_query=1)
+
+
+def ingest_target(corpus: Corpus, cores: int) -> float:
+    if cores > 1:
+        return TWO_CORES_INGEST_TARGET
+    has_articles = corpus.size / corpus.count >= ARTICLE_BYTES
+    return ARTICLE_INGEST_TARGET if has_articles else SHORT_STORY_INGEST_TARGET
 
 
 class Comparison:
@@ -74,8 +85,8 @@ class Comparison:
                 rows.append([engine.name, str(cores), *times, *sizes])
             if self.has_ratios:
                 name = f"Replay on {CORES[cores]}, against the fastest peer"
-                advantage = self.advantage(seconds)
-                self.report.at_least(name, self.corpus.name, advantage, self.targets.ingest, "×")
+                target = ingest_target(self.corpus, cores)
+                self.report.at_least(name, self.corpus.name, self.advantage(seconds), target, "×")
         title = f"{self.corpus.count:,} stories, {megabytes(self.corpus.size)}"
         header = ["Engine", "Cores", "Time", "MB/s", "CPU, whole process", "Least size", "Of input"]
         self.report.table(f"{self.corpus.name}: ingest of {title}", header, rows)

@@ -10,15 +10,13 @@ from statistics import geometric_mean, median
 
 import corpora
 from aggregates import Aggregates
-from comparison import Comparison, Targets
+from comparison import LARGE_TARGETS, Comparison
 from corpora import Corpus
 from engines import Engine
 from queries import POSITIONAL_KINDS, Query, Sampler
 from report import Report, duration, figure, megabytes
 from workspace import CACHE, MEGABYTE, Measured, directory_bytes
 
-ARTICLE_TARGETS = Targets(ingest=3, positional=3, worst_query=1)
-HEADLINE_TARGETS = Targets(ingest=2.5, positional=3, worst_query=1)
 COLD_PERCENT_TARGET = 3
 COLD_KINDS = {"word", *POSITIONAL_KINDS}
 
@@ -124,13 +122,13 @@ class Job:
     def articles(self, report: Report, scratch: Path, original: Corpus, size: int) -> None:
         count = max(size * MEGABYTE * original.count // original.size, 1)
         corpus = corpora.enlarged(original, f"{original.name}-{size}MB", count, corpora.MONTH)
-        self.run(LargeComparison(report, scratch, corpus, self.engines, ARTICLE_TARGETS), original)
+        self.run(LargeComparison(report, scratch, corpus, self.engines, LARGE_TARGETS), original)
         if self.released and (data := scratch / "Tidings").exists():
             Aggregates(report, corpus, data).trending_against(self.released, scratch)
 
     def headlines(self, report: Report, scratch: Path, original: Corpus, count: int) -> None:
         corpus = corpora.enlarged(original, f"{original.name}-10y", count, corpora.TEN_YEARS)
-        self.run(LargeComparison(report, scratch, corpus, self.engines, HEADLINE_TARGETS), original)
+        self.run(LargeComparison(report, scratch, corpus, self.engines, LARGE_TARGETS), original)
 
     def run(self, comparison: LargeComparison, original: Corpus) -> None:
         comparison.fresh = self.fresh

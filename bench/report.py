@@ -40,10 +40,10 @@ class Report:
         self.say(f"### {title}\n\n" + "\n".join(f"| {line} |" for line in lines))
 
     def at_least(self, name: str, corpus: str, value: float, target: float, unit: str) -> None:
-        self.add(name, corpus, f"{figure(value)}{unit}", f"≥ {target:g}{unit}", value >= target)
+        self.add(name, corpus, f"{figure(value)}{unit}", f"≥ {target:,g}{unit}", value >= target)
 
     def at_most(self, name: str, corpus: str, value: float, target: float, unit: str) -> None:
-        self.add(name, corpus, f"{figure(value)}{unit}", f"≤ {target:g}{unit}", value <= target)
+        self.add(name, corpus, f"{figure(value)}{unit}", f"≤ {target:,g}{unit}", value <= target)
 
     def add(self, name: str, corpus: str, value: str, target: str, met: bool) -> None:
         self.targets.append([name, corpus, value, target, "met" if met else "MISSED"])
