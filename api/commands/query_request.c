@@ -154,12 +154,12 @@ bool query_request_open(Call *call, QueryRequest *request, GError **error)
     return query_request_read(call, request, error) && take_snapshot(call, request, false, error);
 }
 
-bool query_request_count(Call *call, QueryRequest *request, bool sharded, QueryCount count,
-                         void *data, GError **error)
+bool query_request_evaluate(Call *call, QueryRequest *request, bool sharded,
+                            QueryEvaluator evaluate, void *data, GError **error)
 {
     for (unsigned attempt = 1;; attempt++) {
         g_autoptr(GError) cause = NULL;
-        if (take_snapshot(call, request, sharded, &cause) && count(data, &cause))
+        if (take_snapshot(call, request, sharded, &cause) && evaluate(data, &cause))
             return true;
         if (cause->code == ERROR_FENCED && attempt < LIMIT_SHARDED_ATTEMPTS)
             continue;

@@ -44,14 +44,14 @@ bool query_request_read(Call *call, QueryRequest *request, GError **error);
  */
 bool query_request_open(Call *call, QueryRequest *request, GError **error);
 
-/* Counts in the request's snapshot. It may be called again, and must then start afresh. */
-typedef bool (*QueryCount)(void *data, GError **error);
+/* Answers from the request's snapshot. It may be called again, and must then start afresh. */
+typedef bool (*QueryEvaluator)(void *data, GError **error);
 
-/* Takes a snapshot for a request that has been read, checks its fields, and calls `count`. If
- * `sharded` is set, a cluster's nodes count their own shards (monitor_sharded_snapshot). Should a
- * shard change hands meanwhile, all starts again, so that every count is of the same stories. */
-bool query_request_count(Call *call, QueryRequest *request, bool sharded, QueryCount count,
-                         void *data, GError **error);
+/* Takes a snapshot for a request that has been read, checks its fields, and calls `evaluate`. If
+ * `sharded` is set, a cluster's nodes work on their own shards (monitor_sharded_snapshot). Should a
+ * shard change hands meanwhile, all starts again, so that every step sees the same stories. */
+bool query_request_evaluate(Call *call, QueryRequest *request, bool sharded,
+                            QueryEvaluator evaluate, void *data, GError **error);
 
 void query_request_clear(QueryRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryRequest, query_request_clear)

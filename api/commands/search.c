@@ -29,10 +29,23 @@ static void note_page(const Call *call, bool has_cards, SearchOutcome outcome, u
         rows_note(call->rows, offset ? "no more stories match" : "no story matches");
 }
 
+typedef struct {
+    const QueryRequest *request;
+    SearchOptions options;
+    HitWriter *writer;
+    SearchOutcome outcome;
+} Page;
+
+static bool write_page(void *data, GError **error)
+{
+    Page *page = data;
+    return hit_writer_run(page->writer, page->request, page->options, &page->outcome, error);
+}
+
 static bool search(Call *call, GError **error)
 {
     g_auto(QueryRequest) request = {0};
-    if (!query_request_open(call, &request, error))
+    if (!query_request_read(call, &request, error))
         return false;
     const SearchOptions options = {
         .order = (SearchOrder)arguments_choice(call->arguments, "sort"),
@@ -42,11 +55,13 @@ static bool search(Call *call, GError **error)
     const char *fields = choose_fields(call, options.order);
     g_autoptr(HitWriter) writer = hit_writer_new(call->rows, fields ? LAYOUT_FIELDS : LAYOUT_CARDS,
                                                  fields, request.zone, error);
-    SearchOutcome outcome;
-    if (!writer || !hit_writer_run(writer, &request, options, &outcome, error) ||
+    Page page = {&request, options, .writer = writer};
+    if (!writer ||
+        !query_request_evaluate(call, &request, search_suits_shards(&options), write_page, &page,
+                                error) ||
         (rows_style(call->rows).format != FORMAT_JSON_ARRAY && !rows_flush(call->rows, error)))
         return false;
-    note_page(call, !fields, outcome, options.offset);
+    note_page(call, !fields, page.outcome, options.offset);
     hit_writer_note_missing(writer);
     return true;
 }

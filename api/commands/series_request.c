@@ -148,7 +148,7 @@ bool series_request_count(Call *call, SeriesRequest *request, size_t limit, GErr
     g_array_set_clear_func(request->all, named_series_clear);
     SeriesCounting counting = {request, arguments_list(arguments, "q"), .limit = limit};
     bool sharded = !request->watches || request->watches->len <= LIMIT_SHARDED_SERIES;
-    if (!query_request_count(call, &request->request, sharded, count_all, &counting, error))
+    if (!query_request_evaluate(call, &request->request, sharded, count_all, &counting, error))
         return false;
     if (counting.shown_values < counting.split_values)
         rows_note(call->rows, "these are the %zu of %zu values of %s with the most hits",

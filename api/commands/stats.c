@@ -143,8 +143,8 @@ static bool stats(Call *call, GError **error)
 {
     g_auto(QueryRequest) request = {0};
     return query_request_read(call, &request, error) &&
-           query_request_count(call, &request, true, count_and_write, &(StatsCall){call, &request},
-                               error);
+           query_request_evaluate(call, &request, true, count_and_write,
+                                  &(StatsCall){call, &request}, error);
 }
 
 static const Parameter parameters[] = {

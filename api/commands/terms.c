@@ -30,21 +30,37 @@ static const RowColumn distinctive_columns[] = {
     {0},
 };
 
+typedef struct {
+    const QueryRequest *request;
+    bool trending;
+    TermsOptions options;
+    GArray *terms; /* of TermCount */
+} TermListing;
+
+static bool find_terms(void *data, GError **error)
+{
+    TermListing *listing = data;
+    const QueryRequest *request = listing->request;
+    Selection selection = query_request_selection(request, 0);
+    listing->terms = (listing->trending ? terms_trending : terms_top)(
+        request->query_context, request->snapshot, &selection, &listing->options, error);
+    return listing->terms != NULL;
+}
+
 static bool list_terms(Call *call, bool trending, GError **error)
 {
     g_auto(QueryRequest) request = {0};
-    if (!query_request_open(call, &request, error))
+    if (!query_request_read(call, &request, error))
         return false;
     TermsOptions options = {
         .limit = (size_t)arguments_integer(call->arguments, "limit"),
         .function_words = arguments_flag(call->arguments, "function-words"),
         .order = trending ? TERMS_COMMONEST : (TermsOrder)arguments_choice(call->arguments, "sort"),
     };
-    Selection selection = query_request_selection(&request, 0);
-    g_autoptr(GArray) terms = (trending ? terms_trending : terms_top)(
-        request.query_context, request.snapshot, &selection, &options, error);
-    if (!terms)
+    TermListing listing = {&request, trending, options, NULL};
+    if (!query_request_evaluate(call, &request, !trending, find_terms, &listing, error))
         return false;
+    g_autoptr(GArray) terms = listing.terms;
     bool scored = trending || options.order == TERMS_DISTINCTIVE;
     rows_add_columns(call->rows,
                      scored ? arguments_command(call->arguments)->columns : top_columns);

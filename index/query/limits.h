@@ -36,3 +36,8 @@
 
 /* The longest n-gram, in words, as in GDELT's files. */
 #define NGRAM_WORDS_MAX 5
+
+/* A cluster's shards send the stories of a page of search results that is within these bounds. For
+ * a longer page it is quicker to read their segments. */
+#define LIMIT_SHARD_PAGE_HITS 200
+#define LIMIT_SHARD_PAGE_OFFSET 100000

@@ -1,7 +1,9 @@
 #include "index/query/search.h"
 
+#include "index/query/limits.h"
 #include "index/query/match/fields.h"
 #include "index/query/match/time_order.h"
+#include "index/query/remote/shard_search.h"
 #include "index/query/search/hit_batches.h"
 #include "index/query/search/relevance.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     const SearchOptions *options;
     const SearchRenderer *renderer;
     bool looks_past_limit;
+    bool is_listed;  /* the hits come from a list, so no segment knows its next ones */
     uint64_t passed; /* the hits so far, including those before the offset */
     SearchOutcome outcome;
     HitReader reader;
@@ -40,7 +43,7 @@ static void score_ahead(Search *search, SegmentSelection *selected, uint32_t sto
 {
     const SearchOptions *options = search->options;
     uint64_t delivered = search->outcome.hits - 1;
-    if (delivered < TONES_AHEAD_MIN || options->order == SEARCH_RELEVANCE)
+    if (delivered < TONES_AHEAD_MIN || search->is_listed)
         return;
     if (!search->scored_ahead)
         search->scored_ahead = g_hash_table_new(NULL, NULL);
@@ -83,6 +86,17 @@ static bool deliver_in_time_order(SegmentSelection *selected, uint32_t story, in
     return deliver(search, selected, (RankedHit){0, time, selected->part, story});
 }
 
+static void deliver_listed(Search *search, const GArray *hits)
+{
+    search->is_listed = true;
+    for (guint i = 0; i < hits->len && query_context_spend(search->reader.context, WORK_STEP);
+         i++) {
+        RankedHit hit = g_array_index(hits, RankedHit, i);
+        if (!deliver(search, hit_reader_part(&search->reader, hit.part), hit))
+            break;
+    }
+}
+
 static void deliver_ranked(Search *search, const Selection *selection)
 {
     const SearchOptions *options = search->options;
@@ -91,13 +105,25 @@ static void deliver_ranked(Search *search, const Selection *selection)
     if (options->limit == 0 ||
         !g_uint64_checked_add(&wanted, options->offset, options->limit + search->looks_past_limit))
         wanted = 0;
-    g_autoptr(GArray) ranked = relevance_rank(reader->context, reader->snapshot, selection, wanted);
-    for (guint i = 0; ranked && i < ranked->len && query_context_spend(reader->context, WORK_STEP);
-         i++) {
-        RankedHit hit = g_array_index(ranked, RankedHit, i);
-        if (!deliver(search, hit_reader_part(reader, hit.part), hit))
-            break;
-    }
+    g_auto(Bm25Statistics) statistics = {0};
+    bm25_statistics_gather(&statistics, reader->context, reader->snapshot, selection->query);
+    g_autoptr(GArray) ranked =
+        relevance_rank(reader->context, reader->snapshot, selection, &statistics, wanted);
+    if (ranked)
+        deliver_listed(search, ranked);
+}
+
+/* The page's excerpts take the place of the snapshot. */
+static void deliver_from_shards(Search *search, const Selection *selection, ShardPage *page)
+{
+    HitReader *reader = &search->reader;
+    if (!shard_search_page(reader->context, snapshot_shards(reader->snapshot), selection,
+                           search->options, page))
+        return;
+    reader->snapshot = &page->excerpts;
+    search->passed = search->options->offset;
+    search->outcome.has_more = page->has_more;
+    deliver_listed(search, page->hits);
 }
 
 bool search_render(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
@@ -109,7 +135,10 @@ bool search_render(QueryContext *context, const Snapshot *snapshot, const Select
                      .looks_past_limit = outcome != NULL,
                      .reader = {context, snapshot, selection->query, .options = options},
                      .batches = {&search.reader, .renderer = renderer}};
-    if (options->order == SEARCH_RELEVANCE)
+    g_auto(ShardPage) page = {0};
+    if (snapshot_shards(snapshot))
+        deliver_from_shards(&search, selection, &page);
+    else if (options->order == SEARCH_RELEVANCE)
         deliver_ranked(&search, selection);
     else
         time_order_visit(context, snapshot, selection, options->order == SEARCH_NEWEST,
@@ -122,6 +151,12 @@ bool search_render(QueryContext *context, const Snapshot *snapshot, const Select
     if (outcome)
         *outcome = search.outcome;
     return query_context_finish(context, error);
+}
+
+bool search_suits_shards(const SearchOptions *options)
+{
+    return options->limit > 0 && options->limit <= LIMIT_SHARD_PAGE_HITS &&
+           options->offset <= LIMIT_SHARD_PAGE_OFFSET;
 }
 
 bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,

@@ -48,6 +48,10 @@ typedef bool (*SearchVisitor)(const SearchHit *hit, void *data);
 bool search_run(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                 const SearchOptions *options, SearchVisitor visit, void *data, GError **error);
 
+/* Whether the search may be given a sharded snapshot (index/store/shards.h). Its shards then answer
+ * before any hit is visited. */
+bool search_suits_shards(const SearchOptions *options);
+
 /* Turns hits into output. The first few hundred are visited with `data`, on the calling thread. Any
  * others are visited with a draft, on any thread, and the drafts are sent in order. */
 typedef struct {

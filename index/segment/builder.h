@@ -56,3 +56,9 @@ enum {
  * their text again. Returns an array of one SealedSegment, or of none if every story was dropped.
  * Fails if an input is damaged or outdated. */
 GArray *segment_merge(const MergeInput *inputs, size_t count, GError **error);
+
+/* Returns a new segment of a few stories, in time that does not depend on how many others there
+ * are. `stories` has at least one number, and they rise. The segment is not outdated. An excerpt is
+ * for showing its stories, and lacks their identities. Fails if the segment is damaged. */
+Segment *segment_excerpt(const Segment *segment, const uint32_t *stories, size_t count,
+                         GError **error);

@@ -2,8 +2,9 @@
  * keeps its part for as long as the snapshot lives, and is sent the work.
  *
  * Such a sharded snapshot has no `parts`. It can be given to the functions of snapshot.h, tally.h,
- * series.h and volumes.h, and to selection_check_fields. Whatever else reads stories first calls
- * snapshot_fetch. Any thread may use it. */
+ * series.h and volumes.h, to terms_top and selection_check_fields, and to a search that passes
+ * search_suits_shards. Whatever else reads stories first calls snapshot_fetch. Any thread may use
+ * it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -22,6 +22,7 @@ QUESTIONS = [
     ("ratio", {"watches": "true", "by": "1d", "rolling": "3d", "tz": "Asia/Kolkata"}),
     ("stats", {"by": "day"}),
     ("top", {}),
+    ("top", {"q": "oil", "sort": "distinctive"}),
     ("trending", {}),
     ("storylines", {"members": "true", "limit": "0"}),
     ("spikes", {"q": "storm"}),
@@ -221,7 +222,7 @@ def test_a_spike_is_raised_once_and_known_to_every_node(scene):
     wait_for(lambda: scene.redis.client.xlen("tidings:alerts"), 1)
 
 
-def test_counts_and_watches_read_no_other_nodes_segments(scene):
+def test_counts_pages_and_watches_read_no_other_nodes_segments(scene):
     first, second = scene.join(), scene.join()
     scene.settle(first, second)
     for node in (first, second):
@@ -242,8 +243,15 @@ def test_counts_and_watches_read_no_other_nodes_segments(scene):
         [{"time": "2020-01-05T00:00:00Z", "stories": 60}],
     )
     assert "no story has a tag" in scene.tidings.run("count", "dsk:d1", status=2).stderr
+    assert first.get("/api/top", limit="1") == [{"term": "oil", "hits": 60, "occurrences": 60}]
+    pages = {
+        order: first.get("/api/search", q="oil", sort=order, offset="5", limit="30")
+        for order in ("newest", "oldest", "relevance")
+    }
+    assert [hit["title"] for hit in pages["oldest"]] == [f"oil {n}" for n in range(5, 35)]
     assert not mapped() & theirs
-    assert len(first.get("/api/search", q="oil", limit="100")) == 60
+    for order, page in pages.items():
+        assert first.get("/api/search", q="oil", sort=order, limit="0")[5:35] == page
     assert mapped() >= theirs
 
 
@@ -258,7 +266,7 @@ def test_damage_that_only_another_node_sees_is_a_problem_until_it_is_gone(scene)
         return lost.name in str(first.get("/api/health")[0]["problems"])
 
     assert len(second.get("/api/search", q="oil", limit="100")) == 60
-    search = ["search", "oil", "--limit", "100", "--server", first.url]
+    search = ["search", "oil", "--limit", "0", "--server", first.url]
     assert lost.name in scene.tidings.run(*search, status=1).stderr
     wait_for(is_reported)
     lost.with_suffix(".moved").rename(lost)

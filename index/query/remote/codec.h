@@ -3,9 +3,8 @@
  *     asker:   write_parameters ──▶                              ──▶ add_partial, for each shard
  *     owner:                    read_parameters, collect, write_partial
  *
- * To add one, list it in fan_out.c. The bytes are part of the cluster's protocol, whose version is
- * in cluster/owner.h. A reader checks all that could make a collector misbehave, and otherwise
- * fails the ByteReader. */
+ * To add one, list it in fan_out.c. A reader checks all that could make a collector misbehave, and
+ * otherwise fails the ByteReader. */
 #pragma once
 
 #include "base/bytes.h"
@@ -18,6 +17,8 @@ typedef struct {
     QueryContext *context;
     Arena arena;
     CountTable texts;
+    void *owned; /* or NULL */
+    GDestroyNotify free_owned;
 } ParameterMemory;
 
 typedef struct {
@@ -35,6 +36,8 @@ extern const CollectorCodec series_codec;
 extern const CollectorCodec field_value_codec;
 extern const CollectorCodec split_codec;
 extern const CollectorCodec distinct_codec;
+extern const CollectorCodec top_codec;
+extern const CollectorCodec term_counter_codec;
 
 void codec_put_buckets(Buffer *buffer, const Buckets *buckets);
 /* The edges are allocated in `arena`, so the buckets are not to be cleared. */

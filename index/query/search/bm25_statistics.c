@@ -22,13 +22,19 @@ static void find_terms(const QueryNode *node, GArray *terms)
         find_terms(node->children[i], terms);
 }
 
+Bm25Statistics bm25_statistics_new(const Query *query)
+{
+    Bm25Statistics statistics = {.terms = g_array_new(false, false, sizeof(Bm25Term))};
+    find_terms(query->root, statistics.terms);
+    return statistics;
+}
+
 static void init(void *partial, const void *parameters)
 {
     PartialStatistics *own = partial;
     const Parameters *given = parameters;
     own->snapshot = given->snapshot;
-    own->statistics.terms = g_array_new(false, false, sizeof(Bm25Term));
-    find_terms(given->query->root, own->statistics.terms);
+    own->statistics = bm25_statistics_new(given->query);
 }
 
 static void collect(void *partial, SegmentSelection *all)
@@ -101,4 +107,20 @@ void bm25_statistics_gather(Bm25Statistics *statistics, QueryContext *context,
 void bm25_statistics_clear(Bm25Statistics *statistics)
 {
     g_clear_pointer(&statistics->terms, g_array_unref);
+}
+
+void bm25_statistics_write(const Bm25Statistics *statistics, Buffer *bytes)
+{
+    bytes_put_number(bytes, (int64_t)statistics->stories);
+    bytes_put_number(bytes, (int64_t)statistics->words);
+    for (guint i = 0; i < statistics->terms->len; i++)
+        bytes_put_number(bytes, g_array_index(statistics->terms, Bm25Term, i).stories);
+}
+
+void bm25_statistics_add(Bm25Statistics *statistics, ByteReader *bytes)
+{
+    statistics->stories += (double)bytes_take_sum(bytes);
+    statistics->words += (double)bytes_take_sum(bytes);
+    for (guint i = 0; i < statistics->terms->len; i++)
+        g_array_index(statistics->terms, Bm25Term, i).stories += bytes_take_sum(bytes);
 }

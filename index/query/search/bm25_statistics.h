@@ -2,6 +2,7 @@
  * these figures from the whole snapshot keeps a story's score independent of its segment. */
 #pragma once
 
+#include "base/bytes.h"
 #include "index/query/aggregate/collector.h"
 
 /* Each word or phrase that a query asks for is one term of the BM25 sum. So is an EXCEPT, so that
@@ -18,9 +19,16 @@ typedef struct {
     double words;
 } Bm25Statistics;
 
+/* The statistics of no stories. They borrow the query. */
+Bm25Statistics bm25_statistics_new(const Query *query);
+
 void bm25_statistics_clear(Bm25Statistics *statistics);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bm25Statistics, bm25_statistics_clear)
 
 /* Fills zeroed statistics, or leaves them as they are if the evaluation fails. */
 void bm25_statistics_gather(Bm25Statistics *statistics, QueryContext *context,
                             const Snapshot *snapshot, const Query *query);
+
+/* The second adds what the first wrote for the same query. */
+void bm25_statistics_write(const Bm25Statistics *statistics, Buffer *bytes);
+void bm25_statistics_add(Bm25Statistics *statistics, ByteReader *bytes);

@@ -1,7 +1,6 @@
 #include "index/query/search/relevance.h"
 
 #include "index/query/match/text/story_match.h"
-#include "index/query/search/bm25_statistics.h"
 
 #include <math.h>
 
@@ -53,7 +52,7 @@ static void score_term(const Bm25Statistics *statistics, SegmentSelection *selec
     scratch->top = mark;
 }
 
-static int compare_ranked(gconstpointer a, gconstpointer b)
+int ranked_hit_compare(gconstpointer a, gconstpointer b)
 {
     const RankedHit *left = a;
     const RankedHit *right = b;
@@ -68,7 +67,7 @@ static int compare_ranked(gconstpointer a, gconstpointer b)
 
 static void keep_best(GArray *ranked, uint64_t wanted)
 {
-    g_array_sort(ranked, compare_ranked);
+    g_array_sort(ranked, ranked_hit_compare);
     if (wanted > 0 && ranked->len > wanted)
         g_array_set_size(ranked, (guint)wanted);
 }
@@ -132,11 +131,9 @@ static void clear(void *partial)
 static const Collector ranking_collector = {sizeof(Ranking), init, collect, merge, finish, clear};
 
 GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                       uint64_t wanted)
+                       const Bm25Statistics *statistics, uint64_t wanted)
 {
-    g_auto(Bm25Statistics) statistics = {0};
-    bm25_statistics_gather(&statistics, context, snapshot, selection->query);
-    Ranking parameters = {.statistics = &statistics, .wanted = wanted};
+    Ranking parameters = {.statistics = statistics, .wanted = wanted};
     Aggregation ranking = {&ranking_collector, &parameters, snapshot, selection, SELECT_LISTING};
     GArray *ranked = NULL;
     aggregation_run(&ranking, context, (void *)&ranked);

@@ -2,7 +2,7 @@
  * of each segment are scored. */
 #pragma once
 
-#include "index/query/match/segment_selection.h"
+#include "index/query/search/bm25_statistics.h"
 
 typedef struct {
     double score;
@@ -11,7 +11,10 @@ typedef struct {
     uint32_t story;
 } RankedHit;
 
-/* Returns a new array of RankedHit: the best `wanted` hits, or all of them if that is 0. The best
- * come first, and among equal scores the newest. Returns NULL if the evaluation has failed. */
+/* The best comes first, and among equal scores the newest. It takes two RankedHits. */
+int ranked_hit_compare(gconstpointer a, gconstpointer b);
+
+/* Returns a new, sorted array of RankedHit: the best `wanted` hits, or all of them if that is 0.
+ * Returns NULL if the evaluation has failed. */
 GArray *relevance_rank(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
-                       uint64_t wanted);
+                       const Bm25Statistics *statistics, uint64_t wanted);

@@ -55,15 +55,21 @@ void spellings_count(Spellings *spellings, uint32_t number, uint64_t uses)
         *commonest = number + 1;
 }
 
+static void add_uses(Spellings *spellings, uint32_t term, Slice text, uint64_t uses,
+                     QueryContext *context)
+{
+    uint32_t number = spellings_add(spellings, term, text, context);
+    if (number != COUNT_TABLE_ABSENT)
+        spellings_count(spellings, number, uses);
+}
+
 void spellings_merge(Spellings *spellings, const Spellings *other, const uint32_t *terms,
                      QueryContext *context)
 {
     for (uint32_t i = 0; i < other->table.count && !context->failure; i++) {
         const SpellingTally *tally = tally_of(other, i);
-        uint32_t number = spellings_add(spellings, terms[tally->term],
-                                        count_table_text(&other->table, i), context);
-        if (number != COUNT_TABLE_ABSENT)
-            spellings_count(spellings, number, tally->uses);
+        add_uses(spellings, terms[tally->term], count_table_text(&other->table, i), tally->uses,
+                 context);
     }
 }
 
@@ -72,4 +78,27 @@ Slice spellings_commonest(const Spellings *spellings, uint32_t term)
     bool known = term < BUFFER_COUNT(&spellings->commonest, uint32_t);
     uint32_t commonest = known ? BUFFER_ITEMS(&spellings->commonest, uint32_t)[term] : 0;
     return commonest ? count_table_text(&spellings->table, commonest - 1) : slice_of("");
+}
+
+void spellings_write(const Spellings *spellings, Buffer *bytes)
+{
+    bytes_put_number(bytes, spellings->table.count);
+    for (uint32_t i = 0; i < spellings->table.count; i++) {
+        bytes_put_slice(bytes, count_table_text(&spellings->table, i));
+        bytes_put_number(bytes, tally_of(spellings, i)->term);
+        bytes_put_number(bytes, (int64_t)tally_of(spellings, i)->uses);
+    }
+}
+
+void spellings_read(Spellings *spellings, ByteReader *bytes, TermRenumbering terms,
+                    QueryContext *context)
+{
+    for (size_t left = bytes_take_length(bytes); left > 0 && !context->failure; left--) {
+        Slice text = bytes_take_slice(bytes);
+        int64_t term = bytes_take_number(bytes, 0, (int64_t)terms.count - 1);
+        int64_t uses = bytes_take_sum(bytes);
+        if (bytes->failed)
+            return;
+        add_uses(spellings, terms.numbers[term], text, (uint64_t)uses, context);
+    }
 }

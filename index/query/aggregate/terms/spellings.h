@@ -3,6 +3,7 @@
  * result does not depend on the order in which uses are counted or tallies merged. */
 #pragma once
 
+#include "base/bytes.h"
 #include "index/query/support/count_table.h"
 
 typedef struct {
@@ -28,3 +29,14 @@ void spellings_merge(Spellings *spellings, const Spellings *other, const uint32_
 
 /* The commonest spelling of `term`, or an empty text if none was counted. */
 Slice spellings_commonest(const Spellings *spellings, uint32_t term);
+
+/* The number that each of another process's terms has here. */
+typedef struct {
+    const uint32_t *numbers;
+    size_t count;
+} TermRenumbering;
+
+/* The second adds the uses that the first wrote, as spellings_merge does. */
+void spellings_write(const Spellings *spellings, Buffer *bytes);
+void spellings_read(Spellings *spellings, ByteReader *bytes, TermRenumbering terms,
+                    QueryContext *context);

@@ -2,6 +2,7 @@
 
 #include "index/query/match/text/phrase_match.h"
 #include "index/query/match/text/words.h"
+#include "index/query/remote/codec.h"
 #include "index/text/analyser.h"
 
 #define NO_NODE COUNT_TABLE_ABSENT
@@ -64,6 +65,7 @@ void term_counter_clear(TermCounter *counter)
     g_clear_pointer(&counter->queries, g_ptr_array_unref);
     count_table_clear(&counter->tokens);
     count_table_clear(&counter->edges);
+    buffer_clear(&counter->texts);
     buffer_clear(&counter->ends);
     buffer_clear(&counter->counts);
     reservation_clear(&counter->ends_reservation);
@@ -115,8 +117,10 @@ void term_counter_add(TermCounter *counter, const char *term, QueryContext *cont
     if (number < SOUGHT_TERMS_MAX)
         g_ptr_array_add(counter->queries, is_sought ? g_steal_pointer(&query) : NULL);
     BUFFER_PUSH(&counter->ends, uint32_t, node);
+    bytes_put_text(&counter->texts, term);
     query_context_reserve(context, &counter->ends_reservation,
-                          buffer_footprint(counter->ends.length));
+                          buffer_footprint(counter->ends.length) +
+                              buffer_footprint(counter->texts.length));
 }
 
 static uint32_t classify(const TermCounter *counter, const Matcher *matcher, uint32_t form)
@@ -324,6 +328,59 @@ static void clear(void *data)
 
 static const Collector counts_collector = {
     sizeof(PartialCounts), init, collect, merge, finish, clear};
+
+static void write_parameters(const void *counter, Buffer *request)
+{
+    bytes_put_slice(request, slice_of_buffer(&((const TermCounter *)counter)->texts));
+}
+
+static void free_counter(void *counter)
+{
+    term_counter_clear(counter);
+    g_free(counter);
+}
+
+/* The same terms in the same order make a trie with the same nodes. */
+static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
+{
+    TermCounter *counter = g_new(TermCounter, 1);
+    term_counter_init(counter);
+    aggregation->parameters = memory->owned = counter;
+    aggregation->mode = SELECT_HITS;
+    memory->free_owned = free_counter;
+    ByteReader texts = byte_reader_of(bytes_take_slice(request));
+    while (texts.rest.length > 0 && !texts.failed && !memory->context->failure) {
+        g_autofree char *term = bytes_take_text(&texts);
+        term_counter_add(counter, term ? term : "", memory->context);
+    }
+    request->failed |= texts.failed || counter->edges.count == 0;
+}
+
+static void write_partial(const void *data, Buffer *reply)
+{
+    const Buffer *counts = &((const PartialCounts *)data)->counts;
+    bytes_put_number(reply, counts->length > 0);
+    for (size_t i = 0; i < BUFFER_COUNT(counts, NodeCount); i++) {
+        bytes_put_number(reply, BUFFER_ITEMS(counts, NodeCount)[i].frequency.hits);
+        bytes_put_number(reply, BUFFER_ITEMS(counts, NodeCount)[i].frequency.occurrences);
+    }
+}
+
+static void add_partial(void *data, ByteReader *reply, QueryContext *context)
+{
+    PartialCounts *partial = data;
+    bool has_counts = bytes_take_flag(reply);
+    if (!has_counts || !allocate_counts(partial, context))
+        return;
+    for (size_t i = 0; i < partial->counter->edges.count; i++) {
+        TermFrequency *sum = &BUFFER_ITEMS(&partial->counts, NodeCount)[i].frequency;
+        sum->hits += bytes_take_sum(reply);
+        sum->occurrences += bytes_take_sum(reply);
+    }
+}
+
+const CollectorCodec term_counter_codec = {&counts_collector, write_parameters, read_parameters,
+                                           write_partial, add_partial};
 
 bool term_counter_run(TermCounter *counter, QueryContext *context, const Snapshot *snapshot,
                       const Selection *selection)

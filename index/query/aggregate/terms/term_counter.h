@@ -17,12 +17,13 @@ typedef struct {
 typedef struct {
     CountTable tokens; /* from a folded token to its uses in the trie */
     CountTable edges;  /* an edge has the number of the node that it leads to */
+    Buffer texts;      /* the terms, as a shard is sent them */
     Buffer ends;       /* for each term, the uint32_t node at which it ends */
     Buffer counts;     /* for each node, a TermFrequency */
     /* The Query of each term, or NULL for one that needs no count of its own. With very many terms,
      * the later ones are missing. */
     GPtrArray *queries;
-    Reservation ends_reservation;
+    Reservation ends_reservation; /* also for `texts` */
     Reservation counts_reservation;
 } TermCounter;
 

@@ -85,3 +85,41 @@ void text_sample_merge(TextSample *sample, const TextSample *other, const uint32
         added += story.count;
     }
 }
+
+void text_sample_write(const TextSample *sample, Buffer *bytes)
+{
+    bytes_put_key(bytes, sample->threshold);
+    bytes_put_number(bytes, (int64_t)BUFFER_COUNT(&sample->stories, SampledStory));
+    const SampledWord *word = BUFFER_ITEMS(&sample->words, SampledWord);
+    for (size_t i = 0; i < BUFFER_COUNT(&sample->stories, SampledStory); i++) {
+        SampledStory story = BUFFER_ITEMS(&sample->stories, SampledStory)[i];
+        bytes_put_key(bytes, story.hash);
+        bytes_put_number(bytes, story.count);
+        bytes_put_number(bytes, story.title_words);
+        for (const SampledWord *end = word + story.count; word < end; word++) {
+            bytes_put_number(bytes, word->ordinal);
+            bytes_put_number(bytes, word->link);
+        }
+    }
+}
+
+void text_sample_read(TextSample *sample, ByteReader *bytes, TermRenumbering terms,
+                      QueryContext *context)
+{
+    TextSample sent = {.threshold = bytes_take_key(bytes)};
+    for (size_t left = bytes_take_length(bytes); left > 0 && !bytes->failed; left--) {
+        SampledStory story = {.hash = bytes_take_key(bytes) | 1};
+        story.count = (uint32_t)bytes_take_number(bytes, 1, (int64_t)sample->words_max);
+        story.title_words = (uint32_t)bytes_take_number(bytes, 0, story.count);
+        BUFFER_PUSH(&sent.stories, SampledStory, story);
+        for (uint32_t i = 0; i < story.count; i++) {
+            SampledWord word = {
+                .ordinal = (uint32_t)bytes_take_number(bytes, 0, (int64_t)terms.count - 1)};
+            word.link = (uint32_t)bytes_take_number(bytes, LINK_NONE, LINK_HYPHEN);
+            BUFFER_PUSH(&sent.words, SampledWord, word);
+        }
+    }
+    if (!bytes->failed)
+        text_sample_merge(sample, &sent, terms.numbers, context);
+    text_sample_clear(&sent);
+}

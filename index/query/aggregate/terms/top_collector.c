@@ -1,6 +1,7 @@
 #include "index/query/aggregate/terms/top_collector.h"
 
 #include "index/query/aggregate/terms/bulk_counter.h"
+#include "index/query/remote/codec.h"
 
 typedef struct {
     WordCounts words;
@@ -100,3 +101,49 @@ static void clear(void *partial)
 }
 
 const Collector top_collector = {sizeof(PartialTop), init, collect, merge, finish, clear};
+
+static void write_parameters(const void *sampled_words, Buffer *request)
+{
+    bytes_put_number(request, (int64_t) * (const size_t *)sampled_words);
+}
+
+static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
+{
+    size_t sampled_words = (size_t)bytes_take_number(request, 0, TOP_SAMPLED_WORDS);
+    aggregation->parameters = arena_copy(&memory->arena, &sampled_words, sizeof sampled_words);
+    aggregation->mode = SELECT_HITS;
+}
+
+static void write_partial(const void *partial, Buffer *reply)
+{
+    const WordCounts *words = &((const PartialTop *)partial)->words;
+    bytes_put_number(reply, term_ordinals_count(&words->terms));
+    for (uint32_t i = 0; i < term_ordinals_count(&words->terms); i++) {
+        const WordCount *count = term_ordinals_counts(&words->terms, i);
+        bytes_put_slice(reply, term_ordinals_text(&words->terms, i));
+        bytes_put_number(reply, count->hits);
+        bytes_put_number(reply, count->occurrences);
+    }
+    spellings_write(&words->terms.spellings, reply);
+    text_sample_write(&words->sample, reply);
+}
+
+static void add_partial(void *partial, ByteReader *reply, QueryContext *context)
+{
+    WordCounts *words = &((PartialTop *)partial)->words;
+    size_t count = bytes_take_length(reply);
+    g_autofree uint32_t *ordinals = g_new(uint32_t, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        ordinals[i] = term_ordinals_add(&words->terms, bytes_take_slice(reply), context);
+        if (context->failure || reply->failed)
+            return;
+        WordCount *sum = term_ordinals_counts(&words->terms, ordinals[i]);
+        sum->hits += bytes_take_sum(reply);
+        sum->occurrences += bytes_take_sum(reply);
+    }
+    spellings_read(&words->terms.spellings, reply, (TermRenumbering){ordinals, count}, context);
+    text_sample_read(&words->sample, reply, (TermRenumbering){ordinals, count}, context);
+}
+
+const CollectorCodec top_codec = {&top_collector, write_parameters, read_parameters, write_partial,
+                                  add_partial};
