@@ -3,12 +3,19 @@
 #include "window/alert/rule.h"
 #include "window/watch/rows_first.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 enum {
     /* The rules look back over a baseline and the longest window, from as long as two days ago. */
     RULE_HOURS = RULE_BASELINE_HOURS + 2 * DAY_HOURS + RULE_QUIET_HOURS + 1,
     /* Sums begin this much earlier than they need to. Withdrawing the newest stories moves
      * retention back a little, and that should not make every watch count its history again. */
     SPARE_HOURS = 7 * DAY_HOURS,
+    /* While a backfill's rows are written, its baselines are counted with this much more niceness.
+     * That leaves Redis and the publisher five sixths of a core that they share with the count.
+     * More would let a busy machine stall the engine. */
+    BASELINE_NICENESS = 7,
 };
 
 Hour engine_newest_hour(const WatchEngine *engine)
@@ -268,6 +275,24 @@ static void count_step(WatchEngine *engine, Snapshot *whole, Snapshot *next, GAr
     conclude_pass(engine, snapshot_ref(whole), delta && live_alerts_has_stream(engine, delta));
 }
 
+typedef struct {
+    WatchEngine *engine;
+    Snapshot *whole;
+    Snapshot *next;
+} BaselineStep;
+
+/* A thread cannot raise its priority again, so this step runs on a new thread, while the engine's
+ * thread waits for it. */
+static void *count_baselines(void *argument)
+{
+    const BaselineStep *step = argument;
+    id_t thread = (id_t)gettid();
+    setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + BASELINE_NICENESS);
+    g_autoptr(GArray) delta = delta_to(step->engine, step->next);
+    count_step(step->engine, step->whole, step->next, delta);
+    return NULL;
+}
+
 static void set_lacks_baselines(WatchEngine *engine, bool lacks)
 {
     LOCK_GUARD(&engine->lock);
@@ -281,8 +306,8 @@ static void count_rows_first(WatchEngine *engine, Snapshot *whole, Snapshot *nex
     set_lacks_baselines(engine, true);
     count_step(engine, whole, newer, rows);
     engine_wake_subscribers(engine);
-    g_autoptr(GArray) baselines = delta_to(engine, next);
-    count_step(engine, whole, next, baselines);
+    BaselineStep step = {engine, whole, next};
+    pthread_join(thread_start("baselines", count_baselines, &step), NULL);
     set_lacks_baselines(engine, false);
 }
 
