@@ -242,11 +242,16 @@ def many_watches(report: Report, scratch: Path, corpus: Corpus, seed: int) -> No
     large = corpora.tenfold(corpus)
     label = f"{watches.count:,} watches"
     with redis_server(scratch) as redis:
-        with (
-            monitor(scratch / "none", "--redis", redis.url) as running,
-            backfill(scratch, running, large) as alone,
-        ):
-            pass
+
+        def unwatched() -> Measured:
+            redis.client.flushall()
+            with (
+                monitor(emptied(scratch / "none"), "--redis", redis.url) as running,
+                backfill(scratch, running, large) as run,
+            ):
+                return run
+
+        alone = best_of(unwatched)
         data = watches.new_directory(scratch / "many", redis)
         with monitor(data, "--redis", redis.url) as running:
             wait_until("the empty watches", redis.is_caught_up)
