@@ -13,6 +13,9 @@ enum {
     /* Reading and counting each need the processor's cache for their own tables, so they should not
      * alternate often. */
     SLICE_WORDS = 160000,
+    /* A short period has smaller slices, so that every thread still gets several. */
+    SLICES_PER_THREAD = 4,
+    SLICE_WORDS_MIN = 10000,
 };
 
 /* What a thread needs for one slice. */
@@ -152,6 +155,13 @@ static void read_slice(SegmentSelection *selected, size_t number, void *data)
     g_ptr_array_add(reader->idle, space);
 }
 
+static size_t count_slices(const SegmentSelection *selected)
+{
+    size_t enough = (size_t)SLICES_PER_THREAD * parallel_width(selected->matcher.context);
+    return MAX(segment_selection_count_slices(selected, SLICE_WORDS),
+               MIN(segment_selection_count_slices(selected, SLICE_WORDS_MIN), enough));
+}
+
 int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Snapshot *snapshot,
                            const Selection *period)
 {
@@ -165,8 +175,7 @@ int64_t period_reader_read(PeriodReader *reader, QueryContext *context, const Sn
             selected.hits.bound == 0 || !term_translator_open(reader->translator, &selected))
             continue;
         reader->turnstile = TURNSTILE_INITIALIZER;
-        segment_selection_visit_slices(
-            &selected, segment_selection_count_slices(&selected, SLICE_WORDS), read_slice, reader);
+        segment_selection_visit_slices(&selected, count_slices(&selected), read_slice, reader);
     }
     count_table_empty(&reader->seen);
     return reader->originals;
