@@ -9,7 +9,7 @@ enum {
 
 static void drop(RememberedForms *table)
 {
-    g_clear_pointer(&table->entries, g_free);
+    buffer_clear(&table->entries);
     reservation_clear(&table->reservation);
 }
 
@@ -35,17 +35,21 @@ void *form_tables_get(FormTables *all, const Segment *segment, FormTablePurpose 
            (tables[place].fingerprint != fingerprint || tables[place].purpose != purpose))
         place++;
     RememberedForms table = tables[place];
-    if (!table.entries || table.fingerprint != fingerprint || table.purpose != purpose) {
+    if (!table.entries.data || table.fingerprint != fingerprint || table.purpose != purpose) {
         drop(&table);
         size_t bytes = (segment_info(segment)->forms + (size_t)1) * entry_size;
+        table = (RememberedForms){.fingerprint = fingerprint, .purpose = purpose};
+        /* An entry is read before it is written. A page that the kernel had yet to supply would so
+         * fault twice, and the second time interrupt all other threads. */
+        buffer_append_zeros(&table.entries, bytes);
+        table.reservation.bytes = table.entries.capacity;
         /* As for an arena, a refusal ends the evaluation at its next check. */
-        resource_tracker_take(bytes);
-        table = (RememberedForms){fingerprint, purpose, g_malloc0(bytes), {bytes}};
+        resource_tracker_take(table.reservation.bytes);
     }
     memmove(tables + 1, tables, place * sizeof *tables);
     tables[0] = table;
     drop_surplus(tables);
-    return table.entries;
+    return table.entries.data;
 }
 
 void form_tables_clear(FormTables *all)

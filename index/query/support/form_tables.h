@@ -2,6 +2,7 @@
  * evaluates many selections, as `digest` and `spikes` do, then examines each form once. */
 #pragma once
 
+#include "base/buffer.h"
 #include "index/query/resource_tracker.h"
 #include "index/segment/segment.h"
 
@@ -18,7 +19,7 @@ enum {
 typedef struct {
     uint64_t fingerprint;
     FormTablePurpose purpose;
-    void *entries;
+    Buffer entries;
     Reservation reservation;
 } RememberedForms;
 
