@@ -12,7 +12,7 @@ enum {
     DICTIONARY_BLOCK_BYTES = 640,
     USUAL_FRAME_BYTES_MAX = 1 << 10, /* a reader copies it for each block */
     BLOCK_BYTES_MAX = PLAIN_BLOCK_BYTES + 16 * LIMIT_RECORD_BYTES, /* a CSV row grows as JSON */
-    COMPRESSION_LEVEL = 1,
+    COMPRESSION_LEVEL = 3,
     DICTIONARY_BYTES = 128 << 10,
     DICTIONARY_WORTH_BYTES = 512 << 10,
     /* A dictionary's text is made of SAMPLES_MIN to SAMPLES_MAX samples. A further SAMPLES_MIN
