@@ -21,16 +21,26 @@ uint64_t story_alias(const Segment *segment, uint32_t story)
     return section_value(segment, SECTION_ALIASES, story);
 }
 
-RecordVersion story_version(const Segment *segment, uint32_t story)
+/* The line always fits a column, since a merge may write it to one. */
+static uint64_t story_line(const Segment *segment, uint32_t story)
 {
     LineTrend trend;
     section_copy(segment, SECTION_LINE_TREND, 0, &trend, sizeof trend);
+    uint64_t line = trend.first + trend.step * story + section_value(segment, SECTION_LINES, story);
+    if (line >> COLUMN_WIDTH_MAX == 0)
+        return line;
+    segment_mark_damaged(segment, "a story's line is impossible");
+    return 0;
+}
+
+RecordVersion story_version(const Segment *segment, uint32_t story)
+{
     RecordVersion version = {
         .content = section_value(segment, SECTION_CONTENTS, story),
         .updated = (int64_t)section_value(segment, SECTION_UPDATED, story),
         .flags = story_flags(segment, story),
         .alias = story_alias(segment, story),
-        .line = trend.first + trend.step * story + section_value(segment, SECTION_LINES, story),
+        .line = story_line(segment, story),
     };
     section_copy(segment, SECTION_STREAMS, section_value(segment, SECTION_STORY_STREAMS, story),
                  &version.stream, sizeof version.stream);

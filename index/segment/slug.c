@@ -137,8 +137,9 @@ ALWAYS_INLINE void match_words(const Words *url, const TitleIndex *title, Matche
         Lanes key = word_key(url, word, 0);
         size_t hashed = title->slots[slot_of(key)];
         bool is_next = keys_equal(key, title->keys[next]);
-        bool is_found = (is_next | keys_equal(key, title->keys[hashed])) & (begin > HOST_START) &
-                        (separator != '.') & (word_end(url, word) - begin < LANES);
+        bool is_hashed = keys_equal(key, title->keys[hashed]);
+        bool is_found = (is_next | is_hashed) & (begin > HOST_START) & (separator != '.') &
+                        (word_end(url, word) - begin < LANES);
         size_t title_word = hashed ^ ((hashed ^ next) & -(size_t)is_next);
         matches->title_words[word] = (uint8_t)title_word;
         found |= (uint64_t)is_found << word;

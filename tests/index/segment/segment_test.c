@@ -158,6 +158,23 @@ static void lines_take_no_room_if_they_are_in_time_order(NO_STATE)
     }
 }
 
+static void a_merge_reports_an_impossible_line_as_damage(NO_STATE)
+{
+    g_autoptr(GArray) records = random_records(4, 20, 10);
+    g_autoptr(GArray) sealed = seal_all(records);
+    size_t size = 0;
+    SegmentHeader *header =
+        g_bytes_unref_to_data(g_bytes_ref(segment_bytes(only(sealed).segment)), &size);
+    LineTrend trend = {INT64_MAX, UINT64_C(1) << 62};
+    memcpy((char *)header + header->sections[SECTION_LINE_TREND].offset, &trend, sizeof trend);
+    format_sign((char *)header);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(header, size);
+    g_autoptr(Segment) damaged = segment_open(bytes, "a.seg", NULL);
+    g_autoptr(GError) error = NULL;
+    assert_null(segment_merge(&(MergeInput){damaged, NULL}, 1, &error));
+    assert_int_equal(error->code, ERROR_DAMAGED);
+}
+
 static void identities_with_equal_and_extreme_prefixes_are_found(NO_STATE)
 {
     const uint64_t highs[] = {0, 1, UINT32_MAX, UINT64_C(1) << 32, UINT64_MAX - 1, UINT64_MAX};
@@ -634,6 +651,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_record_comes_back_exactly_in_time_order),
         cmocka_unit_test(lines_take_no_room_if_they_are_in_time_order),
+        cmocka_unit_test(a_merge_reports_an_impossible_line_as_damage),
         cmocka_unit_test(identities_with_equal_and_extreme_prefixes_are_found),
         cmocka_unit_test(frames_come_back_whether_or_not_they_repeat),
         cmocka_unit_test(a_large_frame_that_repeats_fills_the_builder),
