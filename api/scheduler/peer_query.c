@@ -21,6 +21,7 @@ void peer_query_begin(PeerQuery *query, size_t budget, atomic_size_t *granted)
 {
     *query = (PeerQuery){
         {.grant = grant, .yield = go_on, .lock = PTHREAD_MUTEX_INITIALIZER}, budget, granted};
+    query->tracker.threads_max = resource_tracker_threads_for(budget);
     resource_tracker_attach(&query->tracker);
 }
 

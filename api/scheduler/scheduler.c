@@ -216,7 +216,7 @@ static bool wait_for_restart(ScheduledQuery *query, GError **error)
     LOCK_GUARD(&scheduler->lock);
     if (query->must_go_alone) {
         query->must_go_alone = false;
-        query->tracker.forbids_helpers = true;
+        query->tracker.threads_max = 1;
         scheduler->restarts++;
         g_clear_error(error);
         return true;
@@ -238,9 +238,11 @@ bool scheduler_run(Scheduler *scheduler, Call *call, RowStyle style, Output outp
         call->rows = rows_new(style, output);
         return call_run(call, error);
     }
+    unsigned threads = resource_tracker_threads_for(scheduler->budget);
     ScheduledQuery query = {.tracker = {.grant = grant,
                                         .yield = yield,
                                         .computing_queries = &scheduler->computing,
+                                        .threads_max = threads,
                                         .lock = PTHREAD_MUTEX_INITIALIZER},
                             .woken = PTHREAD_COND_INITIALIZER,
                             .scheduler = scheduler,

@@ -32,7 +32,7 @@ static atomic_int extra_threads;
 unsigned parallel_width(QueryContext *context)
 {
     if (context->width == 0)
-        context->width = resource_tracker_allows_helpers() ? core_count() : 1;
+        context->width = MIN(core_count(), resource_tracker_threads_max());
     return context->width;
 }
 

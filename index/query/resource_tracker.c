@@ -2,6 +2,12 @@
 
 #include "base/threads.h"
 
+/* Each thread has tables and buffers of its own, which take megabytes in an export of n-grams. A
+ * query whose reply has begun cannot start again on fewer threads, so it must not have too many. */
+enum {
+    BUDGET_BYTES_A_THREAD = 16 << 20
+};
+
 static _Thread_local ResourceTracker *attached;
 
 void resource_tracker_attach(ResourceTracker *tracker)
@@ -18,9 +24,14 @@ ResourceTracker *resource_tracker_share(void)
     return attached;
 }
 
-bool resource_tracker_allows_helpers(void)
+unsigned resource_tracker_threads_max(void)
 {
-    return !attached || !attached->forbids_helpers;
+    return attached && attached->threads_max ? attached->threads_max : UINT_MAX;
+}
+
+unsigned resource_tracker_threads_for(size_t budget)
+{
+    return (unsigned)CLAMP(budget / BUDGET_BYTES_A_THREAD, 1, UINT_MAX);
 }
 
 unsigned resource_tracker_computing_queries(void)

@@ -20,7 +20,7 @@ struct ResourceTracker {
     bool (*yield)(ResourceTracker *tracker, GError **error);
     /* How many queries need a core now, this one included. NULL stands for 1. */
     const atomic_uint *computing_queries;
-    bool forbids_helpers;
+    unsigned threads_max; /* the query's own and its helpers; 0 for any number */
 
     /* Guards used, granted, has_had_helpers and refusal. It is held during both callbacks. */
     pthread_mutex_t lock;
@@ -35,7 +35,12 @@ void resource_tracker_attach(ResourceTracker *tracker);
 
 /* Returns the calling thread's tracker, or NULL, for a helper thread to attach. */
 ResourceTracker *resource_tracker_share(void);
-bool resource_tracker_allows_helpers(void);
+
+/* How many threads the calling thread's query may have. */
+unsigned resource_tracker_threads_max(void);
+
+/* The `threads_max` that suits a query which may use `budget` bytes. */
+unsigned resource_tracker_threads_for(size_t budget);
 
 /* It is at least 1. */
 unsigned resource_tracker_computing_queries(void);

@@ -201,6 +201,17 @@ static void no_helper_takes_a_core_that_another_query_needs(G_GNUC_UNUSED void *
     assert_false(tracker.has_had_helpers);
 }
 
+static void a_small_budget_allows_few_threads(G_GNUC_UNUSED void **state)
+{
+    ResourceTracker tracker = {.threads_max = resource_tracker_threads_for(20 << 20)};
+    g_autoptr(QueryContext) context = query_context_new();
+    resource_tracker_attach(&tracker);
+    unsigned width = parallel_width(context);
+    resource_tracker_attach(NULL);
+    assert_int_equal(width, 1);
+    assert_int_equal(resource_tracker_threads_for(256 << 20), 16);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +222,7 @@ int main(void)
         cmocka_unit_test(cancelling_stops_every_thread),
         cmocka_unit_test(helpers_count_towards_the_querys_memory),
         cmocka_unit_test(no_helper_takes_a_core_that_another_query_needs),
+        cmocka_unit_test(a_small_budget_allows_few_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
