@@ -32,6 +32,13 @@ char *snapshot_damage(const Snapshot *snapshot);
  * from TIME_NO_END to TIME_NO_START. */
 TimeRange snapshot_times(const Snapshot *snapshot);
 
+/* Whether the range meets the time from the segment's first story to its last. */
+static inline bool segment_overlaps(const Segment *segment, TimeRange range)
+{
+    const SegmentInfo *info = segment_info(segment);
+    return info->first_time < range.to && info->last_time >= range.from;
+}
+
 /* What can be said of a snapshot without its segments. */
 typedef struct {
     size_t segments;

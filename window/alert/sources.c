@@ -88,8 +88,7 @@ static bool count_week(const AlertSubject *subject, int64_t end, SourceCount *co
     count->until_segment_is_known = true;
     for (size_t i = 0; i < subject->snapshot->part_count && !has_enough(count); i++) {
         const Snapshot one = {&subject->snapshot->parts[i], 1};
-        const SegmentInfo *info = segment_info(one.parts->segment);
-        if (info->last_time < week.from || info->first_time >= week.to ||
+        if (!segment_overlaps(one.parts->segment, week) ||
             knows_all_of(count->set, one.parts->segment))
             continue;
         const AlertSubject all = {subject->query_context, &one, everything,

@@ -65,8 +65,8 @@ static uint64_t words_in_range(const Snapshot *snapshot, size_t first_part, Time
 {
     uint64_t words = 0;
     for (size_t part = first_part; part < snapshot->part_count; part++) {
-        const SegmentInfo *info = segment_info(snapshot->parts[part].segment);
-        words += info->first_time < range.to && info->last_time >= range.from ? info->words : 0;
+        const Segment *segment = snapshot->parts[part].segment;
+        words += segment_overlaps(segment, range) ? segment_info(segment)->words : 0;
     }
     return words;
 }

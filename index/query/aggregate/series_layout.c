@@ -42,10 +42,9 @@ void series_layout_init(SeriesLayout *layout, QueryContext *context, const Snaps
     *layout = (SeriesLayout){.selection = *selection, .window = 1, .tone = options->tone};
     /* series_range has read the times of the segments that have hidden stories. */
     for (size_t i = 0; i < snapshot->part_count; i++) {
-        const SegmentInfo *info = segment_info(snapshot->parts[i].segment);
-        if (snapshot->parts[i].hidden && info->first_time < selection->range.to &&
-            info->last_time >= selection->range.from)
-            query_context_check_segment(context, snapshot->parts[i].segment);
+        const SnapshotPart *part = &snapshot->parts[i];
+        if (part->hidden && segment_overlaps(part->segment, selection->range))
+            query_context_check_segment(context, part->segment);
     }
     selection_check_tone(context, selection, options->tone);
     if (!context->failure &&

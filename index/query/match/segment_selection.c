@@ -13,12 +13,6 @@ enum {
     WORDS_PER_STORY_VISIT = 10,
 };
 
-static bool segment_overlaps(const Segment *segment, TimeRange range)
-{
-    const SegmentInfo *info = segment_info(segment);
-    return info->first_time < range.to && info->last_time >= range.from;
-}
-
 static StorySet single_words(Matcher *matcher, StorySet among)
 {
     GString *text = g_string_truncate(matcher->context->text, 0);

@@ -81,24 +81,18 @@ static void advance_soonest(TimeOrder *order)
     order->queue[place] = cursor;
 }
 
-static bool is_in_range(const SnapshotPart *part, TimeRange range)
-{
-    const SegmentInfo *info = segment_info(part->segment);
-    return info->first_time < range.to && info->last_time >= range.from;
-}
-
 void time_order_visit(QueryContext *context, const Snapshot *snapshot, const Selection *selection,
                       bool newest_first, TimeOrderVisitor visit, void *data)
 {
     /* `spikes` searches thousands of single hours, so other segments must cost next to nothing. */
     size_t count = 0;
     for (size_t i = 0; i < snapshot->part_count; i++)
-        count += is_in_range(&snapshot->parts[i], selection->range);
+        count += segment_overlaps(snapshot->parts[i].segment, selection->range);
     g_autofree Cursor *cursors = g_new(Cursor, count + 1);
     g_autofree Cursor **queue = g_new(Cursor *, count + 1);
     TimeOrder order = {context, snapshot, selection, newest_first, queue, 0};
     for (size_t i = 0; order.count < count; i++) {
-        if (!is_in_range(&snapshot->parts[i], selection->range))
+        if (!segment_overlaps(snapshot->parts[i].segment, selection->range))
             continue;
         const SegmentInfo *info = segment_info(snapshot->parts[i].segment);
         cursors[order.count] = (Cursor){.part = &snapshot->parts[i],
