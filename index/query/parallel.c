@@ -6,6 +6,10 @@
 enum {
     /* Starting a helper and merging its results take a few percent of this. */
     ALONE_MICROSECONDS = 1000,
+    /* Helpers start sooner if the pace so far says that this much is left. */
+    FORESEEN_MICROSECONDS = 250,
+    /* A shorter time says too little about the pace. */
+    PACE_MICROSECONDS = 10,
 };
 
 /* A loop while it runs. Helpers use only `loop`, `tracker`, `width` and `next_task`. */
@@ -137,6 +141,17 @@ static void recruit_for(QueryContext *context, RunningLoop *running)
             return;
 }
 
+/* Whether the outermost loop's other tasks will take long, at the pace of those that are done. */
+static bool foresees_work(const RunningLoop *running, int64_t elapsed)
+{
+    while (running->outer)
+        running = running->outer;
+    size_t begun = MIN(running->next_task, running->loop->count);
+    size_t done = MAX(begun, 2) - 1;
+    return elapsed >= PACE_MICROSECONDS &&
+           (size_t)elapsed * (running->loop->count - begun) >= FORESEEN_MICROSECONDS * done;
+}
+
 void parallel_recruit(QueryContext *context)
 {
     if (context->width == 1 || context->failure)
@@ -145,7 +160,9 @@ void parallel_recruit(QueryContext *context)
         int64_t now = g_get_monotonic_time();
         if (context->looping_since == 0)
             context->looping_since = now;
-        context->wants_helpers = now - context->looping_since >= ALONE_MICROSECONDS;
+        int64_t elapsed = now - context->looping_since;
+        context->wants_helpers =
+            elapsed >= ALONE_MICROSECONDS || foresees_work(context->loop, elapsed);
     }
     if (context->wants_helpers)
         recruit_for(context, context->loop);
@@ -221,8 +238,8 @@ void parallel_run(QueryContext *context, const ParallelLoop *loop)
     for (size_t task; !context->failure && (task = take_own_task(&running)) < loop->count;) {
         /* Waiting for a disk is not counted as work, so the clock is also read here, though ever
          * more seldom. */
-        bool is_power_of_two = task > 0 && (task & (task - 1)) == 0;
-        if ((context->wants_helpers || is_power_of_two) && has_tasks_left(&running))
+        bool reads_clock = (task & (task - 1)) == 0;
+        if ((context->wants_helpers || reads_clock) && has_tasks_left(&running))
             parallel_recruit(context);
         run_task(&running, &own, task);
     }

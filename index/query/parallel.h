@@ -1,7 +1,8 @@
 /* Runs the independent tasks of a query on all idle cores.
  *
- * The calling thread works through the tasks by itself. Only when the query has run for about a
- * millisecond does it start helper threads, so a short query pays nothing. A helper has a query
+ * The calling thread works through the tasks by itself. It starts helper threads when the query has
+ * run for a millisecond, or sooner if its pace says that much work is left, so a short query pays
+ * nothing. A helper has a query
  * context of its own, and shares the caller's deadline, tone model and resource tracker. It starts
  * only on a core that no other query needs, and leaves after a task if one does. A task may itself
  * call parallel_run, whose helpers then take the cores that fall idle. */

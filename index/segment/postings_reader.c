@@ -9,7 +9,7 @@
 enum {
     WINDOW_BITS = 56,      /* what one unaligned read gives */
     CHUNK_STORIES = 512,   /* decoded at a time, for a bitmap */
-    DECODED_A_PROBE = 12,  /* stories that are decoded in the time of looking one up */
+    DECODED_A_PROBE = 32,  /* stories that are decoded in the time of looking one up */
     CLEARED_A_DECODED = 8, /* words of a bitmap that are cleared in the time of decoding one */
 };
 

@@ -124,15 +124,21 @@ static inline Offsets section_offsets(const Segment *segment, SectionName name, 
     return (Offsets){(const uint8_t *)section_nothing, 0, 0};
 }
 
-/* One item's bounds in a section of offsets. */
-static inline Bounds section_bounds(const Segment *segment, SectionName name, size_t index)
+/* Verifies the block that holds item `index` in a section of offsets, and returns it as offsets of
+ * its own. They are all 0 if it is damaged. */
+static inline Offsets section_offsets_block(const Segment *segment, SectionName name, size_t index)
 {
     uint32_t width = segment->header.sections[name].width;
     uint64_t size = offsets_block_bytes(width);
     uint64_t start = index / OFFSETS_A_BLOCK * size;
     Slice block = section_range(segment, name, start, start + size);
-    return offsets_in_block((const uint8_t *)block.data, block.length ? width : 0,
-                            index % OFFSETS_A_BLOCK);
+    return (Offsets){(const uint8_t *)block.data, block.length ? width : 0, 0};
+}
+
+/* One item's bounds in a section of offsets. */
+static inline Bounds section_bounds(const Segment *segment, SectionName name, size_t index)
+{
+    return offsets_get(section_offsets_block(segment, name, index), index % OFFSETS_A_BLOCK);
 }
 
 /* Item `index` of `name`, whose bounds are in `offsets`. */
