@@ -233,12 +233,3 @@ SegmentHours segment_hours(const Segment *segment)
     }
     return hours;
 }
-
-const uint16_t *segment_hour_guide(const Segment *segment)
-{
-    Slice guide = section_whole(segment, SECTION_HOUR_GUIDE);
-    if (guide.length / sizeof(uint16_t) > (segment->header.info.stories - 1) / HOUR_GUIDE_STORIES)
-        return (const uint16_t *)(const void *)guide.data;
-    segment_mark_damaged(segment, "its guide to the hours is too short");
-    return NULL;
-}

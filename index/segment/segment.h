@@ -77,9 +77,7 @@ typedef struct {
 
 SegmentHours segment_hours(const Segment *segment);
 
-/* The hour of every HOUR_GUIDE_STORIES-th story; a damaged file may give any number. NULL if the
- * damage is known. */
+/* The section Hour guide has the hour of one story in this many. Nothing reads it. */
 enum {
     HOUR_GUIDE_STORIES = 16
 };
-const uint16_t *segment_hour_guide(const Segment *segment);

@@ -20,7 +20,7 @@ static void collect(void *partial, SegmentSelection *selected)
     Tally *tally = &count->tally;
     const uint32_t starts[] = {selected->range.begin, selected->range.end};
     interval_sums_add(
-        selected, (Intervals){starts, 1, NULL},
+        selected, (Intervals){starts, 1},
         (IntervalSums){&tally->hits, &tally->total, count->tone ? &tally->tone : NULL});
 }
 

@@ -1,11 +1,10 @@
 #include "index/query/aggregate/histogram.h"
 
 #include "base/bitmap.h"
-#include "index/segment/segment.h"
+
+#include <glib.h>
 
 enum {
-    /* The hour guide places this many stories in the time that one binary search takes. */
-    GUIDED_PER_INTERVAL = 6,
     SEARCHED_AT_ONCE = 8,
 };
 
@@ -16,28 +15,13 @@ VECTOR_CLONES void histogram_add_all(Intervals intervals, int64_t *restrict sums
         sums[i] += intervals.starts[i + 1] - intervals.starts[i];
 }
 
-/* Looks up a nearby interval for each story in the hour guide, and steps forward from there. */
-ALWAYS_INLINE void add_guided(Intervals intervals, const uint32_t *stories, size_t count,
-                              int64_t *sums)
-{
-#pragma GCC unroll 2
-    for (size_t i = 0; i < count; i++) {
-        uint32_t story = stories[i];
-        size_t interval = MIN(intervals.guide[story / HOUR_GUIDE_STORIES], intervals.count - 1);
-        interval += story >= intervals.starts[interval + 1];
-        while (G_UNLIKELY(story >= intervals.starts[interval + 1]))
-            interval++;
-        sums[interval]++;
-    }
-}
-
 /* Finds the end of each interval in the list by binary search. Several searches run side by side,
  * so that their memory reads overlap. */
-ALWAYS_INLINE void add_searched(Intervals intervals, const uint32_t *stories, size_t count,
-                                int64_t *sums)
+VECTOR_CLONES void histogram_add_list(Intervals intervals, const uint32_t *stories, size_t count,
+                                      int64_t *sums)
 {
     size_t previous = 0;
-    for (size_t base = 0; base < intervals.count; base += SEARCHED_AT_ONCE) {
+    for (size_t base = 0; base < intervals.count && previous < count; base += SEARCHED_AT_ONCE) {
         uint32_t ends[SEARCHED_AT_ONCE];
         const uint32_t *found[SEARCHED_AT_ONCE];
         for (size_t i = 0; i < SEARCHED_AT_ONCE; i++) {
@@ -57,18 +41,7 @@ ALWAYS_INLINE void add_searched(Intervals intervals, const uint32_t *stories, si
             sums[base + i] += (int64_t)(rank - previous);
             previous = rank;
         }
-        if (previous == count)
-            return;
     }
-}
-
-VECTOR_CLONES void histogram_add_list(Intervals intervals, const uint32_t *stories, size_t count,
-                                      int64_t *sums)
-{
-    if (intervals.guide && count < GUIDED_PER_INTERVAL * intervals.count)
-        add_guided(intervals, stories, count, sums);
-    else if (count > 0)
-        add_searched(intervals, stories, count, sums);
 }
 
 /* An interval's count is the difference between the ranks of its two ends, where a rank is the

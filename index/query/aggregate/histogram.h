@@ -10,7 +10,6 @@
 typedef struct {
     const uint32_t *starts;
     size_t count;
-    const uint16_t *guide; /* segment_hour_guide, if they are the segment's hours; else NULL */
 } Intervals;
 
 /* Counts every story. */

@@ -62,7 +62,7 @@ static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buc
     if (!buckets->edges && buckets->step == HOUR_MS &&
         hours.start == buckets_start(buckets, first) && hours.count == count &&
         hours.first[0] == range.begin && hours.first[count] == range.end)
-        return (Intervals){hours.first, count, segment_hour_guide(segment)};
+        return (Intervals){hours.first, count};
     query_context_spend(selected->matcher.context, count * WORK_STEP);
     uint32_t *starts = ARENA_ARRAY(selected->matcher.arena, uint32_t, count + 1);
     starts[0] = range.begin;
@@ -73,7 +73,7 @@ static Intervals bucket_intervals(SegmentSelection *selected, const Buckets *buc
         starts[i] = CLAMP(start, starts[i - 1], range.end);
     }
     starts[count] = range.end;
-    return (Intervals){starts, count, NULL};
+    return (Intervals){starts, count};
 }
 
 void interval_sums_add_buckets(SegmentSelection *selected, const Buckets *buckets,
