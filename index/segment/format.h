@@ -25,7 +25,7 @@ enum {
 /* Files identify a section by its number here, so a new one goes last and none is ever removed. */
 typedef enum {
     SECTION_HOURS,
-    SECTION_HOUR_GUIDE,
+    SECTION_FORMAT1_HOUR_GUIDE,
     SECTION_TERM_KEYS,
     SECTION_TERM_OFFSETS,
     SECTION_TERM_TEXT,

@@ -76,8 +76,3 @@ typedef struct {
 } SegmentHours;
 
 SegmentHours segment_hours(const Segment *segment);
-
-/* The section Hour guide has the hour of one story in this many. Nothing reads it. */
-enum {
-    HOUR_GUIDE_STORIES = 16
-};

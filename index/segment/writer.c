@@ -68,12 +68,7 @@ static void write_hours(AnalysedMonth month, FileWriter *file)
         BUFFER_PUSH(&file->out, uint32_t, story);
     }
     file_writer_end(file);
-
-    file_writer_begin(file, SECTION_HOUR_GUIDE);
-    for (story = 0; story < month.count; story += HOUR_GUIDE_STORIES)
-        BUFFER_PUSH(&file->out, uint16_t,
-                    (uint16_t)((month.stories[story]->time - hours.start) / SEGMENT_HOUR_MS));
-    file_writer_end(file);
+    file_writer_bytes(file, SECTION_FORMAT1_HOUR_GUIDE, &(Buffer){0});
 }
 
 /* Times are stored in seconds if they all allow it, which saves ten bits a story. */
