@@ -6,11 +6,15 @@
 enum {
     SAMPLE_STRIDE = 32,   /* every such story is in the sample */
     SAMPLED_USES_MIN = 4, /* a rarer pair is quickly found in the text */
-    /* How many times likelier than chance a pair must be. That leaves out the many pairs with a
-     * word like "the" or "of", which would take all the room. */
+    /* How many times likelier than chance an associated pair is. That leaves out the many pairs
+     * with a word like "the" or "of", which would take all of the budget. */
     ASSOCIATION_MIN = 32,
-    TOKENS_A_USE_MAX = 200, /* fewer uses are not worth a look at every token */
-    COLLOCATIONS_MAX = 4096,
+    /* In long stories such a pair has nearly every story for a candidate, so there the commonest
+     * get room of their own: a bit for each TOKENS_A_COMMON_BIT tokens. */
+    LONG_STORIES_TOKENS = 256,
+    TOKENS_A_COMMON_BIT = 3,
+    TOKENS_A_USE_MAX = 200,  /* fewer uses are not worth a look at every token */
+    COLLOCATIONS_MAX = 4096, /* of each kind */
     BITS_A_USE = 6, /* an estimate: a posting takes more, but a story may use a pair again */
     FILTER_HASH_BITS = 17,
     SLOT_HASH_BITS = 15,
@@ -19,11 +23,18 @@ enum {
     KEY_AND_OFFSET_BYTES = 11,
 };
 
+typedef enum {
+    PAIR_ASSOCIATED,
+    PAIR_COMMON,
+    PAIR_KINDS,
+} PairKind;
+
 typedef struct {
     uint64_t key; /* the collocation_key of the vocabulary's terms */
     uint32_t last_story;
     uint32_t story_count;
     PostingsCursor cursor;
+    PairKind kind;
 } Collocation;
 
 typedef struct {
@@ -80,6 +91,7 @@ static size_t take_sample(CollocationWriter *writer, const Codebook *book, Analy
 /* Lists, sorted, each use of a pair whose terms are neither too rare nor too common to qualify. */
 static void list_pairs(CollocationWriter *writer, const Codebook *book, size_t tokens)
 {
+    size_t uses_max = writer->takes_common_pairs ? tokens : tokens / ASSOCIATION_MIN;
     const uint32_t *terms = BUFFER_ITEMS(&writer->keys, uint32_t);
     writer->counts.length = writer->entries.length = 0;
     uint32_t *counts = buffer_append_zeros(&writer->counts, (book->seam + 1) * sizeof *counts);
@@ -93,18 +105,23 @@ static void list_pairs(CollocationWriter *writer, const Codebook *book, size_t t
         uint32_t first = counts[terms[i - 1]];
         uint32_t second = counts[terms[i]];
         pairs[count] = (SortEntry){collocation_key(terms[i - 1], terms[i]), 0};
-        count += (MIN(first, second) >= SAMPLED_USES_MIN) &
-                 (MAX(first, second) <= tokens / ASSOCIATION_MIN);
+        count += (MIN(first, second) >= SAMPLED_USES_MIN) & (MAX(first, second) <= uses_max);
     }
     writer->entries.length = count * sizeof *pairs;
     sort_entries(&writer->entries, &writer->spare);
+}
+
+static PairKind kind_of(const CollocationWriter *writer, uint64_t key, size_t uses, size_t tokens)
+{
+    const uint32_t *counts = BUFFER_ITEMS(&writer->counts, uint32_t);
+    size_t product = (size_t)counts[first_of(key)] * counts[(uint32_t)key];
+    return uses * tokens / ASSOCIATION_MIN >= product ? PAIR_ASSOCIATED : PAIR_COMMON;
 }
 
 /* Replaces the uses by the pairs that qualify, commonest first. Each item indexes `writer->keys`.
  * Returns how many uses they have. */
 static size_t rank_pairs(CollocationWriter *writer, size_t tokens)
 {
-    const uint32_t *counts = BUFFER_ITEMS(&writer->counts, uint32_t);
     SortEntry *entries = BUFFER_ITEMS(&writer->entries, SortEntry);
     size_t count = BUFFER_COUNT(&writer->entries, SortEntry);
     uint32_t kept = 0;
@@ -116,7 +133,7 @@ static size_t rank_pairs(CollocationWriter *writer, size_t tokens)
             end++;
         size_t uses = end - begin;
         if (uses < SAMPLED_USES_MIN ||
-            uses * tokens / ASSOCIATION_MIN < (size_t)counts[first_of(key)] * counts[(uint32_t)key])
+            (!writer->takes_common_pairs && kind_of(writer, key, uses, tokens) == PAIR_COMMON))
             continue;
         BUFFER_PUSH(&writer->keys, uint64_t, key);
         entries[kept] = (SortEntry){UINT32_MAX - uses, kept};
@@ -140,6 +157,31 @@ static inline uint16_t *slot_of(const CollocationWriter *writer, uint64_t key)
     return &slots[slot];
 }
 
+/* Takes the ranked pairs of each kind while `bits` of the sample are left for that kind. */
+static void take_ranked(CollocationWriter *writer, size_t tokens, size_t stories,
+                        double bits[PAIR_KINDS])
+{
+    writer->filter.length = writer->slots.length = 0;
+    uint64_t *filter = buffer_append_zeros(&writer->filter, (1 << FILTER_HASH_BITS) / CHAR_BIT);
+    buffer_append_zeros(&writer->slots, SLOTS * sizeof(uint16_t));
+    const SortEntry *ranked = BUFFER_ITEMS(&writer->entries, SortEntry);
+    size_t taken[PAIR_KINDS] = {0};
+    for (size_t i = 0; i < BUFFER_COUNT(&writer->entries, SortEntry); i++) {
+        uint64_t key = BUFFER_ITEMS(&writer->keys, uint64_t)[ranked[i].item];
+        size_t uses = UINT32_MAX - ranked[i].key;
+        PairKind kind = kind_of(writer, key, uses, tokens);
+        if (bits[kind] <= 0 || taken[kind] == COLLOCATIONS_MAX)
+            continue;
+        taken[kind]++;
+        BUFFER_PUSH(&writer->chosen, Collocation,
+                    (Collocation){.key = key, .last_story = UINT32_MAX, .kind = kind});
+        *slot_of(writer, key) = (uint16_t)BUFFER_COUNT(&writer->chosen, Collocation);
+        bitmap_set(filter, hash_of(key, FILTER_HASH_BITS));
+        /* No postings take more than a bitmap does. */
+        bits[kind] -= (double)MIN(uses * BITS_A_USE, stories);
+    }
+}
+
 void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, AnalysedMonth month,
                                double bits_a_token)
 {
@@ -147,24 +189,13 @@ void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, 
     size_t tokens = take_sample(writer, book, month);
     if (tokens < (size_t)SAMPLED_USES_MIN * ASSOCIATION_MIN)
         return;
+    size_t stories = month.count / SAMPLE_STRIDE;
+    writer->takes_common_pairs = tokens >= stories * LONG_STORIES_TOKENS;
     list_pairs(writer, book, tokens);
     if (rank_pairs(writer, tokens) < tokens / TOKENS_A_USE_MAX)
         return;
-
-    writer->filter.length = writer->slots.length = 0;
-    uint64_t *filter = buffer_append_zeros(&writer->filter, (1 << FILTER_HASH_BITS) / CHAR_BIT);
-    buffer_append_zeros(&writer->slots, SLOTS * sizeof(uint16_t));
-    const SortEntry *ranked = BUFFER_ITEMS(&writer->entries, SortEntry);
-    size_t count = MIN(BUFFER_COUNT(&writer->entries, SortEntry), COLLOCATIONS_MAX);
-    double uses_left = (double)tokens * bits_a_token / BITS_A_USE;
-    for (size_t i = 0; i < count && uses_left > 0; i++) {
-        uint64_t key = BUFFER_ITEMS(&writer->keys, uint64_t)[ranked[i].item];
-        BUFFER_PUSH(&writer->chosen, Collocation,
-                    (Collocation){.key = key, .last_story = UINT32_MAX});
-        *slot_of(writer, key) = (uint16_t)(i + 1);
-        bitmap_set(filter, hash_of(key, FILTER_HASH_BITS));
-        uses_left -= (double)(UINT32_MAX - ranked[i].key);
-    }
+    double bits[PAIR_KINDS] = {(double)tokens * bits_a_token, (double)tokens / TOKENS_A_COMMON_BIT};
+    take_ranked(writer, tokens, stories, bits);
 }
 
 VECTOR_CLONES void collocation_writer_note(CollocationWriter *writer, uint32_t story,
@@ -197,9 +228,10 @@ VECTOR_CLONES void collocation_writer_note(CollocationWriter *writer, uint32_t s
     writer->occurrences.length += added * sizeof *found;
 }
 
-/* Lists the commonest pairs that fit the budget, in the order of the segment's keys. */
+/* Lists the commonest pairs that fit the budget of their kind, in the order of the segment's keys.
+ */
 static void list_fitting(CollocationWriter *writer, const Codebook *book, PostingsLayout layout,
-                         size_t budget)
+                         size_t budgets[PAIR_KINDS])
 {
     const TermUse *uses = BUFFER_ITEMS(&book->uses, TermUse);
     const Collocation *chosen = BUFFER_ITEMS(&writer->chosen, Collocation);
@@ -209,9 +241,12 @@ static void list_fitting(CollocationWriter *writer, const Codebook *book, Postin
         if (chosen[i].story_count == 0)
             continue;
         size_t size = postings_size(layout, chosen[i].story_count) + KEY_AND_OFFSET_BYTES;
-        if (size > budget)
-            break;
-        budget -= size;
+        size_t *budget = &budgets[chosen[i].kind];
+        if (size > *budget) {
+            *budget = 0;
+            continue;
+        }
+        *budget -= size;
         uint64_t key = collocation_key(uses[first_of(chosen[i].key)].number - 1,
                                        uses[(uint32_t)chosen[i].key].number - 1);
         BUFFER_PUSH(&writer->entries, SortEntry, (SortEntry){key, i});
@@ -223,7 +258,8 @@ void collocation_writer_write(CollocationWriter *writer, const Codebook *book, s
                               FileWriter *file)
 {
     PostingsLayout layout = {file->header.info.stories, 0};
-    list_fitting(writer, book, layout, budget);
+    size_t budgets[PAIR_KINDS] = {budget, file->header.info.words / TOKENS_A_COMMON_BIT / CHAR_BIT};
+    list_fitting(writer, book, layout, budgets);
     const SortEntry *sorted = BUFFER_ITEMS(&writer->entries, SortEntry);
     size_t count = BUFFER_COUNT(&writer->entries, SortEntry);
     file_writer_begin(file, SECTION_COLLOCATION_KEYS);
