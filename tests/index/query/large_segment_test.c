@@ -412,6 +412,13 @@ static void a_collocation_is_counted_without_reading_text(NO_STATE)
     assert_true(pages_of_text_read(&world, reversed) > 0);
 }
 
+static void a_common_pair_of_long_stories_is_counted_without_reading_text(NO_STATE)
+{
+    g_auto(World) world = draw_world(LONG_STORIES);
+    Question commonest_words = {.kind = KIND_PHRASE, .words = {0, 1}};
+    assert_int_equal(pages_of_text_read(&world, commonest_words), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -421,6 +428,7 @@ int main(void)
         cmocka_unit_test(a_match_is_found_at_any_place_in_a_very_long_story),
         cmocka_unit_test(damage_gives_an_error_or_the_right_answer),
         cmocka_unit_test(a_collocation_is_counted_without_reading_text),
+        cmocka_unit_test(a_common_pair_of_long_stories_is_counted_without_reading_text),
     };
     return run_with_and_without_512(tests);
 }
