@@ -114,6 +114,22 @@ VECTOR_512 ALWAYS_INLINE void join_low_bits(const Postings *postings, uint32_t f
     }
 }
 
+/* For each of `bytes` whose bit is set in `chosen`, writes `base` plus that byte to `out`. Returns
+ * the end of those numbers. It may write past that end, so `out` needs room for WIDE_BYTES. */
+VECTOR_512 ALWAYS_INLINE uint32_t *wide_list(uint64_t chosen, __m512i bytes, uint32_t base,
+                                             uint32_t *out)
+{
+    uint8_t packed[WIDE_BYTES];
+    _mm512_storeu_si512(packed, _mm512_maskz_compress_epi8(chosen, bytes));
+    size_t count = (size_t)__builtin_popcountll(chosen);
+    for (size_t i = 0; i < WIDE_BYTES; i += WIDE_NUMBERS) {
+        if (i == 2 * WIDE_NUMBERS && count <= i)
+            break;
+        _mm512_storeu_si512(out + i, _mm512_add_epi32(wide_from_bytes(packed + i), wide_of(base)));
+    }
+    return out + count;
+}
+
 VECTOR_512 static size_t list_read_512(ListReader *reader, size_t wanted, uint32_t *stories)
 {
     ListReader list = *reader;

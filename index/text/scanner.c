@@ -1,7 +1,7 @@
 #include "index/text/scanner.h"
 
 #include "base/lanes.h"
-#include "base/lanes_512.h"
+#include "base/vector.h"
 #include "index/text/character.h"
 #include "index/text/markup.h"
 #include "index/text/number.h"
@@ -279,20 +279,6 @@ VECTOR_CLONES static uint32_t *find_starts(const Block *blocks, size_t offset, s
     return out;
 }
 
-#ifdef VECTOR_512
-VECTOR_512 static uint32_t *find_starts_512(const Block *blocks, size_t offset, size_t length,
-                                            uint32_t *out)
-{
-    __m512i doubled = _mm512_add_epi8(wide_byte_lanes(), wide_byte_lanes());
-    for (size_t base = 0; base < length; base += BLOCK_BYTES, blocks++) {
-        Starts found = starts_in(blocks, base, length);
-        __m512i entries = _mm512_mask_add_epi8(doubled, found.spaced, doubled, _mm512_set1_epi8(1));
-        out = wide_list(found.starts, entries, (uint32_t)(offset + base) * 2, out);
-    }
-    return out;
-}
-#endif
-
 /* Appends `text` to the scanner's text, and returns the room reserved for its starts. */
 static inline uint32_t *append_text(Scanner *scanner, Slice text)
 {
@@ -329,8 +315,7 @@ VECTOR_CLONES size_t scanner_split(Scanner *scanner, Slice text, size_t visible)
         mark_han(blocks, copy, visible);
         mark_specials(blocks, count, (Slice){copy, visible});
     }
-    return close_starts(scanner, starts,
-                        VECTOR_BEST(find_starts)(blocks, offset, text.length, starts));
+    return close_starts(scanner, starts, find_starts(blocks, offset, text.length, starts));
 }
 
 void scanner_add_piece(Scanner *scanner, const Slice *parts, size_t count)

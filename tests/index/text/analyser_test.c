@@ -307,5 +307,5 @@ int main(void)
         cmocka_unit_test(the_vector_scanner_agrees_with_a_plain_one),
         cmocka_unit_test(json_escapes_read_back_with_jansson),
     };
-    return run_with_and_without_512(tests);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,5 @@
 #include "index/query/aggregate/terms/word_list.h"
 
-#include "base/lanes_512.h"
-
 void word_list_clear(WordList *list)
 {
     buffer_clear(&list->ordinals);
@@ -85,59 +83,6 @@ static FieldCounts split_field(Field field)
     return counts;
 }
 
-#ifdef VECTOR_512
-/* The lower or upper halves of sixteen FormTerms. */
-VECTOR_512 ALWAYS_INLINE __m512i halves(const FormTerm *terms, bool upper)
-{
-    __m512i places = _mm512_add_epi32(_mm512_add_epi32(wide_lanes(), wide_lanes()), wide_of(upper));
-    return _mm512_permutex2var_epi32(_mm512_loadu_si512(terms), places,
-                                     _mm512_loadu_si512(terms + WIDE_WORDS));
-}
-
-VECTOR_512 ALWAYS_INLINE unsigned having(__m512i traits, unsigned trait)
-{
-    return _mm512_test_epi32_mask(traits, wide_of(trait));
-}
-
-VECTOR_512 ALWAYS_INLINE __m512i only(unsigned chosen, __m512i numbers)
-{
-    return _mm512_maskz_compress_epi32((__mmask16)chosen, numbers);
-}
-
-/* A word takes its link from the piece before it, and starts a sentence if that piece ends one. The
- * rare field with two gaps in a row is left to the plain version. */
-VECTOR_512 static FieldCounts split_field_512(Field field)
-{
-    FieldCounts counts = {0};
-    __m512i earlier = wide_of(TRAIT_TOKEN);
-    for (size_t piece = 0; piece < field.count; piece += WIDE_NUMBERS) {
-        __m512i traits = halves(field.pieces + piece, true);
-        __m512i previous = _mm512_alignr_epi32(traits, earlier, WIDE_NUMBERS - 1);
-        __m512i before_that = _mm512_alignr_epi32(traits, earlier, WIDE_NUMBERS - 2);
-        earlier = traits;
-        unsigned present = (uint16_t)wide_first(field.count - piece);
-        unsigned tokens = having(traits, TRAIT_TOKEN) & present;
-        unsigned after_gap = ~having(previous, TRAIT_TOKEN) & present;
-        if (G_UNLIKELY(after_gap & ~tokens))
-            return split_field(field);
-        __m512i linked = (traits & ~wide_of(TRAIT_LINK)) | (previous & wide_of(TRAIT_LINK));
-        _mm512_storeu_si512(field.ordinals + counts.words,
-                            only(tokens, halves(field.pieces + piece, false)));
-        _mm_storeu_si128((void *)(field.traits + counts.words),
-                         _mm512_cvtepi32_epi8(only(tokens, linked)));
-        unsigned stops =
-            after_gap & having(previous, TRAIT_STOP) &
-            ~(having(previous, TRAIT_PERIOD) & having(before_that, TRAIT_ABBREVIATION));
-        unsigned starts = _pext_u32(stops, tokens) & (counts.words > 0 ? ~0U : ~1U);
-        __m512i words = _mm512_add_epi32(wide_lanes(), wide_of(field.earlier_words + counts.words));
-        _mm512_storeu_si512(field.sentence_ends + counts.sentences, only(starts, words));
-        counts.sentences += (uint32_t)__builtin_popcount(starts);
-        counts.words += (uint32_t)__builtin_popcount(tokens);
-    }
-    return counts;
-}
-#endif
-
 void word_list_add_field(WordList *list, const FormTerm *pieces, size_t count)
 {
     Field field = {.pieces = pieces,
@@ -147,7 +92,7 @@ void word_list_add_field(WordList *list, const FormTerm *pieces, size_t count)
                    .traits = buffer_reserve(&list->traits, count),
                    .sentence_ends = buffer_reserve(&list->sentences, count * sizeof(uint32_t)),
                    .gaps = buffer_reserve(&list->gaps, count * sizeof(uint32_t))};
-    FieldCounts counts = VECTOR_BEST(split_field)(field);
+    FieldCounts counts = split_field(field);
     if (counts.words == 0)
         return;
     field.traits[0] = with_link(field.traits[0], LINK_NONE);

@@ -16,6 +16,5 @@ void word_list_clear(WordList *list);
 void word_list_add(WordList *list, FormTerm term, WordLink link);
 void word_list_end_sentence(WordList *list);
 
-/* Appends the words and sentences of a field in which every token is a word. BUFFER_SLACK bytes
- * after its pieces are readable. */
+/* Appends the words and sentences of a field in which every token is a word. */
 void word_list_add_field(WordList *list, const FormTerm *pieces, size_t count);

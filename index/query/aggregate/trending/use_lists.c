@@ -1,7 +1,5 @@
 #include "index/query/aggregate/trending/use_lists.h"
 
-#include "base/lanes_512.h"
-
 /* Lists the content words from `begin` to `end`. Each word is written, and kept only if it is one,
  * since a branch would often be mispredicted. A word that has no link to a content word before it
  * loses its link. */
@@ -43,52 +41,6 @@ static void list_uses(UseLists *lists, const ReadSlice *slice, size_t begin, siz
     list_pairs(lists, first_word);
 }
 
-#ifdef VECTOR_512
-G_STATIC_ASSERT((int)USES_AHEAD >= (int)WIDE_NUMBERS);
-
-/* Writes the pair_keys of eight lanes. */
-VECTOR_512 ALWAYS_INLINE void store_pairs(uint64_t *keys, __m256i firsts, __m256i seconds)
-{
-    _mm512_storeu_si512(keys, _mm512_slli_epi64(_mm512_cvtepu32_epi64(firsts), PAIR_ORDINAL_BITS) |
-                                  _mm512_cvtepu32_epi64(seconds));
-}
-
-VECTOR_512 static void list_uses_512(UseLists *lists, const ReadSlice *slice, size_t begin,
-                                     size_t end)
-{
-    UseLists own = *lists;
-    const ReadSlice read = *slice;
-    __m512i earlier = wide_of(0);
-    unsigned earlier_content = 0;
-    for (size_t i = begin; i < end; i += WIDE_NUMBERS) {
-        __mmask16 present = (__mmask16)wide_first(end - i);
-        __m512i words = _mm512_maskz_loadu_epi32(present, read.ordinals + i);
-        __m128i traits = _mm_maskz_loadu_epi8(present, read.traits + i);
-        __mmask16 content = _mm_test_epi8_mask(traits, _mm_set1_epi8(TRAIT_CONTENT));
-        _mm512_storeu_si512(own.words + own.word_count,
-                            _mm512_maskz_compress_epi32(content, words));
-        _mm_storeu_si128((void *)(own.traits + own.word_count),
-                         _mm_maskz_compress_epi8(content, traits));
-        own.word_count += (size_t)__builtin_popcount(content);
-
-        __mmask16 ends_pair = content & _mm_test_epi8_mask(traits, _mm_set1_epi8(TRAIT_LINK)) &
-                              (content << 1 | earlier_content >> (WIDE_NUMBERS - 1));
-        __m512i firsts = _mm512_maskz_compress_epi32(
-            ends_pair, _mm512_alignr_epi32(words, earlier, WIDE_NUMBERS - 1));
-        __m512i seconds = _mm512_maskz_compress_epi32(ends_pair, words);
-        uint64_t *keys = own.pairs + own.pair_count;
-        store_pairs(keys, _mm512_castsi512_si256(firsts), _mm512_castsi512_si256(seconds));
-        store_pairs(keys + WIDE_WORDS, _mm512_extracti64x4_epi64(firsts, 1),
-                    _mm512_extracti64x4_epi64(seconds, 1));
-        own.pair_count += (size_t)__builtin_popcount(ends_pair);
-        earlier = words;
-        earlier_content = content;
-    }
-    lists->word_count = own.word_count;
-    lists->pair_count = own.pair_count;
-}
-#endif
-
 /* Lists the run that starts with sentence number `first`, and returns the one after it. */
 static size_t list_run(UseLists *lists, const ReadSlice *slice, uint32_t story, size_t first,
                        bool with_copies)
@@ -100,7 +52,7 @@ static size_t list_run(UseLists *lists, const ReadSlice *slice, uint32_t story, 
     if (!is_original && !with_copies)
         return end;
     size_t begin = first ? slice->sentence_ends[first - 1] : 0;
-    VECTOR_BEST(list_uses)(lists, slice, begin, slice->sentence_ends[end - 1]);
+    list_uses(lists, slice, begin, slice->sentence_ends[end - 1]);
     lists->runs[lists->run_count++] =
         (SentenceRun){story, is_original, (uint32_t)lists->word_count, (uint32_t)lists->pair_count};
     return end;
