@@ -76,6 +76,16 @@ static GPtrArray *read_list(const WatchEngineConfig *config, bool forced, GError
                                : watch_list_read(config->directory, error);
 }
 
+/* Gives the engine the watches that read_list returned, and releases them. */
+static void adopt_list(WatchEngine *engine, GPtrArray *watches)
+{
+    engine_set_watches(engine, watches);
+    if (engine->config.shared_list)
+        shared_watch_list_release(engine->config.shared_list, watches);
+    else
+        g_ptr_array_unref(watches);
+}
+
 /* Reads the watch list again if it has changed or `forced` is set, and returns whether it did. */
 static bool follow_list(WatchEngine *engine, bool forced)
 {
@@ -86,7 +96,7 @@ static bool follow_list(WatchEngine *engine, bool forced)
     GError *failure = NULL;
     GPtrArray *watches = read_list(&engine->config, forced, &failure);
     if (watches)
-        engine_set_watches(engine, watches);
+        adopt_list(engine, watches);
     else
         ENGINE_WARN(engine, "the watches stay as they were: %s", failure->message);
     LOCK_GUARD(&engine->lock);
@@ -287,7 +297,7 @@ static WatchEngine *engine_new(bool only_counts, const WatchEngineConfig *config
     engine->live = !config->progress || live_alerts_resume(engine, snapshot);
     if (!only_counts)
         saved_alerts_load(engine);
-    engine_set_watches(engine, watches);
+    adopt_list(engine, watches);
     return engine;
 }
 
@@ -314,7 +324,7 @@ void watch_engine_stop(WatchEngine *engine)
     if (!engine->only_counts)
         pthread_join(engine->thread, NULL);
 
-    engine_set_watches(engine, watch_array_new());
+    engine_set_watches(engine, &(const GPtrArray){0});
     background_stop(engine->background);
     g_ptr_array_unref(engine->filter_list);
     g_ptr_array_unref(engine->watches);

@@ -117,7 +117,7 @@ static void update_history(WatchEngine *engine, WatchState *state, const Watch *
     state->watch->history_from = watch->history_from;
 }
 
-void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
+void engine_set_watches(WatchEngine *engine, const GPtrArray *watches)
 {
     g_autoptr(GHashTable) filters =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, filter_free);
@@ -138,7 +138,6 @@ void engine_set_watches(WatchEngine *engine, GPtrArray *watches)
         g_ptr_array_add(all, state);
         g_hash_table_insert(by_name, state->watch->name, state);
     }
-    g_ptr_array_unref(watches);
     list_counters(engine, filters, all);
 
     g_autoptr(GPtrArray) earlier = engine->watches;

@@ -79,6 +79,12 @@ GPtrArray *shared_watch_list_read(SharedWatchList *list, bool forced, GError **e
     return list->watches ? g_ptr_array_ref(list->watches) : NULL;
 }
 
+void shared_watch_list_release(SharedWatchList *list, GPtrArray *watches)
+{
+    LOCK_GUARD(&list->lock);
+    g_ptr_array_unref(watches);
+}
+
 Query *shared_watch_list_parse(SharedWatchList *list, const char *text, GError **error)
 {
     LOCK_GUARD(&list->lock);

@@ -16,6 +16,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SharedWatchList, shared_watch_list_free)
  * Unless `forced` is set, the file is read only if its stamp has changed. */
 GPtrArray *shared_watch_list_read(SharedWatchList *list, bool forced, GError **error);
 
+/* Drops such a reference. Threads that share the list use this, and not g_ptr_array_unref, because
+ * ThreadSanitizer cannot see the order that GLib's own count gives them. */
+void shared_watch_list_release(SharedWatchList *list, GPtrArray *watches);
+
 /* Works as query_parse does. The query of a watch that was in the list when that was last read is
  * parsed only once. */
 Query *shared_watch_list_parse(SharedWatchList *list, const char *text, GError **error);

@@ -184,9 +184,9 @@ WatchEngine *engine_new_counter(const WatchEngineConfig *config, Snapshot *snaps
                                 GError **error);
 void engine_count(WatchEngine *engine, Snapshot *snapshot, bool must_sync);
 
-/* Replaces the engine's watches, and takes ownership of the array of Watch. A watch whose
+/* Replaces the engine's watches with copies of those in the array of Watch. A watch whose
  * definition has not changed keeps its sums. */
-void engine_set_watches(WatchEngine *engine, GPtrArray *watches);
+void engine_set_watches(WatchEngine *engine, const GPtrArray *watches);
 
 /* Updates the sums to match `whole`, and takes ownership of that reference. `whole` may be the
  * current snapshot, if only the list has changed, a job is done or failed watches are retried. */
