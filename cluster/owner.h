@@ -13,7 +13,7 @@ enum {
 
 /* The version of all that nodes send each other: see peer.h. */
 enum {
-    PEER_WIRE_VERSION = 2
+    PEER_WIRE_VERSION = 3
 };
 
 /* Whoever can read the owner file knows both secrets: a request shows the first, and its reply the

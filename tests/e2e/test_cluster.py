@@ -303,7 +303,7 @@ def test_only_a_reader_of_the_shared_directory_may_ask_a_node(scene):
 
     def ask(shard, secret):
         headers = {"Authorization": f"Bearer {secret}"}
-        request = urllib.request.Request(f"{node.url}/cluster/2/{shard}/list", b"", headers)
+        request = urllib.request.Request(f"{node.url}/cluster/3/{shard}/list", b"", headers)
         try:
             return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
         except urllib.error.HTTPError as refusal:
