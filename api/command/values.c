@@ -82,7 +82,9 @@ bool rows_from_object(Rows *rows, const RowColumn *columns, const json_t *object
 static void describe_scalar(const json_t *value, Buffer *out)
 {
     g_autofree char *number =
-        json_is_real(value) ? g_strdup_printf("%.2f", json_real_value(value)) : value_dump(value);
+        json_is_real(value)
+            ? g_strdup_printf("%.2f", rows_without_negative_zero(json_real_value(value)))
+            : value_dump(value);
     const char *text = json_is_string(value)    ? json_string_value(value)
                        : json_is_boolean(value) ? (json_is_true(value) ? "yes" : "no")
                        : json_is_null(value)    ? "-"

@@ -58,9 +58,11 @@ static void add_numbers(ChatMessage *message, const json_t *row)
         g_string_append(text, ", after none in the 28 days before");
     }
     if (!isnan(member_number(row, "tone")))
-        g_string_append_printf(text, ". Tone %+.2f", member_number(row, "tone"));
+        g_string_append_printf(text, ". Tone %+.2f",
+                               rows_without_negative_zero(member_number(row, "tone")));
     if (!isnan(member_number(row, "usual_tone")))
-        g_string_append_printf(text, ", usually %+.2f", member_number(row, "usual_tone"));
+        g_string_append_printf(text, ", usually %+.2f",
+                               rows_without_negative_zero(member_number(row, "usual_tone")));
     g_string_append_c(text, '.');
     add_text(message, text->str);
 }
@@ -84,7 +86,8 @@ static void add_storyline(ChatMessage *message, const json_t *storyline)
         if (member_count(storyline, "sources") > 1)
             g_string_append_printf(after, " from %lld sources", member_count(storyline, "sources"));
         if (!isnan(member_number(storyline, "tone")))
-            g_string_append_printf(after, ", tone %+.2f", member_number(storyline, "tone"));
+            g_string_append_printf(after, ", tone %+.2f",
+                                   rows_without_negative_zero(member_number(storyline, "tone")));
     } else if (source && *source) {
         g_string_printf(after, " — %s", source);
     }

@@ -95,7 +95,7 @@ static void write_axis(const Chart *chart, size_t row, Buffer *out)
     if (labelled && chart->plot->unit == CELL_SHARE)
         rows_format_share(value, label, sizeof label);
     else if (labelled)
-        g_snprintf(label, sizeof label, "%.2f", value);
+        g_snprintf(label, sizeof label, "%.2f", rows_without_negative_zero(value));
     text_pad(out, LABEL_WIDTH - MIN(strlen(label), LABEL_WIDTH));
     text_append(out, label);
     text_append(out, labelled ? " ┤" : " │");

@@ -252,6 +252,12 @@ void rows_format_share(double share, char *text, size_t size)
     g_snprintf(text, size, tiny ? "%.1g%%" : "%.2f%%", share * PERCENT);
 }
 
+double rows_without_negative_zero(double value)
+{
+    static const double half_of_last_place = 0.005;
+    return fabs(value) < half_of_last_place ? 0 : value;
+}
+
 void rows_number(Rows *rows, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE] = "0";
@@ -265,7 +271,7 @@ void rows_number(Rows *rows, double value)
     } else if (column_at(rows, rows->column)->type == CELL_SHARE) {
         rows_format_share(value, text, sizeof text);
     } else {
-        g_ascii_formatd(text, sizeof text, "%.2f", value);
+        g_ascii_formatd(text, sizeof text, "%.2f", rows_without_negative_zero(value));
     }
     put_literal(rows, slice_of(text));
 }

@@ -121,3 +121,6 @@ bool rows_progress(Rows *rows, const char *line);
 
 /* Formats a share as a table shows it, such as "7.50%". A tiny share is never rounded to zero. */
 void rows_format_share(double share, char *text, size_t size);
+
+/* Returns 0 for a value that two decimal places would show as "-0.00", and otherwise the value. */
+double rows_without_negative_zero(double value);

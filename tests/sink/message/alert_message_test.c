@@ -75,6 +75,15 @@ static void each_kind_says_what_was_found(NO_STATE)
         "Growing spike in *AT&amp;T*: 1 mention in the last hour, against 1.2 expected.\n• A");
 }
 
+static void a_tone_that_rounds_to_zero_is_not_negative(NO_STATE)
+{
+    g_autoptr(Alert) alert = example_alert(ALERT_STORY);
+    alert->tally.tone.scored = 1000;
+    assert_text(alert, 0, "9 new stories for *AT&amp;T*. Tone +0.00.");
+    alert->tally.tone.scored = 500;
+    assert_text(alert, 0, "9 new stories for *AT&amp;T*. Tone -0.01.");
+}
+
 static void a_late_alert_says_when_it_was_raised(NO_STATE)
 {
     g_autoptr(Alert) alert = example_alert(ALERT_STORY);
@@ -106,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stories_cannot_mention_anyone_or_disguise_a_link),
         cmocka_unit_test(each_kind_says_what_was_found),
+        cmocka_unit_test(a_tone_that_rounds_to_zero_is_not_negative),
         cmocka_unit_test(a_late_alert_says_when_it_was_raised),
         cmocka_unit_test(markdown_escapes_only_what_would_be_markup),
     };
