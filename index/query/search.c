@@ -20,7 +20,7 @@ typedef struct {
     const SearchOptions *options;
     const SearchRenderer *renderer;
     bool looks_past_limit;
-    bool is_listed;  /* the hits come from a list, so no segment knows its next ones */
+    bool is_listed;  /* the hits come from a ranked list, not in each segment's order */
     uint64_t passed; /* the hits so far, including those before the offset */
     SearchOutcome outcome;
     HitReader reader;

@@ -9,8 +9,8 @@ enum {
     /* How many times likelier than chance an associated pair is. That leaves out the many pairs
      * with a word like "the" or "of", which would take all of the budget. */
     ASSOCIATION_MIN = 32,
-    /* In long stories such a pair has nearly every story for a candidate, so there the commonest
-     * get room of their own: a bit for each TOKENS_A_COMMON_BIT tokens. */
+    /* Nearly every long story holds both words of a pair like "of the". So with long stories the
+     * commonest pairs get a budget of their own: a bit for each TOKENS_A_COMMON_BIT tokens. */
     LONG_STORIES_TOKENS = 256,
     TOKENS_A_COMMON_BIT = 3,
     TOKENS_A_USE_MAX = 200,  /* fewer uses are not worth a look at every token */
@@ -194,7 +194,8 @@ void collocation_writer_choose(CollocationWriter *writer, const Codebook *book, 
     list_pairs(writer, book, tokens);
     if (rank_pairs(writer, tokens) < tokens / TOKENS_A_USE_MAX)
         return;
-    double bits[PAIR_KINDS] = {(double)tokens * bits_a_token, (double)tokens / TOKENS_A_COMMON_BIT};
+    double bits[PAIR_KINDS] = {[PAIR_ASSOCIATED] = (double)tokens * bits_a_token,
+                               [PAIR_COMMON] = (double)tokens / TOKENS_A_COMMON_BIT};
     take_ranked(writer, tokens, stories, bits);
 }
 
@@ -228,8 +229,7 @@ VECTOR_CLONES void collocation_writer_note(CollocationWriter *writer, uint32_t s
     writer->occurrences.length += added * sizeof *found;
 }
 
-/* Lists the commonest pairs that fit the budget of their kind, in the order of the segment's keys.
- */
+/* Lists the commonest pairs that fit the budget of their kind, sorted by the segment's keys. */
 static void list_fitting(CollocationWriter *writer, const Codebook *book, PostingsLayout layout,
                          size_t budgets[PAIR_KINDS])
 {
@@ -243,7 +243,7 @@ static void list_fitting(CollocationWriter *writer, const Codebook *book, Postin
         size_t size = postings_size(layout, chosen[i].story_count) + KEY_AND_OFFSET_BYTES;
         size_t *budget = &budgets[chosen[i].kind];
         if (size > *budget) {
-            *budget = 0;
+            *budget = 0; /* No rarer pair of this kind is taken in its place. */
             continue;
         }
         *budget -= size;
@@ -258,7 +258,9 @@ void collocation_writer_write(CollocationWriter *writer, const Codebook *book, s
                               FileWriter *file)
 {
     PostingsLayout layout = {file->header.info.stories, 0};
-    size_t budgets[PAIR_KINDS] = {budget, file->header.info.words / TOKENS_A_COMMON_BIT / CHAR_BIT};
+    size_t budgets[PAIR_KINDS] = {[PAIR_ASSOCIATED] = budget,
+                                  [PAIR_COMMON] =
+                                      file->header.info.words / TOKENS_A_COMMON_BIT / CHAR_BIT};
     list_fitting(writer, book, layout, budgets);
     const SortEntry *sorted = BUFFER_ITEMS(&writer->entries, SortEntry);
     size_t count = BUFFER_COUNT(&writer->entries, SortEntry);

@@ -6,7 +6,8 @@
 #include "index/segment/writer.h"
 #include "index/text/analyser.h"
 
-/* An excerpt has neither of the arrays, which take time for every form and story. */
+/* A segment whose stories are copied. Filling the two arrays takes time for every form and story,
+ * so segment_excerpt, which copies only a few stories, leaves them NULL. */
 typedef struct {
     const Segment *segment;
     uint32_t *forms; /* the batch's number for each of the segment's forms */

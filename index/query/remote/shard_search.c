@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-/* Its `part` counts through all shards. */
+/* A hit from a shard. In `ranked`, the parts of all shards are numbered in one sequence. */
 typedef struct {
     RankedHit ranked;
     uint64_t fingerprint; /* of its segment */

@@ -29,6 +29,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bm25Statistics, bm25_statistics_clear)
 void bm25_statistics_gather(Bm25Statistics *statistics, QueryContext *context,
                             const Snapshot *snapshot, const Query *query);
 
-/* The second adds what the first wrote for the same query. */
+/* bm25_statistics_add adds the statistics that another process wrote for the same query. */
 void bm25_statistics_write(const Bm25Statistics *statistics, Buffer *bytes);
 void bm25_statistics_add(Bm25Statistics *statistics, ByteReader *bytes);

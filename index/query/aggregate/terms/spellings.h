@@ -36,7 +36,7 @@ typedef struct {
     size_t count;
 } TermRenumbering;
 
-/* The second adds the uses that the first wrote, as spellings_merge does. */
+/* spellings_read adds the uses that spellings_write wrote, as spellings_merge does. */
 void spellings_write(const Spellings *spellings, Buffer *bytes);
 void spellings_read(Spellings *spellings, ByteReader *bytes, TermRenumbering terms,
                     QueryContext *context);

@@ -47,7 +47,7 @@ void text_sample_add(TextSample *sample, uint64_t hash, TermSequence story, Quer
 void text_sample_merge(TextSample *sample, const TextSample *other, const uint32_t *ordinals,
                        QueryContext *context);
 
-/* The second offers the stories that the first wrote, as text_sample_merge does. */
+/* text_sample_read offers the stories that text_sample_write wrote, as a merge does. */
 void text_sample_write(const TextSample *sample, Buffer *bytes);
 void text_sample_read(TextSample *sample, ByteReader *bytes, TermRenumbering terms,
                       QueryContext *context);

@@ -104,7 +104,8 @@ const Collector top_collector = {sizeof(PartialTop), init, collect, merge, finis
 
 static void write_parameters(const void *sampled_words, Buffer *request)
 {
-    bytes_put_number(request, (int64_t) * (const size_t *)sampled_words);
+    const size_t *count = sampled_words;
+    bytes_put_number(request, (int64_t)count[0]);
 }
 
 static void read_parameters(Aggregation *aggregation, ByteReader *request, ParameterMemory *memory)
