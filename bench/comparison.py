@@ -61,9 +61,10 @@ class Comparison:
         return min(cost for name, cost in costs.items() if name != "Tidings") / costs["Tidings"]
 
     def note_size(self, name: str) -> None:
-        """Each engine's least size counts: on one core or two, and for a peer, after merging."""
+        """Tidings' greatest size counts, and a peer's least: on one core or two, merged or not."""
         size = directory_bytes(self.directories[name])
-        self.sizes[name] = min(size, self.sizes.get(name, size))
+        choose = max if name == "Tidings" else min
+        self.sizes[name] = choose(size, self.sizes.get(name, size))
 
     def index(self, engine: Engine, cores: int) -> Measured:
         run = engine.ingest(self.directories[engine.name], self.corpus, cores)
@@ -78,7 +79,7 @@ class Comparison:
             for engine in self.engines:
                 run = self.index(engine, cores)
                 seconds[engine.name] = run.seconds
-                size = self.sizes[engine.name]
+                size = directory_bytes(self.directories[engine.name])
                 rate = figure(self.corpus.size / MEGABYTE / run.seconds)
                 times = [duration(run.seconds), rate, duration(run.processor_seconds)]
                 sizes = [megabytes(size), f"{size / self.corpus.size:.0%}"]
@@ -88,7 +89,7 @@ class Comparison:
                 target = ingest_target(self.corpus, cores)
                 self.report.at_least(name, self.corpus.name, self.advantage(seconds), target, "×")
         title = f"{self.corpus.count:,} stories, {megabytes(self.corpus.size)}"
-        header = ["Engine", "Cores", "Time", "MB/s", "CPU, whole process", "Least size", "Of input"]
+        header = ["Engine", "Cores", "Time", "MB/s", "CPU, whole process", "Size", "Of input"]
         self.report.table(f"{self.corpus.name}: ingest of {title}", header, rows)
 
     def compare_sizes(self) -> None:
