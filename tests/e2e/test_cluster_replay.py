@@ -147,7 +147,7 @@ def test_a_node_tells_a_peer_of_another_version_why_it_refuses(tidings, node):
     headers = {"Authorization": f"Bearer {owner['question']}"}
     request = urllib.request.Request(f"{node.url}/cluster/1/0/chore", b"{}", headers)
     reply = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).read()
-    assert reply.startswith(owner["answer"].encode() + b"\x01its node speaks version 2 ")
+    assert reply.startswith(owner["answer"].encode() + b"\x01its node speaks version 3 ")
 
 
 class ReleasedNode(http.server.BaseHTTPRequestHandler):
