@@ -1,9 +1,6 @@
 #include "sink/message/alert_message.h"
 
-#include "sink/render/rows.h"
 #include "window/alert/alert.h"
-
-#include <math.h>
 
 /* After this long, "the last hour" would mislead without the time at which it was meant. */
 #define LATE_AFTER (10 * MINUTE_MS)
@@ -61,9 +58,7 @@ static void add_opening(ChatMessage *message, const json_t *alert)
         if (member_count(alert, "sources") > 1)
             g_string_append_printf(after, ", from %lld sources", member_count(alert, "sources"));
     }
-    if (!isnan(member_number(alert, "tone")))
-        g_string_append_printf(after, ". Tone %+.2f",
-                               rows_without_negative_zero(member_number(alert, "tone")));
+    append_tone(after, ". Tone", member_number(alert, "tone"));
     g_string_append_c(after, '.');
     message_add(message, (MessageLine){LINE_TEXT, before->str, member_text(alert, "watch"), NULL,
                                        after->str});

@@ -57,12 +57,8 @@ static void add_numbers(ChatMessage *message, const json_t *row)
     } else if (usual == 0) {
         g_string_append(text, ", after none in the 28 days before");
     }
-    if (!isnan(member_number(row, "tone")))
-        g_string_append_printf(text, ". Tone %+.2f",
-                               rows_without_negative_zero(member_number(row, "tone")));
-    if (!isnan(member_number(row, "usual_tone")))
-        g_string_append_printf(text, ", usually %+.2f",
-                               rows_without_negative_zero(member_number(row, "usual_tone")));
+    append_tone(text, ". Tone", member_number(row, "tone"));
+    append_tone(text, ", usually", member_number(row, "usual_tone"));
     g_string_append_c(text, '.');
     add_text(message, text->str);
 }
@@ -85,9 +81,7 @@ static void add_storyline(ChatMessage *message, const json_t *storyline)
         g_string_printf(after, " — %lld stories", member_count(storyline, "stories"));
         if (member_count(storyline, "sources") > 1)
             g_string_append_printf(after, " from %lld sources", member_count(storyline, "sources"));
-        if (!isnan(member_number(storyline, "tone")))
-            g_string_append_printf(after, ", tone %+.2f",
-                                   rows_without_negative_zero(member_number(storyline, "tone")));
+        append_tone(after, ", tone", member_number(storyline, "tone"));
     } else if (source && *source) {
         g_string_printf(after, " — %s", source);
     }

@@ -1,5 +1,6 @@
 #include "sink/message/message.h"
 
+#include "sink/render/rows.h"
 #include "sink/render/visible.h"
 
 #include <math.h>
@@ -82,6 +83,12 @@ double member_number(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+void append_tone(GString *text, const char *label, double tone)
+{
+    if (!isnan(tone))
+        g_string_append_printf(text, "%s %+.2f", label, rows_without_negative_zero(tone));
 }
 
 void append_counted(GString *text, long long count, const char *one, const char *many)

@@ -55,5 +55,8 @@ const char *member_text(const json_t *object, const char *key);
 long long member_count(const json_t *object, const char *key);
 double member_number(const json_t *object, const char *key);
 
+/* Appends `label` and the tone with its sign, or nothing if the tone is NaN. */
+void append_tone(GString *text, const char *label, double tone);
+
 /* Appends a count with its noun, such as "1 story" or "2 stories". */
 void append_counted(GString *text, long long count, const char *one, const char *many);
