@@ -103,22 +103,6 @@ static void fetch_few(const Segment *segment, const uint32_t *stories, size_t co
                         section_value(segment, SECTION_TITLE_LENGTHS, stories[i]));
 }
 
-/* Scattered stories each have cache lines of their own in every column. A loop this short has many
- * of them on their way from memory at once. */
-ALWAYS_INLINE void prefetch_columns(const CodeColumns *columns, const uint32_t *stories,
-                                    size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        size_t story = stories[i];
-        const uint8_t *block =
-            columns->offsets.blocks + story / OFFSETS_A_BLOCK * columns->offsets.block_bytes;
-        __builtin_prefetch(block);
-        __builtin_prefetch(block + columns->offsets.block_bytes - 1);
-        __builtin_prefetch(columns->labels.bits + story * columns->labels.width / CHAR_BIT);
-        __builtin_prefetch(columns->titles.bits + story * columns->titles.width / CHAR_BIT);
-    }
-}
-
 VECTOR_CLONES void stories_fetch(const Segment *segment, const uint32_t *stories, size_t count,
                                  StoryCodes *codes)
 {
@@ -129,7 +113,6 @@ VECTOR_CLONES void stories_fetch(const Segment *segment, const uint32_t *stories
         return;
     }
     CodeColumns columns = code_columns(segment);
-    prefetch_columns(&columns, stories, count);
     const char *section = segment->file + segment->header.sections[SECTION_CODES].offset;
     Bounds unready[STORIES_FETCHED_MAX];
     size_t unready_count = 0;

@@ -1,4 +1,4 @@
-/* Finds the set bits of a bitmap of stories, and skips its empty stretches quickly. */
+/* Finds the set bits of a bitmap of stories. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,7 @@ typedef struct {
 
 /* set_bits_list may write this many more numbers than it is asked for. */
 enum {
-    SET_BITS_SURPLUS = 512
+    SET_BITS_SURPLUS = 64
 };
 
 /* Writes the numbers of the first set bits within `range` to `members`, and returns how many. It
